@@ -1,0 +1,35 @@
+package outbox
+
+import "time"
+
+// Failure is how a sender says what should happen next, so that the outbox
+// has one retry policy and knows no provider's status codes.
+type Failure struct {
+	Verdict Verdict
+	// Reason is shown to the operator and logged. It holds no address or secret.
+	Reason string
+	// InDoubt is set when the provider may have done the work all the same.
+	InDoubt bool
+	// RetryAfter is the wait that the provider asked for, or zero.
+	RetryAfter time.Duration
+}
+
+func (f *Failure) Error() string { return f.Reason }
+
+// Verdict sorts failures by what they call for.
+type Verdict string
+
+const (
+	// Refused: the provider will never take this recipient. It is not tried again.
+	Refused Verdict = "refused"
+	// Broken: the job cannot succeed as it is. It is kept, dead, for the operator.
+	Broken Verdict = "broken"
+	// Deferred: this job should be tried later, and others may go meanwhile.
+	Deferred Verdict = "deferred"
+	// Throttled: the provider's rate is used up for the moment.
+	Throttled Verdict = "throttled"
+	// Unavailable: the provider is down or did not answer.
+	Unavailable Verdict = "unavailable"
+	// Paused: nothing goes until a quota resets or the operator mends a setting.
+	Paused Verdict = "paused"
+)

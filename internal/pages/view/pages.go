@@ -1,0 +1,128 @@
+// Package view renders the public pages. It holds their words and looks, and
+// decides nothing.
+package view
+
+import "time"
+
+// Site is what every page needs.
+type Site struct {
+	// Name is the publisher's name.
+	Name string
+	// Base is the origin's path: empty, or like "/assent". Every URL on a page starts with it.
+	Base string
+	// HasSignup is false on a server with no lists, where Base+"/" has no form.
+	HasSignup bool
+	// Capturing is true when mail goes to the local inbox.
+	Capturing bool
+}
+
+// Flow is the path segment that tells the two flows' routes apart.
+type Flow string
+
+// The flows.
+const (
+	Newsletter Flow = "newsletter"
+	Verify     Flow = "verify"
+)
+
+// List is a newsletter as a page shows it.
+type List struct {
+	Key         string
+	Name        string
+	ConsentText string
+	PolicyURL   string
+	// Ticked is only ever the reader's own choice, shown again beside an error.
+	Ticked bool
+}
+
+// Signup is the form.
+type Signup struct {
+	Lists []List
+	// Email and Problem are set when the form comes back with a mistake.
+	Email   string
+	Problem *FieldProblem
+}
+
+// FieldProblem says what is wrong with one field: "email", "consent", "list" or another.
+type FieldProblem struct {
+	Field   string
+	Message string
+}
+
+// CheckInbox follows a signup, a resend or a renewal. It is the same for every
+// address, so it names none.
+type CheckInbox struct {
+	// Lists are the keys that were asked for.
+	Lists []string
+}
+
+// Confirm is the page with the one button.
+type Confirm struct {
+	Flow      Flow
+	AttemptID string
+	Email     string
+	Lists     []List
+}
+
+// Code asks for the address and the six digits.
+type Code struct {
+	Flow Flow
+	// Failed is set after a try that did not work. The page never says why.
+	Failed bool
+}
+
+// Confirmed ends a flow. Lists may be empty.
+type Confirmed struct {
+	Flow  Flow
+	Lists []List
+}
+
+// Invalid is where a link that no longer works leads.
+type Invalid struct {
+	Flow Flow
+	Why  Why
+	// AttemptID and Email are set when one press can send a new link.
+	AttemptID string
+	Email     string
+	// ReplacedAt is when the newer mail was asked for, if that is known.
+	ReplacedAt time.Time
+	// ReturnURL leads back to the application that asked for a verification, if it gave one.
+	ReturnURL string
+}
+
+// Why says what became of a link.
+type Why string
+
+// What can become of a link.
+const (
+	Damaged  Why = "damaged"  // unknown: cut off, mistyped or long gone
+	Expired  Why = "expired"  // its time ran out
+	Replaced Why = "replaced" // a newer mail was sent
+	Left     Why = "left"     // the reader unsubscribed after it was sent
+	Needless Why = "needless" // it ended unused, but the reader has since confirmed
+)
+
+// Trouble is any other error, in plain words.
+type Trouble struct {
+	Title   string
+	Message string
+}
+
+// Inbox shows captured mail, newest first.
+type Inbox struct {
+	Mails []Mail
+	// Open is the mail being read, or nil when there is none.
+	Open *Mail
+}
+
+// Mail is one captured message.
+type Mail struct {
+	ID      string
+	From    string
+	To      string
+	Subject string
+	Text    string
+	Link    string
+	Code    string
+	Date    time.Time
+}
