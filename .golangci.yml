@@ -1,0 +1,97 @@
+version: "2"
+
+run:
+  allow-parallel-runners: true
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - bidichk
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - makezero
+    - nilnesserr
+    - nolintlint
+    - rowserrcheck
+    - unconvert
+
+  settings:
+    errcheck:
+      exclude-functions:
+        # A client that has gone away cannot be told so.
+        - (net/http.ResponseWriter).Write
+        # Deferred after a commit, where it has nothing left to undo.
+        - (*database/sql.Tx).Rollback
+        - (github.com/jackc/pgx/v5.Tx).Rollback
+
+    errorlint:
+      errorf: false # %v is how a cause is kept out of errors.Is on purpose
+
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    # Imports point inward: edges -> service -> rules and the store's interface.
+    depguard:
+      rules:
+        rules-do-no-io:
+          files:
+            - "**/internal/address/**"
+            - "**/internal/attempt/**"
+            - "**/internal/consent/**"
+            - "**/internal/secret/**"
+          deny:
+            - { pkg: github.com/assent-mail/assent/internal/store, desc: rules know no store }
+            - { pkg: github.com/assent-mail/assent/internal/service, desc: the service calls the rules }
+            - { pkg: database/sql, desc: rules know no database }
+            - { pkg: github.com/jackc, desc: rules know no database }
+            - { pkg: github.com/pressly/goose, desc: rules know no database }
+            - { pkg: modernc.org/sqlite, desc: rules know no database }
+            - { pkg: net/http, desc: rules know no transport }
+            - { pkg: github.com/danielgtaylor/huma, desc: rules know no transport }
+
+        stores-hold-no-commands:
+          files:
+            - "**/internal/store/**"
+          deny:
+            - { pkg: github.com/assent-mail/assent/internal/service, desc: the service calls the store }
+
+        service-knows-no-database:
+          files:
+            - "**/internal/service/**"
+            - "!$test" # its tests run on the real stores
+          deny:
+            - { pkg: github.com/assent-mail/assent/internal/store/postgres, desc: use the interface in package store }
+            - { pkg: github.com/assent-mail/assent/internal/store/sqlite, desc: use the interface in package store }
+
+        core-knows-no-edge:
+          files:
+            - "**/internal/address/**"
+            - "**/internal/attempt/**"
+            - "**/internal/consent/**"
+            - "**/internal/secret/**"
+            - "**/internal/service/**"
+            - "**/internal/store/**"
+          deny:
+            - { pkg: github.com/assent-mail/assent/internal/api, desc: &edge edges call inward and are never called }
+            - { pkg: github.com/assent-mail/assent/internal/cli, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/config, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/console, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/courier, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/pages, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/server, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/web$, desc: *edge }
+
+  exclusions:
+    presets:
+      - std-error-handling # Close, Flush, Remove and printing
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
