@@ -1,0 +1,71 @@
+// Package pgtest gives tests a real PostgreSQL database, directly or through a
+// real PgBouncer. The server and the program come from scripts/test.
+package pgtest
+
+import (
+	"context"
+	"crypto/rand"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// patience is long because many packages' tests share one server and few cores.
+const patience = time.Minute
+
+// NewDatabase makes an empty database for this test alone and returns its URL.
+// The database is dropped at clean-up, even if connections to it are still open.
+func NewDatabase(t testing.TB) string {
+	t.Helper()
+	serverURL := requireEnv(t, "ASSENT_TEST_DATABASE_URL")
+	database := parseURL(t, serverURL)
+
+	name := "assent_test_" + strings.ToLower(rand.Text())
+	if err := execute(serverURL, "CREATE DATABASE "+name); err != nil {
+		t.Fatalf("create a test database: %v", err)
+	}
+	t.Cleanup(func() {
+		if err := execute(serverURL, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)"); err != nil {
+			t.Errorf("drop the test database: %v", err)
+		}
+	})
+
+	database.Path = "/" + name
+	return database.String()
+}
+
+// requireEnv fails rather than skips, so that a green run has tested PostgreSQL.
+func requireEnv(t testing.TB, name string) string {
+	t.Helper()
+	value := os.Getenv(name)
+	if value == "" {
+		t.Fatalf("%s is not set: run this test with scripts/test, which takes go test's arguments", name)
+	}
+	return value
+}
+
+func parseURL(t testing.TB, databaseURL string) *url.URL {
+	t.Helper()
+	parsed, err := url.Parse(databaseURL)
+	if err != nil || parsed.Host == "" {
+		t.Fatal("the database URL must look like postgres://user:password@host:port/name")
+	}
+	return parsed
+}
+
+// execute runs one statement on a connection of its own.
+func execute(databaseURL, statement string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, databaseURL)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, statement)
+	return err
+}

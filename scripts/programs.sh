@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# Finds or installs the programs that the tests drive. Sourced by scripts/test.
+
+unpacked=${XDG_CACHE_HOME:-$HOME/.cache}/assent/debian
+
+# require_programs sets $postgres_bin, $pgbouncer and $chromium, or exits.
+require_programs() {
+  find_programs && return
+  echo "scripts/test: installing ${missing[*]}" >&2
+  install_missing || true
+  find_programs && return
+
+  echo "scripts/test: could not install ${missing[*]}. Run this, then try again:" >&2
+  if [ "$(uname)" = Darwin ]; then
+    echo "  brew install $(brew_names)" >&2
+  elif command -v dnf >/dev/null; then
+    echo "  sudo dnf install ${missing[*]/postgresql/postgresql-server}" >&2
+  elif command -v pacman >/dev/null; then
+    echo "  sudo pacman -S ${missing[*]}" >&2
+  else
+    echo "  sudo apt-get update && sudo apt-get install ${missing[*]}" >&2
+  fi
+  exit 1
+}
+
+# find_programs fails if any is absent, with their Debian packages in $missing.
+find_programs() {
+  local initdb
+  missing=()
+  initdb=$(first_of initdb /usr/lib/postgresql/*/bin/initdb /usr/pgsql-*/bin/initdb \
+    {/opt/homebrew,/usr/local}/opt/postgresql*/bin/initdb \
+    "$unpacked"/usr/lib/postgresql/*/bin/initdb) || missing+=(postgresql)
+  pgbouncer=$(first_of "${ASSENT_TEST_PGBOUNCER:-}" pgbouncer /usr/sbin/pgbouncer \
+    "$unpacked/usr/sbin/pgbouncer") || missing+=(pgbouncer)
+  chromium=$(first_of "${ASSENT_TEST_CHROMIUM:-}" chromium chromium-browser google-chrome \
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" \
+    "$unpacked/usr/lib/chromium/chromium") || missing+=(chromium)
+  postgres_bin=$(dirname "$initdb")
+
+  if [[ "$initdb $pgbouncer $chromium" == *"$unpacked"* ]]; then
+    local libraries
+    libraries=$(printf '%s:' "$unpacked"/{,usr/}lib/*-linux-gnu*{,/pulseaudio})
+    export LD_LIBRARY_PATH=${libraries%:}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    [ -d /etc/fonts ] || export FONTCONFIG_SYSROOT=$unpacked
+  fi
+  [ ${#missing[@]} = 0 ]
+}
+
+# first_of prints the path of the first of these programs that exists.
+first_of() {
+  local program
+  for program; do
+    command -v "$program" && return
+  done
+  return 1
+}
+
+install_missing() {
+  if [ "$(uname)" = Darwin ]; then
+    # shellcheck disable=SC2046 # one word per package
+    brew install $(brew_names)
+  elif ! command -v apt-get >/dev/null; then
+    return 1
+  elif [ "$EUID" = 0 ]; then
+    apt_install
+  elif sudo -n true 2>/dev/null || { [ -t 0 ] && command -v sudo >/dev/null && sudo -v; }; then
+    apt_install sudo
+  else
+    apt_unpack
+  fi
+}
+
+brew_names() {
+  echo "${missing[*]}" | sed 's/postgresql/postgresql@17/; s/chromium/google-chrome/'
+}
+
+# apt_install takes the command, if any, that makes it root.
+apt_install() {
+  "$@" apt-get -qq update &&
+    "$@" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}"
+}
+
+# apt_unpack needs no rights: apt downloads what the system lacks, and the
+# packages are unpacked into the cache folder instead of being installed.
+apt_unpack() (
+  work=$(mktemp -d) || exit
+  trap 'rm -rf "$work"' EXIT
+  mkdir -p "$work"/{lists,archives}/partial "$unpacked"
+  apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o Debug::NoLocking=1)
+  "${apt[@]}" update && "${apt[@]}" install --download-only --no-install-recommends "${missing[@]}" || exit
+  for package in "$work"/archives/*.deb; do
+    dpkg-deb --extract "$package" "$unpacked" || exit
+  done
+)
