@@ -39,7 +39,7 @@ type Config struct {
 	Verification   Verification
 	Limits         Limits
 
-	// Warnings name settings that are valid but have no effect.
+	// Warnings name settings that are valid but have no effect, or are unwise.
 	Warnings []string
 }
 
@@ -62,32 +62,32 @@ type Resend struct {
 
 // List is a newsletter and the words that a reader agrees to.
 type List struct {
-	Key             string        `toml:"key"`
-	Name            string        `toml:"name"`
-	ConsentText     string        `toml:"consent_text"`
-	FormVersion     string        `toml:"form_version"`
-	PolicyVersion   string        `toml:"policy_version"`
-	PolicyURL       string        `toml:"policy_url"`
-	LinkLifetime    time.Duration `toml:"link_lifetime"`
-	PendingURL      string        `toml:"pending_url"`
-	ConfirmedURL    string        `toml:"confirmed_url"`
-	ResendTopicID   string        `toml:"resend_topic_id"`
-	ResendSegmentID string        `toml:"resend_segment_id"`
-	WelcomeTemplate string        `toml:"welcome_template"`
+	Key             string
+	Name            string
+	ConsentText     string
+	FormVersion     string
+	PolicyVersion   string
+	PolicyURL       string
+	LinkLifetime    time.Duration
+	PendingURL      string
+	ConfirmedURL    string
+	ResendTopicID   string
+	ResendSegmentID string
+	WelcomeTemplate string
 }
 
 // Verification is how applications' users are verified.
 type Verification struct {
-	OnNewKey     string        `toml:"on_new_key"`
-	LinkLifetime time.Duration `toml:"link_lifetime"`
-	LinkURL      string        `toml:"link_url"`
+	OnNewKey     string
+	LinkLifetime time.Duration
+	LinkURL      string
 }
 
 // Limits bound what strangers can cause. Zero turns one off.
 type Limits struct {
-	IPPerMinute   int           `toml:"ip_per_minute"`
-	Cooldown      time.Duration `toml:"cooldown"`
-	MailboxPerDay int           `toml:"mailbox_per_day"`
-	SurgePerHour  int           `toml:"surge_per_hour"`
-	Challenge     string        `toml:"challenge"`
+	IPPerMinute   int
+	Cooldown      time.Duration
+	MailboxPerDay int
+	SurgePerHour  int
+	Challenge     string
 }

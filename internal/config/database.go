@@ -1,0 +1,25 @@
+package config
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// SQLitePath is the database file that is used when DatabaseURL is empty.
+func (c *Config) SQLitePath() string { return filepath.Join(c.DataDir, "assent.db") }
+
+func (l *loader) readDatabase() {
+	l.config.DataDir = l.env.DataDir
+	l.config.DatabaseURL = l.readSecret(varDatabaseURL)
+
+	// The rest is left to the driver, which takes more than net/url does.
+	scheme, _, isURL := strings.Cut(l.config.DatabaseURL, "://")
+	isPostgres := isURL && (scheme == "postgres" || scheme == "postgresql")
+	if l.config.DatabaseURL != "" && !isPostgres {
+		l.refuse(varDatabaseURL, "must start with postgres://; for SQLite, unset it and choose the folder with ASSENT_DATA_DIR")
+	}
+	// A generated key would differ between replicas, and die with its container.
+	if isPostgres && !l.env.hasSecret(varSecretKey) {
+		l.refuse(varSecretKey, "required with PostgreSQL; make one with `openssl rand -hex 32`, give it to every replica and keep a copy")
+	}
+}

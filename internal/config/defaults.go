@@ -1,0 +1,28 @@
+package config
+
+import "time"
+
+const defaultLinkLifetime = 30 * time.Minute
+
+// defaults are the config file's. The environment's are in its struct tags.
+func defaults() *Config {
+	return &Config{
+		Name: "Assent",
+		Lists: []List{{
+			Key:           "weekly",
+			Name:          "The Weekly",
+			ConsentText:   "Send me The Weekly by email. I can leave at any time.",
+			FormVersion:   "demo",
+			PolicyVersion: "demo",
+			LinkLifetime:  defaultLinkLifetime,
+		}},
+		Verification: Verification{OnNewKey: "replace", LinkLifetime: defaultLinkLifetime},
+		Limits: Limits{
+			IPPerMinute:   20,
+			Cooldown:      time.Minute,
+			MailboxPerDay: 10,
+			SurgePerHour:  300,
+			Challenge:     "auto",
+		},
+	}
+}

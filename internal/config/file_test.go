@@ -1,0 +1,134 @@
+package config_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/internal/config"
+)
+
+const aList = `
+[[lists]]
+key = "weekly"
+name = "The Weekly"
+consent_text = "Send it."
+form_version = "1"
+policy_version = "1"
+`
+
+func withFile(t *testing.T, content string) vars {
+	t.Helper()
+	return withKeys(t, vars{"ASSENT_CONFIG": tempFile(t, content)})
+}
+
+func TestAFullFileReadsTheSameHoweverItWasSaved(t *testing.T) {
+	t.Parallel()
+	full, err := os.ReadFile("testdata/full.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, content := range []string{string(full), "\uFEFF" + strings.ReplaceAll(string(full), "\n", "\r\n")} {
+		c := mustLoad(t, withFile(t, content))
+		wantEqual(t, "from name", c.From.Name, "Dev Fieldnotes")
+		wantEqual(t, "proxies", fmt.Sprint(c.TrustedProxies), "[10.0.0.0/8 192.0.2.7/32 2001:db8::1/128]")
+		wantEqual(t, "header", c.ClientIPHeader, "Fly-Client-IP")
+		wantEqual(t, "origins", c.AllowedOrigins, []string{"https://www.example.org", "http://xn--bcher-kva.example:3000"})
+		wantEqual(t, "lists", c.Lists, []config.List{{
+			Key: "weekly", Name: "The Weekly", ConsentText: "Send me The Weekly by email.\nI can leave at any time.",
+			FormVersion: "2026-09", PolicyVersion: "2026-08", PolicyURL: "https://example.org/privacy#mail", LinkLifetime: 48 * time.Hour,
+			PendingURL: "https://example.org/pending", ConfirmedURL: "https://example.org/thanks?from=mail",
+		}, {
+			Key: "cafe_2", Name: "Café", ConsentText: "Yes, please.", FormVersion: "1", PolicyVersion: "2", LinkLifetime: 30 * time.Minute,
+		}})
+		wantEqual(t, "verification", c.Verification,
+			config.Verification{OnNewKey: "coexist", LinkLifetime: time.Second, LinkURL: "https://app.example.org/verify"})
+		wantEqual(t, "limits", c.Limits, config.Limits{MailboxPerDay: 3, Challenge: "off"})
+		wantEqual(t, "warnings", c.Warnings, nil)
+	}
+}
+
+func TestTheDemoListNeedsTheListsKeyToBeAbsent(t *testing.T) {
+	t.Parallel()
+	wantEqual(t, "lists without the key", len(mustLoad(t, withFile(t, `name = "App"`)).Lists), 1)
+	wantEqual(t, "lists = []", len(mustLoad(t, withFile(t, `lists = []`)).Lists), 0)
+}
+
+func TestABareZeroTurnsTheCooldownOff(t *testing.T) {
+	t.Parallel()
+	c := mustLoad(t, withFile(t, "[limits]\ncooldown = 0"))
+	wantEqual(t, "cooldown", c.Limits.Cooldown, 0)
+	wantEqual(t, "a limit that was left out", c.Limits.IPPerMinute, 20)
+}
+
+func TestNamingXForwardedForIsTheDefault(t *testing.T) {
+	t.Parallel()
+	c := mustLoad(t, withFile(t, "trusted_proxies = ['::1']\nclient_ip_header = 'x-forwarded-for'"))
+	wantEqual(t, "header", c.ClientIPHeader, "")
+}
+
+func TestSettingsWithoutEffectWarn(t *testing.T) {
+	t.Parallel()
+	c := mustLoad(t, withFile(t, aList+`
+resend_topic_id = "t"
+resend_segment_id = "s"
+welcome_template = "w"
+[limits]
+surge_per_hour = 300
+challenge = "auto"
+[[webhooks]]
+url = "http://10.0.0.1/hook"
+secret = "whsec_`+hush+`"`))
+	wantEqual(t, "warnings", len(c.Warnings), 6)
+	wantPhrases(t, strings.Join(c.Warnings, "\n"),
+		"resend_topic_id", "resend_segment_id", "welcome_template", "surge_per_hour", "challenge", "[[webhooks]]", "no effect")
+}
+
+func TestBadFilesAreRefusedWithTheFix(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct{ content, want string }{
+		{"\nname = “Curly”", "line 2"},
+		{"[[webhooks]]\nsecret = " + hush, "line 2"},
+		{`nmae = "x"`, "nmae: unknown key; did you mean name?"},
+		{"[limit]", "did you mean limits?"},
+		{"[limits]\nip-per-minute = 1", "did you mean ip_per_minute?"},
+		{"[limits]\nspeed = 1", "use one of ip_per_minute, cooldown"},
+		{aList + "allowed_origins = []", "[[lists]] #1: allowed_origins: unknown key; it is a top-level key"},
+		{`cooldown = "1s"`, "move it under [limits]"},
+		{`api_key = "` + hush + `"`, "in the environment, as ASSENT_API_KEY"},
+		{`name = "a\nb"`, "name: must be one line"},
+		{"limits = 0", "under the line [limits]"},
+		{"[lists]\nkey = 'a'", "[[lists]], in double brackets"},
+		{"[[lists]]\nkey = 'a'\nconsent_text = ' '", "consent_text: required"},
+		{"[[lists]]\nkey = 'Weekly'", "lower-case"},
+		{"[[lists]]\nform_version = 2026-09-01", "form_version: must be text"},
+		{aList + aList, `[[lists]] #2: key: an earlier list is also "weekly"`},
+		{aList + `link_lifetime = "999ms"`, `link_lifetime: must be "1s" or more`},
+		{aList + `link_lifetime = "2d"`, `"48h"`},
+		{aList + `confirmed_url = "/thanks"`, "confirmed_url: must be a full URL"},
+		{aList + `policy_url = "javascript://x/"`, "policy_url: must be a full URL"},
+		{"[verification]\nlink_lifetime = 0", `verification.link_lifetime: must be "1s" or more`},
+		{"[verification]\non_new_key = 'keep'", `"replace", "reject", "coexist"`},
+		{"[limits]\ncooldown = 60", "limits.cooldown: must be a duration"},
+		{"[limits]\ncooldown = '-1s'", `must be "0s" or more`},
+		{"[limits]\nip_per_minute = -1", "ip_per_minute: must be a whole number"},
+		{"[limits]\nmailbox_per_day = '10'", "without quotes"},
+		{"[limits]\nchallenge = false", `"off"`},
+		{`trusted_proxies = "10.0.0.0/8"`, "must be an array"},
+		{`trusted_proxies = ["nginx"]`, `"nginx" must be an IP address`},
+		{`client_ip_header = "Fly-Client-IP"`, "add the proxy's addresses to trusted_proxies"},
+		{"trusted_proxies = ['::1']\nclient_ip_header = 'X-Real-IP:'", "must name a header"},
+		{`allowed_origins = ["*"]`, "wildcard"},
+		{`allowed_origins = ["example.org"]`, "item 1 must be a full URL"},
+		{`allowed_origins = ["https://example.org/blog"]`, `write "https://example.org"`},
+		{"[[webhooks]]\nsecret = '" + hush + "'", "secret: must be whsec_"},
+		{"[[webhooks]]\nurl = 'https://example.org'", "secret: required"},
+	} {
+		t.Run(test.want, func(t *testing.T) {
+			t.Parallel()
+			wantRefusal(t, withFile(t, test.content), test.want)
+		})
+	}
+}

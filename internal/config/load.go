@@ -1,0 +1,58 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Load reads the settings from environ and from the config file. It never
+// looks at the process's own environment. The error lists every problem found,
+// each with its fix, and quotes no secret.
+//
+// Keys that were not supplied are read from the data folder, or generated
+// there. A refused start writes nothing.
+func Load(environ map[string]string) (*Config, error) {
+	l := &loader{config: defaults()}
+	if err := l.readEnvironment(environ); err != nil {
+		return nil, err
+	}
+	l.readFile()
+	originKnown := l.readListenAndOrigin()
+	l.readSender(originKnown)
+	l.readDatabase()
+	l.readKeys()
+	if len(l.problems) > 0 {
+		return nil, l.problems
+	}
+	if err := l.generateMissingKeys(); err != nil {
+		return nil, err
+	}
+	return l.config, nil
+}
+
+// loader carries on past a bad setting, so that one start reports them all.
+type loader struct {
+	config   *Config
+	env      environment
+	problems problems
+}
+
+func (l *loader) refuse(setting, format string, args ...any) {
+	l.problems = append(l.problems, setting+": "+fmt.Sprintf(format, args...))
+}
+
+func (l *loader) warn(setting, format string, args ...any) {
+	l.config.Warnings = append(l.config.Warnings, setting+": "+fmt.Sprintf(format, args...))
+}
+
+// noEffect is the warning for a setting whose feature is not built yet.
+const noEffect = "accepted, but has no effect in this version"
+
+type problems []string
+
+func (p problems) Error() string {
+	if len(p) == 1 {
+		return p[0]
+	}
+	return fmt.Sprintf("%d problems in the settings:\n  %s", len(p), strings.Join(p, "\n  "))
+}

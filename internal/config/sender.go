@@ -1,0 +1,88 @@
+package config
+
+import (
+	"encoding/base64"
+	"net/mail"
+	"strings"
+)
+
+const senderFix = "set ASSENT_SMTP_URL or ASSENT_RESEND_API_KEY, or ASSENT_MAIL=capture to keep mail in the local inbox"
+
+func (l *loader) readSender(originKnown bool) {
+	l.config.SMTPURL = l.readSecret(varSMTPURL)
+	l.readResend()
+
+	switch {
+	case l.env.Mail == string(SenderCapture):
+		l.config.Sender = SenderCapture
+	case l.env.Mail != "":
+		l.refuse("ASSENT_MAIL", "its only value is capture; unset it to send by ASSENT_SMTP_URL or ASSENT_RESEND_API_KEY")
+	case l.env.hasSecret(varSMTPURL):
+		l.config.Sender = SenderSMTP
+		if l.env.hasSecret(varResendAPIKey) {
+			l.warn(varResendAPIKey, "%s while ASSENT_SMTP_URL carries the mail", noEffect)
+		}
+	case l.env.hasSecret(varResendAPIKey):
+		l.config.Sender = SenderResend
+	case !originKnown:
+		// Whether a sender is needed depends on the origin, which is already reported.
+	case isLoopback(l.config.OriginFor(nil).Hostname()):
+		l.config.Sender = SenderCapture
+	default:
+		l.refuse("no mail sender", "readers at %s would never get their mail; %s", l.config.OriginFor(nil), senderFix)
+	}
+	l.readFrom()
+}
+
+func (l *loader) readFrom() {
+	const example = "The Weekly <news@example.org>"
+	if l.env.From == "" {
+		if l.config.Sender == SenderSMTP || l.config.Sender == SenderResend {
+			l.refuse("ASSENT_FROM", "required to send mail; set it to an address that the provider lets you use, such as %s", example)
+		}
+		l.config.From = mail.Address{Name: l.config.Name, Address: "no-reply@assent.invalid"}
+		return
+	}
+	from, err := mail.ParseAddress(l.env.From)
+	if err != nil {
+		l.refuse("ASSENT_FROM", "must be one address, such as %s; put double quotes around the name alone if it has a comma", example)
+		return
+	}
+	local := from.Address[:strings.LastIndexByte(from.Address, '@')+1]
+	domain, err := asciiHost(from.Address[len(local):])
+	if err != nil {
+		l.refuse("ASSENT_FROM", "must have a valid domain, as in %s", example)
+		return
+	}
+	l.config.From = mail.Address{Name: from.Name, Address: local + domain}
+}
+
+func (l *loader) readResend() {
+	resend := &l.config.Resend
+	resend.APIKey = l.readSecret(varResendAPIKey)
+	if !fitsBearerHeader(resend.APIKey) {
+		l.refuse(varResendAPIKey, bearerFix)
+	}
+
+	resend.WebhookSecret = l.readSecret(varResendWebhookSecret)
+	if resend.WebhookSecret != "" {
+		if !isWebhookSecret(resend.WebhookSecret) {
+			l.refuse(varResendWebhookSecret, "must be whsec_ followed by base64; copy it from the webhook's page at Resend")
+		}
+		l.warn(varResendWebhookSecret, noEffect)
+	}
+
+	base, err := parseBaseURL(l.env.ResendBaseURL)
+	if err != nil {
+		l.refuse("ASSENT_RESEND_BASE_URL", "%v; unset it to use Resend itself", err)
+		return
+	}
+	resend.BaseURL = base.String()
+}
+
+// isWebhookSecret checks the form that Standard Webhooks and Svix share.
+func isWebhookSecret(secret string) bool {
+	encoded, prefixed := strings.CutPrefix(secret, "whsec_")
+	key, err := base64.StdEncoding.DecodeString(encoded)
+	return prefixed && err == nil && len(key) > 0
+}
