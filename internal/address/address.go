@@ -1,0 +1,124 @@
+// Package address parses email addresses and says which of them are one person.
+//
+// It accepts what a person can really receive mail at: a dot-atom local part,
+// UTF-8 allowed, and a dotted domain name. Quoted local parts, comments and
+// address literals are refused.
+package address
+
+import (
+	"errors"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/idna"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Limits in bytes, from RFC 5321 section 4.5.3.1.
+const (
+	maxLocalPart = 64
+	maxAddress   = 254
+	// A domain can be longer as typed than on the wire, but not by more than this.
+	maxTyped = 4 * maxAddress
+)
+
+// The reasons for refusing an address. None quotes it, so all may be logged.
+var (
+	ErrEmpty     = errors.New("it is empty")
+	ErrShape     = errors.New("it needs a name, one @ and a domain, as in name@example.org")
+	ErrLocalPart = errors.New("the part before the @ has a space, a misplaced dot or a character that mail cannot carry")
+	ErrDomain    = errors.New("the part after the @ is not a domain name like example.org")
+	ErrTooLong   = errors.New("it is too long")
+)
+
+var domains = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLength(true))
+
+// Address is a well-formed address.
+type Address struct {
+	// Typed is the spelling that was given, without the space around it.
+	Typed string
+	// Key is equal for spellings of one address. Dots and plus tags count.
+	Key string
+}
+
+// Parse checks an address as a person typed it.
+func Parse(typed string) (Address, error) {
+	return parseTrimmed(strings.TrimSpace(typed))
+}
+
+func parseTrimmed(typed string) (Address, error) {
+	if typed == "" {
+		return Address{}, ErrEmpty
+	}
+	if len(typed) > maxTyped {
+		return Address{}, ErrTooLong
+	}
+	local, domain, _ := strings.Cut(typed, "@")
+	if local == "" || domain == "" || strings.Contains(domain, "@") {
+		return Address{}, ErrShape
+	}
+	if !utf8.ValidString(local) || !isDotAtom(local) {
+		return Address{}, ErrLocalPart
+	}
+	ascii, err := domains.ToASCII(domain)
+	if err != nil || !utf8.ValidString(domain) || !isPublicName(ascii) {
+		return Address{}, ErrDomain
+	}
+	if len(local) > maxLocalPart || len(local)+1+len(ascii) > maxAddress {
+		return Address{}, ErrTooLong
+	}
+	return Address{Typed: typed, Key: strings.Map(lowerASCII, norm.NFC.String(local)) + "@" + ascii}, nil
+}
+
+// Wire is what mail is sent to: the spelling as typed, with the domain in ASCII.
+func (a Address) Wire() string {
+	local, typedDomain, _ := strings.Cut(a.Typed, "@")
+	_, domain, _ := strings.Cut(a.Key, "@")
+	if strings.Map(lowerASCII, typedDomain) == domain {
+		return a.Typed
+	}
+	return local + "@" + domain
+}
+
+// Mailbox is equal for addresses that very likely reach one inbox: the plus
+// tag is dropped, and so are Gmail's dots. It is for limits, never for identity.
+func (a Address) Mailbox() string {
+	local, domain, _ := strings.Cut(a.Key, "@")
+	local, _, tagged := strings.Cut(local, "+")
+	if domain == "gmail.com" || domain == "googlemail.com" {
+		return strings.ReplaceAll(local, ".", "") + "@gmail.com"
+	}
+	if tagged {
+		return local + "@" + domain
+	}
+	return a.Key
+}
+
+func isDotAtom(local string) bool {
+	for atom := range strings.SplitSeq(local, ".") {
+		if atom == "" || strings.ContainsFunc(atom, isOutsideAtom) {
+			return false
+		}
+	}
+	return true
+}
+
+// isOutsideAtom follows RFC 5322 section 3.2.3 as RFC 6532 widens it, less the
+// characters that cannot be seen.
+func isOutsideAtom(r rune) bool {
+	return r == ' ' || r == utf8.RuneError || !unicode.IsPrint(r) || strings.ContainsRune(`()<>[]:;@\,"`, r)
+}
+
+// isPublicName wants two labels or more, the last of them not a number.
+func isPublicName(ascii string) bool {
+	dot := strings.LastIndexByte(ascii, '.')
+	return dot > 0 && strings.Trim(ascii[dot+1:], "0123456789") != ""
+}
+
+func lowerASCII(r rune) rune {
+	if 'A' <= r && r <= 'Z' {
+		return r + 'a' - 'A'
+	}
+	return r
+}

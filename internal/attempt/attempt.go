@@ -1,0 +1,133 @@
+// Package attempt holds the rules for one request to prove a mailbox: how it is
+// issued, replaced, expired and consumed. It does no I/O and reads no clock.
+package attempt
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+)
+
+// Flow is what an attempt is for.
+type Flow string
+
+// The flows.
+const (
+	Newsletter   Flow = "newsletter"
+	Verification Flow = "verification"
+)
+
+// Status moves once, from Pending to one of the others.
+type Status string
+
+// The statuses.
+const (
+	Pending  Status = "pending"
+	Consumed Status = "consumed"
+	Expired  Status = "expired"
+)
+
+// Reason says why an attempt expired.
+type Reason string
+
+// The reasons.
+const (
+	Timeout       Reason = "timeout"
+	Replaced      Reason = "replaced"
+	Cancelled     Reason = "cancelled"
+	Undeliverable Reason = "undeliverable"
+)
+
+// Attempt is one mailed link and code.
+type Attempt struct {
+	ID   uuid.UUID
+	Flow Flow
+	Request
+	Credentials
+
+	Status    Status
+	Reason    Reason
+	CodeTries int
+	CreatedAt time.Time
+	ExpiresAt time.Time
+	// EndedAt is when it was consumed or expired.
+	EndedAt time.Time
+	Answer  Answer
+	Mail    Mail
+}
+
+// Request is what was asked for, and by whom.
+type Request struct {
+	Address address.Address
+	// RequestedAt is before CreatedAt only if the attempt was issued anew while its mail waited.
+	RequestedAt time.Time
+	RequestIP   string
+	Locale      string
+
+	// A verification has these.
+	UserID         string
+	IdempotencyKey string
+	RequestDigest  []byte
+	ReturnURL      string
+
+	// A signup has these.
+	Lists     []Wording
+	Source    string
+	FirstName string
+}
+
+// Wording is what a reader was shown of a list. It is stored as JSON.
+type Wording struct {
+	List          string `json:"list"`
+	Name          string `json:"name"`
+	ConsentText   string `json:"consent_text"`
+	FormVersion   string `json:"form_version"`
+	PolicyVersion string `json:"policy_version"`
+}
+
+// Credentials are the digests of the two secrets in the mail.
+type Credentials struct {
+	TokenDigest []byte
+	CodeDigest  []byte
+}
+
+// Issue makes a pending attempt. Its deadline never moves.
+func Issue(id uuid.UUID, flow Flow, request Request, credentials Credentials, mail Mail, lifetime time.Duration, now time.Time) *Attempt {
+	if request.RequestedAt.IsZero() {
+		request.RequestedAt = now
+	}
+	mail.Delivery = Queued
+	return &Attempt{
+		ID: id, Flow: flow, Request: request, Credentials: credentials, Mail: mail,
+		Status: Pending, CreatedAt: now, ExpiresAt: now.Add(lifetime),
+	}
+}
+
+// Age brings the attempt up to date: past its deadline it is expired, whether
+// or not that has been stored yet.
+func (a *Attempt) Age(now time.Time) {
+	if a.Status == Pending && !now.Before(a.ExpiresAt) {
+		a.Status, a.Reason, a.EndedAt = Expired, Timeout, a.ExpiresAt
+	}
+}
+
+// End expires the attempt, unless it has ended already.
+func (a *Attempt) End(reason Reason, now time.Time) {
+	if a.Age(now); a.Status == Pending {
+		a.Status, a.Reason, a.EndedAt = Expired, reason, now
+	}
+}
+
+// Lifetime is how long the link was given.
+func (a *Attempt) Lifetime() time.Duration { return a.ExpiresAt.Sub(a.CreatedAt) }
+
+// ListKeys names the lists of a signup.
+func (r *Request) ListKeys() []string {
+	keys := make([]string, len(r.Lists))
+	for i, wording := range r.Lists {
+		keys[i] = wording.List
+	}
+	return keys
+}

@@ -1,0 +1,72 @@
+package attempt
+
+import (
+	"crypto/hmac"
+	"errors"
+	"time"
+)
+
+// MaxCodeTries wrong codes end the code. The link still works.
+const MaxCodeTries = 5
+
+// Why an attempt was not consumed.
+var (
+	ErrAlreadyConsumed = errors.New("it has been used already")
+	ErrExpired         = errors.New("it has expired")
+	ErrWrongCode       = errors.New("the code is wrong")
+	ErrTooManyTries    = errors.New("too many wrong codes were tried; the link in the mail still works")
+)
+
+// Method is which of the two secrets was used.
+type Method string
+
+// The methods.
+const (
+	ByLink Method = "link"
+	ByCode Method = "code"
+)
+
+// Answer is how an attempt was consumed.
+type Answer struct {
+	Method Method
+	IP     string
+	// IdempotencyKey lets the caller that consumed it hear of its success again.
+	IdempotencyKey string
+}
+
+// Consume uses the attempt up, once. The caller has checked the token or code.
+func (a *Attempt) Consume(answer Answer, now time.Time) error {
+	switch a.Age(now); a.Status {
+	case Consumed:
+		return ErrAlreadyConsumed
+	case Expired:
+		return ErrExpired
+	default:
+		a.Status, a.EndedAt, a.Answer = Consumed, now, answer
+		return nil
+	}
+}
+
+// WasConsumedWith reports whether a consume with this key is a retry of the one that succeeded.
+func (a *Attempt) WasConsumedWith(idempotencyKey string) bool {
+	return a.Status == Consumed && idempotencyKey != "" && idempotencyKey == a.Answer.IdempotencyKey
+}
+
+// TryCode checks a code and counts a wrong one. Until the mail may have gone
+// nobody can know the code, so every code is wrong and none is counted.
+// beingSent says that a sender has the mail in hand.
+func (a *Attempt) TryCode(digest []byte, beingSent bool, now time.Time) error {
+	switch a.Age(now); {
+	case a.Status == Expired:
+		return ErrExpired
+	case a.CodeTries >= MaxCodeTries:
+		return ErrTooManyTries
+	case a.Mail.HandedOverAt.IsZero() && !beingSent:
+		return ErrWrongCode
+	case !hmac.Equal(digest, a.CodeDigest):
+		a.CodeTries++
+		return ErrWrongCode
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,108 @@
+package attempt
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// reissueWindow is how long after a signup its mail is still worth sending.
+const reissueWindow = 24 * time.Hour
+
+// Delivery is what is known of an attempt's mail.
+type Delivery string
+
+// The states of delivery.
+const (
+	Queued Delivery = "queued"
+	// Paused waits for the provider's quota or for the operator to mend a setting.
+	Paused Delivery = "paused"
+	Sent   Delivery = "sent"
+	// Failed was certainly not sent, and is not being tried.
+	Failed Delivery = "failed"
+	// Unknown was given up while in doubt.
+	Unknown Delivery = "unknown"
+)
+
+// Mail is the one mail of an attempt.
+type Mail struct {
+	// EventID is its job in the outbox.
+	EventID   uuid.UUID
+	MessageID uuid.UUID
+	Delivery  Delivery
+	// Problem is the latest reason why it has not gone.
+	Problem    string
+	ProviderID string
+	// HandedOverAt is when the provider first took it, or may have.
+	HandedOverAt time.Time
+}
+
+// Step is what to do with a mail that is due.
+type Step int
+
+// The steps.
+const (
+	Send Step = iota
+	// Drop it: nobody is sent a dead link.
+	Drop
+	// Reissue the attempt, so that time in the outbox does not eat the link's life.
+	Reissue
+)
+
+// NextStep decides on a mail that is due. A mail in doubt may have arrived, so
+// its link is never swapped for another.
+func (a *Attempt) NextStep(inDoubt bool, now time.Time) Step {
+	a.Age(now)
+	wanted := a.Status == Pending || a.Reason == Timeout
+	stale := now.Sub(a.CreatedAt) > a.Lifetime()/2
+	switch {
+	case a.Flow == Newsletter && wanted && stale && !inDoubt && now.Sub(a.RequestedAt) < reissueWindow:
+		return Reissue
+	case a.Status == Pending:
+		return Send
+	default:
+		return Drop
+	}
+}
+
+// MarkSent records that the provider took the mail.
+func (a *Attempt) MarkSent(providerID string, now time.Time) {
+	a.Mail.ProviderID = providerID
+	a.markDelivery(Sent, "", true, now)
+}
+
+// MarkWaiting records a try that failed and will be repeated.
+func (a *Attempt) MarkWaiting(problem string, paused, inDoubt bool, now time.Time) {
+	delivery := Queued
+	if paused {
+		delivery = Paused
+	}
+	a.markDelivery(delivery, problem, inDoubt, now)
+}
+
+// MarkRefused records that the provider will never take this recipient.
+func (a *Attempt) MarkRefused(problem string, inDoubt bool, now time.Time) {
+	if !inDoubt {
+		a.End(Undeliverable, now)
+	}
+	a.MarkGivenUp(problem, inDoubt, now)
+}
+
+// MarkGivenUp records that the mail is tried no more.
+func (a *Attempt) MarkGivenUp(problem string, inDoubt bool, now time.Time) {
+	switch {
+	case a.Status == Consumed: // somebody read it
+		a.markDelivery(Sent, "", true, now)
+	case inDoubt:
+		a.markDelivery(Unknown, problem, true, now)
+	default:
+		a.markDelivery(Failed, problem, false, now)
+	}
+}
+
+func (a *Attempt) markDelivery(delivery Delivery, problem string, handedOver bool, now time.Time) {
+	a.Mail.Delivery, a.Mail.Problem = delivery, problem
+	if handedOver && a.Mail.HandedOverAt.IsZero() {
+		a.Mail.HandedOverAt = now
+	}
+}

@@ -1,0 +1,57 @@
+package attempt
+
+import (
+	"bytes"
+	"errors"
+	"time"
+)
+
+// Why a verification was not issued.
+var (
+	ErrKeyReused      = errors.New("this Idempotency-Key was used for this user with another body")
+	ErrAnotherPending = errors.New("this user has a verification pending")
+)
+
+// Policy is what a fresh idempotency key does to the user's pending attempts.
+type Policy string
+
+// The policies.
+const (
+	Replace Policy = "replace"
+	Reject  Policy = "reject"
+	Coexist Policy = "coexist"
+)
+
+// CheckReplay tells a retry of the attempt's request from another request under its key.
+func (a *Attempt) CheckReplay(requestDigest []byte) error {
+	if !bytes.Equal(a.RequestDigest, requestDigest) {
+		return ErrKeyReused
+	}
+	return nil
+}
+
+// MakeRoom applies the policy to a user's attempts before a new one is issued.
+// It returns how many of them were pending.
+func (p Policy) MakeRoom(attempts []*Attempt, now time.Time) (pending int, err error) {
+	for _, a := range attempts {
+		if a.Age(now); a.Status != Pending {
+			continue
+		}
+		pending++
+		switch p {
+		case Reject:
+			return pending, ErrAnotherPending
+		case Replace:
+			a.End(Replaced, now)
+		case Coexist:
+		}
+	}
+	return pending, nil
+}
+
+// EndCoexisting ends a user's other attempts once one of them is consumed.
+func EndCoexisting(attempts []*Attempt, now time.Time) {
+	for _, a := range attempts {
+		a.End(Replaced, now)
+	}
+}

@@ -1,0 +1,97 @@
+package consent
+
+import (
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+)
+
+// Action is what a consent event did.
+type Action string
+
+// The actions.
+const (
+	OptIn  Action = "opt_in"
+	OptOut Action = "opt_out"
+)
+
+// Event is a line of the ledger. It holds no personal data, so that an erasure
+// need not rewrite it.
+type Event struct {
+	// ID is given by whoever stores the event.
+	ID           uuid.UUID
+	SubscriberID uuid.UUID
+	// Position counts one subscriber's events from 1, in the order they happened.
+	Position int
+	Action   Action
+	// List is empty in a global opt-out.
+	List          string
+	Source        string
+	FormVersion   string
+	PolicyVersion string
+	ConsentText   string
+	// AttemptID is the attempt that an opt-in consumed.
+	AttemptID  uuid.UUID
+	OccurredAt time.Time
+}
+
+// Confirm gives consent to the lists that a consumed signup names, and to no other.
+func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) []Event {
+	if !slices.ContainsFunc(s.Subscriptions, func(held *Subscription) bool { return !held.ConfirmedAt.IsZero() }) {
+		s.Address = signup.Address // the first spelling that is known to reach the reader
+	}
+	if signup.FirstName != "" {
+		s.FirstName = signup.FirstName
+	}
+	s.Unsubscribed = false
+
+	events := make([]Event, len(signup.Lists))
+	for i, wording := range signup.Lists {
+		subscription := s.ensureSubscription(wording.List)
+		subscription.Basis, subscription.ConfirmedAt = DoubleOptIn, now
+		subscription.settle(Confirmed)
+		events[i] = s.append(Event{
+			Action: OptIn, List: wording.List, Source: signup.Source, AttemptID: signup.ID, OccurredAt: now,
+			FormVersion: wording.FormVersion, PolicyVersion: wording.PolicyVersion, ConsentText: wording.ConsentText,
+		})
+	}
+	return events
+}
+
+// OptOut withdraws consent to one list, or to all when list is empty. It
+// returns the signups that must be cancelled, so that no older link can undo
+// it. A repeat that has nothing to withdraw adds no event.
+func (s *Subscriber) OptOut(list, source string, now time.Time) (events []Event, cancelled []uuid.UUID) {
+	covered, changed := s.Subscriptions, false
+	if list == "" {
+		changed, s.Unsubscribed = !s.Unsubscribed, true
+	} else {
+		covered = []*Subscription{s.ensureSubscription(list)}
+	}
+	for _, subscription := range covered {
+		if subscription.OpenSignup != uuid.Nil {
+			cancelled = append(cancelled, subscription.OpenSignup)
+		} else if subscription.Status == Unsubscribed {
+			continue
+		}
+		changed, subscription.OptedOutAt = true, now
+		subscription.settle(Unsubscribed)
+	}
+	if changed {
+		events = append(events, s.append(Event{Action: OptOut, List: list, Source: source, OccurredAt: now}))
+	}
+	return events, cancelled
+}
+
+func (s *Subscription) settle(status Status) {
+	s.Status, s.OpenSignup, s.SyncOwed = status, uuid.Nil, true
+}
+
+func (s *Subscriber) append(event Event) Event {
+	s.LedgerLength++
+	event.SubscriberID, event.Position = s.ID, s.LedgerLength
+	return event
+}

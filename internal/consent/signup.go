@@ -1,0 +1,131 @@
+package consent
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+)
+
+// RenewalWindow is how long after its end a link can still fetch a new one.
+const RenewalWindow = 30 * 24 * time.Hour
+
+// Skip says why a well-formed request led to no mail. Only the operator sees it.
+type Skip string
+
+// The reasons to send nothing.
+const (
+	SkipSuppressed      Skip = "suppressed"
+	SkipConfirmed       Skip = "already_confirmed"
+	SkipCooldown        Skip = "cooldown"
+	SkipMailboxLimit    Skip = "mailbox_limit"
+	SkipNothingToResend Skip = "nothing_to_resend"
+)
+
+// Due picks, of the lists asked for, those that a mail should ask about. If
+// there are none, it says why.
+func (s *Subscriber) Due(asked []attempt.Wording, cooldown time.Duration, now time.Time) (due []attempt.Wording, skip Skip) {
+	if s.Suppressed != "" {
+		return nil, SkipSuppressed
+	}
+	skip = SkipConfirmed
+	for _, wording := range asked {
+		subscription := s.Subscription(wording.List)
+		switch {
+		case s.IsConfirmed(wording.List):
+		case subscription != nil && cooldown > 0 && now.Sub(subscription.MailedAt) < cooldown:
+			skip = SkipCooldown
+		default:
+			due = append(due, wording)
+		}
+	}
+	if len(due) == 0 {
+		return nil, skip
+	}
+	return due, ""
+}
+
+// Open notes a new signup and returns the earlier ones that it replaces. A
+// signup is a stranger's claim, so it changes no subscription's status.
+func (s *Subscriber) Open(signup *attempt.Attempt) (replaced []uuid.UUID) {
+	for _, wording := range signup.Lists {
+		subscription := s.ensureSubscription(wording.List)
+		if subscription.OpenSignup != uuid.Nil {
+			replaced = append(replaced, subscription.OpenSignup)
+		}
+		subscription.OpenSignup, subscription.MailedAt = signup.ID, signup.RequestedAt
+	}
+	return replaced
+}
+
+// IsOpen reports whether a signup is still the latest word on each of its lists.
+func (s *Subscriber) IsOpen(signup *attempt.Attempt) bool {
+	for _, wording := range signup.Lists {
+		if subscription := s.Subscription(wording.List); subscription == nil || subscription.OpenSignup != signup.ID {
+			return false
+		}
+	}
+	return true
+}
+
+// Unanswered narrows an earlier signup to the lists that have been neither
+// confirmed nor left since.
+func (s *Subscriber) Unanswered(signup *attempt.Attempt) (lists []attempt.Wording) {
+	for _, wording := range signup.Lists {
+		if !s.IsConfirmed(wording.List) && !s.hasLeftSince(wording.List, signup) {
+			lists = append(lists, wording)
+		}
+	}
+	return lists
+}
+
+// Standing is what the link of a signup is good for now.
+type Standing int
+
+// The standings.
+const (
+	// Confirmable: the link is live.
+	Confirmable Standing = iota
+	// InForce: the link was used, and its consent stands.
+	InForce
+	// Renewable: the link ended unused, and can fetch a new one.
+	Renewable
+	// Needless: the link ended unused, but the reader confirmed with another.
+	Needless
+	// Withdrawn: the reader has left since.
+	Withdrawn
+	// Lapsed: the link ended too long ago.
+	Lapsed
+)
+
+// StandingOf judges one of the subscriber's signups.
+func (s *Subscriber) StandingOf(signup *attempt.Attempt, now time.Time) Standing {
+	confirmed, left := 0, 0
+	for _, wording := range signup.Lists {
+		if s.IsConfirmed(wording.List) {
+			confirmed++
+		} else if s.hasLeftSince(wording.List, signup) {
+			left++
+		}
+	}
+	switch signup.Age(now); {
+	case signup.Status == attempt.Pending:
+		return Confirmable
+	case signup.Status == attempt.Consumed && confirmed > 0:
+		return InForce
+	case confirmed == len(signup.Lists):
+		return Needless
+	case left > 0 || signup.Reason == attempt.Cancelled:
+		return Withdrawn
+	case now.Sub(signup.EndedAt) > RenewalWindow:
+		return Lapsed
+	default:
+		return Renewable
+	}
+}
+
+func (s *Subscriber) hasLeftSince(list string, signup *attempt.Attempt) bool {
+	subscription := s.Subscription(list)
+	return subscription != nil && subscription.OpenSignup != signup.ID && !subscription.OptedOutAt.Before(signup.RequestedAt)
+}

@@ -1,0 +1,85 @@
+// Package consent holds the rules for subscriptions: what a signup, a
+// confirmation and an opt-out may change, and which of them wins. It does no
+// I/O and reads no clock.
+package consent
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+)
+
+// Subscriber is one address, with all that it has agreed to or left.
+type Subscriber struct {
+	ID        uuid.UUID
+	Address   address.Address
+	FirstName string
+	// Unsubscribed is the global opt-out.
+	Unsubscribed bool
+	// Suppressed says why the address must get no mail, or is empty.
+	Suppressed string
+	// LedgerLength is the number of its consent events.
+	LedgerLength int
+	CreatedAt    time.Time
+
+	Subscriptions []*Subscription
+}
+
+// Status is the state of a subscription. Confirmed and Unsubscribed always
+// equal a replay of the ledger.
+type Status string
+
+// The statuses.
+const (
+	Pending      Status = "pending"
+	Confirmed    Status = "confirmed"
+	Unsubscribed Status = "unsubscribed"
+)
+
+// DoubleOptIn is the basis of consent that was given here.
+const DoubleOptIn = "double_opt_in"
+
+// Subscription is one subscriber's standing with one list.
+type Subscription struct {
+	SubscriberID uuid.UUID
+	List         string
+	Status       Status
+	Basis        string
+	// ConfirmedAt and OptedOutAt are the latest of each.
+	ConfirmedAt time.Time
+	OptedOutAt  time.Time
+	// OpenSignup is the latest attempt for this list, live or not, until a
+	// confirmation or an opt-out closes the matter.
+	OpenSignup uuid.UUID
+	// MailedAt is when a mail was last asked for, for the cooldown.
+	MailedAt time.Time
+	// SyncOwed is set by each change that Resend has to hear of.
+	SyncOwed bool
+}
+
+// Subscription returns the subscription to a list, or nil.
+func (s *Subscriber) Subscription(list string) *Subscription {
+	for _, subscription := range s.Subscriptions {
+		if subscription.List == list {
+			return subscription
+		}
+	}
+	return nil
+}
+
+// IsConfirmed reports whether the subscriber's consent to a list stands.
+func (s *Subscriber) IsConfirmed(list string) bool {
+	subscription := s.Subscription(list)
+	return subscription != nil && subscription.Status == Confirmed
+}
+
+func (s *Subscriber) ensureSubscription(list string) *Subscription {
+	subscription := s.Subscription(list)
+	if subscription == nil {
+		subscription = &Subscription{SubscriberID: s.ID, List: list, Status: Pending}
+		s.Subscriptions = append(s.Subscriptions, subscription)
+	}
+	return subscription
+}
