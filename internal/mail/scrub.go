@@ -3,7 +3,6 @@ package mail
 import (
 	"regexp"
 	"strings"
-	"unicode"
 )
 
 // maxScrubbed is room for a provider's explanation, but not for an echoed body.
@@ -14,7 +13,7 @@ var scrubRules = []struct {
 	pattern     *regexp.Regexp
 	replacement string
 }{
-	{regexp.MustCompile(`(?i)[a-z][a-z0-9+.-]*(://|%3A%2F%2F|:\\/\\/)[^ <>"]*`), "[url]"},
+	{regexp.MustCompile(`(?i)[a-z][a-z0-9+.-]*(://|%3A%2F%2F|:\\/\\/)[^ <>"]+`), "[url]"},
 	// A quoted local part may hold spaces. The @ may be percent-, JSON- or HTML-escaped.
 	{regexp.MustCompile(`(?i)<?("(\\.|[^"\\])*"|[^ <>"]+)(@|%(25)*40|\\u0040|&#0*64;|&#x0*40;)[^ <>",;:)]*>?`), "[address]"},
 	{regexp.MustCompile(`[A-Za-z0-9_-]{43,}`), "[token]"},
@@ -24,7 +23,7 @@ var scrubRules = []struct {
 // Scrub makes a provider's error text fit for logs and the console: one short
 // line without anything that looks like an address, a URL, a token or a code.
 func Scrub(text string) string {
-	text = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), isBlank), " ")
+	text = oneLine(strings.ToValidUTF8(text, "?"))
 	for _, rule := range scrubRules {
 		text = rule.pattern.ReplaceAllLiteralString(text, rule.replacement)
 	}
@@ -34,5 +33,3 @@ func Scrub(text string) string {
 	}
 	return text
 }
-
-func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
