@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Finds or installs the programs that the tests drive. Sourced by scripts/test.
 
 unpacked=${XDG_CACHE_HOME:-$HOME/.cache}/assent/debian
@@ -41,7 +41,7 @@ find_programs() {
     local libraries
     libraries=$(printf '%s:' "$unpacked"/{,usr/}lib/*-linux-gnu*{,/pulseaudio})
     export LD_LIBRARY_PATH=${libraries%:}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-    [ -d /etc/fonts ] || export FONTCONFIG_SYSROOT=$unpacked
+    [ -d /etc/fonts ] || export FONTCONFIG_FILE=$unpacked/fonts.conf
   fi
   [ ${#missing[@]} = 0 ]
 }
@@ -91,4 +91,6 @@ apt_unpack() (
   for package in "$work"/archives/*.deb; do
     dpkg-deb --extract "$package" "$unpacked" || exit
   done
+  echo "<fontconfig><dir>$unpacked/usr/share/fonts</dir><cachedir>$unpacked/font-cache</cachedir></fontconfig>" \
+    >"$unpacked/fonts.conf"
 )
