@@ -32,7 +32,7 @@ server_round_robin = 1
 
 // untilInputCloses runs its arguments and kills them when standard input
 // closes. That also happens when a test binary dies without cleaning up.
-const untilInputCloses = `exec 3<&0; (read -r _ <&3; kill -9 $$) & exec "$@"`
+const untilInputCloses = `exec 3<&0; (trap '' HUP INT TERM; read -r _ <&3; kill -9 $$) & exec "$@"`
 
 // ThroughPgBouncer starts a PgBouncer in transaction mode in front of the
 // database and returns the URL that leads through it. It stops at clean-up.
