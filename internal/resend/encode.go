@@ -1,0 +1,83 @@
+package resend
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	netmail "net/mail"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/mail"
+)
+
+// MaxBatch is the most mails that Resend takes in one request.
+const MaxBatch = 100
+
+// messageTag carries our message ID into Resend's webhooks, which can arrive
+// before the reply that holds Resend's own ID.
+const messageTag = "assent_msg"
+
+// email has no topic_id: Resend would drop a confirmation mail that had one,
+// since its reader has not joined the topic yet.
+type email struct {
+	From    string            `json:"from"`
+	To      []string          `json:"to"`
+	Subject string            `json:"subject"`
+	Text    string            `json:"text,omitempty"`
+	HTML    string            `json:"html,omitempty"`
+	Headers map[string]string `json:"headers"`
+	Tags    []tag             `json:"tags"`
+}
+
+type tag struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Encode returns the body of a Request: an object for one message, an array
+// for up to MaxBatch. The same messages always give the same bytes.
+func Encode(messages []*mail.Message) ([]byte, error) {
+	if len(messages) == 0 || len(messages) > MaxBatch {
+		return nil, fmt.Errorf("a request to Resend holds 1 to %d mails, not %d", MaxBatch, len(messages))
+	}
+	emails := make([]email, len(messages))
+	for i, m := range messages {
+		emails[i] = email{
+			From:    formatFrom(m.From),
+			To:      []string{m.To},
+			Subject: m.Subject,
+			Text:    m.Text,
+			HTML:    m.HTML,
+			// Keeps Gmail from folding a new link under an older mail.
+			Headers: map[string]string{"X-Entity-Ref-ID": m.ID},
+			Tags:    []tag{{Name: messageTag, Value: m.ID}},
+		}
+	}
+	var value any = emails
+	if len(emails) == 1 {
+		value = emails[0]
+	}
+
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return nil, fmt.Errorf("encoding mail for Resend: %w", err)
+	}
+	return bytes.TrimSuffix(body.Bytes(), []byte("\n")), nil
+}
+
+var quotedPairs = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// formatFrom leaves the name in UTF-8, unlike Address.String: Resend writes the
+// header, and does the encoding.
+func formatFrom(from netmail.Address) string {
+	bracketed := (&netmail.Address{Address: from.Address}).String()
+	switch {
+	case from.Name == "":
+		return bracketed[1 : len(bracketed)-1]
+	case strings.ContainsAny(from.Name, `()<>[]:;@\,."`): // RFC 5322, section 3.2.3
+		return `"` + quotedPairs.Replace(from.Name) + `" ` + bracketed
+	}
+	return from.Name + " " + bracketed
+}
