@@ -1,0 +1,151 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/store/sqlstore"
+)
+
+// Every statement here finds a few rows by an index. Saying so keeps a plan
+// that was made while a table was small from scanning it once it has grown.
+const planByIndex = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
+	set_config('enable_mergejoin', 'off', true), set_config('enable_bitmapscan', 'off', true),
+	set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
+
+// A frozen replica loses its locks before those who wait for them give up.
+const planAndLimitWaits = planByIndex + `,
+	set_config('idle_in_transaction_session_timeout', '3s', true), set_config('lock_timeout', '5s', true)`
+
+type driver struct {
+	pool *pgxpool.Pool
+	// clockAhead is how far the database's clock was ahead of ours in the latest transaction.
+	clockAhead atomic.Int64
+	statements sync.Map // *sqlstore.Shape → string
+}
+
+func (d *driver) Dialect() sqlstore.Dialect {
+	return sqlstore.Dialect{InTexts: `= ANY(%s)`, InIDs: `= ANY(%s)`, Lock: `FOR UPDATE`, SkipLocked: `FOR UPDATE SKIP LOCKED`}
+}
+
+func (d *driver) Now() time.Time {
+	return time.Now().Add(time.Duration(d.clockAhead.Load())).UTC()
+}
+
+func (d *driver) Close() error {
+	d.pool.Close()
+	return nil
+}
+
+func (d *driver) Read(ctx context.Context, query sqlstore.Query) error { return d.Write(ctx, query) }
+
+// Write takes one round trip: a batch is a transaction by itself.
+func (d *driver) Write(ctx context.Context, query sqlstore.Query) error {
+	var batch pgx.Batch
+	batch.Queue(planByIndex)
+	queue(&batch, query)
+	return classify(d.pool.SendBatch(ctx, &batch).Close())
+}
+
+// Transact takes two round trips, however much it loads and writes.
+func (d *driver) Transact(ctx context.Context, locks []string, loads []sqlstore.Query, decide func(time.Time) (sqlstore.Changes, error)) error {
+	conn, err := d.pool.Acquire(ctx)
+	if err != nil {
+		return classify(err)
+	}
+	defer func() {
+		if conn.Conn().PgConn().TxStatus() != 'I' {
+			_, _ = conn.Exec(ctx, `ROLLBACK`) // if this fails, the pool drops the connection
+		}
+		conn.Release()
+	}()
+
+	var now time.Time
+	var reads pgx.Batch
+	// At this level each statement sees all that committed before it, so the loads see the last holder's work.
+	reads.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	reads.Queue(planAndLimitWaits)
+	reads.Queue(`SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) AS key`, lockKeys(locks))
+	for _, load := range loads {
+		queue(&reads, load)
+	}
+	reads.Queue(`SELECT clock_timestamp()`).QueryRow(func(row pgx.Row) error { return row.Scan(&now) })
+	if err := conn.SendBatch(ctx, &reads).Close(); err != nil {
+		return classify(err)
+	}
+	d.clockAhead.Store(int64(time.Until(now)))
+
+	changes, err := decide(now.UTC())
+	if err != nil {
+		return err
+	}
+	var writes pgx.Batch
+	for _, rows := range changes.Rows {
+		d.queueRows(&writes, rows)
+	}
+	for _, statement := range changes.Statements {
+		queue(&writes, statement)
+	}
+	writes.Queue(`COMMIT`)
+	return classify(conn.SendBatch(ctx, &writes).Close())
+}
+
+func queue(batch *pgx.Batch, query sqlstore.Query) {
+	queued := batch.Queue(query.SQL, arguments(query.Args)...)
+	if query.Row == nil {
+		return
+	}
+	queued.Query(func(rows pgx.Rows) error {
+		for rows.Next() {
+			if err := query.Row(rows.Scan); err != nil {
+				return err
+			}
+		}
+		return rows.Err()
+	})
+}
+
+// lockKeys are sorted, so that no two transactions wait for each other.
+func lockKeys(names []string) []int64 {
+	keys := make([]int64, len(names))
+	for i, name := range names {
+		keys[i] = lockKey(name)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func lockKey(name string) int64 {
+	hash := fnv.New64a()
+	hash.Write([]byte("assent " + name))
+	return int64(hash.Sum64())
+}
+
+// classify takes only the server's refusal of a statement as proof of a
+// rollback, and only one about the statement as worth another try.
+func classify(err error) error {
+	if err == nil {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.SeverityUnlocalized == "ERROR" && !isOutage(refusal.Code) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
+}
+
+// isOutage knows the SQLSTATE classes for a lost connection, a read-only
+// server, a full disk, a lock time-out, a shutdown and an I/O error.
+func isOutage(code string) bool {
+	return slices.Contains([]string{"08", "25", "53", "55", "57", "58"}, code[:2])
+}

@@ -1,0 +1,143 @@
+-- +goose Up
+CREATE TABLE data_key (
+    id      integer PRIMARY KEY CHECK (id = 1),
+    wrapped bytea NOT NULL
+);
+
+CREATE TABLE subscribers (
+    id            uuid PRIMARY KEY,
+    created_at    timestamptz NOT NULL,
+    ledger_length integer NOT NULL,
+    unsubscribed  boolean NOT NULL,
+    address_key   text COLLATE "C" NOT NULL UNIQUE,
+    email         text NOT NULL,
+    first_name    text,
+    suppressed    text
+) WITH (fillfactor = 90);
+
+CREATE TABLE subscriptions (
+    subscriber_id uuid NOT NULL,
+    open_signup   uuid,
+    confirmed_at  timestamptz,
+    opted_out_at  timestamptz,
+    mailed_at     timestamptz,
+    sync_owed     boolean NOT NULL,
+    list          text COLLATE "C" NOT NULL,
+    status        text NOT NULL,
+    basis         text,
+    PRIMARY KEY (subscriber_id, list)
+) WITH (fillfactor = 90);
+
+-- No indexed column ever changes, so with room on its page an update touches no index.
+CREATE TABLE attempts (
+    id               uuid PRIMARY KEY,
+    event_id         uuid NOT NULL,
+    message_id       uuid NOT NULL,
+    requested_at     timestamptz NOT NULL,
+    created_at       timestamptz NOT NULL,
+    expires_at       timestamptz NOT NULL,
+    ended_at         timestamptz,
+    handed_over_at   timestamptz,
+    code_tries       integer NOT NULL,
+    flow             text NOT NULL,
+    status           text NOT NULL,
+    reason           text,
+    token_digest     bytea NOT NULL UNIQUE,
+    code_digest      bytea NOT NULL,
+    email            text NOT NULL,
+    address_key      text COLLATE "C" NOT NULL,
+    mailbox          text COLLATE "C" NOT NULL,
+    request_ip       text,
+    locale           text,
+    user_id          text COLLATE "C",
+    idempotency_key  text COLLATE "C",
+    request_digest   bytea,
+    return_url       text,
+    lists            text,
+    source           text,
+    first_name       text,
+    answer_method    text,
+    answer_ip        text,
+    answer_key       text,
+    delivery         text NOT NULL,
+    delivery_problem text,
+    provider_id      text
+) WITH (fillfactor = 50);
+CREATE UNIQUE INDEX attempts_by_request ON attempts (user_id, idempotency_key) WHERE user_id IS NOT NULL;
+CREATE INDEX attempts_by_mailbox ON attempts (mailbox, created_at);
+
+CREATE TABLE consent_events (
+    id             uuid NOT NULL,
+    subscriber_id  uuid NOT NULL,
+    attempt_id     uuid,
+    occurred_at    timestamptz NOT NULL,
+    position       integer NOT NULL,
+    action         text NOT NULL,
+    list           text COLLATE "C",
+    source         text NOT NULL,
+    form_version   text,
+    policy_version text,
+    consent_text   text,
+    PRIMARY KEY (subscriber_id, position)
+);
+CREATE UNIQUE INDEX consent_events_once_per_attempt ON consent_events (attempt_id, list) WHERE attempt_id IS NOT NULL;
+
+CREATE TABLE events (
+    id            uuid PRIMARY KEY,
+    subscriber_id uuid,
+    occurred_at   timestamptz NOT NULL,
+    type          text NOT NULL,
+    detail        text
+);
+CREATE INDEX events_by_subscriber ON events (subscriber_id, id);
+
+-- Rows come and go, so vacuum runs by their count and not by the table's size.
+CREATE TABLE jobs (
+    id         uuid PRIMARY KEY,
+    subject_id uuid,
+    lease      uuid,
+    batch_id   uuid,
+    created_at timestamptz NOT NULL,
+    run_at     timestamptz NOT NULL,
+    tries      integer NOT NULL,
+    in_doubt   boolean NOT NULL,
+    kind       text COLLATE "C" NOT NULL,
+    state      text NOT NULL,
+    problem    text,
+    payload    bytea
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
+CREATE INDEX jobs_due ON jobs (kind, run_at) WHERE state = 'ready';
+
+-- recipient is cleared once a waiting caller has been given the mail.
+CREATE TABLE inbox (
+    id        uuid PRIMARY KEY,
+    recipient text COLLATE "C",
+    sealed    bytea NOT NULL
+);
+CREATE INDEX inbox_by_recipient ON inbox (recipient, id);
+
+-- +goose StatementBegin
+CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION '%', TG_ARGV[0];
+END $$;
+-- +goose StatementEnd
+
+-- +goose StatementBegin
+CREATE FUNCTION refuse_unless_erased() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (SELECT FROM subscribers WHERE id = OLD.subscriber_id) THEN
+        RAISE EXCEPTION 'the consent ledger is append-only';
+    END IF;
+    RETURN OLD;
+END $$;
+-- +goose StatementEnd
+
+CREATE TRIGGER attempts_end_once AFTER UPDATE ON attempts FOR EACH ROW
+    WHEN (NEW.expires_at <> OLD.expires_at
+        OR OLD.status <> 'pending' AND (NEW.status <> OLD.status OR NEW.ended_at IS DISTINCT FROM OLD.ended_at))
+    EXECUTE FUNCTION refuse('an attempt ends once, and its deadline never moves');
+CREATE TRIGGER consent_events_never_change BEFORE UPDATE OR TRUNCATE ON consent_events
+    EXECUTE FUNCTION refuse('the consent ledger is append-only');
+CREATE TRIGGER consent_events_go_only_with_their_subscriber BEFORE DELETE ON consent_events FOR EACH ROW
+    EXECUTE FUNCTION refuse_unless_erased();

@@ -1,0 +1,65 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Queue hands out jobs. They are added and settled in a transaction's State.
+type Queue interface {
+	// Claim leases jobs that are due, oldest first, and counts a try for each.
+	// No two callers get the same job. One whose last holder never settled it
+	// comes back in doubt.
+	Claim(ctx context.Context, claim Claim) ([]*Job, error)
+	// Renew extends those of the jobs that are still under one of the leases.
+	Renew(ctx context.Context, jobs, leases []uuid.UUID, until time.Time) error
+}
+
+// Claim asks for jobs that came due from From to Now.
+type Claim struct {
+	Kind      JobKind
+	From, Now time.Time
+	Limit     int
+	Lease     uuid.UUID
+	Until     time.Time
+}
+
+// JobKind says who runs a job.
+type JobKind string
+
+// JobState says whether a job can be claimed.
+type JobState string
+
+// The states of a job. One that is done is deleted.
+const (
+	Ready JobState = "ready"
+	// Batched jobs wait for the job that BatchID names.
+	Batched JobState = "batched"
+	// Dead jobs wait for the operator.
+	Dead JobState = "dead"
+)
+
+// Job is work in the outbox.
+type Job struct {
+	// ID is also the dedupe key: adding a job that is already there does nothing.
+	ID   uuid.UUID
+	Kind JobKind
+	// SubjectID is the record that the job is about.
+	SubjectID uuid.UUID
+	Payload   []byte
+	CreatedAt time.Time
+
+	State JobState
+	// RunAt is when the job is due, or when its lease runs out.
+	RunAt time.Time
+	// Lease is set from a claim until the job is settled.
+	Lease uuid.UUID
+	Tries int
+	// InDoubt stays set once a try may have taken effect.
+	InDoubt bool
+	// BatchID names the batch of a Batched job. Ready jobs that share one go together.
+	BatchID uuid.UUID
+	Problem string
+}

@@ -1,0 +1,87 @@
+// Package sqlite is the store's driver for SQLite: one writing connection and
+// a few reading ones, with a write-ahead log that is flushed at every commit.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/pressly/goose/v3"
+
+	"github.com/assent-mail/assent/internal/store/sqlstore"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+const (
+	readers = 4
+
+	// A checkpoint every 16 MB copies a page that changes often only once.
+	writerOptions = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+		"&_pragma=fullfsync(1)&_pragma=cache_size(-16000)&_pragma=temp_store(MEMORY)" +
+		"&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(33554432)"
+	readerOptions = "_pragma=busy_timeout(5000)&_pragma=query_only(1)&_pragma=temp_store(MEMORY)"
+)
+
+// Open opens the file, making it if need be, and brings its schema up to date.
+func Open(ctx context.Context, path string) (_ *sqlstore.Store, err error) {
+	if err := create(path); err != nil {
+		return nil, err
+	}
+	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?"
+	d := &driver{writing: make(chan struct{}, 1)}
+	if d.writerPool, err = sql.Open("sqlite", name+writerOptions); err != nil {
+		return nil, err
+	}
+	if d.readerPool, err = sql.Open("sqlite", name+readerOptions); err != nil {
+		return nil, errors.Join(err, d.writerPool.Close())
+	}
+	d.readerPool.SetMaxOpenConns(readers)
+	d.readerPool.SetMaxIdleConns(readers)
+	d.reader.prepare = d.readerPool.PrepareContext
+
+	if err = migrate(ctx, d.writerPool); err == nil {
+		d.writerConn, err = d.writerPool.Conn(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.readerPool.Close(), d.writerPool.Close())
+	}
+	d.writer.prepare = d.writerConn.PrepareContext
+	return sqlstore.New(d), nil
+}
+
+// create makes the file private. SQLite gives its log the same mode. A file
+// that exists is not opened here: closing it would drop this process's locks on it.
+func create(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	switch {
+	case errors.Is(err, os.ErrExist):
+		return nil
+	case err != nil:
+		return err
+	default:
+		return file.Close()
+	}
+}
+
+// migrate tries again after losing a step to another process that starts at
+// the same moment. Each step is a transaction, so nothing is half done.
+func migrate(ctx context.Context, db *sql.DB) (err error) {
+	for try := range 4 {
+		time.Sleep(time.Duration(try) * 50 * time.Millisecond)
+		if err = sqlstore.Migrate(ctx, goose.DialectSQLite3, db, migrations); err == nil {
+			break
+		}
+	}
+	return err
+}

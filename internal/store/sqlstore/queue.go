@@ -1,0 +1,37 @@
+package sqlstore
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/store"
+)
+
+type queueStatements struct{ claim, renew, finish string }
+
+// Claim and renew pass over locked rows, so neither can deadlock with a transaction.
+func newQueueStatements(d Dialect) queueStatements {
+	return queueStatements{
+		claim: `WITH due AS MATERIALIZED (
+				SELECT id FROM jobs WHERE state = 'ready' AND kind = $1 AND run_at BETWEEN $2 AND $3
+				ORDER BY run_at LIMIT $4 ` + d.SkipLocked + `)
+			UPDATE jobs SET in_doubt = in_doubt OR lease IS NOT NULL, lease = $5, run_at = $6, tries = tries + 1
+			WHERE id IN (SELECT id FROM due) RETURNING ` + jobs.selected,
+		renew: `UPDATE jobs SET run_at = $1 WHERE id IN (SELECT id FROM jobs
+			WHERE id ` + fmt.Sprintf(d.InIDs, "$2") + ` AND lease ` + fmt.Sprintf(d.InIDs, "$3") + ` ` + d.SkipLocked + `)`,
+		finish: `DELETE FROM jobs WHERE id ` + fmt.Sprintf(d.InIDs, "$1"),
+	}
+}
+
+// Claim implements store.Queue.
+func (s *Store) Claim(ctx context.Context, c store.Claim) ([]*store.Job, error) {
+	return jobs.all(ctx, s.driver.Write, s.queue.claim, string(c.Kind), c.From, c.Now, c.Limit, c.Lease, c.Until)
+}
+
+// Renew implements store.Queue.
+func (s *Store) Renew(ctx context.Context, ids, leases []uuid.UUID, until time.Time) error {
+	return s.driver.Write(ctx, Query{SQL: s.queue.renew, Args: []any{until, ids, leases}})
+}

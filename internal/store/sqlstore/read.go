@@ -1,0 +1,114 @@
+package sqlstore
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+var (
+	selectAttempts    = `SELECT ` + attempts.selected + ` FROM attempts `
+	selectJobs        = `SELECT ` + jobs.selected + ` FROM jobs `
+	selectSubscribers = `SELECT ` + subscribers.selected + `, ` + subscriptions.selected + `
+		FROM subscribers LEFT JOIN subscriptions ON subscriptions.subscriber_id = subscribers.id `
+)
+
+// AttemptByToken implements store.Reader.
+func (s *Store) AttemptByToken(ctx context.Context, digest []byte) (*attempt.Attempt, error) {
+	return first(attempts.all(ctx, s.driver.Read, selectAttempts+`WHERE token_digest = $1`, digest))
+}
+
+// Attempts implements store.Reader.
+func (s *Store) Attempts(ctx context.Context, ids []uuid.UUID) ([]*attempt.Attempt, error) {
+	return attempts.all(ctx, s.driver.Read, s.loads.attempts, ids)
+}
+
+// AttemptsOfUser implements store.Reader.
+func (s *Store) AttemptsOfUser(ctx context.Context, userID string, page store.Page) ([]*attempt.Attempt, error) {
+	return attempts.all(ctx, s.driver.Read, pageOf(selectAttempts+`WHERE user_id = $3`), page.After, page.Limit, userID)
+}
+
+// SignupsOfAddress implements store.Reader.
+func (s *Store) SignupsOfAddress(ctx context.Context, a address.Address, page store.Page) ([]*attempt.Attempt, error) {
+	return attempts.all(ctx, s.driver.Read, pageOf(selectAttempts+`WHERE mailbox = $3 AND address_key = $4 AND flow = 'newsletter'`),
+		page.After, page.Limit, a.Mailbox(), a.Key)
+}
+
+// pageOf takes the page as $1 and $2. It finds the few rows first and sorts
+// them after, lest the planner walk the whole table in the order of its IDs.
+func pageOf(sql string) string {
+	return `WITH found AS MATERIALIZED (` + sql + `) SELECT * FROM found WHERE id > $1 ORDER BY id LIMIT $2`
+}
+
+// LiveAttemptsOfAddress implements store.Reader.
+func (s *Store) LiveAttemptsOfAddress(ctx context.Context, a address.Address, flow attempt.Flow, now time.Time) ([]*attempt.Attempt, error) {
+	return attempts.all(ctx, s.driver.Read, selectAttempts+`
+		WHERE mailbox = $1 AND address_key = $2 AND flow = $3 AND status <> 'expired' AND expires_at > $4`,
+		a.Mailbox(), a.Key, string(flow), now)
+}
+
+// SubscriberByID implements store.Reader.
+func (s *Store) SubscriberByID(ctx context.Context, id uuid.UUID) (*consent.Subscriber, error) {
+	return s.subscriber(ctx, `WHERE subscribers.id = $1`, id)
+}
+
+// SubscriberByAddress implements store.Reader.
+func (s *Store) SubscriberByAddress(ctx context.Context, a address.Address) (*consent.Subscriber, error) {
+	return s.subscriber(ctx, `WHERE subscribers.address_key = $1`, a.Key)
+}
+
+func (s *Store) subscriber(ctx context.Context, where string, arg any) (*consent.Subscriber, error) {
+	found := map[string]*consent.Subscriber{}
+	err := s.driver.Read(ctx, subscribersInto(found, selectSubscribers+where, arg))
+	return first(slices.Collect(maps.Values(found)), err)
+}
+
+// subscribersInto gathers the rows of selectSubscribers by address key, with
+// the subscriptions in the order of their lists.
+func subscribersInto(found map[string]*consent.Subscriber, sql string, args ...any) Query {
+	var subscriber consent.Subscriber
+	var subscription consent.Subscription
+	cells := append(subscribers.cells(&subscriber), subscriptions.cells(&subscription)...)
+	return Query{SQL: sql, Args: args, Row: func(scan Scan) error {
+		subscriber, subscription = consent.Subscriber{}, consent.Subscription{}
+		if err := scan(cells...); err != nil {
+			return err
+		}
+		owner := found[subscriber.Address.Key]
+		if owner == nil {
+			owner = new(subscriber)
+			found[subscriber.Address.Key] = owner
+		}
+		if subscription.List != "" {
+			owner.Subscriptions = append(owner.Subscriptions, new(subscription))
+			slices.SortFunc(owner.Subscriptions, func(a, b *consent.Subscription) int { return strings.Compare(a.List, b.List) })
+		}
+		return nil
+	}}
+}
+
+// Ledger implements store.Reader.
+func (s *Store) Ledger(ctx context.Context, subscriberID uuid.UUID, afterPosition, limit int) ([]*consent.Event, error) {
+	return ledger.all(ctx, s.driver.Read, `SELECT `+ledger.selected+` FROM consent_events
+		WHERE subscriber_id = $1 AND position > $2 ORDER BY position LIMIT $3`, subscriberID, afterPosition, limit)
+}
+
+// Events implements store.Reader.
+func (s *Store) Events(ctx context.Context, subscriberID uuid.UUID, kind store.EventType, page store.Page) ([]*store.Event, error) {
+	return events.all(ctx, s.driver.Read, `SELECT `+events.selected+` FROM events
+		WHERE subscriber_id = $1 AND type = $2 AND id > $3 ORDER BY id LIMIT $4`, subscriberID, string(kind), page.After, page.Limit)
+}
+
+// Job implements store.Reader.
+func (s *Store) Job(ctx context.Context, id uuid.UUID) (*store.Job, error) {
+	return first(jobs.all(ctx, s.driver.Read, selectJobs+`WHERE id = $1`, id))
+}

@@ -1,0 +1,94 @@
+// Package sqlstore is the store on any SQL database: which field is in which
+// column, and the statements that PostgreSQL and SQLite share. A Driver adds
+// what differs: transactions, locks, and how values travel.
+package sqlstore
+
+import (
+	"context"
+	"time"
+
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// Driver is one kind of database.
+type Driver interface {
+	// Read runs a statement that writes nothing.
+	Read(ctx context.Context, query Query) error
+	// Write runs a statement in a transaction of its own.
+	Write(ctx context.Context, query Query) error
+	// Transact takes the locks, runs the loads, and commits what decide returns.
+	// It fails as store.Store's Transact does.
+	Transact(ctx context.Context, locks []string, loads []Query, decide func(now time.Time) (Changes, error)) error
+	Now() time.Time
+	Dialect() Dialect
+	Close() error
+}
+
+// Dialect is the SQL that differs within shared statements.
+type Dialect struct {
+	// InTexts and InIDs are formats for "is one of", given a parameter that holds a slice.
+	InTexts, InIDs string
+	// Lock and SkipLocked end a SELECT that locks its rows.
+	Lock, SkipLocked string
+}
+
+// Query is a statement with parameters $1, $2 and so on. Beside what
+// database/sql takes, Args may hold uuid.UUID, []uuid.UUID and []string.
+type Query struct {
+	SQL  string
+	Args []any
+	// Row is called for each row of the result.
+	Row func(scan Scan) error
+}
+
+// Scan reads the current row.
+type Scan func(into ...any) error
+
+// Changes is what a transaction writes, in this order.
+type Changes struct {
+	Rows       []Rows
+	Statements []Query
+}
+
+// Rows are records to insert into one table, or to update in it.
+type Rows struct {
+	Shape *Shape
+	// Fields has, for each record, a pointer to the field of each of Shape's columns.
+	Fields [][]any
+}
+
+// Shape describes an insert or an update. There is one of each for a table,
+// so a driver can remember its statement by the pointer.
+type Shape struct {
+	Table   string
+	Columns []string
+	// Keys is how many of the first columns name the row to update, or zero in an insert.
+	Keys int
+	// OnConflict ends an insert.
+	OnConflict string
+}
+
+// Store implements store.Store.
+type Store struct {
+	driver Driver
+	loads  loadStatements
+	queue  queueStatements
+}
+
+var _ store.Store = (*Store)(nil)
+
+// New makes a store of a driver whose schema is up to date.
+func New(driver Driver) *Store {
+	return &Store{driver, newLoadStatements(driver.Dialect()), newQueueStatements(driver.Dialect())}
+}
+
+// Now implements store.Store.
+func (s *Store) Now() time.Time { return s.driver.Now() }
+
+// Close implements store.Store.
+func (s *Store) Close() error { return s.driver.Close() }
+
+// Ping implements store.Store.
+func (s *Store) Ping(ctx context.Context) error {
+	return s.driver.Read(ctx, Query{SQL: `SELECT 1 FROM data_key WHERE false`})
+}

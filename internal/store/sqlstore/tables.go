@@ -1,0 +1,108 @@
+package sqlstore
+
+import (
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+var attempts = newTable("attempts", "", []column[attempt.Attempt]{
+	{"id", key, func(a *attempt.Attempt) any { return &a.ID }},
+	{"flow", fixed, func(a *attempt.Attempt) any { return (*string)(&a.Flow) }},
+	{"email", fixed, func(a *attempt.Attempt) any { return &a.Address.Typed }},
+	{"address_key", fixed, func(a *attempt.Attempt) any { return &a.Address.Key }},
+	{"mailbox", derived, func(a *attempt.Attempt) any { return new(a.Address.Mailbox()) }},
+	{"requested_at", fixed, func(a *attempt.Attempt) any { return &a.RequestedAt }},
+	{"request_ip", fixed, func(a *attempt.Attempt) any { return &a.RequestIP }},
+	{"locale", fixed, func(a *attempt.Attempt) any { return &a.Locale }},
+	{"user_id", fixed, func(a *attempt.Attempt) any { return &a.UserID }},
+	{"idempotency_key", fixed, func(a *attempt.Attempt) any { return &a.IdempotencyKey }},
+	{"request_digest", fixed, func(a *attempt.Attempt) any { return &a.RequestDigest }},
+	{"return_url", fixed, func(a *attempt.Attempt) any { return &a.ReturnURL }},
+	{"lists", fixed, func(a *attempt.Attempt) any { return (*Wordings)(&a.Lists) }},
+	{"source", fixed, func(a *attempt.Attempt) any { return &a.Source }},
+	{"first_name", fixed, func(a *attempt.Attempt) any { return &a.FirstName }},
+	{"token_digest", fixed, func(a *attempt.Attempt) any { return &a.TokenDigest }},
+	{"code_digest", fixed, func(a *attempt.Attempt) any { return &a.CodeDigest }},
+	{"created_at", fixed, func(a *attempt.Attempt) any { return &a.CreatedAt }},
+	{"expires_at", fixed, func(a *attempt.Attempt) any { return &a.ExpiresAt }},
+	{"event_id", fixed, func(a *attempt.Attempt) any { return &a.Mail.EventID }},
+	{"message_id", fixed, func(a *attempt.Attempt) any { return &a.Mail.MessageID }},
+	{"status", mutable, func(a *attempt.Attempt) any { return (*string)(&a.Status) }},
+	{"reason", mutable, func(a *attempt.Attempt) any { return (*string)(&a.Reason) }},
+	{"code_tries", mutable, func(a *attempt.Attempt) any { return &a.CodeTries }},
+	{"ended_at", mutable, func(a *attempt.Attempt) any { return &a.EndedAt }},
+	{"answer_method", mutable, func(a *attempt.Attempt) any { return (*string)(&a.Answer.Method) }},
+	{"answer_ip", mutable, func(a *attempt.Attempt) any { return &a.Answer.IP }},
+	{"answer_key", mutable, func(a *attempt.Attempt) any { return &a.Answer.IdempotencyKey }},
+	{"delivery", mutable, func(a *attempt.Attempt) any { return (*string)(&a.Mail.Delivery) }},
+	{"delivery_problem", mutable, func(a *attempt.Attempt) any { return &a.Mail.Problem }},
+	{"provider_id", mutable, func(a *attempt.Attempt) any { return &a.Mail.ProviderID }},
+	{"handed_over_at", mutable, func(a *attempt.Attempt) any { return &a.Mail.HandedOverAt }},
+})
+
+var subscribers = newTable("subscribers", "", []column[consent.Subscriber]{
+	{"id", key, func(s *consent.Subscriber) any { return &s.ID }},
+	{"address_key", fixed, func(s *consent.Subscriber) any { return &s.Address.Key }},
+	{"created_at", fixed, func(s *consent.Subscriber) any { return &s.CreatedAt }},
+	{"email", mutable, func(s *consent.Subscriber) any { return &s.Address.Typed }},
+	{"first_name", mutable, func(s *consent.Subscriber) any { return &s.FirstName }},
+	{"unsubscribed", mutable, func(s *consent.Subscriber) any { return &s.Unsubscribed }},
+	{"suppressed", mutable, func(s *consent.Subscriber) any { return &s.Suppressed }},
+	{"ledger_length", mutable, func(s *consent.Subscriber) any { return &s.LedgerLength }},
+})
+
+var subscriptions = newTable("subscriptions", "", []column[consent.Subscription]{
+	{"subscriber_id", key, func(s *consent.Subscription) any { return &s.SubscriberID }},
+	{"list", key, func(s *consent.Subscription) any { return &s.List }},
+	{"status", mutable, func(s *consent.Subscription) any { return (*string)(&s.Status) }},
+	{"basis", mutable, func(s *consent.Subscription) any { return &s.Basis }},
+	{"confirmed_at", mutable, func(s *consent.Subscription) any { return &s.ConfirmedAt }},
+	{"opted_out_at", mutable, func(s *consent.Subscription) any { return &s.OptedOutAt }},
+	{"open_signup", mutable, func(s *consent.Subscription) any { return &s.OpenSignup }},
+	{"mailed_at", mutable, func(s *consent.Subscription) any { return &s.MailedAt }},
+	{"sync_owed", mutable, func(s *consent.Subscription) any { return &s.SyncOwed }},
+})
+
+var ledger = newTable("consent_events", "", []column[consent.Event]{
+	{"subscriber_id", key, func(e *consent.Event) any { return &e.SubscriberID }},
+	{"position", key, func(e *consent.Event) any { return &e.Position }},
+	{"id", fixed, func(e *consent.Event) any { return &e.ID }},
+	{"action", fixed, func(e *consent.Event) any { return (*string)(&e.Action) }},
+	{"list", fixed, func(e *consent.Event) any { return &e.List }},
+	{"source", fixed, func(e *consent.Event) any { return &e.Source }},
+	{"form_version", fixed, func(e *consent.Event) any { return &e.FormVersion }},
+	{"policy_version", fixed, func(e *consent.Event) any { return &e.PolicyVersion }},
+	{"consent_text", fixed, func(e *consent.Event) any { return &e.ConsentText }},
+	{"attempt_id", fixed, func(e *consent.Event) any { return &e.AttemptID }},
+	{"occurred_at", fixed, func(e *consent.Event) any { return &e.OccurredAt }},
+})
+
+var events = newTable("events", "", []column[store.Event]{
+	{"id", key, func(e *store.Event) any { return &e.ID }},
+	{"type", fixed, func(e *store.Event) any { return (*string)(&e.Type) }},
+	{"subscriber_id", fixed, func(e *store.Event) any { return &e.SubscriberID }},
+	{"detail", fixed, func(e *store.Event) any { return &e.Detail }},
+	{"occurred_at", fixed, func(e *store.Event) any { return &e.OccurredAt }},
+})
+
+var jobs = newTable("jobs", "ON CONFLICT (id) DO NOTHING", []column[store.Job]{
+	{"id", key, func(j *store.Job) any { return &j.ID }},
+	{"kind", fixed, func(j *store.Job) any { return (*string)(&j.Kind) }},
+	{"subject_id", fixed, func(j *store.Job) any { return &j.SubjectID }},
+	{"payload", fixed, func(j *store.Job) any { return &j.Payload }},
+	{"created_at", fixed, func(j *store.Job) any { return &j.CreatedAt }},
+	{"state", mutable, func(j *store.Job) any { return (*string)(&j.State) }},
+	{"run_at", mutable, func(j *store.Job) any { return &j.RunAt }},
+	{"lease", mutable, func(j *store.Job) any { return &j.Lease }},
+	{"tries", mutable, func(j *store.Job) any { return &j.Tries }},
+	{"in_doubt", mutable, func(j *store.Job) any { return &j.InDoubt }},
+	{"batch_id", mutable, func(j *store.Job) any { return &j.BatchID }},
+	{"problem", mutable, func(j *store.Job) any { return &j.Problem }},
+})
+
+var inbox = newTable("inbox", "", []column[store.CapturedMail]{
+	{"id", key, func(m *store.CapturedMail) any { return &m.ID }},
+	{"recipient", fixed, func(m *store.CapturedMail) any { return &m.Recipient }},
+	{"sealed", fixed, func(m *store.CapturedMail) any { return &m.Sealed }},
+})

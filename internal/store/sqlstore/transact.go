@@ -1,0 +1,136 @@
+package sqlstore
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+type loadStatements struct {
+	subscribers, openSignups, attempts, userAttempts, tallies, jobs string
+}
+
+func newLoadStatements(d Dialect) loadStatements {
+	inTexts, inIDs := fmt.Sprintf(d.InTexts, "$1"), fmt.Sprintf(d.InIDs, "$1")
+	return loadStatements{
+		subscribers: selectSubscribers + `WHERE subscribers.address_key ` + inTexts,
+		openSignups: `SELECT ` + attempts.selected + ` FROM subscribers
+			JOIN subscriptions ON subscriptions.subscriber_id = subscribers.id
+			JOIN attempts ON attempts.id = subscriptions.open_signup
+			WHERE subscribers.address_key ` + inTexts,
+		attempts: selectAttempts + `WHERE id ` + inIDs,
+		userAttempts: selectAttempts + `WHERE user_id ` + inTexts + `
+			AND (status = 'pending' OR idempotency_key ` + fmt.Sprintf(d.InTexts, "$2") + `)`,
+		tallies: `SELECT mailbox, flow, count(*), min(created_at) FROM attempts
+			WHERE mailbox ` + inTexts + ` AND created_at > $2 AND created_at = requested_at
+			GROUP BY mailbox, flow`,
+		jobs: selectJobs + `WHERE id ` + inIDs + ` ` + d.Lock,
+	}
+}
+
+// Transact implements store.Store.
+func (s *Store) Transact(ctx context.Context, scope *store.Scope, decide func(*store.State) error) error {
+	t := &transaction{
+		state: store.State{
+			Subscribers: map[string]*consent.Subscriber{},
+			Attempts:    map[uuid.UUID]*attempt.Attempt{},
+			Tallies:     map[store.MailboxFlow]*attempt.Tally{},
+			Jobs:        map[uuid.UUID]*store.Job{},
+		},
+		subscribers: track(subscribers), subscriptions: track(subscriptions), attempts: track(attempts), jobs: track(jobs),
+	}
+	return s.driver.Transact(ctx, scope.Locks, t.loads(&s.loads, scope), func(now time.Time) (Changes, error) {
+		t.begin(now)
+		if err := decide(&t.state); err != nil {
+			return Changes{}, err
+		}
+		changes := t.changes()
+		if len(t.state.Finished) > 0 {
+			changes.Statements = []Query{{SQL: s.queue.finish, Args: []any{t.state.Finished}}}
+		}
+		return changes, nil
+	})
+}
+
+type transaction struct {
+	state         store.State
+	subscribers   *tracker[consent.Subscriber]
+	subscriptions *tracker[consent.Subscription]
+	attempts      *tracker[attempt.Attempt]
+	jobs          *tracker[store.Job]
+}
+
+func (t *transaction) loads(sql *loadStatements, scope *store.Scope) (loads []Query) {
+	foundAttempt := func(a *attempt.Attempt) { t.state.Attempts[a.ID] = a }
+	if len(scope.Subscribers) > 0 {
+		loads = append(loads,
+			subscribersInto(t.state.Subscribers, sql.subscribers, scope.Subscribers),
+			attempts.each(foundAttempt, sql.openSignups, scope.Subscribers))
+	}
+	if len(scope.Users) > 0 {
+		loads = append(loads, attempts.each(foundAttempt, sql.userAttempts, scope.Users, scope.IdempotencyKeys))
+	}
+	if len(scope.Attempts) > 0 {
+		loads = append(loads, attempts.each(foundAttempt, sql.attempts, scope.Attempts))
+	}
+	if len(scope.Mailboxes) > 0 {
+		loads = append(loads, Query{SQL: sql.tallies, Args: []any{scope.Mailboxes, scope.TalliedSince}, Row: t.scanTally})
+	}
+	if len(scope.Jobs) > 0 {
+		loads = append(loads, jobs.each(func(j *store.Job) { t.state.Jobs[j.ID] = j }, sql.jobs, scope.Jobs))
+	}
+	return loads
+}
+
+func (t *transaction) scanTally(scan Scan) error {
+	var of store.MailboxFlow
+	var tally attempt.Tally
+	err := scan(&of.Mailbox, (*string)(&of.Flow), &tally.Count, &cell{&tally.Oldest})
+	t.state.Tallies[of] = &tally
+	return err
+}
+
+func (t *transaction) begin(now time.Time) {
+	t.state.Now = now
+	t.eachRecord(t.subscribers.remember, t.subscriptions.remember, t.attempts.remember, t.jobs.remember)
+}
+
+func (t *transaction) changes() (changes Changes) {
+	t.eachRecord(t.subscribers.save, t.subscriptions.save, t.attempts.save, t.jobs.save)
+	t.subscribers.addTo(&changes)
+	t.subscriptions.addTo(&changes)
+	t.attempts.addTo(&changes)
+	t.jobs.addTo(&changes)
+	appendTo(&changes, ledger, t.state.Ledger)
+	appendTo(&changes, events, t.state.Events)
+	return changes
+}
+
+func (t *transaction) eachRecord(subscriber func(*consent.Subscriber), subscription func(*consent.Subscription), tried func(*attempt.Attempt), job func(*store.Job)) {
+	for _, s := range t.state.Subscribers {
+		subscriber(s)
+		for _, held := range s.Subscriptions {
+			subscription(held)
+		}
+	}
+	for _, a := range t.state.Attempts {
+		tried(a)
+	}
+	for _, j := range t.state.Jobs {
+		job(j)
+	}
+}
+
+func appendTo[T any](changes *Changes, t *table[T], records []T) {
+	added := tracker[T]{table: t}
+	for i := range records {
+		added.save(&records[i])
+	}
+	added.addTo(changes)
+}

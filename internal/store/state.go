@@ -1,0 +1,83 @@
+package store
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+)
+
+// Scope names what a transaction touches. Entries may repeat.
+type Scope struct {
+	// Locks are held to the end of the transaction, and taken before anything is loaded.
+	Locks []string
+
+	// Subscribers are address keys. Each comes with its subscriptions and their open signups.
+	Subscribers []string
+	// Users come with their pending attempts, and those under any of IdempotencyKeys.
+	Users           []string
+	IdempotencyKeys []string
+	// Mailboxes come with their tallies of the time after TalliedSince.
+	Mailboxes    []string
+	TalliedSince time.Time
+	Attempts     []uuid.UUID
+	// Jobs cannot be claimed by anyone while the transaction runs.
+	Jobs []uuid.UUID
+}
+
+// Add widens the scope to cover another.
+func (s *Scope) Add(other *Scope) {
+	s.Locks = append(s.Locks, other.Locks...)
+	s.Subscribers = append(s.Subscribers, other.Subscribers...)
+	s.Users = append(s.Users, other.Users...)
+	s.IdempotencyKeys = append(s.IdempotencyKeys, other.IdempotencyKeys...)
+	s.Mailboxes = append(s.Mailboxes, other.Mailboxes...)
+	s.Attempts = append(s.Attempts, other.Attempts...)
+	s.Jobs = append(s.Jobs, other.Jobs...)
+}
+
+// State is what a transaction loaded. Records that are changed in it are
+// updated, and those that are added to it are inserted.
+type State struct {
+	// Now was read after the locks were held.
+	Now time.Time
+	// Subscribers are by address key.
+	Subscribers map[string]*consent.Subscriber
+	Attempts    map[uuid.UUID]*attempt.Attempt
+	// Tallies are counted from the attempts, and never written.
+	Tallies map[MailboxFlow]*attempt.Tally
+	Jobs    map[uuid.UUID]*Job
+
+	Ledger []consent.Event
+	Events []Event
+	// Finished jobs are deleted, and their payloads with them. They need not have been loaded.
+	Finished []uuid.UUID
+}
+
+// MailboxFlow is what the daily cap counts by.
+type MailboxFlow struct {
+	Mailbox string
+	Flow    attempt.Flow
+}
+
+// Event is something that happened, told by IDs only.
+type Event struct {
+	ID   uuid.UUID
+	Type EventType
+	// SubscriberID is zero when the address is not known.
+	SubscriberID uuid.UUID
+	Detail       string
+	OccurredAt   time.Time
+}
+
+// EventType is what happened.
+type EventType string
+
+// The types of event.
+const (
+	// SignupSkipped has a consent.Skip as its detail.
+	SignupSkipped EventType = "signup.skipped"
+	CodeRefused   EventType = "code.refused"
+)

@@ -1,0 +1,90 @@
+// Package store says what Assent needs of a database. Package sqlstore
+// implements it, on the drivers in packages postgres and sqlite.
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+)
+
+var (
+	// ErrNotFound is the answer to a read of one record that is not there.
+	ErrNotFound = errors.New("not found")
+	// ErrUnavailable means that the database could not be used. A write that
+	// ends so may or may not have committed.
+	ErrUnavailable = errors.New("the database is unavailable")
+)
+
+// Store is a database.
+type Store interface {
+	// Transact takes the scope's locks, loads what it names, and lets decide
+	// change that. All that decide added or changed is durable when Transact
+	// returns nil. After any error but ErrUnavailable, none of it was written.
+	Transact(ctx context.Context, scope *Scope, decide func(*State) error) error
+	// Now is the database's time, which is the one clock of all replicas. It does no I/O.
+	Now() time.Time
+	Ping(ctx context.Context) error
+	Close() error
+
+	Reader
+	Queue
+	Keyring
+	Inbox
+}
+
+// Reader reads without locks. Attempts come back as stored: see Attempt.Age.
+type Reader interface {
+	AttemptByToken(ctx context.Context, digest []byte) (*attempt.Attempt, error)
+	// Attempts leaves out the IDs it does not find.
+	Attempts(ctx context.Context, ids []uuid.UUID) ([]*attempt.Attempt, error)
+	AttemptsOfUser(ctx context.Context, userID string, page Page) ([]*attempt.Attempt, error)
+	SignupsOfAddress(ctx context.Context, a address.Address, page Page) ([]*attempt.Attempt, error)
+	// LiveAttemptsOfAddress are pending or consumed, and short of their deadline.
+	LiveAttemptsOfAddress(ctx context.Context, a address.Address, flow attempt.Flow, now time.Time) ([]*attempt.Attempt, error)
+	SubscriberByID(ctx context.Context, id uuid.UUID) (*consent.Subscriber, error)
+	SubscriberByAddress(ctx context.Context, a address.Address) (*consent.Subscriber, error)
+	Ledger(ctx context.Context, subscriberID uuid.UUID, afterPosition, limit int) ([]*consent.Event, error)
+	Events(ctx context.Context, subscriberID uuid.UUID, kind EventType, page Page) ([]*Event, error)
+	Job(ctx context.Context, id uuid.UUID) (*Job, error)
+}
+
+// Page is a part of a list in the order of its IDs, which is oldest first.
+type Page struct {
+	After uuid.UUID
+	Limit int
+}
+
+// Keyring keeps the wrapped data key.
+type Keyring interface {
+	// DataKey returns the stored key. If there is none it stores the
+	// candidate; of replicas that start together, one wins.
+	DataKey(ctx context.Context, candidate []byte) ([]byte, error)
+	RewrapDataKey(ctx context.Context, wrapped []byte) error
+}
+
+// Inbox keeps captured mail.
+type Inbox interface {
+	// Capture does nothing for an ID that it has.
+	Capture(ctx context.Context, mail *CapturedMail) error
+	// TakeCaptured returns a recipient's oldest mail that has not been taken before.
+	TakeCaptured(ctx context.Context, recipient string) (*CapturedMail, error)
+	Captured(ctx context.Context, id uuid.UUID) (*CapturedMail, error)
+	NewestCaptured(ctx context.Context, limit int) ([]*CapturedMail, error)
+	// PruneCaptured deletes all but the newest mails.
+	PruneCaptured(ctx context.Context, keep int) error
+}
+
+// CapturedMail is a message in the local inbox.
+type CapturedMail struct {
+	ID uuid.UUID
+	// Recipient is the address's fingerprint.
+	Recipient string
+	Sealed    []byte
+}
