@@ -70,3 +70,24 @@ func (a *Attempt) TryCode(digest []byte, beingSent bool, now time.Time) error {
 		return nil
 	}
 }
+
+// CodeTry is a code as it applies to one attempt.
+type CodeTry struct {
+	Attempt   *Attempt
+	Digest    []byte
+	BeingSent bool
+}
+
+// MatchCode finds the attempt that a code belongs to, among those of one
+// address. A code that belongs to none counts against each.
+func MatchCode(tries []CodeTry, now time.Time) *Attempt {
+	for _, try := range tries {
+		if trial := *try.Attempt; trial.TryCode(try.Digest, try.BeingSent, now) == nil {
+			return try.Attempt
+		}
+	}
+	for _, try := range tries {
+		_ = try.Attempt.TryCode(try.Digest, try.BeingSent, now)
+	}
+	return nil
+}

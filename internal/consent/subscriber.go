@@ -83,3 +83,13 @@ func (s *Subscriber) ensureSubscription(list string) *Subscription {
 	}
 	return subscription
 }
+
+// Clone returns a copy that shares nothing with s.
+func (s *Subscriber) Clone() *Subscriber {
+	clone := *s
+	clone.Subscriptions = make([]*Subscription, len(s.Subscriptions))
+	for i, subscription := range s.Subscriptions {
+		clone.Subscriptions[i] = new(*subscription)
+	}
+	return &clone
+}

@@ -1,0 +1,47 @@
+package courier
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/mail"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// inHandPerConnection keeps the connections busy while outcomes are stored in groups.
+const inHandPerConnection = 32
+
+// OneByOne sends each mail on its own, over as many connections as given.
+func (c *Courier) OneByOne(sender mail.Sender, connections int) *outbox.Worker {
+	prepare := func(ctx context.Context, jobs []*store.Job) ([]outbox.Task, error) {
+		mails, err := c.Service.TriageMail(ctx, jobs)
+		tasks := make([]outbox.Task, len(mails))
+		for i, due := range mails {
+			tasks[i] = c.singleTask(sender, due)
+		}
+		return tasks, err
+	}
+	// Batches are left over if Resend carried the mail before.
+	return c.worker(connections, connections*inHandPerConnection,
+		c.frozenBatches(nil),
+		outbox.Source{Kind: service.MailJob, JobsPerTask: 1, Prompt: true, Prepare: prepare})
+}
+
+func (c *Courier) singleTask(sender mail.Sender, due *service.DueMail) outbox.Task {
+	return outbox.Task{
+		Jobs: []uuid.UUID{due.Job.ID},
+		Run: func(ctx context.Context) outbox.Outcome {
+			message, err := c.compose(due)
+			if err != nil {
+				return uncomposed(err)
+			}
+			return outbox.Outcome{Failure: sender.Send(ctx, message)}
+		},
+		Settle: func(ctx context.Context, outcome outbox.Outcome) error {
+			return c.Service.SettleMail(ctx, due, outcome)
+		},
+	}
+}

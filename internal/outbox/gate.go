@@ -1,0 +1,38 @@
+package outbox
+
+import (
+	"sync"
+	"time"
+)
+
+// gate keeps a provider that is down from being hammered. After a failure that
+// concerns all jobs it shuts, then lets one task at a time through as a probe.
+type gate struct {
+	mu        sync.Mutex
+	failures  int
+	shutUntil time.Time
+}
+
+// state says whether tasks may run, and whether only as a probe.
+func (g *gate) state(now time.Time) (open, probing bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return !now.Before(g.shutUntil), g.failures > 0
+}
+
+func (g *gate) observe(failure *Failure, now time.Time) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch {
+	case failure == nil || failure.Verdict == Refused || failure.Verdict == Broken || failure.Verdict == Deferred:
+		// The provider answered for this job alone, so it is up.
+		g.failures, g.shutUntil = 0, time.Time{}
+	case now.Before(g.shutUntil):
+		// Tasks that were in flight together fail together, and count once.
+	case failure.Verdict == Throttled:
+		g.shutUntil = now.Add(failure.wait(1))
+	default:
+		g.failures++
+		g.shutUntil = now.Add(failure.wait(g.failures))
+	}
+}

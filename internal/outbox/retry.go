@@ -1,0 +1,62 @@
+package outbox
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/store"
+)
+
+const (
+	firstRetry = time.Second
+	// With a poll and a probe on top, mail flows within 30 seconds of a provider's recovery.
+	slowestRetry = 12 * time.Second
+	// A deferred job is the recipient's trouble, such as greylisting, which takes minutes.
+	slowestDeferredRetry = 2 * time.Minute
+	longestRetryAfter    = time.Minute
+)
+
+// Outcome is how a task ended.
+type Outcome struct {
+	// Untried is set when the task was handed back without being run.
+	Untried bool
+	// Failure is nil after a success.
+	Failure *Failure
+}
+
+// Succeeded reports whether the work is done.
+func (o Outcome) Succeeded() bool { return !o.Untried && o.Failure == nil }
+
+// Is reports whether the task failed with this verdict.
+func (o Outcome) Is(verdict Verdict) bool { return o.Failure != nil && o.Failure.Verdict == verdict }
+
+// Release ends the lease on a job that did not succeed, and says when it runs again, if ever.
+func Release(job *store.Job, outcome Outcome, now time.Time) {
+	job.Lease, job.State = uuid.Nil, store.Ready
+	if outcome.Untried {
+		// It keeps its place in the queue.
+		job.Tries, job.RunAt = max(job.Tries-1, 0), job.CreatedAt
+		return
+	}
+	failure := outcome.Failure
+	job.InDoubt, job.Problem = job.InDoubt || failure.InDoubt, failure.Reason
+	job.RunAt = now.Add(failure.wait(job.Tries))
+	if failure.Verdict == Broken || failure.Verdict == Refused {
+		job.State = store.Dead
+	}
+}
+
+// wait doubles with each try, and is spread so that retries do not come in step.
+func (f *Failure) wait(tries int) time.Duration {
+	slowest := slowestRetry
+	if f.Verdict == Deferred {
+		slowest = slowestDeferredRetry
+	}
+	if f.Verdict == Throttled && f.RetryAfter > 0 {
+		return min(f.RetryAfter, longestRetryAfter)
+	}
+	backoff := min(firstRetry<<min(max(tries-1, 0), 10), slowest)
+	return backoff/2 + rand.N(backoff/2)
+}

@@ -1,0 +1,214 @@
+// Package outbox runs queued jobs: it leases them, runs a few at a time,
+// retries with back-off, and probes a provider that is down. It knows no job's meaning.
+package outbox
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/store"
+)
+
+const (
+	// pollInterval bounds the delay of retries, and of jobs that another replica left.
+	pollInterval = 500 * time.Millisecond
+	// A task that waited this long for its turn is handed back, as what was checked for it is stale.
+	longestTurnWait = 2 * time.Second
+	largestClaim    = 100
+)
+
+// Queue is the part of the store that a worker uses.
+type Queue interface {
+	store.Queue
+	Now() time.Time
+}
+
+// Source is one kind of job, and how to turn it into tasks.
+type Source struct {
+	Kind store.JobKind
+	// JobsPerTask is how many jobs one task can take.
+	JobsPerTask int
+	// Prompt says that jobs of this kind are announced on the worker's Wake.
+	Prompt bool
+	// Prepare settles the jobs that need no task, and returns tasks for the rest.
+	Prepare func(ctx context.Context, jobs []*store.Job) ([]Task, error)
+}
+
+// Task is one call to a provider.
+type Task struct {
+	// Jobs stay leased until the task is settled.
+	Jobs []uuid.UUID
+	// Run makes the call.
+	Run func(ctx context.Context) Outcome
+	// Settle stores the outcome. It is repeated while the database is away.
+	Settle func(ctx context.Context, outcome Outcome) error
+}
+
+// Worker runs the jobs that share one provider.
+type Worker struct {
+	Queue Queue
+	// Sources are in order of priority.
+	Sources []Source
+	// Running tasks call the provider at once. InHand counts also those that wait for a turn or to be settled.
+	Running, InHand int
+	Wake            <-chan struct{}
+	// Grace is how long running tasks may go on once the worker is told to stop.
+	Grace time.Duration
+	Log   *slog.Logger
+
+	gate   gate
+	leases leases
+	turns  chan struct{}
+	ended  chan struct{}
+	tasks  sync.WaitGroup
+	// handedBack says that a job may be due behind the cursors.
+	handedBack atomic.Bool
+}
+
+// cursor is what the worker knows of a source between two polls.
+type cursor struct {
+	mayHaveJobs bool
+	// from spares a claim the index entries of finished jobs, which PostgreSQL keeps until a vacuum.
+	from time.Time
+}
+
+// Run works until ctx ends, then settles what it has in hand.
+func (w *Worker) Run(ctx context.Context) {
+	w.turns, w.ended = make(chan struct{}, w.Running), make(chan struct{}, 1)
+	finishing, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	var renewer sync.WaitGroup
+	renewer.Go(func() { w.leases.keep(finishing, w.Queue, w.Log) })
+
+	w.claimUntilDone(ctx, finishing)
+
+	grace := time.AfterFunc(w.Grace, giveUp)
+	w.tasks.Wait()
+	grace.Stop()
+	giveUp()
+	renewer.Wait()
+}
+
+func (w *Worker) claimUntilDone(ctx, finishing context.Context) {
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	everything := slices.Repeat([]cursor{{mayHaveJobs: true}}, len(w.Sources))
+	cursors := slices.Clone(everything)
+	for ctx.Err() == nil {
+		select {
+		case <-poll.C:
+			copy(cursors, everything)
+		default:
+			if w.handedBack.Swap(false) {
+				copy(cursors, everything)
+			}
+		}
+		if w.claimNext(ctx, finishing, cursors) {
+			continue
+		}
+		select {
+		case <-ctx.Done():
+		case <-w.ended:
+		case <-poll.C:
+			copy(cursors, everything)
+		case <-w.Wake:
+			for i, source := range w.Sources {
+				cursors[i].mayHaveJobs = cursors[i].mayHaveJobs || source.Prompt
+			}
+		}
+	}
+}
+
+// claimNext claims from the first source that may have jobs, and reports whether it tried.
+func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) bool {
+	next := slices.IndexFunc(cursors, func(c cursor) bool { return c.mayHaveJobs })
+	open, probing := w.gate.state(time.Now())
+	inHand := w.leases.tasks()
+	if next < 0 || !open || inHand >= w.InHand || probing && inHand > 0 {
+		return false
+	}
+	source, cursor := w.Sources[next], &cursors[next]
+	limit := min((w.InHand-inHand)*source.JobsPerTask, largestClaim)
+	if probing {
+		limit = 1
+	}
+
+	// A claim that is cut off may still commit, and would leave its jobs in doubt.
+	claiming, cancel := context.WithTimeout(finishing, LeaseTime)
+	defer cancel()
+	now, lease := w.Queue.Now(), uuid.New()
+	jobs, err := w.Queue.Claim(claiming, store.Claim{Kind: source.Kind, From: cursor.from, Now: now, Limit: limit, Lease: lease, Until: now.Add(LeaseTime)})
+	cursor.mayHaveJobs = len(jobs) == limit
+	for _, job := range jobs {
+		if job.Tries == 1 && job.CreatedAt.After(cursor.from) {
+			cursor.from = job.CreatedAt
+		}
+	}
+	// If the database was away for longer than a lease, our own running jobs come back.
+	jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return w.leases.holds(job.ID) })
+
+	var tasks []Task
+	if err == nil && len(jobs) > 0 {
+		tasks, err = source.Prepare(claiming, jobs)
+	}
+	if err != nil {
+		cursor.mayHaveJobs = false
+		w.Log.Error("outbox: taking jobs failed", "kind", source.Kind, "error", err)
+	}
+	for _, task := range tasks {
+		w.leases.add(task.Jobs, lease)
+		w.tasks.Go(func() { w.work(ctx, finishing, task) })
+	}
+	return true
+}
+
+func (w *Worker) work(ctx, finishing context.Context, task Task) {
+	outcome := w.runInTurn(ctx, finishing, task)
+	// The outcome is worth storing even when the grace has run out.
+	err := task.Settle(context.WithoutCancel(ctx), outcome)
+	for errors.Is(err, store.ErrUnavailable) && sleep(finishing, pollInterval) {
+		err = task.Settle(context.WithoutCancel(ctx), outcome)
+	}
+	if err != nil {
+		w.Log.Error("outbox: storing an outcome failed; the job runs again when its lease ends", "event_id", task.Jobs[0], "error", err)
+	}
+	w.leases.remove(task.Jobs)
+	if !outcome.Succeeded() {
+		w.handedBack.Store(true)
+	}
+	select {
+	case w.ended <- struct{}{}:
+	default:
+	}
+}
+
+func (w *Worker) runInTurn(ctx, finishing context.Context, task Task) Outcome {
+	asked := time.Now()
+	w.turns <- struct{}{}
+	defer func() { <-w.turns }()
+	now := time.Now()
+	if open, _ := w.gate.state(now); !open || ctx.Err() != nil || now.Sub(asked) > longestTurnWait {
+		return Outcome{Untried: true}
+	}
+	outcome := task.Run(finishing)
+	if !outcome.Untried {
+		w.gate.observe(outcome.Failure, time.Now())
+	}
+	return outcome
+}
+
+// sleep reports whether the whole time passed.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

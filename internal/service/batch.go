@@ -1,0 +1,227 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// BatchJob repeats one frozen request to Resend. Its payload is the request, sealed.
+const BatchJob store.JobKind = "batch"
+
+// Resend forgets an idempotency key after 24 hours, and would then send again.
+const batchKeyLife = 20 * time.Hour
+
+var errLeaseLost = errors.New("another worker has taken the mail")
+
+// Batch is one request to Resend, for one mail or many. Its members and bytes
+// are stored before the first try, so that every retry repeats them exactly.
+type Batch struct {
+	Key     string        `json:"key"`
+	Members []BatchMember `json:"members"`
+	Body    []byte        `json:"-"`
+
+	Job *store.Job `json:"-"`
+	// attempts are those of the members, less any that are gone.
+	attempts []*attempt.Attempt
+}
+
+// BatchMember is a mail job and its attempt.
+type BatchMember struct {
+	JobID     uuid.UUID `json:"job"`
+	AttemptID uuid.UUID `json:"attempt"`
+}
+
+// NewBatch groups mails that were claimed together. The batch shares their lease.
+func NewBatch(mails []*DueMail, body []byte) *Batch {
+	id := newID()
+	batch := &Batch{
+		Key: "mail-batch/" + id.String(), Body: body,
+		Job: &store.Job{ID: id, Kind: BatchJob, SubjectID: id, State: store.Ready, Lease: mails[0].Job.Lease, Tries: 1},
+	}
+	for _, mail := range mails {
+		batch.Members = append(batch.Members, BatchMember{mail.Job.ID, mail.Attempt.ID})
+		batch.attempts = append(batch.attempts, mail.Attempt)
+	}
+	if lone := mails[0].Attempt; len(mails) == 1 {
+		prefix := map[attempt.Flow]string{attempt.Newsletter: "double-opt-in/", attempt.Verification: "email-verification/"}
+		batch.Key = prefix[lone.Flow] + lone.ID.String()
+	}
+	return batch
+}
+
+func (b *Batch) scope() store.Scope {
+	scope := attemptScope(b.attempts...)
+	scope.Jobs = []uuid.UUID{b.Job.ID}
+	for _, member := range b.Members {
+		scope.Jobs = append(scope.Jobs, member.JobID)
+	}
+	return scope
+}
+
+// Freeze stores a new batch. It must not be sent unless this succeeds: a worker
+// that lost its lease would send mail that another is sending under another key.
+func (s *Service) Freeze(ctx context.Context, batch *Batch) error {
+	head, err := json.Marshal(batch)
+	if err != nil {
+		return err
+	}
+	payload := s.keys.Seal(payloadPurpose(batch.Job.ID), bytes.Join([][]byte{head, batch.Body}, []byte("\n")))
+	var refusal error
+	err = s.commits.run(ctx, batch.scope(), func(st *state) {
+		for _, member := range batch.Members {
+			if st.leased(&store.Job{ID: member.JobID, Lease: batch.Job.Lease}) == nil {
+				refusal = errLeaseLost
+				return
+			}
+		}
+		job := *batch.Job
+		job.Payload, job.CreatedAt, job.RunAt = payload, st.Now, st.Now.Add(outbox.LeaseTime)
+		st.Jobs[job.ID], refusal = &job, nil
+		for _, member := range batch.Members {
+			parked := st.Jobs[member.JobID]
+			parked.State, parked.BatchID, parked.Lease = store.Batched, job.ID, uuid.Nil
+		}
+	})
+	return errors.Join(err, refusal)
+}
+
+// Thaw opens a claimed batch job. It returns nil if the batch should not be
+// tried again, having dissolved it or given it up. sendable is false where
+// Resend no longer carries the mail.
+func (s *Service) Thaw(ctx context.Context, job *store.Job, sendable bool) (*Batch, error) {
+	batch, err := s.openBatch(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	now, live := s.store.Now(), 0
+	for _, a := range batch.attempts {
+		if a.NextStep(job.InDoubt, now) == attempt.Send {
+			live++
+		}
+	}
+	sendable = sendable && len(batch.attempts) == len(batch.Members) && now.Sub(job.CreatedAt) < batchKeyLife
+	switch {
+	case sendable && (live == len(batch.Members) || job.InDoubt && live > 0):
+		return batch, nil
+	case job.InDoubt:
+		return nil, s.SettleBatch(ctx, batch, nil, outbox.Outcome{Failure: &outbox.Failure{
+			Verdict: outbox.Broken, Reason: "Resend never said whether it took the mail",
+		}})
+	default:
+		return nil, s.commits.run(ctx, batch.scope(), func(st *state) {
+			if st.leased(job) != nil {
+				st.dissolve(batch, outbox.Outcome{Untried: true})
+			}
+		})
+	}
+}
+
+func (s *Service) openBatch(ctx context.Context, job *store.Job) (*Batch, error) {
+	plain, err := s.keys.Open(payloadPurpose(job.ID), job.Payload)
+	if err != nil {
+		return nil, err
+	}
+	head, body, _ := bytes.Cut(plain, []byte("\n"))
+	batch := &Batch{Body: body, Job: job}
+	if err := json.Unmarshal(head, batch); err != nil {
+		return nil, err
+	}
+	ids := make([]uuid.UUID, len(batch.Members))
+	for i, member := range batch.Members {
+		ids[i] = member.AttemptID
+	}
+	batch.attempts, err = s.store.Attempts(ctx, ids)
+	return batch, err
+}
+
+// SettleBatch stores how a batch fared. providerIDs are in the order of its members, where known.
+func (s *Service) SettleBatch(ctx context.Context, batch *Batch, providerIDs []string, outcome outbox.Outcome) error {
+	return s.settle(ctx, batch.scope(), outcome, func(st *state) {
+		if outcome.Succeeded() {
+			st.Finished = append(st.Finished, batch.Job.ID)
+			for i, member := range batch.Members {
+				providerID := ""
+				if len(providerIDs) == len(batch.Members) {
+					providerID = providerIDs[i]
+				}
+				st.markSent(member.JobID, member.AttemptID, providerID)
+			}
+		} else if job := st.leased(batch.Job); job != nil {
+			st.releaseBatch(batch, job, outcome)
+		} else {
+			st.releaseUnfrozen(batch)
+		}
+	})
+}
+
+// releaseUnfrozen hands back the members of a batch that was never stored.
+func (st *state) releaseUnfrozen(batch *Batch) {
+	for _, member := range batch.Members {
+		if job := st.leased(&store.Job{ID: member.JobID, Lease: batch.Job.Lease}); job != nil {
+			st.release(job, outbox.Outcome{Untried: true})
+		}
+	}
+}
+
+func (st *state) releaseBatch(batch *Batch, job *store.Job, outcome outbox.Outcome) {
+	outbox.Release(job, outcome, st.Now)
+	hopeless := job.State == store.Dead
+	switch {
+	case outcome.Untried:
+	case hopeless && job.InDoubt:
+		// Under a new key its mails might go twice.
+		st.Finished = append(st.Finished, job.ID)
+		for _, member := range batch.Members {
+			st.Finished = append(st.Finished, member.JobID)
+		}
+		st.eachAttempt(batch, func(a *attempt.Attempt) { a.MarkGivenUp(job.Problem, true, st.Now) })
+	case hopeless && len(batch.Members) > 1:
+		st.halve(batch)
+	case hopeless || outcome.Is(outbox.Paused) && !job.InDoubt:
+		// A pause may end with other settings, and so with other bytes.
+		st.dissolve(batch, outcome)
+	default:
+		st.eachAttempt(batch, func(a *attempt.Attempt) {
+			a.MarkWaiting(job.Problem, outcome.Is(outbox.Paused), job.InDoubt, st.Now)
+		})
+	}
+}
+
+func (st *state) eachAttempt(batch *Batch, change func(*attempt.Attempt)) {
+	for _, member := range batch.Members {
+		if a := st.Attempts[member.AttemptID]; a != nil {
+			change(a)
+		}
+	}
+}
+
+// dissolve ends a batch that certainly was not sent, and gives each member the outcome as its own.
+func (st *state) dissolve(batch *Batch, outcome outbox.Outcome) (members []*store.Job) {
+	st.Finished = append(st.Finished, batch.Job.ID)
+	for _, member := range batch.Members {
+		if job := st.Jobs[member.JobID]; job != nil {
+			job.BatchID = uuid.Nil
+			st.release(job, outcome)
+			members = append(members, job)
+		}
+	}
+	return members
+}
+
+// halve finds the mail that a refusal was about, which Resend does not name:
+// each half goes as a batch of its own, until the culprit is alone.
+func (st *state) halve(batch *Batch) {
+	halves := [2]uuid.UUID{newID(), newID()}
+	for i, job := range st.dissolve(batch, outbox.Outcome{Untried: true}) {
+		job.BatchID = halves[i%2]
+	}
+}

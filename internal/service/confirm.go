@@ -1,0 +1,122 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// Session is the proof, for a few minutes, that a browser opened an attempt's link.
+type Session struct {
+	AttemptID uuid.UUID
+	Deadline  time.Time
+}
+
+// Confirm consumes the attempt of a session, if it is still pending, and
+// returns its link as it stands afterwards. A repeat adds nothing.
+func (s *Service) Confirm(ctx context.Context, flow attempt.Flow, session Session, ip string) (*Link, error) {
+	// Without a session nothing is looked up, so the answer tells nothing of the attempt.
+	if !s.store.Now().Before(session.Deadline) {
+		return nil, ErrSessionEnded
+	}
+	found, err := s.attemptByID(ctx, flow, session.AttemptID)
+	if err != nil {
+		return nil, err
+	}
+	var link *Link
+	var refusal error
+	var consumed bool
+	err = s.commits.run(ctx, ownerScope(found), func(st *state) {
+		switch a := st.Attempts[found.ID]; {
+		case a == nil:
+			refusal = ErrNotFound
+		case !st.Now.Before(session.Deadline):
+			refusal = ErrSessionEnded
+		default:
+			refusal, consumed = nil, s.consume(st, a, attempt.Answer{Method: attempt.ByLink, IP: ip}) == nil
+			link = newLink(a, st.Subscribers[a.Address.Key], st.Now)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if refusal == nil && consumed {
+		s.logConsumed(ctx, &link.Attempt)
+	}
+	return link, refusal
+}
+
+// ConfirmByCode consumes the address's attempt that the code belongs to. Every
+// failure is attempt.ErrWrongCode, and for a well-formed address commits a write.
+func (s *Service) ConfirmByCode(ctx context.Context, flow attempt.Flow, email, code, ip string) (*Link, error) {
+	from, err := ParseEmail(email)
+	if err != nil {
+		return nil, attempt.ErrWrongCode
+	}
+	live, err := s.store.LiveAttemptsOfAddress(ctx, from, flow, s.store.Now())
+	if err != nil {
+		return nil, err
+	}
+	candidates := make([]attempt.CodeTry, len(live))
+	for i, a := range live {
+		if candidates[i], err = s.codeTry(ctx, a, code); err != nil {
+			return nil, err
+		}
+	}
+	scope := subscriberScope(from)
+	scope.Add(new(ownerScope(live...)))
+
+	var link *Link
+	var consumed bool
+	err = s.commits.run(ctx, scope, func(st *state) {
+		var tries []attempt.CodeTry
+		for _, try := range candidates {
+			if try.Attempt = st.Attempts[try.Attempt.ID]; try.Attempt != nil {
+				tries = append(tries, try)
+			}
+		}
+		link = nil
+		if a := attempt.MatchCode(tries, st.Now); a != nil {
+			consumed = s.consume(st, a, attempt.Answer{Method: attempt.ByCode, IP: ip}) == nil
+			link = newLink(a, st.Subscribers[from.Key], st.Now)
+		} else {
+			st.note(store.CodeRefused, from, string(flow))
+		}
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case link == nil || link.Standing != consent.InForce:
+		return nil, attempt.ErrWrongCode
+	case consumed:
+		s.logConsumed(ctx, &link.Attempt)
+	}
+	return link, nil
+}
+
+func (s *Service) codeTry(ctx context.Context, a *attempt.Attempt, code string) (attempt.CodeTry, error) {
+	beingSent, err := s.beingSent(ctx, a)
+	return attempt.CodeTry{Attempt: a, Digest: s.keys.CodeDigest(a.ID, cleanCode(code)), BeingSent: beingSent}, err
+}
+
+// consume uses an attempt up, with all that follows from it. It needs the attempt's ownerScope.
+func (s *Service) consume(st *state, a *attempt.Attempt, answer attempt.Answer) error {
+	if err := a.Consume(answer, st.Now); err != nil {
+		return err
+	}
+	if a.Flow == attempt.Newsletter {
+		s.record(st, st.Subscribers[a.Address.Key].Confirm(a, st.Now))
+	} else {
+		attempt.EndCoexisting(st.attemptsOfUser(a.UserID), st.Now)
+	}
+	return nil
+}
+
+func (s *Service) logConsumed(ctx context.Context, a *attempt.Attempt) {
+	s.log.InfoContext(ctx, "confirmed", s.about(a), "flow", string(a.Flow), "method", string(a.Answer.Method))
+}

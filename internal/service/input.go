@@ -1,0 +1,104 @@
+package service
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+)
+
+// Limits on text, in characters.
+const (
+	maxText = 255
+	maxURL  = 2000
+)
+
+// ParseEmail checks the field "email".
+func ParseEmail(email string) (address.Address, error) {
+	a, err := address.Parse(email)
+	if err != nil {
+		return a, &FieldError{"email", "That is not an email address: " + err.Error() + "."}
+	}
+	return a, nil
+}
+
+func checkText(field, text string, limit int) error {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+		return &FieldError{field, field + " must be one line of UTF-8 text."}
+	}
+	if utf8.RuneCountInString(text) > limit {
+		return &FieldError{field, fmt.Sprintf("%s is longer than %d characters.", field, limit)}
+	}
+	return nil
+}
+
+func checkUserID(userID string) error {
+	if userID == "" {
+		return &FieldError{"user_id", "user_id is required."}
+	}
+	return checkText("user_id", userID, maxText)
+}
+
+func (s *Service) checkReturnURL(returnURL string) error {
+	if returnURL == "" {
+		return nil
+	}
+	u, err := url.Parse(returnURL)
+	if err != nil || u.User != nil || !slices.Contains(s.settings.ReturnOrigins, strings.ToLower(u.Scheme+"://"+u.Host)) {
+		return &FieldError{"return_url", "return_url must be an absolute URL on a site in allowed_origins."}
+	}
+	return checkText("return_url", returnURL, maxURL)
+}
+
+// wordings returns today's wording of each list asked for, in the order of the
+// settings. Where there is one list, none need be named.
+func (s *Service) wordings(keys []string) (asked []attempt.Wording, err error) {
+	if len(keys) == 0 && len(s.settings.Lists) != 1 {
+		return nil, &FieldError{"list", "Choose at least one list."}
+	}
+	for _, key := range keys {
+		if s.list(key) == nil {
+			return nil, &FieldError{"list", "There is no such list."}
+		}
+	}
+	for _, list := range s.settings.Lists {
+		if len(keys) == 0 || slices.Contains(keys, list.Wording.List) {
+			asked = append(asked, list.Wording)
+		}
+	}
+	return asked, nil
+}
+
+func (s *Service) list(key string) *List {
+	for i := range s.settings.Lists {
+		if s.settings.Lists[i].Wording.List == key {
+			return &s.settings.Lists[i]
+		}
+	}
+	return nil
+}
+
+// lifetime is the shortest that any of the lists allows. They are all in the settings.
+func (s *Service) lifetime(lists []attempt.Wording) time.Duration {
+	shortest := s.list(lists[0].List).LinkLifetime
+	for _, wording := range lists[1:] {
+		shortest = min(shortest, s.list(wording.List).LinkLifetime)
+	}
+	return shortest
+}
+
+// cleanCode forgives the spaces and dashes that people type or paste.
+func cleanCode(code string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, code)
+}

@@ -1,0 +1,102 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// Link is an attempt, and what its link is good for now.
+type Link struct {
+	Attempt  attempt.Attempt
+	Standing consent.Standing
+}
+
+// LinkByToken looks at a mailed link and changes nothing. A token of one flow is unknown to the other.
+func (s *Service) LinkByToken(ctx context.Context, flow attempt.Flow, token string) (*Link, error) {
+	a, err := s.attemptByToken(ctx, flow, token)
+	if err != nil {
+		return nil, err
+	}
+	return s.readLink(ctx, a)
+}
+
+// LinkByID is LinkByToken for a caller who has shown the token before.
+func (s *Service) LinkByID(ctx context.Context, flow attempt.Flow, id uuid.UUID) (*Link, error) {
+	a, err := s.attemptByID(ctx, flow, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.readLink(ctx, a)
+}
+
+func (s *Service) readLink(ctx context.Context, a *attempt.Attempt) (*Link, error) {
+	now := s.store.Now()
+	var subscriber *consent.Subscriber
+	if a.Age(now); a.Flow == attempt.Newsletter && a.Status != attempt.Pending {
+		var err error
+		if subscriber, err = s.store.SubscriberByAddress(ctx, a.Address); err != nil {
+			return nil, err
+		}
+	}
+	return newLink(a, subscriber, now), nil
+}
+
+// newLink needs the subscriber only for a signup that has ended.
+func newLink(a *attempt.Attempt, subscriber *consent.Subscriber, now time.Time) *Link {
+	var standing consent.Standing
+	switch a.Age(now); {
+	case a.Status == attempt.Pending:
+		standing = consent.Confirmable
+	case a.Flow == attempt.Newsletter:
+		standing = subscriber.StandingOf(a, now)
+	case a.Status == attempt.Consumed:
+		standing = consent.InForce
+	default:
+		// Only its application knows whether the address is still wanted.
+		standing = consent.Lapsed
+	}
+	return &Link{*a, standing}
+}
+
+func (s *Service) attemptByToken(ctx context.Context, flow attempt.Flow, token string) (*attempt.Attempt, error) {
+	a, err := s.store.AttemptByToken(ctx, secret.Digest(token))
+	if err == nil && a.Flow != flow {
+		return nil, ErrNotFound
+	}
+	return a, err
+}
+
+func (s *Service) attemptByID(ctx context.Context, flow attempt.Flow, id uuid.UUID) (*attempt.Attempt, error) {
+	found, err := s.store.Attempts(ctx, []uuid.UUID{id})
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 || found[0].Flow != flow {
+		return nil, ErrNotFound
+	}
+	return found[0], nil
+}
+
+// beingSent reports whether a sender has the attempt's mail in hand, and so may
+// have delivered it before that could be stored.
+func (s *Service) beingSent(ctx context.Context, a *attempt.Attempt) (bool, error) {
+	if !a.Mail.HandedOverAt.IsZero() {
+		return false, nil
+	}
+	job, err := s.store.Job(ctx, a.Mail.EventID)
+	if err == nil && job.State == store.Batched {
+		job, err = s.store.Job(ctx, job.BatchID)
+	}
+	if errors.Is(err, ErrNotFound) {
+		return false, nil // it has been settled, which the transaction will see
+	}
+	return err == nil && job.Lease != uuid.Nil, err
+}

@@ -1,0 +1,176 @@
+package service
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// DueMail is a leased mail job that should be sent now.
+type DueMail struct {
+	Job         *store.Job
+	Attempt     *attempt.Attempt
+	Token, Code string
+}
+
+// TriageMail returns those of the claimed mail jobs that should be sent. It
+// drops the rest, or issues their attempts anew.
+func (s *Service) TriageMail(ctx context.Context, jobs []*store.Job) (due []*DueMail, err error) {
+	ids := make([]uuid.UUID, len(jobs))
+	for i, job := range jobs {
+		ids[i] = job.SubjectID
+	}
+	attempts, err := s.attemptsByID(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	var stale []*DueMail
+	for _, job := range jobs {
+		mail := &DueMail{Job: job, Attempt: attempts[job.SubjectID]}
+		if mail.Attempt == nil || mail.Attempt.NextStep(job.InDoubt, s.store.Now()) != attempt.Send {
+			stale = append(stale, mail)
+		} else if mail.Token, mail.Code, err = s.openPayload(job); err == nil {
+			due = append(due, mail)
+		} else if err := s.SettleMail(ctx, mail, outbox.Outcome{Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: err.Error()}}); err != nil {
+			return nil, err
+		}
+	}
+	if len(stale) == 0 {
+		return due, nil
+	}
+	return due, s.retire(ctx, stale)
+}
+
+func (s *Service) attemptsByID(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]*attempt.Attempt, error) {
+	found, err := s.store.Attempts(ctx, ids)
+	byID := make(map[uuid.UUID]*attempt.Attempt, len(found))
+	for _, a := range found {
+		byID[a.ID] = a
+	}
+	return byID, err
+}
+
+// retire ends mail jobs whose links are dead or nearly so.
+func (s *Service) retire(ctx context.Context, stale []*DueMail) error {
+	var scope store.Scope
+	for _, mail := range stale {
+		if scope.Jobs = append(scope.Jobs, mail.Job.ID); mail.Attempt != nil {
+			scope.Add(new(ownerScope(mail.Attempt)))
+		}
+	}
+	var retired []attempt.Attempt
+	err := s.commits.run(ctx, scope, func(st *state) {
+		retired = nil
+		for _, mail := range stale {
+			job := st.leased(mail.Job)
+			if job == nil {
+				continue
+			}
+			a := st.Attempts[job.SubjectID]
+			if a != nil && a.NextStep(job.InDoubt, st.Now) == attempt.Send { // by the clock that counts
+				st.release(job, outbox.Outcome{Untried: true})
+				continue
+			}
+			if st.Finished = append(st.Finished, job.ID); a != nil {
+				a.MarkGivenUp(s.reissueOrDrop(st, a, job), job.InDoubt, st.Now)
+				retired = append(retired, *a)
+			}
+		}
+	})
+	if err == nil {
+		s.logDeliveries(ctx, retired)
+	}
+	return err
+}
+
+// reissueOrDrop returns, for the operator, what became of a mail that is not sent.
+func (s *Service) reissueOrDrop(st *state, a *attempt.Attempt, job *store.Job) string {
+	outcome := "its link ended before it could be sent"
+	if a.NextStep(job.InDoubt, st.Now) == attempt.Reissue && st.Subscribers[a.Address.Key].IsOpen(a) {
+		st.openSignup(s.newDraft(), a.Request, a.Lifetime())
+		outcome = "it waited too long, so a mail with a new link took its place"
+	}
+	if job.Problem != "" {
+		outcome += "; the last try met: " + job.Problem
+	}
+	return outcome
+}
+
+// SettleMail stores how a mail that was sent on its own fared.
+func (s *Service) SettleMail(ctx context.Context, mail *DueMail, outcome outbox.Outcome) error {
+	scope := attemptScope(mail.Attempt)
+	// A success is a fact whoever holds the lease by now, so the job need not be looked at.
+	if !outcome.Succeeded() {
+		scope.Jobs = []uuid.UUID{mail.Job.ID}
+	}
+	return s.settle(ctx, scope, outcome, func(st *state) {
+		if outcome.Succeeded() {
+			st.markSent(mail.Job.ID, mail.Attempt.ID, "")
+		} else if job := st.leased(mail.Job); job != nil {
+			st.release(job, outcome)
+		}
+	})
+}
+
+// settle runs a command that stores an outcome for the scope's attempts, and logs it.
+func (s *Service) settle(ctx context.Context, scope store.Scope, outcome outbox.Outcome, apply func(*state)) error {
+	if outcome.Is(outbox.Paused) {
+		s.mailPause.Store(&outcome.Failure.Reason)
+	} else if !outcome.Untried {
+		s.mailPause.Store(nil)
+	}
+	var settled []attempt.Attempt
+	err := s.commits.run(ctx, scope, func(st *state) {
+		apply(st)
+		settled = nil
+		for _, id := range scope.Attempts {
+			if a := st.Attempts[id]; a != nil {
+				settled = append(settled, *a)
+			}
+		}
+	})
+	if err == nil && !outcome.Untried {
+		s.logDeliveries(ctx, settled)
+	}
+	return err
+}
+
+func (st *state) markSent(jobID, attemptID uuid.UUID, providerID string) {
+	st.Finished = append(st.Finished, jobID)
+	if a := st.Attempts[attemptID]; a != nil {
+		a.MarkSent(providerID, st.Now)
+	}
+}
+
+// release hands back a mail job that did not succeed, and tells its attempt why.
+func (st *state) release(job *store.Job, outcome outbox.Outcome) {
+	outbox.Release(job, outcome, st.Now)
+	a := st.Attempts[job.SubjectID]
+	if a == nil || outcome.Untried {
+		return
+	}
+	switch outcome.Failure.Verdict {
+	case outbox.Refused:
+		st.Finished = append(st.Finished, job.ID)
+		a.MarkRefused(job.Problem, job.InDoubt, st.Now)
+	case outbox.Broken:
+		a.MarkGivenUp(job.Problem, job.InDoubt, st.Now)
+	default:
+		a.MarkWaiting(job.Problem, outcome.Is(outbox.Paused), job.InDoubt, st.Now)
+	}
+}
+
+func (s *Service) logDeliveries(ctx context.Context, attempts []attempt.Attempt) {
+	for i := range attempts {
+		if a := &attempts[i]; a.Mail.Delivery == attempt.Sent {
+			s.log.LogAttrs(ctx, slog.LevelInfo, "mail sent", s.about(a))
+		} else {
+			s.log.WarnContext(ctx, "mail not sent", s.about(a), "delivery", string(a.Mail.Delivery), "problem", a.Mail.Problem)
+		}
+	}
+}

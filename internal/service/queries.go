@@ -1,0 +1,104 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// Page is a part of a list, oldest first.
+type Page = store.Page
+
+// Verification reads one attempt of that flow.
+func (s *Service) Verification(ctx context.Context, id uuid.UUID) (*attempt.Attempt, error) {
+	a, err := s.attemptByID(ctx, attempt.Verification, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.present(a), nil
+}
+
+// VerificationsOfUser reads a user's attempts.
+func (s *Service) VerificationsOfUser(ctx context.Context, userID string, page Page) ([]*attempt.Attempt, error) {
+	if err := checkUserID(userID); err != nil {
+		return nil, err
+	}
+	found, err := s.store.AttemptsOfUser(ctx, userID, page)
+	for _, a := range found {
+		s.present(a)
+	}
+	return found, err
+}
+
+// present adds to an attempt what is true but not stored: that its time has run
+// out, or that its mail waits behind a paused provider.
+func (s *Service) present(a *attempt.Attempt) *attempt.Attempt {
+	a.Age(s.store.Now())
+	if pause := s.mailPause.Load(); pause != nil && a.Mail.Delivery == attempt.Queued {
+		a.Mail.Delivery, a.Mail.Problem = attempt.Paused, *pause
+	}
+	return a
+}
+
+// SubscriberByEmail finds the subscriber for any spelling of an address.
+func (s *Service) SubscriberByEmail(ctx context.Context, email string) (*consent.Subscriber, error) {
+	a, err := ParseEmail(email)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.SubscriberByAddress(ctx, a)
+}
+
+// Subscriber reads one subscriber.
+func (s *Service) Subscriber(ctx context.Context, id uuid.UUID) (*consent.Subscriber, error) {
+	return s.store.SubscriberByID(ctx, id)
+}
+
+// Ledger reads a subscriber's consent events.
+func (s *Service) Ledger(ctx context.Context, subscriberID uuid.UUID, afterPosition, limit int) ([]*consent.Event, error) {
+	if _, err := s.store.SubscriberByID(ctx, subscriberID); err != nil {
+		return nil, err
+	}
+	return s.store.Ledger(ctx, subscriberID, afterPosition, limit)
+}
+
+// SignupRecord is one signup, resend or renewal, and what came of it.
+type SignupRecord struct {
+	ID uuid.UUID
+	At time.Time
+	// Either Attempt or Skip is set.
+	Attempt *attempt.Attempt
+	Skip    consent.Skip
+}
+
+// Signups tells the operator what the public answers do not: which requests for
+// a subscriber's address were mailed, and why the others were not.
+func (s *Service) Signups(ctx context.Context, subscriberID uuid.UUID, page Page) (records []SignupRecord, err error) {
+	subscriber, err := s.store.SubscriberByID(ctx, subscriberID)
+	if err != nil {
+		return nil, err
+	}
+	mailed, err := s.store.SignupsOfAddress(ctx, subscriber.Address, page)
+	if err != nil {
+		return nil, err
+	}
+	skipped, err := s.store.Events(ctx, subscriberID, store.SignupSkipped, page)
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range mailed {
+		records = append(records, SignupRecord{ID: a.ID, At: a.CreatedAt, Attempt: s.present(a)})
+	}
+	for _, event := range skipped {
+		records = append(records, SignupRecord{ID: event.ID, At: event.OccurredAt, Skip: consent.Skip(event.Detail)})
+	}
+	slices.SortFunc(records, func(a, b SignupRecord) int { return bytes.Compare(a.ID[:], b.ID[:]) })
+	return records[:min(len(records), page.Limit)], nil
+}

@@ -1,0 +1,70 @@
+// Package service holds Assent's commands and queries. Each command names what
+// it touches, and applies the rules of packages attempt and consent to it in
+// one transaction. Every edge calls these same commands.
+package service
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// Settings are the operator's choices that the commands need.
+type Settings struct {
+	Lists []List
+	// Cooldown and MailboxPerDay are off at zero.
+	Cooldown      time.Duration
+	MailboxPerDay int
+
+	OnNewKey             attempt.Policy
+	VerificationLifetime time.Duration
+	// ReturnOrigins are the sites that a verification may lead back to.
+	ReturnOrigins []string
+
+	// SyncToResend queues a job for each change of consent.
+	SyncToResend bool
+}
+
+// List is a newsletter.
+type List struct {
+	Wording      attempt.Wording
+	LinkLifetime time.Duration
+}
+
+// Service runs commands and queries. It is safe for concurrent use.
+type Service struct {
+	store    store.Store
+	keys     *secret.Keys
+	settings Settings
+	log      *slog.Logger
+
+	commits *committer
+	// mailPause is why the provider takes no mail, as last heard, or nil.
+	mailPause atomic.Pointer[string]
+}
+
+// New starts a service. Close it before the store.
+func New(db store.Store, keys *secret.Keys, settings Settings, log *slog.Logger) *Service {
+	return &Service{store: db, keys: keys, settings: settings, log: log, commits: startCommitter(db)}
+}
+
+// Close waits for the transaction in flight. Later commands fail as unavailable.
+func (s *Service) Close() { s.commits.stop() }
+
+// Now is the time on the one clock that all replicas share.
+func (s *Service) Now() time.Time { return s.store.Now() }
+
+// Ready reports whether the database can be reached.
+func (s *Service) Ready(ctx context.Context) error { return s.store.Ping(ctx) }
+
+// MailQueued signals after each commit that made mail due.
+func (s *Service) MailQueued() <-chan struct{} { return s.commits.mailQueued }
+
+func newID() uuid.UUID { return uuid.Must(uuid.NewV7()) }

@@ -1,0 +1,127 @@
+package service
+
+import (
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// state is what the commands of one transaction share, so that each sees the
+// results of those before it. What a command keeps of it must be a copy.
+type state struct {
+	*store.State
+	mailQueued bool
+}
+
+// A mailbox's lock guards its tally, its subscribers and their signups. A
+// user's lock guards their verifications.
+func mailboxLock(a address.Address) string { return "mailbox " + a.Mailbox() }
+func userLock(userID string) string        { return "user " + userID }
+
+// subscriberScope covers an address's subscriber and open signups.
+func subscriberScope(a address.Address) store.Scope {
+	return store.Scope{Locks: []string{mailboxLock(a)}, Subscribers: []string{a.Key}}
+}
+
+// mailingScope adds what deciding on a new mail to the address needs.
+func (s *Service) mailingScope(a address.Address) store.Scope {
+	scope := subscriberScope(a)
+	if s.settings.MailboxPerDay > 0 {
+		scope.Mailboxes = []string{a.Mailbox()}
+	}
+	return scope
+}
+
+// attemptScope covers the attempts alone.
+func attemptScope(attempts ...*attempt.Attempt) (scope store.Scope) {
+	for _, a := range attempts {
+		lock := userLock(a.UserID)
+		if a.Flow == attempt.Newsletter {
+			lock = mailboxLock(a.Address)
+		}
+		scope.Locks, scope.Attempts = append(scope.Locks, lock), append(scope.Attempts, a.ID)
+	}
+	return scope
+}
+
+// ownerScope covers the attempts and the subscriber or user of each.
+func ownerScope(attempts ...*attempt.Attempt) store.Scope {
+	scope := attemptScope(attempts...)
+	for _, a := range attempts {
+		if a.Flow == attempt.Newsletter {
+			scope.Subscribers = append(scope.Subscribers, a.Address.Key)
+		} else {
+			scope.Users = append(scope.Users, a.UserID)
+		}
+	}
+	return scope
+}
+
+func (st *state) ensureSubscriber(a address.Address) *consent.Subscriber {
+	subscriber := st.Subscribers[a.Key]
+	if subscriber == nil {
+		subscriber = &consent.Subscriber{ID: newID(), Address: a, CreatedAt: st.Now}
+		st.Subscribers[a.Key] = subscriber
+	}
+	return subscriber
+}
+
+func (st *state) attemptsOfUser(userID string) (found []*attempt.Attempt) {
+	for _, a := range st.Attempts {
+		if a.UserID == userID {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+func (st *state) tally(a address.Address, flow attempt.Flow) *attempt.Tally {
+	of := store.MailboxFlow{Mailbox: a.Mailbox(), Flow: flow}
+	if st.Tallies[of] == nil {
+		st.Tallies[of] = &attempt.Tally{}
+	}
+	return st.Tallies[of]
+}
+
+func (st *state) endAttempts(ids []uuid.UUID, reason attempt.Reason) {
+	for _, id := range ids {
+		if a := st.Attempts[id]; a != nil {
+			a.End(reason, st.Now)
+		}
+	}
+}
+
+// note records an event about an address, whether or not it is known.
+func (st *state) note(kind store.EventType, a address.Address, detail string) {
+	event := store.Event{ID: newID(), Type: kind, Detail: detail, OccurredAt: st.Now}
+	if subscriber := st.Subscribers[a.Key]; subscriber != nil {
+		event.SubscriberID = subscriber.ID
+	}
+	st.Events = append(st.Events, event)
+}
+
+// leased returns the job as it is now, or nil if its lease has been lost.
+func (st *state) leased(claimed *store.Job) *store.Job {
+	if job := st.Jobs[claimed.ID]; job != nil && job.Lease == claimed.Lease {
+		return job
+	}
+	return nil
+}
+
+// SyncJob brings Resend up to date with one subscriber. It has the subscriber's
+// ID, so at most one waits for each.
+const SyncJob store.JobKind = "sync"
+
+// record appends to the ledger, and queues the sync that this calls for.
+func (s *Service) record(st *state, events []consent.Event) {
+	for _, event := range events {
+		event.ID = newID()
+		st.Ledger = append(st.Ledger, event)
+		if id := event.SubscriberID; s.settings.SyncToResend && st.Jobs[id] == nil {
+			st.Jobs[id] = &store.Job{ID: id, Kind: SyncJob, SubjectID: id, CreatedAt: st.Now, State: store.Ready, RunAt: st.Now}
+		}
+	}
+}

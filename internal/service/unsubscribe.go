@@ -1,0 +1,39 @@
+package service
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+)
+
+// Unsubscribe records an opt-out of one list, or of all when list is empty,
+// and cancels the signups that it covers. It does so for unknown addresses too.
+func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (*consent.Subscriber, error) {
+	leaver, err := ParseEmail(email)
+	if err := cmp.Or(err, checkText("source", source, maxText)); err != nil {
+		return nil, err
+	}
+	var after *consent.Subscriber
+	var refusal error
+	err = s.commits.run(ctx, subscriberScope(leaver), func(st *state) {
+		// A list that has left the settings can still be left by its readers.
+		known := st.Subscribers[leaver.Key]
+		if refusal = nil; list != "" && (known == nil || known.Subscription(list) == nil) {
+			if _, refusal = s.wordings([]string{list}); refusal != nil {
+				return
+			}
+		}
+		subscriber := st.ensureSubscriber(leaver)
+		events, cancelled := subscriber.OptOut(list, source, st.Now)
+		st.endAttempts(cancelled, attempt.Cancelled)
+		s.record(st, events)
+		after = subscriber.Clone()
+	})
+	if err := cmp.Or(err, refusal); err != nil {
+		return nil, err
+	}
+	s.log.InfoContext(ctx, "unsubscribed", "address", s.keys.Fingerprint(leaver.Key), "list", list)
+	return after, nil
+}
