@@ -1,0 +1,19 @@
+// Command assent proves that a person reads a mailbox, and remembers what they agreed to.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/caarlos0/env/v11"
+
+	"github.com/assent-mail/assent/internal/cli"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(cli.Run(ctx, cli.Process{Args: os.Args[1:], Environ: env.ToMap(os.Environ()), Stdout: os.Stdout, Stderr: os.Stderr}))
+}

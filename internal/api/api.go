@@ -1,0 +1,80 @@
+// Package api is the private JSON API, for the operator's own servers.
+package api
+
+import (
+	"context"
+	"crypto/subtle"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/assent-mail/assent/internal/mail/inbox"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+// Options are what the API needs.
+type Options struct {
+	Service *service.Service
+	// Inbox is nil unless mail is captured.
+	Inbox   *inbox.Inbox
+	Key     string
+	Origin  string
+	Version string
+	Log     *slog.Logger
+}
+
+type api struct {
+	Options
+	huma      huma.API
+	keyDigest []byte
+}
+
+// Register adds the API's routes.
+func Register(mux *http.ServeMux, options Options) {
+	config := huma.DefaultConfig("Assent", options.Version)
+	// The docs page would load a CDN, and the hook would put the Host header into answers.
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.Servers = []*huma.Server{{URL: options.Origin}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"key": {}}}
+
+	a := &api{Options: options, huma: humago.New(mux, config), keyDigest: secret.Digest(options.Key)}
+	a.huma.UseMiddleware(a.authenticate)
+	a.registerVerifications()
+	a.registerSubscribers()
+	if a.Inbox != nil {
+		a.registerInbox()
+	}
+}
+
+func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
+	scheme, key, _ := strings.Cut(ctx.Header("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(secret.Digest(key), a.keyDigest) == 1 {
+		next(ctx)
+		return
+	}
+	_, w := humago.Unwrap(ctx)
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	web.NewProblem(http.StatusUnauthorized, "unauthorized", "Send the API key as Authorization: Bearer KEY.").Write(w)
+}
+
+// route registers a handler, given as "METHOD /path", and translates its errors.
+func route[In, Out any](a *api, pattern string, status int, id, summary string, handle func(context.Context, *In) (*Out, error)) {
+	method, path, _ := strings.Cut(pattern, " ")
+	operation := huma.Operation{Method: method, Path: path, DefaultStatus: status, OperationID: id, Summary: summary, MaxBodyBytes: web.MaxBody, BodyReadTimeout: -1}
+	huma.Register(a.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, web.ProblemOf(ctx, a.Log, err)
+		}
+		return out, nil
+	})
+}
+
+// reply is an answer with a body and no headers of its own.
+type reply[T any] struct{ Body T }

@@ -1,0 +1,41 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+// inboxPatience is within the time that any request is given.
+const inboxPatience = 8 * time.Second
+
+func (a *api) registerInbox() {
+	route(a, "POST /v1/inbox/wait", http.StatusOK, "wait-for-mail", "Wait for the next captured mail to an address", a.waitForMail)
+}
+
+// CapturedMail is what a test needs of a mail.
+type CapturedMail struct {
+	Link      string `json:"link"`
+	Code      string `json:"code"`
+	MessageID string `json:"message_id"`
+}
+
+func (a *api) waitForMail(ctx context.Context, in *emailInput) (*reply[CapturedMail], error) {
+	to, err := service.ParseEmail(in.Body.Email)
+	if err != nil {
+		return nil, err
+	}
+	message, err := a.Inbox.Wait(ctx, to, inboxPatience)
+	if errors.Is(err, service.ErrNotFound) {
+		return nil, web.NewProblem(http.StatusNotFound, "not_found", fmt.Sprintf("No new mail for that address came within %s.", inboxPatience))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &reply[CapturedMail]{CapturedMail{message.Link, message.Code, message.ID}}, nil
+}

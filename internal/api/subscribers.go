@@ -1,0 +1,98 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+// source is what the ledger says of a request that names no source of its own.
+const source = "api"
+
+func (a *api) registerSubscribers() {
+	route(a, "POST /v1/subscriptions", http.StatusAccepted, "subscribe", "Start a double opt-in for a visitor", a.subscribe)
+	route(a, "POST /v1/unsubscribes", http.StatusOK, "unsubscribe", "Record an opt-out", a.unsubscribe)
+	route(a, "POST /v1/subscribers/lookup", http.StatusOK, "lookup-subscriber", "Find a subscriber by address", a.lookupSubscriber)
+	route(a, "GET /v1/subscribers/{id}", http.StatusOK, "get-subscriber", "Read a subscriber", a.getSubscriber)
+	route(a, "GET /v1/subscribers/{id}/events", http.StatusOK, "list-consent-events", "Read a subscriber's ledger", a.listConsentEvents)
+	route(a, "GET /v1/subscribers/{id}/signups", http.StatusOK, "list-signups", "See what came of each signup for an address", a.listSignups)
+}
+
+// Subscriber is an address and its standing with each list.
+type Subscriber struct {
+	ID            string         `json:"id"`
+	Email         string         `json:"email"`
+	FirstName     *string        `json:"first_name"`
+	Unsubscribed  bool           `json:"unsubscribed" doc:"The global opt-out."`
+	Suppressed    *string        `json:"suppressed"`
+	Subscriptions []Subscription `json:"subscriptions" nullable:"false"`
+}
+
+// Subscription is a subscriber's standing with one list.
+type Subscription struct {
+	List        string     `json:"list"`
+	Status      string     `json:"status" enum:"pending,confirmed,unsubscribed"`
+	Basis       *string    `json:"basis" doc:"How the latest consent was given. Null if none ever was."`
+	ConfirmedAt *time.Time `json:"confirmed_at" doc:"The latest confirmation, also after an opt-out."`
+}
+
+func subscriberReply(s *consent.Subscriber, err error) (*reply[Subscriber], error) {
+	if err != nil {
+		return nil, err
+	}
+	shown := Subscriber{
+		ID: s.ID.String(), Email: s.Address.Typed, FirstName: textOrNull(s.FirstName),
+		Unsubscribed: s.Unsubscribed, Suppressed: textOrNull(s.Suppressed), Subscriptions: []Subscription{},
+	}
+	for _, held := range s.Subscriptions {
+		shown.Subscriptions = append(shown.Subscriptions, Subscription{held.List, string(held.Status), textOrNull(held.Basis), timeOrNull(held.ConfirmedAt)})
+	}
+	return &reply[Subscriber]{shown}, nil
+}
+
+type subscribeInput struct {
+	Body struct {
+		web.SignupBody
+		IP string `json:"ip,omitempty" doc:"The visitor's IP address, kept with the signup."`
+	}
+}
+
+func (a *api) subscribe(ctx context.Context, in *subscribeInput) (*reply[web.Accepted], error) {
+	if ip, err := netip.ParseAddr(in.Body.IP); in.Body.IP != "" && (err != nil || ip.Zone() != "") {
+		return nil, web.InvalidField("ip", "ip must be an IP address, without a port.")
+	}
+	signup := in.Body.Signup(source, in.Body.IP)
+	signup.Trusted = true
+	return &reply[web.Accepted]{web.Accepted{Message: web.CheckInbox}}, a.Service.Subscribe(ctx, signup)
+}
+
+type unsubscribeInput struct {
+	Body struct {
+		Email  string `json:"email"`
+		List   string `json:"list,omitempty" minLength:"1" doc:"Leave it out for a global opt-out."`
+		Source string `json:"source,omitempty"`
+	}
+}
+
+func (a *api) unsubscribe(ctx context.Context, in *unsubscribeInput) (*reply[Subscriber], error) {
+	return subscriberReply(a.Service.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(in.Body.Source, source)))
+}
+
+type emailInput struct {
+	Body struct {
+		Email string `json:"email"`
+	}
+}
+
+func (a *api) lookupSubscriber(ctx context.Context, in *emailInput) (*reply[Subscriber], error) {
+	return subscriberReply(a.Service.SubscriberByEmail(ctx, in.Body.Email))
+}
+
+func (a *api) getSubscriber(ctx context.Context, in *Identified) (*reply[Subscriber], error) {
+	return subscriberReply(a.Service.Subscriber(ctx, in.id()))
+}

@@ -1,0 +1,53 @@
+// Package cli is the command line.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/alecthomas/kong"
+)
+
+// Process is what a command has of the world.
+type Process struct {
+	Args           []string
+	Environ        map[string]string
+	Stdout, Stderr io.Writer
+}
+
+type commands struct {
+	JSON bool `help:"Print JSON, for programs."`
+
+	Serve   serveCommand   `cmd:"" help:"Run the server. With nothing set, it uses SQLite and catches mail in a local inbox."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// Run runs one command and returns the exit code: 1 if it failed, 2 if it was misused.
+func Run(ctx context.Context, process Process) int {
+	var root commands
+	helped := false
+	parser := kong.Must(&root,
+		kong.Name("assent"),
+		kong.Description("Newsletter double opt-in and email verification. Settings come from ASSENT_* variables and assent.toml."),
+		kong.Writers(process.Stdout, process.Stderr),
+		kong.Exit(func(int) { helped = true }),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(&process))
+	if len(process.Args) == 0 {
+		process.Args = []string{"--help"}
+	}
+	command, err := parser.Parse(process.Args)
+	if helped {
+		return 0
+	}
+	if err != nil {
+		fmt.Fprintf(process.Stderr, "assent: %v; see assent --help\n", err)
+		return 2
+	}
+	if err := command.Run(); err != nil {
+		fmt.Fprintf(process.Stderr, "assent: %v\n", err)
+		return 1
+	}
+	return 0
+}

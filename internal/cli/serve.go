@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/server"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+type serveCommand struct{}
+
+func (serveCommand) Run(ctx context.Context, root *commands, process *Process) (err error) {
+	cfg, err := config.Load(process.Environ)
+	if err != nil {
+		return err
+	}
+	var lines slog.Handler = slog.NewTextHandler(process.Stderr, nil)
+	if root.JSON {
+		lines = slog.NewJSONHandler(process.Stderr, nil)
+	}
+	log := slog.New(web.LogRequestIDs(lines))
+	for _, warning := range cfg.Warnings {
+		log.Warn(warning)
+	}
+
+	db, err := server.OpenStore(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	running, err := server.New(ctx, cfg, db, version(), log)
+	if err != nil {
+		return err
+	}
+	newGreeting(cfg, running).print(process.Stdout, root.JSON)
+	defer log.Info("stopped")
+	return running.Run(ctx)
+}
+
+// greeting tells the person who started the server where everything is.
+type greeting struct {
+	Listen   string `json:"listen"`
+	Origin   string `json:"origin"`
+	Signup   string `json:"signup,omitempty"`
+	Inbox    string `json:"inbox,omitempty"`
+	Mail     string `json:"mail"`
+	Database string `json:"database"`
+	APIKeyIn string `json:"api_key_in"`
+}
+
+func newGreeting(cfg *config.Config, running *server.Server) greeting {
+	g := greeting{
+		Listen: running.Addr().String(), Origin: running.Origin.String(), Inbox: running.InboxLink,
+		Mail: string(cfg.Sender), Database: "PostgreSQL", APIKeyIn: cmp.Or(cfg.APIKeyFile, "ASSENT_API_KEY"),
+	}
+	if len(cfg.Lists) > 0 {
+		g.Signup = g.Origin + "/"
+	}
+	if cfg.DatabaseURL == "" {
+		g.Database = cfg.SQLitePath()
+	}
+	return g
+}
+
+func (g greeting) print(w io.Writer, asJSON bool) {
+	if asJSON {
+		_ = json.NewEncoder(w).Encode(g) // the server is of use without it
+		return
+	}
+	senders := map[config.Sender]string{
+		config.SenderCapture: "caught in the inbox, not sent",
+		config.SenderSMTP:    "sent by SMTP",
+		config.SenderResend:  "sent by Resend",
+	}
+	text := fmt.Sprintf("Assent is listening on %s\n\n", g.Listen)
+	for _, line := range [][2]string{
+		{"Signup form", g.Signup}, {"Inbox", g.Inbox}, {"Mail", senders[config.Sender(g.Mail)]},
+		{"Database", g.Database}, {"API key in", g.APIKeyIn},
+	} {
+		if line[1] != "" {
+			text += fmt.Sprintf("  %-12s %s\n", line[0], line[1])
+		}
+	}
+	fmt.Fprintln(w, text)
+}

@@ -1,0 +1,50 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/store/postgres"
+	"github.com/assent-mail/assent/internal/store/sqlite"
+)
+
+// OpenStore opens the database that the settings name, and migrates it.
+func OpenStore(ctx context.Context, cfg *config.Config) (store.Store, error) {
+	if cfg.DatabaseURL != "" {
+		db, err := postgres.Open(ctx, cfg.DatabaseURL)
+		if err != nil {
+			return nil, fmt.Errorf("ASSENT_DATABASE_URL: %w", err)
+		}
+		return db, nil
+	}
+	db, err := sqlite.Open(ctx, cfg.SQLitePath())
+	if err != nil {
+		return nil, fmt.Errorf("the SQLite database in ASSENT_DATA_DIR: %w", err)
+	}
+	return db, nil
+}
+
+// openKeys refuses the wrong secret key now, before it makes a pile of mail that cannot be opened.
+func openKeys(ctx context.Context, cfg *config.Config, db store.Keyring, log *slog.Logger) (*secret.Keys, error) {
+	wrapped, err := db.DataKey(ctx, secret.NewDataKey(cfg.SecretKeys[0]))
+	if err != nil {
+		return nil, err
+	}
+	keys, rewrapped, err := secret.OpenDataKey(wrapped, cfg.SecretKeys)
+	if err != nil {
+		return nil, errors.New("ASSENT_SECRET_KEY is not the secret key that this database was set up with. " +
+			"Give that key (if it was generated, it is secret.key in the data folder), or change keys by starting once with \"new,old\"")
+	}
+	if rewrapped != nil {
+		if err := db.RewrapDataKey(ctx, rewrapped); err != nil {
+			return nil, err
+		}
+		log.Info("the secret key has been changed; the old one is no longer needed")
+	}
+	return keys, nil
+}

@@ -1,0 +1,133 @@
+// Package web is what the HTTP edges share: errors as problem details, request
+// IDs, the client's IP address and its rate limit.
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/service"
+)
+
+// MaxBody is the largest request body, in bytes. The largest real one is a few hundred.
+const MaxBody = 64 << 10
+
+// Problem is an error as RFC 9457 has it, with a stable code.
+type Problem struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Code   string `json:"code" doc:"A stable name for the error."`
+	Detail string `json:"detail"`
+	Field  string `json:"field,omitempty" doc:"The field at fault, if it is one field."`
+
+	retryAfter time.Duration
+}
+
+// NewProblem makes a problem. The detail must not quote an address or a secret.
+func NewProblem(status int, code, detail string) *Problem {
+	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
+}
+
+// InvalidField is the 422 that names a field.
+func InvalidField(field, detail string) *Problem {
+	problem := NewProblem(http.StatusUnprocessableEntity, "invalid_field", detail)
+	problem.Field = field
+	return problem
+}
+
+// InvalidBody is the 422 for a body that cannot be read at all.
+func InvalidBody(detail string) *Problem {
+	return NewProblem(http.StatusUnprocessableEntity, "invalid_body", detail)
+}
+
+// TooLarge is the 413 for a body over MaxBody.
+func TooLarge() *Problem {
+	return NewProblem(http.StatusRequestEntityTooLarge, "body_too_large", fmt.Sprintf("The request is larger than %d kB.", MaxBody>>10))
+}
+
+// RetryAfter adds how long the caller should wait.
+func (p *Problem) RetryAfter(wait time.Duration) *Problem {
+	p.retryAfter = wait
+	return p
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// GetStatus, GetHeaders and ContentType are how the API's framework reads a problem.
+func (p *Problem) GetStatus() int { return p.Status }
+
+// GetHeaders returns the headers that go with the problem.
+func (p *Problem) GetHeaders() http.Header {
+	if p.retryAfter == 0 {
+		return nil
+	}
+	return http.Header{"Retry-After": {strconv.Itoa(int(math.Ceil(p.retryAfter.Seconds())))}}
+}
+
+// ContentType is the same whatever was asked for.
+func (p *Problem) ContentType(string) string { return "application/problem+json" }
+
+// Write sends the problem as JSON.
+func (p *Problem) Write(w http.ResponseWriter) {
+	p.SetHeaders(w)
+	w.Header().Set("Content-Type", p.ContentType(""))
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // a client that has gone cannot be told
+}
+
+// SetHeaders is for a problem that is sent in another form.
+func (p *Problem) SetHeaders(w http.ResponseWriter) {
+	for name, values := range p.GetHeaders() {
+		w.Header()[name] = values
+	}
+}
+
+var refusals = []struct {
+	err    error
+	status int
+	code   string
+}{
+	{service.ErrKeyRequired, http.StatusBadRequest, "idempotency_key_required"},
+	{service.ErrNotFound, http.StatusNotFound, "not_found"},
+	{service.ErrSuppressed, http.StatusUnprocessableEntity, "address_suppressed"},
+	{attempt.ErrKeyReused, http.StatusUnprocessableEntity, "idempotency_key_reused"},
+	{attempt.ErrAnotherPending, http.StatusConflict, "attempt_pending"},
+	{attempt.ErrAlreadyConsumed, http.StatusConflict, "already_consumed"},
+	{attempt.ErrExpired, http.StatusGone, "expired"},
+	{attempt.ErrWrongCode, http.StatusUnprocessableEntity, "wrong_code"},
+	{attempt.ErrTooManyTries, http.StatusTooManyRequests, "too_many_tries"},
+}
+
+// ProblemOf translates any error for a caller. A cause that is not the caller's goes to the log only.
+func ProblemOf(ctx context.Context, log *slog.Logger, err error) *Problem {
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem
+	}
+	if bad, ok := errors.AsType[*service.FieldError](err); ok {
+		return InvalidField(bad.Field, bad.Message)
+	}
+	if limit, ok := errors.AsType[*service.MailboxLimitError](err); ok {
+		return NewProblem(http.StatusTooManyRequests, "mailbox_limit", limit.Error()).RetryAfter(limit.RetryAfter)
+	}
+	for _, refusal := range refusals {
+		if errors.Is(err, refusal.err) {
+			return NewProblem(refusal.status, refusal.code, refusal.err.Error())
+		}
+	}
+	if !errors.Is(err, context.Canceled) {
+		log.ErrorContext(ctx, "request failed", "error", err)
+	}
+	if errors.Is(err, service.ErrUnavailable) {
+		return NewProblem(http.StatusServiceUnavailable, "unavailable", "We cannot do this just now. It is safe to try again in a moment.").RetryAfter(2 * time.Second)
+	}
+	return NewProblem(http.StatusInternalServerError, "internal_error", "Something went wrong on our side.")
+}

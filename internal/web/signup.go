@@ -1,0 +1,43 @@
+package web
+
+import (
+	"cmp"
+
+	"github.com/assent-mail/assent/internal/service"
+)
+
+// SignupBody is a signup, as the public side and the API both take it.
+type SignupBody struct {
+	Email       string   `json:"email"`
+	Consent     bool     `json:"consent" doc:"True only if the person ticked a box that showed the list's wording."`
+	List        string   `json:"list,omitempty" doc:"Optional when there is one list."`
+	Lists       []string `json:"lists,omitempty"`
+	FirstName   string   `json:"first_name,omitempty"`
+	Locale      string   `json:"locale,omitempty"`
+	Source      string   `json:"source,omitempty" doc:"Where the form was. It is kept in the ledger."`
+	FormVersion string   `json:"form_version,omitempty" doc:"Not used: the ledger keeps the version whose wording the mail and the confirm page show."`
+}
+
+// ListKeys joins list and lists.
+func (b *SignupBody) ListKeys() []string {
+	if b.List == "" {
+		return b.Lists
+	}
+	return append([]string{b.List}, b.Lists...)
+}
+
+// Signup is the command that the body asks for.
+func (b *SignupBody) Signup(defaultSource, ip string) service.Signup {
+	return service.Signup{
+		Email: b.Email, Consent: b.Consent, Lists: b.ListKeys(),
+		FirstName: b.FirstName, Locale: b.Locale, Source: cmp.Or(b.Source, defaultSource), IP: ip,
+	}
+}
+
+// Accepted is the answer to every well-formed signup and resend.
+type Accepted struct {
+	Message string `json:"message"`
+}
+
+// CheckInbox is true of every address.
+const CheckInbox = "Check your inbox. If this address still needs to be confirmed, a mail with a link is on its way."
