@@ -108,8 +108,9 @@ func classify(e apiError) outbox.Failure {
 	return badRequest
 }
 
-// Only the message says which field is at fault, as in "Invalid `to` field".
-var namedField = regexp.MustCompile("(?i)[`'\".](to|from|subject|html|text|tags|headers)[`'\"]")
+// Only the message says which field is at fault, as in "Invalid `to` field" or
+// "Missing required field: from".
+var namedField = regexp.MustCompile("(?i)(?:[`'\"]|]\\.|field: )(to|from|subject|html|text|tags|headers)(?:[`'\"]|\\.?$)")
 
 func classifyField(e apiError) outbox.Failure {
 	var field string

@@ -23,6 +23,7 @@ func TestEveryErrorHasItsVerdict(t *testing.T) {
 		{400, "validation_error", "Something is wrong.", outbox.Refused, certain, ""},
 		{422, "validation_error", "Invalid `to` field. It differs from `from`.", outbox.Refused, certain, ""},
 		{422, "invalid_parameter", "Invalid `emails[3].to`.", outbox.Refused, certain, ""},
+		{422, "validation_error", "Cannot send to ada@mail.from.test", outbox.Refused, certain, ""},
 		{422, "some_new_name", "", outbox.Refused, certain, "some_new_name"},
 
 		{400, "validation_error", "API key is invalid", outbox.Paused, certain, key},
@@ -40,6 +41,7 @@ func TestEveryErrorHasItsVerdict(t *testing.T) {
 		{400, "validation_error", "The domain is not verified.", outbox.Paused, certain, from},
 		{422, "validation_error", "Invalid `from` field.", outbox.Paused, certain, from},
 		{422, "missing_required_field", "Missing `from` field.", outbox.Paused, certain, from},
+		{422, "validation_error", "Missing required field: from", outbox.Paused, certain, from},
 		{422, "invalid_from_address", "", outbox.Paused, certain, from},
 		{404, "not_found", "", outbox.Paused, certain, baseURL},
 		{405, "method_not_allowed", "", outbox.Paused, certain, baseURL},
