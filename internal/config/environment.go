@@ -30,8 +30,6 @@ type environment struct {
 }
 
 // The secrets. Each also has a _FILE form, so they are read with readSecret.
-//
-//nolint:gosec // These are names, not credentials.
 const (
 	varDatabaseURL         = "ASSENT_DATABASE_URL"
 	varSecretKey           = "ASSENT_SECRET_KEY"
@@ -104,7 +102,7 @@ func (l *loader) readSecret(name string) string {
 
 // readSecretFile drops what editors add around a value. Its errors hold no path.
 func readSecretFile(path string) (string, error) {
-	content, err := os.ReadFile(path) //nolint:gosec // The operator names the file.
+	content, err := os.ReadFile(path)
 	if err != nil {
 		return "", withoutPath(err)
 	}

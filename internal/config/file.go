@@ -25,7 +25,7 @@ type file struct {
 
 func (l *loader) readFile() {
 	path := cmp.Or(l.env.ConfigFile, defaultConfigFile)
-	content, err := os.ReadFile(path) //nolint:gosec // The operator names the file.
+	content, err := os.ReadFile(path)
 	if l.env.ConfigFile == "" && errors.Is(err, fs.ErrNotExist) {
 		return
 	}

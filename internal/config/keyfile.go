@@ -44,7 +44,7 @@ func syncFolder(path string) error {
 	if runtime.GOOS == "windows" {
 		return nil // It cannot flush a folder.
 	}
-	folder, err := os.Open(path) //nolint:gosec // The operator names the folder.
+	folder, err := os.Open(path)
 	if err != nil {
 		return err
 	}
