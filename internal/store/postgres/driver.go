@@ -21,7 +21,7 @@ import (
 // Every statement here finds a few rows by an index. Saying so keeps a plan
 // that was made while a table was small from scanning it once it has grown.
 const planByIndex = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
-	set_config('enable_mergejoin', 'off', true), set_config('enable_bitmapscan', 'off', true),
+	set_config('enable_mergejoin', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('enable_material', 'off', true),
 	set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
 
 // A frozen replica loses its locks before those who wait for them give up.
@@ -36,7 +36,10 @@ type driver struct {
 }
 
 func (d *driver) Dialect() sqlstore.Dialect {
-	return sqlstore.Dialect{InTexts: `= ANY(%s)`, InIDs: `= ANY(%s)`, Lock: `FOR UPDATE`, SkipLocked: `FOR UPDATE SKIP LOCKED`}
+	return sqlstore.Dialect{
+		InTexts: `= ANY(%s)`, InIDs: `= ANY(%s)`, InQuery: `= ANY(ARRAY(%s))`,
+		Lock: `FOR UPDATE`, SkipLocked: `FOR UPDATE SKIP LOCKED`,
+	}
 }
 
 func (d *driver) Now() time.Time {

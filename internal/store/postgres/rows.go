@@ -40,6 +40,8 @@ func statement(shape *sqlstore.Shape, types []string) string {
 	if shape.Keys == 0 {
 		return fmt.Sprintf("INSERT INTO %s (%s) %s %s", shape.Table, strings.Join(shape.Columns, ", "), given, shape.OnConflict)
 	}
+	// This says nothing new, but bounds a plan that starts from the table.
+	keys = append(keys, fmt.Sprintf("%s.%s = ANY($1::%s[])", shape.Table, shape.Columns[0], types[0]))
 	return fmt.Sprintf("UPDATE %s SET %s FROM (%s) AS given WHERE %s", shape.Table, strings.Join(assignments, ", "), given, strings.Join(keys, " AND "))
 }
 

@@ -25,7 +25,9 @@ type driver struct {
 }
 
 func (d *driver) Dialect() sqlstore.Dialect {
-	return sqlstore.Dialect{InTexts: `IN (SELECT value FROM json_each(%s))`, InIDs: `IN (SELECT unhex(value, '-') FROM json_each(%s))`}
+	return sqlstore.Dialect{
+		InTexts: `IN (SELECT value FROM json_each(%s))`, InIDs: `IN (SELECT unhex(value, '-') FROM json_each(%s))`, InQuery: `IN (%s)`,
+	}
 }
 
 func (d *driver) Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

@@ -28,6 +28,8 @@ type Driver interface {
 type Dialect struct {
 	// InTexts and InIDs are formats for "is one of", given a parameter that holds a slice.
 	InTexts, InIDs string
+	// InQuery is the same, given a SELECT. It runs that first, whatever the tables' statistics say.
+	InQuery string
 	// Lock and SkipLocked end a SELECT that locks its rows.
 	Lock, SkipLocked string
 }

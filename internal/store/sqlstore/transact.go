@@ -18,13 +18,12 @@ type loadStatements struct {
 
 func newLoadStatements(d Dialect) loadStatements {
 	inTexts, inIDs := fmt.Sprintf(d.InTexts, "$1"), fmt.Sprintf(d.InIDs, "$1")
+	subscriberIDs := `SELECT id FROM subscribers WHERE address_key ` + inTexts
+	openSignupIDs := `SELECT open_signup FROM subscriptions WHERE subscriber_id ` + fmt.Sprintf(d.InQuery, subscriberIDs)
 	return loadStatements{
 		subscribers: selectSubscribers + `WHERE subscribers.address_key ` + inTexts,
-		openSignups: `SELECT ` + attempts.selected + ` FROM subscribers
-			JOIN subscriptions ON subscriptions.subscriber_id = subscribers.id
-			JOIN attempts ON attempts.id = subscriptions.open_signup
-			WHERE subscribers.address_key ` + inTexts,
-		attempts: selectAttempts + `WHERE id ` + inIDs,
+		openSignups: selectAttempts + `WHERE id ` + fmt.Sprintf(d.InQuery, openSignupIDs),
+		attempts:    selectAttempts + `WHERE id ` + inIDs,
 		userAttempts: selectAttempts + `WHERE user_id ` + inTexts + `
 			AND (status = 'pending' OR idempotency_key ` + fmt.Sprintf(d.InTexts, "$2") + `)`,
 		tallies: `SELECT mailbox, flow, count(*), min(created_at) FROM attempts

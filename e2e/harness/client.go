@@ -1,0 +1,111 @@
+package harness
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+)
+
+// Object is a JSON object.
+type Object = map[string]any
+
+// Reply is an answer, read whole.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   string
+}
+
+// JSON decodes the body.
+func (r Reply) JSON(t testing.TB) (object Object) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(r.Body), &object); err != nil {
+		t.Fatalf("%v in %q", err, r.Body)
+	}
+	return object
+}
+
+// Expect fails the test on another status.
+func (r Reply) Expect(t testing.TB, status int) Reply {
+	t.Helper()
+	if r.Status != status {
+		t.Fatalf("got status %d, want %d: %.400s", r.Status, status, r.Body)
+	}
+	return r
+}
+
+// A connection for each request, so that none is left open to delay a stop.
+var client = &http.Client{
+	Transport:     &http.Transport{DisableKeepAlives: true},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// Do sends one request and follows no redirect. Of a whole URL only the path
+// and query count. Headers come in name, value pairs. It may be called from any goroutine.
+func (r *Replica) Do(t testing.TB, method, target, body string, headers ...string) Reply {
+	t.Helper()
+	reply, err := r.try(method, target, body, headers)
+	if err != nil {
+		t.Errorf("%s: %v", method, err)
+	}
+	return reply
+}
+
+func (r *Replica) try(method, target, body string, headers []string) (Reply, error) {
+	u, err := url.Parse(target)
+	if err != nil {
+		return Reply{}, err
+	}
+	request, err := http.NewRequest(method, r.URL+u.RequestURI(), strings.NewReader(body))
+	if err != nil {
+		return Reply{}, err
+	}
+	for i := 0; i+1 < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	request.Host = request.Header.Get("Host")
+	response, err := client.Do(request)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	return Reply{response.StatusCode, response.Header, string(text)}, err
+}
+
+// Post sends JSON, without the API key.
+func (r *Replica) Post(t testing.TB, path string, body Object, headers ...string) Reply {
+	t.Helper()
+	text, err := json.Marshal(body)
+	if err != nil {
+		t.Error(err)
+	}
+	return r.Do(t, http.MethodPost, path, string(text), append([]string{"Content-Type", "application/json"}, headers...)...)
+}
+
+// Call posts JSON with the API key.
+func (r *Replica) Call(t testing.TB, path string, body Object, headers ...string) Reply {
+	t.Helper()
+	return r.Post(t, path, body, append([]string{"Authorization", "Bearer " + APIKey}, headers...)...)
+}
+
+// Read gets a path with the API key.
+func (r *Replica) Read(t testing.TB, path string) Reply {
+	t.Helper()
+	return r.Do(t, http.MethodGet, path, "", "Authorization", "Bearer "+APIKey)
+}
+
+// Subscribe signs an address up on the public side, for the lists or the only list.
+func (r *Replica) Subscribe(t testing.TB, email string, lists ...string) Reply {
+	t.Helper()
+	return r.Post(t, "/api/newsletter/subscribe", Object{"email": email, "consent": true, "lists": lists})
+}
+
+// Verify creates a verification.
+func (r *Replica) Verify(t testing.TB, userID, idempotencyKey, email string) Reply {
+	t.Helper()
+	return r.Call(t, "/v1/email-verifications", Object{"user_id": userID, "email": email}, "Idempotency-Key", idempotencyKey)
+}
