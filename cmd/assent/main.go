@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/caarlos0/env/v11"
@@ -13,6 +14,10 @@ import (
 )
 
 func main() {
+	// The live heap is a few megabytes, so collecting half as often costs little memory.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(cli.Run(ctx, cli.Process{Args: os.Args[1:], Environ: env.ToMap(os.Environ()), Stdout: os.Stdout, Stderr: os.Stderr}))

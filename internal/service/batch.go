@@ -139,7 +139,7 @@ func (s *Service) openBatch(ctx context.Context, job *store.Job) (*Batch, error)
 	for i, member := range batch.Members {
 		ids[i] = member.AttemptID
 	}
-	batch.attempts, err = s.store.Attempts(ctx, ids)
+	batch.attempts, err = s.store.Attempts(ctx, ids, nil)
 	return batch, err
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -64,25 +63,6 @@ func newLink(a *attempt.Attempt, subscriber *consent.Subscriber, now time.Time) 
 		standing = consent.Lapsed
 	}
 	return &Link{*a, standing}
-}
-
-func (s *Service) attemptByToken(ctx context.Context, flow attempt.Flow, token string) (*attempt.Attempt, error) {
-	a, err := s.store.AttemptByToken(ctx, secret.Digest(token))
-	if err == nil && a.Flow != flow {
-		return nil, ErrNotFound
-	}
-	return a, err
-}
-
-func (s *Service) attemptByID(ctx context.Context, flow attempt.Flow, id uuid.UUID) (*attempt.Attempt, error) {
-	found, err := s.store.Attempts(ctx, []uuid.UUID{id})
-	if err != nil {
-		return nil, err
-	}
-	if len(found) == 0 || found[0].Flow != flow {
-		return nil, ErrNotFound
-	}
-	return found[0], nil
 }
 
 // beingSent reports whether a sender has the attempt's mail in hand, and so may

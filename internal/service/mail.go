@@ -47,7 +47,7 @@ func (s *Service) TriageMail(ctx context.Context, jobs []*store.Job) (due []*Due
 }
 
 func (s *Service) attemptsByID(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]*attempt.Attempt, error) {
-	found, err := s.store.Attempts(ctx, ids)
+	found, err := s.store.Attempts(ctx, ids, nil)
 	byID := make(map[uuid.UUID]*attempt.Attempt, len(found))
 	for _, a := range found {
 		byID[a.ID] = a

@@ -46,17 +46,21 @@ type Service struct {
 	log      *slog.Logger
 
 	commits *committer
+	lookups *grouper[*lookup]
 	// mailPause is why the provider takes no mail, as last heard, or nil.
 	mailPause atomic.Pointer[string]
 }
 
 // New starts a service. Close it before the store.
 func New(db store.Store, keys *secret.Keys, settings Settings, log *slog.Logger) *Service {
-	return &Service{store: db, keys: keys, settings: settings, log: log, commits: startCommitter(db)}
+	return &Service{store: db, keys: keys, settings: settings, log: log, commits: startCommitter(db), lookups: startLookups(db)}
 }
 
 // Close waits for the transaction in flight. Later commands fail as unavailable.
-func (s *Service) Close() { s.commits.stop() }
+func (s *Service) Close() {
+	s.commits.stop()
+	s.lookups.stop()
+}
 
 // Now is the time on the one clock that all replicas share.
 func (s *Service) Now() time.Time { return s.store.Now() }

@@ -41,9 +41,8 @@ type Store interface {
 
 // Reader reads without locks. Attempts come back as stored: see Attempt.Age.
 type Reader interface {
-	AttemptByToken(ctx context.Context, digest []byte) (*attempt.Attempt, error)
-	// Attempts leaves out the IDs it does not find.
-	Attempts(ctx context.Context, ids []uuid.UUID) ([]*attempt.Attempt, error)
+	// Attempts returns those with one of the IDs or token digests, in any order. One with both comes twice.
+	Attempts(ctx context.Context, ids []uuid.UUID, tokenDigests [][]byte) ([]*attempt.Attempt, error)
 	AttemptsOfUser(ctx context.Context, userID string, page Page) ([]*attempt.Attempt, error)
 	SignupsOfAddress(ctx context.Context, a address.Address, page Page) ([]*attempt.Attempt, error)
 	// LiveAttemptsOfAddress are pending or consumed, and short of their deadline.

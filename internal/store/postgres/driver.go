@@ -37,7 +37,7 @@ type driver struct {
 
 func (d *driver) Dialect() sqlstore.Dialect {
 	return sqlstore.Dialect{
-		InTexts: `= ANY(%s)`, InIDs: `= ANY(%s)`, InQuery: `= ANY(ARRAY(%s))`,
+		InTexts: `= ANY(%s)`, InBytes: `= ANY(%s)`, InQuery: `= ANY(ARRAY(%s))`,
 		Lock: `FOR UPDATE`, SkipLocked: `FOR UPDATE SKIP LOCKED`,
 	}
 }

@@ -26,7 +26,7 @@ type driver struct {
 
 func (d *driver) Dialect() sqlstore.Dialect {
 	return sqlstore.Dialect{
-		InTexts: `IN (SELECT value FROM json_each(%s))`, InIDs: `IN (SELECT unhex(value, '-') FROM json_each(%s))`, InQuery: `IN (%s)`,
+		InTexts: `IN (SELECT value FROM json_each(%s))`, InBytes: `IN (SELECT unhex(value, '-') FROM json_each(%s))`, InQuery: `IN (%s)`,
 	}
 }
 

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -80,11 +81,21 @@ func arguments(args []any) []any {
 		case uuid.UUID:
 			converted[i] = arg[:]
 		case []uuid.UUID, []string:
-			array, _ := json.Marshal(arg) // neither can fail
-			converted[i] = string(array)
+			converted[i] = jsonArray(arg)
+		case [][]byte:
+			digits := make([]string, len(arg))
+			for j, bytes := range arg {
+				digits[j] = hex.EncodeToString(bytes)
+			}
+			converted[i] = jsonArray(digits)
 		default:
 			converted[i] = arg
 		}
 	}
 	return converted
+}
+
+func jsonArray(slice any) string {
+	array, _ := json.Marshal(slice) // texts and IDs cannot fail
+	return string(array)
 }

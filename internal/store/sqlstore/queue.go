@@ -15,12 +15,12 @@ type queueStatements struct{ claim, renew, finish string }
 // Claim and renew pass over locked rows, so neither can deadlock with a transaction.
 func newQueueStatements(d Dialect) queueStatements {
 	due := `SELECT id FROM jobs WHERE state = 'ready' AND kind = $1 AND run_at BETWEEN $2 AND $3 ORDER BY run_at LIMIT $4 ` + d.SkipLocked
-	held := `SELECT id FROM jobs WHERE id ` + fmt.Sprintf(d.InIDs, "$2") + ` AND lease ` + fmt.Sprintf(d.InIDs, "$3") + ` ` + d.SkipLocked
+	held := `SELECT id FROM jobs WHERE id ` + fmt.Sprintf(d.InBytes, "$2") + ` AND lease ` + fmt.Sprintf(d.InBytes, "$3") + ` ` + d.SkipLocked
 	return queueStatements{
 		claim: `UPDATE jobs SET in_doubt = in_doubt OR lease IS NOT NULL, lease = $5, run_at = $6, tries = tries + 1
 			WHERE id ` + fmt.Sprintf(d.InQuery, due) + ` RETURNING ` + jobs.selected,
 		renew:  `UPDATE jobs SET run_at = $1 WHERE id ` + fmt.Sprintf(d.InQuery, held),
-		finish: `DELETE FROM jobs WHERE id ` + fmt.Sprintf(d.InIDs, "$1"),
+		finish: `DELETE FROM jobs WHERE id ` + fmt.Sprintf(d.InBytes, "$1"),
 	}
 }
 

@@ -22,14 +22,12 @@ var (
 		FROM subscribers LEFT JOIN subscriptions ON subscriptions.subscriber_id = subscribers.id `
 )
 
-// AttemptByToken implements store.Reader.
-func (s *Store) AttemptByToken(ctx context.Context, digest []byte) (*attempt.Attempt, error) {
-	return first(attempts.all(ctx, s.driver.Read, selectAttempts+`WHERE token_digest = $1`, digest))
-}
-
 // Attempts implements store.Reader.
-func (s *Store) Attempts(ctx context.Context, ids []uuid.UUID) ([]*attempt.Attempt, error) {
-	return attempts.all(ctx, s.driver.Read, s.loads.attempts, ids)
+func (s *Store) Attempts(ctx context.Context, ids []uuid.UUID, tokenDigests [][]byte) ([]*attempt.Attempt, error) {
+	if len(tokenDigests) == 0 {
+		return attempts.all(ctx, s.driver.Read, s.loads.attempts, ids)
+	}
+	return attempts.all(ctx, s.driver.Read, s.loads.attemptsOrTokens, ids, tokenDigests)
 }
 
 // AttemptsOfUser implements store.Reader.

@@ -26,8 +26,9 @@ type Driver interface {
 
 // Dialect is the SQL that differs within shared statements.
 type Dialect struct {
-	// InTexts and InIDs are formats for "is one of", given a parameter that holds a slice.
-	InTexts, InIDs string
+	// InTexts and InBytes are formats for "is one of", given a parameter that holds
+	// a slice: of strings, or of IDs or digests.
+	InTexts, InBytes string
 	// InQuery is the same, given a SELECT. It runs that first, whatever the tables' statistics say.
 	InQuery string
 	// Lock and SkipLocked end a SELECT that locks its rows.
@@ -35,7 +36,7 @@ type Dialect struct {
 }
 
 // Query is a statement with parameters $1, $2 and so on. Beside what
-// database/sql takes, Args may hold uuid.UUID, []uuid.UUID and []string.
+// database/sql takes, Args may hold uuid.UUID, []uuid.UUID, [][]byte and []string.
 type Query struct {
 	SQL  string
 	Args []any

@@ -1,8 +1,12 @@
 package sqlstore
 
 import (
+	"bytes"
 	"context"
+	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -131,6 +135,8 @@ func (t *tracker[T]) save(record *T) {
 func (t *tracker[T]) addTo(changes *Changes) {
 	for _, rows := range []Rows{{&t.table.update, t.updates}, {&t.table.insert, t.inserts}} {
 		if len(rows.Fields) > 0 {
+			// Each table's first column is an ID, and indexes like their keys in order.
+			slices.SortFunc(rows.Fields, func(a, b []any) int { return bytes.Compare(a[0].(*uuid.UUID)[:], b[0].(*uuid.UUID)[:]) })
 			changes.Rows = append(changes.Rows, rows)
 		}
 	}

@@ -13,17 +13,19 @@ import (
 )
 
 type loadStatements struct {
-	subscribers, openSignups, attempts, userAttempts, tallies, jobs string
+	subscribers, openSignups, attempts, attemptsOrTokens, userAttempts, tallies, jobs string
 }
 
 func newLoadStatements(d Dialect) loadStatements {
-	inTexts, inIDs := fmt.Sprintf(d.InTexts, "$1"), fmt.Sprintf(d.InIDs, "$1")
+	inTexts, inIDs := fmt.Sprintf(d.InTexts, "$1"), fmt.Sprintf(d.InBytes, "$1")
 	subscriberIDs := `SELECT id FROM subscribers WHERE address_key ` + inTexts
 	openSignupIDs := `SELECT open_signup FROM subscriptions WHERE subscriber_id ` + fmt.Sprintf(d.InQuery, subscriberIDs)
 	return loadStatements{
 		subscribers: selectSubscribers + `WHERE subscribers.address_key ` + inTexts,
 		openSignups: selectAttempts + `WHERE id ` + fmt.Sprintf(d.InQuery, openSignupIDs),
 		attempts:    selectAttempts + `WHERE id ` + inIDs,
+		attemptsOrTokens: selectAttempts + `WHERE id ` + inIDs + `
+			UNION ALL ` + selectAttempts + `WHERE token_digest ` + fmt.Sprintf(d.InBytes, "$2"),
 		userAttempts: selectAttempts + `WHERE user_id ` + inTexts + `
 			AND (status = 'pending' OR idempotency_key ` + fmt.Sprintf(d.InTexts, "$2") + `)`,
 		tallies: `SELECT mailbox, flow, count(*), min(created_at) FROM attempts

@@ -1,0 +1,92 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/assent-mail/assent/internal/store"
+)
+
+const (
+	// largestGroup keeps a transaction short, and its locks within PostgreSQL's table of them.
+	largestGroup = 256
+	// databaseTimeout is longer than PostgreSQL is let wait for a lock.
+	databaseTimeout = 8 * time.Second
+)
+
+var errStopped = fmt.Errorf("%w: the service has stopped", store.ErrUnavailable)
+
+// grouper lets calls that arrive while the database is busy with one group
+// share the next. There is no timer, so a lone call waits for nobody.
+type grouper[Call any] struct {
+	// serve answers each call of a group, in the call itself.
+	serve  func([]Call)
+	weight func(Call) int
+	// waiting has no buffer: a call that is not yet in a group can still give up.
+	waiting           chan waiter[Call]
+	stopping, stopped chan struct{}
+}
+
+type waiter[Call any] struct {
+	call   Call
+	served chan struct{}
+}
+
+func startGrouper[Call any](serve func([]Call), weight func(Call) int) *grouper[Call] {
+	g := &grouper[Call]{serve, weight, make(chan waiter[Call]), make(chan struct{}), make(chan struct{})}
+	go g.loop()
+	return g
+}
+
+func (g *grouper[Call]) stop() {
+	close(g.stopping)
+	<-g.stopped
+}
+
+// do returns nil once the call has been served.
+func (g *grouper[Call]) do(ctx context.Context, call Call) error {
+	w := waiter[Call]{call, make(chan struct{})}
+	select {
+	case g.waiting <- w:
+		<-w.served
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("%w: %w", store.ErrUnavailable, ctx.Err())
+	case <-g.stopping:
+		return errStopped
+	}
+}
+
+func (g *grouper[Call]) loop() {
+	defer close(g.stopped)
+	for {
+		select {
+		case <-g.stopping:
+			return
+		case first := <-g.waiting:
+			group := g.gather(first)
+			calls := make([]Call, len(group))
+			for i, w := range group {
+				calls[i] = w.call
+			}
+			g.serve(calls)
+			for _, w := range group {
+				close(w.served)
+			}
+		}
+	}
+}
+
+func (g *grouper[Call]) gather(first waiter[Call]) []waiter[Call] {
+	group := []waiter[Call]{first}
+	for size := g.weight(first.call); size < largestGroup; {
+		select {
+		case next := <-g.waiting:
+			group, size = append(group, next), size+g.weight(next.call)
+		default:
+			return group
+		}
+	}
+	return group
+}
