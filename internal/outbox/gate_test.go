@@ -1,0 +1,76 @@
+package outbox_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/outbox"
+)
+
+// failFor is a provider that fails from now on for some time. Each call takes a moment.
+func failFor(d time.Duration, failure outbox.Failure) func(context.Context, uuid.UUID) *outbox.Failure {
+	recovery := time.Now().Add(d)
+	return func(context.Context, uuid.UUID) *outbox.Failure {
+		defer time.Sleep(time.Millisecond)
+		if time.Now().Before(recovery) {
+			return &failure
+		}
+		return nil
+	}
+}
+
+func TestProviderThatIsDownGetsOneProbeAtATime(t *testing.T) {
+	for _, verdict := range []outbox.Verdict{outbox.Unavailable, outbox.Paused} {
+		t.Run(string(verdict), func(t *testing.T) {
+			withRig(t, func(t *testing.T, r *rig) {
+				r.answer = failFor(time.Hour, outbox.Failure{Verdict: verdict})
+				r.add(routine, 200)
+				r.start()
+				pass(10 * time.Minute)
+
+				calls := r.called()
+				if len(calls) < 30 || len(calls) > 120 {
+					t.Fatalf("%d calls in ten minutes, want one every 5 to 20 seconds", len(calls))
+				}
+				for i := running; i < len(calls); i++ {
+					if apart := calls[i].at.Sub(calls[i-1].at); apart < 100*time.Millisecond {
+						t.Fatalf("call %d came %v after the one before", i, apart)
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestBacklogFlowsWithinThirtySecondsOfRecovery(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.answer = failFor(time.Hour, outbox.Failure{Verdict: outbox.Unavailable})
+		r.add(routine, 200)
+		r.start()
+		pass(time.Hour + 30*time.Second)
+
+		if left := len(r.left()); left > 0 {
+			t.Errorf("%d jobs are left", left)
+		}
+	})
+}
+
+func TestNothingIsTriedDuringTheWaitThatTheProviderAsksFor(t *testing.T) {
+	for asked, kept := range map[time.Duration]time.Duration{20 * time.Second: 20 * time.Second, 24 * time.Hour: time.Minute} {
+		t.Run(asked.String(), func(t *testing.T) {
+			withRig(t, func(_ *testing.T, r *rig) {
+				r.answer = failFor(time.Second, outbox.Failure{Verdict: outbox.Throttled, RetryAfter: asked})
+				r.add(routine, 50)
+				r.start()
+
+				pass(kept - time.Second)
+				r.expect(running, 50)
+				pass(2 * time.Second)
+				r.expect(running+50, 0)
+			})
+		})
+	}
+}

@@ -1,0 +1,210 @@
+package outbox_test
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+const (
+	urgent, routine store.JobKind = "urgent", "routine"
+
+	running, inHand = 2, 6
+	grace           = 5 * time.Second
+)
+
+// rig is a queue in memory and a provider that notes its calls.
+type rig struct {
+	t    *testing.T
+	wake chan struct{}
+	// answer plays the provider. Left nil, it takes everything at once.
+	answer func(ctx context.Context, job uuid.UUID) *outbox.Failure
+	// prepareTakes is how long it takes to turn the first claim into tasks.
+	prepareTakes time.Duration
+	// settleLingers is how long after its commit a settle returns.
+	settleLingers time.Duration
+
+	mu    sync.Mutex
+	jobs  []*store.Job
+	away  bool
+	calls []call
+}
+
+type call struct {
+	job uuid.UUID
+	at  time.Time
+}
+
+// withRig runs a test on a fake clock. It fails if a goroutine outlives the test.
+func withRig(t *testing.T, test func(t *testing.T, r *rig)) {
+	synctest.Test(t, func(t *testing.T) { test(t, &rig{t: t, wake: make(chan struct{}, 1)}) })
+}
+
+// pass lets time go by, and the workers do all that is due.
+func pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+func always(failure outbox.Failure) func(context.Context, uuid.UUID) *outbox.Failure {
+	return func(context.Context, uuid.UUID) *outbox.Failure { return &failure }
+}
+
+// succeedAfter is a provider that needs some time, and is in doubt when cut off.
+func succeedAfter(d time.Duration) func(context.Context, uuid.UUID) *outbox.Failure {
+	return func(ctx context.Context, _ uuid.UUID) *outbox.Failure {
+		select {
+		case <-time.After(d):
+			return nil
+		case <-ctx.Done():
+			return &outbox.Failure{Verdict: outbox.Unavailable, InDoubt: true}
+		}
+	}
+}
+
+// start runs a worker until stop, which waits for it, or the end of the test.
+func (r *rig) start() (stop func()) {
+	worker := &outbox.Worker{
+		Queue: r, Running: running, InHand: inHand, Wake: r.wake, Grace: grace, Log: slog.New(slog.DiscardHandler),
+		Sources: []outbox.Source{
+			{Kind: urgent, JobsPerTask: 1, Prepare: r.prepare},
+			{Kind: routine, JobsPerTask: 1, Prompt: true, Prepare: r.prepare},
+		},
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var run sync.WaitGroup
+	run.Go(func() { worker.Run(ctx) })
+	stop = func() {
+		cancel()
+		run.Wait()
+	}
+	r.t.Cleanup(stop)
+	synctest.Wait()
+	return stop
+}
+
+func (r *rig) add(kind store.JobKind, count int) (ids []uuid.UUID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for range count {
+		job := &store.Job{ID: uuid.New(), Kind: kind, State: store.Ready, CreatedAt: time.Now(), RunAt: time.Now()}
+		r.jobs, ids = append(r.jobs, job), append(ids, job.ID)
+	}
+	return ids
+}
+
+func (r *rig) setAway(away bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.away = away
+}
+
+// left returns the jobs that are not done.
+func (r *rig) left() (jobs []store.Job) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, job := range r.jobs {
+		jobs = append(jobs, *job)
+	}
+	return jobs
+}
+
+func (r *rig) called() []call {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.calls)
+}
+
+func (r *rig) expect(calls, left int) {
+	r.t.Helper()
+	if gotCalls, gotLeft := len(r.called()), len(r.left()); gotCalls != calls || gotLeft != left {
+		r.t.Fatalf("got %d calls and %d jobs left, want %d and %d", gotCalls, gotLeft, calls, left)
+	}
+}
+
+func (r *rig) Now() time.Time { return time.Now() }
+
+func (r *rig) Claim(_ context.Context, claim store.Claim) (claimed []*store.Job, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.away {
+		return nil, store.ErrUnavailable
+	}
+	slices.SortStableFunc(r.jobs, func(a, b *store.Job) int { return a.RunAt.Compare(b.RunAt) })
+	for _, job := range r.jobs {
+		due := job.State == store.Ready && !job.RunAt.Before(claim.From) && !job.RunAt.After(claim.Now)
+		if due && job.Kind == claim.Kind && len(claimed) < claim.Limit {
+			job.InDoubt = job.InDoubt || job.Lease != uuid.Nil
+			job.Lease, job.RunAt, job.Tries = claim.Lease, claim.Until, job.Tries+1
+			claimed = append(claimed, new(*job))
+		}
+	}
+	return claimed, nil
+}
+
+func (r *rig) Renew(_ context.Context, jobs, leases []uuid.UUID, until time.Time) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.away {
+		return store.ErrUnavailable
+	}
+	for _, job := range r.jobs {
+		if slices.Contains(jobs, job.ID) && slices.Contains(leases, job.Lease) {
+			job.RunAt = until
+		}
+	}
+	return nil
+}
+
+func (r *rig) prepare(_ context.Context, jobs []*store.Job) (tasks []outbox.Task, err error) {
+	r.mu.Lock()
+	takes := r.prepareTakes
+	r.prepareTakes = 0
+	r.mu.Unlock()
+	time.Sleep(takes)
+	for _, job := range jobs {
+		tasks = append(tasks, outbox.Task{
+			Jobs: []uuid.UUID{job.ID},
+			Run:  func(ctx context.Context) outbox.Outcome { return r.run(ctx, job) },
+			Settle: func(_ context.Context, outcome outbox.Outcome) error {
+				defer time.Sleep(r.settleLingers)
+				return r.settle(job, outcome)
+			},
+		})
+	}
+	return tasks, nil
+}
+
+func (r *rig) run(ctx context.Context, job *store.Job) outbox.Outcome {
+	r.mu.Lock()
+	r.calls = append(r.calls, call{job.ID, time.Now()})
+	r.mu.Unlock()
+	if r.answer == nil {
+		return outbox.Outcome{}
+	}
+	return outbox.Outcome{Failure: r.answer(ctx, job.ID)}
+}
+
+func (r *rig) settle(claimed *store.Job, outcome outbox.Outcome) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch i := slices.IndexFunc(r.jobs, func(job *store.Job) bool { return job.ID == claimed.ID }); {
+	case r.away:
+		return store.ErrUnavailable
+	case i < 0:
+	case outcome.Succeeded():
+		r.jobs = slices.Delete(r.jobs, i, i+1)
+	case r.jobs[i].Lease == claimed.Lease:
+		outbox.Release(r.jobs[i], outcome, time.Now())
+	}
+	return nil
+}
