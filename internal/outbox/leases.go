@@ -37,11 +37,14 @@ func (l *leases) add(jobs []uuid.UUID, lease uuid.UUID) {
 	l.taskCount++
 }
 
-func (l *leases) remove(jobs []uuid.UUID) {
+// remove leaves alone the jobs that have been claimed again since.
+func (l *leases) remove(jobs []uuid.UUID, lease uuid.UUID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, job := range jobs {
-		delete(l.byJob, job)
+		if l.byJob[job] == lease {
+			delete(l.byJob, job)
+		}
 	}
 	l.taskCount--
 }

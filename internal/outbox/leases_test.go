@@ -35,3 +35,30 @@ func TestTaskThatOutlastsADatabaseOutageIsNotRunTwice(t *testing.T) {
 		})
 	}
 }
+
+func TestJobThatIsHandedBackIsTakenAgainAtOnceAndNotInDoubt(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		// The third job waits too long for its turn, and a poll finds it before its settle returns.
+		r.answer, r.settleLingers = succeedAfter(3*time.Second), time.Second
+		r.add(routine, running+1)
+		r.start()
+		pass(5 * time.Second)
+
+		r.expect(running+1, 1)
+		if job := r.left()[0]; job.InDoubt {
+			t.Errorf("got %+v, want it free of doubt", job)
+		}
+	})
+}
+
+func TestEndOfAnEarlierTaskLeavesTheNextOnesLeaseRenewed(t *testing.T) {
+	withRig(t, func(_ *testing.T, r *rig) {
+		r.answer, r.settleLingers = succeedAfter(5*outbox.LeaseTime), time.Second
+		r.add(routine, running+1)
+		r.start()
+		pass(6 * outbox.LeaseTime)
+		r.start()
+		pass(20 * outbox.LeaseTime)
+		r.expect(running+1, 0)
+	})
+}

@@ -150,8 +150,9 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 			cursor.from = job.CreatedAt
 		}
 	}
-	// If the database was away for longer than a lease, our own running jobs come back.
-	jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return w.leases.holds(job.ID) })
+	// If the database was away for longer than a lease, our own running jobs come back, in doubt.
+	// A held job that is not in doubt has been released, by a task that is about to end.
+	jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.InDoubt && w.leases.holds(job.ID) })
 
 	var tasks []Task
 	if err == nil && len(jobs) > 0 {
@@ -163,12 +164,12 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 	}
 	for _, task := range tasks {
 		w.leases.add(task.Jobs, lease)
-		w.tasks.Go(func() { w.work(ctx, finishing, task) })
+		w.tasks.Go(func() { w.work(ctx, finishing, task, lease) })
 	}
 	return true
 }
 
-func (w *Worker) work(ctx, finishing context.Context, task Task) {
+func (w *Worker) work(ctx, finishing context.Context, task Task, lease uuid.UUID) {
 	outcome := w.runInTurn(ctx, finishing, task)
 	// The outcome is worth storing even when the grace has run out.
 	err := task.Settle(context.WithoutCancel(ctx), outcome)
@@ -178,7 +179,7 @@ func (w *Worker) work(ctx, finishing context.Context, task Task) {
 	if err != nil {
 		w.Log.Error("outbox: storing an outcome failed; the job runs again when its lease ends", "event_id", task.Jobs[0], "error", err)
 	}
-	w.leases.remove(task.Jobs)
+	w.leases.remove(task.Jobs, lease)
 	if !outcome.Succeeded() {
 		w.handedBack.Store(true)
 	}
