@@ -62,3 +62,14 @@ func TestEndOfAnEarlierTaskLeavesTheNextOnesLeaseRenewed(t *testing.T) {
 		r.expect(running+1, 0)
 	})
 }
+
+func TestWorkerThatStalledPastItsLeaseRunsNothing(t *testing.T) {
+	withRig(t, func(_ *testing.T, r *rig) {
+		r.prepareTakes = 2 * outbox.LeaseTime
+		r.add(routine, 1)
+		r.start()
+		r.start()
+		pass(10 * outbox.LeaseTime)
+		r.expect(1, 0)
+	})
+}

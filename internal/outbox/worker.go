@@ -142,8 +142,9 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 	// A claim that is cut off may still commit, and would leave its jobs in doubt.
 	claiming, cancel := context.WithTimeout(finishing, LeaseTime)
 	defer cancel()
-	now, lease := w.Queue.Now(), uuid.New()
-	jobs, err := w.Queue.Claim(claiming, store.Claim{Kind: source.Kind, From: cursor.from, Now: now, Limit: limit, Lease: lease, Until: now.Add(LeaseTime)})
+	now := w.Queue.Now()
+	claim := store.Claim{Kind: source.Kind, From: cursor.from, Now: now, Limit: limit, Lease: uuid.New(), Until: now.Add(LeaseTime)}
+	jobs, err := w.Queue.Claim(claiming, claim)
 	cursor.mayHaveJobs = len(jobs) == limit
 	for _, job := range jobs {
 		if job.Tries == 1 && job.CreatedAt.After(cursor.from) {
@@ -163,14 +164,14 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 		w.Log.Error("outbox: taking jobs failed", "kind", source.Kind, "error", err)
 	}
 	for _, task := range tasks {
-		w.leases.add(task.Jobs, lease)
-		w.tasks.Go(func() { w.work(ctx, finishing, task, lease) })
+		w.leases.add(task.Jobs, claim.Lease)
+		w.tasks.Go(func() { w.work(ctx, finishing, task, &claim) })
 	}
 	return true
 }
 
-func (w *Worker) work(ctx, finishing context.Context, task Task, lease uuid.UUID) {
-	outcome := w.runInTurn(ctx, finishing, task)
+func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Claim) {
+	outcome := w.runInTurn(ctx, finishing, task, claim.Until)
 	// The outcome is worth storing even when the grace has run out.
 	err := task.Settle(context.WithoutCancel(ctx), outcome)
 	for errors.Is(err, store.ErrUnavailable) && sleep(finishing, pollInterval) {
@@ -179,7 +180,7 @@ func (w *Worker) work(ctx, finishing context.Context, task Task, lease uuid.UUID
 	if err != nil {
 		w.Log.Error("outbox: storing an outcome failed; the job runs again when its lease ends", "event_id", task.Jobs[0], "error", err)
 	}
-	w.leases.remove(task.Jobs, lease)
+	w.leases.remove(task.Jobs, claim.Lease)
 	if !outcome.Succeeded() {
 		w.handedBack.Store(true)
 	}
@@ -189,12 +190,16 @@ func (w *Worker) work(ctx, finishing context.Context, task Task, lease uuid.UUID
 	}
 }
 
-func (w *Worker) runInTurn(ctx, finishing context.Context, task Task) Outcome {
+func (w *Worker) runInTurn(ctx, finishing context.Context, task Task, leaseEnd time.Time) Outcome {
 	asked := time.Now()
 	w.turns <- struct{}{}
 	defer func() { <-w.turns }()
 	now := time.Now()
 	if open, _ := w.gate.state(now); !open || ctx.Err() != nil || now.Sub(asked) > longestTurnWait {
+		return Outcome{Untried: true}
+	}
+	// After a stall the lease may end before its first renewal, and another worker would run the jobs too.
+	if leaseEnd.Sub(w.Queue.Now()) < renewInterval {
 		return Outcome{Untried: true}
 	}
 	outcome := task.Run(finishing)
