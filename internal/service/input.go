@@ -29,7 +29,8 @@ func ParseEmail(email string) (address.Address, error) {
 }
 
 func checkText(field, text string, limit int) error {
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+	// This also finds U+FFFD, which a JSON decoder puts in place of bytes that are not UTF-8.
+	if strings.ContainsRune(text, utf8.RuneError) || strings.ContainsFunc(text, unicode.IsControl) {
 		return &FieldError{field, field + " must be one line of UTF-8 text."}
 	}
 	if utf8.RuneCountInString(text) > limit {
