@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
 )
 
 func (a *api) registerVerifications() {
@@ -63,7 +65,11 @@ func verificationReply(a *attempt.Attempt, err error) (*reply[Verification], err
 }
 
 // UserID is a string or an integer: 42 is "42".
-type UserID string
+type UserID struct {
+	text string
+	// inexact marks a number like 42.0 or 1e21, which the schema lets pass, and which may have lost digits.
+	inexact bool
+}
 
 // Schema implements huma.SchemaProvider.
 func (UserID) Schema(huma.Registry) *huma.Schema {
@@ -73,9 +79,9 @@ func (UserID) Schema(huma.Registry) *huma.Schema {
 // UnmarshalJSON keeps an integer's digits, however many.
 func (id *UserID) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
-		return json.Unmarshal(data, (*string)(id))
+		return json.Unmarshal(data, &id.text)
 	}
-	*id = UserID(data)
+	id.text, id.inexact = string(data), bytes.ContainsAny(data, ".eE")
 	return nil
 }
 
@@ -100,8 +106,11 @@ type createVerificationOutput struct {
 }
 
 func (a *api) createVerification(ctx context.Context, in *createVerificationInput) (*createVerificationOutput, error) {
+	if in.Body.UserID.inexact {
+		return nil, web.InvalidField("user_id", "user_id must be a string, or an integer with no fraction or exponent.")
+	}
 	created, replayed, err := a.Service.Verify(ctx, service.VerificationRequest{
-		IdempotencyKey: in.IdempotencyKey, UserID: string(in.Body.UserID),
+		IdempotencyKey: in.IdempotencyKey, UserID: in.Body.UserID.text,
 		Email: in.Body.Email, Locale: in.Body.Locale, ReturnURL: in.Body.ReturnURL,
 	})
 	if err != nil {
