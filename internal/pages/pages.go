@@ -56,7 +56,7 @@ func Register(mux *http.ServeMux, options Options) *Pages {
 	}
 	p.contentPolicy = p.newContentPolicy()
 
-	mux.Handle("GET /assets/", view.Assets())
+	mux.Handle("GET /assets/{file}", view.Assets())
 	mux.HandleFunc("GET /{$}", p.showSignup)
 	p.handleOpenPost(mux, "/api/newsletter/subscribe", p.subscribe)
 	p.handleOpenPost(mux, "/api/newsletter/resend", p.resend)

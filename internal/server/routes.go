@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"path"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/api"
@@ -61,7 +62,8 @@ func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r.URL.Path, r.URL.RawPath = cmp.Or(rest, "/"), ""
 		fallback, pattern = rt.mux.Handler(r)
 	}
-	if pattern != "" {
+	// The mux would redirect an unclean path: out of the origin's path, and with any token.
+	if pattern != "" && path.Clean(r.URL.Path) == r.URL.Path {
 		rt.mux.ServeHTTP(w, r)
 		return
 	}
