@@ -1,0 +1,78 @@
+package flows_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+func TestOnlyAllowedSitesMayReadThePublicAPI(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		const app, allowOrigin = "https://app.example.org", "Access-Control-Allow-Origin"
+		s := start(t, db, allowApp+behindProxy+weekly+onePerMinute)
+		preflight := func(path, from string) harness.Reply {
+			return s.Do(t, http.MethodOptions, path, "", "Origin", from, "Access-Control-Request-Method", "POST", "Access-Control-Request-Headers", "content-type")
+		}
+		signUp := func(email, from, ip string) harness.Reply {
+			return s.Post(t, subscribePath, object{"email": email, "consent": true}, "Origin", from, forwardedFor, ip)
+		}
+
+		passed := preflight(subscribePath, app).Expect(t, http.StatusNoContent)
+		expectText(t, passed.Header.Get("Access-Control-Allow-Methods"), "POST")
+		expectText(t, passed.Header.Get("Access-Control-Allow-Headers"), "Content-Type")
+		accepted := signUp(ana, app, "203.0.113.1").Expect(t, http.StatusAccepted)
+		limited := signUp(ben, app, "203.0.113.1").Expect(t, http.StatusTooManyRequests)
+		expectText(t, limited.Header.Get("Access-Control-Expose-Headers"), "Retry-After")
+		malformed := signUp("ben", app, "203.0.113.2").Expect(t, http.StatusUnprocessableEntity)
+		for _, reply := range []harness.Reply{passed, preflight(resendPath, app), accepted, limited, malformed} {
+			expect(t, allowOrigin, reply.Header.Values(allowOrigin), []string{app})
+			expectText(t, reply.Header.Get("Vary"), "Origin")
+			expectNoText(t, wholeText(reply), "Allow-Credentials")
+		}
+
+		for _, reply := range []harness.Reply{
+			preflight(subscribePath, "https://other.example"), preflight(subscribePath, app+".other.example"),
+			preflight(subscribePath, "http://app.example.org"), preflight(subscribePath, "null"),
+			signUp(ben, "https://other.example", "203.0.113.3"),
+			preflight(confirmPath, app), preflight("/v1/subscriptions", app),
+			s.Call(t, "/v1/subscribers/lookup", object{"email": ana}, "Origin", app).Expect(t, http.StatusOK),
+		} {
+			expectNoText(t, wholeText(reply), "Access-Control-")
+		}
+
+		// A plain form needs neither CORS nor a cookie.
+		s.postForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}},
+			"Origin", app, "Sec-Fetch-Site", "cross-site", forwardedFor, "203.0.113.4").Expect(t, http.StatusAccepted)
+		s.expectPending(t, cy)
+	})
+}
+
+func TestEveryPrivateRouteNeedsTheKey(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deploy(t, db, weekly)
+		d.Env["ASSENT_MAIL"] = "capture"
+		s := site{d.Start(t)}
+		paths := s.Read(t, "/openapi.json").Expect(t, http.StatusOK).JSON(t)["paths"].(object)
+		for _, path := range []string{verificationsPath, "/v1/subscriptions", "/v1/unsubscribes", "/v1/subscribers/{id}/events", "/v1/inbox/wait"} {
+			if paths[path] == nil {
+				t.Errorf("%s is not described", path)
+			}
+		}
+
+		s.expectNoChange(t, func() {
+			for path, operations := range paths {
+				for method := range operations.(object) {
+					for _, credentials := range []string{"", "Bearer", "Bearer " + harness.APIKey[1:], "Bearer " + harness.SecretKey, "Basic " + harness.APIKey, harness.APIKey} {
+						reply := s.Do(t, strings.ToUpper(method), strings.Replace(path, "{id}", unknownID, 1), `{"email": "ana@example.org"}`,
+							"Authorization", credentials, "Content-Type", "application/json")
+						expectProblem(t, reply, http.StatusUnauthorized, "unauthorized")
+						expect(t, "WWW-Authenticate", reply.Header.Get("WWW-Authenticate"), "Bearer")
+					}
+				}
+			}
+		})
+	})
+}

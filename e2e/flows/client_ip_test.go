@@ -1,0 +1,79 @@
+package flows_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+const (
+	forwardedFor = "X-Forwarded-For"
+	onePerMinute = "[limits]\nip_per_minute = 1\n"
+)
+
+// visit is a signup through a proxy, and the IP address that it is recorded under: none if it is over the limit.
+type visit struct {
+	headers  []string
+	recorded string
+}
+
+func (s site) expectVisits(t *testing.T, visits ...visit) {
+	t.Helper()
+	for i, v := range visits {
+		email := fmt.Sprintf("reader%d@example.org", i)
+		reply := s.Post(t, subscribePath, object{"email": email, "consent": true}, v.headers...)
+		var recorded string
+		if reply.Status != http.StatusTooManyRequests {
+			recorded, _ = s.signups(t, email)[0]["attempt"].(object)["request_ip"].(string)
+		}
+		expect(t, fmt.Sprintf("the client behind %q", v.headers), recorded, v.recorded)
+	}
+}
+
+func TestClientIsTheRightmostAddressThatIsNoTrustedProxy(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, behindProxy+weekly+onePerMinute)
+		s.expectVisits(t,
+			visit{[]string{forwardedFor, "203.0.113.7:51234"}, "203.0.113.7"},
+			visit{[]string{forwardedFor, "198.51.100.1, 203.0.113.7"}, ""},
+			visit{[]string{forwardedFor, "::ffff:203.0.113.7"}, ""},
+			visit{[]string{forwardedFor, "203.0.113.7, 203.0.113.8, 10.1.2.3"}, "203.0.113.8"},
+			visit{[]string{forwardedFor, "[2001:db8::7]:443"}, "2001:db8::7"},
+			visit{[]string{forwardedFor, "2001:db8::ffff:8"}, ""},
+			visit{[]string{forwardedFor, "2001:db8:0:1::7"}, "2001:db8:0:1::7"},
+			visit{[]string{forwardedFor, "203.0.113.9, \xff"}, "127.0.0.1"},
+			visit{[]string{"X-Real-Ip", "203.0.113.10"}, ""},
+		)
+		expectNoText(t, s.Logs.String(), "trusted_proxies")
+	})
+}
+
+func TestForwardingHeadersOfAnUntrustedPeerAreIgnored(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly+onePerMinute)
+		s.expectVisits(t,
+			visit{[]string{forwardedFor, "203.0.113.7"}, "127.0.0.1"},
+			visit{[]string{forwardedFor, "203.0.113.8"}, ""},
+		)
+		expect(t, "warnings", strings.Count(s.Logs.String(), "trusted_proxies"), 1)
+	})
+}
+
+func TestClientIPHeaderIsReadOnlyFromATrustedProxy(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		const header, setting = "Fly-Client-IP", "client_ip_header = \"Fly-Client-IP\"\n"
+		s := start(t, db, setting+behindProxy+weekly+onePerMinute)
+		s.expectVisits(t,
+			visit{[]string{header, "203.0.113.7", forwardedFor, "198.51.100.1"}, "203.0.113.7"},
+			visit{[]string{header, "203.0.113.7", forwardedFor, "198.51.100.2"}, ""},
+			visit{[]string{forwardedFor, "198.51.100.3"}, "127.0.0.1"},
+		)
+		start(t, db, setting+"trusted_proxies = [\"10.0.0.0/8\"]\n"+weekly+onePerMinute).expectVisits(t,
+			visit{[]string{header, "203.0.113.7"}, "127.0.0.1"},
+			visit{[]string{header, "203.0.113.8"}, ""},
+		)
+	})
+}

@@ -1,0 +1,68 @@
+package flows_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+func TestFiveWrongCodesEndTheCodeButNotTheLink(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		replicas := startTwo(t, db, weekly+noLimits)
+		s := replicas[0]
+
+		id, m := s.verify(t, "1", "key", ana)
+		for range 4 {
+			expectProblem(t, s.consumeCode(t, id, wrongCode(m)), http.StatusUnprocessableEntity, "wrong_code")
+		}
+		s.consumeCode(t, id, m.Code).Expect(t, http.StatusOK)
+
+		id, m = s.verify(t, "2", "key", ben)
+		guesses := atOnce(12, func(i int) harness.Reply { return replicas[i%2].consumeCode(t, id, wrongCode(m)) })
+		expectStatuses(t, guesses, map[int]int{http.StatusUnprocessableEntity: 5, http.StatusTooManyRequests: 7})
+		expectProblem(t, s.consumeCode(t, id, m.Code), http.StatusTooManyRequests, "too_many_tries")
+		s.enterCode(t, "verify", ben, m.Code).Expect(t, http.StatusUnprocessableEntity)
+		s.consumeToken(t, tokenOf(t, m.Link)).Expect(t, http.StatusOK)
+
+		m = s.signUp(t, cy)
+		for i := range 5 {
+			replicas[i%2].enterCode(t, "newsletter", cy, wrongCode(m)).Expect(t, http.StatusUnprocessableEntity)
+		}
+		s.enterCode(t, "newsletter", cy, m.Code).Expect(t, http.StatusUnprocessableEntity)
+		s.expectPending(t, cy)
+		s.confirm(t, m)
+	})
+}
+
+func TestCodesTriedBeforeTheMailHasGoneCostNoTries(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		var id string
+		s.greylist(t, ana, func() { id = idOf(t, s.Verify(t, "42", "key", ana)) })
+		for range 6 {
+			expectProblem(t, s.consumeCode(t, id, "123456"), http.StatusUnprocessableEntity, "wrong_code")
+			s.enterCode(t, "verify", ana, "123456").Expect(t, http.StatusUnprocessableEntity)
+		}
+		expectFields(t, s.verification(t, id), object{"status": "pending", "delivery": "queued"})
+
+		s.Clock.Advance(greylisting)
+		s.consumeCode(t, id, s.nextMail(t, ana).Code).Expect(t, http.StatusOK)
+	})
+}
+
+func TestCodeConfirmsOnlyTheSignupItWasMailedFor(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly+offers)
+		forWeekly, forOffers := s.signUp(t, ana, "weekly"), s.signUp(t, ana, "offers")
+
+		for range 2 {
+			expectRedirect(t, s.enterCode(t, "newsletter", ana, " "+forOffers.Code+" "), origin+"/newsletter/confirmed")
+			s.expectConsent(t, ana, statuses{"weekly": "pending", "offers": "confirmed"}, "opt_in offers")
+		}
+		s.Clock.Advance(30 * time.Minute)
+		s.enterCode(t, "newsletter", ana, forWeekly.Code).Expect(t, http.StatusUnprocessableEntity)
+		s.expectConsent(t, ana, statuses{"weekly": "pending", "offers": "confirmed"}, "opt_in offers")
+	})
+}

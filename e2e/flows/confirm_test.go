@@ -1,0 +1,66 @@
+package flows_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+const syncJobs = `jobs WHERE kind = 'sync'`
+
+func TestFirstPressRecordsConsentAndLaterOnesAddNothing(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deploy(t, db, weekly+offers)
+		resend := addResend(t, d)
+		replicas := [2]site{{d.Start(t)}, {d.Start(t)}}
+		s := replicas[0]
+
+		for i, email := range []string{ana, ben, cy} {
+			m := s.signUp(t, email, "weekly", "offers")
+			tab := s.browser(t).open(m.Link)
+			expect(t, "syncs before the press", s.Count(t, syncJobs), i)
+
+			replies := atOnce(12, func(i int) harness.Reply { return tab.post(replicas[i%2]) })
+			expectRedirect(t, replies[0], origin+"/newsletter/confirmed")
+			for _, reply := range replies {
+				expectSameAnswer(t, "a simultaneous press", reply, replies[0])
+			}
+			s.expectConsent(t, email, statuses{"weekly": "confirmed", "offers": "confirmed"}, "opt_in weekly", "opt_in offers")
+			expect(t, "syncs after the press", s.Count(t, syncJobs), i+1)
+
+			s.expectNoChange(t, func() {
+				expectSameAnswer(t, "a later press", tab.post(s), replies[0])
+				expectRedirect(t, s.enterCode(t, "newsletter", email, m.Code), origin+"/newsletter/confirmed")
+			})
+		}
+		expect(t, "requests to Resend, while SMTP carries the mail", len(resend.Requests()), 0)
+	})
+}
+
+func TestStateLedgerAndSyncCommitTogether(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deploy(t, db, weekly)
+		addResend(t, d)
+		s := site{d.Start(t)}
+		tab := s.browser(t).open(s.signUp(t, ana).Link)
+
+		for _, table := range []string{"consent_events", "jobs"} {
+			mend := s.failInserts(t, table)
+			s.expectNoChange(t, func() { tab.press().Expect(t, http.StatusInternalServerError) })
+			mend()
+		}
+		tab.press().expectAt("/newsletter/confirmed")
+		s.expectConfirmed(t, ana)
+		expect(t, "syncs", s.Count(t, syncJobs), 1)
+	})
+}
+
+func TestNoSyncIsQueuedWithoutAResendKey(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		s.join(t, ana)
+		s.leave(t, ana, "")
+		expect(t, "jobs", s.Count(t, "jobs"), 0)
+	})
+}

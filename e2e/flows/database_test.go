@@ -1,0 +1,156 @@
+package flows_test
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+// dialect picks the SQL for the site's database.
+func (s site) dialect(sqlite, postgres string) string {
+	if s.Database == harness.SQLite {
+		return sqlite
+	}
+	return postgres
+}
+
+func (s site) tryExec(t *testing.T, statement string) (sql.Result, error) {
+	db := s.SQL(t)
+	defer db.Close()
+	return db.Exec(statement)
+}
+
+// exec returns how many rows changed.
+func (s site) exec(t *testing.T, statement string) int64 {
+	t.Helper()
+	result, err := s.tryExec(t, statement)
+	if err != nil {
+		t.Fatalf("%s: %v", statement, err)
+	}
+	changed, _ := result.RowsAffected() // both drivers know it
+	return changed
+}
+
+// dump is every row of every table as text, with bytes in hexadecimal.
+func (s site) dump(t *testing.T) (lines []string) {
+	t.Helper()
+	db := s.SQL(t)
+	defer db.Close()
+	for _, table := range rowsOf(t, db, s.dialect(
+		`SELECT name FROM sqlite_schema WHERE type = 'table'`,
+		`SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()`)) {
+		for _, row := range rowsOf(t, db, s.dialect(`SELECT * FROM `, `SELECT whole::text FROM `)+table+` AS whole`) {
+			lines = append(lines, table+": "+row)
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func rowsOf(t *testing.T, db *sql.DB, query string) (lines []string) {
+	t.Helper()
+	rows, err := db.Query(query)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer rows.Close()
+	columns, _ := rows.Columns() // fails only once the rows are closed
+	for rows.Next() {
+		cells, targets := make([]any, len(columns)), make([]any, len(columns))
+		for i := range cells {
+			targets[i] = &cells[i]
+		}
+		if err := rows.Scan(targets...); err != nil {
+			t.Fatal(err)
+		}
+		for i, cell := range cells {
+			if raw, isBytes := cell.([]byte); isBytes {
+				cells[i] = fmt.Sprintf("%x", raw)
+			}
+		}
+		lines = append(lines, strings.TrimSpace(fmt.Sprintln(cells...)))
+	}
+	if err := rows.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return lines
+}
+
+// expectNoChange runs steps that must leave every table as it was, and send no mail.
+func (s site) expectNoChange(t *testing.T, steps func()) {
+	t.Helper()
+	s.Drain(t)
+	before, mails := s.dump(t), s.SMTP.Count()
+	steps()
+	s.expectMails(t, mails)
+	if after := s.dump(t); !slices.Equal(after, before) {
+		t.Errorf("the database changed from\n%s\nto\n%s", strings.Join(before, "\n"), strings.Join(after, "\n"))
+	}
+}
+
+// suppress stands in for a bounce.
+func (s site) suppress(t *testing.T, email string) {
+	t.Helper()
+	expect(t, "subscribers suppressed", s.exec(t, `UPDATE subscribers SET suppressed = 'bounce' WHERE address_key = '`+email+`'`), 1)
+}
+
+// failInserts makes the database refuse new rows of a table, until mend is called.
+func (s site) failInserts(t *testing.T, table string) (mend func()) {
+	t.Helper()
+	s.exec(t, `CREATE TRIGGER fault BEFORE INSERT ON `+table+` FOR EACH ROW `+
+		s.dialect(`BEGIN SELECT RAISE(ABORT, 'a fault'); END`, `EXECUTE FUNCTION refuse('a fault')`))
+	return func() { s.exec(t, s.dialect(`DROP TRIGGER fault`, `DROP TRIGGER fault ON `+table)) }
+}
+
+// stallCommands makes commands wait for the database, as behind a slow
+// transaction, until resume is called. Reads of attempts go on.
+func (s site) stallCommands(t *testing.T) (resume func()) {
+	t.Helper()
+	conn, err := s.SQL(t).Conn(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := func(statement string) {
+		if _, err := conn.ExecContext(context.Background(), statement); err != nil {
+			t.Fatal(err)
+		}
+	}
+	run(s.dialect(`BEGIN IMMEDIATE`, `BEGIN; LOCK TABLE subscribers`))
+	var ahead sync.WaitGroup
+	if s.Database == harness.Postgres {
+		// Not every command needs that table, but each queues behind one that does.
+		ahead.Go(func() { s.Call(t, "/v1/unsubscribes", object{"email": "ahead@example.org"}) })
+		harness.Eventually(t, "a command waits", func() bool {
+			return s.Count(t, `pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`) > 0
+		})
+	}
+	return func() {
+		run(`ROLLBACK`)
+		conn.Close()
+		ahead.Wait()
+	}
+}
+
+// greylisting is how long a greylisted mail waits.
+const greylisting = 20 * time.Minute
+
+// greylist keeps the mail that ask queues in the outbox, with no sender
+// holding it, until the clock has been advanced by greylisting.
+func (s site) greylist(t *testing.T, to string, ask func()) {
+	t.Helper()
+	s.SMTP.RefuseRecipient(to, "450 4.2.0 Greylisted")
+	ask()
+	// The retry would come within a second, and race with the test.
+	later := fmt.Sprintf(s.dialect(`created_at + %.0f * 1000000`, `created_at + %.0f * interval '1 second'`), greylisting.Seconds())
+	harness.Eventually(t, "the mail has been deferred", func() bool {
+		return s.exec(t, `UPDATE jobs SET run_at = `+later+` WHERE problem IS NOT NULL AND lease IS NULL AND run_at < `+later) > 0
+	})
+	s.SMTP.RefuseRecipient(to, "")
+}

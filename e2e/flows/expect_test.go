@@ -1,0 +1,121 @@
+package flows_test
+
+import (
+	"fmt"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+func expect[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
+	}
+}
+
+// expectFields ignores other fields. A nil stands for null, and not for a missing field.
+func expectFields(t *testing.T, got, want object) {
+	t.Helper()
+	for name, value := range want {
+		if _, present := got[name]; !present {
+			t.Errorf("no field %s in %v", name, got)
+		}
+		expect(t, name, got[name], value)
+	}
+}
+
+func expectText(t *testing.T, text string, wanted ...string) {
+	t.Helper()
+	for _, part := range wanted {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+func expectNoText(t *testing.T, text string, unwanted ...string) {
+	t.Helper()
+	for _, part := range unwanted {
+		if strings.Contains(strings.ToLower(text), strings.ToLower(part)) {
+			t.Errorf("%q should not be in:\n%s", part, text)
+		}
+	}
+}
+
+func expectProblem(t *testing.T, reply harness.Reply, status int, code string) {
+	t.Helper()
+	expectFields(t, reply.Expect(t, status).JSON(t), object{"code": code, "status": float64(status)})
+	expect(t, "the type of an error", reply.Header.Get("Content-Type"), "application/problem+json")
+}
+
+// expectBadField goes on after a failure, as it is used on tables of input.
+func expectBadField(t *testing.T, what string, reply harness.Reply, field string) {
+	t.Helper()
+	if reply.Status != http.StatusUnprocessableEntity || reply.JSON(t)["field"] != field {
+		t.Errorf("%s: got %d %.300s, want a 422 that names %s", what, reply.Status, reply.Body, field)
+	}
+}
+
+func expectRedirect(t *testing.T, reply harness.Reply, to string) {
+	t.Helper()
+	location, _, _ := strings.Cut(reply.Expect(t, http.StatusSeeOther).Header.Get("Location"), "?")
+	expect(t, "the redirect", location, to)
+}
+
+func expectStatuses(t *testing.T, replies []harness.Reply, want map[int]int) {
+	t.Helper()
+	got := map[int]int{}
+	for _, reply := range replies {
+		got[reply.Status]++
+	}
+	expect(t, "answers by status", got, want)
+}
+
+// expectSameAnswer allows for the two headers that differ between any two answers.
+func expectSameAnswer(t *testing.T, what string, got, want harness.Reply) {
+	t.Helper()
+	for _, reply := range []*harness.Reply{&got, &want} {
+		reply.Header = reply.Header.Clone()
+		reply.Header.Del("Date")
+		reply.Header.Del("X-Request-Id")
+	}
+	expect(t, what, got, want)
+}
+
+func expectRetryAfter(t *testing.T, reply harness.Reply, atMost time.Duration) time.Duration {
+	t.Helper()
+	seconds, err := strconv.Atoi(reply.Header.Get("Retry-After"))
+	wait := time.Duration(seconds) * time.Second
+	if err != nil || wait <= 0 || wait > atMost {
+		t.Fatalf("got Retry-After %q, want seconds up to %v", reply.Header.Get("Retry-After"), atMost)
+	}
+	return wait
+}
+
+// timeOf insists on RFC 3339 in UTC.
+func timeOf(t *testing.T, field any) time.Time {
+	t.Helper()
+	text, _ := field.(string)
+	parsed, err := time.Parse(time.RFC3339, text)
+	if err != nil || !strings.HasSuffix(text, "Z") {
+		t.Fatalf("%v is not an RFC 3339 time in UTC", field)
+	}
+	return parsed
+}
+
+// expectRefusedBy tells a constraint's refusal from a mistake in the test's SQL.
+func expectRefusedBy(t *testing.T, err error, constraint string) {
+	t.Helper()
+	if err == nil || !strings.Contains(strings.ToLower(err.Error()), constraint) {
+		t.Errorf("the database answered %v, want a refusal with %q", err, constraint)
+	}
+}
+
+// wholeText is an answer's headers and body.
+func wholeText(reply harness.Reply) string { return fmt.Sprintln(reply.Header, reply.Body) }

@@ -1,0 +1,127 @@
+package flows_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+func TestIPLimitIsOnByDefault(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		// The allowance grows back by the wall clock, so a few more than 20 may pass.
+		replies := atOnce(40, func(i int) harness.Reply { return s.Subscribe(t, fmt.Sprintf("reader%d@example.org", i)) })
+		accepted := 0
+		for _, reply := range replies {
+			if reply.Status == http.StatusAccepted {
+				accepted++
+			} else {
+				expectProblem(t, reply, http.StatusTooManyRequests, "rate_limited")
+				expectRetryAfter(t, reply, time.Minute)
+			}
+		}
+		if accepted < 20 || accepted == len(replies) {
+			t.Errorf("%d of %d signups were accepted", accepted, len(replies))
+		}
+		expect(t, "subscribers", s.Count(t, "subscribers"), accepted)
+		s.expectMails(t, accepted)
+	})
+}
+
+func TestIPLimitCoversWhatSendsMailOrGuessesButNotTheLink(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly+"[limits]\nip_per_minute = 1\n")
+		s.Call(t, "/v1/subscriptions", object{"email": ben, "consent": true}).Expect(t, http.StatusAccepted)
+		old := s.nextMail(t, ben)
+		s.Clock.Advance(time.Hour)
+		m := s.signUp(t, ana)
+
+		s.expectNoChange(t, func() {
+			for _, reply := range []harness.Reply{
+				s.Subscribe(t, cy),
+				s.postForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}}),
+				s.Post(t, resendPath, object{"email": ben}),
+				s.browser(t).open(old.Link).press().Reply,
+				s.enterCode(t, "newsletter", ana, m.Code),
+				s.enterCode(t, "verify", ana, m.Code),
+			} {
+				expectRetryAfter(t, reply.Expect(t, http.StatusTooManyRequests), time.Minute)
+			}
+		})
+		s.confirm(t, m)
+		s.verify(t, "42", "key", cy)
+	})
+}
+
+func TestCooldownIsPerAddressAndListOnEveryReplica(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		replicas := startTwo(t, db, weekly+offers)
+		s, other := replicas[0], replicas[1]
+		first := s.signUp(t, ana, "weekly")
+		s.Clock.Advance(30 * time.Second)
+		other.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
+		other.resend(t, ana, "weekly")
+		s.expectMails(t, 1)
+		s.browser(t).open(first.Link).expectAt("/newsletter/confirm")
+
+		s.signUp(t, ana, "offers")
+		s.signUp(t, ben, "weekly")
+
+		// The throttled requests did not start it again.
+		s.Clock.Advance(30 * time.Second)
+		other.resend(t, ana, "weekly")
+		s.expectMails(t, 4)
+	})
+}
+
+func TestDailyCapCountsAMailboxWhateverItsSpellingOrTheIP(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		replicas := startTwo(t, db, behindProxy+weekly)
+		s := replicas[0]
+		flood := func(n int, email func(i int) string) {
+			t.Helper()
+			expectStatuses(t, atOnce(n, func(i int) harness.Reply {
+				return replicas[i%2].Post(t, subscribePath, object{"email": email(i), "consent": true}, forwardedFor, fmt.Sprint("203.0.113.", i))
+			}), map[int]int{http.StatusAccepted: n})
+		}
+		flood(50, func(i int) string { return fmt.Sprintf("ana+%d@example.org", i) })
+		s.expectMails(t, 10)
+
+		const name = "abcdefghijklmnop"
+		dotted := func(i int) string { return name[:i+1] + "." + name[i+1:] + "@gmail.com" }
+		flood(4, dotted)
+		s.expectMails(t, 14)
+		s.Clock.Advance(12 * time.Hour)
+		flood(15, dotted)
+		s.expectMails(t, 20)
+
+		// Each flow has its own count.
+		s.verify(t, "42", "key", ana)
+
+		// The day rolls: only the first four mails have left it.
+		s.Clock.Advance(12 * time.Hour)
+		flood(15, dotted)
+		s.expectMails(t, 25)
+	})
+}
+
+func TestFilledHoneypotGetsTheUsualAnswerAndNothingElse(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		signup := s.browser(t).open(origin + "/")
+		usualPage := signup.fillIn(0, url.Values{"email": {ana}, "consent": {"1"}})
+		usualJSON := s.Subscribe(t, ben).Expect(t, http.StatusAccepted)
+		s.Drain(t)
+		s.Clock.Advance(time.Minute)
+
+		s.expectNoChange(t, func() {
+			expectSameAnswer(t, "the form", signup.fillIn(0, url.Values{"email": {cy}, "consent": {"1"}, "website": {"x"}}).Reply, usualPage.Reply)
+			expectSameAnswer(t, "JSON", s.Post(t, subscribePath, object{"email": cy, "consent": true, "website": "x"}), usualJSON)
+			expectSameAnswer(t, "a resend", s.Post(t, resendPath, object{"email": ana, "website": "x"}), usualJSON)
+		})
+	})
+}

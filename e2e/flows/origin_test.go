@@ -1,0 +1,78 @@
+package flows_test
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+var reference = regexp.MustCompile(`(?:href|src|action)="([^"]*)"`)
+
+func TestLinksAndRedirectsComeFromTheConfiguredOrigin(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		const base = "https://example.org/assent"
+		// Even a trusted proxy has no say in it.
+		d := deploy(t, db, behindProxy+weekly)
+		d.Env["ASSENT_ORIGIN"] = base
+		s := site{d.Start(t)}
+		misleading := []string{
+			"Host", "gateway", "X-Forwarded-Host", "other.example", "X-Forwarded-Proto", "http",
+			"X-Forwarded-Prefix", "/elsewhere", "Forwarded", "host=other.example;proto=http",
+		}
+
+		b := s.browser(t, misleading...)
+		b.open(base+"/").fillIn(0, url.Values{"email": {ana}, "consent": {"1"}})
+		expired := s.nextMail(t, ana)
+		s.Clock.Advance(time.Hour)
+		b.open(expired.Link).press()
+		renewed := s.nextMail(t, ana)
+		b.open(renewed.Link).press().expectAt("/assent/newsletter/confirmed")
+		b.open(renewed.Link + "x").expectAt("/assent/newsletter/invalid")
+		b.open(base + "/nothing")
+
+		created := s.Call(t, verificationsPath, object{"user_id": "42", "email": ben}, append(misleading, "Idempotency-Key", "key")...)
+		verification := s.nextMail(t, ben)
+		b.open(verification.Link).press().expectAt("/assent/verify/confirmed")
+
+		for _, m := range []*mail{expired, renewed, verification} {
+			expectUnder(t, m.Link, base+"/api/")
+			expectNoText(t, string(m.Raw)+m.Text+m.HTML, "gateway", "other.example", "elsewhere")
+		}
+		for _, reply := range append(b.seen, created, s.Do(t, http.MethodGet, "/openapi.json", "", misleading...)) {
+			expectNoText(t, wholeText(reply), "gateway", "other.example", "elsewhere")
+			for _, location := range reply.Header.Values("Location") {
+				expectUnder(t, location, base+"/")
+			}
+			for _, cookie := range reply.Header.Values("Set-Cookie") {
+				expectText(t, cookie, "; Path=/assent/;", "; Secure")
+			}
+			for _, match := range reference.FindAllStringSubmatch(reply.Body, -1) {
+				if expectUnder(t, match[1], "/assent/"); strings.Contains(match[1], "/assets/") {
+					s.Do(t, http.MethodGet, match[1], "").Expect(t, http.StatusOK)
+				}
+			}
+		}
+
+		// Some proxies strip the path.
+		expectRedirect(t, s.Do(t, http.MethodGet, strings.Replace(renewed.Link, "/assent", "", 1), ""), base+"/newsletter/confirmed")
+		s.Do(t, http.MethodGet, "/assent", "").Expect(t, http.StatusOK)
+		s.Do(t, http.MethodGet, "/assenthealthz", "").Expect(t, http.StatusNotFound)
+
+		// A path that is nearly right must not be redirected out of the origin either.
+		for _, path := range []string{"//newsletter/code", "/assent//newsletter/code", "/assent/assets"} {
+			s.Do(t, http.MethodGet, "https://example.org"+path, "").Expect(t, http.StatusNotFound)
+		}
+	})
+}
+
+func expectUnder(t *testing.T, link, prefix string) {
+	t.Helper()
+	if !strings.HasPrefix(link, prefix) {
+		t.Errorf("%s is not under %s", link, prefix)
+	}
+}

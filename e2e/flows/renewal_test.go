@@ -1,0 +1,114 @@
+package flows_test
+
+import (
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+const (
+	renewPath = "/api/newsletter/renew"
+	day       = 24 * time.Hour
+)
+
+func TestExpiredLinkIsRenewedInOnePressForThirtyDays(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		for email, late := range map[string]time.Duration{ana: 31 * time.Minute, ben: 14 * time.Hour, cy: 30 * day} {
+			m := s.signUp(t, email)
+			s.Clock.Advance(late)
+			var tab *page
+			s.expectNoChange(t, func() {
+				tab = s.browser(t).open(m.Link).expectAt("/newsletter/invalid")
+				expectText(t, tab.Body, "expired")
+				// The attempt's ID, which is logged, is no credential.
+				tab.post(s, "Cookie", "").Expect(t, http.StatusSeeOther)
+				expectNoText(t, s.browser(t).open(tab.url.String()).Body, email, renewPath)
+			})
+
+			// The second press meets the cooldown.
+			for range 2 {
+				expectText(t, tab.press().Expect(t, http.StatusAccepted).Body, "Check your inbox")
+			}
+			s.expectPending(t, email)
+			s.confirm(t, s.nextMail(t, email))
+			s.expectConfirmed(t, email)
+			expectText(t, s.browser(t).open(m.Link).Body, "already confirmed")
+		}
+		s.expectMails(t, 6)
+
+		m := s.signUp(t, "late@example.org")
+		s.Clock.Advance(30*day + 20*time.Minute)
+		lastChance := s.browser(t).open(m.Link)
+		expect(t, "renewal is offered", lastChance.offers(renewPath), true)
+		s.Clock.Advance(20 * time.Minute)
+		s.expectNoChange(t, func() {
+			expect(t, "renewal is offered", s.browser(t).open(m.Link).offers(renewPath), false)
+			lastChance.press().expectAt("/newsletter/invalid")
+		})
+	})
+}
+
+func TestLinkIsNotRenewedAfterAnOptOut(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		for email, list := range map[string]string{ana: "weekly", ben: ""} {
+			m := s.signUp(t, email)
+			s.Clock.Advance(time.Hour)
+			openTab := s.browser(t).open(m.Link)
+			expect(t, "renewal is offered before", openTab.offers(renewPath), true)
+			s.leave(t, email, list)
+
+			s.expectNoChange(t, func() {
+				expect(t, "renewal is offered after", s.browser(t).open(m.Link).offers(renewPath), false)
+				openTab.press().expectAt("/newsletter/invalid")
+			})
+			// Nor does a later signup bring the old link back.
+			s.signUp(t, email)
+			expect(t, "renewal is offered after a new signup", s.browser(t).open(m.Link).offers(renewPath), false)
+		}
+	})
+}
+
+func TestReplacedLinkIsNoDeadEnd(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		openFirstOfTwo := func(email string) (tab *page, first, second *mail) {
+			first = s.signUp(t, email)
+			s.Clock.Advance(2 * time.Minute)
+			second = s.signUp(t, email)
+			return s.browser(t).open(first.Link).expectAt("/newsletter/invalid"), first, second
+		}
+
+		tab, first, second := openFirstOfTwo(ana)
+		sentAt := timeOf(t, s.signups(t, ana)[1]["occurred_at"])
+		expectText(t, tab.Body, "newer email", sentAt.Format("2 January 2006 at 15:04"))
+		tab.fillIn(1, url.Values{"code": {first.Code}}).Expect(t, http.StatusUnprocessableEntity)
+		s.expectPending(t, ana)
+		tab.fillIn(1, url.Values{"code": {second.Code}}).expectAt("/newsletter/confirmed")
+		s.expectConfirmed(t, ana)
+
+		tab, _, second = openFirstOfTwo(ben)
+		s.Clock.Advance(time.Minute)
+		tab.press().Expect(t, http.StatusAccepted)
+		third := s.nextMail(t, ben)
+		s.browser(t).open(second.Link).expectAt("/newsletter/invalid")
+		s.confirm(t, third)
+	})
+}
+
+func TestTimeInTheOutboxDoesNotEatALinksLife(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		s.greylist(t, ana, func() { s.Subscribe(t, ana).Expect(t, http.StatusAccepted) })
+		s.Clock.Advance(greylisting)
+		m := s.nextMail(t, ana)
+
+		s.Clock.Advance(25 * time.Minute)
+		s.confirm(t, m)
+		s.expectMails(t, 1)
+	})
+}

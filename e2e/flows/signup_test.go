@@ -1,0 +1,195 @@
+package flows_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+func TestReaderSignsUpOnOneDeviceAndConfirmsOnAnother(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		replicas := startTwo(t, db, weekly)
+		s := replicas[0]
+		sent := s.browser(t).open(origin+"/").fillIn(0, url.Values{"email": {ana}, "consent": {"1"}})
+		expectText(t, sent.Expect(t, http.StatusAccepted).Body, "Check your inbox")
+		m := s.nextMail(t, ana)
+		expectText(t, m.Text, "The Weekly", weeklyWording, "30 minutes", "ignore")
+		expectText(t, m.HTML, m.Link, m.Code)
+		s.expectPending(t, ana)
+
+		phone := s.browser(t)
+		tab := phone.open(m.Link).expectAt("/newsletter/confirm")
+		expectText(t, tab.Body, ana, "The Weekly", weeklyWording)
+		for _, input := range find(find(tab.root, "form")[0], "input") {
+			expect(t, "an input of the confirm form", attributes(input)["type"], "hidden")
+		}
+		phone.site = replicas[1]
+		expectText(t, tab.press().expectAt("/newsletter/confirmed").Body, "The Weekly")
+
+		s.expectConfirmed(t, ana)
+		subscriber := s.subscriber(t, ana)
+		expectFields(t, subscriber, object{"email": ana, "first_name": nil, "unsubscribed": false, "suppressed": nil})
+		expectFields(t, objects(subscriber["subscriptions"])[0], object{"basis": "double_opt_in", "confirmed_at": s.ledger(t, ana)[0]["occurred_at"]})
+		expect(t, "the subscriber by ID", s.Read(t, s.subscriberPath(t, ana)).JSON(t), subscriber)
+		s.expectMails(t, 1)
+	})
+}
+
+func TestConsentIsPerListInWordsAndNeverPreselected(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		one := start(t, db, weekly+noLimits)
+		one.Configure(t, weekly+offers+noLimits)
+		two := site{one.Start(t)}
+
+		one.expectNoChange(t, func() {
+			for s, wordings := range map[site][]string{one: {weeklyWording}, two: {weeklyWording, offersWording}} {
+				signup := s.browser(t).open(origin + "/")
+				expectText(t, signup.Body, wordings...)
+				expect(t, "checkboxes", strings.Count(signup.Body, `type="checkbox"`), len(wordings))
+				refused := signup.fillIn(0, url.Values{"email": {ana}}).Expect(t, http.StatusUnprocessableEntity)
+				expectNoText(t, signup.Body+refused.Body, " checked")
+			}
+			for _, consent := range []any{nil, false, "false", 0} {
+				expectBadField(t, "no consent", one.Post(t, subscribePath, object{"email": ana, "consent": consent}), "consent")
+			}
+			for _, consent := range []string{"", "0", "off", "no", "false"} {
+				one.postForm(t, subscribePath, url.Values{"email": {ana}, "consent": {consent}}).Expect(t, http.StatusUnprocessableEntity)
+			}
+			expectBadField(t, "no list of two", two.Subscribe(t, ana), "list")
+		})
+
+		two.browser(t).open(origin+"/").fillIn(0, url.Values{"email": {ana}, "lists": {"offers"}}).Expect(t, http.StatusAccepted)
+		m := two.nextMail(t, ana)
+		tab := two.browser(t).open(m.Link)
+		for _, shown := range []string{m.Text, m.HTML, tab.Body} {
+			expectText(t, shown, offersWording)
+			expectNoText(t, shown, weeklyWording)
+		}
+		tab.press()
+		two.expectConsent(t, ana, statuses{"offers": "confirmed"}, "opt_in offers")
+	})
+}
+
+func TestFormsMaySayYesInTheUsualWays(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		for _, yes := range []string{"true", "on", "1", "yes"} {
+			s.postForm(t, subscribePath, url.Values{"email": {yes + "@example.org"}, "consent": {yes}}).Expect(t, http.StatusAccepted)
+		}
+		multipart := "--b\r\nContent-Disposition: form-data; name=email\r\n\r\n" + ana +
+			"\r\n--b\r\nContent-Disposition: form-data; name=consent\r\n\r\non\r\n--b--\r\n"
+		reply := s.Do(t, http.MethodPost, subscribePath, multipart, "Content-Type", "multipart/form-data; boundary=b", "Accept", "application/json")
+		expectSameAnswer(t, "a form that asks for JSON", reply, s.Subscribe(t, ben))
+		s.expectMails(t, 6)
+	})
+}
+
+func TestDoubleClickOnSignupSendsOneMail(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		replicas := startTwo(t, db, weekly+noIPLimit)
+		s := replicas[0]
+		for _, email := range []string{ana, ben, cy} {
+			expectStatuses(t, atOnce(8, func(i int) harness.Reply { return replicas[i%2].Subscribe(t, email) }), map[int]int{http.StatusAccepted: 8})
+			s.confirm(t, s.nextMail(t, email))
+			s.expectConfirmed(t, email)
+		}
+		expect(t, "attempts", s.Count(t, "attempts"), 3)
+		s.expectMails(t, 3)
+	})
+}
+
+func TestStrangersSignupChangesNothingForAConfirmedReader(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deploy(t, db, weekly+offers+noLimits)
+		resend := addResend(t, d)
+		s := site{d.Start(t)}
+		s.Post(t, subscribePath, object{"email": ana, "consent": true, "list": "weekly", "first_name": "Annabel"}).Expect(t, http.StatusAccepted)
+		s.confirm(t, s.nextMail(t, ana))
+		s.exec(t, `DELETE FROM jobs`) // as if her sync had run
+		subscriber, ledger := s.subscriber(t, ana), s.ledger(t, ana)
+
+		claim := object{"email": "ANA@example.org", "consent": true, "list": "weekly", "first_name": "Buy pills", "source": "cheap-pills", "locale": "pills"}
+		s.Post(t, subscribePath, claim).Expect(t, http.StatusAccepted)
+		s.resend(t, ana, "weekly")
+		expect(t, "the subscriber", s.subscriber(t, ana), subscriber)
+		s.expectMails(t, 1)
+
+		// Another list gets a mail, which asks about that list alone and in nobody's words but ours.
+		claim["lists"] = []string{"offers"}
+		s.Post(t, subscribePath, claim).Expect(t, http.StatusAccepted)
+		m := s.nextMail(t, "ANA@example.org")
+		expectNoText(t, m.Subject+m.Text+m.HTML, "pills", weeklyWording)
+		expectFields(t, s.subscriber(t, ana), object{"email": ana, "first_name": "Annabel"})
+		s.expectConsent(t, ana, statuses{"weekly": "confirmed", "offers": "pending"}, "opt_in weekly")
+		expect(t, "the ledger", s.ledger(t, ana), ledger)
+		expect(t, "syncs", s.Count(t, syncJobs), 0)
+		expect(t, "requests to Resend", len(resend.Requests()), 0)
+	})
+}
+
+func TestSignupReplacesOnlyTheAttemptsThatShareAList(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly+offers+`link_lifetime = "5m"`+"\n"+noLimits)
+		both := s.signUp(t, ana, "weekly", "offers", "weekly")
+		expectText(t, both.Text, weeklyWording, offersWording, "5 minutes")
+		forWeekly, forOffers := s.signUp(t, ana, "weekly"), s.signUp(t, ana, "offers")
+		s.browser(t).open(both.Link).expectAt("/newsletter/invalid")
+		s.browser(t).open(forOffers.Link).expectAt("/newsletter/confirm")
+
+		// Each list's link has that list's life.
+		s.Clock.Advance(5 * time.Minute)
+		s.browser(t).open(forOffers.Link).expectAt("/newsletter/invalid")
+		s.confirm(t, forWeekly)
+		s.expectConsent(t, ana, statuses{"weekly": "confirmed", "offers": "pending"}, "opt_in weekly")
+	})
+}
+
+func TestTrustedServersSignupIsStillADoubleOptIn(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly+"[limits]\nip_per_minute = 1\nmailbox_per_day = 2\n")
+		signup := object{"email": ana, "consent": true, "list": "weekly", "ip": "203.0.113.7", "source": "checkout"}
+		s.expectNoChange(t, func() {
+			expectBadField(t, "no consent", s.Call(t, "/v1/subscriptions", object{"email": ana, "consent": false}), "consent")
+			expectBadField(t, "a bad IP", s.Call(t, "/v1/subscriptions", object{"email": ana, "consent": true, "ip": "nearby"}), "ip")
+		})
+
+		// The IP limit and the cooldown are for the public side. The cap is for all.
+		var m *mail
+		for range 2 {
+			s.Call(t, "/v1/subscriptions", signup).Expect(t, http.StatusAccepted)
+			m = s.nextMail(t, ana)
+		}
+		s.Call(t, "/v1/subscriptions", signup).Expect(t, http.StatusAccepted)
+		s.expectMails(t, 2)
+		s.expectPending(t, ana)
+
+		s.confirm(t, m)
+		expectFields(t, s.ledger(t, ana)[0], object{"action": "opt_in", "source": "checkout"})
+		expectFields(t, s.signups(t, ana)[1]["attempt"].(object), object{"request_ip": "203.0.113.7"})
+	})
+}
+
+func TestSiteMayShowItsOwnPendingAndConfirmedPages(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		const pending, confirmed = "https://www.example.org/pending", "https://www.example.org/thanks?from=mail"
+		s := start(t, db, weekly+"pending_url = \""+pending+"\"\nconfirmed_url = \""+confirmed+"\"\n"+offers)
+		signup := url.Values{"email": {ana}, "consent": {"on"}, "list": {"weekly"}}
+		first := s.postForm(t, subscribePath, signup)
+		expectRedirect(t, first, pending)
+
+		m := s.nextMail(t, ana)
+		tab := s.browser(t).open(m.Link)
+		expectText(t, tab.Header.Get("Content-Security-Policy"), "https://www.example.org")
+		expect(t, "where the button leads", tab.press().Header.Get("Location"), confirmed)
+		expect(t, "where the used link leads", s.browser(t).open(m.Link).Header.Get("Location"), confirmed)
+		expectSameAnswer(t, "a confirmed reader's signup", s.postForm(t, subscribePath, signup), first)
+
+		s.Subscribe(t, ben, "weekly").Expect(t, http.StatusAccepted)
+		s.postForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}, "list": {"offers"}}).Expect(t, http.StatusAccepted)
+		s.confirm(t, s.nextMail(t, cy))
+	})
+}
