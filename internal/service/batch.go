@@ -51,11 +51,21 @@ func NewBatch(mails []*DueMail, body []byte) *Batch {
 		batch.Members = append(batch.Members, BatchMember{mail.Job.ID, mail.Attempt.ID})
 		batch.attempts = append(batch.attempts, mail.Attempt)
 	}
-	if lone := mails[0].Attempt; len(mails) == 1 {
-		prefix := map[attempt.Flow]string{attempt.Newsletter: "double-opt-in/", attempt.Verification: "email-verification/"}
-		batch.Key = prefix[lone.Flow] + lone.ID.String()
+	if len(mails) == 1 {
+		batch.Key = loneKey(mails[0], id)
 	}
 	return batch
+}
+
+func loneKey(mail *DueMail, batchID uuid.UUID) string {
+	prefix := map[attempt.Flow]string{attempt.Newsletter: "double-opt-in/", attempt.Verification: "email-verification/"}
+	key := prefix[mail.Attempt.Flow] + mail.Attempt.ID.String()
+	if mail.Job.Problem != "" {
+		// It was certainly refused before, or its batch would still be frozen.
+		// Resend may have kept that refusal under the key, and would repeat it for a day.
+		key += "/" + batchID.String()
+	}
+	return key
 }
 
 func (b *Batch) scope() store.Scope {
