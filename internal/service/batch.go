@@ -108,8 +108,15 @@ func (s *Service) Freeze(ctx context.Context, batch *Batch) error {
 // tried again, having dissolved it or given it up. sendable is false where
 // Resend no longer carries the mail.
 func (s *Service) Thaw(ctx context.Context, job *store.Job, sendable bool) (*Batch, error) {
-	batch, err := s.openBatch(ctx, job)
+	batch, err := s.openBatch(job)
 	if err != nil {
+		return nil, s.buryBatch(ctx, job, err)
+	}
+	ids := make([]uuid.UUID, len(batch.Members))
+	for i, member := range batch.Members {
+		ids[i] = member.AttemptID
+	}
+	if batch.attempts, err = s.store.Attempts(ctx, ids, nil); err != nil {
 		return nil, err
 	}
 	now, live := s.store.Now(), 0
@@ -135,22 +142,24 @@ func (s *Service) Thaw(ctx context.Context, job *store.Job, sendable bool) (*Bat
 	}
 }
 
-func (s *Service) openBatch(ctx context.Context, job *store.Job) (*Batch, error) {
+func (s *Service) openBatch(job *store.Job) (*Batch, error) {
 	plain, err := s.keys.Open(payloadPurpose(job.ID), job.Payload)
 	if err != nil {
 		return nil, err
 	}
 	head, body, _ := bytes.Cut(plain, []byte("\n"))
 	batch := &Batch{Body: body, Job: job}
-	if err := json.Unmarshal(head, batch); err != nil {
-		return nil, err
-	}
-	ids := make([]uuid.UUID, len(batch.Members))
-	for i, member := range batch.Members {
-		ids[i] = member.AttemptID
-	}
-	batch.attempts, err = s.store.Attempts(ctx, ids, nil)
-	return batch, err
+	return batch, json.Unmarshal(head, batch)
+}
+
+// buryBatch keeps a damaged batch, dead, for the operator. Its members stay parked, as they may have gone.
+func (s *Service) buryBatch(ctx context.Context, claimed *store.Job, cause error) error {
+	s.log.ErrorContext(ctx, "a batch cannot be opened, and is not tried again", "event_id", claimed.ID, "error", cause)
+	return s.commits.run(ctx, store.Scope{Jobs: []uuid.UUID{claimed.ID}}, func(st *state) {
+		if job := st.leased(claimed); job != nil {
+			outbox.Release(job, outbox.Outcome{Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: cause.Error()}}, st.Now)
+		}
+	})
 }
 
 // SettleBatch stores how a batch fared. providerIDs are in the order of its members, where known.
