@@ -1,0 +1,81 @@
+package delivery_test
+
+import (
+	"bytes"
+	"maps"
+	"net/http/httptest"
+	"regexp"
+	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/resend/resendtest"
+)
+
+// viaResend is a deployment whose mail goes through the fake of Resend.
+type viaResend struct {
+	*harness.Deployment
+	fake *resendtest.Fake
+}
+
+func deployResend(t *testing.T, db harness.Database, options resendtest.Options) viaResend {
+	t.Helper()
+	fake := resendtest.New(options)
+	api := httptest.NewServer(fake)
+	t.Cleanup(api.Close)
+	d := deploy(t, db)
+	maps.Copy(d.Env, map[string]string{"ASSENT_SMTP_URL": "", "ASSENT_RESEND_API_KEY": resendtest.APIKey, "ASSENT_RESEND_BASE_URL": api.URL})
+	return viaResend{d, fake}
+}
+
+// queue leaves the signups' mail waiting and all due, with no replica running,
+// so that the next replica finds a backlog. The one that takes them has a relay that is down.
+func (d viaResend) queue(t *testing.T, emails ...string) {
+	t.Helper()
+	d.SMTP.RefuseSender(relayDown)
+	d.Env["ASSENT_SMTP_URL"] = d.SMTP.URL()
+	r := d.Start(t)
+	subscribeAcross(t, []*harness.Replica{r}, emails)
+	r.Stop()
+	d.Env["ASSENT_SMTP_URL"] = ""
+	d.SMTP.RefuseSender("")
+	d.Clock.Advance(pastRetries)
+}
+
+func (d viaResend) awaitRequests(t *testing.T, count int) {
+	t.Helper()
+	harness.Eventually(t, "Resend has been called", func() bool { return len(d.fake.Requests()) >= count })
+}
+
+// expectOneEach waits for the outbox, then checks that these addresses got one mail each, and nobody else any.
+func (d viaResend) expectOneEach(t *testing.T, emails ...string) {
+	t.Helper()
+	d.Drain(t)
+	for _, email := range emails {
+		if got := len(d.fake.MailsTo(email)); got != 1 {
+			t.Errorf("%s got %d mails, want 1", email, got)
+		}
+	}
+	if got := d.fake.MailCount(); got != len(emails) {
+		t.Fatalf("%d mails went through Resend, want %d", got, len(emails))
+	}
+}
+
+// expectRepeats checks that Resend saw one request, at least so many times.
+func (d viaResend) expectRepeats(t *testing.T, atLeast int) {
+	t.Helper()
+	requests := d.fake.Requests()
+	if len(requests) < atLeast {
+		t.Fatalf("Resend saw %d requests, want %d or more", len(requests), atLeast)
+	}
+	for i, request := range requests {
+		if first := requests[0]; request.Key == "" || request.Key != first.Key || request.Path != first.Path {
+			t.Errorf("request %d went to %s under %q, the first to %s under %q", i, request.Path, request.Key, first.Path, first.Key)
+		} else if !bytes.Equal(request.Body, first.Body) {
+			t.Errorf("request %d has other bytes than the first", i)
+		}
+	}
+}
+
+var linkLine = regexp.MustCompile(`(?m)^http\S+$`)
+
+func linkIn(mail resendtest.Mail) string { return linkLine.FindString(mail.Text) }

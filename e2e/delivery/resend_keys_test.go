@@ -1,0 +1,194 @@
+package delivery_test
+
+import (
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/resend/resendtest"
+)
+
+func TestLoneMailIsKeyedByItsFlowAndAttempt(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deployResend(t, db, resendtest.Options{})
+		r := d.Start(t)
+		subscribe(t, r, ana)
+		d.Drain(t)
+		id := verify(t, r, ben)
+		d.expectOneEach(t, ana, ben)
+
+		requests := d.fake.Requests()
+		for i, key := range []string{"double-opt-in/" + lastSignup(t, r, ana)["id"].(string), "email-verification/" + id} {
+			if requests[i].Path != "/emails" || requests[i].Key != key {
+				t.Errorf("a mail went to %s under %q, want /emails and %q", requests[i].Path, requests[i].Key, key)
+			}
+		}
+		expectFields(t, verification(t, r, id), "delivery", "sent", "message_id", d.fake.MailsTo(ben)[0].Headers["X-Entity-Ref-ID"])
+	})
+}
+
+func TestResentSignupHasANewLinkUnderANewProviderKey(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deployResend(t, db, resendtest.Options{})
+		r := d.Start(t)
+		subscribe(t, r, ana)
+		d.Drain(t)
+		deadline := lastSignup(t, r, ana)["expires_at"].(string)
+		r.Post(t, "/api/newsletter/resend", harness.Object{"email": ana, "list": "weekly"}).Expect(t, http.StatusAccepted)
+		d.Drain(t)
+
+		requests, mails := d.fake.Requests(), d.fake.MailsTo(ana)
+		if len(mails) != 2 || requests[0].Key == requests[1].Key {
+			t.Fatalf("got %d mails, the first under %q, want two under different keys", len(mails), requests[0].Key)
+		}
+		expectFields(t, signups(t, r, ana)[0], "status", "expired", "reason", "replaced", "expires_at", deadline)
+		old := r.Do(t, http.MethodGet, linkIn(mails[0]), "").Expect(t, http.StatusSeeOther)
+		if page, _ := url.Parse(old.Header.Get("Location")); page.Path != "/newsletter/invalid" {
+			t.Errorf("the old link leads to %s", page)
+		}
+		confirm(t, r, r, ana, linkIn(mails[1]))
+	})
+}
+
+func TestRetryRepeatsTheKeyAndTheBytes(t *testing.T) {
+	stillRunning := resendtest.Error(http.StatusConflict, "concurrent_idempotent_requests", "The original request is still in progress.")
+	tooFast := resendtest.Error(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests.").WithRetryAfter("1")
+	cases := []struct {
+		name   string
+		emails []string
+		faults []resendtest.Fault
+	}{
+		{"a lone mail after a 500", []string{ana}, []resendtest.Fault{resendtest.ServerError().AfterEffect()}},
+		{"a batch after a dropped reply and a concurrent 409", readers(3), []resendtest.Fault{resendtest.Drop().AfterEffect(), stillRunning}},
+		{"a batch after a 429", readers(3), []resendtest.Fault{tooFast}},
+	}
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		for _, c := range cases {
+			t.Run(c.name, func(t *testing.T) {
+				d := deployResend(t, db, resendtest.Options{})
+				d.fake.Script(c.faults...)
+				d.queue(t, c.emails...)
+				r := d.Start(t)
+
+				d.expectOneEach(t, c.emails...)
+				d.expectRepeats(t, len(c.faults)+1)
+				expectFields(t, lastSignup(t, r, c.emails[0]), "delivery", "sent")
+			})
+		}
+	})
+}
+
+func TestRetryRepeatsTheBytesAfterARestartWithAnotherFromAddress(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deployResend(t, db, resendtest.Options{})
+		d.fake.StartOutage(resendtest.Drop().AfterEffect())
+		r := d.Start(t)
+		subscribe(t, r, ana)
+		d.awaitRequests(t, 1)
+		r.Stop()
+
+		d.fake.EndOutage()
+		d.Env["ASSENT_FROM"] = "The Daily <daily@example.org>"
+		r = d.Start(t)
+		d.expectOneEach(t, ana)
+		d.expectRepeats(t, 2)
+		expectFields(t, lastSignup(t, r, ana), "delivery", "sent")
+	})
+}
+
+func TestPauseDoesNotFreeABatchInDoubtForANewKey(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deployResend(t, db, resendtest.Options{})
+		d.fake.Script(resendtest.Drop().AfterEffect(), resendtest.Error(http.StatusForbidden, "suspended_api_key", "This API key is suspended."))
+		d.queue(t, ana, ben)
+		d.Start(t)
+
+		d.expectOneEach(t, ana, ben)
+		d.expectRepeats(t, 3)
+	})
+}
+
+func TestBatchInDoubtIsRepeatedWholeThoughAMemberWasCancelled(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deployResend(t, db, resendtest.Options{})
+		d.fake.StartOutage(resendtest.ServerError().AfterEffect())
+		d.queue(t, ana, ben)
+		r := d.Start(t)
+		d.awaitRequests(t, 1)
+		r.Call(t, "/v1/unsubscribes", harness.Object{"email": ana}).Expect(t, http.StatusOK)
+		r.Stop()
+
+		d.fake.EndOutage()
+		r = d.Start(t)
+		d.expectOneEach(t, ana, ben)
+		d.expectRepeats(t, 2)
+		expectFields(t, lastSignup(t, r, ben), "delivery", "sent")
+	})
+}
+
+func TestBatchInDoubtIsGivenUpAsUnknownWhenItsLinksExpire(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deployResend(t, db, resendtest.Options{})
+		d.fake.StartOutage(resendtest.ServerError())
+		d.queue(t, ana, ben)
+		r := d.Start(t)
+		d.awaitRequests(t, 1)
+		r.Stop()
+
+		// Mail that certainly had not gone would be issued anew by now.
+		d.Clock.Advance(pastHalfLife)
+		tries := len(d.fake.Requests())
+		r = d.Start(t)
+		d.awaitRequests(t, tries+1)
+		r.Stop()
+
+		d.fake.EndOutage()
+		d.Clock.Advance(pastHalfLife)
+		r = d.Start(t)
+		d.expectOneEach(t)
+		d.expectRepeats(t, 2)
+		for _, email := range []string{ana, ben} {
+			expectFields(t, lastSignup(t, r, email), "delivery", "unknown", "status", "expired", "reason", "timeout")
+		}
+	})
+}
+
+func TestBatchInDoubtIsNotRepeatedOnceResendHasForgottenItsKey(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deployResend(t, db, resendtest.Options{})
+		d.Configure(t, "[verification]\nlink_lifetime = \"72h\"\n")
+		d.fake.StartOutage(resendtest.Drop().AfterEffect())
+		r := d.Start(t)
+		id := verify(t, r, ana)
+		d.awaitRequests(t, 1)
+		r.Stop()
+
+		d.fake.EndOutage()
+		d.fake.Advance(24 * time.Hour)
+		d.Clock.Advance(24 * time.Hour)
+		r = d.Start(t)
+		d.expectOneEach(t, ana)
+		expectFields(t, verification(t, r, id), "delivery", "unknown", "status", "pending")
+	})
+}
+
+func TestChangedBodyConflictIsNeverAnsweredWithANewKey(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deployResend(t, db, resendtest.Options{})
+		d.fake.Script(resendtest.Error(http.StatusConflict, "invalid_idempotent_request", "Same idempotency key used with a different request payload."))
+		d.queue(t, ana, ben)
+		r := d.Start(t)
+		d.Drain(t)
+
+		if got := len(d.fake.Requests()); got != 1 {
+			t.Errorf("Resend saw %d requests, want 1", got)
+		}
+		given := lastSignup(t, r, ana)
+		expectFields(t, given, "delivery", "unknown", "status", "pending")
+		expectProblem(t, given, "invalid_idempotent_request")
+		subscribe(t, r, cy)
+		d.expectOneEach(t, cy)
+	})
+}
