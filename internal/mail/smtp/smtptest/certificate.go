@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"net"
 	"testing"
 	"time"
@@ -29,4 +30,9 @@ func selfSigned(t testing.TB) tls.Certificate {
 		t.Fatalf("smtptest: %v", err)
 	}
 	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private, Leaf: leaf}
+}
+
+// CertificatePEM is what a file named by SSL_CERT_FILE must hold for another process to trust the server.
+func (s *Server) CertificatePEM() []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.certificate.Leaf.Raw})
 }
