@@ -27,6 +27,7 @@ type driver struct {
 func (d *driver) Dialect() sqlstore.Dialect {
 	return sqlstore.Dialect{
 		InTexts: `IN (SELECT value FROM json_each(%s))`, InBytes: `IN (SELECT unhex(value, '-') FROM json_each(%s))`, InQuery: `IN (%s)`,
+		LeftJoin: `LEFT JOIN %s ON %s`,
 	}
 }
 

@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,11 +17,14 @@ import (
 )
 
 var (
-	selectAttempts    = `SELECT ` + attempts.selected + ` FROM attempts `
-	selectJobs        = `SELECT ` + jobs.selected + ` FROM jobs `
-	selectSubscribers = `SELECT ` + subscribers.selected + `, ` + subscriptions.selected + `
-		FROM subscribers LEFT JOIN subscriptions ON subscriptions.subscriber_id = subscribers.id `
+	selectAttempts = `SELECT ` + attempts.selected + ` FROM attempts `
+	selectJobs     = `SELECT ` + jobs.selected + ` FROM jobs `
 )
+
+func selectSubscribers(d Dialect) string {
+	return `SELECT ` + subscribers.selected + `, ` + subscriptions.selected + ` FROM subscribers ` +
+		fmt.Sprintf(d.LeftJoin, `subscriptions`, `subscriptions.subscriber_id = subscribers.id`) + ` `
+}
 
 // Attempts implements store.Reader.
 func (s *Store) Attempts(ctx context.Context, ids []uuid.UUID, tokenDigests [][]byte) ([]*attempt.Attempt, error) {
@@ -66,7 +70,7 @@ func (s *Store) SubscriberByAddress(ctx context.Context, a address.Address) (*co
 
 func (s *Store) subscriber(ctx context.Context, where string, arg any) (*consent.Subscriber, error) {
 	found := map[string]*consent.Subscriber{}
-	err := s.driver.Read(ctx, subscribersInto(found, selectSubscribers+where, arg))
+	err := s.driver.Read(ctx, subscribersInto(found, selectSubscribers(s.driver.Dialect())+where, arg))
 	return first(slices.Collect(maps.Values(found)), err)
 }
 

@@ -31,6 +31,9 @@ type Dialect struct {
 	InTexts, InBytes string
 	// InQuery is the same, given a SELECT. It runs that first, whatever the tables' statistics say.
 	InQuery string
+	// LeftJoin is a format, given a table and a condition. It looks each row's
+	// partners up by their index, whatever the statistics say.
+	LeftJoin string
 	// Lock and SkipLocked end a SELECT that locks its rows.
 	Lock, SkipLocked string
 }

@@ -21,7 +21,7 @@ func newLoadStatements(d Dialect) loadStatements {
 	subscriberIDs := `SELECT id FROM subscribers WHERE address_key ` + inTexts
 	openSignupIDs := `SELECT open_signup FROM subscriptions WHERE subscriber_id ` + fmt.Sprintf(d.InQuery, subscriberIDs)
 	return loadStatements{
-		subscribers: selectSubscribers + `WHERE subscribers.address_key ` + inTexts,
+		subscribers: selectSubscribers(d) + `WHERE subscribers.address_key ` + inTexts,
 		openSignups: selectAttempts + `WHERE id ` + fmt.Sprintf(d.InQuery, openSignupIDs),
 		attempts:    selectAttempts + `WHERE id ` + inIDs,
 		attemptsOrTokens: selectAttempts + `WHERE id ` + inIDs + `
