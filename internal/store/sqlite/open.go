@@ -31,7 +31,15 @@ const (
 )
 
 // Open opens the file, making it if need be, and brings its schema up to date.
-func Open(ctx context.Context, path string) (_ *sqlstore.Store, err error) {
+func Open(ctx context.Context, path string) (*sqlstore.Store, error) {
+	d, err := openDriver(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return sqlstore.New(d), nil
+}
+
+func openDriver(ctx context.Context, path string) (_ *driver, err error) {
 	if err := create(path); err != nil {
 		return nil, err
 	}
@@ -54,7 +62,7 @@ func Open(ctx context.Context, path string) (_ *sqlstore.Store, err error) {
 		return nil, errors.Join(err, d.readerPool.Close(), d.writerPool.Close())
 	}
 	d.writer.prepare = d.writerConn.PrepareContext
-	return sqlstore.New(d), nil
+	return d, nil
 }
 
 // create makes the file private. SQLite gives its log the same mode. A file

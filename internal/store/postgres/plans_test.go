@@ -1,0 +1,61 @@
+package postgres
+
+import (
+	"testing"
+
+	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
+	"github.com/assent-mail/assent/internal/store/storetest"
+)
+
+// A connection keeps its plans until a table is analysed again, which a launch does not wait for.
+func TestPlansMadeForSmallTablesDoNotScanGrownOnes(t *testing.T) {
+	t.Parallel()
+	const grown = 600
+	for name, analysedAt := range map[string]int{"empty": 0, "one row": 1, "a few rows": 20} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			url := pgtest.NewDatabase(t)
+			d := database(t, withParameter(url, "pool_max_conns=1"), url)
+			db, err := d.Open()
+			check(t, err)
+			t.Cleanup(func() { _ = db.Close() })
+			for table := range tuplesRead(t, d) {
+				execute(t, d, `ALTER TABLE `+table+` SET (autovacuum_enabled = false)`)
+			}
+			storetest.Grow(t, db, analysedAt)
+			execute(t, d, `ANALYZE`)
+
+			storetest.Exercise(t, db)
+			storetest.Grow(t, db, grown)
+			storetest.Exercise(t, db)
+
+			// A connection reports what it has read when it ends.
+			check(t, db.Close())
+			eventually(t, "both rounds have been counted", func() bool {
+				return d.Count(t, storeConnections) == 0 && d.Count(t, `pg_stat_user_tables WHERE relname = 'jobs' AND n_tup_del = 2`) == 1
+			})
+			for table, read := range tuplesRead(t, d) {
+				if read >= grown/2 {
+					t.Errorf("%d tuples were read from %s, which has the rows of %d people", read, table, grown)
+				}
+			}
+		})
+	}
+}
+
+func tuplesRead(t *testing.T, d storetest.Database) map[string]int {
+	t.Helper()
+	rows, err := d.SQL.Query(`SELECT relname, seq_tup_read + (SELECT coalesce(sum(idx_tup_read), 0)::bigint FROM pg_stat_user_indexes WHERE relid = tables.relid)
+		FROM pg_stat_user_tables AS tables`)
+	check(t, err)
+	defer rows.Close()
+	read := map[string]int{}
+	for rows.Next() {
+		var table string
+		var tuples int
+		check(t, rows.Scan(&table, &tuples))
+		read[table] = tuples
+	}
+	check(t, rows.Err())
+	return read
+}

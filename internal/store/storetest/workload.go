@@ -1,0 +1,91 @@
+package storetest
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// person is one row, or two, of each table that grows.
+type person struct {
+	subscriber           *consent.Subscriber
+	signup, verification *attempt.Attempt
+	job                  *store.Job
+}
+
+func newPerson(jobDue time.Time) person {
+	name := newID().String()
+	email := name + "@example.org"
+	p := person{newSubscriber(email, "weekly"), newSignup(email), newVerification(email, name, "key"), newJob(jobDue)}
+	p.subscriber.Subscriptions[0].OpenSignup = p.signup.ID
+	return p
+}
+
+func (p person) records() []any {
+	return []any{p.subscriber, p.signup, p.verification, p.job, newOptIn(p.subscriber, 1), newEvent(p.subscriber, store.SignupSkipped)}
+}
+
+// Grow adds the rows of so many people to each table, with a backlog of jobs that are due.
+func Grow(t *testing.T, db store.Store, people int) {
+	t.Helper()
+	var records []any
+	for range people {
+		p := newPerson(noon)
+		records = append(records, p.records()...)
+		capture(t, db, p.subscriber.Address.Key)
+	}
+	insert(t, db, records...)
+}
+
+// Exercise runs every statement that a request or a worker does, for one new
+// person, so that a driver's tests can see how they are planned. It finishes one job.
+func Exercise(t *testing.T, db store.Store) {
+	t.Helper()
+	ctx, p := t.Context(), newPerson(noon.Add(-time.Hour))
+	id, to, page := p.subscriber.ID, p.subscriber.Address, store.Page{Limit: 10}
+	scope := store.Scope{
+		Locks: []string{to.Key}, Subscribers: []string{to.Key}, Mailboxes: []string{to.Mailbox()},
+		Users: []string{p.verification.UserID}, IdempotencyKeys: []string{"key"}, Attempts: idsOf(p.signup), Jobs: idsOf(p.job),
+	}
+	read := func() {
+		c := claimAt(noon, 1)
+		for _, err := range []error{
+			errorOf(db.Attempts(ctx, idsOf(p.signup), nil)),
+			errorOf(db.Attempts(ctx, idsOf(p.signup), [][]byte{p.verification.TokenDigest})),
+			errorOf(db.AttemptsOfUser(ctx, p.verification.UserID, page)),
+			errorOf(db.SignupsOfAddress(ctx, to, page)),
+			errorOf(db.LiveAttemptsOfAddress(ctx, to, attempt.Newsletter, noon)),
+			errorOf(db.SubscriberByID(ctx, id)),
+			errorOf(db.SubscriberByAddress(ctx, to)),
+			errorOf(db.Ledger(ctx, id, 0, 10)),
+			errorOf(db.Events(ctx, id, store.SignupSkipped, page)),
+			errorOf(db.Job(ctx, p.job.ID)),
+			errorOf(db.Claim(ctx, c)),
+			db.Renew(ctx, idsOf(p.job), []uuid.UUID{c.Lease}, c.Until),
+			errorOf(db.TakeCaptured(ctx, to.Key)),
+			errorOf(db.Captured(ctx, id)),
+		} {
+			if !errors.Is(err, store.ErrNotFound) {
+				check(t, err)
+			}
+		}
+	}
+
+	read()
+	commit(t, db, scope, adding(p.records()...))
+	capture(t, db, to.Key)
+	read()
+	commit(t, db, scope, func(state *store.State) {
+		state.Subscribers[to.Key].LedgerLength++
+		state.Subscribers[to.Key].Subscriptions[0].Status = consent.Confirmed
+		state.Attempts[p.signup.ID].CodeTries++
+		state.Jobs[p.job.ID].Problem = "none"
+		state.Finished = idsOf(p.job)
+	})
+}
