@@ -41,14 +41,16 @@ func (c *committer) run(ctx context.Context, scope store.Scope, apply func(*stat
 }
 
 // commit retries one by one the commands of a group that certainly rolled
-// back, so that one bad command fails alone.
+// back, so that one bad command fails alone. An outage fails all that are left,
+// or each would wait out a time-out of its own.
 func (c *committer) commit(group []*command) {
 	err := c.transact(group)
-	oneByOne := err != nil && len(group) > 1 && !errors.Is(err, store.ErrUnavailable)
+	oneByOne := err != nil && len(group) > 1
 	for i, cmd := range group {
-		if cmd.err = err; oneByOne {
-			cmd.err = c.transact(group[i : i+1])
+		if oneByOne && !errors.Is(err, store.ErrUnavailable) {
+			err = c.transact(group[i : i+1])
 		}
+		cmd.err = err
 	}
 }
 
