@@ -1,0 +1,134 @@
+package browser
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+func TestTheLinkConfirmsInABrowserThatDidNotSignUp(t *testing.T) {
+	t.Parallel()
+	r := start(t, "")
+	newBrowser(t).open(r.URL).fillInSignup(ana).shows(checkInbox)
+	newBrowser(t).open(r.SMTP.Wait(t, ana).Link).press(mainButton).shows(subscribed)
+	wantConsents(t, r, ana, 1)
+}
+
+func (b *tab) offersTheCodeWithoutBlamingTheLink() *tab {
+	b.t.Helper()
+	text := strings.ToLower(b.shows(enterCode, "open the link from the email again").text())
+	if strings.Contains(text, "invalid") || strings.Contains(text, "expired") {
+		b.t.Errorf("the page speaks ill of a good link:\n%s", text)
+	}
+	return b
+}
+
+func TestAPageMovedToAnotherBrowserTakesTheCodeOrTheLinkAgain(t *testing.T) {
+	t.Parallel()
+	r := start(t, "")
+	anas, bens := signUp(t, r, ana), signUp(t, r, ben)
+	webView, other := newBrowser(t), newBrowser(t)
+
+	other.open(webView.open(anas.Link).shows(oneStep).url()).offersTheCodeWithoutBlamingTheLink()
+	other.fillInCode(ana, anas.Code).shows(subscribed)
+	wantConsents(t, r, ana, 1)
+
+	other.open(webView.open(bens.Link).shows(oneStep).url()).offersTheCodeWithoutBlamingTheLink()
+	other.open(bens.Link).press(mainButton).shows(subscribed)
+	wantConsents(t, r, ben, 1)
+}
+
+func TestTheCodeConfirmsWithCookiesBlocked(t *testing.T) {
+	t.Parallel()
+	r := start(t, "")
+	mail := signUp(t, r, ana)
+	b := newBrowserWithoutCookies(t).open(mail.Link).offersTheCodeWithoutBlamingTheLink()
+	b.fillInCode(ana, " "+mail.Code+" ").shows(subscribed) // as it is pasted
+	wantConsents(t, r, ana, 1)
+}
+
+func TestAPressAfterTenMinutesAsksForTheCode(t *testing.T) {
+	t.Parallel()
+	r := start(t, "")
+	mail := signUp(t, r, ana)
+	b := newBrowser(t).open(mail.Link).shows(oneStep)
+	r.Clock.Advance(10 * time.Minute)
+	b.press(mainButton).offersTheCodeWithoutBlamingTheLink()
+	wantConsents(t, r, ana, 0)
+	b.fillInCode(ana, mail.Code).shows(subscribed)
+	wantConsents(t, r, ana, 1)
+}
+
+// A pasted link would not show a cookie that is withheld after a click on another site.
+func TestAClickInWebmailReachesTheButtonAndConfirms(t *testing.T) {
+	t.Parallel()
+	r := start(t, "")
+	webmail := otherSite(t, fmt.Sprintf(`<a href="%s">Confirm</a>`, signUp(t, r, ana).Link))
+	newBrowser(t).open(webmail).press("a").shows(oneStep, ana).press(mainButton).shows(subscribed)
+	wantConsents(t, r, ana, 1)
+}
+
+func TestTwoTabsEachConfirmWhatTheyShow(t *testing.T) {
+	t.Parallel()
+	for _, order := range [][2]string{{ana, ben}, {ben, ana}} {
+		t.Run(order[0]+" first", func(t *testing.T) {
+			r := start(t, "")
+			tabs := map[string]*tab{ana: newBrowser(t)}
+			tabs[ben] = tabs[ana].anotherTab()
+			for _, email := range []string{ana, ben} {
+				tabs[email].open(signUp(t, r, email).Link).shows(oneStep, email)
+			}
+			for pressed, email := range order {
+				tabs[email].press(mainButton).shows(subscribed)
+				wantConsents(t, r, order[0], 1)
+				wantConsents(t, r, order[1], pressed)
+			}
+		})
+	}
+}
+
+// firstForm waits, since the browser reports what it sent apart from the page's loading.
+func (b *tab) firstForm() network.Headers {
+	b.t.Helper()
+	harness.Eventually(b.t, "the browser reports the form", func() bool { return len(b.formsSent()) > 0 })
+	return b.formsSent()[0]
+}
+
+func TestTheButtonConfirmsThoughItsOriginIsNull(t *testing.T) {
+	t.Parallel()
+	r := start(t, "")
+	b := newBrowser(t).open(signUp(t, r, ana).Link).press(mainButton).shows(subscribed)
+	if sent := b.firstForm(); sent["Origin"] != "null" || sent["Sec-Fetch-Site"] != "same-origin" || sent["Referer"] != nil {
+		t.Errorf("the form went with %v, want Origin: null, from the same origin and with no referrer", sent)
+	}
+	wantConsents(t, r, ana, 1)
+}
+
+// A neighbour's form comes with the cookie, so there SameSite is no defence.
+func TestACopyOfTheFormOnAnotherOriginConfirmsNothing(t *testing.T) {
+	t.Parallel()
+	for relation, serve := range map[string]func(*testing.T, string) string{"cross-site": otherSite, "same-site": neighbour} {
+		t.Run(relation, func(t *testing.T) {
+			r := start(t, "")
+			own := newBrowser(t).open(signUp(t, r, ana).Link)
+			form := strings.Replace(run(own, chromedp.OuterHTML(chromedp.CSS("form"))), `action="`, `action="`+r.URL, 1)
+
+			foreign := own.anotherTab().open(serve(t, form))
+			foreign.expectRefusalAt(r.URL + "/api/newsletter/confirm")
+			foreign.press(mainButton).shows("That did not work", "another site")
+			if sent := foreign.firstForm(); sent["Sec-Fetch-Site"] != relation || (sent["Cookie"] != nil) != (relation == "same-site") {
+				t.Errorf("the form went with %v", sent)
+			}
+			wantConsents(t, r, ana, 0)
+
+			own.press(mainButton).shows(subscribed)
+			wantConsents(t, r, ana, 1)
+		})
+	}
+}

@@ -1,0 +1,48 @@
+package browser
+
+import (
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+)
+
+// leaveOpen lets the page's timers and refreshes run for so long, at once.
+func (b *tab) leaveOpen(d time.Duration) *tab {
+	b.t.Helper()
+	run(b, chromedp.WaitEvent(emulation.VirtualTimeBudgetExpired, nil, command(emulation.SetVirtualTimePolicy, emulation.SetVirtualTimePolicyParams{
+		Policy: emulation.VirtualTimePolicyPauseIfNetworkFetchesPending, Budget: new(float64(d.Milliseconds())),
+	})))
+	return b
+}
+
+func TestAPageLeftOpenWithScriptsOnConfirmsNothing(t *testing.T) {
+	t.Parallel()
+	r := start(t, "")
+	mail := signUp(t, r, ana)
+
+	scanner := newBrowser(t).open(mail.Link).open(mail.Link).leaveOpen(5 * time.Minute).shows(oneStep)
+	if moving := run(scanner, chromedp.Evaluate[int](`document.querySelectorAll("script, meta[http-equiv]").length`)); moving > 0 || len(scanner.formsSent()) > 0 {
+		t.Errorf("the page has %d scripts or refreshes, and sent %d forms", moving, len(scanner.formsSent()))
+	}
+	wantConsents(t, r, ana, 0)
+	if r.Drain(t); r.SMTP.Count() != 1 {
+		t.Errorf("%d mails, want only the first", r.SMTP.Count())
+	}
+
+	newBrowser(t).open(mail.Link).press(mainButton).shows(subscribed)
+	wantConsents(t, r, ana, 1)
+}
+
+func TestAfterAScannerPressedTheButtonTheReaderSeesSuccess(t *testing.T) {
+	t.Parallel()
+	r := start(t, "")
+	mail := signUp(t, r, ana)
+	reader := newBrowser(t).open(mail.Link).shows(oneStep)
+	newBrowser(t).open(mail.Link).press(mainButton)
+
+	reader.press(mainButton).shows(subscribed)
+	reader.open(mail.Link).shows(subscribed)
+	wantConsents(t, r, ana, 1)
+}

@@ -1,0 +1,90 @@
+package browser
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/mail/smtp/smtptest"
+)
+
+const (
+	ana = "ana@example.org"
+	ben = "ben@example.org"
+
+	checkInbox = "Check your inbox"
+	oneStep    = "One step left"
+	enterCode  = "Enter your code"
+	subscribed = "Your subscription is confirmed"
+	verified   = "Your address is confirmed"
+
+	weekly = `
+[[lists]]
+key = "weekly"
+name = "The Weekly"
+consent_text = "Send me The Weekly by email."
+form_version = "1"
+policy_version = "1"
+`
+)
+
+// start runs Assent on SQLite: what a browser does with a page does not depend on the database.
+func start(t *testing.T, config string) *harness.Replica {
+	t.Helper()
+	return harness.Start(t, harness.SQLite, harness.Options{Config: config})
+}
+
+// signUp returns the mail, once the outbox has finished with it.
+func signUp(t *testing.T, r *harness.Replica, email string, lists ...string) *smtptest.Message {
+	t.Helper()
+	r.Subscribe(t, email, lists...).Expect(t, http.StatusAccepted)
+	mail := r.SMTP.Wait(t, email)
+	r.Drain(t)
+	return mail
+}
+
+// wantConsents wants so many confirmed subscriptions of an address, and as many lines in its ledger.
+func wantConsents(t *testing.T, r *harness.Replica, email string, want int) {
+	t.Helper()
+	whose := fmt.Sprintf(` WHERE subscriber_id = (SELECT id FROM subscribers WHERE address_key = '%s')`, email)
+	confirmed, lines := r.Count(t, "subscriptions"+whose+" AND status = 'confirmed'"), r.Count(t, "consent_events"+whose)
+	if confirmed != want || lines != want {
+		t.Errorf("%s has %d confirmed subscriptions and %d lines in the ledger, want %d", email, confirmed, lines, want)
+	}
+}
+
+func (b *tab) fillInSignup(email string) *tab {
+	b.t.Helper()
+	b.do(chromedp.SendKeys(chromedp.ID("email"), email), chromedp.Click(chromedp.CSS(`.choice label`)))
+	return b.press(mainButton)
+}
+
+func (b *tab) fillInCode(email, code string) *tab {
+	b.t.Helper()
+	b.do(chromedp.SendKeys(chromedp.ID("email"), email), chromedp.SendKeys(chromedp.ID("code"), code))
+	return b.press(mainButton)
+}
+
+// neighbour serves a page, headed by its path, on Assent's host but another
+// port. To a browser that is the same site and another origin.
+func neighbour(t *testing.T, body string) (origin string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		fmt.Fprintf(w, `<!doctype html><link rel="icon" href="data:,"><main><h1>%s</h1>%s</main>`, r.URL.Path, body)
+	}))
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	return server.URL
+}
+
+// otherSite is a neighbour under another host name.
+func otherSite(t *testing.T, body string) (origin string) {
+	return strings.Replace(neighbour(t, body), "127.0.0.1", "localhost", 1)
+}

@@ -1,0 +1,140 @@
+package browser
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+// patience only ends a test that has failed.
+const patience = time.Minute
+
+const mainButton = chromedp.CSS(`main form button`)
+
+type step = chromedp.Action[chromedp.Void]
+
+// tab fails its test if it ends with a problem that the test did not expect.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+	*observer
+}
+
+func newTab(t *testing.T, parent context.Context, options ...chromedp.ContextOption) *tab {
+	t.Helper()
+	seen := &observer{}
+	ctx, closeTab := chromedp.NewContext(parent, append(options, chromedp.WithListener(seen.observe))...)
+	t.Cleanup(func() {
+		closeTab()
+		for _, problem := range seen.problems() {
+			t.Errorf("the browser reported: %s", problem)
+		}
+	})
+	check(t, chromedp.Do(ctx)) // the tab lives as long as the context of its first action
+	return &tab{t, ctx, seen}
+}
+
+// anotherTab shares this one's cookies.
+func (b *tab) anotherTab() *tab {
+	b.t.Helper()
+	return newTab(b.t, b.ctx)
+}
+
+func run[T any](b *tab, action chromedp.Action[T]) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return result
+}
+
+func (b *tab) do(steps ...step) {
+	b.t.Helper()
+	run(b, chromedp.Steps(steps...))
+}
+
+// command is a step of the DevTools protocol that chromedp has no action for.
+func command[Params, Result any](name cdp.Command[Params, Result], params Params) step {
+	return chromedp.Func(func(ctx context.Context, in *chromedp.Target) error {
+		_, err := cdp.Call(ctx, in, name, params)
+		return err
+	})
+}
+
+// leave takes steps that lead to another page, and waits until it has loaded.
+func (b *tab) leave(steps ...step) {
+	b.t.Helper()
+	b.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.RunResponse(ctx, steps...)
+		return err
+	}))
+}
+
+func (b *tab) open(url string) *tab {
+	b.t.Helper()
+	b.do(chromedp.Navigate(url))
+	return b
+}
+
+func (b *tab) press(button chromedp.CSS) *tab {
+	b.t.Helper()
+	b.leave(chromedp.Click(button))
+	return b
+}
+
+// popUp takes a step that opens a new tab, and returns that once it has loaded.
+func (b *tab) popUp(opening step) *tab {
+	b.t.Helper()
+	b.do(opening)
+	opener := chromedp.FromContext(b.ctx).Target.TargetID
+	var opened target.ID
+	harness.Eventually(b.t, "a new tab opens", func() bool {
+		targets, err := chromedp.Targets(b.ctx)
+		check(b.t, err)
+		for _, info := range targets {
+			if info.OpenerID == opener && info.Title != "" && strings.HasPrefix(info.URL, "http") {
+				opened = info.TargetID
+			}
+		}
+		return opened != ""
+	})
+	popUp := newTab(b.t, b.ctx, chromedp.WithTargetID(opened))
+	harness.Eventually(b.t, "the new tab has loaded", func() bool {
+		return run(popUp, chromedp.Evaluate[bool](`location.protocol == "http:" && document.readyState == "complete"`))
+	})
+	return popUp
+}
+
+func (b *tab) url() string {
+	b.t.Helper()
+	return run(b, chromedp.Location())
+}
+
+func (b *tab) text() string {
+	b.t.Helper()
+	return run(b, chromedp.Evaluate[string](`document.body.innerText`))
+}
+
+// shows wants the page's heading, and any other words on it.
+func (b *tab) shows(heading string, words ...string) *tab {
+	b.t.Helper()
+	if got := run(b, chromedp.Evaluate[string](`document.querySelector("h1")?.innerText ?? ""`)); got != heading {
+		b.t.Fatalf("the heading is %q, want %q, at %s:\n%s", got, heading, b.url(), b.text())
+	}
+	for _, wanted := range words {
+		if text := b.text(); !strings.Contains(text, wanted) {
+			b.t.Errorf("%q is not on the page:\n%s", wanted, text)
+		}
+	}
+	return b
+}
