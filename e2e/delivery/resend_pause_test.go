@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
@@ -48,7 +49,14 @@ func TestUnverifiedSenderPausesMailUntilTheSettingIsMended(t *testing.T) {
 		d.fake.SetDomains("mail.example.org")
 		r := d.Start(t)
 		awaitPause(t, r, verify(t, r, ana), "ASSENT_FROM")
+		d.awaitRequests(t, 3)
 		r.Stop()
+		requests := d.fake.Requests()
+		for _, retry := range requests[1:3] {
+			if retry.Key != requests[0].Key || !bytes.Equal(retry.Body, requests[0].Body) {
+				t.Errorf("a retry went under key %q, and the first try under %q", retry.Key, requests[0].Key)
+			}
+		}
 
 		d.Env["ASSENT_FROM"] = "news@mail.example.org"
 		d.Start(t)

@@ -20,6 +20,10 @@ const BatchJob store.JobKind = "batch"
 // Resend forgets an idempotency key after 24 hours, and would then send again.
 const batchKeyLife = 20 * time.Hour
 
+// Resend does not say whether a refusal uses up a key. After this many, it may
+// only be repeating the first, and would do so for a day.
+const refusalsPerKey = 3
+
 var errLeaseLost = errors.New("another worker has taken the mail")
 
 // Batch is one request to Resend, for one mail or many. Its members and bytes
@@ -60,9 +64,8 @@ func NewBatch(mails []*DueMail, body []byte) *Batch {
 func loneKey(mail *DueMail, batchID uuid.UUID) string {
 	prefix := map[attempt.Flow]string{attempt.Newsletter: "double-opt-in/", attempt.Verification: "email-verification/"}
 	key := prefix[mail.Attempt.Flow] + mail.Attempt.ID.String()
-	if mail.Job.Problem != "" {
-		// It was certainly refused before, or its batch would still be frozen.
-		// Resend may have kept that refusal under the key, and would repeat it for a day.
+	if mail.Job.Problem != "" && mail.Job.Tries > refusalsPerKey {
+		// Each try was certainly refused, or its batch would still be frozen.
 		key += "/" + batchID.String()
 	}
 	return key
