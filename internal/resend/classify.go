@@ -18,9 +18,9 @@ type apiError struct {
 	Message string `json:"message"`
 }
 
-func parseError(status int, body []byte) apiError {
-	e := apiError{Status: status}
-	_ = json.Unmarshal(body, &e) // Whatever cannot be read stays empty.
+func (a *answer) apiError() apiError {
+	e := apiError{Status: a.status}
+	_ = json.Unmarshal(a.body, &e) // Whatever cannot be read stays empty.
 	return e
 }
 
@@ -76,6 +76,7 @@ var byName = map[string]outbox.Failure{
 	"security_error":                 badRequest,
 }
 
+// classify says what an error on a sending route means.
 func classify(e apiError) outbox.Failure {
 	// An unknown key comes as a validation_error, even with status 400.
 	if strings.Contains(strings.ToLower(e.Message), "api key is invalid") {

@@ -12,11 +12,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/assent-mail/assent/internal/mail"
@@ -26,10 +25,8 @@ import (
 const (
 	// defaultTimeout is well above the 5 s that Resend is known to take at times.
 	defaultTimeout = 15 * time.Second
-	// maxReplyBytes is far more than a full batch's IDs need.
+	// maxReplyBytes is far more than a full batch's IDs or a page of contacts need.
 	maxReplyBytes = 1 << 20
-	// idleConnections spares concurrent callers a handshake each.
-	idleConnections = 16
 )
 
 // Options configure a Client.
@@ -40,6 +37,12 @@ type Options struct {
 	UserAgent string
 	// Timeout bounds one HTTP try, not the wait for its turn. Zero means 15 s.
 	Timeout time.Duration
+	// RateShare is the part of the team's rate to use, so that a command can run
+	// beside the server. Zero, like anything outside 0 to 1, means all of it.
+	RateShare float64
+	// Transport, if set, takes the place of the network. Its errors are in doubt
+	// unless it reports through httptrace that it got no connection.
+	Transport http.RoundTripper
 }
 
 // Client calls Resend from any number of goroutines. Its calls share one rate
@@ -54,11 +57,13 @@ type Client struct {
 func New(options Options) *Client {
 	options.BaseURL = strings.TrimRight(options.BaseURL, "/")
 	options.UserAgent = cmp.Or(options.UserAgent, "assent")
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = idleConnections
+	transport := options.Transport
+	if transport == nil {
+		transport = newTransport()
+	}
 	return &Client{
 		options: options,
-		limiter: newLimiter(),
+		limiter: newLimiter(options.RateShare),
 		http: &http.Client{
 			Transport: transport,
 			Timeout:   cmp.Or(options.Timeout, defaultTimeout),
@@ -71,12 +76,21 @@ func New(options Options) *Client {
 // Close drops the idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-// call waits for its turn, makes one try, and returns the body of a 2xx reply.
-func (c *Client) call(ctx context.Context, method, path string, header http.Header, body []byte) ([]byte, *outbox.Failure) {
-	// Until there is a connection, no byte of the request can have left.
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+// answer is a whole reply, of any status.
+type answer struct {
+	status int
+	header http.Header
+	body   []byte
+}
 
+func (a *answer) ok() bool { return a.status/100 == 2 }
+
+// try makes one request, at once. It fails only if there is no whole reply.
+func (c *Client) try(ctx context.Context, method, path string, header http.Header, body []byte) (*answer, *outbox.Failure) {
+	if err := ctx.Err(); err != nil {
+		return nil, c.unavailable("gave up before asking Resend", err, false)
+	}
+	ctx, progress := watch(ctx)
 	request, err := http.NewRequestWithContext(ctx, method, c.options.BaseURL+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, &outbox.Failure{Verdict: outbox.Paused, Reason: "ASSENT_RESEND_BASE_URL is not a URL"}
@@ -84,16 +98,16 @@ func (c *Client) call(ctx context.Context, method, path string, header http.Head
 	// With GetBody, net/http repeats a request that has an Idempotency-Key on its
 	// own, and the second try's refusal would hide that the first is in doubt.
 	request.GetBody = nil
-	request.Header = header
+	maps.Copy(request.Header, header)
 	request.Header.Set("Authorization", "Bearer "+c.options.APIKey)
-	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", c.options.UserAgent)
-
-	if err := c.limiter.wait(ctx); err != nil {
-		return nil, c.unavailable("gave up waiting for a turn at Resend", err, false)
+	if len(body) > 0 {
+		request.Header.Set("Content-Type", "application/json")
 	}
+
+	c.limiter.depart()
 	response, err := c.http.Do(request)
-	if err != nil && !connected.Load() {
+	if err != nil && progress.neverLeft(c.options.Transport == nil) {
 		return nil, c.unavailable("cannot reach Resend", err, false)
 	}
 	if err != nil {
@@ -106,26 +120,31 @@ func (c *Client) call(ctx context.Context, method, path string, header http.Head
 	if err != nil {
 		return nil, c.unavailable("Resend's answer broke off", err, true)
 	}
-	if response.StatusCode/100 == 2 {
-		return reply, nil
-	}
-	return nil, c.refused(response, reply)
+	return &answer{status: response.StatusCode, header: response.Header, body: reply}, nil
 }
 
-func (c *Client) refused(response *http.Response, reply []byte) *outbox.Failure {
-	e := parseError(response.StatusCode, reply)
-	verdict := classify(e)
+// refused adds the details of an answer to what it means.
+func (c *Client) refused(a *answer, meaning outbox.Failure) *outbox.Failure {
 	failure := &outbox.Failure{
-		Verdict:    verdict.Verdict,
-		Reason:     fmt.Sprintf("%s (%s)", verdict.Reason, c.scrub(e.String())),
-		InDoubt:    verdict.InDoubt || e.Status >= http.StatusInternalServerError,
-		RetryAfter: retryAfter(response.Header),
+		Verdict:    meaning.Verdict,
+		Reason:     fmt.Sprintf("%s (%s)", meaning.Reason, c.scrub(a.apiError().String())),
+		InDoubt:    meaning.InDoubt || a.status >= http.StatusInternalServerError,
+		RetryAfter: retryAfter(a.header),
 	}
 	if failure.Verdict == outbox.Throttled {
-		failure.RetryAfter = cmp.Or(failure.RetryAfter, seconds(response.Header.Get("Ratelimit-Reset")), rateWindow)
+		failure.RetryAfter = cmp.Or(failure.RetryAfter, seconds(a.header.Get("Ratelimit-Reset")), rateWindow)
 		c.limiter.holdFor(failure.RetryAfter)
 	}
 	return failure
+}
+
+// notResends is the failure for a 2xx answer of the wrong shape.
+func notResends() *outbox.Failure {
+	return &outbox.Failure{
+		Verdict: outbox.Unavailable,
+		InDoubt: true,
+		Reason:  "a 2xx answer was not Resend's; check ASSENT_RESEND_BASE_URL and any proxy",
+	}
 }
 
 func (c *Client) unavailable(what string, err error, inDoubt bool) *outbox.Failure {

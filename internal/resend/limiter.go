@@ -1,65 +1,141 @@
 package resend
 
 import (
+	"container/list"
 	"context"
 	"net/http"
 	"strconv"
 	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 const (
 	// defaultRate is a team's requests per rateWindow until a reply says otherwise.
 	defaultRate = 10
 	rateWindow  = time.Second
-	// rateShare leaves room for requests that bunch up on their way: Resend
+	// headroom leaves room for requests that bunch up on their way: Resend
 	// allows no burst, and one 429 costs a whole second.
-	rateShare = 0.94
+	headroom = 0.94
+	// paddedWindow is rateWindow with about half of that room.
+	paddedWindow = rateWindow + 30*time.Millisecond
 	// maxHold keeps one wild Retry-After from stopping every call for hours.
 	maxHold = time.Minute
 )
 
-// limiter spaces calls evenly, just below the team's rate.
+// limiter spaces calls evenly, just below the team's rate. A slot is given out
+// only when it is due: one booked ahead would ignore a more urgent caller, a
+// lowered rate and a hold.
 type limiter struct {
-	pace *rate.Limiter
-	// turn lets one caller at a time book a slot. Slots booked ahead would
-	// ignore a lowered rate, and go off together at the end of a hold.
-	turn chan struct{}
+	share float64
 
 	mu        sync.Mutex
+	teamRate  int
+	lastSlot  time.Time
 	heldUntil time.Time
+	// departures are the times at which requests left in the last paddedWindow.
+	departures []time.Time
+	// queues hold a *waiter for each caller, in order of arrival.
+	queues [priorities]list.List
+	// alarm is set for the next slot while anybody waits.
+	alarm *time.Timer
 }
 
-func newLimiter() *limiter {
-	return &limiter{pace: rate.NewLimiter(paceFor(defaultRate), 1), turn: make(chan struct{}, 1)}
+type waiter struct {
+	granted chan struct{}
+	slot    time.Time
 }
 
-func paceFor(perSecond int) rate.Limit { return rate.Limit(perSecond) * rateShare }
+func newLimiter(share float64) *limiter {
+	if share > 0 && share < 1 {
+		return &limiter{share: share, teamRate: defaultRate}
+	}
+	return &limiter{share: 1, teamRate: defaultRate}
+}
 
 // wait returns nil when a request may leave.
-func (l *limiter) wait(ctx context.Context) error {
+func (l *limiter) wait(ctx context.Context, priority Priority) error {
+	w := &waiter{granted: make(chan struct{})}
+	queue := &l.queues[priority]
+	var place *list.Element
+	l.update(func() {
+		// A slot that nobody was waiting for is not saved up.
+		if unused := time.Now().Add(-l.spacing()); l.mostUrgent() == nil && l.lastSlot.Before(unused) {
+			l.lastSlot = unused
+		}
+		place = queue.PushBack(w)
+	})
+
 	select {
-	case l.turn <- struct{}{}:
-		defer func() { <-l.turn }()
+	case <-w.granted:
 	case <-ctx.Done():
-		return ctx.Err()
 	}
-	for {
-		if err := l.pace.Wait(ctx); err != nil {
-			return err
+	err := ctx.Err()
+	if err != nil {
+		l.update(func() {
+			queue.Remove(place)
+			if w.slot.Equal(l.lastSlot) { // Granted too late to be used, so pass it on.
+				l.lastSlot = l.lastSlot.Add(-l.spacing())
+			}
+		})
+	}
+	return err
+}
+
+// update makes a change, gives out the slots that are due, and sets the alarm.
+func (l *limiter) update(change func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	change()
+	if l.alarm != nil {
+		l.alarm.Stop()
+	}
+	for queue := l.mostUrgent(); queue != nil; queue = l.mostUrgent() {
+		now, due := time.Now(), l.nextSlot()
+		if due.After(now) {
+			l.alarm = time.AfterFunc(due.Sub(now), func() { l.update(func() {}) })
+			return
 		}
-		hold := l.holdLeft()
-		if hold <= 0 {
-			return nil
-		}
-		select {
-		case <-time.After(hold):
-		case <-ctx.Done():
-			return ctx.Err()
+		// An alarm that rings a little late does not slow the pace, and one that
+		// rings very late does not cause a burst.
+		l.lastSlot = latest(due, now.Add(-l.spacing()))
+		w := queue.Remove(queue.Front()).(*waiter)
+		w.slot = l.lastSlot
+		close(w.granted)
+	}
+}
+
+// mostUrgent returns nil if nobody waits.
+func (l *limiter) mostUrgent() *list.List {
+	for i := range l.queues {
+		if l.queues[i].Len() > 0 {
+			return &l.queues[i]
 		}
 	}
+	return nil
+}
+
+func (l *limiter) spacing() time.Duration {
+	return time.Duration(float64(rateWindow) / (float64(l.teamRate) * headroom * l.share))
+}
+
+func (l *limiter) nextSlot() time.Time {
+	due := latest(l.lastSlot.Add(l.spacing()), l.heldUntil)
+	if oldest := len(l.departures) - l.teamRate; oldest >= 0 {
+		return latest(due, l.departures[oldest].Add(paddedWindow))
+	}
+	return due
+}
+
+// depart notes that a request is leaving. The holder of a Turn may use its slot
+// late, and Resend counts the request from then.
+func (l *limiter) depart() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	for len(l.departures) > 0 && now.Sub(l.departures[0]) >= paddedWindow {
+		l.departures = l.departures[1:]
+	}
+	l.departures = append(l.departures, now)
 }
 
 // follow adopts the rate that a reply states, up or down.
@@ -68,27 +144,29 @@ func (l *limiter) follow(header http.Header) {
 	if err != nil || stated < 1 {
 		return
 	}
-	pace := paceFor(stated)
-	if pace < l.pace.Limit() {
-		// What left at the old pace still counts against the current window.
-		l.holdFor(rateWindow)
-	}
-	l.pace.SetLimit(pace)
+	l.update(func() {
+		if stated < l.teamRate {
+			// What left at the old pace still counts against the current window.
+			l.heldUntil = latest(l.heldUntil, time.Now().Add(rateWindow))
+		}
+		if stated > l.teamRate {
+			// The shorter spacing must not count time gone by as slots saved up.
+			l.lastSlot = time.Now()
+		}
+		l.teamRate = stated
+	})
 }
 
-// holdFor lets no request leave for that long.
+// holdFor gives out no slot for that long.
 func (l *limiter) holdFor(d time.Duration) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if until := time.Now().Add(min(d, maxHold)); until.After(l.heldUntil) {
-		l.heldUntil = until
-	}
+	l.update(func() { l.heldUntil = latest(l.heldUntil, time.Now().Add(min(d, maxHold))) })
 }
 
-func (l *limiter) holdLeft() time.Duration {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return time.Until(l.heldUntil)
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }
 
 // retryAfter is the wait that a reply asks for, or zero. Resend gives seconds;

@@ -28,8 +28,7 @@ func (p inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func startInProcess(options resendtest.Options) (*resend.Client, *resendtest.Fake) {
 	fake := resendtest.New(options)
-	client := resend.New(resend.Options{APIKey: resendtest.APIKey, BaseURL: "http://resend.invalid"})
-	client.SetTransport(inProcess{fake})
+	client := resend.New(resend.Options{APIKey: resendtest.APIKey, BaseURL: "http://resend.invalid", Transport: inProcess{fake}})
 	return client, fake
 }
 

@@ -19,8 +19,8 @@ type Request struct {
 	Count int
 }
 
-// Send makes exactly one HTTP try, once the rate limit allows. A batch is taken
-// or refused whole, and a refusal does not say which mail caused it.
+// Send makes exactly one HTTP try, once it has a slot at ForMail. A batch is
+// taken or refused whole, and a refusal does not say which mail caused it.
 //
 // A nil failure means that Resend took every mail. The IDs are Resend's, in the
 // order of the messages; they are nil if its reply did not give one for each.
@@ -34,20 +34,20 @@ func (c *Client) Send(ctx context.Context, request Request) (ids []string, failu
 		// A permissive batch can hand out an ID for a mail that it then fails.
 		header.Set("X-Batch-Validation", "strict")
 	}
-	reply, failure := c.call(ctx, http.MethodPost, path, header, request.Body)
+	turn := Turn{client: c, priority: ForMail}
+	reply, failure := turn.try(ctx, http.MethodPost, path, header, request.Body)
 	if failure != nil {
 		return nil, failure
 	}
+	if !reply.ok() {
+		return nil, c.refused(reply, classify(reply.apiError()))
+	}
 
 	var accepted struct{ ID, Data json.RawMessage }
-	if json.Unmarshal(reply, &accepted) != nil || (accepted.ID == nil && accepted.Data == nil) {
-		return nil, &outbox.Failure{
-			Verdict: outbox.Unavailable,
-			InDoubt: true,
-			Reason:  "a 2xx answer was not Resend's; check ASSENT_RESEND_BASE_URL and any proxy",
-		}
+	if json.Unmarshal(reply.body, &accepted) != nil || (accepted.ID == nil && accepted.Data == nil) {
+		return nil, notResends()
 	}
-	return readIDs(reply, request.Count), nil
+	return readIDs(reply.body, request.Count), nil
 }
 
 func readIDs(reply []byte, count int) []string {

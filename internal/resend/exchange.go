@@ -1,0 +1,87 @@
+package resend
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/outbox"
+)
+
+// exchange is a request about contacts, topics or segments.
+type exchange struct {
+	method string
+	// path holds the segments, unescaped.
+	path  []string
+	query url.Values
+	body  any
+	// into receives a 2xx answer. If it is nil, any receipt of Resend's will do.
+	into any
+	// aboutContact makes a missing contact an outcome, not a failure.
+	aboutContact bool
+	// alreadySo picks out the refusals which say that there was nothing to do.
+	alreadySo func(apiError) bool
+}
+
+func (t *Turn) do(ctx context.Context, x exchange) (found bool, failure *outbox.Failure) {
+	// No escaping keeps a server from reading these as another route.
+	if slices.ContainsFunc(x.path, func(s string) bool { return s == "" || s == "." || s == ".." }) {
+		return false, &outbox.Failure{Verdict: outbox.Refused, Reason: "a request to Resend lacks a usable contact or segment ID"}
+	}
+	var body []byte
+	if x.body != nil {
+		body, _ = json.Marshal(x.body) // Strings, booleans and their containers always encode.
+	}
+	reply, failure := t.try(ctx, x.method, x.target(), nil, body)
+	if failure != nil {
+		return false, failure
+	}
+	if reply.ok() {
+		if !x.read(reply) {
+			return false, notResends()
+		}
+		return true, nil
+	}
+
+	e := reply.apiError()
+	meaning := classifySync(e)
+	switch {
+	case meaning == noContact && x.aboutContact:
+		return false, nil
+	case meaning.Verdict != outbox.Refused && meaning != noRoute:
+		// Says nothing about the contact, whatever its words.
+	case x.alreadySo != nil && x.alreadySo(e):
+		return true, nil
+	}
+	return false, t.client.refused(reply, meaning)
+}
+
+func (x exchange) target() string {
+	var target strings.Builder
+	for _, segment := range x.path {
+		// PathEscape would leave a plus sign, which some servers read as a space.
+		target.WriteString("/" + strings.ReplaceAll(url.QueryEscape(segment), "+", "%20"))
+	}
+	if len(x.query) > 0 {
+		target.WriteString("?" + x.query.Encode())
+	}
+	return target.String()
+}
+
+// read reports whether a 2xx answer is Resend's. A proxy's 200 must not pass
+// for an opt-out that was written.
+func (x exchange) read(reply *answer) bool {
+	if x.into != nil {
+		return json.Unmarshal(reply.body, x.into) == nil
+	}
+	if reply.status == http.StatusNoContent {
+		return true
+	}
+	var receipt map[string]json.RawMessage
+	// Resend's spec and its SDKs disagree on which of these a write returns.
+	return json.Unmarshal(reply.body, &receipt) == nil &&
+		slices.ContainsFunc([]string{"id", "contact_id", "object", "deleted"}, func(key string) bool { return receipt[key] != nil })
+}
