@@ -17,11 +17,6 @@ const (
 var ownerOnly = flaw{http.StatusForbidden, "validation_error",
 	"You can only send testing emails to your own email address. To send emails to other recipients, please verify a domain."}
 
-// Suppress puts an address on the suppression list: mail to it is accepted and never sent.
-func (f *Fake) Suppress(address string) {
-	f.locked(func() { f.suppressed[strings.ToLower(address)] = true })
-}
-
 func (f *Fake) sendOne(c *call) reply {
 	var e email
 	if refused := decode(c, &e); refused != nil {
@@ -102,20 +97,23 @@ func (f *Fake) mayWrite(e *email) bool {
 // accept gives the mail an ID, which does not mean that it is sent.
 func (f *Fake) accept(e *email) object {
 	id := uuid.NewString()
-	// The fake has no contacts yet, so nobody has joined any topic.
-	if e.TopicID != "" || !f.mayWrite(e) {
-		return object{"id": id}
-	}
 	tags := make(map[string]string, len(e.Tags))
 	for _, tag := range e.Tags {
 		tags[tag.Name] = tag.Value
 	}
 	for _, to := range e.recipients {
-		if !f.suppressed[strings.ToLower(to)] {
-			f.deliver(Mail{
-				ID: id, To: to, From: e.From, Subject: e.Subject, Text: e.Text, HTML: e.HTML,
-				Tags: tags, Headers: e.Headers, SentAt: f.now(),
-			})
+		mail := Mail{
+			ID: id, To: to, From: e.From, Subject: e.Subject, Text: e.Text, HTML: e.HTML,
+			Tags: tags, Headers: e.Headers, SentAt: f.now(),
+		}
+		// Resend publishes no list of reasons, so these two are made up.
+		switch {
+		case !f.mayWrite(e):
+			f.reportFailure(mail, "recipient_not_allowed")
+		case e.TopicID != "" && !f.optedIn(f.byAddress[to], e.TopicID):
+			f.reportFailure(mail, "opted_out_of_topic")
+		default:
+			f.dispatch(mail)
 		}
 	}
 	return object{"id": id}

@@ -1,12 +1,14 @@
-// Package resendtest is a fake of Resend's sending API, for tests and benchmarks.
+// Package resendtest is a fake of Resend's mail, contacts and webhooks, for
+// tests and benchmarks.
 //
 // It is written from Resend's documentation and users' reports, not from
 // recordings, and shares no code with the client that it checks. To add an
-// endpoint, write a func(*call) reply and route it in New.
+// endpoint, write a func(*call) reply and route it in addRoutes.
 package resendtest
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"sync"
 	"time"
@@ -35,18 +37,35 @@ type Options struct {
 	RefusalUsesKey bool
 	// Latency is how long an admitted request takes.
 	Latency time.Duration
-	// Now is the clock for the rate, the quotas and the keys. It defaults to time.Now.
+	// TopicLag is how long a contact's topics read as they were before a change.
+	// Zero means 2 s; for none, give a negative one.
+	TopicLag time.Duration
+	// ContactLag is the same for a contact's global flag, and for its creation.
+	// Zero means none.
+	ContactLag time.Duration
+	// EventLag is how long after a change its webhook is made and dated.
+	EventLag time.Duration
+	// Unknowns settle what Resend leaves open about contacts.
+	Unknowns Unknowns
+	// Now is the clock for all but Latency and the time in a webhook's signature.
+	// It defaults to time.Now, and must not call the fake.
 	Now func() time.Time
 }
 
 // Fake is an http.Handler that plays Resend. Its methods are safe for concurrent use.
 type Fake struct {
 	routes *http.ServeMux
+	// open ends with Close.
+	open  context.Context
+	close context.CancelFunc
 
 	// mu guards the rest. Route handlers and what they call run with it held.
 	mu      sync.Mutex
 	options Options
 	skew    time.Duration
+	agenda  []appointment
+	// replaying is the time of the appointment that is being kept, if any.
+	replaying *time.Time
 
 	admitted []time.Time
 	usage    usage
@@ -54,9 +73,21 @@ type Fake struct {
 
 	blocked, suppressed map[string]bool
 
-	script   []Fault
-	outage   *Fault
-	released chan struct{}
+	// contacts is oldest first, with nil for a deleted one.
+	contacts  []*contact
+	byAddress map[string]*contact
+	// byLowerCase holds only the contacts that have capitals in their address.
+	byLowerCase map[string]*contact
+	topics      []Topic
+	segments    []string
+	lastID      int
+
+	webhooks webhooks
+
+	unreachable bool
+	script      []Fault
+	outage      *Fault
+	released    chan struct{}
 
 	requests  []*Request
 	mails     []Mail
@@ -67,40 +98,70 @@ type Fake struct {
 func New(options Options) *Fake {
 	options.APIKey = cmp.Or(options.APIKey, APIKey)
 	options.RateLimit = cmp.Or(options.RateLimit, 10)
+	options.TopicLag = cmp.Or(options.TopicLag, 2*time.Second)
 	if options.Now == nil {
 		options.Now = time.Now
 	}
 	f := &Fake{
-		routes:     http.NewServeMux(),
-		options:    options,
-		keys:       map[keyScope]*keyUse{},
-		blocked:    map[string]bool{"example.com": true, "test.com": true},
-		suppressed: map[string]bool{"suppressed@resend.dev": true},
-		released:   make(chan struct{}),
-		mailboxes:  map[string]*mailbox{},
+		routes:      http.NewServeMux(),
+		options:     options,
+		keys:        map[keyScope]*keyUse{},
+		blocked:     map[string]bool{"example.com": true, "test.com": true},
+		suppressed:  map[string]bool{"suppressed@resend.dev": true},
+		byAddress:   map[string]*contact{},
+		byLowerCase: map[string]*contact{},
+		released:    make(chan struct{}),
+		mailboxes:   map[string]*mailbox{},
 	}
+	f.open, f.close = context.WithCancel(context.Background())
+	f.addRoutes()
+	return f
+}
+
+func (f *Fake) addRoutes() {
 	wrongMethod := route{handle: always(refusal(http.StatusMethodNotAllowed, "method_not_allowed", "Method is not allowed for the requested path."))}
 	f.route("POST /emails", route{sending: true, handle: f.sendOne})
 	f.route("POST /emails/batch", route{sending: true, handle: f.sendBatch})
 	f.route("/emails", wrongMethod)
 	f.route("/emails/batch", wrongMethod)
-	f.route("/", route{handle: always(refusal(http.StatusNotFound, "not_found", "The requested endpoint does not exist."))})
-	return f
+	for pattern, handle := range map[string]func(*call) reply{
+		"POST /contacts":                                f.createContact,
+		"GET /contacts":                                 f.listContacts,
+		"GET /contacts/{contact}":                       f.withContact(f.getContact),
+		"PATCH /contacts/{contact}":                     f.withContact(f.patchContact),
+		"DELETE /contacts/{contact}":                    f.deleteContact,
+		"GET /contacts/{contact}/topics":                f.withContact(f.listContactTopics),
+		"PATCH /contacts/{contact}/topics":              f.withContact(f.patchContactTopics),
+		"GET /contacts/{contact}/segments":              f.withContact(f.listContactSegments),
+		"POST /contacts/{contact}/segments/{segment}":   f.withContact(f.addToSegment),
+		"DELETE /contacts/{contact}/segments/{segment}": f.withContact(f.removeFromSegment),
+		"GET /topics":                                   f.listTopics,
+		"GET /segments":                                 f.listSegments,
+		"GET /segments/{segment}/contacts":              f.listContacts,
+		"/":                                             always(notFound("The requested endpoint does not exist.")),
+	} {
+		f.route(pattern, route{handle: handle})
+	}
 }
+
+// Close cuts short whatever is waiting: latency, stalls and the posting of
+// webhooks. Without it, those would outlive a synctest bubble.
+func (f *Fake) Close() { f.close() }
 
 // ServeHTTP implements http.Handler.
 func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) { f.routes.ServeHTTP(w, r) }
-
-// Advance moves the fake's clock ahead of Options.Now.
-func (f *Fake) Advance(d time.Duration) { f.locked(func() { f.skew += d }) }
 
 // SetLatency changes Options.Latency.
 func (f *Fake) SetLatency(d time.Duration) { f.locked(func() { f.options.Latency = d }) }
 
 func (f *Fake) locked(do func()) {
-	f.mu.Lock()
+	f.lock()
 	defer f.mu.Unlock()
 	do()
 }
 
-func (f *Fake) now() time.Time { return f.options.Now().Add(f.skew) }
+// lock also catches up with the clock, which a test can move without telling us.
+func (f *Fake) lock() {
+	f.mu.Lock()
+	f.keepAppointments()
+}

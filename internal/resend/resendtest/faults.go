@@ -1,17 +1,22 @@
 package resendtest
 
 import (
-	"context"
 	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
 )
 
 // Fault is something that goes wrong with a request that passed the key check
 // and the rate limit. It strikes before the request has any effect, unless
-// AfterEffect says otherwise. The zero Fault lets a request through.
+// AfterEffect or LandsAfter says otherwise. The zero Fault lets a request through.
 type Fault struct {
-	reply       *reply
-	stall       bool
-	afterEffect bool
+	reply        *reply
+	stall        bool
+	afterEffect  bool
+	landsAfter   time.Duration
+	method, path string
 }
 
 // Error answers with one of Resend's named errors.
@@ -34,6 +39,11 @@ func Unavailable() Fault {
 	return Error(http.StatusServiceUnavailable, "service_unavailable", "The API is temporarily unavailable.")
 }
 
+// Locked answers with the 409 for an object that another request is changing.
+func Locked() Fault {
+	return Error(http.StatusConflict, "resource_locked", "Another request is already updating this resource.")
+}
+
 // BadGateway answers with a proxy's HTML 502.
 func BadGateway() Fault {
 	return Raw(http.StatusBadGateway, "text/html", "<html><body><h1>502 Bad Gateway</h1></body></html>")
@@ -47,10 +57,33 @@ func Drop() Fault { return Fault{reply: &dropped} }
 // second try gets the concurrent 409.
 func Stall() Fault { return Fault{stall: true} }
 
-// AfterEffect makes the fault strike once the mail is sent and the key is stored.
+// AfterEffect makes the fault strike once the work is done and any key is stored.
 func (fault Fault) AfterEffect() Fault {
 	fault.afterEffect = true
 	return fault
+}
+
+// LandsAfter makes the request take effect that long after it arrived, on the
+// fake's clock, whether or not its client is still there. A Stall then never answers.
+func (fault Fault) LandsAfter(d time.Duration) Fault {
+	fault.landsAfter, fault.afterEffect = d, true
+	return fault
+}
+
+// On keeps the fault for requests with that method and unescaped path, in which
+// * stands for any one segment, as in "/contacts/*/topics". Either may be "" for any.
+func (fault Fault) On(method, path string) Fault {
+	fault.method, fault.path = method, path
+	return fault
+}
+
+func (fault Fault) meets(c *call) bool {
+	sameSegment := func(want, escaped string) bool {
+		got, _ := url.PathUnescape(escaped) // EscapedPath is always valid.
+		return want == "*" || want == got
+	}
+	return (fault.method == "" || fault.method == c.Method) &&
+		(fault.path == "" || slices.EqualFunc(strings.Split(fault.path, "/"), strings.Split(c.URL.EscapedPath(), "/"), sameSegment))
 }
 
 // WithRetryAfter adds that header to a fault that answers.
@@ -61,10 +94,17 @@ func (fault Fault) WithRetryAfter(value string) Fault {
 	return fault
 }
 
-// Script queues faults for the coming requests, one each.
+// Script queues faults for the coming requests. Each request uses up the first
+// one that applies to it.
 func (f *Fake) Script(faults ...Fault) { f.locked(func() { f.script = append(f.script, faults...) }) }
 
-// StartOutage makes every request meet the fault, ahead of any script.
+// ClearScript drops the faults that no request has met, and says how many there were.
+func (f *Fake) ClearScript() (unmet int) {
+	f.locked(func() { unmet, f.script = len(f.script), nil })
+	return unmet
+}
+
+// StartOutage makes every request that the fault applies to meet it, ahead of any script.
 func (f *Fake) StartOutage(fault Fault) { f.locked(func() { f.outage = &fault }) }
 
 // EndOutage ends the outage and releases what is stalled.
@@ -81,22 +121,26 @@ func (f *Fake) Release() {
 	})
 }
 
-func (f *Fake) nextFault() (fault Fault) {
-	switch {
-	case f.outage != nil:
-		fault = *f.outage
-	case len(f.script) > 0:
-		fault, f.script = f.script[0], f.script[1:]
+func (f *Fake) nextFault(c *call) Fault {
+	if f.outage != nil && f.outage.meets(c) {
+		return *f.outage
 	}
-	return fault
+	for i, fault := range f.script {
+		if fault.meets(c) {
+			f.script = slices.Delete(f.script, i, i+1)
+			return fault
+		}
+	}
+	return Fault{}
 }
 
 // stall reports whether the request was released before its client left.
-func stall(ctx context.Context, released <-chan struct{}) bool {
+func (f *Fake) stall(c *call) bool {
 	select {
-	case <-released:
+	case <-c.released:
 		return true
-	case <-ctx.Done():
-		return false
+	case <-c.Context().Done():
+	case <-f.open.Done():
 	}
+	return false
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +13,10 @@ import (
 // Request is a request that reached the fake.
 type Request struct {
 	Method string
-	Path   string
+	// Path is unescaped.
+	Path  string
+	Query url.Values
+	At    time.Time
 	// Key is the idempotency key.
 	Key    string
 	Header http.Header
@@ -45,7 +49,7 @@ type mailbox struct {
 
 // Requests returns every request so far, in order of arrival.
 func (f *Fake) Requests() []Request {
-	f.mu.Lock()
+	f.lock()
 	defer f.mu.Unlock()
 	requests := make([]Request, len(f.requests))
 	for i, request := range f.requests {
@@ -54,23 +58,30 @@ func (f *Fake) Requests() []Request {
 	return requests
 }
 
+// RequestCount is len(Requests()) without the copy.
+func (f *Fake) RequestCount() int {
+	f.lock()
+	defer f.mu.Unlock()
+	return len(f.requests)
+}
+
 // MailCount is len(Mails()) without the copy.
 func (f *Fake) MailCount() int {
-	f.mu.Lock()
+	f.lock()
 	defer f.mu.Unlock()
 	return len(f.mails)
 }
 
 // Mails returns every mail sent, oldest first.
 func (f *Fake) Mails() []Mail {
-	f.mu.Lock()
+	f.lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.mails)
 }
 
 // MailsTo returns the mails sent to an address in any letter case, oldest first.
 func (f *Fake) MailsTo(address string) []Mail {
-	f.mu.Lock()
+	f.lock()
 	defer f.mu.Unlock()
 	var mails []Mail
 	for _, i := range f.mailbox(address).mails {
@@ -97,7 +108,7 @@ func (f *Fake) NextMail(ctx context.Context, address string) (Mail, error) {
 
 // takeMail returns either an unread mail or a channel to wait on.
 func (f *Fake) takeMail(address string) (Mail, <-chan struct{}) {
-	f.mu.Lock()
+	f.lock()
 	defer f.mu.Unlock()
 	box := f.mailbox(address)
 	if box.read < len(box.mails) {
@@ -129,7 +140,10 @@ func (f *Fake) deliver(mail Mail) {
 }
 
 func (f *Fake) record(c *call) *Request {
-	request := &Request{Method: c.Method, Path: c.URL.Path, Key: c.Header.Get("Idempotency-Key"), Header: c.Header.Clone(), Body: c.body}
+	request := &Request{
+		Method: c.Method, Path: c.URL.Path, Query: c.URL.Query(), At: f.now(),
+		Key: c.Header.Get("Idempotency-Key"), Header: c.Header.Clone(), Body: c.body,
+	}
 	f.requests = append(f.requests, request)
 	return request
 }

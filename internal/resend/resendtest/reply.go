@@ -26,6 +26,8 @@ func refusal(status int, name, message string) reply {
 	return jsonReply(status, object{"statusCode": status, "name": name, "message": message})
 }
 
+func notFound(message string) reply { return refusal(http.StatusNotFound, "not_found", message) }
+
 func always(answer reply) func(*call) reply {
 	return func(*call) reply { return answer }
 }

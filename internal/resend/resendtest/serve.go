@@ -49,24 +49,35 @@ func (f *Fake) route(pattern string, route route) {
 			}
 		})
 		answer := f.serve(c)
-		f.locked(func() { record.Status = answer.status })
+		var webhooksFirst bool
+		f.locked(func() { record.Status, webhooksFirst = answer.status, f.webhooks.endpoint.BeforeReply })
+		if webhooksFirst {
+			_ = f.WaitForWebhooks(r.Context()) // It fails only if the client has left.
+		}
 		answer.write(w)
 	})
 }
 
 func (f *Fake) plan(c *call) {
-	c.fault, c.latency, c.released = f.nextFault(), f.options.Latency, f.released
+	c.fault, c.latency, c.released = f.nextFault(c), f.options.Latency, f.released
 	if c.fault.reply != nil && !c.fault.afterEffect {
 		c.decided = c.fault.reply
 		return
 	}
 	c.key, c.decided = f.claimKey(c)
+	if c.fault.landsAfter > 0 && c.decided == nil {
+		c.decided = &dropped
+		f.after(c.fault.landsAfter, func() { f.settleKey(c.key, c.route.handle(c)) })
+	}
 }
 
 func (f *Fake) serve(c *call) reply {
 	// The work goes on even if the client leaves meanwhile.
-	time.Sleep(c.latency)
-	if c.fault.stall && !c.fault.afterEffect && !stall(c.Context(), c.released) {
+	select {
+	case <-time.After(c.latency):
+	case <-f.open.Done():
+	}
+	if c.fault.stall && !c.fault.afterEffect && !f.stall(c) {
 		f.locked(func() { f.settleKey(c.key, dropped) })
 		return dropped
 	}
@@ -81,7 +92,7 @@ func (f *Fake) serve(c *call) reply {
 	switch {
 	case c.fault.reply != nil:
 		return *c.fault.reply
-	case c.fault.stall && c.fault.afterEffect && !stall(c.Context(), c.released):
+	case c.fault.stall && c.fault.afterEffect && !f.stall(c):
 		return dropped
 	}
 	return *c.decided
