@@ -105,7 +105,6 @@ func (c *Client) try(ctx context.Context, method, path string, header http.Heade
 		request.Header.Set("Content-Type", "application/json")
 	}
 
-	c.limiter.depart()
 	response, err := c.http.Do(request)
 	if err != nil && progress.neverLeft(c.options.Transport == nil) {
 		return nil, c.unavailable("cannot reach Resend", err, false)

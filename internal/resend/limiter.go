@@ -32,17 +32,21 @@ type limiter struct {
 	teamRate  int
 	lastSlot  time.Time
 	heldUntil time.Time
-	// departures are the times at which requests left in the last paddedWindow.
-	departures []time.Time
-	// queues hold a *waiter for each caller, in order of arrival.
+	// recent holds a time for each slot of the last paddedWindow, oldest first:
+	// when its request left, or until then when it was granted.
+	recent list.List
+	// queues hold a *ticket for each caller, in order of arrival.
 	queues [priorities]list.List
 	// alarm is set for the next slot while anybody waits.
 	alarm *time.Timer
 }
 
-type waiter struct {
+// ticket is one caller's claim to a slot.
+type ticket struct {
 	granted chan struct{}
-	slot    time.Time
+	// slot and inRecent are set when it is granted.
+	slot     time.Time
+	inRecent *list.Element
 }
 
 func newLimiter(share float64) *limiter {
@@ -52,9 +56,9 @@ func newLimiter(share float64) *limiter {
 	return &limiter{share: 1, teamRate: defaultRate}
 }
 
-// wait returns nil when a request may leave.
-func (l *limiter) wait(ctx context.Context, priority Priority) error {
-	w := &waiter{granted: make(chan struct{})}
+// wait returns when a request may leave.
+func (l *limiter) wait(ctx context.Context, priority Priority) (*ticket, error) {
+	t := &ticket{granted: make(chan struct{})}
 	queue := &l.queues[priority]
 	var place *list.Element
 	l.update(func() {
@@ -62,23 +66,24 @@ func (l *limiter) wait(ctx context.Context, priority Priority) error {
 		if unused := time.Now().Add(-l.spacing()); l.mostUrgent() == nil && l.lastSlot.Before(unused) {
 			l.lastSlot = unused
 		}
-		place = queue.PushBack(w)
+		place = queue.PushBack(t)
 	})
 
 	select {
-	case <-w.granted:
+	case <-t.granted:
 	case <-ctx.Done():
 	}
-	err := ctx.Err()
-	if err != nil {
-		l.update(func() {
-			queue.Remove(place)
-			if w.slot.Equal(l.lastSlot) { // Granted too late to be used, so pass it on.
-				l.lastSlot = l.lastSlot.Add(-l.spacing())
-			}
-		})
+	if ctx.Err() == nil {
+		return t, nil
 	}
-	return err
+	l.update(func() {
+		queue.Remove(place)
+		if t.inRecent != nil && t.slot.Equal(l.lastSlot) { // Granted too late to be used, so pass it on.
+			l.lastSlot = l.lastSlot.Add(-l.spacing())
+			l.recent.Remove(t.inRecent)
+		}
+	})
+	return nil, ctx.Err()
 }
 
 // update makes a change, gives out the slots that are due, and sets the alarm.
@@ -90,17 +95,18 @@ func (l *limiter) update(change func()) {
 		l.alarm.Stop()
 	}
 	for queue := l.mostUrgent(); queue != nil; queue = l.mostUrgent() {
-		now, due := time.Now(), l.nextSlot()
+		now := time.Now()
+		due := l.nextSlot(now)
 		if due.After(now) {
 			l.alarm = time.AfterFunc(due.Sub(now), func() { l.update(func() {}) })
 			return
 		}
 		// An alarm that rings a little late does not slow the pace, and one that
-		// rings very late does not cause a burst.
+		// rings very late makes up for one slot at most.
 		l.lastSlot = latest(due, now.Add(-l.spacing()))
-		w := queue.Remove(queue.Front()).(*waiter)
-		w.slot = l.lastSlot
-		close(w.granted)
+		t := queue.Remove(queue.Front()).(*ticket)
+		t.slot, t.inRecent = l.lastSlot, l.recent.PushBack(now)
+		close(t.granted)
 	}
 }
 
@@ -118,24 +124,25 @@ func (l *limiter) spacing() time.Duration {
 	return time.Duration(float64(rateWindow) / (float64(l.teamRate) * headroom * l.share))
 }
 
-func (l *limiter) nextSlot() time.Time {
+func (l *limiter) nextSlot(now time.Time) time.Time {
+	expiry := func() time.Time { return l.recent.Front().Value.(time.Time).Add(paddedWindow) }
+	for l.recent.Len() > 0 && !expiry().After(now) {
+		l.recent.Remove(l.recent.Front())
+	}
 	due := latest(l.lastSlot.Add(l.spacing()), l.heldUntil)
-	if oldest := len(l.departures) - l.teamRate; oldest >= 0 {
-		return latest(due, l.departures[oldest].Add(paddedWindow))
+	if l.recent.Len() >= l.teamRate {
+		return latest(due, expiry())
 	}
 	return due
 }
 
-// depart notes that a request is leaving. The holder of a Turn may use its slot
-// late, and Resend counts the request from then.
-func (l *limiter) depart() {
+// depart notes that a ticket's request is leaving. The holder of a Turn may use
+// its slot late, and Resend counts the request from then.
+func (l *limiter) depart(t *ticket) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now := time.Now()
-	for len(l.departures) > 0 && now.Sub(l.departures[0]) >= paddedWindow {
-		l.departures = l.departures[1:]
-	}
-	l.departures = append(l.departures, now)
+	l.recent.Remove(t.inRecent)
+	l.recent.PushBack(time.Now())
 }
 
 // follow adopts the rate that a reply states, up or down.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -18,17 +17,9 @@ import (
 // These tests run on synctest's virtual clock, so their durations are exact
 // and do not depend on the machine.
 
-type inProcess struct{ http.Handler }
-
-func (p inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
-	response := httptest.NewRecorder()
-	p.ServeHTTP(response, request)
-	return response.Result(), nil
-}
-
 func startInProcess(options resendtest.Options) (*resend.Client, *resendtest.Fake) {
 	fake := resendtest.New(options)
-	client := resend.New(resend.Options{APIKey: resendtest.APIKey, BaseURL: "http://resend.invalid", Transport: inProcess{fake}})
+	client := resend.New(resend.Options{APIKey: resendtest.APIKey, BaseURL: resendtest.BaseURL, Transport: fake.Transport()})
 	return client, fake
 }
 

@@ -37,7 +37,8 @@ const (
 type Turn struct {
 	client   *Client
 	priority Priority
-	hasSlot  atomic.Bool
+	// unused is the first request's ticket, until that is made.
+	unused atomic.Pointer[ticket]
 }
 
 // Turn waits for a slot, so that the caller can decide what to send after the
@@ -46,19 +47,23 @@ func (c *Client) Turn(ctx context.Context, priority Priority) (*Turn, error) {
 	if priority < 0 || priority >= priorities {
 		return nil, fmt.Errorf("unknown priority %d", priority)
 	}
-	if err := c.limiter.wait(ctx, priority); err != nil {
+	ticket, err := c.limiter.wait(ctx, priority)
+	if err != nil {
 		return nil, err
 	}
 	turn := &Turn{client: c, priority: priority}
-	turn.hasSlot.Store(true)
+	turn.unused.Store(ticket)
 	return turn, nil
 }
 
 func (t *Turn) try(ctx context.Context, method, path string, header http.Header, body []byte) (*answer, *outbox.Failure) {
-	if !t.hasSlot.Swap(false) {
-		if err := t.client.limiter.wait(ctx, t.priority); err != nil {
+	ticket := t.unused.Swap(nil)
+	if ticket == nil {
+		var err error
+		if ticket, err = t.client.limiter.wait(ctx, t.priority); err != nil {
 			return nil, t.client.unavailable("gave up waiting for a turn at Resend", err, false)
 		}
 	}
+	t.client.limiter.depart(ticket)
 	return t.client.try(ctx, method, path, header, body)
 }

@@ -27,7 +27,11 @@ func edited(fields string) string { return strings.TrimSuffix(toAda, "}") + "," 
 
 // post sends a well-formed request, changed by pairs of header name and value.
 func post(fake *resendtest.Fake, path, body string, headers ...string) *httptest.ResponseRecorder {
-	request := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body))
+	return ask(fake, http.MethodPost, path, body, headers...)
+}
+
+func ask(fake *resendtest.Fake, method, path, body string, headers ...string) *httptest.ResponseRecorder {
+	request := httptest.NewRequest(method, path, strings.NewReader(body))
 	request.Header.Set("User-Agent", "test")
 	request.Header.Set("Authorization", "Bearer "+resendtest.APIKey)
 	request.Header.Set("Content-Type", "application/json")
