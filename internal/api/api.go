@@ -21,11 +21,12 @@ import (
 type Options struct {
 	Service *service.Service
 	// Inbox is nil unless mail is captured.
-	Inbox   *inbox.Inbox
-	Key     string
-	Origin  string
-	Version string
-	Log     *slog.Logger
+	Inbox    *inbox.Inbox
+	Key      string
+	Origin   string
+	SiteName string
+	Version  string
+	Log      *slog.Logger
 }
 
 type api struct {
@@ -47,6 +48,7 @@ func Register(mux *http.ServeMux, options Options) {
 	a.huma.UseMiddleware(a.authenticate)
 	a.registerVerifications()
 	a.registerSubscribers()
+	a.registerPrivacy()
 	if a.Inbox != nil {
 		a.registerInbox()
 	}
@@ -64,9 +66,12 @@ func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
 }
 
 // route registers a handler, given as "METHOD /path", and translates its errors.
-func route[In, Out any](a *api, pattern string, status int, id, summary string, handle func(context.Context, *In) (*Out, error)) {
+func route[In, Out any](a *api, pattern string, status int, id, summary string, handle func(context.Context, *In) (*Out, error), adjust ...func(*huma.Operation)) {
 	method, path, _ := strings.Cut(pattern, " ")
 	operation := huma.Operation{Method: method, Path: path, DefaultStatus: status, OperationID: id, Summary: summary, MaxBodyBytes: web.MaxBody, BodyReadTimeout: -1}
+	for _, change := range adjust {
+		change(&operation)
+	}
 	huma.Register(a.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
 		if err != nil {

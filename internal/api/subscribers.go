@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/web"
 )
@@ -18,6 +20,10 @@ func (a *api) registerSubscribers() {
 	route(a, "POST /v1/subscriptions", http.StatusAccepted, "subscribe", "Start a double opt-in for a visitor", a.subscribe)
 	route(a, "POST /v1/unsubscribes", http.StatusOK, "unsubscribe", "Record an opt-out", a.unsubscribe)
 	route(a, "POST /v1/subscribers/lookup", http.StatusOK, "lookup-subscriber", "Find a subscriber by address", a.lookupSubscriber)
+	route(a, "GET /v1/subscribers", http.StatusOK, "list-subscribers", "List subscribers", a.listSubscribers)
+	route(a, "POST /v1/eligibility", http.StatusOK, "check-eligibility", "Ask which addresses may get a list's newsletter", a.checkEligibility,
+		func(operation *huma.Operation) { operation.MaxBodyBytes = maxEligibilityBody })
+	route(a, "POST /v1/suppressions/lift", http.StatusOK, "lift-suppression", "Let mail go to a suppressed address again", a.liftSuppression)
 	route(a, "GET /v1/subscribers/{id}", http.StatusOK, "get-subscriber", "Read a subscriber", a.getSubscriber)
 	route(a, "GET /v1/subscribers/{id}/events", http.StatusOK, "list-consent-events", "Read a subscriber's ledger", a.listConsentEvents)
 	route(a, "GET /v1/subscribers/{id}/signups", http.StatusOK, "list-signups", "See what came of each signup for an address", a.listSignups)
@@ -25,34 +31,65 @@ func (a *api) registerSubscribers() {
 
 // Subscriber is an address and its standing with each list.
 type Subscriber struct {
-	ID            string         `json:"id"`
-	Email         string         `json:"email"`
-	FirstName     *string        `json:"first_name"`
-	Unsubscribed  bool           `json:"unsubscribed" doc:"The global opt-out."`
-	Suppressed    *string        `json:"suppressed"`
-	Subscriptions []Subscription `json:"subscriptions" nullable:"false"`
+	ID             string         `json:"id"`
+	Email          string         `json:"email"`
+	FirstName      *string        `json:"first_name"`
+	Unsubscribed   bool           `json:"unsubscribed" doc:"The global opt-out."`
+	Suppressed     *string        `json:"suppressed" doc:"bounce or complaint. Such an address must get no mail."`
+	Subscriptions  []Subscription `json:"subscriptions" nullable:"false"`
+	UnsubscribeURL string         `json:"unsubscribe_url" doc:"Leaves every list."`
+	Sync           *Sync          `json:"sync,omitempty" doc:"In a read of one subscriber, present while Resend is behind the ledger."`
+}
+
+// Sync is the job that a subscriber's contact at Resend waits for.
+type Sync struct {
+	Status  string  `json:"status" enum:"waiting,failed"`
+	Problem *string `json:"problem"`
 }
 
 // Subscription is a subscriber's standing with one list.
 type Subscription struct {
-	List        string     `json:"list"`
-	Status      string     `json:"status" enum:"pending,confirmed,unsubscribed"`
-	Basis       *string    `json:"basis" doc:"How the latest consent was given. Null if none ever was."`
-	ConfirmedAt *time.Time `json:"confirmed_at" doc:"The latest confirmation, also after an opt-out."`
+	List           string     `json:"list"`
+	Status         string     `json:"status" enum:"pending,confirmed,unsubscribed"`
+	Basis          *string    `json:"basis" doc:"How the latest consent was given. Null if none ever was."`
+	ConfirmedAt    *time.Time `json:"confirmed_at" doc:"The latest confirmation, also after an opt-out."`
+	UnsubscribeURL string     `json:"unsubscribe_url" doc:"For the newsletter's footer and its List-Unsubscribe header."`
 }
 
-func subscriberReply(s *consent.Subscriber, err error) (*reply[Subscriber], error) {
+func (a *api) showSubscriber(s *consent.Subscriber) Subscriber {
+	shown := Subscriber{
+		ID: s.ID.String(), Email: s.Address.Typed, FirstName: textOrNull(s.FirstName), Unsubscribed: s.Unsubscribed,
+		Suppressed: textOrNull(s.Suppressed), Subscriptions: []Subscription{}, UnsubscribeURL: a.Origin + a.Service.UnsubscribePath(s, ""),
+	}
+	for _, held := range s.Subscriptions {
+		shown.Subscriptions = append(shown.Subscriptions, Subscription{
+			List: held.List, Status: string(held.Status), Basis: textOrNull(held.Basis), ConfirmedAt: timeOrNull(held.ConfirmedAt),
+			UnsubscribeURL: a.Origin + a.Service.UnsubscribePath(s, held.List),
+		})
+	}
+	return shown
+}
+
+func (a *api) subscriberReply(s *consent.Subscriber, err error) (*reply[Subscriber], error) {
 	if err != nil {
 		return nil, err
 	}
-	shown := Subscriber{
-		ID: s.ID.String(), Email: s.Address.Typed, FirstName: textOrNull(s.FirstName),
-		Unsubscribed: s.Unsubscribed, Suppressed: textOrNull(s.Suppressed), Subscriptions: []Subscription{},
+	return &reply[Subscriber]{a.showSubscriber(s)}, nil
+}
+
+// subscriberWithSync is subscriberReply for a read.
+func (a *api) subscriberWithSync(ctx context.Context, s *consent.Subscriber, err error) (*reply[Subscriber], error) {
+	out, err := a.subscriberReply(s, err)
+	if err != nil {
+		return nil, err
 	}
-	for _, held := range s.Subscriptions {
-		shown.Subscriptions = append(shown.Subscriptions, Subscription{held.List, string(held.Status), textOrNull(held.Basis), timeOrNull(held.ConfirmedAt)})
+	job, err := a.Service.SyncJobOf(ctx, s.ID)
+	if job != nil {
+		if out.Body.Sync = (&Sync{"waiting", textOrNull(job.Problem)}); job.IsDead() {
+			out.Body.Sync.Status = "failed"
+		}
 	}
-	return &reply[Subscriber]{shown}, nil
+	return out, err
 }
 
 type subscribeInput struct {
@@ -80,7 +117,7 @@ type unsubscribeInput struct {
 }
 
 func (a *api) unsubscribe(ctx context.Context, in *unsubscribeInput) (*reply[Subscriber], error) {
-	return subscriberReply(a.Service.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(in.Body.Source, source)))
+	return a.subscriberReply(a.Service.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(in.Body.Source, source)))
 }
 
 type emailInput struct {
@@ -90,9 +127,22 @@ type emailInput struct {
 }
 
 func (a *api) lookupSubscriber(ctx context.Context, in *emailInput) (*reply[Subscriber], error) {
-	return subscriberReply(a.Service.SubscriberByEmail(ctx, in.Body.Email))
+	found, err := a.Service.SubscriberByEmail(ctx, in.Body.Email)
+	return a.subscriberWithSync(ctx, found, err)
 }
 
 func (a *api) getSubscriber(ctx context.Context, in *Identified) (*reply[Subscriber], error) {
-	return subscriberReply(a.Service.Subscriber(ctx, in.id()))
+	found, err := a.Service.Subscriber(ctx, in.id())
+	return a.subscriberWithSync(ctx, found, err)
+}
+
+type liftSuppressionInput struct {
+	Body struct {
+		Email  string `json:"email"`
+		Reason string `json:"reason" minLength:"1" doc:"Why. It stays on the subscriber's record."`
+	}
+}
+
+func (a *api) liftSuppression(ctx context.Context, in *liftSuppressionInput) (*reply[Subscriber], error) {
+	return a.subscriberReply(a.Service.LiftSuppression(ctx, in.Body.Email, in.Body.Reason))
 }

@@ -18,6 +18,9 @@ const (
 	// Paused waits for the provider's quota or for the operator to mend a setting.
 	Paused Delivery = "paused"
 	Sent   Delivery = "sent"
+	// Delivered and Bounced are what the provider reported afterwards.
+	Delivered Delivery = "delivered"
+	Bounced   Delivery = "bounced"
 	// Failed was certainly not sent, and is not being tried.
 	Failed Delivery = "failed"
 	// Unknown was given up while in doubt.
@@ -33,6 +36,8 @@ type Mail struct {
 	// Problem is the latest reason why it has not gone.
 	Problem    string
 	ProviderID string
+	// Reported says that Delivery is the provider's word on a mail that it took.
+	Reported bool
 	// HandedOverAt is when the provider first took it, or may have.
 	HandedOverAt time.Time
 }
@@ -100,9 +105,28 @@ func (a *Attempt) MarkGivenUp(problem string, inDoubt bool, now time.Time) {
 	}
 }
 
+// Report takes in the provider's word on the mail. Reports come in any order,
+// so bad news stands over good, and both over Sent.
+func (a *Attempt) Report(delivery Delivery, problem string, at time.Time) {
+	if a.Mail.HandedOverAt.IsZero() {
+		a.Mail.HandedOverAt = at
+	}
+	if !a.Mail.Reported || a.Mail.Delivery == Sent || a.Mail.Delivery == Delivered && delivery != Sent {
+		a.Mail.Delivery, a.Mail.Problem, a.Mail.Reported = delivery, problem, true
+	}
+}
+
 func (a *Attempt) markDelivery(delivery Delivery, problem string, handedOver bool, now time.Time) {
-	a.Mail.Delivery, a.Mail.Problem = delivery, problem
+	// A report can come before the provider's own answer does.
+	if !a.Mail.Reported {
+		a.Mail.Delivery, a.Mail.Problem = delivery, problem
+	}
 	if handedOver && a.Mail.HandedOverAt.IsZero() {
 		a.Mail.HandedOverAt = now
 	}
+}
+
+// MayHaveArrived reports whether a reader could hold the mail.
+func (a *Attempt) MayHaveArrived() bool {
+	return !a.Mail.HandedOverAt.IsZero() && a.Mail.Delivery != Bounced && a.Mail.Delivery != Failed
 }

@@ -19,8 +19,12 @@ type Process struct {
 type commands struct {
 	JSON bool `help:"Print JSON, for programs."`
 
-	Serve   serveCommand   `cmd:"" help:"Run the server. With nothing set, it uses SQLite and catches mail in a local inbox."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Serve     serveCommand     `cmd:"" help:"Run the server. With nothing set, it uses SQLite and catches mail in a local inbox."`
+	Proof     proofCommand     `cmd:"" help:"Print the proof of an address's consent."`
+	Erase     eraseCommand     `cmd:"" help:"Erase a person here and at Resend, and print a receipt."`
+	Ledger    ledgerCommands   `cmd:"" help:"Work with the consent ledger."`
+	Reconcile reconcileCommand `cmd:"" help:"Compare Resend with the ledger, and mend what differs."`
+	Version   versionCommand   `cmd:"" help:"Print the version."`
 }
 
 // Run runs one command and returns the exit code: 1 if it failed, 2 if it was misused.

@@ -1,19 +1,11 @@
 package cli
 
-import (
-	"encoding/json"
-	"fmt"
-	"runtime/debug"
-)
+import "runtime/debug"
 
 type versionCommand struct{}
 
 func (versionCommand) Run(root *commands, process *Process) error {
-	if root.JSON {
-		return json.NewEncoder(process.Stdout).Encode(map[string]string{"version": version()})
-	}
-	_, err := fmt.Fprintln(process.Stdout, "assent", version())
-	return err
+	return root.print(process, map[string]string{"version": version()}, "assent "+version()+"\n")
 }
 
 // version is what the Go toolchain stamped into the binary.

@@ -30,7 +30,9 @@ type Config struct {
 	SMTPURL string
 	Resend  Resend
 
-	Name           string
+	Name string
+	// RecordIPs keeps the IP addresses of signups and confirmations, as evidence.
+	RecordIPs      bool
 	TrustedProxies []netip.Prefix
 	ClientIPHeader string
 	// AllowedOrigins are spelled as browsers send them: scheme://host[:port], lower case.
@@ -58,6 +60,8 @@ type Resend struct {
 	APIKey        string
 	WebhookSecret string
 	BaseURL       string
+	// ReconcileEvery is the time from the end of one reconciliation to the next.
+	ReconcileEvery time.Duration
 }
 
 // List is a newsletter and the words that a reader agrees to.
@@ -91,3 +95,6 @@ type Limits struct {
 	SurgePerHour  int
 	Challenge     string
 }
+
+// IsSynced reports whether the list has a place at Resend.
+func (l List) IsSynced() bool { return l.ResendTopicID != "" || l.ResendSegmentID != "" }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -21,5 +22,11 @@ func (l *loader) readDatabase() {
 	// A generated key would differ between replicas, and die with its container.
 	if isPostgres && !l.env.hasSecret(varSecretKey) {
 		l.refuse(varSecretKey, "required with PostgreSQL; make one with `openssl rand -hex 32`, give it to every replica and keep a copy")
+	}
+}
+
+func (l *loader) requireDatabase() {
+	if _, err := os.Stat(l.config.SQLitePath()); err != nil && !l.env.hasSecret(varDatabaseURL) {
+		l.refuse("ASSENT_DATA_DIR", "there is no database at %s; run this with the server's settings, in the server's folder", l.config.SQLitePath())
 	}
 }

@@ -7,7 +7,9 @@ const defaultLinkLifetime = 30 * time.Minute
 // defaults are the config file's. The environment's are in its struct tags.
 func defaults() *Config {
 	return &Config{
-		Name: "Assent",
+		Name:      "Assent",
+		RecordIPs: true,
+		Resend:    Resend{ReconcileEvery: 24 * time.Hour},
 		Lists: []List{{
 			Key:           "weekly",
 			Name:          "The Weekly",

@@ -11,7 +11,12 @@ import (
 //
 // Keys that were not supplied are read from the data folder, or generated
 // there. A refused start writes nothing.
-func Load(environ map[string]string) (*Config, error) {
+func Load(environ map[string]string) (*Config, error) { return load(environ, false) }
+
+// LoadExisting is Load for a command that works on what a server has stored. It makes nothing.
+func LoadExisting(environ map[string]string) (*Config, error) { return load(environ, true) }
+
+func load(environ map[string]string, existing bool) (*Config, error) {
 	l := &loader{config: defaults()}
 	if err := l.readEnvironment(environ); err != nil {
 		return nil, err
@@ -21,8 +26,14 @@ func Load(environ map[string]string) (*Config, error) {
 	l.readSender(originKnown)
 	l.readDatabase()
 	l.readKeys()
+	if existing {
+		l.requireDatabase()
+	}
 	if len(l.problems) > 0 {
 		return nil, l.problems
+	}
+	if existing {
+		return l.config, nil
 	}
 	if err := l.generateMissingKeys(); err != nil {
 		return nil, err

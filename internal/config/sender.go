@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/base64"
 	"net/mail"
+	"slices"
 	"strings"
 )
 
@@ -19,9 +20,6 @@ func (l *loader) readSender(originKnown bool) {
 		l.refuse("ASSENT_MAIL", "its only value is capture; unset it to send by ASSENT_SMTP_URL or ASSENT_RESEND_API_KEY")
 	case l.env.hasSecret(varSMTPURL):
 		l.config.Sender = SenderSMTP
-		if l.env.hasSecret(varResendAPIKey) {
-			l.warn(varResendAPIKey, "%s while ASSENT_SMTP_URL carries the mail", noEffect)
-		}
 	case l.env.hasSecret(varResendAPIKey):
 		l.config.Sender = SenderResend
 	case !originKnown:
@@ -65,12 +63,10 @@ func (l *loader) readResend() {
 	}
 
 	resend.WebhookSecret = l.readSecret(varResendWebhookSecret)
-	if resend.WebhookSecret != "" {
-		if !isWebhookSecret(resend.WebhookSecret) {
-			l.refuse(varResendWebhookSecret, "must be whsec_ followed by base64; copy it from the webhook's page at Resend")
-		}
-		l.warn(varResendWebhookSecret, noEffect)
+	if resend.WebhookSecret != "" && !isWebhookSecret(resend.WebhookSecret) {
+		l.refuse(varResendWebhookSecret, "must be whsec_ followed by base64; copy it from the webhook's page at Resend")
 	}
+	l.checkSync()
 
 	base, err := parseBaseURL(l.env.ResendBaseURL)
 	if err != nil {
@@ -78,6 +74,19 @@ func (l *loader) readResend() {
 		return
 	}
 	resend.BaseURL = base.String()
+}
+
+// checkSync warns of a sync that is half set up.
+func (l *loader) checkSync() {
+	hasKey, synced := l.env.hasSecret(varResendAPIKey), slices.ContainsFunc(l.config.Lists, List.IsSynced)
+	switch {
+	case synced && !hasKey:
+		l.warn(varResendAPIKey, "not set, so no list is synced to its topic or segment")
+	case synced && !l.env.hasSecret(varResendWebhookSecret):
+		l.warn(varResendWebhookSecret, "not set, so opt-outs at Resend are heard of only by reconciliation, and bounces not at all")
+	case !synced && hasKey && l.env.hasSecret(varSMTPURL):
+		l.warn(varResendAPIKey, "has no effect: ASSENT_SMTP_URL carries the mail, and no list has a resend_topic_id or resend_segment_id")
+	}
 }
 
 // isWebhookSecret checks the form that Standard Webhooks and Svix share.

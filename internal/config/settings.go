@@ -6,14 +6,19 @@ import (
 	"time"
 )
 
-// minLinkLifetime is short enough for a test of expiry.
-const minLinkLifetime = time.Second
+// These are short enough for a test.
+const (
+	minLinkLifetime      = time.Second
+	minReconcileInterval = time.Second
+)
 
 var listKey = regexp.MustCompile(`^[a-z0-9_-]+$`)
 
 // readSettings lays the config file over the defaults in c.
 func readSettings(top *table, c *Config) {
 	top.line("name", &c.Name)
+	top.boolean("record_ips", &c.RecordIPs)
+	top.duration("reconcile_every", &c.Resend.ReconcileEvery, minReconcileInterval)
 	readProxies(top, c)
 	readAllowedOrigins(top, c)
 	readLists(top, c)
@@ -32,6 +37,9 @@ func readLists(top *table, c *Config) {
 		list := readList(t)
 		if list.Key != "" && slices.ContainsFunc(c.Lists, func(other List) bool { return other.Key == list.Key }) {
 			t.refuse("key", "an earlier list is also %q; give each list its own key", list.Key)
+		}
+		if list.ResendTopicID != "" && slices.ContainsFunc(c.Lists, func(other List) bool { return other.ResendTopicID == list.ResendTopicID }) {
+			t.refuse("resend_topic_id", "an earlier list has this topic, so leaving one would leave both; give each list its own")
 		}
 		c.Lists = append(c.Lists, list)
 	}
@@ -52,14 +60,11 @@ func readList(t *table) List {
 	t.url("pending_url", &list.PendingURL)
 	t.url("confirmed_url", &list.ConfirmedURL)
 
-	unused := func(key string, target *string) {
-		if t.text(key, target) {
-			t.warnNoEffect(key)
-		}
+	t.line("resend_topic_id", &list.ResendTopicID)
+	t.line("resend_segment_id", &list.ResendSegmentID)
+	if t.text("welcome_template", &list.WelcomeTemplate) {
+		t.warnNoEffect("welcome_template")
 	}
-	unused("resend_topic_id", &list.ResendTopicID)
-	unused("resend_segment_id", &list.ResendSegmentID)
-	unused("welcome_template", &list.WelcomeTemplate)
 	return list
 }
 

@@ -94,6 +94,14 @@ func (t *table) url(key string, target *string) {
 	}
 }
 
+func (t *table) boolean(key string, target *bool) {
+	if value, ok := t.get(key); ok {
+		if *target, ok = value.(bool); !ok {
+			t.refuse(key, "must be true or false, without quotes")
+		}
+	}
+}
+
 func (t *table) count(key string, target *int) bool {
 	value, ok := t.get(key)
 	if !ok {

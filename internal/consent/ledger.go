@@ -72,7 +72,7 @@ func (s *Subscriber) OptOut(list, source string, now time.Time) (events []Event,
 		covered = []*Subscription{s.ensureSubscription(list)}
 	}
 	for _, subscription := range covered {
-		if subscription.OpenSignup != uuid.Nil {
+		if subscription.IsOpen() {
 			cancelled = append(cancelled, subscription.OpenSignup)
 		} else if subscription.Status == Unsubscribed {
 			continue
@@ -81,13 +81,14 @@ func (s *Subscriber) OptOut(list, source string, now time.Time) (events []Event,
 		subscription.settle(Unsubscribed)
 	}
 	if changed {
+		s.Contact.FlagOwed = s.Contact.FlagOwed || list == ""
 		events = append(events, s.append(Event{Action: OptOut, List: list, Source: source, OccurredAt: now}))
 	}
 	return events, cancelled
 }
 
 func (s *Subscription) settle(status Status) {
-	s.Status, s.OpenSignup, s.SyncOwed = status, uuid.Nil, true
+	s.Status, s.OpenSignup, s.Sync = status, uuid.Nil, Sync{EchoUntil: s.Sync.EchoUntil}
 }
 
 func (s *Subscriber) append(event Event) Event {

@@ -51,7 +51,7 @@ func (s *Subscriber) Due(asked []attempt.Wording, cooldown time.Duration, now ti
 func (s *Subscriber) Open(signup *attempt.Attempt) (replaced []uuid.UUID) {
 	for _, wording := range signup.Lists {
 		subscription := s.ensureSubscription(wording.List)
-		if subscription.OpenSignup != uuid.Nil {
+		if subscription.IsOpen() {
 			replaced = append(replaced, subscription.OpenSignup)
 		}
 		subscription.OpenSignup, subscription.MailedAt = signup.ID, signup.RequestedAt

@@ -18,11 +18,13 @@ type Subscriber struct {
 	FirstName string
 	// Unsubscribed is the global opt-out.
 	Unsubscribed bool
-	// Suppressed says why the address must get no mail, or is empty.
-	Suppressed string
+	// Suppressed is empty unless the address must get no mail.
+	Suppressed          Suppression
+	SuppressionLiftedAt time.Time
 	// LedgerLength is the number of its consent events.
 	LedgerLength int
 	CreatedAt    time.Time
+	Contact      Contact
 
 	Subscriptions []*Subscription
 }
@@ -55,9 +57,11 @@ type Subscription struct {
 	OpenSignup uuid.UUID
 	// MailedAt is when a mail was last asked for, for the cooldown.
 	MailedAt time.Time
-	// SyncOwed is set by each change that Resend has to hear of.
-	SyncOwed bool
+	Sync     Sync
 }
+
+// IsOpen reports whether a signup waits for its answer.
+func (s *Subscription) IsOpen() bool { return s.OpenSignup != uuid.Nil }
 
 // Subscription returns the subscription to a list, or nil.
 func (s *Subscriber) Subscription(list string) *Subscription {

@@ -29,7 +29,7 @@ type Courier struct {
 func (c *Courier) worker(running, inHand int, sources ...outbox.Source) *outbox.Worker {
 	return &outbox.Worker{
 		Queue: c.Queue, Sources: sources, Running: running, InHand: inHand,
-		Wake: c.Service.MailQueued(), Grace: grace, Log: c.Log,
+		Wake: c.Service.Queued(service.MailJob), Grace: grace, Log: c.Log,
 	}
 }
 

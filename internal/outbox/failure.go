@@ -16,6 +16,9 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Reason }
 
+// IsFinal reports whether another try would fare no better.
+func (f *Failure) IsFinal() bool { return f.Verdict == Refused || f.Verdict == Broken }
+
 // Verdict sorts failures by what they call for.
 type Verdict string
 

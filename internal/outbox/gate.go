@@ -24,7 +24,7 @@ func (g *gate) observe(failure *Failure, now time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	switch {
-	case failure == nil || failure.Verdict == Refused || failure.Verdict == Broken || failure.Verdict == Deferred:
+	case failure == nil || failure.IsFinal() || failure.Verdict == Deferred:
 		// The provider answered for this job alone, so it is up.
 		g.failures, g.shutUntil = 0, time.Time{}
 	case now.Before(g.shutUntil):

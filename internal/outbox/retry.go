@@ -43,7 +43,7 @@ func Release(job *store.Job, outcome Outcome, now time.Time) {
 	failure := outcome.Failure
 	job.InDoubt, job.Problem = job.InDoubt || failure.InDoubt, failure.Reason
 	job.RunAt = now.Add(failure.wait(job.Tries))
-	if failure.Verdict == Broken || failure.Verdict == Refused {
+	if failure.IsFinal() {
 		job.State = store.Dead
 	}
 }

@@ -18,6 +18,9 @@ type body struct {
 	Website string `json:"website"`
 	Code    string `json:"code"`
 	Attempt string `json:"attempt"`
+	// These come only from forms, to the preference page.
+	oneClick bool
+	action   string
 }
 
 func isForm(r *http.Request) bool {
@@ -64,6 +67,7 @@ func (b *body) readForm(r *http.Request) error {
 	form := r.PostForm
 	b.Email, b.FirstName, b.Locale, b.Source = form.Get("email"), form.Get("first_name"), form.Get("locale"), form.Get("source")
 	b.Website, b.Code, b.Attempt = form.Get("website"), form.Get("code"), form.Get("attempt")
+	b.oneClick, b.action = strings.EqualFold(form.Get("List-Unsubscribe"), "One-Click"), form.Get("action")
 	b.Lists = slices.DeleteFunc(slices.Concat(form["list"], form["lists"], form["lists[]"]), func(key string) bool { return key == "" })
 	// Some frameworks send a hidden "0" ahead of the checkbox's own value.
 	b.Consent = slices.ContainsFunc(form["consent"], func(value string) bool {

@@ -67,7 +67,7 @@ func (f flow) renew(w http.ResponseWriter, r *http.Request) {
 		redirect(w, f.url("invalid?why="+string(view.Expired)))
 		return
 	}
-	link, err := f.Service.Renew(r.Context(), id)
+	link, err := f.Service.Renew(r.Context(), id, f.Proxies.ClientIP(r).String())
 	if err != nil || link.Standing != consent.Renewable {
 		f.leadOn(w, r, link, err)
 		return

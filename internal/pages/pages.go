@@ -74,6 +74,9 @@ func Register(mux *http.ServeMux, options Options) *Pages {
 		mux.HandleFunc("GET "+path+"/invalid", f.showInvalid)
 	}
 
+	mux.HandleFunc("GET /u/{signed}", p.showPreferences)
+	mux.HandleFunc("POST /u/{signed}", p.changePreferences)
+
 	if p.Inbox != nil {
 		mux.HandleFunc("GET /inbox", p.signedIn(p.showInbox))
 		mux.HandleFunc("GET /inbox/{id}/html", p.signedIn(p.showMail))

@@ -44,7 +44,7 @@ func (p *Pages) subscribe(w http.ResponseWriter, r *http.Request) {
 func (p *Pages) resend(w http.ResponseWriter, r *http.Request) {
 	b, err := readBody(w, r)
 	if err == nil && b.Website == "" {
-		err = p.Service.Resend(r.Context(), b.Email, b.ListKeys())
+		err = p.Service.Resend(r.Context(), b.Email, b.ListKeys(), p.Proxies.ClientIP(r).String())
 	}
 	p.answerSignup(w, r, &b, err)
 }

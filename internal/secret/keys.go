@@ -22,6 +22,7 @@ type Keys struct {
 	sealing     cipher.AEAD
 	code        []byte
 	fingerprint []byte
+	unsubscribe []byte
 }
 
 // NewDataKey returns a fresh data key, wrapped by secretKey.
@@ -52,7 +53,7 @@ func wrap(dataKey []byte, secretKey string) []byte {
 func derive(root []byte) *Keys {
 	key := func(use string) []byte { return must(hkdf.Key(sha256.New, root, nil, "assent "+use, 32)) }
 	// XChaCha20's nonce is long enough to be random for ever, under a key that never changes.
-	return &Keys{must(chacha20poly1305.NewX(key("sealing"))), key("code"), key("fingerprint")}
+	return &Keys{must(chacha20poly1305.NewX(key("sealing"))), key("code"), key("fingerprint"), key("unsubscribe")}
 }
 
 // must is for calls that fail only on a wrong key size.
@@ -88,7 +89,7 @@ func (k *Keys) CodeDigest(attemptID [16]byte, code string) []byte {
 	return keyedDigest(k.code, append(attemptID[:], code...))
 }
 
-// Fingerprint stands for an address key in logs.
+// Fingerprint stands for an address key in logs, and after an erasure.
 func (k *Keys) Fingerprint(addressKey string) string {
 	return hex.EncodeToString(keyedDigest(k.fingerprint, []byte(addressKey))[:8])
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"log/slog"
 	"net/url"
+	"sync"
+	"time"
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
@@ -13,16 +15,20 @@ import (
 	"github.com/assent-mail/assent/internal/mail/inbox"
 	"github.com/assent-mail/assent/internal/mail/smtp"
 	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/projection"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// delivery is the outbox's worker and the sender that the settings chose.
+// delivery is the outbox's workers, and the sender that the settings chose.
 type delivery struct {
 	worker *outbox.Worker
 	inbox  *inbox.Inbox
 	smtp   *smtp.Sender
+	// projection is nil unless a list is synced.
+	projection     *projection.Projection
+	reconcileEvery time.Duration
 }
 
 func (s *Server) newDelivery(cfg *config.Config, db store.Store, keys *secret.Keys, version string, log *slog.Logger) (d *delivery, err error) {
@@ -36,7 +42,11 @@ func (s *Server) newDelivery(cfg *config.Config, db store.Store, keys *secret.Ke
 		}
 	}
 
-	d = &delivery{}
+	d = &delivery{reconcileEvery: cfg.Resend.ReconcileEvery}
+	client := newResendClient(cfg, version, 1)
+	if len(s.service.Targets()) > 0 {
+		d.projection = projection.New(s.service, db, client, log)
+	}
 	switch cfg.Sender {
 	case config.SenderCapture:
 		d.inbox = inbox.New(db, keys)
@@ -47,12 +57,22 @@ func (s *Server) newDelivery(cfg *config.Config, db store.Store, keys *secret.Ke
 		}
 		d.worker = c.OneByOne(d.smtp, d.smtp.Connections())
 	case config.SenderResend:
-		d.worker = c.ThroughResend(resend.New(resend.Options{APIKey: cfg.Resend.APIKey, BaseURL: cfg.Resend.BaseURL, UserAgent: "assent/" + version}))
+		d.worker = c.ThroughResend(client)
 	}
 	return d, nil
 }
 
+func newResendClient(cfg *config.Config, version string, rateShare float64) *resend.Client {
+	return resend.New(resend.Options{APIKey: cfg.Resend.APIKey, BaseURL: cfg.Resend.BaseURL, UserAgent: "assent/" + version, RateShare: rateShare})
+}
+
 func (d *delivery) run(ctx context.Context) {
+	var syncing sync.WaitGroup
+	defer syncing.Wait()
+	if d.projection != nil {
+		syncing.Go(func() { d.projection.Sync(ctx) })
+		syncing.Go(func() { d.projection.ReconcileEvery(ctx, d.reconcileEvery) })
+	}
 	d.worker.Run(ctx)
 	if d.smtp != nil {
 		d.smtp.Close()

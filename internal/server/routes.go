@@ -11,6 +11,8 @@ import (
 	"github.com/assent-mail/assent/internal/api"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/pages"
+	"github.com/assent-mail/assent/internal/projection"
+	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/web"
 )
@@ -21,11 +23,19 @@ func (s *Server) routes(cfg *config.Config, keys *secret.Keys, version string, l
 		return nil, fmt.Errorf("client_ip_header: %w", err)
 	}
 	mux, inbox := http.NewServeMux(), s.delivery.inbox
-	api.Register(mux, api.Options{Service: s.service, Inbox: inbox, Key: cfg.APIKey, Origin: s.Origin.String(), Version: version, Log: log})
+	api.Register(mux, api.Options{Service: s.service, Inbox: inbox, Key: cfg.APIKey, Origin: s.Origin.String(), SiteName: cfg.Name, Version: version, Log: log})
 	public := pages.Register(mux, pages.Options{Service: s.service, Keys: keys, Inbox: inbox, Origin: s.Origin, Config: cfg, Proxies: proxies, Log: log})
 	if inbox != nil {
 		s.InboxLink = public.InboxLink()
 	}
+
+	webhook := &projection.Webhook{Service: s.service, Log: log}
+	if cfg.Resend.WebhookSecret != "" {
+		if webhook.Verifier, err = resend.NewWebhookVerifier(cfg.Resend.WebhookSecret); err != nil {
+			return nil, fmt.Errorf("ASSENT_RESEND_WEBHOOK_SECRET: %w", err)
+		}
+	}
+	mux.Handle("POST /webhooks/resend", webhook)
 
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte("ok\n")) })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/service"
 )
 
@@ -15,9 +16,12 @@ func serviceSettings(cfg *config.Config, origin *url.URL) service.Settings {
 		OnNewKey:             attempt.Policy(cfg.Verification.OnNewKey),
 		VerificationLifetime: cfg.Verification.LinkLifetime,
 		ReturnOrigins:        append([]string{origin.Scheme + "://" + origin.Host}, cfg.AllowedOrigins...),
-		SyncToResend:         cfg.Resend.APIKey != "",
+		RecordIPs:            cfg.RecordIPs,
 	}
 	for _, list := range cfg.Lists {
+		if list.IsSynced() && cfg.Resend.APIKey != "" {
+			settings.Targets = append(settings.Targets, contact.Target{List: list.Key, Topic: list.ResendTopicID, Segment: list.ResendSegmentID})
+		}
 		settings.Lists = append(settings.Lists, service.List{
 			LinkLifetime: list.LinkLifetime,
 			Wording: attempt.Wording{

@@ -20,7 +20,7 @@ const BatchJob store.JobKind = "batch"
 // Resend forgets an idempotency key after 24 hours, and would then send again.
 const batchKeyLife = 20 * time.Hour
 
-var errLeaseLost = errors.New("another worker has taken the mail")
+var errLeaseLost = errors.New("another worker has taken the job")
 
 // Batch is one request to Resend, for one mail or many. Its members and bytes
 // are stored before the first try, so that every retry repeats them exactly.
@@ -147,7 +147,7 @@ func (s *Service) openBatch(ctx context.Context, job *store.Job) (*Batch, error)
 func (s *Service) SettleBatch(ctx context.Context, batch *Batch, providerIDs []string, outcome outbox.Outcome) error {
 	return s.settle(ctx, batch.scope(), outcome, func(st *state) {
 		if outcome.Succeeded() {
-			st.Finished = append(st.Finished, batch.Job.ID)
+			st.finish(batch.Job.ID)
 			for i, member := range batch.Members {
 				providerID := ""
 				if len(providerIDs) == len(batch.Members) {
@@ -179,9 +179,9 @@ func (st *state) releaseBatch(batch *Batch, job *store.Job, outcome outbox.Outco
 	case outcome.Untried:
 	case hopeless && job.InDoubt:
 		// Under a new key its mails might go twice.
-		st.Finished = append(st.Finished, job.ID)
+		st.finish(job.ID)
 		for _, member := range batch.Members {
-			st.Finished = append(st.Finished, member.JobID)
+			st.finish(member.JobID)
 		}
 		st.eachAttempt(batch, func(a *attempt.Attempt) { a.MarkGivenUp(job.Problem, true, st.Now) })
 	case hopeless && len(batch.Members) > 1:
@@ -206,7 +206,7 @@ func (st *state) eachAttempt(batch *Batch, change func(*attempt.Attempt)) {
 
 // dissolve ends a batch that certainly was not sent, and gives each member the outcome as its own.
 func (st *state) dissolve(batch *Batch, outcome outbox.Outcome) (members []*store.Job) {
-	st.Finished = append(st.Finished, batch.Job.ID)
+	st.finish(batch.Job.ID)
 	for _, member := range batch.Members {
 		if job := st.Jobs[member.JobID]; job != nil {
 			job.BatchID = uuid.Nil

@@ -23,12 +23,15 @@ type command struct {
 // committer is the group commit: commands that arrive while a transaction is in flight share the next one.
 type committer struct {
 	*grouper[*command]
-	store      store.Store
-	mailQueued chan struct{}
+	store  store.Store
+	queued map[store.JobKind]chan struct{}
 }
 
 func startCommitter(db store.Store) *committer {
-	c := &committer{store: db, mailQueued: make(chan struct{}, 1)}
+	c := &committer{store: db, queued: map[store.JobKind]chan struct{}{}}
+	for _, kind := range []store.JobKind{MailJob, OptOutJob, OptInJob} {
+		c.queued[kind] = make(chan struct{}, 1)
+	}
 	c.grouper = startGrouper(c.commit, func(cmd *command) int { return max(len(cmd.scope.Locks), 1) })
 	return c
 }
@@ -38,6 +41,11 @@ func (c *committer) run(ctx context.Context, scope store.Scope, apply func(*stat
 	cmd := &command{scope: scope, apply: apply}
 	err := c.do(ctx, cmd)
 	return cmp.Or(err, cmd.err)
+}
+
+// runAlone is run in a transaction that no other command shares.
+func (c *committer) runAlone(scope store.Scope, apply func(*state)) error {
+	return c.transact([]*command{{scope: scope, apply: apply}})
 }
 
 // commit retries one by one the commands of a group that certainly rolled
@@ -72,11 +80,14 @@ func (c *committer) transact(group []*command) error {
 		}
 		return nil
 	})
-	if err == nil && shared.mailQueued {
+	if err != nil {
+		return err
+	}
+	for _, kind := range shared.queued {
 		select {
-		case c.mailQueued <- struct{}{}:
+		case c.queued[kind] <- struct{}{}:
 		default:
 		}
 	}
-	return err
+	return nil
 }

@@ -31,14 +31,14 @@ func (s *Service) Confirm(ctx context.Context, flow attempt.Flow, session Sessio
 	var link *Link
 	var refusal error
 	var consumed bool
-	err = s.commits.run(ctx, ownerScope(found), func(st *state) {
+	err = s.commits.run(ctx, s.ownerScope(found), func(st *state) {
 		switch a := st.Attempts[found.ID]; {
 		case a == nil:
 			refusal = ErrNotFound
 		case !st.Now.Before(session.Deadline):
 			refusal = ErrSessionEnded
 		default:
-			refusal, consumed = nil, s.consume(st, a, attempt.Answer{Method: attempt.ByLink, IP: ip}) == nil
+			refusal, consumed = nil, s.consume(st, a, attempt.Answer{Method: attempt.ByLink, IP: s.evidence(ip)}) == nil
 			link = newLink(a, st.Subscribers[a.Address.Key], st.Now)
 		}
 	})
@@ -69,7 +69,7 @@ func (s *Service) ConfirmByCode(ctx context.Context, flow attempt.Flow, email, c
 		}
 	}
 	scope := subscriberScope(from)
-	scope.Add(new(ownerScope(live...)))
+	scope.Add(new(s.ownerScope(live...)))
 
 	var link *Link
 	var consumed bool
@@ -82,7 +82,7 @@ func (s *Service) ConfirmByCode(ctx context.Context, flow attempt.Flow, email, c
 		}
 		link = nil
 		if a := attempt.MatchCode(tries, st.Now); a != nil {
-			consumed = s.consume(st, a, attempt.Answer{Method: attempt.ByCode, IP: ip}) == nil
+			consumed = s.consume(st, a, attempt.Answer{Method: attempt.ByCode, IP: s.evidence(ip)}) == nil
 			link = newLink(a, st.Subscribers[from.Key], st.Now)
 		} else {
 			st.note(store.CodeRefused, from, string(flow))
@@ -110,7 +110,9 @@ func (s *Service) consume(st *state, a *attempt.Attempt, answer attempt.Answer) 
 		return err
 	}
 	if a.Flow == attempt.Newsletter {
-		s.record(st, st.Subscribers[a.Address.Key].Confirm(a, st.Now))
+		subscriber := st.Subscribers[a.Address.Key]
+		st.record(subscriber.Confirm(a, st.Now))
+		s.queueSync(st, subscriber)
 	} else {
 		attempt.EndCoexisting(st.attemptsOfUser(a.UserID), st.Now)
 	}

@@ -32,3 +32,11 @@ type MailboxLimitError struct {
 }
 
 func (e *MailboxLimitError) Error() string { return "this mailbox has had its mails for the day" }
+
+// unlessNotFound is for reads where nothing is an answer too.
+func unlessNotFound(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}

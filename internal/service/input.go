@@ -75,6 +75,11 @@ func (s *Service) wordings(keys []string) (asked []attempt.Wording, err error) {
 	return asked, nil
 }
 
+func (s *Service) checkList(key string) error {
+	_, err := s.wordings([]string{key})
+	return err
+}
+
 func (s *Service) list(key string) *List {
 	for i := range s.settings.Lists {
 		if s.settings.Lists[i].Wording.List == key {

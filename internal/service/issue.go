@@ -47,11 +47,10 @@ func payloadPurpose(subject uuid.UUID) string { return "payload " + subject.Stri
 func (st *state) issue(d *draft, flow attempt.Flow, request attempt.Request, lifetime time.Duration) *attempt.Attempt {
 	a := attempt.Issue(d.id, flow, request, d.credentials, d.mail, lifetime, st.Now)
 	st.Attempts[a.ID] = a
-	st.Jobs[a.Mail.EventID] = &store.Job{
+	st.queue(&store.Job{
 		ID: a.Mail.EventID, Kind: MailJob, SubjectID: a.ID, Payload: d.payload,
 		CreatedAt: a.RequestedAt, State: store.Ready, RunAt: a.RequestedAt,
-	}
-	st.mailQueued = true
+	})
 	return a
 }
 

@@ -60,7 +60,7 @@ func (s *Service) retire(ctx context.Context, stale []*DueMail) error {
 	var scope store.Scope
 	for _, mail := range stale {
 		if scope.Jobs = append(scope.Jobs, mail.Job.ID); mail.Attempt != nil {
-			scope.Add(new(ownerScope(mail.Attempt)))
+			scope.Add(new(s.ownerScope(mail.Attempt)))
 		}
 	}
 	var retired []attempt.Attempt
@@ -76,7 +76,7 @@ func (s *Service) retire(ctx context.Context, stale []*DueMail) error {
 				st.release(job, outbox.Outcome{Untried: true})
 				continue
 			}
-			if st.Finished = append(st.Finished, job.ID); a != nil {
+			if st.finish(job.ID); a != nil {
 				a.MarkGivenUp(s.reissueOrDrop(st, a, job), job.InDoubt, st.Now)
 				retired = append(retired, *a)
 			}
@@ -91,7 +91,8 @@ func (s *Service) retire(ctx context.Context, stale []*DueMail) error {
 // reissueOrDrop returns, for the operator, what became of a mail that is not sent.
 func (s *Service) reissueOrDrop(st *state, a *attempt.Attempt, job *store.Job) string {
 	outcome := "its link ended before it could be sent"
-	if a.NextStep(job.InDoubt, st.Now) == attempt.Reissue && st.Subscribers[a.Address.Key].IsOpen(a) {
+	subscriber := st.Subscribers[a.Address.Key]
+	if a.NextStep(job.InDoubt, st.Now) == attempt.Reissue && subscriber.IsOpen(a) && subscriber.Suppressed == "" {
 		st.openSignup(s.newDraft(), a.Request, a.Lifetime())
 		outcome = "it waited too long, so a mail with a new link took its place"
 	}
@@ -141,7 +142,7 @@ func (s *Service) settle(ctx context.Context, scope store.Scope, outcome outbox.
 }
 
 func (st *state) markSent(jobID, attemptID uuid.UUID, providerID string) {
-	st.Finished = append(st.Finished, jobID)
+	st.finish(jobID)
 	if a := st.Attempts[attemptID]; a != nil {
 		a.MarkSent(providerID, st.Now)
 	}
@@ -156,7 +157,7 @@ func (st *state) release(job *store.Job, outcome outbox.Outcome) {
 	}
 	switch outcome.Failure.Verdict {
 	case outbox.Refused:
-		st.Finished = append(st.Finished, job.ID)
+		st.finish(job.ID)
 		a.MarkRefused(job.Problem, job.InDoubt, st.Now)
 	case outbox.Broken:
 		a.MarkGivenUp(job.Problem, job.InDoubt, st.Now)
@@ -167,7 +168,7 @@ func (st *state) release(job *store.Job, outcome outbox.Outcome) {
 
 func (s *Service) logDeliveries(ctx context.Context, attempts []attempt.Attempt) {
 	for i := range attempts {
-		if a := &attempts[i]; a.Mail.Delivery == attempt.Sent {
+		if a := &attempts[i]; a.Mail.Delivery == attempt.Sent || a.Mail.Reported {
 			s.log.LogAttrs(ctx, slog.LevelInfo, "mail sent", s.about(a))
 		} else {
 			s.log.WarnContext(ctx, "mail not sent", s.about(a), "delivery", string(a.Mail.Delivery), "problem", a.Mail.Problem)

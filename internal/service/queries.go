@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/store"
@@ -59,6 +60,36 @@ func (s *Service) SubscriberByEmail(ctx context.Context, email string) (*consent
 // Subscriber reads one subscriber.
 func (s *Service) Subscriber(ctx context.Context, id uuid.UUID) (*consent.Subscriber, error) {
 	return s.store.SubscriberByID(ctx, id)
+}
+
+// Subscribers lists those with a subscription to the list that has the status. Either may be empty.
+func (s *Service) Subscribers(ctx context.Context, list string, status consent.Status, page Page) ([]*consent.Subscriber, error) {
+	if list != "" {
+		if err := s.checkList(list); err != nil {
+			return nil, err
+		}
+	}
+	return s.store.Subscribers(ctx, store.SubscriberFilter{List: list, Status: status}, page)
+}
+
+// Eligibility says, for each address in turn, whether the list's newsletter may go to it.
+func (s *Service) Eligibility(ctx context.Context, list string, emails []string) ([]consent.Eligibility, error) {
+	if err := s.checkList(list); err != nil {
+		return nil, err
+	}
+	keys := make([]string, len(emails))
+	for i, email := range emails {
+		a, _ := address.Parse(email) // a malformed one has no key
+		keys[i] = a.Key
+	}
+	known, err := s.store.SubscribersByKey(ctx, keys)
+	verdicts := make([]consent.Eligibility, len(emails))
+	for i, key := range keys {
+		if verdicts[i] = known[key].EligibilityFor(list); key == "" {
+			verdicts[i] = consent.NotAnAddress
+		}
+	}
+	return verdicts, err
 }
 
 // Ledger reads a subscriber's consent events.

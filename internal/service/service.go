@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -28,8 +29,10 @@ type Settings struct {
 	// ReturnOrigins are the sites that a verification may lead back to.
 	ReturnOrigins []string
 
-	// SyncToResend queues a job for each change of consent.
-	SyncToResend bool
+	// Targets are the lists that are kept in step at Resend.
+	Targets contact.Targets
+	// RecordIPs keeps the IP addresses of signups and confirmations, as evidence.
+	RecordIPs bool
 }
 
 // List is a newsletter.
@@ -68,7 +71,15 @@ func (s *Service) Now() time.Time { return s.store.Now() }
 // Ready reports whether the database can be reached.
 func (s *Service) Ready(ctx context.Context) error { return s.store.Ping(ctx) }
 
-// MailQueued signals after each commit that made mail due.
-func (s *Service) MailQueued() <-chan struct{} { return s.commits.mailQueued }
+// Queued signals after each commit that made a job of this kind due. It has one listener.
+func (s *Service) Queued(kind store.JobKind) <-chan struct{} { return s.commits.queued[kind] }
+
+// evidence is an IP address, where those are kept.
+func (s *Service) evidence(ip string) string {
+	if !s.settings.RecordIPs {
+		return ""
+	}
+	return ip
+}
 
 func newID() uuid.UUID { return uuid.Must(uuid.NewV7()) }

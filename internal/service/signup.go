@@ -40,7 +40,7 @@ func (s *Service) Subscribe(ctx context.Context, signup Signup) error {
 	}
 	lists, err := s.wordings(signup.Lists)
 	request := attempt.Request{
-		Address: to, RequestIP: signup.IP, Locale: signup.Locale,
+		Address: to, RequestIP: s.evidence(signup.IP), Locale: signup.Locale,
 		Lists: lists, Source: signup.Source, FirstName: strings.TrimSpace(signup.FirstName),
 	}
 	if err := cmp.Or(err, checkText("first_name", request.FirstName, maxText),
@@ -58,7 +58,7 @@ func (s *Service) Subscribe(ctx context.Context, signup Signup) error {
 }
 
 // Resend mails a new link for an unconfirmed signup to any of the lists, and ends the old link.
-func (s *Service) Resend(ctx context.Context, email string, lists []string) error {
+func (s *Service) Resend(ctx context.Context, email string, lists []string, ip string) error {
 	to, err := ParseEmail(email)
 	if err != nil {
 		return err
@@ -83,13 +83,13 @@ func (s *Service) Resend(ctx context.Context, email string, lists []string) erro
 		if latest == nil {
 			return nil
 		}
-		return s.repeat(subscriber, latest)
+		return s.repeat(subscriber, latest, ip)
 	})
 }
 
 // Renew mails a new link in place of one that ended unused. The caller has
 // shown that it holds the old one.
-func (s *Service) Renew(ctx context.Context, id uuid.UUID) (*Link, error) {
+func (s *Service) Renew(ctx context.Context, id uuid.UUID, ip string) (*Link, error) {
 	link, err := s.LinkByID(ctx, attempt.Newsletter, id)
 	if err != nil || link.Standing != consent.Renewable {
 		return link, err
@@ -102,14 +102,14 @@ func (s *Service) Renew(ctx context.Context, id uuid.UUID) (*Link, error) {
 		if old == nil || subscriber.StandingOf(old, st.Now) != consent.Renewable {
 			return nil
 		}
-		return s.repeat(subscriber, old)
+		return s.repeat(subscriber, old, ip)
 	})
 }
 
 // repeat asks again what an earlier signup asked, in the words that it showed.
-func (s *Service) repeat(subscriber *consent.Subscriber, earlier *attempt.Attempt) *attempt.Request {
+func (s *Service) repeat(subscriber *consent.Subscriber, earlier *attempt.Attempt, ip string) *attempt.Request {
 	request := earlier.Request
-	request.RequestedAt = time.Time{}
+	request.RequestedAt, request.RequestIP = time.Time{}, s.evidence(ip)
 	request.Lists = slices.DeleteFunc(subscriber.Unanswered(earlier), func(w attempt.Wording) bool { return s.list(w.List) == nil })
 	if len(request.Lists) == 0 {
 		return nil

@@ -1,11 +1,14 @@
 package service
 
 import (
+	"slices"
+
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -13,7 +16,8 @@ import (
 // results of those before it. What a command keeps of it must be a copy.
 type state struct {
 	*store.State
-	mailQueued bool
+	// queued are the kinds of job that have come due.
+	queued []store.JobKind
 }
 
 // A mailbox's lock guards its tally, its subscribers and their signups. A
@@ -24,6 +28,15 @@ func userLock(userID string) string        { return "user " + userID }
 // subscriberScope covers an address's subscriber and open signups.
 func subscriberScope(a address.Address) store.Scope {
 	return store.Scope{Locks: []string{mailboxLock(a)}, Subscribers: []string{a.Key}}
+}
+
+// consentScope adds what a change of consent needs.
+func (s *Service) consentScope(a address.Address) store.Scope {
+	scope := subscriberScope(a)
+	if len(s.settings.Targets) > 0 {
+		scope.SyncJobsOf = scope.Subscribers
+	}
+	return scope
 }
 
 // mailingScope adds what deciding on a new mail to the address needs.
@@ -48,11 +61,11 @@ func attemptScope(attempts ...*attempt.Attempt) (scope store.Scope) {
 }
 
 // ownerScope covers the attempts and the subscriber or user of each.
-func ownerScope(attempts ...*attempt.Attempt) store.Scope {
+func (s *Service) ownerScope(attempts ...*attempt.Attempt) store.Scope {
 	scope := attemptScope(attempts...)
 	for _, a := range attempts {
 		if a.Flow == attempt.Newsletter {
-			scope.Subscribers = append(scope.Subscribers, a.Address.Key)
+			scope.Add(new(s.consentScope(a.Address)))
 		} else {
 			scope.Users = append(scope.Users, a.UserID)
 		}
@@ -111,17 +124,43 @@ func (st *state) leased(claimed *store.Job) *store.Job {
 	return nil
 }
 
-// SyncJob brings Resend up to date with one subscriber. It has the subscriber's
-// ID, so at most one waits for each.
-const SyncJob store.JobKind = "sync"
+// queue adds a job that is due.
+func (st *state) queue(job *store.Job) {
+	st.Jobs[job.ID] = job
+	if !slices.Contains(st.queued, job.Kind) {
+		st.queued = append(st.queued, job.Kind)
+	}
+}
 
-// record appends to the ledger, and queues the sync that this calls for.
-func (s *Service) record(st *state, events []consent.Event) {
+// finish deletes a job. A later command may queue its ID again.
+func (st *state) finish(jobID uuid.UUID) {
+	delete(st.Jobs, jobID)
+	st.Finished = append(st.Finished, jobID)
+}
+
+// record appends to the ledger.
+func (st *state) record(events []consent.Event) {
 	for _, event := range events {
 		event.ID = newID()
 		st.Ledger = append(st.Ledger, event)
-		if id := event.SubscriberID; s.settings.SyncToResend && st.Jobs[id] == nil {
-			st.Jobs[id] = &store.Job{ID: id, Kind: SyncJob, SubjectID: id, CreatedAt: st.Now, State: store.Ready, RunAt: st.Now}
+	}
+}
+
+// optOut is the one way that consent is withdrawn. It needs the subscriber's
+// consentScope, and queueSync after it.
+func (st *state) optOut(subscriber *consent.Subscriber) contact.OptOut {
+	return func(list, source string) {
+		events, cancelled := subscriber.OptOut(list, source, st.Now)
+		st.endAttempts(cancelled, attempt.Cancelled)
+		st.record(events)
+	}
+}
+
+func (st *state) attemptsOfAddress(of address.Address) (found []*attempt.Attempt) {
+	for _, a := range st.Attempts {
+		if a.Address.Key == of.Key {
+			found = append(found, a)
 		}
 	}
+	return found
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 )
 
@@ -17,18 +16,17 @@ func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (
 	}
 	var after *consent.Subscriber
 	var refusal error
-	err = s.commits.run(ctx, subscriberScope(leaver), func(st *state) {
+	err = s.commits.run(ctx, s.consentScope(leaver), func(st *state) {
 		// A list that has left the settings can still be left by its readers.
 		known := st.Subscribers[leaver.Key]
 		if refusal = nil; list != "" && (known == nil || known.Subscription(list) == nil) {
-			if _, refusal = s.wordings([]string{list}); refusal != nil {
+			if refusal = s.checkList(list); refusal != nil {
 				return
 			}
 		}
 		subscriber := st.ensureSubscriber(leaver)
-		events, cancelled := subscriber.OptOut(list, source, st.Now)
-		st.endAttempts(cancelled, attempt.Cancelled)
-		s.record(st, events)
+		st.optOut(subscriber)(list, source)
+		s.queueSync(st, subscriber)
 		after = subscriber.Clone()
 	})
 	if err := cmp.Or(err, refusal); err != nil {

@@ -115,7 +115,7 @@ func (s *Service) consumeVerification(ctx context.Context, found *attempt.Attemp
 	var result attempt.Attempt
 	var refusal error
 	var retry bool
-	err := s.commits.run(ctx, ownerScope(found), func(st *state) {
+	err := s.commits.run(ctx, s.ownerScope(found), func(st *state) {
 		a := st.Attempts[found.ID]
 		if a == nil {
 			refusal = ErrNotFound

@@ -63,3 +63,6 @@ type Job struct {
 	BatchID uuid.UUID
 	Problem string
 }
+
+// IsDead reports whether the job waits for the operator.
+func (j *Job) IsDead() bool { return j.State == Dead }

@@ -16,6 +16,10 @@ type Scope struct {
 
 	// Subscribers are address keys. Each comes with its subscriptions and their open signups.
 	Subscribers []string
+	// SyncJobsOf are address keys. The job with each subscriber's ID is loaded, as Jobs are.
+	SyncJobsOf []string
+	// Webhooks are IDs, to tell which have been seen.
+	Webhooks []string
 	// Users come with their pending attempts, and those under any of IdempotencyKeys.
 	Users           []string
 	IdempotencyKeys []string
@@ -31,6 +35,8 @@ type Scope struct {
 func (s *Scope) Add(other *Scope) {
 	s.Locks = append(s.Locks, other.Locks...)
 	s.Subscribers = append(s.Subscribers, other.Subscribers...)
+	s.SyncJobsOf = append(s.SyncJobsOf, other.SyncJobsOf...)
+	s.Webhooks = append(s.Webhooks, other.Webhooks...)
 	s.Users = append(s.Users, other.Users...)
 	s.IdempotencyKeys = append(s.IdempotencyKeys, other.IdempotencyKeys...)
 	s.Mailboxes = append(s.Mailboxes, other.Mailboxes...)
@@ -50,10 +56,21 @@ type State struct {
 	Tallies map[MailboxFlow]*attempt.Tally
 	Jobs    map[uuid.UUID]*Job
 
-	Ledger []consent.Event
-	Events []Event
+	Ledger   []consent.Event
+	Events   []Event
+	Webhooks map[string]*Webhook
+	Erasures []Erasure
+
+	// Deletions come before all other writes.
 	// Finished jobs are deleted, and their payloads with them. They need not have been loaded.
 	Finished []uuid.UUID
+	Erase    Erase
+}
+
+// Webhook is one that has been taken in.
+type Webhook struct {
+	ID         string
+	ReceivedAt time.Time
 }
 
 // MailboxFlow is what the daily cap counts by.
@@ -80,4 +97,7 @@ const (
 	// SignupSkipped has a consent.Skip as its detail.
 	SignupSkipped EventType = "signup.skipped"
 	CodeRefused   EventType = "code.refused"
+	// SuppressionAdded has the cause as its detail, and SuppressionLifted the operator's reason.
+	SuppressionAdded  EventType = "suppression.added"
+	SuppressionLifted EventType = "suppression.lifted"
 )

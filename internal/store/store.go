@@ -36,6 +36,8 @@ type Store interface {
 	Reader
 	Queue
 	Keyring
+	Marks
+	Eraser
 	Inbox
 }
 
@@ -44,11 +46,18 @@ type Reader interface {
 	// Attempts returns those with one of the IDs or token digests, in any order. One with both comes twice.
 	Attempts(ctx context.Context, ids []uuid.UUID, tokenDigests [][]byte) ([]*attempt.Attempt, error)
 	AttemptsOfUser(ctx context.Context, userID string, page Page) ([]*attempt.Attempt, error)
+	// AttemptsOfAddress are those of both flows, oldest first.
+	AttemptsOfAddress(ctx context.Context, a address.Address) ([]*attempt.Attempt, error)
 	SignupsOfAddress(ctx context.Context, a address.Address, page Page) ([]*attempt.Attempt, error)
 	// LiveAttemptsOfAddress are pending or consumed, and short of their deadline.
 	LiveAttemptsOfAddress(ctx context.Context, a address.Address, flow attempt.Flow, now time.Time) ([]*attempt.Attempt, error)
 	SubscriberByID(ctx context.Context, id uuid.UUID) (*consent.Subscriber, error)
 	SubscriberByAddress(ctx context.Context, a address.Address) (*consent.Subscriber, error)
+	// SubscribersByKey leaves out the address keys that it does not find.
+	SubscribersByKey(ctx context.Context, keys []string) (map[string]*consent.Subscriber, error)
+	Subscribers(ctx context.Context, filter SubscriberFilter, page Page) ([]*consent.Subscriber, error)
+	// Ledgers are whole, by subscriber and then by position.
+	Ledgers(ctx context.Context, subscriberIDs []uuid.UUID) ([]*consent.Event, error)
 	Ledger(ctx context.Context, subscriberID uuid.UUID, afterPosition, limit int) ([]*consent.Event, error)
 	Events(ctx context.Context, subscriberID uuid.UUID, kind EventType, page Page) ([]*Event, error)
 	Job(ctx context.Context, id uuid.UUID) (*Job, error)
@@ -58,6 +67,19 @@ type Reader interface {
 type Page struct {
 	After uuid.UUID
 	Limit int
+}
+
+// SubscriberFilter picks those with a subscription to List that has Status. Either may be empty.
+type SubscriberFilter struct {
+	List   string
+	Status consent.Status
+}
+
+// Marks keep where long work has got to.
+type Marks interface {
+	// Mark is empty for a name that was never set.
+	Mark(ctx context.Context, name string) (string, error)
+	SetMark(ctx context.Context, name, value string) error
 }
 
 // Keyring keeps the wrapped data key.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"math"
 	"net/http"
@@ -49,9 +48,9 @@ func InvalidBody(detail string) *Problem {
 	return NewProblem(http.StatusUnprocessableEntity, "invalid_body", detail)
 }
 
-// TooLarge is the 413 for a body over MaxBody.
+// TooLarge is the 413 for a body over its limit.
 func TooLarge() *Problem {
-	return NewProblem(http.StatusRequestEntityTooLarge, "body_too_large", fmt.Sprintf("The request is larger than %d kB.", MaxBody>>10))
+	return NewProblem(http.StatusRequestEntityTooLarge, "body_too_large", "The request is too large.")
 }
 
 // RetryAfter adds how long the caller should wait.

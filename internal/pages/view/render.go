@@ -18,14 +18,15 @@ type Page interface {
 	templateName() string
 }
 
-func (Signup) templateName() string     { return "signup" }
-func (CheckInbox) templateName() string { return "check_inbox" }
-func (Confirm) templateName() string    { return "confirm" }
-func (Code) templateName() string       { return "code" }
-func (Confirmed) templateName() string  { return "confirmed" }
-func (Invalid) templateName() string    { return "invalid" }
-func (Trouble) templateName() string    { return "trouble" }
-func (Inbox) templateName() string      { return "inbox" }
+func (Signup) templateName() string      { return "signup" }
+func (CheckInbox) templateName() string  { return "check_inbox" }
+func (Confirm) templateName() string     { return "confirm" }
+func (Code) templateName() string        { return "code" }
+func (Confirmed) templateName() string   { return "confirmed" }
+func (Invalid) templateName() string     { return "invalid" }
+func (Trouble) templateName() string     { return "trouble" }
+func (Preferences) templateName() string { return "preferences" }
+func (Inbox) templateName() string       { return "inbox" }
 
 // Renderer writes the pages of one site. It is safe for concurrent use.
 type Renderer struct {
@@ -54,7 +55,7 @@ func New(site Site) *Renderer {
 		buffers:    sync.Pool{New: func() any { return new(bytes.Buffer) }},
 	}
 	// Every page defines "title" and "content", so each needs a set of its own.
-	for _, page := range []Page{Signup{}, CheckInbox{}, Confirm{}, Code{}, Confirmed{}, Invalid{}, Trouble{}, Inbox{}} {
+	for _, page := range []Page{Signup{}, CheckInbox{}, Confirm{}, Code{}, Confirmed{}, Invalid{}, Trouble{}, Inbox{}, Preferences{}} {
 		name := page.templateName()
 		r.templates[name] = template.Must(template.ParseFS(templateFiles,
 			"templates/layout.html", "templates/parts.html", "templates/"+name+".html"))

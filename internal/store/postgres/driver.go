@@ -46,6 +46,9 @@ func (d *driver) Now() time.Time {
 	return time.Now().Add(time.Duration(d.clockAhead.Load())).UTC()
 }
 
+// Scrub leaves it to the server's own vacuum.
+func (d *driver) Scrub(context.Context, []string) error { return nil }
+
 func (d *driver) Close() error {
 	d.pool.Close()
 	return nil
@@ -94,11 +97,11 @@ func (d *driver) Transact(ctx context.Context, locks []string, loads []sqlstore.
 		return err
 	}
 	var writes pgx.Batch
+	for _, deletion := range changes.Deletions {
+		queue(&writes, deletion)
+	}
 	for _, rows := range changes.Rows {
 		d.queueRows(&writes, rows)
-	}
-	for _, statement := range changes.Statements {
-		queue(&writes, statement)
 	}
 	writes.Queue(`COMMIT`)
 	return classify(conn.SendBatch(ctx, &writes).Close())

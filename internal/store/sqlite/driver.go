@@ -57,12 +57,15 @@ func (d *driver) Transact(ctx context.Context, _ []string, loads []sqlstore.Quer
 		if err != nil {
 			return err
 		}
+		if err := d.runAll(changes.Deletions); err != nil {
+			return err
+		}
 		for _, rows := range changes.Rows {
 			if err := d.writeRows(rows); err != nil {
 				return classify(err)
 			}
 		}
-		return d.runAll(changes.Statements)
+		return nil
 	})
 }
 

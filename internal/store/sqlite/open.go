@@ -25,7 +25,7 @@ const (
 
 	// A checkpoint every 16 MB copies a page that changes often only once.
 	writerOptions = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=fullfsync(1)&_pragma=cache_size(-8000)&_pragma=temp_store(MEMORY)" +
+		"&_pragma=fullfsync(1)&_pragma=secure_delete(1)&_pragma=cache_size(-8000)&_pragma=temp_store(MEMORY)" +
 		"&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(33554432)"
 	readerOptions = "_pragma=busy_timeout(5000)&_pragma=query_only(1)&_pragma=temp_store(MEMORY)"
 )

@@ -13,15 +13,15 @@ var selectInbox = `SELECT ` + inbox.selected + ` FROM inbox `
 // Capture implements store.Inbox.
 func (s *Store) Capture(ctx context.Context, mail *store.CapturedMail) error {
 	return s.driver.Write(ctx, Query{
-		SQL:  `INSERT INTO inbox (id, recipient, sealed) VALUES ($1, $2, $3) ON CONFLICT (id) DO NOTHING`,
+		SQL:  `INSERT INTO inbox (id, recipient, taken, sealed) VALUES ($1, $2, false, $3) ON CONFLICT (id) DO NOTHING`,
 		Args: []any{mail.ID, mail.Recipient, mail.Sealed},
 	})
 }
 
 // TakeCaptured implements store.Inbox.
 func (s *Store) TakeCaptured(ctx context.Context, recipient string) (*store.CapturedMail, error) {
-	return first(inbox.all(ctx, s.driver.Write, `UPDATE inbox SET recipient = NULL WHERE id = (
-		SELECT id FROM inbox WHERE recipient = $1 ORDER BY id LIMIT 1 `+s.driver.Dialect().SkipLocked+`)
+	return first(inbox.all(ctx, s.driver.Write, `UPDATE inbox SET taken = true WHERE id = (
+		SELECT id FROM inbox WHERE recipient = $1 AND NOT taken ORDER BY id LIMIT 1 `+s.driver.Dialect().SkipLocked+`)
 		RETURNING `+inbox.selected, recipient))
 }
 

@@ -1,7 +1,9 @@
 package sqlstore
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -33,6 +35,11 @@ func (s *Store) Attempts(ctx context.Context, ids []uuid.UUID, tokenDigests [][]
 // AttemptsOfUser implements store.Reader.
 func (s *Store) AttemptsOfUser(ctx context.Context, userID string, page store.Page) ([]*attempt.Attempt, error) {
 	return attempts.all(ctx, s.driver.Read, pageOf(selectAttempts+`WHERE user_id = $3`), page.After, page.Limit, userID)
+}
+
+// AttemptsOfAddress implements store.Reader.
+func (s *Store) AttemptsOfAddress(ctx context.Context, a address.Address) ([]*attempt.Attempt, error) {
+	return attempts.all(ctx, s.driver.Read, selectAttempts+`WHERE mailbox = $1 AND address_key = $2 ORDER BY created_at`, a.Mailbox(), a.Key)
 }
 
 // SignupsOfAddress implements store.Reader.
@@ -70,6 +77,25 @@ func (s *Store) subscriber(ctx context.Context, where string, arg any) (*consent
 	return first(slices.Collect(maps.Values(found)), err)
 }
 
+// SubscribersByKey implements store.Reader.
+func (s *Store) SubscribersByKey(ctx context.Context, keys []string) (map[string]*consent.Subscriber, error) {
+	found := make(map[string]*consent.Subscriber, len(keys))
+	return found, s.driver.Read(ctx, subscribersInto(found, s.loads.subscribers, keys))
+}
+
+// Subscribers implements store.Reader.
+func (s *Store) Subscribers(ctx context.Context, filter store.SubscriberFilter, page store.Page) ([]*consent.Subscriber, error) {
+	ids, args := `SELECT id FROM subscribers WHERE id > $1 ORDER BY id LIMIT $2`, []any{page.After, page.Limit}
+	if filter != (store.SubscriberFilter{}) {
+		ids = `SELECT DISTINCT subscriber_id FROM subscriptions WHERE subscriber_id > $1
+			AND ($3 = '' OR list = $3) AND ($4 = '' OR status = $4) ORDER BY subscriber_id LIMIT $2`
+		args = append(args, filter.List, string(filter.Status))
+	}
+	found := map[string]*consent.Subscriber{}
+	err := s.driver.Read(ctx, subscribersInto(found, selectSubscribers+`WHERE subscribers.id `+fmt.Sprintf(s.driver.Dialect().InQuery, ids), args...))
+	return slices.SortedFunc(maps.Values(found), func(a, b *consent.Subscriber) int { return bytes.Compare(a.ID[:], b.ID[:]) }), err
+}
+
 // subscribersInto gathers the rows of selectSubscribers by address key, with
 // the subscriptions in the order of their lists.
 func subscribersInto(found map[string]*consent.Subscriber, sql string, args ...any) Query {
@@ -92,6 +118,12 @@ func subscribersInto(found map[string]*consent.Subscriber, sql string, args ...a
 		}
 		return nil
 	}}
+}
+
+// Ledgers implements store.Reader.
+func (s *Store) Ledgers(ctx context.Context, subscriberIDs []uuid.UUID) ([]*consent.Event, error) {
+	return ledger.all(ctx, s.driver.Read, `SELECT `+ledger.selected+` FROM consent_events
+		WHERE subscriber_id `+fmt.Sprintf(s.driver.Dialect().InBytes, "$1")+` ORDER BY subscriber_id, position`, subscriberIDs)
 }
 
 // Ledger implements store.Reader.

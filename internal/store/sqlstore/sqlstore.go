@@ -19,6 +19,8 @@ type Driver interface {
 	// Transact takes the locks, runs the loads, and commits what decide returns.
 	// It fails as store.Store's Transact does.
 	Transact(ctx context.Context, locks []string, loads []Query, decide func(now time.Time) (Changes, error)) error
+	// Scrub is store.Eraser's.
+	Scrub(ctx context.Context, texts []string) error
 	Now() time.Time
 	Dialect() Dialect
 	Close() error
@@ -49,8 +51,8 @@ type Scan func(into ...any) error
 
 // Changes is what a transaction writes, in this order.
 type Changes struct {
-	Rows       []Rows
-	Statements []Query
+	Deletions []Query
+	Rows      []Rows
 }
 
 // Rows are records to insert into one table, or to update in it.

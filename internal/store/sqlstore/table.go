@@ -1,12 +1,8 @@
 package sqlstore
 
 import (
-	"bytes"
 	"context"
-	"slices"
 	"strings"
-
-	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -104,40 +100,5 @@ func first[T any](records []*T, err error) (*T, error) {
 		return nil, store.ErrNotFound
 	default:
 		return records[0], nil
-	}
-}
-
-// tracker remembers records as they were loaded, to write only what is new or changed.
-type tracker[T any] struct {
-	table            *table[T]
-	loaded           map[*T]*T
-	inserts, updates [][]any
-}
-
-func track[T any](t *table[T]) *tracker[T] { return &tracker[T]{table: t, loaded: map[*T]*T{}} }
-
-func (t *tracker[T]) remember(record *T) { t.loaded[record] = new(*record) }
-
-func (t *tracker[T]) save(record *T) {
-	before, wasLoaded := t.loaded[record]
-	if !wasLoaded {
-		t.inserts = append(t.inserts, fieldsOf(record, t.table.inserted))
-		return
-	}
-	for _, c := range t.table.updated {
-		if !sameValue(c.field(before), c.field(record)) {
-			t.updates = append(t.updates, fieldsOf(record, t.table.updated))
-			return
-		}
-	}
-}
-
-func (t *tracker[T]) addTo(changes *Changes) {
-	for _, rows := range []Rows{{&t.table.update, t.updates}, {&t.table.insert, t.inserts}} {
-		if len(rows.Fields) > 0 {
-			// Each table's first column is an ID, and indexes like their keys in order.
-			slices.SortFunc(rows.Fields, func(a, b []any) int { return bytes.Compare(a[0].(*uuid.UUID)[:], b[0].(*uuid.UUID)[:]) })
-			changes.Rows = append(changes.Rows, rows)
-		}
 	}
 }

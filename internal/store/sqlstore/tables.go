@@ -38,6 +38,7 @@ var attempts = newTable("attempts", "", []column[attempt.Attempt]{
 	{"delivery", mutable, func(a *attempt.Attempt) any { return (*string)(&a.Mail.Delivery) }},
 	{"delivery_problem", mutable, func(a *attempt.Attempt) any { return &a.Mail.Problem }},
 	{"provider_id", mutable, func(a *attempt.Attempt) any { return &a.Mail.ProviderID }},
+	{"delivery_reported", mutable, func(a *attempt.Attempt) any { return &a.Mail.Reported }},
 	{"handed_over_at", mutable, func(a *attempt.Attempt) any { return &a.Mail.HandedOverAt }},
 })
 
@@ -48,8 +49,18 @@ var subscribers = newTable("subscribers", "", []column[consent.Subscriber]{
 	{"email", mutable, func(s *consent.Subscriber) any { return &s.Address.Typed }},
 	{"first_name", mutable, func(s *consent.Subscriber) any { return &s.FirstName }},
 	{"unsubscribed", mutable, func(s *consent.Subscriber) any { return &s.Unsubscribed }},
-	{"suppressed", mutable, func(s *consent.Subscriber) any { return &s.Suppressed }},
+	{"suppressed", mutable, func(s *consent.Subscriber) any { return (*string)(&s.Suppressed) }},
+	{"suppression_lifted_at", mutable, func(s *consent.Subscriber) any { return &s.SuppressionLiftedAt }},
 	{"ledger_length", mutable, func(s *consent.Subscriber) any { return &s.LedgerLength }},
+	{"contact_id", mutable, func(s *consent.Subscriber) any { return &s.Contact.ID }},
+	{"other_contact_ids", mutable, func(s *consent.Subscriber) any { return &s.Contact.OtherIDs }},
+	{"flag_owed", mutable, func(s *consent.Subscriber) any { return &s.Contact.FlagOwed }},
+	{"flag_known", mutable, func(s *consent.Subscriber) any { return &s.Contact.FlagKnown }},
+	{"flag_echo_until", mutable, func(s *consent.Subscriber) any { return &s.Contact.FlagEchoUntil }},
+	{"quiet_until", mutable, func(s *consent.Subscriber) any { return &s.Contact.QuietUntil }},
+	{"doubt_until", mutable, func(s *consent.Subscriber) any { return &s.Contact.DoubtUntil }},
+	{"rewrite_owed", mutable, func(s *consent.Subscriber) any { return &s.Contact.RewriteOwed }},
+	{"check_at", mutable, func(s *consent.Subscriber) any { return &s.Contact.CheckAt }},
 })
 
 var subscriptions = newTable("subscriptions", "", []column[consent.Subscription]{
@@ -61,7 +72,10 @@ var subscriptions = newTable("subscriptions", "", []column[consent.Subscription]
 	{"opted_out_at", mutable, func(s *consent.Subscription) any { return &s.OptedOutAt }},
 	{"open_signup", mutable, func(s *consent.Subscription) any { return &s.OpenSignup }},
 	{"mailed_at", mutable, func(s *consent.Subscription) any { return &s.MailedAt }},
-	{"sync_owed", mutable, func(s *consent.Subscription) any { return &s.SyncOwed }},
+	{"synced_topic", mutable, func(s *consent.Subscription) any { return &s.Sync.Topic }},
+	{"synced_segment", mutable, func(s *consent.Subscription) any { return &s.Sync.Segment }},
+	{"sync_tried_at", mutable, func(s *consent.Subscription) any { return &s.Sync.TriedAt }},
+	{"echo_until", mutable, func(s *consent.Subscription) any { return &s.Sync.EchoUntil }},
 })
 
 var ledger = newTable("consent_events", "", []column[consent.Event]{
@@ -88,7 +102,7 @@ var events = newTable("events", "", []column[store.Event]{
 
 var jobs = newTable("jobs", "ON CONFLICT (id) DO NOTHING", []column[store.Job]{
 	{"id", key, func(j *store.Job) any { return &j.ID }},
-	{"kind", fixed, func(j *store.Job) any { return (*string)(&j.Kind) }},
+	{"kind", mutable, func(j *store.Job) any { return (*string)(&j.Kind) }},
 	{"subject_id", fixed, func(j *store.Job) any { return &j.SubjectID }},
 	{"payload", fixed, func(j *store.Job) any { return &j.Payload }},
 	{"created_at", fixed, func(j *store.Job) any { return &j.CreatedAt }},
@@ -105,4 +119,17 @@ var inbox = newTable("inbox", "", []column[store.CapturedMail]{
 	{"id", key, func(m *store.CapturedMail) any { return &m.ID }},
 	{"recipient", fixed, func(m *store.CapturedMail) any { return &m.Recipient }},
 	{"sealed", fixed, func(m *store.CapturedMail) any { return &m.Sealed }},
+})
+
+var webhooks = newTable("webhooks", "", []column[store.Webhook]{
+	{"id", key, func(w *store.Webhook) any { return &w.ID }},
+	{"received_at", fixed, func(w *store.Webhook) any { return &w.ReceivedAt }},
+})
+
+var erasures = newTable("erasures", "", []column[store.Erasure]{
+	{"id", key, func(e *store.Erasure) any { return &e.ID }},
+	{"fingerprint", fixed, func(e *store.Erasure) any { return &e.Fingerprint }},
+	{"erased_at", fixed, func(e *store.Erasure) any { return &e.ErasedAt }},
+	{"subscriber_id", fixed, func(e *store.Erasure) any { return &e.SubscriberID }},
+	{"proof", fixed, func(e *store.Erasure) any { return &e.Proof }},
 })

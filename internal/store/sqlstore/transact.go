@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/google/uuid"
@@ -13,7 +14,7 @@ import (
 )
 
 type loadStatements struct {
-	subscribers, openSignups, attempts, attemptsOrTokens, userAttempts, tallies, jobs string
+	subscribers, openSignups, attempts, attemptsOrTokens, userAttempts, tallies, jobs, syncJobs, webhooks string
 }
 
 func newLoadStatements(d Dialect) loadStatements {
@@ -31,21 +32,21 @@ func newLoadStatements(d Dialect) loadStatements {
 		tallies: `SELECT mailbox, flow, count(*), min(created_at) FROM attempts
 			WHERE mailbox ` + inTexts + ` AND created_at > $2 AND created_at = requested_at
 			GROUP BY mailbox, flow`,
-		jobs: selectJobs + `WHERE id ` + inIDs + ` ` + d.Lock,
+		syncJobs: selectJobs + `WHERE id ` + fmt.Sprintf(d.InQuery, subscriberIDs) + ` ` + d.Lock,
+		webhooks: `SELECT ` + webhooks.selected + ` FROM webhooks WHERE id ` + inTexts,
+		jobs:     selectJobs + `WHERE id ` + inIDs + ` ` + d.Lock,
 	}
 }
 
 // Transact implements store.Store.
 func (s *Store) Transact(ctx context.Context, scope *store.Scope, decide func(*store.State) error) error {
-	t := &transaction{
-		state: store.State{
-			Subscribers: map[string]*consent.Subscriber{},
-			Attempts:    map[uuid.UUID]*attempt.Attempt{},
-			Tallies:     map[store.MailboxFlow]*attempt.Tally{},
-			Jobs:        map[uuid.UUID]*store.Job{},
-		},
-		subscribers: track(subscribers), subscriptions: track(subscriptions), attempts: track(attempts), jobs: track(jobs),
-	}
+	t := &transaction{state: store.State{
+		Subscribers: map[string]*consent.Subscriber{},
+		Attempts:    map[uuid.UUID]*attempt.Attempt{},
+		Tallies:     map[store.MailboxFlow]*attempt.Tally{},
+		Jobs:        map[uuid.UUID]*store.Job{},
+		Webhooks:    map[string]*store.Webhook{},
+	}}
 	return s.driver.Transact(ctx, scope.Locks, t.loads(&s.loads, scope), func(now time.Time) (Changes, error) {
 		t.begin(now)
 		if err := decide(&t.state); err != nil {
@@ -53,18 +54,16 @@ func (s *Store) Transact(ctx context.Context, scope *store.Scope, decide func(*s
 		}
 		changes := t.changes()
 		if len(t.state.Finished) > 0 {
-			changes.Statements = []Query{{SQL: s.queue.finish, Args: []any{t.state.Finished}}}
+			changes.Deletions = []Query{{SQL: s.queue.finish, Args: []any{t.state.Finished}}}
 		}
+		changes.Deletions = append(changes.Deletions, s.erasing(&t.state.Erase)...)
 		return changes, nil
 	})
 }
 
 type transaction struct {
-	state         store.State
-	subscribers   *tracker[consent.Subscriber]
-	subscriptions *tracker[consent.Subscription]
-	attempts      *tracker[attempt.Attempt]
-	jobs          *tracker[store.Job]
+	state   store.State
+	tracked []tracked
 }
 
 func (t *transaction) loads(sql *loadStatements, scope *store.Scope) (loads []Query) {
@@ -83,8 +82,15 @@ func (t *transaction) loads(sql *loadStatements, scope *store.Scope) (loads []Qu
 	if len(scope.Mailboxes) > 0 {
 		loads = append(loads, Query{SQL: sql.tallies, Args: []any{scope.Mailboxes, scope.TalliedSince}, Row: t.scanTally})
 	}
+	foundJob := func(j *store.Job) { t.state.Jobs[j.ID] = j }
 	if len(scope.Jobs) > 0 {
-		loads = append(loads, jobs.each(func(j *store.Job) { t.state.Jobs[j.ID] = j }, sql.jobs, scope.Jobs))
+		loads = append(loads, jobs.each(foundJob, sql.jobs, scope.Jobs))
+	}
+	if len(scope.SyncJobsOf) > 0 {
+		loads = append(loads, jobs.each(foundJob, sql.syncJobs, scope.SyncJobsOf))
+	}
+	if len(scope.Webhooks) > 0 {
+		loads = append(loads, webhooks.each(func(w *store.Webhook) { t.state.Webhooks[w.ID] = w }, sql.webhooks, scope.Webhooks))
 	}
 	return loads
 }
@@ -99,39 +105,31 @@ func (t *transaction) scanTally(scan Scan) error {
 
 func (t *transaction) begin(now time.Time) {
 	t.state.Now = now
-	t.eachRecord(t.subscribers.remember, t.subscriptions.remember, t.attempts.remember, t.jobs.remember)
+	t.tracked = []tracked{
+		track(subscribers, maps.Values(t.state.Subscribers)),
+		track(subscriptions, t.subscriptions),
+		track(attempts, maps.Values(t.state.Attempts)),
+		track(jobs, maps.Values(t.state.Jobs)),
+		track(webhooks, maps.Values(t.state.Webhooks)),
+	}
 }
 
 func (t *transaction) changes() (changes Changes) {
-	t.eachRecord(t.subscribers.save, t.subscriptions.save, t.attempts.save, t.jobs.save)
-	t.subscribers.addTo(&changes)
-	t.subscriptions.addTo(&changes)
-	t.attempts.addTo(&changes)
-	t.jobs.addTo(&changes)
+	for _, kept := range t.tracked {
+		kept(&changes)
+	}
 	appendTo(&changes, ledger, t.state.Ledger)
 	appendTo(&changes, events, t.state.Events)
+	appendTo(&changes, erasures, t.state.Erasures)
 	return changes
 }
 
-func (t *transaction) eachRecord(subscriber func(*consent.Subscriber), subscription func(*consent.Subscription), tried func(*attempt.Attempt), job func(*store.Job)) {
-	for _, s := range t.state.Subscribers {
-		subscriber(s)
-		for _, held := range s.Subscriptions {
-			subscription(held)
+func (t *transaction) subscriptions(yield func(*consent.Subscription) bool) {
+	for _, subscriber := range t.state.Subscribers {
+		for _, subscription := range subscriber.Subscriptions {
+			if !yield(subscription) {
+				return
+			}
 		}
 	}
-	for _, a := range t.state.Attempts {
-		tried(a)
-	}
-	for _, j := range t.state.Jobs {
-		job(j)
-	}
-}
-
-func appendTo[T any](changes *Changes, t *table[T], records []T) {
-	added := tracker[T]{table: t}
-	for i := range records {
-		added.save(&records[i])
-	}
-	added.addTo(changes)
 }

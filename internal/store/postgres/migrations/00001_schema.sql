@@ -5,63 +5,78 @@ CREATE TABLE data_key (
 );
 
 CREATE TABLE subscribers (
-    id            uuid PRIMARY KEY,
-    created_at    timestamptz NOT NULL,
-    ledger_length integer NOT NULL,
-    unsubscribed  boolean NOT NULL,
-    address_key   text COLLATE "C" NOT NULL UNIQUE,
-    email         text NOT NULL,
-    first_name    text,
-    suppressed    text
+    id                    uuid PRIMARY KEY,
+    created_at            timestamptz NOT NULL,
+    suppression_lifted_at timestamptz,
+    flag_echo_until       timestamptz,
+    quiet_until           timestamptz,
+    doubt_until           timestamptz,
+    check_at              timestamptz,
+    ledger_length         integer NOT NULL,
+    unsubscribed          boolean NOT NULL,
+    flag_owed             boolean NOT NULL DEFAULT false,
+    flag_known            boolean NOT NULL DEFAULT false,
+    rewrite_owed          boolean NOT NULL DEFAULT false,
+    address_key           text COLLATE "C" NOT NULL UNIQUE,
+    email                 text NOT NULL,
+    first_name            text,
+    suppressed            text,
+    contact_id            text,
+    other_contact_ids     text
 ) WITH (fillfactor = 90);
 
 CREATE TABLE subscriptions (
-    subscriber_id uuid NOT NULL,
-    open_signup   uuid,
-    confirmed_at  timestamptz,
-    opted_out_at  timestamptz,
-    mailed_at     timestamptz,
-    sync_owed     boolean NOT NULL,
-    list          text COLLATE "C" NOT NULL,
-    status        text NOT NULL,
-    basis         text,
+    subscriber_id  uuid NOT NULL,
+    open_signup    uuid,
+    confirmed_at   timestamptz,
+    opted_out_at   timestamptz,
+    mailed_at      timestamptz,
+    sync_tried_at  timestamptz,
+    echo_until     timestamptz,
+    list           text COLLATE "C" NOT NULL,
+    status         text NOT NULL,
+    basis          text,
+    synced_topic   text,
+    synced_segment text,
     PRIMARY KEY (subscriber_id, list)
 ) WITH (fillfactor = 90);
 
+-- A consumed signup is the evidence behind its consent events.
 -- No indexed column ever changes, so with room on its page an update touches no index.
 CREATE TABLE attempts (
-    id               uuid PRIMARY KEY,
-    event_id         uuid NOT NULL,
-    message_id       uuid NOT NULL,
-    requested_at     timestamptz NOT NULL,
-    created_at       timestamptz NOT NULL,
-    expires_at       timestamptz NOT NULL,
-    ended_at         timestamptz,
-    handed_over_at   timestamptz,
-    code_tries       integer NOT NULL,
-    flow             text NOT NULL,
-    status           text NOT NULL,
-    reason           text,
-    token_digest     bytea NOT NULL UNIQUE,
-    code_digest      bytea NOT NULL,
-    email            text NOT NULL,
-    address_key      text COLLATE "C" NOT NULL,
-    mailbox          text COLLATE "C" NOT NULL,
-    request_ip       text,
-    locale           text,
-    user_id          text COLLATE "C",
-    idempotency_key  text COLLATE "C",
-    request_digest   bytea,
-    return_url       text,
-    lists            text,
-    source           text,
-    first_name       text,
-    answer_method    text,
-    answer_ip        text,
-    answer_key       text,
-    delivery         text NOT NULL,
-    delivery_problem text,
-    provider_id      text
+    id                uuid PRIMARY KEY,
+    event_id          uuid NOT NULL,
+    message_id        uuid NOT NULL,
+    requested_at      timestamptz NOT NULL,
+    created_at        timestamptz NOT NULL,
+    expires_at        timestamptz NOT NULL,
+    ended_at          timestamptz,
+    handed_over_at    timestamptz,
+    code_tries        integer NOT NULL,
+    delivery_reported boolean NOT NULL DEFAULT false,
+    flow              text NOT NULL,
+    status            text NOT NULL,
+    reason            text,
+    token_digest      bytea NOT NULL UNIQUE,
+    code_digest       bytea NOT NULL,
+    email             text NOT NULL,
+    address_key       text COLLATE "C" NOT NULL,
+    mailbox           text COLLATE "C" NOT NULL,
+    request_ip        text,
+    locale            text,
+    user_id           text COLLATE "C",
+    idempotency_key   text COLLATE "C",
+    request_digest    bytea,
+    return_url        text,
+    lists             text,
+    source            text,
+    first_name        text,
+    answer_method     text,
+    answer_ip         text,
+    answer_key        text,
+    delivery          text NOT NULL,
+    delivery_problem  text,
+    provider_id       text
 ) WITH (fillfactor = 50);
 CREATE UNIQUE INDEX attempts_by_request ON attempts (user_id, idempotency_key) WHERE user_id IS NOT NULL;
 CREATE INDEX attempts_by_mailbox ON attempts (mailbox, created_at);
@@ -108,10 +123,31 @@ CREATE TABLE jobs (
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
 CREATE INDEX jobs_due ON jobs (kind, run_at) WHERE state = 'ready';
 
--- recipient is cleared once a waiting caller has been given the mail.
+CREATE TABLE webhooks (
+    id          text COLLATE "C" PRIMARY KEY,
+    received_at timestamptz NOT NULL
+);
+
+-- subscriber_id and proof are set only where the proof was kept.
+CREATE TABLE erasures (
+    id            uuid PRIMARY KEY,
+    subscriber_id uuid,
+    erased_at     timestamptz NOT NULL,
+    fingerprint   text COLLATE "C" NOT NULL,
+    proof         bytea
+);
+CREATE INDEX erasures_by_fingerprint ON erasures (fingerprint);
+CREATE INDEX erasures_by_subscriber ON erasures (subscriber_id) WHERE subscriber_id IS NOT NULL;
+
+CREATE TABLE marks (
+    name  text COLLATE "C" PRIMARY KEY,
+    value text NOT NULL
+);
+
 CREATE TABLE inbox (
     id        uuid PRIMARY KEY,
-    recipient text COLLATE "C",
+    taken     boolean NOT NULL,
+    recipient text COLLATE "C" NOT NULL,
     sealed    bytea NOT NULL
 );
 CREATE INDEX inbox_by_recipient ON inbox (recipient, id);

@@ -6,62 +6,77 @@ CREATE TABLE data_key (
 ) STRICT;
 
 CREATE TABLE subscribers (
-    id            BLOB PRIMARY KEY,
-    address_key   TEXT NOT NULL UNIQUE,
-    email         TEXT NOT NULL,
-    first_name    TEXT,
-    unsubscribed  INTEGER NOT NULL,
-    suppressed    TEXT,
-    ledger_length INTEGER NOT NULL,
-    created_at    INTEGER NOT NULL
+    id                    BLOB PRIMARY KEY,
+    address_key           TEXT NOT NULL UNIQUE,
+    email                 TEXT NOT NULL,
+    first_name            TEXT,
+    unsubscribed          INTEGER NOT NULL,
+    suppressed            TEXT,
+    suppression_lifted_at INTEGER,
+    ledger_length         INTEGER NOT NULL,
+    created_at            INTEGER NOT NULL,
+    contact_id            TEXT,
+    other_contact_ids     TEXT,
+    flag_owed             INTEGER NOT NULL DEFAULT 0,
+    flag_known            INTEGER NOT NULL DEFAULT 0,
+    flag_echo_until       INTEGER,
+    quiet_until           INTEGER,
+    doubt_until           INTEGER,
+    rewrite_owed          INTEGER NOT NULL DEFAULT 0,
+    check_at              INTEGER
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE subscriptions (
-    subscriber_id BLOB NOT NULL,
-    list          TEXT NOT NULL,
-    status        TEXT NOT NULL,
-    basis         TEXT,
-    confirmed_at  INTEGER,
-    opted_out_at  INTEGER,
-    open_signup   BLOB,
-    mailed_at     INTEGER,
-    sync_owed     INTEGER NOT NULL,
+    subscriber_id  BLOB NOT NULL,
+    list           TEXT NOT NULL,
+    status         TEXT NOT NULL,
+    basis          TEXT,
+    confirmed_at   INTEGER,
+    opted_out_at   INTEGER,
+    open_signup    BLOB,
+    mailed_at      INTEGER,
+    synced_topic   TEXT,
+    synced_segment TEXT,
+    sync_tried_at  INTEGER,
+    echo_until     INTEGER,
     PRIMARY KEY (subscriber_id, list)
 ) STRICT, WITHOUT ROWID;
 
+-- A consumed signup is the evidence behind its consent events.
 CREATE TABLE attempts (
-    id               BLOB NOT NULL PRIMARY KEY,
-    flow             TEXT NOT NULL,
-    email            TEXT NOT NULL,
-    address_key      TEXT NOT NULL,
-    mailbox          TEXT NOT NULL,
-    requested_at     INTEGER NOT NULL,
-    request_ip       TEXT,
-    locale           TEXT,
-    user_id          TEXT,
-    idempotency_key  TEXT,
-    request_digest   BLOB,
-    return_url       TEXT,
-    lists            TEXT,
-    source           TEXT,
-    first_name       TEXT,
-    token_digest     BLOB NOT NULL UNIQUE,
-    code_digest      BLOB NOT NULL,
-    created_at       INTEGER NOT NULL,
-    expires_at       INTEGER NOT NULL,
-    event_id         BLOB NOT NULL,
-    message_id       BLOB NOT NULL,
-    status           TEXT NOT NULL,
-    reason           TEXT,
-    code_tries       INTEGER NOT NULL,
-    ended_at         INTEGER,
-    answer_method    TEXT,
-    answer_ip        TEXT,
-    answer_key       TEXT,
-    delivery         TEXT NOT NULL,
-    delivery_problem TEXT,
-    provider_id      TEXT,
-    handed_over_at   INTEGER
+    id                BLOB NOT NULL PRIMARY KEY,
+    flow              TEXT NOT NULL,
+    email             TEXT NOT NULL,
+    address_key       TEXT NOT NULL,
+    mailbox           TEXT NOT NULL,
+    requested_at      INTEGER NOT NULL,
+    request_ip        TEXT,
+    locale            TEXT,
+    user_id           TEXT,
+    idempotency_key   TEXT,
+    request_digest    BLOB,
+    return_url        TEXT,
+    lists             TEXT,
+    source            TEXT,
+    first_name        TEXT,
+    token_digest      BLOB NOT NULL UNIQUE,
+    code_digest       BLOB NOT NULL,
+    created_at        INTEGER NOT NULL,
+    expires_at        INTEGER NOT NULL,
+    event_id          BLOB NOT NULL,
+    message_id        BLOB NOT NULL,
+    status            TEXT NOT NULL,
+    reason            TEXT,
+    code_tries        INTEGER NOT NULL,
+    ended_at          INTEGER,
+    answer_method     TEXT,
+    answer_ip         TEXT,
+    answer_key        TEXT,
+    delivery          TEXT NOT NULL,
+    delivery_problem  TEXT,
+    delivery_reported INTEGER NOT NULL DEFAULT 0,
+    provider_id       TEXT,
+    handed_over_at    INTEGER
 ) STRICT;
 CREATE UNIQUE INDEX attempts_by_request ON attempts (user_id, idempotency_key) WHERE user_id IS NOT NULL;
 CREATE INDEX attempts_by_mailbox ON attempts (mailbox, created_at);
@@ -107,10 +122,31 @@ CREATE TABLE jobs (
 ) STRICT;
 CREATE INDEX jobs_due ON jobs (kind, run_at) WHERE state = 'ready';
 
--- recipient is cleared once a waiting caller has been given the mail.
+CREATE TABLE webhooks (
+    id          TEXT PRIMARY KEY,
+    received_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- subscriber_id and proof are set only where the proof was kept.
+CREATE TABLE erasures (
+    id            BLOB NOT NULL PRIMARY KEY,
+    fingerprint   TEXT NOT NULL,
+    erased_at     INTEGER NOT NULL,
+    subscriber_id BLOB,
+    proof         BLOB
+) STRICT;
+CREATE INDEX erasures_by_fingerprint ON erasures (fingerprint);
+CREATE INDEX erasures_by_subscriber ON erasures (subscriber_id) WHERE subscriber_id IS NOT NULL;
+
+CREATE TABLE marks (
+    name  TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE inbox (
     id        BLOB NOT NULL PRIMARY KEY,
-    recipient TEXT,
+    recipient TEXT NOT NULL,
+    taken     INTEGER NOT NULL,
     sealed    BLOB NOT NULL
 ) STRICT;
 CREATE INDEX inbox_by_recipient ON inbox (recipient, id);

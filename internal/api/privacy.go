@@ -1,0 +1,101 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/assent-mail/assent/internal/proof"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+func (a *api) registerPrivacy() {
+	route(a, "GET /v1/subscribers/{id}/proof", http.StatusOK, "get-proof", "Get the proof of a subscriber's consent", a.getProof, a.describeProof)
+	route(a, "POST /v1/proofs/lookup", http.StatusOK, "lookup-proof", "Get the proof by address, also after an erasure that kept it", a.lookupProof, a.describeProof)
+	route(a, "POST /v1/erasures", http.StatusOK, "erase", "Erase a person, here and at Resend", a.erase)
+}
+
+// ProofFormat chooses between JSON and a printable page.
+type ProofFormat struct {
+	Format string `query:"format" enum:"json,html" doc:"Without it, Accept: text/html gets the page."`
+	Accept string `header:"Accept" hidden:"true"`
+}
+
+type proofOutput struct {
+	ContentType   string `header:"Content-Type"`
+	ContentPolicy string `header:"Content-Security-Policy"`
+	Body          []byte
+}
+
+func (a *api) describeProof(operation *huma.Operation) {
+	operation.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{
+		"application/json": {Schema: a.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[proof.Proof](), true, "")},
+		"text/html":        {Schema: &huma.Schema{Type: huma.TypeString}},
+	}}}
+}
+
+func (a *api) proofReply(asked ProofFormat, found *proof.Proof, err error) (*proofOutput, error) {
+	if err != nil {
+		return nil, err
+	}
+	if asked.Format == "html" || asked.Format == "" && strings.Contains(asked.Accept, "text/html") {
+		var page bytes.Buffer
+		err := found.WritePage(&page, a.SiteName)
+		return &proofOutput{"text/html; charset=utf-8", proof.ContentPolicy, page.Bytes()}, err
+	}
+	body, err := json.Marshal(found)
+	return &proofOutput{ContentType: "application/json", Body: body}, err
+}
+
+type getProofInput struct {
+	Identified
+	ProofFormat
+}
+
+func (a *api) getProof(ctx context.Context, in *getProofInput) (*proofOutput, error) {
+	found, err := a.Service.Proof(ctx, in.id())
+	return a.proofReply(in.ProofFormat, found, err)
+}
+
+type lookupProofInput struct {
+	ProofFormat
+	Body struct {
+		Email string `json:"email"`
+	}
+}
+
+func (a *api) lookupProof(ctx context.Context, in *lookupProofInput) (*proofOutput, error) {
+	found, err := a.Service.ProofByEmail(ctx, in.Body.Email)
+	return a.proofReply(in.ProofFormat, found, err)
+}
+
+type eraseInput struct {
+	Body struct {
+		Email   string           `json:"email,omitempty"`
+		UserID  UserID           `json:"user_id,omitempty" doc:"Also erases the addresses that this user has verified."`
+		Keep    string           `json:"keep,omitempty" enum:"fingerprint,proof,nothing" doc:"The default is fingerprint."`
+		Receipt *service.Receipt `json:"receipt,omitempty" doc:"In place of the other fields, to erase again after a restore."`
+	}
+}
+
+func (a *api) erase(ctx context.Context, in *eraseInput) (*reply[*service.Receipt], error) {
+	asked := in.Body
+	if asked.Receipt == nil {
+		receipt, err := a.Service.Erase(ctx, asked.Email, string(asked.UserID), service.Keep(asked.Keep))
+		return &reply[*service.Receipt]{receipt}, err
+	}
+	if asked.Email != "" || asked.UserID != "" || asked.Keep != "" {
+		return nil, web.InvalidField("receipt", "Send a receipt alone.")
+	}
+	receipts, err := a.Service.Reapply(ctx, []service.Receipt{*asked.Receipt})
+	if err != nil {
+		return nil, err
+	}
+	return &reply[*service.Receipt]{&receipts[0]}, nil
+}

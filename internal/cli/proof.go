@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/server"
+	"github.com/assent-mail/assent/internal/service"
+)
+
+type proofCommand struct {
+	Email string `arg:"" help:"The address, in any spelling."`
+	HTML  bool   `help:"Print a page to save and print: assent proof --html ada@example.org > proof.html"`
+}
+
+func (c proofCommand) Run(ctx context.Context, root *commands, process *Process) error {
+	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
+		proof, err := tools.Service.ProofByEmail(ctx, c.Email)
+		switch {
+		case errors.Is(err, service.ErrNotFound):
+			return errors.New("nothing is on record for that address")
+		case err != nil:
+			return err
+		case c.HTML:
+			return proof.WritePage(process.Stdout, cfg.Name)
+		default:
+			return root.print(process, proof, proof.Text())
+		}
+	})
+}

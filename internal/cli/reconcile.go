@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/projection"
+	"github.com/assent-mail/assent/internal/server"
+	"github.com/assent-mail/assent/internal/service"
+)
+
+// Trouble that lasts for this many tries ends the command, which can be run again.
+const patience = 5
+
+type reconcileCommand struct {
+	DryRun bool `help:"Report what differs, and change nothing."`
+}
+
+func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Process) error {
+	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
+		if tools.Projection == nil {
+			return errors.New("no list is synced: set ASSENT_RESEND_API_KEY, and a list's resend_topic_id or resend_segment_id")
+		}
+		run, err := tools.Projection.Reconcile(ctx, "by command", c.DryRun)
+		if err != nil {
+			return err
+		}
+		var outOfStep []uuid.UUID
+		run.OnFinding = func(id uuid.UUID, _ contact.Finding) { outOfStep = append(outOfStep, id) }
+		if !c.DryRun { // with no server running, nobody else would mend anything
+			var syncing sync.WaitGroup
+			defer syncing.Wait()
+			working, stop := context.WithCancel(ctx)
+			defer stop()
+			syncing.Go(func() { tools.Projection.Sync(working) })
+		}
+		if err := compare(ctx, process, run); err != nil {
+			return err
+		}
+		if !c.DryRun {
+			err = awaitSyncs(ctx, process, tools.Service, outOfStep)
+		}
+		report := run.Report()
+		if len(report.Faults) > 0 {
+			err = errors.New(strings.Join(report.Faults, "; "))
+		}
+		return errors.Join(root.print(process, report, c.describe(report)), err)
+	})
+}
+
+func compare(ctx context.Context, process *Process, run *projection.Reconciliation) error {
+	bar := progress(process, "Comparing contacts and subscribers", -1)
+	defer func() { _ = bar.Finish() }()
+	for failures := 0; !run.Finished(); {
+		failure := run.Advance(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return errors.New("stopped; unless this was a dry run, the next run goes on from here")
+		case failure == nil:
+			failures = 0
+			_ = bar.Set(run.Report().Contacts + run.Report().Subscribers)
+		case failure.Verdict == outbox.Throttled: // the client waits as long as Resend asks
+		case failure.Verdict == outbox.Paused || failure.IsFinal() || failures == patience:
+			return failure
+		default:
+			failures++
+			time.Sleep(time.Second)
+		}
+	}
+	return nil
+}
+
+// awaitSyncs returns once each subscriber's contact is in step, or its job is failing.
+func awaitSyncs(ctx context.Context, process *Process, s *service.Service, subscribers []uuid.UUID) (problem error) {
+	if len(subscribers) == 0 {
+		return nil
+	}
+	bar := progress(process, "Mending", len(subscribers))
+	defer func() { _ = bar.Finish() }()
+	for len(subscribers) > 0 {
+		job, err := s.SyncJobOf(ctx, subscribers[0])
+		switch {
+		case err != nil:
+			return err
+		case job != nil && job.Problem != "" && job.Tries >= patience:
+			return fmt.Errorf("mending is held up, and the server will go on trying: %s", job.Problem)
+		case job != nil && !job.IsDead():
+			time.Sleep(100 * time.Millisecond)
+			continue
+		case job != nil:
+			problem = errors.New(job.Problem)
+		}
+		subscribers = subscribers[1:]
+		_ = bar.Add(1)
+	}
+	return problem
+}
+
+func (c reconcileCommand) describe(r projection.Report) string {
+	text := fmt.Sprintf(`Contacts at Resend:            %d (%d not managed by Assent, and left alone)
+Subscribers in the ledger:     %d
+Left at Resend, unheard of:    %d
+Opt-outs undone at Resend:     %d
+Not yet written to Resend:     %d
+In a segment, not the ledger:  %d
+`, r.Contacts, r.Unmanaged, r.Subscribers, r.LeftAtResend, r.Drifted, r.Owed, r.UnknownMembers)
+	if c.DryRun {
+		text += "This was a dry run: nothing was changed.\n"
+	}
+	return text
+}

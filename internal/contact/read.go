@@ -1,0 +1,63 @@
+package contact
+
+import (
+	"time"
+
+	"github.com/assent-mail/assent/internal/consent"
+)
+
+func (t Targets) finishRead(s *consent.Subscriber, run *Run, step *Step, result Result, optOut OptOut, now time.Time) {
+	c := &s.Contact
+	switch {
+	case c.ID != step.before.ID: // reconciliation has found the contact meanwhile
+		*run = Run{}
+	case !result.Found && c.ID != "":
+		t.gone(s, optOut)
+		*run = Run{}
+	case !result.Found:
+		if run.missed++; run.missed == len(spellings(s)) {
+			run.readAt, c.FlagKnown = now, false
+		}
+	case step.Action == Read:
+		c.ID, run.readAt, run.missed = result.ContactID, now, 0
+		readFlag(s, result.Flagged, optOut)
+	default:
+		run.topicsRead = true
+		t.readTopics(s, result.OptedIn, optOut, now)
+	}
+}
+
+// readFlag takes a set flag that the ledger does not know as an opt-out, even
+// of somebody who has just confirmed: the read does not say which came first.
+// Confirming again then works.
+func readFlag(s *consent.Subscriber, flagged bool, optOut OptOut) {
+	c := &s.Contact
+	if flagged && !c.FlagKnown && !s.Unsubscribed {
+		optOut("", SourceRead)
+	}
+	c.FlagKnown, c.FlagOwed = flagged, s.Unsubscribed && (!flagged || c.OtherIDs != "" && c.FlagOwed)
+}
+
+// readTopics never makes an opt-in owed. A topic that is not listed has never been set, or is no more.
+func (t Targets) readTopics(s *consent.Subscriber, optedIn map[string]bool, optOut OptOut, now time.Time) {
+	for _, p := range t.with(s, consent.Unsubscribed) {
+		if optedIn[p.Target.Topic] {
+			p.Sync.Topic, p.Sync.Segment = "", ""
+		}
+	}
+	for _, p := range t.with(s, consent.Confirmed) {
+		in, listed := optedIn[p.Target.Topic]
+		switch {
+		case p.topicDone() && listed && !in:
+			optOut(p.List, SourceRead)
+		case p.Sync.TriedAt.IsZero():
+			// Until an opt-in has been tried, "opt_out" is only the default.
+		case in:
+			p.Sync.Topic, p.Sync.TriedAt = p.Target.Topic, time.Time{}
+		case !listed:
+			p.Sync.TriedAt = time.Time{}
+		case overdue(now)(p):
+			optOut(p.List, SourceInDoubt)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+// Package projection keeps Resend in step with the ledger: it makes the
+// requests that package contact calls for, takes in Resend's webhooks, and
+// reconciles the two for whatever those missed.
+package projection
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/assent-mail/assent/internal/mail"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+const (
+	// contactsAtOnce fills Resend's rate at half a second a request.
+	contactsAtOnce = 5
+	// grace is how long a request may go on after the server is told to stop.
+	grace = 5 * time.Second
+)
+
+// Projection is the service's lists at one Resend account.
+type Projection struct {
+	service *service.Service
+	queue   outbox.Queue
+	client  *resend.Client
+	catalog catalog
+	log     *slog.Logger
+}
+
+// New does no I/O. The client is the one that mail uses too, so that they share its rate limit.
+func New(s *service.Service, queue outbox.Queue, client *resend.Client, log *slog.Logger) *Projection {
+	return &Projection{service: s, queue: queue, client: client, log: log, catalog: catalog{service: s, client: client}}
+}
+
+// Sync runs the jobs of contacts until ctx ends. Opt-outs have a worker of
+// their own, so that they never wait for a place behind opt-ins.
+func (p *Projection) Sync(ctx context.Context) {
+	syncing := func(job *store.Job) outbox.Task { return p.syncTask(ctx, job) }
+	optOuts := p.worker(source(service.OptOutJob, syncing), source(service.EraseContactJob, p.eraseTask))
+	optIns := p.worker(source(service.OptInJob, syncing))
+	var workers sync.WaitGroup
+	workers.Go(func() { optOuts.Run(ctx) })
+	workers.Go(func() { optIns.Run(ctx) })
+	workers.Wait()
+}
+
+func (p *Projection) worker(sources ...outbox.Source) *outbox.Worker {
+	return &outbox.Worker{
+		Queue: p.queue, Sources: sources, Running: contactsAtOnce, InHand: contactsAtOnce,
+		Wake: p.service.Queued(sources[0].Kind), Grace: grace, Log: p.log,
+	}
+}
+
+func source(kind store.JobKind, task func(*store.Job) outbox.Task) outbox.Source {
+	return outbox.Source{Kind: kind, JobsPerTask: 1, Prompt: true, Prepare: func(_ context.Context, jobs []*store.Job) (tasks []outbox.Task, _ error) {
+		for _, job := range jobs {
+			tasks = append(tasks, task(job))
+		}
+		return tasks, nil
+	}}
+}
+
+// ownFailure is for trouble on our side, which is tried again like any other.
+func ownFailure(err error) *outbox.Failure {
+	if err == nil {
+		return nil
+	}
+	return &outbox.Failure{Verdict: outbox.Unavailable, Reason: mail.Scrub(err.Error())}
+}
+
+// once makes one call on a turn of its own.
+func once(ctx context.Context, client *resend.Client, priority resend.Priority, call func(*resend.Turn) *outbox.Failure) *outbox.Failure {
+	turn, err := client.Turn(ctx, priority)
+	if err != nil {
+		return ownFailure(err)
+	}
+	return call(turn)
+}

@@ -1,0 +1,228 @@
+package projection
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/service"
+)
+
+// subscribersPerPage take a request each, and the place is saved after each page.
+const subscribersPerPage = 25
+
+// Report is what a reconciliation has seen.
+type Report struct {
+	Contacts    int `json:"contacts"`
+	Unmanaged   int `json:"contacts_not_managed"`
+	Subscribers int `json:"subscribers"`
+
+	LeftAtResend int `json:"left_at_resend"`
+	Drifted      int `json:"opt_outs_drifted"`
+	Owed         int `json:"not_yet_written"`
+	// UnknownMembers are in our segments with no word in the ledger. They are left alone.
+	UnknownMembers int `json:"segment_members_not_in_ledger"`
+
+	Faults []string `json:"faults"`
+}
+
+// place is where a reconciliation has got to. It is stored as JSON.
+type place struct {
+	// Targets tells whether the settings have changed since.
+	Targets string `json:"targets"`
+	// Stage 0 lists the team's contacts, each next one a segment's, and the last walks the ledger.
+	Stage      int       `json:"stage"`
+	After      string    `json:"after"`
+	Report     Report    `json:"report"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+}
+
+// Reconciliation only reads from Resend. What it finds, the subscribers' own sync jobs mend.
+type Reconciliation struct {
+	*Projection
+	// mark is the name that its place is saved under. A dry run saves nothing.
+	mark   string
+	dryRun bool
+	place  place
+	// found keeps a subscriber from being counted in several stages.
+	found map[uuid.UUID]bool
+	// OnFinding, if set, hears of each subscriber who is out of step.
+	OnFinding func(subscriberID uuid.UUID, finding contact.Finding)
+}
+
+// Reconcile goes on from where the last one of this name stopped, or starts anew if that one finished.
+func (p *Projection) Reconcile(ctx context.Context, name string, dryRun bool) (*Reconciliation, error) {
+	r := &Reconciliation{Projection: p, mark: "reconcile " + name, dryRun: dryRun}
+	err := r.load(ctx)
+	if r.Finished() {
+		r.restart()
+	}
+	return r, err
+}
+
+func (r *Reconciliation) load(ctx context.Context) (err error) {
+	if r.place = (place{}); !r.dryRun {
+		err = r.service.LoadMark(ctx, r.mark, &r.place)
+	}
+	if r.place.Targets != fmt.Sprint(r.service.Targets()) {
+		r.restart()
+	}
+	return err
+}
+
+func (r *Reconciliation) restart() {
+	r.place, r.found = place{Targets: fmt.Sprint(r.service.Targets())}, nil
+}
+
+// Finished reports whether all has been seen.
+func (r *Reconciliation) Finished() bool { return !r.place.FinishedAt.IsZero() }
+
+// Report is what has been seen so far.
+func (r *Reconciliation) Report() Report { return r.place.Report }
+
+// Advance does one page and saves its place. After a failure it can be called again.
+func (r *Reconciliation) Advance(ctx context.Context) *outbox.Failure {
+	targets, failure := r.catalog.checked(ctx)
+	if failure != nil {
+		return failure
+	}
+	listings := []string{""}
+	for _, target := range targets {
+		if !slices.Contains(listings, target.Segment) {
+			listings = append(listings, target.Segment)
+		}
+	}
+	r.place.Report.Faults = append([]string{}, faults(targets)...)
+	if r.place.Stage < len(listings) {
+		failure = r.listContacts(ctx, targets, listings[r.place.Stage])
+	} else {
+		failure = r.walkLedger(ctx, targets)
+	}
+	if failure != nil || r.dryRun {
+		return failure
+	}
+	return ownFailure(r.service.SaveMark(ctx, r.mark, r.place))
+}
+
+func (r *Reconciliation) listContacts(ctx context.Context, targets contact.Targets, segment string) (failure *outbox.Failure) {
+	var listed []resend.Contact
+	var more bool
+	if !slices.ContainsFunc(targets, func(t contact.Target) bool { return t.Segment == segment && t.SegmentMissing }) {
+		failure = once(ctx, r.client, resend.ForReconciliation, func(turn *resend.Turn) (failure *outbox.Failure) {
+			listed, more, failure = turn.Contacts(ctx, segment, r.place.After)
+			return failure
+		})
+	}
+	if failure != nil && failure.Verdict == outbox.Refused && r.place.After != "" {
+		r.place.After = "" // the contact that it names has gone
+		return nil
+	}
+	if failure == nil {
+		failure = ownFailure(r.compareListed(ctx, targets, segment, listed))
+	}
+	switch {
+	case failure != nil:
+	case more:
+		r.place.After = listed[len(listed)-1].ID
+	default:
+		r.place.Stage, r.place.After = r.place.Stage+1, ""
+	}
+	return failure
+}
+
+func (r *Reconciliation) compareListed(ctx context.Context, targets contact.Targets, segment string, listed []resend.Contact) error {
+	addresses := make([]address.Address, len(listed))
+	for i, seen := range listed {
+		addresses[i], _ = address.Parse(seen.Email) // one that we would refuse is nobody we know
+	}
+	managed, err := r.service.ManagedSubscribers(ctx, addresses)
+	report := &r.place.Report
+	for i := 0; i < len(listed) && err == nil; i++ {
+		subscriber := managed[addresses[i].Key]
+		switch {
+		case segment != "":
+			if !targets.Explains(subscriber, segment) {
+				report.UnknownMembers++
+			}
+		case subscriber == nil:
+			report.Contacts, report.Unmanaged = report.Contacts+1, report.Unmanaged+1
+		default:
+			report.Contacts++
+		}
+		if subscriber != nil {
+			err = r.compare(ctx, subscriber, contact.Sighting{ContactID: listed[i].ID, Flagged: listed[i].Unsubscribed, Segment: segment})
+		}
+	}
+	return err
+}
+
+func (r *Reconciliation) walkLedger(ctx context.Context, targets contact.Targets) *outbox.Failure {
+	after, _ := uuid.Parse(r.place.After) // zero at the start
+	subscribers, err := r.service.Subscribers(ctx, "", "", service.Page{After: after, Limit: subscribersPerPage})
+	if err != nil {
+		return ownFailure(err)
+	}
+	if len(subscribers) == 0 {
+		r.place.FinishedAt = r.service.Now()
+	}
+	for _, subscriber := range subscribers {
+		if contact.IsManaged(subscriber) {
+			seen, failure := r.lookAt(ctx, targets, subscriber)
+			if failure == nil {
+				failure = ownFailure(r.compare(ctx, subscriber, seen))
+			}
+			if failure != nil {
+				return failure
+			}
+			r.place.Report.Subscribers++
+		}
+		r.place.After = subscriber.ID.String()
+	}
+	return nil
+}
+
+// lookAt reads a contact's topics, which no listing shows, and so also finds it deleted.
+func (r *Reconciliation) lookAt(ctx context.Context, targets contact.Targets, subscriber *consent.Subscriber) (seen contact.Sighting, failure *outbox.Failure) {
+	if subscriber.Contact.ID == "" || len(faults(targets)) == len(targets) {
+		return seen, nil
+	}
+	failure = once(ctx, r.client, resend.ForReconciliation, func(turn *resend.Turn) *outbox.Failure {
+		optedIn, found, failure := turn.ContactTopics(ctx, subscriber.Contact.ID)
+		seen = contact.Sighting{OptedIn: optedIn, Gone: !found}
+		return failure
+	})
+	return seen, failure
+}
+
+func (r *Reconciliation) compare(ctx context.Context, subscriber *consent.Subscriber, seen contact.Sighting) error {
+	finding, err := r.service.Compare(ctx, subscriber, seen, r.dryRun)
+	if err != nil || finding == contact.InStep || r.found[subscriber.ID] {
+		return err
+	}
+	switch finding {
+	case contact.LeftAtResend:
+		r.place.Report.LeftAtResend++
+	case contact.Drifted:
+		r.place.Report.Drifted++
+	default:
+		r.place.Report.Owed++
+	}
+	if r.found == nil {
+		r.found = map[uuid.UUID]bool{}
+	}
+	if finding != contact.Owed { // that one is of the last stage only
+		r.found[subscriber.ID] = true
+	}
+	if r.OnFinding != nil {
+		r.OnFinding(subscriber.ID, finding)
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/proof"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+const (
+	keptProofPurpose = "kept proof"
+	// mostSuppressions is far more than an operator will ever lift for one address.
+	mostSuppressions = 1000
+)
+
+// ProofByEmail returns the evidence for an address, also what its erasures kept.
+func (s *Service) ProofByEmail(ctx context.Context, email string) (*proof.Proof, error) {
+	of, err := ParseEmail(email)
+	if err != nil {
+		return nil, err
+	}
+	subscriber, err := s.store.SubscriberByAddress(ctx, of)
+	if err := unlessNotFound(err); err != nil {
+		return nil, err
+	}
+	found, err := s.proof(ctx, subscriber, s.keys.Fingerprint(of.Key), uuid.Nil)
+	if err == nil && found.Email == "" {
+		found.Email = of.Typed
+	}
+	return found, err
+}
+
+// Proof is ProofByEmail for a subscriber's ID.
+func (s *Service) Proof(ctx context.Context, id uuid.UUID) (*proof.Proof, error) {
+	subscriber, err := s.store.SubscriberByID(ctx, id)
+	if err != nil {
+		if err := unlessNotFound(err); err != nil {
+			return nil, err
+		}
+		return s.proof(ctx, nil, "", id)
+	}
+	return s.proof(ctx, subscriber, s.keys.Fingerprint(subscriber.Address.Key), id)
+}
+
+func (s *Service) proof(ctx context.Context, subscriber *consent.Subscriber, fingerprint string, id uuid.UUID) (*proof.Proof, error) {
+	erasures, err := s.store.Erasures(ctx, fingerprint, id)
+	if err != nil {
+		return nil, err
+	}
+	var proofs []proof.Proof
+	for _, erasure := range erasures {
+		if erasure.Proof == nil {
+			continue
+		}
+		kept := proof.Proof{}
+		plain, err := s.keys.Open(keptProofPurpose, erasure.Proof)
+		if err == nil {
+			err = json.Unmarshal(plain, &kept)
+		}
+		if err != nil {
+			return nil, err
+		}
+		kept.ErasedAt = erasure.ErasedAt
+		proofs = append(proofs, kept)
+	}
+	if subscriber != nil {
+		current, err := s.currentProof(ctx, subscriber)
+		if err != nil {
+			return nil, err
+		}
+		proofs = append(proofs, *current)
+	}
+	if len(proofs) == 0 {
+		return nil, ErrNotFound
+	}
+	latest := proofs[len(proofs)-1]
+	latest.GeneratedAt, latest.Earlier = s.Now(), proofs[:len(proofs)-1]
+	return &latest, nil
+}
+
+func (s *Service) currentProof(ctx context.Context, subscriber *consent.Subscriber) (*proof.Proof, error) {
+	p := &proof.Proof{
+		SubscriberID: subscriber.ID.String(), Email: subscriber.Address.Typed, GeneratedAt: s.Now(),
+		Unsubscribed: subscriber.Unsubscribed, Suppressed: string(subscriber.Suppressed),
+		Subscriptions: []proof.Subscription{}, Events: []proof.Event{},
+	}
+	for _, held := range subscriber.Subscriptions {
+		p.Subscriptions = append(p.Subscriptions, proof.Subscription{List: held.List, Status: string(held.Status)})
+	}
+	ledger, err := s.store.Ledger(ctx, subscriber.ID, 0, subscriber.LedgerLength)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]uuid.UUID, len(ledger))
+	for i, event := range ledger {
+		ids[i] = event.AttemptID
+	}
+	signups, err := s.attemptsByID(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	for _, event := range ledger {
+		p.Events = append(p.Events, provenEvent(event, signups[event.AttemptID]))
+	}
+	p.Suppressions, err = s.suppressions(ctx, subscriber.ID)
+	return p, err
+}
+
+func provenEvent(event *consent.Event, signup *attempt.Attempt) proof.Event {
+	proven := proof.Event{
+		ID: event.ID.String(), Action: string(event.Action), List: event.List, Source: event.Source, OccurredAt: event.OccurredAt,
+		ConsentText: event.ConsentText, FormVersion: event.FormVersion, PolicyVersion: event.PolicyVersion,
+	}
+	if signup == nil {
+		return proven
+	}
+	for _, wording := range signup.Lists {
+		if wording.List == event.List {
+			proven.ListName = wording.Name
+		}
+	}
+	proven.RequestedAt, proven.RequestIP = signup.RequestedAt, signup.RequestIP
+	proven.MailedAt, proven.MessageID = signup.Mail.HandedOverAt, signup.Mail.MessageID.String()
+	proven.ConfirmedAt, proven.ConfirmIP, proven.ConfirmedBy = signup.EndedAt, signup.Answer.IP, string(signup.Answer.Method)
+	return proven
+}
+
+func (s *Service) suppressions(ctx context.Context, subscriberID uuid.UUID) ([]proof.Suppression, error) {
+	found := []proof.Suppression{}
+	for _, kind := range []store.EventType{store.SuppressionAdded, store.SuppressionLifted} {
+		events, err := s.store.Events(ctx, subscriberID, kind, Page{Limit: mostSuppressions})
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range events {
+			found = append(found, proof.Suppression{Lifted: kind == store.SuppressionLifted, Reason: event.Detail, OccurredAt: event.OccurredAt})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b proof.Suppression) int { return a.OccurredAt.Compare(b.OccurredAt) })
+	return found, nil
+}

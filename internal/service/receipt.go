@@ -1,0 +1,116 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// Receipt says what an erasure did. It names the person only by fingerprints,
+// so it is safe to keep, and to apply again to a database that was restored.
+type Receipt struct {
+	ID        uuid.UUID `json:"id"`
+	ErasedAt  time.Time `json:"erased_at"`
+	Keep      Keep      `json:"keep"`
+	Addresses []string  `json:"address_fingerprints" nullable:"false"`
+	User      string    `json:"user_fingerprint,omitempty"`
+
+	Subscribers int `json:"subscribers_erased" required:"false"`
+	Attempts    int `json:"attempts_erased" required:"false"`
+
+	// These are to be scrubbed from the files.
+	spellings []address.Address
+	texts     []string
+}
+
+func (r *Receipt) add(e *erasure) {
+	r.Addresses, r.Attempts = append(r.Addresses, e.fingerprint), r.Attempts+len(e.attempts)
+	r.spellings = append(r.spellings, e.of)
+	for _, a := range e.attempts {
+		r.spellings = append(r.spellings, a.Address)
+	}
+	if e.subscriber != nil {
+		r.Subscribers, r.spellings = r.Subscribers+1, append(r.spellings, e.subscriber.Address)
+	}
+}
+
+// Reapply erases again whatever a restore has brought back of the receipts'
+// people, and returns the receipts with what that was. Somebody whose records
+// all date from after their erasure has come back by themselves, and stays.
+func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, error) {
+	for _, receipt := range receipts {
+		if receipt.ErasedAt.IsZero() || len(receipt.Addresses) == 0 && receipt.User == "" || receipt.Keep.check() != nil {
+			return nil, &FieldError{"receipt", "That is not the receipt of an erasure."}
+		}
+	}
+	oldest, err := s.oldestRecords(ctx, receipts)
+	if err != nil {
+		return nil, err
+	}
+	var scrubbed Receipt
+	for i, receipt := range receipts {
+		again := &Receipt{Keep: receipt.Keep}
+		for _, fingerprint := range receipt.Addresses {
+			if err := s.reapplyToAddress(ctx, fingerprint, oldest[fingerprint], receipt.ErasedAt, again); err != nil {
+				return nil, err
+			}
+		}
+		if found := oldest[receipt.User]; found.UserID != "" && found.CreatedAt.Before(receipt.ErasedAt) {
+			if err := s.eraseUser(ctx, found.UserID, false, again); err != nil {
+				return nil, err
+			}
+		}
+		receipts[i].Subscribers, receipts[i].Attempts = again.Subscribers, again.Attempts
+		scrubbed.spellings, scrubbed.texts = append(scrubbed.spellings, again.spellings...), append(scrubbed.texts, again.texts...)
+	}
+	return receipts, s.scrub(ctx, &scrubbed)
+}
+
+// oldestRecords finds each fingerprint's oldest record. A fingerprint cannot be looked up, so it reads them all, once.
+func (s *Service) oldestRecords(ctx context.Context, receipts []Receipt) (map[string]store.Identity, error) {
+	oldest, anyUser := map[string]store.Identity{}, false
+	for _, receipt := range receipts {
+		for _, fingerprint := range append([]string{receipt.User}, receipt.Addresses...) {
+			oldest[fingerprint] = store.Identity{}
+		}
+		anyUser = anyUser || receipt.User != ""
+	}
+	consider := func(fingerprint string, record store.Identity) {
+		if known, wanted := oldest[fingerprint]; wanted && (known.CreatedAt.IsZero() || record.CreatedAt.Before(known.CreatedAt)) {
+			oldest[fingerprint] = record
+		}
+	}
+	return oldest, s.store.EachIdentity(ctx, func(record store.Identity) {
+		if consider(s.keys.Fingerprint(record.AddressKey), record); anyUser && record.UserID != "" {
+			consider(s.userFingerprint(record.UserID), record)
+		}
+	})
+}
+
+func (s *Service) reapplyToAddress(ctx context.Context, fingerprint string, found store.Identity, erasedAt time.Time, again *Receipt) error {
+	if found.AddressKey != "" && found.CreatedAt.Before(erasedAt) {
+		return s.eraseAddress(ctx, address.Address{Typed: found.AddressKey, Key: found.AddressKey}, again)
+	}
+	// The backup may be from before the person ever came, and so lack the fingerprint too.
+	earlier, err := s.store.Erasures(ctx, fingerprint, uuid.Nil)
+	if err != nil {
+		return err
+	}
+	return s.commits.runAlone(store.Scope{}, func(st *state) {
+		fingerprinted := again.Keep == KeepNothing
+		for _, erasure := range earlier {
+			if tooMuch := again.Keep == KeepNothing || again.Keep == KeepFingerprint && erasure.Proof != nil; tooMuch && erasure.ErasedAt.Before(erasedAt) {
+				st.Erase.Erasures = append(st.Erase.Erasures, erasure.ID)
+			} else {
+				fingerprinted = true
+			}
+		}
+		if !fingerprinted {
+			st.Erasures = []store.Erasure{{ID: newID(), Fingerprint: fingerprint, ErasedAt: erasedAt}}
+		}
+	})
+}

@@ -1,0 +1,147 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// A sync job brings one subscriber's contact at Resend up to date. It has the
+// subscriber's ID, so there is at most one. Its kind is the urgency of its next step.
+const (
+	OptOutJob store.JobKind = "sync-opt-out"
+	OptInJob  store.JobKind = "sync"
+)
+
+// Targets are the lists that are kept in step at Resend.
+func (s *Service) Targets() contact.Targets { return s.settings.Targets }
+
+// queueSync sees to it that whatever is owed to Resend gets done.
+func (s *Service) queueSync(st *state, subscriber *consent.Subscriber) {
+	if len(s.settings.Targets) == 0 {
+		return
+	}
+	next := s.settings.Targets.Next(subscriber, &contact.Run{}, st.Now)
+	if next.Action == contact.Done {
+		return
+	}
+	job := st.Jobs[subscriber.ID]
+	if job == nil {
+		job = &store.Job{ID: subscriber.ID, SubjectID: subscriber.ID, CreatedAt: st.Now}
+	}
+	// One that is running looks at the ledger again before each request, and before it ends.
+	if job.Lease == uuid.Nil {
+		schedule(job, next, st.Now)
+	}
+	st.queue(job)
+}
+
+func schedule(job *store.Job, next contact.Step, now time.Time) {
+	job.Kind, job.State, job.RunAt, job.Lease, job.Tries, job.Problem = OptInJob, store.Ready, now, uuid.Nil, 0, ""
+	switch {
+	case next.Action.IsOptOut():
+		job.Kind = OptOutJob
+	case next.Action == contact.Wait:
+		job.RunAt = next.Until
+	case next.Action == contact.Blocked:
+		job.State, job.Problem = store.Dead, next.Fault
+	}
+}
+
+// Sync is one run of a claimed sync job.
+type Sync struct {
+	service *Service
+	job     *store.Job
+	// Targets may name faults that the settings alone do not show.
+	Targets contact.Targets
+	run     contact.Run
+	// subscriber is as last read, or nil.
+	subscriber *consent.Subscriber
+}
+
+// StartSync does no I/O.
+func (s *Service) StartSync(job *store.Job) *Sync {
+	return &Sync{service: s, job: job, Targets: s.settings.Targets}
+}
+
+// Peek says what the next step would be, so that the caller can wait its turn for it.
+func (y *Sync) Peek(ctx context.Context) (_ contact.Step, err error) {
+	if y.subscriber, err = y.service.store.SubscriberByID(ctx, y.job.SubjectID); err != nil {
+		return contact.Step{Action: contact.Done}, unlessNotFound(err)
+	}
+	run := y.run
+	return y.service.afterErasure(ctx, y.subscriber, y.Targets.Next(y.subscriber, &run, y.service.Now()))
+}
+
+// Begin decides the next step on the latest state, and stores that it is under way.
+func (y *Sync) Begin(ctx context.Context) (step contact.Step, err error) {
+	err = y.change(ctx, func(st *state, subscriber *consent.Subscriber, run *contact.Run) {
+		if step = y.Targets.Next(subscriber, run, st.Now); !step.Action.Ends() {
+			y.Targets.Begin(subscriber, &step, st.Now)
+		}
+	})
+	return step, err
+}
+
+// Finish stores Resend's answer to a step.
+func (y *Sync) Finish(ctx context.Context, step contact.Step, result contact.Result) error {
+	return y.change(ctx, func(st *state, subscriber *consent.Subscriber, run *contact.Run) {
+		y.Targets.Finish(subscriber, run, &step, result, st.optOut(subscriber), st.Now)
+	})
+}
+
+// Settle ends the run: the job is deleted if nothing is owed, and otherwise handed back.
+func (y *Sync) Settle(ctx context.Context, outcome outbox.Outcome) error {
+	peeked, err := y.Peek(ctx)
+	if err != nil || y.subscriber == nil { // an erasure deletes the job too
+		return err
+	}
+	err = y.change(ctx, func(st *state, subscriber *consent.Subscriber, run *contact.Run) {
+		job := st.Jobs[y.job.ID]
+		switch next := y.Targets.Next(subscriber, run, st.Now); {
+		case next.Action == contact.Done:
+			st.finish(job.ID)
+		case outcome.Failure != nil && (!next.Action.IsOptOut() || y.job.Kind == OptOutJob):
+			outbox.Release(job, outcome, st.Now)
+		case peeked.Action == contact.Wait && !next.Action.IsOptOut():
+			schedule(job, peeked, st.Now)
+		default:
+			schedule(job, next, st.Now)
+			st.queue(job)
+		}
+	})
+	if errors.Is(err, errLeaseLost) {
+		return nil
+	}
+	return err
+}
+
+// change applies something only while the job is still ours. Peek comes first.
+func (y *Sync) change(ctx context.Context, apply func(*state, *consent.Subscriber, *contact.Run)) error {
+	var run contact.Run
+	var refusal error
+	of := y.subscriber.Address
+	err := y.service.commits.run(ctx, y.service.consentScope(of), func(st *state) {
+		if run, refusal = y.run, errLeaseLost; st.leased(y.job) != nil {
+			refusal = nil
+			apply(st, st.Subscribers[of.Key], &run)
+		}
+	})
+	if err == nil {
+		y.run = run
+	}
+	return errors.Join(err, refusal)
+}
+
+// SyncJobOf returns the job that a subscriber's contact waits for, or nil if it is up to date.
+func (s *Service) SyncJobOf(ctx context.Context, subscriberID uuid.UUID) (*store.Job, error) {
+	job, err := s.store.Job(ctx, subscriberID)
+	return job, unlessNotFound(err)
+}

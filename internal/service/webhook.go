@@ -1,0 +1,115 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// A team's webhooks also tell of people whom Assent has never heard of. Nothing is stored of those.
+
+// HearContact takes in a webhook about a contact, once.
+func (s *Service) HearContact(ctx context.Context, webhookID string, about address.Address, notice contact.Notice) error {
+	return s.hear(ctx, webhookID, s.consentScope(about), func(st *state) bool {
+		subscriber := st.Subscribers[about.Key]
+		if subscriber != nil {
+			s.settings.Targets.Hear(subscriber, notice, st.optOut(subscriber), st.Now)
+			s.queueSync(st, subscriber)
+		}
+		return subscriber != nil
+	})
+}
+
+// MailReport is the provider's word on a mail, which may be one of Assent's or a newsletter.
+type MailReport struct {
+	To address.Address
+	At time.Time
+	// Either ID tells which attempt's mail it was.
+	MessageID, ProviderID string
+	Delivery              attempt.Delivery
+	Problem               string
+	// Suppress is set when the address must get no more mail. Complained is the reader's own word.
+	Suppress   consent.Suppression
+	Complained bool
+}
+
+func (r *MailReport) isAbout(a *attempt.Attempt) bool {
+	return a.Mail.MessageID.String() == r.MessageID || r.ProviderID != "" && a.Mail.ProviderID == r.ProviderID
+}
+
+// HearMail takes in a webhook about a mail, once.
+func (s *Service) HearMail(ctx context.Context, webhookID string, report MailReport) error {
+	attempts, err := s.store.AttemptsOfAddress(ctx, report.To)
+	if err != nil || report.Suppress == "" && !slices.ContainsFunc(attempts, report.isAbout) {
+		return err
+	}
+	scope := s.consentScope(report.To)
+	scope.Add(new(attemptScope(attempts...)))
+	return s.hear(ctx, webhookID, scope, func(st *state) bool {
+		known := st.Subscribers[report.To.Key] != nil
+		for _, a := range st.attemptsOfAddress(report.To) {
+			if known = true; report.isAbout(a) {
+				a.Report(report.Delivery, report.Problem, report.At)
+			}
+		}
+		if known && report.Suppress != "" {
+			s.suppress(st, st.ensureSubscriber(report.To), &report)
+		}
+		return known
+	})
+}
+
+func (s *Service) suppress(st *state, subscriber *consent.Subscriber, report *MailReport) {
+	if subscriber.Suppress(report.Suppress, report.At) {
+		st.note(store.SuppressionAdded, report.To, string(report.Suppress))
+	}
+	if report.Complained {
+		contact.WithdrawOlder(subscriber, report.At, contact.SourceComplaint, st.optOut(subscriber))
+		s.queueSync(st, subscriber)
+	}
+	for _, a := range st.attemptsOfAddress(report.To) {
+		if subscriber.Suppressed != "" && !a.MayHaveArrived() {
+			a.End(attempt.Undeliverable, st.Now)
+		}
+	}
+}
+
+// hear applies a webhook unless it has been seen. apply reports whether it was of any concern.
+func (s *Service) hear(ctx context.Context, id string, scope store.Scope, apply func(*state) bool) error {
+	if err := checkText("svix-id", id, maxText); err != nil {
+		return err
+	}
+	scope.Webhooks = []string{id}
+	return s.commits.run(ctx, scope, func(st *state) {
+		if st.Webhooks[id] == nil && apply(st) {
+			st.Webhooks[id] = &store.Webhook{ID: id, ReceivedAt: st.Now}
+		}
+	})
+}
+
+// LiftSuppression lets mail go to an address again, and records why. A repeat does nothing.
+func (s *Service) LiftSuppression(ctx context.Context, email, reason string) (after *consent.Subscriber, err error) {
+	of, err := ParseEmail(email)
+	if err := cmp.Or(err, checkText("reason", reason, maxText)); err != nil {
+		return nil, err
+	}
+	err = s.commits.run(ctx, subscriberScope(of), func(st *state) {
+		if after = st.Subscribers[of.Key]; after != nil {
+			if after.LiftSuppression(st.Now) {
+				st.note(store.SuppressionLifted, of, reason)
+			}
+			after = after.Clone()
+		}
+	})
+	if err == nil && after == nil {
+		err = ErrNotFound
+	}
+	return after, err
+}
