@@ -87,10 +87,10 @@ type eraseInput struct {
 func (a *api) erase(ctx context.Context, in *eraseInput) (*reply[*service.Receipt], error) {
 	asked := in.Body
 	if asked.Receipt == nil {
-		receipt, err := a.Service.Erase(ctx, asked.Email, string(asked.UserID), service.Keep(asked.Keep))
+		receipt, err := a.Service.Erase(ctx, asked.Email, asked.UserID.text, service.Keep(asked.Keep))
 		return &reply[*service.Receipt]{receipt}, err
 	}
-	if asked.Email != "" || asked.UserID != "" || asked.Keep != "" {
+	if asked.Email != "" || asked.UserID.text != "" || asked.Keep != "" {
 		return nil, web.InvalidField("receipt", "Send a receipt alone.")
 	}
 	receipts, err := a.Service.Reapply(ctx, []service.Receipt{*asked.Receipt})

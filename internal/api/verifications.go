@@ -11,7 +11,6 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 func (a *api) registerVerifications() {
@@ -85,6 +84,14 @@ func (id *UserID) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// Resolve implements huma.Resolver.
+func (id *UserID) Resolve(huma.Context) []error {
+	if id.inexact {
+		return []error{&huma.ErrorDetail{Location: "body.user_id", Message: "expected a string, or an integer with no fraction or exponent"}}
+	}
+	return nil
+}
+
 // Keyed is a request that can be retried.
 type Keyed struct {
 	IdempotencyKey string `header:"Idempotency-Key" doc:"The same on every retry. Required to create a verification."`
@@ -106,9 +113,6 @@ type createVerificationOutput struct {
 }
 
 func (a *api) createVerification(ctx context.Context, in *createVerificationInput) (*createVerificationOutput, error) {
-	if in.Body.UserID.inexact {
-		return nil, web.InvalidField("user_id", "user_id must be a string, or an integer with no fraction or exponent.")
-	}
 	created, replayed, err := a.Service.Verify(ctx, service.VerificationRequest{
 		IdempotencyKey: in.IdempotencyKey, UserID: in.Body.UserID.text,
 		Email: in.Body.Email, Locale: in.Body.Locale, ReturnURL: in.Body.ReturnURL,

@@ -95,7 +95,7 @@ func (s *Store) Subscribers(ctx context.Context, filter store.SubscriberFilter, 
 		args = append(args, filter.List, string(filter.Status))
 	}
 	found := map[string]*consent.Subscriber{}
-	err := s.driver.Read(ctx, subscribersInto(found, selectSubscribers+`WHERE subscribers.id `+fmt.Sprintf(s.driver.Dialect().InQuery, ids), args...))
+	err := s.driver.Read(ctx, subscribersInto(found, selectSubscribers(s.driver.Dialect())+`WHERE subscribers.id `+fmt.Sprintf(s.driver.Dialect().InQuery, ids), args...))
 	return slices.SortedFunc(maps.Values(found), func(a, b *consent.Subscriber) int { return bytes.Compare(a.ID[:], b.ID[:]) }), err
 }
 
