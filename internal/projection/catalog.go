@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,8 +25,8 @@ type catalog struct {
 	service *service.Service
 	client  *resend.Client
 
-	// reading lets one caller at a time ask Resend. Those who want only what is known do not wait for it.
-	reading sync.Mutex
+	// reading lets one caller at a time ask Resend. Unlike a mutex, it can be given up on.
+	reading chan struct{}
 	latest  atomic.Pointer[checkedTargets]
 }
 
@@ -46,8 +45,12 @@ func (c *catalog) known() (targets contact.Targets, fresh bool) {
 
 // checked returns the targets with their faults.
 func (c *catalog) checked(ctx context.Context) (contact.Targets, *outbox.Failure) {
-	c.reading.Lock()
-	defer c.reading.Unlock()
+	select {
+	case c.reading <- struct{}{}:
+		defer func() { <-c.reading }()
+	case <-ctx.Done():
+		return nil, ownFailure(ctx.Err())
+	}
 	if targets, fresh := c.known(); fresh {
 		return targets, nil
 	}

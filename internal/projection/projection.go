@@ -34,7 +34,10 @@ type Projection struct {
 
 // New does no I/O. The client is the one that mail uses too, so that they share its rate limit.
 func New(s *service.Service, queue outbox.Queue, client *resend.Client, log *slog.Logger) *Projection {
-	return &Projection{service: s, queue: queue, client: client, log: log, catalog: catalog{service: s, client: client}}
+	return &Projection{
+		service: s, queue: queue, client: client, log: log,
+		catalog: catalog{service: s, client: client, reading: make(chan struct{}, 1)},
+	}
 }
 
 // Sync runs the jobs of contacts until ctx ends. Opt-outs have a worker of
