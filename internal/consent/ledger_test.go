@@ -23,9 +23,8 @@ func TestAConfirmationRecordsWhatWasShownForEachOfItsLists(t *testing.T) {
 	expect(t, "the ledger", r.ledger, []Event{line(1, "a"), line(2, "b")})
 	expect(t, "the statuses", r.statuses(), statuses{"a": Confirmed, "b": Confirmed, "other": Pending})
 	expect(t, "a subscription", *r.Subscription("a"), Subscription{
-		SubscriberID: r.ID, List: "a", Status: Confirmed, Basis: DoubleOptIn, ConfirmedAt: r.now, MailedAt: signup.RequestedAt, SyncOwed: true,
+		SubscriberID: r.ID, List: "a", Status: Confirmed, Basis: DoubleOptIn, ConfirmedAt: r.now, MailedAt: signup.RequestedAt,
 	})
-	expect(t, "a sync for the pending list", r.Subscription("other").SyncOwed, false)
 }
 
 func TestDetailsChangeOnlyByConfirmationAndTheFirstSpellingStays(t *testing.T) {
@@ -99,7 +98,6 @@ func TestAnOptOutCancelsTheSignupsThatItCovers(t *testing.T) {
 	expect(t, "the ledger", r.ledger, []Event{{SubscriberID: r.ID, Position: 1, Action: OptOut, List: "b", Source: "api", OccurredAt: r.now}})
 	expect(t, "the covered signup", covered.Reason, attempt.Cancelled)
 	expect(t, "the other signup", other.Status, attempt.Pending)
-	expect(t, "a sync is owed", r.Subscription("b").SyncOwed, true)
 }
 
 func TestACloneSharesNothing(t *testing.T) {

@@ -24,7 +24,7 @@ const batchKeyLife = 20 * time.Hour
 // only be repeating the first, and would do so for a day.
 const refusalsPerKey = 3
 
-var errLeaseLost = errors.New("another worker has taken the mail")
+var errLeaseLost = errors.New("another worker has taken the job")
 
 // Batch is one request to Resend, for one mail or many. Its members and bytes
 // are stored before the first try, so that every retry repeats them exactly.
@@ -169,7 +169,7 @@ func (s *Service) buryBatch(ctx context.Context, claimed *store.Job, cause error
 func (s *Service) SettleBatch(ctx context.Context, batch *Batch, providerIDs []string, outcome outbox.Outcome) error {
 	return s.settle(ctx, batch.scope(), outcome, func(st *state) {
 		if outcome.Succeeded() {
-			st.Finished = append(st.Finished, batch.Job.ID)
+			st.finish(batch.Job.ID)
 			for i, member := range batch.Members {
 				providerID := ""
 				if len(providerIDs) == len(batch.Members) {
@@ -201,9 +201,9 @@ func (st *state) releaseBatch(batch *Batch, job *store.Job, outcome outbox.Outco
 	case outcome.Untried:
 	case hopeless && job.InDoubt:
 		// Under a new key its mails might go twice.
-		st.Finished = append(st.Finished, job.ID)
+		st.finish(job.ID)
 		for _, member := range batch.Members {
-			st.Finished = append(st.Finished, member.JobID)
+			st.finish(member.JobID)
 		}
 		st.eachAttempt(batch, func(a *attempt.Attempt) { a.MarkGivenUp(job.Problem, true, st.Now) })
 	case hopeless && len(batch.Members) > 1:
@@ -228,7 +228,7 @@ func (st *state) eachAttempt(batch *Batch, change func(*attempt.Attempt)) {
 
 // dissolve ends a batch that certainly was not sent, and gives each member the outcome as its own.
 func (st *state) dissolve(batch *Batch, outcome outbox.Outcome) (members []*store.Job) {
-	st.Finished = append(st.Finished, batch.Job.ID)
+	st.finish(batch.Job.ID)
 	for _, member := range batch.Members {
 		if job := st.Jobs[member.JobID]; job != nil {
 			job.BatchID = uuid.Nil

@@ -149,9 +149,9 @@ func TestAGroupHasABoundedSize(t *testing.T) {
 
 func TestWorkersAreWokenOnlyByMailThatCommitted(t *testing.T) {
 	withCommitRig(t, func(r commitRig) {
-		queueMail := func(st *state) { st.mailQueued = true }
+		queueMail := func(st *state) { st.queued = []store.JobKind{MailJob} }
 		wantWakeUps := func(when string, want int) {
-			if got := len(r.committer.mailQueued); got != want {
+			if got := len(r.committer.queued[MailJob]); got != want {
 				r.Errorf("%d wake-ups %s, want %d", got, when, want)
 			}
 		}
