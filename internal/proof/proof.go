@@ -11,17 +11,17 @@ type Proof struct {
 	GeneratedAt  time.Time `json:"generated_at"`
 	ErasedAt     time.Time `json:"erased_at,omitzero" doc:"Set where this is what an erasure kept."`
 
-	Unsubscribed  bool           `json:"unsubscribed" doc:"The global opt-out."`
-	Suppressed    string         `json:"suppressed,omitempty"`
-	Subscriptions []Subscription `json:"subscriptions" nullable:"false"`
-	Events        []Event        `json:"events" nullable:"false" doc:"The ledger, oldest first."`
-	Suppressions  []Suppression  `json:"suppressions" nullable:"false"`
+	Unsubscribed  bool          `json:"unsubscribed" doc:"The global opt-out."`
+	Suppressed    string        `json:"suppressed,omitempty"`
+	Subscriptions []Standing    `json:"subscriptions" nullable:"false"`
+	Events        []Event       `json:"events" nullable:"false" doc:"The ledger, oldest first."`
+	Suppressions  []Suppression `json:"suppressions" nullable:"false"`
 
 	Earlier []Proof `json:"earlier,omitempty" doc:"What earlier erasures of this address kept."`
 }
 
-// Subscription is how a list stood when the proof was made.
-type Subscription struct {
+// Standing is how a list stood when the proof was made.
+type Standing struct {
 	List   string `json:"list"`
 	Status string `json:"status"`
 }

@@ -88,10 +88,10 @@ func (s *Service) currentProof(ctx context.Context, subscriber *consent.Subscrib
 	p := &proof.Proof{
 		SubscriberID: subscriber.ID.String(), Email: subscriber.Address.Typed, GeneratedAt: s.Now(),
 		Unsubscribed: subscriber.Unsubscribed, Suppressed: string(subscriber.Suppressed),
-		Subscriptions: []proof.Subscription{}, Events: []proof.Event{},
+		Subscriptions: []proof.Standing{}, Events: []proof.Event{},
 	}
 	for _, held := range subscriber.Subscriptions {
-		p.Subscriptions = append(p.Subscriptions, proof.Subscription{List: held.List, Status: string(held.Status)})
+		p.Subscriptions = append(p.Subscriptions, proof.Standing{List: held.List, Status: string(held.Status)})
 	}
 	ledger, err := s.store.Ledger(ctx, subscriber.ID, 0, subscriber.LedgerLength)
 	if err != nil {
