@@ -5,14 +5,21 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
 const syncJobs = `jobs WHERE kind = 'sync'`
 
+// deploySynced has a Resend that is down, so that syncs stay in the outbox to be counted.
+func deploySynced(t *testing.T, db harness.Database, moreLists string) *harness.Deployment {
+	d := deploy(t, db, weekly+`resend_topic_id = "weekly-topic"`+"\n"+moreLists)
+	addResend(t, d).StartOutage(resendtest.Unavailable())
+	return d
+}
+
 func TestFirstPressRecordsConsentAndLaterOnesAddNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db, weekly+offers)
-		resend := addResend(t, d)
+		d := deploySynced(t, db, offers)
 		replicas := [2]site{{d.Start(t)}, {d.Start(t)}}
 		s := replicas[0]
 
@@ -34,15 +41,12 @@ func TestFirstPressRecordsConsentAndLaterOnesAddNothing(t *testing.T) {
 				expectRedirect(t, s.enterCode(t, "newsletter", email, m.Code), origin+"/newsletter/confirmed")
 			})
 		}
-		expect(t, "requests to Resend, while SMTP carries the mail", len(resend.Requests()), 0)
 	})
 }
 
 func TestStateLedgerAndSyncCommitTogether(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db, weekly)
-		addResend(t, d)
-		s := site{d.Start(t)}
+		s := site{deploySynced(t, db, "").Start(t)}
 		tab := s.browser(t).open(s.signUp(t, ana).Link)
 
 		for _, table := range []string{"consent_events", "jobs"} {

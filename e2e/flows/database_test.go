@@ -87,10 +87,15 @@ func rowsOf(t *testing.T, db *sql.DB, query string) (lines []string) {
 func (s site) expectNoChange(t *testing.T, steps func()) {
 	t.Helper()
 	s.Drain(t)
-	before, mails := s.dump(t), s.SMTP.Count()
+	// The sync's workers go on trying meanwhile, so of jobs only the number counts.
+	stored := func() []string {
+		lines := slices.DeleteFunc(s.dump(t), func(line string) bool { return strings.HasPrefix(line, "jobs: ") })
+		return append(lines, fmt.Sprint("jobs: ", s.Count(t, "jobs WHERE kind <> 'reconcile'")))
+	}
+	before, mails := stored(), s.SMTP.Count()
 	steps()
 	s.expectMails(t, mails)
-	if after := s.dump(t); !slices.Equal(after, before) {
+	if after := stored(); !slices.Equal(after, before) {
 		t.Errorf("the database changed from\n%s\nto\n%s", strings.Join(before, "\n"), strings.Join(after, "\n"))
 	}
 }

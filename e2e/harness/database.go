@@ -34,7 +34,7 @@ func (d *Deployment) Drain(t testing.TB) {
 	t.Helper()
 	db := d.SQL(t)
 	defer db.Close()
-	Eventually(t, "the outbox is empty", func() bool { return count(t, db, `jobs WHERE kind <> 'sync' AND state <> 'dead'`) == 0 })
+	Eventually(t, "the outbox is empty", func() bool { return count(t, db, `jobs WHERE kind IN ('mail', 'batch') AND state <> 'dead'`) == 0 })
 }
 
 func count(t testing.TB, db *sql.DB, from string) (n int) {

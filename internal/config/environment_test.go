@@ -120,14 +120,13 @@ func TestEverySecretHasAFileForm(t *testing.T) {
 func TestVariablesThatOnlyWarn(t *testing.T) {
 	t.Parallel()
 	c := mustLoad(t, withKeys(t, vars{
-		"ASSENT_API_KEY":               hush,
-		"ASSENT_ORIGNI":                hush,
-		"ASSENT_SERVICE_HOST":          "10.0.0.1",
-		"ASSENT_RESEND_WEBHOOK_SECRET": "whsec_" + hush,
-		"ASSENT_TEST_DATABASE_URL":     "ignored",
-		"HOME":                         "ignored",
+		"ASSENT_API_KEY":           hush,
+		"ASSENT_ORIGNI":            hush,
+		"ASSENT_SERVICE_HOST":      "10.0.0.1",
+		"ASSENT_TEST_DATABASE_URL": "ignored",
+		"HOME":                     "ignored",
 	}))
-	wantEqual(t, "warnings", len(c.Warnings), 4)
+	wantEqual(t, "warnings", len(c.Warnings), 3)
 	wantPhrases(t, strings.Join(c.Warnings, "\n"),
-		"ASSENT_API_KEY: shorter than 16", "did you mean ASSENT_ORIGIN?", "ASSENT_SERVICE_HOST", "ASSENT_RESEND_WEBHOOK_SECRET")
+		"ASSENT_API_KEY: shorter than 16", "did you mean ASSENT_ORIGIN?", "ASSENT_SERVICE_HOST")
 }

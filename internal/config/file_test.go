@@ -72,8 +72,6 @@ func TestNamingXForwardedForIsTheDefault(t *testing.T) {
 func TestSettingsWithoutEffectWarn(t *testing.T) {
 	t.Parallel()
 	c := mustLoad(t, withFile(t, aList+`
-resend_topic_id = "t"
-resend_segment_id = "s"
 welcome_template = "w"
 [limits]
 surge_per_hour = 300
@@ -81,9 +79,28 @@ challenge = "auto"
 [[webhooks]]
 url = "http://10.0.0.1/hook"
 secret = "whsec_`+hush+`"`))
-	wantEqual(t, "warnings", len(c.Warnings), 6)
+	wantEqual(t, "warnings", len(c.Warnings), 4)
 	wantPhrases(t, strings.Join(c.Warnings, "\n"),
-		"resend_topic_id", "resend_segment_id", "welcome_template", "surge_per_hour", "challenge", "[[webhooks]]", "no effect")
+		"welcome_template", "surge_per_hour", "challenge", "[[webhooks]]", "no effect")
+}
+
+func TestASyncThatIsHalfSetUpWarns(t *testing.T) {
+	t.Parallel()
+	environ := withFile(t, aList+`resend_topic_id = "t"`)
+	wantPhrases(t, strings.Join(mustLoad(t, environ).Warnings, "\n"), "ASSENT_RESEND_API_KEY: not set")
+
+	environ["ASSENT_RESEND_API_KEY"], environ["ASSENT_FROM"] = "re_1", "news@example.org"
+	wantPhrases(t, strings.Join(mustLoad(t, environ).Warnings, "\n"), "ASSENT_RESEND_WEBHOOK_SECRET: not set")
+
+	environ["ASSENT_RESEND_WEBHOOK_SECRET"] = "whsec_" + hush
+	wantEqual(t, "warnings", len(mustLoad(t, environ).Warnings), 0)
+}
+
+func TestTwoListsCannotShareATopic(t *testing.T) {
+	t.Parallel()
+	list := aList + "resend_topic_id = 't'\n"
+	_, err := config.Load(withFile(t, list+strings.Replace(list, `key = "`, `key = "other-`, 1)))
+	wantPhrases(t, fmt.Sprint(err), "#2: resend_topic_id", "give each list its own")
 }
 
 func TestBadFilesAreRefusedWithTheFix(t *testing.T) {

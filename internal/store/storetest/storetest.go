@@ -54,6 +54,11 @@ var promises = []func(*testing.T, Database){
 	aJobInATransactionIsNotClaimed,
 	aJobIsAddedOnceAndGoneWhenFinished,
 
+	anErasureTakesOnePersonsRowsAndNoOthers,
+	aFinishedJobCanBeQueuedAgainInTheSameTransaction,
+	aWebhookIsSeenOnce,
+	aMarkKeepsItsLatestValue,
+
 	replicasAgreeOnOneDataKey,
 	capturedMailIsTakenOnceAndOldestFirst,
 	competingTakersShareNoMail,

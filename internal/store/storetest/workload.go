@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/store"
@@ -31,6 +32,14 @@ func (p person) records() []any {
 	return []any{p.subscriber, p.signup, p.verification, p.job, newOptIn(p.subscriber, 1), newEvent(p.subscriber, store.SignupSkipped)}
 }
 
+func (p person) erasure() store.Erase {
+	ids := []uuid.UUID{p.subscriber.ID}
+	return store.Erase{
+		Addresses: []address.Address{p.subscriber.Address}, Users: []string{p.verification.UserID},
+		Subscribers: ids, Ledgers: ids, Recipients: []string{p.subscriber.Address.Key},
+	}
+}
+
 // Grow adds the rows of so many people to each table, with a backlog of jobs that are due.
 func Grow(t *testing.T, db store.Store, people int) {
 	t.Helper()
@@ -52,6 +61,7 @@ func Exercise(t *testing.T, db store.Store) {
 	scope := store.Scope{
 		Locks: []string{to.Key}, Subscribers: []string{to.Key}, Mailboxes: []string{to.Mailbox()},
 		Users: []string{p.verification.UserID}, IdempotencyKeys: []string{"key"}, Attempts: idsOf(p.signup), Jobs: idsOf(p.job),
+		SyncJobsOf: []string{to.Key}, Webhooks: []string{to.Key},
 	}
 	read := func() {
 		c := claimAt(noon, 1)
@@ -63,6 +73,10 @@ func Exercise(t *testing.T, db store.Store) {
 			errorOf(db.LiveAttemptsOfAddress(ctx, to, attempt.Newsletter, noon)),
 			errorOf(db.SubscriberByID(ctx, id)),
 			errorOf(db.SubscriberByAddress(ctx, to)),
+			errorOf(db.AttemptsOfAddress(ctx, to)),
+			errorOf(db.SubscribersByKey(ctx, []string{to.Key})),
+			errorOf(db.Ledgers(ctx, []uuid.UUID{id})),
+			errorOf(db.Erasures(ctx, to.Key, id)),
 			errorOf(db.Ledger(ctx, id, 0, 10)),
 			errorOf(db.Events(ctx, id, store.SignupSkipped, page)),
 			errorOf(db.Job(ctx, p.job.ID)),
@@ -88,4 +102,5 @@ func Exercise(t *testing.T, db store.Store) {
 		state.Jobs[p.job.ID].Problem = "none"
 		state.Finished = idsOf(p.job)
 	})
+	commit(t, db, store.Scope{}, func(state *store.State) { state.Erase = p.erasure() })
 }
