@@ -211,3 +211,9 @@ func (s site) statusOfBytes(t *testing.T, request string) int {
 	defer response.Body.Close()
 	return response.StatusCode
 }
+
+func TestAMisspeltFilterIsRefused(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		expectBadField(t, "a filter", start(t, db, weekly).Read(t, "/v1/subscribers?state=confirmed"), "state")
+	})
+}

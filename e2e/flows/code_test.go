@@ -66,3 +66,27 @@ func TestCodeConfirmsOnlyTheSignupItWasMailedFor(t *testing.T) {
 		s.expectConsent(t, ana, statuses{"weekly": "pending", "offers": "confirmed"}, "opt_in offers")
 	})
 }
+
+func TestAStrangersGuessesDoNotSpoilTheRetryOfAConsume(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		id, m := s.verify(t, "42", "key", ana)
+		s.consumeCode(t, id, m.Code, "Idempotency-Key", "consume").Expect(t, http.StatusOK)
+		for range 6 {
+			s.enterCode(t, "verify", ana, wrongCode(m)).Expect(t, http.StatusUnprocessableEntity)
+		}
+		s.consumeCode(t, id, m.Code, "Idempotency-Key", "consume").Expect(t, http.StatusOK)
+	})
+}
+
+func TestAScriptOnAnAllowedSiteHearsThatItsCodeWorked(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		const allowed = "https://www.example.org"
+		s := start(t, db, `allowed_origins = ["`+allowed+`"]`+weekly)
+		m := s.signUp(t, ana)
+		reply := s.Post(t, "/api/newsletter/code", object{"email": ana, "code": m.Code}, "Origin", allowed).Expect(t, http.StatusOK)
+		expect(t, "the allowed origin", reply.Header.Get("Access-Control-Allow-Origin"), allowed)
+		expectText(t, reply.Body, origin+"/newsletter/confirmed")
+		s.expectConfirmed(t, ana)
+	})
+}

@@ -82,3 +82,17 @@ func TestResendMailsOnlyForAnUnconfirmedSignup(t *testing.T) {
 		s.expectMails(t, 3)
 	})
 }
+
+func TestResendCoversEveryListThatWasAskedFor(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly+offers)
+		s.signUp(t, ana, "weekly", "offers")
+		s.Clock.Advance(time.Minute)
+		s.signUp(t, ana, "weekly")
+		s.Clock.Advance(time.Minute)
+
+		s.Post(t, "/api/newsletter/resend", object{"email": ana, "lists": []string{"weekly", "offers"}}).Expect(t, http.StatusAccepted)
+		s.confirm(t, s.nextMail(t, ana))
+		s.expectConsent(t, ana, statuses{"weekly": "confirmed", "offers": "confirmed"}, "opt_in weekly", "opt_in offers")
+	})
+}

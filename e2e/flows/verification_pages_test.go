@@ -83,7 +83,7 @@ func TestLinkURLSendsOnlyVerificationsToTheApp(t *testing.T) {
 		token := tokenOf(t, m.Link)
 		expect(t, "the link", m.Link, "https://app.example.org/verify?token="+token)
 
-		s.Read(t, verificationsPath+"/consume?token="+token).Expect(t, http.StatusNotFound)
+		s.Read(t, verificationsPath+"/consume?token="+token).Expect(t, http.StatusUnprocessableEntity)
 		expectFields(t, s.consumeToken(t, token).Expect(t, http.StatusOK).JSON(t), object{"id": id, "user_id": "42", "email": ana})
 		expectText(t, s.signUp(t, ana).Link, origin+"/api/newsletter/confirm?token=")
 	})

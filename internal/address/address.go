@@ -58,11 +58,12 @@ func parseTrimmed(typed string) (Address, error) {
 	if local == "" || domain == "" || strings.Contains(domain, "@") {
 		return Address{}, ErrShape
 	}
-	if !utf8.ValidString(local) || !isDotAtom(local) {
+	if !isDotAtom(local) {
 		return Address{}, ErrLocalPart
 	}
 	ascii, err := domains.ToASCII(domain)
-	if err != nil || !utf8.ValidString(domain) || !isPublicName(ascii) {
+	// IDNA drops characters that cannot be seen, but other tools are given the address as typed.
+	if err != nil || strings.ContainsFunc(domain, isUnseen) || !isPublicName(ascii) {
 		return Address{}, ErrDomain
 	}
 	if len(local) > maxLocalPart || len(local)+1+len(ascii) > maxAddress {
@@ -104,11 +105,16 @@ func isDotAtom(local string) bool {
 	return true
 }
 
-// isOutsideAtom follows RFC 5322 section 3.2.3 as RFC 6532 widens it, less the
-// characters that cannot be seen.
+// isOutsideAtom follows RFC 5322 section 3.2.3 as RFC 6532 widens it.
 func isOutsideAtom(r rune) bool {
-	return r == ' ' || r == utf8.RuneError || !unicode.IsPrint(r) || strings.ContainsRune(`()<>[]:;@\,"`, r)
+	return isUnseen(r) || strings.ContainsRune(` ()<>[]:;@\,"`+asciiTwins, r)
 }
+
+// NFC turns these three into K, ; and `. An address with one would share the key of somebody else's.
+const asciiTwins = "\u212a\u037e\u1fef"
+
+// isUnseen also finds bytes that are not UTF-8.
+func isUnseen(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) }
 
 // isPublicName wants two labels or more, the last of them not a number.
 func isPublicName(ascii string) bool {

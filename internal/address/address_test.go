@@ -46,6 +46,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"ana\r\nBcc:x@example.org":               ErrLocalPart,
 		"ana\u202e@example.org":                  ErrLocalPart,
 		"ana\xff@example.org":                    ErrLocalPart,
+		"\u212aate@example.org":                  ErrLocalPart,
+		"ana@exa\u00admple.org":                  ErrDomain,
 		"ana@example":                            ErrDomain,
 		"ana@example.org.":                       ErrDomain,
 		"ana@example,org":                        ErrDomain,

@@ -40,6 +40,8 @@ func Register(mux *http.ServeMux, options Options) {
 	config := huma.DefaultConfig("Assent", options.Version)
 	// The docs page would load a CDN, and the hook would put the Host header into answers.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	// A misspelt filter would otherwise list readers who have left.
+	config.RejectUnknownQueryParameters = true
 	config.Servers = []*huma.Server{{URL: options.Origin}}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"key": {}}}

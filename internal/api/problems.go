@@ -38,5 +38,8 @@ func fieldProblem(detail *huma.ErrorDetail) *web.Problem {
 	if !named {
 		return web.InvalidBody("The body must be a JSON object with fields of the right types.")
 	}
+	if strings.Contains(field, "@") { // an unknown name is the caller's own text
+		field = "a field with an @"
+	}
 	return web.InvalidField(field, field+": "+detail.Message+".")
 }

@@ -51,13 +51,7 @@ type Identified struct {
 }
 
 // id is zero, and so not found, for a path that holds no ID.
-func (i Identified) id() uuid.UUID {
-	id, err := uuid.Parse(i.ID)
-	if err != nil {
-		return uuid.Nil
-	}
-	return id
-}
+func (i Identified) id() uuid.UUID { return web.ParseID(i.ID) }
 
 func textOrNull[T ~string](text T) *string {
 	if text == "" {

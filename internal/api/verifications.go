@@ -80,7 +80,9 @@ func (id *UserID) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
 		return json.Unmarshal(data, &id.text)
 	}
-	id.text, id.inexact = string(data), bytes.ContainsAny(data, ".eE")
+	if string(data) != "null" {
+		id.text, id.inexact = string(data), len(bytes.Trim(data, "-0123456789")) > 0
+	}
 	return nil
 }
 

@@ -38,12 +38,12 @@ func (p Policy) MakeRoom(attempts []*Attempt, now time.Time) (pending int, err e
 			continue
 		}
 		pending++
-		switch p {
-		case Reject:
+		switch {
+		case p == Coexist:
+		case p == Reject && a.Mail.Delivery != Failed && a.Mail.Delivery != Bounced:
 			return pending, ErrAnotherPending
-		case Replace:
+		default: // also under Reject: nobody can answer a mail that never came
 			a.End(Replaced, now)
-		case Coexist:
 		}
 	}
 	return pending, nil

@@ -46,3 +46,11 @@ func TestConsumingOneOfAUsersAttemptsEndsTheOthers(t *testing.T) {
 	expect(t, "the one consumed", endingOf(used), ending{Consumed, "", soon})
 	expect(t, "the other", endingOf(other), ending{Expired, Replaced, soon})
 }
+
+func TestAnAttemptWhoseMailFailedRejectsNoFreshKey(t *testing.T) {
+	unsent := queued(Verification)
+	unsent.MarkGivenUp("refused", false, soon)
+	_, err := Reject.MakeRoom([]*Attempt{unsent}, soon)
+	expect(t, "the refusal", err, nil)
+	expect(t, "the attempt", endingOf(unsent), ending{Expired, Replaced, soon})
+}

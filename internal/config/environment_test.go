@@ -21,6 +21,7 @@ func TestBadVariablesAreRefusedByName(t *testing.T) {
 		{"ASSENT_ORIGIN", "https://ada:" + hush + "@example.org", "no user, query or fragment"},
 		{"ASSENT_ORIGIN", "https://example.org:70000", "port"},
 		{"ASSENT_ORIGIN", "https://example.org/a/../b", "plain path"},
+		{"ASSENT_ORIGIN", "https://example.org/api", "Assent's own"},
 		{"ASSENT_ORIGIN", "https://example.org/{x}", "plain path"},
 		{"ASSENT_ORIGIN", "http://0.0.0.0:8080", "localhost"},
 		{"ASSENT_MAIL", "smtp", "capture"},

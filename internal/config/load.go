@@ -10,7 +10,7 @@ import (
 // each with its fix, and quotes no secret.
 //
 // Keys that were not supplied are read from the data folder, or generated
-// there. A refused start writes nothing.
+// there. If it refuses a setting, it writes nothing.
 func Load(environ map[string]string) (*Config, error) { return load(environ, false) }
 
 // LoadExisting is Load for a command that works on what a server has stored. It makes nothing.

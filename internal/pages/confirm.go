@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/attempt"
@@ -11,6 +12,7 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
 )
 
 func (f flow) url(page string) string { return f.origin + "/" + string(f.name) + "/" + page }
@@ -44,7 +46,9 @@ func (f flow) leadOn(w http.ResponseWriter, r *http.Request, link *service.Link,
 
 func (f flow) confirmedURL(a *attempt.Attempt) string {
 	if back, err := url.Parse(a.ReturnURL); a.ReturnURL != "" && err == nil {
-		back.RawQuery = strings.TrimPrefix(back.RawQuery+"&verification_id="+a.ID.String(), "&")
+		// The rest of the query stays as the application wrote it, which may have signed it.
+		kept := slices.DeleteFunc(strings.Split(back.RawQuery, "&"), func(pair string) bool { return pair == "" || strings.HasPrefix(pair, "verification_id=") })
+		back.RawQuery = strings.Join(append(kept, "verification_id="+a.ID.String()), "&")
 		return back.String()
 	}
 	lists := a.ListKeys()
@@ -56,7 +60,7 @@ func (f flow) confirmedURL(a *attempt.Attempt) string {
 
 // showConfirm asks for the code where the cookie is blocked, in another browser or too old.
 func (f flow) showConfirm(w http.ResponseWriter, r *http.Request) {
-	id := parseID(r.URL.Query().Get("id"))
+	id := web.ParseID(r.URL.Query().Get("id"))
 	if !f.holds(r, sessionPass(id)) {
 		f.showCode(w, r)
 		return
@@ -79,7 +83,7 @@ func (f flow) confirm(w http.ResponseWriter, r *http.Request) {
 		f.Fail(w, r, err)
 		return
 	}
-	id := parseID(b.Attempt)
+	id := web.ParseID(b.Attempt)
 	session := service.Session{AttemptID: id, Deadline: f.deadline(r, sessionPass(id))}
 	link, err := f.Service.Confirm(r.Context(), f.of, session, f.Proxies.ClientIP(r).String())
 	f.leadOn(w, r, link, err)
@@ -96,11 +100,15 @@ func (f flow) confirmByCode(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		link, err = f.Service.ConfirmByCode(r.Context(), f.of, b.Email, b.Code, f.Proxies.ClientIP(r).String())
 	}
-	if errors.Is(err, attempt.ErrWrongCode) && wantsPage(r) {
+	switch {
+	case errors.Is(err, attempt.ErrWrongCode) && wantsPage(r):
 		f.show(w, r, http.StatusUnprocessableEntity, view.Code{Flow: f.name, Failed: true})
-		return
+	case err == nil && !wantsPage(r) && f.allowOrigin(w, r):
+		// Another site's script may not follow the redirect, and would take the success for a failure.
+		writeJSON(w, http.StatusOK, map[string]string{"location": f.confirmedURL(&link.Attempt)})
+	default:
+		f.leadOn(w, r, link, err)
 	}
-	f.leadOn(w, r, link, err)
 }
 
 func (f flow) showConfirmed(w http.ResponseWriter, r *http.Request) {

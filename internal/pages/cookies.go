@@ -49,12 +49,3 @@ func (p *Pages) deadline(r *http.Request, wanted pass) time.Time {
 func (p *Pages) holds(r *http.Request, wanted pass) bool {
 	return p.Service.Now().Before(p.deadline(r, wanted))
 }
-
-// parseID is zero, for which no pass exists, when the text is no ID.
-func parseID(text string) uuid.UUID {
-	id, err := uuid.Parse(text)
-	if err != nil {
-		return uuid.Nil
-	}
-	return id
-}

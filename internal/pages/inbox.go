@@ -53,7 +53,7 @@ func showMessage(m *mail.Message) view.Mail {
 
 // showMail is the HTML part, for the inbox's frame. Its link opens in a new tab, as in webmail.
 func (p *Pages) showMail(w http.ResponseWriter, r *http.Request) {
-	message, err := p.Inbox.Message(r.Context(), parseID(r.PathValue("id")))
+	message, err := p.Inbox.Message(r.Context(), web.ParseID(r.PathValue("id")))
 	if err != nil {
 		p.Fail(w, r, err)
 		return

@@ -8,6 +8,7 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
 )
 
 // leadToInvalid sets a cookie only where the page has more to offer than its reason.
@@ -39,7 +40,7 @@ func (f flow) showInvalid(w http.ResponseWriter, r *http.Request) {
 	if said := view.Why(query.Get("why")); slices.Contains([]view.Why{view.Expired, view.Replaced, view.Left, view.Needless}, said) {
 		page.Why = said
 	}
-	if id := parseID(query.Get("id")); f.holds(r, endedPass(id)) {
+	if id := web.ParseID(query.Get("id")); f.holds(r, endedPass(id)) {
 		link, err := f.Service.LinkByID(r.Context(), f.of, id)
 		if err != nil {
 			f.leadOn(w, r, nil, err)
@@ -62,7 +63,7 @@ func (f flow) renew(w http.ResponseWriter, r *http.Request) {
 		f.Fail(w, r, err)
 		return
 	}
-	id := parseID(b.Attempt)
+	id := web.ParseID(b.Attempt)
 	if !f.holds(r, endedPass(id)) {
 		redirect(w, f.url("invalid?why="+string(view.Expired)))
 		return

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"encoding/json"
 	"net/http"
 	"strings"
 
@@ -24,6 +25,12 @@ func (p *Pages) show(w http.ResponseWriter, r *http.Request, status int, page vi
 	if err := p.view.Render(w, page); err != nil && r.Context().Err() == nil {
 		p.Log.ErrorContext(r.Context(), "a page could not be sent", "error", err)
 	}
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // a client that has gone cannot be told
 }
 
 // redirect has no body, which would only repeat the URL.

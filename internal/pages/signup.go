@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
@@ -73,9 +72,7 @@ func (p *Pages) answerSignup(w http.ResponseWriter, r *http.Request, b *body, er
 // checkInbox is the one answer for every address.
 func (p *Pages) checkInbox(w http.ResponseWriter, r *http.Request, lists []string) {
 	if !wantsPage(r) {
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(http.StatusAccepted)
-		_ = json.NewEncoder(w).Encode(web.Accepted{Message: web.CheckInbox}) // a client that has gone cannot be told
+		writeJSON(w, http.StatusAccepted, web.Accepted{Message: web.CheckInbox})
 	} else if own := p.ownPage(lists, func(list config.List) string { return list.PendingURL }); own != "" {
 		redirect(w, own)
 	} else {

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -62,6 +63,8 @@ func (s *Service) ConfirmByCode(ctx context.Context, flow attempt.Flow, email, c
 	if err != nil {
 		return nil, err
 	}
+	// A stranger's guesses must not spoil an application's retry of its own consume.
+	live = slices.DeleteFunc(live, func(a *attempt.Attempt) bool { return a.Answer.IdempotencyKey != "" })
 	candidates := make([]attempt.CodeTry, len(live))
 	for i, a := range live {
 		if candidates[i], err = s.codeTry(ctx, a, code); err != nil {

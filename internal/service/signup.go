@@ -72,18 +72,13 @@ func (s *Service) Resend(ctx context.Context, email string, lists []string, ip s
 		if subscriber == nil {
 			return nil
 		}
-		var latest *attempt.Attempt
+		var open []*attempt.Attempt
 		for _, wording := range asked {
-			if subscription := subscriber.Subscription(wording.List); subscription != nil {
-				if open := st.Attempts[subscription.OpenSignup]; open != nil && (latest == nil || open.CreatedAt.After(latest.CreatedAt)) {
-					latest = open
-				}
+			if subscription := subscriber.Subscription(wording.List); subscription != nil && st.Attempts[subscription.OpenSignup] != nil {
+				open = append(open, st.Attempts[subscription.OpenSignup])
 			}
 		}
-		if latest == nil {
-			return nil
-		}
-		return s.repeat(subscriber, latest, ip)
+		return s.repeat(subscriber, open, ip)
 	})
 }
 
@@ -102,18 +97,27 @@ func (s *Service) Renew(ctx context.Context, id uuid.UUID, ip string) (*Link, er
 		if old == nil || subscriber.StandingOf(old, st.Now) != consent.Renewable {
 			return nil
 		}
-		return s.repeat(subscriber, old, ip)
+		return s.repeat(subscriber, []*attempt.Attempt{old}, ip)
 	})
 }
 
-// repeat asks again what an earlier signup asked, in the words that it showed.
-func (s *Service) repeat(subscriber *consent.Subscriber, earlier *attempt.Attempt, ip string) *attempt.Request {
-	request := earlier.Request
-	request.RequestedAt, request.RequestIP = time.Time{}, s.evidence(ip)
-	request.Lists = slices.DeleteFunc(subscriber.Unanswered(earlier), func(w attempt.Wording) bool { return s.list(w.List) == nil })
+// repeat asks again, in one request, what earlier signups asked, in the words that they showed.
+func (s *Service) repeat(subscriber *consent.Subscriber, earlier []*attempt.Attempt, ip string) *attempt.Request {
+	slices.SortFunc(earlier, func(a, b *attempt.Attempt) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	var request attempt.Request
+	for _, signup := range earlier {
+		for _, wording := range subscriber.Unanswered(signup) {
+			if s.list(wording.List) != nil && !slices.Contains(request.ListKeys(), wording.List) {
+				request.Lists = append(request.Lists, wording)
+			}
+		}
+	}
 	if len(request.Lists) == 0 {
 		return nil
 	}
+	latest := earlier[0]
+	request.Address, request.RequestIP = latest.Address, s.evidence(ip)
+	request.Locale, request.Source, request.FirstName = latest.Locale, latest.Source, latest.FirstName
 	return &request
 }
 

@@ -20,6 +20,9 @@ func (e *stepError) verdict() outbox.Verdict {
 		return outbox.Refused
 	case mismatch || e.badCertificate() || e.peerSpeaksNoTLS():
 		return outbox.Paused
+	case e.step == stepRecipient:
+		// The server has just taken the sender, so it is up. Some hang on one recipient's look-up.
+		return outbox.Deferred
 	default:
 		return outbox.Unavailable
 	}
@@ -52,6 +55,8 @@ func replyVerdict(at step, reply *textproto.Error) outbox.Verdict {
 		return outbox.Unavailable
 	case !permanent:
 		return outbox.Deferred
+	case at != stepRecipient && aboutAccount.MatchString(mail.Scrub(reply.Msg)):
+		return outbox.Deferred // the operator can mend it, and the mail should then still go
 	case at != stepRecipient:
 		return outbox.Broken
 	case blamesMailbox(reply):
@@ -68,7 +73,9 @@ var (
 		`(?i)^5\.1\.[78]\b|sender (address|verif|rejected|denied|domain|not)|helo command|client host`)
 	aboutMailbox = regexp.MustCompile(
 		`(?i)^5\.(1\.\d+|2\.[0-2]|6\.7)\b|(no such|unknown|invalid) (user|mailbox|recipient)|` +
-			`(user|recipient) (unknown|not found)|mailbox (is )?(unavailable|full|not found)`)
+			`(user|recipient) (unknown|not found)|mailbox (is )?(unavailable|full|not found)|` +
+			`^5\.4\.4\b|^5\.4\.1 recipient address rejected`)
+	aboutAccount  = regexp.MustCompile(`(?i)verif|sender|\bfrom\b.{0,20}(address|domain|header)|send as|quota|limit`)
 	aboutRelaying = regexp.MustCompile(`(?i)\brelay(ing)? (access|denied|not)|\bto relay|authenticat`)
 	aboutPolicy   = regexp.MustCompile(
 		`(?i)^5\.[3-7]\.\d|relay|\bauth|log ?in|rcpthosts|blocked|b(la|lo)cklist|spam|limit|access denied`)
