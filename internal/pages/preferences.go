@@ -67,7 +67,7 @@ func (p *Pages) changePreferences(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		page := p.preferences(who)
-		page.Done, page.DoneList = change, cmp.Or(p.list(list).Name, list)
+		page.Done, page.DoneList = change, p.namedList(list)
 		p.show(w, r, http.StatusOK, page)
 	}
 	if change == view.Join {
@@ -97,19 +97,19 @@ func (p *Pages) preferences(who reader) view.Preferences {
 	if who.Subscriber == nil {
 		return page
 	}
-	page.Email, page.LeftAll = mask(who.Address.Typed), who.Unsubscribed
-	for _, list := range p.offeredLists(nil) {
-		page.Lists = append(page.Lists, view.Preference{List: list, Confirmed: who.IsConfirmed(list.Key), Open: true})
-	}
+	page.Email, page.LeftAll, page.Own = mask(who.Address.Typed), who.Unsubscribed, p.namedList(who.list)
 	for _, held := range who.Subscriptions {
-		if held.Status == consent.Confirmed && p.list(held.List).Key == "" {
-			page.Lists = append(page.Lists, view.Preference{List: view.List{Key: held.List, Name: held.List}, Confirmed: true})
+		if held.Status == consent.Confirmed {
+			page.Subscribed = append(page.Subscribed, p.namedList(held.List))
 		}
 	}
-	if i := slices.IndexFunc(page.Lists, func(list view.Preference) bool { return list.Key == who.list }); i >= 0 {
-		page.Lists, page.FromList = slices.Concat(page.Lists[i:i+1], page.Lists[:i], page.Lists[i+1:]), true
-	}
+	page.Open = slices.DeleteFunc(p.offeredLists(nil), func(list view.List) bool { return who.IsConfirmed(list.Key) })
 	return page
+}
+
+// namedList lets a list that has left the settings go by its key.
+func (p *Pages) namedList(key string) view.List {
+	return view.List{Key: key, Name: cmp.Or(p.list(key).Name, key)}
 }
 
 // mask leaves enough for a reader to know their own address.

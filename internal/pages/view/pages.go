@@ -126,37 +126,3 @@ type Mail struct {
 	Code    string
 	Date    time.Time
 }
-
-// Preferences is where a reader leaves lists, or asks to join others. Its forms post to Path.
-type Preferences struct {
-	// Path is the page's own, without Site.Base.
-	Path string
-	// Email is masked, since newsletters get forwarded. It is empty if nothing is stored of the reader.
-	Email string
-	// Lists starts with the list that the link is for, if FromList is set.
-	Lists    []Preference
-	FromList bool
-	// LeftAll is the global opt-out.
-	LeftAll bool
-	// Done is what the reader has just done, and DoneList the name of its list.
-	Done     Change
-	DoneList string
-}
-
-// Preference is a reader's standing with one list.
-type Preference struct {
-	List
-	// Confirmed lists can be left. Others can be joined if they are Open, which a list that has closed is not.
-	Confirmed, Open bool
-}
-
-// Change is a form's "action". All but LeaveAll come with a "list".
-type Change string
-
-// The changes.
-const (
-	Leave    Change = "leave"
-	LeaveAll Change = "leave_all"
-	// Join also needs "consent", and is only a signup: a mail follows.
-	Join Change = "join"
-)

@@ -92,6 +92,8 @@ func TestGivenTextStaysText(t *testing.T) {
 		view.Confirmed{Flow: view.Newsletter, Lists: []view.List{list}},
 		view.Invalid{Flow: view.Newsletter, Why: view.Replaced, AttemptID: text, Email: text},
 		view.Invalid{Flow: view.Verify, Why: view.Expired, ReturnURL: url},
+		view.Preferences{Path: "/u/" + text, Email: text, Own: list, Subscribed: []view.List{list}, Open: []view.List{list}},
+		view.Preferences{Email: text, Subscribed: []view.List{list}, Done: view.Leave, DoneList: list},
 		view.Trouble{Title: text, Message: text},
 		view.Inbox{Mails: []view.Mail{mail}, Open: &mail},
 	} {

@@ -62,6 +62,9 @@ func states() map[string]view.Page {
 		all["signup-one-bad-"+field] = view.Signup{Lists: lists(1), Email: ada, Problem: problem}
 		all["signup-several-bad-"+field] = view.Signup{Lists: lists(3), Email: ada, Problem: problem}
 	}
+	for name, page := range preferenceStates() {
+		all["preferences-"+name] = page
+	}
 	for _, flow := range []view.Flow{view.Newsletter, view.Verify} {
 		all[fmt.Sprintf("code-%s", flow)] = view.Code{Flow: flow}
 		all[fmt.Sprintf("code-%s-failed", flow)] = view.Code{Flow: flow, Failed: true}
