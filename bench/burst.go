@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"sync"
@@ -11,14 +9,8 @@ import (
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
-const (
-	// resendKey is the ASSENT_RESEND_API_KEY that the fake accepts.
-	resendKey = "re_bench"
-	// resendRate is the requests a second that Resend allows a team by default.
-	resendRate = 10
-	// retryWindow outlasts the server's first retry, which could repeat a mail.
-	retryWindow = 3 * time.Second
-)
+// retryWindow outlasts the server's first retry, which could repeat a mail.
+const retryWindow = 3 * time.Second
 
 // burst is how a rush of signups went through a rate-limited provider.
 type burst struct {
@@ -28,23 +20,12 @@ type burst struct {
 }
 
 func (r *run) measureBurst(listener net.Listener) *report {
-	fake := resendtest.New(resendtest.Options{APIKey: resendKey, RateLimit: resendRate, Latency: r.opts.latency})
-	server := &http.Server{Handler: r.receiveFrom(fake), ReadHeaderTimeout: httpTimeout}
-	defer server.Close()
-	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			r.fail(fmt.Errorf("the Resend fake: %w", err))
-		}
-	}()
+	fake := r.newFake()
+	defer r.serveFake(listener, r.receiveFrom(fake)).Close()
 
 	result := r.measureThroughput(load{visits: r.opts.count, linger: retryWindow})
 	result.burst = &burst{ExactlyOnce: result.Delivered == r.opts.count && result.Duplicates == 0}
-	for _, request := range fake.Requests() {
-		result.Requests++
-		if request.Status == http.StatusTooManyRequests {
-			result.RateLimited++
-		}
-	}
+	result.Requests, result.RateLimited = countRequests(fake)
 	return result
 }
 

@@ -8,6 +8,11 @@
 // latter with ASSENT_RESEND_BASE_URL=http://127.0.0.1:2526 and
 // ASSENT_RESEND_API_KEY=re_bench. The flag -h lists the modes.
 //
+// The modes routes and sync send webhooks, and need
+// ASSENT_RESEND_WEBHOOK_SECRET=whsec_YXNzZW50LXRlc3Qtc2lnbmluZy1rZXkh. For sync,
+// use bench/sync.toml and set both the SMTP and the Resend variables. It leaves
+// its backlog behind, so give each run a copy of the database.
+//
 // The exit status is 1 after an error, a lost or repeated mail or a mail without
 // a link, and 2 if the run could not start.
 package main

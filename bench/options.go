@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net/netip"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -18,6 +20,10 @@ const (
 	modeSeed   = "seed"
 	modeBurst  = "burst"
 	modeTiming = "timing"
+
+	modeEligibility = "eligibility"
+	modeRoutes      = "routes"
+	modeSync        = "sync"
 )
 
 const modeHelp = `signup: post new addresses for -seconds and wait for their mail
@@ -25,10 +31,19 @@ cycle:  sign up, wait for the mail, follow its link and confirm, for -seconds
 seed:   run -count cycles, to fill a server with confirmed subscribers
 burst:  post -count signups to an Assent that mails through the fake at -resend
 timing: compare Assent's signup latency for -count addresses in each state
+eligibility: time Assent's check of 1,000 random addresses, of the -count that -run seeded
+routes: time Assent's other routes, one call at a time, on the -count that -run seeded
+sync:   confirm -count readers, and time opt-outs to the fake at -resend while their syncs wait
 `
 
 // defaultCounts has an entry for every mode.
-var defaultCounts = map[string]int{modeSignup: 0, modeCycle: 0, modeSeed: 100_000, modeBurst: 10_000, modeTiming: 1000}
+var defaultCounts = map[string]int{
+	modeSignup: 0, modeCycle: 0, modeSeed: 100_000, modeBurst: 10_000, modeTiming: 1000,
+	modeEligibility: 100_000, modeRoutes: 100_000, modeSync: 10_000,
+}
+
+// keyedModes call Assent's private API.
+var keyedModes = []string{modeTiming, modeEligibility, modeRoutes, modeSync}
 
 const maxAddresses = 5_000_000
 
@@ -47,21 +62,21 @@ func parseOptions(args []string) (options, error) {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	server := flags.String("url", "", "the running server, as http://127.0.0.1:PORT (loopback only)")
 	smtp := flags.String("smtp", "2525", "where the SMTP sink listens: PORT or HOST:PORT (loopback only)")
-	resend := flags.String("resend", "2526", "burst: where the Resend fake listens, like -smtp; its API key is "+resendKey)
+	resend := flags.String("resend", "2526", "burst, sync: where the Resend fake listens, like -smtp; its API key is "+resendKey)
 	flags.StringVar(&o.target, "target", "assent", "assent, assent-verify, listmonk or pocketbase")
 	flags.StringVar(&o.mode, "mode", modeSignup, modeHelp)
 	flags.IntVar(&o.clients, "clients", 64, "concurrent clients, 1 to 1024")
 	flags.IntVar(&o.seconds, "seconds", 8, "signup, cycle: how long clients start new work, 1 to 600")
 	flags.IntVar(&o.max, "max", 1_000_000, "signup, cycle: most addresses to use, 1 to 5000000")
-	flags.IntVar(&o.count, "count", 0, "addresses, up to 5000000 (default: seed 100000, burst 10000, timing 1000)")
+	flags.IntVar(&o.count, "count", 0, "addresses, up to 5000000 (default: seed, eligibility and routes 100000, burst and sync 10000, timing 1000)")
 	flags.IntVar(&o.pid, "pid", 0, "the server's process ID, to report its peak resident memory (Linux)")
-	flags.DurationVar(&o.drain, "drain", 30*time.Second, "longest wait for outstanding mail, up to 10m")
+	flags.DurationVar(&o.drain, "drain", 30*time.Second, "longest wait for outstanding mail or a sync, up to 10m")
 	flags.DurationVar(&o.cooldown, "cooldown", time.Minute, "timing: the server's cooldown, up to 10m")
-	flags.DurationVar(&o.latency, "latency", 0, "burst: how long the Resend fake takes to answer")
-	flags.StringVar(&o.run, "run", strconv.FormatInt(time.Now().UnixMilli(), 36), "RUN in the addresses uRUNxN@load.test")
+	flags.DurationVar(&o.latency, "latency", 0, "burst, sync: how long the Resend fake takes to answer")
+	flags.StringVar(&o.run, "run", uniqueRun(), "RUN in the addresses uRUNxN@load.test")
 	flags.StringVar(&o.list, "list", "", "listmonk: the list's UUID; assent: the list's key (default weekly)")
 	flags.StringVar(&o.collection, "collection", "users", "pocketbase: the auth collection")
-	flags.StringVar(&o.key, "key", "", "assent-verify, timing: the API key")
+	flags.StringVar(&o.key, "key", "", "assent-verify, timing, eligibility, routes, sync: the API key")
 	err := flags.Parse(args)
 	if err != nil {
 		return o, err
@@ -88,7 +103,7 @@ func parseOptions(args []string) (options, error) {
 func (o options) check() error {
 	switch _, known := defaultCounts[o.mode]; {
 	case !known:
-		return errors.New("-mode must be signup, cycle, seed, burst or timing")
+		return errors.New("-mode must be signup, cycle, seed, burst, timing, eligibility, routes or sync")
 	case o.clients < 1, o.clients > 1024, o.seconds < 1, o.seconds > 600:
 		return errors.New("-clients or -seconds is out of range; see -h")
 	case o.max < 1, o.max > maxAddresses, o.count < 0, o.count > maxAddresses:
@@ -99,11 +114,15 @@ func (o options) check() error {
 		return errors.New("-run must be 1 to 32 lower-case letters or digits")
 	case o.mode == modeBurst && o.target != "assent" && o.target != "assent-verify":
 		return errors.New("-mode burst needs -target assent or assent-verify")
-	case o.mode == modeTiming && (o.target != "assent" || o.key == ""):
-		return errors.New("-mode timing needs -target assent and -key")
+	case slices.Contains(keyedModes, o.mode) && (o.target != "assent" || o.key == ""):
+		return fmt.Errorf("-mode %s needs -target assent and -key", o.mode)
 	}
 	return nil
 }
+
+func uniqueRun() string { return strconv.FormatInt(time.Now().UnixMilli(), 36) }
+
+func (o options) assentList() string { return cmp.Or(o.list, "weekly") }
 
 // mailAddress is where this run receives the server's mail.
 func (o options) mailAddress() netip.AddrPort {

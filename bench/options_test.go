@@ -19,13 +19,17 @@ func TestOnlyLoopbackIsAccepted(t *testing.T) {
 
 func TestRefusalsNameTheFlag(t *testing.T) {
 	for args, want := range map[string]string{
-		"-url https://127.0.0.1:1":     "-url",
-		"-url http://192.0.2.1:80":     "-url",
-		"-smtp 0.0.0.0:25":             "-smtp",
-		"-mode flood":                  "-mode",
-		"-seconds 601":                 "-seconds",
-		"-mode timing":                 "-key",
-		"-mode burst -target listmonk": "-target",
+		"-url https://127.0.0.1:1":           "-url",
+		"-url http://192.0.2.1:80":           "-url",
+		"-smtp 0.0.0.0:25":                   "-smtp",
+		"-mode flood":                        "-mode",
+		"-seconds 601":                       "-seconds",
+		"-mode timing":                       "-key",
+		"-mode eligibility":                  "-key",
+		"-mode routes":                       "-key",
+		"-mode sync -key k -target listmonk": "-target",
+		"-resend 192.0.2.1:80":               "-resend",
+		"-mode burst -target listmonk":       "-target",
 	} {
 		_, err := parseOptions(strings.Fields("-url http://127.0.0.1:1 " + args))
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -14,6 +14,10 @@ type report struct {
 	*throughput
 	*burst
 	*timing
+	Eligibility *latency           `json:"eligibility,omitempty"`
+	Routes      map[string]latency `json:"routes,omitempty"`
+	Sync        *syncing           `json:"sync,omitempty"`
+
 	PeakRSS     float64 `json:"peak_rss_mb,omitempty"`
 	NeverMailed int     `json:"accepted_never_mailed"`
 	Duplicates  int     `json:"duplicates"`
@@ -32,6 +36,18 @@ func (r *report) addError(err error) {
 
 func (r *report) clean() bool {
 	return r.Errors == 0 && r.NeverMailed == 0 && r.Duplicates == 0 && r.NoLink == 0
+}
+
+// latency sums up calls that were made one at a time.
+type latency struct {
+	Calls int     `json:"calls"`
+	P50   float64 `json:"p50_ms"`
+	P99   float64 `json:"p99_ms"`
+	Worst float64 `json:"worst_ms"`
+}
+
+func latencyOf(times []time.Duration) latency {
+	return latency{len(times), percentile(times, 50), percentile(times, 99), percentile(times, 100)}
 }
 
 // percentile sorts the durations and returns their nearest-rank percentile in

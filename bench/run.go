@@ -40,6 +40,8 @@ type load struct {
 type run struct {
 	opts   options
 	target target
+	// name is RUN in the addresses of this run's visitors.
+	name string
 
 	mu       sync.Mutex
 	visitors map[string]*visitor
@@ -47,7 +49,7 @@ type run struct {
 }
 
 func newRun(opts options, t target) *run {
-	return &run{opts: opts, target: t, visitors: map[string]*visitor{},
+	return &run{opts: opts, target: t, name: opts.run, visitors: map[string]*visitor{},
 		report: report{Target: opts.target, Mode: opts.mode, Clients: opts.clients}}
 }
 
@@ -62,6 +64,12 @@ func (r *run) execute(mailbox net.Listener) *report {
 	switch r.opts.mode {
 	case modeTiming:
 		return r.measureTiming()
+	case modeEligibility:
+		return r.measureEligibility()
+	case modeRoutes:
+		return r.measureRoutes()
+	case modeSync:
+		return r.measureSync()
 	case modeSeed:
 		return r.measureThroughput(load{visits: r.opts.count, confirm: true})
 	}
@@ -102,9 +110,11 @@ func (r *run) apply(l load) []*visitor {
 	return visitors
 }
 
+func addressOf(run string, n int) string { return fmt.Sprintf("u%sx%d@load.test", run, n) }
+
 // newVisitor needs the mutex held.
 func (r *run) newVisitor() *visitor {
-	v := &visitor{email: fmt.Sprintf("u%sx%d@load.test", r.opts.run, len(r.visitors)), started: time.Now()}
+	v := &visitor{email: addressOf(r.name, len(r.visitors)), started: time.Now()}
 	r.visitors[v.email] = v
 	return v
 }
@@ -194,6 +204,8 @@ func (r *run) fail(err error) {
 	defer r.mu.Unlock()
 	r.report.addError(err)
 }
+
+func (r *run) failed() bool { return r.snapshot().Errors > 0 }
 
 func (r *run) snapshot() *report {
 	r.mu.Lock()

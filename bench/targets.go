@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -23,7 +22,7 @@ func newTarget(opts options) (target, error) {
 	authorization := "Authorization: Bearer " + opts.key
 	switch opts.target {
 	case "assent":
-		return assent(c, cmp.Or(opts.list, "weekly"), authorization), nil
+		return assent(c, opts.assentList(), authorization), nil
 	case "assent-verify":
 		if opts.key == "" {
 			return target{}, errors.New("assent-verify needs -key")

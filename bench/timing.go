@@ -32,7 +32,7 @@ func (r *run) measureTiming() *report {
 	// In a fixed order, one class would always pay for the mail of the one before.
 	rand.Shuffle(len(probes), func(i, j int) { probes[i], probes[j] = probes[j], probes[i] })
 	for _, p := range probes {
-		if r.snapshot().Errors > 0 {
+		if r.failed() {
 			break
 		}
 		start := time.Now()
@@ -59,7 +59,7 @@ func (r *run) prepareProbes() []*probe {
 			break
 		}
 	}
-	if r.snapshot().Errors > 0 {
+	if r.failed() {
 		return nil
 	}
 	time.Sleep(r.opts.cooldown) // or all three classes would be throttled too

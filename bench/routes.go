@@ -1,0 +1,131 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/assent-mail/assent/internal/resend/resendtest"
+)
+
+// timedErasures are few, as each one clears SQLite's files of the address.
+const timedErasures = 10
+
+// reader is a confirmed subscriber, as the API shows one.
+type reader struct {
+	ID, Email     string
+	Subscriptions []struct {
+		UnsubscribeURL string `json:"unsubscribe_url"`
+	}
+	// unsubscribePath is that of the first list.
+	unsubscribePath string
+}
+
+// route is timed once for each of its readers.
+type route struct {
+	name    string
+	readers []reader
+	call    func(reader) call
+}
+
+// measureRoutes only reads the seeded subscribers. It confirms readers of its own for the routes that write.
+func (r *run) measureRoutes() *report {
+	a := newAPI(r.opts)
+	var seeded, own []string
+	for range timedCalls {
+		seeded = append(seeded, r.randomSeeded())
+	}
+	r.name += uniqueRun()
+	for _, v := range r.apply(load{visits: 3*timedCalls + timedErasures, confirm: true}) {
+		own = append(own, v.email)
+	}
+	toRead, toChange := r.lookUp(a, seeded), r.lookUp(a, own)
+	if r.failed() {
+		return r.snapshot()
+	}
+
+	latencies := map[string]latency{}
+	for _, route := range append(r.readingRoutes(a, toRead), r.writingRoutes(a, toChange)...) {
+		var times []time.Duration
+		for _, who := range route.readers {
+			took, err := a.time(route.call(who), nil)
+			if err != nil {
+				r.fail(err)
+				return r.snapshot()
+			}
+			times = append(times, took)
+		}
+		latencies[route.name] = latencyOf(times)
+	}
+	result := r.snapshot()
+	result.Routes = latencies
+	return result
+}
+
+func (r *run) lookUp(a api, emails []string) []reader {
+	readers := make([]reader, len(emails))
+	for i := 0; i < len(emails) && !r.failed(); i++ {
+		who := &readers[i]
+		if _, err := a.time(a.post("/v1/subscribers/lookup", object{"email": emails[i]}), who); err != nil || len(who.Subscriptions) == 0 {
+			r.fail(cmp.Or(err, fmt.Errorf("%s has no subscription", emails[i])))
+		} else if link, err := url.Parse(who.Subscriptions[0].UnsubscribeURL); err != nil {
+			r.fail(err)
+		} else {
+			who.unsubscribePath = link.Path
+		}
+	}
+	return readers
+}
+
+func (r *run) readingRoutes(a api, readers []reader) []route {
+	below := func(path string) func(reader) call {
+		return func(who reader) call { return a.get("/v1/subscribers/" + who.ID + path) }
+	}
+	// Each page starts at a random subscriber, so most are deep in the listing.
+	page := func(filter string) func(reader) call {
+		return func(who reader) call { return a.get("/v1/subscribers?limit=100&after=" + who.ID + filter) }
+	}
+	list := "&list=" + r.opts.assentList()
+	return []route{
+		{"lookup", readers, func(reader) call { return a.post("/v1/subscribers/lookup", object{"email": r.randomSeeded()}) }},
+		{"subscriber", readers, below("")},
+		{"listing", readers, page("")},
+		{"listing_by_list", readers, page(list)},
+		{"listing_confirmed", readers, page(list + "&status=confirmed")},
+		// Nobody matches these two, which is the slowest case without an index.
+		{"listing_pending", readers, page(list + "&status=pending")},
+		{"listing_pending_on_any_list", readers, page("&status=pending")},
+		{"events", readers, below("/events")},
+		{"signups", readers, below("/signups")},
+		{"proof", readers, below("/proof")},
+		{"proof_page", readers, below("/proof?format=html")},
+		{"preference_page", readers, func(who reader) call { return call{method: "GET", uri: who.unsubscribePath} }},
+	}
+}
+
+// writingRoutes have readers of their own, so that no call is a repeat with nothing to do.
+func (r *run) writingRoutes(a api, readers []reader) []route {
+	return []route{
+		{"one_click", readers[:timedCalls], func(who reader) call {
+			return call{"POST", who.unsubscribePath, "List-Unsubscribe=One-Click", []string{"Content-Type: application/x-www-form-urlencoded"}}
+		}},
+		{"unsubscribe", readers[timedCalls : 2*timedCalls], func(who reader) call {
+			return a.post("/v1/unsubscribes", object{"email": who.Email, "list": r.opts.assentList()})
+		}},
+		{"webhook", readers[2*timedCalls : 3*timedCalls], optOutWebhook},
+		{"erasure", readers[3*timedCalls:], func(who reader) call { return a.post("/v1/erasures", object{"email": who.Email}) }},
+	}
+}
+
+func optOutWebhook(who reader) call {
+	now := time.Now()
+	webhook := resendtest.Webhook{ID: "msg_" + who.ID, Body: fmt.Appendf(nil,
+		`{"type":"contact.updated","created_at":%q,"data":{"id":%q,"email":%q,"unsubscribed":true}}`,
+		now.UTC().Format(time.RFC3339Nano), who.ID, who.Email)}
+	signed := call{method: "POST", uri: webhookPath, body: string(webhook.Body)}
+	for name, values := range webhook.Header(now) {
+		signed.headers = append(signed.headers, name+": "+values[0])
+	}
+	return signed
+}
