@@ -2,6 +2,9 @@ package service
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -42,9 +45,9 @@ func (r *Receipt) add(e *erasure) {
 // people, and returns the receipts with what that was. Somebody whose records
 // all date from after their erasure has come back by themselves, and stays.
 func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, error) {
-	for _, receipt := range receipts {
-		if receipt.ErasedAt.IsZero() || len(receipt.Addresses) == 0 && receipt.User == "" || receipt.Keep.check() != nil {
-			return nil, &FieldError{"receipt", "That is not the receipt of an erasure."}
+	for i, receipt := range receipts {
+		if !s.isWellFormed(&receipt) {
+			return nil, &FieldError{"receipt", fmt.Sprintf("Receipt %d is damaged, or is not that of an erasure. Nothing was erased.", i+1)}
 		}
 	}
 	oldest, err := s.oldestRecords(ctx, receipts)
@@ -68,6 +71,16 @@ func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, e
 		scrubbed.spellings, scrubbed.texts = append(scrubbed.spellings, again.spellings...), append(scrubbed.texts, again.texts...)
 	}
 	return receipts, s.scrub(ctx, &scrubbed)
+}
+
+// isWellFormed looks at the fingerprints too: they get stored, and a damaged one would match nobody without a word.
+func (s *Service) isWellFormed(receipt *Receipt) bool {
+	fingerprints, length := slices.Clone(receipt.Addresses), len(s.keys.Fingerprint(""))
+	if receipt.User != "" {
+		fingerprints = append(fingerprints, receipt.User)
+	}
+	isDamaged := func(text string) bool { return len(text) != length || strings.Trim(text, "0123456789abcdef") != "" }
+	return !receipt.ErasedAt.IsZero() && receipt.Keep.check() == nil && len(fingerprints) > 0 && !slices.ContainsFunc(fingerprints, isDamaged)
 }
 
 // oldestRecords finds each fingerprint's oldest record. A fingerprint cannot be looked up, so it reads them all, once.
