@@ -32,7 +32,8 @@ func contactErasureID(fingerprint string) uuid.UUID {
 }
 
 func (s *Service) queueContactErasure(st *state, e *erasure, subscriber *consent.Subscriber) {
-	if len(s.settings.Targets) == 0 {
+	refs := s.contactRefs(e, subscriber)
+	if len(refs) == 0 {
 		return
 	}
 	id := contactErasureID(e.fingerprint)
@@ -41,12 +42,9 @@ func (s *Service) queueContactErasure(st *state, e *erasure, subscriber *consent
 		wanted, _ = s.openContactErasure(waiting) // if it cannot be opened, this one takes its place
 		st.finish(id)
 	}
-	wanted.Refs = append(wanted.Refs, e.of.Wire(), e.of.Key)
-	if subscriber != nil {
-		wanted.Refs = append(append(wanted.Refs, subscriber.Address.Wire()), contact.Refs(subscriber)...)
-		if subscriber.Contact.DoubtUntil.After(wanted.Until) {
-			wanted.Until = subscriber.Contact.DoubtUntil
-		}
+	wanted.Refs = append(wanted.Refs, refs...)
+	if subscriber != nil && subscriber.Contact.DoubtUntil.After(wanted.Until) {
+		wanted.Until = subscriber.Contact.DoubtUntil
 	}
 	slices.Sort(wanted.Refs)
 	wanted.Refs = slices.Compact(wanted.Refs)
@@ -55,6 +53,23 @@ func (s *Service) queueContactErasure(st *state, e *erasure, subscriber *consent
 		ID: id, Kind: EraseContactJob, SubjectID: id, Payload: s.keys.Seal(payloadPurpose(id), plain),
 		CreatedAt: st.Now, State: store.Ready, RunAt: st.Now,
 	})
+}
+
+// contactRefs names the contacts to delete. A command may lack the server's key
+// for Resend, so contacts that are known go even where nothing seems synced;
+// but then by ID alone, as the job may wait for ever.
+func (s *Service) contactRefs(e *erasure, subscriber *consent.Subscriber) (refs []string) {
+	synced := len(s.settings.Targets) > 0
+	if synced {
+		refs = append(refs, e.of.Wire(), e.of.Key)
+	}
+	if subscriber != nil && synced {
+		refs = append(refs, subscriber.Address.Wire())
+	}
+	if subscriber != nil && (synced || subscriber.Contact.ID != "") {
+		refs = append(refs, contact.Refs(subscriber)...)
+	}
+	return refs
 }
 
 func (s *Service) openContactErasure(job *store.Job) (wanted contactErasure, err error) {
