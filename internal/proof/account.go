@@ -1,0 +1,159 @@
+package proof
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/assent-mail/assent/internal/consent"
+)
+
+// account is a proof in words. The page and the terminal only lay it out, so they say the same.
+type account struct {
+	Title, Limit string
+	Facts        []fact
+	Sections     []section
+}
+
+type section struct {
+	Heading, Remark string
+	Facts           []fact
+	Entries         []entry
+}
+
+// entry is one thing that happened.
+type entry struct {
+	When, What string
+	Facts      []fact
+}
+
+type fact struct {
+	Label, Value string
+	// Quoted is for the words that the reader agreed to.
+	Quoted bool
+}
+
+const notRecorded = "Not recorded"
+
+func (p *Proof) tell(publisher string) account {
+	told := account{
+		Title: "Record of consent",
+		Limit: "A confirmation proves that someone had control of this mailbox at one moment. It does not prove their identity.",
+		Facts: known(
+			fact{Label: "Email address", Value: cmp.Or(p.Email, "Erased")},
+			fact{Label: "Publisher", Value: publisher},
+			fact{Label: "Record ID", Value: p.SubscriberID},
+			fact{Label: "Produced", Value: moment(p.GeneratedAt)},
+		),
+		Sections: []section{{Heading: "How things stand now", Facts: p.state()}, p.history("What happened")},
+	}
+	if !p.ErasedAt.IsZero() {
+		told.Sections[0].Heading = "How things stood when it was erased"
+		told.Sections = slices.Insert(told.Sections, 0, section{
+			Heading: "This record has been erased",
+			Remark:  "It was erased on " + moment(p.ErasedAt) + ". Only this proof was kept, and no subscription in it is in force.",
+		})
+	}
+	for _, earlier := range slices.Backward(p.Earlier) {
+		told.Sections = append(told.Sections, section{
+			Heading: "An earlier record, erased on " + moment(earlier.ErasedAt),
+			Remark:  "Only this proof was kept. It shows how things stood then, and is no longer in force.",
+			Facts:   append([]fact{{Label: "Record ID", Value: earlier.SubscriberID}}, earlier.state()...),
+		}, earlier.history("What happened in that record"))
+	}
+	return told
+}
+
+func (p *Proof) state() (facts []fact) {
+	for _, held := range p.Subscriptions {
+		facts = append(facts, fact{Label: p.listName(held.List), Value: statusInWords(held.Status)})
+	}
+	if p.Unsubscribed {
+		facts = append(facts, fact{Label: "All newsletters", Value: "Unsubscribed"})
+	} else if len(facts) == 0 {
+		facts = append(facts, fact{Label: "All newsletters", Value: "Not subscribed"})
+	}
+	if p.Suppressed != "" {
+		facts = append(facts, fact{Label: "All email", Value: "Blocked. " + suppressionInWords(p.Suppressed)})
+	}
+	return facts
+}
+
+// history fits the suppressions in by their times, and keeps the ledger's own order.
+func (p *Proof) history(heading string) section {
+	told, waiting := section{Heading: heading}, p.Suppressions
+	for _, event := range p.Events {
+		for ; len(waiting) > 0 && !waiting[0].OccurredAt.After(event.OccurredAt); waiting = waiting[1:] {
+			told.Entries = append(told.Entries, waiting[0].tell())
+		}
+		told.Entries = append(told.Entries, event.tell(p.listName(event.List)))
+	}
+	for _, suppression := range waiting {
+		told.Entries = append(told.Entries, suppression.tell())
+	}
+	if len(p.Events) == 0 {
+		told.Remark = "This record holds no consent."
+	}
+	return told
+}
+
+// listName is the name that the reader last saw, or else the list's key.
+func (p *Proof) listName(key string) string {
+	for _, event := range slices.Backward(p.Events) {
+		if event.List == key && event.ListName != "" {
+			return event.ListName
+		}
+	}
+	return key
+}
+
+func (e *Event) tell(list string) entry {
+	told := entry{When: moment(e.OccurredAt), Facts: []fact{{Label: "Source", Value: sourceInWords(e.Action, e.Source)}}}
+	switch action := consent.Action(e.Action); {
+	case action == consent.OptIn:
+		told.What, told.Facts = "Confirmed a subscription to "+cmp.Or(e.ListName, list), e.evidence()
+	case action == consent.OptOut && e.List == "":
+		told.What = "Unsubscribed from all newsletters"
+	case action == consent.OptOut:
+		told.What = "Unsubscribed from " + list
+	default:
+		told.What = list + ": " + e.Action
+	}
+	told.Facts = append(told.Facts, fact{Label: "Event ID", Value: e.ID})
+	return told
+}
+
+func (e *Event) evidence() []fact {
+	return known(
+		fact{Label: "Wording shown", Value: e.ConsentText, Quoted: true},
+		fact{Label: "Form version", Value: e.FormVersion},
+		fact{Label: "Policy version", Value: e.PolicyVersion},
+		fact{Label: "Source", Value: sourceInWords(e.Action, e.Source)},
+		fact{Label: "Requested", Value: moment(e.RequestedAt)},
+		fact{Label: "Requested from", Value: ipInWords(e.RequestIP)},
+		fact{Label: "Email sent", Value: moment(e.MailedAt)},
+		fact{Label: "Confirmed", Value: moment(e.ConfirmedAt)},
+		fact{Label: "Confirmed from", Value: ipInWords(e.ConfirmIP)},
+		fact{Label: "Confirmed by", Value: methodInWords(e.ConfirmedBy)},
+		fact{Label: "Message ID", Value: e.MessageID},
+	)
+}
+
+func (s Suppression) tell() entry {
+	if s.Lifted {
+		return entry{moment(s.OccurredAt), "The publisher lifted the block on email", known(fact{Label: "Reason given", Value: s.Reason})}
+	}
+	return entry{moment(s.OccurredAt), "Email to this address was blocked", []fact{{Label: "Reason", Value: suppressionInWords(s.Reason)}}}
+}
+
+func known(facts ...fact) []fact {
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
+}
+
+// moment names the month, so that no country reads the date the wrong way round.
+func moment(t time.Time) string {
+	if t.IsZero() {
+		return notRecorded
+	}
+	return t.UTC().Format("2 January 2006, 15:04:05 UTC")
+}

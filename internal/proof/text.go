@@ -1,0 +1,57 @@
+package proof
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+const labelWidth = 20
+
+// Text is the proof for a terminal.
+func (p *Proof) Text() string {
+	var text strings.Builder
+	line := func(indent int, words string) { fmt.Fprintf(&text, "%*s%s\n", indent, "", inert(words)) }
+	list := func(indent int, facts []fact) {
+		for _, f := range facts {
+			label := f.Label + ":"
+			// Further lines go under the first, where they cannot pass for facts.
+			for part := range strings.Lines(f.Value) {
+				line(indent, fmt.Sprintf("%-*s %s", labelWidth, label, strings.TrimRight(part, "\r\n")))
+				label = ""
+			}
+		}
+	}
+
+	told := p.tell("")
+	line(0, told.Title)
+	list(2, told.Facts)
+	for _, s := range told.Sections {
+		line(0, "")
+		if line(0, s.Heading); s.Remark != "" {
+			line(2, s.Remark)
+		}
+		list(2, s.Facts)
+		for _, e := range s.Entries {
+			line(0, "")
+			line(2, e.When+"  "+e.What)
+			list(4, e.Facts)
+		}
+	}
+	line(0, "")
+	line(0, told.Limit)
+	return text.String()
+}
+
+// inert spells out the characters that a terminal would obey instead of showing.
+func inert(text string) string {
+	var shown strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			fmt.Fprintf(&shown, `\u%04x`, r)
+		} else {
+			shown.WriteRune(r)
+		}
+	}
+	return shown.String()
+}

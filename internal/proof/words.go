@@ -1,0 +1,65 @@
+package proof
+
+import (
+	"cmp"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/contact"
+)
+
+// A signup may name any source, so one that borrows an opt-out's gets no explanation.
+var sources = map[consent.Action]map[string]string{
+	consent.OptIn: {
+		"form":        "A signup form",
+		"api":         "The publisher’s own website or app",
+		"preferences": "The subscription page behind an unsubscribe link",
+	},
+	consent.OptOut: {
+		"one-click":             "The unsubscribe button of a mail program",
+		"preferences":           "The subscription page behind an unsubscribe link",
+		"api":                   "Recorded by the publisher, or by their website or app",
+		contact.SourceWebhook:   "An unsubscribe reported by Resend, the publisher’s email service",
+		contact.SourceRead:      "An unsubscribe found in a check of Resend, the publisher’s email service",
+		contact.SourceInDoubt:   "A precaution: it was unclear whether the reader had unsubscribed at Resend, the publisher’s email service",
+		contact.SourceDeleted:   "The contact was deleted at Resend, the publisher’s email service",
+		contact.SourceComplaint: "The reader reported an email as spam",
+	},
+}
+
+// sourceInWords keeps the ledger's own term in sight, for comparing the two.
+func sourceInWords(action, source string) string {
+	if words, explained := sources[consent.Action(action)][source]; explained {
+		return words + " (" + source + ")"
+	}
+	return "Named in the request as “" + source + "”"
+}
+
+func statusInWords(status string) string {
+	return cmp.Or(map[consent.Status]string{
+		consent.Confirmed:    "Subscribed",
+		consent.Unsubscribed: "Unsubscribed",
+		consent.Pending:      "Not subscribed: requested, but not confirmed",
+	}[consent.Status(status)], status)
+}
+
+func suppressionInWords(cause string) string {
+	return cmp.Or(map[consent.Suppression]string{
+		consent.Bounce:    "An email could not be delivered.",
+		consent.Complaint: "An email was reported as spam.",
+	}[consent.Suppression(cause)], cause)
+}
+
+func methodInWords(method string) string {
+	return cmp.Or(map[attempt.Method]string{
+		attempt.ByLink: "Opening the link in the email, then pressing the button",
+		attempt.ByCode: "Typing the six-digit code from the email",
+	}[attempt.Method(method)], method)
+}
+
+func ipInWords(ip string) string {
+	if ip == "" {
+		return "IP address not recorded"
+	}
+	return "IP address " + ip
+}
