@@ -25,8 +25,12 @@ type eraseCommand struct {
 }
 
 func (c eraseCommand) Validate() error {
-	if asked := c.Email != "" || c.UserID != ""; asked == (c.Receipt != "") || c.Receipt != "" && c.Keep != "" {
-		return errors.New("give an address, --user-id, or --receipt alone")
+	given := slices.DeleteFunc([]string{c.Email, c.UserID, c.Receipt}, func(value string) bool { return value == "" })
+	switch {
+	case len(given) != 1:
+		return errors.New("give one of: an address, --user-id or --receipt")
+	case c.Receipt != "" && c.Keep != "":
+		return errors.New("--keep cannot go with --receipt, which says what was kept")
 	}
 	return nil
 }
@@ -81,6 +85,8 @@ func readReceipts(path string) (receipts []service.Receipt, err error) {
 		switch err := decoder.Decode(&receipt); {
 		case errors.Is(err, io.EOF) && len(receipts) > 0:
 			return receipts, nil
+		case errors.Is(err, io.EOF):
+			return nil, fmt.Errorf("%s holds no receipt", path)
 		case err != nil:
 			return nil, fmt.Errorf("%s: receipt %d is not JSON as assent erase prints it: %w", path, len(receipts)+1, err)
 		}

@@ -15,6 +15,9 @@ type proofCommand struct {
 }
 
 func (c proofCommand) Run(ctx context.Context, root *commands, process *Process) error {
+	if c.HTML && root.JSON {
+		return errors.New("give --html or --json, not both")
+	}
 	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
 		proof, err := tools.Service.ProofByEmail(ctx, c.Email)
 		switch {
