@@ -28,9 +28,6 @@ const (
 	KeepNothing Keep = "nothing"
 )
 
-// A shorter user ID would be found in the files by chance.
-const shortestScrubbedUserID = 8
-
 // Erase removes a person from both flows, and from Resend. Give an address, or
 // a user's ID. A user takes along only the addresses that they have proved:
 // anybody can claim one.
@@ -58,7 +55,7 @@ func (s *Service) Erase(ctx context.Context, email, userID string, keep Keep) (*
 	}
 	receipt.ErasedAt = s.Now()
 	s.log.InfoContext(ctx, "erased", "receipt_id", receipt.ID.String(), "keep", string(receipt.Keep))
-	return receipt, s.scrub(ctx, receipt)
+	return receipt, s.scrub(ctx, receipt.texts)
 }
 
 func (k Keep) check() error {
@@ -86,13 +83,11 @@ func (s *Service) eraseUser(ctx context.Context, userID string, withProved bool,
 		if !slices.Contains(receipt.Addresses, s.keys.Fingerprint(a.Address.Key)) {
 			receipt.Attempts++
 			erase.Mails = append(erase.Mails, a.Mail.MessageID)
-			receipt.spellings = append(receipt.spellings, a.Address)
+			receipt.noteAttempt(a)
 		}
 	}
 	receipt.User, erase.Users = s.userFingerprint(userID), []string{userID}
-	if len(userID) >= shortestScrubbedUserID {
-		receipt.texts = append(receipt.texts, userID)
-	}
+	receipt.texts = append(receipt.texts, userID)
 	return s.commits.runAlone(store.Scope{Locks: []string{userLock(userID)}}, func(st *state) { st.Erase = erase })
 }
 
@@ -182,25 +177,8 @@ func (s *Service) erase(st *state, e *erasure) bool {
 	return true
 }
 
-// scrub clears the files of every address that no record holds any more.
-func (s *Service) scrub(ctx context.Context, receipt *Receipt) error {
-	texts := receipt.texts
-	for _, a := range receipt.spellings {
-		if slices.Contains(texts, a.Typed) {
-			continue
-		}
-		others, err := s.store.AttemptsOfAddress(ctx, a)
-		if err != nil {
-			return err
-		}
-		subscriber, err := s.store.SubscriberByAddress(ctx, a)
-		if err := unlessNotFound(err); err != nil {
-			return err
-		}
-		if len(others) == 0 && subscriber == nil {
-			texts = append(texts, a.Typed, a.Key)
-		}
-	}
+// scrub clears the files of what has been deleted. It goes on if the caller gives up.
+func (s *Service) scrub(ctx context.Context, texts []string) error {
 	slices.Sort(texts)
 	return s.store.Scrub(context.WithoutCancel(ctx), slices.Compact(texts))
 }

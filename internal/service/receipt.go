@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -25,20 +26,29 @@ type Receipt struct {
 	Subscribers int `json:"subscribers_erased" required:"false"`
 	Attempts    int `json:"attempts_erased" required:"false"`
 
-	// These are to be scrubbed from the files.
-	spellings []address.Address
-	texts     []string
+	// texts are to be scrubbed from the files.
+	texts []string
 }
 
 func (r *Receipt) add(e *erasure) {
 	r.Addresses, r.Attempts = append(r.Addresses, e.fingerprint), r.Attempts+len(e.attempts)
-	r.spellings = append(r.spellings, e.of)
+	r.noteAddress(e.of)
 	for _, a := range e.attempts {
-		r.spellings = append(r.spellings, a.Address)
+		r.noteAttempt(a)
 	}
 	if e.subscriber != nil {
-		r.Subscribers, r.spellings = r.Subscribers+1, append(r.spellings, e.subscriber.Address)
+		r.Subscribers, r.texts = r.Subscribers+1, append(r.texts, e.subscriber.FirstName)
+		r.noteAddress(e.subscriber.Address)
 	}
+}
+
+func (r *Receipt) noteAddress(a address.Address) {
+	r.texts = append(r.texts, a.Typed, a.Key, a.Mailbox())
+}
+
+func (r *Receipt) noteAttempt(a *attempt.Attempt) {
+	r.noteAddress(a.Address)
+	r.texts = append(r.texts, a.FirstName, a.RequestIP, a.Answer.IP, a.UserID)
 }
 
 // Reapply erases again whatever a restore has brought back of the receipts'
@@ -54,7 +64,7 @@ func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, e
 	if err != nil {
 		return nil, err
 	}
-	var scrubbed Receipt
+	var texts []string
 	for i, receipt := range receipts {
 		again := &Receipt{Keep: receipt.Keep}
 		for _, fingerprint := range receipt.Addresses {
@@ -68,9 +78,9 @@ func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, e
 			}
 		}
 		receipts[i].Subscribers, receipts[i].Attempts = again.Subscribers, again.Attempts
-		scrubbed.spellings, scrubbed.texts = append(scrubbed.spellings, again.spellings...), append(scrubbed.texts, again.texts...)
+		texts = append(texts, again.texts...)
 	}
-	return receipts, s.scrub(ctx, &scrubbed)
+	return receipts, s.scrub(ctx, texts)
 }
 
 // isWellFormed looks at the fingerprints too: they get stored, and a damaged one would match nobody without a word.

@@ -1,28 +1,41 @@
 package sqlite
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
 
+const (
+	// A shorter text would be found by chance.
+	shortestText = 6
+	// pieceLength is enough of a text to point to a person.
+	pieceLength = 10
+)
+
 // Scrub finishes what secure_delete began. That zeroes a row where it is, but
-// about one row in a thousand has left a copy in the slack of a page that it
-// once moved from. Only a vacuum clears those, and it holds writers up, so it
-// runs only when a copy is found.
+// about one row in two hundred has left a copy, mostly a cut-off one, in the
+// slack of a page that it once moved from. Only a vacuum clears those, and it
+// holds writers up, so it runs only when a copy is found.
 func (d *driver) Scrub(ctx context.Context, texts []string) error {
-	var lingers bool
-	for i := 0; i < len(texts) && !lingers; i++ {
-		err := d.Read(ctx, sqlstore.Query{
-			SQL:  `SELECT EXISTS (SELECT 1 FROM sqlite_dbpage WHERE instr(data, $1))`,
-			Args: []any{[]byte(texts[i])},
-			Row:  func(scan sqlstore.Scan) error { return scan(&lingers) },
-		})
-		if err != nil {
+	var slack []byte
+	err := d.Read(ctx, sqlstore.Query{SQL: `SELECT data FROM sqlite_dbpage`, Row: func(scan sqlstore.Scan) error {
+		var page []byte
+		if err := scan(&page); err != nil {
 			return err
 		}
+		slack = append(slack, bytes.Trim(slackOf(page), "\x00")...)
+		return nil
+	}})
+	if err != nil {
+		return err
 	}
+	lingers := slices.ContainsFunc(texts, func(text string) bool { return holdsPieceOf(slack, text) })
 
 	d.writing <- struct{}{}
 	defer func() { <-d.writing }()
@@ -40,4 +53,41 @@ func (d *driver) Scrub(ctx context.Context, texts []string) error {
 		}
 		return errors.New("a reader keeps the write-ahead log from being emptied")
 	}}))
+}
+
+// slackOf is the unallocated space between a b-tree page's cell pointers and its
+// cells. See section 1.6 of https://sqlite.org/fileformat2.html.
+func slackOf(page []byte) []byte {
+	const interiorIndex, interiorTable, leafIndex, leafTable = 2, 5, 10, 13
+	var header int
+	switch page[0] {
+	case interiorIndex, interiorTable:
+		header = 12
+	case leafIndex, leafTable:
+		header = 8
+	default:
+		return nil
+	}
+	from, to := header+2*int(binary.BigEndian.Uint16(page[3:])), int(binary.BigEndian.Uint16(page[5:]))
+	if from > to || to > len(page) {
+		return nil
+	}
+	return page[from:to]
+}
+
+// holdsPieceOf passes over the pieces of an address that are mostly its domain, which many people share.
+func holdsPieceOf(slack []byte, text string) bool {
+	if len(text) < shortestText {
+		return false
+	}
+	length, telling := min(len(text), pieceLength), len(text)
+	if at := strings.IndexByte(text, '@'); at >= 0 {
+		telling = max(at+1, length)
+	}
+	for end := length; end <= telling; end++ {
+		if bytes.Contains(slack, []byte(text[end-length:end])) {
+			return true
+		}
+	}
+	return false
 }
