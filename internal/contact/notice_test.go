@@ -1,0 +1,72 @@
+package contact
+
+import (
+	"testing"
+	"time"
+)
+
+func leftTips(at time.Time) Notice { return Notice{At: at, OptedIn: outOfTips} }
+
+func flagSet(at time.Time) Notice { return Notice{At: at, ContactID: "id", Flagged: new(true)} }
+
+func deleted(at time.Time) Notice { return Notice{At: at, ContactID: "id", Deleted: true} }
+
+func TestANoticeWithdrawsOnlyWhatIsOlderThanItselfAndTheClocksSlack(t *testing.T) {
+	each(t, map[string]func(time.Time) Notice{"topic": leftTips, "flag": flagSet, "deletion": deleted}, func(t *testing.T, notice func(time.Time) Notice) {
+		for lead, stands := range map[time.Duration]bool{2*time.Second - instant: false, 2 * time.Second: true} {
+			p := newPerson(t)
+			p.Contact.ID = "id"
+			p.confirm("tips")
+			p.hear(notice(p.now.Add(-lead)))
+			expect(t, "consent given "+lead.String()+" later stands", p.IsConfirmed("tips"), stands)
+		}
+	})
+}
+
+func TestALateGlobalOptOutTakesTheOlderListsAndLeadsToACheck(t *testing.T) {
+	p := newMember(t)
+	p.confirm("news")
+	p.hear(flagSet(p.now.Add(-time.Minute)))
+	p.wantWithdrawals("tips by " + SourceWebhook)
+	expect(t, "the check", p.Contact.CheckAt, p.now.Add(5*time.Second))
+}
+
+func TestWhatMayBeOurOwnEchoOnlyLeadsToACheck(t *testing.T) {
+	type echo struct {
+		answer Result
+		lasts  time.Duration
+	}
+	each(t, map[string]echo{"answered": {found, 5 * time.Second}, "unanswered": {noAnswer, 35 * time.Second}}, func(t *testing.T, c echo) {
+		p := newMember(t)
+		p.leave("tips")
+		p.do(LeaveTopics, c.answer)
+		p.confirm("tips")
+		p.hear(leftTips(p.now.Add(c.lasts)))
+		p.wantWithdrawals()
+		expect(t, "the check", p.Contact.CheckAt, p.now.Add(5*time.Second))
+		p.hear(leftTips(p.now.Add(c.lasts + instant)))
+		p.wantWithdrawals("tips by " + SourceWebhook)
+	})
+}
+
+func TestAKnownFlagIsNoNewsUntilItsLiftHasBeenTried(t *testing.T) {
+	p := newReturner(t)
+	p.reachLift()
+	p.hear(flagSet(p.now.Add(time.Minute)))
+	p.begin(LiftFlag)
+	p.hear(flagSet(p.now.Add(2 * time.Second)))
+	p.wantWithdrawals()
+	p.hear(flagSet(p.now.Add(2*time.Second + instant)))
+	p.wantWithdrawals(" by " + SourceWebhook)
+}
+
+func TestANoticeGrantsNoConsent(t *testing.T) {
+	each(t, map[string]Notice{"topic joined": {OptedIn: inTips}, "flag cleared": {Flagged: new(false)}}, func(t *testing.T, notice Notice) {
+		p := newMember(t)
+		p.leave(everything)
+		notice.At = p.now.Add(time.Hour)
+		p.hear(notice)
+		expect(t, "confirmed", p.IsConfirmed("tips"), false)
+		expect(t, "the check", p.Contact.CheckAt, p.now.Add(5*time.Second))
+	})
+}
