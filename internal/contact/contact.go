@@ -118,15 +118,15 @@ func oweOptOuts(s *consent.Subscriber) {
 	}
 }
 
-// gone takes note that the contact with the stored ID is no more. If it had
+// gone takes note that the contact with the stored ID is no more. If it may have
 // been given a list, somebody deleted it, and it is not made again without new consent.
 func (t Targets) gone(s *consent.Subscriber, optOut OptOut) {
 	s.Contact.ID, s.Contact.FlagKnown = "", false
-	if slices.ContainsFunc(t.with(s, consent.Confirmed), func(p placed) bool { return !p.owed() }) {
+	if slices.ContainsFunc(t.with(s, consent.Confirmed), func(p placed) bool { return !p.owed() || !p.Sync.TriedAt.IsZero() }) {
 		optOut("", SourceDeleted)
 		return
 	}
 	for _, p := range t.with(s, consent.Confirmed) {
-		p.Sync.Topic, p.Sync.Segment, p.Sync.TriedAt = "", "", time.Time{}
+		p.Sync.Topic, p.Sync.Segment = "", ""
 	}
 }

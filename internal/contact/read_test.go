@@ -112,6 +112,7 @@ func TestADeletedContactIsNotMadeAgainOnceItMayHaveHadAList(t *testing.T) {
 	}
 	each(t, map[string]deletion{
 		"the opt-in was taken":   {found, []string{" by " + SourceDeleted}},
+		"the opt-in is in doubt": {noAnswer, []string{" by " + SourceDeleted}},
 		"the opt-in was refused": {refusal, nil},
 	}, func(t *testing.T, c deletion) {
 		p := newPerson(t)
