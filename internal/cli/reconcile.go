@@ -73,7 +73,7 @@ func compare(ctx context.Context, process *Process, run *projection.Reconciliati
 			return failure
 		default:
 			failures++
-			time.Sleep(time.Second)
+			pause(ctx, time.Second)
 		}
 	}
 	return nil
@@ -89,12 +89,14 @@ func awaitSyncs(ctx context.Context, process *Process, s *service.Service, subsc
 	for len(subscribers) > 0 {
 		job, err := s.SyncJobOf(ctx, subscribers[0])
 		switch {
+		case ctx.Err() != nil:
+			return errors.New("stopped; a server, or the next run, mends what is left")
 		case err != nil:
 			return err
 		case job != nil && job.Problem != "" && job.Tries >= patience:
 			return fmt.Errorf("mending is held up, and the server will go on trying: %s", job.Problem)
 		case job != nil && !job.IsDead():
-			time.Sleep(100 * time.Millisecond)
+			pause(ctx, 100*time.Millisecond)
 			continue
 		case job != nil:
 			problem = errors.New(job.Problem)
@@ -103,6 +105,13 @@ func awaitSyncs(ctx context.Context, process *Process, s *service.Service, subsc
 		_ = bar.Add(1)
 	}
 	return problem
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
 }
 
 func (c reconcileCommand) describe(r projection.Report) string {
