@@ -16,10 +16,10 @@ func (t Targets) finishRead(s *consent.Subscriber, run *Run, step *Step, result 
 		*run = Run{}
 	case !result.Found:
 		if run.missed++; run.missed == len(spellings(s)) {
-			run.readAt, c.FlagKnown = now, false
+			run.readAt, c.FlagKnown = step.began, false
 		}
 	case step.Action == Read:
-		c.ID, run.readAt, run.missed = result.ContactID, now, 0
+		c.ID, run.readAt, run.missed = result.ContactID, step.began, 0
 		readFlag(s, result.Flagged, optOut)
 	default:
 		run.topicsRead = true

@@ -125,3 +125,13 @@ func TestADeletedContactIsNotMadeAgainOnceItMayHaveHadAList(t *testing.T) {
 		p.wantWithdrawals(c.withdrawals...)
 	})
 }
+
+func TestAReadThatLeftBeforeACheckWasDueIsNotThatCheck(t *testing.T) {
+	p := newPerson(t)
+	p.confirm("tips")
+	step := p.begin(Read)
+	p.now = p.now.Add(instant)
+	p.check()
+	p.finish(step, found)
+	p.wantNext(Read)
+}

@@ -85,7 +85,7 @@ type Run struct {
 	ledgerLength int
 	// missed counts the spellings under which no contact was found.
 	missed int
-	// readAt is when it became known whether the contact exists.
+	// readAt is when the read left that told whether the contact exists.
 	readAt       time.Time
 	topicsRead   bool
 	topicsShut   bool
