@@ -30,3 +30,12 @@ func TestASightingLeadsToACheckOrARewriteAndWithdrawsNothing(t *testing.T) {
 		p.wantWithdrawals()
 	})
 }
+
+func TestAContactFoundDuringAnOptOutGetsItToo(t *testing.T) {
+	p := newMember(t)
+	p.leave("tips")
+	step := p.begin(LeaveTopics)
+	p.see(Sighting{ContactID: "second"})
+	p.finish(step, found)
+	expect(t, "contacts", p.wantNext(LeaveTopics).Refs, []string{"id", "second"})
+}

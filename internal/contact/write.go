@@ -79,9 +79,10 @@ func (t Targets) Finish(s *consent.Subscriber, run *Run, step *Step, result Resu
 	switch {
 	case result.Failed:
 		t.forgetTry(s, step)
+	case step.Action.IsOptOut() && !slices.Equal(step.Refs, Refs(s)): // reconciliation has found a contact meanwhile
 	case result.Found:
 		t.finishWrite(s, run, step, result)
-	case c.ID != step.before.ID: // reconciliation has found the contact meanwhile
+	case c.ID != step.before.ID: // a webhook has told of the deletion first
 	case c.ID != "":
 		t.forgetTry(s, step)
 		t.gone(s, optOut)
