@@ -70,3 +70,15 @@ func TestANoticeGrantsNoConsent(t *testing.T) {
 		expect(t, "the check", p.Contact.CheckAt, p.now.Add(5*time.Second))
 	})
 }
+
+func TestTheFlagThatASecondContactKeepsIsNoNewsWhenWeWriteToIt(t *testing.T) {
+	p := newReturner(t)
+	p.see(Sighting{ContactID: "second"})
+	p.reachLift()
+	p.do(LiftFlag, found)
+	p.wait(time.Hour)
+	p.leave("news")
+	p.do(LeaveTopics, found)
+	p.hear(Notice{At: p.now, ContactID: "second", Flagged: new(true)})
+	p.wantWithdrawals()
+}

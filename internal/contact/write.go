@@ -35,7 +35,8 @@ func (t Targets) Begin(s *consent.Subscriber, step *Step, now time.Time) {
 
 // expectEchoes marks until when webhooks may only repeat this step's opt-out.
 func (t Targets) expectEchoes(s *consent.Subscriber, step *Step, until time.Time) {
-	if step.Action == SetFlag {
+	// A second contact's flag is never lifted, and any write to it may echo that.
+	if step.Action == SetFlag || step.Action.IsOptOut() && step.before.OtherIDs != "" {
 		s.Contact.FlagEchoUntil = until
 	}
 	for _, target := range t {
