@@ -27,10 +27,9 @@ var sources = map[consent.Action]map[string]string{
 	},
 }
 
-// sourceInWords keeps the ledger's own term in sight, for comparing the two.
 func sourceInWords(action, source string) string {
 	if words, explained := sources[consent.Action(action)][source]; explained {
-		return words + " (" + source + ")"
+		return words
 	}
 	return "Named in the request as “" + source + "”"
 }
