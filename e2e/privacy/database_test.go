@@ -1,0 +1,152 @@
+package privacy_test
+
+import (
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+// dialect picks the SQL for the site's database.
+func (s site) dialect(sqlite, postgres string) string {
+	if s.Database == harness.SQLite {
+		return sqlite
+	}
+	return postgres
+}
+
+func (s site) exec(t *testing.T, statement string, args ...any) {
+	t.Helper()
+	if _, err := s.db.Exec(statement, args...); err != nil {
+		t.Fatalf("%s: %v", statement, err)
+	}
+}
+
+// count counts the rows of "table" or "table WHERE ...".
+func (s site) count(t *testing.T, from string) (n int) {
+	t.Helper()
+	if err := s.db.QueryRow(`SELECT count(*) FROM ` + from).Scan(&n); err != nil {
+		t.Fatal(err)
+	}
+	return n
+}
+
+func (s site) rows(t *testing.T, query string) (all [][]any) {
+	t.Helper()
+	rows, err := s.db.Query(query)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer rows.Close()
+	columns, _ := rows.Columns() // fails only once the rows are closed
+	for rows.Next() {
+		cells, targets := make([]any, len(columns)), make([]any, len(columns))
+		for i := range cells {
+			targets[i] = &cells[i]
+		}
+		if err := rows.Scan(targets...); err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, cells)
+	}
+	if err := rows.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+// dump is every row of every table. Bytes come in hexadecimal and as they are, so that text in them shows.
+func (s site) dump(t *testing.T) string {
+	t.Helper()
+	var lines []string
+	for _, table := range s.rows(t, s.dialect(
+		`SELECT name FROM sqlite_schema WHERE type = 'table'`,
+		`SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()`)) {
+		for _, row := range s.rows(t, fmt.Sprint(`SELECT * FROM `, table[0])) {
+			for i, cell := range row {
+				if raw, isBytes := cell.([]byte); isBytes {
+					row[i] = fmt.Sprintf("%s %q", hex.EncodeToString(raw), raw)
+				}
+			}
+			lines = append(lines, fmt.Sprintln(table[0], row))
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "")
+}
+
+// files is every byte in the data folder: on SQLite, the database and its log.
+func (s site) files(t *testing.T) string {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(s.Env["ASSENT_DATA_DIR"], "*")) // the pattern is well-formed
+	var all strings.Builder
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all.Write(content)
+	}
+	return all.String()
+}
+
+// expectStored shows that expectNoTrace looks where these texts are.
+func (s site) expectStored(t *testing.T, texts ...string) {
+	t.Helper()
+	tables, files := s.dump(t), s.files(t)
+	for _, text := range texts {
+		if !strings.Contains(tables, text) || s.Database == harness.SQLite && !strings.Contains(files, text) {
+			t.Errorf("%q is not stored", text)
+		}
+	}
+}
+
+func (s site) expectNoTrace(t *testing.T, texts ...string) {
+	t.Helper()
+	expectNoText(t, "a table", s.dump(t), texts...)
+	expectNoText(t, "the database's files", s.files(t), texts...)
+	expectNoText(t, "the log", s.Logs.String(), texts...)
+}
+
+// expectNoChange runs steps that must leave every table as it was, and send no mail.
+func (s site) expectNoChange(t *testing.T, steps func()) {
+	t.Helper()
+	s.drainMail(t)
+	before, mails := s.dump(t), s.SMTP.Count()
+	steps()
+	s.drainMail(t)
+	expect(t, "mails sent", s.SMTP.Count(), mails)
+	expect(t, "the database", s.dump(t), before)
+}
+
+// personalTables are those that an erasure changes. Subscribers come first, as they guard the ledger.
+var personalTables = []string{"subscribers", "subscriptions", "consent_events", "attempts", "events", "erasures"}
+
+// backUp copies the rows aside, which works alike on both databases. No job may be waiting.
+func (s site) backUp(t *testing.T) (restore func()) {
+	t.Helper()
+	saved := map[string][][]any{}
+	for _, table := range personalTables {
+		saved[table] = s.rows(t, `SELECT * FROM `+table)
+	}
+	return func() {
+		t.Helper()
+		for _, table := range personalTables {
+			s.exec(t, s.dialect(`PRAGMA secure_delete = 1; `, ``)+`DELETE FROM `+table)
+		}
+		for _, table := range personalTables {
+			for _, row := range saved[table] {
+				marks := make([]string, len(row))
+				for i := range marks {
+					marks[i] = fmt.Sprint("$", i+1)
+				}
+				s.exec(t, `INSERT INTO `+table+` VALUES (`+strings.Join(marks, ", ")+`)`, row...)
+			}
+		}
+	}
+}

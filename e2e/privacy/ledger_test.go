@@ -1,0 +1,103 @@
+package privacy_test
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+func TestLedgerVerifyPassesWhatTheServerWrote(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, usual)
+		expect(t, "an empty ledger", s.assent(t, "ledger", "verify").expectExit(t, 0).stdout, "Subscribers: 0. Events: 0. Mismatches: 0.\n")
+
+		s.join(t, ana, "weekly", "offers")
+		s.leave(t, ana, "")
+		s.join(t, ana, "offers")
+		s.signUp(t, ben, "weekly")
+		s.leave(t, ben, "")
+		s.signUp(t, ben, "offers")
+		s.join(t, cy, "weekly")
+		s.erase(t, object{"email": cy})
+		s.expectNoChange(t, func() {
+			expect(t, "the result", s.assent(t, "ledger", "verify", "--json").expectExit(t, 0).json(t),
+				object{"subscribers": 2.0, "events": 5.0, "mismatches": []any{}})
+		})
+	})
+}
+
+func TestLedgerVerifyRaisesNoAlarmWhileReadersComeAndGo(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, usual)
+		s.leave(t, ana, "weekly")
+		s.addBystanders(t, 300) // they widen the gap between reading a state and reading its ledger
+
+		verifying, done := context.WithCancel(t.Context())
+		var reader sync.WaitGroup
+		reader.Go(func() {
+			for verifying.Err() == nil {
+				expect(t, "a signup", s.Subscribe(t, ana, "weekly").Status, http.StatusAccepted)
+				expect(t, "an opt-out", s.Call(t, "/v1/unsubscribes", object{"email": ana}).Status, http.StatusOK)
+			}
+		})
+		defer reader.Wait()
+		defer done()
+		for range 5 {
+			expectText(t, s.assent(t, "ledger", "verify").expectExit(t, 0).stdout, "Subscribers: 301.", "Mismatches: 0.")
+		}
+	})
+}
+
+func TestLedgerVerifyNamesEachMismatchAndFails(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, usual)
+		s.addBystanders(t, 1000) // so that the mismatches are past the first page
+		const (
+			dee = "dee@example.org"
+			its = ` WHERE subscriber_id = (SELECT id FROM subscribers WHERE email = $1)`
+		)
+		s.signUp(t, ana, "weekly")
+		s.exec(t, `UPDATE subscriptions SET status = 'confirmed'`+its, ana)
+		s.leave(t, ben, "")
+		s.exec(t, `UPDATE subscribers SET unsubscribed = false WHERE email = $1`, ben)
+		s.join(t, cy, "offers")
+		s.exec(t, `DELETE FROM subscriptions`+its, cy)
+		s.join(t, dee, "weekly")
+		s.exec(t, `UPDATE subscribers SET ledger_length = 2 WHERE email = $1`, dee)
+
+		var ids []string
+		for _, email := range []string{ana, ben, cy, dee} {
+			ids = append(ids, s.subscriber(t, email)["id"].(string))
+		}
+		failed := s.assent(t, "ledger", "verify").expectExit(t, 1)
+		expectText(t, failed.stdout, ids[0], "weekly is stored as confirmed, and replays as pending", ids[1], "global opt-out",
+			ids[2], "offers is not stored", ids[3], "should have 2", "Subscribers: 1004.", "Mismatches: 4.")
+		expectText(t, failed.stderr, "differs from the ledger")
+		expectNoText(t, "the report", failed.stdout, "@")
+		expect(t, "the mismatches", summaries(s.assent(t, "--json", "ledger", "verify").expectExit(t, 1).json(t)["mismatches"], "subscriber_id"), ids)
+	})
+}
+
+// addBystanders stores subscribers with no history, faster than signups would.
+func (s site) addBystanders(t *testing.T, count int) {
+	t.Helper()
+	err := s.Store.Transact(t.Context(), &store.Scope{}, func(state *store.State) error {
+		for range count {
+			id := uuid.Must(uuid.NewV7())
+			email := id.String() + "@example.org"
+			state.Subscribers[email] = &consent.Subscriber{ID: id, Address: address.Address{Typed: email, Key: email}, CreatedAt: state.Now}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
