@@ -82,3 +82,13 @@ func TestTheFlagThatASecondContactKeepsIsNoNewsWhenWeWriteToIt(t *testing.T) {
 	p.hear(Notice{At: p.now, ContactID: "second", Flagged: new(true)})
 	p.wantWithdrawals()
 }
+
+func TestAKnownFlagIsNoNewsAfterTheReaderHasClearedIt(t *testing.T) {
+	p := newReturner(t)
+	p.wait(time.Minute)
+	p.do(Read, found)
+	p.hear(flagSet(p.now))
+	p.wantWithdrawals()
+	p.hear(flagSet(p.now.Add(instant)))
+	p.wantWithdrawals(" by " + SourceWebhook)
+}

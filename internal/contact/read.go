@@ -20,7 +20,7 @@ func (t Targets) finishRead(s *consent.Subscriber, run *Run, step *Step, result 
 		}
 	case step.Action == Read:
 		c.ID, run.readAt, run.missed = result.ContactID, step.began, 0
-		readFlag(s, result.Flagged, optOut)
+		readFlag(s, result.Flagged, optOut, now)
 	default:
 		run.topicsRead = true
 		t.readTopics(s, result.OptedIn, optOut, now)
@@ -30,10 +30,13 @@ func (t Targets) finishRead(s *consent.Subscriber, run *Run, step *Step, result 
 // readFlag takes a set flag that the ledger does not know as an opt-out, even
 // of somebody who has just confirmed: the read does not say which came first.
 // Confirming again then works.
-func readFlag(s *consent.Subscriber, flagged bool, optOut OptOut) {
+func readFlag(s *consent.Subscriber, flagged bool, optOut OptOut, now time.Time) {
 	c := &s.Contact
 	if flagged && !c.FlagKnown && !s.Unsubscribed {
 		optOut("", SourceRead)
+	}
+	if c.FlagKnown && !flagged { // news from the time it was set may still arrive
+		c.FlagEchoUntil = later(c.FlagEchoUntil, now)
 	}
 	c.FlagKnown, c.FlagOwed = flagged, s.Unsubscribed && (!flagged || c.OtherIDs != "" && c.FlagOwed)
 }
