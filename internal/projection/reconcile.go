@@ -3,7 +3,9 @@ package projection
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -175,11 +177,7 @@ func (r *Reconciliation) walkLedger(ctx context.Context, targets contact.Targets
 	}
 	for _, subscriber := range subscribers {
 		if contact.IsManaged(subscriber) {
-			seen, failure := r.lookAt(ctx, targets, subscriber)
-			if failure == nil {
-				failure = ownFailure(r.compare(ctx, subscriber, seen))
-			}
-			if failure != nil {
+			if failure := r.lookAt(ctx, targets, subscriber); failure != nil {
 				return failure
 			}
 			r.place.Report.Subscribers++
@@ -189,17 +187,30 @@ func (r *Reconciliation) walkLedger(ctx context.Context, targets contact.Targets
 	return nil
 }
 
-// lookAt reads a contact's topics, which no listing shows, and so also finds it deleted.
-func (r *Reconciliation) lookAt(ctx context.Context, targets contact.Targets, subscriber *consent.Subscriber) (seen contact.Sighting, failure *outbox.Failure) {
-	if subscriber.Contact.ID == "" || len(faults(targets)) == len(targets) {
-		return seen, nil
+// lookAt reads the topics of a subscriber's contacts, which no listing shows, and so also finds one deleted.
+func (r *Reconciliation) lookAt(ctx context.Context, targets contact.Targets, subscriber *consent.Subscriber) *outbox.Failure {
+	for i, id := range append([]string{subscriber.Contact.ID}, strings.Fields(subscriber.Contact.OtherIDs)...) {
+		var seen contact.Sighting
+		if id != "" && len(faults(targets)) < len(targets) {
+			if failure := once(ctx, r.client, resend.ForReconciliation, func(turn *resend.Turn) *outbox.Failure {
+				optedIn, found, failure := turn.ContactTopics(ctx, id)
+				seen = contact.Sighting{OptedIn: optedIn, Gone: !found}
+				return failure
+			}); failure != nil {
+				return failure
+			}
+		}
+		if i > 0 { // a second contact gets no opt-ins, so only a topic that it has says anything
+			maps.DeleteFunc(seen.OptedIn, func(_ string, in bool) bool { return !in })
+			if seen.Gone = false; len(seen.OptedIn) == 0 {
+				continue
+			}
+		}
+		if err := r.compare(ctx, subscriber, seen); err != nil {
+			return ownFailure(err)
+		}
 	}
-	failure = once(ctx, r.client, resend.ForReconciliation, func(turn *resend.Turn) *outbox.Failure {
-		optedIn, found, failure := turn.ContactTopics(ctx, subscriber.Contact.ID)
-		seen = contact.Sighting{OptedIn: optedIn, Gone: !found}
-		return failure
-	})
-	return seen, failure
+	return nil
 }
 
 func (r *Reconciliation) compare(ctx context.Context, subscriber *consent.Subscriber, seen contact.Sighting) error {
