@@ -2,6 +2,7 @@ package privacy_test
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"sync"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -38,7 +40,6 @@ func TestLedgerVerifyRaisesNoAlarmWhileReadersComeAndGo(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, usual)
 		s.leave(t, ana, "weekly")
-		s.addBystanders(t, 300) // they widen the gap between reading a state and reading its ledger
 
 		verifying, done := context.WithCancel(t.Context())
 		var reader sync.WaitGroup
@@ -50,9 +51,39 @@ func TestLedgerVerifyRaisesNoAlarmWhileReadersComeAndGo(t *testing.T) {
 		})
 		defer reader.Wait()
 		defer done()
-		for range 5 {
-			expectText(t, s.assent(t, "ledger", "verify").expectExit(t, 0).stdout, "Subscribers: 301.", "Mismatches: 0.")
+		for range 3 {
+			expectText(t, s.assent(t, "ledger", "verify").expectExit(t, 0).stdout, "Subscribers: 1.", "Mismatches: 0.")
 		}
+	})
+}
+
+// interrupted lets something happen between the read of the states and that of their ledgers.
+type interrupted struct {
+	store.Store
+	meanwhile func()
+}
+
+func (i interrupted) Ledgers(ctx context.Context, ids []uuid.UUID) ([]*consent.Event, error) {
+	i.meanwhile()
+	return i.Store.Ledgers(ctx, ids)
+}
+
+func TestChangeBetweenAnAuditsTwoReadsIsNoMismatch(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, usual)
+		s.join(t, ana, "weekly")
+		s.join(t, ben, "weekly")
+		auditor := service.New(interrupted{s.Store, sync.OnceFunc(func() {
+			s.leave(t, ana, "weekly")
+			s.erase(t, object{"email": ben, "keep": "nothing"})
+		})}, nil, service.Settings{}, slog.New(slog.DiscardHandler))
+		defer auditor.Close()
+
+		audit, err := auditor.AuditLedger(t.Context(), func(int) {})
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, "the audit", *audit, service.Audit{Subscribers: 2, Events: 2, Mismatches: []service.Mismatch{}})
 	})
 }
 
