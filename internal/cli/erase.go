@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -24,15 +25,19 @@ type eraseCommand struct {
 }
 
 func (c eraseCommand) Validate() error {
-	if asked := c.Email != "" || c.UserID != ""; asked == (c.Receipt != "") || c.Receipt != "" && c.Keep != "" {
-		return errors.New("give an address, --user-id, or --receipt alone")
+	given := slices.DeleteFunc([]string{c.Email, c.UserID, c.Receipt}, func(value string) bool { return value == "" })
+	switch {
+	case len(given) != 1:
+		return errors.New("give one of: an address, --user-id or --receipt")
+	case c.Receipt != "" && c.Keep != "":
+		return errors.New("--keep cannot go with --receipt, which says what was kept")
 	}
 	return nil
 }
 
 // Run prints receipts as JSON lines in any case, so that they can be appended to one file.
 func (c eraseCommand) Run(ctx context.Context, process *Process) error {
-	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
+	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
 		receipts, err := c.erase(ctx, tools.Service)
 		var subscribers, attempts int
 		for _, receipt := range receipts {
@@ -45,6 +50,9 @@ func (c eraseCommand) Run(ctx context.Context, process *Process) error {
 		fmt.Fprintf(process.Stderr, "Subscribers erased: %d. Attempts erased: %d. Keep the receipt, for use after a restore.\n", subscribers, attempts)
 		if tools.Projection != nil {
 			fmt.Fprintln(process.Stderr, "The server deletes the contact at Resend, now or when it next runs.")
+		} else if slices.ContainsFunc(cfg.Lists, config.List.IsSynced) {
+			fmt.Fprintln(process.Stderr, "ASSENT_RESEND_API_KEY is not set here, so the server deletes only a contact whose ID is on record.",
+				"To cover any other, run this again with the key.")
 		}
 		return nil
 	})
@@ -77,6 +85,8 @@ func readReceipts(path string) (receipts []service.Receipt, err error) {
 		switch err := decoder.Decode(&receipt); {
 		case errors.Is(err, io.EOF) && len(receipts) > 0:
 			return receipts, nil
+		case errors.Is(err, io.EOF):
+			return nil, fmt.Errorf("%s holds no receipt", path)
 		case err != nil:
 			return nil, fmt.Errorf("%s: receipt %d is not JSON as assent erase prints it: %w", path, len(receipts)+1, err)
 		}

@@ -35,7 +35,8 @@ func (t Targets) Begin(s *consent.Subscriber, step *Step, now time.Time) {
 
 // expectEchoes marks until when webhooks may only repeat this step's opt-out.
 func (t Targets) expectEchoes(s *consent.Subscriber, step *Step, until time.Time) {
-	if step.Action == SetFlag {
+	// A second contact's flag is never lifted, and any write to it may echo that.
+	if step.Action == SetFlag || step.Action.IsOptOut() && step.before.OtherIDs != "" {
 		s.Contact.FlagEchoUntil = until
 	}
 	for _, target := range t {
@@ -79,9 +80,10 @@ func (t Targets) Finish(s *consent.Subscriber, run *Run, step *Step, result Resu
 	switch {
 	case result.Failed:
 		t.forgetTry(s, step)
+	case step.Action.IsOptOut() && !slices.Equal(step.Refs, Refs(s)): // reconciliation has found a contact meanwhile
 	case result.Found:
 		t.finishWrite(s, run, step, result)
-	case c.ID != step.before.ID: // reconciliation has found the contact meanwhile
+	case c.ID != step.before.ID: // a webhook has told of the deletion first
 	case c.ID != "":
 		t.forgetTry(s, step)
 		t.gone(s, optOut)

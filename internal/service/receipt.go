@@ -2,11 +2,15 @@ package service
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -22,36 +26,45 @@ type Receipt struct {
 	Subscribers int `json:"subscribers_erased" required:"false"`
 	Attempts    int `json:"attempts_erased" required:"false"`
 
-	// These are to be scrubbed from the files.
-	spellings []address.Address
-	texts     []string
+	// texts are to be scrubbed from the files.
+	texts []string
 }
 
 func (r *Receipt) add(e *erasure) {
 	r.Addresses, r.Attempts = append(r.Addresses, e.fingerprint), r.Attempts+len(e.attempts)
-	r.spellings = append(r.spellings, e.of)
+	r.noteAddress(e.of)
 	for _, a := range e.attempts {
-		r.spellings = append(r.spellings, a.Address)
+		r.noteAttempt(a)
 	}
 	if e.subscriber != nil {
-		r.Subscribers, r.spellings = r.Subscribers+1, append(r.spellings, e.subscriber.Address)
+		r.Subscribers, r.texts = r.Subscribers+1, append(r.texts, e.subscriber.FirstName)
+		r.noteAddress(e.subscriber.Address)
 	}
+}
+
+func (r *Receipt) noteAddress(a address.Address) {
+	r.texts = append(r.texts, a.Typed, a.Key, a.Mailbox())
+}
+
+func (r *Receipt) noteAttempt(a *attempt.Attempt) {
+	r.noteAddress(a.Address)
+	r.texts = append(r.texts, a.FirstName, a.RequestIP, a.Answer.IP, a.UserID)
 }
 
 // Reapply erases again whatever a restore has brought back of the receipts'
 // people, and returns the receipts with what that was. Somebody whose records
 // all date from after their erasure has come back by themselves, and stays.
 func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, error) {
-	for _, receipt := range receipts {
-		if receipt.ErasedAt.IsZero() || len(receipt.Addresses) == 0 && receipt.User == "" || receipt.Keep.check() != nil {
-			return nil, &FieldError{"receipt", "That is not the receipt of an erasure."}
+	for i, receipt := range receipts {
+		if !s.isWellFormed(&receipt) {
+			return nil, &FieldError{"receipt", fmt.Sprintf("Receipt %d is damaged, or is not that of an erasure. Nothing was erased.", i+1)}
 		}
 	}
 	oldest, err := s.oldestRecords(ctx, receipts)
 	if err != nil {
 		return nil, err
 	}
-	var scrubbed Receipt
+	var texts []string
 	for i, receipt := range receipts {
 		again := &Receipt{Keep: receipt.Keep}
 		for _, fingerprint := range receipt.Addresses {
@@ -65,9 +78,19 @@ func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, e
 			}
 		}
 		receipts[i].Subscribers, receipts[i].Attempts = again.Subscribers, again.Attempts
-		scrubbed.spellings, scrubbed.texts = append(scrubbed.spellings, again.spellings...), append(scrubbed.texts, again.texts...)
+		texts = append(texts, again.texts...)
 	}
-	return receipts, s.scrub(ctx, &scrubbed)
+	return receipts, s.scrub(ctx, texts)
+}
+
+// isWellFormed looks at the fingerprints too: they get stored, and a damaged one would match nobody without a word.
+func (s *Service) isWellFormed(receipt *Receipt) bool {
+	fingerprints, length := slices.Clone(receipt.Addresses), len(s.keys.Fingerprint(""))
+	if receipt.User != "" {
+		fingerprints = append(fingerprints, receipt.User)
+	}
+	isDamaged := func(text string) bool { return len(text) != length || strings.Trim(text, "0123456789abcdef") != "" }
+	return !receipt.ErasedAt.IsZero() && receipt.Keep.check() == nil && len(fingerprints) > 0 && !slices.ContainsFunc(fingerprints, isDamaged)
 }
 
 // oldestRecords finds each fingerprint's oldest record. A fingerprint cannot be looked up, so it reads them all, once.
@@ -105,6 +128,9 @@ func (s *Service) reapplyToAddress(ctx context.Context, fingerprint string, foun
 		for _, erasure := range earlier {
 			if tooMuch := again.Keep == KeepNothing || again.Keep == KeepFingerprint && erasure.Proof != nil; tooMuch && erasure.ErasedAt.Before(erasedAt) {
 				st.Erase.Erasures = append(st.Erase.Erasures, erasure.ID)
+				if again.Keep == KeepNothing && erasure.SubscriberID != uuid.Nil {
+					st.Erase.Ledgers = append(st.Erase.Ledgers, erasure.SubscriberID)
+				}
 			} else {
 				fingerprinted = true
 			}
