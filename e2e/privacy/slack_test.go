@@ -19,7 +19,7 @@ func (s site) litter(t *testing.T, text string) {
 	}
 }
 
-func TestCopyInTheSlackOfAPageIsVacuumedAway(t *testing.T) {
+func TestCopyInTheSlackOfAPageIsCleared(t *testing.T) {
 	t.Parallel()
 	s := start(t, harness.SQLite, usual)
 	s.join(t, ben, "weekly")
@@ -34,23 +34,11 @@ func TestCopyInTheSlackOfAPageIsVacuumedAway(t *testing.T) {
 		s.expectNoTrace(t, copied)
 	}
 
-	// The command vacuums under a running server too, which then carries on.
+	// The command clears it under a running server too, which then carries on.
 	s.joinAsZora(t)
 	s.litter(t, "<"+zora+">")
 	s.assent(t, "erase", zora).expectExit(t, 0)
 	s.expectNoTrace(t, zorasData...)
 	s.join(t, ben, "offers")
 	s.expectStanding(t, ben, "confirmed", "confirmed")
-}
-
-func TestNoVacuumHoldsWritersUpWhenNoCopyLingers(t *testing.T) {
-	t.Parallel()
-	s := start(t, harness.SQLite, usual)
-	s.join(t, ana, "weekly")
-	s.join(t, "di"+ana, "weekly")
-	const somebodyElse = "<somebody.else@example.org>"
-	s.litter(t, somebodyElse)
-
-	s.erase(t, object{"email": ana})
-	expect(t, "what a vacuum would have cleared is still there", strings.Contains(s.files(t), somebodyElse), true)
 }

@@ -55,7 +55,7 @@ func (s *Service) Erase(ctx context.Context, email, userID string, keep Keep) (*
 	}
 	receipt.ErasedAt = s.Now()
 	s.log.InfoContext(ctx, "erased", "receipt_id", receipt.ID.String(), "keep", string(receipt.Keep))
-	return receipt, s.scrub(ctx, receipt.texts)
+	return receipt, s.scrub(ctx)
 }
 
 func (k Keep) check() error {
@@ -83,11 +83,9 @@ func (s *Service) eraseUser(ctx context.Context, userID string, withProved bool,
 		if !slices.Contains(receipt.Addresses, s.keys.Fingerprint(a.Address.Key)) {
 			receipt.Attempts++
 			erase.Mails = append(erase.Mails, a.Mail.MessageID)
-			receipt.noteAttempt(a)
 		}
 	}
 	receipt.User, erase.Users = s.userFingerprint(userID), []string{userID}
-	receipt.texts = append(receipt.texts, userID)
 	return s.commits.runAlone(store.Scope{Locks: []string{userLock(userID)}}, func(st *state) { st.Erase = erase })
 }
 
@@ -177,8 +175,19 @@ func (s *Service) erase(st *state, e *erasure) bool {
 	return true
 }
 
+// startScrubs lets erasures that come together share one pass over the files.
+func startScrubs(db store.Eraser) *grouper[*error] {
+	return startGrouper(func(results []*error) {
+		err := db.Scrub(context.Background())
+		for _, result := range results {
+			*result = err
+		}
+	}, func(*error) int { return 1 })
+}
+
 // scrub clears the files of what has been deleted. It goes on if the caller gives up.
-func (s *Service) scrub(ctx context.Context, texts []string) error {
-	slices.Sort(texts)
-	return s.store.Scrub(context.WithoutCancel(ctx), slices.Compact(texts))
+func (s *Service) scrub(ctx context.Context) error {
+	var result error
+	err := s.scrubs.do(context.WithoutCancel(ctx), &result)
+	return cmp.Or(err, result)
 }

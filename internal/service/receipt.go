@@ -10,7 +10,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
-	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -25,30 +24,13 @@ type Receipt struct {
 
 	Subscribers int `json:"subscribers_erased" required:"false"`
 	Attempts    int `json:"attempts_erased" required:"false"`
-
-	// texts are to be scrubbed from the files.
-	texts []string
 }
 
 func (r *Receipt) add(e *erasure) {
 	r.Addresses, r.Attempts = append(r.Addresses, e.fingerprint), r.Attempts+len(e.attempts)
-	r.noteAddress(e.of)
-	for _, a := range e.attempts {
-		r.noteAttempt(a)
-	}
 	if e.subscriber != nil {
-		r.Subscribers, r.texts = r.Subscribers+1, append(r.texts, e.subscriber.FirstName)
-		r.noteAddress(e.subscriber.Address)
+		r.Subscribers++
 	}
-}
-
-func (r *Receipt) noteAddress(a address.Address) {
-	r.texts = append(r.texts, a.Typed, a.Key, a.Mailbox())
-}
-
-func (r *Receipt) noteAttempt(a *attempt.Attempt) {
-	r.noteAddress(a.Address)
-	r.texts = append(r.texts, a.FirstName, a.RequestIP, a.Answer.IP, a.UserID)
 }
 
 // Reapply erases again whatever a restore has brought back of the receipts'
@@ -64,7 +46,6 @@ func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, e
 	if err != nil {
 		return nil, err
 	}
-	var texts []string
 	for i, receipt := range receipts {
 		again := &Receipt{Keep: receipt.Keep}
 		for _, fingerprint := range receipt.Addresses {
@@ -78,9 +59,8 @@ func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, e
 			}
 		}
 		receipts[i].Subscribers, receipts[i].Attempts = again.Subscribers, again.Attempts
-		texts = append(texts, again.texts...)
 	}
-	return receipts, s.scrub(ctx, texts)
+	return receipts, s.scrub(ctx)
 }
 
 // isWellFormed looks at the fingerprints too: they get stored, and a damaged one would match nobody without a word.

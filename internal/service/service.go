@@ -50,19 +50,21 @@ type Service struct {
 
 	commits *committer
 	lookups *grouper[*lookup]
+	scrubs  *grouper[*error]
 	// mailPause is why the provider takes no mail, as last heard, or nil.
 	mailPause atomic.Pointer[string]
 }
 
 // New starts a service. Close it before the store.
 func New(db store.Store, keys *secret.Keys, settings Settings, log *slog.Logger) *Service {
-	return &Service{store: db, keys: keys, settings: settings, log: log, commits: startCommitter(db), lookups: startLookups(db)}
+	return &Service{store: db, keys: keys, settings: settings, log: log, commits: startCommitter(db), lookups: startLookups(db), scrubs: startScrubs(db)}
 }
 
 // Close waits for the transaction in flight. Later commands fail as unavailable.
 func (s *Service) Close() {
 	s.commits.stop()
 	s.lookups.stop()
+	s.scrubs.stop()
 }
 
 // Now is the time on the one clock that all replicas share.

@@ -15,9 +15,9 @@ type Eraser interface {
 	Erasures(ctx context.Context, fingerprint string, subscriberID uuid.UUID) ([]*Erasure, error)
 	// EachIdentity reads every record that names a person. One person may come many times.
 	EachIdentity(ctx context.Context, visit func(Identity)) error
-	// Scrub makes sure that texts which have been deleted are gone from the
+	// Scrub makes sure that what has been deleted is gone from the
 	// database's files too, where those are Assent's own.
-	Scrub(ctx context.Context, texts []string) error
+	Scrub(ctx context.Context) error
 }
 
 // Erase names what a transaction deletes. Records that it loaded must also be taken out of its State.

@@ -49,7 +49,7 @@ func (d *driver) Now() time.Time {
 }
 
 // Scrub leaves it to the server's own vacuum.
-func (d *driver) Scrub(context.Context, []string) error { return nil }
+func (d *driver) Scrub(context.Context) error { return nil }
 
 func (d *driver) Close() error {
 	d.pool.Close()

@@ -65,4 +65,4 @@ func (s *Store) EachIdentity(ctx context.Context, visit func(store.Identity)) er
 }
 
 // Scrub implements store.Eraser.
-func (s *Store) Scrub(ctx context.Context, texts []string) error { return s.driver.Scrub(ctx, texts) }
+func (s *Store) Scrub(ctx context.Context) error { return s.driver.Scrub(ctx) }

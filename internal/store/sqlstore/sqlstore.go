@@ -20,7 +20,7 @@ type Driver interface {
 	// It fails as store.Store's Transact does.
 	Transact(ctx context.Context, locks []string, loads []Query, decide func(now time.Time) (Changes, error)) error
 	// Scrub is store.Eraser's.
-	Scrub(ctx context.Context, texts []string) error
+	Scrub(ctx context.Context) error
 	Now() time.Time
 	Dialect() Dialect
 	Close() error
