@@ -92,3 +92,16 @@ func TestAKnownFlagIsNoNewsAfterTheReaderHasClearedIt(t *testing.T) {
 	p.hear(flagSet(p.now.Add(instant)))
 	p.wantWithdrawals(" by " + SourceWebhook)
 }
+
+func TestTheTopicsLeftAheadOfALiftEchoToo(t *testing.T) {
+	p := newReturner(t)
+	p.leave("news")
+	p.do(LeaveTopics, found)
+	p.do(LeaveSegment, found)
+	p.wait(time.Hour)
+	p.do(Read, flagged)
+	p.do(ShutOtherTopics, found)
+	p.confirm("news")
+	p.hear(Notice{At: p.now, OptedIn: map[string]bool{"news-topic": false, "tips-topic": false}})
+	p.wantWithdrawals("tips by " + SourceWebhook)
+}

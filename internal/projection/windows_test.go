@@ -146,7 +146,7 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 		case o.where == atAssent || !o.covers(p.list) || o.at.After(confirmed):
 		case confirmed.Sub(o.at) <= nearby:
 			return withinSeconds
-		case o.list == everything && holds && o.at.After(onRecord):
+		case o.list == everything && holds && (o.at.After(onRecord) || r.stillOwedFlag(onRecord, withdrawal.OccurredAt)):
 			return heardLate
 		case o.where == byFlag && holds && (r.hadTwoContacts || o.contact != r.typed && o.contact != r.key):
 			return foundFlagged
@@ -159,8 +159,8 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 			return liftInDoubt
 		case inDoubt && w.setsTopic(p.topic, true) && !w.sent.Before(confirmed) && w.landed.IsZero() && withdrawal.OccurredAt.Sub(w.sent) > repeatWithin && !global:
 			return optInInDoubt
-		case w.setsTopic(p.topic, false) && w.setsTopic(foreignTopic, false) && !w.sent.After(confirmed) && confirmed.Sub(w.landed) <= nearby && !global:
-			return withinSeconds // of our own, ahead of a lift
+		case w.setsTopic(p.topic, false) && w.setsTopic(foreignTopic, false) && w.sent.Sub(confirmed) <= nearby && confirmed.Sub(w.landed) <= nearby && !global:
+			return withinSeconds // our own, ahead of a lift
 		}
 	}
 	return when(r.hadTwoContacts && r.wrote(func(w *write) bool { return w.setsFlag(true) && w.sent.Before(withdrawal.OccurredAt) }), foundFlagged)
@@ -171,4 +171,10 @@ func (r *reader) resubscribed(o *optOut, by time.Time) bool {
 	return slices.ContainsFunc(r.joins, func(j join) bool {
 		return j.list == everything && j.contact == o.contact && j.at.After(o.at) && j.at.Before(by)
 	})
+}
+
+// stillOwedFlag reports whether a global opt-out at Assent had yet to reach Resend, so that a set flag was still news.
+func (r *reader) stillOwedFlag(left, by time.Time) bool {
+	return slices.ContainsFunc(r.optOuts, func(o *optOut) bool { return o.where == atAssent && o.at.Equal(left) }) &&
+		!r.wrote(func(w *write) bool { return w.setsFlag(true) && w.settled.After(left) && w.settled.Before(by) })
 }
