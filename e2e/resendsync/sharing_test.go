@@ -37,10 +37,11 @@ func TestTheRateGoesToOptOutsThenMailThenOptInsThenReconciliation(t *testing.T) 
 		s.settle()
 		requests := s.requestsSince(from)
 		var places []int
-		// Reconciliation is told by its last listing, as it may get a slot while the opt-ins look at the ledger again.
-		for _, name := range []string{"DELETE /contacts/*/segments/*", "POST /emails", "POST /contacts"} {
+		// Each is told by its first request, since a less urgent one may have a slot that falls between two steps.
+		for _, name := range []string{"PATCH /contacts/*/topics", "POST /emails", "POST /contacts"} {
 			places = append(places, slices.Index(requests, name))
 		}
+		// Reconciliation may even have one while the opt-ins look at the ledger again, but not two.
 		places = append(places, lastIndex(requests, "GET /segments/*/contacts"))
 		if places[0] < 0 || !slices.IsSorted(places) {
 			t.Errorf("the requests came in this order: %q", requests)

@@ -100,20 +100,25 @@ func TestALateWebhookDoesNotUndoANewerConfirmation(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db)
 		s.haveJoined(ana, ben, cy)
+		// Assent writes no opt-out for these two, so only the time tells that their webhooks are old.
+		s.resend.CreateContacts(resendtest.Contact{Topics: map[string]bool{weekly.topic: true}}, dee, eve)
 		late := s.webhooksOf(func() {
 			s.resend.LeaveTopic(ana, weekly.topic)
 			s.resend.Unsubscribe(ben)
 			s.resend.DeleteContact(cy)
+			s.resend.LeaveTopic(dee, weekly.topic)
+			s.resend.Unsubscribe(eve)
+			s.resend.Resubscribe(eve)
 		})
 		s.reconcileOnSchedule()
 		s.later()
-		s.haveJoined(ana, ben, cy)
+		s.haveJoined(ana, ben, cy, dee, eve)
 		lines := s.count("consent_events")
 
 		s.deliver(late...)
 		s.settle()
 		expect(s, "lines in the ledger", s.count("consent_events"), lines)
-		for _, email := range []string{ana, ben, cy} {
+		for _, email := range []string{ana, ben, cy, dee, eve} {
 			s.expectOnly(email, weekly, offers)
 		}
 	})
