@@ -61,7 +61,7 @@ func (t Targets) hearFlagged(s *consent.Subscriber, notice Notice, optOut OptOut
 	if !ours && WithdrawOlder(s, notice.At, SourceWebhook, optOut) {
 		c.FlagKnown = true
 	}
-	return !s.Unsubscribed && !c.FlagKnown
+	return !s.Unsubscribed
 }
 
 func (t Targets) hearDeleted(s *consent.Subscriber, notice Notice, optOut OptOut) (inDoubt bool) {

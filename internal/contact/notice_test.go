@@ -105,3 +105,13 @@ func TestTheTopicsLeftAheadOfALiftEchoToo(t *testing.T) {
 	p.hear(Notice{At: p.now, OptedIn: map[string]bool{"news-topic": false, "tips-topic": false}})
 	p.wantWithdrawals("tips by " + SourceWebhook)
 }
+
+func TestNewsOfAKnownFlagLeadsToACheckThatDoesNotHoldUpTheLift(t *testing.T) {
+	p := newReturner(t)
+	p.reachLift()
+	p.hear(flagSet(p.now))
+	p.now = p.now.Add(5 * time.Second)
+	p.do(LiftFlag, found)
+	p.wait(5 * time.Second)
+	p.wantNext(Read)
+}

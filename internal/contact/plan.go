@@ -22,7 +22,8 @@ func (t Targets) Next(s *consent.Subscriber, run *Run, now time.Time) Step {
 	joining := slices.DeleteFunc(t.with(s, consent.Confirmed), func(p placed) bool { return p.Target.Fault != "" })
 	lifting := c.FlagKnown && len(joining) > 0
 	joining = slices.DeleteFunc(joining, func(p placed) bool { return !p.owed() })
-	checking := !c.CheckAt.IsZero() && !now.Before(c.CheckAt)
+	// A check waits for a lift, whose own echoes would otherwise keep restarting it.
+	checking := !lifting && !c.CheckAt.IsZero() && !now.Before(c.CheckAt)
 
 	if len(joining) == 0 && !lifting && !checking {
 		return t.idle(s)
