@@ -28,7 +28,7 @@ const (
 	withinSeconds window = "withdrawn: an opt-out fell within seconds of it"
 	foundFlagged  window = "withdrawn: a contact under another spelling was found flagged"
 	optInInDoubt  window = "withdrawn: its opt-in stayed in doubt"
-	liftInDoubt   window = "withdrawn: its lift stayed in doubt"
+	liftInDoubt   window = "withdrawn: its lift, or the flag before it, stayed in doubt"
 
 	// Resend would send what the ledger does not allow.
 	neverAsked window = "unasked: joined at Resend a list that the ledger says nothing of"
@@ -156,6 +156,8 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 		inDoubt := w.settled.IsZero() && w.sent.Before(withdrawal.OccurredAt)
 		switch {
 		case inDoubt && w.setsFlag(false) && w.sent.After(onRecord) && (w.landed.IsZero() || w.landed.Sub(w.sent) > clockAllowance):
+			return liftInDoubt
+		case (inDoubt || w.landed.IsZero()) && w.setsFlag(true) && !w.sent.Before(onRecord) && withdrawal.Source == "resend:webhook" && global:
 			return liftInDoubt
 		case inDoubt && w.setsTopic(p.topic, true) && !w.sent.Before(confirmed) && w.landed.IsZero() && withdrawal.OccurredAt.Sub(w.sent) > repeatWithin && !global:
 			return optInInDoubt
