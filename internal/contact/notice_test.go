@@ -92,3 +92,26 @@ func TestAKnownFlagIsNoNewsAfterTheReaderHasClearedIt(t *testing.T) {
 	p.hear(flagSet(p.now.Add(instant)))
 	p.wantWithdrawals(" by " + SourceWebhook)
 }
+
+func TestTheTopicsLeftAheadOfALiftEchoToo(t *testing.T) {
+	p := newReturner(t)
+	p.leave("news")
+	p.do(LeaveTopics, found)
+	p.do(LeaveSegment, found)
+	p.wait(time.Hour)
+	p.do(Read, flagged)
+	p.do(ShutOtherTopics, found)
+	p.confirm("news")
+	p.hear(Notice{At: p.now, OptedIn: map[string]bool{"news-topic": false, "tips-topic": false}})
+	p.wantWithdrawals("tips by " + SourceWebhook)
+}
+
+func TestNewsOfAKnownFlagLeadsToACheckThatDoesNotHoldUpTheLift(t *testing.T) {
+	p := newReturner(t)
+	p.reachLift()
+	p.hear(flagSet(p.now))
+	p.now = p.now.Add(5 * time.Second)
+	p.do(LiftFlag, found)
+	p.wait(5 * time.Second)
+	p.wantNext(Read)
+}
