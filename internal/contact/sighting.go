@@ -28,6 +28,8 @@ const (
 	InStep Finding = ""
 	// LeftAtResend: an opt-out or a deletion that the ledger has not heard of.
 	LeftAtResend Finding = "left_at_resend"
+	// Unsure: it looks like that, but may only lag behind our own write. The check will tell.
+	Unsure Finding = "unsure"
 	// Drifted: Resend would mail somebody who has left.
 	Drifted Finding = "opt_out_drifted"
 	// Owed: the ledger has something that was never written.
@@ -63,7 +65,10 @@ func (t Targets) Compare(s *consent.Subscriber, seen Sighting, optOut OptOut, no
 	confirmed := t.with(s, consent.Confirmed)
 	flagged := seen.Flagged && seen.ContactID == c.ID && !c.FlagKnown && !s.Unsubscribed
 	if flagged || seen.Gone && len(confirmed) > 0 || slices.ContainsFunc(confirmed, leftTopic) {
-		c.CheckAt, finding = later(c.CheckAt, now), LeftAtResend
+		c.CheckAt = later(c.CheckAt, now)
+		if finding = LeftAtResend; now.Before(later(c.QuietUntil, c.DoubtUntil)) {
+			finding = Unsure
+		}
 	}
 	return finding
 }

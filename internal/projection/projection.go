@@ -43,6 +43,9 @@ func New(s *service.Service, queue outbox.Queue, client *resend.Client, log *slo
 // Sync runs the jobs of contacts until ctx ends. Opt-outs have a worker of
 // their own, so that they never wait for a place behind opt-ins.
 func (p *Projection) Sync(ctx context.Context) {
+	if err := p.service.ReviveSyncs(ctx); err != nil && ctx.Err() == nil {
+		p.log.Error("reviving failed syncs failed", "error", err)
+	}
 	syncing := func(job *store.Job) outbox.Task { return p.syncTask(ctx, job) }
 	optOuts := p.worker(source(service.OptOutJob, syncing), source(service.EraseContactJob, p.eraseTask))
 	optIns := p.worker(source(service.OptInJob, syncing))

@@ -223,7 +223,7 @@ func (r *Reconciliation) compare(ctx context.Context, subscriber *consent.Subscr
 		r.place.Report.LeftAtResend++
 	case contact.Drifted:
 		r.place.Report.Drifted++
-	default:
+	case contact.Owed:
 		r.place.Report.Owed++
 	}
 	if r.found == nil {

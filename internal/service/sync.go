@@ -55,6 +55,11 @@ func schedule(job *store.Job, next contact.Step, now time.Time) {
 	}
 }
 
+// ReviveSyncs gives each failed sync another try, since a start may have mended the settings.
+func (s *Service) ReviveSyncs(ctx context.Context) error {
+	return errors.Join(s.store.Revive(ctx, OptOutJob, s.Now()), s.store.Revive(ctx, OptInJob, s.Now()))
+}
+
 // Sync is one run of a claimed sync job.
 type Sync struct {
 	service *Service

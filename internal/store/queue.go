@@ -17,6 +17,11 @@ type Queue interface {
 	Renew(ctx context.Context, jobs, leases []uuid.UUID, until time.Time) error
 }
 
+// Reviver gives dead jobs another try.
+type Reviver interface {
+	Revive(ctx context.Context, kind JobKind, now time.Time) error
+}
+
 // Claim asks for jobs that came due from From to Now.
 type Claim struct {
 	Kind      JobKind

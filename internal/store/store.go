@@ -35,6 +35,7 @@ type Store interface {
 
 	Reader
 	Queue
+	Reviver
 	Keyring
 	Marks
 	Eraser

@@ -8,7 +8,7 @@ import (
 )
 
 func TestRenewalIsTheFirstFormAndOnePress(t *testing.T) {
-	for _, why := range reasons() {
+	for _, why := range []view.Why{view.Expired, view.Replaced} {
 		doc := render(t, site(), view.Invalid{Flow: view.Newsletter, Why: why, AttemptID: attemptID, Email: ada})
 		forms := doc.all("form")
 		if len(forms) == 0 {

@@ -122,6 +122,7 @@ CREATE TABLE jobs (
     payload    bytea
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000);
 CREATE INDEX jobs_due ON jobs (kind, run_at) WHERE state = 'ready';
+CREATE INDEX jobs_dead ON jobs (kind) WHERE state = 'dead';
 
 CREATE TABLE webhooks (
     id          text COLLATE "C" PRIMARY KEY,

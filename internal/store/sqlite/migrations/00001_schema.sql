@@ -121,6 +121,7 @@ CREATE TABLE jobs (
     payload    BLOB
 ) STRICT;
 CREATE INDEX jobs_due ON jobs (kind, run_at) WHERE state = 'ready';
+CREATE INDEX jobs_dead ON jobs (kind) WHERE state = 'dead';
 
 CREATE TABLE webhooks (
     id          TEXT PRIMARY KEY,
