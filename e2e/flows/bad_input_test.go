@@ -214,6 +214,8 @@ func (s site) statusOfBytes(t *testing.T, request string) int {
 
 func TestAMisspeltFilterIsRefused(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		expectBadField(t, "a filter", start(t, db, weekly).Read(t, "/v1/subscribers?state=confirmed"), "state")
+		s := start(t, db, weekly)
+		expectBadField(t, "a filter", s.Read(t, "/v1/subscribers?state=confirmed"), "state")
+		expectProblem(t, s.Read(t, "/v1/subscribers?status=confirmed%"), http.StatusUnprocessableEntity, "invalid_query")
 	})
 }

@@ -60,7 +60,7 @@ func TestStateLedgerAndSyncCommitTogether(t *testing.T) {
 	})
 }
 
-func TestNoSyncIsQueuedWithoutAResendKey(t *testing.T) {
+func TestNoSyncIsQueuedForAListThatIsNotAtResend(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, weekly)
 		s.join(t, ana)

@@ -97,7 +97,7 @@ func TestCommandWithoutResendsKeyStillHasTheContactDeleted(t *testing.T) {
 		erased := run(t, operators, "erase", ana).expectExit(t, 0)
 		s.settle(t)
 		expect(t, "contacts", s.fake.ContactCount(), 0)
-		expectText(t, erased.stderr, "ASSENT_RESEND_API_KEY")
+		expectText(t, erased.stderr, "deletes the contact at Resend")
 	})
 }
 

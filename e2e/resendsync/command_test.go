@@ -3,12 +3,14 @@ package resendsync_test
 import (
 	"bytes"
 	"context"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
 type outcome struct {
@@ -40,6 +42,7 @@ func (s *site) expectReport(got outcome, counts map[string]float64) {
 	want := object{
 		"contacts": 0.0, "contacts_not_managed": 0.0, "subscribers": 0.0, "left_at_resend": 0.0,
 		"opt_outs_drifted": 0.0, "not_yet_written": 0.0, "segment_members_not_in_ledger": 0.0, "faults": []any{},
+		"confirmed_not_in_segment": 0.0, "erased_still_at_resend": 0.0,
 	}
 	for name, count := range counts {
 		want[name] = count
@@ -173,5 +176,60 @@ func TestTheCommandFailsAndNamesTheSettingAtFault(t *testing.T) {
 		s.Env["ASSENT_RESEND_API_KEY"] = sendOnlyKey
 		s.expectText(s.reconcile(1).stderr, "ASSENT_RESEND_API_KEY", "full access")
 		expect(s, "lines in the ledger", s.count("consent_events"), 2)
+	})
+}
+
+func TestAReaderTakenOutOfTheSegmentIsCountedAndLeftOut(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db)
+		s.join(ana, weekly)
+		s.join(ben, weekly)
+		s.settle()
+		s.resend.SetMember(ana, weekly.segment, false)
+		s.advance(s.behind)
+
+		s.expectReport(s.reconcile(0, "--json"), map[string]float64{"contacts": 2, "subscribers": 2, "confirmed_not_in_segment": 1})
+		s.expectConsent(ana, weekly)
+		expect(s, "her segments", len(s.contact(ana).Segments), 0)
+	})
+}
+
+func TestAnErasedReadersContactUnderAnotherSpellingIsFoundAndDeleted(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db)
+		s.resend.CreateContacts(resendtest.Contact{}, strings.ToUpper(ana))
+		s.later()
+		for _, email := range []string{ana, ben} {
+			s.Call(t, "/v1/erasures", object{"email": email}).Expect(t, http.StatusOK)
+		}
+		s.settle()
+		s.later()
+		s.resend.CreateContacts(resendtest.Contact{}, ben) // somebody else has added him since
+		s.advance(s.behind)
+
+		report := map[string]float64{"contacts": 2, "contacts_not_managed": 1, "erased_still_at_resend": 1}
+		s.expectReport(s.reconcile(0, "--dry-run", "--json"), report)
+		expect(s, "contacts after a dry run", s.resend.ContactCount(), 2)
+		s.expectReport(s.reconcile(0, "--json"), report)
+		expect(s, "contacts", s.resend.ContactCount(), 1)
+		s.contact(ben)
+	})
+}
+
+func TestAnOptOutMadeWithoutTheKeyIsSentOnceItIsBack(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db)
+		s.join(ana, weekly)
+		s.settle()
+		s.stop()
+		s.Env["ASSENT_RESEND_API_KEY"] = ""
+		s.launch()
+		s.leave(ana, weekly)
+		s.stop()
+
+		s.Env["ASSENT_RESEND_API_KEY"] = resendtest.APIKey
+		s.launch()
+		s.settle()
+		s.expectBroadcasts(ana)
 	})
 }

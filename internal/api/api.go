@@ -6,6 +6,7 @@ import (
 	"crypto/subtle"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -47,7 +48,7 @@ func Register(mux *http.ServeMux, options Options) {
 	config.Security = []map[string][]string{{"key": {}}}
 
 	a := &api{Options: options, huma: humago.New(mux, config), keyDigest: secret.Digest(options.Key)}
-	a.huma.UseMiddleware(a.authenticate)
+	a.huma.UseMiddleware(a.authenticate, refuseBrokenQuery)
 	a.registerVerifications()
 	a.registerSubscribers()
 	a.registerPrivacy()
@@ -65,6 +66,16 @@ func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
 	_, w := humago.Unwrap(ctx)
 	w.Header().Set("WWW-Authenticate", "Bearer")
 	web.NewProblem(http.StatusUnauthorized, "unauthorized", "Send the API key as Authorization: Bearer KEY.").Write(w)
+}
+
+// refuseBrokenQuery keeps a filter that cannot be read from being taken as no filter.
+func refuseBrokenQuery(ctx huma.Context, next func(huma.Context)) {
+	r, w := humago.Unwrap(ctx)
+	if _, err := url.ParseQuery(r.URL.RawQuery); err != nil {
+		web.NewProblem(http.StatusUnprocessableEntity, "invalid_query", "The query is not properly percent-encoded.").Write(w)
+		return
+	}
+	next(ctx)
 }
 
 // route registers a handler, given as "METHOD /path", and translates its errors.

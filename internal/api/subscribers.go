@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -117,7 +118,7 @@ type unsubscribeInput struct {
 }
 
 func (a *api) unsubscribe(ctx context.Context, in *unsubscribeInput) (*reply[Subscriber], error) {
-	return a.subscriberReply(a.Service.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(in.Body.Source, source)))
+	return a.subscriberReply(a.Service.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(strings.TrimSpace(in.Body.Source), source)))
 }
 
 type emailInput struct {

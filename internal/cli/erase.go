@@ -37,7 +37,7 @@ func (c eraseCommand) Validate() error {
 
 // Run prints receipts as JSON lines in any case, so that they can be appended to one file.
 func (c eraseCommand) Run(ctx context.Context, process *Process) error {
-	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
+	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
 		receipts, err := c.erase(ctx, tools.Service)
 		var subscribers, attempts int
 		for _, receipt := range receipts {
@@ -48,11 +48,8 @@ func (c eraseCommand) Run(ctx context.Context, process *Process) error {
 			return err
 		}
 		fmt.Fprintf(process.Stderr, "Subscribers erased: %d. Attempts erased: %d. Keep the receipt, for use after a restore.\n", subscribers, attempts)
-		if tools.Projection != nil {
+		if len(tools.Service.Targets()) > 0 {
 			fmt.Fprintln(process.Stderr, "The server deletes the contact at Resend, now or when it next runs.")
-		} else if slices.ContainsFunc(cfg.Lists, config.List.IsSynced) {
-			fmt.Fprintln(process.Stderr, "ASSENT_RESEND_API_KEY is not set here, so the server deletes only a contact whose ID is on record.",
-				"To cover any other, run this again with the key.")
 		}
 		return nil
 	})

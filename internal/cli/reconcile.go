@@ -11,7 +11,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/projection"
 	"github.com/assent-mail/assent/internal/server"
@@ -35,7 +34,7 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 			return err
 		}
 		var outOfStep []uuid.UUID
-		run.OnFinding = func(id uuid.UUID, _ contact.Finding) { outOfStep = append(outOfStep, id) }
+		run.OnFinding = func(id uuid.UUID) { outOfStep = append(outOfStep, id) }
 		if !c.DryRun { // with no server running, nobody else would mend anything
 			var syncing sync.WaitGroup
 			defer syncing.Wait()
@@ -121,7 +120,9 @@ Left at Resend, unheard of:    %d
 Opt-outs undone at Resend:     %d
 Not yet written to Resend:     %d
 In a segment, not the ledger:  %d
-`, r.Contacts, r.Unmanaged, r.Subscribers, r.LeftAtResend, r.Drifted, r.Owed, r.UnknownMembers)
+Confirmed, not in the segment: %d
+Erased, still at Resend:       %d
+`, r.Contacts, r.Unmanaged, r.Subscribers, r.LeftAtResend, r.Drifted, r.Owed, r.UnknownMembers, r.MissingMembers, r.Leftovers)
 	if c.DryRun {
 		text += "This was a dry run: nothing was changed.\n"
 	}

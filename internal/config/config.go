@@ -6,6 +6,7 @@ import (
 	"net/mail"
 	"net/netip"
 	"net/url"
+	"slices"
 	"time"
 )
 
@@ -98,3 +99,8 @@ type Limits struct {
 
 // IsSynced reports whether the list has a place at Resend.
 func (l List) IsSynced() bool { return l.ResendTopicID != "" || l.ResendSegmentID != "" }
+
+// Syncs reports whether any list is kept in step at Resend by this process.
+func (c *Config) Syncs() bool {
+	return c.Resend.APIKey != "" && slices.ContainsFunc(c.Lists, List.IsSynced)
+}

@@ -83,3 +83,14 @@ func (t Targets) hasDrifted(s *consent.Subscriber, seen Sighting) bool {
 func (t Targets) Explains(s *consent.Subscriber, segment string) bool {
 	return s != nil && slices.ContainsFunc(t.settled(s), func(p placed) bool { return p.Target.Segment == segment })
 }
+
+// SegmentsGiven are the segments that the subscriber was put in before some time, and should still be in.
+func (t Targets) SegmentsGiven(s *consent.Subscriber, before time.Time) (segments []string) {
+	for _, p := range t.with(s, consent.Confirmed) {
+		if segment := p.Target.Segment; segment != "" && !p.segmentOwed() && !p.Target.SegmentMissing &&
+			!s.Contact.QuietUntil.After(before.Add(quietTime)) && !slices.Contains(segments, segment) {
+			segments = append(segments, segment)
+		}
+	}
+	return segments
+}

@@ -32,6 +32,10 @@ type Report struct {
 	Owed         int `json:"not_yet_written"`
 	// UnknownMembers are in our segments with no word in the ledger. They are left alone.
 	UnknownMembers int `json:"segment_members_not_in_ledger"`
+	// MissingMembers are confirmed, and were taken out of their segment at Resend. That is targeting, so it stands.
+	MissingMembers int `json:"confirmed_not_in_segment"`
+	// Leftovers are contacts of erased people.
+	Leftovers int `json:"erased_still_at_resend"`
 
 	Faults []string `json:"faults"`
 }
@@ -41,10 +45,14 @@ type place struct {
 	// Targets tells whether the settings have changed since.
 	Targets string `json:"targets"`
 	// Stage 0 lists the team's contacts, each next one a segment's, and the last walks the ledger.
-	Stage      int       `json:"stage"`
-	After      string    `json:"after"`
-	Report     Report    `json:"report"`
-	FinishedAt time.Time `json:"finished_at,omitzero"`
+	Stage int    `json:"stage"`
+	After string `json:"after"`
+	// MembersListed and MembersExpected count confirmed readers in their segments, at Resend and in the ledger.
+	MembersListed   int       `json:"members_listed"`
+	MembersExpected int       `json:"members_expected"`
+	StartedAt       time.Time `json:"started_at"`
+	Report          Report    `json:"report"`
+	FinishedAt      time.Time `json:"finished_at,omitzero"`
 }
 
 // Reconciliation only reads from Resend. What it finds, the subscribers' own sync jobs mend.
@@ -56,8 +64,8 @@ type Reconciliation struct {
 	place  place
 	// found keeps a subscriber from being counted in several stages.
 	found map[uuid.UUID]bool
-	// OnFinding, if set, hears of each subscriber who is out of step.
-	OnFinding func(subscriberID uuid.UUID, finding contact.Finding)
+	// OnFinding, if set, hears of the job that mends each difference.
+	OnFinding func(job uuid.UUID)
 }
 
 // Reconcile goes on from where the last one of this name stopped, or starts anew if that one finished.
@@ -81,7 +89,7 @@ func (r *Reconciliation) load(ctx context.Context) (err error) {
 }
 
 func (r *Reconciliation) restart() {
-	r.place, r.found = place{Targets: fmt.Sprint(r.service.Targets())}, nil
+	r.place, r.found = place{Targets: fmt.Sprint(r.service.Targets()), StartedAt: r.service.Now()}, nil
 }
 
 // Finished reports whether all has been seen.
@@ -153,15 +161,28 @@ func (r *Reconciliation) compareListed(ctx context.Context, targets contact.Targ
 		case segment != "":
 			if !targets.Explains(subscriber, segment) {
 				report.UnknownMembers++
+			} else if listed[i].ID == subscriber.Contact.ID && slices.Contains(targets.SegmentsGiven(subscriber, r.place.StartedAt), segment) {
+				r.place.MembersListed++
 			}
 		case subscriber == nil:
-			report.Contacts, report.Unmanaged = report.Contacts+1, report.Unmanaged+1
+			report.Contacts++
+			err = r.compareUnmanaged(ctx, addresses[i], listed[i])
 		default:
 			report.Contacts++
 		}
 		if subscriber != nil {
 			err = r.compare(ctx, subscriber, contact.Sighting{ContactID: listed[i].ID, Flagged: listed[i].Unsubscribed, Segment: segment})
 		}
+	}
+	return err
+}
+
+func (r *Reconciliation) compareUnmanaged(ctx context.Context, of address.Address, seen resend.Contact) error {
+	job, err := r.service.EraseLeftover(ctx, of, seen.ID, seen.CreatedAt, r.dryRun)
+	if job == uuid.Nil {
+		r.place.Report.Unmanaged++
+	} else if r.place.Report.Leftovers++; r.OnFinding != nil {
+		r.OnFinding(job)
 	}
 	return err
 }
@@ -173,7 +194,7 @@ func (r *Reconciliation) walkLedger(ctx context.Context, targets contact.Targets
 		return ownFailure(err)
 	}
 	if len(subscribers) == 0 {
-		r.place.FinishedAt = r.service.Now()
+		r.place.FinishedAt, r.place.Report.MissingMembers = r.service.Now(), max(r.place.MembersExpected-r.place.MembersListed, 0)
 	}
 	for _, subscriber := range subscribers {
 		if contact.IsManaged(subscriber) {
@@ -206,6 +227,9 @@ func (r *Reconciliation) lookAt(ctx context.Context, targets contact.Targets, su
 				continue
 			}
 		}
+		if i == 0 && !seen.Gone {
+			r.place.MembersExpected += len(targets.SegmentsGiven(subscriber, r.place.StartedAt))
+		}
 		if err := r.compare(ctx, subscriber, seen); err != nil {
 			return ownFailure(err)
 		}
@@ -233,7 +257,7 @@ func (r *Reconciliation) compare(ctx context.Context, subscriber *consent.Subscr
 		r.found[subscriber.ID] = true
 	}
 	if r.OnFinding != nil {
-		r.OnFinding(subscriber.ID, finding)
+		r.OnFinding(subscriber.ID)
 	}
 	return nil
 }

@@ -46,7 +46,8 @@ func (r *Reconciliation) runIfDue(ctx context.Context, interval time.Duration) o
 	case failure == nil:
 		report := r.Report()
 		r.log.Info("reconciled with Resend", "contacts", report.Contacts, "subscribers", report.Subscribers, "left_at_resend", report.LeftAtResend,
-			"opt_outs_drifted", report.Drifted, "not_yet_written", report.Owed, "segment_members_not_in_ledger", report.UnknownMembers)
+			"opt_outs_drifted", report.Drifted, "not_yet_written", report.Owed, "segment_members_not_in_ledger", report.UnknownMembers,
+			"confirmed_not_in_segment", report.MissingMembers, "erased_still_at_resend", report.Leftovers)
 		for _, fault := range report.Faults {
 			r.log.Error("sync with Resend is blocked by a setting", "problem", fault)
 		}

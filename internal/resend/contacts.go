@@ -3,6 +3,7 @@ package resend
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/assent-mail/assent/internal/outbox"
 )
@@ -12,6 +13,8 @@ type Contact struct {
 	ID, Email string
 	// Unsubscribed stops every broadcast, whatever the topics say.
 	Unsubscribed bool
+	// CreatedAt is zero if Resend does not say.
+	CreatedAt time.Time
 }
 
 // NewContact is a contact to create. It has no topics, because Resend has been
@@ -26,6 +29,7 @@ type contactJSON struct {
 	ID, Email string
 	// Unsubscribed is a pointer so that its absence cannot pass for consent.
 	Unsubscribed *bool
+	CreatedAt    string `json:"created_at"`
 }
 
 func (c contactJSON) cursor() string {
@@ -36,7 +40,8 @@ func (c contactJSON) cursor() string {
 }
 
 func (c contactJSON) contact() Contact {
-	return Contact{ID: c.ID, Email: c.Email, Unsubscribed: *c.Unsubscribed}
+	created, _ := time.Parse("2006-01-02 15:04:05Z07", c.CreatedAt) // as PostgreSQL prints it
+	return Contact{ID: c.ID, Email: c.Email, Unsubscribed: *c.Unsubscribed, CreatedAt: created.UTC()}
 }
 
 // Contact reads a contact. It gives nil and nil only when Resend says that

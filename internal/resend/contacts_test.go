@@ -34,7 +34,8 @@ func TestAContactFromCreationToDeletion(t *testing.T) {
 			finds(t, true)(turn.SetUnsubscribed(ctx, ada, unsubscribed))
 			contact, failure := turn.Contact(ctx, id)
 			succeeds(t, failure)
-			same(t, contact, &resend.Contact{ID: id, Email: ada, Unsubscribed: unsubscribed})
+			same(t, contact, &resend.Contact{ID: id, Email: ada, Unsubscribed: unsubscribed, CreatedAt: contact.CreatedAt})
+			same(t, contact.CreatedAt.IsZero(), false)
 			reached(!unsubscribed)
 		}
 		state, _ := team.Contact(id)

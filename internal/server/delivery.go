@@ -44,7 +44,7 @@ func (s *Server) newDelivery(cfg *config.Config, db store.Store, keys *secret.Ke
 
 	d = &delivery{reconcileEvery: cfg.Resend.ReconcileEvery}
 	client := newResendClient(cfg, version, 1)
-	if len(s.service.Targets()) > 0 {
+	if cfg.Syncs() {
 		d.projection = projection.New(s.service, db, client, log)
 	}
 	switch cfg.Sender {

@@ -19,7 +19,8 @@ func serviceSettings(cfg *config.Config, origin *url.URL) service.Settings {
 		RecordIPs:            cfg.RecordIPs,
 	}
 	for _, list := range cfg.Lists {
-		if list.IsSynced() && cfg.Resend.APIKey != "" {
+		// Without a key too: what is owed then waits in the outbox, and is not forgotten.
+		if list.IsSynced() {
 			settings.Targets = append(settings.Targets, contact.Target{List: list.Key, Topic: list.ResendTopicID, Segment: list.ResendSegmentID})
 		}
 		settings.Lists = append(settings.Lists, service.List{

@@ -34,7 +34,7 @@ func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slo
 		return nil, errors.Join(err, db.Close())
 	}
 	tools := &Tools{Service: service.New(db, keys, serviceSettings(cfg, cfg.OriginFor(nil)), log), db: db}
-	if len(tools.Service.Targets()) > 0 {
+	if cfg.Syncs() {
 		tools.Projection = projection.New(tools.Service, db, newResendClient(cfg, version, toolRateShare), log)
 	}
 	return tools, nil

@@ -47,7 +47,7 @@ func (s *Service) Erase(ctx context.Context, email, userID string, keep Keep) (*
 		}
 	default:
 		if err = checkUserID(userID); err == nil {
-			err = s.eraseUser(ctx, userID, true, receipt)
+			err = s.eraseUser(ctx, userID, receipt)
 		}
 	}
 	if err != nil {
@@ -66,27 +66,43 @@ func (k Keep) check() error {
 }
 
 // eraseUser does the addresses first, since only the user's attempts lead to them if it is cut off.
-func (s *Service) eraseUser(ctx context.Context, userID string, withProved bool, receipt *Receipt) error {
+func (s *Service) eraseUser(ctx context.Context, userID string, receipt *Receipt) error {
 	attempts, err := s.store.AttemptsOfUser(ctx, userID, Page{Limit: math.MaxInt32})
 	if err != nil {
 		return err
 	}
 	for _, a := range attempts {
-		if withProved && a.Status == attempt.Consumed && !slices.Contains(receipt.Addresses, s.keys.Fingerprint(a.Address.Key)) {
+		if a.Status == attempt.Consumed && !slices.Contains(receipt.Addresses, s.keys.Fingerprint(a.Address.Key)) {
 			if err := s.eraseAddress(ctx, a.Address, receipt); err != nil {
 				return err
 			}
 		}
 	}
-	var erase store.Erase
+	erase, scope := store.Erase{Users: []string{userID}}, store.Scope{Locks: []string{userLock(userID)}}
 	for _, a := range attempts {
-		if !slices.Contains(receipt.Addresses, s.keys.Fingerprint(a.Address.Key)) {
-			receipt.Attempts++
-			erase.Mails = append(erase.Mails, a.Mail.MessageID)
+		if slices.Contains(receipt.Addresses, s.keys.Fingerprint(a.Address.Key)) {
+			continue
+		}
+		receipt.Attempts++
+		erase.Mails = append(erase.Mails, a.Mail.MessageID)
+		others, err := s.store.AttemptsOfAddress(ctx, a.Address)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(others, func(other *attempt.Attempt) bool { return other.UserID != userID }) {
+			scope.Add(new(subscriberScope(a.Address)))
 		}
 	}
-	receipt.User, erase.Users = s.userFingerprint(userID), []string{userID}
-	return s.commits.runAlone(store.Scope{Locks: []string{userLock(userID)}}, func(st *state) { st.Erase = erase })
+	receipt.User = s.userFingerprint(userID)
+	return s.commits.runAlone(scope, func(st *state) {
+		st.Erase = erase
+		// A bounce of this user's mail made these, and they hold nothing else.
+		for _, subscriber := range st.Subscribers {
+			if subscriber.LedgerLength == 0 && len(subscriber.Subscriptions) == 0 {
+				st.Erase.Subscribers = append(st.Erase.Subscribers, subscriber.ID)
+			}
+		}
+	})
 }
 
 // No address key starts like this.
@@ -171,7 +187,7 @@ func (s *Service) erase(st *state, e *erasure) bool {
 	if e.keep != KeepNothing {
 		st.Erasures = []store.Erasure{stays}
 	}
-	s.queueContactErasure(st, e, subscriber)
+	s.queueContactErasure(st, e.fingerprint, contactsOf(e.of, subscriber))
 	return true
 }
 

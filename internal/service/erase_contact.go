@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/outbox"
@@ -31,23 +32,30 @@ func contactErasureID(fingerprint string) uuid.UUID {
 	return uuid.NewSHA1(uuid.Nil, []byte(fingerprint))
 }
 
-func (s *Service) queueContactErasure(st *state, e *erasure, subscriber *consent.Subscriber) {
-	refs := s.contactRefs(e, subscriber)
-	if len(refs) == 0 {
-		return
-	}
-	id := contactErasureID(e.fingerprint)
-	var wanted contactErasure
-	if waiting := st.Jobs[id]; waiting != nil {
-		wanted, _ = s.openContactErasure(waiting) // if it cannot be opened, this one takes its place
-		st.finish(id)
-	}
-	wanted.Refs = append(wanted.Refs, refs...)
-	if subscriber != nil && subscriber.Contact.DoubtUntil.After(wanted.Until) {
+// contactsOf names all that may be the person's contact. The subscriber may be nil.
+func contactsOf(of address.Address, subscriber *consent.Subscriber) contactErasure {
+	wanted := contactErasure{Refs: []string{of.Wire(), of.Key}}
+	if subscriber != nil {
+		wanted.Refs = append(append(wanted.Refs, subscriber.Address.Wire()), contact.Refs(subscriber)...)
 		wanted.Until = subscriber.Contact.DoubtUntil
 	}
-	slices.Sort(wanted.Refs)
-	wanted.Refs = slices.Compact(wanted.Refs)
+	return wanted
+}
+
+// queueContactErasure adds to the job that may be waiting already, which must be in the scope.
+func (s *Service) queueContactErasure(st *state, fingerprint string, wanted contactErasure) {
+	if len(s.settings.Targets) == 0 {
+		return
+	}
+	id := contactErasureID(fingerprint)
+	if waiting := st.Jobs[id]; waiting != nil {
+		before, _ := s.openContactErasure(waiting) // if it cannot be opened, this one takes its place
+		if wanted.Refs = slices.Concat(wanted.Refs, before.Refs); before.Until.After(wanted.Until) {
+			wanted.Until = before.Until
+		}
+		st.finish(id)
+	}
+	wanted.Refs = slices.Compact(slices.Sorted(slices.Values(wanted.Refs)))
 	plain, _ := json.Marshal(wanted) // texts and a time cannot fail
 	st.queue(&store.Job{
 		ID: id, Kind: EraseContactJob, SubjectID: id, Payload: s.keys.Seal(payloadPurpose(id), plain),
@@ -55,21 +63,21 @@ func (s *Service) queueContactErasure(st *state, e *erasure, subscriber *consent
 	})
 }
 
-// contactRefs names the contacts to delete. A command may lack the server's key
-// for Resend, so contacts that are known go even where nothing seems synced;
-// but then by ID alone, as the job may wait for ever.
-func (s *Service) contactRefs(e *erasure, subscriber *consent.Subscriber) (refs []string) {
-	synced := len(s.settings.Targets) > 0
-	if synced {
-		refs = append(refs, e.of.Wire(), e.of.Key)
+// EraseLeftover is for a contact that reconciliation lists and the ledger does
+// not know. If its person has been erased since it was made, it was missed under
+// an unlikely spelling. Unless it is a dry run, the job that is returned deletes it.
+func (s *Service) EraseLeftover(ctx context.Context, of address.Address, contactID string, madeAt time.Time, dryRun bool) (job uuid.UUID, err error) {
+	fingerprint := s.keys.Fingerprint(of.Key)
+	erasures, err := s.store.Erasures(ctx, fingerprint, uuid.Nil)
+	if err != nil || madeAt.IsZero() || !slices.ContainsFunc(erasures, func(e *store.Erasure) bool { return e.ErasedAt.After(madeAt) }) {
+		return uuid.Nil, err
 	}
-	if subscriber != nil && synced {
-		refs = append(refs, subscriber.Address.Wire())
+	if job = contactErasureID(fingerprint); dryRun {
+		return job, nil
 	}
-	if subscriber != nil && (synced || subscriber.Contact.ID != "") {
-		refs = append(refs, contact.Refs(subscriber)...)
-	}
-	return refs
+	return job, s.commits.run(ctx, store.Scope{Locks: []string{mailboxLock(of)}, Jobs: []uuid.UUID{job}}, func(st *state) {
+		s.queueContactErasure(st, fingerprint, contactErasure{Refs: []string{contactID}})
+	})
 }
 
 func (s *Service) openContactErasure(job *store.Job) (wanted contactErasure, err error) {

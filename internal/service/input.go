@@ -3,6 +3,7 @@ package service
 import (
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -97,6 +98,16 @@ func (s *Service) lifetime(lists []attempt.Wording) time.Duration {
 		shortest = min(shortest, s.list(wording.List).LinkLifetime)
 	}
 	return shortest
+}
+
+var addressInText = regexp.MustCompile(`[^\s/?&=<(]+(@|%40)[^\s/?&>)]+\.[^\s/?&>)]+`)
+
+// label is free text as it goes on a record that outlives an erasure.
+func label(text string) string {
+	if text = strings.TrimSpace(text); !strings.ContainsAny(text, "@%") {
+		return text
+	}
+	return addressInText.ReplaceAllLiteralString(text, "[address]")
 }
 
 // cleanCode forgives the spaces and dashes that people type or paste.

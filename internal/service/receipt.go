@@ -54,7 +54,7 @@ func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, e
 			}
 		}
 		if found := oldest[receipt.User]; found.UserID != "" && found.CreatedAt.Before(receipt.ErasedAt) {
-			if err := s.eraseUser(ctx, found.UserID, false, again); err != nil {
+			if err := s.eraseUser(ctx, found.UserID, again); err != nil {
 				return nil, err
 			}
 		}

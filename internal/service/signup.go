@@ -41,7 +41,7 @@ func (s *Service) Subscribe(ctx context.Context, signup Signup) error {
 	lists, err := s.wordings(signup.Lists)
 	request := attempt.Request{
 		Address: to, RequestIP: s.evidence(signup.IP), Locale: signup.Locale,
-		Lists: lists, Source: signup.Source, FirstName: strings.TrimSpace(signup.FirstName),
+		Lists: lists, Source: label(signup.Source), FirstName: strings.TrimSpace(signup.FirstName),
 	}
 	if err := cmp.Or(err, checkText("first_name", request.FirstName, maxText),
 		checkText("locale", signup.Locale, maxText), checkText("source", signup.Source, maxText)); err != nil {

@@ -25,7 +25,7 @@ func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (
 			}
 		}
 		subscriber := st.ensureSubscriber(leaver)
-		st.optOut(subscriber)(list, source)
+		st.optOut(subscriber)(list, label(source))
 		s.queueSync(st, subscriber)
 		after = subscriber.Clone()
 	})

@@ -100,6 +100,9 @@ func (s *Service) LiftSuppression(ctx context.Context, email, reason string) (af
 	if err := cmp.Or(err, checkText("reason", reason, maxText)); err != nil {
 		return nil, err
 	}
+	if reason = label(reason); reason == "" {
+		return nil, &FieldError{"reason", "reason is required."}
+	}
 	err = s.commits.run(ctx, subscriberScope(of), func(st *state) {
 		if after = st.Subscribers[of.Key]; after != nil {
 			if after.LiftSuppression(st.Now) {

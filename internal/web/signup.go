@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/assent-mail/assent/internal/service"
 )
@@ -30,7 +31,7 @@ func (b *SignupBody) ListKeys() []string {
 func (b *SignupBody) Signup(defaultSource, ip string) service.Signup {
 	return service.Signup{
 		Email: b.Email, Consent: b.Consent, Lists: b.ListKeys(),
-		FirstName: b.FirstName, Locale: b.Locale, Source: cmp.Or(b.Source, defaultSource), IP: ip,
+		FirstName: b.FirstName, Locale: b.Locale, Source: cmp.Or(strings.TrimSpace(b.Source), defaultSource), IP: ip,
 	}
 }
 
