@@ -63,7 +63,10 @@ func (t Targets) Compare(s *consent.Subscriber, seen Sighting, optOut OptOut, no
 	confirmed := t.with(s, consent.Confirmed)
 	flagged := seen.Flagged && seen.ContactID == c.ID && !c.FlagKnown && !s.Unsubscribed
 	if flagged || seen.Gone && len(confirmed) > 0 || slices.ContainsFunc(confirmed, leftTopic) {
-		c.CheckAt, finding = later(c.CheckAt, now), LeftAtResend
+		// What may only lag behind our own write is checked, and not reported.
+		if c.CheckAt = later(c.CheckAt, now); !now.Before(c.QuietUntil) {
+			finding = LeftAtResend
+		}
 	}
 	return finding
 }

@@ -39,3 +39,16 @@ func TestAContactFoundDuringAnOptOutGetsItToo(t *testing.T) {
 	p.finish(step, found)
 	expect(t, "contacts", p.wantNext(LeaveTopics).Refs, []string{"id", "second"})
 }
+
+func TestASightingThatMayLagBehindOurWriteIsCheckedAndNotReported(t *testing.T) {
+	for after, want := range map[time.Duration]Finding{5*time.Second - instant: InStep, 5 * time.Second: LeftAtResend} {
+		p := newPerson(t)
+		p.confirm("tips")
+		p.do(Read, found)
+		p.do(JoinTopics, found)
+		p.wait(after)
+		expect(t, "finding", p.see(Sighting{OptedIn: outOfTips}), want)
+		p.wait(instant)
+		p.wantNext(Read)
+	}
+}

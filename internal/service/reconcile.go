@@ -36,10 +36,13 @@ func (s *Service) ManagedSubscribers(ctx context.Context, addresses []address.Ad
 func (s *Service) Compare(ctx context.Context, subscriber *consent.Subscriber, seen contact.Sighting, dryRun bool) (contact.Finding, error) {
 	targets, trial, now := s.settings.Targets, subscriber.Clone(), s.Now()
 	finding := targets.Compare(trial, seen, func(string, string) {}, now)
+	// The job of a check that is still due may be dead.
+	unchanged := trial.Contact == subscriber.Contact && trial.Contact.CheckAt.IsZero()
+	trial.Contact.CheckAt = time.Time{} // a check has nothing to write
 	if finding == contact.InStep && seen.ContactID == "" && targets.Next(trial, &contact.Run{}, now).Action != contact.Done {
 		finding = contact.Owed
 	}
-	if dryRun || finding == contact.InStep && trial.Contact == subscriber.Contact {
+	if dryRun || finding == contact.InStep && unchanged {
 		return finding, nil
 	}
 	return finding, s.commits.run(ctx, s.consentScope(subscriber.Address), func(st *state) {
