@@ -68,7 +68,8 @@ func (r *reader) whyOverwritten(o *optOut, p place, confirmed time.Time) window 
 	var first *write
 	for _, w := range r.writes {
 		switch {
-		case !w.setsTopic(p.topic, true) || w.sent.Before(confirmed) || w.landed.IsZero():
+		case !w.setsTopic(p.topic, true) || w.landed.IsZero():
+		case !w.landed.After(o.at) && w.sent.Before(confirmed):
 		case !w.landed.After(o.at):
 			first = cmp.Or(first, w)
 		case first != nil:
