@@ -96,11 +96,13 @@ func TestASyncThatIsHalfSetUpWarns(t *testing.T) {
 	wantEqual(t, "warnings", len(mustLoad(t, environ).Warnings), 0)
 }
 
-func TestTwoListsCannotShareATopic(t *testing.T) {
+func TestTwoListsThatResendCouldNotTellApartAreRefused(t *testing.T) {
 	t.Parallel()
-	list := aList + "resend_topic_id = 't'\n"
-	_, err := config.Load(withFile(t, list+strings.Replace(list, `key = "`, `key = "other-`, 1)))
-	wantPhrases(t, fmt.Sprint(err), "#2: resend_topic_id", "give each list its own")
+	for _, key := range []string{"resend_topic_id", "resend_segment_id"} {
+		list := aList + key + " = 'same'\n"
+		_, err := config.Load(withFile(t, list+strings.Replace(list, `key = "`, `key = "other-`, 1)))
+		wantPhrases(t, fmt.Sprint(err), "#2: "+key, "its own")
+	}
 }
 
 func TestBadFilesAreRefusedWithTheFix(t *testing.T) {

@@ -41,6 +41,11 @@ func readLists(top *table, c *Config) {
 		if list.ResendTopicID != "" && slices.ContainsFunc(c.Lists, func(other List) bool { return other.ResendTopicID == list.ResendTopicID }) {
 			t.refuse("resend_topic_id", "an earlier list has this topic, so leaving one would leave both; give each list its own")
 		}
+		if list.ResendSegmentID != "" && slices.ContainsFunc(c.Lists, func(other List) bool {
+			return other.ResendSegmentID == list.ResendSegmentID && (other.ResendTopicID == "" || list.ResendTopicID == "")
+		}) {
+			t.refuse("resend_segment_id", "an earlier list has this segment, so readers of one would get both; give each a resend_topic_id, or its own segment")
+		}
 		c.Lists = append(c.Lists, list)
 	}
 }
