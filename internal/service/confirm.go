@@ -53,13 +53,15 @@ func (s *Service) Confirm(ctx context.Context, flow attempt.Flow, session Sessio
 }
 
 // ConfirmByCode consumes the address's attempt that the code belongs to. Every
-// failure is attempt.ErrWrongCode, and for a well-formed address commits a write.
+// failure is attempt.ErrWrongCode, and for a well-formed address commits a write and takes the same time.
 func (s *Service) ConfirmByCode(ctx context.Context, flow attempt.Flow, email, code, ip string) (*Link, error) {
 	from, err := ParseEmail(email)
 	if err != nil {
 		return nil, attempt.ErrWrongCode
 	}
+	end := s.codeTime.begin()
 	live, err := s.store.LiveAttemptsOfAddress(ctx, from, flow, s.store.Now())
+	defer end(len(live) > 0)
 	if err != nil {
 		return nil, err
 	}

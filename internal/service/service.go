@@ -48,9 +48,10 @@ type Service struct {
 	settings Settings
 	log      *slog.Logger
 
-	commits *committer
-	lookups *grouper[*lookup]
-	scrubs  *grouper[*error]
+	commits              *committer
+	lookups              *grouper[*lookup]
+	scrubs               *grouper[*error]
+	signupTime, codeTime evenTime
 	// mailPause is why the provider takes no mail, as last heard, or nil.
 	mailPause atomic.Pointer[string]
 }

@@ -122,11 +122,13 @@ func (s *Service) repeat(subscriber *consent.Subscriber, earlier []*attempt.Atte
 }
 
 // requestMail is the one road of every signup, resend and renewal. It always
-// commits a write, so that the disk's flush tells nothing either.
+// commits a write and takes the same time, so that neither tells anything.
 func (s *Service) requestMail(ctx context.Context, to address.Address, scope store.Scope, cooldown time.Duration, ask func(*state) *attempt.Request) error {
-	draft := s.newDraft()
 	var issued attempt.Attempt
 	var skip consent.Skip
+	end := s.signupTime.begin()
+	defer func() { end(issued.Status != "") }()
+	draft := s.newDraft()
 	err := s.commits.run(ctx, scope, func(st *state) {
 		request := ask(st)
 		if skip = s.admit(st, request, cooldown); skip != "" {
