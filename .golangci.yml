@@ -41,6 +41,7 @@ linters:
             - "**/internal/address/**"
             - "**/internal/attempt/**"
             - "**/internal/consent/**"
+            - "**/internal/contact/**"
             - "**/internal/secret/**"
           deny:
             - { pkg: github.com/assent-mail/assent/internal/store, desc: rules know no store }
@@ -71,6 +72,7 @@ linters:
             - "**/internal/address/**"
             - "**/internal/attempt/**"
             - "**/internal/consent/**"
+            - "**/internal/contact/**"
             - "**/internal/secret/**"
             - "**/internal/service/**"
             - "**/internal/store/**"
@@ -81,6 +83,7 @@ linters:
             - { pkg: github.com/assent-mail/assent/internal/console, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/courier, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/pages, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/projection, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/server, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/web$, desc: *edge }
 
