@@ -208,33 +208,46 @@ func (r *Reconciliation) walkLedger(ctx context.Context, targets contact.Targets
 	return nil
 }
 
-// lookAt reads the topics of a subscriber's contacts, which no listing shows, and so also finds one deleted.
+// lookAt compares each of a subscriber's contacts with the ledger.
 func (r *Reconciliation) lookAt(ctx context.Context, targets contact.Targets, subscriber *consent.Subscriber) *outbox.Failure {
-	for i, id := range append([]string{subscriber.Contact.ID}, strings.Fields(subscriber.Contact.OtherIDs)...) {
-		var seen contact.Sighting
-		if id != "" && len(faults(targets)) < len(targets) {
-			if failure := once(ctx, r.client, resend.ForReconciliation, func(turn *resend.Turn) *outbox.Failure {
-				optedIn, found, failure := turn.ContactTopics(ctx, id)
-				seen = contact.Sighting{OptedIn: optedIn, Gone: !found}
-				return failure
-			}); failure != nil {
-				return failure
-			}
+	seen, failure := r.readTopics(ctx, targets, subscriber.Contact.ID)
+	if failure != nil {
+		return failure
+	}
+	if !seen.Gone {
+		r.place.MembersExpected += len(targets.SegmentsGiven(subscriber, r.place.StartedAt))
+	}
+	if err := r.compare(ctx, subscriber, seen); err != nil {
+		return ownFailure(err)
+	}
+	for id := range strings.FieldsSeq(subscriber.Contact.OtherIDs) {
+		other, failure := r.readTopics(ctx, targets, id)
+		if failure != nil {
+			return failure
 		}
-		if i > 0 { // a second contact gets no opt-ins, so only a topic that it has says anything
-			maps.DeleteFunc(seen.OptedIn, func(_ string, in bool) bool { return !in })
-			if seen.Gone = false; len(seen.OptedIn) == 0 {
-				continue
-			}
+		// A second contact gets no opt-ins, so only a topic that it has says anything.
+		maps.DeleteFunc(other.OptedIn, func(_ string, in bool) bool { return !in })
+		if len(other.OptedIn) == 0 {
+			continue
 		}
-		if i == 0 && !seen.Gone {
-			r.place.MembersExpected += len(targets.SegmentsGiven(subscriber, r.place.StartedAt))
-		}
-		if err := r.compare(ctx, subscriber, seen); err != nil {
+		if err := r.compare(ctx, subscriber, contact.Sighting{OptedIn: other.OptedIn}); err != nil {
 			return ownFailure(err)
 		}
 	}
 	return nil
+}
+
+// readTopics reads what no listing shows, and so also finds a contact deleted.
+func (r *Reconciliation) readTopics(ctx context.Context, targets contact.Targets, id string) (seen contact.Sighting, failure *outbox.Failure) {
+	if id == "" || len(faults(targets)) == len(targets) {
+		return seen, nil
+	}
+	failure = once(ctx, r.client, resend.ForReconciliation, func(turn *resend.Turn) *outbox.Failure {
+		optedIn, found, failure := turn.ContactTopics(ctx, id)
+		seen = contact.Sighting{OptedIn: optedIn, Gone: !found}
+		return failure
+	})
+	return seen, failure
 }
 
 func (r *Reconciliation) compare(ctx context.Context, subscriber *consent.Subscriber, seen contact.Sighting) error {

@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"math"
 	"slices"
 
@@ -153,8 +152,7 @@ func (s *Service) prepareErasure(ctx context.Context, of address.Address, keep K
 		return nil, err
 	}
 	kept.Email = ""
-	plain, err := json.Marshal(kept)
-	e.proof = s.keys.Seal(keptProofPurpose, plain)
+	e.proof, err = s.keys.SealJSON(keptProofPurpose, kept)
 	return e, err
 }
 
@@ -178,10 +176,7 @@ func (s *Service) erase(st *state, e *erasure) bool {
 	}
 	for _, earlier := range e.earlier {
 		if e.keep != KeepProof || earlier.Proof == nil {
-			st.Erase.Erasures = append(st.Erase.Erasures, earlier.ID)
-		}
-		if e.keep == KeepNothing && earlier.SubscriberID != uuid.Nil {
-			st.Erase.Ledgers = append(st.Erase.Ledgers, earlier.SubscriberID)
+			st.supersede(earlier, e.keep)
 		}
 	}
 	if e.keep != KeepNothing {
@@ -189,6 +184,14 @@ func (s *Service) erase(st *state, e *erasure) bool {
 	}
 	s.queueContactErasure(st, e.fingerprint, contactsOf(e.of, subscriber))
 	return true
+}
+
+// supersede deletes what an earlier erasure left, and its ledger too if nothing is to be kept.
+func (st *state) supersede(earlier *store.Erasure, keep Keep) {
+	st.Erase.Erasures = append(st.Erase.Erasures, earlier.ID)
+	if keep == KeepNothing && earlier.SubscriberID != uuid.Nil {
+		st.Erase.Ledgers = append(st.Erase.Ledgers, earlier.SubscriberID)
+	}
 }
 
 // startScrubs lets erasures that come together share one pass over the files.

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -56,9 +55,9 @@ func (s *Service) queueContactErasure(st *state, fingerprint string, wanted cont
 		st.finish(id)
 	}
 	wanted.Refs = slices.Compact(slices.Sorted(slices.Values(wanted.Refs)))
-	plain, _ := json.Marshal(wanted) // texts and a time cannot fail
+	payload, _ := s.keys.SealJSON(payloadPurpose(id), wanted) // texts and a time cannot fail
 	st.queue(&store.Job{
-		ID: id, Kind: EraseContactJob, SubjectID: id, Payload: s.keys.Seal(payloadPurpose(id), plain),
+		ID: id, Kind: EraseContactJob, SubjectID: id, Payload: payload,
 		CreatedAt: st.Now, State: store.Ready, RunAt: st.Now,
 	})
 }
@@ -81,10 +80,7 @@ func (s *Service) EraseLeftover(ctx context.Context, of address.Address, contact
 }
 
 func (s *Service) openContactErasure(job *store.Job) (wanted contactErasure, err error) {
-	plain, err := s.keys.Open(payloadPurpose(job.ID), job.Payload)
-	if err == nil {
-		err = json.Unmarshal(plain, &wanted)
-	}
+	err = s.keys.OpenJSON(payloadPurpose(job.ID), job.Payload, &wanted)
 	return wanted, err
 }
 

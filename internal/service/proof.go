@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/google/uuid"
@@ -39,10 +38,10 @@ func (s *Service) ProofByEmail(ctx context.Context, email string) (*proof.Proof,
 // Proof is ProofByEmail for a subscriber's ID.
 func (s *Service) Proof(ctx context.Context, id uuid.UUID) (*proof.Proof, error) {
 	subscriber, err := s.store.SubscriberByID(ctx, id)
-	if err != nil {
-		if err := unlessNotFound(err); err != nil {
-			return nil, err
-		}
+	if err := unlessNotFound(err); err != nil {
+		return nil, err
+	}
+	if subscriber == nil {
 		return s.proof(ctx, nil, "", id)
 	}
 	return s.proof(ctx, subscriber, s.keys.Fingerprint(subscriber.Address.Key), id)
@@ -59,11 +58,7 @@ func (s *Service) proof(ctx context.Context, subscriber *consent.Subscriber, fin
 			continue
 		}
 		kept := proof.Proof{}
-		plain, err := s.keys.Open(keptProofPurpose, erasure.Proof)
-		if err == nil {
-			err = json.Unmarshal(plain, &kept)
-		}
-		if err != nil {
+		if err := s.keys.OpenJSON(keptProofPurpose, erasure.Proof, &kept); err != nil {
 			return nil, err
 		}
 		kept.ErasedAt = erasure.ErasedAt

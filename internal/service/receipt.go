@@ -107,10 +107,7 @@ func (s *Service) reapplyToAddress(ctx context.Context, fingerprint string, foun
 		fingerprinted := again.Keep == KeepNothing
 		for _, erasure := range earlier {
 			if tooMuch := again.Keep == KeepNothing || again.Keep == KeepFingerprint && erasure.Proof != nil; tooMuch && erasure.ErasedAt.Before(erasedAt) {
-				st.Erase.Erasures = append(st.Erase.Erasures, erasure.ID)
-				if again.Keep == KeepNothing && erasure.SubscriberID != uuid.Nil {
-					st.Erase.Ledgers = append(st.Erase.Ledgers, erasure.SubscriberID)
-				}
+				st.supersede(erasure, again.Keep)
 			} else {
 				fingerprinted = true
 			}

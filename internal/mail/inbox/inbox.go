@@ -5,7 +5,6 @@ package inbox
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync/atomic"
 	"time"
@@ -49,8 +48,8 @@ func (i *Inbox) Send(ctx context.Context, message *mail.Message) *outbox.Failure
 func (i *Inbox) capture(ctx context.Context, message *mail.Message) error {
 	id, idErr := uuid.Parse(message.ID)
 	to, toErr := address.Parse(message.To)
-	plain, plainErr := json.Marshal(message)
-	if err := errors.Join(idErr, toErr, plainErr); err != nil {
+	sealed, sealErr := i.keys.SealJSON(purpose, message)
+	if err := errors.Join(idErr, toErr, sealErr); err != nil {
 		return err
 	}
 	if i.captured.Add(1)%pruneEvery == 0 {
@@ -58,7 +57,7 @@ func (i *Inbox) capture(ctx context.Context, message *mail.Message) error {
 			return err
 		}
 	}
-	return i.store.Capture(ctx, &store.CapturedMail{ID: id, Recipient: i.keys.Fingerprint(to.Key), Sealed: i.keys.Seal(purpose, plain)})
+	return i.store.Capture(ctx, &store.CapturedMail{ID: id, Recipient: i.keys.Fingerprint(to.Key), Sealed: sealed})
 }
 
 // Wait returns the oldest mail to an address that no earlier call returned,
@@ -107,9 +106,6 @@ func (i *Inbox) Newest(ctx context.Context, limit int) ([]*mail.Message, error) 
 }
 
 func (i *Inbox) open(captured *store.CapturedMail) (message *mail.Message, err error) {
-	plain, err := i.keys.Open(purpose, captured.Sealed)
-	if err == nil {
-		err = json.Unmarshal(plain, &message)
-	}
+	err = i.keys.OpenJSON(purpose, captured.Sealed, &message)
 	return message, err
 }

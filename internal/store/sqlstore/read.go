@@ -22,11 +22,6 @@ var (
 	selectJobs     = `SELECT ` + jobs.selected + ` FROM jobs `
 )
 
-func selectSubscribers(d Dialect) string {
-	return `SELECT ` + subscribers.selected + `, ` + subscriptions.selected + ` FROM subscribers ` +
-		fmt.Sprintf(d.LeftJoin, `subscriptions`, `subscriptions.subscriber_id = subscribers.id`) + ` `
-}
-
 // Attempts implements store.Reader.
 func (s *Store) Attempts(ctx context.Context, ids []uuid.UUID, tokenDigests [][]byte) ([]*attempt.Attempt, error) {
 	if len(tokenDigests) == 0 {
@@ -76,7 +71,7 @@ func (s *Store) SubscriberByAddress(ctx context.Context, a address.Address) (*co
 
 func (s *Store) subscriber(ctx context.Context, where string, arg any) (*consent.Subscriber, error) {
 	found := map[string]*consent.Subscriber{}
-	err := s.driver.Read(ctx, subscribersInto(found, selectSubscribers(s.driver.Dialect())+where, arg))
+	err := s.driver.Read(ctx, subscribersInto(found, s.loads.selectSubscribers+where, arg))
 	return first(slices.Collect(maps.Values(found)), err)
 }
 
@@ -95,7 +90,7 @@ func (s *Store) Subscribers(ctx context.Context, filter store.SubscriberFilter, 
 		args = append(args, filter.List, string(filter.Status))
 	}
 	found := map[string]*consent.Subscriber{}
-	err := s.driver.Read(ctx, subscribersInto(found, selectSubscribers(s.driver.Dialect())+`WHERE subscribers.id `+fmt.Sprintf(s.driver.Dialect().InQuery, ids), args...))
+	err := s.driver.Read(ctx, subscribersInto(found, s.loads.selectSubscribers+`WHERE subscribers.id `+fmt.Sprintf(s.driver.Dialect().InQuery, ids), args...))
 	return slices.SortedFunc(maps.Values(found), func(a, b *consent.Subscriber) int { return bytes.Compare(a.ID[:], b.ID[:]) }), err
 }
 

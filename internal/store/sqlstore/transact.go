@@ -14,6 +14,9 @@ import (
 )
 
 type loadStatements struct {
+	// selectSubscribers joins each to its subscriptions, and lacks only a WHERE.
+	selectSubscribers string
+
 	subscribers, openSignups, attempts, attemptsOrTokens, userAttempts, tallies, jobs, syncJobs, webhooks string
 }
 
@@ -21,8 +24,12 @@ func newLoadStatements(d Dialect) loadStatements {
 	inTexts, inIDs := fmt.Sprintf(d.InTexts, "$1"), fmt.Sprintf(d.InBytes, "$1")
 	subscriberIDs := `SELECT id FROM subscribers WHERE address_key ` + inTexts
 	openSignupIDs := `SELECT open_signup FROM subscriptions WHERE subscriber_id ` + fmt.Sprintf(d.InQuery, subscriberIDs)
+	selectSubscribers := `SELECT ` + subscribers.selected + `, ` + subscriptions.selected + ` FROM subscribers ` +
+		fmt.Sprintf(d.LeftJoin, `subscriptions`, `subscriptions.subscriber_id = subscribers.id`) + ` `
 	return loadStatements{
-		subscribers: selectSubscribers(d) + `WHERE subscribers.address_key ` + inTexts,
+		selectSubscribers: selectSubscribers,
+
+		subscribers: selectSubscribers + `WHERE subscribers.address_key ` + inTexts,
 		openSignups: selectAttempts + `WHERE id ` + fmt.Sprintf(d.InQuery, openSignupIDs),
 		attempts:    selectAttempts + `WHERE id ` + inIDs,
 		attemptsOrTokens: selectAttempts + `WHERE id ` + inIDs + `
