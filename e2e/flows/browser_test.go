@@ -101,10 +101,10 @@ type form struct {
 }
 
 func (p *page) forms() (forms []form) {
-	for _, element := range find(p.root, "form") {
-		f := form{p.url.ResolveReference(p.browser.parse(attributes(element)["action"])), url.Values{}}
-		for _, input := range find(element, "input") {
-			a := attributes(input)
+	for _, element := range harness.Elements(p.root, "form") {
+		f := form{p.url.ResolveReference(p.browser.parse(harness.Attributes(element)["action"])), url.Values{}}
+		for _, input := range harness.Elements(element, "input") {
+			a := harness.Attributes(input)
 			if _, ticked := a["checked"]; ticked || a["type"] != "checkbox" {
 				f.fields.Add(a["name"], a["value"])
 			}
@@ -152,21 +152,4 @@ func (p *page) fillIn(index int, typed url.Values) *page {
 func (p *page) post(to site, headers ...string) harness.Reply {
 	f := p.forms()[0]
 	return to.postForm(p.browser.t, f.action.String(), f.fields, append([]string{"Cookie", p.browser.cookies(f.action)}, headers...)...)
-}
-
-func find(root *html.Node, tag string) (found []*html.Node) {
-	for node := range root.Descendants() {
-		if node.Type == html.ElementNode && node.Data == tag {
-			found = append(found, node)
-		}
-	}
-	return found
-}
-
-func attributes(element *html.Node) map[string]string {
-	all := map[string]string{}
-	for _, a := range element.Attr {
-		all[a.Key] = a.Val
-	}
-	return all
 }

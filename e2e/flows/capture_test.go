@@ -22,8 +22,8 @@ func TestCapturedMailOpensOnlyThroughTheSignInLink(t *testing.T) {
 		inbox := b.open(s.InboxLink).expectAt("/inbox")
 		expect(t, "the inbox's query", inbox.url.RawQuery, "")
 		expectText(t, inbox.Body, ana)
-		frame := s.URL + attributes(find(inbox.root, "iframe")[0])["src"]
-		link := attributes(find(b.open(frame).root, "a")[0])["href"]
+		frame := s.URL + harness.Attributes(harness.Elements(inbox.root, "iframe")[0])["src"]
+		link := harness.Attributes(harness.Elements(b.open(frame).root, "a")[0])["href"]
 
 		// A reader's own cookie is no way in.
 		reader := s.browser(t)

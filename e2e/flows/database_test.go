@@ -13,14 +13,6 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 )
 
-// dialect picks the SQL for the site's database.
-func (s site) dialect(sqlite, postgres string) string {
-	if s.Database == harness.SQLite {
-		return sqlite
-	}
-	return postgres
-}
-
 func (s site) tryExec(t *testing.T, statement string) (sql.Result, error) {
 	db := s.SQL(t)
 	defer db.Close()
@@ -43,10 +35,10 @@ func (s site) dump(t *testing.T) (lines []string) {
 	t.Helper()
 	db := s.SQL(t)
 	defer db.Close()
-	for _, table := range rowsOf(t, db, s.dialect(
+	for _, table := range rowsOf(t, db, s.Dialect(
 		`SELECT name FROM sqlite_schema WHERE type = 'table'`,
 		`SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()`)) {
-		for _, row := range rowsOf(t, db, s.dialect(`SELECT * FROM `, `SELECT whole::text FROM `)+table+` AS whole`) {
+		for _, row := range rowsOf(t, db, s.Dialect(`SELECT * FROM `, `SELECT whole::text FROM `)+table+` AS whole`) {
 			lines = append(lines, table+": "+row)
 		}
 	}
@@ -56,29 +48,13 @@ func (s site) dump(t *testing.T) (lines []string) {
 
 func rowsOf(t *testing.T, db *sql.DB, query string) (lines []string) {
 	t.Helper()
-	rows, err := db.Query(query)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer rows.Close()
-	columns, _ := rows.Columns() // fails only once the rows are closed
-	for rows.Next() {
-		cells, targets := make([]any, len(columns)), make([]any, len(columns))
-		for i := range cells {
-			targets[i] = &cells[i]
-		}
-		if err := rows.Scan(targets...); err != nil {
-			t.Fatal(err)
-		}
+	for _, cells := range harness.Rows(t, db, query) {
 		for i, cell := range cells {
 			if raw, isBytes := cell.([]byte); isBytes {
 				cells[i] = fmt.Sprintf("%x", raw)
 			}
 		}
 		lines = append(lines, strings.TrimSpace(fmt.Sprintln(cells...)))
-	}
-	if err := rows.Err(); err != nil {
-		t.Fatal(err)
 	}
 	return lines
 }
@@ -110,8 +86,8 @@ func (s site) suppress(t *testing.T, email string) {
 func (s site) failInserts(t *testing.T, table string) (mend func()) {
 	t.Helper()
 	s.exec(t, `CREATE TRIGGER fault BEFORE INSERT ON `+table+` FOR EACH ROW `+
-		s.dialect(`BEGIN SELECT RAISE(ABORT, 'a fault'); END`, `EXECUTE FUNCTION refuse('a fault')`))
-	return func() { s.exec(t, s.dialect(`DROP TRIGGER fault`, `DROP TRIGGER fault ON `+table)) }
+		s.Dialect(`BEGIN SELECT RAISE(ABORT, 'a fault'); END`, `EXECUTE FUNCTION refuse('a fault')`))
+	return func() { s.exec(t, s.Dialect(`DROP TRIGGER fault`, `DROP TRIGGER fault ON `+table)) }
 }
 
 // stallCommands makes commands wait for the database, as behind a slow
@@ -127,7 +103,7 @@ func (s site) stallCommands(t *testing.T) (resume func()) {
 			t.Fatal(err)
 		}
 	}
-	run(s.dialect(`BEGIN IMMEDIATE`, `BEGIN; LOCK TABLE subscribers`))
+	run(s.Dialect(`BEGIN IMMEDIATE`, `BEGIN; LOCK TABLE subscribers`))
 	var ahead sync.WaitGroup
 	if s.Database == harness.Postgres {
 		// Not every command needs that table, but each queues behind one that does.
@@ -153,7 +129,7 @@ func (s site) greylist(t *testing.T, to string, ask func()) {
 	s.SMTP.RefuseRecipient(to, "450 4.2.0 Greylisted")
 	ask()
 	// The retry would come within a second, and race with the test.
-	later := fmt.Sprintf(s.dialect(`created_at + %.0f * 1000000`, `created_at + %.0f * interval '1 second'`), greylisting.Seconds())
+	later := fmt.Sprintf(s.Dialect(`created_at + %.0f * 1000000`, `created_at + %.0f * interval '1 second'`), greylisting.Seconds())
 	harness.Eventually(t, "the mail has been deferred", func() bool {
 		return s.exec(t, `UPDATE jobs SET run_at = `+later+` WHERE problem IS NOT NULL AND lease IS NULL AND run_at < `+later) > 0
 	})

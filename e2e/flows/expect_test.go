@@ -98,17 +98,6 @@ func expectRetryAfter(t *testing.T, reply harness.Reply, atMost time.Duration) t
 	return wait
 }
 
-// timeOf insists on RFC 3339 in UTC.
-func timeOf(t *testing.T, field any) time.Time {
-	t.Helper()
-	text, _ := field.(string)
-	parsed, err := time.Parse(time.RFC3339, text)
-	if err != nil || !strings.HasSuffix(text, "Z") {
-		t.Fatalf("%v is not an RFC 3339 time in UTC", field)
-	}
-	return parsed
-}
-
 // expectRefusedBy tells a constraint's refusal from a mistake in the test's SQL.
 func expectRefusedBy(t *testing.T, err error, constraint string) {
 	t.Helper()

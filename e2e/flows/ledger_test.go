@@ -38,7 +38,7 @@ func TestLedgerKeepsWhatTheReaderWasShown(t *testing.T) {
 		expectFields(t, ledger[1], object{"action": "opt_out", "list": "weekly", "source": "support"})
 		expectFields(t, signup, object{"request_ip": "203.0.113.7", "confirm_ip": "198.51.100.9", "confirmed_by": "link"})
 
-		requested, confirmed, left := timeOf(t, signup["created_at"]), timeOf(t, optIn["occurred_at"]), timeOf(t, ledger[1]["occurred_at"])
+		requested, confirmed, left := harness.TimeOf(t, signup["created_at"]), harness.TimeOf(t, optIn["occurred_at"]), harness.TimeOf(t, ledger[1]["occurred_at"])
 		if confirmed.Sub(requested) < 10*time.Minute || left.Sub(confirmed) < 365*day {
 			t.Errorf("requested at %v, confirmed at %v and left at %v", requested, confirmed, left)
 		}
@@ -62,8 +62,8 @@ func TestDatabaseRefusesToChangeTheLedger(t *testing.T) {
 				`DELETE FROM consent_events WHERE action = 'opt_out'`,
 				`DELETE FROM consent_events`,
 				`INSERT ` + samePlace + ` ON CONFLICT (subscriber_id, position) DO UPDATE SET action = 'opt_in'`,
-				s.dialect(`REPLACE `+samePlace, `TRUNCATE consent_events`),
-				s.dialect(`REPLACE `+sameAttempt, `TRUNCATE subscribers, consent_events CASCADE`),
+				s.Dialect(`REPLACE `+samePlace, `TRUNCATE consent_events`),
+				s.Dialect(`REPLACE `+sameAttempt, `TRUNCATE subscribers, consent_events CASCADE`),
 			} {
 				_, err := s.tryExec(t, statement)
 				expectRefusedBy(t, err, "append-only")

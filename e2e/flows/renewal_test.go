@@ -84,7 +84,7 @@ func TestReplacedLinkIsNoDeadEnd(t *testing.T) {
 		}
 
 		tab, first, second := openFirstOfTwo(ana)
-		sentAt := timeOf(t, s.signups(t, ana)[1]["occurred_at"])
+		sentAt := harness.TimeOf(t, s.signups(t, ana)[1]["occurred_at"])
 		expectText(t, tab.Body, "newer email", sentAt.Format("2 January 2006 at 15:04"))
 		tab.fillIn(1, url.Values{"code": {first.Code}}).Expect(t, http.StatusUnprocessableEntity)
 		s.expectPending(t, ana)

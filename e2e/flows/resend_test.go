@@ -49,7 +49,7 @@ func TestNothingExtendsALinksLife(t *testing.T) {
 		s.resend(t, ana, "weekly")
 		s.Subscribe(t, ana).Expect(t, http.StatusAccepted)
 		tab := s.browser(t).open(m.Link).expectAt("/newsletter/confirm")
-		_, err := s.tryExec(t, `UPDATE attempts SET expires_at = expires_at + `+s.dialect(`3600000000`, `interval '1 hour'`))
+		_, err := s.tryExec(t, `UPDATE attempts SET expires_at = expires_at + `+s.Dialect(`3600000000`, `interval '1 hour'`))
 		expectRefusedBy(t, err, "its deadline never moves")
 
 		s.Clock.Advance(3 * time.Minute)

@@ -24,8 +24,8 @@ func TestReaderSignsUpOnOneDeviceAndConfirmsOnAnother(t *testing.T) {
 		phone := s.browser(t)
 		tab := phone.open(m.Link).expectAt("/newsletter/confirm")
 		expectText(t, tab.Body, ana, "The Weekly", weeklyWording)
-		for _, input := range find(find(tab.root, "form")[0], "input") {
-			expect(t, "an input of the confirm form", attributes(input)["type"], "hidden")
+		for _, input := range harness.Elements(harness.Elements(tab.root, "form")[0], "input") {
+			expect(t, "an input of the confirm form", harness.Attributes(input)["type"], "hidden")
 		}
 		phone.site = replicas[1]
 		expectText(t, tab.press().expectAt("/newsletter/confirmed").Body, "The Weekly")

@@ -25,7 +25,7 @@ func TestTokenOrCodeWorksOnce(t *testing.T) {
 		} {
 			consumed := reply.Expect(t, http.StatusOK).JSON(t)
 			expectFields(t, consumed, object{"id": id, "status": "consumed", "reason": nil})
-			timeOf(t, consumed["consumed_at"])
+			harness.TimeOf(t, consumed["consumed_at"])
 			expect(t, "the attempt when read", s.verification(t, id), consumed)
 		}
 		s.expectNoChange(t, func() {

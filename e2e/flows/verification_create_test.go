@@ -30,7 +30,7 @@ func TestRetryGetsTheFirstAttemptAndNoSecondMail(t *testing.T) {
 		first := s.Verify(t, "42", "key", ana).Expect(t, http.StatusCreated)
 		created, id := first.JSON(t), idOf(t, first)
 		expectFields(t, created, object{"user_id": "42", "email": ana, "status": "pending", "reason": nil, "consumed_at": nil, "delivery": "queued"})
-		expect(t, "the link's life", timeOf(t, created["expires_at"]).Sub(timeOf(t, created["created_at"])), 30*time.Minute)
+		expect(t, "the link's life", harness.TimeOf(t, created["expires_at"]).Sub(harness.TimeOf(t, created["created_at"])), 30*time.Minute)
 		expect(t, "Idempotent-Replayed on a first answer", first.Header.Values("Idempotent-Replayed"), nil)
 		m := s.nextMail(t, ana)
 		expectText(t, m.Header.Get("Message-Id"), created["message_id"].(string))

@@ -12,14 +12,6 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 )
 
-// dialect picks the SQL for the site's database.
-func (s site) dialect(sqlite, postgres string) string {
-	if s.Database == harness.SQLite {
-		return sqlite
-	}
-	return postgres
-}
-
 func (s site) exec(t *testing.T, statement string, args ...any) {
 	t.Helper()
 	if _, err := s.db.Exec(statement, args...); err != nil {
@@ -28,46 +20,19 @@ func (s site) exec(t *testing.T, statement string, args ...any) {
 }
 
 // count counts the rows of "table" or "table WHERE ...".
-func (s site) count(t *testing.T, from string) (n int) {
+func (s site) count(t *testing.T, from string) int {
 	t.Helper()
-	if err := s.db.QueryRow(`SELECT count(*) FROM ` + from).Scan(&n); err != nil {
-		t.Fatal(err)
-	}
-	return n
-}
-
-func (s site) rows(t *testing.T, query string) (all [][]any) {
-	t.Helper()
-	rows, err := s.db.Query(query)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer rows.Close()
-	columns, _ := rows.Columns() // fails only once the rows are closed
-	for rows.Next() {
-		cells, targets := make([]any, len(columns)), make([]any, len(columns))
-		for i := range cells {
-			targets[i] = &cells[i]
-		}
-		if err := rows.Scan(targets...); err != nil {
-			t.Fatal(err)
-		}
-		all = append(all, cells)
-	}
-	if err := rows.Err(); err != nil {
-		t.Fatal(err)
-	}
-	return all
+	return harness.CountRows(t, s.db, from)
 }
 
 // dump is every row of every table. Bytes come in hexadecimal and as they are, so that text in them shows.
 func (s site) dump(t *testing.T) string {
 	t.Helper()
 	var lines []string
-	for _, table := range s.rows(t, s.dialect(
+	for _, table := range harness.Rows(t, s.db, s.Dialect(
 		`SELECT name FROM sqlite_schema WHERE type = 'table'`,
 		`SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()`)) {
-		for _, row := range s.rows(t, fmt.Sprint(`SELECT * FROM `, table[0])) {
+		for _, row := range harness.Rows(t, s.db, fmt.Sprint(`SELECT * FROM `, table[0])) {
 			for i, cell := range row {
 				if raw, isBytes := cell.([]byte); isBytes {
 					row[i] = fmt.Sprintf("%s %q", hex.EncodeToString(raw), raw)
@@ -132,12 +97,12 @@ func (s site) backUp(t *testing.T) (restore func()) {
 	t.Helper()
 	saved := map[string][][]any{}
 	for _, table := range personalTables {
-		saved[table] = s.rows(t, `SELECT * FROM `+table)
+		saved[table] = harness.Rows(t, s.db, `SELECT * FROM `+table)
 	}
 	return func() {
 		t.Helper()
 		for _, table := range personalTables {
-			s.exec(t, s.dialect(`PRAGMA secure_delete = 1; `, ``)+`DELETE FROM `+table)
+			s.exec(t, s.Dialect(`PRAGMA secure_delete = 1; `, ``)+`DELETE FROM `+table)
 		}
 		for _, table := range personalTables {
 			for _, row := range saved[table] {

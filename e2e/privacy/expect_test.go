@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
 )
@@ -58,15 +57,4 @@ func expectBadField(t *testing.T, reply harness.Reply, field string) {
 	if reply.Status != http.StatusUnprocessableEntity || !strings.Contains(reply.Body, `"field":"`+field) {
 		t.Errorf("got %d %.300s, want a 422 that names %s", reply.Status, reply.Body, field)
 	}
-}
-
-// timeOf insists on RFC 3339 in UTC.
-func timeOf(t *testing.T, field any) time.Time {
-	t.Helper()
-	text, _ := field.(string)
-	parsed, err := time.Parse(time.RFC3339, text)
-	if err != nil || !strings.HasSuffix(text, "Z") {
-		t.Fatalf("%v is not an RFC 3339 time in UTC", field)
-	}
-	return parsed
 }

@@ -34,13 +34,13 @@ func (s site) open(t *testing.T, link string) page {
 	return s.parse(t, s.Do(t, http.MethodGet, link, "", "Accept", "text/html"))
 }
 
-func (p page) text() string { return textOf(find(p.root, "body")[0]) }
+func (p page) text() string { return textOf(harness.Elements(p.root, "body")[0]) }
 
 // expectSays takes the heading, and then other words in their order.
 func (p page) expectSays(t *testing.T, heading string, words ...string) page {
 	t.Helper()
 	p.Expect(t, http.StatusOK)
-	expect(t, "the heading", textOf(find(p.root, "h1")[0]), heading)
+	expect(t, "the heading", textOf(harness.Elements(p.root, "h1")[0]), heading)
 	expectText(t, p.text(), words...)
 	return p
 }
@@ -54,13 +54,13 @@ type form struct {
 // form finds the first form whose button starts with the words.
 func (p page) form(t *testing.T, button string) form {
 	t.Helper()
-	for _, element := range find(p.root, "form") {
-		if !strings.HasPrefix(textOf(find(element, "button")[0]), button) {
+	for _, element := range harness.Elements(p.root, "form") {
+		if !strings.HasPrefix(textOf(harness.Elements(element, "button")[0]), button) {
 			continue
 		}
-		f := form{attributes(element)["action"], url.Values{}, url.Values{}}
-		for _, input := range find(element, "input") {
-			a := attributes(input)
+		f := form{harness.Attributes(element)["action"], url.Values{}, url.Values{}}
+		for _, input := range harness.Elements(element, "input") {
+			a := harness.Attributes(input)
 			f.ticked.Add(a["name"], a["value"])
 			if _, checked := a["checked"]; checked || a["type"] != "checkbox" {
 				f.fields.Add(a["name"], a["value"])
@@ -82,23 +82,6 @@ func (p page) tickAndPress(t *testing.T, button string, headers ...string) page 
 	t.Helper()
 	f := p.form(t, button)
 	return p.site.parse(t, p.site.postForm(t, f.action, f.ticked, headers...))
-}
-
-func find(root *html.Node, tag string) (found []*html.Node) {
-	for node := range root.Descendants() {
-		if node.Type == html.ElementNode && node.Data == tag {
-			found = append(found, node)
-		}
-	}
-	return found
-}
-
-func attributes(element *html.Node) map[string]string {
-	all := map[string]string{}
-	for _, a := range element.Attr {
-		all[a.Key] = a.Val
-	}
-	return all
 }
 
 func textOf(element *html.Node) string {

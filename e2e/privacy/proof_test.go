@@ -17,7 +17,7 @@ const (
 
 func inWords(t *testing.T, field any) string {
 	t.Helper()
-	return timeOf(t, field).Format("2 January 2006, 15:04:05 UTC")
+	return harness.TimeOf(t, field).Format("2 January 2006, 15:04:05 UTC")
 }
 
 // expectTold checks the page and the terminal's text, by the API and by the command.
@@ -53,7 +53,7 @@ func TestProofKeepsWhatTheReaderSawAndAllThatFollowed(t *testing.T) {
 			"request_ip": requestIP, "confirm_ip": confirmIP,
 		})
 		expectText(t, m.Header.Get("Message-ID"), optIn["message_id"].(string))
-		times := []time.Time{timeOf(t, optIn["requested_at"]), timeOf(t, optIn["mailed_at"]), timeOf(t, optIn["confirmed_at"]).Add(-5 * time.Minute)}
+		times := []time.Time{harness.TimeOf(t, optIn["requested_at"]), harness.TimeOf(t, optIn["mailed_at"]), harness.TimeOf(t, optIn["confirmed_at"]).Add(-5 * time.Minute)}
 		expect(t, "the request, the mail and the confirmation are in order", slices.IsSortedFunc(times, time.Time.Compare), true)
 
 		s.expectTold(t, "ANA@example.org", ana, "How things stand now", "Offers", "Subscribed", "The Weekly", "Unsubscribed",
@@ -131,7 +131,7 @@ func TestUsersTextStaysTextInAProof(t *testing.T) {
 
 		shown := s.proofPage(t, ana)
 		expectText(t, shown.text(), markup)
-		expect(t, "elements made of the text", len(find(shown.root, "marquee")), 0)
+		expect(t, "elements made of the text", len(harness.Elements(shown.root, "marquee")), 0)
 		expectText(t, shown.Header.Get("Content-Security-Policy"), "default-src 'none'")
 		expectText(t, s.assent(t, "proof", ana).expectExit(t, 0).stdout, markup+`\u202e`)
 	})

@@ -3,31 +3,18 @@ package resendsync_test
 import (
 	"fmt"
 	"slices"
+
+	"github.com/assent-mail/assent/e2e/harness"
 )
 
-func (s *site) rows(query string) (all [][]any) {
+func (s *site) rows(query string) [][]any {
 	s.t.Helper()
-	rows, err := s.db.Query(query)
-	s.must(err)
-	defer rows.Close()
-	columns, err := rows.Columns()
-	s.must(err)
-	for rows.Next() {
-		row, into := make([]any, len(columns)), make([]any, len(columns))
-		for i := range row {
-			into[i] = &row[i]
-		}
-		s.must(rows.Scan(into...))
-		all = append(all, row)
-	}
-	s.must(rows.Err())
-	return all
+	return harness.Rows(s.t, s.db, query)
 }
 
-func (s *site) count(from string) (n int) {
+func (s *site) count(from string) int {
 	s.t.Helper()
-	s.must(s.db.QueryRow(`SELECT count(*) FROM ` + from).Scan(&n))
-	return n
+	return harness.CountRows(s.t, s.db, from)
 }
 
 // dump is every row that a webhook or a reconciliation could touch.
