@@ -82,6 +82,9 @@ func (a Address) Wire() string {
 	return local + "@" + domain
 }
 
+// Domain is in ASCII and lower case.
+func (a Address) Domain() string { return a.Key[strings.IndexByte(a.Key, '@')+1:] }
+
 // Mailbox is equal for addresses that very likely reach one inbox: the plus
 // tag is dropped, and so are Gmail's dots. It is for limits, never for identity.
 func (a Address) Mailbox() string {

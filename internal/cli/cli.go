@@ -20,6 +20,13 @@ type commands struct {
 	JSON bool `help:"Print JSON, for programs."`
 
 	Serve     serveCommand     `cmd:"" help:"Run the server. With nothing set, it uses SQLite and catches mail in a local inbox."`
+	Doctor    doctorCommand    `cmd:"" help:"Check the database, the settings and the mail provider, and say how to mend what is wrong."`
+	Import    importCommand    `cmd:"" help:"Carry a list over from another tool's export. It sends no mail."`
+	Export    exportCommand    `cmd:"" help:"Write the subscribers or the ledger as CSV or JSON Lines."`
+	Backup    backupCommand    `cmd:"" help:"Take a consistent copy of the SQLite database, also while the server runs."`
+	Restore   restoreCommands  `cmd:"" help:"Bring back opt-outs and erasures after a restore, before anything is sent."`
+	Copy      copyCommand      `cmd:"" help:"Move everything from SQLite to an empty PostgreSQL database."`
+	Smoke     smokeCommand     `cmd:"" help:"Drive both flows against a live deployment in a test run, and write the receipt."`
 	Proof     proofCommand     `cmd:"" help:"Print the proof of an address's consent."`
 	Erase     eraseCommand     `cmd:"" help:"Erase a person here and at Resend, and print a receipt."`
 	Ledger    ledgerCommands   `cmd:"" help:"Work with the consent ledger."`

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"time"
+
+	"github.com/assent-mail/assent/internal/address"
 )
 
 // Config is every setting, checked and with its default filled in.
@@ -31,7 +33,12 @@ type Config struct {
 	SMTPURL string
 	Resend  Resend
 
-	Name string
+	Name  string
+	Brand Brand
+	// Locale is the language of a reader who names none that there is.
+	Locale string
+	// Templates is the folder whose pages, mails and languages replace the built-in ones, or empty.
+	Templates string
 	// RecordIPs keeps the IP addresses of signups and confirmations, as evidence.
 	RecordIPs      bool
 	TrustedProxies []netip.Prefix
@@ -41,6 +48,10 @@ type Config struct {
 	Lists          []List
 	Verification   Verification
 	Limits         Limits
+	Blocked        address.Blocklist
+	Webhooks       []Webhook
+	// Retention is how long what is neither consent nor an opt-out is kept after it has ended.
+	Retention time.Duration
 
 	// Warnings name settings that are valid but have no effect, or are unwise.
 	Warnings []string
@@ -55,6 +66,21 @@ const (
 	SenderSMTP    Sender = "smtp"
 	SenderResend  Sender = "resend"
 )
+
+// Brand is how pages and mails look, and who answers replies. Each field may be empty.
+type Brand struct {
+	LogoURL string
+	// Color is #rrggbb, in lower case.
+	Color   string
+	ReplyTo mail.Address
+}
+
+// Webhook is an endpoint of the operator's that is told of events.
+type Webhook struct {
+	URL, Secret string
+	// Events are the types that it wants, or empty for all.
+	Events []string
+}
 
 // Resend is the account at Resend.
 type Resend struct {
@@ -79,6 +105,18 @@ type List struct {
 	ResendTopicID   string
 	ResendSegmentID string
 	WelcomeTemplate string
+	AskFirstName    bool
+	// From and ReplyTo are empty where the site's own apply.
+	From, ReplyTo mail.Address
+	// Locale is the language of Name and ConsentText, and the list's default. Empty means the site's.
+	Locale string
+	// Translations are by language tag.
+	Translations map[string]Translation
+}
+
+// Translation is a list's words in another language.
+type Translation struct {
+	Name, ConsentText string
 }
 
 // Verification is how applications' users are verified.
@@ -86,6 +124,7 @@ type Verification struct {
 	OnNewKey     string
 	LinkLifetime time.Duration
 	LinkURL      string
+	Mode         string
 }
 
 // Limits bound what strangers can cause. Zero turns one off.

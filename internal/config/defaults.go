@@ -8,7 +8,10 @@ const defaultLinkLifetime = 30 * time.Minute
 func defaults() *Config {
 	return &Config{
 		Name:      "Assent",
+		Locale:    "en",
 		RecordIPs: true,
+		// A day more than an expired link can be renewed.
+		Retention: 31 * 24 * time.Hour,
 		Resend:    Resend{ReconcileEvery: 24 * time.Hour},
 		Lists: []List{{
 			Key:           "weekly",
@@ -18,7 +21,7 @@ func defaults() *Config {
 			PolicyVersion: "demo",
 			LinkLifetime:  defaultLinkLifetime,
 		}},
-		Verification: Verification{OnNewKey: "replace", LinkLifetime: defaultLinkLifetime},
+		Verification: Verification{OnNewKey: "replace", Mode: "link", LinkLifetime: defaultLinkLifetime},
 		Limits: Limits{
 			IPPerMinute:   20,
 			Cooldown:      time.Minute,

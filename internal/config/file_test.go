@@ -44,7 +44,7 @@ func TestAFullFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 			Key: "cafe_2", Name: "Café", ConsentText: "Yes, please.", FormVersion: "1", PolicyVersion: "2", LinkLifetime: 30 * time.Minute,
 		}})
 		wantEqual(t, "verification", c.Verification,
-			config.Verification{OnNewKey: "coexist", LinkLifetime: time.Second, LinkURL: "https://app.example.org/verify"})
+			config.Verification{OnNewKey: "coexist", LinkLifetime: time.Second, LinkURL: "https://app.example.org/verify", Mode: "link"})
 		wantEqual(t, "limits", c.Limits, config.Limits{MailboxPerDay: 3, Challenge: "off"})
 		wantEqual(t, "warnings", c.Warnings, nil)
 	}
@@ -67,21 +67,6 @@ func TestNamingXForwardedForIsTheDefault(t *testing.T) {
 	t.Parallel()
 	c := mustLoad(t, withFile(t, "trusted_proxies = ['::1']\nclient_ip_header = 'x-forwarded-for'"))
 	wantEqual(t, "header", c.ClientIPHeader, "")
-}
-
-func TestSettingsWithoutEffectWarn(t *testing.T) {
-	t.Parallel()
-	c := mustLoad(t, withFile(t, aList+`
-welcome_template = "w"
-[limits]
-surge_per_hour = 300
-challenge = "auto"
-[[webhooks]]
-url = "http://10.0.0.1/hook"
-secret = "whsec_`+hush+`"`))
-	wantEqual(t, "warnings", len(c.Warnings), 4)
-	wantPhrases(t, strings.Join(c.Warnings, "\n"),
-		"welcome_template", "surge_per_hour", "challenge", "[[webhooks]]", "no effect")
 }
 
 func TestASyncThatIsHalfSetUpWarns(t *testing.T) {

@@ -56,9 +56,6 @@ func (l *loader) warn(setting, format string, args ...any) {
 	l.config.Warnings = append(l.config.Warnings, setting+": "+fmt.Sprintf(format, args...))
 }
 
-// noEffect is the warning for a setting whose feature is not built yet.
-const noEffect = "accepted, but has no effect in this version"
-
 type problems []string
 
 func (p problems) Error() string {

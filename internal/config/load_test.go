@@ -92,7 +92,7 @@ func TestNothingSetGivesTheDemo(t *testing.T) {
 	wantEqual(t, "list", c.Lists[0].Key, "weekly")
 	wantEqual(t, "Resend", c.Resend, config.Resend{BaseURL: "https://api.resend.com", ReconcileEvery: 24 * time.Hour})
 	wantEqual(t, "recording of IP addresses", c.RecordIPs, true)
-	wantEqual(t, "verification", c.Verification, config.Verification{OnNewKey: "replace", LinkLifetime: 30 * time.Minute})
+	wantEqual(t, "verification", c.Verification, config.Verification{OnNewKey: "replace", LinkLifetime: 30 * time.Minute, Mode: "link"})
 	wantEqual(t, "limits", c.Limits, config.Limits{IPPerMinute: 20, Cooldown: time.Minute, MailboxPerDay: 10, SurgePerHour: 300, Challenge: "auto"})
 	wantEqual(t, "warnings", c.Warnings, nil)
 

@@ -66,7 +66,7 @@ func (l *loader) readOrigin() bool {
 		l.refuse("ASSENT_ORIGIN", "no link can point to %s; use the host that readers reach, or localhost", origin.Hostname())
 	case origin.Path != "" && (!plainPath.MatchString(origin.Path) || path.Clean(origin.Path) != origin.Path):
 		l.refuse("ASSENT_ORIGIN", "must have a plain path of letters, digits and -._~, as in https://example.org/assent")
-	case slices.Contains([]string{"/api", "/assets", "/inbox", "/u"}, origin.Path):
+	case slices.Contains([]string{"/api", "/assets", "/console", "/inbox", "/u"}, origin.Path):
 		l.refuse("ASSENT_ORIGIN", "the path %s is one of Assent's own; use another, such as %[1]s/assent", origin.Path)
 	default:
 		l.config.Origin = origin

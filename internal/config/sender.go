@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/base64"
+	"fmt"
 	"net/mail"
 	"slices"
 	"strings"
@@ -33,26 +34,33 @@ func (l *loader) readSender(originKnown bool) {
 }
 
 func (l *loader) readFrom() {
-	const example = "The Weekly <news@example.org>"
 	if l.env.From == "" {
 		if l.config.Sender == SenderSMTP || l.config.Sender == SenderResend {
-			l.refuse("ASSENT_FROM", "required to send mail; set it to an address that the provider lets you use, such as %s", example)
+			l.refuse("ASSENT_FROM", "required to send mail; set it to an address that the provider lets you use, such as %s", exampleSender)
 		}
 		l.config.From = mail.Address{Name: l.config.Name, Address: "no-reply@assent.invalid"}
 		return
 	}
-	from, err := mail.ParseAddress(l.env.From)
-	if err != nil {
-		l.refuse("ASSENT_FROM", "must be one address, such as %s; put double quotes around the name alone if it has a comma", example)
-		return
+	var err error
+	if l.config.From, err = parseMailbox(l.env.From); err != nil {
+		l.refuse("ASSENT_FROM", "%v", err)
 	}
-	local := from.Address[:strings.LastIndexByte(from.Address, '@')+1]
-	domain, err := asciiHost(from.Address[len(local):])
+}
+
+const exampleSender = "The Weekly <news@example.org>"
+
+// parseMailbox reads an address with an optional name, and puts its domain in ASCII.
+func parseMailbox(text string) (mail.Address, error) {
+	given, err := mail.ParseAddress(text)
 	if err != nil {
-		l.refuse("ASSENT_FROM", "must have a valid domain, as in %s", example)
-		return
+		return mail.Address{}, fmt.Errorf("must be one address, such as %s; put double quotes around the name alone if it has a comma", exampleSender)
 	}
-	l.config.From = mail.Address{Name: from.Name, Address: local + domain}
+	local := given.Address[:strings.LastIndexByte(given.Address, '@')+1]
+	domain, err := asciiHost(given.Address[len(local):])
+	if err != nil {
+		return mail.Address{}, fmt.Errorf("must have a valid domain, as in %s", exampleSender)
+	}
+	return mail.Address{Name: given.Name, Address: local + domain}, nil
 }
 
 func (l *loader) readResend() {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -26,10 +27,6 @@ type table struct {
 
 func (t *table) refuse(key, format string, args ...any) {
 	t.file.loader.refuse(t.file.path+": "+t.label+key, format, args...)
-}
-
-func (t *table) warnNoEffect(key string) {
-	t.file.loader.warn(t.file.path+": "+t.label+key, noEffect)
 }
 
 func (t *table) get(key string) (any, bool) {
@@ -94,6 +91,15 @@ func (t *table) url(key string, target *string) {
 	}
 }
 
+// path is taken from the config file's own folder, so that it does not depend on where a command is run.
+func (t *table) path(key string, target *string) bool {
+	given := t.text(key, target)
+	if given && !filepath.IsAbs(*target) {
+		*target = filepath.Join(filepath.Dir(t.file.path), *target)
+	}
+	return given
+}
+
 func (t *table) boolean(key string, target *bool) {
 	if value, ok := t.get(key); ok {
 		if *target, ok = value.(bool); !ok {
@@ -149,10 +155,11 @@ func (t *table) texts(key string) []string {
 func (t *table) table(key string) *table {
 	value, present := t.get(key)
 	values, ok := value.(map[string]any)
+	header := "[" + strings.TrimPrefix(strings.Trim(t.header, "[]")+"."+key, ".") + "]"
 	if present && !ok {
-		t.refuse(key, "must be a table; put its keys under the line [%s]", key)
+		t.refuse(key, "must be a table; put its keys under the line %s", header)
 	}
-	return t.file.open("["+key+"]", key+".", values)
+	return t.file.open(header, t.label+key+".", values)
 }
 
 // tables opens each [[key]], and reports whether the key is there at all.

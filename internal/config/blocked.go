@@ -1,0 +1,42 @@
+package config
+
+import (
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/assent-mail/assent/internal/address"
+)
+
+func readBlocked(t *table, blocked *address.Blocklist) {
+	for _, key := range []string{"addresses", "domains"} {
+		for i, entry := range t.texts(key) {
+			if err := blocked.Add(entry); err != nil {
+				t.refuse(key, "item %d is neither an address nor a domain: %v", i+1, err)
+			}
+		}
+	}
+	var path string
+	if !t.path("file", &path) {
+		return
+	}
+	content, err := os.ReadFile(path)
+	if err == nil {
+		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	}
+	if err != nil {
+		t.refuse("file", "cannot read %s (%v)", path, withoutPath(err))
+	}
+	for i, line := range strings.Split(string(content), "\n") {
+		entry, _, _ := strings.Cut(strings.TrimSpace(line), " #")
+		if entry == "" || entry[0] == '#' {
+			continue
+		}
+		if err := blocked.Add(entry); err != nil {
+			t.refuse("file", "%s, line %d, is neither an address nor a domain: %v; give one on each line", path, i+1, err)
+			return
+		}
+	}
+}
