@@ -4,101 +4,105 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"html"
-	netmail "net/mail"
+	"regexp"
 	"strings"
-	"sync"
+	"time"
+
+	"github.com/assent-mail/assent/internal/locale"
 )
 
-// maxStencils bounds the cache, since visitors choose the combination of lists.
-const maxStencils = 256
-
-// Composer writes the confirmation mails of one site. It is safe for
-// concurrent use.
-type Composer struct {
-	site string
-	from netmail.Address
-
-	mu       sync.Mutex
-	stencils map[string]*stencil
-}
-
-// NewComposer returns a Composer whose mails speak for siteName, or, if that
-// is empty, for the sender's name or domain.
-func NewComposer(siteName string, from netmail.Address) *Composer {
-	domain := from.Address[strings.LastIndexByte(from.Address, '@')+1:]
-	return &Composer{
-		site:     cmp.Or(oneLine(siteName), oneLine(from.Name), domain),
-		from:     from,
-		stencils: map[string]*stencil{},
-	}
-}
-
-// Compose writes a newsletter mail, or a verification mail if the request has
-// no lists. It reads no clock, so a retry repeats the same bytes.
+// Compose writes the mail that asks for a confirmation. It reads no clock, so
+// a retry repeats the same bytes.
 func (c *Composer) Compose(request Request) (*Message, error) {
-	if err := checkRequest(request); err != nil {
+	request = request.settled()
+	if err := request.check(); err != nil {
 		return nil, fmt.Errorf("compose mail: %w", err)
 	}
-	stencil, err := c.stencilFor(request.Lists)
-	if err != nil {
-		return nil, fmt.Errorf("compose mail: %w", err)
+	language := c.languages.Language(request.Locale)
+	design := c.designs[designKey{confirmName, language.Tag()}]
+	key := stencilKey{
+		design: design, lists: listsKey(request.Lists),
+		mode: request.Mode, lifetime: request.lifetime(), verifies: request.Verifies,
 	}
-	plain := blanks{
-		blankLink:     request.Link,
-		blankCode:     request.Code,
-		blankLifetime: spellLifetime(request.ExpiresAt.Sub(request.IssuedAt)),
-		blankDeadline: request.ExpiresAt.UTC().Format(deadlineLayout),
-	}
-	escaped := plain
-	escaped[blankLink] = html.EscapeString(request.Link)
+	values := blanks{blankLink: request.Link, blankCode: request.Code, blankDeadline: c.deadline(language, request.ExpiresAt)}
 
-	return &Message{
-		ID:      request.MessageID,
-		From:    c.from,
-		To:      request.To,
-		Subject: stencil.subject,
-		Text:    stencil.text.fill(plain),
-		HTML:    stencil.html.fill(escaped),
-		Date:    request.IssuedAt.UTC(),
-		Link:    request.Link,
-		Code:    request.Code,
-	}, nil
+	parts, err := c.write(key, values, func(own slots) (rendered, error) {
+		parts, err := design.render(newConfirmWording(c.brand, language, request, own))
+		parts.text = breakUpFalseCodes(parts.text, own)
+		return parts, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	message := c.newMessage(parts, request.From, request.ReplyTo)
+	message.ID, message.To, message.Date = request.MessageID, request.To, request.IssuedAt.UTC()
+	message.Link, message.Code = request.Link, request.Code
+	return message, nil
 }
 
-// checkRequest guards the values that go into blanks, which html/template never sees.
-func checkRequest(request Request) error {
-	isWeb := strings.HasPrefix(request.Link, "https://") || strings.HasPrefix(request.Link, "http://")
+// settled spells out what a request leaves implied.
+func (r Request) settled() Request {
+	r.Mode, r.Verifies = cmp.Or(r.Mode, ModeLink), r.Verifies || len(r.Lists) == 0
+	if r.Mode == ModeCode {
+		r.Link = ""
+	}
+	return r
+}
+
+func (r Request) check() error {
 	switch {
-	case !isWeb || strings.ContainsFunc(request.Link, isSpaceOrControl):
+	case r.Mode != ModeLink && r.Mode != ModeCode && r.Mode != ModeLinkAndCode:
+		return fmt.Errorf("the mode %q is unknown", r.Mode)
+	case r.Mode != ModeCode && !isWebURL(r.Link):
 		return errors.New("the link is not an http or https URL")
-	case len(request.Code) != 6 || strings.Trim(request.Code, "0123456789") != "":
+	case len(r.Code) != 6 || strings.Trim(r.Code, "0123456789") != "":
 		return errors.New("the code is not six digits")
-	case !request.ExpiresAt.After(request.IssuedAt):
+	case !r.ExpiresAt.After(r.IssuedAt):
 		return errors.New("the link expires before it is issued")
 	}
 	return nil
 }
 
-func (c *Composer) stencilFor(lists []List) (*stencil, error) {
+func listsKey(lists []List) string {
 	key := make([]byte, 0, 512)
 	for _, list := range lists {
 		key = append(append(key, list.Name...), 0)
 		key = append(append(key, list.ConsentText...), 0)
 	}
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if known, ok := c.stencils[string(key)]; ok {
-		return known, nil
-	}
-	made, err := newStencil(newWording(c.site, lists))
-	if err != nil {
-		return nil, err
-	}
-	if len(c.stencils) >= maxStencils {
-		clear(c.stencils)
-	}
-	c.stencils[string(key)] = made
-	return made, nil
+	return string(key)
 }
+
+type deadlineKey struct {
+	language *locale.Language
+	minute   int64
+}
+
+// deadline is cached because spelling one costs more than the rest of a mail.
+func (c *Composer) deadline(language *locale.Language, at time.Time) string {
+	key := deadlineKey{language, at.Unix() / 60}
+	spelt, known := c.deadlines.Get(key)
+	if !known {
+		spelt = language.Moment(at)
+		c.deadlines.Add(key, spelt)
+	}
+	return spelt
+}
+
+var sixDigits = regexp.MustCompile(` ?([0-9]{6,}[[:punct:]]*) ?`)
+
+// breakUpFalseCodes keeps the promise that only one line has the word "code"
+// and six digits, even if a consent text mentions "postal code 560001".
+func breakUpFalseCodes(text string, own slots) string {
+	link, code := fmt.Sprint(own[blankLink]), fmt.Sprint(own[blankCode])
+	var result strings.Builder
+	for line := range strings.Lines(text) {
+		isOwn := strings.Contains(line, code) || link != "" && strings.Contains(line, link)
+		if !isOwn && mentionsCode(line) {
+			line = sixDigits.ReplaceAllString(line, "\n  $1\n  ")
+		}
+		result.WriteString(line)
+	}
+	return result.String()
+}
+
+func mentionsCode(line string) bool { return strings.Contains(strings.ToLower(line), "code") }

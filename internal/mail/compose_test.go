@@ -117,8 +117,8 @@ func TestEachWordingGetsItsOwnMailFromABoundedCache(t *testing.T) {
 			t.Fatalf("%q is missing from:\n%s", list.ConsentText, text)
 		}
 	}
-	if len(composer.stencils) > maxStencils {
-		t.Errorf("%d stencils are kept", len(composer.stencils))
+	if composer.stencils.Len() > maxStencils {
+		t.Errorf("%d stencils are kept", composer.stencils.Len())
 	}
 }
 
@@ -146,23 +146,6 @@ func TestARequestThatCannotWorkIsRefused(t *testing.T) {
 		spoil(&request)
 		if _, err := NewComposer("Site", sender).Compose(request); err == nil {
 			t.Errorf("%s: composed", name)
-		}
-	}
-}
-
-func TestLifetimesAreSpelledWithoutOverstating(t *testing.T) {
-	for lifetime, want := range map[time.Duration]string{
-		time.Second:                       "1 second",
-		119 * time.Second:                 "1 minute",
-		30*time.Minute - time.Millisecond: "30 minutes",
-		time.Hour:                         "1 hour",
-		90 * time.Minute:                  "90 minutes",
-		24 * time.Hour:                    "24 hours",
-		60 * time.Hour:                    "60 hours",
-		7 * 24 * time.Hour:                "7 days",
-	} {
-		if got := spellLifetime(lifetime); got != want {
-			t.Errorf("%v is spelled %q, want %q", lifetime, got, want)
 		}
 	}
 }

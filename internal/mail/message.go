@@ -1,5 +1,5 @@
-// Package mail composes the message that asks a person to prove their mailbox.
-// Its subpackages and package resend deliver it.
+// Package mail composes the message that asks a person to prove their mailbox,
+// and the welcome that may follow. Its subpackages and package resend deliver them.
 package mail
 
 import (
@@ -15,16 +15,23 @@ type Message struct {
 	// ID is the correlation ID, a UUID. It is the same on every try.
 	ID   string
 	From netmail.Address
+	// ReplyTo is empty if replies go to From.
+	ReplyTo netmail.Address
 	// To is a bare address with its domain in ASCII. The local part may be UTF-8.
 	To      string
 	Subject string
 	Text    string
 	HTML    string
 	Date    time.Time
+	// UnsubscribeURL takes the one-click POST of RFC 8058. Only a welcome has one.
+	UnsubscribeURL string
 	// Link and Code repeat what the bodies hold, for the local inbox.
 	Link string
 	Code string
 }
+
+// OneClick is the value of the List-Unsubscribe-Post header (RFC 8058, 3.1).
+const OneClick = "List-Unsubscribe=One-Click"
 
 // Sender delivers one message at a time, from any number of goroutines.
 type Sender interface {
@@ -41,9 +48,48 @@ type Request struct {
 	Code      string
 	IssuedAt  time.Time
 	ExpiresAt time.Time
-	// Lists is empty in a verification mail.
+	// Lists are what confirming subscribes the reader to.
 	Lists []List
+	// Verifies marks a verification. A request without lists is one anyway.
+	Verifies bool
+	Mode     Mode
+	// Locale is a language tag. One that is empty or unknown means English.
+	Locale string
+	// From and ReplyTo are empty where the site's own apply.
+	From, ReplyTo netmail.Address
 }
+
+// Mode is what a reader needs in order to confirm. Empty means ModeLink.
+type Mode string
+
+const (
+	// ModeLink mails a link, and a code to fall back on.
+	ModeLink Mode = "link"
+	// ModeCode mails the code alone. The request's link is not looked at.
+	ModeCode Mode = "code"
+	// ModeLinkAndCode mails a link whose page asks for the code.
+	ModeLinkAndCode Mode = "link_and_code"
+)
+
+// Welcome is what the mail after a confirmation says. The same welcome always
+// composes to the same bytes.
+type Welcome struct {
+	MessageID string
+	To        string
+	// Template is BuiltInWelcome, or one of Options.Welcomes.
+	Template string
+	ListName string
+	// FirstName is as the reader typed it, and may be empty.
+	FirstName      string
+	UnsubscribeURL string
+	// Locale, From and ReplyTo are as in a Request.
+	Locale        string
+	From, ReplyTo netmail.Address
+	Date          time.Time
+}
+
+// BuiltInWelcome names the welcome that needs no templates folder.
+const BuiltInWelcome = "welcome"
 
 // List is a newsletter as the reader was shown it.
 type List struct {

@@ -22,6 +22,7 @@ const messageTag = "assent_msg"
 type email struct {
 	From    string            `json:"from"`
 	To      []string          `json:"to"`
+	ReplyTo string            `json:"reply_to,omitempty"`
 	Subject string            `json:"subject"`
 	Text    string            `json:"text,omitempty"`
 	HTML    string            `json:"html,omitempty"`
@@ -43,7 +44,7 @@ func Encode(messages []*mail.Message) ([]byte, error) {
 	emails := make([]email, len(messages))
 	for i, m := range messages {
 		emails[i] = email{
-			From:    formatFrom(m.From),
+			From:    formatMailbox(m.From),
 			To:      []string{m.To},
 			Subject: m.Subject,
 			Text:    m.Text,
@@ -51,6 +52,13 @@ func Encode(messages []*mail.Message) ([]byte, error) {
 			// Keeps Gmail from folding a new link under an older mail.
 			Headers: map[string]string{"X-Entity-Ref-ID": m.ID},
 			Tags:    []tag{{Name: messageTag, Value: m.ID}},
+		}
+		if m.ReplyTo.Address != "" {
+			emails[i].ReplyTo = formatMailbox(m.ReplyTo)
+		}
+		if m.UnsubscribeURL != "" {
+			emails[i].Headers["List-Unsubscribe"] = "<" + m.UnsubscribeURL + ">"
+			emails[i].Headers["List-Unsubscribe-Post"] = mail.OneClick
 		}
 	}
 	var value any = emails
@@ -69,15 +77,15 @@ func Encode(messages []*mail.Message) ([]byte, error) {
 
 var quotedPairs = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-// formatFrom leaves the name in UTF-8, unlike Address.String: Resend writes the
+// formatMailbox leaves the name in UTF-8, unlike Address.String: Resend writes the
 // header, and does the encoding.
-func formatFrom(from netmail.Address) string {
-	bracketed := (&netmail.Address{Address: from.Address}).String()
+func formatMailbox(mailbox netmail.Address) string {
+	bracketed := (&netmail.Address{Address: mailbox.Address}).String()
 	switch {
-	case from.Name == "":
+	case mailbox.Name == "":
 		return bracketed[1 : len(bracketed)-1]
-	case strings.ContainsAny(from.Name, `()<>[]:;@\,."`): // RFC 5322, section 3.2.3
-		return `"` + quotedPairs.Replace(from.Name) + `" ` + bracketed
+	case strings.ContainsAny(mailbox.Name, `()<>[]:;@\,."`): // RFC 5322, section 3.2.3
+		return `"` + quotedPairs.Replace(mailbox.Name) + `" ` + bracketed
 	}
-	return from.Name + " " + bracketed
+	return mailbox.Name + " " + bracketed
 }

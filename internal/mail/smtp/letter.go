@@ -18,6 +18,8 @@ type letter struct {
 	// from and to are paths, in their angle brackets.
 	from, to   string
 	fromDomain string
+	// replyTo is a path too, or empty.
+	replyTo string
 	// data is all that follows DATA, the final dot included.
 	data bytes.Buffer
 }
@@ -34,11 +36,23 @@ func newLetter(message *mail.Message) (*letter, error) {
 	if !ok {
 		return nil, errors.New("the recipient's address is malformed")
 	}
-	if message.ID == "" || strings.ContainsFunc(message.ID, breaksOut) {
+	if message.ID == "" || strings.ContainsFunc(message.ID, spoilsAddress) {
 		return nil, errors.New("the message's ID is malformed")
+	}
+	replyTo := ""
+	if message.ReplyTo.Address != "" {
+		local, domain, ok := splitAddress(message.ReplyTo.Address)
+		if !ok {
+			return nil, errors.New("the address in reply_to is malformed")
+		}
+		replyTo = path(local, domain)
+	}
+	if link := message.UnsubscribeURL; len(link) > maxLine || !isASCII(link) || strings.ContainsFunc(link, breaksOut) {
+		return nil, errors.New("the unsubscribe link is malformed")
 	}
 
 	l := letters.Get().(*letter)
+	l.replyTo = replyTo
 	l.from, l.to, l.fromDomain = path(fromLocal, fromDomain), path(toLocal, toDomain), fromDomain
 	l.data.Reset()
 	l.writeMessage(message)
@@ -47,11 +61,11 @@ func newLetter(message *mail.Message) (*letter, error) {
 
 func (l *letter) release() { letters.Put(l) }
 
-func (l *letter) needsUTF8() bool { return !isASCII(l.from) || !isASCII(l.to) }
+func (l *letter) needsUTF8() bool { return !isASCII(l.from) || !isASCII(l.to) || !isASCII(l.replyTo) }
 
 // withoutUTF8 says which address a server that lacks SMTPUTF8 cannot take.
 func (l *letter) withoutUTF8() *stepError {
-	if !isASCII(l.from) {
+	if !isASCII(l.from) || !isASCII(l.replyTo) {
 		return &stepError{step: stepAddresses, err: errSenderNeedsUTF8}
 	}
 	return &stepError{step: stepAddresses, err: errRecipientNeedsUTF8}
@@ -66,14 +80,17 @@ func splitAddress(address string) (local, domain string, ok bool) {
 			return "", "", false
 		}
 	}
-	ok = local != "" && domain != "" && !strings.ContainsFunc(local, breaksOut) && !strings.ContainsFunc(domain, breaksOut)
+	ok = local != "" && domain != "" && !strings.ContainsFunc(local, spoilsAddress) && !strings.ContainsFunc(domain, spoilsAddress)
 	return local, domain, ok
 }
 
 // breaksOut reports whether r could end a line or a pair of angle brackets.
 func breaksOut(r rune) bool {
-	return r <= ' ' || r == 0x7f || r == '<' || r == '>' || r == '@'
+	return r <= ' ' || r == 0x7f || r == '<' || r == '>'
 }
+
+// spoilsAddress also refuses a second @.
+func spoilsAddress(r rune) bool { return breaksOut(r) || r == '@' }
 
 // path quotes the local part if it has to be.
 func path(local, domain string) string {

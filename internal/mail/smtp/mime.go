@@ -25,6 +25,13 @@ func (l *letter) writeMessage(message *mail.Message) {
 	l.write("Date: ", message.Date.Format(time.RFC1123Z), "\r\n")
 	l.writeFolded("From:", displayName(message.From.Name)+l.from)
 	l.write("To: ", l.to, "\r\n")
+	if l.replyTo != "" {
+		l.writeFolded("Reply-To:", displayName(message.ReplyTo.Name)+l.replyTo)
+	}
+	if message.UnsubscribeURL != "" {
+		// Not folded: a URL may hold no white space (RFC 2369, 2).
+		l.write("List-Unsubscribe: <", message.UnsubscribeURL, ">\r\n", "List-Unsubscribe-Post: "+mail.OneClick+"\r\n")
+	}
 	l.writeFolded("Subject:", mime.QEncoding.Encode("utf-8", message.Subject))
 	l.write(
 		"Message-ID: <", message.ID, "@", l.fromDomain, ">\r\n",

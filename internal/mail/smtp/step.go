@@ -42,7 +42,7 @@ const (
 	errNoLogin settingError = "the server offers neither AUTH PLAIN nor AUTH LOGIN; " +
 		"it may need TLS first, or no login in ASSENT_SMTP_URL"
 	errLoginPrompt     settingError = "the server asks for more than the user name and password in ASSENT_SMTP_URL"
-	errSenderNeedsUTF8 settingError = "the server does not offer SMTPUTF8, which the address in ASSENT_FROM needs"
+	errSenderNeedsUTF8 settingError = "the server does not offer SMTPUTF8, which the address in ASSENT_FROM, from or reply_to needs"
 )
 
 var errRecipientNeedsUTF8 = errors.New("the server does not offer SMTPUTF8, which the recipient's non-ASCII address needs")

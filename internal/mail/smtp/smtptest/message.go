@@ -29,7 +29,7 @@ type Message struct {
 	Subject, Text, HTML string
 	// Link is the first URL that stands alone on a line of Text.
 	Link string
-	// Code is the first six digits on another line of Text with the word "code".
+	// Code is the first six digits on another line of Text with the word "code" or "código".
 	Code string
 }
 
@@ -79,6 +79,7 @@ func (m *Message) readParts(body io.Reader) error {
 
 var (
 	linkLine  = regexp.MustCompile(`^https?://\S+$`)
+	codeWord  = regexp.MustCompile(`(?i)code|código`)
 	sixDigits = regexp.MustCompile(`\b[0-9]{6}\b`)
 )
 
@@ -87,7 +88,7 @@ func (m *Message) findLinkAndCode() {
 		switch {
 		case m.Link == "" && linkLine.MatchString(line):
 			m.Link = line
-		case m.Code == "" && strings.Contains(strings.ToLower(line), "code"):
+		case m.Code == "" && codeWord.MatchString(line):
 			m.Code = sixDigits.FindString(line)
 		}
 	}

@@ -1,0 +1,128 @@
+package locale
+
+import (
+	"errors"
+	"fmt"
+	"html"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nicksnyder/go-i18n/v2/i18n"
+	"golang.org/x/text/language"
+
+	"github.com/assent-mail/assent/internal/spelling"
+)
+
+// count is the placeholder that picks a plural form.
+const count = "Count"
+
+// pluralForms are CLDR's. A message that has none is all "other".
+var pluralForms = []string{"zero", "one", "two", "few", "many", "other"}
+
+// messages are by ID.
+type messages map[string]*message
+
+func (all messages) ids() []string { return slices.Sorted(maps.Keys(all)) }
+
+type message struct {
+	plain, escaped phrase
+	// placeholders are those of the English message.
+	placeholders []string
+}
+
+// newMessage checks forms against the English message, or is that if english is nil.
+func newMessage(tag language.Tag, forms map[string]string, english *message) (*message, error) {
+	used, err := placeholdersIn(forms)
+	if err != nil {
+		return nil, err
+	}
+	m := &message{placeholders: used}
+	if english != nil {
+		m.placeholders = english.placeholders
+	}
+	if len(forms) > 1 && !slices.Contains(m.placeholders, count) {
+		return nil, errors.New("counts nothing, so it must be one string")
+	}
+	for _, name := range used {
+		if !slices.Contains(m.placeholders, name) {
+			return nil, unknownPlaceholder(name, m.placeholders)
+		}
+	}
+	m.plain = newPhrase(tag, forms, func(text string) string { return text })
+	m.escaped = newPhrase(tag, forms, html.EscapeString)
+	return m, nil
+}
+
+func unknownPlaceholder(name string, known []string) error {
+	if len(known) == 0 {
+		return fmt.Errorf("unknown placeholder {{.%s}}; this message has none", name)
+	}
+	return fmt.Errorf("unknown placeholder {{.%s}}; this message has {{.%s}}", name, strings.Join(known, "}}, {{."))
+}
+
+// placeholder is the only action that a message may hold. So no message can
+// fail once it is loaded, and escaping one leaves its actions as they are.
+var placeholder = regexp.MustCompile(`\{\{ *\.([A-Za-z][A-Za-z0-9]*) *\}\}`)
+
+// halfPlaceholder is what is left of one that lost a brace or its dot.
+var halfPlaceholder = regexp.MustCompile(`\{\{|\}\}|\{ *\.|\{$`)
+
+func placeholdersIn(forms map[string]string) ([]string, error) {
+	var names []string
+	for _, form := range slices.Sorted(maps.Keys(forms)) {
+		text := forms[form]
+		switch {
+		case !slices.Contains(pluralForms, form):
+			return nil, fmt.Errorf("unknown plural form %s%s", form, spelling.Hint(form, pluralForms))
+		case strings.TrimSpace(text) == "":
+			return nil, errors.New("is empty; leave the line out to keep the built-in text")
+		case slices.ContainsFunc(placeholder.Split(text, -1), halfPlaceholder.MatchString):
+			return nil, errors.New("has a broken placeholder; write each as {{.Name}}")
+		}
+		for _, found := range placeholder.FindAllStringSubmatch(text, -1) {
+			names = append(names, found[1])
+		}
+	}
+	if forms["other"] == "" {
+		return nil, errors.New("lacks the plural form other")
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// phrase is a message in one encoding. Each has a bundle of its own, so that
+// one borrowed from English keeps the plural rule of English.
+type phrase struct {
+	// fixed is the whole text, if nothing in it varies.
+	fixed     string
+	localizer *i18n.Localizer
+}
+
+const phraseID = "phrase"
+
+func newPhrase(tag language.Tag, forms map[string]string, encode func(string) string) phrase {
+	if len(forms) == 1 && !placeholder.MatchString(forms["other"]) {
+		return phrase{fixed: encode(forms["other"])}
+	}
+	form := func(name string) string {
+		if text, ok := forms[name]; ok {
+			return encode(text)
+		}
+		return encode(forms["other"])
+	}
+	bundle := i18n.NewBundle(tag)
+	// It fails only for a language without plural rules, which tagOf refuses.
+	bundle.MustAddMessages(tag, &i18n.Message{
+		ID: phraseID, Zero: form("zero"), One: form("one"), Two: form("two"), Few: form("few"), Many: form("many"), Other: form("other"),
+	})
+	return phrase{localizer: i18n.NewLocalizer(bundle)}
+}
+
+func (p phrase) fill(values map[string]any) (string, error) {
+	if p.localizer == nil {
+		return p.fixed, nil
+	}
+	return p.localizer.Localize(&i18n.LocalizeConfig{MessageID: phraseID, TemplateData: values, PluralCount: values[count]})
+}

@@ -1,0 +1,131 @@
+package mail
+
+import (
+	"cmp"
+	"errors"
+	netmail "net/mail"
+	"slices"
+	"strings"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/assent-mail/assent/internal/locale"
+	"github.com/assent-mail/assent/internal/templates"
+)
+
+// maxStencils bounds the cache, since visitors choose the combination of lists.
+const maxStencils = 256
+
+// maxDeadlines is room for a few languages and lifetimes over a few minutes.
+const maxDeadlines = 128
+
+// Options are the settings of one site's mails.
+type Options struct {
+	// Site is whom the mails speak for. Empty means the sender's name or domain.
+	Site          string
+	From, ReplyTo netmail.Address
+	LogoURL       string
+	// Color is #rrggbb in lower case, or empty.
+	Color     string
+	Languages *locale.Catalog
+	// Folder is the templates folder, or empty.
+	Folder string
+	// Welcomes are the lists' welcome templates. Repeats and empty names are passed over.
+	Welcomes []string
+}
+
+// Composer writes the mails of one site. It is safe for concurrent use.
+type Composer struct {
+	brand         frame
+	from, replyTo netmail.Address
+	languages     *locale.Catalog
+	// welcomes are the names that Welcome takes, the built-in one first.
+	welcomes []string
+	designs  map[designKey]*design
+
+	stencils  *lru.Cache[stencilKey, *stencil]
+	deadlines *lru.Cache[deadlineKey, string]
+}
+
+// stencilKey is all that a mail depends on, apart from its blanks.
+type stencilKey struct {
+	design   *design
+	lists    string
+	mode     Mode
+	lifetime time.Duration
+	verifies bool
+	hasName  bool
+}
+
+// New reads the templates and tries every kind of mail in every language. An
+// error names the file, and the line if one is at fault.
+func New(options Options) (*Composer, error) {
+	from := options.From
+	domain := from.Address[strings.LastIndexByte(from.Address, '@')+1:]
+	c := &Composer{
+		brand: frame{
+			Site:    cmp.Or(oneLine(options.Site), oneLine(from.Name), domain),
+			LogoURL: options.LogoURL, UnsubscribeURL: "",
+		},
+		from: from, replyTo: options.ReplyTo, languages: options.Languages,
+		welcomes: []string{BuiltInWelcome},
+	}
+	for _, name := range options.Welcomes {
+		if name != "" && !slices.Contains(c.welcomes, name) {
+			c.welcomes = append(c.welcomes, name)
+		}
+	}
+
+	var paletteErr, stencilsErr, deadlinesErr, designsErr error
+	c.brand.Palette, paletteErr = templates.NewPalette(options.Color)
+	c.stencils, stencilsErr = lru.New[stencilKey, *stencil](maxStencils)
+	c.deadlines, deadlinesErr = lru.New[deadlineKey, string](maxDeadlines)
+	c.designs, designsErr = loadDesigns(options.Folder, c.welcomes, c.languages)
+	if err := errors.Join(paletteErr, stencilsErr, deadlinesErr, designsErr); err != nil {
+		return nil, err
+	}
+	if err := c.checkDesigns(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// NewComposer is New with the built-in templates and languages.
+func NewComposer(siteName string, from netmail.Address) *Composer {
+	languages, err := locale.Load("")
+	if err != nil {
+		panic(err)
+	}
+	c, err := New(Options{Site: siteName, From: from, Languages: languages})
+	if err != nil {
+		panic(err)
+	}
+	return c
+}
+
+// write fills the key's stencil, which it makes on first use.
+func (c *Composer) write(key stencilKey, values blanks, render func(slots) (rendered, error)) (rendered, error) {
+	made, known := c.stencils.Get(key)
+	if !known {
+		made = newStencil(render, values)
+		c.stencils.Add(key, made)
+	}
+	if made == nil {
+		return render(values.asValues())
+	}
+	return made.fill(values), nil
+}
+
+func (c *Composer) newMessage(parts rendered, from, replyTo netmail.Address) *Message {
+	return &Message{
+		From: cmp.Or(from, c.from), ReplyTo: cmp.Or(replyTo, c.replyTo),
+		Subject: parts.subject, Text: parts.text, HTML: parts.html,
+	}
+}
+
+// isWebURL guards a value that goes into a blank, which html/template never sees.
+func isWebURL(link string) bool {
+	isWeb := strings.HasPrefix(link, "https://") || strings.HasPrefix(link, "http://")
+	return isWeb && !strings.ContainsFunc(link, isSpaceOrControl)
+}

@@ -1,0 +1,66 @@
+package mail
+
+import (
+	htmltemplate "html/template"
+	"strings"
+	texttemplate "text/template"
+
+	"github.com/assent-mail/assent/internal/templates"
+)
+
+// subjectTemplate is what a text part defines to set the mail's subject.
+const subjectTemplate = "subject"
+
+// A design is the parsed templates of one mail in one language.
+type design struct {
+	text *texttemplate.Template
+	html *htmltemplate.Template
+
+	textFile, htmlFile templates.File
+	// files are all that it is made of, for errors to point into.
+	files []templates.File
+}
+
+type designKey struct{ name, language string }
+
+// newDesign takes the shared pieces by the names that a template calls them.
+func newDesign(text, html templates.File, pieces map[string]templates.File) (*design, error) {
+	d := &design{
+		text:     texttemplate.New(text.Name),
+		html:     htmltemplate.New(html.Name),
+		textFile: text, htmlFile: html, files: []templates.File{text, html},
+	}
+	texttemplate.Must(d.text.New(subjectTemplate).Parse("{{.Subject}}"))
+	for _, name := range pieceNames {
+		piece := pieces[name]
+		piece.Name = name
+		d.files = append(d.files, piece)
+		if _, err := d.html.New(name).Parse(piece.Text); err != nil {
+			return nil, templates.Locate(err, piece)
+		}
+	}
+	if _, err := d.text.Parse(text.Text); err != nil {
+		return nil, templates.Locate(err, text)
+	}
+	if _, err := d.html.Parse(html.Text); err != nil {
+		return nil, templates.Locate(err, html)
+	}
+	return d, nil
+}
+
+func (d *design) render(words any) (rendered, error) {
+	var subject, text, html strings.Builder
+	err := d.text.ExecuteTemplate(&subject, subjectTemplate, words)
+	if err == nil {
+		err = d.text.Execute(&text, words)
+	}
+	if err == nil {
+		err = d.html.Execute(&html, words)
+	}
+	return rendered{
+		subject: oneLine(subject.String()),
+		// A definition of the subject leaves its line behind.
+		text: strings.TrimLeft(text.String(), "\n"),
+		html: html.String(),
+	}, templates.Locate(err, d.files...)
+}
