@@ -17,9 +17,9 @@ import (
 
 // reader reads one language file. A message's ID is its key with the tables above it: "mail.code".
 type reader struct {
-	file templates.File
-	tag  language.Tag
-	meta toml.MetaData
+	file   templates.File
+	bundle *i18n.Bundle
+	meta   toml.MetaData
 	// english is nil while the built-in English is read.
 	english  messages
 	read     messages
@@ -28,11 +28,11 @@ type reader struct {
 
 // readFile reports every wrong message at once.
 func readFile(file templates.File, english messages) (messages, error) {
-	tag, err := tagOf(file)
+	bundle, err := newBundle(file)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{file: file, tag: tag, english: english, read: messages{}}
+	r := &reader{file: file, bundle: bundle, english: english, read: messages{}}
 	var top map[string]toml.Primitive
 	if r.meta, err = toml.Decode(file.Text, &top); err != nil {
 		return nil, r.locate(err)
@@ -41,18 +41,21 @@ func readFile(file templates.File, english messages) (messages, error) {
 	return r.read, errors.Join(r.problems...)
 }
 
-func tagOf(file templates.File) (language.Tag, error) {
+// newBundle returns an empty bundle for the language that a file is named after.
+func newBundle(file templates.File) (*i18n.Bundle, error) {
 	name, isTOML := strings.CutSuffix(file.Name, ".toml")
 	tag, err := language.Parse(name)
 	switch {
 	case !isTOML || err != nil || tag.IsRoot():
-		return tag, file.Errorf("a language file is named after its tag, such as it.toml or pt-BR.toml")
+		return nil, file.Errorf("a language file is named after its tag, such as it.toml or pt-BR.toml")
 	case tag.String() != name:
-		return tag, file.Errorf("name this file %s.toml", tag)
-	case i18n.NewBundle(tag).AddMessages(tag) != nil:
-		return tag, file.Errorf("the plural rules of the language %s are not known", tag)
+		return nil, file.Errorf("name this file %s.toml", tag)
 	}
-	return tag, nil
+	bundle := i18n.NewBundle(tag)
+	if bundle.AddMessages(tag) != nil {
+		return nil, file.Errorf("the plural rules of the language %s are not known", tag)
+	}
+	return bundle, nil
 }
 
 func (r *reader) readTable(prefix string, table map[string]toml.Primitive) {
@@ -99,7 +102,7 @@ func (r *reader) readMessage(id string, value any) (err error) {
 		}
 		forms[form] = text
 	}
-	if r.read[id], err = newMessage(r.tag, forms, r.english[id]); err != nil {
+	if r.read[id], err = newMessage(r.bundle, id, forms, r.english[id]); err != nil {
 		return fmt.Errorf("%s: %w", id, err)
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/nicksnyder/go-i18n/v2/i18n"
-	"golang.org/x/text/language"
 
 	"github.com/assent-mail/assent/internal/spelling"
 )
@@ -33,7 +32,7 @@ type message struct {
 }
 
 // newMessage checks forms against the English message, or is that if english is nil.
-func newMessage(tag language.Tag, forms map[string]string, english *message) (*message, error) {
+func newMessage(bundle *i18n.Bundle, id string, forms map[string]string, english *message) (*message, error) {
 	used, err := placeholdersIn(forms)
 	if err != nil {
 		return nil, err
@@ -50,8 +49,8 @@ func newMessage(tag language.Tag, forms map[string]string, english *message) (*m
 			return nil, unknownPlaceholder(name, m.placeholders)
 		}
 	}
-	m.plain = newPhrase(tag, forms, func(text string) string { return text })
-	m.escaped = newPhrase(tag, forms, html.EscapeString)
+	m.plain = newPhrase(bundle, id, forms, func(text string) string { return text })
+	m.escaped = newPhrase(bundle, id+" escaped", forms, html.EscapeString)
 	return m, nil
 }
 
@@ -92,17 +91,16 @@ func placeholdersIn(forms map[string]string) ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// phrase is a message in one encoding. Each has a bundle of its own, so that
-// one borrowed from English keeps the plural rule of English.
+// phrase is a message in one encoding. It stays with the bundle of its file, so
+// that one borrowed from English keeps the plural rule of English.
 type phrase struct {
 	// fixed is the whole text, if nothing in it varies.
 	fixed     string
+	id        string
 	localizer *i18n.Localizer
 }
 
-const phraseID = "phrase"
-
-func newPhrase(tag language.Tag, forms map[string]string, encode func(string) string) phrase {
+func newPhrase(bundle *i18n.Bundle, id string, forms map[string]string, encode func(string) string) phrase {
 	if len(forms) == 1 && !placeholder.MatchString(forms["other"]) {
 		return phrase{fixed: encode(forms["other"])}
 	}
@@ -112,17 +110,16 @@ func newPhrase(tag language.Tag, forms map[string]string, encode func(string) st
 		}
 		return encode(forms["other"])
 	}
-	bundle := i18n.NewBundle(tag)
-	// It fails only for a language without plural rules, which tagOf refuses.
-	bundle.MustAddMessages(tag, &i18n.Message{
-		ID: phraseID, Zero: form("zero"), One: form("one"), Two: form("two"), Few: form("few"), Many: form("many"), Other: form("other"),
+	// It fails only for a language without plural rules, which newBundle refuses.
+	bundle.MustAddMessages(bundle.LanguageTags()[0], &i18n.Message{
+		ID: id, Zero: form("zero"), One: form("one"), Two: form("two"), Few: form("few"), Many: form("many"), Other: form("other"),
 	})
-	return phrase{localizer: i18n.NewLocalizer(bundle)}
+	return phrase{id: id, localizer: i18n.NewLocalizer(bundle)}
 }
 
 func (p phrase) fill(values map[string]any) (string, error) {
 	if p.localizer == nil {
 		return p.fixed, nil
 	}
-	return p.localizer.Localize(&i18n.LocalizeConfig{MessageID: phraseID, TemplateData: values, PluralCount: values[count]})
+	return p.localizer.Localize(&i18n.LocalizeConfig{MessageID: p.id, TemplateData: values, PluralCount: values[count]})
 }

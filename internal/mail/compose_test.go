@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/assent-mail/assent/internal/locale"
 )
 
 var (
@@ -29,6 +31,24 @@ func requestFor(lists ...List) Request {
 	}
 }
 
+// load fills in the sender and the languages.
+func load(options Options) (composer *Composer, err error) {
+	options.From = sender
+	if options.Languages, err = locale.Load(options.Folder); err != nil {
+		return nil, err
+	}
+	return New(options)
+}
+
+func newComposer(t testing.TB, options Options) *Composer {
+	t.Helper()
+	composer, err := load(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return composer
+}
+
 func compose(t *testing.T, composer *Composer, request Request) *Message {
 	t.Helper()
 	message, err := composer.Compose(request)
@@ -45,7 +65,7 @@ func codeLines(text string) []string {
 }
 
 func TestBothPartsSayWhoAskedForWhatAndWhatComesNext(t *testing.T) {
-	composer := NewComposer("Dev Fieldnotes", sender)
+	composer := newComposer(t, Options{Site: "Dev Fieldnotes"})
 	for subject, lists := range map[string][]List{
 		"Confirm your subscription to The Weekly":      {weekly},
 		"Confirm your subscriptions to Dev Fieldnotes": {weekly, extras},
@@ -86,7 +106,7 @@ func TestBothPartsSayWhoAskedForWhatAndWhatComesNext(t *testing.T) {
 func TestOnlyOneLineLooksLikeTheCode(t *testing.T) {
 	local := List{Name: "Code 123456", ConsentText: "Send me news for postal code 560001 and ZIP CODE 654321."}
 	request := requestFor(local)
-	message := compose(t, NewComposer("100200 Code Club", sender), request)
+	message := compose(t, newComposer(t, Options{Site: "100200 Code Club"}), request)
 	if lines := codeLines(message.Text); len(lines) != 1 || !strings.Contains(lines[0], request.Code) {
 		t.Errorf("code lines are %q", lines)
 	}
@@ -96,13 +116,13 @@ func TestOnlyOneLineLooksLikeTheCode(t *testing.T) {
 }
 
 func TestTheSameRequestComposesToTheSameMessage(t *testing.T) {
-	used := NewComposer("Dev Fieldnotes", sender)
+	used := newComposer(t, Options{Site: "Dev Fieldnotes"})
 	other := requestFor(weekly)
 	other.Link, other.Code = "https://example.org/other", "111111"
 	compose(t, used, other)
 
 	request := requestFor(weekly)
-	want := compose(t, NewComposer("Dev Fieldnotes", sender), request)
+	want := compose(t, newComposer(t, Options{Site: "Dev Fieldnotes"}), request)
 	request.IssuedAt, request.ExpiresAt = request.IssuedAt.UTC(), request.ExpiresAt.UTC()
 	if got := compose(t, used, request); *got != *want || !got.Date.Equal(request.IssuedAt) {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -110,7 +130,7 @@ func TestTheSameRequestComposesToTheSameMessage(t *testing.T) {
 }
 
 func TestEachWordingGetsItsOwnMailFromABoundedCache(t *testing.T) {
-	composer := NewComposer("Dev Fieldnotes", sender)
+	composer := newComposer(t, Options{Site: "Dev Fieldnotes"})
 	for version := range maxStencils + 10 {
 		list := List{Name: weekly.Name, ConsentText: "Wording " + strconv.Itoa(version) + "."}
 		if text := compose(t, composer, requestFor(list)).Text; !strings.Contains(text, list.ConsentText) {
@@ -125,7 +145,7 @@ func TestEachWordingGetsItsOwnMailFromABoundedCache(t *testing.T) {
 func TestMarkupInNamesAndLinksIsEscaped(t *testing.T) {
 	request := requestFor(List{Name: "<i>Q&A\r\nBcc:", ConsentText: "<script>"})
 	request.Link = `https://example.org/?a=1&token="><i>`
-	message := compose(t, NewComposer("<i>Site", sender), request)
+	message := compose(t, newComposer(t, Options{Site: "<i>Site"}), request)
 	if strings.Contains(message.HTML, "<i>") || strings.Contains(message.HTML, "<script>") {
 		t.Errorf("markup got through:\n%s", message.HTML)
 	}
@@ -140,18 +160,19 @@ func TestARequestThatCannotWorkIsRefused(t *testing.T) {
 		"link with break": func(r *Request) { r.Link += "\nmore" },
 		"short code":      func(r *Request) { r.Code = "123" },
 		"markup in code":  func(r *Request) { r.Code = "1<b>23" },
+		"unknown mode":    func(r *Request) { r.Mode = "sms" },
 		"no lifetime":     func(r *Request) { r.ExpiresAt = r.IssuedAt },
 	} {
 		request := requestFor(weekly)
 		spoil(&request)
-		if _, err := NewComposer("Site", sender).Compose(request); err == nil {
+		if _, err := newComposer(t, Options{Site: "Site"}).Compose(request); err == nil {
 			t.Errorf("%s: composed", name)
 		}
 	}
 }
 
 func BenchmarkCompose(b *testing.B) {
-	composer, request := NewComposer("Dev Fieldnotes", sender), requestFor(weekly)
+	composer, request := newComposer(b, Options{Site: "Dev Fieldnotes"}), requestFor(weekly)
 	b.ReportAllocs()
 	for b.Loop() {
 		if _, err := composer.Compose(request); err != nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	texttemplate "text/template"
 
+	"github.com/assent-mail/assent/internal/spelling"
 	"github.com/assent-mail/assent/internal/templates"
 )
 
@@ -45,7 +46,20 @@ func newDesign(text, html templates.File, pieces map[string]templates.File) (*de
 	if _, err := d.html.Parse(html.Text); err != nil {
 		return nil, templates.Locate(err, html)
 	}
-	return d, nil
+	return d, d.checkSubject()
+}
+
+// checkSubject refuses a subject that is defined where it would be ignored.
+func (d *design) checkSubject() error {
+	if d.html.Lookup(subjectTemplate) != nil {
+		return d.htmlFile.Errorf("the subject belongs in %s", d.textFile.Name)
+	}
+	for _, defined := range d.text.Templates() {
+		if hint := spelling.Hint(defined.Name(), []string{subjectTemplate}); hint != "" && defined.Name() != subjectTemplate {
+			return d.textFile.Errorf("defines %s%s", defined.Name(), hint)
+		}
+	}
+	return nil
 }
 
 func (d *design) render(words any) (rendered, error) {

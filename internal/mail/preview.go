@@ -1,8 +1,6 @@
 package mail
 
-import (
-	"time"
-)
+import "time"
 
 const (
 	sampleID          = "00000000-0000-7000-8000-000000000000"

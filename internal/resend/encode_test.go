@@ -21,6 +21,18 @@ func TestEncodedBytes(t *testing.T) {
 	}
 }
 
+func TestReplyToAndOneClickHeadersAreEncoded(t *testing.T) {
+	t.Parallel()
+	m := messages(0, 1)[0]
+	m.ReplyTo, m.UnsubscribeURL = netmail.Address{Name: "Acme, Inc.", Address: "help@news.test"}, "https://news.test/u/1"
+	const want = `{"from":"The Weekly <news@news.test>","to":["reader0@reader.test"],"reply_to":"\"Acme, Inc.\" <help@news.test>",` +
+		`"subject":"Confirm","text":"a & b","html":"<p>a</p>","headers":{"List-Unsubscribe":"<https://news.test/u/1>",` +
+		`"List-Unsubscribe-Post":"List-Unsubscribe=One-Click","X-Entity-Ref-ID":"id-0"},"tags":[{"name":"assent_msg","value":"id-0"}]}`
+	if got := string(request(t, "k", m).Body); got != want {
+		t.Errorf(" got %s\nwant %s", got, want)
+	}
+}
+
 func TestEncodeRefusesAnImpossibleCount(t *testing.T) {
 	t.Parallel()
 	for _, count := range []int{0, resend.MaxBatch + 1} {

@@ -8,9 +8,11 @@ import (
 	"net"
 	netmail "net/mail"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/mail"
 	"github.com/assent-mail/assent/internal/mail/smtp/smtptest"
 	"github.com/assent-mail/assent/internal/outbox"
@@ -23,7 +25,14 @@ const (
 	brief = 100 * time.Millisecond
 )
 
-var composer = mail.NewComposer("Dev Fieldnotes", netmail.Address{Name: "The Weekly", Address: "news@example.org"})
+var newComposer = sync.OnceValues(func() (*mail.Composer, error) {
+	languages, err := locale.Load("")
+	if err != nil {
+		return nil, err
+	}
+	from := netmail.Address{Name: "The Weekly", Address: "news@example.org"}
+	return mail.New(mail.Options{Site: "Dev Fieldnotes", From: from, Languages: languages})
+})
 
 func requestFor(to string) mail.Request {
 	issued := time.Date(2026, 3, 5, 14, 2, 0, 0, time.UTC)
@@ -40,6 +49,10 @@ func requestFor(to string) mail.Request {
 
 func messageTo(t testing.TB, to string) *mail.Message {
 	t.Helper()
+	composer, err := newComposer()
+	if err != nil {
+		t.Fatal(err)
+	}
 	message, err := composer.Compose(requestFor(to))
 	if err != nil {
 		t.Fatal(err)

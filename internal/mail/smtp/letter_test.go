@@ -42,6 +42,29 @@ func TestAMailHasOneOfEachHeaderAndTheLinkAndCodeInBothParts(t *testing.T) {
 	}
 }
 
+func TestReplyToAndOneClickHeadersGoOnlyWhenSet(t *testing.T) {
+	server, sender := start(t, smtptest.Options{})
+	message := messageTo(t, ana)
+	message.ReplyTo = netmail.Address{Name: "Büro, Hilfe", Address: "help@bücher.example"}
+	message.UnsubscribeURL = "https://example.org/u/" + strings.Repeat("aB3_-", 30)
+	mustSend(t, sender, message)
+	got := server.Wait(t, ana)
+
+	replyTo, err := netmail.ParseAddress(got.Header.Get("Reply-To"))
+	if err != nil || *replyTo != (netmail.Address{Name: "Büro, Hilfe", Address: "help@xn--bcher-kva.example"}) {
+		t.Errorf("replies go to %v (%v)", replyTo, err)
+	}
+	want := "\r\nList-Unsubscribe: <" + message.UnsubscribeURL + ">\r\nList-Unsubscribe-Post: List-Unsubscribe=One-Click\r\n"
+	if !strings.Contains(string(got.Raw), want) {
+		t.Errorf("the headers are %q", got.Header)
+	}
+
+	mustSend(t, sender, messageTo(t, ben))
+	if raw := string(server.Wait(t, ben).Raw); strings.Contains(raw, "Reply-To") || strings.Contains(raw, "List-Unsubscribe") {
+		t.Errorf("the next mail arrived as:\n%s", raw)
+	}
+}
+
 func TestAnyBodyArrivesIntactInSevenBits(t *testing.T) {
 	server, sender := start(t, smtptest.Options{})
 	pieces := rapid.SampledFrom([]string{
@@ -98,6 +121,8 @@ func TestAnAddressOrIDThatWouldInjectIsNeverSent(t *testing.T) {
 		"parameter":        func(m *mail.Message) { m.To = ana + "> NOTIFY=SUCCESS" },
 		"no domain":        func(m *mail.Message) { m.To = "ana" },
 		"sender":           func(m *mail.Message) { m.From.Address += "\nRSET" },
+		"reply address":    func(m *mail.Message) { m.ReplyTo.Address = ben + "\r\nBcc:x" },
+		"unsubscribe link": func(m *mail.Message) { m.UnsubscribeURL = "https://example.org/u/1>\r\nBcc:x" },
 		"header in ID":     func(m *mail.Message) { m.ID += "\r\nBcc:x" },
 	} {
 		t.Run(name, func(t *testing.T) {
