@@ -113,6 +113,9 @@ func cutAtMarks(marked string) body {
 }
 
 func (b body) fill(values blanks) string {
+	if len(b.gaps) == 0 {
+		return b.pieces[0]
+	}
 	parts := append(make([]string, 0, 16), b.pieces[0])
 	for i, gap := range b.gaps {
 		parts = append(parts, values[gap], b.pieces[i+1])

@@ -116,4 +116,7 @@ func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, isSpaceOrControl), " ")
 }
 
-func isSpaceOrControl(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+func isSpaceOrControl(r rune) bool {
+	// Every character of every link comes through here, and nearly all are printable ASCII.
+	return (r <= ' ' || r > '~') && (unicode.IsSpace(r) || unicode.IsControl(r))
+}

@@ -41,7 +41,8 @@ func NewPalette(color string) (Palette, error) {
 	if !ok {
 		return Palette{}, fmt.Errorf("the colour %q is not #rrggbb", color)
 	}
-	onDark := brand.readableOn(darkCard, white)
+	// White alone would turn a dark colour grey, like a button that is disabled.
+	onDark := brand.readableOn(darkCard, brand.brightest()).readableOn(darkCard, white)
 	return Palette{Light: newTheme(brand, brand.readableOn(lightPaper, black)), Dark: newTheme(onDark, onDark)}, nil
 }
 
@@ -64,12 +65,18 @@ func newTheme(fill, accent rgb) Theme {
 // readableOn mixes in no more of another colour than it must.
 func (c rgb) readableOn(background, towards rgb) rgb {
 	mixed := c
-	for percent := 1.0; contrast(mixed, background) < readable; percent++ {
+	for percent := 1.0; percent <= 100 && contrast(mixed, background) < readable; percent++ {
 		for i := range mixed {
 			mixed[i] = math.Round(c[i] + (towards[i]-c[i])*percent/100)
 		}
 	}
 	return mixed
+}
+
+// brightest is the same hue at full brightness.
+func (c rgb) brightest() rgb {
+	scale := 255 / max(c[0], c[1], c[2], 1)
+	return rgb{c[0] * scale, c[1] * scale, c[2] * scale}
 }
 
 func contrast(a, b rgb) float64 {
