@@ -1,7 +1,77 @@
 package cli
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
 
-type doctorCommand struct{}
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/doctor"
+	"github.com/assent-mail/assent/internal/resend"
+)
 
-func (doctorCommand) Run() error { return errors.New("this command is not built yet") }
+// doctorRateShare leaves the rest of Resend's rate to a server that is running.
+const doctorRateShare = 0.5
+
+type doctorCommand struct {
+	SendTo *string `placeholder:"ADDRESS" help:"Also send one real test mail to this address."`
+
+	recipient address.Address
+}
+
+func (c *doctorCommand) Validate() (err error) {
+	if c.SendTo == nil {
+		return nil
+	}
+	if c.recipient, err = address.Parse(*c.SendTo); err != nil {
+		return fmt.Errorf("--send-to is not an email address: %w", err)
+	}
+	return nil
+}
+
+func (c *doctorCommand) Run(ctx context.Context, root *commands, process *Process) error {
+	report := c.examine(ctx, process)
+	if ctx.Err() != nil {
+		return errors.New("stopped")
+	}
+	result := struct {
+		OK       bool          `json:"ok"`
+		Findings doctor.Report `json:"findings"`
+	}{report.Count(doctor.Failed) == 0, report}
+	if err := root.print(process, result, describeFindings(report)); err != nil || result.OK {
+		return err
+	}
+	return errors.New("a failed check would stop mail or consent")
+}
+
+func (c *doctorCommand) examine(ctx context.Context, process *Process) doctor.Report {
+	cfg, report := doctor.Settings(process.Environ)
+	if cfg == nil {
+		return report
+	}
+	client := resend.New(resend.Options{APIKey: cfg.Resend.APIKey, BaseURL: cfg.Resend.BaseURL, UserAgent: "assent/" + version(), RateShare: doctorRateShare})
+	defer client.Close()
+	d := doctor.Doctor{Config: cfg, Resend: client}
+	report = append(d.Storage(ctx), d.Run(ctx)...)
+	if c.SendTo != nil {
+		report = append(report, d.SendTest(ctx, c.recipient))
+	}
+	return report
+}
+
+func describeFindings(report doctor.Report) string {
+	var text strings.Builder
+	for _, finding := range report {
+		status := string(finding.Status)
+		if finding.Status == doctor.Failed {
+			status = strings.ToUpper(status)
+		}
+		fmt.Fprintf(&text, "%-8s %-15s %s\n", status, finding.Check, finding.Message)
+		if finding.Fix != "" {
+			fmt.Fprintf(&text, "%24s Fix: %s\n", "", finding.Fix)
+		}
+	}
+	fmt.Fprintf(&text, "\nFailed: %d. Warnings: %d.\n", report.Count(doctor.Failed), report.Count(doctor.Warning))
+	return text.String()
+}

@@ -1,5 +1,5 @@
-// Package resendtest is a fake of Resend's mail, contacts and webhooks, for
-// tests and benchmarks.
+// Package resendtest is a fake of Resend's mail, contacts, webhooks and
+// account, for tests and benchmarks.
 //
 // It is written from Resend's documentation and users' reports, not from
 // recordings, and shares no code with the client that it checks. To add an
@@ -21,13 +21,15 @@ const APIKey = "re_fake_full_access"
 type Options struct {
 	// APIKey has full access. It defaults to the constant APIKey.
 	APIKey string
-	// SendOnlyKey, if set, works on the sending routes alone.
+	// SendOnlyKey, if set, works on the sending routes and /usage alone.
 	SendOnlyKey string
 	// RateLimit is requests per second. Zero means 10; for no limit, give a large one.
 	RateLimit int
 	// DailyQuota and MonthlyQuota count recipients. Zero means no quota.
 	DailyQuota, MonthlyQuota int
-	// Domains are the verified sending domains. If there are none, all are.
+	// ContactLimit is only reported: Resend goes on creating contacts past it.
+	ContactLimit int
+	// Domains are the verified sending domains. While the team has none, mail from any is taken.
 	Domains []string
 	// Owner is the only address outside resend.dev that a resend.dev sender may write to.
 	Owner string
@@ -72,6 +74,7 @@ type Fake struct {
 	keys     map[keyScope]*keyUse
 
 	blocked, suppressed map[string]bool
+	addedDomains        []Domain
 
 	// contacts is oldest first, with nil for a deleted one.
 	contacts  []*contact
@@ -122,6 +125,7 @@ func (f *Fake) addRoutes() {
 	wrongMethod := route{handle: always(refusal(http.StatusMethodNotAllowed, "method_not_allowed", "Method is not allowed for the requested path."))}
 	f.route("POST /emails", route{sending: true, handle: f.sendOne})
 	f.route("POST /emails/batch", route{sending: true, handle: f.sendBatch})
+	f.route("GET /usage", route{anyKey: true, handle: f.getUsage})
 	f.route("/emails", wrongMethod)
 	f.route("/emails/batch", wrongMethod)
 	for pattern, handle := range map[string]func(*call) reply{
@@ -138,6 +142,9 @@ func (f *Fake) addRoutes() {
 		"GET /topics":                                   f.listTopics,
 		"GET /segments":                                 f.listSegments,
 		"GET /segments/{segment}/contacts":              f.listContacts,
+		"GET /domains":                                  f.listDomains,
+		"GET /webhooks":                                 f.listEndpoints,
+		"GET /webhooks/{webhook}":                       f.getEndpoint,
 		"/":                                             always(notFound("The requested endpoint does not exist.")),
 	} {
 		f.route(pattern, route{handle: handle})

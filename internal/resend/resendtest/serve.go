@@ -9,6 +9,8 @@ import (
 type route struct {
 	// sending routes take send-only keys and idempotency keys.
 	sending bool
+	// anyKey routes take send-only keys too.
+	anyKey bool
 	// handle runs with the fake locked.
 	handle func(*call) reply
 }

@@ -37,6 +37,8 @@ const globalFlag = ""
 const (
 	contactIDPrefix = "c0000000-0000-4000-8000-"
 	topicIDPrefix   = "70000000-0000-4000-8000-"
+	domainIDPrefix  = "d0000000-0000-4000-8000-"
+	webhookIDPrefix = "e0000000-0000-4000-8000-"
 	segmentIDPrefix = "50000000-0000-4000-8000-"
 )
 

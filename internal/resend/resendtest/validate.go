@@ -110,7 +110,7 @@ func (f *Fake) validateSender(e *email) *flaw {
 		return malformedAddress("from")
 	}
 	domain := domainOf(e.sender)
-	if len(f.options.Domains) > 0 && domain != testDomain && !slices.Contains(f.options.Domains, domain) {
+	if !f.maySendFrom(domain) {
 		return &flaw{http.StatusForbidden, "validation_error",
 			"The " + domain + " domain is not verified. Please, add and verify your domain on https://resend.com/domains"}
 	}

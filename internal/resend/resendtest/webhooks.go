@@ -9,14 +9,16 @@ import (
 	"time"
 )
 
-// Endpoint says what becomes of webhooks. The zero Endpoint is a disabled one,
-// whose events are lost.
+// Endpoint says what becomes of webhooks. With the zero Endpoint the team has
+// none, and events are lost.
 type Endpoint struct {
 	// URL is where they are posted, one at a time and in order. One that gets no
 	// 2xx is held, not retried.
 	URL string
 	// Transport, if set, takes the place of the network. See HandlerTransport.
 	Transport http.RoundTripper
+	// Disabled loses them, and leaves the webhook listed.
+	Disabled bool
 	// Hold keeps them for TakeWebhooks instead of posting them.
 	Hold bool
 	// Events are the types subscribed to. If there are none, all are.
@@ -36,6 +38,7 @@ type Webhook struct {
 
 type webhooks struct {
 	endpoint     Endpoint
+	others       []Endpoint
 	made         int
 	held, queued []Webhook
 	// drained is closed when the queue has been posted. It is nil while nothing is posting.
@@ -70,7 +73,7 @@ func (f *Fake) WaitForWebhooks(ctx context.Context) error {
 // emit calls data at once or not at all, so that a fake without an endpoint pays nothing.
 func (f *Fake) emit(eventType, address string, data func() object) {
 	endpoint := f.webhooks.endpoint
-	if (endpoint.URL == "" && !endpoint.Hold) || (len(endpoint.Events) > 0 && !slices.Contains(endpoint.Events, eventType)) {
+	if endpoint.Disabled || (endpoint.URL == "" && !endpoint.Hold) || (len(endpoint.Events) > 0 && !slices.Contains(endpoint.Events, eventType)) {
 		return
 	}
 	f.webhooks.made++

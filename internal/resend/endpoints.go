@@ -1,0 +1,40 @@
+package resend
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/assent-mail/assent/internal/outbox"
+)
+
+// EventTypes are the types of Event whose data is read, sorted.
+func EventTypes() []string { return slices.Sorted(maps.Keys(dataReaders)) }
+
+// Endpoint is a webhook as it is set up at Resend.
+type Endpoint struct {
+	ID string
+	// URL may hold another application's credentials.
+	URL string `json:"endpoint"`
+	// Status is enabled or disabled.
+	Status string
+	Events []string
+}
+
+func (e Endpoint) cursor() string { return e.ID }
+
+// Endpoints reads all of the team's webhooks.
+func (t *Turn) Endpoints(ctx context.Context) ([]Endpoint, *outbox.Failure) {
+	endpoints, _, failure := readAll[Endpoint](ctx, t, exchange{path: []string{"webhooks"}})
+	return endpoints, failure
+}
+
+// SigningSecret reads a webhook's secret. It is empty if Resend withholds it, as one of its guides says it does.
+func (t *Turn) SigningSecret(ctx context.Context, endpointID string) (string, *outbox.Failure) {
+	var reply struct {
+		Secret string `json:"signing_secret"`
+	}
+	_, failure := t.do(ctx, exchange{method: http.MethodGet, path: []string{"webhooks", endpointID}, into: &reply})
+	return reply.Secret, failure
+}
