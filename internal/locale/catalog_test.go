@@ -69,8 +69,8 @@ other = "{{ .Count }} minut"`,
 	wantText(t, catalog.Language("de-AT").MustText("month.january"), "Jänner")
 	wantText(t, catalog.Language("de-AT").MustText("mail.verify.button"), "Los")
 	wantText(t, catalog.Language("pl").MustText("mail.verify.button"), "Go")
-	for minutes, want := range map[time.Duration]string{1: "minuta", 22: "22 minuty", 30: "30 minut"} {
-		wantText(t, catalog.Language("pl").Lifetime(minutes*time.Minute), want)
+	for minutes, want := range map[int]string{1: "minuta", 22: "22 minuty", 30: "30 minut"} {
+		wantText(t, catalog.Language("pl").Lifetime(time.Duration(minutes)*time.Minute), want)
 	}
 	// Japanese has no singular, but the English that stands in for it has.
 	wantText(t, catalog.Language("ja").Lifetime(time.Hour), "1 hour")

@@ -58,8 +58,8 @@ type stencilKey struct {
 	hasName  bool
 }
 
-// New reads the templates and tries every kind of mail in every language. An
-// error names the file, and the line if one is at fault.
+// New reads the templates, and tries a folder's on every kind of mail in every
+// language. An error names the file, and the line if one is at fault.
 func New(options Options) (*Composer, error) {
 	from := options.From
 	domain := from.Address[strings.LastIndexByte(from.Address, '@')+1:]
@@ -84,6 +84,9 @@ func New(options Options) (*Composer, error) {
 	c.designs, designsErr = loadDesigns(options.Folder, c.welcomes, c.languages)
 	if err := errors.Join(paletteErr, stencilsErr, deadlinesErr, designsErr); err != nil {
 		return nil, err
+	}
+	if options.Folder == "" {
+		return c, nil // the tests check what is built in
 	}
 	if err := c.checkDesigns(); err != nil {
 		return nil, err

@@ -49,14 +49,14 @@ func TestAFileReplacesOnlyItsNamesake(t *testing.T) {
 
 func TestATemplateThatWorksOnABlankSeesItsRealValue(t *testing.T) {
 	for action, want := range map[string]string{
-		`{{slice .Code 0 3}}-{{slice .Code 3}}`:                  "042-917",
-		`{{if eq .Code "042917"}}same{{else}}other{{end}}`:       "same",
-		`{{printf "[%.2s]" .Code}}`:                              "[04]",
-		`[{{len .Code}}]`:                                        "[6]",
-		`<img src="https://example.org/qr?of={{.Link}}">`:        "of=https%3a%2f%2fexample.org%2fapi",
-		`<p title={{.Deadline}}>`:                                "title=14:32&#32;UTC&#32;on",
-		`<script type="application/ld+json">{{.Code}} </script>`: `"042917"`,
-		markPrefix + "1":                                         markPrefix + "1",
+		`{{slice .Code 0 3}}-{{slice .Code 3}}`:                      "042-917",
+		`{{if eq .Deadline "14:32 UTC on 5 March 2026"}}same{{end}}`: "same",
+		`{{printf "[%.2s]" .Code}}`:                                  "[04]",
+		`[{{len .Code}}]`:                                            "[6]",
+		`<img src="https://example.org/qr?of={{.Link}}">`:            "of=https%3a%2f%2fexample.org%2fapi",
+		`<p title={{.Deadline}}>`:                                    "title=14:32&#32;UTC&#32;on",
+		`<script type="application/ld+json">{{.Code}} </script>`:     `"042917"`,
+		markPrefix + "1":                                             markPrefix + "1",
 	} {
 		composer := newComposer(t, Options{Folder: templatestest.Folder(t, map[string]string{
 			"mail/confirm.html": action + linkHTML + codeLine + listLines,
