@@ -20,7 +20,7 @@ func (s *site) count(from string) int {
 // dump is every row that a webhook or a reconciliation could touch.
 func (s *site) dump() (lines []string) {
 	s.t.Helper()
-	for _, table := range []string{"subscribers", "subscriptions", "attempts", "consent_events", "events", "jobs", "webhooks", "marks"} {
+	for _, table := range []string{"subscribers", "subscriptions", "attempts", "consent_events", "events", "jobs", "seen", "feed", "marks"} {
 		for _, row := range s.rows(`SELECT * FROM ` + table) {
 			lines = append(lines, fmt.Sprintf("%s %v\n", table, row))
 		}

@@ -3,7 +3,6 @@ package api
 
 import (
 	"context"
-	"crypto/subtle"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -12,8 +11,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/mail/inbox"
-	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/web"
 )
@@ -21,19 +20,19 @@ import (
 // Options are what the API needs.
 type Options struct {
 	Service *service.Service
-	// Inbox is nil unless mail is captured.
-	Inbox    *inbox.Inbox
-	Key      string
-	Origin   string
-	SiteName string
-	Version  string
-	Log      *slog.Logger
+	// Inbox has the mail of test runs, and all mail if Capturing.
+	Inbox     *inbox.Inbox
+	Capturing bool
+	Metrics   http.Handler
+	Origin    string
+	SiteName  string
+	Version   string
+	Log       *slog.Logger
 }
 
 type api struct {
 	Options
-	huma      huma.API
-	keyDigest []byte
+	huma huma.API
 }
 
 // Register adds the API's routes.
@@ -44,28 +43,20 @@ func Register(mux *http.ServeMux, options Options) {
 	// A misspelt filter would otherwise list readers who have left.
 	config.RejectUnknownQueryParameters = true
 	config.Servers = []*huma.Server{{URL: options.Origin}}
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
-	config.Security = []map[string][]string{{"key": {}}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{securityScheme: {Type: "http", Scheme: "bearer"}}
 
-	a := &api{Options: options, huma: humago.New(mux, config), keyDigest: secret.Digest(options.Key)}
-	a.huma.UseMiddleware(a.authenticate, refuseBrokenQuery)
+	a := &api{Options: options, huma: humago.New(mux, config)}
+	a.huma.UseMiddleware(a.authorise, refuseBrokenQuery)
 	a.registerVerifications()
 	a.registerSubscribers()
 	a.registerPrivacy()
-	if a.Inbox != nil {
+	a.registerEvents()
+	a.registerTransfer()
+	a.registerTestRuns()
+	a.registerMetrics()
+	if a.Capturing {
 		a.registerInbox()
 	}
-}
-
-func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
-	scheme, key, _ := strings.Cut(ctx.Header("Authorization"), " ")
-	if strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(secret.Digest(key), a.keyDigest) == 1 {
-		next(ctx)
-		return
-	}
-	_, w := humago.Unwrap(ctx)
-	w.Header().Set("WWW-Authenticate", "Bearer")
-	web.NewProblem(http.StatusUnauthorized, "unauthorized", "Send the API key as Authorization: Bearer KEY.").Write(w)
 }
 
 // refuseBrokenQuery keeps a filter that cannot be read from being taken as no filter.
@@ -79,9 +70,12 @@ func refuseBrokenQuery(ctx huma.Context, next func(huma.Context)) {
 }
 
 // route registers a handler, given as "METHOD /path", and translates its errors.
-func route[In, Out any](a *api, pattern string, status int, id, summary string, handle func(context.Context, *In) (*Out, error), adjust ...func(*huma.Operation)) {
+func route[In, Out any](a *api, scope access.Scope, pattern string, status int, id, summary string, handle func(context.Context, *In) (*Out, error), adjust ...func(*huma.Operation)) {
 	method, path, _ := strings.Cut(pattern, " ")
-	operation := huma.Operation{Method: method, Path: path, DefaultStatus: status, OperationID: id, Summary: summary, MaxBodyBytes: web.MaxBody, BodyReadTimeout: -1}
+	operation := huma.Operation{
+		Method: method, Path: path, DefaultStatus: status, OperationID: id, Summary: summary, MaxBodyBytes: web.MaxBody, BodyReadTimeout: -1,
+		Security: []map[string][]string{{securityScheme: {string(scope)}}},
+	}
 	for _, change := range adjust {
 		change(&operation)
 	}

@@ -45,7 +45,7 @@ func (a *api) listConsentEvents(ctx context.Context, in *historyInput) (*reply[L
 // Signup is one signup, resend or renewal.
 type Signup struct {
 	OccurredAt time.Time      `json:"occurred_at"`
-	Skipped    *string        `json:"skipped" doc:"Why no mail was sent: already_confirmed, cooldown, mailbox_limit, suppressed or nothing_to_resend."`
+	Skipped    *string        `json:"skipped" doc:"Why no mail was sent: already_confirmed, cooldown, mailbox_limit, surge, suppressed, blocked or nothing_to_resend."`
 	Attempt    *SignupAttempt `json:"attempt,omitempty" doc:"Present unless it was skipped."`
 }
 

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/web"
 )
@@ -15,12 +17,12 @@ import (
 const inboxPatience = 8 * time.Second
 
 func (a *api) registerInbox() {
-	route(a, "POST /v1/inbox/wait", http.StatusOK, "wait-for-mail", "Wait for the next captured mail to an address", a.waitForMail)
+	route(a, access.Manage, "POST /v1/inbox/wait", http.StatusOK, "wait-for-mail", "Wait for the next captured mail to an address", a.waitForMail)
 }
 
 // CapturedMail is what a test needs of a mail.
 type CapturedMail struct {
-	Link      string `json:"link"`
+	Link      string `json:"link" doc:"Empty in a mail that has only a code."`
 	Code      string `json:"code"`
 	MessageID string `json:"message_id"`
 }
@@ -30,6 +32,10 @@ func (a *api) waitForMail(ctx context.Context, in *emailInput) (*reply[CapturedM
 	if err != nil {
 		return nil, err
 	}
+	return a.nextMail(ctx, to)
+}
+
+func (a *api) nextMail(ctx context.Context, to address.Address) (*reply[CapturedMail], error) {
 	message, err := a.Inbox.Wait(ctx, to, inboxPatience)
 	if errors.Is(err, service.ErrNotFound) {
 		return nil, web.NewProblem(http.StatusNotFound, "not_found", fmt.Sprintf("No new mail for that address came within %s.", inboxPatience))

@@ -10,15 +10,16 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/proof"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/web"
 )
 
 func (a *api) registerPrivacy() {
-	route(a, "GET /v1/subscribers/{id}/proof", http.StatusOK, "get-proof", "Get the proof of a subscriber's consent", a.getProof, a.describeProof)
-	route(a, "POST /v1/proofs/lookup", http.StatusOK, "lookup-proof", "Get the proof by address, also after an erasure that kept it", a.lookupProof, a.describeProof)
-	route(a, "POST /v1/erasures", http.StatusOK, "erase", "Erase a person, here and at Resend", a.erase)
+	route(a, access.Read, "GET /v1/subscribers/{id}/proof", http.StatusOK, "get-proof", "Get the proof of a subscriber's consent", a.getProof, a.describeProof)
+	route(a, access.Read, "POST /v1/proofs/lookup", http.StatusOK, "lookup-proof", "Get the proof by address, also after an erasure that kept it", a.lookupProof, a.describeProof)
+	route(a, access.Erase, "POST /v1/erasures", http.StatusOK, "erase", "Erase a person, here and at Resend", a.erase)
 }
 
 // ProofFormat chooses between JSON and a printable page.

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/assent-mail/assent/internal/consent"
@@ -19,7 +20,7 @@ type listSubscribersInput struct {
 
 func (a *api) listSubscribers(ctx context.Context, in *listSubscribersInput) (*reply[List[Subscriber]], error) {
 	page, err := in.byID()
-	if err != nil {
+	if err := cmp.Or(err, a.Service.Mailable(ctx)); err != nil {
 		return nil, err
 	}
 	found, err := a.Service.Subscribers(ctx, in.List, consent.Status(in.Status), page)

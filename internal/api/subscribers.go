@@ -10,7 +10,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/web"
 )
 
@@ -18,16 +20,16 @@ import (
 const source = "api"
 
 func (a *api) registerSubscribers() {
-	route(a, "POST /v1/subscriptions", http.StatusAccepted, "subscribe", "Start a double opt-in for a visitor", a.subscribe)
-	route(a, "POST /v1/unsubscribes", http.StatusOK, "unsubscribe", "Record an opt-out", a.unsubscribe)
-	route(a, "POST /v1/subscribers/lookup", http.StatusOK, "lookup-subscriber", "Find a subscriber by address", a.lookupSubscriber)
-	route(a, "GET /v1/subscribers", http.StatusOK, "list-subscribers", "List subscribers", a.listSubscribers)
-	route(a, "POST /v1/eligibility", http.StatusOK, "check-eligibility", "Ask which addresses may get a list's newsletter", a.checkEligibility,
+	route(a, access.Subscribe, "POST /v1/subscriptions", http.StatusAccepted, "subscribe", "Start a double opt-in for a visitor", a.subscribe, openToTestRuns)
+	route(a, access.Subscribe, "POST /v1/unsubscribes", http.StatusOK, "unsubscribe", "Record an opt-out", a.unsubscribe, openToTestRuns)
+	route(a, access.Read, "POST /v1/subscribers/lookup", http.StatusOK, "lookup-subscriber", "Find a subscriber by address", a.lookupSubscriber, openToTestRuns)
+	route(a, access.Read, "GET /v1/subscribers", http.StatusOK, "list-subscribers", "List subscribers", a.listSubscribers)
+	route(a, access.Read, "POST /v1/eligibility", http.StatusOK, "check-eligibility", "Ask which addresses may get a list's newsletter", a.checkEligibility,
 		func(operation *huma.Operation) { operation.MaxBodyBytes = maxEligibilityBody })
-	route(a, "POST /v1/suppressions/lift", http.StatusOK, "lift-suppression", "Let mail go to a suppressed address again", a.liftSuppression)
-	route(a, "GET /v1/subscribers/{id}", http.StatusOK, "get-subscriber", "Read a subscriber", a.getSubscriber)
-	route(a, "GET /v1/subscribers/{id}/events", http.StatusOK, "list-consent-events", "Read a subscriber's ledger", a.listConsentEvents)
-	route(a, "GET /v1/subscribers/{id}/signups", http.StatusOK, "list-signups", "See what came of each signup for an address", a.listSignups)
+	route(a, access.Manage, "POST /v1/suppressions/lift", http.StatusOK, "lift-suppression", "Let mail go to a suppressed address again", a.liftSuppression)
+	route(a, access.Read, "GET /v1/subscribers/{id}", http.StatusOK, "get-subscriber", "Read a subscriber", a.getSubscriber, openToTestRuns)
+	route(a, access.Read, "GET /v1/subscribers/{id}/events", http.StatusOK, "list-consent-events", "Read a subscriber's ledger", a.listConsentEvents, openToTestRuns)
+	route(a, access.Read, "GET /v1/subscribers/{id}/signups", http.StatusOK, "list-signups", "See what came of each signup for an address", a.listSignups, openToTestRuns)
 }
 
 // Subscriber is an address and its standing with each list.
@@ -101,12 +103,18 @@ type subscribeInput struct {
 }
 
 func (a *api) subscribe(ctx context.Context, in *subscribeInput) (*reply[web.Accepted], error) {
-	if ip, err := netip.ParseAddr(in.Body.IP); in.Body.IP != "" && (err != nil || ip.Zone() != "") {
-		return nil, web.InvalidField("ip", "ip must be an IP address, without a port.")
+	if err := checkIP("ip", in.Body.IP); err != nil {
+		return nil, err
 	}
-	signup := in.Body.Signup(source, in.Body.IP)
-	signup.Trusted = true
+	signup := in.Body.Signup(source, "", service.Visitor{IP: in.Body.IP, Trust: service.OwnServer})
 	return &reply[web.Accepted]{web.Accepted{Message: web.CheckInbox}}, a.Service.Subscribe(ctx, signup)
+}
+
+func checkIP(field, text string) error {
+	if ip, err := netip.ParseAddr(text); text != "" && (err != nil || ip.Zone() != "") {
+		return web.InvalidField(field, field+" must be an IP address, without a port.")
+	}
+	return nil
 }
 
 type unsubscribeInput struct {

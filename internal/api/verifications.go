@@ -1,30 +1,30 @@
 package api
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"net/http"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
+	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/service"
 )
 
 func (a *api) registerVerifications() {
-	route(a, "POST /v1/email-verifications", http.StatusCreated, "create-verification", "Ask a user to verify an address", a.createVerification)
-	route(a, "GET /v1/email-verifications", http.StatusOK, "list-verifications", "List a user's verifications", a.listVerifications)
-	route(a, "GET /v1/email-verifications/{id}", http.StatusOK, "get-verification", "Read a verification", a.getVerification)
-	route(a, "POST /v1/email-verifications/consume", http.StatusOK, "consume-token", "Consume a verification by its token", a.consumeToken)
-	route(a, "POST /v1/email-verifications/{id}/consume", http.StatusOK, "consume-code", "Consume a verification by its code", a.consumeCode)
+	route(a, access.Verify, "POST /v1/email-verifications", http.StatusCreated, "create-verification", "Ask a user to verify an address", a.createVerification, openToTestRuns)
+	route(a, access.Verify, "GET /v1/email-verifications", http.StatusOK, "list-verifications", "List a user's verifications", a.listVerifications, openToTestRuns)
+	route(a, access.Verify, "GET /v1/email-verifications/{id}", http.StatusOK, "get-verification", "Read a verification", a.getVerification, openToTestRuns)
+	route(a, access.Verify, "POST /v1/email-verifications/consume", http.StatusOK, "consume-token", "Consume a verification by its token", a.consumeToken, openToTestRuns)
+	route(a, access.Verify, "POST /v1/email-verifications/{id}/consume", http.StatusOK, "consume-code", "Consume a verification by its code", a.consumeCode, openToTestRuns)
+	route(a, access.Verify, "POST /v1/email-verifications/{id}/cancel", http.StatusOK, "cancel-verification", "End a pending verification", a.cancelVerification, openToTestRuns)
 }
 
 // Verification is an attempt of that flow. It never holds the token or the code.
 type Verification struct {
 	UserID string `json:"user_id"`
 	Attempt
+	Mode  string   `json:"mode" enum:"link,code,link_and_code"`
+	Lists []string `json:"lists" nullable:"false" doc:"Those that its mail also asks about."`
 }
 
 // Attempt is what the attempts of both flows show.
@@ -38,7 +38,7 @@ type Attempt struct {
 	ConsumedAt      *time.Time `json:"consumed_at"`
 	EventID         string     `json:"event_id" doc:"The mail's job in the outbox, as in the logs."`
 	MessageID       string     `json:"message_id" doc:"The mail's correlation ID, as in the logs and its Message-ID."`
-	Delivery        string     `json:"delivery" enum:"queued,paused,sent,delivered,bounced,failed,unknown"`
+	Delivery        string     `json:"delivery" enum:"queued,held,paused,sent,delivered,bounced,failed,unknown" doc:"Only a signup is ever held."`
 	DeliveryProblem *string    `json:"delivery_problem" doc:"Why the mail has not gone, for the operator."`
 }
 
@@ -54,44 +54,15 @@ func showAttempt(a *attempt.Attempt) Attempt {
 	return shown
 }
 
-func showVerification(a *attempt.Attempt) Verification { return Verification{a.UserID, showAttempt(a)} }
+func showVerification(a *attempt.Attempt) Verification {
+	return Verification{a.UserID, showAttempt(a), string(a.Mode), a.ListKeys()}
+}
 
 func verificationReply(a *attempt.Attempt, err error) (*reply[Verification], error) {
 	if err != nil {
 		return nil, err
 	}
 	return &reply[Verification]{showVerification(a)}, nil
-}
-
-// UserID is a string or an integer: 42 is "42".
-type UserID struct {
-	text string
-	// inexact marks a number like 42.0 or 1e21, which the schema lets pass, and which may have lost digits.
-	inexact bool
-}
-
-// Schema implements huma.SchemaProvider.
-func (UserID) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeInteger}}}
-}
-
-// UnmarshalJSON keeps an integer's digits, however many.
-func (id *UserID) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return json.Unmarshal(data, &id.text)
-	}
-	if string(data) != "null" {
-		id.text, id.inexact = string(data), len(bytes.Trim(data, "-0123456789")) > 0
-	}
-	return nil
-}
-
-// Resolve implements huma.Resolver.
-func (id *UserID) Resolve(huma.Context) []error {
-	if id.inexact {
-		return []error{&huma.ErrorDetail{Location: "body.user_id", Message: "expected a string, or an integer with no fraction or exponent"}}
-	}
-	return nil
 }
 
 // Keyed is a request that can be retried.
@@ -102,11 +73,22 @@ type Keyed struct {
 type createVerificationInput struct {
 	Keyed
 	Body struct {
-		UserID    UserID `json:"user_id"`
-		Email     string `json:"email"`
-		Locale    string `json:"locale,omitempty"`
-		ReturnURL string `json:"return_url,omitempty" doc:"Where the hosted page leads afterwards, on a site in allowed_origins."`
+		UserID    UserID    `json:"user_id"`
+		Email     string    `json:"email"`
+		Locale    string    `json:"locale,omitempty"`
+		ReturnURL string    `json:"return_url,omitempty" doc:"Where the hosted page leads afterwards, on a site in allowed_origins."`
+		Mode      string    `json:"mode,omitempty" enum:"link,code,link_and_code" doc:"What it takes to answer. Without it, the mode in the settings."`
+		Subscribe *Checkbox `json:"subscribe,omitempty" doc:"Only if the user ticked a box that showed the lists' wording."`
 	}
+}
+
+// Checkbox is a newsletter signup that shares the verification's mail.
+type Checkbox struct {
+	Lists       []string `json:"lists" minItems:"1" nullable:"false"`
+	FormVersion string   `json:"form_version,omitempty" doc:"The label of the wording that the form showed. Without it, today's."`
+	FirstName   string   `json:"first_name,omitempty"`
+	Source      string   `json:"source,omitempty" doc:"Where the form was. It is kept in the ledger."`
+	IP          string   `json:"ip,omitempty" doc:"The user's IP address, kept with the signup."`
 }
 
 type createVerificationOutput struct {
@@ -115,10 +97,16 @@ type createVerificationOutput struct {
 }
 
 func (a *api) createVerification(ctx context.Context, in *createVerificationInput) (*createVerificationOutput, error) {
-	created, replayed, err := a.Service.Verify(ctx, service.VerificationRequest{
-		IdempotencyKey: in.IdempotencyKey, UserID: in.Body.UserID.text,
-		Email: in.Body.Email, Locale: in.Body.Locale, ReturnURL: in.Body.ReturnURL,
-	})
+	asked := service.VerificationRequest{
+		IdempotencyKey: in.IdempotencyKey, UserID: in.Body.UserID.text, Email: in.Body.Email, Locale: in.Body.Locale,
+		ReturnURL: in.Body.ReturnURL, Mode: attempt.Mode(in.Body.Mode), Subscribe: (*service.Checkbox)(in.Body.Subscribe),
+	}
+	if box := asked.Subscribe; box != nil {
+		if err := checkIP("subscribe.ip", box.IP); err != nil {
+			return nil, err
+		}
+	}
+	created, replayed, err := a.Service.Verify(ctx, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -151,11 +139,12 @@ type consumeTokenInput struct {
 	Keyed
 	Body struct {
 		Token string `json:"token"`
+		Code  string `json:"code,omitempty" doc:"Required in the mode link_and_code."`
 	}
 }
 
 func (a *api) consumeToken(ctx context.Context, in *consumeTokenInput) (*reply[Verification], error) {
-	return verificationReply(a.Service.ConsumeToken(ctx, in.Body.Token, in.IdempotencyKey))
+	return verificationReply(a.Service.ConsumeToken(ctx, in.Body.Token, in.Body.Code, in.IdempotencyKey))
 }
 
 type consumeCodeInput struct {
@@ -168,4 +157,8 @@ type consumeCodeInput struct {
 
 func (a *api) consumeCode(ctx context.Context, in *consumeCodeInput) (*reply[Verification], error) {
 	return verificationReply(a.Service.ConsumeCode(ctx, in.id(), in.Body.Code, in.IdempotencyKey))
+}
+
+func (a *api) cancelVerification(ctx context.Context, in *Identified) (*reply[Verification], error) {
+	return verificationReply(a.Service.CancelVerification(ctx, in.id()))
 }

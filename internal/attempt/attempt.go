@@ -3,6 +3,9 @@
 package attempt
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -64,15 +67,17 @@ type Request struct {
 	// RequestedAt is before CreatedAt only if the attempt was issued anew while its mail waited.
 	RequestedAt time.Time
 	RequestIP   string
-	Locale      string
+	// Locale is the language of its mail and pages.
+	Locale string
 
 	// A verification has these.
 	UserID         string
 	IdempotencyKey string
 	RequestDigest  []byte
 	ReturnURL      string
+	Mode           Mode
 
-	// A signup has these.
+	// A signup has these, and so does a verification that subscribes too.
 	Lists     []Wording
 	Source    string
 	FirstName string
@@ -85,6 +90,14 @@ type Wording struct {
 	ConsentText   string `json:"consent_text"`
 	FormVersion   string `json:"form_version"`
 	PolicyVersion string `json:"policy_version"`
+	// Locale is the language that it is in.
+	Locale string `json:"locale,omitempty"`
+}
+
+// ID lets a form say exactly what it showed.
+func (w Wording) ID() string {
+	sum := sha256.Sum256([]byte(strings.Join([]string{w.List, w.Name, w.ConsentText, w.FormVersion, w.PolicyVersion, w.Locale}, "\x00")))
+	return hex.EncodeToString(sum[:8])
 }
 
 // Credentials are the digests of the two secrets in the mail.

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// MaxCodeTries wrong codes end the code. The link still works.
+// MaxCodeTries wrong codes end the code. A link that needs none still works.
 const MaxCodeTries = 5
 
 // Why an attempt was not consumed.
@@ -14,8 +14,24 @@ var (
 	ErrAlreadyConsumed = errors.New("it has been used already")
 	ErrExpired         = errors.New("it has expired")
 	ErrWrongCode       = errors.New("the code is wrong")
-	ErrTooManyTries    = errors.New("too many wrong codes were tried; the link in the mail still works")
+	ErrTooManyTries    = errors.New("too many wrong codes were tried, so the code no longer works")
+	ErrCodeRequired    = errors.New("this link works only together with the code from the same mail")
 )
+
+// Mode is what it takes to answer a verification.
+type Mode string
+
+// The modes. A signup has none, and is answered as in LinkOrCode.
+const (
+	LinkOrCode Mode = "link"
+	// CodeOnly mails no link.
+	CodeOnly Mode = "code"
+	// LinkAndCode is for gateways that press buttons: the link alone is not enough.
+	LinkAndCode Mode = "link_and_code"
+)
+
+// NeedsCode reports whether the attempt cannot be consumed without its code.
+func (a *Attempt) NeedsCode() bool { return a.Mode == CodeOnly || a.Mode == LinkAndCode }
 
 // Method is which of the two secrets was used.
 type Method string

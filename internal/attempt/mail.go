@@ -6,8 +6,8 @@ import (
 	"github.com/google/uuid"
 )
 
-// reissueWindow is how long after a signup its mail is still worth sending.
-const reissueWindow = 24 * time.Hour
+// LongestWait is how long after a signup its mail is still worth sending.
+const LongestWait = 24 * time.Hour
 
 // Delivery is what is known of an attempt's mail.
 type Delivery string
@@ -15,6 +15,8 @@ type Delivery string
 // The states of delivery.
 const (
 	Queued Delivery = "queued"
+	// Held waits out a surge of signups.
+	Held Delivery = "held"
 	// Paused waits for the provider's quota or for the operator to mend a setting.
 	Paused Delivery = "paused"
 	Sent   Delivery = "sent"
@@ -61,7 +63,7 @@ func (a *Attempt) NextStep(inDoubt bool, now time.Time) Step {
 	wanted := a.Status == Pending || a.Reason == Timeout
 	stale := now.Sub(a.CreatedAt) > a.Lifetime()/2
 	switch {
-	case a.Flow == Newsletter && wanted && stale && !inDoubt && now.Sub(a.RequestedAt) < reissueWindow:
+	case a.Flow == Newsletter && wanted && stale && !inDoubt && now.Sub(a.RequestedAt) < LongestWait:
 		return Reissue
 	case a.Status == Pending:
 		return Send

@@ -40,13 +40,17 @@ func (p Policy) MakeRoom(attempts []*Attempt, now time.Time) (pending int, err e
 		pending++
 		switch {
 		case p == Coexist:
-		case p == Reject && a.Mail.Delivery != Failed && a.Mail.Delivery != Bounced:
+		case p == Reject && a.canBeAnswered():
 			return pending, ErrAnotherPending
-		default: // also under Reject: nobody can answer a mail that never came
+		default:
 			a.End(Replaced, now)
 		}
 	}
 	return pending, nil
+}
+
+func (a *Attempt) canBeAnswered() bool {
+	return a.Mail.Delivery != Failed && a.Mail.Delivery != Bounced && (!a.NeedsCode() || a.CodeTries < MaxCodeTries)
 }
 
 // EndCoexisting ends a user's other attempts once one of them is consumed.

@@ -23,6 +23,8 @@ type commands struct {
 	Doctor    doctorCommand    `cmd:"" help:"Check the database, the settings and the mail provider, and say how to mend what is wrong."`
 	Import    importCommand    `cmd:"" help:"Carry a list over from another tool's export. It sends no mail."`
 	Export    exportCommand    `cmd:"" help:"Write the subscribers or the ledger as CSV or JSON Lines."`
+	Outbox    outboxCommands   `cmd:"" help:"List, retry, release and discard the jobs that wait."`
+	Keys      keysCommands     `cmd:"" help:"Make, list and revoke API keys with scopes."`
 	Backup    backupCommand    `cmd:"" help:"Take a consistent copy of the SQLite database, also while the server runs."`
 	Restore   restoreCommands  `cmd:"" help:"Bring back opt-outs and erasures after a restore, before anything is sent."`
 	Copy      copyCommand      `cmd:"" help:"Move everything from SQLite to an empty PostgreSQL database."`

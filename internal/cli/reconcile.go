@@ -72,7 +72,7 @@ func compare(ctx context.Context, process *Process, run *projection.Reconciliati
 			return failure
 		default:
 			failures++
-			pause(ctx, time.Second)
+			outbox.Sleep(ctx, time.Second)
 		}
 	}
 	return nil
@@ -95,7 +95,7 @@ func awaitSyncs(ctx context.Context, process *Process, s *service.Service, subsc
 		case job != nil && job.Problem != "" && job.Tries >= patience:
 			return fmt.Errorf("mending is held up, and the server will go on trying: %s", job.Problem)
 		case job != nil && !job.IsDead():
-			pause(ctx, 100*time.Millisecond)
+			outbox.Sleep(ctx, 100*time.Millisecond)
 			continue
 		case job != nil:
 			problem = errors.New(job.Problem)
@@ -104,13 +104,6 @@ func awaitSyncs(ctx context.Context, process *Process, s *service.Service, subsc
 		_ = bar.Add(1)
 	}
 	return problem
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 func (c reconcileCommand) describe(r projection.Report) string {

@@ -16,6 +16,8 @@ type Action string
 const (
 	OptIn  Action = "opt_in"
 	OptOut Action = "opt_out"
+	// Imported carries over consent that was given elsewhere.
+	Imported Action = "imported"
 )
 
 // Event is a line of the ledger. It holds no personal data, so that an erasure
@@ -34,23 +36,36 @@ type Event struct {
 	PolicyVersion string
 	ConsentText   string
 	// AttemptID is the attempt that an opt-in consumed.
-	AttemptID  uuid.UUID
+	AttemptID uuid.UUID
+	// ClaimedAt is when an import's file says that it happened.
+	ClaimedAt  time.Time
 	OccurredAt time.Time
 }
 
-// Confirm gives consent to the lists that a consumed signup names, and to no other.
-func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) []Event {
+// Confirm gives consent to the lists that a consumed attempt names, and to no
+// other. A verification outlives an opt-out and a later signup, so it gives none
+// to a list that has been answered since, and returns the signups that it makes needless.
+func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) (events []Event, needless []uuid.UUID) {
+	lists := signup.Lists
+	if signup.Flow == attempt.Verification {
+		if lists = s.Unanswered(signup); len(lists) == 0 {
+			return nil, nil
+		}
+	}
 	if !slices.ContainsFunc(s.Subscriptions, func(held *Subscription) bool { return !held.ConfirmedAt.IsZero() }) {
 		s.Address = signup.Address // the first spelling that is known to reach the reader
 	}
 	if signup.FirstName != "" {
 		s.FirstName = signup.FirstName
 	}
-	s.Unsubscribed = false
+	s.Locale, s.Unsubscribed = signup.Locale, false
 
-	events := make([]Event, len(signup.Lists))
-	for i, wording := range signup.Lists {
+	events = make([]Event, len(lists))
+	for i, wording := range lists {
 		subscription := s.ensureSubscription(wording.List)
+		if subscription.IsOpen() && subscription.OpenSignup != signup.ID {
+			needless = append(needless, subscription.OpenSignup)
+		}
 		subscription.Basis, subscription.ConfirmedAt = DoubleOptIn, now
 		subscription.settle(Confirmed)
 		events[i] = s.append(Event{
@@ -58,7 +73,7 @@ func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) []Event {
 			FormVersion: wording.FormVersion, PolicyVersion: wording.PolicyVersion, ConsentText: wording.ConsentText,
 		})
 	}
-	return events
+	return events, needless
 }
 
 // OptOut withdraws consent to one list, or to all when list is empty. It

@@ -62,7 +62,8 @@ func (r *reader) press(signup *attempt.Attempt) bool {
 	if signup.Consume(attempt.Answer{}, r.now) != nil {
 		return false
 	}
-	r.ledger = append(r.ledger, r.Confirm(signup, r.now)...)
+	events, _ := r.Confirm(signup, r.now)
+	r.ledger = append(r.ledger, events...)
 	return true
 }
 

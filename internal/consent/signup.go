@@ -21,7 +21,15 @@ const (
 	SkipCooldown        Skip = "cooldown"
 	SkipMailboxLimit    Skip = "mailbox_limit"
 	SkipNothingToResend Skip = "nothing_to_resend"
+	SkipBlocked         Skip = "blocked"
+	// SkipSurge: its mail would have been held, and an earlier link or held mail stands.
+	SkipSurge Skip = "surge"
+	// SkipTestRun: the address is of a test run that has ended or spent its budget.
+	SkipTestRun Skip = "test_run"
 )
+
+// IsThrottle reports whether a limit stopped a mail that was otherwise due.
+func (s Skip) IsThrottle() bool { return s == SkipCooldown || s == SkipMailboxLimit || s == SkipSurge }
 
 // Due picks, of the lists asked for, those that a mail should ask about. If
 // there are none, it says why.

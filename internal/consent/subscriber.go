@@ -4,6 +4,7 @@
 package consent
 
 import (
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -16,6 +17,8 @@ type Subscriber struct {
 	ID        uuid.UUID
 	Address   address.Address
 	FirstName string
+	// Locale is the language of the latest confirmation.
+	Locale string
 	// Unsubscribed is the global opt-out.
 	Unsubscribed bool
 	// Suppressed is empty unless the address must get no mail.
@@ -40,8 +43,11 @@ const (
 	Unsubscribed Status = "unsubscribed"
 )
 
-// DoubleOptIn is the basis of consent that was given here.
-const DoubleOptIn = "double_opt_in"
+// The bases of consent: given here, or elsewhere.
+const (
+	DoubleOptIn = "double_opt_in"
+	CarriedOver = "imported"
+)
 
 // Subscription is one subscriber's standing with one list.
 type Subscription struct {
@@ -49,6 +55,8 @@ type Subscription struct {
 	List         string
 	Status       Status
 	Basis        string
+	// Evidence is what an import's file said. It is personal, and so not in the ledger.
+	Evidence string
 	// ConfirmedAt and OptedOutAt are the latest of each.
 	ConfirmedAt time.Time
 	OptedOutAt  time.Time
@@ -96,4 +104,20 @@ func (s *Subscriber) Clone() *Subscriber {
 		clone.Subscriptions[i] = new(*subscription)
 	}
 	return &clone
+}
+
+// Forget drops the subscriptions that were never confirmed and have no signup
+// that is still kept. It returns them, and whether nothing is left worth keeping.
+func (s *Subscriber) Forget(isKept func(signup uuid.UUID) bool) (dropped []*Subscription, whole bool) {
+	s.Subscriptions = slices.DeleteFunc(s.Subscriptions, func(held *Subscription) bool {
+		if held.IsOpen() && !isKept(held.OpenSignup) {
+			held.OpenSignup = uuid.Nil
+		}
+		unwanted := held.Status == Pending && !held.IsOpen()
+		if unwanted {
+			dropped = append(dropped, held)
+		}
+		return unwanted
+	})
+	return dropped, len(s.Subscriptions) == 0 && s.LedgerLength == 0 && s.Suppressed == ""
 }

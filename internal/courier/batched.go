@@ -34,9 +34,10 @@ func (c *Courier) ThroughResend(client *resend.Client) *outbox.Worker {
 		}
 		return tasks, err
 	}
-	return c.worker(requestsInFlight, requestsInFlight,
+	return c.worker(service.MailJob, requestsInFlight, requestsInFlight,
 		c.frozenBatches(client),
-		outbox.Source{Kind: service.MailJob, JobsPerTask: resend.MaxBatch, Prompt: true, Prepare: prepare})
+		outbox.Source{Kind: service.MailJob, JobsPerTask: resend.MaxBatch, Prompt: true, Prepare: prepare},
+		c.welcomes(welcomeByResend{client}))
 }
 
 func (c *Courier) encode(ctx context.Context, group []*service.DueMail) (*service.Batch, error) {

@@ -16,18 +16,25 @@ const inHandPerConnection = 32
 
 // OneByOne sends each mail on its own, over as many connections as given.
 func (c *Courier) OneByOne(sender mail.Sender, connections int) *outbox.Worker {
-	prepare := func(ctx context.Context, jobs []*store.Job) ([]outbox.Task, error) {
+	// Batches are left over if Resend carried the mail before.
+	return c.worker(service.MailJob, connections, connections*inHandPerConnection,
+		c.frozenBatches(nil), c.singles(service.MailJob, sender), c.welcomes(sender))
+}
+
+// ForTestRuns puts their mail in the inbox, whatever state the real provider is in.
+func (c *Courier) ForTestRuns(inbox mail.Sender) *outbox.Worker {
+	return c.worker(service.TestMailJob, 1, inHandPerConnection, c.singles(service.TestMailJob, inbox))
+}
+
+func (c *Courier) singles(kind store.JobKind, sender mail.Sender) outbox.Source {
+	return outbox.Source{Kind: kind, JobsPerTask: 1, Prompt: true, Prepare: func(ctx context.Context, jobs []*store.Job) ([]outbox.Task, error) {
 		mails, err := c.Service.TriageMail(ctx, jobs)
 		tasks := make([]outbox.Task, len(mails))
 		for i, due := range mails {
 			tasks[i] = c.singleTask(sender, due)
 		}
 		return tasks, err
-	}
-	// Batches are left over if Resend carried the mail before.
-	return c.worker(connections, connections*inHandPerConnection,
-		c.frozenBatches(nil),
-		outbox.Source{Kind: service.MailJob, JobsPerTask: 1, Prompt: true, Prepare: prepare})
+	}}
 }
 
 func (c *Courier) singleTask(sender mail.Sender, due *service.DueMail) outbox.Task {

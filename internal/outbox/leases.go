@@ -64,7 +64,7 @@ func (l *leases) tasks() int {
 
 // keep renews the leases until ctx ends.
 func (l *leases) keep(ctx context.Context, queue Queue, log *slog.Logger) {
-	for sleep(ctx, renewInterval) {
+	for Sleep(ctx, renewInterval) {
 		l.mu.Lock()
 		jobs, held := slices.Collect(maps.Keys(l.byJob)), slices.Collect(maps.Values(l.byJob))
 		l.mu.Unlock()

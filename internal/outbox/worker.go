@@ -174,7 +174,7 @@ func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Cl
 	outcome := w.runInTurn(ctx, finishing, task, claim.Until)
 	// The outcome is worth storing even when the grace has run out.
 	err := task.Settle(context.WithoutCancel(ctx), outcome)
-	for errors.Is(err, store.ErrUnavailable) && sleep(finishing, pollInterval) {
+	for errors.Is(err, store.ErrUnavailable) && Sleep(finishing, pollInterval) {
 		err = task.Settle(context.WithoutCancel(ctx), outcome)
 	}
 	if err != nil {
@@ -209,8 +209,8 @@ func (w *Worker) runInTurn(ctx, finishing context.Context, task Task, leaseEnd t
 	return outcome
 }
 
-// sleep reports whether the whole time passed.
-func sleep(ctx context.Context, d time.Duration) bool {
+// Sleep reports whether the whole time passed.
+func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false

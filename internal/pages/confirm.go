@@ -85,7 +85,7 @@ func (f flow) confirm(w http.ResponseWriter, r *http.Request) {
 	}
 	id := web.ParseID(b.Attempt)
 	session := service.Session{AttemptID: id, Deadline: f.deadline(r, sessionPass(id))}
-	link, err := f.Service.Confirm(r.Context(), f.of, session, f.Proxies.ClientIP(r).String())
+	link, err := f.Service.Confirm(r.Context(), f.of, session, b.Code, f.Proxies.ClientIP(r).String())
 	f.leadOn(w, r, link, err)
 }
 

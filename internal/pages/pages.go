@@ -9,6 +9,8 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/locale"
+	"github.com/assent-mail/assent/internal/mail"
 	"github.com/assent-mail/assent/internal/mail/inbox"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/secret"
@@ -18,8 +20,11 @@ import (
 
 // Options are what the public side needs.
 type Options struct {
-	Service *service.Service
-	Keys    *secret.Keys
+	Service   *service.Service
+	Keys      *secret.Keys
+	Languages *locale.Catalog
+	// Composer is for the previews of mails.
+	Composer *mail.Composer
 	// Inbox is nil unless mail is captured.
 	Inbox *inbox.Inbox
 	// Origin is the only source of links and redirects.

@@ -84,7 +84,8 @@ func (p *Pages) change(r *http.Request, who *reader, change view.Change, list, s
 		return nil
 	case change == view.Join:
 		return p.Service.Subscribe(r.Context(), service.Signup{
-			Email: who.Address.Typed, Consent: consents, Lists: []string{list}, Source: source, IP: p.Proxies.ClientIP(r).String(),
+			Email: who.Address.Typed, Consent: consents, Source: source, Form: service.Form{Lists: []string{list}},
+			Visitor: service.Visitor{IP: p.Proxies.ClientIP(r).String(), Trust: service.LinkHolder},
 		})
 	default:
 		who.Subscriber, err = p.Service.Unsubscribe(r.Context(), who.Address.Typed, list, source)

@@ -32,10 +32,14 @@ func (p *Pages) offeredLists(ticked []string) (lists []view.List) {
 	return lists
 }
 
+func (p *Pages) visitor(r *http.Request) service.Visitor {
+	return service.Visitor{IP: p.Proxies.ClientIP(r).String()}
+}
+
 func (p *Pages) subscribe(w http.ResponseWriter, r *http.Request) {
 	b, err := readBody(w, r)
 	if err == nil && b.Website == "" {
-		err = p.Service.Subscribe(r.Context(), b.Signup(source, p.Proxies.ClientIP(r).String()))
+		err = p.Service.Subscribe(r.Context(), b.Signup(source, r.Header.Get("Accept-Language"), p.visitor(r)))
 	}
 	p.answerSignup(w, r, &b, err)
 }
@@ -43,7 +47,7 @@ func (p *Pages) subscribe(w http.ResponseWriter, r *http.Request) {
 func (p *Pages) resend(w http.ResponseWriter, r *http.Request) {
 	b, err := readBody(w, r)
 	if err == nil && b.Website == "" {
-		err = p.Service.Resend(r.Context(), b.Email, b.ListKeys(), p.Proxies.ClientIP(r).String())
+		err = p.Service.Resend(r.Context(), b.Email, b.ListKeys(), p.visitor(r))
 	}
 	p.answerSignup(w, r, &b, err)
 }

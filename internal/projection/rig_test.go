@@ -170,7 +170,7 @@ func (r *rig) signUp(email string, lists ...string) *attempt.Attempt {
 	r.check(err)
 	before, err := r.db.AttemptsOfAddress(r.Context(), to)
 	r.check(err)
-	r.check(r.service.Subscribe(r.Context(), service.Signup{Email: email, Consent: true, Lists: lists, Source: "form"}))
+	r.check(r.service.Subscribe(r.Context(), service.Signup{Email: email, Consent: true, Form: service.Form{Lists: lists}, Source: "form"}))
 	after, err := r.db.AttemptsOfAddress(r.Context(), to)
 	r.check(err)
 	if len(after) == len(before) {
@@ -182,7 +182,7 @@ func (r *rig) signUp(email string, lists ...string) *attempt.Attempt {
 // press reports whether the link has been used, now or before.
 func (r *rig) press(signup *attempt.Attempt) bool {
 	r.Helper()
-	link, err := r.service.Confirm(r.Context(), attempt.Newsletter, service.Session{AttemptID: signup.ID, Deadline: time.Now().Add(time.Minute)}, "")
+	link, err := r.service.Confirm(r.Context(), attempt.Newsletter, service.Session{AttemptID: signup.ID, Deadline: time.Now().Add(time.Minute)}, "", "")
 	r.check(err)
 	return link.Attempt.Status == attempt.Consumed
 }

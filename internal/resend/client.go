@@ -43,6 +43,8 @@ type Options struct {
 	// Transport, if set, takes the place of the network. Its errors are in doubt
 	// unless it reports through httptrace that it got no connection.
 	Transport http.RoundTripper
+	// Timed, if set, hears of each try, and whether Resend served it.
+	Timed func(took time.Duration, ok bool)
 }
 
 // Client calls Resend from any number of goroutines. Its calls share one rate

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"github.com/assent-mail/assent/internal/outbox"
 )
@@ -65,5 +66,10 @@ func (t *Turn) try(ctx context.Context, method, path string, header http.Header,
 		}
 	}
 	t.client.limiter.depart(ticket)
-	return t.client.try(ctx, method, path, header, body)
+	start := time.Now()
+	reply, failure := t.client.try(ctx, method, path, header, body)
+	if timed := t.client.options.Timed; timed != nil {
+		timed(time.Since(start), failure == nil && (reply.ok() || reply.status == http.StatusNotFound))
+	}
+	return reply, failure
 }

@@ -3,78 +3,115 @@ package server
 import (
 	"cmp"
 	"context"
-	"log/slog"
+	"errors"
 	"net/url"
 	"sync"
 	"time"
 
+	"github.com/assent-mail/assent/internal/api"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/courier"
+	"github.com/assent-mail/assent/internal/hooks"
 	"github.com/assent-mail/assent/internal/mail"
-	"github.com/assent-mail/assent/internal/mail/inbox"
 	"github.com/assent-mail/assent/internal/mail/smtp"
+	"github.com/assent-mail/assent/internal/metrics"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/projection"
-	"github.com/assent-mail/assent/internal/resend"
-	"github.com/assent-mail/assent/internal/secret"
-	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/service"
 )
 
-// delivery is the outbox's workers, and the sender that the settings chose.
-type delivery struct {
-	worker *outbox.Worker
-	inbox  *inbox.Inbox
-	smtp   *smtp.Sender
-	// projection is nil unless a list is synced.
-	projection     *projection.Projection
-	reconcileEvery time.Duration
+// addWorkers chooses what runs beside the requests, each until its context ends.
+func (s *Server) addWorkers(ctx context.Context) error {
+	s.workers = append(s.workers, s.service.DoChores)
+	if s.config.Syncs() {
+		p := projection.New(s.service, s.db, s.resend, s.log)
+		s.workers = append(s.workers, p.Sync, func(ctx context.Context) { p.ReconcileEvery(ctx, s.config.Resend.ReconcileEvery) })
+	}
+	return errors.Join(s.addMailWorkers(), s.addHooks(ctx))
 }
 
-func (s *Server) newDelivery(cfg *config.Config, db store.Store, keys *secret.Keys, version string, log *slog.Logger) (d *delivery, err error) {
-	c := &courier.Courier{Service: s.service, Queue: db, Composer: mail.NewComposer(cfg.Name, cfg.From), LinkURLs: map[attempt.Flow]*url.URL{}, Log: log}
+func (s *Server) addMailWorkers() (err error) {
+	origin := s.Origin.String()
+	c := &courier.Courier{
+		Service: s.service, Queue: s.db, Composer: s.composer, Origin: origin, Log: s.log,
+		LinkURLs: map[attempt.Flow]*url.URL{}, Lists: map[string]courier.List{},
+	}
 	for flow, link := range map[attempt.Flow]string{
-		attempt.Newsletter:   s.Origin.String() + "/api/newsletter/confirm",
-		attempt.Verification: cmp.Or(cfg.Verification.LinkURL, s.Origin.String()+"/api/verify/confirm"),
+		attempt.Newsletter:   origin + "/api/newsletter/confirm",
+		attempt.Verification: cmp.Or(s.config.Verification.LinkURL, origin+"/api/verify/confirm"),
 	} {
 		if c.LinkURLs[flow], err = url.Parse(link); err != nil {
-			return nil, err
+			return err
 		}
 	}
-
-	d = &delivery{reconcileEvery: cfg.Resend.ReconcileEvery}
-	client := newResendClient(cfg, version, 1)
-	if cfg.Syncs() {
-		d.projection = projection.New(s.service, db, client, log)
+	for _, list := range s.config.Lists {
+		c.Lists[list.Key] = courier.List{From: list.From, ReplyTo: list.ReplyTo, Welcome: list.WelcomeTemplate}
 	}
-	switch cfg.Sender {
+
+	s.workers = append(s.workers, c.ForTestRuns(s.inbox).Run)
+	switch s.config.Sender {
 	case config.SenderCapture:
-		d.inbox = inbox.New(db, keys)
-		d.worker = c.OneByOne(d.inbox, 1)
-	case config.SenderSMTP:
-		if d.smtp, err = smtp.New(cfg.SMTPURL, smtp.Options{HelloName: s.Origin.Hostname()}); err != nil {
-			return nil, err
-		}
-		d.worker = c.OneByOne(d.smtp, d.smtp.Connections())
+		s.workers = append(s.workers, c.OneByOne(s.inbox, 1).Run)
 	case config.SenderResend:
-		d.worker = c.ThroughResend(client)
+		s.workers = append(s.workers, c.ThroughResend(s.resend).Run)
+	case config.SenderSMTP:
+		sender, err := smtp.New(s.config.SMTPURL, smtp.Options{HelloName: s.Origin.Hostname()})
+		if err != nil {
+			return err
+		}
+		s.workers = append(s.workers, func(ctx context.Context) {
+			defer sender.Close()
+			c.OneByOne(timedSender{sender, s.metrics}, sender.Connections()).Run(ctx)
+		})
 	}
-	return d, nil
+	return nil
 }
 
-func newResendClient(cfg *config.Config, version string, rateShare float64) *resend.Client {
-	return resend.New(resend.Options{APIKey: cfg.Resend.APIKey, BaseURL: cfg.Resend.BaseURL, UserAgent: "assent/" + version, RateShare: rateShare})
+type timedSender struct {
+	mail.Sender
+	metrics *metrics.Metrics
 }
 
-func (d *delivery) run(ctx context.Context) {
-	var syncing sync.WaitGroup
-	defer syncing.Wait()
-	if d.projection != nil {
-		syncing.Go(func() { d.projection.Sync(ctx) })
-		syncing.Go(func() { d.projection.ReconcileEvery(ctx, d.reconcileEvery) })
+func (t timedSender) Send(ctx context.Context, message *mail.Message) *outbox.Failure {
+	start := time.Now()
+	failure := t.Sender.Send(ctx, message)
+	t.metrics.TimeProvider(metrics.SMTP, time.Since(start), failure == nil)
+	return failure
+}
+
+func (s *Server) addHooks(ctx context.Context) error {
+	for _, webhook := range s.config.Webhooks {
+		hook, err := hooks.New(endpointOf(webhook), webhook.Secret, hooks.Options{
+			Service: s.service, Queue: s.db, Encode: api.EventEncoder(s.service, s.Origin.String()), UserAgent: "assent/" + s.version, Log: s.log,
+			Timed: func(took time.Duration, ok bool) { s.metrics.TimeProvider(metrics.Webhook, took, ok) },
+		})
+		if err != nil {
+			return err
+		}
+		s.workers = append(s.workers, hook.Run)
 	}
-	d.worker.Run(ctx)
-	if d.smtp != nil {
-		d.smtp.Close()
+	return s.service.StartEndpoints(ctx)
+}
+
+// work runs the workers until ctx ends. After a restore they wait until the operator has finished it.
+func (s *Server) work(ctx context.Context) {
+	for told := false; ; {
+		err := s.service.Mailable(ctx)
+		if err == nil {
+			break
+		}
+		if errors.Is(err, service.ErrRestoring) && !told {
+			s.log.Warn("nothing is sent or synced: " + err.Error())
+			told = true
+		}
+		if !outbox.Sleep(ctx, 500*time.Millisecond) {
+			return
+		}
 	}
+	var working sync.WaitGroup
+	for _, worker := range s.workers {
+		working.Go(func() { worker(ctx) })
+	}
+	working.Wait()
 }

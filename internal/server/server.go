@@ -12,6 +12,12 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/locale"
+	"github.com/assent-mail/assent/internal/mail"
+	"github.com/assent-mail/assent/internal/mail/inbox"
+	"github.com/assent-mail/assent/internal/metrics"
+	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -25,32 +31,50 @@ type Server struct {
 	// InboxLink opens the local inbox. It is empty unless mail is captured.
 	InboxLink string
 
+	config  *config.Config
+	db      store.Store
+	version string
+	log     *slog.Logger
+
+	keys      *secret.Keys
+	languages *locale.Catalog
+	composer  *mail.Composer
+	metrics   *metrics.Metrics
+	service   *service.Service
+	inbox     *inbox.Inbox
+	// resend is the one client of this process, so that all share its rate limit.
+	resend *resend.Client
+
 	listener net.Listener
 	http     *http.Server
-	service  *service.Service
-	delivery *delivery
+	workers  []func(context.Context)
 }
 
-// New checks the secret key and starts listening. The caller must call Run, and close the store after it.
-func New(ctx context.Context, cfg *config.Config, db store.Store, version string, log *slog.Logger) (*Server, error) {
-	keys, err := openKeys(ctx, cfg, db, log)
-	if err != nil {
+// New checks the templates and the secret key, and starts listening. The caller must call Run, and close the store after it.
+func New(ctx context.Context, cfg *config.Config, db store.Store, version string, log *slog.Logger) (_ *Server, err error) {
+	s := &Server{config: cfg, db: db, version: version, log: log, metrics: metrics.New(listKeys(cfg), version)}
+	if s.languages, err = loadLanguages(cfg); err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen)
-	if err != nil {
+	if s.composer, err = newComposer(cfg, s.languages); err != nil {
+		return nil, err
+	}
+	if s.keys, err = openKeys(ctx, cfg, db, log); err != nil {
+		return nil, err
+	}
+	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen); err != nil {
 		return nil, fmt.Errorf("ASSENT_LISTEN: %w", err)
 	}
-	s := &Server{Origin: cfg.OriginFor(listener.Addr()), listener: listener}
-	s.service = service.New(db, keys, serviceSettings(cfg, s.Origin), log)
+	s.Origin = cfg.OriginFor(s.listener.Addr())
+	s.startService()
 
-	var handler http.Handler
-	if s.delivery, err = s.newDelivery(cfg, db, keys, version, log); err == nil {
-		handler, err = s.routes(cfg, keys, version, log)
+	handler, err := s.routes()
+	if err == nil {
+		err = errors.Join(s.service.RememberWordings(ctx), s.addWorkers(ctx))
 	}
 	if err != nil {
 		s.service.Close()
-		return nil, errors.Join(err, listener.Close())
+		return nil, errors.Join(err, s.listener.Close())
 	}
 	s.http = &http.Server{
 		Handler:           handler,
@@ -65,6 +89,17 @@ func New(ctx context.Context, cfg *config.Config, db store.Store, version string
 	return s, nil
 }
 
+func (s *Server) startService() {
+	settings := serviceSettings(s.config, s.Origin)
+	settings.Languages, settings.Observe = s.languages, s.metrics.Observe
+	s.service, s.inbox = service.New(s.db, s.keys, settings, s.log), inbox.New(s.db, s.keys)
+	s.metrics.Watch(s.service, listKeys(s.config))
+
+	options := resendOptions(s.config, s.version)
+	options.Timed = func(took time.Duration, ok bool) { s.metrics.TimeProvider(metrics.Resend, took, ok) }
+	s.resend = resend.New(options)
+}
+
 // Addr is where the server listens.
 func (s *Server) Addr() net.Addr { return s.listener.Addr() }
 
@@ -77,7 +112,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	worked := make(chan struct{})
 	go func() {
 		defer close(worked)
-		s.delivery.run(working)
+		s.work(working)
 	}()
 
 	served := make(chan error, 1)

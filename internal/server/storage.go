@@ -44,7 +44,7 @@ func openKeys(ctx context.Context, cfg *config.Config, db store.Keyring, log *sl
 		if err := db.RewrapDataKey(ctx, rewrapped); err != nil {
 			return nil, err
 		}
-		log.Info("the secret key has been changed; the old one is no longer needed")
+		log.Info("the secret key has been changed; keep the old one only for backups made before now")
 	}
 	return keys, nil
 }

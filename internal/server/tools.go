@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/projection"
+	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -35,7 +36,9 @@ func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slo
 	}
 	tools := &Tools{Service: service.New(db, keys, serviceSettings(cfg, cfg.OriginFor(nil)), log), db: db}
 	if cfg.Syncs() {
-		tools.Projection = projection.New(tools.Service, db, newResendClient(cfg, version, toolRateShare), log)
+		options := resendOptions(cfg, version)
+		options.RateShare = toolRateShare
+		tools.Projection = projection.New(tools.Service, db, resend.New(options), log)
 	}
 	return tools, nil
 }

@@ -167,6 +167,7 @@ func (s *Service) buryBatch(ctx context.Context, claimed *store.Job, cause error
 
 // SettleBatch stores how a batch fared. providerIDs are in the order of its members, where known.
 func (s *Service) SettleBatch(ctx context.Context, batch *Batch, providerIDs []string, outcome outbox.Outcome) error {
+	s.hearProvider(outcome)
 	return s.settle(ctx, batch.scope(), outcome, func(st *state) {
 		if outcome.Succeeded() {
 			st.finish(batch.Job.ID)

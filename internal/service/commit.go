@@ -25,11 +25,14 @@ type committer struct {
 	*grouper[*command]
 	store  store.Store
 	queued map[store.JobKind]chan struct{}
+	stats  statistician
+	// committed is shown each transaction's state, once that is durable.
+	committed func(*state)
 }
 
-func startCommitter(db store.Store) *committer {
-	c := &committer{store: db, queued: map[store.JobKind]chan struct{}{}}
-	for _, kind := range []store.JobKind{MailJob, OptOutJob, OptInJob} {
+func startCommitter(db store.Store, committed func(*state)) *committer {
+	c := &committer{store: db, queued: map[store.JobKind]chan struct{}{}, committed: committed}
+	for _, kind := range []store.JobKind{MailJob, TestMailJob, OptOutJob, OptInJob} {
 		c.queued[kind] = make(chan struct{}, 1)
 	}
 	c.grouper = startGrouper(c.commit, func(cmd *command) int { return max(len(cmd.scope.Locks), 1) })
@@ -77,14 +80,19 @@ func (c *committer) transact(group []*command) error {
 			}
 		}()
 		shared.State = loaded
+		was := remember(&shared)
 		for _, cmd := range group {
 			cmd.apply(&shared)
 		}
+		shared.encodeMarks()
+		shared.tell(was)
+		shared.Stats = c.stats.sum(shared.counts, shared.Now)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
+	c.committed(&shared)
 	for _, kind := range shared.queued {
 		select {
 		case c.queued[kind] <- struct{}{}:

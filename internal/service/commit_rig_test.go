@@ -50,7 +50,7 @@ type commitRig struct {
 func withCommitRig(t *testing.T, test func(commitRig)) {
 	synctest.Test(t, func(t *testing.T) {
 		db := &steppedStore{outcomes: make(chan error)}
-		r := commitRig{t, db, startCommitter(db)}
+		r := commitRig{t, db, startCommitter(db, func(*state) {})}
 		defer r.committer.stop()
 		test(r)
 	})

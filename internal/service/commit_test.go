@@ -173,7 +173,7 @@ func TestWorkersAreWokenOnlyByMailThatCommitted(t *testing.T) {
 func TestAStopFinishesTheTransactionInFlightAndRefusesTheRest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		db := &steppedStore{outcomes: make(chan error)}
-		r := commitRig{t, db, startCommitter(db)}
+		r := commitRig{t, db, startCommitter(db, func(*state) {})}
 		inFlight, waiting := r.send("in flight"), r.send("waiting")
 		stopped := make(chan struct{}, 1)
 		go func() {

@@ -19,8 +19,9 @@ type Session struct {
 }
 
 // Confirm consumes the attempt of a session, if it is still pending, and
-// returns its link as it stands afterwards. A repeat adds nothing.
-func (s *Service) Confirm(ctx context.Context, flow attempt.Flow, session Session, ip string) (*Link, error) {
+// returns its link as it stands afterwards. A repeat adds nothing. If the attempt
+// needs its code too and does not get it, the link comes with the reason.
+func (s *Service) Confirm(ctx context.Context, flow attempt.Flow, session Session, code, ip string) (*Link, error) {
 	// Without a session nothing is looked up, so the answer tells nothing of the attempt.
 	if !s.store.Now().Before(session.Deadline) {
 		return nil, ErrSessionEnded
@@ -29,17 +30,26 @@ func (s *Service) Confirm(ctx context.Context, flow attempt.Flow, session Sessio
 	if err != nil {
 		return nil, err
 	}
+	try, err := s.neededCode(ctx, found, code)
+	if err != nil {
+		return newLink(found, nil, s.Now()), err
+	}
 	var link *Link
 	var refusal error
 	var consumed bool
-	err = s.commits.run(ctx, s.ownerScope(found), func(st *state) {
+	err = s.commits.run(ctx, s.consumeScope(found), func(st *state) {
 		switch a := st.Attempts[found.ID]; {
 		case a == nil:
 			refusal = ErrNotFound
 		case !st.Now.Before(session.Deadline):
 			refusal = ErrSessionEnded
 		default:
-			refusal, consumed = nil, s.consume(st, a, attempt.Answer{Method: attempt.ByLink, IP: s.evidence(ip)}) == nil
+			if a.Age(st.Now); try != nil && a.Status == attempt.Pending {
+				refusal = a.TryCode(try.Digest, try.BeingSent, st.Now)
+			} else {
+				refusal = nil
+			}
+			consumed = refusal == nil && s.consume(st, a, attempt.Answer{Method: attempt.ByLink, IP: s.evidence(ip)}) == nil
 			link = newLink(a, st.Subscribers[a.Address.Key], st.Now)
 		}
 	})
@@ -74,7 +84,7 @@ func (s *Service) ConfirmByCode(ctx context.Context, flow attempt.Flow, email, c
 		}
 	}
 	scope := subscriberScope(from)
-	scope.Add(new(s.ownerScope(live...)))
+	scope.Add(new(s.consumeScope(live...)))
 
 	var link *Link
 	var consumed bool
@@ -109,17 +119,33 @@ func (s *Service) codeTry(ctx context.Context, a *attempt.Attempt, code string) 
 	return attempt.CodeTry{Attempt: a, Digest: s.keys.CodeDigest(a.ID, cleanCode(code)), BeingSent: beingSent}, err
 }
 
-// consume uses an attempt up, with all that follows from it. It needs the attempt's ownerScope.
+// neededCode is nil where a link is enough, or has ended. A gateway that only presses the button costs no try.
+func (s *Service) neededCode(ctx context.Context, a *attempt.Attempt, code string) (*attempt.CodeTry, error) {
+	if a.Age(s.Now()); !a.NeedsCode() || a.Status != attempt.Pending {
+		return nil, nil
+	}
+	if cleanCode(code) == "" {
+		return nil, attempt.ErrCodeRequired
+	}
+	try, err := s.codeTry(ctx, a, code)
+	return &try, err
+}
+
+// consume uses an attempt up, with all that follows from it. It needs the attempt's consumeScope.
 func (s *Service) consume(st *state, a *attempt.Attempt, answer attempt.Answer) error {
 	if err := a.Consume(answer, st.Now); err != nil {
 		return err
 	}
-	if a.Flow == attempt.Newsletter {
-		subscriber := st.Subscribers[a.Address.Key]
-		st.record(subscriber.Confirm(a, st.Now))
-		s.queueSync(st, subscriber)
-	} else {
+	if a.Flow == attempt.Verification {
 		attempt.EndCoexisting(st.attemptsOfUser(a.UserID), st.Now)
+	}
+	if subscriber := st.Subscribers[a.Address.Key]; subscriber != nil && len(a.Lists) > 0 {
+		optIns, closed := subscriber.Confirm(a, st.Now)
+		st.endSignups(closed, attempt.Replaced)
+		st.record(optIns)
+		s.queueWelcomes(st, optIns)
+		s.queueSync(st, subscriber)
+		s.credit(st, a)
 	}
 	return nil
 }

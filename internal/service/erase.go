@@ -95,9 +95,9 @@ func (s *Service) eraseUser(ctx context.Context, userID string, receipt *Receipt
 	receipt.User = s.userFingerprint(userID)
 	return s.commits.runAlone(scope, func(st *state) {
 		st.Erase = erase
-		// A bounce of this user's mail made these, and they hold nothing else.
+		// This user's checkbox, or a bounce of their mail, made these, and they hold nothing else.
 		for _, subscriber := range st.Subscribers {
-			if subscriber.LedgerLength == 0 && len(subscriber.Subscriptions) == 0 {
+			if subscriber.LedgerLength == 0 {
 				st.Erase.Subscribers = append(st.Erase.Subscribers, subscriber.ID)
 			}
 		}
@@ -182,7 +182,9 @@ func (s *Service) erase(st *state, e *erasure) bool {
 	if e.keep != KeepNothing {
 		st.Erasures = []store.Erasure{stays}
 	}
-	s.queueContactErasure(st, e.fingerprint, contactsOf(e.of, subscriber))
+	if e.of.TestRun() == "" {
+		s.queueContactErasure(st, e.fingerprint, contactsOf(e.of, subscriber))
+	}
 	return true
 }
 

@@ -89,6 +89,7 @@ func (s *Service) ContactsToErase(claimed *store.Job) (refs []string, settle fun
 	wanted, err := s.openContactErasure(claimed)
 	began := s.Now()
 	return wanted.Refs, func(ctx context.Context, outcome outbox.Outcome) error {
+		s.observeSync(outcome)
 		return s.commits.run(ctx, store.Scope{Jobs: []uuid.UUID{claimed.ID}}, func(st *state) {
 			switch job := st.leased(claimed); {
 			case job == nil:

@@ -57,7 +57,7 @@ func (s *Service) find(ctx context.Context, flow attempt.Flow, l *lookup) (*atte
 	if err = cmp.Or(err, l.err); err != nil {
 		return nil, err
 	}
-	if l.found == nil || l.found.Flow != flow {
+	if l.found == nil || l.found.Flow != flow || !mayReach(ctx, l.found.Address) {
 		return nil, ErrNotFound
 	}
 	return l.found, nil

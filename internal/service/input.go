@@ -58,39 +58,6 @@ func (s *Service) checkReturnURL(returnURL string) error {
 	return checkText("return_url", returnURL, maxURL)
 }
 
-// wordings returns today's wording of each list asked for, in the order of the
-// settings. Where there is one list, none need be named.
-func (s *Service) wordings(keys []string) (asked []attempt.Wording, err error) {
-	if len(keys) == 0 && len(s.settings.Lists) != 1 {
-		return nil, &FieldError{"list", "Choose at least one list."}
-	}
-	for _, key := range keys {
-		if s.list(key) == nil {
-			return nil, &FieldError{"list", "There is no such list."}
-		}
-	}
-	for _, list := range s.settings.Lists {
-		if len(keys) == 0 || slices.Contains(keys, list.Wording.List) {
-			asked = append(asked, list.Wording)
-		}
-	}
-	return asked, nil
-}
-
-func (s *Service) checkList(key string) error {
-	_, err := s.wordings([]string{key})
-	return err
-}
-
-func (s *Service) list(key string) *List {
-	for i := range s.settings.Lists {
-		if s.settings.Lists[i].Wording.List == key {
-			return &s.settings.Lists[i]
-		}
-	}
-	return nil
-}
-
 // lifetime is the shortest that any of the lists allows. They are all in the settings.
 func (s *Service) lifetime(lists []attempt.Wording) time.Duration {
 	shortest := s.list(lists[0].List).LinkLifetime

@@ -47,8 +47,12 @@ func payloadPurpose(subject uuid.UUID) string { return "payload " + subject.Stri
 func (st *state) issue(d *draft, flow attempt.Flow, request attempt.Request, lifetime time.Duration) *attempt.Attempt {
 	a := attempt.Issue(d.id, flow, request, d.credentials, d.mail, lifetime, st.Now)
 	st.Attempts[a.ID] = a
+	kind := MailJob
+	if a.Address.TestRun() != "" {
+		kind = TestMailJob
+	}
 	st.queue(&store.Job{
-		ID: a.Mail.EventID, Kind: MailJob, SubjectID: a.ID, Payload: d.payload,
+		ID: a.Mail.EventID, Kind: kind, SubjectID: a.ID, Payload: d.payload,
 		CreatedAt: a.RequestedAt, State: store.Ready, RunAt: a.RequestedAt,
 	})
 	return a

@@ -34,9 +34,9 @@ func (s *Service) TriageMail(ctx context.Context, jobs []*store.Job) (due []*Due
 		mail := &DueMail{Job: job, Attempt: attempts[job.SubjectID]}
 		if mail.Attempt == nil || mail.Attempt.NextStep(job.InDoubt, s.store.Now()) != attempt.Send {
 			stale = append(stale, mail)
-		} else if mail.Token, mail.Code, err = s.openPayload(job); err == nil {
+		} else if failure := s.openMail(mail); failure == nil {
 			due = append(due, mail)
-		} else if err := s.SettleMail(ctx, mail, outbox.Outcome{Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: err.Error()}}); err != nil {
+		} else if err := s.SettleMail(ctx, mail, outbox.Outcome{Failure: failure}); err != nil {
 			return nil, err
 		}
 	}
@@ -44,6 +44,17 @@ func (s *Service) TriageMail(ctx context.Context, jobs []*store.Job) (due []*Due
 		return due, nil
 	}
 	return due, s.retire(ctx, stale)
+}
+
+func (s *Service) openMail(mail *DueMail) *outbox.Failure {
+	if s.settings.Blocked.Blocks(mail.Attempt.Address) { // since it was asked for
+		return &outbox.Failure{Verdict: outbox.Refused, Reason: ErrBlocked.Error()}
+	}
+	var err error
+	if mail.Token, mail.Code, err = s.openPayload(mail.Job); err != nil {
+		return &outbox.Failure{Verdict: outbox.Broken, Reason: err.Error()}
+	}
+	return nil
 }
 
 func (s *Service) attemptsByID(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]*attempt.Attempt, error) {
@@ -92,7 +103,7 @@ func (s *Service) retire(ctx context.Context, stale []*DueMail) error {
 func (s *Service) reissueOrDrop(st *state, a *attempt.Attempt, job *store.Job) string {
 	outcome := "its link ended before it could be sent"
 	subscriber := st.Subscribers[a.Address.Key]
-	if a.NextStep(job.InDoubt, st.Now) == attempt.Reissue && subscriber.IsOpen(a) && subscriber.Suppressed == "" {
+	if a.NextStep(job.InDoubt, st.Now) == attempt.Reissue && subscriber != nil && subscriber.IsOpen(a) && subscriber.Suppressed == "" {
 		st.openSignup(s.newDraft(), a.Request, a.Lifetime())
 		outcome = "it waited too long, so a mail with a new link took its place"
 	}
@@ -109,22 +120,30 @@ func (s *Service) SettleMail(ctx context.Context, mail *DueMail, outcome outbox.
 	if !outcome.Succeeded() {
 		scope.Jobs = []uuid.UUID{mail.Job.ID}
 	}
+	if mail.Job.Kind == MailJob {
+		s.hearProvider(outcome)
+	}
 	return s.settle(ctx, scope, outcome, func(st *state) {
 		if outcome.Succeeded() {
-			st.markSent(mail.Job.ID, mail.Attempt.ID, "")
+			if st.markSent(mail.Job.ID, mail.Attempt.ID, ""); st.Attempts[mail.Attempt.ID] == nil {
+				st.Erase.Mails = append(st.Erase.Mails, mail.Attempt.Mail.MessageID) // it may have been captured just after an erasure
+			}
 		} else if job := st.leased(mail.Job); job != nil {
 			st.release(job, outcome)
 		}
 	})
 }
 
-// settle runs a command that stores an outcome for the scope's attempts, and logs it.
-func (s *Service) settle(ctx context.Context, scope store.Scope, outcome outbox.Outcome, apply func(*state)) error {
+func (s *Service) hearProvider(outcome outbox.Outcome) {
 	if outcome.Is(outbox.Paused) {
 		s.mailPause.Store(&outcome.Failure.Reason)
 	} else if !outcome.Untried {
 		s.mailPause.Store(nil)
 	}
+}
+
+// settle runs a command that stores an outcome for the scope's attempts, and logs it.
+func (s *Service) settle(ctx context.Context, scope store.Scope, outcome outbox.Outcome, apply func(*state)) error {
 	var settled []attempt.Attempt
 	err := s.commits.run(ctx, scope, func(st *state) {
 		apply(st)

@@ -2,8 +2,10 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -31,6 +33,9 @@ func (s *Service) VerificationsOfUser(ctx context.Context, userID string, page P
 	if err := checkUserID(userID); err != nil {
 		return nil, err
 	}
+	if isConfined(ctx) && !strings.HasPrefix(userID, testUserPrefix) {
+		return nil, ErrOutsideTestRun
+	}
 	found, err := s.store.AttemptsOfUser(ctx, userID, page)
 	for _, a := range found {
 		s.present(a)
@@ -42,15 +47,15 @@ func (s *Service) VerificationsOfUser(ctx context.Context, userID string, page P
 // out, or that its mail waits behind a paused provider.
 func (s *Service) present(a *attempt.Attempt) *attempt.Attempt {
 	a.Age(s.store.Now())
-	if pause := s.mailPause.Load(); pause != nil && a.Mail.Delivery == attempt.Queued {
-		a.Mail.Delivery, a.Mail.Problem = attempt.Paused, *pause
+	if pause := s.MailPause(); pause != "" && a.Mail.Delivery == attempt.Queued && a.Address.TestRun() == "" {
+		a.Mail.Delivery, a.Mail.Problem = attempt.Paused, pause
 	}
 	return a
 }
 
 // SubscriberByEmail finds the subscriber for any spelling of an address.
 func (s *Service) SubscriberByEmail(ctx context.Context, email string) (*consent.Subscriber, error) {
-	a, err := ParseEmail(email)
+	a, err := parseReachable(ctx, email)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +64,9 @@ func (s *Service) SubscriberByEmail(ctx context.Context, email string) (*consent
 
 // Subscriber reads one subscriber.
 func (s *Service) Subscriber(ctx context.Context, id uuid.UUID) (*consent.Subscriber, error) {
+	if isConfined(ctx) && !isTestID(id) {
+		return nil, ErrNotFound
+	}
 	return s.store.SubscriberByID(ctx, id)
 }
 
@@ -74,7 +82,7 @@ func (s *Service) Subscribers(ctx context.Context, list string, status consent.S
 
 // Eligibility says, for each address in turn, whether the list's newsletter may go to it.
 func (s *Service) Eligibility(ctx context.Context, list string, emails []string) ([]consent.Eligibility, error) {
-	if err := s.checkList(list); err != nil {
+	if err := cmp.Or(s.checkList(list), s.Mailable(ctx)); err != nil {
 		return nil, err
 	}
 	keys := make([]string, len(emails))
@@ -87,6 +95,8 @@ func (s *Service) Eligibility(ctx context.Context, list string, emails []string)
 	for i, key := range keys {
 		if verdicts[i] = known[key].EligibilityFor(list); key == "" {
 			verdicts[i] = consent.NotAnAddress
+		} else if known[key] != nil && isTestID(known[key].ID) {
+			verdicts[i] = consent.NotSubscribed
 		}
 	}
 	return verdicts, err
@@ -94,7 +104,7 @@ func (s *Service) Eligibility(ctx context.Context, list string, emails []string)
 
 // Ledger reads a subscriber's consent events.
 func (s *Service) Ledger(ctx context.Context, subscriberID uuid.UUID, afterPosition, limit int) ([]*consent.Event, error) {
-	if _, err := s.store.SubscriberByID(ctx, subscriberID); err != nil {
+	if _, err := s.Subscriber(ctx, subscriberID); err != nil {
 		return nil, err
 	}
 	return s.store.Ledger(ctx, subscriberID, afterPosition, limit)
@@ -112,7 +122,7 @@ type SignupRecord struct {
 // Signups tells the operator what the public answers do not: which requests for
 // a subscriber's address were mailed, and why the others were not.
 func (s *Service) Signups(ctx context.Context, subscriberID uuid.UUID, page Page) (records []SignupRecord, err error) {
-	subscriber, err := s.store.SubscriberByID(ctx, subscriberID)
+	subscriber, err := s.Subscriber(ctx, subscriberID)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"time"
 
@@ -70,22 +69,4 @@ func (s *Service) SettleReconciliation(ctx context.Context, claimed *store.Job, 
 			outbox.Release(job, outcome, st.Now)
 		}
 	})
-}
-
-// LoadMark fills progress with where some long work had got to, if anywhere.
-func (s *Service) LoadMark(ctx context.Context, name string, progress any) error {
-	text, err := s.store.Mark(ctx, name)
-	if err != nil || text == "" {
-		return err
-	}
-	return json.Unmarshal([]byte(text), progress)
-}
-
-// SaveMark stores where some long work has got to.
-func (s *Service) SaveMark(ctx context.Context, name string, progress any) error {
-	text, err := json.Marshal(progress)
-	if err != nil {
-		return err
-	}
-	return s.store.SetMark(ctx, name, string(text))
 }

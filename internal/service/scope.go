@@ -31,6 +31,9 @@ func (s *Service) mailingScope(a address.Address) store.Scope {
 	if s.settings.MailboxPerDay > 0 {
 		scope.Mailboxes = []string{a.Mailbox()}
 	}
+	if run := a.TestRun(); run != "" {
+		scope.Add(new(markScope(testRunPrefix + run)))
+	}
 	return scope
 }
 
@@ -46,15 +49,25 @@ func attemptScope(attempts ...*attempt.Attempt) (scope store.Scope) {
 	return scope
 }
 
-// ownerScope covers the attempts and the subscriber or user of each.
+// ownerScope covers the attempts, and the subscriber and the user that each may have.
 func (s *Service) ownerScope(attempts ...*attempt.Attempt) store.Scope {
 	scope := attemptScope(attempts...)
 	for _, a := range attempts {
-		if a.Flow == attempt.Newsletter {
+		if len(a.Lists) > 0 {
 			scope.Add(new(s.consentScope(a.Address)))
-		} else {
+		}
+		if a.Flow == attempt.Verification {
 			scope.Users = append(scope.Users, a.UserID)
 		}
+	}
+	return scope
+}
+
+// consumeScope adds what consuming one of the attempts needs.
+func (s *Service) consumeScope(attempts ...*attempt.Attempt) store.Scope {
+	scope := s.ownerScope(attempts...)
+	for _, a := range attempts {
+		scope.Add(new(s.creditScope(a)))
 	}
 	return scope
 }

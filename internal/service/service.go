@@ -11,8 +11,10 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -20,12 +22,19 @@ import (
 // Settings are the operator's choices that the commands need.
 type Settings struct {
 	Lists []List
-	// Cooldown and MailboxPerDay are off at zero.
+	// Locale is the language of a verification that names none that there is.
+	Locale    string
+	Languages Languages
+	// Cooldown, MailboxPerDay and SurgePerHour are off at zero.
 	Cooldown      time.Duration
 	MailboxPerDay int
+	SurgePerHour  int
+	Challenge     ChallengePolicy
+	Blocked       address.Blocklist
 
 	OnNewKey             attempt.Policy
 	VerificationLifetime time.Duration
+	VerificationMode     attempt.Mode
 	// ReturnOrigins are the sites that a verification may lead back to.
 	ReturnOrigins []string
 
@@ -33,12 +42,21 @@ type Settings struct {
 	Targets contact.Targets
 	// RecordIPs keeps the IP addresses of signups and confirmations, as evidence.
 	RecordIPs bool
+	Retention time.Duration
+	Endpoints []Endpoint
+	// APIKey has every scope.
+	APIKey string
+	// Observe, if set, hears of each step of the funnel.
+	Observe func(funnel.Count)
 }
 
 // List is a newsletter.
 type List struct {
 	Wording      attempt.Wording
+	Translations []attempt.Wording
 	LinkLifetime time.Duration
+	// Welcomes says that a confirmation is followed by a welcome mail.
+	Welcomes bool
 }
 
 // Service runs commands and queries. It is safe for concurrent use.
@@ -50,21 +68,48 @@ type Service struct {
 
 	commits              *committer
 	lookups              *grouper[*lookup]
+	keyLookups           *grouper[*keyLookup]
 	scrubs               *grouper[*error]
 	signupTime, codeTime evenTime
 	// mailPause is why the provider takes no mail, as last heard, or nil.
 	mailPause atomic.Pointer[string]
+	atHome    atomic.Bool
+	depth     depth
 }
 
 // New starts a service. Close it before the store.
 func New(db store.Store, keys *secret.Keys, settings Settings, log *slog.Logger) *Service {
-	return &Service{store: db, keys: keys, settings: settings, log: log, commits: startCommitter(db), lookups: startLookups(db), scrubs: startScrubs(db)}
+	s := &Service{store: db, keys: keys, settings: settings, log: log, lookups: startLookups(db), keyLookups: startKeyLookups(db), scrubs: startScrubs(db)}
+	s.commits = startCommitter(db, s.committed)
+	return s
+}
+
+func (s *Service) committed(st *state) {
+	for _, count := range st.counts {
+		s.Observe(count)
+	}
+}
+
+// Observe is for a step of the funnel that commits nothing.
+func (s *Service) Observe(count funnel.Count) {
+	if s.settings.Observe != nil {
+		s.settings.Observe(count)
+	}
+}
+
+// MailPause is why the provider takes no mail, as this replica last heard, or empty.
+func (s *Service) MailPause() string {
+	if pause := s.mailPause.Load(); pause != nil {
+		return *pause
+	}
+	return ""
 }
 
 // Close waits for the transaction in flight. Later commands fail as unavailable.
 func (s *Service) Close() {
 	s.commits.stop()
 	s.lookups.stop()
+	s.keyLookups.stop()
 	s.scrubs.stop()
 }
 

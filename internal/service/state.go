@@ -9,6 +9,7 @@ import (
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -18,12 +19,15 @@ type state struct {
 	*store.State
 	// queued are the kinds of job that have come due.
 	queued []store.JobKind
+	counts []funnel.Count
+	// marks are those that have been decoded, by name.
+	marks map[string]any
 }
 
 func (st *state) ensureSubscriber(a address.Address) *consent.Subscriber {
 	subscriber := st.Subscribers[a.Key]
 	if subscriber == nil {
-		subscriber = &consent.Subscriber{ID: newID(), Address: a, CreatedAt: st.Now}
+		subscriber = &consent.Subscriber{ID: newSubscriberID(a), Address: a, CreatedAt: st.Now}
 		st.Subscribers[a.Key] = subscriber
 	}
 	return subscriber
@@ -46,10 +50,14 @@ func (st *state) tally(a address.Address, flow attempt.Flow) *attempt.Tally {
 	return st.Tallies[of]
 }
 
-func (st *state) endAttempts(ids []uuid.UUID, reason attempt.Reason) {
+// endSignups leaves a verification that subscribes too alone: it can still prove its address.
+func (st *state) endSignups(ids []uuid.UUID, reason attempt.Reason) {
 	for _, id := range ids {
-		if a := st.Attempts[id]; a != nil {
-			a.End(reason, st.Now)
+		if a := st.Attempts[id]; a != nil && a.Flow == attempt.Newsletter {
+			if a.End(reason, st.Now); a.Mail.Delivery == attempt.Held {
+				st.finish(a.Mail.EventID)
+				a.MarkGivenUp("its link ended while it was held", false, st.Now)
+			}
 		}
 	}
 }
@@ -98,7 +106,7 @@ func (st *state) record(events []consent.Event) {
 func (st *state) optOut(subscriber *consent.Subscriber) contact.OptOut {
 	return func(list, source string) {
 		events, cancelled := subscriber.OptOut(list, source, st.Now)
-		st.endAttempts(cancelled, attempt.Cancelled)
+		st.endSignups(cancelled, attempt.Cancelled)
 		st.record(events)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -25,7 +26,7 @@ func (s *Service) Targets() contact.Targets { return s.settings.Targets }
 
 // queueSync sees to it that whatever is owed to Resend gets done.
 func (s *Service) queueSync(st *state, subscriber *consent.Subscriber) {
-	if len(s.settings.Targets) == 0 {
+	if len(s.settings.Targets) == 0 || isTestID(subscriber.ID) {
 		return
 	}
 	next := s.settings.Targets.Next(subscriber, &contact.Run{}, st.Now)
@@ -104,6 +105,7 @@ func (y *Sync) Finish(ctx context.Context, step contact.Step, result contact.Res
 
 // Settle ends the run: the job is deleted if nothing is owed, and otherwise handed back.
 func (y *Sync) Settle(ctx context.Context, outcome outbox.Outcome) error {
+	y.service.observeSync(outcome)
 	peeked, err := y.Peek(ctx)
 	if err != nil || y.subscriber == nil { // an erasure deletes the job too
 		return err
@@ -126,6 +128,13 @@ func (y *Sync) Settle(ctx context.Context, outcome outbox.Outcome) error {
 		return nil
 	}
 	return err
+}
+
+// observeSync counts a failure. Waiting for Resend's rate is none.
+func (s *Service) observeSync(outcome outbox.Outcome) {
+	if outcome.Failure != nil && !outcome.Is(outbox.Throttled) {
+		s.Observe(funnel.Count{Step: funnel.SyncFailed, Detail: string(outcome.Failure.Verdict)})
+	}
 }
 
 // change applies something only while the job is still ours. Peek comes first.

@@ -10,7 +10,7 @@ import (
 // Unsubscribe records an opt-out of one list, or of all when list is empty,
 // and cancels the signups that it covers. It does so for unknown addresses too.
 func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (*consent.Subscriber, error) {
-	leaver, err := ParseEmail(email)
+	leaver, err := parseReachable(ctx, email)
 	if err := cmp.Or(err, checkText("source", source, maxText)); err != nil {
 		return nil, err
 	}
@@ -19,6 +19,10 @@ func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (
 	err = s.commits.run(ctx, s.consentScope(leaver), func(st *state) {
 		// A list that has left the settings can still be left by its readers.
 		known := st.Subscribers[leaver.Key]
+		if known == nil && leaver.TestRun() != "" { // its run would not know to delete it
+			refusal = ErrNotFound
+			return
+		}
 		if refusal = nil; list != "" && (known == nil || known.Subscription(list) == nil) {
 			if refusal = s.checkList(list); refusal != nil {
 				return

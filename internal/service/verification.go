@@ -3,10 +3,8 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
+	"slices"
 	"strings"
-
-	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/secret"
@@ -20,12 +18,22 @@ type VerificationRequest struct {
 	Email          string
 	Locale         string
 	ReturnURL      string
+	// Mode is empty for the one in the settings.
+	Mode attempt.Mode
+	// Subscribe is set where the user also ticked a newsletter's box.
+	Subscribe *Checkbox
+}
+
+// Checkbox is a newsletter signup that rides on a verification.
+type Checkbox struct {
+	Lists                              []string
+	FormVersion, FirstName, Source, IP string
 }
 
 // Verify issues a verification and queues its mail. The same user, key and body
 // get the same attempt again, as it is now, with replayed set and no second mail.
 func (s *Service) Verify(ctx context.Context, asked VerificationRequest) (_ *attempt.Attempt, replayed bool, err error) {
-	request, err := s.checkVerification(asked)
+	request, err := s.checkVerification(ctx, asked)
 	if err != nil {
 		return nil, false, err
 	}
@@ -45,14 +53,8 @@ func (s *Service) Verify(ctx context.Context, asked VerificationRequest) (_ *att
 			}
 		}
 		replayed = false
-		tally := st.tally(request.Address, attempt.Verification)
-		if subscriber := st.Subscribers[request.Address.Key]; subscriber != nil && subscriber.Suppressed != "" {
-			refusal = ErrSuppressed
-		} else if wait := tally.Wait(s.settings.MailboxPerDay, st.Now); wait > 0 {
-			refusal = &MailboxLimitError{wait}
-		} else if pending, refusal = s.settings.OnNewKey.MakeRoom(earlier, st.Now); refusal == nil {
-			tally.Add(st.Now)
-			result = *st.issue(draft, attempt.Verification, request, s.settings.VerificationLifetime)
+		if pending, refusal = s.admitVerification(st, &request, earlier); refusal == nil {
+			result = *s.openVerification(st, draft, request)
 		}
 	})
 	switch policy := string(s.settings.OnNewKey); {
@@ -69,75 +71,66 @@ func (s *Service) Verify(ctx context.Context, asked VerificationRequest) (_ *att
 	return s.present(&result), replayed, nil
 }
 
-func (s *Service) checkVerification(asked VerificationRequest) (attempt.Request, error) {
+// admitVerification makes room for a new attempt and counts its mail, or says why there is none.
+func (s *Service) admitVerification(st *state, request *attempt.Request, earlier []*attempt.Attempt) (pending int, refusal error) {
+	to := request.Address
+	tally, run := st.tally(to, attempt.Verification), st.testRunOf(to)
+	if run != nil {
+		refusal = run.admit(to, st.Now)
+	}
+	switch wait := tally.Wait(s.settings.MailboxPerDay, st.Now); {
+	case refusal != nil:
+	case st.Subscribers[to.Key] != nil && st.Subscribers[to.Key].Suppressed != "":
+		refusal = ErrSuppressed
+	case s.settings.Blocked.Blocks(to):
+		refusal = ErrBlocked
+	case wait > 0:
+		refusal = &MailboxLimitError{wait}
+	default:
+		if pending, refusal = s.settings.OnNewKey.MakeRoom(earlier, st.Now); refusal == nil {
+			tally.Add(st.Now)
+		}
+	}
+	return pending, refusal
+}
+
+func (s *Service) openVerification(st *state, d *draft, request attempt.Request) *attempt.Attempt {
+	if len(request.Lists) > 0 { // those that the user has already are not asked about again
+		request.Lists, _ = st.ensureSubscriber(request.Address).Due(request.Lists, 0, st.Now)
+	}
+	a := st.issue(d, attempt.Verification, request, s.settings.VerificationLifetime)
+	if len(a.Lists) > 0 {
+		st.endSignups(st.Subscribers[a.Address.Key].Open(a), attempt.Replaced)
+	}
+	if run := st.testRunOf(a.Address); run != nil {
+		run.spend(a)
+	}
+	st.countRequest(attempt.Verification, &request, "")
+	return a
+}
+
+func (s *Service) checkVerification(ctx context.Context, asked VerificationRequest) (attempt.Request, error) {
 	if asked.IdempotencyKey == "" {
 		return attempt.Request{}, ErrKeyRequired
 	}
-	to, err := ParseEmail(asked.Email)
-	err = cmp.Or(checkIdempotencyKey(asked.IdempotencyKey), checkUserID(asked.UserID), err,
-		checkText("locale", asked.Locale, maxText), s.checkReturnURL(asked.ReturnURL))
-	return attempt.Request{
-		Address: to, Locale: asked.Locale, UserID: asked.UserID, IdempotencyKey: asked.IdempotencyKey, ReturnURL: asked.ReturnURL,
-		// None of the parts can hold a line break.
-		RequestDigest: secret.Digest(strings.Join([]string{to.Key, asked.Locale, asked.ReturnURL}, "\n")),
-	}, err
+	to, err := parseReachable(ctx, asked.Email)
+	if err := cmp.Or(checkIdempotencyKey(asked.IdempotencyKey), checkUserID(asked.UserID), err, checkTestUser(asked.UserID, to),
+		checkText("locale", asked.Locale, maxText), s.checkReturnURL(asked.ReturnURL)); err != nil {
+		return attempt.Request{}, err
+	}
+	request := attempt.Request{
+		Address: to, Locale: s.chooseLanguage(asked.Locale, "", s.settings.Locale), UserID: asked.UserID, IdempotencyKey: asked.IdempotencyKey,
+		ReturnURL: asked.ReturnURL, Mode: cmp.Or(asked.Mode, s.settings.VerificationMode),
+	}
+	// None of the parts can hold a line break.
+	parts := []string{to.Key, asked.Locale, asked.ReturnURL, string(asked.Mode)}
+	if box := asked.Subscribe; box != nil {
+		request.RequestIP = s.evidence(box.IP)
+		err = s.addSignup(ctx, &request, Form{Lists: box.Lists, FormVersion: box.FormVersion}, box.FirstName, cmp.Or(box.Source, "verification"))
+		parts = append(parts, strings.Join(slices.Sorted(slices.Values(box.Lists)), " "), box.FormVersion, request.FirstName, box.Source)
+	}
+	request.RequestDigest = secret.Digest(strings.Join(parts, "\n"))
+	return request, err
 }
 
 func checkIdempotencyKey(key string) error { return checkText("Idempotency-Key", key, maxText) }
-
-// ConsumeToken consumes a verification by its token, once. A retry with the
-// same idempotency key hears of the success again.
-func (s *Service) ConsumeToken(ctx context.Context, token, idempotencyKey string) (*attempt.Attempt, error) {
-	found, err := s.attemptByToken(ctx, attempt.Verification, token)
-	if err != nil {
-		return nil, err
-	}
-	return s.consumeVerification(ctx, found, attempt.Answer{Method: attempt.ByLink, IdempotencyKey: idempotencyKey}, nil)
-}
-
-// ConsumeCode is ConsumeToken for a verification's ID and code.
-func (s *Service) ConsumeCode(ctx context.Context, id uuid.UUID, code, idempotencyKey string) (*attempt.Attempt, error) {
-	found, err := s.attemptByID(ctx, attempt.Verification, id)
-	if err != nil {
-		return nil, err
-	}
-	try, err := s.codeTry(ctx, found, code)
-	if err != nil {
-		return nil, err
-	}
-	return s.consumeVerification(ctx, found, attempt.Answer{Method: attempt.ByCode, IdempotencyKey: idempotencyKey}, &try)
-}
-
-func (s *Service) consumeVerification(ctx context.Context, found *attempt.Attempt, answer attempt.Answer, code *attempt.CodeTry) (*attempt.Attempt, error) {
-	if err := checkIdempotencyKey(answer.IdempotencyKey); err != nil {
-		return nil, err
-	}
-	var result attempt.Attempt
-	var refusal error
-	var retry bool
-	err := s.commits.run(ctx, s.ownerScope(found), func(st *state) {
-		a := st.Attempts[found.ID]
-		if a == nil {
-			refusal = ErrNotFound
-			return
-		}
-		refusal, retry = nil, a.WasConsumedWith(answer.IdempotencyKey)
-		// A retry must bring the right code again: its key alone proves nothing.
-		if code != nil && (retry || a.Status != attempt.Consumed) {
-			refusal = a.TryCode(code.Digest, code.BeingSent, st.Now)
-		}
-		if refusal == nil {
-			refusal = s.consume(st, a, answer)
-		}
-		result = *a
-	})
-	switch {
-	case err != nil:
-		return nil, err
-	case refusal == nil:
-		s.logConsumed(ctx, &result)
-	case !retry || !errors.Is(refusal, attempt.ErrAlreadyConsumed):
-		return nil, refusal
-	}
-	return s.present(&result), nil
-}

@@ -15,6 +15,9 @@ import (
 
 // A team's webhooks also tell of people whom Assent has never heard of. Nothing is stored of those.
 
+// webhookMemory is far longer than Resend retries.
+const webhookMemory = 30 * day
+
 // HearContact takes in a webhook about a contact, once.
 func (s *Service) HearContact(ctx context.Context, webhookID string, about address.Address, notice contact.Notice) error {
 	return s.hear(ctx, webhookID, s.consentScope(about), func(st *state) bool {
@@ -86,10 +89,11 @@ func (s *Service) hear(ctx context.Context, id string, scope store.Scope, apply 
 	if err := checkText("svix-id", id, maxText); err != nil {
 		return err
 	}
-	scope.Webhooks = []string{id}
+	id = "webhook " + id
+	scope.Seen = []string{id}
 	return s.commits.run(ctx, scope, func(st *state) {
-		if st.Webhooks[id] == nil && apply(st) {
-			st.Webhooks[id] = &store.Webhook{ID: id, ReceivedAt: st.Now}
+		if st.Seen[id] == nil && apply(st) {
+			st.Seen[id] = &store.Seen{ID: id, KeptUntil: st.Now.Add(webhookMemory)}
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/consent"
 )
 
 // Eraser is what an erasure needs beside a transaction.
@@ -25,6 +26,10 @@ type Erase struct {
 	// Addresses and Users lose their attempts, and those their jobs.
 	Addresses []address.Address
 	Users     []string
+	// Attempts go with their jobs.
+	Attempts      []uuid.UUID
+	Subscriptions []*consent.Subscription
+	Marks         []string
 	// Subscribers go with their subscriptions, events and sync jobs. Their ledgers stay, tied to nobody.
 	Subscribers []uuid.UUID
 	// Ledgers are those of subscribers who are gone.

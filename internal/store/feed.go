@@ -1,5 +1,33 @@
 package store
 
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Feed reads the changes that transactions have appended. They are numbered in
+// the order of their commits, so none ever appears behind one that has been read.
+// Numbers may be skipped. The feed is never empty: its first row only marks where it starts.
+type Feed interface {
+	// Changes are those numbered from on.
+	Changes(ctx context.Context, from, limit int) ([]*Change, error)
+	FeedSpan(ctx context.Context) (first, last int, err error)
+}
+
+// Change is an entry of the feed. It holds IDs only, so an erasure need not touch it.
+type Change struct {
+	// Seq is given by the store.
+	Seq  int        `json:"seq"`
+	ID   uuid.UUID  `json:"id"`
+	Type ChangeType `json:"type"`
+	// SubjectID is a verification's attempt, or else a subscriber.
+	SubjectID  uuid.UUID `json:"subject_id"`
+	List       string    `json:"list"`
+	OccurredAt time.Time `json:"occurred_at"`
+}
+
 // ChangeType is what changed.
 type ChangeType string
 

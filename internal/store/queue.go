@@ -44,6 +44,9 @@ const (
 	Batched JobState = "batched"
 	// Dead jobs wait for the operator.
 	Dead JobState = "dead"
+	// Held mail waits out a surge. So does Unsolved mail, behind it: its signup came without the proof of work that was due.
+	Held     JobState = "held"
+	Unsolved JobState = "unsolved"
 )
 
 // Job is work in the outbox.
@@ -71,3 +74,6 @@ type Job struct {
 
 // IsDead reports whether the job waits for the operator.
 func (j *Job) IsDead() bool { return j.State == Dead }
+
+// IsHeld reports whether the job waits out a surge.
+func (j *Job) IsHeld() bool { return j.State == Held || j.State == Unsolved }

@@ -18,8 +18,12 @@ type Scope struct {
 	Subscribers []string
 	// SyncJobsOf are address keys. The job with each subscriber's ID is loaded, as Jobs are.
 	SyncJobsOf []string
-	// Webhooks are IDs, to tell which have been seen.
-	Webhooks []string
+	// Seen are the IDs of things that count once.
+	Seen []string
+	// Marks are names. Each needs a lock too.
+	Marks []string
+	// Fingerprints are looked for among the erasures.
+	Fingerprints []string
 	// Users come with their pending attempts, and those under any of IdempotencyKeys.
 	Users           []string
 	IdempotencyKeys []string
@@ -36,7 +40,9 @@ func (s *Scope) Add(other *Scope) {
 	s.Locks = append(s.Locks, other.Locks...)
 	s.Subscribers = append(s.Subscribers, other.Subscribers...)
 	s.SyncJobsOf = append(s.SyncJobsOf, other.SyncJobsOf...)
-	s.Webhooks = append(s.Webhooks, other.Webhooks...)
+	s.Seen = append(s.Seen, other.Seen...)
+	s.Marks = append(s.Marks, other.Marks...)
+	s.Fingerprints = append(s.Fingerprints, other.Fingerprints...)
 	s.Users = append(s.Users, other.Users...)
 	s.IdempotencyKeys = append(s.IdempotencyKeys, other.IdempotencyKeys...)
 	s.Mailboxes = append(s.Mailboxes, other.Mailboxes...)
@@ -55,11 +61,18 @@ type State struct {
 	// Tallies are counted from the attempts, and never written.
 	Tallies map[MailboxFlow]*attempt.Tally
 	Jobs    map[uuid.UUID]*Job
+	Seen    map[string]*Seen
+	Marks   map[string]*Mark
+	// Erased has those of the fingerprints that an erasure left. It is never written.
+	Erased map[string]bool
 
 	Ledger   []consent.Event
 	Events   []Event
-	Webhooks map[string]*Webhook
 	Erasures []Erasure
+	Actions  []Action
+	Feed     []Change
+	// Stats are added to those that are stored. No two may be for the same day, step, list and source.
+	Stats []Stat
 
 	// Deletions come before all other writes.
 	// Finished jobs are deleted, and their payloads with them. They need not have been loaded.
@@ -67,10 +80,10 @@ type State struct {
 	Erase    Erase
 }
 
-// Webhook is one that has been taken in.
-type Webhook struct {
-	ID         string
-	ReceivedAt time.Time
+// Seen is a webhook that has been taken in, or a challenge that has been solved.
+type Seen struct {
+	ID        string
+	KeptUntil time.Time
 }
 
 // MailboxFlow is what the daily cap counts by.
@@ -79,7 +92,7 @@ type MailboxFlow struct {
 	Flow    attempt.Flow
 }
 
-// Event is something that happened, told by IDs only.
+// Event is something that happened to an address and is not in the ledger, told by IDs only.
 type Event struct {
 	ID   uuid.UUID
 	Type EventType

@@ -40,6 +40,11 @@ type Store interface {
 	Marks
 	Eraser
 	Inbox
+	Feed
+	Keys
+	Overseer
+	Pruner
+	Exporter
 }
 
 // Reader reads without locks. Attempts come back as stored: see Attempt.Age.
@@ -56,6 +61,8 @@ type Reader interface {
 	SubscriberByAddress(ctx context.Context, a address.Address) (*consent.Subscriber, error)
 	// SubscribersByKey leaves out the address keys that it does not find.
 	SubscribersByKey(ctx context.Context, keys []string) (map[string]*consent.Subscriber, error)
+	SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consent.Subscriber, error)
+	// Subscribers leaves out those with IDs from FirstTestID on.
 	Subscribers(ctx context.Context, filter SubscriberFilter, page Page) ([]*consent.Subscriber, error)
 	// Ledgers are whole, by subscriber and then by position.
 	Ledgers(ctx context.Context, subscriberIDs []uuid.UUID) ([]*consent.Event, error)
@@ -63,6 +70,9 @@ type Reader interface {
 	Events(ctx context.Context, subscriberID uuid.UUID, kind EventType, page Page) ([]*Event, error)
 	Job(ctx context.Context, id uuid.UUID) (*Job, error)
 }
+
+// FirstTestID is above every UUIDv7. The subscribers of test runs have theirs from here on, so that listings can stop short of them.
+var FirstTestID = uuid.UUID{0xff}
 
 // Page is a part of a list in the order of its IDs, which is oldest first.
 type Page struct {
@@ -76,11 +86,22 @@ type SubscriberFilter struct {
 	Status consent.Status
 }
 
-// Marks keep where long work has got to.
+// Marks keep small state: where long work has got to, and what replicas count together.
 type Marks interface {
 	// Mark is empty for a name that was never set.
 	Mark(ctx context.Context, name string) (string, error)
 	SetMark(ctx context.Context, name, value string) error
+	MarksUnder(ctx context.Context, prefix string) ([]*Mark, error)
+	// Home is what the mark HomeMark holds, unless the database has been restored from a copy.
+	Home(ctx context.Context) (string, error)
+}
+
+// HomeMark is set by the first migration.
+const HomeMark = "home"
+
+// Mark is a small value under a name.
+type Mark struct {
+	Name, Value string
 }
 
 // Keyring keeps the wrapped data key.

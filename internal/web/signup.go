@@ -16,7 +16,8 @@ type SignupBody struct {
 	FirstName   string   `json:"first_name,omitempty"`
 	Locale      string   `json:"locale,omitempty"`
 	Source      string   `json:"source,omitempty" doc:"Where the form was. It is kept in the ledger."`
-	FormVersion string   `json:"form_version,omitempty" doc:"Not used: the ledger keeps the version whose wording the mail and the confirm page show."`
+	FormVersion string   `json:"form_version,omitempty" doc:"The label of the wording that the form showed. Without it, today's."`
+	Wordings    []string `json:"wordings,omitempty" doc:"In place of form_version, the IDs of the very wordings that were shown."`
 }
 
 // ListKeys joins list and lists.
@@ -28,10 +29,10 @@ func (b *SignupBody) ListKeys() []string {
 }
 
 // Signup is the command that the body asks for.
-func (b *SignupBody) Signup(defaultSource, ip string) service.Signup {
+func (b *SignupBody) Signup(defaultSource, acceptLanguage string, visitor service.Visitor) service.Signup {
 	return service.Signup{
-		Email: b.Email, Consent: b.Consent, Lists: b.ListKeys(),
-		FirstName: b.FirstName, Locale: b.Locale, Source: cmp.Or(strings.TrimSpace(b.Source), defaultSource), IP: ip,
+		Email: b.Email, Consent: b.Consent, FirstName: b.FirstName, Source: cmp.Or(strings.TrimSpace(b.Source), defaultSource), Visitor: visitor,
+		Form: service.Form{Lists: b.ListKeys(), Locale: b.Locale, AcceptLanguage: acceptLanguage, Wordings: b.Wordings, FormVersion: b.FormVersion},
 	}
 }
 

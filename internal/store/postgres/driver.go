@@ -41,6 +41,8 @@ func (d *driver) Dialect() sqlstore.Dialect {
 		// A plain join offers the planner a walk of both tables in the order of its key. OFFSET keeps this from becoming one.
 		LeftJoin: `LEFT JOIN LATERAL (SELECT * FROM %[1]s WHERE %[2]s OFFSET 0) AS %[1]s ON true`,
 		Lock:     `FOR UPDATE`, SkipLocked: `FOR UPDATE SKIP LOCKED`,
+		// A table gets a new number when it is restored from a dump, and keeps it through a failover or pg_upgrade.
+		Home: `'data_key'::regclass::oid::text`,
 	}
 }
 
@@ -103,6 +105,13 @@ func (d *driver) Transact(ctx context.Context, locks []string, loads []sqlstore.
 		queue(&writes, deletion)
 	}
 	for _, rows := range changes.Rows {
+		d.queueRows(&writes, rows)
+	}
+	if len(changes.InTurn) > 0 {
+		// It is the last lock, and its holder waits for nothing more, not even for this process.
+		writes.Queue(`SELECT pg_advisory_xact_lock($1)`, lockKey("turn"))
+	}
+	for _, rows := range changes.InTurn {
 		d.queueRows(&writes, rows)
 	}
 	writes.Queue(`COMMIT`)

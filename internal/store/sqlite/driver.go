@@ -28,6 +28,8 @@ func (d *driver) Dialect() sqlstore.Dialect {
 	return sqlstore.Dialect{
 		InTexts: `IN (SELECT value FROM json_each(%s))`, InBytes: `IN (SELECT unhex(value, '-') FROM json_each(%s))`, InQuery: `IN (%s)`,
 		LeftJoin: `LEFT JOIN %s ON %s`,
+		// A copy of a file is the same file, so a backup has to say what it is.
+		Home: `'sqlite'`,
 	}
 }
 
@@ -61,7 +63,7 @@ func (d *driver) Transact(ctx context.Context, _ []string, loads []sqlstore.Quer
 		if err := d.runAll(changes.Deletions); err != nil {
 			return err
 		}
-		for _, rows := range changes.Rows {
+		for _, rows := range append(changes.Rows, changes.InTurn...) {
 			if err := d.writeRows(rows); err != nil {
 				return classify(err)
 			}

@@ -21,11 +21,21 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 	for _, user := range erase.Users {
 		addAttempts(`user_id = $1`, user)
 	}
-	for _, id := range erase.Subscribers {
-		add(`DELETE FROM jobs WHERE id = $1`, id)
-		add(`DELETE FROM events WHERE subscriber_id = $1`, id)
-		add(`DELETE FROM subscriptions WHERE subscriber_id = $1`, id)
-		add(`DELETE FROM subscribers WHERE id = $1`, id)
+	inIDs := fmt.Sprintf(s.driver.Dialect().InBytes, "$1")
+	if len(erase.Attempts) > 0 {
+		addAttempts(`id `+inIDs, erase.Attempts)
+	}
+	for _, subscription := range erase.Subscriptions {
+		add(`DELETE FROM subscriptions WHERE subscriber_id = $1 AND list = $2`, subscription.SubscriberID, subscription.List)
+	}
+	if ids := erase.Subscribers; len(ids) > 0 {
+		add(`DELETE FROM jobs WHERE id `+inIDs, ids)
+		add(`DELETE FROM events WHERE subscriber_id `+inIDs, ids)
+		add(`DELETE FROM subscriptions WHERE subscriber_id `+inIDs, ids)
+		add(`DELETE FROM subscribers WHERE id `+inIDs, ids)
+	}
+	for _, name := range erase.Marks {
+		add(`DELETE FROM marks WHERE name = $1`, name)
 	}
 	for _, id := range erase.Ledgers {
 		add(`DELETE FROM consent_events WHERE subscriber_id = $1`, id)

@@ -1,6 +1,10 @@
 package sqlstore
 
-import "context"
+import (
+	"context"
+
+	"github.com/assent-mail/assent/internal/store"
+)
 
 // Mark implements store.Marks.
 func (s *Store) Mark(ctx context.Context, name string) (value string, err error) {
@@ -11,4 +15,15 @@ func (s *Store) Mark(ctx context.Context, name string) (value string, err error)
 // SetMark implements store.Marks.
 func (s *Store) SetMark(ctx context.Context, name, value string) error {
 	return s.driver.Write(ctx, Query{SQL: `INSERT INTO marks (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, Args: []any{name, value}})
+}
+
+// MarksUnder implements store.Marks.
+func (s *Store) MarksUnder(ctx context.Context, prefix string) ([]*store.Mark, error) {
+	return marks.all(ctx, s.driver.Read, `SELECT `+marks.selected+` FROM marks WHERE name BETWEEN $1 AND $2`, prefix, prefix+"\x7f")
+}
+
+// Home implements store.Marks.
+func (s *Store) Home(ctx context.Context) (home string, err error) {
+	err = s.driver.Read(ctx, Query{SQL: `SELECT ` + s.driver.Dialect().Home, Row: func(scan Scan) error { return scan(&home) }})
+	return home, err
 }

@@ -16,7 +16,7 @@ type queueStatements struct{ claim, renew, revive, finish string }
 func newQueueStatements(d Dialect) queueStatements {
 	due := `SELECT id FROM jobs WHERE state = 'ready' AND kind = $1 AND run_at BETWEEN $2 AND $3 ORDER BY run_at LIMIT $4 ` + d.SkipLocked
 	held := `SELECT id FROM jobs WHERE id ` + fmt.Sprintf(d.InBytes, "$2") + ` AND lease ` + fmt.Sprintf(d.InBytes, "$3") + ` ` + d.SkipLocked
-	dead := `SELECT id FROM jobs WHERE state = 'dead' AND kind = $1 ` + d.SkipLocked
+	dead := `SELECT id FROM jobs WHERE state <> 'ready' AND state = 'dead' AND kind = $1 ` + d.SkipLocked
 	return queueStatements{
 		claim: `UPDATE jobs SET in_doubt = in_doubt OR lease IS NOT NULL, lease = $5, run_at = $6, tries = tries + 1
 			WHERE id ` + fmt.Sprintf(d.InQuery, due) + ` RETURNING ` + jobs.selected,

@@ -38,6 +38,8 @@ type Dialect struct {
 	LeftJoin string
 	// Lock and SkipLocked end a SELECT that locks its rows.
 	Lock, SkipLocked string
+	// Home is an expression for store.Marks's.
+	Home string
 }
 
 // Query is a statement with parameters $1, $2 and so on. Beside what
@@ -56,6 +58,8 @@ type Scan func(into ...any) error
 type Changes struct {
 	Deletions []Query
 	Rows      []Rows
+	// InTurn is written by one transaction at a time, from then until it has committed.
+	InTurn []Rows
 }
 
 // Rows are records to insert into one table, or to update in it.

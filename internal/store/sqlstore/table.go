@@ -15,6 +15,7 @@ const (
 	key                 // it is read, and names the row
 	mutable             // it is read and updated
 	derived             // it is only searched
+	given               // it is read, and the database gave it
 )
 
 type column[T any] struct {
@@ -34,10 +35,12 @@ type table[T any] struct {
 
 // newTable wants the key columns first.
 func newTable[T any](name, onConflict string, columns []column[T]) *table[T] {
-	t := &table[T]{insert: Shape{Table: name, OnConflict: onConflict}, update: Shape{Table: name}, inserted: columns}
+	t := &table[T]{insert: Shape{Table: name, OnConflict: onConflict}, update: Shape{Table: name}}
 	var selected []string
 	for _, c := range columns {
-		t.insert.Columns = append(t.insert.Columns, c.name)
+		if c.role != given {
+			t.inserted, t.insert.Columns = append(t.inserted, c), append(t.insert.Columns, c.name)
+		}
 		if c.role != derived {
 			t.read, selected = append(t.read, c), append(selected, name+"."+c.name)
 		}

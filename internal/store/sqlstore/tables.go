@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/store"
@@ -19,6 +20,7 @@ var attempts = newTable("attempts", "", []column[attempt.Attempt]{
 	{"idempotency_key", fixed, func(a *attempt.Attempt) any { return &a.IdempotencyKey }},
 	{"request_digest", fixed, func(a *attempt.Attempt) any { return &a.RequestDigest }},
 	{"return_url", fixed, func(a *attempt.Attempt) any { return &a.ReturnURL }},
+	{"mode", fixed, func(a *attempt.Attempt) any { return (*string)(&a.Mode) }},
 	{"lists", fixed, func(a *attempt.Attempt) any { return (*Wordings)(&a.Lists) }},
 	{"source", fixed, func(a *attempt.Attempt) any { return &a.Source }},
 	{"first_name", fixed, func(a *attempt.Attempt) any { return &a.FirstName }},
@@ -48,6 +50,7 @@ var subscribers = newTable("subscribers", "", []column[consent.Subscriber]{
 	{"created_at", fixed, func(s *consent.Subscriber) any { return &s.CreatedAt }},
 	{"email", mutable, func(s *consent.Subscriber) any { return &s.Address.Typed }},
 	{"first_name", mutable, func(s *consent.Subscriber) any { return &s.FirstName }},
+	{"locale", mutable, func(s *consent.Subscriber) any { return &s.Locale }},
 	{"unsubscribed", mutable, func(s *consent.Subscriber) any { return &s.Unsubscribed }},
 	{"suppressed", mutable, func(s *consent.Subscriber) any { return (*string)(&s.Suppressed) }},
 	{"suppression_lifted_at", mutable, func(s *consent.Subscriber) any { return &s.SuppressionLiftedAt }},
@@ -68,6 +71,7 @@ var subscriptions = newTable("subscriptions", "", []column[consent.Subscription]
 	{"list", key, func(s *consent.Subscription) any { return &s.List }},
 	{"status", mutable, func(s *consent.Subscription) any { return (*string)(&s.Status) }},
 	{"basis", mutable, func(s *consent.Subscription) any { return &s.Basis }},
+	{"evidence", mutable, func(s *consent.Subscription) any { return &s.Evidence }},
 	{"confirmed_at", mutable, func(s *consent.Subscription) any { return &s.ConfirmedAt }},
 	{"opted_out_at", mutable, func(s *consent.Subscription) any { return &s.OptedOutAt }},
 	{"open_signup", mutable, func(s *consent.Subscription) any { return &s.OpenSignup }},
@@ -88,6 +92,7 @@ var ledger = newTable("consent_events", "", []column[consent.Event]{
 	{"form_version", fixed, func(e *consent.Event) any { return &e.FormVersion }},
 	{"policy_version", fixed, func(e *consent.Event) any { return &e.PolicyVersion }},
 	{"consent_text", fixed, func(e *consent.Event) any { return &e.ConsentText }},
+	{"claimed_at", fixed, func(e *consent.Event) any { return &e.ClaimedAt }},
 	{"attempt_id", fixed, func(e *consent.Event) any { return &e.AttemptID }},
 	{"occurred_at", fixed, func(e *consent.Event) any { return &e.OccurredAt }},
 })
@@ -121,9 +126,14 @@ var inbox = newTable("inbox", "", []column[store.CapturedMail]{
 	{"sealed", fixed, func(m *store.CapturedMail) any { return &m.Sealed }},
 })
 
-var webhooks = newTable("webhooks", "", []column[store.Webhook]{
-	{"id", key, func(w *store.Webhook) any { return &w.ID }},
-	{"received_at", fixed, func(w *store.Webhook) any { return &w.ReceivedAt }},
+var seen = newTable("seen", "", []column[store.Seen]{
+	{"id", key, func(s *store.Seen) any { return &s.ID }},
+	{"kept_until", fixed, func(s *store.Seen) any { return &s.KeptUntil }},
+})
+
+var marks = newTable("marks", "", []column[store.Mark]{
+	{"name", key, func(m *store.Mark) any { return &m.Name }},
+	{"value", mutable, func(m *store.Mark) any { return &m.Value }},
 })
 
 var erasures = newTable("erasures", "", []column[store.Erasure]{
@@ -132,4 +142,38 @@ var erasures = newTable("erasures", "", []column[store.Erasure]{
 	{"erased_at", fixed, func(e *store.Erasure) any { return &e.ErasedAt }},
 	{"subscriber_id", fixed, func(e *store.Erasure) any { return &e.SubscriberID }},
 	{"proof", fixed, func(e *store.Erasure) any { return &e.Proof }},
+})
+
+var feed = newTable("feed", "", []column[store.Change]{
+	{"seq", given, func(c *store.Change) any { return &c.Seq }},
+	{"id", fixed, func(c *store.Change) any { return &c.ID }},
+	{"type", fixed, func(c *store.Change) any { return (*string)(&c.Type) }},
+	{"subject_id", fixed, func(c *store.Change) any { return &c.SubjectID }},
+	{"list", fixed, func(c *store.Change) any { return &c.List }},
+	{"occurred_at", fixed, func(c *store.Change) any { return &c.OccurredAt }},
+})
+
+var stats = newTable("stats", "ON CONFLICT (day, step, list, source) DO UPDATE SET count = stats.count + excluded.count", []column[store.Stat]{
+	{"day", key, func(s *store.Stat) any { return &s.Day }},
+	{"step", key, func(s *store.Stat) any { return (*string)(&s.Step) }},
+	{"list", key, func(s *store.Stat) any { return &s.List }},
+	{"source", key, func(s *store.Stat) any { return &s.Source }},
+	{"count", fixed, func(s *store.Stat) any { return &s.Count }},
+})
+
+var apiKeys = newTable("api_keys", "", []column[access.Key]{
+	{"id", key, func(k *access.Key) any { return &k.ID }},
+	{"name", fixed, func(k *access.Key) any { return &k.Name }},
+	{"digest", fixed, func(k *access.Key) any { return &k.Digest }},
+	{"grants", fixed, func(k *access.Key) any { return &k.Grants }},
+	{"created_at", fixed, func(k *access.Key) any { return &k.CreatedAt }},
+	{"revoked_at", mutable, func(k *access.Key) any { return &k.RevokedAt }},
+})
+
+var actions = newTable("actions", "", []column[store.Action]{
+	{"id", key, func(a *store.Action) any { return &a.ID }},
+	{"key_name", fixed, func(a *store.Action) any { return &a.KeyName }},
+	{"what", fixed, func(a *store.Action) any { return &a.What }},
+	{"subscriber_id", fixed, func(a *store.Action) any { return &a.SubscriberID }},
+	{"occurred_at", fixed, func(a *store.Action) any { return &a.OccurredAt }},
 })

@@ -27,25 +27,25 @@ func track[T any](t *table[T], records iter.Seq[*T]) tracked {
 				updates = append(updates, fieldsOf(record, t.updated))
 			}
 		}
-		changes.add(&t.update, updates)
-		changes.add(&t.insert, inserts)
+		changes.add(Rows{&t.update, updates})
+		changes.add(Rows{&t.insert, inserts})
 	}
 }
 
-func appendTo[T any](changes *Changes, t *table[T], records []T) {
-	inserts := make([][]any, len(records))
+func inserts[T any](t *table[T], records []T) Rows {
+	rows := Rows{&t.insert, make([][]any, len(records))}
 	for i := range records {
-		inserts[i] = fieldsOf(&records[i], t.inserted)
+		rows.Fields[i] = fieldsOf(&records[i], t.inserted)
 	}
-	changes.add(&t.insert, inserts)
+	return rows
 }
 
-func (c *Changes) add(shape *Shape, rows [][]any) {
-	if len(rows) == 0 {
+func (c *Changes) add(rows Rows) {
+	if len(rows.Fields) == 0 {
 		return
 	}
-	if _, byID := rows[0][0].(*uuid.UUID); byID { // indexes like their keys in order
-		slices.SortFunc(rows, func(a, b []any) int { return bytes.Compare(a[0].(*uuid.UUID)[:], b[0].(*uuid.UUID)[:]) })
+	if _, byID := rows.Fields[0][0].(*uuid.UUID); byID { // indexes like their keys in order
+		slices.SortFunc(rows.Fields, func(a, b []any) int { return bytes.Compare(a[0].(*uuid.UUID)[:], b[0].(*uuid.UUID)[:]) })
 	}
-	c.Rows = append(c.Rows, Rows{shape, rows})
+	c.Rows = append(c.Rows, rows)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,7 +18,7 @@ type loadStatements struct {
 	// selectSubscribers joins each to its subscriptions, and lacks only a WHERE.
 	selectSubscribers string
 
-	subscribers, openSignups, attempts, attemptsOrTokens, userAttempts, tallies, jobs, syncJobs, webhooks string
+	subscribers, openSignups, attempts, attemptsOrTokens, userAttempts, tallies, jobs, syncJobs, seen, marks, erased string
 }
 
 func newLoadStatements(d Dialect) loadStatements {
@@ -40,7 +41,9 @@ func newLoadStatements(d Dialect) loadStatements {
 			WHERE mailbox ` + inTexts + ` AND created_at > $2 AND created_at = requested_at
 			GROUP BY mailbox, flow`,
 		syncJobs: selectJobs + `WHERE id ` + fmt.Sprintf(d.InQuery, subscriberIDs) + ` ` + d.Lock,
-		webhooks: `SELECT ` + webhooks.selected + ` FROM webhooks WHERE id ` + inTexts,
+		seen:     `SELECT ` + seen.selected + ` FROM seen WHERE id ` + inTexts,
+		marks:    `SELECT ` + marks.selected + ` FROM marks WHERE name ` + inTexts,
+		erased:   `SELECT fingerprint FROM erasures WHERE fingerprint ` + inTexts,
 		jobs:     selectJobs + `WHERE id ` + inIDs + ` ` + d.Lock,
 	}
 }
@@ -52,7 +55,9 @@ func (s *Store) Transact(ctx context.Context, scope *store.Scope, decide func(*s
 		Attempts:    map[uuid.UUID]*attempt.Attempt{},
 		Tallies:     map[store.MailboxFlow]*attempt.Tally{},
 		Jobs:        map[uuid.UUID]*store.Job{},
-		Webhooks:    map[string]*store.Webhook{},
+		Seen:        map[string]*store.Seen{},
+		Marks:       map[string]*store.Mark{},
+		Erased:      map[string]bool{},
 	}}
 	return s.driver.Transact(ctx, scope.Locks, t.loads(&s.loads, scope), func(now time.Time) (Changes, error) {
 		t.begin(now)
@@ -96,10 +101,24 @@ func (t *transaction) loads(sql *loadStatements, scope *store.Scope) (loads []Qu
 	if len(scope.SyncJobsOf) > 0 {
 		loads = append(loads, jobs.each(foundJob, sql.syncJobs, scope.SyncJobsOf))
 	}
-	if len(scope.Webhooks) > 0 {
-		loads = append(loads, webhooks.each(func(w *store.Webhook) { t.state.Webhooks[w.ID] = w }, sql.webhooks, scope.Webhooks))
+	if len(scope.Seen) > 0 {
+		loads = append(loads, seen.each(func(s *store.Seen) { t.state.Seen[s.ID] = s }, sql.seen, scope.Seen))
+	}
+	if len(scope.Marks) > 0 {
+		names := slices.Compact(slices.Sorted(slices.Values(scope.Marks))) // most commands name the same one
+		loads = append(loads, marks.each(func(m *store.Mark) { t.state.Marks[m.Name] = m }, sql.marks, names))
+	}
+	if len(scope.Fingerprints) > 0 {
+		loads = append(loads, Query{SQL: sql.erased, Args: []any{scope.Fingerprints}, Row: t.scanErased})
 	}
 	return loads
+}
+
+func (t *transaction) scanErased(scan Scan) error {
+	var fingerprint string
+	err := scan(&fingerprint)
+	t.state.Erased[fingerprint] = true
+	return err
 }
 
 func (t *transaction) scanTally(scan Scan) error {
@@ -117,7 +136,8 @@ func (t *transaction) begin(now time.Time) {
 		track(subscriptions, t.subscriptions),
 		track(attempts, maps.Values(t.state.Attempts)),
 		track(jobs, maps.Values(t.state.Jobs)),
-		track(webhooks, maps.Values(t.state.Webhooks)),
+		track(seen, maps.Values(t.state.Seen)),
+		track(marks, maps.Values(t.state.Marks)),
 	}
 }
 
@@ -125,9 +145,12 @@ func (t *transaction) changes() (changes Changes) {
 	for _, kept := range t.tracked {
 		kept(&changes)
 	}
-	appendTo(&changes, ledger, t.state.Ledger)
-	appendTo(&changes, events, t.state.Events)
-	appendTo(&changes, erasures, t.state.Erasures)
+	changes.add(inserts(ledger, t.state.Ledger))
+	changes.add(inserts(events, t.state.Events))
+	changes.add(inserts(erasures, t.state.Erasures))
+	changes.add(inserts(actions, t.state.Actions))
+	// In turn, the feed is numbered in the order of commits, and no two transactions wait for each other's statistics.
+	changes.InTurn = slices.DeleteFunc([]Rows{inserts(feed, t.state.Feed), inserts(stats, t.state.Stats)}, func(rows Rows) bool { return len(rows.Fields) == 0 })
 	return changes
 }
 

@@ -20,10 +20,10 @@ func aFinishedJobCanBeQueuedAgainInTheSameTransaction(t *testing.T, d Database) 
 }
 
 func aWebhookIsSeenOnce(t *testing.T, d Database) {
-	db, seen := d.Store(t), &store.Webhook{ID: "msg_1", ReceivedAt: noon}
-	add := func(state *store.State) { state.Webhooks[seen.ID] = seen }
+	db, seen := d.Store(t), &store.Seen{ID: "msg_1", KeptUntil: noon}
+	add := func(state *store.State) { state.Seen[seen.ID] = seen }
 	commit(t, db, store.Scope{}, add)
-	wantEqual(t, "the webhooks", load(t, db, store.Scope{Webhooks: []string{"msg_1", "msg_2"}}).Webhooks, map[string]*store.Webhook{"msg_1": seen})
+	wantEqual(t, "what was seen", load(t, db, store.Scope{Seen: []string{"msg_1", "msg_2"}}).Seen, map[string]*store.Seen{"msg_1": seen})
 	wantRefusal(t, "the same webhook again", transact(t, db, store.Scope{}, add))
 }
 

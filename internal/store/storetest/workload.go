@@ -61,7 +61,7 @@ func Exercise(t *testing.T, db store.Store) {
 	scope := store.Scope{
 		Locks: []string{to.Key}, Subscribers: []string{to.Key}, Mailboxes: []string{to.Mailbox()},
 		Users: []string{p.verification.UserID}, IdempotencyKeys: []string{"key"}, Attempts: idsOf(p.signup), Jobs: idsOf(p.job),
-		SyncJobsOf: []string{to.Key}, Webhooks: []string{to.Key},
+		SyncJobsOf: []string{to.Key}, Seen: []string{to.Key}, Marks: []string{to.Key}, Fingerprints: []string{to.Key},
 	}
 	read := func() {
 		c := claimAt(noon, 1)

@@ -10,6 +10,7 @@ CREATE TABLE subscribers (
     address_key           TEXT NOT NULL UNIQUE,
     email                 TEXT NOT NULL,
     first_name            TEXT,
+    locale                TEXT,
     unsubscribed          INTEGER NOT NULL,
     suppressed            TEXT,
     suppression_lifted_at INTEGER,
@@ -31,6 +32,7 @@ CREATE TABLE subscriptions (
     list           TEXT NOT NULL,
     status         TEXT NOT NULL,
     basis          TEXT,
+    evidence       TEXT,
     confirmed_at   INTEGER,
     opted_out_at   INTEGER,
     open_signup    BLOB,
@@ -56,6 +58,7 @@ CREATE TABLE attempts (
     idempotency_key   TEXT,
     request_digest    BLOB,
     return_url        TEXT,
+    mode              TEXT,
     lists             TEXT,
     source            TEXT,
     first_name        TEXT,
@@ -80,6 +83,7 @@ CREATE TABLE attempts (
 ) STRICT;
 CREATE UNIQUE INDEX attempts_by_request ON attempts (user_id, idempotency_key) WHERE user_id IS NOT NULL;
 CREATE INDEX attempts_by_mailbox ON attempts (mailbox, created_at);
+CREATE INDEX attempts_by_deadline ON attempts (expires_at);
 
 CREATE TABLE consent_events (
     subscriber_id  BLOB NOT NULL,
@@ -91,6 +95,7 @@ CREATE TABLE consent_events (
     form_version   TEXT,
     policy_version TEXT,
     consent_text   TEXT,
+    claimed_at     INTEGER,
     attempt_id     BLOB,
     occurred_at    INTEGER NOT NULL,
     PRIMARY KEY (subscriber_id, position)
@@ -105,6 +110,7 @@ CREATE TABLE events (
     occurred_at   INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX events_by_subscriber ON events (subscriber_id, id);
+CREATE INDEX events_refusals ON events (occurred_at) WHERE type IN ('signup.skipped', 'code.refused');
 
 CREATE TABLE jobs (
     id         BLOB NOT NULL PRIMARY KEY,
@@ -121,12 +127,52 @@ CREATE TABLE jobs (
     payload    BLOB
 ) STRICT;
 CREATE INDEX jobs_due ON jobs (kind, run_at) WHERE state = 'ready';
-CREATE INDEX jobs_dead ON jobs (kind) WHERE state = 'dead';
+CREATE INDEX jobs_parked ON jobs (state, id) WHERE state <> 'ready';
 
-CREATE TABLE webhooks (
-    id          TEXT PRIMARY KEY,
-    received_at INTEGER NOT NULL
+CREATE TABLE seen (
+    id         TEXT PRIMARY KEY,
+    kept_until INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX seen_by_age ON seen (kept_until);
+
+-- The first row only marks where the feed starts. As one always stays, no number is given twice.
+CREATE TABLE feed (
+    seq         INTEGER PRIMARY KEY,
+    id          BLOB,
+    type        TEXT,
+    subject_id  BLOB,
+    list        TEXT,
+    occurred_at INTEGER NOT NULL
+) STRICT;
+INSERT INTO feed (seq, occurred_at) VALUES (0, 0);
+
+CREATE TABLE stats (
+    day    INTEGER NOT NULL,
+    step   TEXT NOT NULL,
+    list   TEXT NOT NULL,
+    source TEXT NOT NULL,
+    count  INTEGER NOT NULL,
+    PRIMARY KEY (day, step, list, source)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE api_keys (
+    id         BLOB NOT NULL PRIMARY KEY,
+    name       TEXT NOT NULL,
+    digest     BLOB NOT NULL UNIQUE,
+    grants     TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    revoked_at INTEGER
+) STRICT;
+CREATE UNIQUE INDEX api_keys_by_name ON api_keys (name) WHERE revoked_at IS NULL;
+
+CREATE TABLE actions (
+    id            BLOB PRIMARY KEY,
+    key_name      TEXT NOT NULL,
+    what          TEXT NOT NULL,
+    subscriber_id BLOB,
+    occurred_at   INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX actions_by_subscriber ON actions (subscriber_id, id);
 
 -- subscriber_id and proof are set only where the proof was kept.
 CREATE TABLE erasures (
@@ -143,6 +189,7 @@ CREATE TABLE marks (
     name  TEXT PRIMARY KEY,
     value TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
+INSERT INTO marks VALUES ('home', 'sqlite');
 
 CREATE TABLE inbox (
     id        BLOB NOT NULL PRIMARY KEY,

@@ -1,0 +1,82 @@
+// Package access says what an API key may do.
+package access
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Scope is a group of things that a key may do.
+type Scope string
+
+// The scopes.
+const (
+	Verify    Scope = "verify"
+	Subscribe Scope = "subscribe"
+	Read      Scope = "read"
+	Events    Scope = "events"
+	Metrics   Scope = "metrics"
+	Test      Scope = "test"
+	Manage    Scope = "manage"
+	Erase     Scope = "erase"
+	Keys      Scope = "keys"
+)
+
+// Scopes are all of them, each with what it allows.
+var Scopes = []struct {
+	Scope  Scope
+	Allows string
+}{
+	{Verify, "Create, read, consume and cancel verifications"},
+	{Subscribe, "Start signups and record opt-outs"},
+	{Read, "Read subscribers, their ledgers and proofs; eligibility and exports"},
+	{Events, "Read the event feed"},
+	{Metrics, "Read the metrics"},
+	{Test, "Use test runs, and nothing outside them"},
+	{Manage, "Import, lift suppressions, work the outbox and replay webhooks"},
+	{Erase, "Erase people"},
+	{Keys, "Make and revoke keys, with no scope beyond its own"},
+}
+
+// All is what grants every scope.
+const All = "all"
+
+// Key is an API key, without its secret.
+type Key struct {
+	ID     uuid.UUID
+	Name   string
+	Digest []byte
+	// Grants are scopes separated by spaces, or All.
+	Grants    string
+	CreatedAt time.Time
+	RevokedAt time.Time
+}
+
+// Allows reports whether the key has the scope.
+func (k *Key) Allows(scope Scope) bool {
+	return k.Grants == All || slices.Contains(strings.Fields(k.Grants), string(scope))
+}
+
+// Covers reports whether the key has all that some grants give.
+func (k *Key) Covers(grants string) bool {
+	return !slices.ContainsFunc(strings.Fields(grants), func(scope string) bool { return !k.Allows(Scope(scope)) })
+}
+
+// Grants checks the names of scopes, and joins them.
+func Grants(names []string) (string, error) {
+	known := []string{All}
+	for _, each := range Scopes {
+		known = append(known, string(each.Scope))
+	}
+	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(known, name) }) {
+		return "", fmt.Errorf("give one or more of these scopes: %s", strings.Join(known, ", "))
+	}
+	if slices.Contains(names, All) {
+		return All, nil
+	}
+	return strings.Join(slices.DeleteFunc(known, func(name string) bool { return !slices.Contains(names, name) }), " "), nil
+}

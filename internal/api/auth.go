@@ -1,0 +1,49 @@
+package api
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+const securityScheme = "key"
+
+// openToTestRuns lets a key with the scope "test" call a route too, for the addresses and users of test runs.
+func openToTestRuns(operation *huma.Operation) {
+	operation.Security = append(operation.Security, map[string][]string{securityScheme: {string(access.Test)}})
+}
+
+// authorise goes by what the route's description says it takes: its own scope, and perhaps "test" second.
+func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
+	scheme, presented, _ := strings.Cut(ctx.Header("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		presented = ""
+	}
+	key, err := a.Service.Authenticate(ctx.Context(), presented)
+	takes := ctx.Operation().Security
+	switch scope := access.Scope(takes[0][securityScheme][0]); {
+	case err != nil:
+		a.refuse(ctx, err)
+	case key.Allows(scope):
+		next(ctx)
+	case len(takes) > 1 && key.Allows(access.Test):
+		next(huma.WithContext(ctx, service.ConfineToTestRuns(ctx.Context())))
+	default:
+		a.refuse(ctx, web.NewProblem(http.StatusForbidden, "insufficient_scope", "This needs a key with the scope "+string(scope)+"."))
+	}
+}
+
+func (a *api) refuse(ctx huma.Context, err error) {
+	_, w := humago.Unwrap(ctx)
+	problem := web.ProblemOf(ctx.Context(), a.Log, err)
+	if problem.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	problem.Write(w)
+}

@@ -1,0 +1,119 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+func (a *api) registerEvents() {
+	route(a, access.Events, "GET /v1/events", http.StatusOK, "list-events", "Read the feed of every change", a.listEvents)
+	route(a, access.Manage, "POST /v1/webhooks/replay", http.StatusAccepted, "replay-webhooks", "Send the events after a number again", a.replayWebhooks)
+}
+
+// Event is an entry of the feed, and the body of a webhook.
+type Event struct {
+	ID         string    `json:"id"`
+	Seq        int       `json:"seq" doc:"Rises in the order of commits. Numbers may be skipped."`
+	Type       EventType `json:"type"`
+	OccurredAt time.Time `json:"occurred_at"`
+	List       *string   `json:"list" doc:"The list of a subscription's event. Null in a global opt-out, and in other events."`
+	Data       EventData `json:"data"`
+}
+
+// EventType is one of store.ChangeTypes.
+type EventType string
+
+// Schema implements huma.SchemaProvider.
+func (EventType) Schema(huma.Registry) *huma.Schema {
+	schema := &huma.Schema{Type: huma.TypeString}
+	for _, kind := range store.ChangeTypes {
+		schema.Enum = append(schema.Enum, string(kind))
+	}
+	return schema
+}
+
+// EventData is a Verification, a Subscriber or Gone.
+type EventData struct{ subject any }
+
+// Gone is a subject that has been erased or pruned.
+type Gone struct {
+	ID string `json:"id"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (d EventData) MarshalJSON() ([]byte, error) { return json.Marshal(d.subject) }
+
+// Schema implements huma.SchemaProvider.
+func (EventData) Schema(registry huma.Registry) *huma.Schema {
+	schema := &huma.Schema{Description: "The verification or the subscriber as it is now, which may be later than the event. Only its ID once it has been erased or pruned."}
+	for _, subject := range []any{Verification{}, Subscriber{}, Gone{}} {
+		schema.OneOf = append(schema.OneOf, registry.Schema(reflect.TypeOf(subject), true, ""))
+	}
+	return schema
+}
+
+func (a *api) showEvent(event service.Event) Event {
+	shown := Event{
+		ID: event.ID.String(), Seq: event.Seq, Type: EventType(event.Type), OccurredAt: event.OccurredAt, List: textOrNull(event.List),
+		Data: EventData{Gone{event.SubjectID.String()}},
+	}
+	if event.Attempt != nil {
+		shown.Data.subject = showVerification(event.Attempt)
+	} else if event.Subscriber != nil {
+		shown.Data.subject = a.showSubscriber(event.Subscriber)
+	}
+	return shown
+}
+
+// EventEncoder writes events as the feed shows them.
+func EventEncoder(s *service.Service, origin string) func(service.Event) ([]byte, error) {
+	a := &api{Options: Options{Service: s, Origin: origin}}
+	return func(event service.Event) ([]byte, error) { return json.Marshal(a.showEvent(event)) }
+}
+
+type listEventsInput struct {
+	After string `query:"after" doc:"The seq of the last event that you have handled. Without it, the feed starts with the oldest that is kept."`
+	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+}
+
+func (a *api) listEvents(ctx context.Context, in *listEventsInput) (*reply[List[Event]], error) {
+	after, err := strconv.Atoi(in.After)
+	if in.After == "" {
+		after, _, err = a.Service.FeedSpan(ctx)
+	} else if err != nil || after < 0 {
+		err = web.InvalidField("after", "after must be the seq of an event.")
+	}
+	if err != nil {
+		return nil, err
+	}
+	events, err := a.Service.Events(ctx, after, in.Limit+1)
+	return listOf(events, in.Limit, a.showEvent, func(event service.Event) string { return strconv.Itoa(event.Seq) }), err
+}
+
+type replayInput struct {
+	Body struct {
+		After int    `json:"after" minimum:"0" doc:"The seq of the last event that need not be sent again."`
+		URL   string `json:"url,omitempty" doc:"One endpoint, as in the settings. Without it, all."`
+	}
+}
+
+// Replay says how many endpoints get the events again.
+type Replay struct {
+	Endpoints int `json:"endpoints"`
+}
+
+func (a *api) replayWebhooks(ctx context.Context, in *replayInput) (*reply[Replay], error) {
+	endpoints, err := a.Service.Replay(ctx, in.Body.URL, in.Body.After)
+	return &reply[Replay]{Replay{endpoints}}, err
+}

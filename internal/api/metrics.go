@@ -1,0 +1,24 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/assent-mail/assent/internal/access"
+)
+
+func (a *api) registerMetrics() {
+	route(a, access.Metrics, "GET /metrics", http.StatusOK, "get-metrics", "Read the metrics, in Prometheus's format", a.getMetrics, func(operation *huma.Operation) {
+		operation.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}}}}
+	})
+}
+
+func (a *api) getMetrics(context.Context, *struct{}) (*huma.StreamResponse, error) {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		r, w := humago.Unwrap(ctx)
+		a.Metrics.ServeHTTP(w, r)
+	}}, nil
+}

@@ -1,0 +1,61 @@
+package courier
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/mail"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// welcomes go one at a time, and after the confirmation mail that waits.
+func (c *Courier) welcomes(sender mail.Sender) outbox.Source {
+	return outbox.Source{Kind: service.WelcomeJob, JobsPerTask: 1, Prepare: func(_ context.Context, jobs []*store.Job) (tasks []outbox.Task, _ error) {
+		for _, job := range jobs {
+			tasks = append(tasks, outbox.Task{
+				Jobs: []uuid.UUID{job.ID},
+				Run:  func(ctx context.Context) outbox.Outcome { return c.welcome(ctx, sender, job) },
+				Settle: func(ctx context.Context, outcome outbox.Outcome) error {
+					return c.Service.SettleWelcome(ctx, job, outcome)
+				},
+			})
+		}
+		return tasks, nil
+	}}
+}
+
+func (c *Courier) welcome(ctx context.Context, sender mail.Sender, job *store.Job) outbox.Outcome {
+	due, err := c.Service.DueWelcome(ctx, job)
+	if err != nil {
+		return outbox.Outcome{Failure: &outbox.Failure{Verdict: outbox.Deferred, Reason: mail.Scrub(err.Error())}}
+	}
+	if due == nil {
+		return outbox.Outcome{}
+	}
+	reader, list := due.Subscriber, c.Lists[due.List]
+	message, err := c.Composer.Welcome(mail.Welcome{
+		MessageID: job.ID.String(), To: reader.Address.Wire(), FirstName: reader.FirstName, Locale: reader.Locale, Date: job.CreatedAt,
+		Template: list.Welcome, ListName: due.ListName, UnsubscribeURL: c.Origin + due.UnsubscribePath, From: list.From, ReplyTo: list.ReplyTo,
+	})
+	if err != nil {
+		return uncomposed(err)
+	}
+	return outbox.Outcome{Failure: sender.Send(ctx, message)}
+}
+
+// welcomeByResend needs no frozen batch: a welcome composes to the same bytes at
+// each try, and if a change of settings makes them differ, Resend refuses the key.
+type welcomeByResend struct{ client *resend.Client }
+
+func (w welcomeByResend) Send(ctx context.Context, message *mail.Message) *outbox.Failure {
+	body, err := resend.Encode([]*mail.Message{message})
+	if err != nil {
+		return uncomposed(err).Failure
+	}
+	_, failure := w.client.Send(ctx, resend.Request{Key: "welcome/" + message.ID, Body: body, Count: 1})
+	return failure
+}

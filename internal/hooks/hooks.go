@@ -1,0 +1,107 @@
+// Package hooks tells the operator's endpoints of each event in the feed, with
+// Standard Webhooks signatures.
+package hooks
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+const (
+	feedInterval = 200 * time.Millisecond
+	// requestsAtOnce is few enough for a small app.
+	requestsAtOnce, jobsInHand = 8, 128
+	grace                      = 5 * time.Second
+)
+
+// Options are what every endpoint's courier needs.
+type Options struct {
+	Service *service.Service
+	Queue   outbox.Queue
+	// Encode writes an event as the feed shows it.
+	Encode    func(service.Event) ([]byte, error)
+	Timed     func(took time.Duration, ok bool)
+	UserAgent string
+	Log       *slog.Logger
+}
+
+// Hook is one endpoint. It has a worker of its own, so that it holds up nothing else.
+type Hook struct {
+	Options
+	endpoint service.Endpoint
+	signer   *standardwebhooks.Webhook
+	client   *http.Client
+}
+
+// New does no I/O.
+func New(endpoint service.Endpoint, secret string, options Options) (*Hook, error) {
+	signer, err := standardwebhooks.NewWebhook(secret)
+	return &Hook{options, endpoint, signer, newClient()}, err
+}
+
+// Run follows the feed and delivers until ctx ends.
+func (h *Hook) Run(ctx context.Context) {
+	defer h.client.CloseIdleConnections()
+	queued := make(chan struct{}, 1)
+	var following sync.WaitGroup
+	defer following.Wait()
+	following.Go(func() { h.follow(ctx, queued) })
+	worker := &outbox.Worker{
+		Queue: h.Queue, Running: requestsAtOnce, InHand: jobsInHand, Wake: queued, Grace: grace, Log: h.Log,
+		Sources: []outbox.Source{{Kind: h.endpoint.Kind(), JobsPerTask: 1, Prompt: true, Prepare: h.prepare}},
+	}
+	worker.Run(ctx)
+}
+
+func (h *Hook) follow(ctx context.Context, queued chan<- struct{}) {
+	for wait := time.Duration(0); outbox.Sleep(ctx, wait); {
+		switch moved, err := h.Service.FollowFeed(ctx, h.endpoint); {
+		case err != nil && ctx.Err() == nil:
+			h.Log.Error("following the feed for a webhook failed", "kind", h.endpoint.Kind(), "error", err)
+			wait = 10 * feedInterval
+		case moved:
+			select {
+			case queued <- struct{}{}:
+			default:
+			}
+			wait = feedInterval / 20
+		default:
+			wait = feedInterval
+		}
+	}
+}
+
+func (h *Hook) prepare(ctx context.Context, jobs []*store.Job) ([]outbox.Task, error) {
+	events, err := h.Service.EventsOfJobs(ctx, jobs)
+	if err != nil {
+		return nil, err
+	}
+	tasks := make([]outbox.Task, len(jobs))
+	for i, job := range jobs {
+		tasks[i] = outbox.Task{
+			Jobs: []uuid.UUID{job.ID},
+			Run: func(ctx context.Context) outbox.Outcome {
+				start := time.Now()
+				failure := h.post(ctx, events[i])
+				if h.Timed(time.Since(start), failure == nil); failure != nil {
+					h.Log.Warn("webhook not delivered", "kind", job.Kind, "event_id", job.SubjectID, "problem", failure.Reason)
+				}
+				return outbox.Outcome{Failure: failure}
+			},
+			Settle: func(ctx context.Context, outcome outbox.Outcome) error {
+				return h.Service.SettleWebhook(ctx, job, outcome)
+			},
+		}
+	}
+	return tasks, nil
+}

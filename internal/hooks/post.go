@@ -1,0 +1,87 @@
+package hooks
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/assent-mail/assent/internal/mail"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/service"
+)
+
+const (
+	timeout = 15 * time.Second
+	// Only so much of an answer is read, to keep the connection.
+	mostDrained = 64 << 10
+)
+
+func newClient() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = requestsAtOnce
+	return &http.Client{
+		Transport: transport, Timeout: timeout,
+		// Following one would hand addresses to whoever it names.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+func (h *Hook) post(ctx context.Context, event service.Event) *outbox.Failure {
+	request, err := h.signed(ctx, event)
+	if err != nil {
+		return &outbox.Failure{Verdict: outbox.Broken, Reason: mail.Scrub(err.Error())}
+	}
+	response, err := h.client.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok { // it would quote the URL
+		return &outbox.Failure{Verdict: outbox.Unavailable, Reason: "the endpoint did not answer: " + mail.Scrub(failed.Err.Error())}
+	}
+	defer response.Body.Close()
+	_, _ = io.CopyN(io.Discard, response.Body, mostDrained)
+	return judge(response)
+}
+
+func (h *Hook) signed(ctx context.Context, event service.Event) (*http.Request, error) {
+	body, err := h.Encode(event)
+	if err != nil {
+		return nil, err
+	}
+	id, now := event.ID.String(), time.Now()
+	signature, err := h.signer.Sign(id, now, body)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.endpoint.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", h.UserAgent)
+	request.Header.Set(standardwebhooks.HeaderWebhookID, id)
+	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	return request, nil
+}
+
+// judge tells an endpoint that is away, which is probed, from one that fails at this event, while others go on.
+func judge(response *http.Response) *outbox.Failure {
+	failure := &outbox.Failure{Verdict: outbox.Deferred, Reason: fmt.Sprintf("the endpoint answered %d", response.StatusCode)}
+	switch response.StatusCode {
+	case http.StatusTooManyRequests:
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+		failure.Verdict, failure.RetryAfter = outbox.Throttled, time.Duration(min(max(seconds, 0), 3600))*time.Second
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		failure.Verdict = outbox.Unavailable
+	}
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	return failure
+}

@@ -1,0 +1,131 @@
+package metrics
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+const (
+	scrapeTimeout = 5 * time.Second
+	// conversionDays come before today. Less would leave a small list's ratio to chance.
+	conversionDays = 6
+)
+
+func gauge(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, labels, nil)
+}
+
+var (
+	databaseUp = gauge("assent_database_up", "1 if this scrape could read the database.")
+	outboxJobs = gauge("assent_outbox_jobs", "Jobs in the outbox.", "kind", "state")
+	outboxAge  = gauge("assent_outbox_oldest_job_age_seconds", "Age of the oldest job in the outbox.", "kind", "state")
+	holding    = gauge("assent_surge_holding", "1 while strangers' signups are held.")
+	surgeRoom  = gauge("assent_surge_allowance_left", "Signups that this hour still allows.")
+	conversion = gauge("assent_conversion_ratio", "Confirmations for each accepted mail, over the last seven days.", "flow")
+	readers    = gauge("assent_confirmed_readers", "Confirmed subscriptions.", "list")
+	paused     = gauge("assent_mail_paused", "1 while the provider takes no mail, for its quota or a setting.")
+	restoring  = gauge("assent_restore_pending", "1 while nothing is sent, because the database has been restored.")
+)
+
+// Watch adds the gauges, which are read from the database at each scrape, and so are the same on every replica.
+func (m *Metrics) Watch(s *service.Service, lists []string) {
+	m.registry.MustRegister(stored{s, lists})
+}
+
+type stored struct {
+	service *service.Service
+	lists   []string
+}
+
+type setGauge func(desc *prometheus.Desc, value float64, labels ...string)
+
+// Describe names none, as that would take a scrape.
+func (stored) Describe(chan<- *prometheus.Desc) {}
+
+func (s stored) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
+	defer cancel()
+	set := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	set(paused, oneIf(s.service.MailPause() != ""))
+	set(databaseUp, oneIf(errors.Join(s.collectState(ctx, set), s.collectOutbox(ctx, set), s.collectStats(ctx, set)) == nil))
+}
+
+func oneIf(is bool) float64 {
+	if is {
+		return 1
+	}
+	return 0
+}
+
+func (s stored) collectState(ctx context.Context, set setGauge) error {
+	surge, err := s.service.Surge(ctx)
+	if err == nil {
+		set(holding, oneIf(surge.Holding))
+		set(surgeRoom, float64(surge.Room))
+		set(restoring, oneIf(errors.Is(s.service.Mailable(ctx), service.ErrRestoring)))
+	}
+	return err
+}
+
+func (s stored) collectOutbox(ctx context.Context, set setGauge) error {
+	counts, err := s.service.JobCounts(ctx)
+	if err != nil {
+		return err
+	}
+	// The job that reconciles never ends, so its age says nothing.
+	for _, kind := range slices.DeleteFunc(slices.Clone(service.JobKinds), func(kind store.JobKind) bool { return kind == service.ReconcileJob }) {
+		states := []store.JobState{store.Ready, store.Dead}
+		if kind == service.MailJob {
+			states = append(states, store.Batched, store.Held, store.Unsolved)
+		}
+		for _, state := range states {
+			jobs, age := 0, time.Duration(0)
+			for _, count := range counts {
+				if count.State == state && (count.Kind == kind || kind == service.WebhookJob && strings.HasPrefix(string(count.Kind), string(kind))) {
+					jobs, age = jobs+count.Count, max(age, s.service.Now().Sub(count.Oldest))
+				}
+			}
+			set(outboxJobs, float64(jobs), string(kind), string(state))
+			set(outboxAge, age.Seconds(), string(kind), string(state))
+		}
+	}
+	return nil
+}
+
+func (s stored) collectStats(ctx context.Context, set setGauge) error {
+	stats, err := s.service.Stats(ctx, s.service.Now().AddDate(0, 0, -conversionDays))
+	if err != nil {
+		return err
+	}
+	sum := func(step funnel.Step, picks func(*service.Stat) bool) (total float64) {
+		for _, stat := range stats {
+			if stat.Step == step && picks(stat) {
+				total += float64(stat.Count)
+			}
+		}
+		return total
+	}
+	for _, flow := range []attempt.Flow{attempt.Newsletter, attempt.Verification} {
+		ofFlow := func(stat *service.Stat) bool {
+			return (stat.List == service.Verifications) == (flow == attempt.Verification)
+		}
+		set(conversion, min(sum(funnel.Confirmed, ofFlow)/max(sum(funnel.Mailed, ofFlow), 1), 1), string(flow))
+	}
+	for _, list := range s.lists {
+		inAll := func(stat *service.Stat) bool { return stat.List == list && stat.Day.Equal(store.Always) }
+		set(readers, sum(funnel.Joined, inAll)-sum(funnel.Left, inAll), list)
+	}
+	return nil
+}

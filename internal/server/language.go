@@ -1,0 +1,40 @@
+package server
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/locale"
+	"github.com/assent-mail/assent/internal/mail"
+)
+
+// loadLanguages refuses a setting that names a language which no reader could ever be given.
+func loadLanguages(cfg *config.Config) (*locale.Catalog, error) {
+	languages, err := locale.Load(cfg.Templates)
+	if err != nil {
+		return nil, err
+	}
+	named := []string{cfg.Locale}
+	for _, list := range cfg.Lists {
+		named = append(slices.AppendSeq(named, maps.Keys(list.Translations)), list.Locale)
+	}
+	for _, tag := range named {
+		if tag != "" && !languages.Has(tag) {
+			return nil, fmt.Errorf("the settings name the language %q, and there are only %v; use one of those, or add languages/%[1]s.toml to the templates folder", tag, languages.Tags())
+		}
+	}
+	return languages, nil
+}
+
+func newComposer(cfg *config.Config, languages *locale.Catalog) (*mail.Composer, error) {
+	options := mail.Options{
+		Site: cfg.Name, From: cfg.From, ReplyTo: cfg.Brand.ReplyTo, LogoURL: cfg.Brand.LogoURL, Color: cfg.Brand.Color,
+		Languages: languages, Folder: cfg.Templates,
+	}
+	for _, list := range cfg.Lists {
+		options.Welcomes = append(options.Welcomes, list.WelcomeTemplate)
+	}
+	return mail.New(options)
+}

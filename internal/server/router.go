@@ -1,0 +1,94 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assent-mail/assent/internal/metrics"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+// securityHeaders are safe everywhere, so no route can forget them. A page widens the content policy for itself.
+var securityHeaders = http.Header{
+	"Cache-Control":           {"no-store"},
+	"Referrer-Policy":         {"no-referrer"},
+	"X-Content-Type-Options":  {"nosniff"},
+	"Content-Security-Policy": {"default-src 'none'; frame-ancestors 'none'"},
+}
+
+// slowPaths move whole lists, and set their own deadlines.
+var slowPaths = []string{"/v1/imports", "/v1/exports", "/console/import", "/console/export"}
+
+type router struct {
+	mux *http.ServeMux
+	// base is the origin's path. Routes answer under it, and at the root for proxies that strip it.
+	base string
+	// secure says that readers reach the origin by HTTPS.
+	secure  bool
+	fail    func(http.ResponseWriter, *http.Request, error)
+	metrics *metrics.Metrics
+}
+
+func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	start, answer := time.Now(), &statusKeeper{w, http.StatusOK}
+	maps.Copy(w.Header(), securityHeaders)
+	if rt.secure {
+		w.Header().Set("Strict-Transport-Security", "max-age=31536000")
+	}
+	rt.route(answer, r.WithContext(web.WithRequestID(r.Context(), w)))
+	rt.metrics.TimeRequest(answer.status, time.Since(start))
+}
+
+func (rt *router) route(w http.ResponseWriter, r *http.Request) {
+	fallback, pattern := rt.mux.Handler(r)
+	if rest, under := strings.CutPrefix(r.URL.Path, rt.base); pattern == "" && under && rt.base != "" && (rest == "" || rest[0] == '/') {
+		r.URL = new(*r.URL)
+		r.URL.Path, r.URL.RawPath = cmp.Or(rest, "/"), ""
+		fallback, pattern = rt.mux.Handler(r)
+	}
+	// The mux would redirect an unclean path: out of the origin's path, and with any token.
+	if pattern != "" && path.Clean(r.URL.Path) == r.URL.Path {
+		if !slices.ContainsFunc(slowPaths, func(slow string) bool { return strings.HasPrefix(r.URL.Path, slow) }) {
+			ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+			defer cancel()
+			r = r.WithContext(ctx)
+		}
+		rt.mux.ServeHTTP(w, r)
+		return
+	}
+	// The mux alone knows whether the path or only the method is wrong.
+	refusal := headerOnly{}
+	fallback.ServeHTTP(refusal, r)
+	if allowed := refusal.Header().Get("Allow"); allowed != "" {
+		w.Header().Set("Allow", allowed)
+		rt.fail(w, r, web.NewProblem(http.StatusMethodNotAllowed, "method_not_allowed", "This address takes only "+allowed+"."))
+	} else {
+		rt.fail(w, r, web.NewProblem(http.StatusNotFound, "not_found", "There is nothing at this address. If it came in a mail, the link may have been cut off."))
+	}
+}
+
+// headerOnly is a ResponseWriter that keeps the headers and drops the rest.
+type headerOnly http.Header
+
+func (h headerOnly) Header() http.Header       { return http.Header(h) }
+func (headerOnly) Write(b []byte) (int, error) { return len(b), nil }
+func (headerOnly) WriteHeader(int)             {}
+
+type statusKeeper struct {
+	http.ResponseWriter
+	status int
+}
+
+func (k *statusKeeper) WriteHeader(status int) {
+	k.status = status
+	k.ResponseWriter.WriteHeader(status)
+}
+
+// Unwrap is for http.ResponseController.
+func (k *statusKeeper) Unwrap() http.ResponseWriter { return k.ResponseWriter }

@@ -1,0 +1,166 @@
+package service
+
+import (
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// WebhookJob starts the kind of the jobs that tell one endpoint of a change. Their payload is the change, which holds only IDs.
+const WebhookJob store.JobKind = "webhook"
+
+const (
+	webhookLife         = 3 * day
+	slowestWebhookRetry = time.Hour
+)
+
+// Endpoint is one of the operator's, that wants changes of some types, or of all if it names none.
+// Each has a place in the feed and a kind of job of its own, so that it holds up no other.
+type Endpoint struct {
+	URL    string
+	Events []string
+}
+
+// Kind is that of the endpoint's jobs. It does not give the URL away, which may hold a secret.
+func (e Endpoint) Kind() store.JobKind {
+	return WebhookJob + store.JobKind("-"+hex.EncodeToString(secret.Digest(e.URL)[:4]))
+}
+
+// feedPlace is the number of the last change that an endpoint has been given a job for.
+type feedPlace struct {
+	After int  `json:"after"`
+	Known bool `json:"known"`
+}
+
+// StartEndpoints has each that is new begin with the next change.
+func (s *Service) StartEndpoints(ctx context.Context) error {
+	_, last, err := s.store.FeedSpan(ctx)
+	for _, e := range s.settings.Endpoints {
+		err = errors.Join(err, s.movePlace(ctx, e, func(at *feedPlace) {
+			if !at.Known && err == nil {
+				*at = feedPlace{last, true}
+			}
+		}))
+	}
+	return err
+}
+
+func (s *Service) movePlace(ctx context.Context, e Endpoint, move func(*feedPlace)) error {
+	return s.commits.run(ctx, markScope(string(e.Kind())), func(st *state) { move(markIn[feedPlace](st, string(e.Kind()))) })
+}
+
+// Replay sends the changes after a number again, under the IDs that they had. With no URL, it is to every endpoint.
+func (s *Service) Replay(ctx context.Context, url string, after int) (endpoints int, err error) {
+	if _, err := s.changesAfter(ctx, after, 0); err != nil {
+		return 0, err
+	}
+	for _, e := range s.settings.Endpoints {
+		if url == "" || url == e.URL {
+			// Never forward: that would skip changes.
+			err = errors.Join(err, s.movePlace(ctx, e, func(at *feedPlace) {
+				if !at.Known || after < at.After {
+					*at = feedPlace{after, true}
+				}
+			}))
+			endpoints++
+		}
+	}
+	if endpoints == 0 {
+		return 0, &FieldError{"url", "No [[webhooks]] in the settings has that URL."}
+	}
+	return endpoints, err
+}
+
+// FollowFeed queues a job for each of the next few changes, and reports whether there were any.
+func (s *Service) FollowFeed(ctx context.Context, e Endpoint) (moved bool, err error) {
+	var from feedPlace
+	if err := s.LoadMark(ctx, string(e.Kind()), &from); err != nil {
+		return false, err
+	}
+	changes, err := s.changesAfter(ctx, from.After, largestGroup)
+	if errors.Is(err, ErrFeedGone) {
+		return true, s.skipToStart(ctx, e, from)
+	}
+	if err != nil || len(changes) == 0 {
+		return false, err
+	}
+	scope, jobs := markScope(string(e.Kind())), e.jobsFor(changes)
+	for _, job := range jobs {
+		scope.Jobs = append(scope.Jobs, job.ID)
+	}
+	return true, s.commits.run(ctx, scope, func(st *state) {
+		at := markIn[feedPlace](st, string(e.Kind()))
+		if *at != from { // another replica was quicker
+			return
+		}
+		*at = feedPlace{changes[len(changes)-1].Seq, true}
+		for _, job := range jobs {
+			if waiting := st.Jobs[job.ID]; waiting == nil {
+				job.CreatedAt, job.RunAt = st.Now, st.Now
+				st.queue(&job)
+			} else if waiting.Lease == uuid.Nil { // this is a replay
+				st.ready(waiting)
+			}
+		}
+	})
+}
+
+func (s *Service) skipToStart(ctx context.Context, e Endpoint, from feedPlace) error {
+	first, _, err := s.store.FeedSpan(ctx)
+	if err != nil {
+		return err
+	}
+	s.log.WarnContext(ctx, "a webhook's place in the feed is gone, after pruning or a restore; it goes on from the oldest event", "kind", string(e.Kind()))
+	return s.movePlace(ctx, e, func(at *feedPlace) {
+		if *at == from {
+			*at = feedPlace{first, true}
+		}
+	})
+}
+
+func (e Endpoint) jobsFor(changes []*store.Change) (jobs []store.Job) {
+	kind := e.Kind()
+	for _, change := range changes {
+		if len(e.Events) == 0 || slices.Contains(e.Events, string(change.Type)) {
+			// It sorts by time, as the change's own does, and is the same in a replay.
+			id := uuid.NewSHA1(change.ID, []byte(kind))
+			copy(id[:8], change.ID[:8])
+			payload, _ := json.Marshal(change) // IDs and a time cannot fail
+			jobs = append(jobs, store.Job{ID: id, Kind: kind, SubjectID: change.ID, Payload: payload, State: store.Ready})
+		}
+	}
+	return jobs
+}
+
+// EventsOfJobs opens claimed webhook jobs, in their order.
+func (s *Service) EventsOfJobs(ctx context.Context, jobs []*store.Job) ([]Event, error) {
+	changes := make([]*store.Change, len(jobs))
+	for i, job := range jobs {
+		if err := json.Unmarshal(job.Payload, &changes[i]); err != nil {
+			return nil, err
+		}
+	}
+	return s.withSubjects(ctx, changes)
+}
+
+// SettleWebhook stores how a delivery fared. Retries grow further apart with its age, and end after days.
+func (s *Service) SettleWebhook(ctx context.Context, claimed *store.Job, outcome outbox.Outcome) error {
+	return s.settleJob(ctx, claimed, outcome, func(st *state, job *store.Job) {
+		age := st.Now.Sub(job.CreatedAt)
+		if later := st.Now.Add(min(age/10, slowestWebhookRetry)); later.After(job.RunAt) {
+			job.RunAt = later
+		}
+		if age > webhookLife {
+			job.State = store.Dead
+		}
+	})
+}

@@ -1,0 +1,79 @@
+package service
+
+import (
+	"context"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// Event is a change, with its subject as that is now. Both are nil once it has been erased or pruned.
+type Event struct {
+	*store.Change
+	Attempt    *attempt.Attempt
+	Subscriber *consent.Subscriber
+}
+
+// FeedSpan is the numbers that the feed can be read after: first for all that is kept, and last for only what is to come.
+func (s *Service) FeedSpan(ctx context.Context) (first, last int, err error) {
+	return s.store.FeedSpan(ctx)
+}
+
+// Events reads the feed. It is ErrFeedGone where a reader that went on from there could have missed something.
+func (s *Service) Events(ctx context.Context, after, limit int) ([]Event, error) {
+	changes, err := s.changesAfter(ctx, after, limit)
+	if err != nil {
+		return nil, err
+	}
+	return s.withSubjects(ctx, changes)
+}
+
+func (s *Service) changesAfter(ctx context.Context, after, limit int) ([]*store.Change, error) {
+	changes, err := s.store.Changes(ctx, after, limit+1)
+	if err != nil {
+		return nil, err
+	}
+	if len(changes) > 0 && changes[0].Seq == after {
+		return changes[1:], nil
+	}
+	// It may be a number that was skipped. Pruning only moves on, so the span is read second.
+	first, _, err := s.store.FeedSpan(ctx)
+	if err == nil && (len(changes) == 0 || after < first) {
+		err = ErrFeedGone
+	}
+	return changes[:min(len(changes), limit)], err
+}
+
+func (s *Service) withSubjects(ctx context.Context, changes []*store.Change) (events []Event, err error) {
+	var attemptIDs, subscriberIDs []uuid.UUID
+	for _, change := range changes {
+		if strings.HasPrefix(string(change.Type), "verification.") {
+			attemptIDs = append(attemptIDs, change.SubjectID)
+		} else {
+			subscriberIDs = append(subscriberIDs, change.SubjectID)
+		}
+	}
+	var attempts map[uuid.UUID]*attempt.Attempt
+	var found []*consent.Subscriber
+	if len(attemptIDs) > 0 {
+		attempts, err = s.attemptsByID(ctx, attemptIDs)
+	}
+	if len(subscriberIDs) > 0 && err == nil {
+		found, err = s.store.SubscribersByID(ctx, subscriberIDs)
+	}
+	subscribers := make(map[uuid.UUID]*consent.Subscriber, len(found))
+	for _, subscriber := range found {
+		subscribers[subscriber.ID] = subscriber
+	}
+	for _, a := range attempts {
+		s.present(a)
+	}
+	for _, change := range changes {
+		events = append(events, Event{change, attempts[change.SubjectID], subscribers[change.SubjectID]})
+	}
+	return events, err
+}

@@ -1,0 +1,181 @@
+package service
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// JobFilter picks the jobs in a state, and of a kind if one is given.
+type JobFilter = store.JobFilter
+
+// JobKinds are what a filter may name.
+var JobKinds = []store.JobKind{MailJob, BatchJob, WelcomeJob, TestMailJob, WebhookJob, OptInJob, OptOutJob, EraseContactJob, ReconcileJob}
+
+// JobAction is what the operator can do to a job.
+type JobAction string
+
+// The actions. Each passes over a job that it does not apply to, and one that is running.
+const (
+	// Retry runs a dead or waiting job now.
+	Retry JobAction = "retry"
+	// Release lets held mail go, beyond the hour's allowance.
+	Release JobAction = "release"
+	// Discard gives up a mail or a webhook. Nothing that is owed to Resend can be discarded: it may be an opt-out.
+	Discard JobAction = "discard"
+)
+
+// Jobs lists a page of the outbox.
+func (s *Service) Jobs(ctx context.Context, filter JobFilter, page Page) ([]*store.Job, error) {
+	return s.store.Jobs(ctx, filter, page)
+}
+
+// JobsByID fails if any is not in the outbox.
+func (s *Service) JobsByID(ctx context.Context, ids []uuid.UUID) (jobs []*store.Job, err error) {
+	jobs = make([]*store.Job, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		jobs[i], err = s.store.Job(ctx, ids[i])
+	}
+	return jobs, err
+}
+
+// AttemptsOfJobs are those that mail jobs are for, by their own IDs, which are the jobs' SubjectIDs.
+func (s *Service) AttemptsOfJobs(ctx context.Context, jobs []*store.Job) (map[uuid.UUID]*attempt.Attempt, error) {
+	var ids []uuid.UUID
+	for _, job := range jobs {
+		if isMail(job) {
+			ids = append(ids, job.SubjectID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return s.attemptsByID(ctx, ids)
+}
+
+func isMail(job *store.Job) bool { return job.Kind == MailJob || job.Kind == TestMailJob }
+
+// ActOnAll does the action to each job that the filter picks, and returns how many it changed.
+// Jobs that arrive meanwhile may be among them.
+func (s *Service) ActOnAll(ctx context.Context, action JobAction, filter JobFilter) (changed int, err error) {
+	filter.NewestFirst = true // so that a bombing that goes on cannot keep it from ending
+	for page := (Page{Limit: choreSize}); ; {
+		jobs, err := s.store.Jobs(ctx, filter, page)
+		if err != nil || len(jobs) == 0 {
+			return changed, err
+		}
+		some, err := s.ActOn(ctx, action, jobs)
+		if changed += some; err != nil {
+			return changed, err
+		}
+		page.After = jobs[len(jobs)-1].ID
+	}
+}
+
+// ActOn does the action to jobs that were listed, and returns how many it changed.
+func (s *Service) ActOn(ctx context.Context, action JobAction, jobs []*store.Job) (int, error) {
+	if action == Discard {
+		members, err := s.membersOfDeadBatches(ctx, jobs)
+		if err != nil {
+			return 0, err
+		}
+		jobs = slices.Concat(jobs, members)
+	}
+	changed, err := s.changeJobs(ctx, jobs, func(st *state, job *store.Job) bool {
+		switch {
+		case job.Lease != uuid.Nil:
+			return false
+		case action == Discard:
+			return st.mayDiscard(job) && st.discard(job, "the operator discarded it")
+		case action == Release && job.IsHeld(), action == Retry && (job.IsDead() || job.State == store.Ready):
+			st.ready(job)
+			return true
+		}
+		return false
+	})
+	if changed > 0 {
+		s.log.InfoContext(ctx, "outbox changed by the operator", "action", string(action), "jobs", changed)
+	}
+	return changed, err
+}
+
+// membersOfDeadBatches has to look through all that is batched: a dead batch's own list cannot be opened.
+func (s *Service) membersOfDeadBatches(ctx context.Context, jobs []*store.Job) ([]*store.Job, error) {
+	isDeadBatch := func(job *store.Job) bool { return job.Kind == BatchJob && job.IsDead() }
+	if !slices.ContainsFunc(jobs, isDeadBatch) {
+		return nil, nil
+	}
+	batched, err := s.store.Jobs(ctx, JobFilter{State: store.Batched}, Page{Limit: math.MaxInt32})
+	return slices.DeleteFunc(batched, func(member *store.Job) bool {
+		return !slices.ContainsFunc(jobs, func(job *store.Job) bool { return job.ID == member.BatchID && isDeadBatch(job) })
+	}), err
+}
+
+func (st *state) mayDiscard(job *store.Job) bool {
+	switch {
+	case job.Kind == BatchJob:
+		return job.IsDead()
+	case job.State == store.Batched:
+		return slices.Contains(st.Finished, job.BatchID)
+	default:
+		return isMail(job) || job.Kind == WelcomeJob || strings.HasPrefix(string(job.Kind), string(WebhookJob))
+	}
+}
+
+// jobScope covers the jobs, and the attempts of those that are mail.
+func (s *Service) jobScope(ctx context.Context, jobs []*store.Job) (scope store.Scope, err error) {
+	attempts, err := s.AttemptsOfJobs(ctx, jobs)
+	for _, job := range jobs {
+		if scope.Jobs = append(scope.Jobs, job.ID); attempts[job.SubjectID] != nil {
+			scope.Add(new(attemptScope(attempts[job.SubjectID])))
+		}
+	}
+	return scope, err
+}
+
+// changeJobs applies a change to those of the jobs that are still there, and counts where it did something.
+func (s *Service) changeJobs(ctx context.Context, jobs []*store.Job, change func(*state, *store.Job) bool) (changed int, err error) {
+	scope, err := s.jobScope(ctx, jobs)
+	if err != nil || len(jobs) == 0 {
+		return 0, err
+	}
+	err = s.commits.run(ctx, scope, func(st *state) {
+		changed = 0
+		for _, listed := range jobs {
+			if job := st.Jobs[listed.ID]; job != nil && change(st, job) {
+				changed++
+			}
+		}
+	})
+	if err != nil {
+		return 0, err
+	}
+	return changed, nil
+}
+
+// ready makes a job due now. A mail's attempt must be in the scope.
+func (st *state) ready(job *store.Job) {
+	if job.IsDead() {
+		job.Tries = 0
+	}
+	job.State, job.RunAt = store.Ready, st.Now
+	if a := st.Attempts[job.SubjectID]; a != nil && isMail(job) {
+		a.MarkWaiting(job.Problem, false, job.InDoubt, st.Now)
+	}
+	st.queue(job)
+}
+
+// discard deletes a job, and tells a mail's attempt why.
+func (st *state) discard(job *store.Job, why string) bool {
+	if a := st.Attempts[job.SubjectID]; a != nil && isMail(job) {
+		a.MarkRefused(why, job.InDoubt || job.State == store.Batched, st.Now)
+	}
+	st.finish(job.ID)
+	return true
+}

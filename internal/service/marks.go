@@ -1,0 +1,60 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// markScope covers one mark.
+func markScope(name string) store.Scope {
+	return store.Scope{Locks: []string{"mark " + name}, Marks: []string{name}}
+}
+
+// markIn decodes a mark of the scope, once for all commands of a transaction.
+// It is stored again when they have run. One that was never set is zero.
+func markIn[T any](st *state, name string) *T {
+	if value, decoded := st.marks[name]; decoded {
+		return value.(*T)
+	}
+	value := new(T)
+	if mark := st.Marks[name]; mark != nil {
+		_ = json.Unmarshal([]byte(mark.Value), value) // a damaged one starts afresh
+	}
+	if st.marks == nil {
+		st.marks = map[string]any{}
+	}
+	st.marks[name] = value
+	return value
+}
+
+func (st *state) encodeMarks() {
+	for name, value := range st.marks {
+		text, _ := json.Marshal(value) // texts, numbers and times cannot fail
+		if mark := st.Marks[name]; mark != nil {
+			mark.Value = string(text)
+		} else if !reflect.ValueOf(value).Elem().IsZero() {
+			st.Marks[name] = &store.Mark{Name: name, Value: string(text)}
+		}
+	}
+}
+
+// LoadMark fills progress with where some long work had got to, if anywhere.
+func (s *Service) LoadMark(ctx context.Context, name string, progress any) error {
+	text, err := s.store.Mark(ctx, name)
+	if err != nil || text == "" {
+		return err
+	}
+	return json.Unmarshal([]byte(text), progress)
+}
+
+// SaveMark stores where some long work has got to.
+func (s *Service) SaveMark(ctx context.Context, name string, progress any) error {
+	text, err := json.Marshal(progress)
+	if err != nil {
+		return err
+	}
+	return s.store.SetMark(ctx, name, string(text))
+}

@@ -1,0 +1,179 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/attempt"
+)
+
+const wordingsMark = "wordings"
+
+// Languages picks among those that there are.
+type Languages interface {
+	// Choose prefers the named one, then the header's, then the fallback.
+	Choose(named, acceptLanguage, fallback string) string
+}
+
+// Form is what a reader was asked, and in which words.
+type Form struct {
+	// Lists are keys. Where there is one list, none need be named.
+	Lists                  []string
+	Locale, AcceptLanguage string
+	// Wordings are the IDs of the very words that were shown. Failing that,
+	// FormVersion picks the latest with that label, and failing that they are today's.
+	Wordings    []string
+	FormVersion string
+}
+
+// Language is the one that a form's pages and mails are in.
+func (s *Service) Language(form Form) string {
+	fallback := s.settings.Locale
+	if len(form.Lists) == 0 && len(s.settings.Lists) == 1 {
+		fallback = s.settings.Lists[0].Wording.Locale
+	} else if len(form.Lists) > 0 && s.list(form.Lists[0]) != nil {
+		fallback = s.list(form.Lists[0]).Wording.Locale
+	}
+	return s.chooseLanguage(form.Locale, form.AcceptLanguage, fallback)
+}
+
+func (s *Service) chooseLanguage(named, acceptLanguage, fallback string) string {
+	if s.settings.Languages == nil {
+		return fallback
+	}
+	return s.settings.Languages.Choose(named, acceptLanguage, fallback)
+}
+
+// Offer is today's wording of each list, in the language where the list has it.
+func (s *Service) Offer(language string) []attempt.Wording {
+	offered := make([]attempt.Wording, len(s.settings.Lists))
+	for i := range s.settings.Lists {
+		offered[i] = s.settings.Lists[i].in(language)
+	}
+	return offered
+}
+
+func (l *List) in(language string) attempt.Wording {
+	if i := slices.IndexFunc(l.Translations, func(w attempt.Wording) bool { return w.Locale == language }); i >= 0 {
+		return l.Translations[i]
+	}
+	return l.Wording
+}
+
+// RememberWordings stores today's, so that a form that still shows them after the settings have changed is understood.
+func (s *Service) RememberWordings(ctx context.Context) error {
+	var relabelled []attempt.Wording
+	err := s.commits.run(ctx, markScope(wordingsMark), func(st *state) {
+		known := markIn[[]attempt.Wording](st, wordingsMark)
+		relabelled = nil
+		for _, list := range s.settings.Lists {
+			// The list's own language comes last, and so is the one that a label falls back to.
+			for _, today := range append(slices.Clone(list.Translations), list.Wording) {
+				if !slices.Contains(*known, today) && slices.ContainsFunc(*known, func(w attempt.Wording) bool {
+					return w.List == today.List && w.Locale == today.Locale && w.FormVersion == today.FormVersion && w.ConsentText != today.ConsentText
+				}) {
+					relabelled = append(relabelled, today)
+				}
+				*known = append(slices.DeleteFunc(*known, func(w attempt.Wording) bool { return w == today }), today)
+			}
+		}
+	})
+	for _, wording := range relabelled {
+		s.log.Warn("consent_text has changed and form_version has not, so forms that state that version are taken to show the new text", "list", wording.List)
+	}
+	return err
+}
+
+// shown returns the wording that a form showed of each list that it asks for, in the order of the settings.
+func (s *Service) shown(ctx context.Context, form Form, language string) ([]attempt.Wording, error) {
+	lists, err := s.listsAsked(form.Lists)
+	if err != nil {
+		return nil, err
+	}
+	shown, understood := form.match(lists, language, nil)
+	if understood {
+		return shown, nil
+	}
+	var known []attempt.Wording
+	if err := s.LoadMark(ctx, wordingsMark, &known); err != nil {
+		return nil, err
+	}
+	if shown, understood = form.match(lists, language, known); !understood {
+		return nil, &FieldError{"form_version", "This form states a wording that the list has never had. Load the page again; if it is yours, check its form_version."}
+	}
+	return shown, nil
+}
+
+// match looks among today's wordings, and then among the earlier ones, latest first.
+func (f Form) match(lists []*List, language string, earlier []attempt.Wording) (shown []attempt.Wording, understood bool) {
+	stated, matched := len(f.Wordings) > 0 || f.FormVersion != "", 0
+	for _, list := range lists {
+		wording, found := list.in(language), false
+		if stated {
+			candidates := slices.Concat(earlier, list.Translations, []attempt.Wording{list.Wording})
+			if match := f.best(list.Wording.List, language, candidates); match != nil {
+				wording, found = *match, true
+			}
+		}
+		if shown = append(shown, wording); found {
+			matched++
+		}
+	}
+	// Lists have labels of their own, so once all wordings are known, one label need not fit them all.
+	return shown, !stated || matched == len(lists) || earlier != nil && matched > 0
+}
+
+func (f Form) best(list, language string, candidates []attempt.Wording) (best *attempt.Wording) {
+	bestFit := 0
+	for i, w := range candidates {
+		fit := 0
+		switch {
+		case w.List != list:
+		case len(f.Wordings) > 0:
+			if slices.Contains(f.Wordings, w.ID()) {
+				fit = 1
+			}
+		case w.FormVersion == strings.TrimSpace(f.FormVersion) && w.Locale == language:
+			fit = 2
+		case w.FormVersion == strings.TrimSpace(f.FormVersion):
+			fit = 1
+		}
+		if fit > 0 && fit >= bestFit {
+			best, bestFit = &candidates[i], fit
+		}
+	}
+	return best
+}
+
+func (s *Service) listsAsked(keys []string) (asked []*List, err error) {
+	if len(keys) == 0 && len(s.settings.Lists) != 1 {
+		return nil, &FieldError{"list", "Choose at least one list."}
+	}
+	for _, key := range keys {
+		err = cmp.Or(err, s.checkList(key))
+	}
+	for i, list := range s.settings.Lists {
+		if len(keys) == 0 || slices.Contains(keys, list.Wording.List) {
+			asked = append(asked, &s.settings.Lists[i])
+		}
+	}
+	return asked, err
+}
+
+func (s *Service) checkList(key string) error {
+	if s.list(key) == nil {
+		return &FieldError{"list", "There is no such list."}
+	}
+	return nil
+}
+
+func (s *Service) list(key string) *List {
+	for i := range s.settings.Lists {
+		if s.settings.Lists[i].Wording.List == key {
+			return &s.settings.Lists[i]
+		}
+	}
+	return nil
+}

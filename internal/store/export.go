@@ -1,0 +1,4 @@
+package store
+
+// Exporter reads whole tables in order.
+type Exporter interface{}
