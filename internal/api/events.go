@@ -21,8 +21,8 @@ func (a *api) registerEvents() {
 	route(a, access.Manage, "POST /v1/webhooks/replay", http.StatusAccepted, "replay-webhooks", "Send the events after a number again", a.replayWebhooks)
 }
 
-// Event is an entry of the feed, and the body of a webhook.
-type Event struct {
+// FeedEvent is an entry of the feed, and the body of a webhook.
+type FeedEvent struct {
 	ID         string    `json:"id"`
 	Seq        int       `json:"seq" doc:"Rises in the order of commits. Numbers may be skipped."`
 	Type       EventType `json:"type"`
@@ -63,8 +63,8 @@ func (EventData) Schema(registry huma.Registry) *huma.Schema {
 	return schema
 }
 
-func (a *api) showEvent(event service.Event) Event {
-	shown := Event{
+func (a *api) showEvent(event service.Event) FeedEvent {
+	shown := FeedEvent{
 		ID: event.ID.String(), Seq: event.Seq, Type: EventType(event.Type), OccurredAt: event.OccurredAt, List: textOrNull(event.List),
 		Data: EventData{Gone{event.SubjectID.String()}},
 	}
@@ -87,7 +87,7 @@ type listEventsInput struct {
 	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
 }
 
-func (a *api) listEvents(ctx context.Context, in *listEventsInput) (*reply[List[Event]], error) {
+func (a *api) listEvents(ctx context.Context, in *listEventsInput) (*reply[List[FeedEvent]], error) {
 	after, err := strconv.Atoi(in.After)
 	if in.After == "" {
 		after, _, err = a.Service.FeedSpan(ctx)

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/caarlos0/env/v11"
+
+	"github.com/assent-mail/assent/internal/spelling"
 )
 
 const variablePrefix = "ASSENT_"
@@ -72,7 +74,7 @@ func (l *loader) readEnvironment(environ map[string]string) error {
 		if slices.Contains(l.env.names, name) {
 			continue
 		}
-		if meant := nearest(name, l.env.names); meant != "" {
+		if meant := spelling.Nearest(name, l.env.names); meant != "" {
 			l.warn(name, "unknown variable, ignored; did you mean %s?", meant)
 		} else {
 			l.warn(name, "unknown variable, ignored")

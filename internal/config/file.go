@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/assent-mail/assent/internal/spelling"
 )
 
 const defaultConfigFile = "assent.toml"
@@ -86,7 +88,7 @@ func (f *file) fixFor(t *table, key string) string {
 	if variable := variablePrefix + strings.ToUpper(key); slices.Contains(f.loader.env.names, variable) {
 		return "set it in the environment, as " + variable
 	}
-	if meant := nearest(key, t.known); meant != "" {
+	if meant := spelling.Nearest(key, t.known); meant != "" {
 		return "did you mean " + meant + "?"
 	}
 	return "remove it, or use one of " + strings.Join(t.known, ", ")

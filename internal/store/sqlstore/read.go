@@ -52,10 +52,10 @@ func pageOf(sql string) string {
 	return `WITH found AS MATERIALIZED (` + sql + `) SELECT * FROM found WHERE id > $1 ORDER BY id LIMIT $2`
 }
 
-// LiveAttemptsOfAddress implements store.Reader.
+// LiveAttemptsOfAddress implements store.Reader. The coalesce keeps the planner from the index of deadlines.
 func (s *Store) LiveAttemptsOfAddress(ctx context.Context, a address.Address, flow attempt.Flow, now time.Time) ([]*attempt.Attempt, error) {
 	return attempts.all(ctx, s.driver.Read, selectAttempts+`
-		WHERE mailbox = $1 AND address_key = $2 AND flow = $3 AND status <> 'expired' AND expires_at > $4`,
+		WHERE mailbox = $1 AND address_key = $2 AND flow = $3 AND status <> 'expired' AND coalesce(expires_at, $4) > $4`,
 		a.Mailbox(), a.Key, string(flow), now)
 }
 
