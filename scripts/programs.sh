@@ -3,7 +3,7 @@
 
 unpacked=${XDG_CACHE_HOME:-$HOME/.cache}/assent/debian
 
-# require_programs sets $postgres_bin, $pgbouncer and $chromium, or exits.
+# require_programs sets $postgres_bin, $pgbouncer, $nginx and $chromium, or exits.
 require_programs() {
   find_programs && return
   echo "scripts/test: installing ${missing[*]}" >&2
@@ -32,12 +32,13 @@ find_programs() {
     "$unpacked"/usr/lib/postgresql/*/bin/initdb) || missing+=(postgresql)
   pgbouncer=$(first_of "${ASSENT_TEST_PGBOUNCER:-}" pgbouncer /usr/sbin/pgbouncer \
     "$unpacked/usr/sbin/pgbouncer") || missing+=(pgbouncer)
+  nginx=$(first_of "${ASSENT_TEST_NGINX:-}" nginx /usr/sbin/nginx "$unpacked/usr/sbin/nginx") || missing+=(nginx)
   chromium=$(first_of "${ASSENT_TEST_CHROMIUM:-}" chromium chromium-browser google-chrome \
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" \
     "$unpacked/usr/lib/chromium/chromium") || missing+=(chromium)
   postgres_bin=$(dirname "$initdb")
 
-  if [[ "$initdb $pgbouncer $chromium" == *"$unpacked"* ]]; then
+  if [[ "$initdb $pgbouncer $nginx $chromium" == *"$unpacked"* ]]; then
     local libraries
     libraries=$(printf '%s:' "$unpacked"/{,usr/}lib/*-linux-gnu*{,/pulseaudio})
     export LD_LIBRARY_PATH=${libraries%:}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
@@ -61,12 +62,14 @@ install_missing() {
     brew install $(brew_names)
   elif ! command -v apt-get >/dev/null; then
     return 1
+  elif [ "${missing[*]}" = nginx ]; then
+    apt_unpack nginx
   elif [ "$EUID" = 0 ]; then
     apt_install
   elif sudo -n true 2>/dev/null || { [ -t 0 ] && command -v sudo >/dev/null && sudo -v; }; then
     apt_install sudo
   else
-    apt_unpack
+    apt_unpack "${missing[@]}"
   fi
 }
 
@@ -74,10 +77,13 @@ brew_names() {
   echo "${missing[*]}" | sed 's/postgresql/postgresql@17/; s/chromium/google-chrome/'
 }
 
-# apt_install takes the command, if any, that makes it root.
+# apt_install takes the command, if any, that makes it root. nginx is only
+# unpacked, because installing it would start a web server on port 80.
 apt_install() {
+  # shellcheck disable=SC2068 # drops the empty word
   "$@" apt-get -qq update &&
-    "$@" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}"
+    "$@" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends ${missing[@]/nginx/} &&
+    { [ -n "$nginx" ] || apt_unpack nginx; }
 }
 
 # apt_unpack needs no rights: apt downloads what the system lacks, and the
@@ -85,9 +91,10 @@ apt_install() {
 apt_unpack() (
   work=$(mktemp -d) || exit
   trap 'rm -rf "$work"' EXIT
+  chmod a+rx "$work" # as root, apt downloads as another user
   mkdir -p "$work"/{lists,archives}/partial "$unpacked"
   apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o Debug::NoLocking=1)
-  "${apt[@]}" update && "${apt[@]}" install --download-only --no-install-recommends "${missing[@]}" || exit
+  "${apt[@]}" update && "${apt[@]}" install --download-only --no-install-recommends "$@" || exit
   for package in "$work"/archives/*.deb; do
     dpkg-deb --extract "$package" "$unpacked" || exit
   done
