@@ -30,42 +30,13 @@ func (s site) exec(t *testing.T, statement string) int64 {
 	return changed
 }
 
-// dump is every row of every table as text, with bytes in hexadecimal.
-func (s site) dump(t *testing.T) (lines []string) {
-	t.Helper()
-	db := s.SQL(t)
-	defer db.Close()
-	for _, table := range rowsOf(t, db, s.Dialect(
-		`SELECT name FROM sqlite_schema WHERE type = 'table'`,
-		`SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()`)) {
-		for _, row := range rowsOf(t, db, s.Dialect(`SELECT * FROM `, `SELECT whole::text FROM `)+table+` AS whole`) {
-			lines = append(lines, table+": "+row)
-		}
-	}
-	slices.Sort(lines)
-	return lines
-}
-
-func rowsOf(t *testing.T, db *sql.DB, query string) (lines []string) {
-	t.Helper()
-	for _, cells := range harness.Rows(t, db, query) {
-		for i, cell := range cells {
-			if raw, isBytes := cell.([]byte); isBytes {
-				cells[i] = fmt.Sprintf("%x", raw)
-			}
-		}
-		lines = append(lines, strings.TrimSpace(fmt.Sprintln(cells...)))
-	}
-	return lines
-}
-
 // expectNoChange runs steps that must leave every table as it was, and send no mail.
 func (s site) expectNoChange(t *testing.T, steps func()) {
 	t.Helper()
 	s.Drain(t)
 	// The sync's workers go on trying meanwhile, so of jobs only the number counts.
 	stored := func() []string {
-		lines := slices.DeleteFunc(s.dump(t), func(line string) bool { return strings.HasPrefix(line, "jobs: ") })
+		lines := slices.DeleteFunc(s.Dump(t), func(line string) bool { return strings.HasPrefix(line, "jobs: ") })
 		return append(lines, fmt.Sprint("jobs: ", s.Count(t, "jobs WHERE kind <> 'reconcile'")))
 	}
 	before, mails := stored(), s.SMTP.Count()

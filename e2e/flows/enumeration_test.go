@@ -52,14 +52,14 @@ func TestEveryAddressGetsTheSameAnswerAndCostsAWrite(t *testing.T) {
 			for path, wantMailed := range mailed {
 				domain := format + strings.ReplaceAll(path, "/", ".") + ".example"
 				s.putInEveryState(t, domain)
-				before := s.dump(t)
+				before := s.Dump(t)
 				for _, state := range states {
 					email, mails := addressIn(state, domain), s.SMTP.Count()
 					expectSameAnswer(t, "the answer for "+email, post(path, email), usual)
 					s.Drain(t)
 					expect(t, "a mail to "+email, s.SMTP.Count() > mails, slices.Contains(wantMailed, state))
 					// A request that wrote nothing would not wait for the disk, and be told by its speed.
-					after := s.dump(t)
+					after := s.Dump(t)
 					expect(t, "a write for "+email, !slices.Equal(after, before), true)
 					before = after
 				}

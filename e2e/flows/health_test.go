@@ -21,21 +21,21 @@ func TestRunningServerIsAliveAndReady(t *testing.T) {
 func TestServerCutOffFromItsDatabaseIsAliveButNotReady(t *testing.T) {
 	t.Parallel()
 	s := start(t, harness.Postgres, weekly)
-	name := rowsOf(t, s.SQL(t), `SELECT current_database()::text`)[0]
+	name := harness.Rows(t, s.SQL(t), `SELECT current_database()::text`)[0][0].(string)
 	admin, err := sql.Open("pgx", os.Getenv("ASSENT_TEST_DATABASE_URL"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer admin.Close()
 
-	rowsOf(t, admin, `ALTER DATABASE `+name+` ALLOW_CONNECTIONS false`)
+	harness.Rows(t, admin, `ALTER DATABASE `+name+` ALLOW_CONNECTIONS false`)
 	harness.Eventually(t, "its connections are closed", func() bool {
-		return len(rowsOf(t, admin, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '`+name+`'`)) == 0
+		return len(harness.Rows(t, admin, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '`+name+`'`)) == 0
 	})
 	s.Do(t, http.MethodGet, "/healthz", "").Expect(t, http.StatusOK)
 	expectProblem(t, s.Do(t, http.MethodGet, "/readyz", ""), http.StatusServiceUnavailable, "unavailable")
 	expectProblem(t, s.Subscribe(t, ana), http.StatusServiceUnavailable, "unavailable")
 
-	rowsOf(t, admin, `ALTER DATABASE `+name+` ALLOW_CONNECTIONS true`)
+	harness.Rows(t, admin, `ALTER DATABASE `+name+` ALLOW_CONNECTIONS true`)
 	harness.Eventually(t, "it is ready again", func() bool { return s.Do(t, http.MethodGet, "/readyz", "").Status == http.StatusOK })
 }

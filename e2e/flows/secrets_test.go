@@ -59,7 +59,7 @@ func expectNoSecrets(t *testing.T, where, text string, mails ...*mail) {
 // atRest is all that a copy of the database holds: its rows, and SQLite's files with their log.
 func (s site) atRest(t *testing.T) string {
 	t.Helper()
-	parts := s.dump(t)
+	parts := s.Dump(t)
 	if s.Database == harness.SQLite {
 		for _, name := range []string{"assent.db", "assent.db-wal"} {
 			content, err := os.ReadFile(filepath.Join(s.Env["ASSENT_DATA_DIR"], name))

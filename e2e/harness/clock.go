@@ -14,6 +14,9 @@ type Clock struct{ ahead atomic.Int64 }
 // Advance lets time pass at once. Leases run out too, so let the outbox settle first.
 func (c *Clock) Advance(d time.Duration) { c.ahead.Add(int64(d)) }
 
+// Now is the time as the servers have it.
+func (c *Clock) Now() time.Time { return time.Now().UTC().Add(time.Duration(c.ahead.Load())) }
+
 type shiftedStore struct {
 	store.Store
 	clock *Clock

@@ -2,7 +2,10 @@ package harness
 
 import (
 	"database/sql"
+	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -69,6 +72,36 @@ func Rows(t testing.TB, db *sql.DB, query string) (all [][]any) {
 		t.Fatal(err)
 	}
 	return all
+}
+
+// Dump is every row of every table, sorted, each after its table's name. Bytes come
+// in hexadecimal and as they are, so that text in them shows. It first waits until the
+// end of each attempt that has run out is stored, and leaves out how far such chores have got.
+func (d *Deployment) Dump(t testing.TB) (lines []string) {
+	t.Helper()
+	db := d.SQL(t)
+	defer db.Close()
+	Eventually(t, "no attempt is overdue", func() bool {
+		now := d.Clock.Now()
+		return CountRows(t, db, `attempts WHERE status = 'pending' AND expires_at <= `+
+			d.Dialect(fmt.Sprint(now.UnixMicro()), now.Format("'2006-01-02 15:04:05.999999Z'"))) == 0
+	})
+	for _, table := range Rows(t, db, d.Dialect(
+		`SELECT name FROM sqlite_schema WHERE type = 'table'`,
+		`SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()`)) {
+		for _, row := range Rows(t, db, fmt.Sprint(`SELECT * FROM `, table[0])) {
+			for i, cell := range row {
+				if raw, isBytes := cell.([]byte); isBytes {
+					row[i] = fmt.Sprintf("%x %[1]q", raw)
+				}
+			}
+			if line := fmt.Sprintf("%s: %s", table[0], fmt.Sprintln(row...)); table[0] != "marks" || !strings.Contains(line, `{"at":`) {
+				lines = append(lines, strings.TrimSpace(line))
+			}
+		}
+	}
+	slices.Sort(lines)
+	return lines
 }
 
 // Dialect picks the SQL for the deployment's database.

@@ -1,11 +1,9 @@
 package privacy_test
 
 import (
-	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -25,24 +23,9 @@ func (s site) count(t *testing.T, from string) int {
 	return harness.CountRows(t, s.db, from)
 }
 
-// dump is every row of every table. Bytes come in hexadecimal and as they are, so that text in them shows.
 func (s site) dump(t *testing.T) string {
 	t.Helper()
-	var lines []string
-	for _, table := range harness.Rows(t, s.db, s.Dialect(
-		`SELECT name FROM sqlite_schema WHERE type = 'table'`,
-		`SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()`)) {
-		for _, row := range harness.Rows(t, s.db, fmt.Sprint(`SELECT * FROM `, table[0])) {
-			for i, cell := range row {
-				if raw, isBytes := cell.([]byte); isBytes {
-					row[i] = fmt.Sprintf("%s %q", hex.EncodeToString(raw), raw)
-				}
-			}
-			lines = append(lines, fmt.Sprintln(table[0], row))
-		}
-	}
-	slices.Sort(lines)
-	return strings.Join(lines, "")
+	return strings.Join(s.Dump(t), "\n")
 }
 
 // files is every byte in the data folder: on SQLite, the database and its log.

@@ -11,8 +11,8 @@ import (
 // The test's own connection has no secure_delete, so a deleted row stays where it was.
 func (s site) litter(t *testing.T, text string) {
 	t.Helper()
-	s.exec(t, `INSERT INTO marks VALUES ('litter', $1)`, text)
-	s.exec(t, `DELETE FROM marks WHERE name = 'litter'`)
+	s.exec(t, `INSERT INTO seen VALUES ($1, 1 << 62)`, text)
+	s.exec(t, `DELETE FROM seen WHERE id = $1`, text)
 	s.exec(t, `PRAGMA wal_checkpoint(TRUNCATE)`)
 	if !strings.Contains(s.files(t), text) {
 		t.Fatalf("%q was not left in the file", text)

@@ -97,11 +97,11 @@ func TestTheCommandMendsWithNoServer(t *testing.T) {
 func TestADryRunReportsTheSameAndChangesNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := startAdrift(t, db)
-		before, from := s.dump(), s.resend.RequestCount()
+		before, from := s.Dump(s.t), s.resend.RequestCount()
 		s.expectReport(s.reconcile(0, "--dry-run", "--json"), driftReport)
 		s.stop()
 		s.expectText(s.reconcile(0, "--dry-run").stdout, "Left at Resend, unheard of:    3", "dry run")
-		expect(s, "the database", s.dump(), before)
+		expect(s, "the database", s.Dump(s.t), before)
 		s.expectNone("writes", s.writesSince(from))
 	})
 }

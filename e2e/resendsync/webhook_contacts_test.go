@@ -73,9 +73,9 @@ func TestARepeatedWebhookIsIgnored(t *testing.T) {
 		s.deliver(webhooks...)
 		s.later()
 
-		before := s.dump()
+		before := s.Dump(s.t)
 		s.deliver(webhooks...)
-		expect(s, "the database", s.dump(), before)
+		expect(s, "the database", s.Dump(s.t), before)
 		s.expectSinceJoining(ana, "opt_out weekly by resend:webhook")
 	})
 }

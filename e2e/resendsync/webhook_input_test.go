@@ -17,7 +17,7 @@ func TestABadWebhookIsRefusedAndChangesNothing(t *testing.T) {
 		s := start(t, db)
 		s.haveJoined(ana, ben)
 		genuine := s.webhooksOf(func() { s.resend.Unsubscribe(ana) })[0]
-		before, now := s.dump(), time.Now()
+		before, now := s.Dump(s.t), time.Now()
 		refuse := func(what string, webhook resendtest.Webhook, header http.Header, status int) {
 			t.Helper()
 			expect(s, "the status for "+what, s.post(webhook, header).Status, status)
@@ -53,7 +53,7 @@ func TestABadWebhookIsRefusedAndChangesNothing(t *testing.T) {
 		} {
 			refuse(what, malformed, malformed.Header(now), http.StatusUnprocessableEntity)
 		}
-		expect(s, "the database", s.dump(), before)
+		expect(s, "the database", s.Dump(s.t), before)
 
 		// None of them has used up the genuine one's ID.
 		s.deliver(genuine)
@@ -78,7 +78,7 @@ func TestWebhooksOfNoConcernAreAcceptedAndStoreNothing(t *testing.T) {
 		s := start(t, db)
 		s.haveJoined(ana)
 		s.resend.CreateContacts(resendtest.Contact{}, ben)
-		before := s.dump()
+		before := s.Dump(s.t)
 		s.deliver(s.webhooksOf(func() {
 			s.resend.JoinTopic(ben, weekly.topic)
 			s.resend.LeaveTopic(ben, weekly.topic)
@@ -90,7 +90,7 @@ func TestWebhooksOfNoConcernAreAcceptedAndStoreNothing(t *testing.T) {
 		s.deliver(
 			resendtest.Webhook{ID: "msg_1", Body: []byte(`{"type":"contact.frozen","data":{"email":"` + ana + `","unsubscribed":true}}`)},
 			resendtest.Webhook{ID: "msg_2", Body: []byte(`{"type":"domain.updated","created_at":7,"data":[]}`)})
-		expect(s, "the database", s.dump(), before)
+		expect(s, "the database", s.Dump(s.t), before)
 	})
 }
 

@@ -8,11 +8,8 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/doctor"
-	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/server"
 )
-
-// doctorRateShare leaves the rest of Resend's rate to a server that is running.
-const doctorRateShare = 0.5
 
 type doctorCommand struct {
 	SendTo *string `placeholder:"ADDRESS" help:"Also send one real test mail to this address."`
@@ -50,10 +47,13 @@ func (c *doctorCommand) examine(ctx context.Context, process *Process) doctor.Re
 	if cfg == nil {
 		return report
 	}
-	client := resend.New(resend.Options{APIKey: cfg.Resend.APIKey, BaseURL: cfg.Resend.BaseURL, UserAgent: "assent/" + version(), RateShare: doctorRateShare})
+	client := server.NewToolClient(cfg, version())
 	defer client.Close()
 	d := doctor.Doctor{Config: cfg, Resend: client}
 	report = append(d.Storage(ctx), d.Run(ctx)...)
+	if err := server.CheckTemplates(cfg); err != nil {
+		report = append(report, doctor.Check("templates").Fail("%v", err).WithFix("Mend that file: the server does not start with it."))
+	}
 	if c.SendTo != nil {
 		report = append(report, d.SendTest(ctx, c.recipient))
 	}

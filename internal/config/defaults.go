@@ -4,6 +4,12 @@ import "time"
 
 const defaultLinkLifetime = 30 * time.Minute
 
+// The words of the list that there is until the settings name one.
+const (
+	DemoConsentText = "Send me The Weekly by email. I can leave at any time."
+	DemoVersion     = "demo"
+)
+
 // defaults are the config file's. The environment's are in its struct tags.
 func defaults() *Config {
 	return &Config{
@@ -16,9 +22,9 @@ func defaults() *Config {
 		Lists: []List{{
 			Key:           "weekly",
 			Name:          "The Weekly",
-			ConsentText:   "Send me The Weekly by email. I can leave at any time.",
-			FormVersion:   "demo",
-			PolicyVersion: "demo",
+			ConsentText:   DemoConsentText,
+			FormVersion:   DemoVersion,
+			PolicyVersion: DemoVersion,
 			LinkLifetime:  defaultLinkLifetime,
 		}},
 		Verification: Verification{OnNewKey: "replace", Mode: "link", LinkLifetime: defaultLinkLifetime},

@@ -11,12 +11,23 @@ import (
 //
 // Keys that were not supplied are read from the data folder, or generated
 // there. If it refuses a setting, it writes nothing.
-func Load(environ map[string]string) (*Config, error) { return load(environ, false) }
+func Load(environ map[string]string) (*Config, error) { return load(environ, generating) }
 
 // LoadExisting is Load for a command that works on what a server has stored. It makes nothing.
-func LoadExisting(environ map[string]string) (*Config, error) { return load(environ, true) }
+func LoadExisting(environ map[string]string) (*Config, error) { return load(environ, existing) }
 
-func load(environ map[string]string, existing bool) (*Config, error) {
+// Peek is Load for a look before or after the first start. It makes nothing, so the keys may be missing.
+func Peek(environ map[string]string) (*Config, error) { return load(environ, peeking) }
+
+type purpose int
+
+const (
+	generating purpose = iota
+	existing
+	peeking
+)
+
+func load(environ map[string]string, purpose purpose) (*Config, error) {
 	l := &loader{config: defaults()}
 	if err := l.readEnvironment(environ); err != nil {
 		return nil, err
@@ -26,13 +37,13 @@ func load(environ map[string]string, existing bool) (*Config, error) {
 	l.readSender(originKnown)
 	l.readDatabase()
 	l.readKeys()
-	if existing {
+	if purpose == existing {
 		l.requireDatabase()
 	}
 	if len(l.problems) > 0 {
 		return nil, l.problems
 	}
-	if existing {
+	if purpose != generating {
 		return l.config, nil
 	}
 	if err := l.generateMissingKeys(); err != nil {
@@ -45,7 +56,7 @@ func load(environ map[string]string, existing bool) (*Config, error) {
 type loader struct {
 	config   *Config
 	env      environment
-	problems problems
+	problems Problems
 }
 
 func (l *loader) refuse(setting, format string, args ...any) {
@@ -56,9 +67,10 @@ func (l *loader) warn(setting, format string, args ...any) {
 	l.config.Warnings = append(l.config.Warnings, setting+": "+fmt.Sprintf(format, args...))
 }
 
-type problems []string
+// Problems is the error of settings that do not load. Each reads "setting: what is wrong; the fix".
+type Problems []string
 
-func (p problems) Error() string {
+func (p Problems) Error() string {
 	if len(p) == 1 {
 		return p[0]
 	}

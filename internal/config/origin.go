@@ -79,8 +79,8 @@ func isWildcard(host string) bool {
 	return host == "" || ip.IsUnspecified()
 }
 
-// isLoopback includes the names under localhost (RFC 6761, section 6.3).
-func isLoopback(host string) bool {
+// IsLoopback includes the names under localhost (RFC 6761, section 6.3).
+func IsLoopback(host string) bool {
 	ip, _ := netip.ParseAddr(host)
 	return ip.IsLoopback() || host == "localhost" || strings.HasSuffix(host, ".localhost")
 }

@@ -25,7 +25,7 @@ func (l *loader) readSender(originKnown bool) {
 		l.config.Sender = SenderResend
 	case !originKnown:
 		// Whether a sender is needed depends on the origin, which is already reported.
-	case isLoopback(l.config.OriginFor(nil).Hostname()):
+	case IsLoopback(l.config.OriginFor(nil).Hostname()):
 		l.config.Sender = SenderCapture
 	default:
 		l.refuse("no mail sender", "readers at %s would never get their mail; %s", l.config.OriginFor(nil), senderFix)

@@ -2,8 +2,7 @@ package doctor
 
 import (
 	"context"
-	"maps"
-	"os"
+	"errors"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/config"
@@ -12,43 +11,19 @@ import (
 // Settings loads the settings as a start would, but generates no key. If they
 // do not load, there is no Config, and each problem is a failure.
 func Settings(environ map[string]string) (*config.Config, Report) {
-	cfg, err := load(environ)
+	cfg, err := config.Peek(environ)
 	if err == nil {
 		return cfg, nil
 	}
-	problems := strings.Split(err.Error(), "\n  ")
-	if len(problems) > 1 {
-		problems = problems[1:] // after their count
+	problems, listed := errors.AsType[config.Problems](err)
+	if !listed {
+		problems = config.Problems{err.Error()}
 	}
 	var report Report
 	for _, problem := range problems {
 		report = append(report, aboutSetting(Failed, problem))
 	}
 	return nil, append(report, CheckSettings.Skip("The other checks need settings that load."))
-}
-
-// load gets by without a database. Until there is one, stand-ins take the place
-// of the keys that the first start will generate.
-func load(environ map[string]string) (*config.Config, error) {
-	existing, existingErr := config.LoadExisting(environ)
-	if existingErr == nil {
-		return existing, nil
-	}
-	withKeys := map[string]string{}
-	maps.Copy(withKeys, environ)
-	for _, name := range []string{"ASSENT_SECRET_KEY", "ASSENT_API_KEY"} {
-		if strings.TrimSpace(environ[name]+environ[name+"_FILE"]) == "" {
-			withKeys[name] = "a-stand-in-for-a-key-that-is-not-generated-yet"
-		}
-	}
-	cfg, err := config.Load(withKeys)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := os.Stat(cfg.SQLitePath()); cfg.DatabaseURL != "" || !os.IsNotExist(err) {
-		return nil, existingErr
-	}
-	return cfg, nil
 }
 
 func (d Doctor) settingWarnings(context.Context) (report Report) {

@@ -6,17 +6,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/config"
-)
-
-// The words of the list that there is until the settings name one.
-const (
-	demoConsentText = "Send me The Weekly by email. I can leave at any time."
-	demoVersion     = "demo"
 )
 
 // widestNetwork is the prefix length of fc00::/7, the widest private range.
@@ -31,9 +24,7 @@ func (d Doctor) originURL() *url.URL {
 
 // isPublic reports whether the origin is meant for other machines than this one.
 func (d Doctor) isPublic() bool {
-	host := d.originURL().Hostname()
-	ip, _ := netip.ParseAddr(host)
-	return !ip.IsLoopback() && host != "localhost" && !strings.HasSuffix(host, ".localhost")
+	return !config.IsLoopback(d.originURL().Hostname())
 }
 
 func (d Doctor) origin(context.Context) Report {
@@ -110,13 +101,13 @@ func (d Doctor) wording(context.Context) (report Report) {
 	}
 	for _, list := range d.Config.Lists {
 		var stale []string
-		if list.ConsentText == demoConsentText {
+		if list.ConsentText == config.DemoConsentText {
 			stale = append(stale, "consent_text")
 		}
-		if list.FormVersion == demoVersion {
+		if list.FormVersion == config.DemoVersion {
 			stale = append(stale, "form_version")
 		}
-		if list.PolicyVersion == demoVersion {
+		if list.PolicyVersion == config.DemoVersion {
 			stale = append(stale, "policy_version")
 		}
 		if stale == nil {

@@ -94,19 +94,6 @@ func New(options Options) (*Composer, error) {
 	return c, nil
 }
 
-// NewComposer is New with the built-in templates and languages.
-func NewComposer(siteName string, from netmail.Address) *Composer {
-	languages, err := locale.Load("")
-	if err != nil {
-		panic(err)
-	}
-	c, err := New(Options{Site: siteName, From: from, Languages: languages})
-	if err != nil {
-		panic(err)
-	}
-	return c
-}
-
 // write fills the key's stencil, which it makes on first use.
 func (c *Composer) write(key stencilKey, values blanks, render func(slots) (rendered, error)) (rendered, error) {
 	made, known := c.stencils.Get(key)

@@ -38,3 +38,12 @@ func newComposer(cfg *config.Config, languages *locale.Catalog) (*mail.Composer,
 	}
 	return mail.New(options)
 }
+
+// CheckTemplates finds what in the templates folder would stop a start.
+func CheckTemplates(cfg *config.Config) error {
+	languages, err := loadLanguages(cfg)
+	if err == nil {
+		_, err = newComposer(cfg, languages)
+	}
+	return err
+}

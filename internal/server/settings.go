@@ -64,6 +64,13 @@ func resendOptions(cfg *config.Config, version string) resend.Options {
 	return resend.Options{APIKey: cfg.Resend.APIKey, BaseURL: cfg.Resend.BaseURL, UserAgent: "assent/" + version}
 }
 
+// NewToolClient leaves half of Resend's rate to a server that is running.
+func NewToolClient(cfg *config.Config, version string) *resend.Client {
+	options := resendOptions(cfg, version)
+	options.RateShare = 0.5
+	return resend.New(options)
+}
+
 func listKeys(cfg *config.Config) (keys []string) {
 	for _, list := range cfg.Lists {
 		keys = append(keys, list.Key)

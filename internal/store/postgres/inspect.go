@@ -2,10 +2,8 @@ package postgres
 
 import (
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/assent-mail/assent/internal/store/sqlstore"
@@ -13,10 +11,9 @@ import (
 
 // Inspect looks at a database without migrating it or taking a lock.
 func Inspect(ctx context.Context, url string) (sqlstore.Inspection, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := parseURL(url)
 	if err != nil {
-		// The parser's own words may quote the password.
-		return sqlstore.Inspection{}, errors.New("it is not a valid URL like postgres://user:password@host:5432/database")
+		return sqlstore.Inspection{}, err
 	}
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec // leaves no prepared statement behind a pooler
 	db := stdlib.OpenDB(*config.ConnConfig)

@@ -23,8 +23,7 @@ var migrations embed.FS
 
 const connectTimeout = 5 * time.Second
 
-// Open connects to a database and brings its schema up to date.
-func Open(ctx context.Context, url string) (*sqlstore.Store, error) {
+func parseURL(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The parser's own words may quote the password.
@@ -32,6 +31,15 @@ func Open(ctx context.Context, url string) (*sqlstore.Store, error) {
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	return config, nil
+}
+
+// Open connects to a database and brings its schema up to date.
+func Open(ctx context.Context, url string) (*sqlstore.Store, error) {
+	config, err := parseURL(url)
+	if err != nil {
+		return nil, err
 	}
 	if err := prepare(ctx, config.ConnConfig); err != nil {
 		return nil, err

@@ -5,9 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"io/fs"
-	"net/url"
 	"os"
-	"path/filepath"
 
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
@@ -19,7 +17,7 @@ func Inspect(ctx context.Context, path string) (sqlstore.Inspection, error) {
 	if _, err := os.Stat(path + "-wal"); errors.Is(err, fs.ErrNotExist) {
 		options += "&immutable=1"
 	}
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+options)
+	db, err := sql.Open("sqlite", fileURI(path)+options)
 	if err != nil {
 		return sqlstore.Inspection{}, err
 	}

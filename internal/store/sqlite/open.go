@@ -43,7 +43,7 @@ func openDriver(ctx context.Context, path string) (_ *driver, err error) {
 	if err := create(path); err != nil {
 		return nil, err
 	}
-	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?"
+	name := fileURI(path) + "?"
 	d := &driver{writing: make(chan struct{}, 1)}
 	if d.writerPool, err = sql.Open("sqlite", name+writerOptions); err != nil {
 		return nil, err
@@ -63,6 +63,10 @@ func openDriver(ctx context.Context, path string) (_ *driver, err error) {
 	}
 	d.writer.prepare = d.writerConn.PrepareContext
 	return d, nil
+}
+
+func fileURI(path string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
 }
 
 // create makes the file private. SQLite gives its log the same mode. A file

@@ -40,7 +40,7 @@ func Inspect(ctx context.Context, db *sql.DB, hasTable string, files fs.FS) (fou
 		}
 		return nil
 	}
-	if err := read("assent_migrations", "coalesce(max(version_id), 0)", &found.Version); err != nil {
+	if err := read(migrationsTable, "coalesce(max(version_id), 0)", &found.Version); err != nil {
 		return found, err
 	}
 	err = read("data_key", "wrapped", &found.DataKey)

@@ -9,6 +9,8 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
+const migrationsTable = "assent_migrations"
+
 // Migrate brings a schema up to date from the files in the folder
 // "migrations". The caller keeps other processes from doing so at the same time.
 func Migrate(ctx context.Context, dialect goose.Dialect, db *sql.DB, files fs.FS) error {
@@ -16,7 +18,7 @@ func Migrate(ctx context.Context, dialect goose.Dialect, db *sql.DB, files fs.FS
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, db, folder, goose.WithTableName("assent_migrations"))
+	provider, err := goose.NewProvider(dialect, db, folder, goose.WithTableName(migrationsTable))
 	if err != nil {
 		return err
 	}
