@@ -16,7 +16,7 @@ const (
 
 func TestExpiredLinkIsRenewedInOnePressForThirtyDays(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
+		s := start(t, db, "retention = \"2400h\"\n"+weekly) // so that nothing is pruned meanwhile
 		for email, late := range map[string]time.Duration{ana: 31 * time.Minute, ben: 14 * time.Hour, cy: 30 * day} {
 			m := s.signUp(t, email)
 			s.Clock.Advance(late)

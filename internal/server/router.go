@@ -2,11 +2,9 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,9 +20,6 @@ var securityHeaders = http.Header{
 	"Content-Security-Policy": {"default-src 'none'; frame-ancestors 'none'"},
 }
 
-// slowPaths move whole lists, and set their own deadlines.
-var slowPaths = []string{"/v1/imports", "/v1/exports", "/console/import", "/console/export"}
-
 type router struct {
 	mux *http.ServeMux
 	// base is the origin's path. Routes answer under it, and at the root for proxies that strip it.
@@ -33,19 +28,22 @@ type router struct {
 	secure  bool
 	fail    func(http.ResponseWriter, *http.Request, error)
 	metrics *metrics.Metrics
+
+	admission   *web.Admission
+	connections *web.Connections
 }
 
 func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	start, answer := time.Now(), &statusKeeper{w, http.StatusOK}
+	start, a := time.Now(), &answer{ResponseWriter: w, status: http.StatusOK}
 	maps.Copy(w.Header(), securityHeaders)
 	if rt.secure {
 		w.Header().Set("Strict-Transport-Security", "max-age=31536000")
 	}
-	rt.route(answer, r.WithContext(web.WithRequestID(r.Context(), w)))
-	rt.metrics.TimeRequest(answer.status, time.Since(start))
+	rt.route(a, r.WithContext(web.WithRequestID(r.Context(), w)))
+	rt.metrics.TimeRequest(a.status, time.Since(start))
 }
 
-func (rt *router) route(w http.ResponseWriter, r *http.Request) {
+func (rt *router) route(w *answer, r *http.Request) {
 	fallback, pattern := rt.mux.Handler(r)
 	if rest, under := strings.CutPrefix(r.URL.Path, rt.base); pattern == "" && under && rt.base != "" && (rest == "" || rest[0] == '/') {
 		r.URL = new(*r.URL)
@@ -54,12 +52,7 @@ func (rt *router) route(w http.ResponseWriter, r *http.Request) {
 	}
 	// The mux would redirect an unclean path: out of the origin's path, and with any token.
 	if pattern != "" && path.Clean(r.URL.Path) == r.URL.Path {
-		if !slices.ContainsFunc(slowPaths, func(slow string) bool { return strings.HasPrefix(r.URL.Path, slow) }) {
-			ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
-			defer cancel()
-			r = r.WithContext(ctx)
-		}
-		rt.mux.ServeHTTP(w, r)
+		rt.serve(w, r)
 		return
 	}
 	// The mux alone knows whether the path or only the method is wrong.
@@ -79,16 +72,3 @@ type headerOnly http.Header
 func (h headerOnly) Header() http.Header       { return http.Header(h) }
 func (headerOnly) Write(b []byte) (int, error) { return len(b), nil }
 func (headerOnly) WriteHeader(int)             {}
-
-type statusKeeper struct {
-	http.ResponseWriter
-	status int
-}
-
-func (k *statusKeeper) WriteHeader(status int) {
-	k.status = status
-	k.ResponseWriter.WriteHeader(status)
-}
-
-// Unwrap is for http.ResponseController.
-func (k *statusKeeper) Unwrap() http.ResponseWriter { return k.ResponseWriter }

@@ -45,5 +45,8 @@ func (s *Server) routes() (http.Handler, error) {
 		}
 		w.Write([]byte("ok\n"))
 	})
-	return &router{mux: mux, base: s.Origin.Path, secure: s.Origin.Scheme == "https", fail: public.Fail, metrics: s.metrics}, nil
+	return &router{
+		mux: mux, base: s.Origin.Path, secure: s.Origin.Scheme == "https", fail: public.Fail,
+		metrics: s.metrics, admission: web.NewAdmission(), connections: &s.connections,
+	}, nil
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/web"
 )
 
 // requestTimeout bounds a request's work, and so how long a stop waits for it.
@@ -45,9 +46,10 @@ type Server struct {
 	// resend is the one client of this process, so that all share its rate limit.
 	resend *resend.Client
 
-	listener net.Listener
-	http     *http.Server
-	workers  []func(context.Context)
+	listener    net.Listener
+	connections web.Connections
+	http        *http.Server
+	workers     []func(context.Context)
 }
 
 // New checks the templates and the secret key, and starts listening. The caller must call Run, and close the store after it.
@@ -86,6 +88,7 @@ func New(ctx context.Context, cfg *config.Config, db store.Store, version string
 		MaxHeaderBytes: 64 << 10,
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
+	s.connections.Watch(s.http)
 	return s, nil
 }
 

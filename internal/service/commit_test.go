@@ -190,3 +190,21 @@ func TestAStopFinishesTheTransactionInFlightAndRefusesTheRest(t *testing.T) {
 		r.wantStored("in flight")
 	})
 }
+
+func TestRequestsDoNotQueueBehindAStalledTransaction(t *testing.T) {
+	withCommitRig(t, func(r commitRig) {
+		hurried, cancel := context.WithTimeout(r.Context(), time.Hour)
+		defer cancel()
+		stalled, request, worker := r.send("stalled"), r.sendWith(hurried, "request", func(*state) {}), r.send("worker")
+		time.Sleep(stallTime)
+		synctest.Wait()
+		r.wantAnswer(store.ErrUnavailable, request, r.sendWith(hurried, "later", func(*state) {}))
+
+		r.finish(nil, "stalled")
+		recovered := r.sendWith(hurried, "recovered", func(*state) {})
+		r.finish(nil, "worker")
+		r.finish(nil, "recovered")
+		r.wantAnswer(nil, stalled, worker, recovered)
+		r.wantStored("stalled", "worker", "recovered")
+	})
+}

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/assent-mail/assent/internal/store"
@@ -13,9 +14,15 @@ const (
 	largestGroup = 256
 	// databaseTimeout is longer than PostgreSQL is let wait for a lock.
 	databaseTimeout = 8 * time.Second
+	// stallTime is how long a group may take before those behind it are told to come back later.
+	// It is longer than a frozen replica keeps its locks.
+	stallTime = 3500 * time.Millisecond
 )
 
-var errStopped = fmt.Errorf("%w: the service has stopped", store.ErrUnavailable)
+var (
+	errStopped = fmt.Errorf("%w: the service has stopped", store.ErrUnavailable)
+	errStalled = fmt.Errorf("%w: it has not answered for %s", store.ErrUnavailable, stallTime)
+)
 
 // grouper lets calls that arrive while the database is busy with one group
 // share the next. There is no timer, so a lone call waits for nobody.
@@ -26,6 +33,8 @@ type grouper[Call any] struct {
 	// waiting has no buffer: a call that is not yet in a group can still give up.
 	waiting           chan waiter[Call]
 	stopping, stopped chan struct{}
+	// stalled is closed while a group is taking too long.
+	stalled atomic.Pointer[chan struct{}]
 }
 
 type waiter[Call any] struct {
@@ -34,7 +43,8 @@ type waiter[Call any] struct {
 }
 
 func startGrouper[Call any](serve func([]Call), weight func(Call) int) *grouper[Call] {
-	g := &grouper[Call]{serve, weight, make(chan waiter[Call]), make(chan struct{}), make(chan struct{})}
+	g := &grouper[Call]{serve: serve, weight: weight, waiting: make(chan waiter[Call]), stopping: make(chan struct{}), stopped: make(chan struct{})}
+	g.stalled.Store(new(make(chan struct{})))
 	go g.loop()
 	return g
 }
@@ -44,10 +54,16 @@ func (g *grouper[Call]) stop() {
 	<-g.stopped
 }
 
-// do returns nil once the call has been served.
+// do returns nil once the call has been served. One with a deadline does not queue behind a stall.
 func (g *grouper[Call]) do(ctx context.Context, call Call) error {
 	w := waiter[Call]{call, make(chan struct{})}
+	var stalled chan struct{}
+	if _, hurried := ctx.Deadline(); hurried {
+		stalled = *g.stalled.Load()
+	}
 	select {
+	case <-stalled:
+		return errStalled
 	case g.waiting <- w:
 		<-w.served
 		return nil
@@ -70,11 +86,19 @@ func (g *grouper[Call]) loop() {
 			for i, w := range group {
 				calls[i] = w.call
 			}
-			g.serve(calls)
+			g.serveWatched(calls)
 			for _, w := range group {
 				close(w.served)
 			}
 		}
+	}
+}
+
+func (g *grouper[Call]) serveWatched(calls []Call) {
+	stalled := *g.stalled.Load()
+	watch := time.AfterFunc(stallTime, func() { close(stalled) })
+	if g.serve(calls); !watch.Stop() {
+		g.stalled.Store(new(make(chan struct{})))
 	}
 }
 

@@ -1,0 +1,106 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/web"
+)
+
+var (
+	// slowPaths move whole lists for a caller with a key, and set their own deadlines.
+	slowPaths = []string{"/v1/imports", "/v1/exports", "/console/import", "/console/export"}
+	// vitalPaths must answer in an overload too, or the replica would be taken for dead.
+	vitalPaths = []string{"/healthz", "/readyz", "/metrics"}
+)
+
+// serve runs a handler once the request has been admitted. A request has its place
+// only from the end of its body to the start of its answer, so no slow client holds one.
+func (rt *router) serve(w *answer, r *http.Request) {
+	ctx := r.Context()
+	if slices.ContainsFunc(slowPaths, func(slow string) bool { return strings.HasPrefix(r.URL.Path, slow) }) {
+		rt.connections.SetBusy(ctx, true)
+		defer rt.connections.SetBusy(ctx, false)
+		rt.mux.ServeHTTP(w, r)
+		return
+	}
+	if r.ContentLength != 0 {
+		r.Body = readAhead(r, w.leave)
+	}
+	rt.connections.SetBusy(ctx, true)
+	w.left = func() { rt.connections.SetBusy(ctx, false) }
+	defer w.leave()
+	if !slices.Contains(vitalPaths, r.URL.Path) {
+		if problem := rt.admission.Enter(ctx); problem != nil {
+			rt.fail(w, r, problem)
+			return
+		}
+		w.admission = rt.admission
+	}
+	working, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	rt.mux.ServeHTTP(w, r.WithContext(working))
+}
+
+// readAhead waits for as much of a body as most routes take. A route that reads on calls slow first.
+func readAhead(r *http.Request, slow func()) io.ReadCloser {
+	body := &earlyBody{ReadCloser: r.Body, slow: slow}
+	_, body.err = io.CopyN(&body.ahead, r.Body, web.MaxBody+1)
+	return body
+}
+
+type earlyBody struct {
+	io.ReadCloser
+	ahead bytes.Buffer
+	// err is what ended the reading ahead, which is io.EOF for a whole body.
+	err  error
+	slow func()
+}
+
+func (b *earlyBody) Read(into []byte) (int, error) {
+	switch {
+	case b.ahead.Len() > 0:
+		return b.ahead.Read(into)
+	case b.err != nil:
+		return 0, b.err
+	}
+	b.slow()
+	return b.ReadCloser.Read(into)
+}
+
+// answer keeps the status for the metrics, and gives the request's place back as it begins.
+type answer struct {
+	http.ResponseWriter
+	status int
+
+	admission *web.Admission
+	left      func()
+}
+
+func (a *answer) leave() {
+	if a.admission != nil {
+		a.admission.Leave()
+	}
+	if a.left != nil {
+		a.left()
+	}
+	a.admission, a.left = nil, nil
+}
+
+func (a *answer) WriteHeader(status int) {
+	a.leave()
+	a.status = status
+	a.ResponseWriter.WriteHeader(status)
+}
+
+func (a *answer) Write(data []byte) (int, error) {
+	a.leave()
+	return a.ResponseWriter.Write(data)
+}
+
+// Unwrap is for http.ResponseController.
+func (a *answer) Unwrap() http.ResponseWriter { return a.ResponseWriter }
