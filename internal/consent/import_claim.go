@@ -1,0 +1,53 @@
+package consent
+
+import (
+	"time"
+
+	"github.com/assent-mail/assent/internal/address"
+)
+
+// Claim is what a row of an imported file says of a person.
+type Claim struct {
+	Address   address.Address
+	FirstName string
+	// List and Status are the row's word on one subscription. Status is empty if it has none, as in a bounce.
+	List   string
+	Status Status
+	// LeftAll is a global opt-out.
+	LeftAll    bool
+	Suppressed Suppression
+
+	// These are the file's own dates, and zero where it gives none.
+	CreatedAt, ConfirmedAt, OptedOutAt, LeftAllAt time.Time
+	// LeftBy is the latest moment at which the row's opt-out, bounce or complaint can
+	// have happened, given how exact its date is. It is zero if there is no date.
+	LeftBy time.Time
+	// Evidence is the file's own text for the dates, IP addresses and the like.
+	Evidence string
+}
+
+// Withdraws reports whether the claim stops any mail.
+func (c *Claim) Withdraws() bool { return c.Status == Unsubscribed || c.LeftAll || c.Suppressed != "" }
+
+// AddClaim adds to one person's claims. Of two that say the same it keeps the later, whichever came first.
+func AddClaim(claims []Claim, c Claim) []Claim {
+	for i := range claims {
+		if held := &claims[i]; held.List == c.List && held.Status == c.Status && held.LeftAll == c.LeftAll && held.Suppressed == c.Suppressed {
+			if c.isLaterThan(held) {
+				*held, c = c, *held
+			}
+			if held.FirstName == "" {
+				held.FirstName = c.FirstName
+			}
+			return claims
+		}
+	}
+	return append(claims, c)
+}
+
+func (c *Claim) isLaterThan(other *Claim) bool {
+	if c.Withdraws() { // one with no date may be of today
+		return !other.LeftBy.IsZero() && (c.LeftBy.IsZero() || c.LeftBy.After(other.LeftBy))
+	}
+	return c.ConfirmedAt.After(other.ConfirmedAt)
+}

@@ -1,0 +1,127 @@
+package transfer
+
+import (
+	"regexp"
+	"slices"
+)
+
+// Role is what a column means.
+type Role string
+
+// The roles.
+const (
+	RoleEmail     Role = "email"
+	RoleFirstName Role = "first-name"
+	RoleFullName  Role = "full-name"
+	// RoleStatus has a word for each state.
+	RoleStatus Role = "status"
+	// RoleSubscribed has yes for readers and no for those who left.
+	RoleSubscribed Role = "subscribed"
+	// RoleConfirmed has yes or a date for those who confirmed. It cannot show who left.
+	RoleConfirmed Role = "confirmed"
+	// These three have yes or a date in the rows that they are true of.
+	RoleUnsubscribed Role = "unsubscribed"
+	RoleBounced      Role = "bounced"
+	RoleComplained   Role = "complained"
+	// RoleRemarks is free text, in which a word such as "unsubscribed" counts.
+	RoleRemarks     Role = "remarks"
+	RoleConsentDate Role = "consent-date"
+	RoleEvidence    Role = "evidence"
+	RoleIgnore      Role = "ignore"
+
+	// roleUnclear has a name that speaks of leaving in a way that is not understood.
+	roleUnclear Role = "unclear"
+)
+
+// Roles are those that Options.Columns can give.
+var Roles = []Role{RoleEmail, RoleFirstName, RoleFullName, RoleStatus, RoleSubscribed, RoleConfirmed,
+	RoleUnsubscribed, RoleBounced, RoleComplained, RoleRemarks, RoleConsentDate, RoleEvidence, RoleIgnore}
+
+var leavingRoles = map[Role]verdict{RoleUnsubscribed: unsubscribed, RoleBounced: bounced, RoleComplained: complained}
+
+func (r Role) givesVerdict() bool {
+	return leavingRoles[r] != silent || slices.Contains([]Role{RoleStatus, RoleSubscribed, RoleConfirmed, RoleRemarks}, r)
+}
+
+// The parts that folded column names are made of.
+const (
+	when   = `at|on|date|time|timestamp|datetime|since|utc|gmt|am|seit|datum|zeitpunkt|le|depuis|fecha|el|desde`
+	filler = when + `|is|has|was|hs|the|from|to|of|all|global|globally|e?mails?|marketing|newsletters?|lists?|campaigns|contact|subscriber|member|user|flag|status|yn|yesno|` +
+		`ist|vom|von|der|est|de|du|la|des|del|d|correo`
+	reason = `reason|type|grund|raison|motif|motivo`
+
+	leaving = `unsub(?:scribed?|scription|bed)?|opt(?:ed)?out|b(?:lack|lock)list(?:ed)?|blocked|excluded|disabled|donot(?:e?mail|contact|send)|` +
+		`abgemeldet|abmeld(?:ung|e)s?|ausgetragen|gesperrt|desabonn(?:ee?|ement)|desinscri(?:te?|ption)|baja|dad[oa]debaja|desuscrit[oa]`
+	// A file with only such a column does not show who unsubscribed.
+	removal   = `suppress(?:ed|ions?)|deleted|removed`
+	bouncing  = `(?:hard)?bounce[ds]?|clean(?:ed|time)|undeliverable|unzustellbar|rebond|rebot(?:e|ad[oa])`
+	complaint = `complain(?:ed|ts?)|spam(?:complaints?|report(?:ed)?)?|(?:marked|reported)(?:as)?spam|beschwerde|plainte|queja`
+
+	joining = `subscribed|opt(?:ed)?in|consent(?:ed)?|accepts|active|newsletter|` +
+		`angemeldet|abonniert|einwilligung|aktiv|abonnee?|inscrite?|consentement|actif|suscrit[oa]|consentimiento|activ[oa]`
+	confirming = `confirm(?:ed|ation)?|bestatig(?:t|ungs?)|confirmee?|confirmad[oa]|confirmacion`
+	signingUp  = `subscri(?:be|ption)|sign(?:ed)?up|join(?:ed)?|anmeld(?:ung|e)s?|inscription|abonnement|suscripcion|alta`
+	creating   = `creat(?:ed?|ion)|added|regist(?:ered|ration|riert|ro)|erstellt|erstell(?:ungs)?|hinzugefugt|cree|ajoute?|creacion|creado`
+)
+
+// named matches a name made of one stem and any of the words that leave its meaning as it is.
+func named(stems string, more ...string) *regexp.Regexp {
+	around := filler
+	for _, words := range more {
+		around += "|" + words
+	}
+	return regexp.MustCompile(`^(?:` + around + `)*(?:` + stems + `)(?:` + around + `)*$`)
+}
+
+func exactly(names string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + names + `)$`) }
+
+var (
+	emailName = exactly(`(?:primary|subscriber|contact|your)?e?mail(?:add?ress?e?)?|adressee?mail|adresse(?:decourriel|electronique)|courriel|` +
+		`(?:direccionde)?correo(?:electronico)?|direcciondee?mail`)
+	lastName = exactly(`lastname|surname|familyname|lname|nachname`)
+	// A merge field of this name is more often a region than a status.
+	stateName   = exactly(`state|estado|etat`)
+	reasonName  = regexp.MustCompile(reason)
+	removalName = regexp.MustCompile(removal)
+	datedName   = regexp.MustCompile(`(?:` + when + `)$|^(?:date|fecha)`)
+	changedName = regexp.MustCompile(`modified|updated|changed|lastactiv`)
+
+	// consentDates are in order of how near each comes to the moment of agreeing.
+	consentDates = []*regexp.Regexp{named(confirming + `|doubleoptin|doi`), named(joining + `|` + signingUp), named(creating), exactly(`date|datum|fecha|timestamp`)}
+)
+
+// namedRoles gives a column the role of the first pattern that matches its folded name.
+var namedRoles = []struct {
+	name *regexp.Regexp
+	role Role
+}{
+	{emailName, RoleEmail},
+	{exactly(`(?:first|given|fore|f)name|first|vorname|prenom|nombre(?:depila)?`), RoleFirstName},
+	{exactly(`(?:full|subscriber|contact)?name|nombrecompleto|nomcomplet`), RoleFullName},
+	// Other channels, passing trouble, and details of an opt-out that another column shows.
+	{regexp.MustCompile(`sms|whatsapp|push|phone|donotcall|softbounce|bouncesoft|(?:url|link|token|reasonother|campaign(?:id|title|name))$`), RoleIgnore},
+	{exactly(`(?:optin|confirm(?:ed|ation)?|sign(?:ed)?up|subscri(?:be|ption)|consent|doi)?ip(?:add?ress?e?)?|adresseip|direccionip|(?:signup|optin)?source|` +
+		`(?:emailmarketing)?(?:consent(?:method|source|text)|doubleoptin)|doi`), RoleEvidence},
+	{named(leaving+`|`+removal, reason), RoleUnsubscribed},
+	{named(bouncing, reason), RoleBounced},
+	{named(complaint), RoleComplained},
+	{exactly(`(?:e?mail|subscriber|subscription|contact|member|list|newsletter|marketing|consent|optin|abo)*(?:status|state)|subscribertype|` +
+		`(?:statut|etat|estado)(?:d[eu]?l?a?(?:abonnement|abonne|inscription|contacto?|suscripcion|suscriptor))?`), RoleStatus},
+	{named(confirming), RoleConfirmed},
+	{named(joining), RoleSubscribed},
+	{named(signingUp + `|` + creating + `|doubleoptin|doi`), RoleConsentDate},
+	{consentDates[3], RoleConsentDate},
+	{regexp.MustCompile(`unsub|opt(?:ed)?out|b(?:lack|lock)list|suppress|bounce|complain|spam|cancel|donot|dont(?:e?mail|send|contact)|^noe?mail|quarantin|withdr[ae]w|revoked|` +
+		`^(?:is|has|date)?(?:left|inactive|stopped|invalid|archived)(?:` + when + `|email)?$|^(?:not|non|never)subscribed|mailable|` +
+		`abgemeldet|abmeld|abbestell|kundig|widerruf|desabonn|desinscri|resili|nepas|debaja|desuscri|rebot`), roleUnclear},
+}
+
+// roleByName is empty for a name that says nothing.
+func roleByName(folded string) Role {
+	for _, candidate := range namedRoles {
+		if candidate.name.MatchString(folded) {
+			return candidate.role
+		}
+	}
+	return ""
+}

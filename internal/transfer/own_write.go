@@ -1,0 +1,57 @@
+package transfer
+
+import (
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/consent"
+)
+
+var subscriberFields = []field{
+	{name: "email"}, {name: "first_name"}, {name: "list"}, {name: "status"}, {name: "mailable", literal: true}, {name: "basis"},
+	{name: "confirmed_at"}, {name: "opted_out_at"}, {name: "unsubscribed_globally", literal: true}, {name: "unsubscribed_globally_at"},
+	{name: "suppressed"}, {name: "created_at"}, {name: "evidence"}, {name: "subscriber_id"},
+}
+
+var ledgerFields = []field{
+	{name: "id"}, {name: "subscriber_id"}, {name: "email"}, {name: "position", literal: true}, {name: "action"}, {name: "list"}, {name: "source"},
+	{name: "form_version"}, {name: "policy_version"}, {name: "consent_text"}, {name: "attempt_id"}, {name: "occurred_at"}, {name: "claimed_at"},
+}
+
+// NewSubscriberWriter is for WriteSubscription.
+func NewSubscriberWriter(w io.Writer, format Format) *Writer {
+	return newWriter(w, format, subscriberFields)
+}
+
+// NewLedgerWriter is for WriteEvent.
+func NewLedgerWriter(w io.Writer, format Format) *Writer { return newWriter(w, format, ledgerFields) }
+
+// WriteSubscription writes one of a subscriber's rows. One who is on no list has a row with an empty subscription.
+func (w *Writer) WriteSubscription(s *consent.Subscriber, on *consent.Subscription, leftAllAt time.Time) error {
+	return w.write(s.Address.Typed, s.FirstName, on.List, string(on.Status), strconv.FormatBool(s.EligibilityFor(on.List) == consent.Eligible), on.Basis,
+		timeText(on.ConfirmedAt), timeText(on.OptedOutAt), strconv.FormatBool(s.Unsubscribed), timeText(leftAllAt),
+		string(s.Suppressed), timeText(s.CreatedAt), on.Evidence, idText(s.ID))
+}
+
+// WriteEvent writes a line of the ledger. The address is empty if the person was erased.
+func (w *Writer) WriteEvent(e *consent.Event, email string) error {
+	return w.write(idText(e.ID), idText(e.SubscriberID), email, strconv.Itoa(e.Position), string(e.Action), e.List, e.Source,
+		e.FormVersion, e.PolicyVersion, e.ConsentText, idText(e.AttemptID), timeText(e.OccurredAt), timeText(e.ClaimedAt))
+}
+
+func timeText(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
+}
+
+func idText(id uuid.UUID) string {
+	if id == uuid.Nil {
+		return ""
+	}
+	return id.String()
+}

@@ -1,0 +1,168 @@
+package transfer
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxCellLines is how far the end of a quoted cell is looked for.
+const maxCellLines = 200
+
+// line is a line of a file, without its end.
+type line struct {
+	number int
+	text   string
+}
+
+// lines reads UTF-8, or UTF-16 with a byte order mark, with any kind of line end.
+type lines struct {
+	scanner *bufio.Scanner
+	count   int
+	// unread lines come again before the scanner's next.
+	unread []line
+}
+
+func newLines(r io.Reader) *lines {
+	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		advance, text, err := bufio.ScanLines(data, atEOF)
+		if text == nil {
+			text = data[:max(len(data)-1, 0)] // a last \r may be half of \r\n
+		}
+		if i := bytes.IndexByte(text, '\r'); i >= 0 {
+			return i + 1, data[:i], nil
+		} else if advance == 0 {
+			return 0, nil, err
+		}
+		return advance, text, err
+	})
+	return &lines{scanner: scanner}
+}
+
+func (l *lines) next() (next line, ok bool) {
+	if len(l.unread) > 0 {
+		next, l.unread = l.unread[0], l.unread[1:]
+		return next, true
+	}
+	if l.scanner == nil || !l.scanner.Scan() {
+		return next, false
+	}
+	l.count++
+	return line{l.count, l.scanner.Text()}, true
+}
+
+// peek returns up to n lines, which next will still give.
+func (l *lines) peek(n int) (ahead []line) {
+	for size := 0; len(ahead) < n && size < maxRowBytes; {
+		next, ok := l.next()
+		if !ok {
+			break
+		}
+		ahead, size = append(ahead, next), size+len(next.text)
+	}
+	l.unread = slices.Concat(ahead, l.unread)
+	return ahead
+}
+
+func (l *lines) err() error {
+	if errors.Is(l.scanner.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("line %d is longer than %d MiB", l.count+1, maxRowBytes>>20)
+	}
+	return l.scanner.Err()
+}
+
+// record is a row of cells, trimmed. They are good until the next row is read.
+type record struct {
+	line  int
+	cells []string
+	// broken says that a quote was left open, so the cells were split as if there were no quotes.
+	broken bool
+}
+
+// records reads CSV. Package encoding/csv cannot serve: after a stray quote it takes all the
+// rows up to the next quote for one cell, and any opt-outs among them would be lost.
+type records struct {
+	*lines
+	separator string
+	cells     []string
+}
+
+// next skips rows that are empty.
+func (r *records) next() (record, bool) {
+	for {
+		first, ok := r.lines.next()
+		if !ok {
+			return record{}, false
+		}
+		broken := !r.splitFrom(first)
+		if broken {
+			r.cells = strings.SplitN(first.text, r.separator, maxColumns+1)
+		}
+		filled := false
+		for i, cell := range r.cells {
+			r.cells[i] = unguard(strings.TrimSpace(cell))
+			filled = filled || r.cells[i] != ""
+		}
+		if filled {
+			return record{first.number, r.cells, broken}, true
+		}
+	}
+}
+
+// splitFrom splits the row that starts on a line. If its quotes do not pair up, it takes no further line.
+func (r *records) splitFrom(first line) bool {
+	var taken []line
+	r.cells = r.cells[:0]
+	for rest, more := first.text, true; more && len(r.cells) <= maxColumns; {
+		var cell string
+		if quoted, isQuoted := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`); !isQuoted {
+			cell, rest, more = strings.Cut(rest, r.separator)
+		} else {
+			var after string
+			var closed bool
+			cell, rest, closed = r.untilQuote(quoted, &taken)
+			after, rest, more = strings.Cut(rest, r.separator)
+			// On one line, this is a cell such as: "Ada" Lovelace.
+			if !closed || strings.TrimSpace(after) != "" && len(taken) > 0 {
+				r.unread = append(taken, r.unread...)
+				return false
+			}
+			cell += after
+		}
+		r.cells = append(r.cells, cell)
+	}
+	return true
+}
+
+func (r *records) untilQuote(text string, taken *[]line) (cell, rest string, closed bool) {
+	var whole strings.Builder
+	for {
+		before, after, found := strings.Cut(text, `"`)
+		switch {
+		case found && !strings.HasPrefix(after, `"`):
+			return whole.String() + before, after, true
+		case found:
+			whole.WriteString(text[:len(before)+1])
+			text = after[1:]
+		default:
+			if len(*taken) == maxCellLines || whole.Len() > maxRowBytes {
+				return "", "", false
+			}
+			next, ok := r.lines.next()
+			if !ok {
+				return "", "", false
+			}
+			whole.WriteString(text + "\n")
+			*taken, text = append(*taken, next), next.text
+		}
+	}
+}

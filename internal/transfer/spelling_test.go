@@ -1,0 +1,79 @@
+package transfer
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func TestSpellingsOfOneFile(t *testing.T) {
+	const clean = "email,first_name,status,created_at\na@example.org,Zoé,active,2024-01-31\nb@example.org,\"Bo\",unsubscribed,2024-02-01\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
+	must(t, err)
+	replace := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	for name, content := range map[string]string{
+		"clean": clean, "BOM": "\ufeff" + clean, "UTF-16": utf16,
+		"CRLF": replace("\n", "\r\n"), "CR": replace("\n", "\r"), "CR, no last": strings.TrimSpace(replace("\n", "\r")),
+		"semicolons": "sep=;\n" + replace(",", ";"), "bars": replace(",", "|"), "spaces": replace(",", " , "),
+		"case":       replace("email", "EMAIL", "first_name", "First Name", "active", "Active."),
+		"empty rows": replace("\n", "\n\n,,,\n  \n"), "last separator": replace("\n", ",\n"),
+		"title": "Subscribers\nExported by,me@example.org\n\n" + clean, "NFD": replace("é", "e\u0301"),
+		"day first":   replace("2024-01-31", "31/01/2024", "2024-02-01", "01/02/2024"),
+		"month first": replace("2024-01-31", "1/31/24", "2024-02-01", "2/1/24"),
+	} {
+		batch, err := read(t, Options{}, fileOf("list.csv", content))
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if got := summary(t, batch); got != "a confirmed Zoé 2024-01-31; b unsubscribed Bo" {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestDates(t *testing.T) {
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	must(t, err)
+	for text, want := range map[string]string{
+		"2024-07-31T09:05:07.999Z": "2024-07-31T09:05:07Z", "2024-07-31 09:05:07.4+00": "2024-07-31T09:05:07Z",
+		"2024-07-31 09:05:07 +0530 +0530": "2024-07-31T03:35:07Z", "2024-07-31T09:05:07-04:30": "2024-07-31T13:35:07Z",
+		"2024-07-31 09:05": "2024-07-31T07:05:00Z", "2024/01/31": "2024-01-30T23:00:00Z", "03.04.2024 12:00 Uhr": "2024-04-03T10:00:00Z",
+		"Jul 31, 2024 12:05 AM PDT": "2024-07-31T07:05:00Z", "7/31/2024 1:05:07 p.m.": "2024-07-31T11:05:07Z", "31-Jul-24": "2024-07-30T22:00:00Z",
+		"Wed, 31 Jul 2024 09:05:07 GMT": "2024-07-31T09:05:07Z", "Wed Jul 31 09:05:07 UTC 2024": "2024-07-31T09:05:07Z",
+		"Wed Jul 31 2024 09:05:07 GMT+0200 (CEST)": "2024-07-31T07:05:07Z", "31 de julio de 2024": "2024-07-30T22:00:00Z",
+		"45504.5": "2024-07-31T10:00:00Z", "20240731": "2024-07-30T22:00:00Z", "1722416707000": "2024-07-31T09:05:07Z",
+		"2024-02-30": "", "2024-07-31 25:00": "", "2024-07-31 09:05 IST": "", "12": "", "soon": "", "03/04/2024": "",
+	} {
+		if m, _ := parseDate(text, "", berlin); timeText(m.at) != want {
+			t.Errorf("%s: got %q, want %q", text, timeText(m.at), want)
+		}
+	}
+	const either = "email,status,joined\na@,active,03/04/2024"
+	check(t, []example{
+		{name: "either way", content: either, wantError: `"03/04/2024" on line 2 could have the day or the month first`},
+		{name: "by option", content: either, options: Options{DateOrder: MonthFirst}, want: "a confirmed 2024-03-04"},
+		{name: "both ways", content: either + "\nb@,active,13/04/2024\nc@,active,04/13/2024", wantError: "line 3 has a date with the day first"},
+		{name: "no such zone", content: either, options: Options{Timezone: "Mars"}, wantError: "--timezone"},
+	})
+}
+
+func TestBadRowsCostNoOtherRowAndNoOptOut(t *testing.T) {
+	const header = "email,first_name,status,created_at\n"
+	check(t, []example{
+		{name: "an open quote", want: "b unsubscribed; c confirmed Cy; bad 2", content: header + "a@,\"Ann,active,\nb@,,unsubscribed,\nc@,\"Cy\",active,"},
+		{name: "quotes", want: `a confirmed A "B" C; b confirmed 5" tall`, content: header + "a@,\"A \"\"B\"\"\nC\",active,\nb@,5\" tall,active,"},
+		{name: "slipped cells", want: "b unsubscribed; bad 2", content: header + "a@,Lee, Ann,active,2024-01-01\nb@,Lee, Bo,unsubscribed,2024-01-01"},
+		{name: "dates", want: "c unsubscribed; bad 2; bad 3", content: header + "a@,,active,spring\nb@,,active,2099-01-01\nc@,,unsubscribed,spring"},
+		{name: "Latin-1", want: "b unsubscribed; bad 2", content: header + "a@,Zo\xe9,active,\nb@,Zo\xe9,unsubscribed,"},
+		{name: "cut off", want: "a confirmed; b unsubscribed 2024-01-01; bad 4", content: "email,unsubscribed_at\na@,\nb@,2024-01-01\nc@"},
+		{name: "a long line", content: header + strings.Repeat("x", maxRowBytes), wantError: "line 2 is longer than 1 MiB"},
+		{name: "nothing", content: "\n", wantError: "it is empty"},
+		{name: "no addresses", content: "a,b\n1,2", wantError: "no column of email addresses"},
+	})
+	batch, err := read(t, asConfirmed, fileOf("a.csv", "email\na@example.org\nb@run.test.assent.invalid\n"+strings.Repeat("nobody\n", 500)))
+	must(t, err)
+	if s := batch.Survey; s.Rows != 502 || s.Bad != 501 || len(s.BadRows) != maxBadRows || !strings.Contains(s.BadRows[0].Reason, "test run") {
+		t.Errorf("got %d rows, %d bad, %d listed", s.Rows, s.Bad, len(s.BadRows))
+	}
+}

@@ -1,0 +1,111 @@
+package transfer
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/assent-mail/assent/internal/address"
+)
+
+// fold drops case, accents, spaces and punctuation, so that "Opted-Out" and "opted_out" are one word.
+// It keeps symbols, since a tick is a word too, and the sign of a number.
+func fold(text string) string {
+	if strings.HasPrefix(text, "-") && strings.Trim(text[1:], "0123456789") == "" {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsSymbol(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, norm.NFKD.String(text))
+}
+
+func setOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+// isBlank also knows what programs write for no value.
+func isBlank(cell string) bool {
+	switch cell {
+	case "", "-", "--", "[]", "{}", `\N`, "NULL", "null", "Null", "None", "none", "nil", "N/A", "n/a", "NA", "NaN", "NaT", "(No value)":
+		return true
+	}
+	return strings.HasPrefix(cell, "0000-00-00") || strings.HasPrefix(cell, "0001-01-01") || strings.HasPrefix(cell, "1970-01-01")
+}
+
+// oneLine makes text fit to be stored and shown.
+func oneLine(text string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		switch {
+		case !unicode.IsControl(r):
+			return r
+		case unicode.IsSpace(r):
+			return ' '
+		}
+		return -1
+	}, text))
+}
+
+func clip(text string, characters int) string {
+	if len(text) <= characters || utf8.RuneCountInString(text) <= characters {
+		return text
+	}
+	return string([]rune(text)[:characters])
+}
+
+// isFormula reports whether a spreadsheet would run a cell, once any apostrophes before it are gone.
+func isFormula(cell string) bool {
+	rest := strings.TrimLeft(cell, "'")
+	return rest != "" && strings.ContainsRune("=+-@\t\r", rune(rest[0]))
+}
+
+// guard keeps a cell text in a spreadsheet, and unguard undoes exactly that.
+func guard(cell string) string {
+	if isFormula(cell) {
+		return "'" + cell
+	}
+	return cell
+}
+
+func unguard(cell string) string {
+	if isFormula(cell) {
+		return strings.TrimPrefix(cell, "'")
+	}
+	return cell
+}
+
+// parseAddress also takes the forms that a mail program or a link leaves in a spreadsheet.
+func parseAddress(cell string) (address.Address, error) {
+	if open := strings.LastIndexByte(cell, '<'); open >= 0 && strings.HasSuffix(cell, ">") && strings.Count(cell, "<") == 1 {
+		cell = cell[open+1 : len(cell)-1]
+	}
+	return address.Parse(strings.TrimPrefix(cell, "mailto:"))
+}
+
+func isAddress(cell string) bool {
+	_, err := parseAddress(cell)
+	return err == nil
+}
+
+var honorifics = regexp.MustCompile(`^(?i:(mr|mrs|ms|mx|miss|dr|prof|rev|sir|herr|frau|m|mme|mlle|sr|sra|srta)\.? +)+`)
+
+// firstNameIn takes the first name from "Ada Lovelace" or "Lovelace, Ada". Some tools fill a missing name with the address.
+func firstNameIn(name string, of address.Address) string {
+	if local, _, _ := strings.Cut(of.Typed, "@"); name == local || isAddress(name) {
+		return ""
+	}
+	if before, after, found := strings.Cut(name, ","); found && !strings.Contains(before, " ") {
+		name = strings.TrimSpace(after)
+	}
+	first, _, _ := strings.Cut(honorifics.ReplaceAllString(name, ""), " ")
+	return strings.TrimSuffix(first, ",")
+}
