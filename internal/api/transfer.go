@@ -1,3 +1,154 @@
 package api
 
-func (a *api) registerTransfer() {}
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/transfer"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+var contentTypes = map[transfer.Format]string{transfer.CSV: "text/csv; charset=utf-8", transfer.JSONLines: "application/jsonl"}
+
+func (a *api) registerTransfer() {
+	file := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
+	route(a, access.Manage, "POST /v1/imports", http.StatusOK, "import", "Carry a list over from a file, which is the body", a.importFile)
+	// Declared only now, or the framework would read the body into memory.
+	a.huma.OpenAPI().Paths["/v1/imports"].Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": file}}
+	route(a, access.Read, "GET /v1/exports/{what}", http.StatusOK, "export", "Stream the subscribers or the ledger", a.export, func(operation *huma.Operation) {
+		operation.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{"text/csv": file, "application/jsonl": file}}}
+	})
+}
+
+// stall is how long a transfer may make no progress.
+const stall = time.Minute
+
+// connection moves its deadlines on with every read and write, so a transfer may take any time but cannot hang.
+type connection struct {
+	request *http.Request
+	answer  http.ResponseWriter
+	wrote   bool
+}
+
+func (c *connection) Read(p []byte) (int, error) {
+	_ = http.NewResponseController(c.answer).SetReadDeadline(time.Now().Add(stall)) // if the connection is gone, the read says so
+	return c.request.Body.Read(p)
+}
+
+func (c *connection) Write(p []byte) (int, error) {
+	c.wrote = true
+	c.expectAnswer()
+	return c.answer.Write(p)
+}
+
+func (c *connection) expectAnswer() {
+	_ = http.NewResponseController(c.answer).SetWriteDeadline(time.Now().Add(stall))
+}
+
+type importInput struct {
+	List          string   `query:"list" doc:"It can be left out if there is only one, and for Assent's own export."`
+	ConsentSource string   `query:"consent_source" doc:"Where the active readers agreed. Without it, none is carried over."`
+	Status        string   `query:"status" enum:"confirmed,pending,unsubscribed" doc:"The state of rows that show none. The last two also apply to active rows; nothing overrides an opt-out."`
+	Map           []string `query:"map,explode" doc:"WORD=STATE, for a status word that is not known."`
+	Column        []string `query:"column,explode" doc:"NAME=ROLE, for a column that is not understood."`
+	Timezone      string   `query:"timezone" doc:"The zone of times that have none. The default is UTC."`
+	DateOrder     string   `query:"date_order" enum:"day-first,month-first"`
+	Filename      string   `query:"filename" maxLength:"255" doc:"Mailchimp's files are told apart by their names."`
+	DryRun        bool     `query:"dry_run"`
+
+	connection connection
+}
+
+// Resolve takes the body unread.
+func (in *importInput) Resolve(ctx huma.Context) []error {
+	in.connection.request, in.connection.answer = humago.Unwrap(ctx)
+	return nil
+}
+
+func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*service.ImportReport], error) {
+	defer in.connection.expectAnswer()
+	if request := in.connection.request; request.ContentLength > transfer.MaxBytes {
+		return nil, web.TooLarge()
+	} else if strings.HasPrefix(request.Header.Get("Content-Type"), "multipart/") {
+		return nil, web.NewProblem(http.StatusUnsupportedMediaType, "unsupported_media_type", "Send the file itself as the body, not in a form.")
+	}
+	content, size, err := transfer.Hold(&in.connection)
+	if _, ofDisk := errors.AsType[*fs.PathError](err); errors.Is(err, transfer.ErrTooLarge) {
+		return nil, web.TooLarge()
+	} else if ofDisk {
+		return nil, err
+	} else if err != nil {
+		return nil, web.InvalidBody("The file did not arrive whole, and nothing was imported.")
+	}
+	defer content.Close()
+	// The server goes on reading, to notice a client that has gone; a deadline there would end the import.
+	_ = http.NewResponseController(in.connection.answer).SetReadDeadline(time.Time{})
+
+	report, err := a.Service.Import(ctx, []transfer.File{{Name: cmp.Or(in.Filename, "upload"), Content: content, Size: size}}, service.ImportOptions{
+		Options: transfer.Options{
+			List: in.List, Status: transfer.State(in.Status), Map: in.Map, Columns: in.Column, Timezone: in.Timezone, DateOrder: transfer.DateOrder(in.DateOrder),
+		},
+		ConsentSource: in.ConsentSource, DryRun: in.DryRun,
+	})
+	return &reply[*service.ImportReport]{report}, importProblem(err)
+}
+
+func importProblem(err error) error {
+	refuse := func(code string) error { return web.NewProblem(http.StatusUnprocessableEntity, code, err.Error()) }
+	switch option, ofOption := errors.AsType[*transfer.OptionError](err); {
+	case ofOption:
+		return web.InvalidField(strings.ReplaceAll(option.Option, "-", "_"), err.Error())
+	case errors.Is(err, service.ErrNeedsConsentSource):
+		return refuse("consent_source_required")
+	case errors.Is(err, transfer.ErrNeedsStatus):
+		return refuse("status_required")
+	case errors.Is(err, transfer.ErrNeedsDateOrder):
+		return refuse("date_order_required")
+	case errors.Is(err, transfer.ErrTooLarge):
+		return web.TooLarge()
+	case errors.As(err, new(*transfer.UnknownWordsError)):
+		return refuse("unknown_words")
+	case errors.As(err, new(*transfer.UnclearColumnError)):
+		return refuse("unclear_column")
+	case errors.As(err, new(*transfer.FileError)):
+		return refuse("unreadable_file")
+	}
+	return err
+}
+
+type exportInput struct {
+	What   string `path:"what" enum:"subscribers,ledger"`
+	Format string `query:"format" enum:"csv,jsonl" default:"csv"`
+	List   string `query:"list" doc:"For subscribers: only the subscriptions to this list."`
+	Status string `query:"status" enum:"confirmed,pending,unsubscribed" doc:"For subscribers: only the subscriptions in this state."`
+}
+
+func (a *api) export(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
+	options := service.ExportOptions{What: service.Exportable(in.What), Format: transfer.Format(in.Format), List: in.List, Status: consent.Status(in.Status)}
+	return &huma.StreamResponse{Body: func(stream huma.Context) {
+		r, w := humago.Unwrap(stream)
+		out := &connection{request: r, answer: w}
+		defer out.expectAnswer()
+		w.Header().Set("Content-Type", contentTypes[options.Format])
+		w.Header().Set("Content-Disposition", `attachment; filename="`+in.What+"."+in.Format+`"`)
+		if _, err := a.Service.Export(ctx, out, options); err != nil {
+			problem := web.ProblemOf(ctx, a.Log, err)
+			if out.wrote {
+				panic(http.ErrAbortHandler) // drops the connection, so that no client takes the part for the whole
+			}
+			w.Header().Del("Content-Disposition")
+			problem.Write(w)
+		}
+	}}, nil
+}

@@ -1,7 +1,65 @@
 package cli
 
-import "errors"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 
-type exportCommand struct{}
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/server"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/transfer"
+)
 
-func (exportCommand) Run() error { return errors.New("this command is not built yet") }
+type exportCommand struct {
+	What   string `arg:"" optional:"" enum:"subscribers,ledger" default:"subscribers" help:"subscribers or ledger."`
+	Format string `enum:",csv,jsonl" default:"" placeholder:"csv|jsonl" help:"The default is csv, or jsonl with --json or an output that ends in .jsonl."`
+	Output string `short:"o" placeholder:"FILE" help:"Write to a file, which appears only once it is complete. The default is standard output."`
+	List   string `placeholder:"KEY" help:"Only the subscriptions to this list."`
+	Status string `enum:",confirmed,pending,unsubscribed" default:"" placeholder:"confirmed|pending|unsubscribed" help:"Only the subscriptions in this state."`
+}
+
+func (c exportCommand) Run(ctx context.Context, root *commands, process *Process) error {
+	format := transfer.CSV
+	if root.JSON || filepath.Ext(c.Output) == ".jsonl" {
+		format = transfer.JSONLines
+	}
+	options := service.ExportOptions{What: service.Exportable(c.What), Format: cmp.Or(transfer.Format(c.Format), format), List: c.List, Status: consent.Status(c.Status)}
+	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
+		if c.Output == "" { // a bar would run into the rows on a terminal
+			_, err := tools.Service.Export(ctx, process.Stdout, options)
+			return err
+		}
+		bar, rows := progress(process, "Exporting rows", -1), 0
+		options.Progress = func(rows int) { _ = bar.Set(rows) }
+		err := writeWhole(c.Output, func(w io.Writer) (err error) {
+			rows, err = tools.Service.Export(ctx, w, options)
+			return err
+		})
+		if _ = bar.Finish(); err == nil {
+			fmt.Fprintf(process.Stderr, "Rows written to %s: %d.\n", c.Output, rows)
+		}
+		return err
+	})
+}
+
+// writeWhole replaces a file only once all of it has been written. Only its owner can read it.
+func writeWhole(path string, write func(io.Writer) error) error {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a plain file; leave out --output and redirect to it", path)
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".incomplete-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(write(file), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

@@ -1,7 +1,157 @@
 package cli
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+	"time"
 
-type importCommand struct{}
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/server"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/transfer"
+)
 
-func (importCommand) Run() error { return errors.New("this command is not built yet") }
+type importCommand struct {
+	Files []string `arg:"" name:"file" help:"CSV files, zips of them as downloaded, or Assent's own export."`
+
+	List          string   `placeholder:"KEY" help:"The list to import into. It can be left out if there is only one."`
+	ConsentSource string   `placeholder:"TEXT" help:"Where the active readers agreed. Without it, none is carried over."`
+	Status        string   `placeholder:"confirmed|pending|unsubscribed" help:"The state of rows that show none. The last two also apply to active rows; nothing overrides an opt-out."`
+	Map           []string `sep:"none" placeholder:"WORD=STATE" help:"What a status word means: confirmed, pending, unsubscribed, bounced or complained. Repeatable."`
+	Column        []string `sep:"none" placeholder:"NAME=ROLE" help:"What a column means: email, first-name, full-name, status, subscribed, confirmed, unsubscribed, bounced, complained, remarks, consent-date, evidence or ignore. Repeatable."`
+	Timezone      string   `placeholder:"ZONE" help:"The zone of times that have none, such as Europe/Berlin. The default is UTC."`
+	DateOrder     string   `placeholder:"day-first|month-first" help:"How to read 03/04/2024, if no date in the file settles it."`
+	DryRun        bool     `help:"Report how the files are read and what would happen, and change nothing."`
+}
+
+func (c importCommand) Run(ctx context.Context, root *commands, process *Process) error {
+	var files []transfer.File
+	for _, path := range c.Files {
+		content, size, err := openSeekable(path)
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		files = append(files, transfer.File{Name: filepath.Base(path), Content: content, Size: size})
+	}
+	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
+		bar := progress(process, "Reading rows", -1)
+		report, err := tools.Service.Import(ctx, files, service.ImportOptions{
+			Options: transfer.Options{
+				List: c.List, Status: transfer.State(c.Status), Map: c.Map, Columns: c.Column, Timezone: c.Timezone, DateOrder: transfer.DateOrder(c.DateOrder),
+			},
+			ConsentSource: c.ConsentSource, DryRun: c.DryRun,
+			Progress: func(at service.ImportProgress) {
+				if at.Total > 0 && bar.GetMax() != at.Total {
+					_ = bar.Finish()
+					bar = progress(process, "Importing", at.Total)
+				}
+				_ = bar.Set(at.Done)
+			},
+		})
+		_ = bar.Finish()
+		switch {
+		case err != nil && report == nil:
+			return fmt.Errorf("nothing was imported: %w", err)
+		case err != nil:
+			return fmt.Errorf("the import was cut off; run it again to finish: %w", err)
+		}
+		if err := root.print(process, report, describeImport(report)); err != nil || report.Bad < report.Rows || report.Rows == 0 {
+			return err
+		}
+		return errors.New("no row could be imported")
+	})
+}
+
+type seekable interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// openSeekable keeps a copy of what comes through a pipe, since a file is read more than once.
+func openSeekable(path string) (seekable, int64, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err == nil && info.Mode().IsRegular() {
+		return file, info.Size(), nil
+	}
+	defer file.Close()
+	if err == nil && info.IsDir() {
+		return nil, 0, fmt.Errorf("%s is a folder; name the files in it", path)
+	}
+	return transfer.Hold(file)
+}
+
+func describeImport(r *service.ImportReport) string {
+	var text strings.Builder
+	for _, file := range r.Files {
+		describeFile(&text, file)
+	}
+	for _, bad := range r.BadRows {
+		fmt.Fprintf(&text, "%s, line %d: %s\n", bad.File, bad.Line, bad.Reason)
+	}
+	if more := r.Bad - len(r.BadRows); more > 0 {
+		fmt.Fprintf(&text, "And %d more bad rows.\n", more)
+	}
+	fmt.Fprintf(&text, `
+Rows:                             %d
+Carried over as confirmed:        %d
+Pending:                          %d
+Unsubscribed:                     %d
+Bounced:                          %d
+Complained:                       %d
+Already so:                       %d
+Kept out, since they left:        %d
+Kept out, since they were erased: %d
+Left, but confirmed here since:   %d
+Duplicates:                       %d
+Bad rows, left out:               %d
+`, r.Rows, r.Imported, r.Pending, r.Unsubscribed, r.Bounced, r.Complained, r.Unchanged, r.KeptOut, r.Erased, r.Outdated, r.Duplicates, r.Bad)
+	if r.DryRun {
+		text.WriteString("This was a dry run: nothing was changed.\n")
+	}
+	return text.String()
+}
+
+func describeFile(text *strings.Builder, file *transfer.FileSurvey) {
+	if file.Skipped != "" {
+		fmt.Fprintf(text, "%s: skipped, since %s\n", file.Name, file.Skipped)
+		return
+	}
+	var used, ignored []string
+	for _, column := range file.Columns {
+		if column.Role == transfer.RoleIgnore {
+			ignored = append(ignored, column.Name)
+		} else {
+			used = append(used, fmt.Sprintf("%s as %s", column.Name, column.Role))
+		}
+	}
+	fmt.Fprintf(text, "%s (rows: %d)\n", file.Name, file.Rows)
+	if len(used) > 0 {
+		fmt.Fprintf(text, "  Read: %s\n", strings.Join(used, ", "))
+	}
+	if len(ignored) > 0 {
+		fmt.Fprintf(text, "  Not read: %s\n", strings.Join(ignored, ", "))
+	}
+	for _, note := range file.Notes {
+		fmt.Fprintf(text, "  %s\n", note)
+	}
+	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
+	for _, sample := range file.Samples {
+		date := "no date"
+		if !sample.Date.IsZero() {
+			date = sample.Date.Format(time.RFC3339)
+		}
+		fmt.Fprintf(table, "  line %d\t%s\t%s\t%s\t%s\n", sample.Line, sample.Email, sample.FirstName, sample.State, date)
+	}
+	_ = table.Flush() // into memory
+}

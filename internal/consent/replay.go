@@ -20,6 +20,11 @@ func (s *Subscriber) Audit(ledger []*Event) (differences []string) {
 		switch {
 		case event.Action == OptIn:
 			replayed[event.List], leftAll = Confirmed, false
+		case event.Action == Imported:
+			if everLeftAll && replayed[event.List] == "" || replayed[event.List] == Unsubscribed {
+				differ("event %d imports list %s over an opt-out", i+1, event.List)
+			}
+			replayed[event.List] = Confirmed
 		case event.List != "":
 			replayed[event.List] = Unsubscribed
 		default:

@@ -66,7 +66,11 @@ func (p *Proof) tell(publisher string) account {
 
 func (p *Proof) state() (facts []fact) {
 	for _, held := range p.Subscriptions {
-		facts = append(facts, fact{Label: p.listName(held.List), Value: statusInWords(held.Status)})
+		status := statusInWords(held.Status)
+		if held.Status == string(consent.Confirmed) && held.Basis == consent.CarriedOver {
+			status += ", by import: not confirmed here"
+		}
+		facts = append(facts, fact{Label: p.listName(held.List), Value: status})
 	}
 	if p.Unsubscribed {
 		facts = append(facts, fact{Label: "All newsletters", Value: "Unsubscribed"})
@@ -112,12 +116,22 @@ func (e *Event) tell(list string) entry {
 	switch action := consent.Action(e.Action); {
 	case action == consent.OptIn:
 		told.What, told.Facts = "Confirmed a subscription to "+cmp.Or(e.ListName, list), e.evidence()
+	case action == consent.Imported:
+		told.What, told.Facts = "The publisher imported a subscription to "+list, known(
+			fact{Label: "Confirmed here", Value: "No. What follows is the word of the publisher and of their file, and has not been checked."},
+			fact{Label: "Where they agreed", Value: e.Source},
+			fact{Label: "Date in the file", Value: moment(e.ClaimedAt)},
+			fact{Label: "The file said", Value: e.Evidence},
+		)
 	case action == consent.OptOut && e.List == "":
 		told.What = "Unsubscribed from all newsletters"
 	case action == consent.OptOut:
 		told.What = "Unsubscribed from " + list
 	default:
 		told.What = list + ": " + e.Action
+	}
+	if e.Action == string(consent.OptOut) && !e.ClaimedAt.IsZero() {
+		told.Facts = append(told.Facts, fact{Label: "Date in the file", Value: moment(e.ClaimedAt)})
 	}
 	told.Facts = append(told.Facts, fact{Label: "Event ID", Value: e.ID})
 	return told

@@ -24,6 +24,7 @@ type Proof struct {
 type Standing struct {
 	List   string `json:"list"`
 	Status string `json:"status"`
+	Basis  string `json:"basis,omitempty" doc:"double_opt_in or imported, for the latest consent."`
 }
 
 // Event is a line of the ledger. An opt-in has the evidence behind it.
@@ -46,6 +47,9 @@ type Event struct {
 	ConfirmedAt time.Time `json:"confirmed_at,omitzero"`
 	ConfirmIP   string    `json:"confirm_ip,omitempty"`
 	ConfirmedBy string    `json:"confirmed_by,omitempty" doc:"link or code."`
+
+	ClaimedAt time.Time `json:"claimed_at,omitzero" doc:"The date that an imported file gave. occurred_at is the time of the import."`
+	Evidence  string    `json:"evidence,omitempty" doc:"What an imported file said, in its own words."`
 }
 
 // Suppression is mail to the address being stopped, or let go again.

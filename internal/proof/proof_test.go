@@ -25,10 +25,10 @@ func filledWith(text string) *proof.Proof {
 		Subscriptions: []proof.Standing{{List: text, Status: text}},
 		Suppressions:  []proof.Suppression{{Reason: text}, {Reason: text, Lifted: true}},
 	}
-	for _, action := range []string{"opt_in", "opt_out", text} {
+	for _, action := range []string{"opt_in", "opt_out", "imported", text} {
 		p.Events = append(p.Events, proof.Event{
 			ID: text, Action: action, List: text, Source: text, ListName: text, ConsentText: text, FormVersion: text,
-			PolicyVersion: text, RequestIP: text, MessageID: text, ConfirmIP: text, ConfirmedBy: text,
+			PolicyVersion: text, RequestIP: text, MessageID: text, ConfirmIP: text, ConfirmedBy: text, Evidence: text,
 		})
 	}
 	p.Earlier = []proof.Proof{p}
@@ -65,7 +65,7 @@ func TestTimesAreToldInUTC(t *testing.T) {
 
 func TestOptOutSourcesAreExplainedButNotWhenASignupBorrowsThem(t *testing.T) {
 	for _, source := range []string{
-		"one-click", contact.SourceWebhook, contact.SourceRead, contact.SourceInDoubt, contact.SourceDeleted, contact.SourceComplaint,
+		"one-click", "import", contact.SourceWebhook, contact.SourceRead, contact.SourceInDoubt, contact.SourceDeleted, contact.SourceComplaint,
 	} {
 		for action, onlyQuoted := range map[string]bool{"opt_out": false, "opt_in": true} {
 			text := (&proof.Proof{Events: []proof.Event{{Action: action, Source: source}}}).Text()

@@ -86,7 +86,7 @@ func (s *Service) currentProof(ctx context.Context, subscriber *consent.Subscrib
 		Subscriptions: []proof.Standing{}, Events: []proof.Event{},
 	}
 	for _, held := range subscriber.Subscriptions {
-		p.Subscriptions = append(p.Subscriptions, proof.Standing{List: held.List, Status: string(held.Status)})
+		p.Subscriptions = append(p.Subscriptions, proof.Standing{List: held.List, Status: string(held.Status), Basis: held.Basis})
 	}
 	ledger, err := s.store.Ledger(ctx, subscriber.ID, 0, subscriber.LedgerLength)
 	if err != nil {
@@ -101,7 +101,11 @@ func (s *Service) currentProof(ctx context.Context, subscriber *consent.Subscrib
 		return nil, err
 	}
 	for _, event := range ledger {
-		p.Events = append(p.Events, provenEvent(event, signups[event.AttemptID]))
+		proven := provenEvent(event, signups[event.AttemptID])
+		if held := subscriber.Subscription(event.List); event.Action == consent.Imported && held != nil {
+			proven.Evidence = held.Evidence // a list is imported once at most
+		}
+		p.Events = append(p.Events, proven)
 	}
 	p.Suppressions, err = s.suppressions(ctx, subscriber.ID)
 	return p, err
@@ -110,7 +114,7 @@ func (s *Service) currentProof(ctx context.Context, subscriber *consent.Subscrib
 func provenEvent(event *consent.Event, signup *attempt.Attempt) proof.Event {
 	proven := proof.Event{
 		ID: event.ID.String(), Action: string(event.Action), List: event.List, Source: event.Source, OccurredAt: event.OccurredAt,
-		ConsentText: event.ConsentText, FormVersion: event.FormVersion, PolicyVersion: event.PolicyVersion,
+		ConsentText: event.ConsentText, FormVersion: event.FormVersion, PolicyVersion: event.PolicyVersion, ClaimedAt: event.ClaimedAt,
 	}
 	if signup == nil {
 		return proven

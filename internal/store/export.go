@@ -1,4 +1,31 @@
 package store
 
-// Exporter reads whole tables in order.
-type Exporter interface{}
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/consent"
+)
+
+// Exporter reads whole tables in order, a part at a time, so that a slow reader holds nothing open.
+// It leaves out test runs. Visit must not wait, and what it is given is good only until it returns.
+type Exporter interface {
+	// ExportSubscribers visits a page of subscribers, each once for every subscription, in any order.
+	ExportSubscribers(ctx context.Context, page Page, visit func(*ExportedSubscription)) error
+	// ExportLedger visits the events that come after one, by subscriber and then by position.
+	// The address is empty if its subscriber was erased.
+	ExportLedger(ctx context.Context, afterSubscriber uuid.UUID, afterPosition, limit int, visit func(event *consent.Event, email string)) error
+	// EverLeftAll has those of the address keys whose ledger has a global opt-out, standing or not.
+	EverLeftAll(ctx context.Context, keys []string) (map[string]bool, error)
+}
+
+// ExportedSubscription has no state of the sync.
+type ExportedSubscription struct {
+	// Subscriber has no Subscriptions, and Subscription is zero for one who is on no list.
+	Subscriber   consent.Subscriber
+	Subscription consent.Subscription
+	// LeftAllAt is the date of a global opt-out that stands.
+	LeftAllAt time.Time
+}

@@ -84,6 +84,8 @@ var (
 	reasonName  = regexp.MustCompile(reason)
 	removalName = regexp.MustCompile(removal)
 	datedName   = regexp.MustCompile(`(?:` + when + `)$|^(?:date|fecha)`)
+	// In a column of such a name, it may be "no" that means that someone left.
+	negatedName = regexp.MustCompile(`^(?:not|non|never|nicht)|mailable`)
 	changedName = regexp.MustCompile(`modified|updated|changed|lastactiv`)
 
 	// consentDates are in order of how near each comes to the moment of agreeing.

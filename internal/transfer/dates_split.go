@@ -30,6 +30,9 @@ var zoneHours = map[string]int{"z": 0, "utc": 0, "gmt": 0, "cet": 1, "mez": 1, "
 // splitDate is written out because a regular expression would take a third of a large import's time.
 func splitDate(text string) (p dateParts, ok bool) {
 	p.numbers, p.clock = make([]int, 0, 3), make([]int, 0, 3)
+	if strings.HasSuffix(text, ".m.") {
+		text = strings.TrimSuffix(text, ".m.") + "m"
+	}
 	for text != "" {
 		var token string
 		switch c := text[0]; {

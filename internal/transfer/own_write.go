@@ -31,7 +31,9 @@ func NewLedgerWriter(w io.Writer, format Format) *Writer { return newWriter(w, f
 
 // WriteSubscription writes one of a subscriber's rows. One who is on no list has a row with an empty subscription.
 func (w *Writer) WriteSubscription(s *consent.Subscriber, on *consent.Subscription, leftAllAt time.Time) error {
-	return w.write(s.Address.Typed, s.FirstName, on.List, string(on.Status), strconv.FormatBool(s.EligibilityFor(on.List) == consent.Eligible), on.Basis,
+	alone := *s
+	alone.Subscriptions = []*consent.Subscription{on}
+	return w.write(s.Address.Typed, s.FirstName, on.List, string(on.Status), strconv.FormatBool(alone.EligibilityFor(on.List) == consent.Eligible), on.Basis,
 		timeText(on.ConfirmedAt), timeText(on.OptedOutAt), strconv.FormatBool(s.Unsubscribed), timeText(leftAllAt),
 		string(s.Suppressed), timeText(s.CreatedAt), on.Evidence, idText(s.ID))
 }

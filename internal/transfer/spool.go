@@ -9,7 +9,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"os"
 	"slices"
 
 	"github.com/assent-mail/assent/internal/consent"
@@ -52,7 +51,7 @@ func (s *spool) WithdrawalsDigest() string {
 
 func (s *spool) spill() (err error) {
 	if s.file == nil {
-		if s.file, err = NewTempFile(); err != nil {
+		if s.file, err = newTempFile(); err != nil {
 			return err
 		}
 	}
@@ -169,23 +168,4 @@ func (s *spool) Close() error {
 		return nil
 	}
 	return s.file.Close()
-}
-
-// TempFile holds personal data for the length of an import.
-type TempFile struct{ *os.File }
-
-// NewTempFile removes the file's name at once where the system allows it, so that not even a crash leaves it behind.
-func NewTempFile() (*TempFile, error) {
-	file, err := os.CreateTemp("", "assent-import-")
-	if err != nil {
-		return nil, err
-	}
-	_ = os.Remove(file.Name())
-	return &TempFile{file}, nil
-}
-
-// Close closes and removes the file.
-func (f *TempFile) Close() error {
-	defer os.Remove(f.Name())
-	return f.File.Close()
 }

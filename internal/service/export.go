@@ -1,0 +1,113 @@
+package service
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/transfer"
+)
+
+// exportPage is how many records are read at a time.
+const exportPage = 2000
+
+// Exportable is a table that can be exported.
+type Exportable string
+
+// What can be exported.
+const (
+	ExportSubscribers Exportable = "subscribers"
+	ExportLedger      Exportable = "ledger"
+)
+
+// ExportOptions say what to export, and how.
+type ExportOptions struct {
+	What   Exportable
+	Format transfer.Format
+	// List and Status, if set, keep only those subscriptions. They are not for the ledger.
+	List   string
+	Status consent.Status
+	// Progress, if set, is told how many rows have been written.
+	Progress func(rows int)
+}
+
+// Export streams a table, and returns the number of rows. It is no snapshot: each person is as they were when their turn came.
+// If it fails before the first row, nothing has been written; if later, the last line says so.
+func (s *Service) Export(ctx context.Context, w io.Writer, options ExportOptions) (rows int, err error) {
+	switch {
+	case options.What == ExportLedger && (options.List != "" || options.Status != ""):
+		return 0, &FieldError{"list", "The ledger is exported whole: list and status are for subscribers."}
+	case options.List != "" && s.list(options.List) == nil:
+		return 0, &FieldError{"list", "There is no such list."}
+	case options.Progress == nil:
+		options.Progress = func(int) {}
+	}
+	if err := s.Mailable(ctx); err != nil {
+		return 0, err
+	}
+	newWriter, export := transfer.NewSubscriberWriter, s.exportSubscribers
+	if options.What == ExportLedger {
+		newWriter, export = transfer.NewLedgerWriter, s.exportLedger
+	}
+	out := newWriter(w, options.Format)
+	err = out.End(export(ctx, out, &options))
+	return out.Rows(), err
+}
+
+func (s *Service) exportSubscribers(ctx context.Context, out *transfer.Writer, options *ExportOptions) error {
+	page := store.Page{Limit: exportPage}
+	return inPages(ctx, func(rows []store.ExportedSubscription) ([]store.ExportedSubscription, error) {
+		err := s.store.ExportSubscribers(ctx, page, func(row *store.ExportedSubscription) { rows = append(rows, *row) })
+		slices.SortFunc(rows, func(a, b store.ExportedSubscription) int {
+			return cmp.Or(bytes.Compare(a.Subscriber.ID[:], b.Subscriber.ID[:]), strings.Compare(a.Subscription.List, b.Subscription.List))
+		})
+		if len(rows) > 0 {
+			page.After = rows[len(rows)-1].Subscriber.ID
+		}
+		return rows, err
+	}, func(row *store.ExportedSubscription) error {
+		if on := &row.Subscription; cmp.Or(options.List, on.List) != on.List || cmp.Or(options.Status, on.Status) != on.Status {
+			return nil
+		}
+		return out.WriteSubscription(&row.Subscriber, &row.Subscription, row.LeftAllAt)
+	}, func() { options.Progress(out.Rows()) })
+}
+
+func (s *Service) exportLedger(ctx context.Context, out *transfer.Writer, options *ExportOptions) error {
+	type line struct {
+		consent.Event
+		email string
+	}
+	var last line
+	return inPages(ctx, func(rows []line) ([]line, error) {
+		err := s.store.ExportLedger(ctx, last.SubscriberID, last.Position, exportPage, func(e *consent.Event, email string) { rows = append(rows, line{*e, email}) })
+		if len(rows) > 0 {
+			last = rows[len(rows)-1]
+		}
+		return rows, err
+	}, func(row *line) error { return out.WriteEvent(&row.Event, row.email) }, func() { options.Progress(out.Rows()) })
+}
+
+// inPages reads the next page while it writes this one. Read appends to the slice that it is given, and an empty page is the last.
+func inPages[Row any](ctx context.Context, read func([]Row) ([]Row, error), write func(*Row) error, wrotePage func()) error {
+	rows, err := read(nil)
+	for spare := []Row(nil); err == nil && len(rows) > 0; rows, spare = spare, rows {
+		readAhead := make(chan error)
+		go func() {
+			var err error
+			spare, err = read(spare[:0])
+			readAhead <- err
+		}()
+		for i := 0; i < len(rows) && err == nil; i++ {
+			err = write(&rows[i])
+		}
+		wrotePage()
+		err = cmp.Or(err, <-readAhead, ctx.Err())
+	}
+	return err
+}

@@ -1,0 +1,119 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/transfer"
+)
+
+// ErrNeedsConsentSource stops an import that has active readers and does not say where they agreed.
+var ErrNeedsConsentSource = errors.New(`an import creates no consent: say where its active readers agreed, as in --consent-source "signup form on example.org", ` +
+	`or take them as not yet confirmed with --status pending`)
+
+// ImportOptions are the operator's choices for one import.
+type ImportOptions struct {
+	transfer.Options
+	// ConsentSource is where the active readers agreed. It goes into the ledger.
+	ConsentSource string
+	DryRun        bool
+	// Progress, if set, is called often, on the caller's goroutine.
+	Progress func(ImportProgress)
+}
+
+// ImportProgress counts rows. Total is zero while the files are being read, which comes first.
+type ImportProgress struct{ Done, Total int }
+
+// ImportReport is what an import did, or in a dry run would do. Its counts and Bad add up to Rows.
+type ImportReport struct {
+	DryRun bool `json:"dry_run"`
+	transfer.Survey
+
+	Imported     int `json:"imported" doc:"Carried over as confirmed."`
+	Pending      int `json:"pending"`
+	Unsubscribed int `json:"unsubscribed"`
+	Bounced      int `json:"bounced"`
+	Complained   int `json:"complained"`
+	Unchanged    int `json:"unchanged" doc:"Already so here."`
+	KeptOut      int `json:"kept_out" doc:"Opted out or suppressed, here or by another row."`
+	Erased       int `json:"erased" doc:"Erased here, and not stored again."`
+	Outdated     int `json:"outdated" doc:"Opt-outs and bounces from before the reader confirmed here."`
+	Duplicates   int `json:"duplicates" doc:"Rows that say the same as another."`
+}
+
+// Import carries a list over, and sends no mail. It writes nothing until it has understood all the files:
+// ErrNeedsConsentSource, a *FieldError, or a *transfer.FileError or *transfer.OptionError says what is missing.
+// After any other error, the report, if there is one, counts what went in, and the import can be run again.
+func (s *Service) Import(ctx context.Context, files []transfer.File, options ImportOptions) (*ImportReport, error) {
+	if err := checkText("consent_source", options.ConsentSource, maxText); err != nil {
+		return nil, err
+	}
+	if options.ConsentSource = label(options.ConsentSource); options.Progress == nil {
+		options.Progress = func(ImportProgress) {}
+	}
+	if options.List == "" && len(s.settings.Lists) == 1 {
+		options.List = s.settings.Lists[0].Wording.List
+	}
+	if options.List != "" && s.list(options.List) == nil {
+		return nil, &FieldError{"list", "There is no such list."}
+	}
+	// A restored database may not know who has left or was erased.
+	if err := s.Mailable(ctx); err != nil {
+		return nil, err
+	}
+	batch, err := transfer.Read(ctx, files, options.Options, s.Now(), func(rows int) { options.Progress(ImportProgress{Done: rows}) })
+	if err != nil {
+		return nil, err
+	}
+	defer batch.Close()
+	if err := s.checkImport(batch, &options); err != nil {
+		return nil, err
+	}
+
+	run := &importRun{Service: s, options: options, report: &ImportReport{DryRun: options.DryRun, Survey: batch.Survey}}
+	if !options.DryRun {
+		for _, file := range batch.Survey.Files {
+			file.Samples = nil // a report may be logged
+		}
+	}
+	if err := run.all(ctx, batch); err != nil {
+		return run.report, err
+	}
+	s.log.InfoContext(ctx, "imported", "dry_run", options.DryRun, "rows", run.report.Rows, "carried_over", run.report.Imported, "bad", run.report.Bad)
+	return run.report, nil
+}
+
+func (s *Service) checkImport(batch *transfer.Batch, options *ImportOptions) error {
+	for _, list := range batch.Lists {
+		if s.list(list) == nil {
+			return &FieldError{"list", fmt.Sprintf("The file has readers of the list %q: add it to the settings first.", label(list))}
+		}
+	}
+	if batch.Active > 0 && options.ConsentSource == "" {
+		return ErrNeedsConsentSource
+	}
+	return nil
+}
+
+func (r *ImportReport) count(c *consent.Claim, outcome consent.Outcome) {
+	switch state := transfer.StateOf(c); {
+	case outcome == consent.Unchanged:
+		r.Unchanged++
+	case outcome == consent.KeptOut:
+		r.KeptOut++
+	case outcome == consent.Outdated:
+		r.Outdated++
+	case state == transfer.Confirmed:
+		r.Imported++
+	case state == transfer.Pending:
+		r.Pending++
+	case state == transfer.Unsubscribed:
+		r.Unsubscribed++
+	case state == transfer.Bounced:
+		r.Bounced++
+	default:
+		r.Complained++
+	}
+}

@@ -1,0 +1,211 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/transfer"
+)
+
+const (
+	// importGroup is how many people share a transaction. Each takes a place in PostgreSQL's table of locks.
+	importGroup = 500
+
+	// On SQLite, a writer in another process does not queue: it polls, at most 25 ms apart
+	// for its first 100 ms. So an import rests for longer than that, before that time is up.
+	importStint = 80 * time.Millisecond
+	importRest  = 27 * time.Millisecond
+
+	importMarkPrefix = "import "
+)
+
+// importRun is one import, once its files have been read.
+type importRun struct {
+	*Service
+	options  ImportOptions
+	report   *ImportReport
+	firstRun time.Time
+	done     int
+	rested   time.Time
+}
+
+// importee is a person, with what has been looked up of them ahead of their transaction.
+type importee struct {
+	transfer.Person
+	fingerprint string
+	onceLeftAll bool
+}
+
+func (p *importee) key() string { return p.Claims[0].Address.Key }
+
+func (r *importRun) all(ctx context.Context, batch *transfer.Batch) (err error) {
+	if r.firstRun, err = r.firstRunOf(ctx, batch); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	groups := make(chan []importee, 4)
+	var readErr error
+	go func() {
+		defer close(groups)
+		// Those who left go first, so an import that is cut off has not skipped them for the sake of others.
+		if batch.Withdrawals > 0 {
+			readErr = r.gather(ctx, batch, true, groups)
+		}
+		if readErr == nil {
+			readErr = r.gather(ctx, batch, false, groups)
+		}
+	}()
+	r.rested = time.Now()
+	for group := range groups {
+		if err == nil {
+			if err = r.write(ctx, group); err != nil {
+				stop()
+			}
+		}
+	}
+	if stop(); err != nil {
+		return err
+	}
+	return readErr
+}
+
+// firstRunOf remembers when the batch's opt-outs were first seen, under a keyed digest of them all.
+func (r *importRun) firstRunOf(ctx context.Context, batch *transfer.Batch) (first time.Time, err error) {
+	if first = r.Now(); batch.Withdrawals == 0 {
+		return first, nil
+	}
+	name := importMarkPrefix + r.keys.Fingerprint("@import "+batch.WithdrawalsDigest())
+	if r.options.DryRun {
+		err = r.LoadMark(ctx, name, &first)
+		return first, err
+	}
+	err = r.commits.run(ctx, markScope(name), func(st *state) {
+		marked := markIn[time.Time](st, name)
+		if marked.IsZero() {
+			*marked = st.Now
+		}
+		first = *marked
+	})
+	return first, err
+}
+
+// gather sends on, in groups, either those with a claim that stops mail or the others.
+func (r *importRun) gather(ctx context.Context, batch *transfer.Batch, withdrawing bool, groups chan<- []importee) error {
+	var group []importee
+	send := func() error {
+		err := r.lookUp(ctx, group)
+		if err == nil {
+			groups <- group
+		}
+		group = nil
+		return err
+	}
+	for person, err := range batch.People() {
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(person.Claims, func(c consent.Claim) bool { return c.Withdraws() }) != withdrawing {
+			continue
+		}
+		if group = append(group, importee{Person: person}); len(group) == importGroup {
+			if err := send(); err != nil {
+				return err
+			}
+		}
+	}
+	if len(group) == 0 {
+		return nil
+	}
+	return send()
+}
+
+// lookUp needs no lock. A global opt-out that comes after it still stands in the transaction,
+// since only a new mail and its confirmation can end one.
+func (r *importRun) lookUp(ctx context.Context, group []importee) error {
+	keys := make([]string, len(group))
+	for i := range group {
+		keys[i], group[i].fingerprint = group[i].key(), r.keys.Fingerprint(group[i].key())
+	}
+	left, err := r.store.EverLeftAll(ctx, keys)
+	for i := range group {
+		group[i].onceLeftAll = left[keys[i]]
+	}
+	return err
+}
+
+var errDryRun = errors.New("rolled back on purpose")
+
+func (r *importRun) write(ctx context.Context, group []importee) (err error) {
+	var scope store.Scope
+	for _, person := range group {
+		scope.Add(new(r.consentScope(person.Claims[0].Address)))
+		scope.Fingerprints = append(scope.Fingerprints, person.fingerprint)
+	}
+	var after ImportReport
+	apply := func(st *state) {
+		after = *r.report
+		for i := range group {
+			r.importPerson(st, &group[i], &after)
+		}
+	}
+	if time.Since(r.rested) > importStint {
+		time.Sleep(importRest)
+		r.rested = time.Now()
+	}
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case r.options.DryRun:
+		err = r.store.Transact(ctx, &scope, func(loaded *store.State) error { apply(&state{State: loaded}); return errDryRun })
+	default:
+		err = r.commits.runAlone(scope, apply)
+	}
+	if err != nil && !errors.Is(err, errDryRun) {
+		return err
+	}
+	*r.report = after
+	for _, person := range group {
+		r.done += person.Rows
+	}
+	r.options.Progress(ImportProgress{r.done, r.report.Rows - r.report.Bad})
+	return nil
+}
+
+func (r *importRun) importPerson(st *state, person *importee, report *ImportReport) {
+	of, erased := person.Claims[0].Address, st.Erased[person.fingerprint]
+	known := st.Subscribers[of.Key] != nil
+	if erased && !known {
+		report.Erased += person.Rows
+		return
+	}
+	subscriber := st.ensureSubscriber(of)
+	suppressed := subscriber.Suppressed
+	did := subscriber.Import(person.Claims, consent.Import{Source: r.options.ConsentSource, FirstRun: r.firstRun, Barred: erased || person.onceLeftAll, Now: st.Now})
+	for i, outcome := range did.Outcomes {
+		report.count(&person.Claims[i], outcome)
+	}
+	if report.Duplicates += person.Rows - len(person.Claims); !slices.Contains(did.Outcomes, consent.Taken) {
+		if !known {
+			delete(st.Subscribers, of.Key)
+		}
+		return
+	}
+	st.endSignups(did.Cancelled, attempt.Cancelled)
+	st.record(did.Events)
+	if subscriber.Suppressed != suppressed {
+		st.note(store.SuppressionAdded, of, string(subscriber.Suppressed))
+		for _, held := range subscriber.Subscriptions {
+			if waiting := st.Attempts[held.OpenSignup]; waiting != nil && !waiting.MayHaveArrived() {
+				st.endSignups([]uuid.UUID{waiting.ID}, attempt.Undeliverable)
+			}
+		}
+	}
+	r.queueSync(st, subscriber)
+}
