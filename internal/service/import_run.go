@@ -23,6 +23,9 @@ const (
 	importStint = 80 * time.Millisecond
 	importRest  = 27 * time.Millisecond
 
+	importTries   = 10
+	importBackOff = 200 * time.Millisecond
+
 	importMarkPrefix = "import "
 )
 
@@ -140,8 +143,6 @@ func (r *importRun) lookUp(ctx context.Context, group []importee) error {
 	return err
 }
 
-var errDryRun = errors.New("rolled back on purpose")
-
 func (r *importRun) write(ctx context.Context, group []importee) (err error) {
 	var scope store.Scope
 	for _, person := range group {
@@ -155,19 +156,14 @@ func (r *importRun) write(ctx context.Context, group []importee) (err error) {
 			r.importPerson(st, &group[i], &after)
 		}
 	}
-	if time.Since(r.rested) > importStint {
-		time.Sleep(importRest)
-		r.rested = time.Now()
+	// The rules make a repeat harmless, so an import can sit out a busy server or a failover.
+	for range importTries {
+		if err = r.transact(ctx, scope, apply); !errors.Is(err, ErrUnavailable) {
+			break
+		}
+		time.Sleep(importBackOff)
 	}
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case r.options.DryRun:
-		err = r.store.Transact(ctx, &scope, func(loaded *store.State) error { apply(&state{State: loaded}); return errDryRun })
-	default:
-		err = r.commits.runAlone(scope, apply)
-	}
-	if err != nil && !errors.Is(err, errDryRun) {
+	if err != nil {
 		return err
 	}
 	*r.report = after
@@ -176,6 +172,27 @@ func (r *importRun) write(ctx context.Context, group []importee) (err error) {
 	}
 	r.options.Progress(ImportProgress{r.done, r.report.Rows - r.report.Bad})
 	return nil
+}
+
+var errDryRun = errors.New("rolled back on purpose")
+
+// transact does the same in a dry run, up to the writing.
+func (r *importRun) transact(ctx context.Context, scope store.Scope, apply func(*state)) error {
+	if time.Since(r.rested) > importStint {
+		time.Sleep(importRest)
+		r.rested = time.Now()
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if !r.options.DryRun {
+		return r.commits.runAlone(scope, apply)
+	}
+	err := r.store.Transact(ctx, &scope, func(loaded *store.State) error { apply(&state{State: loaded}); return errDryRun })
+	if errors.Is(err, errDryRun) {
+		return nil
+	}
+	return err
 }
 
 func (r *importRun) importPerson(st *state, person *importee, report *ImportReport) {

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
 )
 
@@ -78,7 +79,7 @@ func (r *reading) noteOwn() {
 }
 
 func (r *reading) fillOwn(c *consent.Claim, cell ownRow) (err error) {
-	if c.Address, err = parseAddress(cell("email")); err != nil {
+	if c.Address, err = address.Parse(cell("email")); err != nil {
 		return badRow("no valid address: " + err.Error())
 	}
 	c.List, c.Status = clip(oneLine(cell("list")), maxName), consent.Status(strings.ToLower(cell("status")))

@@ -93,7 +93,9 @@ type record struct {
 type records struct {
 	*lines
 	separator string
-	cells     []string
+	// width is the header's, once that is known.
+	width int
+	cells []string
 }
 
 // next skips rows that are empty.
@@ -162,7 +164,14 @@ func (r *records) untilQuote(text string, taken *[]line) (cell, rest string, clo
 				return "", "", false
 			}
 			whole.WriteString(text + "\n")
-			*taken, text = append(*taken, next), next.text
+			if *taken, text = append(*taken, next), next.text; r.isWholeRow(text) {
+				return "", "", false
+			}
 		}
 	}
+}
+
+// isWholeRow keeps two stray quotes from hiding the rows between them.
+func (r *records) isWholeRow(text string) bool {
+	return r.width > 0 && strings.Count(text, r.separator) == r.width-1 && !strings.Contains(text, `"`) && slices.ContainsFunc(strings.Split(text, r.separator), isAddress)
 }

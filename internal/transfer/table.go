@@ -84,7 +84,7 @@ func (t *table) has(keys ...string) bool {
 
 func (t *table) eachRow(use func(record) error) error {
 	return t.part.read(func(text *lines) error {
-		reader := records{lines: text, separator: t.separator}
+		reader := records{lines: text, separator: t.separator, width: len(t.columns)}
 		for row, ok := reader.next(); ok; row, ok = reader.next() {
 			if row.line <= t.headerLine {
 				continue

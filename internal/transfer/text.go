@@ -46,12 +46,12 @@ func isBlank(cell string) bool {
 func oneLine(text string) string {
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		switch {
-		case !unicode.IsControl(r):
-			return r
 		case unicode.IsSpace(r):
 			return ' '
+		case unicode.IsControl(r):
+			return -1
 		}
-		return -1
+		return r
 	}, text))
 }
 
@@ -83,12 +83,12 @@ func unguard(cell string) string {
 	return cell
 }
 
-// parseAddress also takes the forms that a mail program or a link leaves in a spreadsheet.
+// parseAddress also takes the forms that a mail program, a link or a word processor leaves in a spreadsheet.
 func parseAddress(cell string) (address.Address, error) {
 	if open := strings.LastIndexByte(cell, '<'); open >= 0 && strings.HasSuffix(cell, ">") && strings.Count(cell, "<") == 1 {
 		cell = cell[open+1 : len(cell)-1]
 	}
-	return address.Parse(strings.TrimPrefix(cell, "mailto:"))
+	return address.Parse(strings.ReplaceAll(strings.TrimPrefix(cell, "mailto:"), "’", "'"))
 }
 
 func isAddress(cell string) bool {

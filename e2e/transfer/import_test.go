@@ -1,0 +1,163 @@
+package transfer_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	settings "github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/server"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/transfer"
+)
+
+type counts = map[string]int
+
+func TestImportCarriesOverAndKeepsOutThoseWhoLeft(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db)
+		s.leave(object{"email": ana, "list": "weekly"})
+		const file = `email,first_name,status,confirmed_at,confirm_ip
+ANA@EXAMPLE.ORG,,active,,
+ben@example.org,,active,,
+cy@example.org,Cy,active,2019-05-01 10:00,192.0.2.7
+Cy@example.org,,active,,
+BEN@example.org,,unsubscribed,,
+dee@example.org,,unconfirmed,,
+eve@example.org,,active,,
+eve@example.org,,bounced,,
+fay@example.org,,complained,,
+nobody,,active,,
+`
+		const query = intoWeekly + "&status=confirmed&timezone=Europe/Berlin"
+		want := counts{"imported": 1, "pending": 1, "unsubscribed": 1, "bounced": 1, "complained": 1, "kept_out": 3, "duplicates": 1, "bad": 1}
+		before := s.everything()
+		expect(t, "the dry run", s.imports(query+"&dry_run=true", file), want)
+		expect(t, "after the dry run", s.everything(), before)
+		expect(t, "marks after the dry run", s.Count(t, `marks WHERE name LIKE 'import%'`), 0)
+
+		expect(t, "the import", s.imports(query, file), want)
+		expect(t, "standing", s.standing("weekly", ana, ben, cy, "dee@example.org", "eve@example.org", "fay@example.org"),
+			"unsubscribed unsubscribed confirmed pending suppressed suppressed")
+		expect(t, "Ben's other list", s.standing("offers", ben), "not_subscribed")
+		expect(t, "global opt-outs", s.Count(t, `subscribers WHERE unsubscribed AND email = 'fay@example.org'`), 1)
+		expect(t, "opt-ins, attempts and jobs", s.Count(t, `consent_events WHERE action = 'opt_in'`)+s.Count(t, "attempts")+s.Count(t, "jobs"), 0)
+
+		event := s.Call(t, "/v1/proofs/lookup", object{"email": cy}).JSON(t)["events"].([]any)[0].(object)
+		expect(t, "the event", []any{event["action"], event["source"], event["claimed_at"]}, []any{"imported", "the old form", "2019-05-01T08:00:00Z"})
+		expect(t, "the year of the import", harness.TimeOf(t, event["occurred_at"]).After(time.Now().Add(-time.Hour)), true)
+		expectIn(t, s.run("proof", cy), "by import: not confirmed here", "1 May 2019", "confirmed_at: 2019-05-01 10:00; confirm_ip: 192.0.2.7")
+		expectIn(t, s.run("proof", ben), "A file that the publisher imported")
+
+		before = s.everything()
+		expectIn(t, s.run("import", s.file("a.csv", file), "--list", "weekly", "--consent-source", "x"), "a.csv, line 11: no valid address", "Already so:                       5")
+		expect(t, "after a second run", s.everything(), before)
+		expectIn(t, s.run("ledger", "verify"), "Mismatches: 0")
+		expect(t, "addresses in the log", strings.Contains(s.Logs.String(), "@example.org"), false)
+	})
+}
+
+func TestASecondRunUndoesNoReturn(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db)
+		s.join(cy, "weekly")
+		const file = "email,status,unsubscribed_at\nana@example.org,unsubscribed,\ncy@example.org,unsubscribed,2020-01-01\n"
+		expect(t, "the first run", s.imports(intoWeekly, file), counts{"unsubscribed": 1, "outdated": 1})
+		s.join(ana, "weekly")
+		expect(t, "a dry run", s.imports(intoWeekly+"&dry_run=true", file), counts{"outdated": 2})
+		expect(t, "the second run", s.imports(intoWeekly, strings.ReplaceAll(file, ",", ";")), counts{"outdated": 2})
+		expect(t, "other opt-outs", s.imports(intoWeekly+"&status=unsubscribed", ana), counts{"unsubscribed": 1})
+		expect(t, "standing", s.standing("weekly", ana, cy), "unsubscribed confirmed")
+	})
+}
+
+func TestComingBackToOneListOpensNoOther(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db)
+		s.leave(object{"email": ana})
+		s.join(ana, "offers")
+		expect(t, "the import", s.imports(intoWeekly+"&status=confirmed", ana), counts{"kept_out": 1})
+	})
+}
+
+func TestTheErasedStayOut(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db)
+		const file = "email,status,ip\nAna@example.org,active,192.0.2.7\nben@example.org,unsubscribed,\n"
+		s.imports(intoWeekly, file)
+		s.run("erase", ana)
+		s.run("erase", ben)
+		expect(t, "the import", s.imports(intoWeekly, file), counts{"erased": 2})
+		if all := s.everything(); strings.Contains(all, "@") || strings.Contains(all, "192.0.2.7") || !strings.Contains(all, ",imported,") {
+			t.Errorf("want a ledger that is tied to nobody:\n%s", all)
+		}
+
+		s.Subscribe(t, ana, "offers")
+		s.SMTP.Wait(t, ana)
+		expect(t, "after a stranger's signup", s.imports(intoWeekly, file), counts{"erased": 1, "kept_out": 1})
+		s.join(ana, "weekly")
+	})
+}
+
+func TestRefusalsWriteNothing(t *testing.T) {
+	t.Parallel()
+	s := start(t, harness.SQLite)
+	const mixed = "email,status\nana@example.org,unsubscribed\nben@example.org,"
+	for _, c := range []struct{ query, file, code, detail string }{
+		{"list=weekly", mixed + "active", "consent_source_required", "--consent-source"},
+		{intoWeekly, ana, "status_required", "--status"},
+		{intoWeekly, mixed + "vip", "unknown_words", "vip=STATE"},
+		{intoWeekly, "email,Cancel date\nana@example.org,2020-01-01", "unclear_column", "Cancel date"},
+		{intoWeekly, "email,unsubscribed_at\nana@example.org,01/02/2020", "date_order_required", "day-first"},
+		{intoWeekly, "", "unreadable_file", "empty"},
+		{"", mixed + "pending", "invalid_field", "--list"},
+		{"list=daily", mixed + "pending", "invalid_field", "no such list"},
+		{intoWeekly + "&map=vip", ana, "invalid_field", "WORD=STATE"},
+		{intoWeekly + "&dryrun=true", mixed + "pending", "invalid_field", "dryrun"},
+	} {
+		problem := s.upload(c.query, c.file).Expect(t, http.StatusUnprocessableEntity).JSON(t)
+		expect(t, "the code", problem["code"], any(c.code))
+		expectIn(t, problem["detail"].(string), c.detail)
+	}
+	expectIn(t, s.assent(t.Context(), 1, "import", s.file("a.csv", mixed+"active"), "--list", "weekly"), "nothing was imported", "--consent-source")
+	s.Do(t, http.MethodPost, "/v1/imports?"+intoWeekly, mixed+"active").Expect(t, http.StatusUnauthorized)
+	expect(t, "subscribers", s.Count(t, "subscribers"), 0)
+
+	expect(t, "with mappings", s.imports(intoWeekly+"&map=a,b%3Dconfirmed&map=c%3Dbounced", mixed+"\"a,b\"\ncy@example.org,c"), counts{"imported": 1, "unsubscribed": 1, "bounced": 1})
+}
+
+func TestAnInterruptedImportHasTakenTheOptOutsAndCanBeRunAgain(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db)
+		cfg, err := settings.LoadExisting(s.Env)
+		if err != nil {
+			t.Fatal(err)
+		}
+		tools, err := server.OpenTools(t.Context(), cfg, "test", slog.New(slog.DiscardHandler))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer tools.Close()
+
+		ctx, interrupt := context.WithCancel(t.Context())
+		defer interrupt()
+		file := crowd(1200)
+		_, err = tools.Service.Import(ctx, []transfer.File{{Name: "a.csv", Content: strings.NewReader(file), Size: int64(len(file))}}, service.ImportOptions{
+			Options: transfer.Options{List: "weekly"}, ConsentSource: "x",
+			Progress: func(at service.ImportProgress) {
+				if at.Total > 0 && at.Done > 120 {
+					s.join(ana, "weekly") // between two of its transactions
+					interrupt()
+				}
+			},
+		})
+		expect(t, "it was interrupted", errors.Is(err, context.Canceled), true)
+		expect(t, "opt-outs", s.Count(t, `subscriptions WHERE status = 'unsubscribed'`), 120)
+		expect(t, "the second run", s.imports(intoWeekly, file), counts{"imported": 580, "unchanged": 620})
+	})
+}
