@@ -7,7 +7,6 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
-	_ "time/tzdata" // Windows and small images have no time zone files
 
 	"github.com/caarlos0/env/v11"
 
