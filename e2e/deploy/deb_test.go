@@ -111,7 +111,9 @@ func TestAssentctlWorksAsTheServicesUser(t *testing.T) {
 	installAfresh(t)
 	t.Setenv("ASSENT_DATABASE_URL", "the caller's own, which must not count")
 	write(t, envFile, read(t, envFile)+"  ASSENT_MAIL = \"capture\"\r\n")
-	check(t, start(t, exec.Command("assentctl", "serve"), listen).stop())
+	server := start(t, exec.Command("assentctl", "serve"), listen)
+	newVisitor("http://"+listen, nil).do(t, http.MethodGet, "/readyz", "").Expect(t, http.StatusOK)
+	check(t, server.stop())
 	if owners := run(t, "stat", "--format=%U %a", "/var/lib/assent", "/var/lib/assent/assent.db", envFile); owners != "assent 700\nassent 600\nroot 600\n" {
 		t.Errorf("the folder, the database and the settings belong to:\n%s", owners)
 	}
