@@ -3,11 +3,16 @@ package attempt
 import (
 	"crypto/hmac"
 	"errors"
+	"slices"
 	"time"
 )
 
 // MaxCodeTries wrong codes end the code. A link that needs none still works.
 const MaxCodeTries = 5
+
+// strangersTries is how many of those can be spent by naming only the address, where the
+// code is needed. Otherwise anybody who knows the address could lock its reader out.
+const strangersTries = 3
 
 // Why an attempt was not consumed.
 var (
@@ -94,9 +99,25 @@ type CodeTry struct {
 	BeingSent bool
 }
 
+// TryLink checks what a live link needs beside its token. code is nil where none
+// was given, as by a gateway that presses the button, and that costs no try.
+func (a *Attempt) TryLink(code *CodeTry, now time.Time) error {
+	switch a.Age(now); {
+	case a.Status != Pending || !a.NeedsCode():
+		return nil
+	case code == nil:
+		return ErrCodeRequired
+	default:
+		return a.TryCode(code.Digest, code.BeingSent, now)
+	}
+}
+
 // MatchCode finds the attempt that a code belongs to, among those of one
 // address. A code that belongs to none counts against each.
 func MatchCode(tries []CodeTry, now time.Time) *Attempt {
+	tries = slices.DeleteFunc(slices.Clone(tries), func(try CodeTry) bool {
+		return try.Attempt.NeedsCode() && try.Attempt.CodeTries >= strangersTries
+	})
 	for _, try := range tries {
 		if trial := *try.Attempt; trial.TryCode(try.Digest, try.BeingSent, now) == nil {
 			return try.Attempt

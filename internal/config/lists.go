@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -16,6 +17,10 @@ func readLists(top *table, c *Config) {
 	c.Lists = nil
 	for _, t := range tables {
 		list := readList(t)
+		own := cmp.Or(list.Locale, c.Locale)
+		if _, twice := list.Translations[own]; twice {
+			t.refuse("translations", "the list's own consent_text counts as %q already; remove that translation, or set locale to the language that consent_text is in", own)
+		}
 		if list.Key != "" && slices.ContainsFunc(c.Lists, func(other List) bool { return other.Key == list.Key }) {
 			t.refuse("key", "an earlier list is also %q; give each list its own key", list.Key)
 		}

@@ -135,5 +135,8 @@ func (s *Subscriber) StandingOf(signup *attempt.Attempt, now time.Time) Standing
 
 func (s *Subscriber) hasLeftSince(list string, signup *attempt.Attempt) bool {
 	subscription := s.Subscription(list)
-	return subscription != nil && subscription.OpenSignup != signup.ID && !subscription.OptedOutAt.Before(signup.RequestedAt)
+	if subscription == nil { // it has been pruned, so a global opt-out left no date on it
+		return s.Unsubscribed
+	}
+	return subscription.OpenSignup != signup.ID && !subscription.OptedOutAt.Before(signup.RequestedAt)
 }

@@ -29,6 +29,11 @@ func (c *Courier) welcomes(sender mail.Sender) outbox.Source {
 }
 
 func (c *Courier) welcome(ctx context.Context, sender mail.Sender, job *store.Job) outbox.Outcome {
+	// Only Resend can tell a retry from a new mail. Unlike a link, a welcome is better lost than sent twice.
+	if _, hasKeys := sender.(welcomeByResend); job.InDoubt && !hasKeys {
+		c.Log.Warn("a welcome may have been sent, and is not tried again", "event_id", job.ID)
+		return outbox.Outcome{}
+	}
 	due, err := c.Service.DueWelcome(ctx, job)
 	if err != nil {
 		return outbox.Outcome{Failure: &outbox.Failure{Verdict: outbox.Deferred, Reason: mail.Scrub(err.Error())}}

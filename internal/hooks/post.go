@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -35,13 +38,17 @@ func newClient() *http.Client {
 }
 
 func (h *Hook) post(ctx context.Context, event service.Event) *outbox.Failure {
-	request, err := h.signed(ctx, event)
+	if event.Change == nil {
+		return &outbox.Failure{Verdict: outbox.Broken, Reason: "the job is damaged; a replay sends its event again"}
+	}
+	var connected atomic.Bool
+	request, err := h.signed(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}), event)
 	if err != nil {
 		return &outbox.Failure{Verdict: outbox.Broken, Reason: mail.Scrub(err.Error())}
 	}
 	response, err := h.client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok { // it would quote the URL
-		return &outbox.Failure{Verdict: outbox.Unavailable, Reason: "the endpoint did not answer: " + mail.Scrub(failed.Err.Error())}
+		return unanswered(failed.Err, connected.Load())
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, mostDrained)
@@ -70,18 +77,27 @@ func (h *Hook) signed(ctx context.Context, event service.Event) (*http.Request, 
 	return request, nil
 }
 
-// judge tells an endpoint that is away, which is probed, from one that fails at this event, while others go on.
-func judge(response *http.Response) *outbox.Failure {
-	failure := &outbox.Failure{Verdict: outbox.Deferred, Reason: fmt.Sprintf("the endpoint answered %d", response.StatusCode)}
-	switch response.StatusCode {
-	case http.StatusTooManyRequests:
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		failure.Verdict, failure.RetryAfter = outbox.Throttled, time.Duration(min(max(seconds, 0), 3600))*time.Second
-	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		failure.Verdict = outbox.Unavailable
+// unanswered has only an endpoint that cannot be reached probed. A time-out or a crash
+// may be this event's doing, as may any status, and must not hold up the others.
+func unanswered(cause error, connected bool) *outbox.Failure {
+	if !connected {
+		return &outbox.Failure{Verdict: outbox.Unavailable, Reason: "the endpoint cannot be reached: " + mail.Scrub(cause.Error())}
 	}
+	// The cause may quote what came back, and that the URL or the event.
+	if slow, ok := errors.AsType[net.Error](cause); ok && slow.Timeout() {
+		return &outbox.Failure{Verdict: outbox.Deferred, Reason: fmt.Sprintf("the endpoint did not answer within %s", timeout)}
+	}
+	return &outbox.Failure{Verdict: outbox.Deferred, Reason: "the endpoint hung up, or its answer was not HTTP"}
+}
+
+func judge(response *http.Response) *outbox.Failure {
 	if response.StatusCode/100 == 2 {
 		return nil
+	}
+	failure := &outbox.Failure{Verdict: outbox.Deferred, Reason: fmt.Sprintf("the endpoint answered %d", response.StatusCode)}
+	if response.StatusCode == http.StatusTooManyRequests {
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+		failure.Verdict, failure.RetryAfter = outbox.Throttled, time.Duration(min(max(seconds, 0), 3600))*time.Second
 	}
 	return failure
 }

@@ -2,8 +2,12 @@ package service
 
 import (
 	"context"
+	"strings"
+
+	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 type confinedKey struct{}
@@ -28,3 +32,24 @@ func parseReachable(ctx context.Context, email string) (address.Address, error) 
 	}
 	return a, err
 }
+
+// checkTestUser keeps a run from verifying a real user, and a run's user from being mailed for real.
+func checkTestUser(userID string, to address.Address) error {
+	switch run := (&TestRun{Label: to.TestRun()}); {
+	case run.Label != "" && !strings.HasPrefix(userID, run.UserPrefix()):
+		return &FieldError{"user_id", "With the address of a test run, user_id must start with that run's user_id_prefix."}
+	case run.Label == "" && strings.HasPrefix(userID, testUserPrefix):
+		return &FieldError{"email", "The user of a test run must have an address at that run's domain."}
+	}
+	return nil
+}
+
+func newSubscriberID(a address.Address) uuid.UUID {
+	id := newID()
+	if a.TestRun() != "" {
+		id[0] = store.FirstTestID[0]
+	}
+	return id
+}
+
+func isTestID(subscriberID uuid.UUID) bool { return subscriberID[0] == store.FirstTestID[0] }

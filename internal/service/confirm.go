@@ -30,9 +30,9 @@ func (s *Service) Confirm(ctx context.Context, flow attempt.Flow, session Sessio
 	if err != nil {
 		return nil, err
 	}
-	try, err := s.neededCode(ctx, found, code)
+	try, err := s.codeWithLink(ctx, found, code)
 	if err != nil {
-		return newLink(found, nil, s.Now()), err
+		return nil, err
 	}
 	var link *Link
 	var refusal error
@@ -44,11 +44,7 @@ func (s *Service) Confirm(ctx context.Context, flow attempt.Flow, session Sessio
 		case !st.Now.Before(session.Deadline):
 			refusal = ErrSessionEnded
 		default:
-			if a.Age(st.Now); try != nil && a.Status == attempt.Pending {
-				refusal = a.TryCode(try.Digest, try.BeingSent, st.Now)
-			} else {
-				refusal = nil
-			}
+			refusal = a.TryLink(try, st.Now)
 			consumed = refusal == nil && s.consume(st, a, attempt.Answer{Method: attempt.ByLink, IP: s.evidence(ip)}) == nil
 			link = newLink(a, st.Subscribers[a.Address.Key], st.Now)
 		}
@@ -119,13 +115,10 @@ func (s *Service) codeTry(ctx context.Context, a *attempt.Attempt, code string) 
 	return attempt.CodeTry{Attempt: a, Digest: s.keys.CodeDigest(a.ID, cleanCode(code)), BeingSent: beingSent}, err
 }
 
-// neededCode is nil where a link is enough, or has ended. A gateway that only presses the button costs no try.
-func (s *Service) neededCode(ctx context.Context, a *attempt.Attempt, code string) (*attempt.CodeTry, error) {
-	if a.Age(s.Now()); !a.NeedsCode() || a.Status != attempt.Pending {
+// codeWithLink is nil where none is needed, or none was given.
+func (s *Service) codeWithLink(ctx context.Context, a *attempt.Attempt, code string) (*attempt.CodeTry, error) {
+	if !a.NeedsCode() || cleanCode(code) == "" {
 		return nil, nil
-	}
-	if cleanCode(code) == "" {
-		return nil, attempt.ErrCodeRequired
 	}
 	try, err := s.codeTry(ctx, a, code)
 	return &try, err

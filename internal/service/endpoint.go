@@ -44,12 +44,35 @@ type feedPlace struct {
 // StartEndpoints has each that is new begin with the next change.
 func (s *Service) StartEndpoints(ctx context.Context) error {
 	_, last, err := s.store.FeedSpan(ctx)
+	if err != nil {
+		return err
+	}
 	for _, e := range s.settings.Endpoints {
 		err = errors.Join(err, s.movePlace(ctx, e, func(at *feedPlace) {
-			if !at.Known && err == nil {
+			if !at.Known {
 				*at = feedPlace{last, true}
 			}
 		}))
+	}
+	return errors.Join(err, s.warnOfFormerEndpoints(ctx))
+}
+
+// warnOfFormerEndpoints drops nothing: another replica may still have the URL, or it may come back.
+func (s *Service) warnOfFormerEndpoints(ctx context.Context) error {
+	places, err := s.store.MarksUnder(ctx, string(WebhookJob)+"-")
+	for _, place := range places {
+		kind := store.JobKind(place.Name)
+		if slices.ContainsFunc(s.settings.Endpoints, func(e Endpoint) bool { return e.Kind() == kind }) {
+			continue
+		}
+		waiting, err := s.store.Jobs(ctx, JobFilter{State: store.Ready, Kind: kind}, Page{Limit: 1})
+		if err != nil {
+			return err
+		}
+		if len(waiting) > 0 {
+			s.log.WarnContext(ctx, "webhooks wait for a URL that has left the settings; send the events to its successor with assent outbox replay, "+
+				"and drop these with assent outbox discard --state ready --kind "+place.Name)
+		}
 	}
 	return err
 }
@@ -104,12 +127,14 @@ func (s *Service) FollowFeed(ctx context.Context, e Endpoint) (moved bool, err e
 		}
 		*at = feedPlace{changes[len(changes)-1].Seq, true}
 		for _, job := range jobs {
-			if waiting := st.Jobs[job.ID]; waiting == nil {
-				job.CreatedAt, job.RunAt = st.Now, st.Now
-				st.queue(&job)
-			} else if waiting.Lease == uuid.Nil { // this is a replay
-				st.ready(waiting)
+			if earlier := st.Jobs[job.ID]; earlier != nil { // this is a replay, which starts its days of retries afresh
+				if earlier.Lease != uuid.Nil {
+					continue
+				}
+				st.finish(job.ID)
 			}
+			job.CreatedAt, job.RunAt = st.Now, st.Now
+			st.queue(&job)
 		}
 	})
 }
@@ -141,15 +166,21 @@ func (e Endpoint) jobsFor(changes []*store.Change) (jobs []store.Job) {
 	return jobs
 }
 
-// EventsOfJobs opens claimed webhook jobs, in their order.
+// EventsOfJobs opens claimed webhook jobs, in their order. One that is damaged gives an event without a Change.
 func (s *Service) EventsOfJobs(ctx context.Context, jobs []*store.Job) ([]Event, error) {
 	changes := make([]*store.Change, len(jobs))
 	for i, job := range jobs {
-		if err := json.Unmarshal(job.Payload, &changes[i]); err != nil {
-			return nil, err
+		if changes[i] = new(store.Change); json.Unmarshal(job.Payload, changes[i]) != nil {
+			changes[i] = new(store.Change)
 		}
 	}
-	return s.withSubjects(ctx, changes)
+	events, err := s.withSubjects(ctx, changes)
+	for i := range events {
+		if events[i].ID == uuid.Nil {
+			events[i] = Event{}
+		}
+	}
+	return events, err
 }
 
 // SettleWebhook stores how a delivery fared. Retries grow further apart with its age, and end after days.

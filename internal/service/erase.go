@@ -77,6 +77,7 @@ func (s *Service) eraseUser(ctx context.Context, userID string, receipt *Receipt
 			}
 		}
 	}
+	isAnothers := func(a *attempt.Attempt) bool { return a.UserID != userID }
 	erase, scope := store.Erase{Users: []string{userID}}, store.Scope{Locks: []string{userLock(userID)}}
 	for _, a := range attempts {
 		if slices.Contains(receipt.Addresses, s.keys.Fingerprint(a.Address.Key)) {
@@ -88,7 +89,7 @@ func (s *Service) eraseUser(ctx context.Context, userID string, receipt *Receipt
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(others, func(other *attempt.Attempt) bool { return other.UserID != userID }) {
+		if !slices.ContainsFunc(others, isAnothers) {
 			scope.Add(new(subscriberScope(a.Address)))
 		}
 	}
@@ -97,7 +98,8 @@ func (s *Service) eraseUser(ctx context.Context, userID string, receipt *Receipt
 		st.Erase = erase
 		// This user's checkbox, or a bounce of their mail, made these, and they hold nothing else.
 		for _, subscriber := range st.Subscribers {
-			if subscriber.LedgerLength == 0 {
+			// Somebody may have signed it up since it was read.
+			if subscriber.LedgerLength == 0 && !slices.ContainsFunc(st.attemptsOfAddress(subscriber.Address), isAnothers) {
 				st.Erase.Subscribers = append(st.Erase.Subscribers, subscriber.ID)
 			}
 		}
@@ -137,6 +139,9 @@ func (s *Service) eraseAddress(ctx context.Context, of address.Address, receipt 
 }
 
 func (s *Service) prepareErasure(ctx context.Context, of address.Address, keep Keep) (e *erasure, err error) {
+	if of.TestRun() != "" { // what was kept would outlive its run
+		keep = KeepNothing
+	}
 	e = &erasure{of: of, fingerprint: s.keys.Fingerprint(of.Key), keep: keep}
 	if e.attempts, err = s.store.AttemptsOfAddress(ctx, of); err != nil {
 		return nil, err

@@ -31,9 +31,7 @@ func (s *Service) mailingScope(a address.Address) store.Scope {
 	if s.settings.MailboxPerDay > 0 {
 		scope.Mailboxes = []string{a.Mailbox()}
 	}
-	if run := a.TestRun(); run != "" {
-		scope.Add(new(markScope(testRunPrefix + run)))
-	}
+	scope.Add(new(testRunScope(a)))
 	return scope
 }
 

@@ -67,6 +67,8 @@ func (st *state) note(kind store.EventType, a address.Address, detail string) {
 	event := store.Event{ID: newID(), Type: kind, Detail: detail, OccurredAt: st.Now}
 	if subscriber := st.Subscribers[a.Key]; subscriber != nil {
 		event.SubscriberID = subscriber.ID
+	} else if a.TestRun() != "" { // its run could not find it to delete it
+		return
 	}
 	st.Events = append(st.Events, event)
 }

@@ -16,17 +16,19 @@ func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (
 	}
 	var after *consent.Subscriber
 	var refusal error
-	err = s.commits.run(ctx, s.consentScope(leaver), func(st *state) {
+	scope := s.consentScope(leaver)
+	scope.Add(new(testRunScope(leaver)))
+	err = s.commits.run(ctx, scope, func(st *state) {
 		// A list that has left the settings can still be left by its readers.
 		known := st.Subscribers[leaver.Key]
-		if known == nil && leaver.TestRun() != "" { // its run would not know to delete it
-			refusal = ErrNotFound
-			return
-		}
 		if refusal = nil; list != "" && (known == nil || known.Subscription(list) == nil) {
-			if refusal = s.checkList(list); refusal != nil {
-				return
-			}
+			refusal = s.checkList(list)
+		}
+		if run := st.testRunOf(leaver); run != nil && known == nil && refusal == nil {
+			refusal = run.enrol(leaver, st.Now)
+		}
+		if refusal != nil {
+			return
 		}
 		subscriber := st.ensureSubscriber(leaver)
 		st.optOut(subscriber)(list, label(source))

@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -126,11 +127,24 @@ func (s *Service) checkVerification(ctx context.Context, asked VerificationReque
 	parts := []string{to.Key, asked.Locale, asked.ReturnURL, string(asked.Mode)}
 	if box := asked.Subscribe; box != nil {
 		request.RequestIP = s.evidence(box.IP)
-		err = s.addSignup(ctx, &request, Form{Lists: box.Lists, FormVersion: box.FormVersion}, box.FirstName, cmp.Or(box.Source, "verification"))
+		err = inCheckbox(s.addSignup(ctx, &request, Form{Lists: box.Lists, FormVersion: box.FormVersion}, box.FirstName, cmp.Or(strings.TrimSpace(box.Source), "verification")))
 		parts = append(parts, strings.Join(slices.Sorted(slices.Values(box.Lists)), " "), box.FormVersion, request.FirstName, box.Source)
 	}
 	request.RequestDigest = secret.Digest(strings.Join(parts, "\n"))
 	return request, err
+}
+
+// inCheckbox names a signup's field as a verification has it.
+func inCheckbox(err error) error {
+	bad, isField := errors.AsType[*FieldError](err)
+	switch {
+	case !isField:
+		return err
+	case bad.Field == "list":
+		return &FieldError{"subscribe.lists", bad.Message}
+	default:
+		return &FieldError{"subscribe." + bad.Field, bad.Message}
+	}
 }
 
 func checkIdempotencyKey(key string) error { return checkText("Idempotency-Key", key, maxText) }

@@ -17,7 +17,7 @@ func (s *Service) ConsumeToken(ctx context.Context, token, code, idempotencyKey 
 	if err != nil {
 		return nil, err
 	}
-	try, err := s.neededCode(ctx, found, code)
+	try, err := s.codeWithLink(ctx, found, code)
 	if err != nil {
 		return nil, err
 	}
@@ -51,8 +51,9 @@ func (s *Service) consumeVerification(ctx context.Context, found *attempt.Attemp
 			return
 		}
 		refusal, retry = nil, a.WasConsumedWith(answer.IdempotencyKey)
-		// A retry must bring the right code again: its key alone proves nothing.
-		if code != nil && (retry || a.Status != attempt.Consumed) {
+		if answer.Method == attempt.ByLink {
+			refusal = a.TryLink(code, st.Now)
+		} else if retry || a.Status != attempt.Consumed { // a retry must bring the right code again: its key alone proves nothing
 			refusal = a.TryCode(code.Digest, code.BeingSent, st.Now)
 		}
 		if refusal == nil {

@@ -39,13 +39,19 @@ type Welcome struct {
 // should not go: the reader has left since, or it is too late, or it might go twice.
 func (s *Service) DueWelcome(ctx context.Context, job *store.Job) (*Welcome, error) {
 	subscriber, err := s.store.SubscriberByID(ctx, job.SubjectID)
-	list, age := s.list(string(job.Payload)), s.Now().Sub(job.CreatedAt)
-	if err != nil || list == nil || !list.Welcomes || age > welcomeLife || job.InDoubt && age > batchKeyLife ||
-		subscriber.EligibilityFor(list.Wording.List) != consent.Eligible || s.settings.Blocked.Blocks(subscriber.Address) {
+	if err != nil {
 		return nil, unlessNotFound(err)
 	}
-	key := list.Wording.List
-	return &Welcome{subscriber, key, list.in(subscriber.Locale).Name, s.UnsubscribePath(subscriber, key)}, nil
+	key := string(job.Payload)
+	switch list, age := s.list(key), s.Now().Sub(job.CreatedAt); {
+	case list == nil || !list.Welcomes:
+	case age > welcomeLife || job.InDoubt && age > batchKeyLife:
+	case subscriber.EligibilityFor(key) != consent.Eligible || s.settings.Blocked.Blocks(subscriber.Address):
+	case subscriber.Subscription(key).ConfirmedAt.After(job.CreatedAt): // they left and came back, to a welcome of its own
+	default:
+		return &Welcome{subscriber, key, list.in(subscriber.Locale).Name, s.UnsubscribePath(subscriber, key)}, nil
+	}
+	return nil, nil
 }
 
 // SettleWelcome stores how a welcome fared.
@@ -56,6 +62,12 @@ func (s *Service) SettleWelcome(ctx context.Context, claimed *store.Job, outcome
 	return s.settleJob(ctx, claimed, outcome, func(st *state, job *store.Job) {
 		if outcome.Is(outbox.Refused) {
 			st.finish(job.ID)
+		} else if outcome.Is(outbox.Paused) && !job.InDoubt {
+			// Its ID is its key at Resend, which may repeat the refusal for a day, or refuse the bytes of mended settings.
+			again := *job
+			again.ID = newID()
+			st.finish(job.ID)
+			st.Jobs[again.ID] = &again
 		}
 	})
 }

@@ -101,14 +101,18 @@ func (s *Service) shown(ctx context.Context, form Form, language string) ([]atte
 		return nil, err
 	}
 	if shown, understood = form.match(lists, language, known); !understood {
-		return nil, &FieldError{"form_version", "This form states a wording that the list has never had. Load the page again; if it is yours, check its form_version."}
+		field := "form_version"
+		if len(form.Wordings) > 0 {
+			field = "wordings"
+		}
+		return nil, &FieldError{field, "This form states a wording that the list has never had. Load the page again; if it is yours, check its " + field + "."}
 	}
 	return shown, nil
 }
 
 // match looks among today's wordings, and then among the earlier ones, latest first.
 func (f Form) match(lists []*List, language string, earlier []attempt.Wording) (shown []attempt.Wording, understood bool) {
-	stated, matched := len(f.Wordings) > 0 || f.FormVersion != "", 0
+	stated, matched := len(f.Wordings) > 0 || strings.TrimSpace(f.FormVersion) != "", 0
 	for _, list := range lists {
 		wording, found := list.in(language), false
 		if stated {
@@ -121,8 +125,8 @@ func (f Form) match(lists []*List, language string, earlier []attempt.Wording) (
 			matched++
 		}
 	}
-	// Lists have labels of their own, so once all wordings are known, one label need not fit them all.
-	return shown, !stated || matched == len(lists) || earlier != nil && matched > 0
+	// Lists have labels of their own, so once all wordings are known, one label need not fit them all. IDs must.
+	return shown, !stated || matched == len(lists) || earlier != nil && matched > 0 && len(f.Wordings) == 0
 }
 
 func (f Form) best(list, language string, candidates []attempt.Wording) (best *attempt.Wording) {
