@@ -88,3 +88,40 @@ func TestACodeCountsAgainstAnAddressesAttemptsOnlyIfItBelongsToNone(t *testing.T
 	expect(t, "tries after stray codes", []int{first.CodeTries, second.CodeTries}, []int{MaxCodeTries, MaxCodeTries})
 	expect(t, "a right code after too many", match(rightCode, wrongCode), nil)
 }
+
+func withMode(a *Attempt, mode Mode) *Attempt {
+	a.Mode = mode
+	return a
+}
+
+func TestALinkNeedsItsCodeOnlyInSomeModes(t *testing.T) {
+	right, wrong := &CodeTry{Digest: rightCode}, &CodeTry{Digest: wrongCode}
+	for name, c := range map[string]struct {
+		attempt *Attempt
+		code    *CodeTry
+		at      time.Time
+		err     error
+		counted int
+	}{
+		"a plain link":                   {withMode(sent(), LinkOrCode), nil, soon, nil, 0},
+		"no code":                        {withMode(sent(), LinkAndCode), nil, soon, ErrCodeRequired, 0},
+		"no code, at the last moment":    {withMode(sent(), LinkAndCode), nil, deadline.Add(-instant), ErrCodeRequired, 0},
+		"a token that was never mailed":  {withMode(sent(), CodeOnly), nil, soon, ErrCodeRequired, 0},
+		"the wrong code":                 {withMode(sent(), LinkAndCode), wrong, soon, ErrWrongCode, 1},
+		"the right code":                 {withMode(sent(), LinkAndCode), right, soon, nil, 0},
+		"ended, which Consume will tell": {withMode(sent(), LinkAndCode), wrong, deadline, nil, 0},
+	} {
+		expect(t, name, c.attempt.TryLink(c.code, c.at), c.err)
+		expect(t, name+": tries", c.attempt.CodeTries, c.counted)
+	}
+}
+
+func TestGuessesByAddressLeaveTriesForACodeThatIsNeeded(t *testing.T) {
+	a := withMode(sent(), LinkAndCode)
+	for range MaxCodeTries {
+		MatchCode([]CodeTry{{Attempt: a, Digest: wrongCode}}, soon)
+	}
+	expect(t, "tries spent", a.CodeTries, strangersTries)
+	expect(t, "a further guess that is right", MatchCode([]CodeTry{{Attempt: a, Digest: rightCode}}, soon), nil)
+	expect(t, "the link's holder", a.TryLink(&CodeTry{Digest: rightCode}, soon), nil)
+}

@@ -1,0 +1,225 @@
+package apps_test
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/resend/resendtest"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+func (s site) feed(t *testing.T) []object {
+	t.Helper()
+	return objects(s.read(t, "/v1/events?limit=1000")["data"])
+}
+
+// poller reads the feed as the docs say to.
+type poller struct {
+	after float64
+	seen  []object
+}
+
+func (p *poller) poll(t *testing.T, s site) {
+	t.Helper()
+	for _, event := range objects(s.read(t, fmt.Sprint("/v1/events?after=", p.after))["data"]) {
+		p.after, p.seen = event["seq"].(float64), append(p.seen, event)
+	}
+}
+
+// expectNews waits for as many events as it is given, such as "subscription.confirmed weekly", and returns the last.
+func (p *poller) expectNews(t *testing.T, s site, want ...string) (last object) {
+	t.Helper()
+	p.seen = nil
+	harness.Eventually(t, fmt.Sprint("the feed has ", want), func() bool { p.poll(t, s); return len(p.seen) >= len(want) })
+	var got []string
+	for _, last = range p.seen {
+		got = append(got, strings.TrimSuffix(fmt.Sprint(last["type"], " ", last["list"]), " <nil>"))
+	}
+	expect(t, "new events", got, want)
+	return last
+}
+
+func (s site) bounce(t *testing.T, email string) {
+	t.Helper()
+	reporter := resendtest.New(resendtest.Options{Now: s.Store.Now})
+	defer reporter.Close()
+	reporter.SetEndpoint(resendtest.Endpoint{URL: s.URL + "/webhooks/resend"})
+	reporter.Bounce(email, true)
+	if err := reporter.WaitForWebhooks(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestFeedHasEveryChangeOnce(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		both := start(t, db, usual).withTwin(t) // each does the chores
+		s, p := both[0], &poller{}
+		changeSubscriptions(t, s, p)
+		changeVerifications(t, s, p)
+
+		s.leave(t, cy, "offers") // whatever came twice would come before this
+		p.expectNews(t, both[1], "subscription.unsubscribed offers")
+		for _, kind := range store.ChangeTypes {
+			if kind != store.SubscriptionImported && !slices.Contains(column(s.feed(t), "type"), string(kind)) {
+				t.Errorf("this test causes no %s", kind)
+			}
+		}
+	})
+}
+
+func changeSubscriptions(t *testing.T, s site, p *poller) {
+	t.Helper()
+	button := s.open(t, s.signUp(t, ana, object{"lists": []string{"weekly", "offers"}}).Link)
+	p.expectNews(t, s, "subscription.requested weekly", "subscription.requested offers")
+	atOnce(4, func(int) harness.Reply { return s.press(t, button) })
+	event := p.expectNews(t, s, "subscription.confirmed weekly", "subscription.confirmed offers")
+	expect(t, "an event's fields", slices.Sorted(maps.Keys(event)), []string{"data", "id", "list", "occurred_at", "seq", "type"})
+	expect(t, "its data", event["data"].(object), s.subscriber(t, ana))
+	expect(t, "its time", harness.TimeOf(t, event["occurred_at"]), harness.TimeOf(t, s.ledger(t, ana)[1]["occurred_at"]))
+
+	s.postSignup(t, ana, nil).Expect(t, http.StatusAccepted)
+	for range 2 {
+		s.leave(t, ana, "weekly")
+		s.leave(t, ana)
+		s.bounce(t, ana)
+	}
+	p.expectNews(t, s, "subscription.unsubscribed weekly", "subscription.unsubscribed", "subscriber.suppressed")
+	for range 2 {
+		s.Call(t, "/v1/suppressions/lift", object{"email": ana, "reason": "mended"}).Expect(t, http.StatusOK)
+	}
+	id := s.subscriber(t, ana)["id"]
+	s.erase(t, object{"email": ana})
+	s.erase(t, object{"email": ana})
+	expect(t, "an erased subject", p.expectNews(t, s, "subscriber.unsuppressed", "subscriber.erased")["data"].(object), object{"id": id})
+	expectNoText(t, fmt.Sprint(s.feed(t)), ana)
+}
+
+func changeVerifications(t *testing.T, s site, p *poller) {
+	t.Helper()
+	const created, delivery, consumed, expired = "verification.created", "verification.delivery_changed", "verification.consumed", "verification.expired"
+	atOnce(4, func(int) harness.Reply { return s.Verify(t, "42", "first", ben) })
+	s.nextMail(t, ben)
+	p.expectNews(t, s, created, delivery)
+	second := s.claim(t, "42", ben, ticked("weekly"))
+	p.expectNews(t, s, expired, created, "subscription.requested weekly", delivery)
+	s.consumeCode(t, second.id, wrong(second.Code))
+	atOnce(4, func(int) harness.Reply { return s.consumeToken(t, second.Link) })
+	p.expectNews(t, s, consumed, "subscription.confirmed weekly")
+	expect(t, "its data", p.seen[0]["data"].(object), s.read(t, verifications+"/"+second.id))
+	expectNoText(t, fmt.Sprint(p.seen), tokenOf(second.Link))
+
+	cancelled := s.claim(t, "43", cy)
+	atOnce(4, func(int) harness.Reply { return s.cancel(t, cancelled.id) })
+	expectFields(t, p.expectNews(t, s, created, delivery, expired)["data"].(object), object{"id": cancelled.id, "reason": "cancelled"})
+
+	s.SMTP.RefuseRecipient("nobody@example.org", "550 5.1.1 User unknown")
+	s.postVerification(t, "44", "nobody@example.org")
+	expectFields(t, p.expectNews(t, s, created, delivery, expired)["data"].(object), object{"reason": "undeliverable", "delivery": "failed"})
+
+	forgotten := s.claim(t, "45", cy)
+	s.pass(t, 31*time.Minute)
+	expectFields(t, p.expectNews(t, s, created, delivery, expired)["data"].(object), object{"id": forgotten.id, "reason": "timeout"})
+	expectProblem(t, s.consumeToken(t, forgotten.Link), http.StatusGone, "expired")
+}
+
+func TestFeedPagesAndSaysWhenAPlaceIsGone(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, "retention = \"48h\"\n"+usual)
+		expect(t, "an empty feed", s.read(t, "/v1/events?after=0"), object{"data": []any{}, "next": nil})
+		for i := range 5 {
+			s.leave(t, fmt.Sprint(i, ana))
+		}
+		all := s.feed(t)
+		var paged []object
+		for next := any("0"); next != nil; {
+			got := s.read(t, fmt.Sprint("/v1/events?limit=2&after=", next))
+			paged, next = append(paged, objects(got["data"])...), got["next"]
+		}
+		expect(t, "the pages together", paged, all)
+		expect(t, "events", len(all), 5)
+
+		last := all[4]["seq"].(float64)
+		expect(t, "after the last", s.read(t, fmt.Sprint("/v1/events?after=", last)), object{"data": []any{}, "next": nil})
+		expectProblem(t, s.Read(t, fmt.Sprint("/v1/events?after=", last+1)), http.StatusGone, "feed_position_gone")
+		for _, bad := range []string{"-1", "x", "1.5", "99999999999999999999"} {
+			expectProblem(t, s.Read(t, "/v1/events?after="+bad), http.StatusUnprocessableEntity, "after")
+		}
+
+		s.pass(t, 49*time.Hour)
+		s.awaitRows(t, "feed", 1)
+		s.leave(t, ben)
+		expectProblem(t, s.Read(t, fmt.Sprint("/v1/events?after=", all[3]["seq"])), http.StatusGone, "feed_position_gone")
+		expect(t, "for a poller that had kept up", objects(s.read(t, fmt.Sprint("/v1/events?after=", last))["data"]), s.feed(t))
+		expect(t, "events that are kept", len(s.feed(t)), 1)
+	})
+}
+
+func TestPollerMissesNothingBesideConcurrentWriters(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		const writers, each = 6, 10
+		both, p := start(t, db, usual).withTwin(t), &poller{}
+		var writing sync.WaitGroup
+		defer writing.Wait()
+		var written atomic.Int32
+		for w := range writers {
+			writing.Go(func() {
+				for i := range each {
+					both[w%2].Call(t, "/v1/unsubscribes", object{"email": fmt.Sprint(w, ".", i, ana)})
+					written.Add(1)
+				}
+			})
+		}
+		for i := 0; written.Load() < writers*each; i++ {
+			p.poll(t, both[i%2])
+		}
+		p.poll(t, both[0])
+		expect(t, "events that were seen", len(p.seen), writers*each)
+		expect(t, "their order", column(p.seen, "id"), column(both[0].feed(t), "id"))
+	})
+}
+
+// A trigger stalls one replica's transaction once it has its number. Unless the
+// other's waits its turn, a poller reads past that number and never sees it.
+func TestNoEventCommitsBehindOneThatWasRead(t *testing.T) {
+	t.Parallel()
+	both, p := start(t, harness.Postgres, usual).withTwin(t), &poller{}
+	s := both[0]
+	stall, err := s.db.BeginTx(t.Context(), nil)
+	if err == nil {
+		_, err = s.db.Exec(`
+			CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END $$;
+			CREATE TRIGGER stall AFTER INSERT ON feed FOR EACH ROW WHEN (NEW.list = 'weekly') EXECUTE FUNCTION stall()`)
+	}
+	if err == nil {
+		_, err = stall.Exec(`SELECT pg_advisory_xact_lock(1)`)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	const waiting = `pg_locks WHERE NOT granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`
+
+	var writing sync.WaitGroup
+	var overtook atomic.Bool
+	writing.Go(func() { both[0].Call(t, "/v1/unsubscribes", object{"email": ana, "list": "weekly"}) })
+	s.awaitRows(t, waiting, 1)
+	writing.Go(func() {
+		both[1].Call(t, "/v1/unsubscribes", object{"email": ben, "list": "offers"})
+		overtook.Store(true)
+	})
+	harness.Eventually(t, "the second has committed or waits", func() bool { return overtook.Load() || s.count(t, waiting) == 2 })
+	p.poll(t, s)
+	if err := stall.Rollback(); err != nil {
+		t.Error(err)
+	}
+	writing.Wait()
+	p.poll(t, s)
+	expect(t, "what the poller saw", column(p.seen, "list"), []string{"weekly", "offers"})
+}
