@@ -1,7 +1,68 @@
 package cli
 
-import "errors"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 
-type backupCommand struct{}
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/store/sqlite"
+)
 
-func (backupCommand) Run() error { return errors.New("this command is not built yet") }
+type backupCommand struct {
+	File    string `arg:"" help:"The file to make. It must not exist."`
+	KeyCopy string `placeholder:"FILE" help:"Check your own copy of the secret key, once. With -, paste it."`
+}
+
+type backupResult struct {
+	File  string `json:"file"`
+	Bytes int64  `json:"bytes"`
+	// KeyCopyChecked says that the operator has shown a copy of the key that opens this backup.
+	KeyCopyChecked bool `json:"key_copy_checked"`
+}
+
+func (c backupCommand) Run(ctx context.Context, root *commands, process *Process) error {
+	cfg, err := config.LoadExisting(process.Environ)
+	if err != nil {
+		return err
+	}
+	if cfg.DatabaseURL != "" {
+		return errors.New("this is for SQLite. Back PostgreSQL up with its own tool, and keep ASSENT_SECRET_KEY in another place:\n" +
+			`  (umask 077; pg_dump --format=custom --file=assent.dump "$ASSENT_DATABASE_URL")`)
+	}
+	key := keptKey{cfg: cfg}
+	if err := sqlite.Backup(ctx, cfg.SQLitePath(), c.File, func(wrapped []byte) error {
+		if _, _, err := secret.OpenDataKey(wrapped, cfg.SecretKeys); err != nil {
+			return errors.New("the secret key in the settings does not open this database: run this with the server's settings")
+		}
+		key.wrapped = wrapped
+		return nil
+	}); err != nil {
+		return fmt.Errorf("no backup was made: %w", err)
+	}
+	made, err := os.Stat(c.File)
+	if err != nil {
+		return err
+	}
+	// Trouble with the key comes last, so that it never costs a backup.
+	var problem error
+	if c.KeyCopy != "" {
+		problem = key.checkCopy(process, c.KeyCopy, filepath.Dir(c.File))
+	}
+	result := backupResult{c.File, made.Size(), key.hasCopy()}
+	switch {
+	case problem != nil:
+		problem = fmt.Errorf("the backup was made, but --key-copy: %w", problem)
+	case !result.KeyCopyChecked && key.isOnlyHere():
+		problem = fmt.Errorf("the backup was made, but is useless without %s, which would be lost with this disk. %s", key.path(), keyAdvice)
+	case !result.KeyCopyChecked:
+		fmt.Fprintln(process.Stderr, "The backup is useless without ASSENT_SECRET_KEY. "+keyAdvice)
+	}
+	if isSameFile(filepath.Dir(c.File), cfg.DataDir) {
+		fmt.Fprintln(process.Stderr, "The backup is in the data folder. Move it to another machine, and leave the key behind.")
+	}
+	return errors.Join(root.print(process, result, fmt.Sprintf("Wrote and checked %s (%.1f MB).\n", c.File, float64(result.Bytes)/1e6)), problem)
+}

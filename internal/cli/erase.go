@@ -76,8 +76,7 @@ func readReceipts(path string) (receipts []service.Receipt, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	// PowerShell's > writes UTF-16.
-	for decoder := json.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop))); ; {
+	for decoder := json.NewDecoder(asUTF8(file)); ; {
 		var receipt service.Receipt
 		switch err := decoder.Decode(&receipt); {
 		case errors.Is(err, io.EOF) && len(receipts) > 0:
@@ -89,4 +88,9 @@ func readReceipts(path string) (receipts []service.Receipt, err error) {
 		}
 		receipts = append(receipts, receipt)
 	}
+}
+
+// asUTF8 is for PowerShell, whose > writes UTF-16.
+func asUTF8(text io.Reader) io.Reader {
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
 }

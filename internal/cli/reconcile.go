@@ -35,18 +35,17 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 		}
 		var outOfStep []uuid.UUID
 		run.OnFinding = func(id uuid.UUID) { outOfStep = append(outOfStep, id) }
-		if !c.DryRun { // with no server running, nobody else would mend anything
-			var syncing sync.WaitGroup
-			defer syncing.Wait()
-			working, stop := context.WithCancel(ctx)
-			defer stop()
-			syncing.Go(func() { tools.Projection.Sync(working) })
+		if !c.DryRun {
+			if err := tools.Service.Mailable(ctx); err != nil { // it would write what the backup owed
+				return err
+			}
+			defer startSyncing(ctx, tools.Projection)()
 		}
 		if err := compare(ctx, process, run); err != nil {
 			return err
 		}
 		if !c.DryRun {
-			err = awaitSyncs(ctx, process, tools.Service, outOfStep)
+			err = errors.Join(awaitSyncs(ctx, process, tools.Service, outOfStep))
 		}
 		report := run.Report()
 		if len(report.Faults) > 0 {
@@ -54,6 +53,17 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 		}
 		return errors.Join(root.print(process, report, c.describe(report)), err)
 	})
+}
+
+// startSyncing runs the workers: with no server running, nobody else would mend anything.
+func startSyncing(ctx context.Context, p *projection.Projection) (stop func()) {
+	var syncing sync.WaitGroup
+	working, cancel := context.WithCancel(ctx)
+	syncing.Go(func() { p.Sync(working) })
+	return func() {
+		cancel()
+		syncing.Wait()
+	}
 }
 
 func compare(ctx context.Context, process *Process, run *projection.Reconciliation) error {
@@ -78,10 +88,10 @@ func compare(ctx context.Context, process *Process, run *projection.Reconciliati
 	return nil
 }
 
-// awaitSyncs returns once each subscriber's contact is in step, or its job is failing.
-func awaitSyncs(ctx context.Context, process *Process, s *service.Service, subscribers []uuid.UUID) (problem error) {
+// awaitSyncs returns once each subscriber's contact is in step, or its job is dead. One that keeps failing is an error.
+func awaitSyncs(ctx context.Context, process *Process, s *service.Service, subscribers []uuid.UUID) (dead, err error) {
 	if len(subscribers) == 0 {
-		return nil
+		return nil, nil
 	}
 	bar := progress(process, "Mending", len(subscribers))
 	defer func() { _ = bar.Finish() }()
@@ -89,21 +99,21 @@ func awaitSyncs(ctx context.Context, process *Process, s *service.Service, subsc
 		job, err := s.SyncJobOf(ctx, subscribers[0])
 		switch {
 		case ctx.Err() != nil:
-			return errors.New("stopped; a server, or the next run, mends what is left")
+			return nil, errors.New("stopped; a server, or the next run, mends what is left")
 		case err != nil:
-			return err
+			return nil, err
 		case job != nil && job.Problem != "" && job.Tries >= patience:
-			return fmt.Errorf("mending is held up, and the server will go on trying: %s", job.Problem)
+			return nil, fmt.Errorf("mending is held up; a server, or the next run, goes on trying: %s", job.Problem)
 		case job != nil && !job.IsDead():
 			outbox.Sleep(ctx, 100*time.Millisecond)
 			continue
 		case job != nil:
-			problem = errors.New(job.Problem)
+			dead = errors.New(job.Problem)
 		}
 		subscribers = subscribers[1:]
 		_ = bar.Add(1)
 	}
-	return problem
+	return dead, nil
 }
 
 func (c reconcileCommand) describe(r projection.Report) string {

@@ -13,8 +13,70 @@ import (
 	"github.com/assent-mail/assent/internal/store/sqlite"
 )
 
-// OpenStore opens the database that the settings name, and migrates it.
+// OpenStore opens the database that the settings name, for a server: it is migrated and, if it was restored, made safe to serve.
 func OpenStore(ctx context.Context, cfg *config.Config) (store.Store, error) {
+	db, err := openUsable(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	if err := secureIfRestored(ctx, cfg, db); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func secureIfRestored(ctx context.Context, cfg *config.Config, db store.Store) error {
+	if restored, err := store.RestoredAs(ctx, db); restored == "" {
+		return err
+	}
+	tools, err := toolsOn(ctx, cfg, db, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return err
+	}
+	defer tools.Service.Close()
+	restore, err := tools.Service.Restore(ctx)
+	if err != nil {
+		return err
+	}
+	return tools.Service.SecureRestore(ctx, &restore)
+}
+
+// BeginRestore marks the database as one that was brought back.
+func BeginRestore(ctx context.Context, cfg *config.Config) error {
+	db, err := openDatabase(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	if err = checkUsable(ctx, db); err == nil || errors.Is(err, store.ErrMovedAway) {
+		err = db.SetMark(ctx, store.HomeMark, store.RestoredHome())
+	}
+	return errors.Join(err, db.Close())
+}
+
+func openUsable(ctx context.Context, cfg *config.Config) (store.Store, error) {
+	db, err := openDatabase(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkUsable(ctx, db); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// checkUsable refuses the end of a copy that is not the live one.
+func checkUsable(ctx context.Context, db store.Marks) error {
+	switch marked, err := db.Mark(ctx, store.HomeMark); marked {
+	case store.MovedAway:
+		return store.ErrMovedAway
+	case store.Unfilled:
+		return store.ErrUnfilled
+	default:
+		return err
+	}
+}
+
+func openDatabase(ctx context.Context, cfg *config.Config) (store.Store, error) {
 	if cfg.DatabaseURL != "" {
 		db, err := postgres.Open(ctx, cfg.DatabaseURL)
 		if err != nil {

@@ -7,13 +7,9 @@ import (
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/projection"
-	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
-
-// toolRateShare leaves the rest of Resend's rate to a server that is running.
-const toolRateShare = 0.5
 
 // Tools are the server's commands, for a process that does not serve. They work beside one that does.
 type Tools struct {
@@ -26,21 +22,26 @@ type Tools struct {
 
 // OpenTools opens the database that the settings name.
 func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slog.Logger) (*Tools, error) {
-	db, err := OpenStore(ctx, cfg)
+	db, err := openUsable(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}
-	keys, err := openKeys(ctx, cfg, db, log)
+	tools, err := toolsOn(ctx, cfg, db, log)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	tools := &Tools{Service: service.New(db, keys, serviceSettings(cfg, cfg.OriginFor(nil)), log), db: db}
 	if cfg.Syncs() {
-		options := resendOptions(cfg, version)
-		options.RateShare = toolRateShare
-		tools.Projection = projection.New(tools.Service, db, resend.New(options), log)
+		tools.Projection = projection.New(tools.Service, db, NewToolClient(cfg, version), log)
 	}
 	return tools, nil
+}
+
+func toolsOn(ctx context.Context, cfg *config.Config, db store.Store, log *slog.Logger) (*Tools, error) {
+	keys, err := openKeys(ctx, cfg, db, log)
+	if err != nil {
+		return nil, err
+	}
+	return &Tools{Service: service.New(db, keys, serviceSettings(cfg, cfg.OriginFor(nil)), log), db: db}, nil
 }
 
 // Close closes the database.

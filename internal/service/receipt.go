@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -37,10 +38,8 @@ func (r *Receipt) add(e *erasure) {
 // people, and returns the receipts with what that was. Somebody whose records
 // all date from after their erasure has come back by themselves, and stays.
 func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, error) {
-	for i, receipt := range receipts {
-		if !s.isWellFormed(&receipt) {
-			return nil, &FieldError{"receipt", fmt.Sprintf("Receipt %d is damaged, or is not that of an erasure. Nothing was erased.", i+1)}
-		}
+	if err := s.checkReceipts(receipts); err != nil {
+		return nil, err
 	}
 	oldest, err := s.oldestRecords(ctx, receipts)
 	if err != nil {
@@ -61,6 +60,15 @@ func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, e
 		receipts[i].Subscribers, receipts[i].Attempts = again.Subscribers, again.Attempts
 	}
 	return receipts, s.scrub(ctx)
+}
+
+func (s *Service) checkReceipts(receipts []Receipt) error {
+	for i, receipt := range receipts {
+		if !s.isWellFormed(&receipt) {
+			return &FieldError{"receipt", fmt.Sprintf("Receipt %d is damaged, or is not that of an erasure. Nothing was erased.", i+1)}
+		}
+	}
+	return nil
 }
 
 // isWellFormed looks at the fingerprints too: they get stored, and a damaged one would match nobody without a word.
@@ -96,7 +104,13 @@ func (s *Service) oldestRecords(ctx context.Context, receipts []Receipt) (map[st
 
 func (s *Service) reapplyToAddress(ctx context.Context, fingerprint string, found store.Identity, erasedAt time.Time, again *Receipt) error {
 	if found.AddressKey != "" && found.CreatedAt.Before(erasedAt) {
-		return s.eraseAddress(ctx, address.Address{Typed: found.AddressKey, Key: found.AddressKey}, again)
+		of := address.Address{Typed: found.AddressKey, Key: found.AddressKey}
+		if again.Keep == KeepNothing { // only that lets an import bring the person back
+			if imported, err := s.importedSince(ctx, of, erasedAt); imported || err != nil {
+				return err
+			}
+		}
+		return s.eraseAddress(ctx, of, again)
 	}
 	// The backup may be from before the person ever came, and so lack the fingerprint too.
 	earlier, err := s.store.Erasures(ctx, fingerprint, uuid.Nil)
@@ -108,7 +122,7 @@ func (s *Service) reapplyToAddress(ctx context.Context, fingerprint string, foun
 		for _, erasure := range earlier {
 			if tooMuch := again.Keep == KeepNothing || again.Keep == KeepFingerprint && erasure.Proof != nil; tooMuch && erasure.ErasedAt.Before(erasedAt) {
 				st.supersede(erasure, again.Keep)
-			} else {
+			} else if !erasure.ErasedAt.Equal(onlyLeft) {
 				fingerprinted = true
 			}
 		}
@@ -116,4 +130,14 @@ func (s *Service) reapplyToAddress(ctx context.Context, fingerprint string, foun
 			st.Erasures = []store.Erasure{{ID: newID(), Fingerprint: fingerprint, ErasedAt: erasedAt}}
 		}
 	})
+}
+
+// importedSince finds a subscriber who is younger than they look: an import gives them its file's date.
+func (s *Service) importedSince(ctx context.Context, of address.Address, since time.Time) (bool, error) {
+	subscriber, err := s.store.SubscriberByAddress(ctx, of)
+	if err != nil {
+		return false, unlessNotFound(err)
+	}
+	first, err := s.store.Ledger(ctx, subscriber.ID, 0, 1)
+	return len(first) > 0 && first[0].OccurredAt.After(since) && (first[0].Action == consent.Imported || first[0].Source == consent.SourceImport), err
 }

@@ -79,12 +79,13 @@ type Service struct {
 
 // New starts a service. Close it before the store.
 func New(db store.Store, keys *secret.Keys, settings Settings, log *slog.Logger) *Service {
-	s := &Service{store: db, keys: keys, settings: settings, log: log, lookups: startLookups(db), keyLookups: startKeyLookups(db), scrubs: startScrubs(db)}
-	s.commits = startCommitter(db, s.committed)
+	s := &Service{keys: keys, settings: settings, log: log, lookups: startLookups(db), keyLookups: startKeyLookups(db), scrubs: startScrubs(db)}
+	s.store, s.commits = tracedKeys{db, s}, startCommitter(db, s.committed)
 	return s
 }
 
 func (s *Service) committed(st *state) {
+	s.logTraces(st)
 	for _, count := range st.counts {
 		s.Observe(count)
 	}

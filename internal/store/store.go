@@ -20,6 +20,10 @@ var (
 	// ErrUnavailable means that the database could not be used. A write that
 	// ends so may or may not have committed.
 	ErrUnavailable = errors.New("the database is unavailable")
+	// ErrMovedAway and ErrUnfilled refuse a database whose HomeMark says so.
+	ErrMovedAway = errors.New("this SQLite database has been copied to PostgreSQL, and what is written here would be lost: " +
+		"set ASSENT_DATABASE_URL. To go back to it, run assent restore begin")
+	ErrUnfilled = errors.New("assent copy has not finished filling this database: run it again, with ASSENT_DATABASE_URL unset")
 )
 
 // Store is a database.
@@ -38,6 +42,7 @@ type Store interface {
 	Reviver
 	Keyring
 	Marks
+	Restorer
 	Eraser
 	Inbox
 	Feed
@@ -98,6 +103,36 @@ type Marks interface {
 
 // HomeMark is set by the first migration.
 const HomeMark = "home"
+
+// What HomeMark holds in a database that must not be used.
+const (
+	// MovedAway: it has been copied to PostgreSQL, and what is written here would be lost.
+	MovedAway = "moved to PostgreSQL"
+	// Unfilled: a copy into it is under way, or has failed.
+	Unfilled = "copy not finished"
+)
+
+// RestoredHome is what HomeMark holds in a copy of a database. No two are alike.
+func RestoredHome() string { return "copy " + uuid.NewString() }
+
+// RestoredAs tells one restore from another, and is empty unless one is pending.
+func RestoredAs(ctx context.Context, db Marks) (string, error) {
+	home, err := db.Home(ctx)
+	if err != nil {
+		return "", err
+	}
+	marked, err := db.Mark(ctx, HomeMark)
+	if err != nil || marked == home {
+		return "", err
+	}
+	return marked + " at " + home, nil
+}
+
+// Restorer is what a restore needs beside transactions.
+type Restorer interface {
+	// RestartFeed drops the changes numbered below start, and goes on from there. A repeat does nothing.
+	RestartFeed(ctx context.Context, start int, now time.Time) error
+}
 
 // Mark is a small value under a name.
 type Mark struct {

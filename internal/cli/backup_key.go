@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/secret"
+)
+
+const (
+	keyAdvice = "Keep the key in a password manager, away from the backups. Then take one backup with --key-copy -, and paste it from there."
+	// longestKeyCopy is far more than a few keys need.
+	longestKeyCopy = 1 << 16
+)
+
+// keptKey knows whether the operator has shown a copy of the secret key. A copy that has been pasted
+// back exists and is right, which no warning achieves. The note of it ends with a change of keys.
+type keptKey struct {
+	cfg *config.Config
+	// wrapped is the backup's data key.
+	wrapped []byte
+}
+
+func (k keptKey) path() string     { return filepath.Join(k.cfg.DataDir, "secret.key") }
+func (k keptKey) notePath() string { return filepath.Join(k.cfg.DataDir, "key-copy.checked") }
+func (k keptKey) note() string     { return hex.EncodeToString(secret.Digest(string(k.wrapped))) + "\n" }
+
+func (k keptKey) hasCopy() bool {
+	note, _ := os.ReadFile(k.notePath()) // one that cannot be read is none
+	return string(note) == k.note()
+}
+
+// isOnlyHere reports whether the key is in the data folder, where it was generated without anybody seeing it.
+func (k keptKey) isOnlyHere() bool {
+	kept, _ := os.ReadFile(k.path()) // there is none if the key is supplied
+	return strings.Contains(string(kept), k.cfg.SecretKeys[0])
+}
+
+func (k keptKey) checkCopy(process *Process, name, backupFolder string) error {
+	file, err := openInput(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	given, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if own, err := os.Stat(k.path()); err == nil && os.SameFile(given, own) || name != "-" && isSameFile(filepath.Dir(name), k.cfg.DataDir) {
+		return errors.New("a key in the data folder would be lost with it. " + keyAdvice)
+	}
+	if name != "-" && isSameFile(filepath.Dir(name), backupFolder) {
+		return errors.New("whoever gets the backups would get the key too. " + keyAdvice)
+	}
+	var text []byte
+	if term.IsTerminal(int(file.Fd())) {
+		fmt.Fprintln(process.Stderr, "Paste your copy of the secret key, and press Enter. It is not shown.")
+		text, err = term.ReadPassword(int(file.Fd()))
+	} else {
+		text, err = io.ReadAll(io.LimitReader(asUTF8(file), longestKeyCopy))
+	}
+	if err != nil {
+		return err
+	}
+	keys := strings.Split(string(text), ",")
+	for i := range keys {
+		keys[i] = strings.TrimSpace(keys[i])
+	}
+	if _, _, err := secret.OpenDataKey(k.wrapped, keys); err != nil {
+		return errors.New("that is not the key that opens it")
+	}
+	return os.WriteFile(k.notePath(), []byte(k.note()), 0o600)
+}
+
+func isSameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// openInput takes - for standard input.
+func openInput(name string) (*os.File, error) {
+	if name == "-" {
+		return os.Stdin, nil
+	}
+	return os.Open(name)
+}

@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/projection"
+	"github.com/assent-mail/assent/internal/server"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+type finishRestoreCommand struct {
+	Log          []string `placeholder:"FILE" sep:"none" help:"Logs of the server and of commands: any text, also gzipped. - is standard input."`
+	MoreLogs     []string `arg:"" optional:"" name:"file" help:"More logs, so that --log can take a pattern."`
+	Receipts     []string `placeholder:"FILE" sep:"none" help:"Receipts, as assent erase prints them."`
+	NothingSince bool     `help:"The database was only moved: the server was stopped before the backup, and has not run since."`
+	AcceptLoss   bool     `help:"Finish with no source. Anybody who left after the backup gets mail again."`
+}
+
+func (c finishRestoreCommand) Validate() error {
+	switch {
+	case len(c.MoreLogs) > 0 && len(c.Log) == 0:
+		return errors.New("put --log or --receipts before a file")
+	case c.NothingSince && (c.AcceptLoss || len(c.Log)+len(c.Receipts) > 0):
+		return errors.New("--nothing-since goes alone")
+	}
+	return nil
+}
+
+type restoreResult struct {
+	Logs      []logResult        `json:"logs"`
+	Withdrawn service.Withdrawn  `json:"brought_back"`
+	Resend    *projection.Report `json:"resend,omitempty"`
+	Warnings  []string           `json:"warnings"`
+}
+
+func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *Process) error {
+	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
+		r, err := tools.Service.Restore(ctx)
+		if err != nil {
+			return err
+		}
+		if !r.Pending && r.FinishedAt.IsZero() {
+			return errors.New("there is nothing to finish. " + notPending(r.FinishedAt))
+		}
+		result := restoreResult{Logs: []logResult{}, Warnings: []string{}}
+		if !c.NothingSince {
+			err = c.bringBack(ctx, process, tools, &r, &result)
+		}
+		ending := notPending(r.FinishedAt) + ".\n"
+		if r.Pending {
+			if err == nil {
+				err = tools.Service.FinishRestore(ctx, &r)
+			}
+			if ending = "The restore is finished. Mail and syncs go on, also in servers that are running.\n"; err != nil {
+				err = fmt.Errorf("the restore is still pending, and this can be run again: %w", err)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if !c.NothingSince {
+			ending = result.describe() + ending
+		}
+		return root.print(process, result, ending)
+	})
+}
+
+// bringBack also takes files that turn up after the restore has been finished.
+func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, tools *server.Tools, r *service.Restore, result *restoreResult) error {
+	s := tools.Service
+	var traces service.Traces
+	var receipts []service.Receipt
+	for _, name := range c.Receipts {
+		some, err := readReceipts(name)
+		if err != nil {
+			return err
+		}
+		receipts = append(receipts, some...)
+	}
+	found := 0
+	for _, name := range append(c.Log, c.MoreLogs...) {
+		count, err := readLog(ctx, s, name, &traces)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		found, result.Logs = found+count.Found, append(result.Logs, logResult{name, count})
+	}
+	if r.Pending && found == 0 {
+		if len(receipts) == 0 && tools.Projection == nil && !c.AcceptLoss {
+			return errors.New("nothing says who has left since the backup: no list is synced, and there is no receipt and no log with a trace. " +
+				"Give --log or --receipts; or --nothing-since if the database was only moved; or --accept-loss if there is no more to be had")
+		}
+		result.Warnings = append(result.Warnings, "No log had a trace, so bounces, complaints and revoked keys since the backup are not known, "+
+			"nor opt-outs that Resend does not show, nor erasures without a receipt. If you find a log, run this again with it.")
+	}
+	err := s.SecureRestore(ctx, r)
+	if err == nil {
+		result.Withdrawn, err = s.WithdrawAgain(ctx, &traces, receipts)
+	}
+	if err != nil || !r.Pending {
+		return err
+	}
+	return catchUpWithResend(ctx, process, tools, r, result)
+}
+
+// catchUpWithResend writes nothing to Resend until all of it has been read.
+func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tools, r *service.Restore, result *restoreResult) error {
+	s, name := tools.Service, "restore report"
+	if tools.Projection == nil { // the lists may name topics, for a key that is set later
+		return doubtSyncs(ctx, process, s)
+	}
+	if r.Stage < service.RestoreCompared {
+		report, err := compareRestored(ctx, process, tools, r)
+		if err != nil {
+			return err
+		}
+		if err := s.SaveMark(ctx, name, report); err != nil {
+			return err
+		}
+		if err := s.ReachStage(ctx, r, service.RestoreCompared); err != nil {
+			return err
+		}
+	}
+	if err := s.LoadMark(ctx, name, &result.Resend); err != nil {
+		return err
+	}
+	if err := s.ReviveSyncs(ctx); err != nil { // now, so that they are waited for
+		return err
+	}
+	jobs, err := s.SyncJobs(ctx, store.Ready)
+	if err != nil {
+		return err
+	}
+	defer startSyncing(ctx, tools.Projection)()
+	dead, err := awaitSyncs(ctx, process, s, jobs)
+	if dead != nil {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("Not every contact could be mended; see assent outbox. %v", dead))
+	}
+	return err
+}
+
+func compareRestored(ctx context.Context, process *Process, tools *server.Tools, r *service.Restore) (report projection.Report, err error) {
+	if err := doubtSyncs(ctx, process, tools.Service); err != nil {
+		return report, err
+	}
+	run, err := tools.Projection.Reconcile(ctx, "after "+r.ID, false)
+	if err != nil {
+		return report, err
+	}
+	if err := compare(ctx, process, run); err != nil {
+		return report, err
+	}
+	if report = run.Report(); len(report.Faults) > 0 { // it has not seen who left those lists
+		return report, errors.New(strings.Join(report.Faults, "; "))
+	}
+	return report, doubtSyncs(ctx, process, tools.Service)
+}
+
+func doubtSyncs(ctx context.Context, process *Process, s *service.Service) error {
+	if len(s.Targets()) == 0 {
+		return nil
+	}
+	bar := progress(process, "Preparing subscribers", -1)
+	defer func() { _ = bar.Finish() }()
+	return s.DoubtSyncs(ctx, func(subscribers int) { _ = bar.Add(subscribers) })
+}
+
+func (r *restoreResult) describe() (text string) {
+	for _, log := range r.Logs {
+		text += fmt.Sprintf("%s: %d traces, and %d that are damaged or of another database\n", log.File, log.Found, log.Foreign)
+	}
+	w := r.Withdrawn
+	text += fmt.Sprintf(`Opt-outs brought back:         %d
+Suppressions brought back:     %d
+Subscribers erased again:      %d (and %d attempts)
+Keys revoked again:            %d
+Unknown, kept out of imports:  %d
+`, w.OptOuts, w.Suppressions, w.Subscribers, w.Attempts, w.Keys, w.KeptOut)
+	if r.Resend != nil {
+		if text += (reconcileCommand{}).describe(*r.Resend); r.Resend.UnknownMembers > 0 {
+			text += "Those in a segment and not the ledger may have confirmed after the backup. They still get broadcasts, with no proof here.\n"
+		}
+	}
+	for _, warning := range r.Warnings {
+		text += warning + "\n"
+	}
+	return text
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"bufio"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/service"
+)
+
+type logResult struct {
+	File string `json:"file"`
+	service.TraceCount
+}
+
+const gzipMagic = "\x1f\x8b"
+
+// otherPacking starts files of xz, zstd, bzip2, zip and journald, which would seem to hold fewer traces than they do.
+var otherPacking = []string{"\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh", "PK\x03\x04", "LPKSHHRH"}
+
+func readLog(ctx context.Context, s *service.Service, name string, into *service.Traces) (count service.TraceCount, err error) {
+	file, err := openInput(name)
+	if err != nil {
+		return count, err
+	}
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
+
+	buffered := bufio.NewReader(file)
+	start, _ := buffered.Peek(8) // the next read meets the same error
+	for _, magic := range otherPacking {
+		if strings.HasPrefix(string(start), magic) {
+			return count, errors.New("it is neither text nor gzip: unpack it, or print it with journalctl, and pipe that into --log -")
+		}
+	}
+	var text io.Reader = buffered
+	if strings.HasPrefix(string(start), gzipMagic) {
+		if text, err = gzip.NewReader(buffered); err != nil {
+			return count, err
+		}
+	}
+	if count, err = s.FindTraces(asUTF8(text), into); err == nil && count.Found == 0 && count.Foreign > 0 {
+		err = errors.New("its traces are all damaged, or of another database")
+	}
+	return count, err
+}
