@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/projection"
 	"github.com/assent-mail/assent/internal/server"
 	"github.com/assent-mail/assent/internal/service"
@@ -148,6 +150,7 @@ func compareRestored(ctx context.Context, process *Process, tools *server.Tools,
 	if err := doubtSyncs(ctx, process, tools.Service); err != nil {
 		return report, err
 	}
+	outbox.Sleep(ctx, contact.ReadableAt(r.BeganAt).Sub(tools.Service.Now()))
 	run, err := tools.Projection.Reconcile(ctx, "after "+r.ID, false)
 	if err != nil {
 		return report, err

@@ -6,6 +6,9 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 )
 
+// ReadableAt is when reads show what was written until some time. A backup does not know of the last writes.
+func ReadableAt(writtenUntil time.Time) time.Time { return writtenUntil.Add(quietTime) }
+
 // Restored takes note that the subscriber was read from a backup. Whatever was
 // owed then may have been written since, and undone by the reader, so opt-ins
 // and lifts count as tried long ago, and every opt-out is owed again.

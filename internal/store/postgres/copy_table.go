@@ -23,7 +23,10 @@ const rowsPerReport = 1000
 func copyTable(ctx context.Context, tx pgx.Tx, source sqlstore.Source, table sqlstore.TableSize, progress func(int)) error {
 	name := pgx.Identifier{table.Name}.Sanitize()
 	// The migration has put a first row into some.
-	deleted, _ := tx.Query(ctx, `DELETE FROM `+name+` RETURNING *`) // the error comes with the rows
+	deleted, err := tx.Query(ctx, `DELETE FROM `+name+` RETURNING *`)
+	if err != nil {
+		return err
+	}
 	fields := slices.Clone(deleted.FieldDescriptions())
 	if deleted.Close(); deleted.Err() != nil {
 		return deleted.Err()
@@ -58,7 +61,7 @@ func copyTable(ctx context.Context, tx pgx.Tx, source sqlstore.Source, table sql
 		return fmt.Errorf("the %d rows in PostgreSQL are not the same as the %d in SQLite", stored.rows, table.Rows)
 	}
 	progress(2 * (table.Rows % rowsPerReport))
-	_, err := tx.Exec(ctx, `ANALYZE `+name)
+	_, err = tx.Exec(ctx, `ANALYZE `+name)
 	return err
 }
 

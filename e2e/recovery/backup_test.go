@@ -1,0 +1,82 @@
+package recovery_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+func TestABackupUnderLoadIsOfOneMoment(t *testing.T) {
+	t.Parallel()
+	s := deploy(t, harness.SQLite).start()
+	var writers sync.WaitGroup
+	var answered atomic.Int64
+	writing, stop := context.WithCancel(t.Context())
+	defer writers.Wait()
+	defer stop()
+	for writer := range 3 {
+		writers.Go(func() {
+			for i := 0; writing.Err() == nil; i++ {
+				reply := s.Call(t, "/v1/unsubscribes", object{"email": fmt.Sprintf("r%d.%d@example.org", writer, i), "list": "weekly"})
+				expect(t, "a write beside the backup", reply.Status, http.StatusOK)
+				answered.Add(1)
+			}
+		})
+	}
+	harness.Eventually(t, "there is load", func() bool { return answered.Load() > 50 })
+	before := int(answered.Load())
+	s.backUp()
+	stop()
+	writers.Wait()
+
+	made, err := os.Stat(filepath.Join(s.folder, "backup.db"))
+	must(t, err)
+	expect(t, "the mode", made.Mode(), os.FileMode(0o600))
+	s.run("assent restore", 0, "No restore is pending")
+	s.restore()
+	n := s.Count(t, "subscribers")
+	expect(t, "it has what was answered", n >= before, true)
+	expect(t, "rows of each opt-out", []int{s.Count(t, "subscriptions"), s.Count(t, "consent_events"), s.Count(t, "feed") - 1}, []int{n, n, n})
+
+	s.run("assent restore finish --log assent.log.1", 0)
+	expect(t, "people who stay out", s.Count(t, "subscribers")+s.Count(t, "erasures"), int(answered.Load()))
+}
+
+func TestABackupInsistsOnACopyOfAGeneratedKey(t *testing.T) {
+	t.Parallel()
+	s := deploy(t, harness.SQLite).start()
+	s.run("mkdir out saved; cp assent-data/secret.key saved; cp saved/secret.key out", 0)
+	s.run("assent backup out/1.db", 1, "the backup was made", "secret.key", "--key-copy")
+	s.run("assent backup out/2.db --key-copy - < assent-data/secret.key", 1, "lost with it")
+	s.run("assent backup out/3.db --key-copy out/secret.key", 1, "would get the key too")
+	s.run("cut -c2- saved/secret.key | assent backup out/4.db --key-copy -", 1, "not the key")
+	s.run("assent backup out/5.db", 1)
+	s.run("assent backup out/6.db --key-copy saved/secret.key --json", 0, `"key_copy_checked":true`)
+	expect(t, "complaints", s.run("assent backup out/7.db > /dev/null", 0), "")
+	expect(t, "files", s.run("ls -A out | xargs", 0), "1.db 2.db 3.db 4.db 5.db 6.db 7.db secret.key\n")
+
+	s.Stop()
+	s.run(`echo "`+harness.SecretKey+`,$(cat saved/secret.key)" > assent-data/secret.key; assent keys`, 0)
+	s.run("assent backup out/8.db", 1, "--key-copy")
+	s.run("rm assent-data/secret.key; ASSENT_SECRET_KEY="+harness.SecretKey+" assent backup out/9.db", 0, "useless without ASSENT_SECRET_KEY")
+}
+
+func TestABackupThatFailsLeavesNothing(t *testing.T) {
+	t.Parallel()
+	s := deploy(t, harness.SQLite).start()
+	s.join(ana, "weekly")
+	s.run("mkdir out; echo mine > out/taken.db; assent backup out/taken.db", 1, "exists")
+	s.run("assent backup nowhere/a.db", 1, "no backup was made", "no such file")
+	s.run("ASSENT_SECRET_KEY="+harness.SecretKey+" assent backup out/a.db", 1, "does not open")
+	s.run("trap '' XFSZ; ulimit -f 40; assent backup out/a.db", 1, "no backup was made")
+	expect(t, "the folder", s.run("ls -A out; cat out/taken.db", 0), "taken.db\nmine\n")
+
+	deploy(t, harness.Postgres).run("assent backup a.db", 1, documented(t, "Back up PostgreSQL"))
+}

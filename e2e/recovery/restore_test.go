@@ -1,0 +1,217 @@
+package recovery_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := deploy(t, db).start()
+		for _, email := range []string{ana, ben, cy, dee, eve} {
+			s.join(email, "weekly", "offers")
+		}
+		s.leave(eve, "")
+		s.join(eve, "weekly") // her old opt-out is in the log
+		s.Verify(t, "42", "k", "user@example.org").Expect(t, http.StatusCreated)
+		s.Drain(t)
+		key := strings.TrimSpace(s.run("assent keys create app --scope all 2>/dev/null", 0))
+		s.backUp()
+
+		s.leave(ana, "weekly")
+		s.leave(ben, "")
+		s.Call(t, "/v1/erasures", object{"email": cy, "keep": "proof"}).Expect(t, http.StatusOK)
+		s.Call(t, "/v1/erasures", object{"user_id": "42"}).Expect(t, http.StatusOK)
+		s.run("assent erase "+dee+" >> receipts.jsonl; assent keys revoke app 2>> assent.log", 0)
+		s.join(fay, "weekly")
+		s.leave(fay, "weekly")
+		s.leave(hal, "")
+		s.Call(t, "/v1/erasures", object{"email": hal, "keep": "nothing"}).Expect(t, http.StatusOK)
+		s.restore()
+
+		s.run("assent restore", 0, "A restore is pending", "last change was at")
+		mails := s.SMTP.Count()
+		s.start().expectPaused()
+		s.Subscribe(t, gus, "weekly").Expect(t, http.StatusAccepted)
+		s.run("assent restore finish", 1, "still pending", "--nothing-since")
+		expect(t, "mails that were tried", s.Count(t, "jobs WHERE tries > 0")+s.SMTP.Count(), mails)
+
+		s.run(documented(t, "Finish the restore"), 0, "is finished", "Opt-outs brought back:         2", "Keys revoked again:            1")
+		expect(t, "a signup from meanwhile confirms", s.confirms(gus, s.SMTP.Wait(t, gus).Code), true)
+		s.expectStanding("weekly", map[string]string{ana: "unsubscribed", ben: "unsubscribed_globally", cy: "not_subscribed", dee: "not_subscribed", eve: "confirmed"})
+		s.expectStanding("offers", map[string]string{ana: "confirmed", eve: "unsubscribed"})
+		s.Do(t, http.MethodGet, "/v1/subscribers", "", "Authorization", "Bearer "+key).Expect(t, http.StatusUnauthorized)
+		expect(t, "the user's attempts", s.Count(t, "attempts WHERE user_id = '42'"), 0)
+		s.run("assent proof "+cy+"; assent ledger verify", 0)
+
+		s.Drain(t)
+		before := s.Dump(t)
+		s.run(documented(t, "Finish the restore"), 0, "No restore is pending")
+		expect(t, "the database after a second run", s.Dump(t), before)
+
+		s.write("readers.csv", "email\n"+strings.Join([]string{cy, dee, fay, hal}, "\n"))
+		s.run("assent import readers.csv --list weekly --status confirmed --consent-source form", 0)
+		s.expectStanding("weekly", map[string]string{cy: "not_subscribed", dee: "not_subscribed", fay: "not_subscribed", hal: "confirmed"})
+		s.join(fay, "weekly")
+	})
+}
+
+func TestOldTracesUndoNoLaterConsent(t *testing.T) {
+	t.Parallel()
+	s := deploy(t, harness.SQLite).start()
+	for _, email := range []string{ana, ben, cy} {
+		s.join(email, "weekly", "offers")
+	}
+	s.backUp()
+	s.leave(ana, "weekly")
+	s.leave(ben, "")
+	s.Call(t, "/v1/erasures", object{"email": dee, "keep": "nothing"}).Expect(t, http.StatusOK)
+	s.restore()
+	s.run("assent restore finish --accept-loss", 0, "No log had a trace")
+
+	// The log turns up only after these have come back.
+	s.start()
+	s.leave(ana, "")
+	s.join(ana, "weekly")
+	s.leave(ben, "weekly")
+	s.join(ben, "weekly")
+	s.write("readers.csv", "email,status,created_at\n"+dee+",active,2020-01-02\n")
+	s.run("assent import readers.csv --list weekly --consent-source form", 0)
+	s.run("assent restore finish --log assent.log.1", 0)
+	s.expectStanding("weekly", map[string]string{ana: "confirmed", ben: "confirmed", cy: "confirmed", dee: "confirmed"})
+	s.expectStanding("offers", map[string]string{ben: "unsubscribed", cy: "confirmed"})
+}
+
+func TestARestoreEndsLinksWaitingMailAndPlacesInTheFeed(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		var heard harness.Logs
+		receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(&heard, r.Body) }))
+		t.Cleanup(receiver.Close)
+		s := deploy(t, db)
+		s.Configure(t, settings(false)+fmt.Sprintf("[[webhooks]]\nurl = %q\nsecret = \"whsec_%s\"\n", receiver.URL, strings.Repeat("abcd", 8)))
+		s.start().join(dee, "weekly")
+		used := s.signUp(ana, "weekly")
+		s.SMTP.Stop()
+		s.Subscribe(t, ben, "weekly").Expect(t, http.StatusAccepted)
+		s.Stop()
+		s.run("assent erase "+dee, 0) // no server has told the receiver
+		s.backUp()
+		s.SMTP.Resume()
+
+		// The second round restores the same backup, and must pass the first one's numbers too.
+		seen := []int{0, 1}
+		for range 2 {
+			s.restore("assent restore begin")
+			s.start().expectPaused()
+			expect(t, "a code from before the backup confirms", s.confirms(ana, used), false)
+			for i := range 10 {
+				s.leave(fmt.Sprintf("reader%d@example.org", i), "")
+			}
+			for _, seq := range seen {
+				s.feedAfter(seq).Expect(t, http.StatusGone)
+			}
+			expect(t, "events", len(s.Read(t, "/v1/events").Expect(t, http.StatusOK).JSON(t)["data"].([]any)) >= 10, true)
+			s.feedAfter(s.lastSeq()).Expect(t, http.StatusOK)
+			seen = append(seen, s.lastSeq()-1)
+		}
+		s.run("assent restore finish --accept-loss", 0)
+		harness.Eventually(t, "the receiver has heard of before and after", func() bool {
+			return strings.Contains(heard.String(), "subscriber.erased") && strings.Contains(heard.String(), "reader9@")
+		})
+		s.Drain(t)
+		expect(t, "mails to ben", len(s.SMTP.Messages(ben)), 0)
+		expect(t, "mails given up", s.Count(t, "attempts WHERE delivery = 'unknown'"), 1)
+		s.Post(t, "/api/newsletter/resend", object{"email": ana, "list": "weekly"}).Expect(t, http.StatusAccepted)
+		expect(t, "a new code confirms", s.confirms(ana, s.SMTP.Wait(t, ana).Code), true)
+	})
+}
+
+func TestAMoveLosesNothing(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := deploy(t, db).start()
+		code, seq := s.signUp(ana, "weekly"), s.lastSeq()
+		s.Stop()
+		s.backUp()
+		s.restore()
+		s.run("assent restore finish --nothing-since", 0, "is finished")
+		expect(t, "the code confirms", s.start().confirms(ana, code), true)
+		s.feedAfter(seq).Expect(t, http.StatusOK)
+	})
+}
+
+func TestBeginMarksACopiedFile(t *testing.T) {
+	t.Parallel()
+	s := deploy(t, harness.SQLite).start()
+	s.join(ana, "weekly")
+	s.Stop()
+	s.saveKey()
+	s.run("cp assent-data/assent.db backup.db", 0)
+	s.start().leave(ana, "weekly")
+	s.restore("assent restore begin")
+	s.run("assent restore finish --log assent.log.1", 1, "nothing to finish", "restore begin")
+	s.run("assent restore begin; assent restore status --json", 0, `"pending":true`)
+	s.start().expectPaused()
+	s.run("assent restore finish --log - < assent.log.1", 0)
+	s.expectStanding("weekly", map[string]string{ana: "unsubscribed"})
+}
+
+func TestTracesAreFoundInAnyTextAndBadSourcesAreRefused(t *testing.T) {
+	t.Parallel()
+	s, other := deploy(t, harness.SQLite).start(), deploy(t, harness.SQLite).start()
+	s.join(ana, "weekly", "offers")
+	s.backUp()
+	s.leave(ana, "weekly")
+	other.leave(ana, "offers")
+	s.restore()
+
+	_, word, _ := strings.Cut(s.Logs.String(), "trace=")
+	word, _, _ = strings.Cut(word, "\n")
+	s.write("other.log", other.Logs.String())
+	s.write("changed.log", strings.Replace(word, "weekly", "offers", 1))
+	s.write("receipts.jsonl", "{}")
+	for script, words := range map[string]string{
+		"assent restore finish --log other.log":                                 "another database",
+		"assent restore finish --log changed.log":                               "damaged",
+		"assent restore finish --log missing.log":                               "no such file",
+		"assent restore finish --log /dev/null":                                 "nothing says who has left",
+		"assent restore finish --receipts receipts.jsonl":                       "Receipt 1 is damaged",
+		"gzip < assent.log.1 > z; head -c 60 z | assent restore finish --log -": "unexpected EOF",
+		`printf '\xfd7zXZ\0' | assent restore finish --log -`:                   "unpack it",
+	} {
+		s.run(script, 1, words)
+	}
+	s.run("assent restore finish --nothing-since --log assent.log.1", 2, "goes alone")
+	s.run("assent restore", 0, "A restore is pending")
+
+	s.write("journal.json", fmt.Sprintf(`{"MESSAGE":%q}`, fmt.Sprintf(`{"time":%q,"trace":%q}`, time.Now(), word)))
+	// Whatever the size of the reader's buffer, some words lie across its end.
+	s.write("one line", strings.Repeat(word+"x", 30_000)+word[:40])
+	s.run(`gzip -k journal.json; assent restore finish --log journal.json* "one line"`, 0,
+		"journal.json: 1 traces", "journal.json.gz: 1 traces", "one line: 30000 traces, and 1 that")
+	s.start().expectStanding("weekly", map[string]string{ana: "unsubscribed"})
+	s.expectStanding("offers", map[string]string{ana: "confirmed"})
+}
+
+func TestImportsAndTestRunsLeaveNoTraces(t *testing.T) {
+	t.Parallel()
+	s := deploy(t, harness.SQLite).start()
+	s.write("readers.csv", "email,status\n"+ana+",unsubscribed\n"+ben+",bounced\n")
+	logged := s.run("assent import readers.csv --list weekly", 0)
+	s.expectStanding("weekly", map[string]string{ana: "unsubscribed", ben: "suppressed"})
+
+	run := s.Call(t, "/v1/test-runs", object{"id": "run"}).Expect(t, http.StatusCreated).JSON(t)
+	email, user := fmt.Sprint("ana@", run["domain"]), fmt.Sprint(run["user_id_prefix"], 1)
+	s.Subscribe(t, email, "weekly").Expect(t, http.StatusAccepted)
+	s.Verify(t, user, "k", email).Expect(t, http.StatusCreated)
+	s.leave(email, "")
+	s.Call(t, "/v1/erasures", object{"user_id": user}).Expect(t, http.StatusOK)
+	s.Do(t, http.MethodDelete, "/v1/test-runs/run", "", "Authorization", "Bearer "+harness.APIKey).Expect(t, http.StatusOK)
+	expect(t, "traces", strings.Count(logged+s.Logs.String(), "assent1:"), 0)
+}
