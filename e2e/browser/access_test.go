@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -47,8 +46,7 @@ func TestTheConfirmPageHasOneButtonInViewOnASmallPhone(t *testing.T) {
 func TestTheWholeSignupWorksWithJavaScriptOff(t *testing.T) {
 	t.Parallel()
 	r := start(t, "")
-	b := newBrowser(t)
-	b.do(command(emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
+	b := newBrowser(t).withoutJavaScript()
 	b.open(neighbour(t, `<script>document.querySelector("h1").innerText = "scripts ran"</script>`)).shows("/")
 
 	b.open(r.URL).fillInSignup(ana).shows(checkInbox)

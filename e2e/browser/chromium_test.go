@@ -14,6 +14,9 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
+// plainHost leads to this machine too, but a browser does not count its pages as secure.
+const plainHost = "plain.example"
+
 // chromium is the one process that the tests share.
 var chromium context.Context
 
@@ -37,7 +40,7 @@ func startChromium(options ...chromedp.ExecAllocatorOption) (context.Context, fu
 	options = slices.Concat(chromedp.DefaultExecAllocatorOptions[:], options, []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(program), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("host-resolver-rules", "MAP "+plainHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
 		// The inbox's frame stays in its page's process, so that its errors reach the page's log.
 		chromedp.Flag("disable-features", "Translate,IsolateSandboxedIframes"),
 	})

@@ -74,6 +74,16 @@ func TestAClickInWebmailReachesTheButtonAndConfirms(t *testing.T) {
 	wantConsents(t, r, ana, 1)
 }
 
+// A Cross-Origin-Opener-Policy would turn this page into a network error.
+func TestALinkOpensFromAWebmailsSandboxedFrame(t *testing.T) {
+	t.Parallel()
+	r := start(t, "")
+	b := newBrowser(t).open(otherSite(t, fmt.Sprintf(
+		`<iframe sandbox="allow-popups allow-forms allow-same-origin" srcdoc="<a href='%s' target=_blank>Confirm</a>"></iframe>`, signUp(t, r, ana).Link)))
+	frame := run(b, chromedp.Nodes(chromedp.CSS("iframe")))[0]
+	b.popUp(chromedp.Click(chromedp.CSS("a"), chromedp.FromNode(frame))).shows(oneStep, ana)
+}
+
 func TestTwoTabsEachConfirmWhatTheyShow(t *testing.T) {
 	t.Parallel()
 	for _, order := range [][2]string{{ana, ben}, {ben, ana}} {
@@ -113,13 +123,13 @@ func TestTheButtonConfirmsThoughItsOriginIsNull(t *testing.T) {
 // A neighbour's form comes with the cookie, so there SameSite is no defence.
 func TestACopyOfTheFormOnAnotherOriginConfirmsNothing(t *testing.T) {
 	t.Parallel()
-	for relation, serve := range map[string]func(*testing.T, string) string{"cross-site": otherSite, "same-site": neighbour} {
+	for relation, host := range map[string]func(*testing.T, string) string{"cross-site": otherSite, "same-site": neighbour} {
 		t.Run(relation, func(t *testing.T) {
 			r := start(t, "")
 			own := newBrowser(t).open(signUp(t, r, ana).Link)
 			form := strings.Replace(run(own, chromedp.OuterHTML(chromedp.CSS("form"))), `action="`, `action="`+r.URL, 1)
 
-			foreign := own.anotherTab().open(serve(t, form))
+			foreign := own.anotherTab().open(host(t, form))
 			foreign.expectRefusalAt(r.URL + "/api/newsletter/confirm")
 			foreign.press(mainButton).shows("That did not work", "another site")
 			if sent := foreign.firstForm(); sent["Sec-Fetch-Site"] != relation || (sent["Cookie"] != nil) != (relation == "same-site") {

@@ -44,6 +44,18 @@ func TestAUserVerifiesAnAddressOnTheHostedPage(t *testing.T) {
 	})
 }
 
+func TestALinkThatNeedsItsCodeAsksForIt(t *testing.T) {
+	t.Parallel()
+	r := start(t, "[verification]\nmode = \"link_and_code\"")
+	id := r.Verify(t, "42", "key", ana).Expect(t, http.StatusCreated).JSON(t)["id"]
+	mail := r.SMTP.Wait(t, ana)
+
+	b := newBrowser(t).open(mail.Link).shows(oneStep, ana, "Six-digit code")
+	b.do(chromedp.SendKeys(chromedp.ID("code"), mail.Code))
+	b.press(mainButton).shows(verified)
+	wantVerification(t, r, id, "consumed")
+}
+
 func wantVerification(t *testing.T, r *harness.Replica, id any, want string) {
 	t.Helper()
 	if got := r.Read(t, fmt.Sprint("/v1/email-verifications/", id)).JSON(t)["status"]; got != want {

@@ -3,10 +3,12 @@ package browser
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
 )
 
 // observer keeps what a tab's developer tools would show.
@@ -16,7 +18,9 @@ type observer struct {
 	logged []*log.Entry
 	// posts are the headers of each form that was sent, as they went on the wire.
 	posts []network.Headers
-	// refusedAt is a URL that the test expects an error status from.
+	// requested are URLs, and said is what scripts wrote to the console.
+	requested, said []string
+	// refusedAt starts the URLs that the test expects an error from.
 	refusedAt string
 }
 
@@ -28,6 +32,14 @@ func (o *observer) observe(event any) {
 		if level := event.Entry.Level; level == log.EntryLevelError || level == log.EntryLevelWarning {
 			o.logged = append(o.logged, event.Entry)
 		}
+	case *runtime.EventExceptionThrown:
+		o.logged = append(o.logged, &log.Entry{Text: fmt.Sprintf("%+v", event.ExceptionDetails.Exception)})
+	case *runtime.EventConsoleAPICalled:
+		for _, argument := range event.Args {
+			o.said = append(o.said, string(argument.Value))
+		}
+	case *network.EventRequestWillBeSent:
+		o.requested = append(o.requested, event.Request.URL)
 	case *network.EventRequestWillBeSentExtraInfo:
 		if event.Headers["Content-Length"] != nil {
 			o.posts = append(o.posts, event.Headers)
@@ -45,7 +57,9 @@ func (o *observer) problems() (problems []string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, entry := range o.logged {
-		if entry.Source != log.EntrySourceNetwork || entry.URL != o.refusedAt {
+		refused := entry.Source == log.EntrySourceNetwork && strings.HasPrefix(entry.URL, o.refusedAt) ||
+			strings.Contains(entry.Text, "CORS") && strings.Contains(entry.Text, o.refusedAt)
+		if !refused || o.refusedAt == "" {
 			problems = append(problems, fmt.Sprintf("%s (%s)", entry.Text, entry.URL))
 		}
 	}
@@ -56,4 +70,16 @@ func (o *observer) formsSent() []network.Headers {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return slices.Clone(o.posts)
+}
+
+func (o *observer) requestsTo(path string) int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return strings.Count(strings.Join(o.requested, " "), path)
+}
+
+func (o *observer) console() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return strings.Join(o.said, "\n")
 }

@@ -73,9 +73,13 @@ func (b *tab) fillInCode(email, code string) *tab {
 // neighbour serves a page, headed by its path, on Assent's host but another
 // port. To a browser that is the same site and another origin.
 func neighbour(t *testing.T, body string) (origin string) {
+	return serve(t, func(path string) string { return fmt.Sprintf(`<main><h1>%s</h1>%s</main>`, path, body) })
+}
+
+func serve(t *testing.T, page func(path string) string) (origin string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/html")
-		fmt.Fprintf(w, `<!doctype html><link rel="icon" href="data:,"><main><h1>%s</h1>%s</main>`, r.URL.Path, body)
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		fmt.Fprint(w, `<!doctype html><link rel="icon" href="data:,">`, page(r.URL.Path))
 	}))
 	t.Cleanup(func() {
 		server.CloseClientConnections()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
@@ -136,5 +137,35 @@ func (b *tab) shows(heading string, words ...string) *tab {
 			b.t.Errorf("%q is not on the page:\n%s", wanted, text)
 		}
 	}
+	return b
+}
+
+// arrivesAt is shows for a page that a script leads to.
+func (b *tab) arrivesAt(heading string, words ...string) *tab {
+	b.t.Helper()
+	harness.Eventually(b.t, "the page is headed "+heading, func() bool {
+		// It fails while one page gives way to the next.
+		got, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.readyState == "complete" ? document.querySelector("h1")?.innerText ?? "" : ""`))
+		return got == heading
+	})
+	return b.shows(heading, words...)
+}
+
+// comesToSay waits for words that a script puts on the page.
+func (b *tab) comesToSay(words string) *tab {
+	b.t.Helper()
+	harness.Eventually(b.t, "the page says "+words, func() bool { return strings.Contains(b.text(), words) })
+	return b
+}
+
+// await runs the body of an async function.
+func await[T any](b *tab, body string) T {
+	b.t.Helper()
+	return run(b, chromedp.Evaluate[T]("(async () => {"+body+"})()", chromedp.EvalAwaitPromise))
+}
+
+func (b *tab) withoutJavaScript() *tab {
+	b.t.Helper()
+	b.do(command(emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
 	return b
 }

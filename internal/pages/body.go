@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -18,9 +19,10 @@ type body struct {
 	Website string `json:"website"`
 	Code    string `json:"code"`
 	Attempt string `json:"attempt"`
-	// These come only from forms, to the preference page.
-	oneClick bool
-	action   string
+	// Solution answers a challenge.
+	Solution string `json:"solution"`
+	// form is all that a form sent, and nil for JSON.
+	form url.Values
 }
 
 func isForm(r *http.Request) bool {
@@ -28,25 +30,25 @@ func isForm(r *http.Request) bool {
 	return strings.HasPrefix(kind, "application/x-www-form-urlencoded") || strings.HasPrefix(kind, "multipart/form-data")
 }
 
-// readBody takes a form, or else JSON.
-func readBody(w http.ResponseWriter, r *http.Request) (b body, err error) {
-	r.Body = http.MaxBytesReader(w, r.Body, web.MaxBody)
-	if isForm(r) {
-		err = b.readForm(r)
+// read takes a form, or else JSON.
+func (v *visit) read() (err error) {
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, web.MaxBody)
+	if isForm(v.r) {
+		err = v.body.readForm(v.r)
 	} else {
-		err = b.readJSON(r)
+		err = v.body.readJSON(v.r)
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return b, web.TooLarge()
+		return web.TooLarge()
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
 		field := strings.TrimPrefix(mistyped.Field, "SignupBody.")
-		return b, web.InvalidField(field, field+" cannot be a JSON "+mistyped.Value+".")
+		return web.InvalidField(field, field+" cannot be a JSON "+mistyped.Value+".")
 	}
 	if err != nil {
-		return b, web.InvalidBody("The body must be a JSON object or a form.")
+		return web.InvalidBody("The body must be a JSON object or a form.")
 	}
-	return b, nil
+	return nil
 }
 
 func (b *body) readJSON(r *http.Request) error {
@@ -67,11 +69,21 @@ func (b *body) readForm(r *http.Request) error {
 	form := r.PostForm
 	b.Email, b.FirstName, b.Locale, b.Source = form.Get("email"), form.Get("first_name"), form.Get("locale"), form.Get("source")
 	b.Website, b.Code, b.Attempt = form.Get("website"), form.Get("code"), form.Get("attempt")
-	b.oneClick, b.action = strings.EqualFold(form.Get("List-Unsubscribe"), "One-Click"), form.Get("action")
-	b.Lists = slices.DeleteFunc(slices.Concat(form["list"], form["lists"], form["lists[]"]), func(key string) bool { return key == "" })
+	b.Solution, b.FormVersion, b.form = form.Get("solution"), form.Get("form_version"), form
+	b.Lists, b.Wordings = listKeys(form), given(form, "wordings", "wordings[]")
 	// Some frameworks send a hidden "0" ahead of the checkbox's own value.
 	b.Consent = slices.ContainsFunc(form["consent"], func(value string) bool {
 		return slices.Contains([]string{"true", "on", "1", "yes"}, strings.ToLower(value))
 	})
 	return nil
+}
+
+func listKeys(fields url.Values) []string { return given(fields, "list", "lists", "lists[]") }
+
+// given joins the values of fields that mean the same, without the empty ones.
+func given(fields url.Values, names ...string) (values []string) {
+	for _, name := range names {
+		values = append(values, fields[name]...)
+	}
+	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
 }

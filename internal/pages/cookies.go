@@ -28,24 +28,24 @@ func (p *Pages) seal(granted pass) string {
 	return p.Keys.NewPass(granted.name, p.Service.Now().Add(granted.life))
 }
 
-func (p *Pages) grant(w http.ResponseWriter, granted pass) {
-	http.SetCookie(w, &http.Cookie{
-		Name: granted.name, Value: p.seal(granted), MaxAge: int(granted.life.Seconds()),
-		Path: p.Origin.EscapedPath() + "/", HttpOnly: true, Secure: p.Origin.Scheme == "https",
+func (v *visit) grant(granted pass) { v.setCookie(granted.name, v.seal(granted), granted.life) }
+
+func (v *visit) setCookie(name, value string, life time.Duration) {
+	http.SetCookie(v.w, &http.Cookie{
+		Name: name, Value: value, MaxAge: int(life.Seconds()),
+		Path: v.Origin.EscapedPath() + "/", HttpOnly: true, Secure: v.Origin.Scheme == "https",
 		// Strict would be withheld after a click in webmail.
 		SameSite: http.SameSiteLaxMode,
 	})
 }
 
 // deadline is long past unless the request holds the pass.
-func (p *Pages) deadline(r *http.Request, wanted pass) time.Time {
-	cookie, err := r.Cookie(wanted.name)
+func (v *visit) deadline(wanted pass) time.Time {
+	cookie, err := v.r.Cookie(wanted.name)
 	if err != nil {
 		return time.Time{}
 	}
-	return p.Keys.PassDeadline(wanted.name, cookie.Value)
+	return v.Keys.PassDeadline(wanted.name, cookie.Value)
 }
 
-func (p *Pages) holds(r *http.Request, wanted pass) bool {
-	return p.Service.Now().Before(p.deadline(r, wanted))
-}
+func (v *visit) holds(wanted pass) bool { return v.Service.Now().Before(v.deadline(wanted)) }

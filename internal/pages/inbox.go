@@ -2,6 +2,7 @@ package pages
 
 import (
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 
@@ -15,35 +16,33 @@ const mailsShown = 50
 // InboxLink signs a browser in to the local inbox, which shows live links.
 func (p *Pages) InboxLink() string { return p.origin + "/inbox?pass=" + p.seal(inboxPass) }
 
-func (p *Pages) signedIn(next http.HandlerFunc) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
+func signedIn(next handler) handler {
+	return func(v *visit) error {
 		switch {
-		case p.Service.Now().Before(p.Keys.PassDeadline(inboxPass.name, r.URL.Query().Get("pass"))):
-			p.grant(w, inboxPass)
-			redirect(w, p.origin+"/inbox")
-		case p.holds(r, inboxPass):
-			next(w, r)
+		case v.Service.Now().Before(v.Keys.PassDeadline(inboxPass.name, v.query.Get("pass"))):
+			v.grant(inboxPass)
+			return v.redirect(v.origin + "/inbox")
+		case v.holds(inboxPass):
+			return next(v)
 		default:
-			p.Fail(w, r, web.NewProblem(http.StatusUnauthorized, "unauthorized", "Open the inbox link that Assent printed in the terminal when it started."))
+			return web.NewProblem(http.StatusUnauthorized, "unauthorized", "Open the inbox link that Assent printed in the terminal when it started.")
 		}
 	}
 }
 
-func (p *Pages) showInbox(w http.ResponseWriter, r *http.Request) {
-	messages, err := p.Inbox.Newest(r.Context(), mailsShown)
+func (v *visit) showInbox() error {
+	messages, err := v.Inbox.Newest(v.r.Context(), mailsShown)
 	if err != nil {
-		p.Fail(w, r, err)
-		return
+		return err
 	}
 	var page view.Inbox
-	wanted := r.URL.Query().Get("mail")
 	for _, message := range messages {
 		shown := showMessage(message)
-		if page.Mails = append(page.Mails, shown); page.Open == nil || shown.ID == wanted {
+		if page.Mails = append(page.Mails, shown); page.Open == nil || shown.ID == v.query.Get("mail") {
 			page.Open = &shown
 		}
 	}
-	p.show(w, r, http.StatusOK, page)
+	return v.show(http.StatusOK, page)
 }
 
 func showMessage(m *mail.Message) view.Mail {
@@ -51,14 +50,18 @@ func showMessage(m *mail.Message) view.Mail {
 	return view.Mail{ID: m.ID, From: from, To: m.To, Subject: m.Subject, Text: m.Text, Link: m.Link, Code: m.Code, Date: m.Date}
 }
 
-// showMail is the HTML part, for the inbox's frame. Its link opens in a new tab, as in webmail.
-func (p *Pages) showMail(w http.ResponseWriter, r *http.Request) {
-	message, err := p.Inbox.Message(r.Context(), web.ParseID(r.PathValue("id")))
+// showMail is the HTML part, for the inbox's frame.
+func (v *visit) showMail() error {
+	message, err := v.Inbox.Message(v.r.Context(), web.ParseID(v.r.PathValue("id")))
 	if err != nil {
-		p.Fail(w, r, err)
-		return
+		return err
 	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'self'")
-	_, _ = io.WriteString(w, strings.Replace(message.HTML, "<head>", `<head><base target="_blank">`, 1))
+	return v.sendHTMLPart(message)
+}
+
+// sendHTMLPart makes the mail's link open in a new tab, as in webmail.
+func (v *visit) sendHTMLPart(message *mail.Message) error {
+	maps.Copy(v.w.Header(), v.headers.mail)
+	_, _ = io.WriteString(v.w, strings.Replace(message.HTML, "<head>", `<head><base target="_blank">`, 1))
+	return nil
 }

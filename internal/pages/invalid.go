@@ -12,13 +12,13 @@ import (
 )
 
 // leadToInvalid sets a cookie only where the page has more to offer than its reason.
-func (f flow) leadToInvalid(w http.ResponseWriter, link *service.Link) {
+func (f flow) leadToInvalid(v *visit, link *service.Link) error {
 	page := "invalid?why=" + string(why(link))
 	if link.Standing == consent.Renewable || link.Attempt.ReturnURL != "" {
-		f.grant(w, endedPass(link.Attempt.ID))
+		v.grant(endedPass(link.Attempt.ID))
 		page += "&id=" + link.Attempt.ID.String()
 	}
-	redirect(w, f.url(page))
+	return v.redirect(f.url(v, page))
 }
 
 func why(link *service.Link) view.Why {
@@ -27,6 +27,8 @@ func why(link *service.Link) view.Why {
 		return view.Left
 	case link.Standing == consent.Needless:
 		return view.Needless
+	case link.Attempt.Reason == attempt.Cancelled:
+		return view.Cancelled
 	case link.Attempt.Reason == attempt.Replaced:
 		return view.Replaced
 	default:
@@ -34,17 +36,15 @@ func why(link *service.Link) view.Why {
 	}
 }
 
-func (f flow) showInvalid(w http.ResponseWriter, r *http.Request) {
-	query := r.URL.Query()
+func (f flow) showInvalid(v *visit) error {
 	page := view.Invalid{Flow: f.name, Why: view.Damaged}
-	if said := view.Why(query.Get("why")); slices.Contains([]view.Why{view.Expired, view.Replaced, view.Left, view.Needless}, said) {
+	if said := view.Why(v.query.Get("why")); slices.Contains([]view.Why{view.Expired, view.Replaced, view.Left, view.Cancelled, view.Needless}, said) {
 		page.Why = said
 	}
-	if id := web.ParseID(query.Get("id")); f.holds(r, endedPass(id)) {
-		link, err := f.Service.LinkByID(r.Context(), f.of, id)
+	if id := web.ParseID(v.query.Get("id")); v.holds(endedPass(id)) {
+		link, err := v.Service.LinkByID(v.r.Context(), f.of, id)
 		if err != nil {
-			f.leadOn(w, r, nil, err)
-			return
+			return f.leadOn(v, nil, err)
 		}
 		page.Why, page.ReturnURL = why(link), link.Attempt.ReturnURL
 		if page.Why == view.Replaced {
@@ -54,24 +54,17 @@ func (f flow) showInvalid(w http.ResponseWriter, r *http.Request) {
 			page.AttemptID, page.Email = id.String(), link.Attempt.Address.Typed
 		}
 	}
-	f.show(w, r, http.StatusOK, page)
+	return v.show(http.StatusOK, page)
 }
 
-func (f flow) renew(w http.ResponseWriter, r *http.Request) {
-	b, err := readBody(w, r)
-	if err != nil {
-		f.Fail(w, r, err)
-		return
+func (f flow) renew(v *visit) error {
+	id := web.ParseID(v.body.Attempt)
+	if !v.holds(endedPass(id)) {
+		return v.redirect(f.url(v, "invalid?why="+string(view.Expired)))
 	}
-	id := web.ParseID(b.Attempt)
-	if !f.holds(r, endedPass(id)) {
-		redirect(w, f.url("invalid?why="+string(view.Expired)))
-		return
-	}
-	link, err := f.Service.Renew(r.Context(), id, f.Proxies.ClientIP(r).String())
+	link, err := v.Service.Renew(v.r.Context(), id, v.ip())
 	if err != nil || link.Standing != consent.Renewable {
-		f.leadOn(w, r, link, err)
-		return
+		return f.leadOn(v, link, err)
 	}
-	f.checkInbox(w, r, link.Attempt.ListKeys())
+	return v.checkInbox(link.Attempt.ListKeys(), "")
 }

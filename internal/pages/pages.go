@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/challenge"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/mail"
@@ -37,74 +38,80 @@ type Options struct {
 // Pages serves the public side.
 type Pages struct {
 	Options
-	origin        string
-	view          *view.Renderer
-	limiter       *web.Limiter
-	contentPolicy string
+	origin     string
+	view       *view.Renderer
+	headers    pageHeaders
+	limiter    *web.Limiter
+	challenges *challenge.Issuer
+	// offers are the lists as today's forms show them, by language.
+	offers map[string][]view.List
 }
 
 // flow is one of the two flows, as routes and pages name it.
 type flow struct {
-	*Pages
 	of   attempt.Flow
 	name view.Flow
 }
 
+var (
+	newsletter   = flow{attempt.Newsletter, view.Newsletter}
+	verification = flow{attempt.Verification, view.Verify}
+)
+
 // Register adds the public routes.
 func Register(mux *http.ServeMux, options Options) *Pages {
 	p := &Pages{
-		Options: options, origin: options.Origin.String(), limiter: web.NewLimiter(options.Config.Limits.IPPerMinute),
+		Options: options, origin: options.Origin.String(),
+		limiter: web.NewLimiter(options.Config.Limits.IPPerMinute), challenges: challenge.NewIssuer(options.Keys),
 		view: view.New(view.Site{
 			Name: options.Config.Name, Base: options.Origin.EscapedPath(),
 			HasSignup: len(options.Config.Lists) > 0, Capturing: options.Inbox != nil,
 		}),
 	}
-	p.contentPolicy = p.newContentPolicy()
-
-	mux.Handle("GET /assets/{file}", view.Assets())
-	mux.HandleFunc("GET /{$}", p.showSignup)
-	p.handleOpenPost(mux, "/api/newsletter/subscribe", p.subscribe)
-	p.handleOpenPost(mux, "/api/newsletter/resend", p.resend)
-
-	newsletter := flow{p, attempt.Newsletter, view.Newsletter}
-	mux.HandleFunc("POST /api/newsletter/renew", p.fromOwnPage(p.limited(newsletter.renew)))
-	for _, f := range []flow{newsletter, {p, attempt.Verification, view.Verify}} {
-		path := "/" + string(f.name)
-		mux.HandleFunc("GET /api"+path+"/confirm", f.openLink)
-		mux.HandleFunc("POST /api"+path+"/confirm", p.fromOwnPage(f.confirm))
-		p.handleOpenPost(mux, "/api"+path+"/code", f.confirmByCode)
-		mux.HandleFunc("GET "+path+"/confirm", f.showConfirm)
-		mux.HandleFunc("GET "+path+"/code", f.showCode)
-		mux.HandleFunc("GET "+path+"/confirmed", f.showConfirmed)
-		mux.HandleFunc("GET "+path+"/invalid", f.showInvalid)
-	}
-
-	mux.HandleFunc("GET /u/{signed}", p.showPreferences)
-	mux.HandleFunc("POST /u/{signed}", p.changePreferences)
-
-	if p.Inbox != nil {
-		mux.HandleFunc("GET /inbox", p.signedIn(p.showInbox))
-		mux.HandleFunc("GET /inbox/{id}/html", p.signedIn(p.showMail))
-	}
+	p.headers, p.offers = p.newHeaders(), p.newOffers()
+	p.route(mux)
 	return p
 }
 
-// list returns a list's settings, which are empty if it has been removed.
-func (p *Pages) list(key string) config.List {
-	for _, list := range p.Config.Lists {
-		if list.Key == key {
-			return list
-		}
+func (p *Pages) route(mux *http.ServeMux) {
+	handle := func(pattern string, handle handler) { mux.Handle(pattern, p.serve(handle)) }
+	// An open POST needs no cookie. Any site's form may send it, and the scripts of allowed sites may read the answer.
+	handleOpenPost := func(path string, post handler) {
+		handle("POST "+path, shared(limited(post)))
+		handle("OPTIONS "+path, (*visit).preflight)
 	}
-	return config.List{}
+
+	for _, path := range []string{"/assets/{file}", "/embed.js", "/solver.js"} {
+		handle("GET "+path, shared((*visit).sendAsset))
+	}
+	handle("GET /{$}", (*visit).showSignup)
+	handle("GET /api/newsletter/form", shared((*visit).describeForm))
+	handle("GET /api/newsletter/challenge", shared(limited((*visit).offerChallenge)))
+	handleOpenPost(subscribePath, (*visit).subscribe)
+	handleOpenPost(resendPath, (*visit).resend)
+
+	handle("POST /api/newsletter/renew", fromOwnPage(limited(newsletter.renew)))
+	for _, f := range []flow{newsletter, verification} {
+		path := "/" + string(f.name)
+		handle("GET /api"+path+"/confirm", f.openLink)
+		handle("POST /api"+path+"/confirm", fromOwnPage(f.confirm))
+		handleOpenPost("/api"+path+"/code", f.confirmByCode)
+		handle("GET "+path+"/confirm", f.showConfirm)
+		handle("GET "+path+"/code", f.showCode)
+		handle("GET "+path+"/confirmed", f.showConfirmed)
+		handle("GET "+path+"/invalid", f.showInvalid)
+	}
+
+	handle("GET /u/{signed}", (*visit).showPreferences)
+	handle("POST /u/{signed}", (*visit).changePreferences)
+
+	if p.Inbox != nil {
+		handle("GET /inbox", signedIn((*visit).showInbox))
+		handle("GET /inbox/{id}/html", signedIn((*visit).showMail))
+	}
 }
 
-// ownPage is the site's own page for one step, from the first of the lists that has one.
-func (p *Pages) ownPage(keys []string, step func(config.List) string) string {
-	for _, key := range keys {
-		if page := step(p.list(key)); page != "" {
-			return page
-		}
-	}
-	return ""
+func (v *visit) sendAsset() error {
+	v.view.ServeAsset(v.w, v.r)
+	return nil
 }

@@ -28,89 +28,89 @@ type reader struct {
 	path, list string
 }
 
-func (p *Pages) openUnsubscribeLink(r *http.Request) (who reader, err error) {
-	who.path = "/u/" + r.PathValue("signed")
-	if who.Subscriber, who.list, err = p.Service.OpenUnsubscribeLink(r.Context(), r.PathValue("signed")); errors.Is(err, service.ErrNotFound) {
+func (v *visit) openUnsubscribeLink() (who reader, err error) {
+	who.path = "/u/" + v.r.PathValue("signed")
+	if who.Subscriber, who.list, err = v.Service.OpenUnsubscribeLink(v.r.Context(), v.r.PathValue("signed")); errors.Is(err, service.ErrNotFound) {
 		err = errBadUnsubscribeLink
 	}
 	return who, err
 }
 
 // showPreferences changes nothing: scanners follow these links too.
-func (p *Pages) showPreferences(w http.ResponseWriter, r *http.Request) {
-	who, err := p.openUnsubscribeLink(r)
+func (v *visit) showPreferences() error {
+	who, err := v.openUnsubscribeLink()
 	if err != nil {
-		p.Fail(w, r, err)
-		return
+		return err
 	}
-	p.show(w, r, http.StatusOK, p.preferences(who))
+	return v.show(http.StatusOK, v.preferences(who))
 }
 
 // changePreferences needs no cookie, as the link is the credential. Leaving has
 // no IP limit and no redirect: a mailbox provider posts for many readers (RFC 8058).
-func (p *Pages) changePreferences(w http.ResponseWriter, r *http.Request) {
-	who, err := p.openUnsubscribeLink(r)
-	b, bodyErr := readBody(w, r)
-	if err := cmp.Or(err, bodyErr); err != nil {
-		p.Fail(w, r, err)
-		return
+func (v *visit) changePreferences() error {
+	malformed := v.read()
+	who, err := v.openUnsubscribeLink()
+	if err := cmp.Or(err, malformed); err != nil {
+		return err
 	}
-	change, list, source := view.Change(b.action), strings.Join(b.ListKeys(), ","), sourcePreferences
-	if b.oneClick {
+	change, list, source := view.Change(v.body.form.Get("action")), strings.Join(v.body.ListKeys(), ","), sourcePreferences
+	if strings.EqualFold(v.body.form.Get("List-Unsubscribe"), "One-Click") {
 		if change, list, source = view.Leave, who.list, sourceOneClick; list == "" {
 			change = view.LeaveAll
 		}
 	}
-	answer := func(w http.ResponseWriter, r *http.Request) {
-		if err := p.change(r, &who, change, list, source, b.Consent); err != nil {
-			p.Fail(w, r, err)
-			return
-		}
-		page := p.preferences(who)
-		page.Done, page.DoneList = change, p.namedList(list)
-		p.show(w, r, http.StatusOK, page)
-	}
 	if change == view.Join {
-		answer = p.limited(answer)
+		if err := v.countRequest(); err != nil {
+			return err
+		}
 	}
-	answer(w, r)
+	if err := v.change(&who, change, list, source); err != nil {
+		return err
+	}
+	page := v.preferences(who)
+	page.Done, page.DoneList = change, v.namedList(list)
+	return v.show(http.StatusOK, page)
 }
 
-func (p *Pages) change(r *http.Request, who *reader, change view.Change, list, source string, consents bool) (err error) {
+func (v *visit) change(who *reader, change view.Change, list, source string) (err error) {
 	switch {
 	case !slices.Contains([]view.Change{view.Leave, view.LeaveAll, view.Join}, change) || (list == "") != (change == view.LeaveAll):
 		return web.InvalidBody("To unsubscribe, post the form field List-Unsubscribe=One-Click.")
 	case who.Subscriber == nil:
 		return nil
 	case change == view.Join:
-		return p.Service.Subscribe(r.Context(), service.Signup{
-			Email: who.Address.Typed, Consent: consents, Source: source, Form: service.Form{Lists: []string{list}},
-			Visitor: service.Visitor{IP: p.Proxies.ClientIP(r).String(), Trust: service.LinkHolder},
+		return v.Service.Subscribe(v.r.Context(), service.Signup{
+			Email: who.Address.Typed, Consent: v.body.Consent, Source: source,
+			Form:    service.Form{Lists: []string{list}, Locale: v.language(), Wordings: v.body.Wordings, FormVersion: v.body.FormVersion},
+			Visitor: service.Visitor{IP: v.ip(), Trust: service.LinkHolder},
 		})
 	default:
-		who.Subscriber, err = p.Service.Unsubscribe(r.Context(), who.Address.Typed, list, source)
+		who.Subscriber, err = v.Service.Unsubscribe(v.r.Context(), who.Address.Typed, list, source)
 		return err
 	}
 }
 
-func (p *Pages) preferences(who reader) view.Preferences {
+func (v *visit) preferences(who reader) view.Preferences {
 	page := view.Preferences{Path: who.path}
 	if who.Subscriber == nil {
 		return page
 	}
-	page.Email, page.LeftAll, page.Own = mask(who.Address.Typed), who.Unsubscribed, p.namedList(who.list)
+	page.Email, page.LeftAll, page.Own = mask(who.Address.Typed), who.Unsubscribed, v.namedList(who.list)
 	for _, held := range who.Subscriptions {
 		if held.Status == consent.Confirmed {
-			page.Subscribed = append(page.Subscribed, p.namedList(held.List))
+			page.Subscribed = append(page.Subscribed, v.namedList(held.List))
 		}
 	}
-	page.Open = slices.DeleteFunc(p.offeredLists(nil), func(list view.List) bool { return who.IsConfirmed(list.Key) })
+	page.Open = slices.DeleteFunc(v.offered(), func(list view.List) bool { return who.IsConfirmed(list.Key) })
 	return page
 }
 
 // namedList lets a list that has left the settings go by its key.
-func (p *Pages) namedList(key string) view.List {
-	return view.List{Key: key, Name: cmp.Or(p.list(key).Name, key)}
+func (v *visit) namedList(key string) view.List {
+	if lists := v.offeredOf([]string{key}); len(lists) > 0 {
+		return lists[0]
+	}
+	return view.List{Key: key, Name: key}
 }
 
 // mask leaves enough for a reader to know their own address.

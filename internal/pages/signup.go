@@ -5,81 +5,112 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/web"
 )
 
+const (
+	subscribePath = "/api/newsletter/subscribe"
+	resendPath    = "/api/newsletter/resend"
+)
+
 // source is what the ledger says of a signup that names no source of its own.
 const source = "form"
 
-func (p *Pages) showSignup(w http.ResponseWriter, r *http.Request) {
-	if len(p.Config.Lists) == 0 {
-		p.Fail(w, r, web.NewProblem(http.StatusNotFound, "not_found", "There is no newsletter to sign up for here."))
-		return
+var errNoSuchList = web.NewProblem(http.StatusNotFound, "not_found", "There is no such newsletter to sign up for here.")
+
+func (p *Pages) isNoList(key string) bool { return p.list(key).Key == "" }
+
+// listsToShow are those that the query names, or else all, so that an old link still leads to a form.
+func (v *visit) listsToShow() []view.List {
+	if named := v.offeredOf(v.body.Lists); len(named) > 0 {
+		return named
 	}
-	p.show(w, r, http.StatusOK, view.Signup{Lists: p.offeredLists(nil)})
+	return v.offered()
 }
 
-func (p *Pages) offeredLists(ticked []string) (lists []view.List) {
-	for _, list := range p.Config.Lists {
-		lists = append(lists, view.List{
-			Key: list.Key, Name: list.Name, ConsentText: list.ConsentText, PolicyURL: list.PolicyURL,
-			Ticked: slices.Contains(ticked, list.Key),
-		})
+func (v *visit) showSignup() error {
+	if len(v.Config.Lists) == 0 {
+		return errNoSuchList
 	}
-	return lists
+	return v.show(http.StatusOK, view.Signup{Lists: v.listsToShow()})
 }
 
-func (p *Pages) visitor(r *http.Request) service.Visitor {
-	return service.Visitor{IP: p.Proxies.ClientIP(r).String()}
+func (v *visit) subscribe() error {
+	return v.requestMail(subscribePath, func(visitor service.Visitor) error {
+		return v.Service.Subscribe(v.r.Context(), v.body.Signup(source, v.r.Header.Get("Accept-Language"), visitor))
+	})
 }
 
-func (p *Pages) subscribe(w http.ResponseWriter, r *http.Request) {
-	b, err := readBody(w, r)
-	if err == nil && b.Website == "" {
-		err = p.Service.Subscribe(r.Context(), b.Signup(source, r.Header.Get("Accept-Language"), p.visitor(r)))
+func (v *visit) resend() error {
+	return v.requestMail(resendPath, func(visitor service.Visitor) error {
+		return v.Service.Resend(v.r.Context(), v.body.Email, v.body.ListKeys(), visitor)
+	})
+}
+
+// requestMail is the one way in for a stranger's request, whatever its content type.
+func (v *visit) requestMail(path string, request func(service.Visitor) error) (err error) {
+	visitor := service.Visitor{IP: v.ip(), Waits: v.body.form.Get(waitsField) != ""}
+	if v.body.Solution != "" {
+		visitor.Solution = v.challenges.Solved(v.body.Solution, v.Service.Now())
 	}
-	p.answerSignup(w, r, &b, err)
-}
-
-func (p *Pages) resend(w http.ResponseWriter, r *http.Request) {
-	b, err := readBody(w, r)
-	if err == nil && b.Website == "" {
-		err = p.Service.Resend(r.Context(), b.Email, b.ListKeys(), p.visitor(r))
+	if v.body.Website == "" {
+		err = request(visitor)
+	} else if to, malformed := address.Parse(v.body.Email); malformed != nil || to.TestRun() == "" {
+		v.Service.Observe(funnel.Count{Step: funnel.Skipped, Flow: attempt.Newsletter, Detail: funnel.Honeypot})
 	}
-	p.answerSignup(w, r, &b, err)
-}
 
-func (p *Pages) answerSignup(w http.ResponseWriter, r *http.Request, b *body, err error) {
-	lists := slices.DeleteFunc(b.ListKeys(), func(key string) bool { return p.list(key).Key == "" })
-	if len(lists) == 0 && len(p.Config.Lists) == 1 {
-		lists = []string{p.Config.Lists[0].Key}
+	lists := slices.DeleteFunc(slices.Clone(v.body.ListKeys()), v.isNoList)
+	if len(lists) == 0 && len(v.Config.Lists) == 1 {
+		lists = []string{v.Config.Lists[0].Key}
 	}
 	mistake, isMistake := errors.AsType[*service.FieldError](err)
 	switch {
 	case err == nil:
-		p.checkInbox(w, r, lists)
-	case isMistake && wantsPage(r) && len(p.Config.Lists) > 0:
-		if !b.Consent {
-			lists = nil
-		}
-		p.show(w, r, http.StatusUnprocessableEntity, view.Signup{
-			Lists: p.offeredLists(lists), Email: b.Email, Problem: &view.FieldProblem{Field: mistake.Field, Message: mistake.Message},
-		})
+		return v.checkInbox(lists, v.delayOf(visitor))
+	case errors.Is(err, service.ErrChallengeDue):
+		return v.sendChallenge(path)
+	case isMistake && v.wantsPage() && len(v.Config.Lists) > 0:
+		return v.showMistake(mistake, lists)
 	default:
-		p.Fail(w, r, err)
+		return err
 	}
 }
 
+// showMistake brings the form back as it was filled in.
+func (v *visit) showMistake(mistake *service.FieldError, asked []string) error {
+	page := view.Signup{
+		Lists: v.offered(), Email: v.body.Email, FirstName: v.body.FirstName,
+		Problem: &view.FieldProblem{Field: mistake.Field, Message: mistake.Message},
+	}
+	if len(asked) == 1 && v.body.form.Has("list") {
+		page.Lists = v.offeredOf(asked)
+	}
+	if mistake.Field != "source" { // the reader could not mend it
+		page.Source = v.body.Source
+	}
+	// A tick was given to the words beside it, so it is kept only beside the same words.
+	for i, list := range page.Lists {
+		page.Lists[i].Ticked = v.body.Consent && slices.Contains(asked, list.Key) && slices.Contains(v.body.Wordings, list.Wording)
+	}
+	return v.show(http.StatusUnprocessableEntity, page)
+}
+
 // checkInbox is the one answer for every address.
-func (p *Pages) checkInbox(w http.ResponseWriter, r *http.Request, lists []string) {
-	if !wantsPage(r) {
-		writeJSON(w, http.StatusAccepted, web.Accepted{Message: web.CheckInbox})
-	} else if own := p.ownPage(lists, func(list config.List) string { return list.PendingURL }); own != "" {
-		redirect(w, own)
-	} else {
-		p.show(w, r, http.StatusAccepted, view.CheckInbox{Lists: lists})
+func (v *visit) checkInbox(lists []string, delay view.Delay) error {
+	own := v.ownPage(lists, func(list config.List) string { return list.PendingURL })
+	switch {
+	case !v.wantsPage():
+		return v.writeJSON(http.StatusAccepted, jsonType, web.Accepted{Message: web.CheckInbox})
+	// The site's own page would not say that the mail waits.
+	case own != "" && delay != view.Unsolved:
+		return v.redirect(own)
+	default:
+		return v.show(http.StatusAccepted, view.CheckInbox{Lists: lists, Delay: delay})
 	}
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/netip"
+	"runtime"
 	"testing"
 	"time"
 )
@@ -27,14 +28,33 @@ func TestAClientMayComeBackWhenItWasTold(t *testing.T) {
 	}
 }
 
-func TestTheLimiterRemembersABoundedNumberOfClients(t *testing.T) {
+func TestRefundsAtMostDoubleTheAllowance(t *testing.T) {
+	limiter, client := NewLimiter(20), netip.MustParseAddr("203.0.113.7")
+	allowed := 0
+	for ; allowed < 100 && limiter.Wait(client, start) == 0; allowed++ {
+		limiter.Refund(client, start)
+	}
+	if allowed != 40 {
+		t.Errorf("%d requests were let in, want 40", allowed)
+	}
+}
+
+func liveBytes() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestMemoryStaysBoundedUnderAMillionClients(t *testing.T) {
+	before := liveBytes()
 	limiter, client := NewLimiter(1), netip.MustParseAddr("10.0.0.0")
-	for range rememberedClients + 100 {
+	for range 1_000_000 {
 		client = client.Next()
 		limiter.Wait(client, start)
 	}
-	if got := limiter.clients.Len(); got != rememberedClients {
-		t.Errorf("it remembers %d clients", got)
+	if held := liveBytes() - before; held > 20<<20 {
+		t.Errorf("it holds %d MB", held>>20)
 	}
 	if limiter.Wait(client, start) == 0 {
 		t.Error("the latest client was forgotten")

@@ -2,7 +2,7 @@ package view
 
 import (
 	"crypto/sha256"
-	_ "embed" // for the assets below
+	"embed"
 	"encoding/hex"
 	"net/http"
 	"path"
@@ -10,60 +10,57 @@ import (
 	"time"
 )
 
-var (
-	//go:embed assets/pages.css
-	stylesheetFile string
-	//go:embed assets/icon.svg
-	iconFile string
-)
+//go:embed assets
+var assetFiles embed.FS
 
-// asset is a file that pages link to.
-type asset struct {
-	name        string
-	contentType string
-	content     string
-	hash        string
+// The system's table of types is not asked: on Windows it can be wrong about scripts.
+var contentTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+
+// assets are the files that pages link to, by name.
+type assets map[string]asset
+
+type asset struct{ content, hash string }
+
+func builtInAssets() assets {
+	all := assets{}
+	entries, _ := assetFiles.ReadDir("assets") // what is embedded can be read
+	for _, entry := range entries {
+		content, _ := assetFiles.ReadFile("assets/" + entry.Name())
+		all.put(entry.Name(), string(content))
+	}
+	return all
 }
 
-func stylesheet() asset { return newAsset("pages.css", "text/css; charset=utf-8", stylesheetFile) }
-func icon() asset       { return newAsset("icon.svg", "image/svg+xml", iconFile) }
-
-func newAsset(name, contentType, content string) asset {
+func (all assets) put(name, content string) {
 	sum := sha256.Sum256([]byte(content))
-	return asset{name: name, contentType: contentType, content: content, hash: hex.EncodeToString(sum[:6])}
+	all[name] = asset{content, hex.EncodeToString(sum[:6])}
 }
 
-// path is where pages find the asset, below Site.Base.
-func (a asset) path() string { return "/assets/" + a.name + "?v=" + a.hash }
+// path is where pages find an asset, below Site.Base.
+func (all assets) path(name string) string { return "/assets/" + name + "?v=" + all[name].hash }
 
-func (a asset) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// During an upgrade a page may come from one version and its stylesheet from
-	// another. That answer will do for now, but must not be kept under the wrong hash.
-	caching := "no-cache"
-	if r.URL.Query().Get("v") == a.hash {
-		caching = "public, max-age=31536000, immutable"
+// ServeAsset sends the stylesheet, the icon or a script. It reads only the last
+// segment of the path, so no prefix needs stripping.
+func (r *Renderer) ServeAsset(w http.ResponseWriter, request *http.Request) {
+	name := path.Base(request.URL.Path)
+	a, found := r.assets[name]
+	if !found {
+		http.NotFound(w, request)
+		return
 	}
 	header := w.Header()
-	header.Set("Cache-Control", caching)
-	header.Set("Content-Type", a.contentType)
-	header.Set("ETag", `"`+a.hash+`"`)
-	header.Set("X-Content-Type-Options", "nosniff")
-	http.ServeContent(w, r, a.name, time.Time{}, strings.NewReader(a.content))
-}
-
-// Assets serves the stylesheet and the icon. Mount it at /assets/. It reads only
-// the last segment of the path, so no prefix needs stripping.
-func Assets() http.Handler {
-	byName := map[string]asset{}
-	for _, a := range []asset{stylesheet(), icon()} {
-		byName[a.name] = a
+	switch request.URL.Query().Get("v") {
+	case a.hash:
+		header.Set("Cache-Control", "public, max-age=31536000, immutable")
+	case "": // as other sites and imports name it
+		header.Set("Cache-Control", "public, max-age=300")
+	default:
+		// During an upgrade a page may come from one version and its stylesheet from
+		// another. That answer will do for now, but must not be kept under the wrong hash.
+		header.Set("Cache-Control", "no-cache")
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		a, ok := byName[path.Base(r.URL.Path)]
-		if !ok {
-			http.NotFound(w, r)
-			return
-		}
-		a.ServeHTTP(w, r)
-	})
+	header.Set("Content-Type", contentTypes[path.Ext(name)])
+	header.Set("Cross-Origin-Resource-Policy", "cross-origin")
+	header.Set("ETag", `"`+a.hash+`"`)
+	http.ServeContent(w, request, name, time.Time{}, strings.NewReader(a.content))
 }

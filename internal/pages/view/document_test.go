@@ -18,7 +18,7 @@ type element struct{ *html.Node }
 func source(t *testing.T, site view.Site, page view.Page) string {
 	t.Helper()
 	var out bytes.Buffer
-	if err := view.New(site).Render(&out, page); err != nil {
+	if err := view.New(site).Render(&out, "en", page); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()

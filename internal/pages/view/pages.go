@@ -2,7 +2,14 @@
 // decides nothing.
 package view
 
-import "time"
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assent-mail/assent/internal/address"
+)
 
 // Site is what every page needs.
 type Site struct {
@@ -31,6 +38,11 @@ type List struct {
 	Name        string
 	ConsentText string
 	PolicyURL   string
+	// Language is that of Name and ConsentText, where it is not the page's.
+	Language string
+	// Wording is the ID by which a form says that it showed these words.
+	Wording       string
+	AsksFirstName bool
 	// Ticked is only ever the reader's own choice, shown again beside an error.
 	Ticked bool
 }
@@ -38,10 +50,20 @@ type List struct {
 // Signup is the form.
 type Signup struct {
 	Lists []List
-	// Email and Problem are set when the form comes back with a mistake.
-	Email   string
-	Problem *FieldProblem
+	// The rest is set when the form comes back with a mistake.
+	Email, FirstName, Source string
+	Problem                  *FieldProblem
 }
+
+// AsksFirstName reports whether any of the lists does.
+func (s Signup) AsksFirstName() bool {
+	return slices.ContainsFunc(s.Lists, func(list List) bool { return list.AsksFirstName })
+}
+
+// Providers are the domains that a mistyped one may have meant, between spaces.
+func (Signup) Providers() string { return providers }
+
+var providers = strings.Join(address.LargeProviders, " ")
 
 // FieldProblem says what is wrong with one field: "email", "consent", "list" or another.
 type FieldProblem struct {
@@ -54,6 +76,25 @@ type FieldProblem struct {
 type CheckInbox struct {
 	// Lists are the keys that were asked for.
 	Lists []string
+	Delay Delay
+}
+
+// Delay is why a mail may be held. It is empty if there is no sign of that.
+type Delay string
+
+// The delays.
+const (
+	Surge    Delay = "surge"    // very many are signing up
+	Unsolved Delay = "unsolved" // the browser could not solve the challenge
+)
+
+// Challenge solves a proof of work, and then sends Fields to Path once more.
+type Challenge struct {
+	// Path is without Site.Base.
+	Path   string
+	Fields url.Values
+	// Challenge is JSON, for the script.
+	Challenge string
 }
 
 // Confirm is the page with the one button.
@@ -62,6 +103,8 @@ type Confirm struct {
 	AttemptID string
 	Email     string
 	Lists     []List
+	// NeedsCode is set where the link alone is not enough, and Failed after a code that did not work.
+	NeedsCode, Failed bool
 }
 
 // Code asks for the address and the six digits.
@@ -95,11 +138,13 @@ type Why string
 
 // What can become of a link.
 const (
-	Damaged  Why = "damaged"  // unknown: cut off, mistyped or long gone
-	Expired  Why = "expired"  // its time ran out
-	Replaced Why = "replaced" // a newer mail was sent
-	Left     Why = "left"     // the reader unsubscribed after it was sent
-	Needless Why = "needless" // it ended unused, but the reader has since confirmed
+	Damaged   Why = "damaged"   // unknown: cut off, mistyped or long gone
+	Expired   Why = "expired"   // its time ran out
+	Replaced  Why = "replaced"  // a newer mail was sent
+	Left      Why = "left"      // the reader unsubscribed after it was sent
+	Cancelled Why = "cancelled" // its application called the verification off
+	Spent     Why = "spent"     // it needs its code, and too many wrong ones were tried
+	Needless  Why = "needless"  // it ended unused, but the reader has since confirmed
 )
 
 // Trouble is any other error, in plain words.

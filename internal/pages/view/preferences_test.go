@@ -53,7 +53,9 @@ func TestPreferencesSayHowThingsStandAndOfferWhatIsLeft(t *testing.T) {
 		for _, form := range doc.all("form") {
 			var values []string
 			for _, input := range form.where("type", "hidden") {
-				values = append(values, input.attr("value"))
+				if name := input.attr("name"); name == "action" || name == "list" {
+					values = append(values, input.attr("value"))
+				}
 			}
 			forms = append(forms, strings.Join(values, " "))
 		}
@@ -75,7 +77,7 @@ func TestLeavingIsTheOneMainButton(t *testing.T) {
 
 func TestJoiningShowsTheWordingBesideAnUntickedBox(t *testing.T) {
 	form := only(t, render(t, site(), preferenceStates()["left-own"]).where("class", "join"))
-	wantForm(t, form, preferencesPath, "hidden action=join", "hidden list=weekly", "checkbox consent=1")
+	wantForm(t, form, preferencesPath, "hidden action=join", "hidden list=weekly", "hidden wordings=w1", "hidden locale=en", "checkbox consent=1")
 	wantText(t, only(t, form.all("label")), lists(1)[0].ConsentText)
 	wantAttrs(t, only(t, form.all("a")), map[string]string{"href": policyURL})
 	if box := only(t, form.where("type", "checkbox")); box.has("checked") || !box.has("required") {

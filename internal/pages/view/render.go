@@ -20,6 +20,7 @@ type Page interface {
 
 func (Signup) templateName() string      { return "signup" }
 func (CheckInbox) templateName() string  { return "check_inbox" }
+func (Challenge) templateName() string   { return "challenge" }
 func (Confirm) templateName() string     { return "confirm" }
 func (Code) templateName() string        { return "code" }
 func (Confirmed) templateName() string   { return "confirmed" }
@@ -30,11 +31,10 @@ func (Inbox) templateName() string       { return "inbox" }
 
 // Renderer writes the pages of one site. It is safe for concurrent use.
 type Renderer struct {
-	site       Site
-	stylesheet string
-	icon       string
-	templates  map[string]*template.Template
-	buffers    sync.Pool
+	site      Site
+	assets    assets
+	templates map[string]*template.Template
+	buffers   sync.Pool
 }
 
 // scope is the dot of a page's template.
@@ -42,20 +42,21 @@ type scope struct {
 	Site       Site
 	Stylesheet string
 	Icon       string
+	Script     string
+	Locale     string
 	Page       Page
 }
 
 // New parses the embedded templates. Call it once and keep the result.
 func New(site Site) *Renderer {
 	r := &Renderer{
-		site:       site,
-		stylesheet: site.Base + stylesheet().path(),
-		icon:       site.Base + icon().path(),
-		templates:  map[string]*template.Template{},
-		buffers:    sync.Pool{New: func() any { return new(bytes.Buffer) }},
+		site:      site,
+		assets:    builtInAssets(),
+		templates: map[string]*template.Template{},
+		buffers:   sync.Pool{New: func() any { return new(bytes.Buffer) }},
 	}
 	// Every page defines "title" and "content", so each needs a set of its own.
-	for _, page := range []Page{Signup{}, CheckInbox{}, Confirm{}, Code{}, Confirmed{}, Invalid{}, Trouble{}, Inbox{}, Preferences{}} {
+	for _, page := range []Page{Signup{}, CheckInbox{}, Challenge{}, Confirm{}, Code{}, Confirmed{}, Invalid{}, Trouble{}, Inbox{}, Preferences{}} {
 		name := page.templateName()
 		r.templates[name] = template.Must(template.ParseFS(templateFiles,
 			"templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
@@ -65,13 +66,14 @@ func New(site Site) *Renderer {
 
 // Render writes page as a whole HTML document, in one write. If the template
 // fails, nothing is written.
-func (r *Renderer) Render(w io.Writer, page Page) error {
+func (r *Renderer) Render(w io.Writer, language string, page Page) error {
 	buf, _ := r.buffers.Get().(*bytes.Buffer)
 	defer r.buffers.Put(buf)
 	buf.Reset()
 
 	name := page.templateName()
-	dot := &scope{Site: r.site, Stylesheet: r.stylesheet, Icon: r.icon, Page: page}
+	dot := &scope{Site: r.site, Locale: language, Page: page}
+	dot.Stylesheet, dot.Icon, dot.Script = r.site.Base+r.assets.path("pages.css"), r.site.Base+r.assets.path("icon.svg"), r.site.Base+r.assets.path("form.js")
 	if err := r.templates[name].Execute(buf, dot); err != nil {
 		return fmt.Errorf("render %s page: %w", name, err)
 	}

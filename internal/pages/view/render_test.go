@@ -32,7 +32,9 @@ func TestEveryState(t *testing.T) {
 func checkContentPolicy(t *testing.T, doc element) {
 	t.Helper()
 	for _, e := range doc.all("script", "style") {
-		t.Errorf("the page has a <%s>", e.Data)
+		if !e.has("src") || e.FirstChild != nil {
+			t.Errorf("the page has an inline <%s>", e.Data)
+		}
 	}
 	for _, e := range doc.all() {
 		for _, a := range e.Attr {
@@ -114,7 +116,7 @@ func TestConcurrentPagesDoNotMix(t *testing.T) {
 		group.Go(func() {
 			for range 10 {
 				var got strings.Builder
-				if err := renderer.Render(&got, page); err != nil || got.String() != want {
+				if err := renderer.Render(&got, "en", page); err != nil || got.String() != want {
 					t.Errorf("%s came out differently (error: %v)", name, err)
 				}
 			}
@@ -128,7 +130,7 @@ func TestRenderReportsAFailedWrite(t *testing.T) {
 	if err := reader.Close(); err != nil {
 		t.Fatal(err)
 	}
-	if err := view.New(site()).Render(writer, view.Trouble{}); !errors.Is(err, io.ErrClosedPipe) {
+	if err := view.New(site()).Render(writer, "en", view.Trouble{}); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v, want the writer's error", err)
 	}
 }
@@ -140,7 +142,7 @@ func BenchmarkConfirm(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if err := renderer.Render(io.Discard, page); err != nil {
+				if err := renderer.Render(io.Discard, "en", page); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -10,7 +10,7 @@ import (
 func TestSignupWithOneList(t *testing.T) {
 	doc := render(t, site(), view.Signup{Lists: lists(1)})
 	wantForm(t, only(t, doc.all("form")), "/api/newsletter/subscribe",
-		"text email=", "text website=", "hidden list=weekly", "checkbox consent=1")
+		"text email=", "text website=", "hidden list=weekly", "checkbox consent=1", "hidden wordings=w1", "hidden locale=en", "hidden solution=")
 	consent := only(t, doc.where("name", "consent"))
 	wantAttrs(t, consent, map[string]string{"required": ""})
 	wantText(t, element{consent.Parent}, lists(1)[0].ConsentText)
@@ -22,7 +22,8 @@ func TestSignupWithSeveralLists(t *testing.T) {
 	doc := render(t, site(), view.Signup{Lists: lists(3)})
 	wantForm(t, only(t, doc.all("form")), "/api/newsletter/subscribe",
 		"text email=", "text website=", "hidden consent=1",
-		"checkbox lists=weekly", "checkbox lists=releases", "checkbox lists=events")
+		"checkbox lists=weekly", "checkbox lists=releases", "checkbox lists=events",
+		"hidden wordings=w1", "hidden wordings=w2", "hidden wordings=w3", "hidden locale=en", "hidden solution=")
 	for i, box := range doc.where("name", "lists") {
 		wantText(t, element{box.Parent}, lists(3)[i].Name, lists(3)[i].ConsentText)
 		if box.has("required") {
@@ -81,7 +82,7 @@ func TestCheckInbox(t *testing.T) {
 	wantText(t, doc, "If your address still needs confirming")
 	only(t, doc.where("href", base+"/newsletter/code"))
 	wantForm(t, only(t, only(t, doc.all("details")).all("form")), "/api/newsletter/resend",
-		"hidden lists=weekly", "hidden lists=events", "text email=")
+		"hidden lists=weekly", "hidden lists=events", "text email=", "hidden solution=")
 	wantNoWords(t, view.CheckInbox{}, "<form")
 }
 

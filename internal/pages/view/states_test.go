@@ -22,9 +22,9 @@ func site() view.Site {
 
 func lists(n int) []view.List {
 	return []view.List{
-		{Key: "weekly", Name: "The Weekly", ConsentText: "Send me The Weekly by email. I can leave at any time.", PolicyURL: policyURL},
-		{Key: "releases", Name: "Release notes", ConsentText: "Email me when a new version is out."},
-		{Key: "events", Name: "Events", ConsentText: "Send me invitations to talks and workshops."},
+		{Key: "weekly", Wording: "w1", Name: "The Weekly", ConsentText: "Send me The Weekly by email. I can leave at any time.", PolicyURL: policyURL},
+		{Key: "releases", Wording: "w2", Name: "Release notes", ConsentText: "Email me when a new version is out."},
+		{Key: "events", Wording: "w3", Name: "Events", ConsentText: "Send me invitations to talks and workshops."},
 	}[:n]
 }
 
@@ -40,7 +40,7 @@ func mails() []view.Mail {
 }
 
 func reasons() []view.Why {
-	return []view.Why{view.Damaged, view.Expired, view.Replaced, view.Left, view.Needless}
+	return []view.Why{view.Damaged, view.Expired, view.Replaced, view.Left, view.Cancelled, view.Spent, view.Needless}
 }
 
 // states names every way a page can look.

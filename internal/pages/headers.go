@@ -1,0 +1,69 @@
+package pages
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/pages/view"
+)
+
+// pageHeaders are what each kind of page adds to the headers of every answer.
+type pageHeaders struct {
+	// plain pages can run no script at all, so none can press their button.
+	plain, scripted, inbox http.Header
+	// mail is for the HTML part of one, in the inbox.
+	mail http.Header
+}
+
+func (h *pageHeaders) of(page view.Page) http.Header {
+	switch page.(type) {
+	case view.Signup, view.CheckInbox, view.Challenge:
+		return h.scripted
+	case view.Inbox:
+		return h.inbox
+	default:
+		return h.plain
+	}
+}
+
+func (p *Pages) newHeaders() pageHeaders {
+	// Browsers hold the redirect that answers a form to form-action too.
+	targets := append([]string{p.origin}, p.Config.AllowedOrigins...)
+	for _, list := range p.Config.Lists {
+		targets = append(targets, list.PendingURL, list.ConfirmedURL)
+	}
+	base := "default-src 'none'; base-uri 'none'; img-src " + selfAnd(p.Config.Brand.LogoURL)
+	page := base + "; style-src 'self'; frame-ancestors 'none'; form-action " + selfAnd(targets...)
+	h := pageHeaders{
+		plain:    htmlHeaders(page, "DENY"),
+		scripted: htmlHeaders(page+"; script-src 'self'; connect-src 'self'", "DENY"),
+		inbox:    htmlHeaders(page+"; frame-src 'self'", "DENY"),
+		mail:     htmlHeaders(base+"; style-src 'unsafe-inline'; frame-ancestors 'self'; form-action 'none'", "SAMEORIGIN"),
+	}
+	// Not on readers' pages: with it, a browser refuses a link that is opened from the sandboxed frame of a webmail.
+	h.inbox.Set("Cross-Origin-Opener-Policy", "same-origin-allow-popups")
+	return h
+}
+
+func htmlHeaders(contentPolicy, framing string) http.Header {
+	return http.Header{
+		"Content-Type":                 {"text/html; charset=utf-8"},
+		"Content-Security-Policy":      {contentPolicy},
+		"X-Frame-Options":              {framing},
+		"Cross-Origin-Resource-Policy": {"same-origin"},
+		"Permissions-Policy":           {"camera=(), microphone=(), geolocation=(), payment=(), usb=()"},
+	}
+}
+
+// selfAnd is a content policy's sources: the page's own origin, and those of the URLs.
+func selfAnd(urls ...string) string {
+	sources := []string{"'self'"}
+	for _, target := range urls {
+		if u, err := url.Parse(target); err == nil && u.Host != "" && !slices.Contains(sources, u.Scheme+"://"+u.Host) {
+			sources = append(sources, u.Scheme+"://"+u.Host)
+		}
+	}
+	return strings.Join(sources, " ")
+}

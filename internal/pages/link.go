@@ -1,0 +1,87 @@
+package pages
+
+import (
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/service"
+)
+
+// url takes a page with its query.
+func (f flow) url(v *visit, page string) string { return v.origin + "/" + string(f.name) + "/" + page }
+
+// openLink is the mailed link. It changes nothing, and leaves at once for a URL without the token.
+func (f flow) openLink(v *visit) error {
+	link, err := v.Service.LinkByToken(v.r.Context(), f.of, v.query.Get("token"))
+	if err == nil && link.Standing == consent.Confirmable {
+		v.grant(sessionPass(link.Attempt.ID))
+	}
+	return f.leadOn(v, link, err)
+}
+
+// leadOn redirects one who has shown a link to the page for its standing.
+func (f flow) leadOn(v *visit, link *service.Link, err error) error {
+	switch {
+	case errors.Is(err, service.ErrNotFound):
+		return v.redirect(f.url(v, "invalid"))
+	case errors.Is(err, service.ErrSessionEnded):
+		return v.redirect(f.url(v, "confirm"))
+	case err != nil:
+		return err
+	}
+	switch link.Standing {
+	case consent.Confirmable:
+		return v.redirect(f.url(v, "confirm?id="+link.Attempt.ID.String()))
+	case consent.InForce:
+		confirmed, err := f.confirmedURL(v, &link.Attempt)
+		if err != nil {
+			return err
+		}
+		return v.redirect(confirmed)
+	default:
+		return f.leadToInvalid(v, link)
+	}
+}
+
+func (f flow) confirmedURL(v *visit, a *attempt.Attempt) (string, error) {
+	if back, err := url.Parse(a.ReturnURL); a.ReturnURL != "" && err == nil {
+		// The rest of the query stays as the application wrote it, which may have signed it.
+		kept := slices.DeleteFunc(strings.Split(back.RawQuery, "&"), func(pair string) bool { return pair == "" || strings.HasPrefix(pair, "verification_id=") })
+		back.RawQuery = strings.Join(append(kept, "verification_id="+a.ID.String()), "&")
+		return back.String(), nil
+	}
+	lists, err := v.listsInForce(a)
+	if own := v.ownPage(lists, func(list config.List) string { return list.ConfirmedURL }); own != "" && f == newsletter {
+		return own, err
+	}
+	return f.url(v, strings.TrimSuffix("confirmed?"+url.Values{"list": lists}.Encode(), "?")), err
+}
+
+// listsInForce are those of a consumed attempt whose consent stands. A
+// verification records none for a list that was left while its mail waited.
+func (v *visit) listsInForce(a *attempt.Attempt) ([]string, error) {
+	lists := a.ListKeys()
+	// For a signup to one list, the link's standing has said so.
+	if len(lists) == 0 || len(lists) == 1 && a.Flow == attempt.Newsletter {
+		return lists, nil
+	}
+	subscriber, err := v.subscriberOf(a)
+	if subscriber == nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(lists, func(key string) bool { return !subscriber.IsConfirmed(key) }), nil
+}
+
+// subscriberOf is nil if there is none.
+func (v *visit) subscriberOf(a *attempt.Attempt) (*consent.Subscriber, error) {
+	subscriber, err := v.Service.SubscriberByEmail(v.r.Context(), a.Address.Typed)
+	if errors.Is(err, service.ErrNotFound) {
+		return nil, nil
+	}
+	return subscriber, err
+}

@@ -1,0 +1,124 @@
+// Draws Assent's signup form in place of its script tag.
+(async () => {
+  "use strict"
+  /** @typedef {{key: string, name: string, consent_text: string, wording: string, locale?: string, policy_url?: string, pending_url?: string, ask_first_name: boolean}} List */
+  /** @typedef {{locale: string, lists: List[], text: Record<string, string>, providers: string[], fill: string, on_fill: string}} Offer */
+
+  const script = document.currentScript
+  if (!(script instanceof HTMLScriptElement)) return console.error('Assent: load embed.js without type="module".')
+  const { list = "", locale = "", source = "embed", target } = script.dataset
+  /** @param {string} path */
+  const at = path => new URL(path, script.src).href
+
+  const query = new URLSearchParams([["locale", locale], ...list.split(/[\s,]+/).map(key => ["list", key])])
+  const described = await fetch(at("api/newsletter/form?" + query)).catch(() => null)
+  if (!described) {
+    return console.error(`Assent: add "${location.origin}" to allowed_origins in assent.toml, and restart. ` +
+      `If it is there, check that this site's content policy has ${new URL(script.src).origin} in connect-src.`)
+  }
+  if (!described.ok) return console.error(`Assent: no form for data-list="${list}": ${described.status === 404 ? "no such list" : described.status}.`)
+  /** @type {Offer} */
+  const offer = await described.json()
+  const { lists, text } = offer, several = lists.length > 1
+  const id = "assent-" + Math.random().toString(36).slice(2)
+
+  /** @type {<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, attributes: Record<string, string>, ...children: (Node | string)[]) => HTMLElementTagNameMap[Tag]} */
+  const make = (tag, attributes, ...children) => {
+    const element = document.createElement(tag)
+    for (const name in attributes) element.setAttribute(name, attributes[name])
+    element.append(...children)
+    return element
+  }
+  /** @type {(label: string, input: Node) => Node} */
+  const field = (label, input) => make("label", { class: "assent-field" }, label, input)
+  /** @param {List} list */
+  const choice = list => make("div", { class: "assent-choice" },
+    make("label", {},
+      make("input", { type: "checkbox", name: "list", value: list.key, ...(several ? {} : { required: "" }) }),
+      make("span", { lang: list.locale ?? offer.locale }, several ? make("strong", {}, list.name, " ") : "", list.consent_text)),
+    list.policy_url ? make("a", { href: list.policy_url, target: "_blank", rel: "noopener", title: text.new_tab }, text.policy) : "")
+
+  // Browsers refuse a non-ASCII address in type="email".
+  const email = make("input", {
+    name: "email", inputmode: "email", autocomplete: "email", autocapitalize: "none", spellcheck: "false", required: "",
+    "aria-describedby": `${id}-hint ${id}-problem`,
+  })
+  const firstName = make("input", { name: "first_name", autocomplete: "given-name" })
+  const honeypot = make("input", { name: "website", tabindex: "-1", autocomplete: "off" })
+  honeypot.style.setProperty("display", "none", "important")
+  const hint = make("p", { class: "assent-hint", id: id + "-hint", role: "status" })
+  const problem = make("p", { class: "assent-problem", id: id + "-problem", role: "alert" })
+  const button = make("button", {}, text.subscribe)
+  const form = make("form", { class: "assent-form", lang: offer.locale, dir: "auto", "aria-label": lists.map(list => list.name).join(", ") },
+    lists.some(list => list.ask_first_name) ? field(text.first_name, firstName) : "",
+    field(text.email, email), hint, honeypot,
+    several ? make("fieldset", {}, make("legend", {}, text.choose), ...lists.map(choice)) : choice(lists[0]),
+    problem, button)
+
+  // Without a Content-Type it needs no preflight.
+  /** @param {object} body */
+  const post = body => fetch(at("api/newsletter/subscribe"), { method: "POST", body: JSON.stringify(body) })
+
+  /** @param {List[]} ticked */
+  async function subscribe(ticked) {
+    const signup = {
+      email: email.value, first_name: firstName.value, website: honeypot.value, source, locale: offer.locale,
+      consent: ticked.length > 0, lists: ticked.map(list => list.key), wordings: ticked.map(list => list.wording),
+    }
+    let answer = await post(signup)
+    if (answer.status === 428) {
+      /** @type {typeof import("./solver.js")} */
+      const { solve } = await import(at("solver.js"))
+      answer = await post({ ...signup, solution: await solve((await answer.json()).challenge) })
+    }
+    return answer.json()
+  }
+
+  form.addEventListener("submit", async event => {
+    event.preventDefault()
+    if (form.ariaBusy) return
+    const keys = new FormData(form).getAll("list"), ticked = lists.filter(list => keys.includes(list.key))
+    form.ariaBusy = "true"
+    button.textContent = text.sending
+    problem.textContent = ""
+    const answer = await subscribe(ticked).catch(error => (console.error("Assent:", error), {}))
+    form.ariaBusy = null
+    button.textContent = text.subscribe
+    if (!answer.message) {
+      problem.textContent = answer.detail ?? text.failed
+      email.ariaInvalid = String(answer.field === "email")
+      if (answer.field === "email") email.focus()
+      return
+    }
+    const done = make("p", { class: "assent-done", role: "status", tabindex: "-1" }, answer.message)
+    form.replaceChildren(done)
+    done.focus()
+    const own = ticked.find(list => list.pending_url)?.pending_url
+    if (own) location.assign(own)
+  })
+  email.addEventListener("focus", async () => {
+    /** @type {typeof import("./hint.js")} */
+    const { offerHint } = await import(at("assets/hint.js"))
+    offerHint(email, hint, text.hint, offer.providers)
+  }, { once: true })
+
+  // A sheet made in this way needs no exception in the site's content policy, and :where lets the site's own rules win.
+  if (document.adoptedStyleSheets) {
+    const sheet = new CSSStyleSheet()
+    sheet.replaceSync(`
+.assent-form{display:grid;gap:.5em;max-width:28em;text-align:start}
+.assent-form :is(p,fieldset){margin:0;padding:0;border:0;min-width:0}
+.assent-field{display:grid;gap:.25em}
+.assent-field input,.assent-form button{box-sizing:border-box;width:100%;min-height:2.75em;padding:0 .75em;border:1px solid #808080;border-radius:.4em;font:inherit}
+.assent-form button{background:${offer.fill};color:${offer.on_fill};font-weight:600;cursor:pointer}
+.assent-hint{min-height:1.5em;font-size:.875em;line-height:1.5}
+.assent-choice label{display:flex;gap:.6em;align-items:baseline;padding:.3em 0}
+.assent-choice a{margin-inline-start:2em;color:inherit;font-size:.875em}
+.assent-problem:not(:empty){border-inline-start:3px solid #e03e2d;padding:0 .6em;font-weight:600}`.replace(/^.+?(?=\{)/gm, ":where($&)"))
+    document.adoptedStyleSheets.push(sheet)
+  }
+  if (document.readyState === "loading" && target) await new Promise(parsed => document.addEventListener("DOMContentLoaded", parsed))
+  const place = target ? document.querySelector(target) : script.closest("body") && script
+  if (!place) return console.error("Assent: put the script tag in the body, or name an element that exists in data-target.")
+  place.insertAdjacentElement(target ? "beforeend" : "afterend", form)
+})()

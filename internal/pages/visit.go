@@ -1,0 +1,87 @@
+package pages
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/pages/view"
+	"github.com/assent-mail/assent/internal/service"
+)
+
+// visit is one request and its answer.
+type visit struct {
+	*Pages
+	w     http.ResponseWriter
+	r     *http.Request
+	query url.Values
+	// body has what a POST sent once it has been read, and for a GET the lists and locale of its query.
+	body body
+	// spoken is the language of the answer, once that is settled.
+	spoken string
+}
+
+// handler returns an error that it has not answered.
+type handler func(*visit) error
+
+func (p *Pages) serve(handle handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{Pages: p, w: w, r: r, query: r.URL.Query()}
+		if r.Method != http.MethodPost {
+			v.body.Lists, v.body.Locale = listKeys(v.query), v.query.Get("locale")
+		}
+		if err := handle(v); err != nil {
+			v.fail(err)
+		}
+	}
+}
+
+func (v *visit) ip() string { return v.Proxies.ClientIP(v.r).String() }
+
+// language is the one that the request names, or else its browser's, or else its list's.
+func (v *visit) language() string {
+	if v.spoken == "" {
+		v.spoken = v.Service.Language(service.Form{Lists: v.body.ListKeys(), Locale: v.body.Locale, AcceptLanguage: v.r.Header.Get("Accept-Language")})
+	}
+	return v.spoken
+}
+
+// wantsPage tells a browser, or a form that does not ask for JSON, from a program.
+func (v *visit) wantsPage() bool {
+	accept := v.r.Header.Get("Accept")
+	if v.r.Method == http.MethodPost {
+		return isForm(v.r) && (strings.Contains(accept, "text/html") || !strings.Contains(accept, "json"))
+	}
+	return strings.Contains(accept, "text/html")
+}
+
+func (v *visit) show(status int, page view.Page) error {
+	return v.showWith(v.headers.of(page), status, page)
+}
+
+func (v *visit) showWith(headers http.Header, status int, page view.Page) error {
+	maps.Copy(v.w.Header(), headers)
+	v.w.WriteHeader(status)
+	if err := v.view.Render(v.w, v.language(), page); err != nil && v.r.Context().Err() == nil {
+		v.Log.ErrorContext(v.r.Context(), "a page could not be sent", "error", err)
+	}
+	return nil
+}
+
+func (v *visit) writeJSON(status int, contentType string, body any) error {
+	v.w.Header().Set("Content-Type", contentType)
+	v.w.WriteHeader(status)
+	_ = json.NewEncoder(v.w).Encode(body) // a client that has gone cannot be told
+	return nil
+}
+
+const jsonType = "application/json"
+
+// redirect has no body, which would only repeat the URL.
+func (v *visit) redirect(to string) error {
+	v.w.Header().Set("Location", to)
+	v.w.WriteHeader(http.StatusSeeOther)
+	return nil
+}
