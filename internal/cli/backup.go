@@ -59,7 +59,7 @@ func (c backupCommand) Run(ctx context.Context, root *commands, process *Process
 	case !result.KeyCopyChecked && key.isOnlyHere():
 		problem = fmt.Errorf("the backup was made, but is useless without %s, which would be lost with this disk. %s", key.path(), keyAdvice)
 	case !result.KeyCopyChecked:
-		fmt.Fprintln(process.Stderr, "The backup is useless without ASSENT_SECRET_KEY. "+keyAdvice)
+		fmt.Fprintln(process.Stderr, "The backup is useless without ASSENT_SECRET_KEY. "+keyAdvice+".")
 	}
 	if isSameFile(filepath.Dir(c.File), cfg.DataDir) {
 		fmt.Fprintln(process.Stderr, "The backup is in the data folder. Move it to another machine, and leave the key behind.")

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	keyAdvice = "Keep the key in a password manager, away from the backups. Then take one backup with --key-copy -, and paste it from there."
+	keyAdvice = "Keep the key in a password manager, away from the backups. Then take one backup with --key-copy -, and paste it from there"
 	// longestKeyCopy is far more than a few keys need.
 	longestKeyCopy = 1 << 16
 )
