@@ -66,9 +66,10 @@ func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 func TestOldTracesUndoNoLaterConsent(t *testing.T) {
 	t.Parallel()
 	s := deploy(t, harness.SQLite).start()
-	for _, email := range []string{ana, ben, cy} {
+	for _, email := range []string{ana, ben, cy, dee} {
 		s.join(email, "weekly", "offers")
 	}
+	s.run("assent export -o readers.csv", 0)
 	s.backUp()
 	s.leave(ana, "weekly")
 	s.leave(ben, "")
@@ -82,8 +83,7 @@ func TestOldTracesUndoNoLaterConsent(t *testing.T) {
 	s.join(ana, "weekly")
 	s.leave(ben, "weekly")
 	s.join(ben, "weekly")
-	s.write("readers.csv", "email,status,created_at\n"+dee+",active,2020-01-02\n")
-	s.run("assent import readers.csv --list weekly --consent-source form", 0)
+	s.run("assent erase --keep nothing "+dee+"; assent import readers.csv --consent-source form", 0)
 	s.run("assent restore finish --log assent.log.1", 0)
 	s.expectStanding("weekly", map[string]string{ana: "confirmed", ben: "confirmed", cy: "confirmed", dee: "confirmed"})
 	s.expectStanding("offers", map[string]string{ben: "unsubscribed", cy: "confirmed"})
