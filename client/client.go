@@ -1,0 +1,150 @@
+// Package client calls Assent's private API and verifies its webhooks.
+//
+// # Retries
+//
+// A call is tried up to four times, with back-off and as Retry-After asks. If no connection
+// could be made, or the answer is [ErrOverloaded] or a proxy's 429, nothing has happened, and
+// every call is tried again. After a lost answer or another 502, 503 or 504, the request may have
+// taken effect, so only calls that are safe to repeat are. That is all of them but
+// [Client.Subscribe], [Client.Erase], [Client.WaitForMail] and [Client.WaitForTestMail].
+//
+// Creating and consuming a verification are safe because each try carries the same
+// Idempotency-Key. The client makes one for each call. Give your own, and a repeat of the
+// whole call is safe too: after a double click, or in a job that runs twice.
+//
+// # Errors
+//
+// A refusal is an [*Error], and errors.Is matches it with its [Code], such as [ErrExpired].
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// mostAnswer is many times the largest page.
+const mostAnswer = 32 << 20
+
+// Options are all optional.
+type Options struct {
+	// HTTPClient sends each try. The default gives one 15 seconds. No redirect is followed, whatever it says.
+	HTTPClient *http.Client
+	// Tries is how often a call is tried at most. The default is 4, and 1 turns retries off.
+	Tries int
+	// FirstPause doubles with each retry, and has jitter. The default is 250 ms.
+	FirstPause time.Duration
+	// LongestPause caps the back-off. A longer Retry-After ends the call with its error. The default is 10 seconds.
+	LongestPause time.Duration
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	base, key string
+	http      http.Client
+	retries   retries
+}
+
+// New returns a client for the Assent at baseURL, which may have a path. The options may be nil.
+func New(baseURL, apiKey string, options *Options) (*Client, error) {
+	u, err := url.Parse(baseURL)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(baseURL, "?#") {
+		return nil, errors.New("the URL of Assent must be like https://assent.example.org, with no user, query or fragment")
+	}
+	if apiKey = strings.TrimSpace(apiKey); apiKey == "" {
+		return nil, errors.New("the API key for Assent is empty")
+	}
+	o := *cmp.Or(options, &Options{})
+	if o.Tries < 0 || o.FirstPause < 0 || o.LongestPause < 0 {
+		return nil, errors.New("the options Tries, FirstPause and LongestPause cannot be negative")
+	}
+	c := &Client{
+		base: strings.TrimRight(baseURL, "/"), key: apiKey, http: *cmp.Or(o.HTTPClient, &http.Client{Timeout: 15 * time.Second}),
+		retries: retries{cmp.Or(o.Tries, 4), cmp.Or(o.FirstPause, 250*time.Millisecond), cmp.Or(o.LongestPause, 10*time.Second)},
+	}
+	// The API has none, and following one would hand the key or a token to whoever it names.
+	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return c, nil
+}
+
+type request struct {
+	method, path   string
+	body           any
+	idempotencyKey string
+	// once marks a request that must not be sent again if it may have taken effect.
+	once bool
+}
+
+func get(path string) request { return request{method: http.MethodGet, path: path} }
+func post(path string, body any) request {
+	return request{method: http.MethodPost, path: path, body: body}
+}
+
+// segment keeps an ID, which may have come from a visitor, from naming another route.
+func segment(id string) string {
+	if strings.Trim(id, ".") == "" {
+		return "-" // no record's
+	}
+	return url.PathEscape(id)
+}
+
+func call[T any](ctx context.Context, c *Client, r request) (*T, error) {
+	answer := new(T)
+	if _, err := c.send(ctx, r, answer); err != nil {
+		return nil, err
+	}
+	return answer, nil
+}
+
+func (c *Client) send(ctx context.Context, r request, answer any) (header http.Header, err error) {
+	var body []byte
+	if r.body != nil {
+		if body, err = json.Marshal(r.body); err != nil {
+			return nil, err
+		}
+	}
+	err = c.retries.run(ctx, r.once, func() error {
+		header, err = c.try(ctx, r, body, answer)
+		return err
+	})
+	return header, err
+}
+
+func (c *Client) try(ctx context.Context, r request, body []byte, answer any) (http.Header, error) {
+	out, err := http.NewRequestWithContext(ctx, r.method, c.base+r.path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	out.Header.Set("Authorization", "Bearer "+c.key)
+	out.Header.Set("Accept", "application/json")
+	if body != nil {
+		out.Header.Set("Content-Type", "application/json")
+	}
+	if r.idempotencyKey != "" {
+		out.Header.Set("Idempotency-Key", r.idempotencyKey)
+	}
+	response, err := c.http.Do(out)
+	if err != nil {
+		return nil, noAnswer{err}
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(io.LimitReader(response.Body, mostAnswer))
+	if err != nil {
+		return nil, noAnswer{err}
+	}
+	if response.StatusCode/100 != 2 {
+		return nil, refusal(response, text)
+	}
+	if err := json.Unmarshal(text, answer); err != nil {
+		return nil, fmt.Errorf("the answer is not Assent's, so check its URL: %w", err)
+	}
+	return response.Header, nil
+}
