@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/api/openapi"
 	"github.com/assent-mail/assent/internal/mail/inbox"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/web"
@@ -37,13 +38,21 @@ type api struct {
 
 // Register adds the API's routes.
 func Register(mux *http.ServeMux, options Options) {
+	newAPI(mux, options)
+	serveDescription(mux, options)
+}
+
+func newAPI(mux *http.ServeMux, options Options) *api {
 	config := huma.DefaultConfig("Assent", options.Version)
 	// The docs page would load a CDN, and the hook would put the Host header into answers.
-	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.Components.Schemas = openapi.NewRegistry()
 	// A misspelt filter would otherwise list readers who have left.
 	config.RejectUnknownQueryParameters = true
 	config.Servers = []*huma.Server{{URL: options.Origin}}
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{securityScheme: {Type: "http", Scheme: "bearer"}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{securityScheme: {
+		Type: "http", Scheme: "bearer", Description: "An API key. Each operation names the scopes that may call it.",
+	}}
 
 	a := &api{Options: options, huma: humago.New(mux, config)}
 	a.huma.UseMiddleware(a.authorise, refuseBrokenQuery)
@@ -57,6 +66,7 @@ func Register(mux *http.ServeMux, options Options) {
 	if a.Capturing {
 		a.registerInbox()
 	}
+	return a
 }
 
 // refuseBrokenQuery keeps a filter that cannot be read from being taken as no filter.

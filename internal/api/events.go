@@ -4,15 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"reflect"
 	"strconv"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/web"
 )
 
@@ -25,53 +21,26 @@ func (a *api) registerEvents() {
 type FeedEvent struct {
 	ID         string    `json:"id"`
 	Seq        int       `json:"seq" doc:"Rises in the order of commits. Numbers may be skipped."`
-	Type       EventType `json:"type"`
+	Type       string    `json:"type"`
 	OccurredAt time.Time `json:"occurred_at"`
 	List       *string   `json:"list" doc:"The list of a subscription's event. Null in a global opt-out, and in other events."`
-	Data       EventData `json:"data"`
+	Data       any       `json:"data" doc:"The subject as it is now, which may be later than the event. Only its ID once it has been erased or pruned."`
 }
-
-// EventType is one of store.ChangeTypes.
-type EventType string
-
-// Schema implements huma.SchemaProvider.
-func (EventType) Schema(huma.Registry) *huma.Schema {
-	schema := &huma.Schema{Type: huma.TypeString}
-	for _, kind := range store.ChangeTypes {
-		schema.Enum = append(schema.Enum, string(kind))
-	}
-	return schema
-}
-
-// EventData is a Verification, a Subscriber or Gone.
-type EventData struct{ subject any }
 
 // Gone is a subject that has been erased or pruned.
 type Gone struct {
 	ID string `json:"id"`
 }
 
-// MarshalJSON implements json.Marshaler.
-func (d EventData) MarshalJSON() ([]byte, error) { return json.Marshal(d.subject) }
-
-// Schema implements huma.SchemaProvider.
-func (EventData) Schema(registry huma.Registry) *huma.Schema {
-	schema := &huma.Schema{Description: "The verification or the subscriber as it is now, which may be later than the event. Only its ID once it has been erased or pruned."}
-	for _, subject := range []any{Verification{}, Subscriber{}, Gone{}} {
-		schema.OneOf = append(schema.OneOf, registry.Schema(reflect.TypeOf(subject), true, ""))
-	}
-	return schema
-}
-
 func (a *api) showEvent(event service.Event) FeedEvent {
 	shown := FeedEvent{
-		ID: event.ID.String(), Seq: event.Seq, Type: EventType(event.Type), OccurredAt: event.OccurredAt, List: textOrNull(event.List),
-		Data: EventData{Gone{event.SubjectID.String()}},
+		ID: event.ID.String(), Seq: event.Seq, Type: string(event.Type), OccurredAt: event.OccurredAt, List: textOrNull(event.List),
+		Data: Gone{event.SubjectID.String()},
 	}
 	if event.Attempt != nil {
-		shown.Data.subject = showVerification(event.Attempt)
+		shown.Data = showVerification(event.Attempt)
 	} else if event.Subscriber != nil {
-		shown.Data.subject = a.showSubscriber(event.Subscriber)
+		shown.Data = a.showSubscriber(event.Subscriber)
 	}
 	return shown
 }

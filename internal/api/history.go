@@ -45,7 +45,7 @@ func (a *api) listConsentEvents(ctx context.Context, in *historyInput) (*reply[L
 // Signup is one signup, resend or renewal.
 type Signup struct {
 	OccurredAt time.Time      `json:"occurred_at"`
-	Skipped    *string        `json:"skipped" doc:"Why no mail was sent: already_confirmed, cooldown, mailbox_limit, surge, suppressed, blocked or nothing_to_resend."`
+	Skipped    *string        `json:"skipped" enum:"already_confirmed,cooldown,mailbox_limit,surge,suppressed,blocked,nothing_to_resend,test_run" doc:"Why no mail was sent."`
 	Attempt    *SignupAttempt `json:"attempt,omitempty" doc:"Present unless it was skipped."`
 }
 
@@ -55,7 +55,7 @@ type SignupAttempt struct {
 	Lists       []string `json:"lists" nullable:"false"`
 	RequestIP   *string  `json:"request_ip"`
 	ConfirmIP   *string  `json:"confirm_ip"`
-	ConfirmedBy *string  `json:"confirmed_by" doc:"link or code."`
+	ConfirmedBy *string  `json:"confirmed_by" enum:"link,code"`
 }
 
 func (a *api) listSignups(ctx context.Context, in *historyInput) (*reply[List[Signup]], error) {

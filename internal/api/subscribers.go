@@ -38,7 +38,7 @@ type Subscriber struct {
 	Email          string         `json:"email"`
 	FirstName      *string        `json:"first_name"`
 	Unsubscribed   bool           `json:"unsubscribed" doc:"The global opt-out."`
-	Suppressed     *string        `json:"suppressed" doc:"bounce or complaint. Such an address must get no mail."`
+	Suppressed     *string        `json:"suppressed" enum:"bounce,complaint" doc:"Such an address must get no mail."`
 	Subscriptions  []Subscription `json:"subscriptions" nullable:"false"`
 	UnsubscribeURL string         `json:"unsubscribe_url" doc:"Leaves every list."`
 	Sync           *Sync          `json:"sync,omitempty" doc:"In a read of one subscriber, present while Resend is behind the ledger."`
@@ -54,7 +54,7 @@ type Sync struct {
 type Subscription struct {
 	List           string     `json:"list"`
 	Status         string     `json:"status" enum:"pending,confirmed,unsubscribed"`
-	Basis          *string    `json:"basis" doc:"How the latest consent was given. Null if none ever was."`
+	Basis          *string    `json:"basis" enum:"double_opt_in,imported" doc:"How the latest consent was given. Null if none ever was."`
 	ConfirmedAt    *time.Time `json:"confirmed_at" doc:"The latest confirmation, also after an opt-out."`
 	UnsubscribeURL string     `json:"unsubscribe_url" doc:"For the newsletter's footer and its List-Unsubscribe header."`
 }
@@ -121,7 +121,7 @@ type unsubscribeInput struct {
 	Body struct {
 		Email  string `json:"email"`
 		List   string `json:"list,omitempty" minLength:"1" doc:"Leave it out for a global opt-out."`
-		Source string `json:"source,omitempty"`
+		Source string `json:"source,omitempty" doc:"Where the reader left. It is kept in the ledger."`
 	}
 }
 

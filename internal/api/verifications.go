@@ -30,9 +30,9 @@ type Verification struct {
 // Attempt is what the attempts of both flows show.
 type Attempt struct {
 	ID              string     `json:"id"`
-	Email           string     `json:"email"`
+	Email           string     `json:"email" doc:"The one address that it proves."`
 	Status          string     `json:"status" enum:"pending,consumed,expired"`
-	Reason          *string    `json:"reason" doc:"Why it expired: timeout, replaced, cancelled or undeliverable."`
+	Reason          *string    `json:"reason" enum:"timeout,replaced,cancelled,undeliverable" doc:"Why it expired."`
 	CreatedAt       time.Time  `json:"created_at"`
 	ExpiresAt       time.Time  `json:"expires_at"`
 	ConsumedAt      *time.Time `json:"consumed_at"`
@@ -67,15 +67,15 @@ func verificationReply(a *attempt.Attempt, err error) (*reply[Verification], err
 
 // Keyed is a request that can be retried.
 type Keyed struct {
-	IdempotencyKey string `header:"Idempotency-Key" doc:"The same on every retry. Required to create a verification."`
+	IdempotencyKey string `header:"Idempotency-Key" doc:"Up to 255 characters of your own, the same on every retry."`
 }
 
 type createVerificationInput struct {
 	Keyed
 	Body struct {
-		UserID    UserID    `json:"user_id"`
+		UserID    UserID    `json:"user_id" doc:"Your own ID for the user. 42 and \"42\" are the same."`
 		Email     string    `json:"email"`
-		Locale    string    `json:"locale,omitempty"`
+		Locale    string    `json:"locale,omitempty" doc:"The language of the mail and the pages, such as de. An unknown one falls back."`
 		ReturnURL string    `json:"return_url,omitempty" doc:"Where the hosted page leads afterwards, on a site in allowed_origins."`
 		Mode      string    `json:"mode,omitempty" enum:"link,code,link_and_code" doc:"What it takes to answer. Without it, the mode in the settings."`
 		Subscribe *Checkbox `json:"subscribe,omitempty" doc:"Only if the user ticked a box that showed the lists' wording."`
@@ -92,7 +92,7 @@ type Checkbox struct {
 }
 
 type createVerificationOutput struct {
-	Replayed string `header:"Idempotent-Replayed"`
+	Replayed string `header:"Idempotent-Replayed" enum:"true" doc:"Present if an earlier request with this key made the verification."`
 	Body     Verification
 }
 
@@ -138,7 +138,7 @@ func (a *api) getVerification(ctx context.Context, in *Identified) (*reply[Verif
 type consumeTokenInput struct {
 	Keyed
 	Body struct {
-		Token string `json:"token"`
+		Token string `json:"token" doc:"From the query of the mailed link."`
 		Code  string `json:"code,omitempty" doc:"Required in the mode link_and_code."`
 	}
 }
@@ -151,7 +151,7 @@ type consumeCodeInput struct {
 	Identified
 	Keyed
 	Body struct {
-		Code string `json:"code" minLength:"1"`
+		Code string `json:"code" minLength:"1" doc:"The six digits from the mail. Spaces and dashes are ignored."`
 	}
 }
 

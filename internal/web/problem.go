@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/service"
 )
 
@@ -21,11 +20,11 @@ const MaxBody = 64 << 10
 
 // Problem is an error as RFC 9457 has it, with a stable code.
 type Problem struct {
-	Type   string `json:"type"`
-	Title  string `json:"title"`
+	Type   string `json:"type" doc:"Always about:blank."`
+	Title  string `json:"title" doc:"The status in words."`
 	Status int    `json:"status"`
 	Code   string `json:"code" doc:"A stable name for the error."`
-	Detail string `json:"detail"`
+	Detail string `json:"detail" doc:"For people. It may change, and never quotes an address or a secret."`
 	Field  string `json:"field,omitempty" doc:"The field at fault, if it is one field."`
 
 	retryAfter time.Duration
@@ -90,30 +89,6 @@ func (p *Problem) SetHeaders(w http.ResponseWriter) {
 	}
 }
 
-var refusals = []struct {
-	err    error
-	status int
-	code   string
-}{
-	{service.ErrKeyRequired, http.StatusBadRequest, "idempotency_key_required"},
-	{service.ErrNotFound, http.StatusNotFound, "not_found"},
-	{service.ErrSuppressed, http.StatusUnprocessableEntity, "address_suppressed"},
-	{service.ErrBlocked, http.StatusUnprocessableEntity, "address_blocked"},
-	{service.ErrChallengeDue, http.StatusPreconditionRequired, "challenge_required"},
-	{service.ErrUnauthorized, http.StatusUnauthorized, "unauthorized"},
-	{service.ErrOutsideTestRun, http.StatusForbidden, "outside_test_run"},
-	{service.ErrBudgetSpent, http.StatusTooManyRequests, "mail_budget_spent"},
-	{service.ErrFeedGone, http.StatusGone, "feed_position_gone"},
-	{service.ErrRestoring, http.StatusServiceUnavailable, "restore_pending"},
-	{attempt.ErrCodeRequired, http.StatusUnprocessableEntity, "code_required"},
-	{attempt.ErrKeyReused, http.StatusUnprocessableEntity, "idempotency_key_reused"},
-	{attempt.ErrAnotherPending, http.StatusConflict, "attempt_pending"},
-	{attempt.ErrAlreadyConsumed, http.StatusConflict, "already_consumed"},
-	{attempt.ErrExpired, http.StatusGone, "expired"},
-	{attempt.ErrWrongCode, http.StatusUnprocessableEntity, "wrong_code"},
-	{attempt.ErrTooManyTries, http.StatusTooManyRequests, "too_many_tries"},
-}
-
 // ProblemOf translates any error for a caller. A cause that is not the caller's goes to the log only.
 func ProblemOf(ctx context.Context, log *slog.Logger, err error) *Problem {
 	if problem, ok := errors.AsType[*Problem](err); ok {
@@ -125,9 +100,9 @@ func ProblemOf(ctx context.Context, log *slog.Logger, err error) *Problem {
 	if limit, ok := errors.AsType[*service.MailboxLimitError](err); ok {
 		return NewProblem(http.StatusTooManyRequests, "mailbox_limit", limit.Error()).RetryAfter(limit.RetryAfter)
 	}
-	for _, refusal := range refusals {
-		if errors.Is(err, refusal.err) {
-			return NewProblem(refusal.status, refusal.code, refusal.err.Error())
+	for _, code := range Codes {
+		if code.cause != nil && errors.Is(err, code.cause) {
+			return NewProblem(code.Status, code.Name, code.cause.Error())
 		}
 	}
 	if !errors.Is(err, context.Canceled) {

@@ -1,0 +1,106 @@
+package api
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/assent-mail/assent/internal/web"
+)
+
+// The routes that need no key are served by other packages, and only described here.
+
+const formType = "application/x-www-form-urlencoded"
+
+var noKey = []map[string][]string{}
+
+// openBody is part of every public body: forms carry all sorts, so unknown fields are ignored.
+type openBody struct {
+	Website string `json:"website,omitempty" doc:"The honeypot. Hide it from people: filled in, it gets the 202 and nothing else."`
+}
+
+type publicSignup struct {
+	_ struct{} `additionalProperties:"true"`
+	web.SignupBody
+	openBody
+}
+
+type publicResend struct {
+	_     struct{} `additionalProperties:"true"`
+	Email string   `json:"email"`
+	List  string   `json:"list,omitempty" doc:"Optional when there is one list."`
+	openBody
+}
+
+type codeEntry struct {
+	_     struct{} `additionalProperties:"true"`
+	Email string   `json:"email"`
+	Code  string   `json:"code" doc:"The six digits from the mail."`
+}
+
+type buttonPress struct {
+	_       struct{} `additionalProperties:"true"`
+	Attempt string   `json:"attempt" doc:"The hidden input of the page's form."`
+	Code    string   `json:"code,omitempty" doc:"Required in the mode link_and_code."`
+}
+
+type oneClick struct {
+	_     struct{} `additionalProperties:"true"`
+	Value string   `json:"List-Unsubscribe" enum:"One-Click"`
+}
+
+type nextPage struct {
+	Location string `json:"location" doc:"The page to show the reader."`
+}
+
+type responses = map[string]*huma.Response
+
+func (a *api) describePublic() {
+	add := func(pattern, id, summary string, body map[string]*huma.MediaType, answers responses, parameters ...*huma.Param) {
+		method, path, _ := strings.Cut(pattern, " ")
+		operation := &huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, Security: noKey, Parameters: parameters, Responses: answers}
+		if body != nil {
+			operation.RequestBody = &huma.RequestBody{Required: true, Content: body}
+		}
+		a.huma.OpenAPI().AddOperation(operation)
+	}
+	accepted := func() responses { return responses{"202": {Content: asJSON(schemaOf[web.Accepted](a))}} }
+	add("POST /api/newsletter/subscribe", "public-subscribe", "Sign up from a browser", asJSON(schemaOf[publicSignup](a)), accepted())
+	add("POST /api/newsletter/resend", "public-resend", "Ask for the mail again", asJSON(schemaOf[publicResend](a)), accepted())
+	add("POST /api/newsletter/renew", "renew-link", "Get a new link for one that has ended", asForm(schemaOf[buttonPress](a)),
+		responses{"202": asText("text/html"), "303": redirection()})
+	for flow, what := range map[string]string{"newsletter": "signup", "verify": "verification"} {
+		add("GET /api/"+flow+"/confirm", "open-"+what+"-link", "Open a "+what+"'s link", nil, responses{"303": redirection()},
+			required("query", "token", "The mailed secret."))
+		add("POST /api/"+flow+"/confirm", "confirm-"+what, "Confirm a "+what+" by its button", asForm(schemaOf[buttonPress](a)), responses{"303": redirection()})
+		add("POST /api/"+flow+"/code", "confirm-"+what+"-code", "Confirm a "+what+" by its code", asJSON(schemaOf[codeEntry](a)),
+			responses{"200": {Content: asJSON(schemaOf[nextPage](a))}, "303": redirection()})
+	}
+	signed := func() *huma.Param { return required("path", "signed", "The end of an unsubscribe_url.") }
+	add("GET /u/{signed}", "show-preferences", "Show the preference page", nil, responses{"200": asText("text/html")}, signed())
+	add("POST /u/{signed}", "one-click-unsubscribe", "Unsubscribe in one click", asForm(schemaOf[oneClick](a)), responses{"200": asText("text/html")}, signed())
+
+	add("POST /webhooks/resend", "hear-resend", "Take an event from Resend", asJSON(&huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}), responses{"200": {}},
+		required("header", "svix-id", ""), required("header", "svix-timestamp", ""), required("header", "svix-signature", ""))
+	add("GET /healthz", "check-health", "See that the process lives", nil, responses{"200": asText("text/plain")})
+	add("GET /readyz", "check-readiness", "See that the database answers", nil, responses{"200": asText("text/plain")})
+}
+
+func required(in, name, description string) *huma.Param {
+	return &huma.Param{In: in, Name: name, Description: description, Required: true, Schema: &huma.Schema{Type: huma.TypeString}}
+}
+
+func asForm(schema *huma.Schema) map[string]*huma.MediaType {
+	return map[string]*huma.MediaType{formType: {Schema: schema}}
+}
+
+func asText(mediaType string) *huma.Response {
+	return &huma.Response{Content: map[string]*huma.MediaType{mediaType: {Schema: &huma.Schema{Type: huma.TypeString}}}}
+}
+
+func redirection() *huma.Response {
+	return &huma.Response{Description: http.StatusText(http.StatusSeeOther), Headers: map[string]*huma.Param{
+		"Location": required("", "", "The page that says what to do next. It holds no token."),
+	}}
+}

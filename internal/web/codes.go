@@ -1,0 +1,52 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/service"
+)
+
+// Code is a problem's stable name, as the OpenAPI file describes it.
+type Code struct {
+	Status  int
+	Name    string
+	Meaning string
+	// cause is the error that ProblemOf gives this code. It is nil where an edge makes the problem itself.
+	cause error
+}
+
+// Codes are all that a JSON answer can have.
+var Codes = []Code{
+	{http.StatusBadRequest, "idempotency_key_required", "The Idempotency-Key header is missing.", service.ErrKeyRequired},
+	{http.StatusUnauthorized, "unauthorized", "The API key is missing, wrong or revoked.", service.ErrUnauthorized},
+	{http.StatusUnauthorized, "bad_signature", "The webhook's signature is wrong or over five minutes old, or no secret is set.", nil},
+	{http.StatusForbidden, "insufficient_scope", "The key lacks the scope.", nil},
+	{http.StatusForbidden, "outside_test_run", "A key with only the scope test named a real address.", service.ErrOutsideTestRun},
+	{http.StatusForbidden, "cross_site", "Another site posted the form.", nil},
+	{http.StatusNotFound, "not_found", "There is no such record or route.", service.ErrNotFound},
+	{http.StatusMethodNotAllowed, "method_not_allowed", "The route takes only the methods in the Allow header.", nil},
+	{http.StatusConflict, "attempt_pending", "The user has a verification pending, and on_new_key is reject.", attempt.ErrAnotherPending},
+	{http.StatusConflict, "already_consumed", "The verification has been used.", attempt.ErrAlreadyConsumed},
+	{http.StatusGone, "expired", "The verification has run out, or was replaced or cancelled.", attempt.ErrExpired},
+	{http.StatusGone, "feed_position_gone", "The feed has been pruned or restored since that seq, or has not got that far.", service.ErrFeedGone},
+	{http.StatusRequestEntityTooLarge, "body_too_large", "The body is over 64 kB, or over the route's own limit.", nil},
+	{http.StatusUnsupportedMediaType, "unsupported_media_type", "The route does not take that Content-Type.", nil},
+	{http.StatusUnprocessableEntity, "invalid_field", "A field, header or query parameter is missing, unknown or wrong. The answer's field names it.", nil},
+	{http.StatusUnprocessableEntity, "invalid_body", "The body cannot be read at all.", nil},
+	{http.StatusUnprocessableEntity, "invalid_query", "The query is not properly percent-encoded.", nil},
+	{http.StatusUnprocessableEntity, "idempotency_key_reused", "This user and key came with another body before.", attempt.ErrKeyReused},
+	{http.StatusUnprocessableEntity, "address_suppressed", "The address gets no mail, after a bounce or a complaint.", service.ErrSuppressed},
+	{http.StatusUnprocessableEntity, "address_blocked", "The address or its domain is blocked in the settings.", service.ErrBlocked},
+	{http.StatusUnprocessableEntity, "code_required", "The mode is link_and_code, so the token needs the code too.", attempt.ErrCodeRequired},
+	{http.StatusUnprocessableEntity, "wrong_code", "The code is not the mail's.", attempt.ErrWrongCode},
+	{http.StatusPreconditionRequired, "challenge_required", "A proof of work is due.", service.ErrChallengeDue},
+	{http.StatusTooManyRequests, "rate_limited", "The visitor's network has reached ip_per_minute.", nil},
+	{http.StatusTooManyRequests, "mailbox_limit", "The mailbox has had its mails for the day.", nil},
+	{http.StatusTooManyRequests, "too_many_tries", "Five wrong codes have ended the code.", attempt.ErrTooManyTries},
+	{http.StatusTooManyRequests, "mail_budget_spent", "The test run has had all its mails.", service.ErrBudgetSpent},
+	{http.StatusInternalServerError, "internal_error", "A fault in Assent. The log has it under the answer's X-Request-Id.", nil},
+	{http.StatusServiceUnavailable, "unavailable", "The database did not answer. The request may have taken effect.", nil},
+	{http.StatusServiceUnavailable, "overloaded", "The server has too much to do. Nothing was changed.", nil},
+	{http.StatusServiceUnavailable, "restore_pending", "The database has been restored, and may not know who has left since.", service.ErrRestoring},
+}
