@@ -43,7 +43,7 @@ func (d *Document) addErrors(operation *huma.Operation, own []string) error {
 	if keyed && hasBody {
 		names = append(names, ofAPIBody...)
 	}
-	if strings.Contains(operation.Path, "{") {
+	if strings.Contains(operation.Path, "{id}") {
 		names = append(names, "not_found")
 	}
 	byStatus := map[int][]web.Code{}

@@ -65,7 +65,7 @@ func bodyArguments(mediaType string, example any) (lines []string) {
 		return []string{"--json " + quote(strings.ReplaceAll(indented(object), "\n", "\n  "))}
 	}
 	var fields map[string]string
-	_ = json.Unmarshal(object, &fields) // a test runs these commands
+	_ = json.Unmarshal(object, &fields) // a form has only text
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		lines = append(lines, "-d "+quote(name+"="+url.QueryEscape(fields[name])))
 	}
