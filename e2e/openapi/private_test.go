@@ -119,7 +119,7 @@ func (d *driver) testRuns() {
 	d.call("create-verification", 201, user, key("first"))
 	d.call("create-verification", "mail_budget_spent", user, key("second"))
 	d.call("wait-for-test-mail", 200, object{"email": email}, id)
-	d.call("unsubscribe", "not_found", object{"email": email}, nil)
+	d.call("unsubscribe", 200, object{"email": email}, nil)
 	confined := d.newKey("test")
 	for _, operation := range []string{"subscribe", "unsubscribe", "lookup-subscriber", "create-verification"} {
 		body, given := d.spec.operations[operation].example(confined)
