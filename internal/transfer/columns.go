@@ -86,6 +86,9 @@ var (
 	datedName   = regexp.MustCompile(`(?:` + when + `)$|^(?:date|fecha)`)
 	// In a column of such a name, it may be "no" that means that someone left.
 	negatedName = regexp.MustCompile(`^(?:not|non|never|nicht)|mailable`)
+	// A yes or no under such a name may be about wanting mail, unless it is about paying or reading.
+	mailName    = regexp.MustCompile(`mail|newsletter|subscri|consent|marketing|optin|permission|werbung|abonn|suscri|correo|boletin`)
+	notWishName = regexp.MustCompile(`^activesubscription$|paid|premium|^sent|[^n]sent$|open|click|count|total|deliver|track`)
 	changedName = regexp.MustCompile(`modified|updated|changed|lastactiv`)
 
 	// consentDates are in order of how near each comes to the moment of agreeing.

@@ -78,6 +78,8 @@ func TestNothingIsGuessed(t *testing.T) {
 		{name: "an address for a word", content: "email,status\na@,active\nb@,c@", wantError: "[address]"},
 		{name: "a column", options: asConfirmed, content: odd, wantError: `--column "Opted out of email: Offers=unsubscribed"`},
 		{name: "a column, explained", options: Options{Columns: []string{"opted out of email: offers=unsubscribed"}}, content: odd, want: "a confirmed; b unsubscribed"},
+		{name: "a wish", options: asConfirmed, content: "email,Wants mail\na@,yes\nb@,no", wantError: `"Wants mail=subscribed"`},
+		{name: "another status", options: asConfirmed, content: "email,Account\na@,fine\nb@,Cancelled", wantError: "that someone left"},
 		{name: "a negated column", options: asConfirmed, content: "email,not unsubscribed\na@,no", wantError: "is not understood"},
 		{name: "a mistyped column", options: Options{Status: Confirmed, Columns: []string{"gone=unsubscribed"}}, content: "a@", wantError: "no file has"},
 		{name: "notes", options: asConfirmed, content: notes, wantError: "on line 3 that someone left"},

@@ -43,6 +43,8 @@ type column struct {
 	givenByOperator bool
 	// mayShowOrder is set where dates are the tool's own, and so all spelled alike.
 	mayShowOrder bool
+	// mayBeWish is set for a name that speaks of mail and is not known.
+	mayBeWish bool
 	// An empty reason for leaving, or time of removal, does not show that someone is still there.
 	isReason, isRemoval bool
 
@@ -67,6 +69,7 @@ func newTable(r *reading, p *part, s *shape) *table {
 			c.role = roleByName(c.key)
 		}
 		c.mayShowOrder = c.role.givesVerdict() || c.role == RoleConsentDate || c.role == "" && changedName.MatchString(c.key)
+		c.mayBeWish = c.role == "" && mailName.MatchString(c.key) && !notWishName.MatchString(c.key)
 		c.isReason, c.isRemoval = reasonName.MatchString(c.key), removalName.MatchString(c.key)
 		t.columns = append(t.columns, c)
 	}
@@ -134,7 +137,7 @@ func (t *table) profileCell(c *column, cell string, line int) {
 			return
 		}
 	}
-	if c.role.givesVerdict() || c.role == roleUnclear || c.role == RoleConsentDate {
+	if c.role.givesVerdict() || c.role == roleUnclear || c.role == RoleConsentDate || c.mayBeWish && len(cell) < 10 {
 		switch word := fold(cell); {
 		case yesWords[word]:
 			c.yeses++

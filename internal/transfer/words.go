@@ -109,7 +109,7 @@ func remarkIn(cell string) verdict {
 	return found
 }
 
-var terseRemarks = setOf(`unsub bounce spam complaint cleaned undeliverable removed abbestellt baja`)
+var terseRemarks = setOf(`unsub bounce spam complaint cleaned undeliverable unreachable junk removed deleted blocked inactive cancelled canceled abbestellt inaktiv baja`)
 
 func hasLongWord(text string) bool {
 	letters := 0
