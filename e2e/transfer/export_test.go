@@ -73,10 +73,10 @@ hal@example.org,Hal,bounced,
 func TestExportsAreWholeOrSeenNotToBe(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db)
-		s.imports(intoWeekly, crowd(2100))
+		s.imports(intoWeekly, crowd(510))
 		s.leave(object{"email": "r0@example.org"})
-		expect(t, "subscribers", len(rowsOf(t, s.Read(t, "/v1/exports/subscribers").Body)), 2100)
-		expect(t, "events", strings.Count(s.Read(t, "/v1/exports/ledger?format=jsonl").Body, "\n"), 2101)
+		expect(t, "subscribers", len(rowsOf(t, s.Read(t, "/v1/exports/subscribers").Body)), 510)
+		expect(t, "events", strings.Count(s.Read(t, "/v1/exports/ledger?format=jsonl").Body, "\n"), 511)
 
 		// The last subscriber, who is on the second page, gets a date that cannot be read.
 		if _, err := s.SQL(t).Exec(s.Dialect(

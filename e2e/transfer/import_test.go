@@ -146,18 +146,18 @@ func TestAnInterruptedImportHasTakenTheOptOutsAndCanBeRunAgain(t *testing.T) {
 
 		ctx, interrupt := context.WithCancel(t.Context())
 		defer interrupt()
-		file := crowd(1200)
+		file := crowd(600)
 		_, err = tools.Service.Import(ctx, []transfer.File{{Name: "a.csv", Content: strings.NewReader(file), Size: int64(len(file))}}, service.ImportOptions{
 			Options: transfer.Options{List: "weekly"}, ConsentSource: "x",
 			Progress: func(at service.ImportProgress) {
-				if at.Total > 0 && at.Done > 120 {
+				if at.Total > 0 && at.Done > 60 {
 					s.join(ana, "weekly") // between two of its transactions
 					interrupt()
 				}
 			},
 		})
 		expect(t, "it was interrupted", errors.Is(err, context.Canceled), true)
-		expect(t, "opt-outs", s.Count(t, `subscriptions WHERE status = 'unsubscribed'`), 120)
-		expect(t, "the second run", s.imports(intoWeekly, file), counts{"imported": 580, "unchanged": 620})
+		expect(t, "opt-outs", s.Count(t, `subscriptions WHERE status = 'unsubscribed'`), 60)
+		expect(t, "the second run", s.imports(intoWeekly, file), counts{"imported": 40, "unchanged": 560})
 	})
 }

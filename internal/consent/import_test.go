@@ -122,7 +122,7 @@ func TestImportInAnyHistory(t *testing.T) {
 		live()
 		before = r.Clone()
 		r.runImport(firstRun, slices.DeleteFunc(claims, func(c Claim) bool { return !c.Withdraws() })...)
-		expect(t, "after a second run", r.Subscriber.Clone(), before)
+		expect(t, "after a second run", r.Clone(), before)
 
 		var ledger []*Event
 		for _, event := range r.ledger {

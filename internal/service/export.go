@@ -14,7 +14,7 @@ import (
 )
 
 // exportPage is how many records are read at a time.
-const exportPage = 2000
+const exportPage = 500
 
 // Exportable is a table that can be exported.
 type Exportable string
