@@ -49,22 +49,23 @@ func TestABackupUnderLoadIsOfOneMoment(t *testing.T) {
 	expect(t, "people who stay out", s.Count(t, "subscribers")+s.Count(t, "erasures"), int(answered.Load()))
 }
 
-func TestABackupInsistsOnACopyOfAGeneratedKey(t *testing.T) {
+func TestABackupComesWithAGeneratedKeyUntilACopyIsShown(t *testing.T) {
 	t.Parallel()
 	s := deploy(t, harness.SQLite).start()
 	s.run("mkdir out saved; cp assent-data/secret.key saved; cp saved/secret.key out", 0)
-	s.run("assent backup out/1.db", 1, "the backup was made", "secret.key", "--key-copy")
+	s.run("assent backup out/1.db", 0, "out/1.db.key", "--key-copy")
+	s.run("cmp out/1.db.key assent-data/secret.key && ls -l out/1.db.key", 0, "-rw-------")
 	s.run("assent backup out/2.db --key-copy - < assent-data/secret.key", 1, "lost with it")
 	s.run("assent backup out/3.db --key-copy out/secret.key", 1, "would get the key too")
 	s.run("cut -c2- saved/secret.key | assent backup out/4.db --key-copy -", 1, "not the key")
-	s.run("assent backup out/5.db", 1)
+	s.run("echo mine > out/5.db.key; assent backup out/5.db", 1, "could not be copied")
 	s.run("assent backup out/6.db --key-copy saved/secret.key --json", 0, `"key_copy_checked":true`)
 	expect(t, "complaints", s.run("assent backup out/7.db > /dev/null", 0), "")
-	expect(t, "files", s.run("ls -A out | xargs", 0), "1.db 2.db 3.db 4.db 5.db 6.db 7.db secret.key\n")
+	expect(t, "files", s.run("ls -A out | xargs", 0), "1.db 1.db.key 2.db 2.db.key 3.db 3.db.key 4.db 4.db.key 5.db 5.db.key 6.db 7.db secret.key\n")
 
 	s.Stop()
 	s.run(`echo "`+harness.SecretKey+`,$(cat saved/secret.key)" > assent-data/secret.key; assent keys`, 0)
-	s.run("assent backup out/8.db", 1, "--key-copy")
+	s.run("assent backup out/8.db", 0, "out/8.db.key")
 	s.run("rm assent-data/secret.key; ASSENT_SECRET_KEY="+harness.SecretKey+" assent backup out/9.db", 0, "useless without ASSENT_SECRET_KEY")
 }
 

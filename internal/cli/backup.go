@@ -14,7 +14,7 @@ import (
 
 type backupCommand struct {
 	File    string `arg:"" help:"The file to make. It must not exist."`
-	KeyCopy string `placeholder:"FILE" help:"Check your own copy of the secret key, once. With -, paste it."`
+	KeyCopy string `placeholder:"FILE" help:"Check your own copy of the secret key, once, so that none is written beside the backups. With -, paste it."`
 }
 
 type backupResult struct {
@@ -22,6 +22,8 @@ type backupResult struct {
 	Bytes int64  `json:"bytes"`
 	// KeyCopyChecked says that the operator has shown a copy of the key that opens this backup.
 	KeyCopyChecked bool `json:"key_copy_checked"`
+	// KeyFile has a generated key until then.
+	KeyFile string `json:"key_file,omitempty"`
 }
 
 func (c backupCommand) Run(ctx context.Context, root *commands, process *Process) error {
@@ -50,19 +52,24 @@ func (c backupCommand) Run(ctx context.Context, root *commands, process *Process
 	// Trouble with the key comes last, so that it never costs a backup.
 	var problem error
 	if c.KeyCopy != "" {
-		problem = key.checkCopy(process, c.KeyCopy, filepath.Dir(c.File))
+		if err := key.checkCopy(process, c.KeyCopy, filepath.Dir(c.File)); err != nil {
+			problem = fmt.Errorf("the backup was made, but --key-copy: %w", err)
+		}
 	}
-	result := backupResult{c.File, made.Size(), key.hasCopy()}
+	result := backupResult{File: c.File, Bytes: made.Size(), KeyCopyChecked: key.hasCopy()}
 	switch {
-	case problem != nil:
-		problem = fmt.Errorf("the backup was made, but --key-copy: %w", problem)
-	case !result.KeyCopyChecked && key.isOnlyHere():
-		problem = fmt.Errorf("the backup was made, but is useless without %s, which would be lost with this disk. %s", key.path(), keyAdvice)
-	case !result.KeyCopyChecked:
+	case result.KeyCopyChecked:
+	case !key.isOnlyHere():
 		fmt.Fprintln(process.Stderr, "The backup is useless without ASSENT_SECRET_KEY. "+keyAdvice+".")
+	default:
+		result.KeyFile = c.File + ".key"
+		if err := key.copyTo(result.KeyFile); err != nil {
+			return fmt.Errorf("the backup was made, but is useless without %s, which could not be copied beside it: %w", key.path(), err)
+		}
+		fmt.Fprintf(process.Stderr, "The backup is useless without the secret key, so that is in %s. %s: from then on it is left out.\n", result.KeyFile, keyAdvice)
 	}
 	if isSameFile(filepath.Dir(c.File), cfg.DataDir) {
-		fmt.Fprintln(process.Stderr, "The backup is in the data folder. Move it to another machine, and leave the key behind.")
+		fmt.Fprintln(process.Stderr, "The backup is in the data folder. Move it to another machine.")
 	}
 	return errors.Join(root.print(process, result, fmt.Sprintf("Wrote and checked %s (%.1f MB).\n", c.File, float64(result.Bytes)/1e6)), problem)
 }

@@ -44,6 +44,16 @@ func (k keptKey) isOnlyHere() bool {
 	return strings.Contains(string(kept), k.cfg.SecretKeys[0])
 }
 
+// copyTo never replaces a file, which may be the key of another backup.
+func (k keptKey) copyTo(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(strings.Join(k.cfg.SecretKeys, ",") + "\n")
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
 func (k keptKey) checkCopy(process *Process, name, backupFolder string) error {
 	file, err := openInput(name)
 	if err != nil {
