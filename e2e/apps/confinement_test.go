@@ -63,7 +63,7 @@ func (s site) keyedOperations(t *testing.T) (all []operation) {
 // try fills in an operation with what is known of somebody.
 func (r run) try(t *testing.T, op operation, id string, known object) harness.Reply {
 	t.Helper()
-	target, body := strings.ReplaceAll(op.path, "{id}", id)+"?", object{}
+	target, body := strings.NewReplacer("{id}", id, "{what}", "subscribers").Replace(op.path)+"?", object{}
 	for _, name := range op.query {
 		if known[name] != nil {
 			target += fmt.Sprint(name, "=", known[name], "&")

@@ -65,10 +65,14 @@ func TestFeedHasEveryChangeOnce(t *testing.T) {
 		changeSubscriptions(t, s, p)
 		changeVerifications(t, s, p)
 
+		s.carryOver(t, "dee@example.org")
+		s.carryOver(t, "dee@example.org")
+		p.expectNews(t, s, "subscription.imported weekly")
+
 		s.leave(t, cy, "offers") // whatever came twice would come before this
 		p.expectNews(t, both[1], "subscription.unsubscribed offers")
 		for _, kind := range store.ChangeTypes {
-			if kind != store.SubscriptionImported && !slices.Contains(column(s.feed(t), "type"), string(kind)) {
+			if !slices.Contains(column(s.feed(t), "type"), string(kind)) {
 				t.Errorf("this test causes no %s", kind)
 			}
 		}

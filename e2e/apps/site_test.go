@@ -175,6 +175,13 @@ func (s site) join(t *testing.T, email string) {
 	s.confirm(t, s.signUp(t, email, nil).Link)
 }
 
+// carryOver imports a reader of the weekly list.
+func (s site) carryOver(t *testing.T, email string) {
+	t.Helper()
+	s.Do(t, http.MethodPost, "/v1/imports?list=weekly&status=confirmed&consent_source=old+site", "email\n"+email+"\n",
+		"Authorization", "Bearer "+harness.APIKey, "Content-Type", "text/csv").Expect(t, http.StatusOK)
+}
+
 // leave opts out of a list, or of all if none is named.
 func (s site) leave(t *testing.T, email string, list ...string) {
 	t.Helper()

@@ -204,6 +204,11 @@ func TestARunReachesNothingReal(t *testing.T) {
 		for _, query := range []string{"", "?list=weekly", "?status=confirmed", "?list=weekly&status=unsubscribed"} {
 			expect(t, "subscribers"+query, len(objects(s.read(t, "/v1/subscribers"+query)["data"])), 0)
 		}
+		for _, what := range []string{"subscribers", "ledger"} {
+			expect(t, "the export of "+what, s.assent(t, "export", what, "--format", "jsonl"), "")
+		}
+		s.carryOver(t, r.address("imported"))
+		expect(t, "subscribers that an import put in the run", s.count(t, "subscribers WHERE email LIKE 'imported@%'"), 0)
 		expectText(t, s.Call(t, "/v1/eligibility", object{"list": "weekly", "emails": []string{r.address("reader")}}).Body, `"allowed":false`)
 
 		r.erase(t, object{"email": r.address("user")})

@@ -22,7 +22,7 @@ reply_to = "editor@example.org"
 func (s site) finishWelcomes(t *testing.T) {
 	t.Helper()
 	harness.Eventually(t, "no welcome waits", func() bool {
-		if s.count(t, welcomeJobs+" AND problem IS NOT NULL AND lease IS NULL") > 0 {
+		if s.count(t, "jobs WHERE lease IS NOT NULL") == 0 {
 			s.Clock.Advance(200 * time.Millisecond)
 		}
 		return s.count(t, welcomeJobs) == 0
@@ -44,13 +44,15 @@ func TestAWelcomeFollowsAConfirmationOnceAndLetsTheReaderLeave(t *testing.T) {
 		s.Do(t, http.MethodPost, oneClick, welcome.Header.Get("List-Unsubscribe-Post"), "Content-Type", "application/x-www-form-urlencoded").Expect(t, http.StatusOK)
 		s.expectLedger(t, ana, "opt_in weekly", "opt_in offers", "opt_out weekly")
 
+		s.carryOver(t, cy)
+		s.expectLedger(t, cy, "imported weekly")
 		s.finishWelcomes(t)
 		c := s.claim(t, "42", ben, ticked("weekly"))
 		s.SMTP.DropNextReply()
 		s.consumeToken(t, c.Link).Expect(t, http.StatusOK)
 		s.finishWelcomes(t)
 		s.awaitLog(t, "a welcome may have been sent")
-		expect(t, "mails", []int{len(s.SMTP.Messages(ana)), len(s.SMTP.Messages(ben))}, []int{2, 2})
+		expect(t, "mails", []int{len(s.SMTP.Messages(ana)), len(s.SMTP.Messages(ben)), len(s.SMTP.Messages(cy))}, []int{2, 2, 0})
 	})
 }
 
