@@ -10,6 +10,7 @@ import (
 	"log/slog"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/console"
 	"github.com/assent-mail/assent/internal/server"
 	"github.com/assent-mail/assent/internal/web"
 )
@@ -50,6 +51,7 @@ type greeting struct {
 	Origin   string `json:"origin"`
 	Signup   string `json:"signup,omitempty"`
 	Inbox    string `json:"inbox,omitempty"`
+	Console  string `json:"console"`
 	Mail     string `json:"mail"`
 	Database string `json:"database"`
 	APIKeyIn string `json:"api_key_in"`
@@ -57,7 +59,7 @@ type greeting struct {
 
 func newGreeting(cfg *config.Config, running *server.Server) greeting {
 	g := greeting{
-		Listen: running.Addr().String(), Origin: running.Origin.String(), Inbox: running.InboxLink,
+		Listen: running.Addr().String(), Origin: running.Origin.String(), Inbox: running.InboxLink, Console: running.Origin.String() + console.Path,
 		Mail: string(cfg.Sender), Database: "PostgreSQL", APIKeyIn: cmp.Or(cfg.APIKeyFile, "ASSENT_API_KEY"),
 	}
 	if len(cfg.Lists) > 0 {
@@ -79,9 +81,12 @@ func (g greeting) print(w io.Writer, asJSON bool) {
 		config.SenderSMTP:    "sent by SMTP",
 		config.SenderResend:  "sent by Resend",
 	}
+	if g.Inbox != "" {
+		g.Console += "  (the inbox link signs you in)"
+	}
 	text := fmt.Sprintf("Assent is listening on %s\n\n", g.Listen)
 	for _, line := range [][2]string{
-		{"Signup form", g.Signup}, {"Inbox", g.Inbox}, {"Mail", senders[config.Sender(g.Mail)]},
+		{"Signup form", g.Signup}, {"Inbox", g.Inbox}, {"Console", g.Console}, {"Mail", senders[config.Sender(g.Mail)]},
 		{"Database", g.Database}, {"API key in", g.APIKeyIn},
 	} {
 		if line[1] != "" {

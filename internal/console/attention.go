@@ -1,0 +1,138 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/doctor"
+	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// statement says in plain words how something stands, and what to do about it.
+type statement struct {
+	Tone        tone
+	Title, Text string
+	// Path is a page of the console that helps, and Link its name.
+	Path, Link string
+}
+
+func (s statement) see(path, link string) statement {
+	s.Path, s.Link = path, link
+	return s
+}
+
+func say(t tone, title string, sentences ...string) statement {
+	return statement{Tone: t, Title: title, Text: prose(sentences...)}
+}
+
+const askServer = "Pass this on to whoever looks after the server."
+
+// attention finds what the operator should act on, worst first. rows cover at least a week.
+func (c *Console) attention(ctx context.Context, rows []*service.Stat) (found []statement, counting bool, err error) {
+	if found, err = c.stoppages(ctx); err != nil {
+		return nil, false, err
+	}
+	surge, err := c.Service.Surge(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	if surge.Holding {
+		found = append(found, say(wary, "There is a rush of signups",
+			"More people, or bots, are signing up than the hourly allowance lets through, so new confirmation mails wait their turn.",
+			"Each confirmation raises the allowance. If you caused the rush, release the mails.").see("/outbox?show=held", "Look at the held mails"))
+	}
+	last, err := c.lastCheckup(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	if failed := last.Report.Count(doctor.Failed); failed > 0 {
+		found = append(found, say(bad, "The last check-up found "+counted(failed, "fault"),
+			"It ran "+c.ago(last.EndedAt)+". Each fault comes with its fix. Run it again afterwards.").see("/checkup", "See the check-up"))
+	}
+	outbox, _, err := c.headcount(ctx)
+	if outbox != nil {
+		found = append(found, c.backlogs(outbox)...)
+	}
+	week := periods[0]
+	found = append(found, c.trends(sumUp(rows, "", week.since(c.Service.Now()), week.days).total)...)
+	slices.SortStableFunc(found, func(a, b statement) int { return worstFirst(a.Tone, b.Tone) })
+	return found, outbox == nil, err
+}
+
+// stoppages keep all mail from going.
+func (c *Console) stoppages(ctx context.Context) (found []statement, err error) {
+	if err := c.Service.Mailable(ctx); errors.Is(err, service.ErrRestoring) {
+		found = append(found, say(bad, "No mail goes out until the restore is finished",
+			"The records were brought back from a backup, which may not know who has unsubscribed since.",
+			"Whoever looks after the server finishes this with “assent restore”."))
+	} else if err != nil {
+		return nil, err
+	}
+	if pause := c.Service.MailPause(); pause != "" {
+		found = append(found, say(bad, "Your mail service is taking no mail", sentence(pause),
+			"Mails wait, and go by themselves once the allowance is back or the setting is mended.").see("/checkup", "Run a check-up"))
+	}
+	return found, nil
+}
+
+func (c *Console) backlogs(outbox *headcount) (found []statement) {
+	mails := []store.JobKind{service.MailJob, service.BatchJob, service.WelcomeJob}
+	optOuts := []store.JobKind{service.OptOutJob, service.EraseContactJob}
+	optIns, hooks := []store.JobKind{service.OptInJob, service.ReconcileJob}, []store.JobKind{service.WebhookJob}
+	for _, rule := range []struct {
+		tab   *tab
+		kinds []store.JobKind
+		// after is how long the oldest may wait before it is worth a word.
+		after             time.Duration
+		tone              tone
+		noun, title, text string
+	}{
+		{failedTab, mails, 0, bad, "mail", "%s could not be sent", "Assent has stopped trying. See why, then retry or discard."},
+		{failedTab, optOuts, 0, bad, "unsubscribe", "%s did not reach Resend", "Resend may still send your newsletter to people who left or were erased. Mend the cause and retry before your next issue."},
+		{failedTab, optIns, 0, bad, "update", "%s did not reach Resend", "New readers may be missing there. See why, then retry."},
+		{failedTab, hooks, 0, wary, "message", "%s never reached your app", "Assent tried its webhook for three days. " + askServer},
+		{heldTab, mails, 0, wary, "mail", "%s held back", "Held mail is dropped after a day. Release it if the addresses look real, and discard it if they look like a bot’s."},
+		{waitingTab, mails, 5 * time.Minute, bad, "mail", "%s waiting to be sent", "Mail should go within seconds, so your mail service may be down. Assent keeps trying."},
+		{waitingTab, optOuts, 15 * time.Minute, bad, "unsubscribe", "%s waiting to reach Resend", "Hold your next issue until this clears, or it may go to people who left."},
+		{waitingTab, optIns, time.Hour, wary, "update", "%s waiting to reach Resend", "That is normal after a large import. Until then, those readers miss what you send from Resend."},
+		{waitingTab, hooks, 10 * time.Minute, wary, "message", "%s waiting to reach your app", "Its webhook is failing. Assent keeps trying for three days. " + askServer},
+	} {
+		jobs, oldest := outbox.pile(rule.tab.states, rule.kinds...)
+		if age := c.Service.Now().Sub(oldest); jobs > 0 && (rule.after == 0 || age > rule.after) {
+			found = append(found, say(rule.tone, fmt.Sprintf(rule.title, counted(jobs, rule.noun)), "The oldest is from "+c.ago(oldest)+".", rule.text).
+				see(rule.tab.Path(), "Open the outbox"))
+		}
+	}
+	return found
+}
+
+// enoughToJudge keeps a quiet week's chance from raising an alarm.
+const enoughToJudge = 50
+
+func (c *Console) trends(week steps) (found []statement) {
+	mailed := week[funnel.Mailed]
+	if tried := max(mailed, week[funnel.Undelivered]); tried >= enoughToJudge && 10*week[funnel.Undelivered] > tried {
+		found = append(found, say(wary, "Many mails are not arriving",
+			percent(week[funnel.Undelivered], tried)+" of the last week’s could not be delivered.",
+			"Bots may be entering made-up addresses, which can get your mail account suspended. Look for a source that you do not know, below."))
+	}
+	if mailed < enoughToJudge {
+		return found
+	}
+	if 10*week[funnel.Confirmed] < 3*mailed {
+		found = append(found, say(wary, "Few people are confirming",
+			"Only "+percent(week[funnel.Confirmed], mailed)+" of the last week’s mails were confirmed.",
+			"They may be landing in spam, or bots may be filling in your form. Sign up yourself, and see where the mail arrives.").see("/checkup", "Run a check-up"))
+	}
+	if c.Config.Sender == config.SenderResend && c.Config.Resend.WebhookSecret != "" && week[funnel.Delivered] == 0 {
+		found = append(found, say(wary, "Resend is not reporting back",
+			"It has told of no delivery in a week, so Assent may also be missing bounces and spam reports.").see("/checkup", "Run a check-up"))
+	}
+	return found
+}

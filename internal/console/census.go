@@ -1,0 +1,90 @@
+package console
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+const (
+	// censusPatience is how long a page waits for the outbox to be counted.
+	censusPatience = 40 * time.Millisecond
+	// censusLife is how long an earlier count may stand in.
+	censusLife = 5 * time.Minute
+)
+
+// headcount is the outbox at one moment, without the routine comparison with Resend, which never leaves it.
+type headcount struct {
+	at     time.Time
+	counts []store.JobCount
+	// ready are the newest of those jobs. No index has them in order, so finding them can take as long as counting.
+	ready []*store.Job
+	err   error
+}
+
+// census keeps the reads of the whole outbox off the pages. A quick one is
+// waited for. A slow one is shown next time, and runs at most a fifth of the time.
+type census struct {
+	mu       sync.Mutex
+	last     *headcount
+	restTill time.Time
+	running  <-chan struct{}
+}
+
+// headcount is nil while a large outbox is counted for the first time. fresh says that it was made for this call.
+func (c *Console) headcount(ctx context.Context) (_ *headcount, fresh bool, err error) {
+	var started <-chan struct{}
+	c.census.mu.Lock()
+	if c.census.running == nil && time.Now().After(c.census.restTill) {
+		started = c.start(ctx, c.takeCensus)
+		c.census.running = started
+	}
+	c.census.mu.Unlock()
+	fresh = started != nil && endsWithin(started, censusPatience)
+
+	c.census.mu.Lock()
+	defer c.census.mu.Unlock()
+	last := c.census.last
+	if last == nil || !fresh && (last.err != nil || c.Service.Now().Sub(last.at) > censusLife) {
+		return nil, false, nil
+	}
+	return last, fresh, last.err
+}
+
+func (c *Console) takeCensus(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	began, h := time.Now(), &headcount{at: c.Service.Now()}
+	counts, err := c.Service.JobCounts(ctx)
+	h.counts, h.err = slices.DeleteFunc(slices.Clone(counts), func(count store.JobCount) bool {
+		return count.Kind == service.ReconcileJob && count.State == store.Ready
+	}), err
+	if err == nil {
+		h.ready, h.err = c.Service.Jobs(ctx, service.JobFilter{State: store.Ready, NewestFirst: true}, service.Page{Limit: jobsShown + 1})
+		h.ready = slices.DeleteFunc(h.ready, func(job *store.Job) bool { return job.Kind == service.ReconcileJob })
+	}
+
+	c.census.mu.Lock()
+	defer c.census.mu.Unlock()
+	c.census.last, c.census.running = h, nil
+	if took := time.Since(began); took > censusPatience {
+		c.census.restTill = time.Now().Add(4 * took)
+	}
+}
+
+// pile sums the jobs of some kinds, or of all, that are in some states. A batch counts as its mails.
+func (h *headcount) pile(states []store.JobState, kinds ...store.JobKind) (jobs int, oldest time.Time) {
+	for _, count := range h.counts {
+		if slices.Contains(states, count.State) && (len(kinds) == 0 || slices.Contains(kinds, family(count.Kind))) &&
+			(count.Kind != service.BatchJob || count.State == store.Dead) {
+			if jobs += count.Count; oldest.IsZero() || count.Oldest.Before(oldest) {
+				oldest = count.Oldest
+			}
+		}
+	}
+	return jobs, oldest
+}

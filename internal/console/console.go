@@ -1,0 +1,113 @@
+// Package console is the operator's side: pages for the person who runs the
+// newsletter, who need not be a programmer. Each calls the same commands as the API.
+package console
+
+import (
+	"html/template"
+	"log/slog"
+	"net/http"
+	"net/url"
+
+	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/doctor"
+	"github.com/assent-mail/assent/internal/locale"
+	"github.com/assent-mail/assent/internal/mail"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+// Path is where the console is, below the origin.
+const Path = "/console"
+
+// Options are what the console needs.
+type Options struct {
+	Service   *service.Service
+	Keys      *secret.Keys
+	Composer  *mail.Composer
+	Languages *locale.Catalog
+	Doctor    doctor.Doctor
+	Origin    *url.URL
+	// InboxLink is empty unless mail is captured.
+	InboxLink string
+	Config    *config.Config
+	Proxies   *web.Proxies
+	Log       *slog.Logger
+}
+
+// Console serves the operator's pages.
+type Console struct {
+	Options
+	*background
+	// base starts every link and redirect.
+	base      string
+	templates map[string]*template.Template
+	signIns   *web.Limiter
+	census    census
+}
+
+// Register adds the console's routes. The inbox's must be there already. Close the console before the service.
+func Register(mux *http.ServeMux, options Options) (*Console, error) {
+	c := &Console{Options: options, background: newBackground(), base: options.Origin.EscapedPath() + Path, signIns: web.NewLimiter(signInsPerMinute)}
+	c.templates = c.parseTemplates()
+
+	mux.HandleFunc("GET "+Path+"/assets/{file}", serveAsset)
+	mux.HandleFunc("GET "+Path+"/sign-in", c.open(c.showSignIn))
+	mux.HandleFunc("POST "+Path+"/sign-in", c.open(c.signIn))
+
+	for _, route := range []struct {
+		method, path string
+		// needs is on top of access.Read, which every page needs.
+		needs  access.Scope
+		handle handler
+	}{
+		{"GET", "", access.Read, c.showOverview},
+		{"POST", "/sign-out", access.Read, c.signOut},
+
+		{"GET", "/search", access.Read, c.showSearch},
+		{"POST", "/search", access.Read, c.search},
+		{"GET", "/readers/{id}", access.Read, c.showReader},
+		{"GET", "/users/{id}", access.Read, c.showUser},
+		{"POST", "/resend", access.Subscribe, c.aboutAddress(c.resend)},
+		{"POST", "/unsubscribe", access.Subscribe, c.aboutAddress(c.unsubscribe)},
+		{"POST", "/lift", access.Manage, c.aboutAddress(c.lift)},
+		{"POST", "/proof", access.Read, c.aboutAddress(c.downloadProof)},
+		{"POST", "/erase", access.Erase, c.erase},
+		{"POST", "/erase/receipt", access.Erase, c.downloadReceipt},
+
+		{"GET", "/outbox", access.Read, c.showOutbox},
+		{"POST", "/outbox", access.Manage, c.workOutbox},
+		{"GET", "/checkup", access.Read, c.showCheckup},
+		{"POST", "/checkup", access.Manage, c.runCheckup},
+		{"GET", "/lists", access.Read, c.showLists},
+		{"GET", "/mails", access.Read, c.showMails},
+		{"GET", "/mails/html", access.Read, c.showMailHTML},
+		{"GET", "/keys", access.Keys, c.showKeys},
+		{"POST", "/keys", access.Keys, c.createKey},
+		{"POST", "/keys/revoke", access.Keys, c.revokeKey},
+		{"GET", "/activity", access.Read, c.showActivity},
+	} {
+		mux.HandleFunc(route.method+" "+Path+route.path, c.open(c.signedIn(route.needs, route.handle)))
+	}
+	return c, c.shareInboxLink(mux)
+}
+
+// listName falls back to the key for a list that has left the settings.
+func (c *Console) listName(key string) string {
+	if list := c.list(key); list != nil {
+		return list.Name
+	}
+	return key
+}
+
+func (c *Console) list(key string) *config.List {
+	for i := range c.Config.Lists {
+		if c.Config.Lists[i].Key == key {
+			return &c.Config.Lists[i]
+		}
+	}
+	return nil
+}
+
+func (c *Console) capturing() bool { return c.InboxLink != "" }

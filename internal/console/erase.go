@@ -1,0 +1,76 @@
+package console
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+var keepInWords = map[service.Keep]string{
+	service.KeepFingerprint: "keeping a fingerprint", service.KeepProof: "keeping the proof", service.KeepNothing: "keeping nothing",
+}
+
+func (c *Console) erase(v *visit) error {
+	who, err := c.personToErase(v)
+	if err != nil {
+		return err
+	}
+	keep := service.Keep(v.field("keep"))
+	if v.field("sure") == "" {
+		return c.show(v, "erase", who)
+	} else if keepInWords[keep] == "" {
+		return web.InvalidField("keep", "Choose what to keep. Nothing was erased.")
+	}
+	if err := c.record(v, "Erase a person, "+keepInWords[keep], who.id); err != nil {
+		return err
+	}
+	receipt, err := c.Service.Erase(v.ctx, who.Email, who.UserID, keep)
+	if err != nil {
+		return err
+	}
+	text, err := json.MarshalIndent(receipt, "", "  ")
+	if err != nil {
+		return err
+	}
+	return c.show(v, "receipt", struct {
+		*service.Receipt
+		Text  string
+		Syncs bool
+	}{receipt, string(text), slices.ContainsFunc(c.Config.Lists, config.List.IsSynced)})
+}
+
+func (c *Console) personToErase(v *visit) (person, error) {
+	userID := v.field("user_id")
+	if userID == "" {
+		h, err := c.historyOf(v, v.field("email"))
+		if err != nil {
+			return person{}, err
+		}
+		return personOf(h), nil
+	}
+	attempts, err := c.Service.VerificationsOfUser(v.ctx, userID, service.Page{Limit: 1})
+	if err != nil {
+		return person{}, err
+	} else if len(attempts) == 0 {
+		return person{}, noSuchPerson()
+	}
+	return person{UserID: userID, Back: "/users/" + attempts[0].ID.String()}, nil
+}
+
+// downloadReceipt hands back what the page showed, as no receipt is stored.
+func (c *Console) downloadReceipt(v *visit) error {
+	var receipt service.Receipt
+	if json.Unmarshal([]byte(v.field("receipt")), &receipt) != nil || receipt.ID == uuid.Nil {
+		return web.InvalidField("receipt", "That is not the receipt of an erasure.")
+	}
+	if err := c.record(v, "Download the receipt of an erasure", uuid.Nil); err != nil {
+		return err
+	}
+	v.attachment("erasure-"+receipt.ID.String()+".json", "application/json")
+	return json.NewEncoder(v.w).Encode(receipt)
+}

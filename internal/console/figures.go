@@ -1,0 +1,134 @@
+package console
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// steps is how often each step was taken.
+type steps map[funnel.Step]int
+
+// joined leaves out imports, which would dwarf every other day.
+func (s steps) joined() int { return max(s[funnel.Joined]-s[funnel.Imported], 0) }
+
+// figures are the statistics of one period, for one list or all.
+type figures struct {
+	since time.Time
+	// readers are those of today, by list.
+	readers          map[string]int
+	total            steps
+	days             []steps
+	byList, bySource map[string]steps
+}
+
+// isOf tells whether a row belongs to a list, or with none to any newsletter.
+func isOf(row *service.Stat, list string) bool {
+	return row.List == list || list == "" && row.List != service.Verifications
+}
+
+func sumUp(rows []*service.Stat, list string, since time.Time, days int) *figures {
+	f := &figures{
+		since: since, readers: map[string]int{}, total: steps{}, days: make([]steps, days),
+		byList: map[string]steps{}, bySource: map[string]steps{},
+	}
+	for i := range f.days {
+		f.days[i] = steps{}
+	}
+	for _, row := range rows {
+		switch {
+		case !isOf(row, list):
+		case row.Day.Equal(store.Always) && row.Step == funnel.Joined:
+			f.readers[row.List] += row.Count
+		case row.Day.Equal(store.Always) && row.Step == funnel.Left:
+			f.readers[row.List] -= row.Count
+		case !row.Day.Before(since):
+			f.total[row.Step] += row.Count
+			f.days[min(int(row.Day.Sub(since)/day), days-1)][row.Step] += row.Count
+			addTo(f.byList, row.List, row)
+			addTo(f.bySource, row.Source, row)
+		}
+	}
+	return f
+}
+
+func addTo(groups map[string]steps, name string, row *service.Stat) {
+	if groups[name] == nil {
+		groups[name] = steps{}
+	}
+	groups[name][row.Step] += row.Count
+}
+
+func (f *figures) allReaders() (sum int) {
+	for _, readers := range f.readers {
+		sum += readers
+	}
+	return sum
+}
+
+// stretch is a day or a week of the period.
+type stretch struct {
+	Start time.Time
+	// Readers is the number at its end.
+	Readers, Joined, Imported, Left, Requested, Confirmed int
+}
+
+// stretches are oldest first. The readers are worked out backwards from today's.
+func (f *figures) stretches(daysEach int) []stretch {
+	stretches, readers := make([]stretch, len(f.days)/daysEach), f.allReaders()
+	for i := len(stretches) - 1; i >= 0; i-- {
+		s := stretch{Start: f.since.Add(time.Duration(i*daysEach) * day), Readers: readers}
+		for _, taken := range f.days[i*daysEach:][:daysEach] {
+			s.Joined, s.Imported, s.Left = s.Joined+taken.joined(), s.Imported+taken[funnel.Imported], s.Left+taken[funnel.Left]
+			s.Requested, s.Confirmed = s.Requested+taken[funnel.Requested], s.Confirmed+taken[funnel.Confirmed]
+			readers -= taken[funnel.Joined] - taken[funnel.Left]
+		}
+		stretches[i] = s
+	}
+	return stretches
+}
+
+// share is a row of the table of lists or of sources.
+type share struct {
+	Key, Name                                   string
+	Readers, Requested, Mailed, Confirmed, Left int
+	Rate                                        string
+}
+
+func shareOf(key, name string, taken steps) share {
+	return share{
+		Key: key, Name: name, Requested: taken[funnel.Requested], Mailed: taken[funnel.Mailed], Confirmed: taken[funnel.Confirmed],
+		Left: taken[funnel.Left], Rate: percent(taken[funnel.Confirmed], taken[funnel.Mailed]),
+	}
+}
+
+// sourcesShown keeps the table short, as anybody can name a source.
+const sourcesShown = 12
+
+// sources are those that brought signups, busiest first.
+func (f *figures) sources() (shares []share) {
+	names := slices.SortedFunc(maps.Keys(f.bySource), func(a, b string) int {
+		return cmp.Or(f.bySource[b][funnel.Requested]-f.bySource[a][funnel.Requested], cmp.Compare(a, b))
+	})
+	rest := steps{}
+	for _, name := range names {
+		switch taken := f.bySource[name]; {
+		case taken[funnel.Requested]+taken[funnel.Confirmed] == 0:
+		case len(shares) < sourcesShown && name != service.OtherSources && name != store.Any:
+			shares = append(shares, shareOf(name, cmp.Or(signupSources[name], name), taken))
+		default:
+			for step, count := range taken {
+				rest[step] += count
+			}
+		}
+	}
+	if len(rest) > 0 {
+		shares = append(shares, shareOf("", "Everywhere else", rest))
+	}
+	return shares
+}

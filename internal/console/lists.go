@@ -1,0 +1,114 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"html"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/mail"
+)
+
+type listsPage struct {
+	Lists []shownList
+	// Signup is the ready-made page, and Sites are those that may embed the form.
+	Signup string
+	Sites  []string
+}
+
+type shownList struct {
+	config.List
+	Readers         int
+	Lifetime        string
+	Embed, HTMLForm string
+}
+
+func (c *Console) showLists(v *visit) error {
+	now := c.Service.Now()
+	rows, err := c.Service.Stats(v.ctx, now)
+	if err != nil {
+		return err
+	}
+	readers, origin := sumUp(rows, "", now, 1).readers, c.Origin.String()
+	page := listsPage{Signup: origin + "/", Sites: c.Config.AllowedOrigins}
+	for _, list := range c.Config.Lists {
+		page.Lists = append(page.Lists, shownList{
+			List: list, Readers: readers[list.Key], Lifetime: span(list.LinkLifetime), HTMLForm: htmlForm(origin, list),
+			Embed: fmt.Sprintf(`<script src="%s/embed.js" data-list="%s" async></script>`, html.EscapeString(origin), html.EscapeString(list.Key)),
+		})
+	}
+	return c.show(v, "lists", page)
+}
+
+// htmlForm names its wording's version, so that the ledger stays true if the settings change and the copy does not.
+func htmlForm(origin string, list config.List) string {
+	return fmt.Sprintf(`<form method="post" action="%s/api/newsletter/subscribe">
+  <input type="hidden" name="list" value="%s">
+  <input type="hidden" name="form_version" value="%s">
+  <label>Email address <input name="email" inputmode="email" autocomplete="email" required></label>
+  <label><input type="checkbox" name="consent" value="1" required> %s</label>
+  <div hidden><input name="website" tabindex="-1" autocomplete="off"></div>
+  <button>Subscribe</button>
+</form>`, html.EscapeString(origin), html.EscapeString(list.Key), html.EscapeString(list.FormVersion), html.EscapeString(list.ConsentText))
+}
+
+type mailsPage struct {
+	List, Language string
+	Languages      []string
+	Kinds          []subject
+	Open           mail.Preview
+}
+
+var previewNames = map[string]string{
+	"signup": "Signup", mail.BuiltInWelcome: "Welcome", "verification": "Verification",
+	"verification-with-signup": "Verification with signup", "verification-code": "Verification by code",
+	"verification-link-and-code": "Verification by link and code",
+}
+
+// previews takes what is asked for where there is such a thing, and otherwise the first.
+func (c *Console) previews(v *visit) (*mailsPage, error) {
+	list := config.List{Name: "A newsletter", ConsentText: "Send me the newsletter by email."}
+	if len(c.Config.Lists) > 0 {
+		list = *cmp.Or(c.list(v.query("list")), &c.Config.Lists[0])
+	}
+	page := &mailsPage{List: list.Key, Languages: c.Languages.Tags(), Language: c.Languages.Choose(v.query("language"), "", cmp.Or(list.Locale, c.Config.Locale))}
+	words := cmp.Or(list.Translations[page.Language], config.Translation{Name: list.Name, ConsentText: list.ConsentText})
+	previews, err := c.Composer.Previews(page.Language, mail.List{Name: words.Name, ConsentText: words.ConsentText})
+	if err != nil {
+		return nil, err
+	}
+	for _, preview := range previews {
+		page.Kinds = append(page.Kinds, subject{preview.Name, cmp.Or(previewNames[preview.Name], strings.Replace(preview.Name, "welcome-", "Welcome: ", 1))})
+	}
+	page.Open = previews[max(slices.IndexFunc(previews, func(p mail.Preview) bool { return p.Name == v.query("mail") }), 0)]
+	page.Open.Message.From, page.Open.Message.ReplyTo = cmp.Or(list.From, page.Open.Message.From), cmp.Or(list.ReplyTo, page.Open.Message.ReplyTo)
+	return page, nil
+}
+
+func (c *Console) showMails(v *visit) error {
+	page, err := c.previews(v)
+	if err != nil {
+		return err
+	}
+	return c.show(v, "mails", page)
+}
+
+// showMailHTML is for a frame. Mail has its styles inline, so it gets a policy of its own, and a sandbox.
+func (c *Console) showMailHTML(v *visit) error {
+	page, err := c.previews(v)
+	if err != nil {
+		return err
+	}
+	policy := "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'self'"
+	if logo, err := url.Parse(c.Config.Brand.LogoURL); err == nil && logo.Host != "" {
+		policy += "; img-src " + logo.Scheme + "://" + logo.Host
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.Header().Set("Content-Security-Policy", policy)
+	_, _ = io.WriteString(v.w, page.Open.Message.HTML) // a client that has gone cannot be told
+	return nil
+}

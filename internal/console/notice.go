@@ -1,0 +1,61 @@
+package console
+
+import (
+	"encoding/base64"
+	"net/http"
+	"slices"
+	"time"
+)
+
+const noticeCookie = "assent_console_notice"
+
+// tone is how a statement is coloured.
+type tone string
+
+const (
+	good    tone = "good"
+	neutral tone = "neutral"
+	wary    tone = "wary"
+	bad     tone = "bad"
+)
+
+func worstFirst(a, b tone) int {
+	order := []tone{bad, wary, good, neutral}
+	return slices.Index(order, a) - slices.Index(order, b)
+}
+
+// notice tells the next page what a form did. It travels sealed in a cookie, so no link can put words on a page.
+type notice struct {
+	Tone tone
+	Text string
+}
+
+func success(text string) notice { return notice{good, text} }
+func warning(text string) notice { return notice{wary, text} }
+
+// redirect leads to a path below the console's.
+func (c *Console) redirect(v *visit, path string, told notice) error {
+	if told.Text != "" {
+		sealed, err := c.Keys.SealJSON(noticeCookie, told)
+		if err != nil {
+			return err
+		}
+		c.setCookie(v, noticeCookie, base64.RawURLEncoding.EncodeToString(sealed), time.Minute)
+	}
+	v.w.Header().Set("Location", c.base+path)
+	v.w.WriteHeader(http.StatusSeeOther)
+	return nil
+}
+
+func (c *Console) takeNotice(v *visit) (told notice) {
+	cookie, err := v.r.Cookie(noticeCookie)
+	if err != nil {
+		return notice{}
+	}
+	c.setCookie(v, noticeCookie, "", 0)
+	sealed, err := base64.RawURLEncoding.DecodeString(cookie.Value)
+	if err != nil || c.Keys.OpenJSON(noticeCookie, sealed, &told) != nil {
+		return notice{}
+	}
+	return told
+}

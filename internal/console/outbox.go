@@ -1,0 +1,203 @@
+package console
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+const jobsShown = 50
+
+// tab is one part of the outbox.
+type tab struct {
+	Key, Name string
+	// Go is what sends its jobs on their way.
+	Go     service.JobAction
+	states []store.JobState
+}
+
+var (
+	waitingTab = &tab{"waiting", "Waiting", service.Retry, []store.JobState{store.Ready, store.Batched}}
+	heldTab    = &tab{"held", "Held", service.Release, []store.JobState{store.Held, store.Unsolved}}
+	failedTab  = &tab{"failed", "Failed", service.Retry, []store.JobState{store.Dead}}
+	tabs       = []*tab{waitingTab, heldTab, failedTab}
+)
+
+func tabNamed(key string) *tab {
+	return tabs[max(slices.IndexFunc(tabs, func(t *tab) bool { return t.Key == key }), 0)]
+}
+
+// Path is the tab's page.
+func (t *tab) Path() string { return "/outbox?show=" + t.Key }
+
+// family gives all webhooks one kind.
+func family(kind store.JobKind) store.JobKind {
+	if strings.HasPrefix(string(kind), string(service.WebhookJob)) {
+		return service.WebhookJob
+	}
+	return kind
+}
+
+type outboxPage struct {
+	Tabs []*tab
+	Tab  *tab
+	// Counts are by tab, and nil while they are being made. CountedAt is zero if that was just now.
+	Counts    map[string]int
+	CountedAt time.Time
+	Jobs      []shownJob
+	// Older is where the next page starts.
+	Older string
+}
+
+type shownJob struct {
+	*store.Job
+	What, Address, State string
+	Idle, MayDiscard     bool
+}
+
+func (c *Console) showOutbox(v *visit) error {
+	page := &outboxPage{Tabs: tabs, Tab: tabNamed(v.query("show"))}
+	outbox, fresh, err := c.headcount(v.ctx)
+	if err != nil {
+		return err
+	}
+	if outbox != nil {
+		if page.Counts = map[string]int{}; !fresh {
+			page.CountedAt = outbox.at
+		}
+		for _, t := range tabs {
+			page.Counts[t.Key], _ = outbox.pile(t.states)
+		}
+	}
+	jobs, err := c.jobsOf(v.ctx, page.Tab, outbox, web.ParseID(v.query("before")))
+	if err != nil {
+		return err
+	}
+	if len(jobs) > jobsShown {
+		if jobs = jobs[:jobsShown]; page.Tab != waitingTab {
+			page.Older = jobs[jobsShown-1].ID.String()
+		}
+	}
+	addresses, err := c.Service.AddressesOfJobs(v.ctx, jobs)
+	if err != nil {
+		return err
+	}
+	for _, job := range jobs {
+		page.Jobs = append(page.Jobs, shownJob{
+			Job: job, What: jobName(job.Kind), Address: addresses[job.SubjectID].Typed, State: c.jobInWords(job),
+			Idle: job.Lease == uuid.Nil && job.State != store.Batched, MayDiscard: service.MayDiscard(job),
+		})
+	}
+	return c.show(v, "outbox", page)
+}
+
+// jobsOf are newest first, and more than jobsShown if there are.
+func (c *Console) jobsOf(ctx context.Context, t *tab, outbox *headcount, before uuid.UUID) (jobs []*store.Job, err error) {
+	for _, state := range t.states {
+		var some []*store.Job
+		if state != store.Ready {
+			some, err = c.Service.Jobs(ctx, service.JobFilter{State: state, NewestFirst: true}, service.Page{After: before, Limit: jobsShown + 1})
+		} else if outbox != nil {
+			some = outbox.ready
+		}
+		if jobs = append(jobs, some...); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(jobs, func(a, b *store.Job) int { return bytes.Compare(b.ID[:], a.ID[:]) })
+	return jobs, nil
+}
+
+var actionWords = map[service.JobAction]struct{ asked, done string }{
+	service.Retry:   {"Retry", "being tried again"},
+	service.Release: {"Release", "released"},
+	service.Discard: {"Discard", "discarded"},
+}
+
+func (c *Console) workOutbox(v *visit) error {
+	t, action := tabNamed(v.field("show")), service.JobAction(v.field("do"))
+	switch {
+	case action != t.Go && action != service.Discard:
+		return web.InvalidField("do", "That cannot be done in this part of the outbox.")
+	case v.field("job") != "all":
+		return c.actOnOne(v, t, action, web.ParseID(v.field("job")))
+	case action == service.Discard && v.field("sure") == "":
+		return c.show(v, "discard", t)
+	}
+	return c.actOnAll(v, t, action)
+}
+
+func (c *Console) actOnOne(v *visit, t *tab, action service.JobAction, id uuid.UUID) error {
+	jobs, err := c.Service.JobsByID(v.ctx, []uuid.UUID{id})
+	if errors.Is(err, service.ErrNotFound) {
+		return c.redirect(v, t.Path(), warning("That has left the outbox already."))
+	} else if err != nil {
+		return err
+	}
+	about, err := c.readerOfJob(v.ctx, jobs[0])
+	if err != nil {
+		return err
+	}
+	if err := c.record(v, actionWords[action].asked+" in the outbox: "+jobName(jobs[0].Kind), about); err != nil {
+		return err
+	}
+	changed, err := c.Service.ActOn(v.ctx, action, jobs)
+	if err != nil {
+		return err
+	}
+	return c.redirect(v, t.Path(), outcomeOf(action, changed))
+}
+
+// readerOfJob is zero for a job that is about nobody.
+func (c *Console) readerOfJob(ctx context.Context, job *store.Job) (uuid.UUID, error) {
+	h, err := c.historyByID(ctx, job.SubjectID)
+	if problem, ok := errors.AsType[*web.Problem](err); ok && problem.Status == http.StatusNotFound {
+		return uuid.Nil, nil
+	} else if err != nil {
+		return uuid.Nil, err
+	}
+	return h.ID(), nil
+}
+
+// actOnAll goes on in the background if there is more than a request can wait for.
+func (c *Console) actOnAll(v *visit, t *tab, action service.JobAction) error {
+	if err := c.record(v, actionWords[action].asked+" everything under "+t.Name+" in the outbox", uuid.Nil); err != nil {
+		return err
+	}
+	var changed int
+	var err error
+	done := c.start(v.ctx, func(ctx context.Context) {
+		for _, state := range t.states {
+			var some int
+			some, err = c.Service.ActOnAll(ctx, action, service.JobFilter{State: state})
+			if changed += some; err != nil {
+				c.Log.WarnContext(ctx, "work on the whole outbox stopped", "action", string(action), "error", err)
+				return
+			}
+		}
+	})
+	switch {
+	case !endsWithin(done, 5*time.Second):
+		return c.redirect(v, t.Path(), success("There is a lot to get through. Assent carries on in the background, and you can leave this page."))
+	case err != nil:
+		return err
+	}
+	return c.redirect(v, t.Path(), outcomeOf(action, changed))
+}
+
+func outcomeOf(action service.JobAction, changed int) notice {
+	if changed == 0 {
+		return warning("Nothing was changed. What is being sent right now is left alone, and what Resend must be told cannot be discarded.")
+	}
+	return success(counted(changed, "item") + " " + actionWords[action].done + ".")
+}

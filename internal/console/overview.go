@@ -1,0 +1,125 @@
+package console
+
+import (
+	"slices"
+	"time"
+
+	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/service"
+)
+
+// period is a choice of how far back the overview looks.
+type period struct {
+	Key, Name      string
+	days, daysEach int
+}
+
+var periods = []period{{"7", "7 days", 7, 1}, {"30", "30 days", 30, 1}, {"90", "90 days", 90, 1}, {"year", "12 months", 52 * 7, 7}}
+
+// IsWeekly says that each column is a week.
+func (p period) IsWeekly() bool { return p.daysEach > 1 }
+
+func (p period) since(now time.Time) time.Time {
+	return now.UTC().Truncate(day).Add(-time.Duration(p.days-1) * day)
+}
+
+// subject is what the overview can be about.
+type subject struct{ Key, Name string }
+
+type overviewPage struct {
+	Attention []statement
+	// Counting says that the outbox is not among what has been looked at.
+	Counting bool
+
+	Periods  []period
+	Period   period
+	Subjects []subject
+	List     string
+	// Verifying says that the figures are those of verifications.
+	Verifying bool
+	// Unused says that there are no readers, and that nothing has happened in the period.
+	Unused bool
+
+	Readers, Joined, Imported, Left int
+	Requested, Confirmed            int
+	Rate                            string
+	Funnel, Speed                   *bars
+	Losses                          []loss
+	DeliveryUnknown                 bool
+	Growth, Changes                 *plot
+	Stretches                       []stretch
+	Lists, Sources                  []share
+}
+
+// loss is a way in which requests came to nothing.
+type loss struct {
+	Count int
+	What  string
+}
+
+func (c *Console) showOverview(v *visit) error {
+	page := &overviewPage{Periods: periods, Period: periods[1], Subjects: c.subjects()}
+	if i := slices.IndexFunc(periods, func(p period) bool { return p.Key == v.query("period") }); i >= 0 {
+		page.Period = periods[i]
+	}
+	page.List = page.Subjects[max(slices.IndexFunc(page.Subjects, func(s subject) bool { return s.Key == v.query("list") }), 0)].Key
+
+	since := page.Period.since(c.Service.Now())
+	rows, err := c.Service.Stats(v.ctx, since)
+	if err != nil {
+		return err
+	}
+	if page.Attention, page.Counting, err = c.attention(v.ctx, rows); err != nil {
+		return err
+	}
+	c.draw(page, sumUp(rows, page.List, since, page.Period.days))
+	return c.show(v, "overview", page)
+}
+
+func (c *Console) subjects() (subjects []subject) {
+	switch lists := c.Config.Lists; len(lists) {
+	case 0:
+	case 1:
+		subjects = []subject{{"", lists[0].Name}}
+	default:
+		subjects = []subject{{"", "All lists"}}
+		for _, list := range lists {
+			subjects = append(subjects, subject{list.Key, list.Name})
+		}
+	}
+	return append(subjects, subject{service.Verifications, "Verifications"})
+}
+
+func (c *Console) draw(page *overviewPage, f *figures) {
+	taken := f.total
+	page.Verifying, page.Stretches = page.List == service.Verifications, f.stretches(page.Period.daysEach)
+	page.Readers, page.Joined, page.Imported, page.Left = f.allReaders(), taken.joined(), taken[funnel.Imported], taken[funnel.Left]
+	page.Requested, page.Confirmed, page.Rate = taken[funnel.Requested], taken[funnel.Confirmed], percent(taken[funnel.Confirmed], taken[funnel.Mailed])
+	page.Funnel, page.Speed, page.DeliveryUnknown = funnelChart(taken), speedChart(taken), taken[funnel.Delivered] == 0
+	page.Unused = len(taken) == 0 && len(f.readers) == 0
+	page.Losses = slices.DeleteFunc([]loss{
+		{taken[funnel.Skipped], "needed no mail or could not have one: already subscribed, blocked, or bounced before"},
+		{taken[funnel.Throttled], "asked too often, so no further mail went"},
+		{taken[funnel.Dropped], "held in a rush of signups and never sent"},
+		{taken[funnel.Undelivered], "could not be delivered"},
+		{taken[funnel.Expired], "never used: the link ran out, or a newer one took its place"},
+	}, func(l loss) bool { return l.Count == 0 })
+
+	if page.Verifying {
+		page.Changes = columnPlot(page.Stretches,
+			series{name: "Requested", class: "faint", of: func(s stretch) int { return s.Requested }},
+			series{name: "Confirmed", class: "rise", of: func(s stretch) int { return s.Confirmed }})
+		return
+	}
+	page.Growth, page.Sources = readersPlot(page.Stretches), f.sources()
+	page.Changes = columnPlot(page.Stretches,
+		series{name: "Joined", class: "rise", of: func(s stretch) int { return s.Joined }},
+		series{name: "Left", class: "fall", of: func(s stretch) int { return s.Left }, falls: true})
+	if page.List == "" && len(c.Config.Lists) > 1 {
+		for _, list := range c.Config.Lists {
+			row := shareOf(list.Key, list.Name, f.byList[list.Key])
+			row.Readers = f.readers[list.Key]
+			page.Lists = append(page.Lists, row)
+		}
+	}
+}

@@ -1,0 +1,186 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+// A person's page is found by the ID of one of their records: URLs end up in proxies' logs.
+
+const (
+	mostVerifications = 1000
+	// addressesShown bounds the histories that a user's page reads.
+	addressesShown = 5
+)
+
+func noSuchPerson() *web.Problem {
+	return web.NewProblem(http.StatusNotFound, "not_found", "This person is no longer on record. They were erased, or never confirmed and have been forgotten.")
+}
+
+type searchPage struct{ Term, Problem string }
+
+func (c *Console) showSearch(v *visit) error { return c.show(v, "search", searchPage{}) }
+
+// search tries both meanings, as some apps use the address as the user's ID.
+func (c *Console) search(v *visit) error {
+	term := strings.TrimSpace(v.field("who"))
+	var h *service.History
+	sought, notAnAddress := service.ParseEmail(term)
+	if notAnAddress == nil {
+		var err error
+		if h, err = c.Service.History(v.ctx, sought); err != nil {
+			return err
+		} else if h.ID() != uuid.Nil {
+			return c.redirect(v, readerPath(h), notice{})
+		}
+	}
+	attempts, err := c.Service.VerificationsOfUser(v.ctx, term, service.Page{Limit: 1})
+	_, notAnID := errors.AsType[*service.FieldError](err)
+	switch {
+	case err != nil && !notAnID:
+		return err
+	case len(attempts) > 0:
+		return c.redirect(v, "/users/"+attempts[0].ID.String(), notice{})
+	case h != nil:
+		return c.showHistory(v, h)
+	case strings.Contains(term, "@"):
+		return c.show(v, "search", searchPage{term, notAnAddress.Error()})
+	}
+	return c.show(v, "search", searchPage{term, "Nobody has that user ID. To find a reader, type their whole email address."})
+}
+
+func readerPath(h *service.History) string { return "/readers/" + h.ID().String() }
+
+func (c *Console) historyByID(ctx context.Context, id uuid.UUID) (*service.History, error) {
+	of, err := c.Service.AddressByID(ctx, id)
+	if errors.Is(err, service.ErrNotFound) {
+		return nil, noSuchPerson()
+	} else if err != nil {
+		return nil, err
+	}
+	return c.Service.History(ctx, of)
+}
+
+// story is what the pages of a reader and of a user share.
+type story struct {
+	Standing  []statement
+	Timeline  []entry
+	Shortened bool
+}
+
+type readerPage struct {
+	story
+	Address     address.Address
+	Subscriber  *consent.Subscriber
+	Erasures    []*store.Erasure
+	Known       bool
+	Memberships []membership
+	Users       []relative
+	MayResend   bool
+	HasProof    bool
+}
+
+// relative is a user who has this address, or an address of this user.
+type relative struct {
+	Name     string
+	ID       uuid.UUID
+	Verified bool
+
+	address address.Address
+}
+
+// relatives groups verifications by a name, the latest first.
+func relatives(attempts []*attempt.Attempt, name func(*attempt.Attempt) string) (all []relative) {
+	for _, a := range slices.Backward(attempts) {
+		if a.Flow != attempt.Verification {
+			continue
+		}
+		i := slices.IndexFunc(all, func(r relative) bool { return r.Name == name(a) })
+		if i < 0 {
+			i, all = len(all), append(all, relative{Name: name(a), ID: a.ID, address: a.Address})
+		}
+		all[i].Verified = all[i].Verified || a.Status == attempt.Consumed
+	}
+	return all
+}
+
+func (c *Console) showReader(v *visit) error {
+	h, err := c.historyByID(v.ctx, web.ParseID(v.r.PathValue("id")))
+	if err != nil {
+		return err
+	}
+	return c.showHistory(v, h)
+}
+
+func (c *Console) showHistory(v *visit, h *service.History) error {
+	stoppages, err := c.stoppages(v.ctx)
+	if err != nil {
+		return err
+	}
+	page := &readerPage{
+		Address: h.Address, Subscriber: h.Subscriber, Erasures: h.Erasures,
+		Known: h.ID() != uuid.Nil, Memberships: c.memberships(h), MayResend: len(c.openLists(h)) > 0,
+		Users:    relatives(h.Attempts, func(a *attempt.Attempt) string { return a.UserID }),
+		HasProof: h.Subscriber != nil || slices.ContainsFunc(h.Erasures, func(e *store.Erasure) bool { return e.Proof != nil }),
+	}
+	t := timeline{Console: c}
+	t.addHistory(h)
+	page.Standing = append(stoppages, c.standing(h)...)
+	page.Timeline, page.Shortened = t.newestFirst()
+	return c.show(v, "reader", page)
+}
+
+type userPage struct {
+	story
+	UserID    string
+	Addresses []relative
+}
+
+func (c *Console) showUser(v *visit) error {
+	first, err := c.Service.Verification(v.ctx, web.ParseID(v.r.PathValue("id")))
+	if errors.Is(err, service.ErrNotFound) {
+		return noSuchPerson()
+	} else if err != nil {
+		return err
+	}
+	attempts, err := c.Service.VerificationsOfUser(v.ctx, first.UserID, service.Page{Limit: mostVerifications})
+	if err != nil {
+		return err
+	}
+	page := &userPage{UserID: first.UserID, Addresses: relatives(attempts, func(a *attempt.Attempt) string { return a.Address.Key })}
+	if page.Standing, err = c.stoppages(v.ctx); err != nil {
+		return err
+	}
+	t := timeline{Console: c, shortened: len(page.Addresses) > addressesShown || len(attempts) == mostVerifications}
+	for i, each := range page.Addresses[:min(len(page.Addresses), addressesShown)] {
+		h, err := c.Service.History(v.ctx, each.address)
+		if err != nil {
+			return err
+		}
+		if !each.Verified { // anybody can claim an address, so the rest of its history may be another person's
+			h.Attempts = slices.DeleteFunc(h.Attempts, func(a *attempt.Attempt) bool { return a.UserID != first.UserID })
+			h.Ledger, h.Events, h.Erasures, h.Sync = nil, nil, nil, nil
+		}
+		if i == 0 {
+			page.Standing = append(page.Standing, c.standing(h)...)
+		}
+		if len(page.Addresses) > 1 {
+			t.address = each.Name
+		}
+		t.addHistory(h)
+	}
+	page.Timeline, page.Shortened = t.newestFirst()
+	return c.show(v, "user", page)
+}

@@ -1,0 +1,125 @@
+package console
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; frame-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+//go:embed templates assets
+var files embed.FS
+
+// frame is the dot of every template.
+type frame struct {
+	Site, Base string
+	// Inbox is the local inbox's path, while mail is captured.
+	Inbox string
+	// Key is nil before signing in.
+	Key       *access.Key
+	FormToken string
+	Sections  []section
+	Notice    notice
+	Page      any
+}
+
+// May reports whether the key has a scope. It only hides buttons: the routes decide.
+func (f *frame) May(scope access.Scope) bool { return f.Key.Allows(scope) }
+
+// With is the frame around a part of the page.
+func (f frame) With(part any) *frame {
+	f.Page = part
+	return &f
+}
+
+// parseTemplates gives each page a set of its own, as all define the same names.
+func (c *Console) parseTemplates() map[string]*template.Template {
+	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
+		"asset":  func(name string) string { return c.base + "/assets/" + name + "?v=" + assetVersions[name] },
+		"number": number, "counted": counted, "moment": moment, "ago": c.ago, "listName": c.listName,
+	}).ParseFS(files, "templates/layout.html", "templates/parts.html"))
+
+	pages := map[string]*template.Template{}
+	names, _ := fs.Glob(files, "templates/pages/*.html") // the pattern is well formed
+	for _, name := range names {
+		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+	}
+	return pages
+}
+
+func (c *Console) show(v *visit, name string, page any) error {
+	return c.showWith(v, http.StatusOK, name, page)
+}
+
+// showWith writes nothing if the template fails.
+func (c *Console) showWith(v *visit, status int, name string, page any) error {
+	var html bytes.Buffer
+	if err := c.templates[name].Execute(&html, c.frame(v, page)); err != nil {
+		return err
+	}
+	startPage(v, status)
+	v.w.Write(html.Bytes())
+	return nil
+}
+
+func startPage(v *visit, status int) {
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.Header().Set("Content-Security-Policy", contentPolicy)
+	v.w.WriteHeader(status)
+}
+
+func (c *Console) frame(v *visit, page any) *frame {
+	f := &frame{Site: c.Config.Name, Base: c.base, Key: v.key, FormToken: v.formToken(), Notice: c.takeNotice(v), Page: page}
+	if v.key != nil {
+		f.Sections = menu(v.key, v.r.URL.Path)
+	}
+	if c.capturing() {
+		f.Inbox = c.Origin.EscapedPath() + "/inbox"
+	}
+	return f
+}
+
+func (c *Console) fail(v *visit, err error) {
+	problem := web.ProblemOf(v.ctx, c.Log, err)
+	problem.SetHeaders(v.w)
+	v.w.Header().Del("Content-Disposition")
+	if err := c.showWith(v, problem.Status, "trouble", problem); err != nil {
+		web.ProblemOf(v.ctx, c.Log, err).Write(v.w)
+	}
+}
+
+var assetVersions = func() map[string]string {
+	versions := map[string]string{}
+	entries, _ := files.ReadDir("assets") // they are embedded
+	for _, entry := range entries {
+		content, _ := files.ReadFile("assets/" + entry.Name())
+		sum := sha256.Sum256(content)
+		versions[entry.Name()] = hex.EncodeToString(sum[:6])
+	}
+	return versions
+}()
+
+func serveAsset(w http.ResponseWriter, r *http.Request) {
+	name := r.PathValue("file")
+	version, known := assetVersions[name]
+	if !known {
+		http.NotFound(w, r)
+		return
+	}
+	// During an upgrade, another version's file must not be kept under this one's name.
+	if r.URL.Query().Get("v") == version {
+		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+	}
+	http.ServeFileFS(w, r, files, "assets/"+name)
+}

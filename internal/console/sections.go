@@ -1,0 +1,41 @@
+package console
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/access"
+)
+
+// section is an entry of the menu.
+type section struct {
+	Name, Path string
+	Current    bool
+
+	needs access.Scope
+	// covers are the first segments of its other pages' paths.
+	covers []string
+}
+
+var sections = []section{
+	{Name: "Overview"},
+	{Name: "Find a reader", Path: "/search", covers: []string{"readers", "users", "unsubscribe", "erase"}},
+	{Name: "Outbox", Path: "/outbox"},
+	{Name: "Lists", Path: "/lists", covers: []string{"mails"}},
+	{Name: "Import", Path: "/import", needs: access.Manage},
+	{Name: "Export", Path: "/export"},
+	{Name: "Check-up", Path: "/checkup"},
+	{Name: "Keys", Path: "/keys", needs: access.Keys},
+	{Name: "Activity", Path: "/activity"},
+}
+
+// menu leaves out what the key may not open.
+func menu(key *access.Key, path string) (shown []section) {
+	first, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, Path), "/"), "/")
+	for _, s := range sections {
+		if s.Current = first == strings.TrimPrefix(s.Path, "/") || slices.Contains(s.covers, first); s.needs == "" || key.Allows(s.needs) {
+			shown = append(shown, s)
+		}
+	}
+	return shown
+}

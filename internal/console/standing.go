@@ -1,0 +1,129 @@
+package console
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// standing answers "why did I get no mail?": what stops mail to an address now, and what became of the last one.
+func (c *Console) standing(h *service.History) (found []statement) {
+	if h.Blocked {
+		found = append(found, say(bad, "This address is blocked", "It, or its domain, is on the block list in the settings, so it gets no mail.",
+			"Whoever looks after the server can take it off."))
+	}
+	if h.Subscriber != nil && h.Subscriber.Suppressed != "" {
+		found = append(found, say(bad, "All mail to this address is stopped", suppressionInWords(h.Subscriber.Suppressed),
+			"Signing up again sends nothing until you allow mail again."))
+	}
+	for _, flow := range []attempt.Flow{attempt.Newsletter, attempt.Verification} {
+		if wait := h.CapWait[flow]; wait > 0 {
+			found = append(found, say(wary, "This mailbox has had its "+string(flow)+" mails for the day",
+				fmt.Sprintf("The limit is %d, and spellings such as name+tag count together. The next can go in %s.", c.Config.Limits.MailboxPerDay, span(wait))))
+		}
+	}
+	if h.ID() == uuid.Nil {
+		return append(found, nothingKnown(h))
+	}
+	found = append(found, c.lastRequest(h)...)
+	if h.Sync != nil {
+		found = append(found, c.syncOf(h.Sync))
+	}
+	return found
+}
+
+func nothingKnown(h *service.History) statement {
+	if last := len(h.Erasures) - 1; last >= 0 {
+		return say(neutral, "This address was erased on "+moment(h.Erasures[last].ErasedAt),
+			"It gets no mail, and no import can bring it back. They can still sign up again themselves.")
+	}
+	return say(neutral, "Nothing is on record for this address",
+		"No signup reached Assent, so no mail was sent. They may have mistyped their address, or used another one.",
+		"Signups that were never confirmed are also forgotten after a while. Ask them to sign up again.")
+}
+
+// lastRequest is empty if the last mail was confirmed, and none was asked for since.
+func (c *Console) lastRequest(h *service.History) (found []statement) {
+	var last *attempt.Attempt
+	if len(h.Attempts) > 0 {
+		last = h.Attempts[len(h.Attempts)-1]
+	}
+	for _, event := range slices.Backward(h.Events) {
+		if event.Type == store.SignupSkipped {
+			if last == nil || event.OccurredAt.After(last.CreatedAt) {
+				found = append(found, say(wary, "Their last request, "+c.ago(event.OccurredAt)+", sent no mail", c.skipInWords(consent.Skip(event.Detail))))
+			}
+			break
+		}
+	}
+	if last != nil && last.Status != attempt.Consumed && last.Reason != attempt.Cancelled {
+		found = append(found, c.unconfirmed(last))
+	}
+	return found
+}
+
+func (c *Console) unconfirmed(a *attempt.Attempt) statement {
+	delivery := c.deliveryOf(a)
+	switch {
+	case a.Mail.Delivery != attempt.Sent && a.Mail.Delivery != attempt.Delivered:
+		return delivery
+	case a.Status == attempt.Pending && a.CodeTries >= attempt.MaxCodeTries:
+		return say(wary, "Their code no longer works", "Too many wrong ones were tried. A new mail brings a new code.")
+	case a.Status == attempt.Pending:
+		return say(neutral, "Waiting for them to confirm", delivery.Title+", "+c.ago(a.Mail.HandedOverAt)+".",
+			"It works for another "+span(a.ExpiresAt.Sub(c.Service.Now()))+".", "If they cannot find it, ask them to look in their spam folder.")
+	}
+	return say(wary, "They did not confirm", delivery.Title+", "+c.ago(a.Mail.HandedOverAt)+", and no longer works.", endOf(a))
+}
+
+// membership is a reader's place on one list.
+type membership struct {
+	List, Status, Detail string
+	Tone                 tone
+	// MayLeave says that there is something to unsubscribe from.
+	MayLeave bool
+}
+
+func (c *Console) memberships(h *service.History) (all []membership) {
+	if h.Subscriber == nil {
+		return nil
+	}
+	for _, held := range h.Subscriber.Subscriptions {
+		m := membership{List: held.List, Status: "Not confirmed", Tone: wary, MayLeave: held.Status != consent.Unsubscribed || held.IsOpen()}
+		switch held.Status {
+		case consent.Confirmed:
+			m.Status, m.Tone, m.Detail = "Subscribed", good, "Confirmed on "+moment(held.ConfirmedAt)+"."
+			if held.Basis == consent.CarriedOver {
+				m.Detail = "Imported, with consent given elsewhere."
+			}
+		case consent.Unsubscribed:
+			m.Status, m.Tone, m.Detail = "Unsubscribed", neutral, "Only they can sign up again."
+		case consent.Pending:
+			m.Detail = "Gets no newsletter until they confirm."
+		}
+		if list := c.list(held.List); list != nil && list.IsSynced() && held.Status != consent.Pending &&
+			held.Sync.Topic == list.ResendTopicID && held.Sync.Segment == list.ResendSegmentID {
+			m.Detail = prose(m.Detail, "Resend knows.")
+		}
+		all = append(all, m)
+	}
+	return all
+}
+
+// openLists are those that a new confirmation mail would be about.
+func (c *Console) openLists(h *service.History) (keys []string) {
+	if h.Subscriber != nil {
+		for _, held := range h.Subscriber.Subscriptions {
+			if held.IsOpen() && c.list(held.List) != nil {
+				keys = append(keys, held.List)
+			}
+		}
+	}
+	return keys
+}

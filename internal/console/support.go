@@ -1,0 +1,139 @@
+package console
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/proof"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+// aboutAddress is for a form on a reader's page.
+func (c *Console) aboutAddress(handle func(*visit, *service.History) error) handler {
+	return func(v *visit) error {
+		h, err := c.historyOf(v, v.field("email"))
+		if err != nil {
+			return err
+		}
+		return handle(v, h)
+	}
+}
+
+func (c *Console) historyOf(v *visit, email string) (*service.History, error) {
+	of, err := service.ParseEmail(email)
+	if err != nil {
+		return nil, err
+	}
+	return c.Service.History(v.ctx, of)
+}
+
+// resend reads what came of it afterwards, as the command tells nobody.
+func (c *Console) resend(v *visit, h *service.History) error {
+	lists := c.openLists(h)
+	if h.ID() == uuid.Nil {
+		return noSuchPerson()
+	} else if len(lists) == 0 {
+		return c.redirect(v, readerPath(h), warning("No mail was sent: no signup is waiting to be confirmed."))
+	}
+	if err := c.record(v, "Send a new confirmation mail", h.ID()); err != nil {
+		return err
+	}
+	if err := c.Service.Resend(v.ctx, h.Address.Typed, lists, service.Visitor{Trust: service.OwnServer}); err != nil {
+		return err
+	}
+	after, err := c.Service.History(v.ctx, h.Address)
+	if err != nil {
+		return err
+	}
+	if len(after.Attempts) > len(h.Attempts) {
+		return c.redirect(v, readerPath(h), success("A new confirmation mail is on its way. The link in the earlier one no longer works."))
+	}
+	why := ""
+	for _, event := range after.Events {
+		if event.Type == store.SignupSkipped {
+			why = c.skipInWords(consent.Skip(event.Detail))
+		}
+	}
+	return c.redirect(v, readerPath(h), warning(prose("No mail was sent.", why)))
+}
+
+func (c *Console) unsubscribe(v *visit, h *service.History) error {
+	list, from := v.field("list"), "everything"
+	if list != "" {
+		if c.list(list) == nil && (h.Subscriber == nil || h.Subscriber.Subscription(list) == nil) {
+			return web.InvalidField("list", "There is no such list.")
+		}
+		from = c.listName(list)
+	}
+	if v.field("sure") == "" { // only the reader can undo it
+		return c.show(v, "unsubscribe", struct {
+			person
+			List, From string
+		}{personOf(h), list, from})
+	}
+	if err := c.record(v, "Unsubscribe from "+from, h.ID()); err != nil {
+		return err
+	}
+	subscriber, err := c.Service.Unsubscribe(v.ctx, h.Address.Typed, list, source)
+	if err == nil && h.ID() == uuid.Nil { // only now is there somebody to note it for
+		err = c.record(v, "Put the address on record, to keep it unsubscribed", subscriber.ID)
+	}
+	if err != nil {
+		return err
+	}
+	return c.redirect(v, "/readers/"+subscriber.ID.String(), success("They are unsubscribed from "+from+"."))
+}
+
+func (c *Console) lift(v *visit, h *service.History) error {
+	if h.Subscriber == nil {
+		return noSuchPerson()
+	} else if strings.TrimSpace(v.field("reason")) == "" {
+		return c.redirect(v, readerPath(h), warning("Nothing was changed. Say why mail may go again: the reason is kept on record."))
+	}
+	if err := c.record(v, "Allow mail again", h.ID()); err != nil {
+		return err
+	}
+	if _, err := c.Service.LiftSuppression(v.ctx, h.Address.Typed, v.field("reason")); err != nil {
+		return err
+	}
+	return c.redirect(v, readerPath(h), success("Mail can go to this address again. That does not subscribe them to anything."))
+}
+
+func (c *Console) downloadProof(v *visit, h *service.History) error {
+	found, err := c.Service.ProofByEmail(v.ctx, h.Address.Typed)
+	if err != nil {
+		return err
+	}
+	if err := c.record(v, "Download the proof of consent", h.ID()); err != nil {
+		return err
+	}
+	name := "proof-of-consent-" + found.SubscriberID
+	if v.field("format") == "json" {
+		v.attachment(name+".json", "application/json")
+		return json.NewEncoder(v.w).Encode(found)
+	}
+	v.attachment(name+".html", "text/html; charset=utf-8")
+	v.w.Header().Set("Content-Security-Policy", proof.ContentPolicy)
+	return found.WritePage(v.w, c.Config.Name)
+}
+
+// person is whom a page asks about before something is done to them.
+type person struct {
+	Email, UserID string
+	// Back is their page, or the search.
+	Back string
+
+	id uuid.UUID
+}
+
+func personOf(h *service.History) person {
+	if h.ID() == uuid.Nil {
+		return person{Email: h.Address.Typed, Back: "/search"}
+	}
+	return person{Email: h.Address.Typed, Back: readerPath(h), id: h.ID()}
+}

@@ -1,0 +1,133 @@
+package console
+
+import (
+	"context"
+	"crypto/subtle"
+	"encoding/base64"
+	"errors"
+	"mime"
+	"net/http"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+// visit is one request. Its key and token are set once it is known to be signed in.
+type visit struct {
+	w     http.ResponseWriter
+	r     *http.Request
+	ctx   context.Context
+	key   *access.Key
+	token string
+}
+
+// handler answers a visit, or returns what stopped it.
+type handler func(*visit) error
+
+// field reads only the body, so that no form comes to rely on personal data in its URL.
+func (v *visit) field(name string) string { return v.r.PostForm.Get(name) }
+
+func (v *visit) query(name string) string { return v.r.URL.Query().Get(name) }
+
+// formToken follows from the cookie, which no other site can read.
+func (v *visit) formToken() string {
+	return base64.RawURLEncoding.EncodeToString(secret.Digest("form " + v.token))
+}
+
+func (v *visit) checkFormToken() error {
+	if subtle.ConstantTimeCompare([]byte(v.field("form_token")), []byte(v.formToken())) != 1 {
+		return web.NewProblem(http.StatusForbidden, "stale_form", "That page was from an earlier sign-in, so nothing was changed. Open it again and retry.")
+	}
+	return nil
+}
+
+// attachment makes the answer a download.
+func (v *visit) attachment(name, contentType string) {
+	v.w.Header().Set("Content-Type", contentType)
+	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+}
+
+// open is the way in of every page.
+func (c *Console) open(handle handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{w: w, r: r, ctx: r.Context()}
+		err := v.admitPost()
+		if err == nil {
+			err = handle(v)
+		}
+		if err != nil {
+			c.fail(v, err)
+		}
+	}
+}
+
+// admitPost cannot go by Origin: under Referrer-Policy: no-referrer, browsers send "null" for our own forms.
+func (v *visit) admitPost() error {
+	if v.r.Method != http.MethodPost {
+		return nil
+	}
+	if site := v.r.Header.Get("Sec-Fetch-Site"); site == "cross-site" || site == "same-site" {
+		return web.NewProblem(http.StatusForbidden, "cross_site", "This came from another site, so nothing was changed.")
+	}
+	body := v.r.Body
+	v.r.Body = http.MaxBytesReader(v.w, body, web.MaxBody)
+	err := v.r.ParseForm() // it leaves an upload unread
+	v.r.Body = body
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return web.TooLarge()
+	} else if err != nil {
+		return web.InvalidBody("The form arrived damaged, so nothing was changed.")
+	}
+	return nil
+}
+
+// signedIn lets in a key that has the scope, and only from its own pages.
+func (c *Console) signedIn(needs access.Scope, handle handler) handler {
+	return c.allowed(needs, func(v *visit) error {
+		if v.r.Method == http.MethodPost {
+			if err := v.checkFormToken(); err != nil {
+				return err
+			}
+		}
+		return handle(v)
+	})
+}
+
+// allowed leaves the form's token to its handler.
+func (c *Console) allowed(needs access.Scope, handle handler) handler {
+	return func(v *visit) error {
+		switch err := c.recognise(v); {
+		case errors.Is(err, service.ErrUnauthorized) && v.r.Method == http.MethodPost:
+			return c.redirect(v, "/sign-in", warning("You had been signed out, so nothing was changed. Sign in and try again."))
+		case errors.Is(err, service.ErrUnauthorized):
+			return c.redirect(v, "/sign-in", notice{})
+		case err != nil:
+			return err
+		case !v.key.Allows(needs):
+			return web.NewProblem(http.StatusForbidden, "forbidden", "Your key may not do this. Sign in with one that has the permission “"+string(needs)+"”.")
+		}
+		return handle(v)
+	}
+}
+
+// record notes what the operator is about to do. If it fails, that must not be done.
+func (c *Console) record(v *visit, what string, about uuid.UUID) error {
+	return c.Service.RecordAction(v.ctx, v.key, what, about)
+}
+
+// setCookie deletes the cookie if the value is empty.
+func (c *Console) setCookie(v *visit, name, value string, life time.Duration) {
+	cookie := &http.Cookie{
+		Name: name, Value: value, MaxAge: int(life.Seconds()), Path: c.base,
+		HttpOnly: true, Secure: c.Origin.Scheme == "https", SameSite: http.SameSiteLaxMode,
+	}
+	if value == "" {
+		cookie.MaxAge = -1
+	}
+	http.SetCookie(v.w, cookie)
+}

@@ -1,0 +1,136 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// source is what the ledger says of an opt-out that was entered here.
+const source = "console"
+
+var signupSources = map[string]string{
+	"form":        "Your signup form",
+	"api":         "Your own site or app",
+	"preferences": "The preferences page",
+}
+
+var optOutSources = map[string]string{
+	source:                  "It was entered in this console.",
+	"one-click":             "They used the unsubscribe button of their mail program.",
+	"preferences":           "They used the page behind an unsubscribe link.",
+	"api":                   "Your own site or app reported it.",
+	contact.SourceWebhook:   "They unsubscribed at Resend.",
+	contact.SourceRead:      "A check found that they had unsubscribed at Resend.",
+	contact.SourceInDoubt:   "This was a precaution: it was unclear whether they had unsubscribed at Resend.",
+	contact.SourceDeleted:   "Their contact was deleted at Resend.",
+	contact.SourceComplaint: "They reported a mail as spam.",
+}
+
+func (c *Console) skipInWords(skip consent.Skip) string {
+	limits := c.Config.Limits
+	return cmp.Or(map[consent.Skip]string{
+		consent.SkipSuppressed:      "Mail to this address was stopped, after a bounce or a spam report.",
+		consent.SkipConfirmed:       "They were already subscribed, so there was nothing to confirm.",
+		consent.SkipCooldown:        "Another mail had been asked for just before, and that one’s link stayed good.",
+		consent.SkipMailboxLimit:    fmt.Sprintf("This mailbox had reached its limit of %s a day.", counted(limits.MailboxPerDay, "mail")),
+		consent.SkipNothingToResend: "A new link was asked for, but no signup was waiting to be confirmed. They need to fill in the signup form.",
+		consent.SkipBlocked:         "This address, or its domain, is blocked in the settings.",
+		consent.SkipSurge:           "There was a rush of signups, and they already had a link that worked or a mail waiting its turn.",
+		consent.SkipTestRun:         "The address belongs to an automatic test that had ended or used up its mails.",
+	}[skip], string(skip))
+}
+
+func suppressionInWords(cause consent.Suppression) string {
+	if cause == consent.Complaint {
+		return "They reported one of your mails as spam."
+	}
+	return "A mail to this address bounced."
+}
+
+// deliveryOf says what became of an attempt's mail.
+func (c *Console) deliveryOf(a *attempt.Attempt) statement {
+	why := sentence(a.Mail.Problem)
+	switch a.Mail.Delivery {
+	case attempt.Queued:
+		if why != "" {
+			why = "The last try did not work. " + why + " Assent keeps trying."
+		}
+		return say(wary, "The mail is waiting to be sent", why).see(waitingTab.Path(), "Open the outbox")
+	case attempt.Held:
+		return say(wary, "The mail is held back", "It was asked for in a rush of signups, or without the form’s check against bots.",
+			"It is dropped after a day, unless it is released.").see(heldTab.Path(), "Open the outbox")
+	case attempt.Paused:
+		return say(bad, "The mail is waiting, as your mail service is taking none", why)
+	case attempt.Sent:
+		if c.capturing() {
+			return say(neutral, "The mail was caught in the local inbox", "No real mail is sent until a mail service is set up.")
+		}
+		return say(neutral, "The mail was sent", "Your mail service accepted it, and has not said whether it arrived.", why)
+	case attempt.Delivered:
+		return say(good, "The mail was delivered", "Their mail provider accepted it.")
+	case attempt.Bounced:
+		return say(bad, "The mail bounced", "Their mail provider sent it back. The address may have a typo, or the mailbox may be full.", why)
+	case attempt.Failed:
+		return say(bad, "The mail was not sent", why)
+	default:
+		return say(wary, "It is not known whether the mail went", "Your mail service did not answer.", why)
+	}
+}
+
+// endOf says why a link can no longer be used.
+func endOf(a *attempt.Attempt) string {
+	switch a.Reason {
+	case attempt.Replaced:
+		return "A newer mail took its place."
+	case attempt.Cancelled:
+		if a.Flow == attempt.Verification {
+			return "Your app called it off."
+		}
+		return "They unsubscribed before using it."
+	case attempt.Undeliverable:
+		return "Its mail was given up."
+	default:
+		return "It was not used within " + span(a.Lifetime()) + "."
+	}
+}
+
+func jobName(kind store.JobKind) string {
+	return cmp.Or(map[store.JobKind]string{
+		service.MailJob:         "Confirmation mail",
+		service.BatchJob:        "Bundle of mails",
+		service.WelcomeJob:      "Welcome mail",
+		service.TestMailJob:     "Mail of an automatic test",
+		service.WebhookJob:      "Message to your app",
+		service.OptInJob:        "Update for Resend",
+		service.OptOutJob:       "Unsubscribe for Resend",
+		service.EraseContactJob: "Erasure at Resend",
+		service.ReconcileJob:    "Routine comparison with Resend",
+	}[family(kind)], string(kind))
+}
+
+func (c *Console) jobInWords(job *store.Job) string {
+	why := sentence(job.Problem)
+	switch wait := job.RunAt.Sub(c.Service.Now()); {
+	case job.IsDead():
+		return cmp.Or(why, "It cannot succeed as it is.")
+	case job.State == store.Held:
+		return "Waiting its turn in a rush of signups."
+	case job.State == store.Unsolved:
+		return "The signup did not pass the form’s check against bots."
+	case job.State == store.Batched:
+		return "Goes with a bundle of mails."
+	case job.Lease != uuid.Nil:
+		return prose("Being tried right now.", why)
+	case wait > 0:
+		return prose(why, "Next try in "+span(wait)+".")
+	}
+	return prose(why, "In line.")
+}

@@ -1,0 +1,147 @@
+package service
+
+import (
+	"context"
+	"encoding/binary"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// historyLimit bounds each kind of record in a history. Only an address that bots have picked on has more.
+const historyLimit = 500
+
+// History is all that is on record of one address, for the operator.
+type History struct {
+	Address address.Address
+	// Subscriber is nil if the address is unknown, or has only been verified.
+	Subscriber *consent.Subscriber
+	// Attempts are those of both flows, oldest first.
+	Attempts []*attempt.Attempt
+	Ledger   []*consent.Event
+	Events   []*store.Event
+	Actions  []*store.Action
+	Erasures []*store.Erasure
+	// Shortened says that Events lacks the older ones.
+	Shortened bool
+
+	// Sync is nil unless Resend is owed something.
+	Sync    *store.Job
+	Blocked bool
+	// CapWait is how long the daily cap still stops each flow's mail.
+	CapWait map[attempt.Flow]time.Duration
+}
+
+// ID leads to the history without naming the address. It is zero if no record does.
+func (h *History) ID() uuid.UUID {
+	switch {
+	case h.Subscriber != nil:
+		return h.Subscriber.ID
+	case len(h.Attempts) > 0:
+		return h.Attempts[0].ID
+	}
+	return uuid.Nil
+}
+
+// AddressByID finds the address of a subscriber or an attempt.
+func (s *Service) AddressByID(ctx context.Context, id uuid.UUID) (address.Address, error) {
+	subscriber, err := s.store.SubscriberByID(ctx, id)
+	if err == nil {
+		return subscriber.Address, nil
+	} else if err := unlessNotFound(err); err != nil {
+		return address.Address{}, err
+	}
+	found, err := s.attemptsByID(ctx, []uuid.UUID{id})
+	if err != nil {
+		return address.Address{}, err
+	} else if found[id] == nil {
+		return address.Address{}, ErrNotFound
+	}
+	return found[id].Address, nil
+}
+
+// History reads by index only. An address that nothing is known of has an empty one.
+func (s *Service) History(ctx context.Context, of address.Address) (h *History, err error) {
+	h = &History{Address: of, Blocked: s.settings.Blocked.Blocks(of)}
+	if h.Subscriber, err = s.store.SubscriberByAddress(ctx, of); unlessNotFound(err) != nil {
+		return nil, err
+	}
+	if h.Attempts, err = s.store.AttemptsOfAddress(ctx, of); err != nil {
+		return nil, err
+	}
+	for _, a := range h.Attempts {
+		s.present(a)
+	}
+	if h.Erasures, err = s.store.Erasures(ctx, s.keys.Fingerprint(of.Key), uuid.Nil); err != nil {
+		return nil, err
+	}
+	if h.CapWait, err = s.capWait(ctx, of); err != nil {
+		return nil, err
+	}
+	if len(h.Attempts) > 0 { // what was done before there was a subscriber
+		if h.Actions, err = s.store.Actions(ctx, h.Attempts[0].ID, historyLimit); err != nil {
+			return nil, err
+		}
+	}
+	if h.Subscriber == nil {
+		return h, nil
+	}
+	h.Address = h.Subscriber.Address
+	return h, s.addSubscriberRecords(ctx, h)
+}
+
+func (s *Service) addSubscriberRecords(ctx context.Context, h *History) (err error) {
+	id := h.Subscriber.ID
+	if h.Ledger, err = s.store.Ledger(ctx, id, max(h.Subscriber.LedgerLength-historyLimit, 0), historyLimit); err != nil {
+		return err
+	}
+	if h.Sync, err = s.SyncJobOf(ctx, id); err != nil {
+		return err
+	}
+	actions, err := s.store.Actions(ctx, id, historyLimit)
+	if h.Actions = append(h.Actions, actions...); err != nil {
+		return err
+	}
+	return s.addEvents(ctx, h)
+}
+
+// addEvents looks back less and less far until a kind fits: events are read
+// oldest first, and it is the newest that explain a missing mail.
+func (s *Service) addEvents(ctx context.Context, h *History) error {
+	page, spans := Page{Limit: historyLimit}, []time.Duration{day, time.Hour, time.Minute}
+	for kinds := []store.EventType{store.SignupSkipped, store.CodeRefused, store.SuppressionAdded, store.SuppressionLifted}; len(kinds) > 0; {
+		events, err := s.store.Events(ctx, h.Subscriber.ID, kinds[0], page)
+		if err != nil {
+			return err
+		}
+		if len(events) < historyLimit || len(spans) == 0 {
+			h.Events, kinds = append(h.Events, events...), kinds[1:]
+			continue
+		}
+		// A UUIDv7 starts with the time of the replica that made it.
+		binary.BigEndian.PutUint64(page.After[:], uint64(time.Now().Add(-spans[0]).UnixMilli())<<16)
+		h.Shortened, spans = true, spans[1:]
+	}
+	return nil
+}
+
+// capWait takes a transaction, which writes nothing, as only that counts a mailbox with all its spellings.
+func (s *Service) capWait(ctx context.Context, of address.Address) (map[attempt.Flow]time.Duration, error) {
+	if s.settings.MailboxPerDay == 0 {
+		return nil, nil
+	}
+	waits := map[attempt.Flow]time.Duration{}
+	if err := s.commits.run(ctx, store.Scope{Mailboxes: []string{of.Mailbox()}}, func(st *state) {
+		for _, flow := range []attempt.Flow{attempt.Newsletter, attempt.Verification} {
+			waits[flow] = st.tally(of, flow).Wait(s.settings.MailboxPerDay, st.Now)
+		}
+	}); err != nil {
+		return nil, err
+	}
+	return waits, nil
+}
