@@ -31,7 +31,11 @@ func say(t tone, title string, sentences ...string) statement {
 	return statement{Tone: t, Title: title, Text: prose(sentences...)}
 }
 
-const askServer = "Pass this on to whoever looks after the server."
+const (
+	askServer = "Pass this on to whoever looks after the server."
+	restoring = "The records were brought back from a backup, which may not know who has unsubscribed since. " +
+		"Whoever looks after the server finishes this with “assent restore”."
+)
 
 // attention finds what the operator should act on, worst first. rows cover at least a week.
 func (c *Console) attention(ctx context.Context, rows []*service.Stat) (found []statement, counting bool, err error) {
@@ -68,9 +72,7 @@ func (c *Console) attention(ctx context.Context, rows []*service.Stat) (found []
 // stoppages keep all mail from going.
 func (c *Console) stoppages(ctx context.Context) (found []statement, err error) {
 	if err := c.Service.Mailable(ctx); errors.Is(err, service.ErrRestoring) {
-		found = append(found, say(bad, "No mail goes out until the restore is finished",
-			"The records were brought back from a backup, which may not know who has unsubscribed since.",
-			"Whoever looks after the server finishes this with “assent restore”."))
+		found = append(found, say(bad, "No mail goes out until the restore is finished", restoring))
 	} else if err != nil {
 		return nil, err
 	}

@@ -78,6 +78,9 @@ func Register(mux *http.ServeMux, options Options) (*Console, error) {
 
 		{"GET", "/outbox", access.Read, c.showOutbox},
 		{"POST", "/outbox", access.Manage, c.workOutbox},
+		{"GET", "/import", access.Manage, c.showImport},
+		{"GET", "/export", access.Read, c.showExport},
+		{"POST", "/export", access.Read, c.export},
 		{"GET", "/checkup", access.Read, c.showCheckup},
 		{"POST", "/checkup", access.Manage, c.runCheckup},
 		{"GET", "/lists", access.Read, c.showLists},
@@ -90,6 +93,7 @@ func Register(mux *http.ServeMux, options Options) (*Console, error) {
 	} {
 		mux.HandleFunc(route.method+" "+Path+route.path, c.open(c.signedIn(route.needs, route.handle)))
 	}
+	mux.HandleFunc("POST "+Path+"/import", c.open(c.allowed(access.Manage, c.importFiles)))
 	return c, c.shareInboxLink(mux)
 }
 

@@ -59,7 +59,7 @@ func htmlForm(origin string, list config.List) string {
 type mailsPage struct {
 	List, Language string
 	Languages      []string
-	Kinds          []subject
+	Kinds          []option
 	Open           mail.Preview
 }
 
@@ -82,7 +82,7 @@ func (c *Console) previews(v *visit) (*mailsPage, error) {
 		return nil, err
 	}
 	for _, preview := range previews {
-		page.Kinds = append(page.Kinds, subject{preview.Name, cmp.Or(previewNames[preview.Name], strings.Replace(preview.Name, "welcome-", "Welcome: ", 1))})
+		page.Kinds = append(page.Kinds, option{preview.Name, cmp.Or(previewNames[preview.Name], strings.Replace(preview.Name, "welcome-", "Welcome: ", 1))})
 	}
 	page.Open = previews[max(slices.IndexFunc(previews, func(p mail.Preview) bool { return p.Name == v.query("mail") }), 0)]
 	page.Open.Message.From, page.Open.Message.ReplyTo = cmp.Or(list.From, page.Open.Message.From), cmp.Or(list.ReplyTo, page.Open.Message.ReplyTo)

@@ -23,8 +23,8 @@ func (p period) since(now time.Time) time.Time {
 	return now.UTC().Truncate(day).Add(-time.Duration(p.days-1) * day)
 }
 
-// subject is what the overview can be about.
-type subject struct{ Key, Name string }
+// option is something to choose, and what it is called.
+type option struct{ Key, Name string }
 
 type overviewPage struct {
 	Attention []statement
@@ -33,7 +33,7 @@ type overviewPage struct {
 
 	Periods  []period
 	Period   period
-	Subjects []subject
+	Subjects []option
 	List     string
 	// Verifying says that the figures are those of verifications.
 	Verifying bool
@@ -44,15 +44,15 @@ type overviewPage struct {
 	Requested, Confirmed            int
 	Rate                            string
 	Funnel, Speed                   *bars
-	Losses                          []loss
+	Losses                          []tally
 	DeliveryUnknown                 bool
 	Growth, Changes                 *plot
 	Stretches                       []stretch
 	Lists, Sources                  []share
 }
 
-// loss is a way in which requests came to nothing.
-type loss struct {
+// tally is how many requests, or rows, came to one end.
+type tally struct {
 	Count int
 	What  string
 }
@@ -62,7 +62,7 @@ func (c *Console) showOverview(v *visit) error {
 	if i := slices.IndexFunc(periods, func(p period) bool { return p.Key == v.query("period") }); i >= 0 {
 		page.Period = periods[i]
 	}
-	page.List = page.Subjects[max(slices.IndexFunc(page.Subjects, func(s subject) bool { return s.Key == v.query("list") }), 0)].Key
+	page.List = page.Subjects[max(slices.IndexFunc(page.Subjects, func(s option) bool { return s.Key == v.query("list") }), 0)].Key
 
 	since := page.Period.since(c.Service.Now())
 	rows, err := c.Service.Stats(v.ctx, since)
@@ -76,18 +76,18 @@ func (c *Console) showOverview(v *visit) error {
 	return c.show(v, "overview", page)
 }
 
-func (c *Console) subjects() (subjects []subject) {
+func (c *Console) subjects() (subjects []option) {
 	switch lists := c.Config.Lists; len(lists) {
 	case 0:
 	case 1:
-		subjects = []subject{{"", lists[0].Name}}
+		subjects = []option{{"", lists[0].Name}}
 	default:
-		subjects = []subject{{"", "All lists"}}
+		subjects = []option{{"", "All lists"}}
 		for _, list := range lists {
-			subjects = append(subjects, subject{list.Key, list.Name})
+			subjects = append(subjects, option{list.Key, list.Name})
 		}
 	}
-	return append(subjects, subject{service.Verifications, "Verifications"})
+	return append(subjects, option{service.Verifications, "Verifications"})
 }
 
 func (c *Console) draw(page *overviewPage, f *figures) {
@@ -97,13 +97,13 @@ func (c *Console) draw(page *overviewPage, f *figures) {
 	page.Requested, page.Confirmed, page.Rate = taken[funnel.Requested], taken[funnel.Confirmed], percent(taken[funnel.Confirmed], taken[funnel.Mailed])
 	page.Funnel, page.Speed, page.DeliveryUnknown = funnelChart(taken), speedChart(taken), taken[funnel.Delivered] == 0
 	page.Unused = len(taken) == 0 && len(f.readers) == 0
-	page.Losses = slices.DeleteFunc([]loss{
+	page.Losses = slices.DeleteFunc([]tally{
 		{taken[funnel.Skipped], "needed no mail or could not have one: already subscribed, blocked, or bounced before"},
 		{taken[funnel.Throttled], "asked too often, so no further mail went"},
 		{taken[funnel.Dropped], "held in a rush of signups and never sent"},
 		{taken[funnel.Undelivered], "could not be delivered"},
 		{taken[funnel.Expired], "never used: the link ran out, or a newer one took its place"},
-	}, func(l loss) bool { return l.Count == 0 })
+	}, func(t tally) bool { return t.Count == 0 })
 
 	if page.Verifying {
 		page.Changes = columnPlot(page.Stretches,

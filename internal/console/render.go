@@ -48,6 +48,7 @@ func (c *Console) parseTemplates() map[string]*template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
 		"asset":  func(name string) string { return c.base + "/assets/" + name + "?v=" + assetVersions[name] },
 		"number": number, "counted": counted, "moment": moment, "ago": c.ago, "listName": c.listName,
+		"sentence": sentence, "stateName": stateName,
 	}).ParseFS(files, "templates/layout.html", "templates/parts.html"))
 
 	pages := map[string]*template.Template{}

@@ -24,6 +24,7 @@ var signupSources = map[string]string{
 
 var optOutSources = map[string]string{
 	source:                  "It was entered in this console.",
+	consent.SourceImport:    "An imported file said so.",
 	"one-click":             "They used the unsubscribe button of their mail program.",
 	"preferences":           "They used the page behind an unsubscribe link.",
 	"api":                   "Your own site or app reported it.",

@@ -1,0 +1,51 @@
+// @ts-check
+// Sends the import form without leaving its page. The chosen files so stay in the
+// browser from the preview to the import, and no server has to keep them.
+
+const form = /** @type {HTMLFormElement} */ (document.getElementById("import"));
+const outcome = /** @type {HTMLElement} */ (document.getElementById("outcome"));
+const fields = /** @type {HTMLFieldSetElement} */ (form.querySelector("fieldset"));
+
+/** @param {string} id of a template on the page */
+function showTemplate(id) {
+  outcome.replaceChildren(/** @type {HTMLTemplateElement} */ (document.getElementById(id)).content.cloneNode(true));
+}
+
+/** Shows the answer as it arrives. @param {FormData} body */
+async function send(body) {
+  const response = await fetch(form.action, { method: "POST", body });
+  if (response.redirected) {
+    location.assign(response.url);
+    return;
+  }
+  const reader = /** @type {ReadableStream<BufferSource>} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
+  let html = "";
+  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+    html += piece.value;
+    const arrived = new DOMParser().parseFromString(html, "text/html").getElementById("outcome");
+    if (arrived?.firstElementChild) outcome.replaceChildren(...arrived.children);
+  }
+  if (response.status === 413 && !html.includes('id="outcome"')) showTemplate("too-large");
+  else if (outcome.lastElementChild?.matches(".progress")) throw new Error("the answer ended early");
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const body = new FormData(form, event.submitter);
+  fields.disabled = true;
+  showTemplate("sending");
+  outcome.scrollIntoView({ block: "nearest" });
+  try {
+    await send(body);
+  } catch {
+    showTemplate("cut-off");
+  }
+  fields.disabled = false;
+  outcome.focus();
+});
+
+// A preview holds only for what it was made from, and answers only for their files.
+fields.addEventListener("input", (event) => {
+  const keepsAnswers = /** @type {HTMLElement} */ (event.target).id !== "files";
+  outcome.replaceChildren(...(keepsAnswers ? outcome.querySelectorAll(".answers, .obstacle") : []));
+});

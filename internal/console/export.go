@@ -1,0 +1,51 @@
+package console
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/transfer"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+var (
+	exportTypes = map[transfer.Format]string{transfer.CSV: "text/csv; charset=utf-8", transfer.JSONLines: "application/jsonl"}
+	exportNames = map[service.Exportable]string{service.ExportSubscribers: "the readers", service.ExportLedger: "the consent records"}
+	statusNames = map[consent.Status]string{"": "everyone", consent.Confirmed: "subscribed", consent.Pending: "not confirmed", consent.Unsubscribed: "unsubscribed"}
+)
+
+func (c *Console) showExport(v *visit) error { return c.show(v, "export", c.Config.Lists) }
+
+func (c *Console) export(v *visit) error {
+	options := service.ExportOptions{
+		What: service.Exportable(v.field("what")), Format: transfer.Format(v.field("format")),
+		List: v.field("list"), Status: consent.Status(v.field("status")),
+	}
+	what := exportNames[options.What]
+	if what == "" || exportTypes[options.Format] == "" || statusNames[options.Status] == "" || options.List != "" && c.list(options.List) == nil {
+		return web.InvalidBody("There is no such export. Choose one on the export page.")
+	}
+	if options.What == service.ExportSubscribers {
+		what += " of " + cmp.Or(c.listName(options.List), "all lists") + " (" + statusNames[options.Status] + ")"
+	}
+	if err := c.record(v, "Export "+what, uuid.Nil); err != nil {
+		return err
+	}
+	v.attachment(string(options.What)+"-"+c.Service.Now().UTC().Format("2006-01-02")+"."+string(options.Format), exportTypes[options.Format])
+	out := &line{visit: v}
+	defer v.expectAnswer()
+	switch _, err := c.Service.Export(v.ctx, out, options); {
+	case errors.Is(err, service.ErrRestoring):
+		return web.NewProblem(http.StatusServiceUnavailable, "restore_pending", restoring)
+	case err != nil && out.wrote:
+		c.Log.WarnContext(v.ctx, "an export was cut off", "error", err)
+		panic(http.ErrAbortHandler) // drops the connection, so that no browser takes the part for the whole
+	default:
+		return err
+	}
+}

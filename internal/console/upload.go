@@ -1,0 +1,117 @@
+package console
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/assent-mail/assent/internal/transfer"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+const (
+	// stall is how long an upload or a download may make no progress.
+	stall     = time.Minute
+	mostFiles = 20
+	mostParts = 200
+)
+
+// line is a visit's connection. It moves the deadlines on with each read and
+// write, so a transfer may take any time but cannot hang.
+type line struct {
+	*visit
+	body  io.ReadCloser
+	wrote bool
+}
+
+func (l *line) Read(p []byte) (int, error) {
+	_ = http.NewResponseController(l.w).SetReadDeadline(time.Now().Add(stall)) // if the connection is gone, the read says so
+	return l.body.Read(p)
+}
+
+func (l *line) Close() error { return l.body.Close() }
+
+func (l *line) Write(p []byte) (int, error) {
+	l.wrote = true
+	l.expectAnswer()
+	return l.w.Write(p)
+}
+
+func (v *visit) expectAnswer() {
+	_ = http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(stall))
+}
+
+// upload is the files of one request, and lasts no longer. The browser sends them
+// again for the import that follows a preview, so any replica can take either.
+type upload struct {
+	files []transfer.File
+	held  []io.Closer
+}
+
+func (u *upload) Close() {
+	for _, file := range u.held {
+		file.Close()
+	}
+}
+
+func tooMuch() *web.Problem {
+	return web.NewProblem(http.StatusRequestEntityTooLarge, "body_too_large",
+		"That is too much for one import, which takes "+counted(mostFiles, "file")+" and "+number(transfer.MaxBytes>>30)+" GB at most. Nothing was imported.")
+}
+
+// receive fills in the visit's fields too. The form's token must come before any file.
+func (u *upload) receive(v *visit) error {
+	defer v.expectAnswer()
+	if v.r.ContentLength > transfer.MaxBytes {
+		return tooMuch()
+	}
+	v.r.Body, v.r.PostForm = http.MaxBytesReader(v.w, &line{visit: v, body: v.r.Body}, transfer.MaxBytes), url.Values{}
+	err := u.readParts(v)
+	switch _, ofDisk := errors.AsType[*fs.PathError](err); {
+	case err == nil:
+		// The server goes on reading, to notice a browser that has gone; a deadline there would end the import.
+		_ = http.NewResponseController(v.w).SetReadDeadline(time.Time{})
+		return v.checkFormToken()
+	case ofDisk, errors.As(err, new(*web.Problem)):
+		return err
+	case errors.As(err, new(*http.MaxBytesError)):
+		return tooMuch()
+	}
+	return web.InvalidBody("The file did not arrive whole, and nothing was imported.")
+}
+
+func (u *upload) readParts(v *visit) error {
+	parts, err := v.r.MultipartReader()
+	if err != nil {
+		return err
+	}
+	for range mostParts {
+		part, err := parts.NextPart()
+		switch {
+		case err == io.EOF: //nolint:errorlint // a body that is cut off wraps it
+			return nil
+		case err != nil:
+			return err
+		case part.FileName() == "":
+			text, err := io.ReadAll(http.MaxBytesReader(v.w, part, web.MaxBody))
+			if v.r.PostForm.Add(part.FormName(), string(text)); err != nil {
+				return err
+			}
+			continue
+		case len(u.files) == mostFiles:
+			return tooMuch()
+		}
+		if err := v.checkFormToken(); err != nil {
+			return err
+		}
+		content, size, err := transfer.Hold(part)
+		if err != nil {
+			return err
+		}
+		u.files, u.held = append(u.files, transfer.File{Name: part.FileName(), Content: content, Size: size}), append(u.held, content)
+	}
+	return tooMuch()
+}
