@@ -31,7 +31,7 @@ type bars struct {
 const barPitch = 52
 
 func (b *bars) add(label string, count, longest int, share string) *bar {
-	b.Rows = append(b.Rows, bar{Label: label, Value: number(count), Share: share, Width: length(count, longest, 100), Y: b.Height})
+	b.Rows = append(b.Rows, bar{Label: label, Value: number(count), Share: share, Width: pct(length(count, longest)), Y: b.Height})
 	b.Height += barPitch
 	return &b.Rows[len(b.Rows)-1]
 }
@@ -45,12 +45,12 @@ func (b *bars) Spoken() string {
 	return b.Title + ". " + strings.Join(parts, ". ") + "."
 }
 
-// length never rounds something down to nothing.
-func length(part, whole int, full float64) string {
+// length is in percent, and never rounds something down to nothing.
+func length(part, whole int) float64 {
 	if part <= 0 {
-		return "0"
+		return 0
 	}
-	return pct(max(full*float64(part)/float64(whole), 0.6))
+	return max(100*float64(part)/float64(whole), 1)
 }
 
 func pct(x float64) string { return fmt.Sprintf("%.2f%%", x) }
@@ -70,21 +70,21 @@ func funnelChart(taken steps) *bars {
 func speedChart(taken steps) *bars {
 	chart, all := &bars{Title: "Time to confirm"}, taken[funnel.Confirmed]
 	add := func(label string, step funnel.Step) { chart.add(label, taken[step], all, percent(taken[step], all)) }
+	from := "Up"
 	for _, bound := range funnel.Speeds {
-		add("Up to "+span(bound), funnel.ConfirmedWithin(bound))
+		add(from+" to "+span(bound), funnel.ConfirmedWithin(bound))
+		from, _, _ = strings.Cut(span(bound), " ")
 	}
 	add("Later", funnel.ConfirmedWithin(math.MaxInt64))
 	return chart
 }
 
-// plot is a chart over time: a line, or columns that rise and fall from one axis.
+// plot is a chart over time, from zero up: a line, or columns.
 type plot struct {
-	Spoken      string
-	Top, Bottom string
-	First, Last string
+	Spoken           string
+	Top, First, Last string
 	// Line and Area are points in a square of 100.
 	Line, Area string
-	Axis       string
 	Columns    []column
 }
 
@@ -109,7 +109,7 @@ func readersPlot(stretches []stretch) *plot {
 	for i, s := range stretches {
 		points[i] = fmt.Sprintf("%.2f,%.2f", 100*float64(i)/float64(len(stretches)-1), 100-100*float64(s.Readers)/float64(top))
 	}
-	p.Top, p.Bottom, p.Line = number(top), "0", strings.Join(points, " ")
+	p.Top, p.Line = number(top), strings.Join(points, " ")
 	p.Area = "0,100 " + p.Line + " 100,100"
 	p.Spoken = fmt.Sprintf("Readers went from %s on %s to %s today.", number(stretches[0].Readers), p.First, number(stretches[len(stretches)-1].Readers))
 	return p
@@ -119,41 +119,28 @@ func readersPlot(stretches []stretch) *plot {
 type series struct {
 	name, class string
 	of          func(stretch) int
-	falls       bool
 }
 
-// columnPlot draws later series in front of earlier ones, all to one scale.
+// columnPlot draws later series in front of earlier ones.
 func columnPlot(stretches []stretch, all ...series) *plot {
-	p, up, down := newPlot(stretches), 0, 0
+	p, most := newPlot(stretches), 0
 	for _, each := range all {
 		sum := 0
 		for _, s := range stretches {
-			if sum += each.of(s); each.falls {
-				down = max(down, each.of(s))
-			} else {
-				up = max(up, each.of(s))
-			}
+			sum, most = sum+each.of(s), max(most, each.of(s))
 		}
 		p.Spoken = prose(p.Spoken, fmt.Sprintf("%s since %s: %s.", each.name, p.First, number(sum)))
 	}
-	if up = roundUp(up); down > 0 {
-		down = roundUp(down)
-	}
-	axis, pitch := 100*float64(up)/float64(up+down), 100/float64(len(stretches))
-	p.Top, p.Bottom, p.Axis = number(up), number(-down), pct(axis)
+	top, pitch := roundUp(most), 100/float64(len(stretches))
+	p.Top = number(top)
 	for _, each := range all {
 		for i, s := range stretches {
-			if each.of(s) == 0 {
-				continue
+			if height := length(each.of(s), top); height > 0 {
+				p.Columns = append(p.Columns, column{
+					Class: each.class, Title: fmt.Sprintf("%s, %s: %s", s.Start.Format("2 Jan"), each.name, number(each.of(s))),
+					X: pct(pitch * (float64(i) + 0.15)), Width: pct(pitch * 0.7), Y: pct(100 - height), Height: pct(height),
+				})
 			}
-			y, height := axis, max(100*float64(each.of(s))/float64(up+down), 1)
-			if !each.falls {
-				y -= height
-			}
-			p.Columns = append(p.Columns, column{
-				Class: each.class, Title: fmt.Sprintf("%s, %s: %s", s.Start.Format("2 Jan"), each.name, number(each.of(s))),
-				X: pct(pitch * (float64(i) + 0.15)), Width: pct(pitch * 0.7), Y: pct(y), Height: pct(height),
-			})
 		}
 	}
 	return p

@@ -46,7 +46,7 @@ type overviewPage struct {
 	Funnel, Speed                   *bars
 	Losses                          []tally
 	DeliveryUnknown                 bool
-	Growth, Changes                 *plot
+	Growth, Gains, Departures       *plot
 	Stretches                       []stretch
 	Lists, Sources                  []share
 }
@@ -106,15 +106,14 @@ func (c *Console) draw(page *overviewPage, f *figures) {
 	}, func(t tally) bool { return t.Count == 0 })
 
 	if page.Verifying {
-		page.Changes = columnPlot(page.Stretches,
+		page.Gains = columnPlot(page.Stretches,
 			series{name: "Requested", class: "faint", of: func(s stretch) int { return s.Requested }},
 			series{name: "Confirmed", class: "rise", of: func(s stretch) int { return s.Confirmed }})
 		return
 	}
 	page.Growth, page.Sources = readersPlot(page.Stretches), f.sources()
-	page.Changes = columnPlot(page.Stretches,
-		series{name: "Joined", class: "rise", of: func(s stretch) int { return s.Joined }},
-		series{name: "Left", class: "fall", of: func(s stretch) int { return s.Left }, falls: true})
+	page.Gains = columnPlot(page.Stretches, series{name: "Joined", class: "rise", of: func(s stretch) int { return s.Joined }})
+	page.Departures = columnPlot(page.Stretches, series{name: "Left", class: "fall", of: func(s stretch) int { return s.Left }})
 	if page.List == "" && len(c.Config.Lists) > 1 {
 		for _, list := range c.Config.Lists {
 			row := shareOf(list.Key, list.Name, f.byList[list.Key])

@@ -76,10 +76,10 @@ func (c *Console) unconfirmed(a *attempt.Attempt) statement {
 	case a.Status == attempt.Pending && a.CodeTries >= attempt.MaxCodeTries:
 		return say(wary, "Their code no longer works", "Too many wrong ones were tried. A new mail brings a new code.")
 	case a.Status == attempt.Pending:
-		return say(neutral, "Waiting for them to confirm", delivery.Title+", "+c.ago(a.Mail.HandedOverAt)+".",
+		return say(neutral, "Waiting for them to confirm", delivery.Title+" "+c.ago(a.Mail.HandedOverAt)+".",
 			"It works for another "+span(a.ExpiresAt.Sub(c.Service.Now()))+".", "If they cannot find it, ask them to look in their spam folder.")
 	}
-	return say(wary, "They did not confirm", delivery.Title+", "+c.ago(a.Mail.HandedOverAt)+", and no longer works.", endOf(a))
+	return say(wary, "They did not confirm", delivery.Title+" "+c.ago(a.Mail.HandedOverAt)+", and no longer works.", endOf(a))
 }
 
 // membership is a reader's place on one list.

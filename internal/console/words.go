@@ -74,7 +74,7 @@ func (c *Console) deliveryOf(a *attempt.Attempt) statement {
 		if c.capturing() {
 			return say(neutral, "The mail was caught in the local inbox", "No real mail is sent until a mail service is set up.")
 		}
-		return say(neutral, "The mail was sent", "Your mail service accepted it, and has not said whether it arrived.", why)
+		return say(neutral, "The mail was sent", "No report of its arrival has come.", why)
 	case attempt.Delivered:
 		return say(good, "The mail was delivered", "Their mail provider accepted it.")
 	case attempt.Bounced:

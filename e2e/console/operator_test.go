@@ -1,0 +1,180 @@
+package console
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+// operator is a browser without a screen. It fails its test if an address gets into a URL.
+type operator struct {
+	site
+	cookies map[string]*http.Cookie
+}
+
+func (s site) visitor() *operator { return &operator{s, map[string]*http.Cookie{}} }
+
+func (s site) operator() *operator {
+	s.t.Helper()
+	return s.signIn(harness.APIKey)
+}
+
+func (s site) signIn(key string) *operator {
+	s.t.Helper()
+	o := s.visitor()
+	o.open("/console").press("Sign in", "key", key).shows("Sign out")
+	return o
+}
+
+// on has a copy of the cookies, and talks to another replica.
+func (o *operator) on(other site) *operator { return &operator{other, maps.Clone(o.cookies)} }
+
+// page is where a request ended up.
+type page struct {
+	*operator
+	harness.Reply
+	url  string
+	root *html.Node
+}
+
+func (o *operator) send(method, target, body string, headers ...string) *page {
+	o.t.Helper()
+	expectNoText(o.t, target, "@", "%40")
+	var pairs []string
+	for name, cookie := range o.cookies {
+		pairs = append(pairs, name+"="+cookie.Value)
+	}
+	reply := o.Do(o.t, method, target, body, append(headers, "Cookie", strings.Join(pairs, "; "))...)
+	for _, cookie := range (&http.Response{Header: reply.Header}).Cookies() {
+		if o.cookies[cookie.Name] = cookie; cookie.MaxAge < 0 {
+			delete(o.cookies, cookie.Name)
+		}
+	}
+	if reply.Status == http.StatusSeeOther {
+		return o.open(reply.Header.Get("Location"))
+	}
+	root, err := html.Parse(strings.NewReader(reply.Body))
+	check(o.t, err)
+	return &page{o, reply, target, root}
+}
+
+func (o *operator) open(target string) *page {
+	o.t.Helper()
+	return o.send(http.MethodGet, target, "")
+}
+
+// post sends the headers that a browser does from a page with no referrer.
+func (o *operator) post(target string, form url.Values, headers ...string) *page {
+	o.t.Helper()
+	return o.send(http.MethodPost, target, form.Encode(), append([]string{
+		"Content-Type", "application/x-www-form-urlencoded", "Origin", "null", "Sec-Fetch-Site", "same-origin",
+	}, headers...)...)
+}
+
+// await reloads a page that may lag until it has the words.
+func (o *operator) await(target, words string) (p *page) {
+	o.t.Helper()
+	harness.Eventually(o.t, target+" shows "+words, func() bool {
+		p = o.open(target)
+		return strings.Contains(textOf(p.root), words)
+	})
+	return p
+}
+
+func (o *operator) find(who string) *page {
+	o.t.Helper()
+	return o.open("/console/search").press("Find", "who", who)
+}
+
+func (o *operator) formToken() string {
+	o.t.Helper()
+	_, fields := o.open("/console/search").form("Sign out")
+	return fields.Get("form_token")
+}
+
+// makeKey returns the secret.
+func (o *operator) makeKey(name string, scopes ...string) string {
+	o.t.Helper()
+	fields := []string{"name", name}
+	for _, scope := range scopes {
+		fields = append(fields, "scope", scope)
+	}
+	return textOf(harness.Elements(o.open("/console/keys").press("Make the key", fields...).shows("shown only this once").root, "pre")[0])
+}
+
+func textOf(root *html.Node) string {
+	var text strings.Builder
+	for node := range root.Descendants() {
+		if node.Type == html.TextNode {
+			text.WriteString(node.Data)
+		} else if node.Type == html.ElementNode && node.Data != "strong" {
+			text.WriteString(" ")
+		}
+	}
+	return strings.Join(strings.Fields(text.String()), " ")
+}
+
+// form is what the first button whose label starts so would send.
+func (p *page) form(label string) (action string, fields url.Values) {
+	p.t.Helper()
+	for _, form := range harness.Elements(p.root, "form") {
+		for _, button := range harness.Elements(form, "button") {
+			if !strings.HasPrefix(textOf(button), label) {
+				continue
+			}
+			fields = url.Values{}
+			for _, input := range append(harness.Elements(form, "input"), button) {
+				a := harness.Attributes(input)
+				if _, checked := a["checked"]; a["name"] != "" && (a["type"] == "hidden" || checked || input == button) {
+					fields.Add(a["name"], a["value"])
+				}
+			}
+			return harness.Attributes(form)["action"], fields
+		}
+	}
+	p.t.Fatalf("there is no button %q at %s:\n%s", label, p.url, textOf(p.root))
+	return "", nil
+}
+
+// press takes what is typed in name, value pairs.
+func (p *page) press(label string, typed ...string) *page {
+	p.t.Helper()
+	action, fields := p.form(label)
+	entered := url.Values{}
+	for i := 0; i < len(typed); i += 2 {
+		entered.Add(typed[i], typed[i+1])
+	}
+	maps.Copy(fields, entered)
+	return p.post(action, fields)
+}
+
+func (p *page) shows(words ...string) *page {
+	p.t.Helper()
+	expectText(p.t, textOf(p.root), words...)
+	return p
+}
+
+func (p *page) lacks(words ...string) *page {
+	p.t.Helper()
+	expectNoText(p.t, textOf(p.root), words...)
+	return p
+}
+
+func (p *page) has(status int) *page {
+	p.t.Helper()
+	p.Expect(p.t, status)
+	return p
+}
+
+func (p *page) isSignIn() *page {
+	p.t.Helper()
+	if !strings.HasSuffix(p.url, "/console/sign-in") {
+		p.t.Errorf("got %s, want the sign-in page", p.url)
+	}
+	return p
+}
