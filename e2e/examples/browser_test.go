@@ -1,0 +1,91 @@
+// Package examples runs each app in examples/, with its own assent.toml, against the real server in Chromium.
+package examples
+
+import (
+	"context"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+// patience only ends a test that has failed.
+const patience = time.Minute
+
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func newBrowser(t *testing.T) *browser {
+	t.Helper()
+	program := os.Getenv("ASSENT_TEST_CHROMIUM")
+	if program == "" {
+		t.Fatal("ASSENT_TEST_CHROMIUM is not set: run this test with scripts/test, which takes go test's arguments")
+	}
+	ctx, _ := chromedp.NewContext(context.Background(), chromedp.WithAllocatorOptions(slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	})...))
+	t.Cleanup(func() { _ = chromedp.Cancel(ctx) }) // it waits for the child processes
+	check(t, chromedp.Do(ctx))
+	return &browser{t, ctx}
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) *browser {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	check(b.t, chromedp.Do(ctx, steps...))
+	return b
+}
+
+func (b *browser) open(url string) *browser {
+	b.t.Helper()
+	return b.do(chromedp.Navigate(url))
+}
+
+func (b *browser) waitFor(selector string) *browser {
+	b.t.Helper()
+	harness.Eventually(b.t, "the page has "+selector, func() bool { return b.text(selector) != "" })
+	return b
+}
+
+// submit fills in a form's address, ticks its box if so told, and presses its button.
+func (b *browser) submit(form, email string, tick bool) *browser {
+	b.t.Helper()
+	if b.do(chromedp.SendKeys(chromedp.CSS(form+` [name="email"]`), email)); tick {
+		b.do(chromedp.Click(chromedp.CSS(form + ` [type="checkbox"]`)))
+	}
+	return b.do(chromedp.Click(chromedp.CSS(form + " button")))
+}
+
+func (b *browser) press() *browser {
+	b.t.Helper()
+	return b.do(chromedp.Click(chromedp.CSS("form button")))
+}
+
+// text is empty while one page gives way to the next.
+func (b *browser) text(selector string) string {
+	text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](
+		`document.readyState == "complete" ? document.querySelector("`+selector+`").innerText.replace(/\s+/g, " ").trim() : ""`))
+	return text
+}
+
+// shows waits for a heading, as an app may change its page without loading one.
+func (b *browser) shows(heading string) *browser {
+	b.t.Helper()
+	harness.Eventually(b.t, "the heading is "+heading, func() bool { return b.text("h1") == heading })
+	return b
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,126 @@
+//go:build nextjs
+
+package examples
+
+import (
+	"bytes"
+	"flag"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+var update = flag.Bool("update", false, "write the Next.js example's types")
+
+// hooks keeps every webhook. While it is holding, the app gets none, though Assent is told that it did.
+type hooks struct {
+	app     *app
+	mu      sync.Mutex
+	holding bool
+	kept    []harness.Reply
+}
+
+func (h *hooks) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/hooks/assent" {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if h.kept = append(h.kept, harness.Reply{Header: r.Header.Clone(), Body: string(body)}); h.holding {
+			return
+		}
+	}
+	h.app.ServeHTTP(w, r)
+}
+
+func (h *hooks) hold() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.holding = true
+}
+
+// await returns all so far, once so many are of a type.
+func (h *hooks) await(count int, eventType string) (all []harness.Reply) {
+	harness.Eventually(h.app.t, "Assent has sent "+eventType, func() bool {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		all = slices.Clone(h.kept)
+		return count == len(slices.DeleteFunc(slices.Clone(all), func(hook harness.Reply) bool { return !strings.Contains(hook.Body, `"`+eventType+`"`) }))
+	})
+	return all
+}
+
+// deliver sends the newest first.
+func (h *hooks) deliver(all []harness.Reply, want int) {
+	for _, hook := range slices.Backward(all) {
+		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/hooks/assent", strings.NewReader(hook.Body))
+		r.Header = hook.Header
+		if h.app.ServeHTTP(w, r); w.Code != want {
+			h.app.t.Fatalf("the app answered a webhook with %d, want %d", w.Code, want)
+		}
+	}
+}
+
+func buildNextJS(t *testing.T, a *app) (folder string) {
+	const source, types = "../../examples/nextjs", "lib/assent-api.d.ts"
+	folder, a.environ = t.TempDir(), append(a.environ, "NEXT_TELEMETRY_DISABLED=1")
+	check(t, os.CopyFS(folder, os.DirFS(source)))
+	check(t, os.Rename(filepath.Join(folder, "env.example"), filepath.Join(folder, ".env.local")))
+	a.run(folder, "npm", "ci", "--no-audit", "--no-fund")
+	if *update {
+		a.run(folder, "npm", "run", "types")
+		a.run(".", "cp", filepath.Join(folder, types), filepath.Join(source, types))
+	} else if output, err := a.command(folder, "npm", "run", "types:check").CombinedOutput(); err != nil {
+		t.Fatalf("%s is stale: run scripts/test-nextjs -update\n%s", types, output)
+	}
+	a.run(folder, "npm", "run", "build")
+	return folder
+}
+
+func TestTheNextJSApp(t *testing.T) {
+	h := &hooks{}
+	a := newApp(t, "nextjs", func(a *app) http.Handler { h.app = a; return h })
+	folder := buildNextJS(t, a)
+	start := func() (stop func()) {
+		return a.start(folder, "node", "node_modules/next/dist/bin/next", "start", "--hostname", "127.0.0.1", "--port", "0")
+	}
+	stop, b := start(), newBrowser(t)
+	a.verifyAna(b)
+
+	// All this happens behind the app's back.
+	h.hold()
+	b.open(a.url).submit("#signup", ben, false).shows("Check your inbox")
+	code := a.assent.SMTP.Wait(t, ben).Code
+	a.assent.Post(t, "/api/verify/code", harness.Object{"email": ben, "code": code}).Expect(t, http.StatusSeeOther)
+	b.open(a.url).submit("#subscribe", ben, true).shows("Check your inbox")
+	h.await(2, "subscription.requested")
+	b.open(a.assent.SMTP.Wait(t, ben).Link).press().shows("Your subscription is confirmed")
+	h.await(2, "subscription.confirmed")
+	h.await(2, "verification.consumed")
+	a.assent.Call(t, "/v1/unsubscribes", harness.Object{"email": ana}).Expect(t, http.StatusOK)
+	all := h.await(1, "subscription.unsubscribed")
+
+	forged := all[len(all)-1]
+	forged.Body += " "
+	h.deliver([]harness.Reply{forged}, http.StatusUnauthorized)
+	for range 2 {
+		h.deliver(all, http.StatusNoContent)
+		a.lists(b, ana+" yes no", ben+" yes yes")
+	}
+
+	// No webhook tells of this, so it takes the feed. Nor can older ones undo it.
+	stop()
+	a.assent.Call(t, "/v1/erasures", harness.Object{"email": ben}).Expect(t, http.StatusOK)
+	start()
+	a.lists(b, ana+" yes no", ben+" yes no")
+	h.deliver(all, http.StatusNoContent)
+	a.lists(b, ana+" yes no", ben+" yes no")
+}
