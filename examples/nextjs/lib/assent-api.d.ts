@@ -1678,6 +1678,15 @@ export interface components {
                 "application/problem+json": components["schemas"]["Problem"];
             };
         };
+        /** @description - `mail_budget_spent`: The test run has had all its mails. */
+        mail_budget_spent: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
         /**
          * @description - `mailbox_limit`: The mailbox has had its mails for the day.
          *     - `mail_budget_spent`: The test run has had all its mails.
@@ -3727,10 +3736,10 @@ export interface operations {
             };
             401: components["responses"]["unauthorized"];
             403: components["responses"]["insufficient_scope.outside_test_run"];
-            404: components["responses"]["not_found"];
             413: components["responses"]["body_too_large"];
             415: components["responses"]["unsupported_media_type"];
             422: components["responses"]["invalid_field.invalid_body.invalid_query"];
+            429: components["responses"]["mail_budget_spent"];
             500: components["responses"]["internal_error"];
             503: components["responses"]["unavailable.overloaded"];
         };
