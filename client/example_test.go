@@ -72,6 +72,9 @@ func ExampleClient_Events() {
 		}
 		handled = event.Seq
 	}
+	for range assent.Events(ctx, handled) {
+		fmt.Println("something new")
+	}
 	// Output: subscription.requested weekly ada@example.org
 }
 

@@ -62,13 +62,13 @@ func expect[T comparable](t *testing.T, what string, got, want T) {
 	}
 }
 
-func expectRefusal(t *testing.T, err error, code client.Code) *client.Error {
+func expectRefusal(t *testing.T, err error, code client.Code) client.Error {
 	t.Helper()
 	refused, ok := errors.AsType[*client.Error](err)
 	if !ok || !errors.Is(err, code) {
 		t.Fatalf("got %v, want %s", err, code)
 	}
-	return refused
+	return *refused
 }
 
 func errorOf[T any](_ T, err error) error { return err }

@@ -10,9 +10,9 @@ import (
 
 func TestTheGoApp(t *testing.T) {
 	a, program := newApp(t, "go", func(a *app) http.Handler { return a }), filepath.Join(t.TempDir(), "app")
-	read(t, "go", "main.go") // reading them makes go test's cache depend on them
-	read(t, "go", "users.go")
-	read(t, "go", "pages.html")
+	for _, file := range []string{"main.go", "users.go", "pages.html"} {
+		read(t, "go", file) // so that go test's cache depends on them
+	}
 	a.run("../../examples/go", "go", "build", "-o", program, ".")
 	a.start(".", program)
 

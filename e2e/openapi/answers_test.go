@@ -26,6 +26,7 @@ name = "The Weekly"
 consent_text = "Send me The Weekly by email."
 form_version = "1"
 policy_version = "1"
+policy_url = "https://www.example.org/privacy"
 `
 	roomy = weekly + `
 [verification]

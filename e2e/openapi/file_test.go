@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"maps"
 	"net/http"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -105,6 +107,24 @@ func TestTheReferencePageHasItAllAndLoadsNothing(t *testing.T) {
 	for _, id := range wanted {
 		if !ids[id] {
 			t.Errorf("the page has no #%s", id)
+		}
+	}
+}
+
+func TestTheManualNamesEveryRouteAndCode(t *testing.T) {
+	t.Parallel()
+	manual, err := os.ReadFile("../../docs/api.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := fetchSpec(t, harness.Start(t, harness.SQLite, harness.Options{}))
+	names := slices.Clone(s.Components.Schemas["Problem"].Properties["code"].Enum)
+	for _, o := range s.operations {
+		names = append(names, o.method+" "+o.path)
+	}
+	for _, name := range names {
+		if !regexp.MustCompile("`" + regexp.QuoteMeta(name.(string)) + "[`?]").Match(manual) {
+			t.Errorf("docs/api.md does not name %s", name)
 		}
 	}
 }

@@ -11,6 +11,9 @@ func signup(email string) object { return object{"email": email, "consent": true
 
 func (d *driver) publicSide() {
 	const dee, eve = "dee@example.org", "eve@example.org"
+	d.call("describe-form", 200, nil, with{"list": "weekly", "locale": "de"})
+	d.call("describe-form", "not_found", nil, with{"list": "daily"})
+	d.call("get-challenge", 204, nil, nil)
 	d.call("public-subscribe", "invalid_field", signup("no address"), nil)
 	d.call("public-subscribe", "invalid_body", "[", nil)
 	d.call("public-subscribe", 202, signup(dee), nil)
@@ -56,8 +59,10 @@ func (d *driver) enterCode(id, email, code string) {
 
 // limits needs a server that allows one request a minute, and always asks for a proof of work.
 func (d *driver) limits() {
+	d.call("get-challenge", 200, nil, nil)
 	d.call("public-subscribe", "challenge_required", signup("ana@example.org"), nil)
-	for _, id := range []string{"public-subscribe", "public-resend", "confirm-signup-code", "confirm-verification-code", "renew-link"} {
+	d.try("public-subscribe", signup("no address"), nil) // a challenge may not have counted
+	for _, id := range []string{"get-challenge", "public-subscribe", "public-resend", "confirm-signup-code", "confirm-verification-code", "renew-link"} {
 		body, given := d.spec.operations[id].example(nil)
 		d.call(id, "rate_limited", body, given)
 	}

@@ -15,45 +15,6 @@ const formType = "application/x-www-form-urlencoded"
 
 var noKey = []map[string][]string{}
 
-// openBody is part of every public body: forms carry all sorts, so unknown fields are ignored.
-type openBody struct {
-	Website string `json:"website,omitempty" doc:"The honeypot. Hide it from people: filled in, it gets the 202 and nothing else."`
-}
-
-type publicSignup struct {
-	_ struct{} `additionalProperties:"true"`
-	web.SignupBody
-	openBody
-}
-
-type publicResend struct {
-	_     struct{} `additionalProperties:"true"`
-	Email string   `json:"email"`
-	List  string   `json:"list,omitempty" doc:"Optional when there is one list."`
-	openBody
-}
-
-type codeEntry struct {
-	_     struct{} `additionalProperties:"true"`
-	Email string   `json:"email"`
-	Code  string   `json:"code" doc:"The six digits from the mail."`
-}
-
-type buttonPress struct {
-	_       struct{} `additionalProperties:"true"`
-	Attempt string   `json:"attempt" doc:"The hidden input of the page's form."`
-	Code    string   `json:"code,omitempty" doc:"Required in the mode link_and_code."`
-}
-
-type oneClick struct {
-	_     struct{} `additionalProperties:"true"`
-	Value string   `json:"List-Unsubscribe" enum:"One-Click"`
-}
-
-type nextPage struct {
-	Location string `json:"location" doc:"The page to show the reader."`
-}
-
 type responses = map[string]*huma.Response
 
 func (a *api) describePublic() {
@@ -68,6 +29,14 @@ func (a *api) describePublic() {
 	accepted := func() responses { return responses{"202": {Content: asJSON(schemaOf[web.Accepted](a))}} }
 	add("POST /api/newsletter/subscribe", "public-subscribe", "Sign up from a browser", asJSON(schemaOf[publicSignup](a)), accepted())
 	add("POST /api/newsletter/resend", "public-resend", "Ask for the mail again", asJSON(schemaOf[publicResend](a)), accepted())
+	add("GET /api/newsletter/form", "describe-form", "Get the wording for a form", nil, responses{"200": {Content: asJSON(schemaOf[signupForm](a))}},
+		&huma.Param{In: "query", Name: "list", Description: "Repeat it for several. Without it, all.", Schema: &huma.Schema{Type: huma.TypeArray, Items: anyString()}},
+		&huma.Param{In: "query", Name: "locale", Description: "Without it, Accept-Language decides.", Schema: anyString()})
+	add("GET /api/newsletter/challenge", "get-challenge", "Get a challenge ahead of the signup", nil,
+		responses{"200": {Content: asJSON(schemaOf[challenge](a))}, "204": {Description: "None is due."}})
+	due := schemaOf[challenge](a)
+	due.Description = "In a challenge_required, the one to solve."
+	a.huma.OpenAPI().Components.Schemas.Map()["Problem"].Properties["challenge"] = due
 	add("POST /api/newsletter/renew", "renew-link", "Get a new link for one that has ended", asForm(schemaOf[buttonPress](a)),
 		responses{"202": asText("text/html"), "303": redirection()})
 	for flow, what := range map[string]string{"newsletter": "signup", "verify": "verification"} {
@@ -88,15 +57,17 @@ func (a *api) describePublic() {
 }
 
 func required(in, name, description string) *huma.Param {
-	return &huma.Param{In: in, Name: name, Description: description, Required: true, Schema: &huma.Schema{Type: huma.TypeString}}
+	return &huma.Param{In: in, Name: name, Description: description, Required: true, Schema: anyString()}
 }
+
+func anyString() *huma.Schema { return &huma.Schema{Type: huma.TypeString} }
 
 func asForm(schema *huma.Schema) map[string]*huma.MediaType {
 	return map[string]*huma.MediaType{formType: {Schema: schema}}
 }
 
 func asText(mediaType string) *huma.Response {
-	return &huma.Response{Content: map[string]*huma.MediaType{mediaType: {Schema: &huma.Schema{Type: huma.TypeString}}}}
+	return &huma.Response{Content: map[string]*huma.MediaType{mediaType: {Schema: anyString()}}}
 }
 
 func redirection() *huma.Response {

@@ -46,7 +46,7 @@ var Codes = []Code{
 	{http.StatusUnprocessableEntity, "date_order_required", "The file's dates could have the day or the month first, so date_order must say which.", nil},
 	{http.StatusUnprocessableEntity, "unknown_words", "The file has status words that map must explain.", nil},
 	{http.StatusUnprocessableEntity, "unclear_column", "The file has a column that may mark opt-outs, so column must give its role.", nil},
-	{http.StatusPreconditionRequired, "challenge_required", "A proof of work is due.", service.ErrChallengeDue},
+	{http.StatusPreconditionRequired, "challenge_required", "A proof of work is due. Solve the answer's challenge, and send the request again.", service.ErrChallengeDue},
 	{http.StatusTooManyRequests, "rate_limited", "The visitor's network has reached ip_per_minute.", nil},
 	{http.StatusTooManyRequests, "mailbox_limit", "The mailbox has had its mails for the day.", nil},
 	{http.StatusTooManyRequests, "too_many_tries", "Five wrong codes have ended the code.", attempt.ErrTooManyTries},

@@ -4,6 +4,26 @@
  */
 
 export interface paths {
+    "/api/newsletter/challenge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get a challenge ahead of the signup
+         * @description Lets a form solve one while the reader types, and so skip the 428. It lasts 15 minutes.
+         */
+        get: operations["get-challenge"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/newsletter/code": {
         parameters: {
             query?: never;
@@ -42,6 +62,26 @@ export interface paths {
          * @description The confirm page's form. With the link's cookie, it records the consent. A repeat adds nothing.
          */
         post: operations["confirm-signup"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/newsletter/form": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get the wording for a form
+         * @description What `/embed.js` draws its form from. Use it to draw your own, in the words that are in the settings.
+         */
+        get: operations["describe-form"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -100,6 +140,8 @@ export interface paths {
         /**
          * Sign up from a browser
          * @description Mails a link, unless the address is confirmed already or has had too many. The answer does not tell which. In a form, `consent` may also be `on`, `1` or `yes`.
+         *
+         *     A 428 has a `challenge`. Solve it, and send the request again with `solution`.
          */
         post: operations["public-subscribe"];
         delete?: never;
@@ -844,6 +886,13 @@ export interface components {
             link: string;
             message_id: string;
         };
+        /** @description A proof of work, in version 2 of ALTCHA's format. Pass it to the solver as it is. */
+        Challenge: {
+            parameters: {
+                [key: string]: unknown;
+            };
+            signature: string;
+        };
         /** @description A newsletter signup that shares a verification's mail. */
         Checkbox: {
             first_name?: string;
@@ -1037,6 +1086,19 @@ export interface components {
             /** @description The page to show the reader. */
             location: string;
         };
+        OfferedList: {
+            ask_first_name: boolean;
+            consent_text: string;
+            key: string;
+            /** @description The wording's language, where that is not the form's. */
+            locale?: string;
+            name: string;
+            /** @description The site's own page for after the signup. */
+            pending_url?: string;
+            policy_url?: string;
+            /** @description Send it back in wordings, and the ledger records these very words. */
+            wording: string;
+        };
         OneClick: {
             /** @enum {string} */
             "List-Unsubscribe": "One-Click";
@@ -1059,6 +1121,8 @@ export interface components {
         };
         /** @description An error, as RFC 9457 has it. */
         Problem: {
+            /** @description In a challenge_required, the one to solve. */
+            challenge?: components["schemas"]["Challenge"];
             /**
              * @description A stable name for the error.
              * @enum {string}
@@ -1145,6 +1209,8 @@ export interface components {
             email: string;
             /** @description Optional when there is one list. */
             list?: string;
+            lists?: string[] | null;
+            locale?: string;
         } & {
             [key: string]: unknown;
         };
@@ -1251,6 +1317,21 @@ export interface components {
             request_ip: string | null;
             /** @enum {string} */
             status: "pending" | "consumed" | "expired";
+        };
+        SignupForm: {
+            /** @description The button's colour. */
+            fill: string;
+            lists: components["schemas"]["OfferedList"][];
+            /** @description The language that was chosen. */
+            locale: string;
+            /** @description The colour of the button's text. */
+            on_fill: string;
+            /** @description The domains that a mistyped one may have meant. */
+            providers: string[];
+            /** @description The embed's labels. */
+            text: {
+                [key: string]: string;
+            };
         };
         SignupList: {
             data: components["schemas"]["Signup"][];
@@ -1467,7 +1548,7 @@ export interface components {
                 "application/problem+json": components["schemas"]["Problem"];
             };
         };
-        /** @description - `challenge_required`: A proof of work is due. */
+        /** @description - `challenge_required`: A proof of work is due. Solve the answer's challenge, and send the request again. */
         challenge_required: {
             headers: {
                 [name: string]: unknown;
@@ -1678,15 +1759,6 @@ export interface components {
                 "application/problem+json": components["schemas"]["Problem"];
             };
         };
-        /** @description - `mail_budget_spent`: The test run has had all its mails. */
-        mail_budget_spent: {
-            headers: {
-                [name: string]: unknown;
-            };
-            content: {
-                "application/problem+json": components["schemas"]["Problem"];
-            };
-        };
         /**
          * @description - `mailbox_limit`: The mailbox has had its mails for the day.
          *     - `mail_budget_spent`: The test run has had all its mails.
@@ -1786,6 +1858,51 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    "get-challenge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description One is due. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "parameters": {
+                     *         "algorithm": "PBKDF2/SHA-256",
+                     *         "cost": 1000,
+                     *         "keyLength": 32,
+                     *         "expiresAt": 1789379100,
+                     *         "nonce": "9d1c…",
+                     *         "salt": "47be…",
+                     *         "keyPrefix": "e02a…",
+                     *         "keySignature": "5b93…"
+                     *       },
+                     *       "signature": "c7f4…"
+                     *     }
+                     */
+                    "application/json": components["schemas"]["Challenge"];
+                };
+            };
+            /** @description None is due. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            429: components["responses"]["rate_limited"];
+            500: components["responses"]["internal_error"];
+            503: components["responses"]["unavailable.overloaded"];
+        };
+    };
     "confirm-signup-code": {
         parameters: {
             query?: never;
@@ -1893,6 +2010,59 @@ export interface operations {
             403: components["responses"]["cross_site"];
             413: components["responses"]["body_too_large"];
             422: components["responses"]["invalid_body"];
+            500: components["responses"]["internal_error"];
+            503: components["responses"]["unavailable.overloaded"];
+        };
+    };
+    "describe-form": {
+        parameters: {
+            query?: {
+                /** @description Repeat it for several. Without it, all. */
+                list?: string[];
+                /**
+                 * @description Without it, Accept-Language decides.
+                 * @example en
+                 */
+                locale?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The lists, in the language that was chosen. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "locale": "en",
+                     *       "lists": [
+                     *         {
+                     *           "key": "weekly",
+                     *           "name": "The Weekly",
+                     *           "consent_text": "Send me The Weekly by email.",
+                     *           "wording": "1220f1f2379e184c",
+                     *           "ask_first_name": false
+                     *         }
+                     *       ],
+                     *       "text": {
+                     *         "email": "Email address"
+                     *       },
+                     *       "providers": [
+                     *         "gmail.com"
+                     *       ],
+                     *       "fill": "#1f5f4a",
+                     *       "on_fill": "#ffffff"
+                     *     }
+                     */
+                    "application/json": components["schemas"]["SignupForm"];
+                };
+            };
+            404: components["responses"]["not_found"];
             500: components["responses"]["internal_error"];
             503: components["responses"]["unavailable.overloaded"];
         };
@@ -2214,7 +2384,7 @@ export interface operations {
             path: {
                 /**
                  * @description The end of an unsubscribe_url.
-                 * @example AaCfQXxSe0CKd8PZ4PIVZHdlZWtseQ
+                 * @example tzbtptcbrsodnxl5h6l7u3pvkx72fvm4j6whkrnlc6vktmhqyopxozlfnnwhs
                  */
                 signed: string;
             };
@@ -2243,7 +2413,7 @@ export interface operations {
             path: {
                 /**
                  * @description The end of an unsubscribe_url.
-                 * @example AaCfQXxSe0CKd8PZ4PIVZHdlZWtseQ
+                 * @example tzbtptcbrsodnxl5h6l7u3pvkx72fvm4j6whkrnlc6vktmhqyopxozlfnnwhs
                  */
                 signed: string;
             };
@@ -3084,10 +3254,10 @@ export interface operations {
                      *               "status": "confirmed",
                      *               "basis": "double_opt_in",
                      *               "confirmed_at": "2026-09-14T09:32:12Z",
-                     *               "unsubscribe_url": "https://assent.example.org/u/AaCfQXxSe0CKd8PZ4PIVZHdlZWtseQ"
+                     *               "unsubscribe_url": "https://assent.example.org/u/tzbtptcbrsodnxl5h6l7u3pvkx72fvm4j6whkrnlc6vktmhqyopxozlfnnwhs"
                      *             }
                      *           ],
-                     *           "unsubscribe_url": "https://assent.example.org/u/AaCfQXxSe0CKd8PZ4PIVZA"
+                     *           "unsubscribe_url": "https://assent.example.org/u/4lfrwrtuvhf3m5hdulvhegrs5p72fvm4kgcxnt4pruwucofctlsq"
                      *         }
                      *       ],
                      *       "next": null
@@ -3140,10 +3310,10 @@ export interface operations {
                      *           "status": "confirmed",
                      *           "basis": "double_opt_in",
                      *           "confirmed_at": "2026-09-14T09:32:12Z",
-                     *           "unsubscribe_url": "https://assent.example.org/u/AaCfQXxSe0CKd8PZ4PIVZHdlZWtseQ"
+                     *           "unsubscribe_url": "https://assent.example.org/u/tzbtptcbrsodnxl5h6l7u3pvkx72fvm4j6whkrnlc6vktmhqyopxozlfnnwhs"
                      *         }
                      *       ],
-                     *       "unsubscribe_url": "https://assent.example.org/u/AaCfQXxSe0CKd8PZ4PIVZA"
+                     *       "unsubscribe_url": "https://assent.example.org/u/4lfrwrtuvhf3m5hdulvhegrs5p72fvm4kgcxnt4pruwucofctlsq"
                      *     }
                      */
                     "application/json": components["schemas"]["Subscriber"];
@@ -3190,10 +3360,10 @@ export interface operations {
                      *           "status": "confirmed",
                      *           "basis": "double_opt_in",
                      *           "confirmed_at": "2026-09-14T09:32:12Z",
-                     *           "unsubscribe_url": "https://assent.example.org/u/AaCfQXxSe0CKd8PZ4PIVZHdlZWtseQ"
+                     *           "unsubscribe_url": "https://assent.example.org/u/tzbtptcbrsodnxl5h6l7u3pvkx72fvm4j6whkrnlc6vktmhqyopxozlfnnwhs"
                      *         }
                      *       ],
-                     *       "unsubscribe_url": "https://assent.example.org/u/AaCfQXxSe0CKd8PZ4PIVZA"
+                     *       "unsubscribe_url": "https://assent.example.org/u/4lfrwrtuvhf3m5hdulvhegrs5p72fvm4kgcxnt4pruwucofctlsq"
                      *     }
                      */
                     "application/json": components["schemas"]["Subscriber"];
@@ -3447,10 +3617,10 @@ export interface operations {
                      *           "status": "confirmed",
                      *           "basis": "double_opt_in",
                      *           "confirmed_at": "2026-09-14T09:32:12Z",
-                     *           "unsubscribe_url": "https://assent.example.org/u/AaCfQXxSe0CKd8PZ4PIVZHdlZWtseQ"
+                     *           "unsubscribe_url": "https://assent.example.org/u/tzbtptcbrsodnxl5h6l7u3pvkx72fvm4j6whkrnlc6vktmhqyopxozlfnnwhs"
                      *         }
                      *       ],
-                     *       "unsubscribe_url": "https://assent.example.org/u/AaCfQXxSe0CKd8PZ4PIVZA"
+                     *       "unsubscribe_url": "https://assent.example.org/u/4lfrwrtuvhf3m5hdulvhegrs5p72fvm4kgcxnt4pruwucofctlsq"
                      *     }
                      */
                     "application/json": components["schemas"]["Subscriber"];
@@ -3725,10 +3895,10 @@ export interface operations {
                      *           "status": "unsubscribed",
                      *           "basis": "double_opt_in",
                      *           "confirmed_at": "2026-09-14T09:32:12Z",
-                     *           "unsubscribe_url": "https://assent.example.org/u/AaCfQXxSe0CKd8PZ4PIVZHdlZWtseQ"
+                     *           "unsubscribe_url": "https://assent.example.org/u/tzbtptcbrsodnxl5h6l7u3pvkx72fvm4j6whkrnlc6vktmhqyopxozlfnnwhs"
                      *         }
                      *       ],
-                     *       "unsubscribe_url": "https://assent.example.org/u/AaCfQXxSe0CKd8PZ4PIVZA"
+                     *       "unsubscribe_url": "https://assent.example.org/u/4lfrwrtuvhf3m5hdulvhegrs5p72fvm4kgcxnt4pruwucofctlsq"
                      *     }
                      */
                     "application/json": components["schemas"]["Subscriber"];
@@ -3739,7 +3909,6 @@ export interface operations {
             413: components["responses"]["body_too_large"];
             415: components["responses"]["unsupported_media_type"];
             422: components["responses"]["invalid_field.invalid_body.invalid_query"];
-            429: components["responses"]["mail_budget_spent"];
             500: components["responses"]["internal_error"];
             503: components["responses"]["unavailable.overloaded"];
         };

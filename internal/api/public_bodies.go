@@ -1,0 +1,71 @@
+package api
+
+import "github.com/assent-mail/assent/internal/web"
+
+// The bodies of the public routes, as the OpenAPI file has them. Forms carry all sorts, so a request may have more.
+
+type botCheck struct {
+	Solution string `json:"solution,omitempty" doc:"The answer to a challenge, as solve in /solver.js gives it. It is good once."`
+	Website  string `json:"website,omitempty" doc:"The honeypot. Hide it from people: filled in, it gets the 202 and nothing else."`
+}
+
+type publicSignup struct {
+	_ struct{} `additionalProperties:"true"`
+	web.SignupBody
+	botCheck
+}
+
+type publicResend struct {
+	_      struct{} `additionalProperties:"true"`
+	Email  string   `json:"email"`
+	List   string   `json:"list,omitempty" doc:"Optional when there is one list."`
+	Lists  []string `json:"lists,omitempty"`
+	Locale string   `json:"locale,omitempty"`
+	botCheck
+}
+
+type codeEntry struct {
+	_     struct{} `additionalProperties:"true"`
+	Email string   `json:"email"`
+	Code  string   `json:"code" doc:"The six digits from the mail."`
+}
+
+type buttonPress struct {
+	_       struct{} `additionalProperties:"true"`
+	Attempt string   `json:"attempt" doc:"The hidden input of the page's form."`
+	Code    string   `json:"code,omitempty" doc:"Required in the mode link_and_code."`
+}
+
+type oneClick struct {
+	_     struct{} `additionalProperties:"true"`
+	Value string   `json:"List-Unsubscribe" enum:"One-Click"`
+}
+
+type nextPage struct {
+	Location string `json:"location" doc:"The page to show the reader."`
+}
+
+type challenge struct {
+	Parameters map[string]any `json:"parameters"`
+	Signature  string         `json:"signature"`
+}
+
+type signupForm struct {
+	Locale    string            `json:"locale" doc:"The language that was chosen."`
+	Lists     []offeredList     `json:"lists" nullable:"false"`
+	Text      map[string]string `json:"text" doc:"The embed's labels."`
+	Providers []string          `json:"providers" nullable:"false" doc:"The domains that a mistyped one may have meant."`
+	Fill      string            `json:"fill" doc:"The button's colour."`
+	OnFill    string            `json:"on_fill" doc:"The colour of the button's text."`
+}
+
+type offeredList struct {
+	Key          string `json:"key"`
+	Name         string `json:"name"`
+	ConsentText  string `json:"consent_text"`
+	Wording      string `json:"wording" doc:"Send it back in wordings, and the ledger records these very words."`
+	AskFirstName bool   `json:"ask_first_name"`
+	Locale       string `json:"locale,omitempty" doc:"The wording's language, where that is not the form's."`
+	PolicyURL    string `json:"policy_url,omitempty"`
+	PendingURL   string `json:"pending_url,omitempty" doc:"The site's own page for after the signup."`
+}
