@@ -59,7 +59,7 @@ type Overseer interface {
 	JobCounts(ctx context.Context) ([]JobCount, error)
 }
 
-// JobFilter picks the jobs in a state. A Kind also takes in those that go on from it with a dash.
+// JobFilter picks the jobs in a state. A Kind that ends in a dash stands for all that begin with it.
 type JobFilter struct {
 	State JobState
 	Kind  JobKind

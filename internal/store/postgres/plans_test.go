@@ -3,6 +3,7 @@ package postgres
 import (
 	"testing"
 
+	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 	"github.com/assent-mail/assent/internal/store/storetest"
 )
@@ -40,6 +41,31 @@ func TestPlansMadeForSmallTablesDoNotScanGrownOnes(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// The chores ask for each state twice a second, also when a bombing has filled the outbox with one of them.
+func TestAPlanMadeForAnOutboxOfHeldMailDoesNotScanIt(t *testing.T) {
+	t.Parallel()
+	url := pgtest.NewDatabase(t)
+	d := database(t, withParameter(url, "pool_max_conns=1"), url)
+	db, err := d.Open()
+	check(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	execute(t, d, `INSERT INTO jobs (id, created_at, run_at, tries, in_doubt, kind, state)
+		SELECT lpad(to_hex(n), 32, '0')::uuid, now(), now(), 0, false, 'mail', 'held' FROM generate_series(1, 5000) AS n`)
+	execute(t, d, `ANALYZE jobs`)
+
+	for _, filter := range []store.JobFilter{{State: store.Dead}, {State: store.Unsolved, NewestFirst: true}, {State: store.Held, NewestFirst: true}} {
+		_, err := db.Jobs(t.Context(), filter, store.Page{Limit: 5})
+		check(t, err)
+	}
+	check(t, db.Close())
+	eventually(t, "the reads have been counted", func() bool {
+		return d.Count(t, storeConnections) == 0 && d.Count(t, `pg_stat_user_tables WHERE relname = 'jobs' AND idx_scan >= 3`) == 1
+	})
+	if read := tuplesRead(t, d)["jobs"]; read > 50 {
+		t.Errorf("%d tuples were read for five jobs", read)
 	}
 }
 

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +16,16 @@ var (
 	harmlessScan = regexp.MustCompile(`^SCAN (json_each|found)\b`)
 	// A search by a range alone is a scan by another name.
 	equality = regexp.MustCompile(`\(\w+=\?`)
+	// These walk an index in its own order, and stop at a limit; the statistics stop at today.
+	walks = map[*regexp.Regexp]*regexp.Regexp{
+		regexp.MustCompile(`ORDER BY expires_at LIMIT`):  regexp.MustCompile(`^SEARCH attempts USING INDEX attempts_by_deadline \(expires_at>\? AND`),
+		regexp.MustCompile(`ORDER BY kept_until LIMIT`):  regexp.MustCompile(`^SEARCH seen USING COVERING INDEX seen_by_age`),
+		regexp.MustCompile(`ORDER BY occurred_at LIMIT`): regexp.MustCompile(`^SEARCH events USING INDEX events_refusals`),
+		regexp.MustCompile(`ORDER BY seq (DESC )?LIMIT`): regexp.MustCompile(`^(SCAN|SEARCH) (feed|oldest|CONSTANT)`),
+		regexp.MustCompile(`ORDER BY id (DESC )?LIMIT`):  regexp.MustCompile(`^(SCAN actions$|SEARCH inbox .*\(id<|SEARCH subscribers USING PRIMARY KEY \(id>)`),
+		regexp.MustCompile(`ORDER BY state.* LIMIT`):     regexp.MustCompile(`^SEARCH jobs USING INDEX jobs_parked .*\(state,id\)`),
+		regexp.MustCompile(`FROM stats WHERE day >=`):    regexp.MustCompile(`^SEARCH stats USING PRIMARY KEY \(day>`),
+	}
 )
 
 func TestNoStatementScansATable(t *testing.T) {
@@ -25,7 +36,11 @@ func TestNoStatementScansATable(t *testing.T) {
 	searches := 0
 	for _, pool := range []*statements{&d.reader, &d.writer} {
 		for text := range pool.prepared.Range {
-			for _, step := range plan(t, d, text.(string)) {
+			steps := plan(t, d, text.(string))
+			for _, step := range steps {
+				if isWalk(text.(string), step) && !slices.Contains(steps, "USE TEMP B-TREE FOR ORDER BY") {
+					continue
+				}
 				isSearch, isScan := strings.HasPrefix(step, "SEARCH"), strings.HasPrefix(step, "SCAN")
 				if isScan && !harmlessScan.MatchString(step) || isSearch && (!equality.MatchString(step) || strings.Contains(step, "AUTOMATIC")) {
 					t.Errorf("%s\nin: %s", step, text)
@@ -38,6 +53,15 @@ func TestNoStatementScansATable(t *testing.T) {
 	if searches == 0 {
 		t.Error("no step searches an index, so plans must be worded otherwise now")
 	}
+}
+
+func isWalk(statement, step string) bool {
+	for limited, walk := range walks {
+		if limited.MatchString(statement) && walk.MatchString(step) {
+			return true
+		}
+	}
+	return false
 }
 
 func plan(t *testing.T, d *driver, statement string) (steps []string) {

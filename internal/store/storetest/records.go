@@ -7,9 +7,11 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -61,6 +63,23 @@ func newJob(runAt time.Time) *store.Job {
 	return &store.Job{ID: newID(), Kind: mailJob, CreatedAt: noon, State: store.Ready, RunAt: runAt}
 }
 
+func newChange(at time.Time) *store.Change {
+	return &store.Change{ID: newID(), Type: store.SubscriptionConfirmed, SubjectID: newID(), List: "weekly", OccurredAt: at}
+}
+
+func newAction(subscriberID uuid.UUID) *store.Action {
+	return &store.Action{ID: newID(), KeyName: "office", What: "looked", SubscriberID: subscriberID, OccurredAt: noon}
+}
+
+func newStat(day time.Time, source string, count int) *store.Stat {
+	return &store.Stat{Day: day, Step: funnel.Requested, List: "weekly", Source: source, Count: count}
+}
+
+func newKey(name string) *access.Key {
+	id := newID()
+	return &access.Key{ID: id, Name: name, Digest: id[:], Grants: "read verify", CreatedAt: noon}
+}
+
 func newCaptured(recipient string) *store.CapturedMail {
 	return &store.CapturedMail{ID: newID(), Recipient: recipient, Sealed: []byte("sealed")}
 }
@@ -86,6 +105,14 @@ func adding(records ...any) func(*store.State) {
 				state.Ledger = append(state.Ledger, *record)
 			case *store.Event:
 				state.Events = append(state.Events, *record)
+			case *store.Change:
+				state.Feed = append(state.Feed, *record)
+			case *store.Stat:
+				state.Stats = append(state.Stats, *record)
+			case *store.Action:
+				state.Actions = append(state.Actions, *record)
+			case *store.Seen:
+				state.Seen[record.ID] = record
 			default:
 				panic(fmt.Sprintf("a %T is no record", record))
 			}

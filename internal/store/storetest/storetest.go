@@ -59,6 +59,17 @@ var promises = []func(*testing.T, Database){
 	aWebhookIsSeenOnce,
 	aMarkKeepsItsLatestValue,
 
+	theFeedStartsWithItsMarkAndKeepsWhatItIsGiven,
+	aReaderOfTheFeedMissesNoConcurrentChange,
+	statsAddUpAcrossReplicas,
+	actionsComeNewestFirst,
+	jobsAreListedAndCountedByStateAndKind,
+	aKeysNameIsFreeOnlyOnceItIsRevoked,
+
+	attemptsAreFoundByTheirDeadline,
+	pruningTakesOnlyWhatHasHadItsTime,
+	aPrunedFeedKeepsThePlaceFromWhichItIsWhole,
+
 	replicasAgreeOnOneDataKey,
 	capturedMailIsTakenOnceAndOldestFirst,
 	competingTakersShareNoMail,

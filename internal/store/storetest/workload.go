@@ -29,7 +29,11 @@ func newPerson(jobDue time.Time) person {
 }
 
 func (p person) records() []any {
-	return []any{p.subscriber, p.signup, p.verification, p.job, newOptIn(p.subscriber, 1), newEvent(p.subscriber, store.SignupSkipped)}
+	name := p.subscriber.Address.Key
+	return []any{
+		p.subscriber, p.signup, p.verification, p.job, newOptIn(p.subscriber, 1), newEvent(p.subscriber, store.SignupSkipped),
+		newChange(noon), newAction(p.subscriber.ID), newStat(noon, name, 1), &store.Seen{ID: "seen " + name, KeptUntil: noon},
+	}
 }
 
 func (p person) erasure() store.Erase {
@@ -37,27 +41,28 @@ func (p person) erasure() store.Erase {
 	return store.Erase{
 		Addresses: []address.Address{p.subscriber.Address}, Users: []string{p.verification.UserID},
 		Subscribers: ids, Ledgers: ids, Recipients: []string{p.subscriber.Address.Key},
+		Attempts: idsOf(p.signup), Subscriptions: p.subscriber.Subscriptions,
 	}
 }
 
-// Grow adds the rows of so many people to each table, with a backlog of jobs that are due.
+// Grow adds the rows of so many people to each table, with a backlog of jobs that are due and one that is held.
 func Grow(t *testing.T, db store.Store, people int) {
 	t.Helper()
 	var records []any
 	for range people {
 		p := newPerson(noon)
-		records = append(records, p.records()...)
+		records = append(append(records, p.records()...), with(newJob(noon), func(held *store.Job) { held.State = store.Held }))
 		capture(t, db, p.subscriber.Address.Key)
 	}
 	insert(t, db, records...)
 }
 
-// Exercise runs every statement that a request or a worker does, for one new
-// person, so that a driver's tests can see how they are planned. It finishes one job.
+// Exercise runs every statement that a request, a worker or a chore does, for one new person, so that
+// a driver's tests can see how they are planned. It finishes one job. The outbox's count, which reads all of it, is left out.
 func Exercise(t *testing.T, db store.Store) {
 	t.Helper()
 	ctx, p := t.Context(), newPerson(noon.Add(-time.Hour))
-	id, to, page := p.subscriber.ID, p.subscriber.Address, store.Page{Limit: 10}
+	id, to, page, few := p.subscriber.ID, p.subscriber.Address, store.Page{Limit: 10}, store.Page{Limit: 2}
 	scope := store.Scope{
 		Locks: []string{to.Key}, Subscribers: []string{to.Key}, Mailboxes: []string{to.Mailbox()},
 		Users: []string{p.verification.UserID}, IdempotencyKeys: []string{"key"}, Attempts: idsOf(p.signup), Jobs: idsOf(p.job),
@@ -84,6 +89,21 @@ func Exercise(t *testing.T, db store.Store) {
 			db.Renew(ctx, idsOf(p.job), []uuid.UUID{c.Lease}, c.Until),
 			errorOf(db.TakeCaptured(ctx, to.Key)),
 			errorOf(db.Captured(ctx, id)),
+
+			errorOf(db.LiveKeys(ctx, [][]byte{id[:]})),
+			errorOf(db.Mark(ctx, to.Key)),
+			errorOf(db.Changes(ctx, 1, 2)),
+			feedSpanError(db.FeedSpan(ctx)),
+			errorOf(db.Stats(ctx, noon.Add(time.Hour))),
+			errorOf(db.Actions(ctx, id, 2)),
+			errorOf(db.Actions(ctx, uuid.Nil, 2)),
+			errorOf(db.Jobs(ctx, store.JobFilter{State: store.Held, NewestFirst: true}, few)),
+			errorOf(db.Jobs(ctx, store.JobFilter{State: store.Unsolved, NewestFirst: true}, few)),
+			errorOf(db.Jobs(ctx, store.JobFilter{State: store.Dead}, few)),
+			errorOf(db.Subscribers(ctx, store.SubscriberFilter{}, few)),
+			errorOf(db.OverdueAttempts(ctx, noon, noon.Add(time.Hour), 2)),
+			errorOf(db.UnprovingAttempts(ctx, noon, noon.Add(time.Hour), 2)),
+			errorOf(db.Prune(ctx, noon, noon, 2)),
 		} {
 			if !errors.Is(err, store.ErrNotFound) {
 				check(t, err)
@@ -104,3 +124,5 @@ func Exercise(t *testing.T, db store.Store) {
 	})
 	commit(t, db, store.Scope{}, func(state *store.State) { state.Erase = p.erasure() })
 }
+
+func feedSpanError(_, _ int, err error) error { return err }
