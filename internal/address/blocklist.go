@@ -1,6 +1,9 @@
 package address
 
-import "strings"
+import (
+	"errors"
+	"strings"
+)
 
 // Blocklist is the addresses and domains that get no mail. The zero value blocks nothing.
 type Blocklist struct {
@@ -8,13 +11,23 @@ type Blocklist struct {
 	entries map[string]bool
 }
 
-// Add takes an address, which covers its whole mailbox, or a domain, which covers those under it.
+// ErrWildcard refuses an entry that would be taken to the letter, and so block nothing.
+var ErrWildcard = errors.New("a * stands only for the start of a domain, as in *.example.org")
+
+// Add takes an address, which covers its whole mailbox, or a domain, which covers
+// those under it. A top-level domain needs a dot before it, to tell it from a stray word.
 func (b *Blocklist) Add(entry string) error {
 	entry = strings.TrimSpace(entry)
 	domain := strings.TrimLeft(entry, "*@.")
-	isDomain := !strings.Contains(domain, "@")
+	isDomain, under := !strings.Contains(domain, "@"), ""
 	if isDomain {
-		entry = "anyone@" + domain
+		if strings.HasSuffix(entry, "."+domain) {
+			under = "any."
+		}
+		entry = "anyone@" + under + domain
+	}
+	if strings.Contains(entry, "*") {
+		return ErrWildcard
 	}
 	a, err := Parse(entry)
 	if err != nil {
@@ -24,7 +37,7 @@ func (b *Blocklist) Add(entry string) error {
 		b.entries = map[string]bool{}
 	}
 	if isDomain {
-		b.entries[a.Domain()] = true
+		b.entries[strings.TrimPrefix(a.Domain(), under)] = true
 	} else {
 		b.entries[a.Mailbox()] = true
 	}

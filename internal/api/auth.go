@@ -12,7 +12,11 @@ import (
 	"github.com/assent-mail/assent/internal/web"
 )
 
-const securityScheme = "key"
+const (
+	securityScheme = "key"
+	// scrapersOfRoute is the metadata of a route that answers without the database.
+	scrapersOfRoute = "scrapers"
+)
 
 // openToTestRuns lets a key with the scope "test" call a route too, for the addresses and users of test runs.
 func openToTestRuns(operation *huma.Operation) {
@@ -25,9 +29,12 @@ func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		presented = ""
 	}
-	key, err := a.Service.Authenticate(ctx.Context(), presented)
 	takes := ctx.Operation().Security
-	switch scope := access.Scope(takes[0][securityScheme][0]); {
+	scope, authenticate := access.Scope(takes[0][securityScheme][0]), a.Service.Authenticate
+	if scrapers, ok := ctx.Operation().Metadata[scrapersOfRoute].(*service.Scrapers); ok {
+		authenticate = scrapers.Authenticate
+	}
+	switch key, err := authenticate(ctx.Context(), presented); {
 	case err != nil:
 		a.refuse(ctx, err)
 	case key.Allows(scope):

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -56,7 +55,7 @@ type jobFilter struct {
 }
 
 func (f jobFilter) filters(otherwise ...store.JobState) (filters []service.JobFilter, err error) {
-	if f.Kind != "" && !slices.Contains(service.JobKinds, f.Kind) && !strings.HasPrefix(string(f.Kind), string(service.WebhookJob)+"-") {
+	if f.Kind != "" && !slices.Contains(service.JobKinds, service.FamilyOf(f.Kind)) {
 		return nil, fmt.Errorf("--kind must be one of %s", service.JobKinds)
 	}
 	if len(f.State) > 0 {
@@ -155,7 +154,7 @@ func (c retryCommand) Run(ctx context.Context, root *commands, process *Process)
 }
 
 func (c releaseCommand) Run(ctx context.Context, root *commands, process *Process) error {
-	return c.act(ctx, root, process, service.Release, "released", "held and unsolved mail")
+	return c.act(ctx, root, process, service.Release, "released", "held and unsolved mail that is still wanted")
 }
 
 func (c discardCommand) Run(ctx context.Context, root *commands, process *Process) error {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"os"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -9,6 +10,9 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 )
+
+// comment starts a line or follows a space, as an address may hold a # too.
+var comment = regexp.MustCompile(`(^|\s)#.*`)
 
 func readBlocked(t *table, blocked *address.Blocklist) {
 	for _, key := range []string{"addresses", "domains"} {
@@ -30,8 +34,8 @@ func readBlocked(t *table, blocked *address.Blocklist) {
 		t.refuse("file", "cannot read %s (%v)", path, withoutPath(err))
 	}
 	for i, line := range strings.Split(string(content), "\n") {
-		entry, _, _ := strings.Cut(strings.TrimSpace(line), " #")
-		if entry == "" || entry[0] == '#' {
+		entry := strings.TrimSpace(comment.ReplaceAllString(line, ""))
+		if entry == "" {
 			continue
 		}
 		if err := blocked.Add(entry); err != nil {

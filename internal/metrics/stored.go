@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -93,7 +92,7 @@ func (s stored) collectOutbox(ctx context.Context, set setGauge) error {
 		for _, state := range states {
 			jobs, age := 0, time.Duration(0)
 			for _, count := range counts {
-				if count.State == state && (count.Kind == kind || kind == service.WebhookJob && strings.HasPrefix(string(count.Kind), string(kind))) {
+				if count.State == state && service.FamilyOf(count.Kind) == kind {
 					jobs, age = jobs+count.Count, max(age, s.service.Now().Sub(count.Oldest))
 				}
 			}

@@ -69,7 +69,8 @@ func (s *Service) requestMail(ctx context.Context, to address.Address, visitor V
 // admit narrows a request to the lists that are due and counts its mail, or says why it gets none.
 func (s *Service) admit(st *state, request *attempt.Request, visitor Visitor, start store.JobState) consent.Skip {
 	cooldown := s.settings.Cooldown
-	if visitor.Trust == OwnServer {
+	// Held mail has bothered nobody, and a reader who comes back with a proof of work must not be left behind the unsolved.
+	if visitor.Trust == OwnServer || visitor.Solution != "" && st.repeatsHeld(request) {
 		cooldown = 0
 	}
 	if s.settings.Blocked.Blocks(request.Address) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/funnel"
@@ -93,6 +94,9 @@ func (st *state) tellIssued(a *attempt.Attempt) {
 
 func (st *state) tellDelivery(a *attempt.Attempt, old attemptBefore) {
 	delivery := a.Mail.Delivery
+	if delivery == attempt.Held && slices.ContainsFunc(st.Erase.Addresses, func(erased address.Address) bool { return erased.Key == a.Address.Key }) {
+		st.count(funnel.Of(a, funnel.Dropped, ""))
+	}
 	if delivery == old.delivery {
 		return
 	}
@@ -103,7 +107,7 @@ func (st *state) tellDelivery(a *attempt.Attempt, old attemptBefore) {
 	switch {
 	case delivery == attempt.Held:
 		st.count(funnel.Of(a, funnel.Held, ""))
-	case old.delivery == attempt.Held && delivery == attempt.Queued:
+	case old.delivery == attempt.Held && a.Mail.Problem == heldAndReleased:
 		st.count(funnel.Of(a, funnel.Released, ""))
 	case old.delivery == attempt.Held:
 		st.count(funnel.Of(a, funnel.Dropped, ""))
@@ -123,9 +127,9 @@ func (st *state) isWanted(a *attempt.Attempt) bool {
 }
 
 func (st *state) tellEnd(a *attempt.Attempt, old attemptBefore) {
-	switch {
-	case a.Status == old.status:
-	case a.Status == attempt.Consumed:
+	switch a.Status {
+	case old.status:
+	case attempt.Consumed:
 		st.publishVerification(store.VerificationConsumed, a)
 		confirmed := funnel.Of(a, funnel.Confirmed, string(a.Answer.Method))
 		confirmed.Took = a.EndedAt.Sub(a.RequestedAt)
@@ -155,6 +159,9 @@ func (st *state) tellConsent(line *consent.Event) {
 		count.Step = funnel.Imported
 	case consent.OptOut:
 		st.publish(store.SubscriptionUnsubscribed, line.SubscriberID, line.List)
+		if line.Source == consent.SourceImport { // the reader left another tool, at another time
+			return
+		}
 		count.Step = funnel.OptedOut
 	}
 	st.count(count)
@@ -165,7 +172,9 @@ func (st *state) tellSuppression(event store.Event) {
 	case isTestID(event.SubscriberID):
 	case event.Type == store.SuppressionAdded:
 		st.publish(store.SubscriberSuppressed, event.SubscriberID, "")
-		st.count(funnel.Count{Step: funnel.Suppressed, Detail: event.Detail})
+		if len(st.Seen) > 0 { // one that no webhook brought is old news from a file, and must raise no alert
+			st.count(funnel.Count{Step: funnel.Suppressed, Detail: event.Detail})
+		}
 	case event.Type == store.SuppressionLifted:
 		st.publish(store.SubscriberUnsuppressed, event.SubscriberID, "")
 	}

@@ -11,8 +11,9 @@ import (
 
 const (
 	// choreSize keeps a step short, so that requests go on beside it.
-	choreSize = 200
-	choreTick = 500 * time.Millisecond
+	choreSize       = 200
+	choreTick       = 500 * time.Millisecond
+	failedChoreRest = 5 * time.Second
 )
 
 // chore is work that nobody asks for. Any replica may do it, and several at once do no harm.
@@ -36,9 +37,10 @@ type place struct {
 // DoChores releases held mail, ends what has run out and prunes what is old, until ctx ends.
 func (s *Service) DoChores(ctx context.Context) {
 	chores := []*chore{
+		{name: "dropping held mail", every: time.Minute, step: s.dropHeld},
 		{name: "releasing held mail", step: s.releaseHeld},
 		{name: "expiring attempts", step: s.expireOverdue},
-		{name: "dropping held mail", every: time.Minute, step: s.dropHeld},
+		{name: "looking for a surge", every: time.Minute, step: s.warnOfSurge},
 		{name: "ending test runs", every: time.Minute, step: s.endTestRuns},
 		{name: "pruning attempts", every: time.Minute, step: s.pruneAttempts},
 		{name: "pruning signups", every: time.Minute, step: s.pruneSubscribers},
@@ -61,7 +63,8 @@ func (s *Service) DoChores(ctx context.Context) {
 }
 
 func (s *Service) doChore(ctx context.Context, c *chore) (more bool) {
-	if s.Now().Before(c.due) {
+	began := s.Now()
+	if wait := c.due.Sub(began); wait > 0 && wait <= max(c.every, failedChoreRest) { // a longer one is from a clock that was ahead
 		return false
 	}
 	stepping, cancel := context.WithTimeout(ctx, time.Minute)
@@ -70,9 +73,9 @@ func (s *Service) doChore(ctx context.Context, c *chore) (more bool) {
 	switch {
 	case err != nil && ctx.Err() == nil:
 		s.log.Warn(c.name+" failed, and will be tried again", "error", err)
-		c.due = s.Now().Add(max(c.every, 5*time.Second))
+		c.due = s.Now().Add(max(c.every, failedChoreRest))
 	case !more:
-		c.due = s.Now().Add(c.every)
+		c.due = began.Add(c.every)
 	}
 	return more && err == nil
 }

@@ -18,6 +18,14 @@ type JobFilter = store.JobFilter
 // JobKinds are what a filter may name.
 var JobKinds = []store.JobKind{MailJob, BatchJob, WelcomeJob, TestMailJob, WebhookJob, OptInJob, OptOutJob, EraseContactJob, ReconcileJob}
 
+// FamilyOf is the one of JobKinds that a kind comes under. Only webhooks have more: one for each endpoint.
+func FamilyOf(kind store.JobKind) store.JobKind {
+	if strings.HasPrefix(string(kind), string(WebhookJob)+"-") {
+		return WebhookJob
+	}
+	return kind
+}
+
 // JobAction is what the operator can do to a job.
 type JobAction string
 
@@ -33,6 +41,9 @@ const (
 
 // Jobs lists a page of the outbox.
 func (s *Service) Jobs(ctx context.Context, filter JobFilter, page Page) ([]*store.Job, error) {
+	if filter.Kind == WebhookJob {
+		filter.Kind += "-"
+	}
 	return s.store.Jobs(ctx, filter, page)
 }
 
@@ -66,7 +77,7 @@ func isMail(job *store.Job) bool { return job.Kind == MailJob || job.Kind == Tes
 func (s *Service) ActOnAll(ctx context.Context, action JobAction, filter JobFilter) (changed int, err error) {
 	filter.NewestFirst = true // so that a bombing that goes on cannot keep it from ending
 	for page := (Page{Limit: choreSize}); ; {
-		jobs, err := s.store.Jobs(ctx, filter, page)
+		jobs, err := s.Jobs(ctx, filter, page)
 		if err != nil || len(jobs) == 0 {
 			return changed, err
 		}
@@ -93,7 +104,9 @@ func (s *Service) ActOn(ctx context.Context, action JobAction, jobs []*store.Job
 			return false
 		case action == Discard:
 			return st.mayDiscard(job) && st.discard(job, "the operator discarded it")
-		case action == Release && job.IsHeld(), action == Retry && (job.IsDead() || job.State == store.Ready):
+		case action == Release:
+			return job.IsHeld() && s.letGo(st, job)
+		case action == Retry && (job.IsDead() || job.State == store.Ready):
 			st.ready(job)
 			return true
 		}
@@ -124,16 +137,24 @@ func (st *state) mayDiscard(job *store.Job) bool {
 	case job.State == store.Batched:
 		return slices.Contains(st.Finished, job.BatchID)
 	default:
-		return isMail(job) || job.Kind == WelcomeJob || strings.HasPrefix(string(job.Kind), string(WebhookJob))
+		return isMessage(job)
 	}
 }
 
-// jobScope covers the jobs, and the attempts of those that are mail.
+// isMessage tells a mail or a webhook from what is owed to Resend.
+func isMessage(job *store.Job) bool {
+	return isMail(job) || job.Kind == BatchJob || job.Kind == WelcomeJob || FamilyOf(job.Kind) == WebhookJob
+}
+
+// jobScope covers the jobs, the attempts of those that are mail, and the subscribers of those that are held.
 func (s *Service) jobScope(ctx context.Context, jobs []*store.Job) (scope store.Scope, err error) {
 	attempts, err := s.AttemptsOfJobs(ctx, jobs)
 	for _, job := range jobs {
-		if scope.Jobs = append(scope.Jobs, job.ID); attempts[job.SubjectID] != nil {
-			scope.Add(new(attemptScope(attempts[job.SubjectID])))
+		scope.Jobs = append(scope.Jobs, job.ID)
+		if a := attempts[job.SubjectID]; a != nil {
+			if scope.Add(new(attemptScope(a))); job.IsHeld() {
+				scope.Subscribers = append(scope.Subscribers, a.Address.Key)
+			}
 		}
 	}
 	return scope, err

@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -78,7 +77,7 @@ func (s *Service) pruneAttempts(ctx context.Context, at *place) (more bool, err 
 	return len(old) == choreSize, nil
 }
 
-// pruneSubscribers looks once at each, when it is old, for those that never had an attempt.
+// pruneSubscribers looks once at each, when it is old, for those that never had an attempt or lost it to an erasure.
 func (s *Service) pruneSubscribers(ctx context.Context, at *place) (more bool, err error) {
 	listed, err := s.store.Subscribers(ctx, store.SubscriberFilter{}, Page{After: at.ID, Limit: choreSize})
 	cutoff := s.cutoff()
@@ -90,7 +89,7 @@ func (s *Service) pruneSubscribers(ctx context.Context, at *place) (more bool, e
 	}
 	var scope store.Scope
 	for _, subscriber := range listed {
-		if dropped, whole := subscriber.Forget(func(uuid.UUID) bool { return true }); whole || len(dropped) > 0 {
+		if dropped, whole := subscriber.Forget(func(uuid.UUID) bool { return false }); whole || len(dropped) > 0 {
 			scope.Add(new(subscriberScope(subscriber.Address)))
 		}
 	}
@@ -116,7 +115,7 @@ func (st *state) forgetUnconfirmed() {
 	}
 }
 
-// pruneDeadJobs deletes old webhooks and welcomes that nobody has retried. Dead mail goes with its attempt, and a sync never.
+// pruneDeadJobs deletes old mail and webhooks that nobody has retried. What is owed to Resend stays: it may be an opt-out.
 func (s *Service) pruneDeadJobs(ctx context.Context, at *place) (more bool, err error) {
 	jobs, err := s.store.Jobs(ctx, JobFilter{State: store.Dead}, Page{After: at.ID, Limit: choreSize})
 	if at.ID, more = uuid.Nil, len(jobs) == choreSize; more {
@@ -126,9 +125,13 @@ func (s *Service) pruneDeadJobs(ctx context.Context, at *place) (more bool, err 
 		return false, err
 	}
 	cutoff := s.cutoff()
-	_, err = s.changeJobs(ctx, slices.DeleteFunc(jobs, func(job *store.Job) bool {
-		return job.CreatedAt.After(cutoff) || job.Kind != WelcomeJob && !strings.HasPrefix(string(job.Kind), string(WebhookJob))
-	}), func(st *state, job *store.Job) bool { return job.IsDead() && st.discard(job, "") })
+	old := slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.CreatedAt.After(cutoff) || !isMessage(job) })
+	_, err = s.changeJobs(ctx, old, func(st *state, job *store.Job) bool {
+		if job.IsDead() {
+			st.finish(job.ID)
+		}
+		return job.IsDead()
+	})
 	return more, err
 }
 

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"hash/fnv"
+	"slices"
 	"time"
 
 	"github.com/assent-mail/assent/internal/address"
@@ -122,25 +123,35 @@ func (st *state) hold(a *attempt.Attempt, state store.JobState) {
 	st.Jobs[a.Mail.EventID].State, a.Mail.Delivery = state, attempt.Held
 }
 
+// openSignups are those that a request would take the place of, with nil for a list that has none.
+func (st *state) openSignups(request *attempt.Request) []*attempt.Attempt {
+	open := make([]*attempt.Attempt, len(request.Lists))
+	for i, wording := range request.Lists {
+		if subscription := st.Subscribers[request.Address.Key].Subscription(wording.List); subscription != nil {
+			open[i] = st.Attempts[subscription.OpenSignup]
+		}
+	}
+	return open
+}
+
+// repeatsHeld reports whether all that a request asks for is in mail that is still held.
+func (st *state) repeatsHeld(request *attempt.Request) bool {
+	return !slices.ContainsFunc(st.openSignups(request), func(open *attempt.Attempt) bool { return open == nil || open.Mail.Delivery != attempt.Held })
+}
+
 // wouldSpoil reports whether a signup whose mail is held would end a link that
 // works, or, without a proof of work, take the place of mail that is held already.
 func (st *state) wouldSpoil(request *attempt.Request, state store.JobState) bool {
-	for _, wording := range request.Lists {
-		held := st.Subscribers[request.Address.Key].Subscription(wording.List)
-		if held == nil || st.Attempts[held.OpenSignup] == nil {
-			continue
-		}
-		switch open := st.Attempts[held.OpenSignup]; {
-		case open.Flow != attempt.Newsletter:
+	return slices.ContainsFunc(st.openSignups(request), func(open *attempt.Attempt) bool {
+		switch {
+		case open == nil || open.Flow != attempt.Newsletter:
+			return false
 		case open.Mail.Delivery == attempt.Held:
-			if state == store.Unsolved {
-				return true
-			}
-		case open.Status == attempt.Pending && st.Now.Before(open.ExpiresAt):
-			return true
+			return state == store.Unsolved
+		default:
+			return open.Status == attempt.Pending && st.Now.Before(open.ExpiresAt)
 		}
-	}
-	return false
+	})
 }
 
 // creditScope is what credit needs.

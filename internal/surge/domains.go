@@ -1,6 +1,7 @@
 package surge
 
 import (
+	"strings"
 	"time"
 
 	"golang.org/x/net/publicsuffix"
@@ -9,7 +10,7 @@ import (
 )
 
 const (
-	// creditsPerDomain is all that a bot gains in an hour by confirming addresses of its own.
+	// creditsPerDomain is all that a bot gains, from one fresh start of the counts to the next, by confirming addresses of its own.
 	creditsPerDomain = 10
 	// Domains that share a bucket share their credits, which errs on the side of holding.
 	buckets = 1024
@@ -22,18 +23,21 @@ type Domains struct {
 	Counts []byte    `json:"counts"`
 }
 
-// Owner is the part of an address's domain that somebody had to register.
+// Owner is the part of an address's domain that somebody had to register. The
+// suffix list's private entries do not count: many of them give names away.
 func Owner(a address.Address) string {
-	owner, err := publicsuffix.EffectiveTLDPlusOne(a.Domain())
-	if err != nil {
-		return a.Domain()
+	for owner := a.Domain(); ; {
+		_, parent, _ := strings.Cut(owner, ".")
+		if suffix, icann := publicsuffix.PublicSuffix(parent); icann && suffix == parent || !strings.Contains(parent, ".") {
+			return owner
+		}
+		owner = parent
 	}
-	return owner
 }
 
 // Earns counts a confirmation, given a keyed hash of its Owner, and reports whether it earns credit.
 func (d *Domains) Earns(hash uint64, now time.Time) bool {
-	if len(d.Counts) != buckets || now.Sub(d.Since) >= time.Hour {
+	if len(d.Counts) != buckets || now.Sub(d.Since).Abs() >= time.Hour {
 		d.Since, d.Counts = now, make([]byte, buckets)
 	}
 	count := &d.Counts[hash%buckets]

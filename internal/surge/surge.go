@@ -25,7 +25,11 @@ type Meter struct {
 
 // slot forgets the minutes that have left the hour, and returns the present one.
 func (m *Meter) slot(now time.Time) int64 {
-	minute := max(now.Unix()/60, m.Minute)
+	minute := now.Unix() / 60
+	if minute < m.Minute-minutes { // a clock that was far ahead would otherwise stop the hour until then
+		*m = Meter{Backlog: m.Backlog}
+	}
+	minute = max(minute, m.Minute)
 	for gone := max(m.Minute, minute-minutes) + 1; gone <= minute; gone++ {
 		m.Spent[gone%minutes], m.Confirmed[gone%minutes] = 0, 0
 	}
