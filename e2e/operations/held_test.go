@@ -1,0 +1,98 @@
+package operations_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+)
+
+func TestAReleasedLinkHasItsWholeLife(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		// The shorter wait is under half of the link's life, at which any waiting mail is issued anew.
+		for _, wait := range []time.Duration{14 * time.Minute, 23*time.Hour + 58*time.Minute} {
+			s := start(t, db, limits(1, "off"))
+			s.signUp(ana)
+			s.pass(nextHour - 14*time.Minute)
+			s.signUp(ben)
+			s.expectMailed(ana)
+			s.pass(wait)
+			link := s.SMTP.Wait(t, ben).Link
+			s.pass(29 * time.Minute)
+			s.confirmByLink(link)
+			s.expectMailed(ana, ben)
+		}
+	})
+}
+
+func TestMailHeldForADayIsDroppedVisiblyAndSpendsNothing(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, limits(1, "off"))
+		s.signUp(ana, ben, cy, dee)
+		s.settle()
+		s.expectMoves(series{"assent_mail_held_dropped_total": 3, `assent_attempts_expired_total{flow="newsletter",reason="timeout"}`: 1}, func() {
+			s.Clock.Advance(day + time.Minute)
+		})
+		s.expectMailed(ana)
+		expect(t, "room", s.room(), 1)
+		expectText(t, s.signupsOf(ben), "held for a day")
+		harness.Eventually(t, "the log tells of it", func() bool { return containsAll(s.Logs.String(), "held mail was dropped") })
+
+		s.signUp(ben)
+		s.confirm(ben)
+	})
+}
+
+func TestAnOptOutOrErasureWhileHeldSendsNothing(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, limits(1, "off"))
+		s.signUp(ana, eve, ben, cy, dee)
+		s.settle()
+		s.expectMoves(series{"assent_mail_held_dropped_total": 3, "assent_global_opt_outs_total": 1, `assent_list_opt_outs_total{list="weekly"}`: 1}, func() {
+			s.Call(t, "/v1/unsubscribes", object{"email": ben}).Expect(t, http.StatusOK)
+			s.Call(t, "/v1/unsubscribes", object{"email": cy, "list": "weekly"}).Expect(t, http.StatusOK)
+			s.Call(t, "/v1/erasures", object{"email": dee}).Expect(t, http.StatusOK)
+		})
+		s.pass(nextHour)
+		s.pass(nextHour)
+		s.expectMailed(ana, eve)
+		expect(t, "jobs", s.count(`jobs`), 0)
+	})
+}
+
+type listedJob struct{ ID, Kind, State, Problem string }
+
+func TestTheOperatorReleasesAndDiscardsHeldMail(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, limits(1, "auto"))
+		s.signUp(ana)
+		for _, email := range []string{ben, cy, dee} {
+			expect(t, "a signup", s.signUpAs(email, solved()), nil)
+		}
+		expect(t, "a signup", s.signUpAs(eve, withoutScripts), nil)
+		s.settle()
+
+		counts, _ := s.assent(0, "outbox")
+		expectText(t, counts, "held      3", "unsolved  1")
+		table, _ := s.assent(0, "outbox", "list")
+		expectNoText(t, table, "example.org")
+		held := result[[]listedJob](s, "outbox", "list", "--state", "held")
+
+		expect(t, "released", result[object](s, "outbox", "release", held[0].ID), object{"jobs": 1.0})
+		s.SMTP.Wait(t, dee)
+		expect(t, "discarded", result[object](s, "outbox", "discard", held[1].ID), object{"jobs": 1.0})
+		expectText(t, s.signupsOf(cy), "the operator discarded it")
+		expect(t, "discarded", result[object](s, "outbox", "discard", "--state", "unsolved"), object{"jobs": 1.0})
+		expect(t, "released", result[object](s, "outbox", "release", "--state", "held,unsolved"), object{"jobs": 1.0})
+		s.expectMailed(ana, dee, ben)
+		s.confirm(ben)
+		counts, _ = s.assent(0, "outbox")
+		expect(t, "the count", counts, "The outbox is empty.\n")
+
+		// With nothing held and room again, strangers are no longer asked for a proof of work.
+		s.pass(time.Minute)
+		s.signUp(cy)
+		s.confirm(cy)
+	})
+}

@@ -1,0 +1,71 @@
+package operations_test
+
+import (
+	"testing"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// addDeadJob stands in for days of failure.
+func (s *site) addDeadJob(kind store.JobKind, problem string) (id string) {
+	s.t.Helper()
+	job := &store.Job{ID: must(uuid.NewV7()), Kind: kind, State: store.Dead, Problem: problem, CreatedAt: s.Store.Now(), RunAt: s.Store.Now()}
+	if err := s.Store.Transact(s.t.Context(), &store.Scope{}, func(state *store.State) error {
+		state.Jobs[job.ID] = job
+		return nil
+	}); err != nil {
+		s.t.Fatal(err)
+	}
+	return job.ID.String()
+}
+
+func TestTheOperatorRetriesDeadMail(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, noLimits)
+		s.SMTP.RefuseMessage("554 5.6.0 Message content rejected")
+		s.signUp(ana)
+		s.awaitCount(`jobs WHERE state = 'dead'`, 1)
+		dead := result[[]listedJob](s, "outbox", "list")[0]
+		expectText(t, dead.Problem, "554")
+		expect(t, "dead mail", s.scrape()[`assent_outbox_jobs{kind="mail",state="dead"}`], 1)
+
+		s.SMTP.RefuseMessage("")
+		_, complaint := s.assent(1, "outbox", "release", dead.ID)
+		expectText(t, complaint, "only held")
+		s.assent(0, "outbox", "retry", dead.ID)
+		s.confirm(ana)
+	})
+}
+
+func TestTheOutboxPicksKindsExactlyAndNeverDiscardsASync(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, noLimits)
+		optIn, optOut := s.addDeadJob(service.OptInJob, "two\nlines\x1b[2J"), s.addDeadJob(service.OptOutJob, "")
+		s.addDeadJob(service.EraseContactJob, "")
+		s.addDeadJob("webhook-0a0a0a0a", "")
+		s.addDeadJob("webhook-0b0b0b0b", "")
+		for kind, want := range map[string]int{"sync": 1, "sync-opt-out": 1, "webhook": 2, "webhook-0a0a0a0a": 1, "mail": 0} {
+			expect(t, "jobs of kind "+kind, len(result[[]listedJob](s, "outbox", "list", "--kind", kind)), want)
+		}
+		table, _ := s.assent(0, "outbox", "list")
+		expectText(t, table, "two lines [2J")
+
+		_, complaint := s.assent(1, "outbox", "discard", optOut)
+		expectText(t, complaint, "some were left")
+		expect(t, "discarded", result[object](s, "outbox", "discard", "--state", "dead"), object{"jobs": 2.0})
+		_, complaint = s.assent(1, "outbox", "retry", optIn, uuid.NewString())
+		expectText(t, complaint, "nothing was changed")
+		expect(t, "retried", result[object](s, "outbox", "retry", "--state", "dead", "--kind", "sync"), object{"jobs": 1.0})
+		expect(t, "dead jobs", s.count(`jobs WHERE state = 'dead'`), 2)
+
+		for _, misuse := range [][]string{{"discard"}, {"discard", "--kind", "mail"}, {"discard", optIn, "--state", "dead"}, {"retry", "17"}, {"list", "--state", "gone"}} {
+			s.assent(2, append([]string{"outbox"}, misuse...)...)
+		}
+		_, complaint = s.assent(1, "outbox", "list", "--kind", "mails")
+		expectText(t, complaint, "--kind", "erase-contact")
+	})
+}

@@ -1,0 +1,142 @@
+package operations_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// retention and linkLife are the defaults, which the manual states.
+const retention, linkLife = 31 * day, 30 * time.Minute
+
+func (s *site) proofOf(email string) object {
+	s.t.Helper()
+	proof := s.Call(s.t, "/v1/proofs/lookup", object{"email": email}).Expect(s.t, http.StatusOK).JSON(s.t)
+	delete(proof, "generated_at")
+	return proof
+}
+
+// passWithChores lets time go by, and waits until every chore has seen it. A marker is what the last of them prunes.
+func (s *site) passWithChores(d time.Duration) {
+	s.t.Helper()
+	s.pass(d)
+	for round := range 2 { // the first may have been under way
+		marker := &store.Seen{ID: fmt.Sprint("marker ", round), KeptUntil: s.Store.Now().Add(-time.Second)}
+		if err := s.Store.Transact(s.t.Context(), &store.Scope{}, func(state *store.State) error {
+			state.Seen[marker.ID] = marker
+			return nil
+		}); err != nil {
+			s.t.Fatal(err)
+		}
+		s.Clock.Advance(time.Minute)
+		s.awaitCount(`seen WHERE id LIKE 'marker %'`, 0)
+	}
+}
+
+func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		const verified, checkbox, blocked, unanswered = "verified@example.org", "checkbox@example.org", "blocked@example.org", "unanswered@example.org"
+		s := start(t, db, noLimits+"cooldown = \"0s\"\n[blocked]\naddresses = [\""+blocked+"\"]\n")
+		s.signUp(ana, ben, cy, dee, eve, unanswered, blocked)
+		s.SMTP.Wait(t, ana)
+		s.signUp(ana)
+		for _, email := range []string{ana, ben, eve} {
+			s.confirm(email)
+		}
+		for email, body := range map[string]object{verified: {}, checkbox: {"subscribe": object{"lists": []string{"weekly"}}}} {
+			body["user_id"], body["email"] = email, email
+			id := s.Call(t, "/v1/email-verifications", body, "Idempotency-Key", "first").Expect(t, http.StatusCreated).JSON(t)["id"].(string)
+			s.Call(t, "/v1/email-verifications/"+id+"/consume", object{"code": s.SMTP.Wait(t, email).Code}).Expect(t, http.StatusOK)
+		}
+		s.settle()
+		s.Call(t, "/v1/unsubscribes", object{"email": ben, "list": "weekly"}).Expect(t, http.StatusOK)
+		s.Call(t, "/v1/unsubscribes", object{"email": cy}).Expect(t, http.StatusOK)
+		s.signUp(ben) // a stranger's, which nobody answers
+		expect(t, "a bounce", s.service.HearMail(t.Context(), "bounce", service.MailReport{
+			To: must(address.Parse(dee)), At: s.Store.Now(), Delivery: attempt.Bounced, Suppress: consent.Bounce,
+		}), nil)
+		s.Call(t, "/v1/erasures", object{"email": eve, "keep": "proof"}).Expect(t, http.StatusOK)
+		s.settle()
+		for _, kind := range []store.JobKind{service.MailJob, service.BatchJob, service.WelcomeJob, "webhook-0a0a0a0a", service.OptOutJob, service.EraseContactJob} {
+			s.addDeadJob(kind, "")
+		}
+
+		kept := func() []any {
+			return []any{
+				s.proofOf(ana), s.proofOf(ben), s.proofOf(cy), s.proofOf(checkbox), s.proofOf(eve), s.proofOf(dee)["suppressions"], s.lookUp(dee).JSON(t)["suppressed"],
+				harness.Rows(t, s.db, `SELECT * FROM consent_events ORDER BY id`), harness.Rows(t, s.db, `SELECT * FROM erasures`), s.scrape()[readers],
+			}
+		}
+		rows := func() []int {
+			return []int{s.count(`subscribers`), s.count(`attempts`), s.count(`jobs WHERE state = 'dead'`), s.count(`events WHERE type = 'signup.skipped'`)}
+		}
+		before, rowsBefore := kept(), rows()
+		_, lastSeq, _ := s.Store.FeedSpan(t.Context())
+		s.passWithChores(retention - 2*time.Hour)
+		expect(t, "rows shortly before their time", rows(), rowsBefore)
+
+		s.passWithChores(3 * time.Hour)
+		expect(t, "subscribers, attempts, dead jobs and refusals", rows(), []int{5, 3, 2, 0})
+		expect(t, "what is kept", kept(), before)
+		expectNoText(t, fmt.Sprint(s.Dump(t)), unanswered, blocked, verified)
+		s.Read(t, "/v1/events?after=1").Expect(t, http.StatusGone)
+		s.Read(t, fmt.Sprint("/v1/events?after=", lastSeq)).Expect(t, http.StatusOK)
+		s.assent(0, "ledger", "verify")
+
+		// Those who were forgotten, or who left, can still come.
+		for _, email := range []string{unanswered, ben} {
+			s.signUp(email)
+			s.settle()
+			mails := s.SMTP.Messages(email)
+			s.confirmByLink(mails[len(mails)-1].Link)
+		}
+	})
+}
+
+func TestRetentionWorksThroughABacklogInSteps(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		const moreThanAStep = 230
+		s := start(t, db, limits(0, "always"))
+		inParallel(moreThanAStep, func(i int) {
+			expect(t, "a signup", s.signUpAs(fmt.Sprintf("victim%d@example.org", i), withoutScripts), nil)
+		})
+		s.Clock.Advance(retention + time.Hour)
+		for _, table := range []string{"jobs", "attempts", "subscriptions", "subscribers"} {
+			s.awaitCount(table, 0)
+		}
+		expect(t, "mails", s.SMTP.Count(), 0)
+	})
+}
+
+func TestALinkIsRenewableOnDayThirtyAndAnIdempotencyKeyLastsThirtyOneDays(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, noLimits)
+		s.signUp(ana)
+		link := s.SMTP.Wait(t, ana).Link
+		verify := func() harness.Reply { return s.Verify(t, "42", "first", ben).Expect(t, http.StatusCreated) }
+		first := verify().JSON(t)["id"]
+
+		s.passWithChores(30*day + linkLife - 10*time.Minute)
+		s.press(link)
+		s.confirmByLink(s.SMTP.Wait(t, ana).Link)
+
+		s.passWithChores(day)
+		replayed := verify()
+		expect(t, "just short of its time, the key's attempt", replayed.JSON(t)["id"], first)
+		expect(t, "Idempotent-Replayed", replayed.Header.Get("Idempotent-Replayed"), "true")
+		s.expectMailed(ana, ben, ana)
+
+		s.passWithChores(10 * time.Minute)
+		if verify().JSON(t)["id"] == first {
+			t.Error("the key outlasts its time")
+		}
+	})
+}

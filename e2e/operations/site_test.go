@@ -1,0 +1,127 @@
+package operations_test
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/surge"
+)
+
+type object = harness.Object
+
+const (
+	ana = "ana@example.org"
+	ben = "ben@example.org"
+	cy  = "cy@example.org"
+	dee = "dee@example.org"
+	eve = "eve@example.org"
+
+	day = 24 * time.Hour
+	// nextHour is when the meter has forgotten a request.
+	nextHour = 61 * time.Minute
+)
+
+// site is a replica, and what a test needs beside it.
+type site struct {
+	*harness.Replica
+	t  *testing.T
+	db *sql.DB
+	// service shares the replica's database and clock. It takes a challenge as solved, without the work.
+	service *service.Service
+	perHour int
+}
+
+func limits(perHour int, challenge string) string {
+	return fmt.Sprintf("[limits]\nip_per_minute = 0\nsurge_per_hour = %d\nchallenge = %q\n", perHour, challenge)
+}
+
+var noLimits = limits(0, "off")
+
+func start(t *testing.T, db harness.Database, settings string) *site {
+	t.Helper()
+	return startOn(t, harness.Deploy(t, db, harness.Options{Config: settings}))
+}
+
+// startOn also moves the clock to the start of the next minute, so that a short test stays within one.
+func startOn(t *testing.T, d *harness.Deployment) *site {
+	t.Helper()
+	d.Clock.Advance(time.Minute + time.Second - d.Clock.Now().Sub(d.Clock.Now().Truncate(time.Minute)))
+	s := &site{Replica: d.Start(t), t: t, db: d.SQL(t)}
+	cfg := must(config.Load(d.Env))
+	keys, _, err := secret.OpenDataKey(must(s.Store.DataKey(t.Context(), secret.NewDataKey(harness.SecretKey))), cfg.SecretKeys)
+	if err != nil {
+		t.Fatal(err)
+	}
+	list := cfg.Lists[0]
+	s.perHour, s.service = cfg.Limits.SurgePerHour, service.New(s.Store, keys, service.Settings{
+		Lists:    []service.List{{Wording: attempt.Wording{List: list.Key, Name: list.Name, ConsentText: list.ConsentText}, LinkLifetime: list.LinkLifetime}},
+		Cooldown: cfg.Limits.Cooldown, MailboxPerDay: cfg.Limits.MailboxPerDay,
+		SurgePerHour: cfg.Limits.SurgePerHour, Challenge: service.ChallengePolicy(cfg.Limits.Challenge),
+	}, slog.New(slog.DiscardHandler))
+	t.Cleanup(s.service.Close)
+	return s
+}
+
+func (s *site) count(from string) int { return harness.CountRows(s.t, s.db, from) }
+
+func (s *site) held() int { return s.count(`jobs WHERE state IN ('held', 'unsolved')`) }
+
+func (s *site) awaitCount(from string, want int) {
+	s.t.Helper()
+	harness.Eventually(s.t, fmt.Sprintf("there are %d %s", want, from), func() bool { return s.count(from) == want })
+}
+
+// settle waits until all mail that may go now has gone.
+func (s *site) settle() {
+	s.t.Helper()
+	releasable := `jobs WHERE state = 'held'`
+	if must(config.Load(s.Env)).Limits.Challenge != "always" {
+		releasable += ` OR state = 'unsolved'`
+	}
+	harness.Eventually(s.t, "the hour's mail has been released", func() bool {
+		var meter surge.Meter
+		if err := s.service.LoadMark(s.t.Context(), "surge", &meter); err != nil {
+			s.t.Fatal(err)
+		}
+		return s.perHour > 0 && meter.Releasable(s.perHour, s.Store.Now()) == 0 || !meter.Backlog && s.count(releasable) == 0
+	})
+	s.awaitCount(`jobs WHERE kind IN ('mail', 'batch') AND state IN ('ready', 'batched')`, 0)
+}
+
+// pass lets time go by, with the outbox settled before and after.
+func (s *site) pass(d time.Duration) {
+	s.t.Helper()
+	s.settle()
+	s.Clock.Advance(d)
+	s.settle()
+}
+
+// assent runs a command beside the server, on the real clock, and returns all that it printed.
+func (s *site) assent(exit int, args ...string) (stdout, stderr string) {
+	s.t.Helper()
+	var out, complaints strings.Builder
+	if got := cli.Run(s.t.Context(), cli.Process{Args: args, Environ: s.Env, Stdout: &out, Stderr: &complaints}); got != exit {
+		s.t.Fatalf("assent %v: got exit code %d, want %d:\n%s%s", args, got, exit, &out, &complaints)
+	}
+	return out.String(), complaints.String()
+}
+
+func result[T any](s *site, args ...string) (decoded T) {
+	s.t.Helper()
+	stdout, _ := s.assent(0, append(args, "--json")...)
+	if err := json.Unmarshal([]byte(stdout), &decoded); err != nil {
+		s.t.Fatalf("%v in %q", err, stdout)
+	}
+	return decoded
+}
