@@ -71,6 +71,9 @@ func TestEveryPageFitsASmallPhone(t *testing.T) {
 	b := s.chromium().fits("empty")
 	b.open("/console/outbox").fits("outbox-empty")
 	s.addStats(madeUpYear(s.today())...)
+	s.Stop() // it has summed up the past, which does not change outside a test
+	s = site{s.Start(t), t}
+	b.site = s
 	b.open("/console").fits("overview")
 
 	long := strings.Repeat("long", 16) + "@example.org"
@@ -86,7 +89,7 @@ func TestEveryPageFitsASmallPhone(t *testing.T) {
 	s.Verify(t, "42", "new", long).Expect(t, http.StatusCreated)
 	s.Drain(t)
 	s.bounce(long)
-	for _, email := range []string{ben, cy, dee, "eve@example.org", "fay@example.org", "gus@example.org"} {
+	for _, email := range []string{ben, cy, dee, "eve@example.org", "fay@example.org", "hal@example.org", "ida@example.org", "jo@example.org", "gus@example.org"} {
 		s.signUp(email)
 	}
 	o := s.operator()

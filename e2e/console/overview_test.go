@@ -2,7 +2,9 @@ package console
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,5 +49,40 @@ func TestTheOverviewCountsWhatHappened(t *testing.T) {
 		s.addStats(store.Stat{Day: s.today(), Step: funnel.Mailed, List: "offers", Source: "form", Count: 97},
 			store.Stat{Day: s.today(), Step: funnel.Undelivered, List: "offers", Source: "form", Count: 20})
 		o.open("/console?list=weekly").shows("Few people are confirming", "Only 2%", "Many mails are not arriving")
+
+		// Ana's signup has left the last 30 days, and the others are on the first of them.
+		s.Clock.Advance(29 * 24 * time.Hour)
+		o = s.operator()
+		o.open("/console?list=weekly").shows("Readers now 2 Joined 2 Left 1")
+		for range 2 {
+			o.open("/console?period=90").shows("Readers now 2 Joined 3 Left 1", "The Weekly 2 3 3 100% 1", "Your signup form 3 3",
+				s.today().AddDate(0, 0, -39).Format("2 Jan 2006")+" 1 0 1")
+		}
 	})
+}
+
+// The statistics grow with lists, sources and days, and not with readers.
+func BenchmarkOverviewOfABusyYear(b *testing.B) {
+	for _, db := range []harness.Database{harness.SQLite, harness.Postgres} {
+		r := harness.Start(b, db, harness.Options{Config: weekly + offers})
+		for n := range 5 { // 20 sources, each with signups on every day
+			stats := madeUpYear(time.Now().UTC().Truncate(24 * time.Hour))
+			for i := range stats {
+				stats[i].Source += fmt.Sprint(n)
+			}
+			if err := r.Store.Transact(b.Context(), &store.Scope{}, func(st *store.State) error { st.Stats = stats; return nil }); err != nil {
+				b.Fatal(err)
+			}
+		}
+		signedIn := r.Do(b, http.MethodPost, "/console/sign-in", "key="+harness.APIKey, "Content-Type", "application/x-www-form-urlencoded")
+		cookie, _, _ := strings.Cut(signedIn.Header.Get("Set-Cookie"), ";")
+		r.Do(b, http.MethodGet, "/console?period=year", "", "Cookie", cookie) // the day's first view sums up the past
+		for _, period := range []string{"30", "90", "year"} {
+			b.Run(string(db)+"/"+period, func(b *testing.B) {
+				for b.Loop() {
+					r.Do(b, http.MethodGet, "/console?period="+period, "", "Cookie", cookie).Expect(b, http.StatusOK)
+				}
+			})
+		}
+	}
 }

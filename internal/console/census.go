@@ -59,7 +59,7 @@ func (c *Console) takeCensus(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	began, h := time.Now(), &headcount{at: c.Service.Now()}
-	counts, err := c.Service.JobCounts(ctx)
+	counts, err := c.Service.CountJobs(ctx)
 	h.counts, h.err = slices.DeleteFunc(slices.Clone(counts), func(count store.JobCount) bool {
 		return count.Kind == service.ReconcileJob && count.State == store.Ready
 	}), err

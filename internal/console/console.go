@@ -45,6 +45,7 @@ type Console struct {
 	templates map[string]*template.Template
 	signIns   *web.Limiter
 	census    census
+	archives  archives
 }
 
 // Register adds the console's routes. The inbox's must be there already. Close the console before the service.

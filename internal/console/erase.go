@@ -2,11 +2,9 @@ package console
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/google/uuid"
 
-	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/web"
 )
@@ -39,9 +37,8 @@ func (c *Console) erase(v *visit) error {
 	}
 	return c.show(v, "receipt", struct {
 		*service.Receipt
-		Text  string
-		Syncs bool
-	}{receipt, string(text), slices.ContainsFunc(c.Config.Lists, config.List.IsSynced)})
+		Text string
+	}{receipt, string(text)})
 }
 
 func (c *Console) personToErase(v *visit) (person, error) {

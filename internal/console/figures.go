@@ -17,6 +17,22 @@ type steps map[funnel.Step]int
 // joined leaves out imports, which would dwarf every other day.
 func (s steps) joined() int { return max(s[funnel.Joined]-s[funnel.Imported], 0) }
 
+func (s steps) add(more steps) {
+	for step, count := range more {
+		s[step] += count
+	}
+}
+
+// groups are steps by list or by source.
+type groups map[string]steps
+
+func (g groups) of(name string) steps {
+	if g[name] == nil {
+		g[name] = steps{}
+	}
+	return g[name]
+}
+
 // figures are the statistics of one period, for one list or all.
 type figures struct {
 	since time.Time
@@ -24,7 +40,7 @@ type figures struct {
 	readers          map[string]int
 	total            steps
 	days             []steps
-	byList, bySource map[string]steps
+	byList, bySource groups
 }
 
 // isOf tells whether a row belongs to a list, or with none to any newsletter.
@@ -35,7 +51,7 @@ func isOf(row *service.Stat, list string) bool {
 func sumUp(rows []*service.Stat, list string, since time.Time, days int) *figures {
 	f := &figures{
 		since: since, readers: map[string]int{}, total: steps{}, days: make([]steps, days),
-		byList: map[string]steps{}, bySource: map[string]steps{},
+		byList: groups{}, bySource: groups{},
 	}
 	for i := range f.days {
 		f.days[i] = steps{}
@@ -50,18 +66,11 @@ func sumUp(rows []*service.Stat, list string, since time.Time, days int) *figure
 		case !row.Day.Before(since):
 			f.total[row.Step] += row.Count
 			f.days[min(int(row.Day.Sub(since)/day), days-1)][row.Step] += row.Count
-			addTo(f.byList, row.List, row)
-			addTo(f.bySource, row.Source, row)
+			f.byList.of(row.List)[row.Step] += row.Count
+			f.bySource.of(row.Source)[row.Step] += row.Count
 		}
 	}
 	return f
-}
-
-func addTo(groups map[string]steps, name string, row *service.Stat) {
-	if groups[name] == nil {
-		groups[name] = steps{}
-	}
-	groups[name][row.Step] += row.Count
 }
 
 func (f *figures) allReaders() (sum int) {
@@ -122,9 +131,7 @@ func (f *figures) sources() (shares []share) {
 		case len(shares) < sourcesShown && name != service.OtherSources && name != store.Any:
 			shares = append(shares, shareOf(name, cmp.Or(signupSources[name], name), taken))
 		default:
-			for step, count := range taken {
-				rest[step] += count
-			}
+			rest.add(taken)
 		}
 	}
 	if len(rest) > 0 {

@@ -25,7 +25,7 @@ type permission struct {
 }
 
 var inTheConsole = map[access.Scope]string{
-	access.Read:      "Sign in here, look at everything, download proofs and export",
+	access.Read:      "Look at everything, download proofs and export. A person needs this to sign in.",
 	access.Subscribe: "Resend confirmation mails and unsubscribe people",
 	access.Manage:    "Import, allow mail again, work the outbox and run the check-up",
 	access.Erase:     "Erase people",

@@ -58,7 +58,7 @@ func htmlForm(origin string, list config.List) string {
 
 type mailsPage struct {
 	List, Language string
-	Languages      []string
+	Languages      []option
 	Kinds          []option
 	Open           mail.Preview
 }
@@ -69,13 +69,18 @@ var previewNames = map[string]string{
 	"verification-link-and-code": "Verification by link and code",
 }
 
+var languageNames = map[string]string{"de": "German", "en": "English", "es": "Spanish", "fr": "French"}
+
 // previews takes what is asked for where there is such a thing, and otherwise the first.
 func (c *Console) previews(v *visit) (*mailsPage, error) {
 	list := config.List{Name: "A newsletter", ConsentText: "Send me the newsletter by email."}
 	if len(c.Config.Lists) > 0 {
 		list = *cmp.Or(c.list(v.query("list")), &c.Config.Lists[0])
 	}
-	page := &mailsPage{List: list.Key, Languages: c.Languages.Tags(), Language: c.Languages.Choose(v.query("language"), "", cmp.Or(list.Locale, c.Config.Locale))}
+	page := &mailsPage{List: list.Key, Language: c.Languages.Choose(v.query("language"), "", cmp.Or(list.Locale, c.Config.Locale))}
+	for _, tag := range c.Languages.Tags() {
+		page.Languages = append(page.Languages, option{tag, cmp.Or(languageNames[tag], tag)})
+	}
 	words := cmp.Or(list.Translations[page.Language], config.Translation{Name: list.Name, ConsentText: list.ConsentText})
 	previews, err := c.Composer.Previews(page.Language, mail.List{Name: words.Name, ConsentText: words.ConsentText})
 	if err != nil {

@@ -58,21 +58,25 @@ type tally struct {
 }
 
 func (c *Console) showOverview(v *visit) error {
-	page := &overviewPage{Periods: periods, Period: periods[1], Subjects: c.subjects()}
+	page := &overviewPage{Periods: periods, Period: recent, Subjects: c.subjects()}
 	if i := slices.IndexFunc(periods, func(p period) bool { return p.Key == v.query("period") }); i >= 0 {
 		page.Period = periods[i]
 	}
 	page.List = page.Subjects[max(slices.IndexFunc(page.Subjects, func(s option) bool { return s.Key == v.query("list") }), 0)].Key
 
-	since := page.Period.since(c.Service.Now())
-	rows, err := c.Service.Stats(v.ctx, since)
+	now := c.Service.Now()
+	rows, err := c.Service.Stats(v.ctx, recent.since(now))
 	if err != nil {
 		return err
 	}
 	if page.Attention, page.Counting, err = c.attention(v.ctx, rows); err != nil {
 		return err
 	}
-	c.draw(page, sumUp(rows, page.List, since, page.Period.days))
+	f := sumUp(rows, page.List, page.Period.since(now), page.Period.days)
+	if err := c.archiveAt(v.ctx, now).addTo(v.ctx, f, page.Period, page.List); err != nil {
+		return err
+	}
+	c.draw(page, f)
 	return c.show(v, "overview", page)
 }
 

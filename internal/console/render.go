@@ -9,9 +9,11 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/web"
 )
 
@@ -26,6 +28,8 @@ type frame struct {
 	Site, Base string
 	// Inbox is the local inbox's path, while mail is captured.
 	Inbox string
+	// Syncs says that a list is kept in step at Resend.
+	Syncs bool
 	// Key is nil before signing in.
 	Key       *access.Key
 	FormToken string
@@ -82,6 +86,7 @@ func startPage(v *visit, status int) {
 
 func (c *Console) frame(v *visit, page any) *frame {
 	f := &frame{Site: c.Config.Name, Base: c.base, Key: v.key, FormToken: v.formToken(), Notice: c.takeNotice(v), Page: page}
+	f.Syncs = slices.ContainsFunc(c.Config.Lists, config.List.IsSynced)
 	if v.key != nil {
 		f.Sections = menu(v.key, v.r.URL.Path)
 	}

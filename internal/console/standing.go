@@ -18,7 +18,7 @@ func (c *Console) standing(h *service.History) (found []statement) {
 		found = append(found, say(bad, "This address is blocked", "It, or its domain, is on the block list in the settings, so it gets no mail.",
 			"Whoever looks after the server can take it off."))
 	}
-	if h.Subscriber != nil && h.Subscriber.Suppressed != "" {
+	if isSuppressed(h) {
 		found = append(found, say(bad, "All mail to this address is stopped", suppressionInWords(h.Subscriber.Suppressed),
 			"Signing up again sends nothing until you allow mail again."))
 	}
@@ -29,7 +29,7 @@ func (c *Console) standing(h *service.History) (found []statement) {
 		}
 	}
 	if h.ID() == uuid.Nil {
-		return append(found, nothingKnown(h))
+		return append(found, c.nothingKnown(h))
 	}
 	found = append(found, c.lastRequest(h)...)
 	if h.Sync != nil {
@@ -38,14 +38,18 @@ func (c *Console) standing(h *service.History) (found []statement) {
 	return found
 }
 
-func nothingKnown(h *service.History) statement {
+func isSuppressed(h *service.History) bool {
+	return h.Subscriber != nil && h.Subscriber.Suppressed != ""
+}
+
+func (c *Console) nothingKnown(h *service.History) statement {
 	if last := len(h.Erasures) - 1; last >= 0 {
 		return say(neutral, "This address was erased on "+moment(h.Erasures[last].ErasedAt),
 			"It gets no mail, and no import can bring it back. They can still sign up again themselves.")
 	}
 	return say(neutral, "Nothing is on record for this address",
-		"No signup reached Assent, so no mail was sent. They may have mistyped their address, or used another one.",
-		"Signups that were never confirmed are also forgotten after a while. Ask them to sign up again.")
+		"They may have mistyped their address or used another, or the form may have taken them for a bot.",
+		"A signup that was never confirmed is also forgotten after "+span(c.Config.Retention)+". Ask them to sign up again.")
 }
 
 // lastRequest is empty if the last mail was confirmed, and none was asked for since.
@@ -62,7 +66,7 @@ func (c *Console) lastRequest(h *service.History) (found []statement) {
 			break
 		}
 	}
-	if last != nil && last.Status != attempt.Consumed && last.Reason != attempt.Cancelled {
+	if last != nil && last.Status != attempt.Consumed && last.Reason != attempt.Cancelled && !isSuppressed(h) {
 		found = append(found, c.unconfirmed(last))
 	}
 	return found

@@ -31,5 +31,8 @@ func (s *Service) AddressesOfJobs(ctx context.Context, jobs []*store.Job) (map[u
 	return addresses, err
 }
 
+// CountJobs is JobCounts for a caller that can wait: it never lags, and reads the whole outbox.
+func (s *Service) CountJobs(ctx context.Context) ([]store.JobCount, error) { return s.countJobs(ctx) }
+
 // MayDiscard reports whether Discard applies to the job on its own.
 func MayDiscard(job *store.Job) bool { return (&state{State: &store.State{}}).mayDiscard(job) }
