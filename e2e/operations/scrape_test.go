@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
 )
@@ -48,6 +49,7 @@ func (s *site) expectMoves(want series, cause func()) {
 		}
 		for name, by := range want {
 			if moved[name] < by {
+				time.Sleep(50 * time.Millisecond) // a scrape is too costly to repeat at once
 				return s.t.Failed()
 			}
 		}

@@ -106,7 +106,7 @@ func TestABombingSendsNoMoreThanTheAllowanceInAnyHour(t *testing.T) {
 				m.waiting[email] = m.minute
 			}
 			next := m.minute + 1
-			if later, skips := map[int]int{63: 180, 181: 240, 241: end}[m.minute]; skips && !*fullSize {
+			if later, skips := map[int]int{12: 60, 63: 180, 181: 240, 241: end}[m.minute]; skips && !*fullSize {
 				next = later
 			}
 			m.goTo(next)

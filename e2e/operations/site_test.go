@@ -38,8 +38,9 @@ type site struct {
 	t  *testing.T
 	db *sql.DB
 	// service shares the replica's database and clock. It takes a challenge as solved, without the work.
-	service *service.Service
-	perHour int
+	service   *service.Service
+	perHour   int
+	challenge string
 }
 
 func limits(perHour int, challenge string) string {
@@ -64,6 +65,7 @@ func startOn(t *testing.T, d *harness.Deployment) *site {
 		t.Fatal(err)
 	}
 	list := cfg.Lists[0]
+	s.challenge = cfg.Limits.Challenge
 	s.perHour, s.service = cfg.Limits.SurgePerHour, service.New(s.Store, keys, service.Settings{
 		Lists:    []service.List{{Wording: attempt.Wording{List: list.Key, Name: list.Name, ConsentText: list.ConsentText}, LinkLifetime: list.LinkLifetime}},
 		Cooldown: cfg.Limits.Cooldown, MailboxPerDay: cfg.Limits.MailboxPerDay,
@@ -86,7 +88,7 @@ func (s *site) awaitCount(from string, want int) {
 func (s *site) settle() {
 	s.t.Helper()
 	releasable := `jobs WHERE state = 'held'`
-	if must(config.Load(s.Env)).Limits.Challenge != "always" {
+	if s.challenge != "always" {
 		releasable += ` OR state = 'unsolved'`
 	}
 	harness.Eventually(s.t, "the hour's mail has been released", func() bool {

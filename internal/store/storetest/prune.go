@@ -18,7 +18,9 @@ func prune(t *testing.T, db store.Store, now, cutoff time.Time, limit int) bool 
 func attemptsAreFoundByTheirDeadline(t *testing.T, d Database) {
 	db, until := d.Store(t), noon.Add(5*tick)
 	due := func(ticks int, status attempt.Status, lists ...attempt.Wording) *attempt.Attempt {
-		a := with(newSignup("ana@example.org"), func(a *attempt.Attempt) { a.ExpiresAt, a.Status, a.Lists = noon.Add(time.Duration(ticks)*tick), status, lists })
+		a := with(newSignup("ana@example.org"), func(a *attempt.Attempt) {
+			a.ExpiresAt, a.Status, a.Lists = noon.Add(time.Duration(ticks)*tick), status, lists
+		})
 		insert(t, db, a)
 		return a
 	}
