@@ -72,10 +72,10 @@ func ExampleClient_Events() {
 		}
 		handled = event.Seq
 	}
-	for range assent.Events(ctx, handled) {
-		fmt.Println("something new")
-	}
-	// Output: subscription.requested weekly ada@example.org
+	fmt.Println("a position to go on from:", handled > 0)
+	// Output:
+	// subscription.requested weekly ada@example.org
+	// a position to go on from: true
 }
 
 // A test run is safe on a live deployment, and needs only a key with the scope test.
