@@ -4,11 +4,9 @@ package openapi
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"mime"
 	"net/http"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -67,7 +65,10 @@ func fetchSpec(t *testing.T, r *harness.Replica) *spec {
 	if err := json.Unmarshal([]byte(r.Do(t, http.MethodGet, "/openapi.json", "").Expect(t, http.StatusOK).Body), s); err != nil {
 		t.Fatal(err)
 	}
-	maps.Copy(s.registry.Map(), s.Components.Schemas)
+	for name, schema := range s.Components.Schemas {
+		schema.PrecomputeMessages()
+		s.registry.Map()[name] = schema
+	}
 	for route, methods := range s.Paths {
 		for method, o := range methods {
 			o.method, o.path, s.operations[o.OperationID] = strings.ToUpper(method), route, o
@@ -82,9 +83,7 @@ func fetchSpec(t *testing.T, r *harness.Replica) *spec {
 }
 
 func (s *spec) validate(schema *huma.Schema, value any) (faults []error) {
-	for _, each := range append(slices.Collect(maps.Values(s.registry.Map())), schema) {
-		each.PrecomputeMessages()
-	}
+	schema.PrecomputeMessages()
 	var result huma.ValidateResult
 	huma.Validate(s.registry, schema, huma.NewPathBuffer(nil, 0), huma.ModeReadFromServer, value, &result)
 	return result.Errors
