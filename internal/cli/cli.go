@@ -33,6 +33,7 @@ type commands struct {
 	Erase     eraseCommand     `cmd:"" help:"Erase a person here and at Resend, and print a receipt."`
 	Ledger    ledgerCommands   `cmd:"" help:"Work with the consent ledger."`
 	Reconcile reconcileCommand `cmd:"" help:"Compare Resend with the ledger, and mend what differs."`
+	Templates templatesCommand `cmd:"" help:"Write the built-in pages, mails and languages into a folder, for editing. It overwrites nothing."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
 }
 

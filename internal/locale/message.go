@@ -94,15 +94,15 @@ func placeholdersIn(forms map[string]string) ([]string, error) {
 // phrase is a message in one encoding. It stays with the bundle of its file, so
 // that one borrowed from English keeps the plural rule of English.
 type phrase struct {
-	// fixed is the whole text, if nothing in it varies.
-	fixed     string
+	// pieces are a message of one form: its text, with a placeholder's name in every second place.
+	pieces    []string
 	id        string
 	localizer *i18n.Localizer
 }
 
 func newPhrase(bundle *i18n.Bundle, id string, forms map[string]string, encode func(string) string) phrase {
-	if len(forms) == 1 && !placeholder.MatchString(forms["other"]) {
-		return phrase{fixed: encode(forms["other"])}
+	if len(forms) == 1 {
+		return phrase{pieces: cutAtPlaceholders(encode(forms["other"]))}
 	}
 	form := func(name string) string {
 		if text, ok := forms[name]; ok {
@@ -117,9 +117,25 @@ func newPhrase(bundle *i18n.Bundle, id string, forms map[string]string, encode f
 	return phrase{id: id, localizer: i18n.NewLocalizer(bundle)}
 }
 
-func (p phrase) fill(values map[string]any) (string, error) {
-	if p.localizer == nil {
-		return p.fixed, nil
+func cutAtPlaceholders(text string) (pieces []string) {
+	end := 0
+	for _, found := range placeholder.FindAllStringSubmatchIndex(text, -1) {
+		pieces, end = append(pieces, text[end:found[0]], text[found[2]:found[3]]), found[1]
 	}
-	return p.localizer.Localize(&i18n.LocalizeConfig{MessageID: p.id, TemplateData: values, PluralCount: values[count]})
+	return append(pieces, text[end:])
+}
+
+// fill needs the library only to pick a plural form. Pages call it for every answer.
+func (p phrase) fill(values map[string]any) (string, error) {
+	switch {
+	case p.localizer != nil:
+		return p.localizer.Localize(&i18n.LocalizeConfig{MessageID: p.id, TemplateData: values, PluralCount: values[count]})
+	case len(p.pieces) == 1:
+		return p.pieces[0], nil
+	}
+	text := append(make([]byte, 0, 256), p.pieces[0]...)
+	for i := 1; i < len(p.pieces); i += 2 {
+		text = append(fmt.Append(text, values[p.pieces[i]]), p.pieces[i+1]...)
+	}
+	return string(text), nil
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/web"
@@ -66,24 +65,8 @@ func (b *body) readForm(r *http.Request) error {
 	if err := r.ParseMultipartForm(web.MaxBody); err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return err
 	}
-	form := r.PostForm
-	b.Email, b.FirstName, b.Locale, b.Source = form.Get("email"), form.Get("first_name"), form.Get("locale"), form.Get("source")
-	b.Website, b.Code, b.Attempt = form.Get("website"), form.Get("code"), form.Get("attempt")
-	b.Solution, b.FormVersion, b.form = form.Get("solution"), form.Get("form_version"), form
-	b.Lists, b.Wordings = listKeys(form), given(form, "wordings", "wordings[]")
-	// Some frameworks send a hidden "0" ahead of the checkbox's own value.
-	b.Consent = slices.ContainsFunc(form["consent"], func(value string) bool {
-		return slices.Contains([]string{"true", "on", "1", "yes"}, strings.ToLower(value))
-	})
+	b.form = r.PostForm
+	b.ReadForm(b.form)
+	b.Website, b.Code, b.Attempt, b.Solution = b.form.Get("website"), b.form.Get("code"), b.form.Get("attempt"), b.form.Get("solution")
 	return nil
-}
-
-func listKeys(fields url.Values) []string { return given(fields, "list", "lists", "lists[]") }
-
-// given joins the values of fields that mean the same, without the empty ones.
-func given(fields url.Values, names ...string) (values []string) {
-	for _, name := range names {
-		values = append(values, fields[name]...)
-	}
-	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
 }

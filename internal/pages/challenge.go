@@ -12,9 +12,6 @@ import (
 	"github.com/assent-mail/assent/internal/web"
 )
 
-// waitsField is sent by the challenge page's button, for a browser that cannot solve it.
-const waitsField = "waits"
-
 // challengeProblem is the 428.
 type challengeProblem struct {
 	*web.Problem

@@ -13,35 +13,31 @@ import (
 )
 
 // showConfirm asks for the code where the cookie is blocked, in another browser or too old.
-func (f flow) showConfirm(v *visit) error {
+func (v *visit) showConfirm() error {
 	id := web.ParseID(v.query.Get("id"))
 	if !v.holds(sessionPass(id)) {
-		return f.showCode(v)
+		return v.showCode()
 	}
-	link, err := v.Service.LinkByID(v.r.Context(), f.of, id)
+	link, err := v.Service.LinkByID(v.r.Context(), v.flow.of, id)
 	if err != nil || link.Standing != consent.Confirmable {
-		return f.leadOn(v, link, err)
+		return v.leadOn(link, err)
 	}
 	if v.r.Method == http.MethodGet && link.Attempt.Address.TestRun() == "" {
 		v.Service.Observe(funnel.Of(&link.Attempt, funnel.PageShown, ""))
 	}
-	return f.askToConfirm(v, &link.Attempt, http.StatusOK)
+	return v.askToConfirm(&link.Attempt, http.StatusOK)
 }
 
 // askToConfirm takes another status than 200 to say that a code was refused.
-func (f flow) askToConfirm(v *visit, a *attempt.Attempt, status int) error {
+func (v *visit) askToConfirm(a *attempt.Attempt, status int) error {
+	v.speak(a.Locale)
 	if a.NeedsCode() && a.CodeTries >= attempt.MaxCodeTries {
-		return v.show(status, view.Invalid{Flow: f.name, Why: view.Spent, ReturnURL: a.ReturnURL})
+		return v.show(status, view.Invalid{Flow: v.flow.name, Why: view.Spent, ReturnURL: a.ReturnURL})
 	}
-	page := view.Confirm{Flow: f.name, AttemptID: a.ID.String(), Email: a.Address.Typed, NeedsCode: a.NeedsCode(), Failed: status != http.StatusOK}
-	asked := a.Lists
-	if f == verification && len(asked) > 0 { // it outlives an opt-out, but no longer subscribes
-		subscriber, err := v.subscriberOf(a)
-		if asked = nil; err != nil {
-			return err
-		} else if subscriber != nil {
-			asked = subscriber.Unanswered(a)
-		}
+	page := view.Confirm{Flow: v.flow.name, AttemptID: a.ID.String(), Email: a.Address.Typed, NeedsCode: a.NeedsCode(), Failed: status != http.StatusOK}
+	asked, err := v.listsAsked(a)
+	if err != nil {
+		return err
 	}
 	for _, wording := range asked {
 		page.Lists = append(page.Lists, v.showList(wording, v.language()))
@@ -49,43 +45,56 @@ func (f flow) askToConfirm(v *visit, a *attempt.Attempt, status int) error {
 	return v.show(status, page)
 }
 
-func (f flow) confirm(v *visit) error {
+// listsAsked are those that a press would subscribe to. A verification outlives an opt-out, but then no longer subscribes.
+func (v *visit) listsAsked(a *attempt.Attempt) ([]attempt.Wording, error) {
+	if a.Flow == attempt.Newsletter || len(a.Lists) == 0 {
+		return a.Lists, nil
+	}
+	subscriber, err := v.subscriberOf(a)
+	if subscriber == nil {
+		return nil, err
+	}
+	return subscriber.Unanswered(a), nil
+}
+
+func (v *visit) confirm() error {
 	if err := v.read(); err != nil {
 		return err
 	}
 	id := web.ParseID(v.body.Attempt)
 	session := service.Session{AttemptID: id, Deadline: v.deadline(sessionPass(id))}
-	link, err := v.Service.Confirm(v.r.Context(), f.of, session, v.body.Code, v.ip())
+	link, err := v.Service.Confirm(v.r.Context(), v.flow.of, session, v.body.Code, v.ip())
 	if isCodeRefusal(err) && v.wantsPage() {
-		return f.askToConfirm(v, &link.Attempt, web.ProblemOf(v.r.Context(), v.Log, err).Status)
+		return v.askToConfirm(&link.Attempt, web.ProblemOf(v.r.Context(), v.Log, err).Status)
 	}
-	return f.leadOn(v, link, err)
+	return v.leadOn(link, err)
 }
 
 func isCodeRefusal(err error) bool {
 	return errors.Is(err, attempt.ErrCodeRequired) || errors.Is(err, attempt.ErrWrongCode) || errors.Is(err, attempt.ErrTooManyTries)
 }
 
-func (f flow) showCode(v *visit) error { return v.show(http.StatusOK, view.Code{Flow: f.name}) }
+func (v *visit) showCode() error { return v.show(http.StatusOK, view.Code{Flow: v.flow.name}) }
 
 // confirmByCode has one and the same answer for every failure.
-func (f flow) confirmByCode(v *visit) error {
-	link, err := v.Service.ConfirmByCode(v.r.Context(), f.of, v.body.Email, v.body.Code, v.ip())
+func (v *visit) confirmByCode() error {
+	link, err := v.Service.ConfirmByCode(v.r.Context(), v.flow.of, v.body.Email, v.body.Code, v.ip())
 	switch {
 	case errors.Is(err, attempt.ErrWrongCode) && v.wantsPage():
-		return v.show(http.StatusUnprocessableEntity, view.Code{Flow: f.name, Failed: true})
+		return v.show(http.StatusUnprocessableEntity, view.Code{Flow: v.flow.name, Failed: true})
 	case err == nil && !v.wantsPage() && v.allowOrigin():
 		// Another site's script may not follow the redirect, and would take the success for a failure.
-		confirmed, err := f.confirmedURL(v, &link.Attempt)
+		v.speak(link.Attempt.Locale)
+		confirmed, err := v.confirmedURL(&link.Attempt)
 		if err != nil {
 			return err
 		}
 		return v.writeJSON(http.StatusOK, jsonType, map[string]string{"location": confirmed})
 	default:
-		return f.leadOn(v, link, err)
+		return v.leadOn(link, err)
 	}
 }
 
-func (f flow) showConfirmed(v *visit) error {
-	return v.show(http.StatusOK, view.Confirmed{Flow: f.name, Lists: v.offeredOf(v.body.Lists)})
+func (v *visit) showConfirmed() error {
+	return v.show(http.StatusOK, view.Confirmed{Flow: v.flow.name, Lists: v.offeredOf(v.body.Lists)})
 }

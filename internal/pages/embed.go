@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/assent-mail/assent/internal/address"
-	"github.com/assent-mail/assent/internal/templates"
 )
 
 // formDescription is all that a script on another site needs to draw the form.
@@ -36,16 +35,12 @@ func (v *visit) describeForm() error {
 	if len(v.Config.Lists) == 0 || slices.ContainsFunc(v.body.Lists, v.isNoList) {
 		return errNoSuchList
 	}
-	form := formDescription{Locale: v.language(), Providers: address.LargeProviders, Text: map[string]string{
-		"email": "Email address", "first_name": "First name (optional)", "choose": "Choose one or more", "subscribe": "Subscribe",
-		"policy": "Privacy policy", "new_tab": "(opens in a new tab)", "hint": "Did you mean %s?", "sending": "One moment, please…",
-		"failed": "That could not be sent. Please try again.",
+	colors := v.Renderer.Colors()
+	form := formDescription{Locale: v.language(), Providers: address.LargeProviders, Fill: colors.Fill, OnFill: colors.OnFill, Text: map[string]string{
+		"email": v.say("page.email"), "first_name": v.say("page.signup.first_name"), "hint": v.say("page.signup.hint", "Domain", "%s"),
+		"choose": v.say("page.signup.choose"), "policy": v.say("page.policy"), "new_tab": v.say("page.new_tab"),
+		"subscribe": v.say("page.signup.button"), "sending": v.say("page.one_moment"), "failed": v.say("page.signup.not_sent"),
 	}}
-	palette, err := templates.NewPalette(v.Config.Brand.Color)
-	if err != nil {
-		return err
-	}
-	form.Fill, form.OnFill = palette.Light.Fill, palette.Light.OnFill
 	for _, list := range v.listsToShow() {
 		form.Lists = append(form.Lists, listDescription{
 			Key: list.Key, Name: list.Name, ConsentText: list.ConsentText, Wording: list.Wording, Locale: list.Language,

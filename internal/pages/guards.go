@@ -60,8 +60,7 @@ func (v *visit) countRequest() error {
 		return nil
 	}
 	v.Service.Observe(funnel.Count{Step: funnel.Throttled, Detail: funnel.IPLimit})
-	return web.NewProblem(http.StatusTooManyRequests, "rate_limited",
-		"Too many requests came from your network. Wait a minute, then try again.").RetryAfter(wait)
+	return refusal{web.NewProblem(http.StatusTooManyRequests, "rate_limited", "error.rate_limited").RetryAfter(wait)}
 }
 
 // fromOwnPage guards a POST that a cookie authorises. It cannot check Origin:
@@ -69,7 +68,7 @@ func (v *visit) countRequest() error {
 func fromOwnPage(next handler) handler {
 	return func(v *visit) error {
 		if site := v.r.Header.Get("Sec-Fetch-Site"); site == "cross-site" || site == "same-site" {
-			return web.NewProblem(http.StatusForbidden, "cross_site", "This came from another site, so nothing was changed. Open the link from your mail.")
+			return refuse(http.StatusForbidden, "cross_site", "error.cross_site")
 		}
 		return next(v)
 	}

@@ -13,6 +13,8 @@ import (
 type pageHeaders struct {
 	// plain pages can run no script at all, so none can press their button.
 	plain, scripted, inbox http.Header
+	// preview is for a sample of a page, whose forms go nowhere.
+	preview http.Header
 	// mail is for the HTML part of one, in the inbox.
 	mail http.Header
 }
@@ -21,7 +23,7 @@ func (h *pageHeaders) of(page view.Page) http.Header {
 	switch page.(type) {
 	case view.Signup, view.CheckInbox, view.Challenge:
 		return h.scripted
-	case view.Inbox:
+	case view.Inbox, view.Previews:
 		return h.inbox
 	default:
 		return h.plain
@@ -35,10 +37,12 @@ func (p *Pages) newHeaders() pageHeaders {
 		targets = append(targets, list.PendingURL, list.ConfirmedURL)
 	}
 	base := "default-src 'none'; base-uri 'none'; img-src " + selfAnd(p.Config.Brand.LogoURL)
-	page := base + "; style-src 'self'; frame-ancestors 'none'; form-action " + selfAnd(targets...)
+	styled, scripts := base+"; style-src 'self'; frame-ancestors 'none'", "; script-src 'self'; connect-src 'self'"
+	page := styled + "; form-action " + selfAnd(targets...)
 	h := pageHeaders{
 		plain:    htmlHeaders(page, "DENY"),
-		scripted: htmlHeaders(page+"; script-src 'self'; connect-src 'self'", "DENY"),
+		scripted: htmlHeaders(page+scripts, "DENY"),
+		preview:  htmlHeaders(styled+"; form-action 'none'"+scripts, "DENY"),
 		inbox:    htmlHeaders(page+"; frame-src 'self'", "DENY"),
 		mail:     htmlHeaders(base+"; style-src 'unsafe-inline'; frame-ancestors 'self'; form-action 'none'", "SAMEORIGIN"),
 	}

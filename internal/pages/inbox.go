@@ -25,7 +25,7 @@ func signedIn(next handler) handler {
 		case v.holds(inboxPass):
 			return next(v)
 		default:
-			return web.NewProblem(http.StatusUnauthorized, "unauthorized", "Open the inbox link that Assent printed in the terminal when it started.")
+			return refuse(http.StatusUnauthorized, "unauthorized", "error.inbox_locked")
 		}
 	}
 }

@@ -12,13 +12,13 @@ import (
 )
 
 // leadToInvalid sets a cookie only where the page has more to offer than its reason.
-func (f flow) leadToInvalid(v *visit, link *service.Link) error {
+func (v *visit) leadToInvalid(link *service.Link) error {
 	page := "invalid?why=" + string(why(link))
 	if link.Standing == consent.Renewable || link.Attempt.ReturnURL != "" {
 		v.grant(endedPass(link.Attempt.ID))
 		page += "&id=" + link.Attempt.ID.String()
 	}
-	return v.redirect(f.url(v, page))
+	return v.redirect(v.pageURL(page))
 }
 
 func why(link *service.Link) view.Why {
@@ -36,16 +36,17 @@ func why(link *service.Link) view.Why {
 	}
 }
 
-func (f flow) showInvalid(v *visit) error {
-	page := view.Invalid{Flow: f.name, Why: view.Damaged}
+func (v *visit) showInvalid() error {
+	page := view.Invalid{Flow: v.flow.name, Why: view.Damaged}
 	if said := view.Why(v.query.Get("why")); slices.Contains([]view.Why{view.Expired, view.Replaced, view.Left, view.Cancelled, view.Needless}, said) {
 		page.Why = said
 	}
 	if id := web.ParseID(v.query.Get("id")); v.holds(endedPass(id)) {
-		link, err := v.Service.LinkByID(v.r.Context(), f.of, id)
+		link, err := v.Service.LinkByID(v.r.Context(), v.flow.of, id)
 		if err != nil {
-			return f.leadOn(v, nil, err)
+			return v.leadOn(nil, err)
 		}
+		v.speak(link.Attempt.Locale)
 		page.Why, page.ReturnURL = why(link), link.Attempt.ReturnURL
 		if page.Why == view.Replaced {
 			page.ReplacedAt = link.Attempt.EndedAt
@@ -57,14 +58,15 @@ func (f flow) showInvalid(v *visit) error {
 	return v.show(http.StatusOK, page)
 }
 
-func (f flow) renew(v *visit) error {
+func (v *visit) renew() error {
 	id := web.ParseID(v.body.Attempt)
 	if !v.holds(endedPass(id)) {
-		return v.redirect(f.url(v, "invalid?why="+string(view.Expired)))
+		return v.redirect(v.pageURL("invalid?why=" + string(view.Expired)))
 	}
 	link, err := v.Service.Renew(v.r.Context(), id, v.ip())
 	if err != nil || link.Standing != consent.Renewable {
-		return f.leadOn(v, link, err)
+		return v.leadOn(link, err)
 	}
+	v.speak(link.Attempt.Locale)
 	return v.checkInbox(link.Attempt.ListKeys(), "")
 }

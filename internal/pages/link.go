@@ -12,43 +12,46 @@ import (
 	"github.com/assent-mail/assent/internal/service"
 )
 
-// url takes a page with its query.
-func (f flow) url(v *visit, page string) string { return v.origin + "/" + string(f.name) + "/" + page }
+// pageURL takes one of the flow's pages, with its query.
+func (v *visit) pageURL(page string) string {
+	return v.keepLanguage(v.origin + "/" + string(v.flow.name) + "/" + page)
+}
 
 // openLink is the mailed link. It changes nothing, and leaves at once for a URL without the token.
-func (f flow) openLink(v *visit) error {
-	link, err := v.Service.LinkByToken(v.r.Context(), f.of, v.query.Get("token"))
+func (v *visit) openLink() error {
+	link, err := v.Service.LinkByToken(v.r.Context(), v.flow.of, v.query.Get("token"))
 	if err == nil && link.Standing == consent.Confirmable {
 		v.grant(sessionPass(link.Attempt.ID))
 	}
-	return f.leadOn(v, link, err)
+	return v.leadOn(link, err)
 }
 
 // leadOn redirects one who has shown a link to the page for its standing.
-func (f flow) leadOn(v *visit, link *service.Link, err error) error {
+func (v *visit) leadOn(link *service.Link, err error) error {
 	switch {
 	case errors.Is(err, service.ErrNotFound):
-		return v.redirect(f.url(v, "invalid"))
+		return v.redirect(v.pageURL("invalid"))
 	case errors.Is(err, service.ErrSessionEnded):
-		return v.redirect(f.url(v, "confirm"))
+		return v.redirect(v.pageURL("confirm"))
 	case err != nil:
 		return err
 	}
+	v.speak(link.Attempt.Locale)
 	switch link.Standing {
 	case consent.Confirmable:
-		return v.redirect(f.url(v, "confirm?id="+link.Attempt.ID.String()))
+		return v.redirect(v.pageURL("confirm?id=" + link.Attempt.ID.String()))
 	case consent.InForce:
-		confirmed, err := f.confirmedURL(v, &link.Attempt)
+		confirmed, err := v.confirmedURL(&link.Attempt)
 		if err != nil {
 			return err
 		}
 		return v.redirect(confirmed)
 	default:
-		return f.leadToInvalid(v, link)
+		return v.leadToInvalid(link)
 	}
 }
 
-func (f flow) confirmedURL(v *visit, a *attempt.Attempt) (string, error) {
+func (v *visit) confirmedURL(a *attempt.Attempt) (string, error) {
 	if back, err := url.Parse(a.ReturnURL); a.ReturnURL != "" && err == nil {
 		// The rest of the query stays as the application wrote it, which may have signed it.
 		kept := slices.DeleteFunc(strings.Split(back.RawQuery, "&"), func(pair string) bool { return pair == "" || strings.HasPrefix(pair, "verification_id=") })
@@ -56,10 +59,10 @@ func (f flow) confirmedURL(v *visit, a *attempt.Attempt) (string, error) {
 		return back.String(), nil
 	}
 	lists, err := v.listsInForce(a)
-	if own := v.ownPage(lists, func(list config.List) string { return list.ConfirmedURL }); own != "" && f == newsletter {
+	if own := v.ownPage(lists, func(list config.List) string { return list.ConfirmedURL }); own != "" && v.flow == newsletter {
 		return own, err
 	}
-	return f.url(v, strings.TrimSuffix("confirmed?"+url.Values{"list": lists}.Encode(), "?")), err
+	return v.pageURL(strings.TrimSuffix("confirmed?"+url.Values{"list": lists}.Encode(), "?")), err
 }
 
 // listsInForce are those of a consumed attempt whose consent stands. A

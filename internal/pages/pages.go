@@ -24,6 +24,7 @@ type Options struct {
 	Service   *service.Service
 	Keys      *secret.Keys
 	Languages *locale.Catalog
+	Renderer  *view.Renderer
 	// Composer is for the previews of mails.
 	Composer *mail.Composer
 	// Inbox is nil unless mail is captured.
@@ -39,7 +40,6 @@ type Options struct {
 type Pages struct {
 	Options
 	origin     string
-	view       *view.Renderer
 	headers    pageHeaders
 	limiter    *web.Limiter
 	challenges *challenge.Issuer
@@ -58,15 +58,19 @@ var (
 	verification = flow{attempt.Verification, view.Verify}
 )
 
+// on makes a handler this flow's.
+func (f flow) on(next handler) handler {
+	return func(v *visit) error {
+		v.flow = f
+		return next(v)
+	}
+}
+
 // Register adds the public routes.
 func Register(mux *http.ServeMux, options Options) *Pages {
 	p := &Pages{
 		Options: options, origin: options.Origin.String(),
 		limiter: web.NewLimiter(options.Config.Limits.IPPerMinute), challenges: challenge.NewIssuer(options.Keys),
-		view: view.New(view.Site{
-			Name: options.Config.Name, Base: options.Origin.EscapedPath(),
-			HasSignup: len(options.Config.Lists) > 0, Capturing: options.Inbox != nil,
-		}),
 	}
 	p.headers, p.offers = p.newHeaders(), p.newOffers()
 	p.route(mux)
@@ -87,19 +91,19 @@ func (p *Pages) route(mux *http.ServeMux) {
 	handle("GET /{$}", (*visit).showSignup)
 	handle("GET /api/newsletter/form", shared((*visit).describeForm))
 	handle("GET /api/newsletter/challenge", shared(limited((*visit).offerChallenge)))
-	handleOpenPost(subscribePath, (*visit).subscribe)
+	handleOpenPost(view.SubscribePath, (*visit).subscribe)
 	handleOpenPost(resendPath, (*visit).resend)
 
-	handle("POST /api/newsletter/renew", fromOwnPage(limited(newsletter.renew)))
+	handle("POST /api/newsletter/renew", newsletter.on(fromOwnPage(limited((*visit).renew))))
 	for _, f := range []flow{newsletter, verification} {
 		path := "/" + string(f.name)
-		handle("GET /api"+path+"/confirm", f.openLink)
-		handle("POST /api"+path+"/confirm", fromOwnPage(f.confirm))
-		handleOpenPost("/api"+path+"/code", f.confirmByCode)
-		handle("GET "+path+"/confirm", f.showConfirm)
-		handle("GET "+path+"/code", f.showCode)
-		handle("GET "+path+"/confirmed", f.showConfirmed)
-		handle("GET "+path+"/invalid", f.showInvalid)
+		handle("GET /api"+path+"/confirm", f.on((*visit).openLink))
+		handle("POST /api"+path+"/confirm", f.on(fromOwnPage((*visit).confirm)))
+		handleOpenPost("/api"+path+"/code", f.on((*visit).confirmByCode))
+		handle("GET "+path+"/confirm", f.on((*visit).showConfirm))
+		handle("GET "+path+"/code", f.on((*visit).showCode))
+		handle("GET "+path+"/confirmed", f.on((*visit).showConfirmed))
+		handle("GET "+path+"/invalid", f.on((*visit).showInvalid))
 	}
 
 	handle("GET /u/{signed}", (*visit).showPreferences)
@@ -107,11 +111,15 @@ func (p *Pages) route(mux *http.ServeMux) {
 
 	if p.Inbox != nil {
 		handle("GET /inbox", signedIn((*visit).showInbox))
+		handle("GET "+previewsPath, signedIn((*visit).listPreviews))
+		handle("GET "+previewsPath+"/page/{name}", signedIn((*visit).previewPage))
+		handle("GET "+previewsPath+"/html/{name}", signedIn(previewMail((*visit).sendHTMLPart)))
+		handle("GET "+previewsPath+"/text/{name}", signedIn(previewMail((*visit).sendTextPart)))
 		handle("GET /inbox/{id}/html", signedIn((*visit).showMail))
 	}
 }
 
 func (v *visit) sendAsset() error {
-	v.view.ServeAsset(v.w, v.r)
+	v.Renderer.ServeAsset(v.w, v.r)
 	return nil
 }

@@ -19,8 +19,7 @@ const (
 	sourcePreferences = "preferences"
 )
 
-var errBadUnsubscribeLink = web.NewProblem(http.StatusNotFound, "not_found",
-	"This link is not complete. It may have been cut off: try copying all of it from the mail.")
+var errBadUnsubscribeLink = refuse(http.StatusNotFound, "not_found", "error.broken_link")
 
 // reader is whom an unsubscribe link is for. Subscriber is nil once they have been erased.
 type reader struct {
@@ -33,6 +32,11 @@ func (v *visit) openUnsubscribeLink() (who reader, err error) {
 	if who.Subscriber, who.list, err = v.Service.OpenUnsubscribeLink(v.r.Context(), v.r.PathValue("signed")); errors.Is(err, service.ErrNotFound) {
 		err = errBadUnsubscribeLink
 	}
+	form := service.Form{Lists: []string{who.list}, Locale: v.body.Locale, AcceptLanguage: v.r.Header.Get("Accept-Language")}
+	if who.Subscriber != nil {
+		form.Locale = cmp.Or(form.Locale, who.Locale)
+	}
+	v.spoken = v.Service.Language(form)
 	return who, err
 }
 

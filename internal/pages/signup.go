@@ -14,15 +14,12 @@ import (
 	"github.com/assent-mail/assent/internal/web"
 )
 
-const (
-	subscribePath = "/api/newsletter/subscribe"
-	resendPath    = "/api/newsletter/resend"
-)
+const resendPath = "/api/newsletter/resend"
 
 // source is what the ledger says of a signup that names no source of its own.
 const source = "form"
 
-var errNoSuchList = web.NewProblem(http.StatusNotFound, "not_found", "There is no such newsletter to sign up for here.")
+var errNoSuchList = refuse(http.StatusNotFound, "not_found", "error.no_newsletter")
 
 func (p *Pages) isNoList(key string) bool { return p.list(key).Key == "" }
 
@@ -42,7 +39,7 @@ func (v *visit) showSignup() error {
 }
 
 func (v *visit) subscribe() error {
-	return v.requestMail(subscribePath, func(visitor service.Visitor) error {
+	return v.requestMail(view.SubscribePath, func(visitor service.Visitor) error {
 		return v.Service.Subscribe(v.r.Context(), v.body.Signup(source, v.r.Header.Get("Accept-Language"), visitor))
 	})
 }
@@ -55,7 +52,7 @@ func (v *visit) resend() error {
 
 // requestMail is the one way in for a stranger's request, whatever its content type.
 func (v *visit) requestMail(path string, request func(service.Visitor) error) (err error) {
-	visitor := service.Visitor{IP: v.ip(), Waits: v.body.form.Get(waitsField) != ""}
+	visitor := service.Visitor{IP: v.ip(), Waits: v.body.form.Get(view.WaitsField) != ""}
 	if v.body.Solution != "" {
 		visitor.Solution = v.challenges.Solved(v.body.Solution, v.Service.Now())
 	}
@@ -86,7 +83,7 @@ func (v *visit) requestMail(path string, request func(service.Visitor) error) (e
 func (v *visit) showMistake(mistake *service.FieldError, asked []string) error {
 	page := view.Signup{
 		Lists: v.offered(), Email: v.body.Email, FirstName: v.body.FirstName,
-		Problem: &view.FieldProblem{Field: mistake.Field, Message: mistake.Message},
+		Problem: &view.FieldProblem{Field: mistake.Field, Message: v.explain(mistake)},
 	}
 	if len(asked) == 1 && v.body.form.Has("list") {
 		page.Lists = v.offeredOf(asked)
@@ -106,7 +103,7 @@ func (v *visit) checkInbox(lists []string, delay view.Delay) error {
 	own := v.ownPage(lists, func(list config.List) string { return list.PendingURL })
 	switch {
 	case !v.wantsPage():
-		return v.writeJSON(http.StatusAccepted, jsonType, web.Accepted{Message: web.CheckInbox})
+		return v.writeJSON(http.StatusAccepted, jsonType, web.Accepted{Message: v.say("page.signup.accepted")})
 	// The site's own page would not say that the mail waits.
 	case own != "" && delay != view.Unsolved:
 		return v.redirect(own)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
 )
 
 // visit is one request and its answer.
@@ -19,6 +19,8 @@ type visit struct {
 	query url.Values
 	// body has what a POST sent once it has been read, and for a GET the lists and locale of its query.
 	body body
+	// flow is empty off the routes that a mailed link leads through.
+	flow flow
 	// spoken is the language of the answer, once that is settled.
 	spoken string
 }
@@ -30,7 +32,7 @@ func (p *Pages) serve(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{Pages: p, w: w, r: r, query: r.URL.Query()}
 		if r.Method != http.MethodPost {
-			v.body.Lists, v.body.Locale = listKeys(v.query), v.query.Get("locale")
+			v.body.Lists, v.body.Locale = web.ListsIn(v.query), v.query.Get("locale")
 		}
 		if err := handle(v); err != nil {
 			v.fail(err)
@@ -39,14 +41,6 @@ func (p *Pages) serve(handle handler) http.HandlerFunc {
 }
 
 func (v *visit) ip() string { return v.Proxies.ClientIP(v.r).String() }
-
-// language is the one that the request names, or else its browser's, or else its list's.
-func (v *visit) language() string {
-	if v.spoken == "" {
-		v.spoken = v.Service.Language(service.Form{Lists: v.body.ListKeys(), Locale: v.body.Locale, AcceptLanguage: v.r.Header.Get("Accept-Language")})
-	}
-	return v.spoken
-}
 
 // wantsPage tells a browser, or a form that does not ask for JSON, from a program.
 func (v *visit) wantsPage() bool {
@@ -64,7 +58,7 @@ func (v *visit) show(status int, page view.Page) error {
 func (v *visit) showWith(headers http.Header, status int, page view.Page) error {
 	maps.Copy(v.w.Header(), headers)
 	v.w.WriteHeader(status)
-	if err := v.view.Render(v.w, v.language(), page); err != nil && v.r.Context().Err() == nil {
+	if err := v.Renderer.Render(v.w, v.language(), page); err != nil && v.r.Context().Err() == nil {
 		v.Log.ErrorContext(v.r.Context(), "a page could not be sent", "error", err)
 	}
 	return nil

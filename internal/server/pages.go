@@ -4,13 +4,30 @@ import (
 	"net/http"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/pages"
+	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/web"
 )
 
+// newRenderer takes the origin's path as base.
+func newRenderer(cfg *config.Config, languages *locale.Catalog, base string) (*view.Renderer, error) {
+	return view.New(view.Options{
+		Site: view.Site{
+			Name: cfg.Name, LogoURL: cfg.Brand.LogoURL, Base: base,
+			HasSignup: len(cfg.Lists) > 0, Capturing: cfg.Sender == config.SenderCapture,
+		},
+		Color: cfg.Brand.Color, Languages: languages, Folder: cfg.Templates,
+	})
+}
+
 func (s *Server) registerPages(mux *http.ServeMux, proxies *web.Proxies) (*pages.Pages, error) {
+	renderer, err := newRenderer(s.config, s.languages, s.Origin.EscapedPath())
+	if err != nil {
+		return nil, err
+	}
 	options := pages.Options{
-		Service: s.service, Keys: s.keys, Languages: s.languages, Composer: s.composer,
+		Service: s.service, Keys: s.keys, Languages: s.languages, Renderer: renderer, Composer: s.composer,
 		Origin: s.Origin, Config: s.config, Proxies: proxies, Log: s.log,
 	}
 	if s.config.Sender == config.SenderCapture {

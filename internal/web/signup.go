@@ -2,6 +2,8 @@ package web
 
 import (
 	"cmp"
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/service"
@@ -34,6 +36,32 @@ func (b *SignupBody) Signup(defaultSource, acceptLanguage string, visitor servic
 		Email: b.Email, Consent: b.Consent, FirstName: b.FirstName, Source: cmp.Or(strings.TrimSpace(b.Source), defaultSource), Visitor: visitor,
 		Form: service.Form{Lists: b.ListKeys(), Locale: b.Locale, AcceptLanguage: acceptLanguage, Wordings: b.Wordings, FormVersion: b.FormVersion},
 	}
+}
+
+// Consents reports whether a form agrees. Some frameworks send a hidden "0" ahead of the checkbox's own value.
+func Consents(form url.Values) bool {
+	return slices.ContainsFunc(form["consent"], func(value string) bool {
+		return slices.Contains([]string{"true", "on", "1", "yes"}, strings.ToLower(value))
+	})
+}
+
+// ListsIn returns the keys that a form or a query names.
+func ListsIn(fields url.Values) []string { return given(fields, "list", "lists", "lists[]") }
+
+// ReadForm takes the fields from a form.
+func (b *SignupBody) ReadForm(form url.Values) {
+	*b = SignupBody{
+		Email: form.Get("email"), Consent: Consents(form), Lists: ListsIn(form), FirstName: form.Get("first_name"), Locale: form.Get("locale"),
+		Source: form.Get("source"), FormVersion: form.Get("form_version"), Wordings: given(form, "wordings", "wordings[]"),
+	}
+}
+
+// given joins the values of fields that mean the same, without the empty ones.
+func given(fields url.Values, names ...string) (values []string) {
+	for _, name := range names {
+		values = append(values, fields[name]...)
+	}
+	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
 }
 
 // Accepted is the answer to every well-formed signup and resend.

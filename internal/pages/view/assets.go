@@ -4,14 +4,23 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
+	"fmt"
 	"net/http"
 	"path"
 	"strings"
 	"time"
+
+	"github.com/assent-mail/assent/internal/templates"
 )
 
-//go:embed assets
-var assetFiles embed.FS
+var (
+	//go:embed scripts
+	scripts embed.FS
+	//go:embed icon.svg
+	icon string
+)
+
+const stylesheetName, iconName = "pages.css", "icon.svg"
 
 // The system's table of types is not asked: on Windows it can be wrong about scripts.
 var contentTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
@@ -21,14 +30,22 @@ type assets map[string]asset
 
 type asset struct{ content, hash string }
 
-func builtInAssets() assets {
+func newAssets(files shelf, palette templates.Palette) assets {
 	all := assets{}
-	entries, _ := assetFiles.ReadDir("assets") // what is embedded can be read
+	entries, _ := scripts.ReadDir("scripts") // what is embedded can be read
 	for _, entry := range entries {
-		content, _ := assetFiles.ReadFile("assets/" + entry.Name())
+		content, _ := scripts.ReadFile("scripts/" + entry.Name())
 		all.put(entry.Name(), string(content))
 	}
+	// The content policy allows no inline style, so the brand's colours go into the stylesheet.
+	colors := fmt.Sprintf("\n%s\n@media (prefers-color-scheme: dark) { %s }\n\n", variables(palette.Light), variables(palette.Dark))
+	all.put(stylesheetName, files[stylesheetName].Text+colors+files["custom.css"].Text)
+	all.put(iconName, fmt.Sprintf(icon, palette.Light.Fill, palette.Light.OnFill))
 	return all
+}
+
+func variables(theme templates.Theme) string {
+	return fmt.Sprintf(":root { --fill: %s; --on-fill: %s; --accent: %s; }", theme.Fill, theme.OnFill, theme.Accent)
 }
 
 func (all assets) put(name, content string) {

@@ -12,7 +12,7 @@ import (
 func getAsset(t *testing.T, url string) *httptest.ResponseRecorder {
 	t.Helper()
 	answer := httptest.NewRecorder()
-	view.New(site()).ServeAsset(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, url, http.NoBody))
+	renderer(t, site()).ServeAsset(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, url, http.NoBody))
 	return answer
 }
 

@@ -16,7 +16,7 @@ func TestConfirmSaysThatOneStepIsLeft(t *testing.T) {
 		for _, list := range page.Lists {
 			wantText(t, doc, list.Name, list.ConsentText)
 		}
-		wantForm(t, only(t, doc.all("form")), "/api/"+string(flow)+"/confirm", "hidden attempt="+attemptID)
+		wantForm(t, only(t, doc.all("form")), "/api/"+string(flow)+"/confirm", "hidden attempt="+attemptID, "hidden locale=en")
 		wantNoWords(t, page, "thank", "success", "confirmed", "subscribed", "welcome", "done")
 	}
 }
@@ -25,7 +25,7 @@ func TestCodeDoesNotBlameTheLink(t *testing.T) {
 	for _, page := range []view.Code{{Flow: view.Newsletter}, {Flow: view.Verify, Failed: true}} {
 		doc := render(t, site(), page)
 		wantText(t, doc, "open the link from the email again")
-		wantForm(t, only(t, doc.all("form")), "/api/"+string(page.Flow)+"/code", "text email=", "text code=")
+		wantForm(t, only(t, doc.all("form")), "/api/"+string(page.Flow)+"/code", "text email=", "text code=", "hidden locale=en")
 		wantAttrs(t, only(t, doc.where("name", "code")), map[string]string{"inputmode": "numeric", "autocomplete": "one-time-code"})
 		wantNoWords(t, page, "invalid", "expired")
 		if alerts := len(doc.where("role", "alert")); (alerts == 1) != page.Failed {

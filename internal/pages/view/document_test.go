@@ -5,20 +5,42 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"golang.org/x/net/html"
 
+	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/pages/view"
 )
 
 // element is part of a page, as a browser parses it.
 type element struct{ *html.Node }
 
+var languages = sync.OnceValues(func() (*locale.Catalog, error) { return locale.Load("") })
+
+func catalog(t testing.TB) *locale.Catalog {
+	t.Helper()
+	loaded, err := languages()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return loaded
+}
+
+func renderer(t testing.TB, site view.Site) *view.Renderer {
+	t.Helper()
+	r, err := view.New(view.Options{Site: site, Languages: catalog(t)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
 func source(t *testing.T, site view.Site, page view.Page) string {
 	t.Helper()
 	var out bytes.Buffer
-	if err := view.New(site).Render(&out, "en", page); err != nil {
+	if err := renderer(t, site).Render(&out, "en", page); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -26,7 +48,12 @@ func source(t *testing.T, site view.Site, page view.Page) string {
 
 func render(t *testing.T, site view.Site, page view.Page) element {
 	t.Helper()
-	root, err := html.Parse(strings.NewReader(source(t, site, page)))
+	return parse(t, source(t, site, page))
+}
+
+func parse(t *testing.T, markup string) element {
+	t.Helper()
+	root, err := html.Parse(strings.NewReader(markup))
 	if err != nil {
 		t.Fatal(err)
 	}

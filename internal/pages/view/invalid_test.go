@@ -14,7 +14,7 @@ func TestRenewalIsTheFirstFormAndOnePress(t *testing.T) {
 		if len(forms) == 0 {
 			t.Fatalf("%s: no form", why)
 		}
-		wantForm(t, forms[0], "/api/newsletter/renew", "hidden attempt="+attemptID)
+		wantForm(t, forms[0], "/api/newsletter/renew", "hidden attempt="+attemptID, "hidden locale=en")
 		wantText(t, doc, ada)
 	}
 }
@@ -22,7 +22,7 @@ func TestRenewalIsTheFirstFormAndOnePress(t *testing.T) {
 func TestWithoutRenewalANewsletterLeadsToSignup(t *testing.T) {
 	for _, why := range reasons() {
 		page := view.Invalid{Flow: view.Newsletter, Why: why}
-		only(t, render(t, site(), page).where("href", base+"/"))
+		only(t, render(t, site(), page).where("href", base+"/?locale=en"))
 		wantNoWords(t, page, "/renew")
 	}
 }
@@ -31,7 +31,7 @@ func TestVerificationLeadsBackToItsApplication(t *testing.T) {
 	for _, why := range reasons() {
 		page := view.Invalid{Flow: view.Verify, Why: why, AttemptID: attemptID}
 		wantText(t, render(t, site(), page), "back to the app")
-		wantNoWords(t, page, "/renew", "subscri", `href="`+base+`/"`)
+		wantNoWords(t, page, "/renew", "subscri", `href="`+base+`/?`)
 		page.ReturnURL = returnURL
 		only(t, render(t, site(), page).where("href", returnURL))
 	}
@@ -46,7 +46,7 @@ func TestDamagedAndReplacedLinksOfferTheCode(t *testing.T) {
 			{Flow: flow, Why: view.Replaced, AttemptID: attemptID, Email: ada},
 		} {
 			form := only(t, render(t, site(), page).where("action", base+path))
-			wantForm(t, form, path, "text email="+page.Email, "text code=")
+			wantForm(t, form, path, "text email="+page.Email, "text code=", "hidden locale=en")
 		}
 	}
 }
@@ -56,7 +56,7 @@ func TestInvalidSaysWhatBecameOfTheLink(t *testing.T) {
 	for want, page := range map[string]view.Invalid{
 		"This link has expired":                                     {Why: view.Expired},
 		"A newer email was sent.":                                   {Why: view.Replaced},
-		"A newer email was sent on 14 September 2026 at 09:30 UTC.": {Why: view.Replaced, ReplacedAt: inBerlin},
+		"A newer email was sent at 09:30 UTC on 14 September 2026.": {Why: view.Replaced, ReplacedAt: inBerlin},
 		"You unsubscribed":                                          {Why: view.Left},
 		"already confirmed":                                         {Why: view.Needless},
 		"cut off":                                                   {Why: view.Damaged},

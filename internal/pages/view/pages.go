@@ -1,5 +1,5 @@
-// Package view renders the public pages. It holds their words and looks, and
-// decides nothing.
+// Package view renders the public pages. It holds their looks and decides
+// nothing. Their words are in package locale.
 package view
 
 import (
@@ -15,6 +15,8 @@ import (
 type Site struct {
 	// Name is the publisher's name.
 	Name string
+	// LogoURL, if set, stands in place of the name.
+	LogoURL string
 	// Base is the origin's path: empty, or like "/assent". Every URL on a page starts with it.
 	Base string
 	// HasSignup is false on a server with no lists, where Base+"/" has no form.
@@ -22,6 +24,13 @@ type Site struct {
 	// Capturing is true when mail goes to the local inbox.
 	Capturing bool
 }
+
+const (
+	// SubscribePath is where the signup form posts.
+	SubscribePath = "/api/newsletter/subscribe"
+	// WaitsField is sent by the challenge page's button, for a browser that cannot solve it.
+	WaitsField = "waits"
+)
 
 // Flow is the path segment that tells the two flows' routes apart.
 type Flow string
@@ -151,6 +160,8 @@ const (
 type Trouble struct {
 	Title   string
 	Message string
+	// Detail is for a developer, and in English. Most have none.
+	Detail string
 }
 
 // Inbox shows captured mail, newest first.
@@ -170,4 +181,16 @@ type Mail struct {
 	Link    string
 	Code    string
 	Date    time.Time
+}
+
+// Previews links to the samples of every page and mail, in each language.
+type Previews struct {
+	Languages []string
+	Groups    []PreviewGroup
+}
+
+// PreviewGroup has its samples at Path/NAME?locale=TAG, below Site.Base.
+type PreviewGroup struct {
+	Heading, Path string
+	Names         []string
 }

@@ -2,83 +2,109 @@ package view
 
 import (
 	"bytes"
-	"embed"
 	"fmt"
 	"html/template"
 	"io"
 	"sync"
-)
 
-//go:embed templates
-var templateFiles embed.FS
+	"github.com/assent-mail/assent/internal/locale"
+	"github.com/assent-mail/assent/internal/templates"
+)
 
 // Page is one of this package's view models.
 type Page interface {
-	// templateName is the page's file in templates/, without its extension.
-	templateName() string
+	// file is the page's template.
+	file() string
 }
 
-func (Signup) templateName() string      { return "signup" }
-func (CheckInbox) templateName() string  { return "check_inbox" }
-func (Challenge) templateName() string   { return "challenge" }
-func (Confirm) templateName() string     { return "confirm" }
-func (Code) templateName() string        { return "code" }
-func (Confirmed) templateName() string   { return "confirmed" }
-func (Invalid) templateName() string     { return "invalid" }
-func (Trouble) templateName() string     { return "trouble" }
-func (Preferences) templateName() string { return "preferences" }
-func (Inbox) templateName() string       { return "inbox" }
+func (Signup) file() string      { return "signup.html" }
+func (Challenge) file() string   { return "challenge.html" }
+func (CheckInbox) file() string  { return "check_inbox.html" }
+func (Confirm) file() string     { return "confirm.html" }
+func (Code) file() string        { return "code.html" }
+func (Confirmed) file() string   { return "confirmed.html" }
+func (Invalid) file() string     { return "invalid.html" }
+func (Trouble) file() string     { return "trouble.html" }
+func (Preferences) file() string { return "preferences.html" }
+func (Inbox) file() string       { return "inbox.html" }
+func (Previews) file() string    { return "previews.html" }
+
+// Options are the settings of one site's pages.
+type Options struct {
+	Site Site
+	// Color is #rrggbb in lower case, or empty.
+	Color     string
+	Languages *locale.Catalog
+	// Folder is the templates folder, or empty.
+	Folder string
+}
 
 // Renderer writes the pages of one site. It is safe for concurrent use.
 type Renderer struct {
-	site      Site
-	assets    assets
-	templates map[string]*template.Template
-	buffers   sync.Pool
+	site    Site
+	palette templates.Palette
+	files   shelf
+	assets  assets
+	// designs are parsed on first use.
+	designs map[designKey]func() (*template.Template, error)
+	buffers sync.Pool
 }
+
+type designKey struct{ file, language string }
 
 // scope is the dot of a page's template.
 type scope struct {
-	Site       Site
-	Stylesheet string
-	Icon       string
-	Script     string
-	Locale     string
-	Page       Page
+	Site *Site
+	Page Page
 }
 
-// New parses the embedded templates. Call it once and keep the result.
-func New(site Site) *Renderer {
+// New reads the templates, and tries a folder's on every state of every page in
+// every language. An error names the file, and the line if one is at fault.
+func New(options Options) (_ *Renderer, err error) {
 	r := &Renderer{
-		site:      site,
-		assets:    builtInAssets(),
-		templates: map[string]*template.Template{},
-		buffers:   sync.Pool{New: func() any { return new(bytes.Buffer) }},
+		site: options.Site, designs: map[designKey]func() (*template.Template, error){},
+		buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }},
 	}
-	// Every page defines "title" and "content", so each needs a set of its own.
-	for _, page := range []Page{Signup{}, CheckInbox{}, Challenge{}, Confirm{}, Code{}, Confirmed{}, Invalid{}, Trouble{}, Inbox{}, Preferences{}} {
-		name := page.templateName()
-		r.templates[name] = template.Must(template.ParseFS(templateFiles,
-			"templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
+	if r.palette, err = templates.NewPalette(options.Color); err != nil {
+		return nil, err
 	}
-	return r
+	if r.files, err = readShelf(options.Folder); err != nil {
+		return nil, err
+	}
+	r.assets = newAssets(r.files, r.palette)
+	for _, tag := range options.Languages.Tags() {
+		for name := range r.files {
+			r.designs[designKey{name, tag}] = sync.OnceValues(func() (*template.Template, error) { return r.parse(name, options.Languages.Language(tag)) })
+		}
+	}
+	if len(r.files.own()) == 0 {
+		return r, nil // the tests check what is built in
+	}
+	if err := r.check(options.Languages); err != nil {
+		return nil, err
+	}
+	return r, nil
 }
+
+// Colors are the brand's, on a light background.
+func (r *Renderer) Colors() templates.Theme { return r.palette.Light }
 
 // Render writes page as a whole HTML document, in one write. If the template
-// fails, nothing is written.
+// fails, nothing is written. The language must be one of the catalog's tags.
 func (r *Renderer) Render(w io.Writer, language string, page Page) error {
 	buf, _ := r.buffers.Get().(*bytes.Buffer)
 	defer r.buffers.Put(buf)
 	buf.Reset()
 
-	name := page.templateName()
-	dot := &scope{Site: r.site, Locale: language, Page: page}
-	dot.Stylesheet, dot.Icon, dot.Script = r.site.Base+r.assets.path("pages.css"), r.site.Base+r.assets.path("icon.svg"), r.site.Base+r.assets.path("form.js")
-	if err := r.templates[name].Execute(buf, dot); err != nil {
-		return fmt.Errorf("render %s page: %w", name, err)
+	design, err := r.designs[designKey{page.file(), language}]()
+	if err == nil {
+		err = design.Execute(buf, &scope{&r.site, page})
+	}
+	if err != nil {
+		return r.files.locate(err, page.file())
 	}
 	if _, err := w.Write(buf.Bytes()); err != nil {
-		return fmt.Errorf("write %s page: %w", name, err)
+		return fmt.Errorf("write %s: %w", page.file(), err)
 	}
 	return nil
 }

@@ -80,9 +80,9 @@ func TestProblemIsAnnouncedAndTiedToItsField(t *testing.T) {
 func TestCheckInbox(t *testing.T) {
 	doc := render(t, site(), view.CheckInbox{Lists: []string{"weekly", "events"}})
 	wantText(t, doc, "If your address still needs confirming")
-	only(t, doc.where("href", base+"/newsletter/code"))
+	only(t, doc.where("href", base+"/newsletter/code?locale=en"))
 	wantForm(t, only(t, only(t, doc.all("details")).all("form")), "/api/newsletter/resend",
-		"hidden lists=weekly", "hidden lists=events", "text email=", "hidden solution=")
+		"hidden lists=weekly", "hidden lists=events", "text email=", "hidden locale=en", "hidden solution=")
 	wantNoWords(t, view.CheckInbox{}, "<form")
 }
 

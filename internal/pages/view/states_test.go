@@ -46,13 +46,11 @@ func reasons() []view.Why {
 // states names every way a page can look.
 func states() map[string]view.Page {
 	all := map[string]view.Page{
-		"signup-none":          view.Signup{},
 		"signup-one":           view.Signup{Lists: lists(1)},
 		"signup-several":       view.Signup{Lists: lists(3)},
 		"check-inbox":          view.CheckInbox{Lists: []string{"weekly"}},
 		"check-inbox-no-lists": view.CheckInbox{},
 		"trouble":              view.Trouble{Title: "Too many tries", Message: "Please wait a minute, then try again."},
-		"trouble-blank":        view.Trouble{},
 		"inbox-empty":          view.Inbox{},
 		"inbox-closed":         view.Inbox{Mails: mails()},
 		"inbox-open":           view.Inbox{Mails: mails(), Open: &mails()[0]},

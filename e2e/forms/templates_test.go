@@ -1,0 +1,97 @@
+package forms_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/server"
+	"github.com/assent-mail/assent/internal/templates"
+	"github.com/assent-mail/assent/internal/templates/templatestest"
+)
+
+func writeTemplates(t *testing.T, folder string) (copied templates.Copied, code int, stderr string) {
+	t.Helper()
+	var out, errors strings.Builder
+	code = cli.Run(t.Context(), cli.Process{Args: []string{"templates", folder, "--json"}, Stdout: &out, Stderr: &errors})
+	if err := json.Unmarshal([]byte(out.String()), &copied); err != nil && code == 0 {
+		t.Fatal(err)
+	}
+	return copied, code, errors.String()
+}
+
+func TestTheTemplatesCommandWritesAFolderThatStartsAndOverwritesNothing(t *testing.T) {
+	const own = `{{define "title"}}Ours{{end}}{{define "content"}}<h1>{{if eq language "de"}}Unsere Seite{{else}}Our page{{end}}</h1>{{end}}`
+	folder := templatestest.Folder(t, map[string]string{
+		"pages/confirmed.html": own, "pages/custom.css": "h1 { color: teal }", "languages/it.toml": "page.confirm.heading = 'Manca un passo'",
+	})
+	first, _, _ := writeTemplates(t, folder)
+	expect(t, "the files kept", first.Kept, []string{filepath.Join(folder, "pages/confirmed.html"), filepath.Join(folder, "pages/custom.css")})
+	for _, name := range []string{"languages/en.toml", "mail/confirm.txt", "pages/layout.html"} {
+		if _, err := os.Stat(filepath.Join(folder, name)); err != nil {
+			t.Error(err)
+		}
+	}
+	second, _, _ := writeTemplates(t, folder)
+	expect(t, "written and kept the second time", []int{len(second.Written), len(second.Kept)}, []int{0, len(first.Written) + 2})
+	if _, code, stderr := writeTemplates(t, first.Kept[0]); code != 1 || !strings.Contains(stderr, "not a directory") {
+		t.Errorf("onto a file, it exits with %d and says %q", code, stderr)
+	}
+
+	s := start(t, fmt.Sprintf("templates = %q", folder))
+	s.open("/?locale=it").submit("email", "email", ana, "consent", "1").speaks("it")
+	s.open(s.SMTP.Wait(t, ana).Link).says(http.StatusOK, "Manca un passo").submit("attempt").speaks("it").says(http.StatusOK, "Our page")
+	s.open("/newsletter/confirmed?locale=de").says(http.StatusOK, "Unsere Seite")
+	s.open("/assets/pages.css").says(http.StatusOK, "color: teal")
+}
+
+func TestABrokenPageStopsTheStart(t *testing.T) {
+	t.Parallel()
+	folder := templatestest.Folder(t, map[string]string{"pages/confirm.html": "\n{{end}}"})
+	cfg, err := config.Load(harness.Deploy(t, harness.SQLite, harness.Options{Config: fmt.Sprintf("templates = %q", folder)}).Env)
+	if err != nil {
+		t.Fatal(err)
+	}
+	db, err := server.OpenStore(t.Context(), cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if _, err := server.New(t.Context(), cfg, db, "test", slog.New(slog.DiscardHandler)); err == nil || !strings.HasPrefix(err.Error(), folder+"/pages/confirm.html:2: ") {
+		t.Errorf("got %v, want the file and the line", err)
+	}
+}
+
+func TestTheInboxPreviewsEveryPageAndMailInEachLanguage(t *testing.T) {
+	s := startCapturing(t, weekly)
+	for _, path := range []string{"", "/page/signup", "/html/signup", "/text/signup"} {
+		s.open("/inbox/previews" + path).says(http.StatusUnauthorized)
+	}
+	s.open(s.InboxLink).says(http.StatusOK, `href="/inbox/previews"`)
+	opened := map[string]int{}
+	for _, link := range harness.Elements(s.open("/inbox/previews").root, "a") {
+		if a := harness.Attributes(link); a["hreflang"] != "" {
+			preview := s.open(a["href"]).says(http.StatusOK)
+			expect(t, a["href"]+" can post", !strings.Contains(preview.Header.Get("Content-Security-Policy"), "form-action 'none'"), false)
+			if opened[a["hreflang"]]++; !strings.Contains(a["href"], "/text/") {
+				preview.speaks(a["hreflang"])
+			}
+		}
+	}
+	if len(opened) != 4 || opened["es"] < 50 {
+		t.Errorf("previews by language: %v", opened)
+	}
+	for _, path := range []string{"page/confirm", "html/signup", "text/signup"} {
+		s.open("/inbox/previews/"+path+"?locale=de").says(http.StatusOK, germanWording)
+	}
+	s.open("/inbox/previews/page/nothing").says(http.StatusNotFound)
+	s.open("/inbox/previews/html/nothing").says(http.StatusNotFound)
+}

@@ -1,0 +1,62 @@
+package pages
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/assent-mail/assent/internal/locale"
+	"github.com/assent-mail/assent/internal/service"
+)
+
+// The URLs of English pages name no language. Where the browser or the settings
+// would pick another, this cookie keeps the next page in English.
+const englishCookie, englishCookieLife = "assent_english", time.Hour
+
+// language is the one that is named, or else the browser's, or else the list's or the site's.
+func (v *visit) language() string {
+	if v.spoken != "" {
+		return v.spoken
+	}
+	named, accepted := v.body.Locale, v.r.Header.Get("Accept-Language")
+	if named == "" && v.flow != (flow{}) && len(v.r.CookiesNamed(englishCookie)) > 0 {
+		named = locale.English
+	}
+	if v.flow == verification {
+		v.spoken = v.Languages.Choose(named, accepted, v.Config.Locale)
+	} else {
+		v.spoken = v.Service.Language(service.Form{Lists: v.body.ListKeys(), Locale: named, AcceptLanguage: accepted})
+	}
+	return v.spoken
+}
+
+// speak names the language of an attempt, which wins over the request's.
+func (v *visit) speak(language string) { v.body.Locale, v.spoken = cmp.Or(language, v.body.Locale), "" }
+
+func (v *visit) say(message string, arguments ...any) string {
+	return v.Languages.Language(v.language()).MustText(message, arguments...)
+}
+
+// keepLanguage makes the page that a redirect leads to speak the language that was named, if one was.
+func (v *visit) keepLanguage(to string) string {
+	switch {
+	case v.body.Locale == "":
+	case v.language() != locale.English && strings.Contains(to, "?"):
+		return to + "&locale=" + v.language()
+	case v.language() != locale.English:
+		return to + "?locale=" + v.language()
+	case v.Languages.Choose("", v.r.Header.Get("Accept-Language"), v.otherDefault()) != locale.English:
+		v.setCookie(englishCookie, "1", englishCookieLife)
+	}
+	return to
+}
+
+// otherDefault is a default language that is not English, if the site or a list has one.
+func (p *Pages) otherDefault() string {
+	for _, list := range p.Config.Lists {
+		if list.Locale != "" && list.Locale != locale.English {
+			return list.Locale
+		}
+	}
+	return p.Config.Locale
+}
