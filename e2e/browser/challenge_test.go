@@ -60,7 +60,7 @@ func TestWithoutJavaScriptTheSignupWaitsAndSaysSo(t *testing.T) {
 	r := start(t, always)
 	b := newBrowser(t).withoutJavaScript().open(otherSite(t, plainForm(r)))
 	b.expectRefusalAt(r.URL + subscribePath)
-	if text := b.fillInSignup(ana).shows("One moment, please", "has to wait").text(); strings.Contains(text, "Your browser is doing") {
+	if text := b.fillInSignup(ana).shows("A quick check", "has to wait").text(); strings.Contains(text, "Your browser is doing") {
 		t.Errorf("the page claims to be at work:\n%s", text)
 	}
 	b.press(mainButton).shows(checkInbox, "It may take a while.")

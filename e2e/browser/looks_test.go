@@ -26,9 +26,9 @@ func (b *tab) preferring(languages string) *tab {
 func TestTheWholeSignupIsInTheReadersLanguage(t *testing.T) {
 	t.Parallel()
 	r := start(t, weekly+inGerman)
-	b := newBrowser(t).preferring("de-CH").open(r.URL).shows("Der Wochenbrief abonnieren", "Senden Sie mir den Wochenbrief.")
+	b := newBrowser(t).preferring("de-CH").open(r.URL).shows("„Der Wochenbrief“ abonnieren", "Senden Sie mir den Wochenbrief.")
 	b.expectRefusalAt(r.URL + subscribePath)
-	b.fillInSignup("ana@gmailcom").shows("Der Wochenbrief abonnieren", "keine E-Mail-Adresse").comesToSay("Meinten Sie gmail.com?")
+	b.fillInSignup("ana@gmailcom").shows("„Der Wochenbrief“ abonnieren", "keine E-Mail-Adresse").comesToSay("Meinten Sie gmail.com?")
 	b.do(chromedp.SetValue(chromedp.ID("email"), ana))
 	b.press(mainButton).shows("Sehen Sie in Ihr Postfach")
 

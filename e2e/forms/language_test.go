@@ -61,7 +61,7 @@ func TestASignupKeepsItsLanguageInAnyBrowser(t *testing.T) {
 		expect(t, "the last page", done.at, "/newsletter/confirmed?list=weekly&locale=de")
 		expect[any](t, "the ledger's wording", s.agreedTo(ana), germanWording)
 
-		preferences := s.open(s.preferencesOf(ana)).speaks("de").says(http.StatusOK, "Der Wochenbrief abbestellen?")
+		preferences := s.open(s.preferencesOf(ana)).speaks("de").says(http.StatusOK, "„Der Wochenbrief“ abbestellen?")
 		preferences.submit("consent", "consent", "1").speaks("de")
 		s.open(s.SMTP.Wait(t, ana).Link).speaks("de").says(http.StatusOK, `<span lang="en"><strong>Offers`)
 		preferences.submit("action").speaks("de").says(http.StatusOK, "abbestellt")

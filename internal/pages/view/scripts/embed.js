@@ -113,6 +113,7 @@
 .assent-form button{background:${offer.fill};color:${offer.on_fill};font-weight:600;cursor:pointer}
 .assent-hint{min-height:1.5em;font-size:.875em;line-height:1.5}
 .assent-choice label{display:flex;gap:.6em;align-items:baseline;padding:.3em 0}
+.assent-choice strong{display:block}
 .assent-choice a{margin-inline-start:2em;color:inherit;font-size:.875em}
 .assent-problem:not(:empty){border-inline-start:3px solid #e03e2d;padding:0 .6em;font-weight:600}`.replace(/^.+?(?=\{)/gm, ":where($&)"))
     document.adoptedStyleSheets.push(sheet)
