@@ -22,7 +22,7 @@ func (r *Renderer) parse(page string, language *locale.Language) (*template.Temp
 		"base": base, "language": language.Tag(),
 		"stylesheet": base + r.assets.path(stylesheetName), "icon": base + r.assets.path(iconName), "script": base + r.assets.path("form.js"),
 	}}
-	functions := template.FuncMap{"t": language.HTML, "moment": language.Moment, "strong": strong}
+	functions := template.FuncMap{"t": language.HTML, "date": language.Date, "strong": strong}
 	for name, value := range d.constants {
 		functions[name] = func() string { return value }
 	}

@@ -56,7 +56,7 @@ func TestInvalidSaysWhatBecameOfTheLink(t *testing.T) {
 	for want, page := range map[string]view.Invalid{
 		"This link has expired":                                     {Why: view.Expired},
 		"A newer email was sent.":                                   {Why: view.Replaced},
-		"A newer email was sent at 09:30 UTC on 14 September 2026.": {Why: view.Replaced, ReplacedAt: inBerlin},
+		"A newer email was sent on 14 September 2026 at 09:30 UTC.": {Why: view.Replaced, ReplacedAt: inBerlin},
 		"You unsubscribed":                                          {Why: view.Left},
 		"already confirmed":                                         {Why: view.Needless},
 		"cut off":                                                   {Why: view.Damaged},
