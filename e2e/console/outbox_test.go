@@ -19,12 +19,17 @@ const held, failed = "/console/outbox?show=held", "/console/outbox?show=failed"
 func TestHeldMailIsExplainedAndCanBeReleasedOrDiscarded(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, surging+weekly)
-		for _, email := range []string{"first@example.org", ana, ben, cy, dee} {
+		s.signUp("first@example.org")
+		s.Drain(t)
+		for _, email := range []string{ana, ben, cy, dee} {
 			s.signUp(email)
 		}
 		o := s.operator()
 		o.await("/console", "4 mails held back").shows("There is a rush of signups")
 		o.find(ana).shows("The mail is held back")
+		s.Clock.Advance(time.Minute)
+		s.signUp("first@example.org")
+		o.find("first@example.org").shows("There was a rush of signups, and they already had a link")
 
 		o.open(held).press("Release Confirmation mail " + ana).shows("1 item released")
 		s.SMTP.Wait(t, ana)

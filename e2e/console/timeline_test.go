@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/resend/resendtest"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -112,4 +114,26 @@ func TestTheLatestRefusalShowsBehindAFloodOfThem(t *testing.T) {
 		s.signUp(ana)
 		s.operator().find(ana).shows("already subscribed", "older entries are left out")
 	})
+}
+
+func TestAReadersPageShowsHowFarResendHasBeenTold(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, harness.SQLite, weekly+`resend_segment_id = "segment"`)
+	s := site{d.Start(t), t} // without a key for Resend, so the update waits
+	s.join(ana)
+	o := s.operator()
+	reader := o.find(ana).shows("Resend is being updated").lacks("Resend knows").url
+	o.await("/console/outbox", "Update for Resend · "+ana).lacks("Discard Update")
+	s.change(`UPDATE jobs SET state = 'dead', problem = 'the segment is missing'`)
+	o.open(reader).shows("Resend could not be updated The segment is missing.")
+	o.await("/console", "1 update did not reach Resend")
+	o.open(failed).press("Discard all").press("Discard all").shows("cannot be discarded")
+
+	fake := resendtest.New(resendtest.Options{})
+	fake.CreateSegment("segment")
+	server := httptest.NewServer(fake)
+	t.Cleanup(server.Close)
+	t.Cleanup(fake.Close)
+	d.Env["ASSENT_RESEND_API_KEY"], d.Env["ASSENT_RESEND_BASE_URL"] = resendtest.APIKey, server.URL
+	o.on(site{d.Start(t), t}).await(reader, "Resend knows")
 }

@@ -79,7 +79,7 @@ func (c *Console) takeCensus(ctx context.Context) {
 // pile sums the jobs of some kinds, or of all, that are in some states. A batch counts as its mails.
 func (h *headcount) pile(states []store.JobState, kinds ...store.JobKind) (jobs int, oldest time.Time) {
 	for _, count := range h.counts {
-		if slices.Contains(states, count.State) && (len(kinds) == 0 || slices.Contains(kinds, family(count.Kind))) &&
+		if slices.Contains(states, count.State) && (len(kinds) == 0 || slices.Contains(kinds, service.FamilyOf(count.Kind))) &&
 			(count.Kind != service.BatchJob || count.State == store.Dead) {
 			if jobs += count.Count; oldest.IsZero() || count.Oldest.Before(oldest) {
 				oldest = count.Oldest

@@ -37,23 +37,24 @@ func (c *Console) showLists(v *visit) error {
 	page := listsPage{Signup: origin + "/", Sites: c.Config.AllowedOrigins}
 	for _, list := range c.Config.Lists {
 		page.Lists = append(page.Lists, shownList{
-			List: list, Readers: readers[list.Key], Lifetime: span(list.LinkLifetime), HTMLForm: htmlForm(origin, list),
+			List: list, Readers: readers[list.Key], Lifetime: span(list.LinkLifetime), HTMLForm: htmlForm(origin, list, cmp.Or(list.Locale, c.Config.Locale)),
 			Embed: fmt.Sprintf(`<script src="%s/embed.js" data-list="%s" async></script>`, html.EscapeString(origin), html.EscapeString(list.Key)),
 		})
 	}
 	return c.show(v, "lists", page)
 }
 
-// htmlForm names its wording's version, so that the ledger stays true if the settings change and the copy does not.
-func htmlForm(origin string, list config.List) string {
+// htmlForm names its wording's version and language, so that the ledger stays true if the settings change and the copy does not.
+func htmlForm(origin string, list config.List, language string) string {
 	return fmt.Sprintf(`<form method="post" action="%s/api/newsletter/subscribe">
   <input type="hidden" name="list" value="%s">
   <input type="hidden" name="form_version" value="%s">
+  <input type="hidden" name="locale" value="%s">
   <label>Email address <input name="email" inputmode="email" autocomplete="email" required></label>
   <label><input type="checkbox" name="consent" value="1" required> %s</label>
   <div hidden><input name="website" tabindex="-1" autocomplete="off"></div>
   <button>Subscribe</button>
-</form>`, html.EscapeString(origin), html.EscapeString(list.Key), html.EscapeString(list.FormVersion), html.EscapeString(list.ConsentText))
+</form>`, html.EscapeString(origin), html.EscapeString(list.Key), html.EscapeString(list.FormVersion), language, html.EscapeString(list.ConsentText))
 }
 
 type mailsPage struct {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -39,14 +38,6 @@ func tabNamed(key string) *tab {
 
 // Path is the tab's page.
 func (t *tab) Path() string { return "/outbox?show=" + t.Key }
-
-// family gives all webhooks one kind.
-func family(kind store.JobKind) store.JobKind {
-	if strings.HasPrefix(string(kind), string(service.WebhookJob)) {
-		return service.WebhookJob
-	}
-	return kind
-}
 
 type outboxPage struct {
 	Tabs []*tab

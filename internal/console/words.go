@@ -114,7 +114,7 @@ func jobName(kind store.JobKind) string {
 		service.OptOutJob:       "Unsubscribe for Resend",
 		service.EraseContactJob: "Erasure at Resend",
 		service.ReconcileJob:    "Routine comparison with Resend",
-	}[family(kind)], string(kind))
+	}[service.FamilyOf(kind)], string(kind))
 }
 
 func (c *Console) jobInWords(job *store.Job) string {

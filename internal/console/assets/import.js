@@ -1,6 +1,7 @@
-// @ts-check
 // Sends the import form without leaving its page. The chosen files so stay in the
 // browser from the preview to the import, and no server has to keep them.
+
+export {};
 
 const form = /** @type {HTMLFormElement} */ (document.getElementById("import"));
 const outcome = /** @type {HTMLElement} */ (document.getElementById("outcome"));
