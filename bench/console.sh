@@ -21,7 +21,7 @@ sed -e 's/^surge_per_hour.*/surge_per_hour = 1\nchallenge = "off"/' -e 's/^key =
 curl -fsS --retry 30 --retry-connrefused --retry-delay 1 -o /dev/null "$url/readyz" 2>/dev/null
 
 { echo email,status; seq -f 'reader%.0f@example.org,active' "$readers"; } >"$work/readers.csv"
-"$work/assent" import "$work/readers.csv" --consent-source bench >/dev/null
+"$work/assent" import "$work/readers.csv" --consent-source bench >"$work/log" 2>&1 || { cat "$work/log" >&2; exit 1; }
 # It fails, as it waits in vain for the mail.
 "$work/bench" -url "$url" -smtp $((port + 1)) -mode signup -seconds 20 -drain 1ms >/dev/null || true
 curl -fsS -o /dev/null "$url/v1/email-verifications" -H "Authorization: Bearer $ASSENT_API_KEY" -H 'Idempotency-Key: bench' \

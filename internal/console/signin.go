@@ -21,8 +21,6 @@ const (
 	signInLife = 12 * time.Hour
 	// signInsPerMinute counts right keys too: a guess that is only refused once it has failed has still been answered.
 	signInsPerMinute = 10
-	// linkLife is that of the inbox's link.
-	linkLife = 30 * 24 * time.Hour
 )
 
 // linkKey is what the link printed at start is good for. It cannot make keys, which would outlive it.
@@ -115,16 +113,30 @@ func (c *Console) shareInboxLink(mux *http.ServeMux) error {
 	if err != nil {
 		return errors.New("the inbox's link is not a URL")
 	}
-	pass, until := []byte(link.Query().Get("pass")), c.Service.Now().Add(linkLife)
+	pass := []byte(link.Query().Get("pass"))
 	inbox, _ := mux.Handler(&http.Request{Method: http.MethodGet, URL: &url.URL{Path: "/inbox"}})
-	mux.HandleFunc("GET "+link.Hostname()+"/inbox", c.open(func(v *visit) error {
-		if subtle.ConstantTimeCompare([]byte(v.query("pass")), pass) == 1 && c.Service.Now().Before(until) {
-			if err := c.admit(v, linkKey, service.SignIn{KeyID: c.Service.SettingsKey().ID, ByLink: true}); err != nil {
-				return err
-			}
+	mux.HandleFunc("GET "+link.Hostname()+"/inbox", func(w http.ResponseWriter, r *http.Request) {
+		if v := (&visit{w: w, r: r, ctx: r.Context()}); subtle.ConstantTimeCompare([]byte(v.query("pass")), pass) == 1 {
+			w = onRedirect{w, func() {
+				if err := c.admit(v, linkKey, service.SignIn{KeyID: c.Service.SettingsKey().ID, ByLink: true}); err != nil {
+					c.Log.ErrorContext(v.ctx, "the inbox's link did not open the console", "error", err)
+				}
+			}}
 		}
-		inbox.ServeHTTP(v.w, v.r)
-		return nil
-	}))
+		inbox.ServeHTTP(w, r)
+	})
 	return nil
+}
+
+// onRedirect leaves it to the inbox whether its link still lasts: it redirects if so.
+type onRedirect struct {
+	http.ResponseWriter
+	do func()
+}
+
+func (w onRedirect) WriteHeader(status int) {
+	if status == http.StatusSeeOther {
+		w.do()
+	}
+	w.ResponseWriter.WriteHeader(status)
 }
