@@ -1,10 +1,9 @@
 package smtp
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"io"
+	"fmt"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/mail"
@@ -52,7 +51,7 @@ func (c *connection) offerSender(address string) *stepError {
 	}
 	line := "MAIL FROM:" + path(local, domain)
 	if !isASCII(local) {
-		if !c.offersUTF8 {
+		if !c.offers("SMTPUTF8") {
 			return &stepError{step: stepAddresses, err: errSenderNeedsUTF8}
 		}
 		line += " SMTPUTF8"
@@ -79,11 +78,9 @@ func (s *Sender) SendForAnswer(ctx context.Context, message *mail.Message) (stri
 	defer c.quit()
 	defer context.AfterFunc(ctx, c.drop)()
 
-	var heard strings.Builder
-	c.text.R = bufio.NewReader(io.TeeReader(c.text.R, &heard))
 	if failed := c.transact(letter); failed != nil {
 		return "", s.explain(ctx, failed, message.To)
 	}
-	replies := strings.TrimSpace(heard.String())
-	return mail.Scrub(replies[strings.LastIndexByte(replies, '\n')+1:]), nil
+	text := c.lastReply.Msg
+	return mail.Scrub(fmt.Sprint(c.lastReply.Code, " ", text[strings.LastIndexByte(text, '\n')+1:])), nil
 }

@@ -4,7 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
-	netsmtp "net/smtp"
+	"net/textproto"
+	"strings"
 )
 
 // connect returns a connection that is secured and logged in as the URL asks.
@@ -19,50 +20,82 @@ func (s *Sender) connect(ctx context.Context, hello string) (*connection, *stepE
 	defer stopWatching()
 
 	if err := s.handshake(c, hello); err != nil {
-		c.drop()
-		return nil, c.failed(err)
+		failed := c.failed(err)
+		c.leave(failed)
+		return nil, failed
 	}
 	return c, nil
 }
 
 func (s *Sender) handshake(c *connection, hello string) error {
-	stream := c.socket
+	c.text = textproto.NewConn(c.socket)
 	if s.mode == implicitTLS {
-		c.begin(stepTLS)
-		secured := tls.Client(stream, s.tls)
-		if err := secured.Handshake(); err != nil {
+		if err := c.secure(stepTLS, s.tls); err != nil {
 			return err
 		}
-		stream = secured
 	}
-
-	c.begin(stepGreeting)
-	client, err := netsmtp.NewClient(stream, s.host)
-	if err != nil {
+	if err := c.expect(stepGreeting, codeReady); err != nil {
 		return err
 	}
-	c.begin(stepHello)
-	if err := client.Hello(hello); err != nil {
+	if err := c.greet(hello); err != nil {
 		return err
 	}
 	if s.mode == startTLS {
-		c.begin(stepStartTLS)
-		if offered, _ := client.Extension("STARTTLS"); !offered {
-			return errNoStartTLS
-		}
-		if err := client.StartTLS(s.tls); err != nil {
+		if err := c.startTLS(s.tls, hello); err != nil {
 			return err
 		}
 	}
-	if s.username != "" {
-		c.begin(stepLogin)
-		if err := client.Auth(&login{username: s.username, password: s.password}); err != nil {
-			return err
-		}
+	if s.username == "" {
+		return nil
 	}
+	return c.login(s.username, s.password)
+}
 
-	c.text = client.Text
-	c.offersPipelining, _ = client.Extension("PIPELINING")
-	c.offersUTF8, _ = client.Extension("SMTPUTF8")
+// greet learns the server's extensions, whose case does not count (RFC 5321, 4.1.1.1).
+func (c *connection) greet(hello string) error {
+	c.extensions = map[string][]string{}
+	if err := c.exchange(command{stepHello, "EHLO " + hello + "\r\n", 2}); err != nil {
+		if c.failed(err).replyCode() < 500 {
+			return err
+		}
+		// If HELO fails too, the first refusal says more.
+		if c.exchange(command{stepHello, "HELO " + hello + "\r\n", 2}) != nil {
+			return err
+		}
+		return nil
+	}
+	_, offers, _ := strings.Cut(strings.ToUpper(c.lastReply.Msg), "\n")
+	for line := range strings.Lines(offers) {
+		if words := strings.Fields(line); len(words) > 0 {
+			c.extensions[words[0]] = words[1:]
+		}
+	}
 	return nil
+}
+
+func (c *connection) offers(extension string) bool {
+	_, offered := c.extensions[extension]
+	return offered
+}
+
+func (c *connection) startTLS(config *tls.Config, hello string) error {
+	if !c.offers("STARTTLS") {
+		c.step = stepStartTLS
+		return errNoStartTLS
+	}
+	if err := c.exchange(command{stepStartTLS, "STARTTLS\r\n", codeReady}); err != nil {
+		return err
+	}
+	if err := c.secure(stepStartTLS, config); err != nil {
+		return err
+	}
+	return c.greet(hello)
+}
+
+// secure starts with an empty buffer: anyone could have written what came in the clear (RFC 3207, 4.2).
+func (c *connection) secure(at step, config *tls.Config) error {
+	c.begin(at)
+	secured := tls.Client(c.socket, config)
+	c.text = textproto.NewConn(secured)
+	return secured.Handshake()
 }

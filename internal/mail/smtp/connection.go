@@ -1,26 +1,28 @@
 package smtp
 
 import (
+	"errors"
 	"net"
 	"net/textproto"
 	"time"
 )
 
-// connection carries one mail at a time. It speaks through textproto because
-// net/smtp does not pipeline.
+// connection carries one mail at a time. Package net/smtp cannot serve: it does not
+// pipeline, and knows extensions only in upper case.
 type connection struct {
 	// socket lies under any TLS, so that closing it never waits for the peer.
-	socket           net.Conn
-	text             *textproto.Conn
-	timeout          time.Duration
-	offersPipelining bool
-	offersUTF8       bool
+	socket  net.Conn
+	text    *textproto.Conn
+	timeout time.Duration
+	// extensions are the server's, with their parameters, in upper case.
+	extensions map[string][]string
 
+	lastReply reply
 	step      step
 	idleSince time.Time
 }
 
-// command is a line to send, and the leading digits of a good reply.
+// command is a line to send, and the code of a good reply, or its first digit.
 type command struct {
 	step   step
 	line   string
@@ -31,10 +33,13 @@ type command struct {
 func (c *connection) transact(letter *letter) *stepError {
 	parameters := ""
 	if letter.needsUTF8() {
-		if !c.offersUTF8 {
+		if !c.offers("SMTPUTF8") {
 			return letter.withoutUTF8()
 		}
 		parameters = " SMTPUTF8"
+		if c.offers("8BITMIME") {
+			parameters += " BODY=8BITMIME" // the address is in a header too (RFC 6152)
+		}
 	}
 	envelope := []command{
 		{stepSender, "MAIL FROM:" + letter.from + parameters + "\r\n", 2},
@@ -42,7 +47,7 @@ func (c *connection) transact(letter *letter) *stepError {
 		{stepData, "DATA\r\n", 354},
 	}
 	group := 1
-	if c.offersPipelining {
+	if c.offers("PIPELINING") {
 		group = len(envelope)
 	}
 	for ; len(envelope) > 0; envelope = envelope[group:] {
@@ -52,13 +57,13 @@ func (c *connection) transact(letter *letter) *stepError {
 	}
 
 	// The dot comes last, so a write that fails has not sent it.
-	c.step = stepMessage
+	c.begin(stepMessage)
 	if err := c.write(letter.data.Bytes()); err != nil {
 		return c.failed(err)
 	}
 	c.step = stepFinalReply
 	c.allow(finalReplyPatience * c.timeout)
-	if _, _, err := c.text.ReadResponse(2); err != nil {
+	if err := c.read(2); err != nil {
 		return c.failed(err)
 	}
 	return nil
@@ -75,10 +80,25 @@ func (c *connection) exchange(commands ...command) error {
 		return err
 	}
 	for _, command := range commands {
-		c.step = command.step
-		if _, _, err := c.text.ReadResponse(command.expect); err != nil {
+		if err := c.expect(command.step, command.expect); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// expect gives each reply its own time, pipelined or not (RFC 5321, 4.5.3.2).
+func (c *connection) expect(at step, code int) error {
+	c.begin(at)
+	return c.read(code)
+}
+
+func (c *connection) read(code int) (err error) {
+	if c.lastReply, err = readReply(c.text.R); err != nil {
+		return err
+	}
+	if got := c.lastReply.Code; got != code && got/100 != code {
+		return new(c.lastReply)
 	}
 	return nil
 }
@@ -86,16 +106,19 @@ func (c *connection) exchange(commands ...command) error {
 // recoverFrom readies the connection for another mail, and reports whether it
 // could. A run of bad addresses should not become a run of logins.
 func (c *connection) recoverFrom(failed *stepError) bool {
+	if failed.step == stepAddresses {
+		return true // nothing was sent
+	}
 	if code := failed.replyCode(); code < 400 || code == codeClosing {
 		return false
 	}
 	if failed.step != stepRecipient {
 		return failed.step == stepFinalReply
 	}
-	if c.offersPipelining {
+	if c.offers("PIPELINING") {
 		// DATA went out too. A server may accept it with no recipient (RFC 2920,
 		// 3.1), and would then take RSET for the message.
-		if code, _, _ := c.text.ReadResponse(0); code < 400 {
+		if answer, _ := readReply(c.text.R); answer.Code < 400 {
 			return false
 		}
 	}
@@ -125,6 +148,15 @@ func (c *connection) failed(err error) *stepError { return &stepError{step: c.st
 func (c *connection) quit() {
 	c.allow(time.Second)
 	_ = c.write([]byte("QUIT\r\n"))
+	c.drop()
+}
+
+// leave ends a connection that has failed. A server that is still listening is owed a QUIT (RFC 5321, 4.1.1.10).
+func (c *connection) leave(failed *stepError) {
+	if _, mismatch := errors.AsType[settingError](failed.err); mismatch || failed.replyCode() != 0 {
+		c.quit()
+		return
+	}
 	c.drop()
 }
 

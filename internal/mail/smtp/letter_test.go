@@ -113,6 +113,19 @@ func TestSubjectAndNameAreEncodedAndFoldedAndInjectNothing(t *testing.T) {
 	}
 }
 
+func TestAwkwardTextIsReadAsItWasWritten(t *testing.T) {
+	for name, c := range map[string]struct{ subject, name, text string }{
+		"a subject that looks encoded":     {subject: "Hi =?utf-8?q?example=2Eorg?="},
+		"a name that looks encoded":        {name: "=?utf-8?q?Bank?="},
+		"a backslash in an encoded name":   {name: `Büro \ Hilfe`},
+		"a word too long for any line":     {subject: strings.Repeat("x", 1000), name: strings.Repeat("y", 1000)},
+		"a first word that fills the line": {subject: "Bestätigen Sie Ihre Anmeldung zu unserem wöchentlichen Newsletter"},
+		"a line break after a bare return": {text: "\ré\nb"},
+	} {
+		t.Run(name, func(t *testing.T) { checkLetter(t, c.subject, c.name, ana, c.text) })
+	}
+}
+
 func TestAnAddressOrIDThatWouldInjectIsNeverSent(t *testing.T) {
 	server, sender := start(t, smtptest.Options{})
 	for name, spoil := range map[string]func(*mail.Message){
@@ -153,8 +166,8 @@ func TestWithoutSMTPUTF8ANonASCIILocalPartFailsReadably(t *testing.T) {
 	message := messageTo(t, ana)
 	message.From.Address = "zoë@example.org"
 	wantFailure(t, sender.Send(t.Context(), message), outbox.Paused, "ASSENT_FROM")
-	if server.Count() != 0 {
-		t.Error("a mail went")
+	if server.Count() != 0 || server.Accepted() != 1 {
+		t.Errorf("%d mails went, over %d connections", server.Count(), server.Accepted())
 	}
 }
 

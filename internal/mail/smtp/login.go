@@ -1,41 +1,50 @@
 package smtp
 
 import (
-	netsmtp "net/smtp"
+	"encoding/base64"
 	"slices"
 )
 
-// login is AUTH PLAIN (RFC 4616), or LOGIN where that is all there is. Package
-// net/smtp lacks LOGIN, and its PLAIN would overrule the operator's ?tls=none.
-type login struct {
-	username, password string
-	// answers are for the server's prompts, whose wording varies.
-	answers []string
-}
+const (
+	// maxCommand includes the line's end (RFC 5321, 4.5.3.1.4).
+	maxCommand = 512
 
-func (l *login) Start(server *netsmtp.ServerInfo) (mechanism string, first []byte, err error) {
-	switch {
-	case slices.Contains(server.Auth, "PLAIN"):
-		return "PLAIN", []byte(plainCredentials(l.username, l.password)), nil
-	case slices.Contains(server.Auth, "LOGIN"):
-		l.answers = []string{l.username, l.password}
-		return "LOGIN", nil, nil
-	}
-	return "", nil, errNoLogin
-}
+	codeLoggedIn = 235
+	codePrompt   = 334
+)
 
-func (l *login) Next(_ []byte, prompted bool) ([]byte, error) {
-	if !prompted {
-		return nil, nil
+// login is AUTH PLAIN (RFC 4616), or LOGIN where that is all there is.
+func (c *connection) login(username, password string) error {
+	// The answers are for the server's prompts, whose wording varies.
+	var line string
+	var answers []string
+	switch mechanisms := c.extensions["AUTH"]; {
+	case slices.Contains(mechanisms, "PLAIN"):
+		credentials := encode(plainCredentials(username, password))
+		// What does not fit in the command must wait for a prompt (RFC 4954, 4).
+		if line = "AUTH PLAIN " + credentials; len(line+"\r\n") > maxCommand {
+			line, answers = "AUTH PLAIN", []string{credentials}
+		}
+	case slices.Contains(mechanisms, "LOGIN"):
+		line, answers = "AUTH LOGIN", []string{encode(username), encode(password)}
+	default:
+		c.step = stepLogin
+		return errNoLogin
 	}
-	if len(l.answers) == 0 {
-		return nil, errLoginPrompt
+	for {
+		err := c.exchange(command{stepLogin, line + "\r\n", codeLoggedIn})
+		if err == nil || c.failed(err).replyCode() != codePrompt {
+			return err
+		}
+		if len(answers) == 0 {
+			return errLoginPrompt
+		}
+		line, answers = answers[0], answers[1:]
 	}
-	answer := l.answers[0]
-	l.answers = l.answers[1:]
-	return []byte(answer), nil
 }
 
 func plainCredentials(username, password string) string {
 	return "\x00" + username + "\x00" + password
 }
+
+func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }

@@ -2,7 +2,6 @@ package smtp
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -50,7 +49,6 @@ func (s *Sender) describe(failed *stepError, to string) string {
 
 // hideCredentials is for servers that quote the line they did not understand.
 func (s *Sender) hideCredentials(text string) string {
-	encode := func(secret string) string { return base64.StdEncoding.EncodeToString([]byte(secret)) }
 	const hidden = "[password]"
 	return strings.NewReplacer(
 		encode(plainCredentials(s.username, s.password)), hidden,
@@ -62,8 +60,9 @@ func (s *Sender) hideCredentials(text string) string {
 // hideLocalPart is for replies such as "no user ana.lee here", where Scrub sees no address.
 func hideLocalPart(text, address string) string {
 	local, _, _ := strings.Cut(strings.ToValidUTF8(address, "?"), "@")
-	word := regexp.MustCompile(`(?i)(^|[ <"'(:])` + regexp.QuoteMeta(local) + `($|[ >"'):,.])`)
-	return word.ReplaceAllString(text, "$1[address]$2")
+	word := regexp.MustCompile(`(?i)(^|[ <"'(:=,;])` + regexp.QuoteMeta(local) + `($|[ >"'):,.;!?])`)
+	hide := func(text string) string { return word.ReplaceAllString(text, "$1[address]$2") }
+	return hide(hide(text)) // a match uses up the space that the next one would start with
 }
 
 // advise names the setting that is most likely at fault, if one may be.
@@ -78,6 +77,8 @@ func (s *Sender) advise(failed *stepError, verdict outbox.Verdict) string {
 		return "if this port expects TLS from the start, begin ASSENT_SMTP_URL with smtps:// instead"
 	case failed.step == stepHello && !failed.timedOut():
 		return "if the server dislikes our name, set one with ?helo= in ASSENT_SMTP_URL"
+	case failed.step == stepFinalReply && failed.timedOut():
+		return "if the server is only slow, raise ?timeout= in ASSENT_SMTP_URL, or the mail arrives twice"
 	case code < 500:
 		return ""
 	case failed.step == stepLogin:

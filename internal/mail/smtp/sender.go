@@ -18,7 +18,7 @@ import (
 
 const (
 	// defaultTimeout is far below RFC 5321's five minutes, so that mail flows
-	// again within 30 seconds of a hung server's recovery.
+	// again within 30 seconds of a hung server's recovery. A slower relay needs ?timeout=.
 	defaultTimeout = 10 * time.Second
 	// finalReplyPatience stretches the wait after the final dot: servers filter
 	// the mail then, and giving up too soon sends it twice.
@@ -33,16 +33,15 @@ type Options struct {
 	// RootCAs verify the server. Nil means the system's.
 	RootCAs *x509.CertPool
 	// Timeout bounds each step, and three times it the wait for the server to
-	// accept the message. Zero means ten seconds.
+	// accept the message. Zero means ten seconds. The URL's ?timeout= comes first.
 	Timeout time.Duration
 }
 
 // Sender is a [mail.Sender] for one SMTP server.
 type Sender struct {
 	settings
-	tls     *tls.Config
-	timeout time.Duration
-	idle    pool
+	tls  *tls.Config
+	idle pool
 }
 
 var _ mail.Sender = (*Sender)(nil)
@@ -54,10 +53,10 @@ func New(rawURL string, options Options) (*Sender, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ASSENT_SMTP_URL: %w", err)
 	}
+	settings.timeout = cmp.Or(settings.timeout, options.Timeout, defaultTimeout)
 	settings.hello = cmp.Or(settings.hello, publicName(options.HelloName))
 	return &Sender{
 		settings: settings,
-		timeout:  cmp.Or(options.Timeout, defaultTimeout),
 		tls: &tls.Config{
 			ServerName: settings.host,
 			RootCAs:    options.RootCAs,
@@ -114,8 +113,12 @@ func (s *Sender) sendOn(ctx context.Context, c *connection, letter *letter) *ste
 		s.idle.put(c)
 		return err
 	}
-	c.drop()
-	if err != nil && err.timedOut() {
+	if err == nil {
+		c.drop()
+		return nil
+	}
+	c.leave(err)
+	if err.timedOut() {
 		// The other connections have most likely hung too, and each would cost a time-out.
 		s.idle.flush()
 	}

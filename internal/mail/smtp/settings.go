@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/net/idna"
 )
@@ -17,6 +18,8 @@ import (
 const (
 	defaultConnections = 8
 	maxConnections     = 256
+	// maxTimeout is the longest wait that RFC 5321, 4.5.3.2 names.
+	maxTimeout = 10 * time.Minute
 )
 
 type tlsMode int
@@ -37,6 +40,7 @@ type settings struct {
 	// hello is the EHLO name. If it is empty, the From domain is used.
 	hello       string
 	connections int
+	timeout     time.Duration
 }
 
 func (s *settings) address() string { return net.JoinHostPort(s.host, s.port) }
@@ -104,13 +108,19 @@ func (s *settings) applyOption(key, value string) error {
 			return fmt.Errorf("the option connections must be a number from 1 to %d", maxConnections)
 		}
 		s.connections = count
+	case "timeout":
+		wait, err := time.ParseDuration(value)
+		if err != nil || wait < time.Second || wait > maxTimeout {
+			return errors.New("the option timeout must be from 1s to 10m, as in ?timeout=1m")
+		}
+		s.timeout = wait
 	case "helo":
 		if !helloSyntax.MatchString(value) {
 			return errors.New("the option helo must be a host name, as in ?helo=mail.example.org")
 		}
 		s.hello = value
 	default:
-		return fmt.Errorf("the option %q is unknown; there are tls, connections and helo", key)
+		return fmt.Errorf("the option %q is unknown; there are tls, connections, timeout and helo", key)
 	}
 	return nil
 }

@@ -26,6 +26,7 @@ const (
 
 // Reply codes that mean the same at every step (RFC 5321, 4.2.3; RFC 4954, 6).
 const (
+	codeReady         = 220
 	codeClosing       = 421
 	codeLoginRequired = 530
 	codeLoginFailed   = 535

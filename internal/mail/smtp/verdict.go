@@ -84,6 +84,7 @@ var (
 // blamesMailbox tells a reader's bad address from our own bad settings, which
 // servers also report only at RCPT. Refusing wrongly loses a mail, whereas
 // deferring wrongly costs a few tries, so doubt counts against the settings.
+// RFC 5321, 4.2 has a client go by the code alone, but 550 is the code for both.
 func blamesMailbox(reply *textproto.Error) bool {
 	// Scrubbed, so that no word in the address can sway the verdict.
 	text := mail.Scrub(reply.Msg)
