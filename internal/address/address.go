@@ -1,12 +1,13 @@
 // Package address parses email addresses and says which of them are one person.
 //
 // It accepts what a person can really receive mail at: a dot-atom local part,
-// UTF-8 allowed, and a dotted domain name. Quoted local parts, comments and
-// address literals are refused.
+// UTF-8 allowed, and a dotted domain name. Quoted local parts, comments,
+// encoded words and address literals are refused.
 package address
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -58,7 +59,7 @@ func parseTrimmed(typed string) (Address, error) {
 	if local == "" || domain == "" || strings.Contains(domain, "@") {
 		return Address{}, ErrShape
 	}
-	if !isDotAtom(local) {
+	if !isDotAtom(local) || encodedWord.MatchString(local) {
 		return Address{}, ErrLocalPart
 	}
 	ascii, err := domains.ToASCII(domain)
@@ -69,7 +70,9 @@ func parseTrimmed(typed string) (Address, error) {
 	if len(local) > maxLocalPart || len(local)+1+len(ascii) > maxAddress {
 		return Address{}, ErrTooLong
 	}
-	return Address{Typed: typed, Key: strings.Map(lowerASCII, norm.NFC.String(local)) + "@" + ascii}, nil
+	// Some letters compose with a mark only in lower case.
+	key := norm.NFC.String(strings.Map(lowerASCII, norm.NFC.String(local)))
+	return Address{Typed: typed, Key: key + "@" + ascii}, nil
 }
 
 // Wire is what mail is sent to: the spelling as typed, with the domain in ASCII.
@@ -112,6 +115,10 @@ func isDotAtom(local string) bool {
 func isOutsideAtom(r rune) bool {
 	return isUnseen(r) || strings.ContainsRune(` ()<>[]:;@\,"`+asciiTwins, r)
 }
+
+// An address must hold no encoded word (RFC 2047, section 5). Some mail software decodes
+// one anyway, and would send the link to another mailbox than the one that it proves.
+var encodedWord = regexp.MustCompile(`=\?[^?]*\?[BbQq]\?`)
 
 // NFC turns these three into K, ; and `. An address with one would share the key of somebody else's.
 const asciiTwins = "\u212a\u037e\u1fef"

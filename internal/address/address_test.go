@@ -25,6 +25,8 @@ func TestSpellingsOfOneAddress(t *testing.T) {
 		{"ana@straße.example", "ana@xn--strae-oqa.example", "ana@xn--strae-oqa.example", "ana@xn--strae-oqa.example"},
 		{"Zoe\u0308@example.org", "zoë@example.org", "Zoe\u0308@example.org", "zoë@example.org"},
 		{"ZOË@example.org", "zoË@example.org", "ZOË@example.org", "zoË@example.org"},
+		{"J\u030ca@example.org", "\u01f0a@example.org", "J\u030ca@example.org", "\u01f0a@example.org"},
+		{"a=?b?=@example.org", "a=?b?=@example.org", "a=?b?=@example.org", "a=?b?=@example.org"},
 		{"o'neil@example.org", "o'neil@example.org", "o'neil@example.org", "o'neil@example.org"},
 	} {
 		a := mustParse(t, c.typed)
@@ -47,6 +49,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"ana\u202e@example.org":                  ErrLocalPart,
 		"ana\xff@example.org":                    ErrLocalPart,
 		"\u212aate@example.org":                  ErrLocalPart,
+		"=?utf-8?Q?eve=40a.test?=@example.org":   ErrLocalPart,
 		"ana@exa\u00admple.org":                  ErrDomain,
 		"ana@example":                            ErrDomain,
 		"ana@example.org.":                       ErrDomain,

@@ -43,7 +43,8 @@ func harmlessName(name string) string {
 		}
 		return r
 	}, name))
-	if strings.ContainsAny(name, ":/@") || hasDomain(name) {
+	// In a subject, "=?" could start an encoded word that hides one.
+	if strings.ContainsAny(name, ":/@") || hasDomain(name) || strings.Contains(name, "=?") {
 		return ""
 	}
 	return name
