@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-parallel-runners: true
-  build-tags: [packages]
+  build-tags: [packages, nextjs]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused

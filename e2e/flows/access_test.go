@@ -64,7 +64,10 @@ func TestEveryPrivateRouteNeedsTheKey(t *testing.T) {
 
 		s.expectNoChange(t, func() {
 			for path, operations := range paths {
-				for method := range operations.(object) {
+				for method, operation := range operations.(object) {
+					if !strings.HasPrefix(path, "/v1/") && len(operation.(object)["security"].([]any)) == 0 {
+						continue // the public side
+					}
 					for _, credentials := range []string{"", "Bearer", "Bearer " + harness.APIKey[1:], "Bearer " + harness.SecretKey, "Basic " + harness.APIKey, harness.APIKey} {
 						reply := s.Do(t, strings.ToUpper(method), strings.Replace(path, "{id}", unknownID, 1), `{"email": "ana@example.org"}`,
 							"Authorization", credentials, "Content-Type", "application/json")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/smoke"
 )
 
@@ -66,19 +67,9 @@ func (c *smokeCommand) write(receipt *smoke.Receipt) error {
 
 // smokeKey loads no other setting: they are the deployment's, which is elsewhere.
 func smokeKey(environ map[string]string) (string, error) {
-	key, path := environ["ASSENT_API_KEY"], strings.TrimSpace(environ["ASSENT_API_KEY_FILE"])
-	if key != "" && path != "" {
-		return "", errors.New("ASSENT_API_KEY is set together with ASSENT_API_KEY_FILE; unset one of them")
+	key, err := config.SuppliedAPIKey(environ)
+	if err == nil && key == "" {
+		err = errors.New("set ASSENT_API_KEY or ASSENT_API_KEY_FILE to a key with the scope test. On the server, make one with: assent keys create smoke --scope test")
 	}
-	if path != "" {
-		content, err := os.ReadFile(path)
-		if err != nil { // without the path: the usual slip is to put the key itself there
-			return "", fmt.Errorf("ASSENT_API_KEY_FILE: cannot read the file (%w)", errors.Unwrap(err))
-		}
-		key = strings.TrimPrefix(string(content), "\uFEFF")
-	}
-	if strings.TrimSpace(key) == "" {
-		return "", errors.New("set ASSENT_API_KEY or ASSENT_API_KEY_FILE to a key with the scope test. On the server, make one with: assent keys create smoke --scope test")
-	}
-	return key, nil
+	return key, err
 }

@@ -19,6 +19,18 @@ func LoadExisting(environ map[string]string) (*Config, error) { return load(envi
 // Peek is Load for a look before or after the first start. It makes nothing, so the keys may be missing.
 func Peek(environ map[string]string) (*Config, error) { return load(environ, peeking) }
 
+// SuppliedAPIKey reads that one variable, for a command that calls a deployment elsewhere. It is empty if none is set.
+func SuppliedAPIKey(environ map[string]string) (string, error) {
+	l := &loader{config: defaults()}
+	if err := l.readEnvironment(environ); err != nil {
+		return "", err
+	}
+	if key := l.readSecret(varAPIKey); len(l.problems) == 0 {
+		return key, nil
+	}
+	return "", l.problems
+}
+
 type purpose int
 
 const (
