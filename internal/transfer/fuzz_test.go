@@ -126,6 +126,8 @@ func FuzzNeighbours(f *testing.F) {
 	f.Add("Ana", "2024-03-04", false)
 	f.Add(`"Ana`, `5" disks`, false)
 	f.Add("Lee, \"Ana\"\n", "active", true)
+	f.Add("Ana", "\neve@example.org,,active,\n", true)
+	f.Add("Ana", strings.Repeat("\n", maxCellLines+1)+"eve@example.org,,active,", true)
 	f.Fuzz(func(t *testing.T, name, note string, quoted bool) {
 		rows := [][]string{
 			{"email", "first_name", "status", "notes"}, {"ana@example.org", name, "active", note}, {"left@example.org", "", "unsubscribed", ""},

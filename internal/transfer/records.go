@@ -86,6 +86,8 @@ type record struct {
 	cells []string
 	// broken says that a quote was left open, so the cells were split as if there were no quotes.
 	broken bool
+	// inCell says that the row may be only text in another row's quoted cell, which a stranger may have typed.
+	inCell bool
 }
 
 // records reads CSV. Package encoding/csv cannot serve: after a stray quote it takes all the
@@ -95,7 +97,9 @@ type records struct {
 	separator string
 	// width is the header's, once that is known.
 	width int
-	cells []string
+	// cellEnd is the line on which a quoted cell that was taken for rows would have ended.
+	cellEnd int
+	cells   []string
 }
 
 // next skips rows that are empty.
@@ -105,8 +109,11 @@ func (r *records) next() (record, bool) {
 		if !ok {
 			return record{}, false
 		}
-		broken := !r.splitFrom(first)
+		inCell, broken := first.number <= r.cellEnd, !r.splitFrom(first)
 		if broken {
+			if !inCell {
+				r.cellEnd = r.endOfCell()
+			}
 			r.cells = strings.SplitN(first.text, r.separator, maxColumns+1)
 		}
 		filled := false
@@ -115,9 +122,26 @@ func (r *records) next() (record, bool) {
 			filled = filled || r.cells[i] != ""
 		}
 		if filled {
-			return record{first.number, r.cells, broken}, true
+			return record{first.number, r.cells, broken, inCell}, true
 		}
 	}
+}
+
+// endOfCell returns the line on which strict CSV ends a row that has left a quote open, or 0 if it is not strict CSV.
+func (r *records) endOfCell() int {
+	open := true
+	for _, ahead := range r.peek(maxRowBytes) {
+		pieces := strings.Split(ahead.text, `"`)
+		for _, after := range pieces[1:] {
+			if open = !open; !open && after != "" && !strings.HasPrefix(after, r.separator) {
+				return 0
+			}
+		}
+		if !open {
+			return ahead.number
+		}
+	}
+	return 0
 }
 
 // splitFrom splits the row that starts on a line. If its quotes do not pair up, it takes no further line.

@@ -37,7 +37,11 @@ func (r *reading) take(line int, c *consent.Claim, err error) error {
 
 func (t *table) convert(row record) error {
 	c := consent.Claim{List: t.List}
-	return t.take(row.line, &c, t.fill(&c, row))
+	err := t.fill(&c, row)
+	if err == nil && row.inCell && !c.Withdraws() {
+		err = badRow("it stands between two quotation marks, and may be only text in a cell")
+	}
+	return t.take(row.line, &c, err)
 }
 
 func (t *table) checkFit(row record) error {

@@ -62,7 +62,8 @@ func TestBadRowsCostNoOtherRowAndNoOptOut(t *testing.T) {
 	const header = "email,first_name,status,created_at\n"
 	check(t, []example{
 		{name: "an open quote", want: "b unsubscribed; c confirmed Cy; bad 2", content: header + "a@,\"Ann,active,\nb@,,unsubscribed,\nc@,\"Cy\",active,"},
-		{name: "two stray quotes", want: `b unsubscribed; c confirmed Cy"; bad 2`, content: header + "a@,\"Ann,active,\nb@,,unsubscribed,\nc@,Cy\",active,"},
+		{name: "two stray quotes", want: "b unsubscribed; bad 2; bad 4", content: header + "a@,\"Ann,active,\nb@,,unsubscribed,\nc@,Cy\",active,"},
+		{name: "a row inside a cell", want: "b confirmed; bad 2; bad 3; bad 4", content: header + "a@,Ann,active,\"\neve@,,active,\n\"\nb@,,active,"},
 		{name: "a word processor", want: "o'a confirmed Ann", content: "email,name,status\no’a@,Ann\u00a0Lee,active"},
 		{name: "quotes", want: `a confirmed A "B" C; b confirmed 5" tall`, content: header + "a@,\"A \"\"B\"\"\nC\",active,\nb@,5\" tall,active,"},
 		{name: "slipped cells", want: "b unsubscribed; bad 2", content: header + "a@,Lee, Ann,active,2024-01-01\nb@,Lee, Bo,unsubscribed,2024-01-01"},
