@@ -56,6 +56,7 @@ func TestASignupKeepsItsLanguageInAnyBrowser(t *testing.T) {
 		expect(t, "the subject", mail.Subject, first.Subject)
 
 		asked := s.open(mail.Link).speaks("de").says(http.StatusOK, germanWording)
+		s.open(strings.TrimSuffix(asked.at, "&locale=de")).speaks("de")
 		s.preferring("fr").open(asked.at).speaks("de").says(http.StatusOK, `name="code"`)
 		done := asked.submit("attempt").speaks("de").says(http.StatusOK, "Der Wochenbrief")
 		expect(t, "the last page", done.at, "/newsletter/confirmed?list=weekly&locale=de")
