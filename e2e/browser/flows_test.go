@@ -50,7 +50,7 @@ func TestALinkThatNeedsItsCodeAsksForIt(t *testing.T) {
 	id := r.Verify(t, "42", "key", ana).Expect(t, http.StatusCreated).JSON(t)["id"]
 	mail := r.SMTP.Wait(t, ana)
 
-	b := newBrowser(t).open(mail.Link).shows(oneStep, ana, "Six-digit code")
+	b := newBrowser(t).open(mail.Link).shows(oneStep, ana, "six-digit code")
 	b.do(chromedp.SendKeys(chromedp.ID("code"), mail.Code))
 	b.press(mainButton).shows(verified)
 	wantVerification(t, r, id, "consumed")

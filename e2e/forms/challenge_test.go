@@ -64,7 +64,7 @@ func TestNoRouteOrContentTypeGetsRoundTheChallenge(t *testing.T) {
 	})
 }
 
-func TestASolutionIsGoodOnceOnAnyReplica(t *testing.T) {
+func TestASolutionIsGoodOnceInTimeOnAnyReplicaOfItsDeployment(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := harness.Deploy(t, db, harness.Options{Config: allowApp + always})
 		one, other := newSite(t, d.Start(t)), newSite(t, d.Start(t))
@@ -73,21 +73,17 @@ func TestASolutionIsGoodOnceOnAnyReplica(t *testing.T) {
 		expect(t, "the type", refusal.Header.Get("Content-Type"), "application/problem+json")
 		solution := one.solve(refusal)
 
-		// A typo does not use it up.
+		// Solving is slow under the race detector, so this one serves for the refusals too. None of them uses it up.
+		newSite(t, harness.Start(t, harness.SQLite, harness.Options{Config: always})).signUpWith(ana, solution).Expect(t, http.StatusPreconditionRequired)
+		d.Clock.Advance(challenge.Life)
+		one.signUpWith(ana, solution).Expect(t, http.StatusPreconditionRequired)
+		d.Clock.Advance(-challenge.Life)
 		other.signUpWith("ana", solution).Expect(t, http.StatusUnprocessableEntity)
 		other.signUpWith(ana, solution).Expect(t, http.StatusAccepted)
 		d.SMTP.Wait(t, ana)
 		one.signUpWith(ben, solution).Expect(t, http.StatusPreconditionRequired)
 		one.signUpWith(ben, solution[:8]+"\n"+solution[8:]).Expect(t, http.StatusPreconditionRequired)
 	})
-}
-
-func TestASolutionIsGoodNeitherElsewhereNorLate(t *testing.T) {
-	s := start(t, always)
-	solution := s.solve(s.signUpWith(ana, ""))
-	newSite(t, harness.Start(t, harness.SQLite, harness.Options{Config: always})).signUpWith(ana, solution).Expect(t, http.StatusPreconditionRequired)
-	s.Clock.Advance(challenge.Life)
-	s.signUpWith(ana, solution).Expect(t, http.StatusPreconditionRequired)
 }
 
 func TestTheChallengePageCarriesAFormOn(t *testing.T) {
@@ -98,8 +94,10 @@ func TestTheChallengePageCarriesAFormOn(t *testing.T) {
 	sent.Set("solution", "")
 	expect(t, "the fields", fields, sent)
 	expect(t, "the action", action, subscribePath)
-	asked.solve().says(http.StatusAccepted, "should arrive soon").submit("email", "email", ana).solve().says(http.StatusAccepted)
-	expect(t, "signups and resends", s.Count(t, "attempts"), 2)
+	resend := asked.solve().says(http.StatusAccepted, "should arrive soon").submit("email", "email", ana)
+	s.SMTP.Wait(t, ana)
+	action, _ = resend.says(http.StatusPreconditionRequired).form("solution")
+	expect(t, "the action for a resend", action, resendPath)
 }
 
 func TestASurgeBringsTheChallengeAndAnHonestAnswer(t *testing.T) {
