@@ -65,6 +65,7 @@ type importInput struct {
 	Timezone      string   `query:"timezone" doc:"The zone of times that have none. The default is UTC."`
 	DateOrder     string   `query:"date_order" enum:"day-first,month-first"`
 	Filename      string   `query:"filename" maxLength:"255" doc:"Mailchimp's files are told apart by their names."`
+	JoinTopic     bool     `query:"join_topic" doc:"The file shows everyone who has left the list's topic at Resend, so opt the others in even where it reads opt_out."`
 	DryRun        bool     `query:"dry_run"`
 
 	connection connection
@@ -99,7 +100,7 @@ func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*service.
 		Options: transfer.Options{
 			List: in.List, Status: transfer.State(in.Status), Map: in.Map, Columns: in.Column, Timezone: in.Timezone, DateOrder: transfer.DateOrder(in.DateOrder),
 		},
-		ConsentSource: in.ConsentSource, DryRun: in.DryRun,
+		ConsentSource: in.ConsentSource, JoinTopic: in.JoinTopic, DryRun: in.DryRun,
 	})
 	return &reply[*service.ImportReport]{report}, importProblem(err)
 }

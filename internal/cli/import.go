@@ -27,6 +27,7 @@ type importCommand struct {
 	Column        []string `sep:"none" placeholder:"NAME=ROLE" help:"What a column means: email, first-name, full-name, status, subscribed, confirmed, unsubscribed, bounced, complained, remarks, consent-date, evidence or ignore. Repeatable."`
 	Timezone      string   `placeholder:"ZONE" help:"The zone of times that have none, such as Europe/Berlin. The default is UTC."`
 	DateOrder     string   `placeholder:"day-first|month-first" help:"How to read 03/04/2024, if no date in the file settles it."`
+	JoinTopic     bool     `help:"The files show everyone who has left the list's topic at Resend, so opt the others in even where it reads opt_out."`
 	DryRun        bool     `help:"Report how the files are read and what would happen, and change nothing."`
 }
 
@@ -46,7 +47,7 @@ func (c importCommand) Run(ctx context.Context, root *commands, process *Process
 			Options: transfer.Options{
 				List: c.List, Status: transfer.State(c.Status), Map: c.Map, Columns: c.Column, Timezone: c.Timezone, DateOrder: transfer.DateOrder(c.DateOrder),
 			},
-			ConsentSource: c.ConsentSource, DryRun: c.DryRun,
+			ConsentSource: c.ConsentSource, JoinTopic: c.JoinTopic, DryRun: c.DryRun,
 			Progress: func(at service.ImportProgress) {
 				if at.Total > 0 && bar.GetMax() != at.Total {
 					_ = bar.Finish()
@@ -116,6 +117,12 @@ Left, but confirmed here since:   %d
 Duplicates:                       %d
 Bad rows, left out:               %d
 `, r.Rows, r.Imported, r.Pending, r.Unsubscribed, r.Bounced, r.Complained, r.Unchanged, r.KeptOut, r.Erased, r.Outdated, r.Duplicates, r.Bad)
+	if r.Syncing > 0 {
+		fmt.Fprintf(&text, "To be synced to Resend by the server: %d. Any who may have left the topic there will show in assent outbox as %s.\n", r.Syncing, service.UnclearJob)
+	}
+	if r.Unclear > 0 {
+		fmt.Fprintf(&text, "Getting no broadcast, since they may have left the topic at Resend: %d. If the files show everyone who has, run this again with --join-topic.\n", r.Unclear)
+	}
 	if r.DryRun {
 		text.WriteString("This was a dry run: nothing was changed.\n")
 	}

@@ -50,12 +50,19 @@ type Imports struct {
 func (s *Subscriber) Import(claims []Claim, in Import) Imports {
 	im := importing{s, in, Imports{Outcomes: make([]Outcome, len(claims))}}
 	isNew := s.LedgerLength == 0 && len(s.Subscriptions) == 0 && s.Suppressed == ""
+	neverSynced := s.LedgerLength == 0
 	im.Barred = in.Barred || s.Suppressed != "" || s.Unsubscribed
 	for _, step := range []func(*Claim, []Claim) Outcome{im.leaveList, im.leaveAll, im.suppress, im.carryOver, im.leavePending} {
 		for i := range claims {
 			if outcome := step(&claims[i], claims); outcome != Unchanged && im.Outcomes[i] != Taken {
 				im.Outcomes[i] = outcome
 			}
+		}
+	}
+	for _, held := range s.Subscriptions {
+		// Assent has given them nothing at Resend, so these can wait to learn whether there is a contact.
+		if neverSynced && held.Status == Unsubscribed && !s.Unsubscribed {
+			held.Sync.Stage = Unlisted
 		}
 	}
 	for i, c := range claims {

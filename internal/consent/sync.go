@@ -19,6 +19,11 @@ type Contact struct {
 	RewriteOwed bool
 	// CheckAt is when the contact should be read and compared with the ledger, or zero.
 	CheckAt time.Time
+
+	// NameOwed says that Resend was read to lack the subscriber's first name.
+	NameOwed bool
+	// InBulk says that the subscriber is in a file for Resend's import, which may land at any time.
+	InBulk bool
 }
 
 // Sync is how far a subscription's present status has reached Resend.
@@ -30,4 +35,22 @@ type Sync struct {
 	TriedAt time.Time
 	// EchoUntil is how long news of an opt-out of the topic may be of our own making.
 	EchoUntil time.Time
+	// Stage is for a status that an import gave. It holds for StageTopic.
+	Stage      Stage
+	StageTopic string
 }
+
+// Stage is how far an imported status has got on its way to Resend.
+type Stage string
+
+// The stages.
+const (
+	// Unlisted waits for a listing of Resend's contacts. So does Vouched, which then is Clear on the operator's word.
+	Unlisted Stage = "unlisted"
+	Vouched  Stage = "vouched"
+	// Listed goes on one by one. An opt-in must read the topic first.
+	Listed Stage = "listed"
+	// Clear: the reader cannot have left the topic. Unclear: they may have.
+	Clear   Stage = "clear"
+	Unclear Stage = "unclear"
+)

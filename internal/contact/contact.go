@@ -119,10 +119,10 @@ func oweOptOuts(s *consent.Subscriber) {
 }
 
 // gone takes note that the contact with the stored ID is no more. If it may have
-// been given a list, somebody deleted it, and it is not made again without new consent.
+// been given a list, somebody deleted it, and it is not made again without new consent, which an import is not.
 func (t Targets) gone(s *consent.Subscriber, optOut OptOut) {
 	s.Contact.ID, s.Contact.FlagKnown = "", false
-	if slices.ContainsFunc(t.with(s, consent.Confirmed), func(p placed) bool { return !p.owed() || !p.Sync.TriedAt.IsZero() }) {
+	if slices.ContainsFunc(t.with(s, consent.Confirmed), func(p placed) bool { return !p.owed() || !p.Sync.TriedAt.IsZero() || p.carriedOver() }) {
 		optOut("", SourceDeleted)
 		return
 	}

@@ -47,7 +47,7 @@ func hearTopic(subscription *consent.Subscription, in bool, at time.Time, optOut
 	case subscription == nil:
 		return false
 	case in:
-		return subscription.Status == consent.Unsubscribed
+		return subscription.Status == consent.Unsubscribed || subscription.Sync.Stage == consent.Unclear
 	case at.After(subscription.Sync.EchoUntil) && isOlder(subscription, at):
 		optOut(subscription.List, SourceWebhook)
 	}
@@ -97,10 +97,11 @@ func isLive(held *consent.Subscription) bool {
 }
 
 // isOlder reports whether there is a confirmation or a signup to withdraw, from before an opt-out.
+// A file's date is only a claim, and never outweighs one.
 func isOlder(held *consent.Subscription, optOutAt time.Time) bool {
 	since := held.MailedAt
 	if held.Status == consent.Confirmed {
 		since = held.ConfirmedAt
 	}
-	return isLive(held) && since.Before(optOutAt.Add(clockSlack))
+	return isCarriedOver(held) || isLive(held) && since.Before(optOutAt.Add(clockSlack))
 }

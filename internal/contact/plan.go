@@ -15,20 +15,34 @@ func (t Targets) Next(s *consent.Subscriber, run *Run, now time.Time) Step {
 		c.RewriteOwed = false
 		oweOptOuts(s)
 	}
-	if step, owed := t.nextOptOut(s); owed {
+	for _, p := range t.with(s, consent.Unsubscribed) {
+		if !p.owed() { // if it drifts, it is as urgent as any
+			p.Sync.Stage, p.Sync.StageTopic = "", ""
+		}
+	}
+	backlog := t.isBacklog(s)
+	step := t.next(s, run, backlog, now)
+	step.Backlog = backlog
+	return step
+}
+
+func (t Targets) next(s *consent.Subscriber, run *Run, backlog bool, now time.Time) Step {
+	if step, owed := t.nextOptOut(s, backlog); owed {
 		return step
 	}
 
+	c := &s.Contact
 	joining := slices.DeleteFunc(t.with(s, consent.Confirmed), func(p placed) bool { return p.Target.Fault != "" })
-	lifting := c.FlagKnown && len(joining) > 0
-	joining = slices.DeleteFunc(joining, func(p placed) bool { return !p.owed() })
+	lifting := c.FlagKnown && slices.ContainsFunc(joining, placed.doubleOptIn)
+	c.NameOwed = c.NameOwed && c.ID != "" && len(joining) > 0
+	joining = slices.DeleteFunc(joining, func(p placed) bool { return !p.owed() || p.waits() || p.unclear() || p.carriedOver() && c.InBulk })
 	// A check waits for a lift, whose own echoes would otherwise keep restarting it.
 	checking := !lifting && !c.CheckAt.IsZero() && !now.Before(c.CheckAt)
 
 	if len(joining) == 0 && !lifting && !checking {
 		return t.idle(s)
 	}
-	if read, due := t.nextRead(s, run, checking, slices.ContainsFunc(joining, overdue(now))); due {
+	if read, due := t.nextRead(s, run, checking, slices.ContainsFunc(joining, overdue(now)) || slices.ContainsFunc(joining, placed.unread)); due {
 		if quiet := later(c.QuietUntil, c.DoubtUntil); now.Before(quiet) {
 			return Step{Action: Wait, Until: quiet}
 		}
@@ -40,7 +54,7 @@ func (t Targets) Next(s *consent.Subscriber, run *Run, now time.Time) Step {
 		} else {
 			c.CheckAt = time.Time{}
 		}
-		return t.Next(s, run, now)
+		return t.next(s, run, backlog, now)
 	}
 	if lifting {
 		if step, owed := t.nextShut(s, run); owed {
@@ -50,7 +64,7 @@ func (t Targets) Next(s *consent.Subscriber, run *Run, now time.Time) Step {
 	return nextOptIn(s, joining)
 }
 
-func (t Targets) nextRead(s *consent.Subscriber, run *Run, checking, overdue bool) (step Step, due bool) {
+func (t Targets) nextRead(s *consent.Subscriber, run *Run, checking, needsTopics bool) (step Step, due bool) {
 	id := s.Contact.ID
 	switch {
 	case run.readAt.IsZero() && id == "":
@@ -58,18 +72,18 @@ func (t Targets) nextRead(s *consent.Subscriber, run *Run, checking, overdue boo
 	case run.readAt.IsZero():
 		return Step{Action: Read, Refs: []string{id}}, true
 	default:
-		return Step{Action: ReadTopics, Refs: []string{id}}, id != "" && (overdue || checking && !run.topicsRead && t.hasWrittenTopic(s))
+		return Step{Action: ReadTopics, Refs: []string{id}}, id != "" && (needsTopics || checking && !run.topicsRead && t.hasTopicToCheck(s))
 	}
 }
 
 // nextOptOut reads nothing first: an opt-out is right whatever Resend holds.
-func (t Targets) nextOptOut(s *consent.Subscriber) (step Step, owed bool) {
+func (t Targets) nextOptOut(s *consent.Subscriber, backlog bool) (step Step, owed bool) {
 	step.Refs = Refs(s)
 	if s.Contact.FlagOwed {
 		step.Action = SetFlag
 		return step, true
 	}
-	left := t.with(s, consent.Unsubscribed)
+	left := slices.DeleteFunc(t.with(s, consent.Unsubscribed), func(p placed) bool { return backlog && p.waits() })
 	for _, p := range left {
 		if p.topicOwed() && !p.Target.TopicMissing {
 			step.Topics, step.covers = append(step.Topics, p.Target.Topic), append(step.covers, *p.Subscription)
@@ -106,24 +120,33 @@ func sharingSegment(among []placed, with placed) (sharing []consent.Subscription
 	return sharing
 }
 
-// idle is the step when no request is due.
+// idle is the step when no consent is due to be written or read.
 func (t Targets) idle(s *consent.Subscriber) Step {
 	switch c := s.Contact; {
+	case c.NameOwed:
+		return Step{Action: SetName, Refs: []string{c.ID}, FirstName: s.FirstName}
 	case c.RewriteOwed:
 		return Step{Action: Wait, Until: c.DoubtUntil}
 	case !c.CheckAt.IsZero():
 		return Step{Action: Wait, Until: c.CheckAt}
 	}
+	step := Step{Action: Done}
 	for _, p := range t.settled(s) {
-		if p.owed() {
-			return Step{Action: Blocked, Fault: p.Target.Fault}
+		switch {
+		case !p.owed():
+		case p.waits() || p.carriedOver() && s.Contact.InBulk:
+			return Step{Action: Gather}
+		case p.Target.Fault != "" && step.Action != Blocked:
+			step = Step{Action: Blocked, Fault: p.Target.Fault}
+		case step.Action == Done:
+			step = Step{Action: Unclear, Fault: p.whyUnclear()}
 		}
 	}
-	return Step{Action: Done}
+	return step
 }
 
-func (t Targets) hasWrittenTopic(s *consent.Subscriber) bool {
-	return slices.ContainsFunc(t.settled(s), placed.topicDone)
+func (t Targets) hasTopicToCheck(s *consent.Subscriber) bool {
+	return slices.ContainsFunc(t.settled(s), func(p placed) bool { return p.topicDone() || p.unclear() })
 }
 
 // overdue finds an opt-in that has been in doubt for too long to be repeated.

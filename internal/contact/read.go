@@ -1,6 +1,7 @@
 package contact
 
 import (
+	"slices"
 	"time"
 
 	"github.com/assent-mail/assent/internal/consent"
@@ -21,6 +22,7 @@ func (t Targets) finishRead(s *consent.Subscriber, run *Run, step *Step, result 
 	case step.Action == Read:
 		c.ID, run.readAt, run.missed = result.ContactID, step.began, 0
 		readFlag(s, result.Flagged, optOut, now)
+		c.NameOwed = c.NameOwed || t.lacksName(s, result.FirstName)
 	default:
 		run.topicsRead = true
 		t.readTopics(s, result.OptedIn, optOut, now)
@@ -35,10 +37,22 @@ func readFlag(s *consent.Subscriber, flagged bool, optOut OptOut, now time.Time)
 	if flagged && !c.FlagKnown && !s.Unsubscribed {
 		optOut("", SourceRead)
 	}
+	for _, held := range s.Subscriptions {
+		if flagged && isCarriedOver(held) { // another list's confirmation must not revive it
+			optOut(held.List, SourceRead)
+		}
+	}
 	if c.FlagKnown && !flagged { // news from the time it was set may still arrive
 		c.FlagEchoUntil = later(c.FlagEchoUntil, now)
 	}
 	c.FlagKnown, c.FlagOwed = flagged, s.Unsubscribed && (!flagged || c.OtherIDs != "" && c.FlagOwed)
+}
+
+// lacksName is true only on the way to an opt-in. A name that the reader has confirmed replaces Resend's, and a file's only fills a gap.
+func (t Targets) lacksName(s *consent.Subscriber, atResend string) bool {
+	return s.FirstName != "" && s.FirstName != atResend && slices.ContainsFunc(t.with(s, consent.Confirmed), func(p placed) bool {
+		return p.owed() && (p.doubleOptIn() || atResend == "")
+	})
 }
 
 // readTopics never makes an opt-in owed. A topic that is not listed has never been set, or is no more.
@@ -53,6 +67,8 @@ func (t Targets) readTopics(s *consent.Subscriber, optedIn map[string]bool, optO
 		switch {
 		case p.topicDone() && listed && !in:
 			optOut(p.List, SourceRead)
+		case p.carriedOver() && p.topicOwed():
+			readImportedTopic(s, p, in, listed, now)
 		case p.Sync.TriedAt.IsZero():
 			// Until an opt-in has been tried, "opt_out" is only the default.
 		case in:

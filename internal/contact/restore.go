@@ -25,7 +25,13 @@ func (t Targets) Restored(s *consent.Subscriber, now time.Time) {
 		c.FlagKnown, c.CheckAt = false, now
 	}
 	for _, p := range confirmed {
-		if p.topicOwed() && c.ID != "" && !overdue(now)(p) {
+		switch {
+		case p.isAt(consent.Vouched):
+			p.setStage(consent.Unlisted)
+		case p.isAt(consent.Clear):
+			p.setStage(consent.Listed)
+		case p.carriedOver(): // a backlog that counted as tried would be withdrawn whole
+		case p.topicOwed() && c.ID != "" && !overdue(now)(p):
 			p.Sync.TriedAt = now.Add(-2 * retryInDoubtTime)
 		}
 	}

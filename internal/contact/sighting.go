@@ -63,6 +63,9 @@ func (t Targets) Compare(s *consent.Subscriber, seen Sighting, optOut OptOut, no
 		return p.topicDone() && listed && !in
 	}
 	confirmed := t.with(s, consent.Confirmed)
+	if slices.ContainsFunc(confirmed, func(p placed) bool { return p.unclear() && seen.OptedIn[p.Target.Topic] }) {
+		c.CheckAt = later(c.CheckAt, now)
+	}
 	flagged := seen.Flagged && seen.ContactID == c.ID && !c.FlagKnown && !s.Unsubscribed
 	if flagged || seen.Gone && len(confirmed) > 0 || slices.ContainsFunc(confirmed, leftTopic) {
 		c.CheckAt = later(c.CheckAt, now)

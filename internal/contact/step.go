@@ -17,6 +17,10 @@ const (
 	Wait
 	// Blocked: all that is owed waits for the operator to mend Step.Fault.
 	Blocked
+	// Unclear: what is owed may undo an opt-out, and waits for the operator to say. Step.Fault explains.
+	Unclear
+	// Gather: what is owed comes from an import, and waits for a listing or a file.
+	Gather
 
 	SetFlag
 	LeaveTopics
@@ -33,10 +37,11 @@ const (
 	JoinSegment
 	JoinTopics
 	LiftFlag
+	SetName
 )
 
 // Ends reports whether there is no request to make now.
-func (a Action) Ends() bool { return a <= Blocked }
+func (a Action) Ends() bool { return a <= Gather }
 
 // IsOptOut reports whether the action is urgent, and is retried for ever.
 func (a Action) IsOptOut() bool { return SetFlag <= a && a <= LeaveSegment }
@@ -50,10 +55,12 @@ type Step struct {
 	Refs     []string
 	Topics   []string
 	Segments []string
-	// FirstName goes with Create.
+	// FirstName goes with Create and SetName.
 	FirstName string
 	Until     time.Time
 	Fault     string
+	// Backlog is set if only an import is behind the step, which then gives way to all others.
+	Backlog bool
 
 	// covers holds the subscriptions that the step is for, as they were before it began.
 	covers []consent.Subscription
@@ -73,8 +80,8 @@ type Result struct {
 	// Found is whether the contact is there. Of several Refs, it is about the first if that is an ID, else any.
 	Found bool
 
-	ContactID string
-	Flagged   bool
+	ContactID, FirstName string
+	Flagged              bool
 	// OptedIn has the topics that Resend lists for the contact.
 	OptedIn map[string]bool
 }

@@ -21,6 +21,12 @@ func (t Targets) Begin(s *consent.Subscriber, step *Step, now time.Time) {
 	t.expectEchoes(s, step, c.DoubtUntil)
 
 	switch step.Action {
+	case Create:
+		for _, p := range t.covered(s, step) {
+			if p.unread() { // with no contact, there is no opt-out
+				p.setStage(consent.Clear)
+			}
+		}
 	case JoinTopics:
 		for _, p := range t.covered(s, step) {
 			if p.Sync.TriedAt.IsZero() {
@@ -109,6 +115,8 @@ func (t Targets) finishWrite(s *consent.Subscriber, run *Run, step *Step, result
 		s.Contact.FlagOwed, s.Contact.FlagKnown = false, true
 	case Create:
 		s.Contact.ID = result.ContactID
+	case SetName:
+		s.Contact.NameOwed = s.FirstName != step.FirstName
 	case ShutOtherTopics:
 		run.topicsShut = true
 	case ShutSegment:

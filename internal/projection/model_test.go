@@ -18,12 +18,14 @@ type history struct {
 	writes []*write
 	// oldContact is the address of a contact that has been there all along, if any.
 	oldContact     string
+	oldContacts    int
 	hadTwoContacts bool
 }
 
 type confirmation struct {
-	at    time.Time
-	lists []string
+	at       time.Time
+	lists    []string
+	imported bool
 }
 
 type join struct {

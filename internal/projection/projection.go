@@ -41,7 +41,7 @@ func New(s *service.Service, queue outbox.Queue, client *resend.Client, log *slo
 }
 
 // Sync runs the jobs of contacts until ctx ends. Opt-outs have a worker of
-// their own, so that they never wait for a place behind opt-ins.
+// their own, so that they never wait for a place behind opt-ins, and so has an import's backlog.
 func (p *Projection) Sync(ctx context.Context) {
 	if err := p.service.ReviveSyncs(ctx); err != nil && ctx.Err() == nil {
 		p.log.Error("reviving failed syncs failed", "error", err)
@@ -49,9 +49,12 @@ func (p *Projection) Sync(ctx context.Context) {
 	syncing := func(job *store.Job) outbox.Task { return p.syncTask(ctx, job) }
 	optOuts := p.worker(source(service.OptOutJob, syncing), source(service.EraseContactJob, p.eraseTask))
 	optIns := p.worker(source(service.OptInJob, syncing))
+	backlog := p.worker(source(service.ImportedOptOutJob, syncing), source(service.ImportedJob, syncing), source(service.UnclearJob, syncing))
+	bulk := p.worker(source(service.BulkJob, func(job *store.Job) outbox.Task { return p.bulkTask(ctx, job) }))
 	var workers sync.WaitGroup
-	workers.Go(func() { optOuts.Run(ctx) })
-	workers.Go(func() { optIns.Run(ctx) })
+	for _, run := range []func(context.Context){optOuts.Run, optIns.Run, backlog.Run, bulk.Run, p.gather} {
+		workers.Go(func() { run(ctx) })
+	}
 	workers.Wait()
 }
 

@@ -46,6 +46,9 @@ func (w *world) prove(counts *tally) {
 	for _, r := range w.readers {
 		w.exclusively(func() { r.judge(counts) })
 	}
+	if w.filed > 0 {
+		counts.add(filed)
+	}
 	audit, err := w.service.AuditLedger(w.Context(), func(int) {})
 	if w.check(err); len(audit.Mismatches) > 0 {
 		w.Errorf("the states differ from the ledger: %+v", audit.Mismatches)

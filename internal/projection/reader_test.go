@@ -49,7 +49,7 @@ func spellingsOf(key string) []string {
 	return []string{key, "R" + key[1:], "rEADER" + key[len("reader"):]}
 }
 
-func (w *world) newReader(key string) *reader {
+func (w *world) newReader(key string, mayHaveContact bool) *reader {
 	whim := rand.New(rand.NewPCG(w.random.Uint64(), 0))
 	r := &reader{
 		w: w, whim: whim, luck: rand.New(rand.NewPCG(w.random.Uint64(), 0)), notFound: map[string]bool{},
@@ -57,6 +57,9 @@ func (w *world) newReader(key string) *reader {
 		likes: pick(whim, []place{news, tips}, []place{news, offers}, []place{cats, dogs}, []place{tips}, []place{offers, cats, dogs}),
 	}
 	w.owners[key], r.jinxed = r, whim.IntN(10) == 0
+	if !mayHaveContact {
+		return r
+	}
 	if whim.IntN(2) == 0 {
 		r.haveBeenThere(pick(whim, append(spellingsOf(key), r.typed, r.typed, r.typed)...))
 	}
@@ -73,10 +76,14 @@ func (r *reader) haveBeenThere(address string) {
 		delete(old.Topics, "")
 		r.joins = append(r.joins, join{time.Time{}, p.list, address})
 	}
+	if p := pick(r.whim, r.likes...); p.topic != "" && !old.Topics[p.topic] && r.whim.IntN(2) == 0 {
+		old.Topics[p.topic] = false
+		r.optOuts = append(r.optOuts, &optOut{at: time.Now().Add(-time.Hour), where: byTopic, list: p.list, contact: address})
+	}
 	if old.Unsubscribed {
 		r.optOuts = append(r.optOuts, &optOut{at: time.Now().Add(-time.Hour), where: byFlag, contact: address})
 	}
-	r.oldContact = address
+	r.oldContact, r.oldContacts = address, r.oldContacts+1
 	r.w.fake.CreateContacts(old, address)
 	r.w.findContacts(r)
 	r.note("Resend has %s as %+v", address, old)
@@ -148,7 +155,7 @@ func (r *reader) press(older int) {
 		r.fail("a dead link confirmed")
 	case confirms:
 		l.used = true
-		r.confirmations = append(r.confirmations, confirmation{time.Now(), l.lists})
+		r.confirmations = append(r.confirmations, confirmation{at: time.Now(), lists: l.lists})
 	case !l.dead && !l.used && !r.hasLeftAtResend():
 		r.fail("a live link did not confirm")
 	}
@@ -222,6 +229,9 @@ func (r *reader) sees(change *write, ref string) {
 	}
 	if (change.creates || change.setsFlag(false)) && !slices.ContainsFunc(places, r.mayConsentTo) {
 		r.fail("a contact is created or its flag lifted without consent")
+	}
+	if change.setsFlag(false) && !r.hasConfirmed() {
+		r.fail("a flag is lifted for an import")
 	}
 	for _, segment := range change.joins {
 		if !slices.ContainsFunc(placesIn(segment), r.mayConsentTo) {

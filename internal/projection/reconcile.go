@@ -149,10 +149,7 @@ func (r *Reconciliation) listContacts(ctx context.Context, targets contact.Targe
 }
 
 func (r *Reconciliation) compareListed(ctx context.Context, targets contact.Targets, segment string, listed []resend.Contact) error {
-	addresses := make([]address.Address, len(listed))
-	for i, seen := range listed {
-		addresses[i], _ = address.Parse(seen.Email) // one that we would refuse is nobody we know
-	}
+	addresses := addressesOf(listed)
 	managed, err := r.service.ManagedSubscribers(ctx, addresses)
 	report := &r.place.Report
 	for i := 0; i < len(listed) && err == nil; i++ {

@@ -30,7 +30,7 @@ func requestFor(ctx context.Context, turn *resend.Turn, step *contact.Step, ref 
 	case contact.Read:
 		var found *resend.Contact
 		if found, failure = turn.Contact(ctx, ref); found != nil {
-			result = contact.Result{Found: true, ContactID: found.ID, Flagged: found.Unsubscribed}
+			result = contact.Result{Found: true, ContactID: found.ID, FirstName: found.FirstName, Flagged: found.Unsubscribed}
 		}
 	case contact.ReadTopics:
 		result.OptedIn, result.Found, failure = turn.ContactTopics(ctx, ref)
@@ -39,6 +39,8 @@ func requestFor(ctx context.Context, turn *resend.Turn, step *contact.Step, ref 
 		result.ContactID, failure = turn.CreateContact(ctx, resend.NewContact{Email: ref, FirstName: step.FirstName, Segments: step.Segments})
 	case contact.SetFlag, contact.LiftFlag:
 		result.Found, failure = turn.SetUnsubscribed(ctx, ref, step.Action == contact.SetFlag)
+	case contact.SetName:
+		result.Found, failure = turn.SetFirstName(ctx, ref, step.FirstName)
 	case contact.JoinTopics, contact.LeaveTopics:
 		result.Found, failure = turn.SetTopics(ctx, ref, all(step.Topics, step.Action == contact.JoinTopics))
 	case contact.ShutOtherTopics:
@@ -47,7 +49,7 @@ func requestFor(ctx context.Context, turn *resend.Turn, step *contact.Step, ref 
 		result.Found, failure = turn.AddToSegment(ctx, ref, step.Segments[0])
 	case contact.LeaveSegment, contact.ShutSegment:
 		result.Found, failure = true, turn.RemoveFromSegment(ctx, ref, step.Segments[0])
-	case contact.Done, contact.Wait, contact.Blocked:
+	case contact.Done, contact.Wait, contact.Blocked, contact.Unclear, contact.Gather:
 	}
 	return result, failure
 }

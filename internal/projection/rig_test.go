@@ -142,6 +142,14 @@ func (r *rig) start() {
 	}
 }
 
+// startReplica adds workers beside those that run.
+func (r *rig) startReplica() {
+	ctx, stop := context.WithCancel(context.Background())
+	first, p := r.stopWorkers, r.newProjection()
+	r.stopWorkers = func() { first(); stop() }
+	r.workers.Go(func() { p.Sync(ctx) })
+}
+
 // stop does not wait for the requests in flight.
 func (r *rig) stop() {
 	if r.stopWorkers != nil {
@@ -166,11 +174,16 @@ func (r *rig) wait(d time.Duration) {
 // signUp returns the attempt whose link is mailed, or nil if none is.
 func (r *rig) signUp(email string, lists ...string) *attempt.Attempt {
 	r.Helper()
+	return r.signUpAs("", email, lists...)
+}
+
+func (r *rig) signUpAs(name, email string, lists ...string) *attempt.Attempt {
+	r.Helper()
 	to, err := address.Parse(email)
 	r.check(err)
 	before, err := r.db.AttemptsOfAddress(r.Context(), to)
 	r.check(err)
-	r.check(r.service.Subscribe(r.Context(), service.Signup{Email: email, Consent: true, Form: service.Form{Lists: lists}, Source: "form"}))
+	r.check(r.service.Subscribe(r.Context(), service.Signup{Email: email, FirstName: name, Consent: true, Form: service.Form{Lists: lists}, Source: "form"}))
 	after, err := r.db.AttemptsOfAddress(r.Context(), to)
 	r.check(err)
 	if len(after) == len(before) {
@@ -215,15 +228,21 @@ func (r *rig) reconcile() projection.Report {
 	return run.Report()
 }
 
-// jobsLeft are those that keep contacts in step.
+// jobsLeft are those that keep contacts in step, but for those that wait for the operator's word.
 func (r *rig) jobsLeft() (jobs []store.Job) {
 	r.Helper()
 	subscribers, err := r.db.Subscribers(r.Context(), store.SubscriberFilter{}, store.Page{Limit: 1000})
 	r.check(err)
 	for _, subscriber := range subscribers {
 		job, err := r.service.SyncJobOf(r.Context(), subscriber.ID)
-		if r.check(err); job != nil {
+		if r.check(err); job != nil && job.Kind != service.UnclearJob {
 			jobs = append(jobs, *job)
+		}
+	}
+	for _, kind := range []store.JobKind{service.BulkJob, service.EraseContactJob} {
+		others, err := r.service.Jobs(r.Context(), service.JobFilter{State: store.Ready, Kind: kind}, store.Page{Limit: 1})
+		if r.check(err); len(others) > 0 {
+			jobs = append(jobs, *others[0])
 		}
 	}
 	return jobs

@@ -53,11 +53,14 @@ func (p *Projection) runSync(ctx, running context.Context, job *store.Job, sync 
 		if next.Action == contact.Blocked {
 			p.log.Error("sync with Resend is blocked by a setting", "subscriber_id", job.SubjectID, "problem", next.Fault)
 		}
+		if next.Action == contact.Unclear {
+			p.log.Warn("an imported reader is not opted in at Resend", "subscriber_id", job.SubjectID, "problem", next.Fault)
+		}
 		if err != nil || next.Action.Ends() {
 			return ownFailure(err)
 		}
 		// The wait comes before the decision, so that each write follows the latest state.
-		turn := p.waitForTurn(running, next.Action)
+		turn := p.waitForTurn(running, next)
 		if turn == nil {
 			continue
 		}
@@ -68,13 +71,15 @@ func (p *Projection) runSync(ctx, running context.Context, job *store.Job, sync 
 	return nil
 }
 
-func (p *Projection) waitForTurn(ctx context.Context, action contact.Action) *resend.Turn {
+func (p *Projection) waitForTurn(ctx context.Context, next contact.Step) *resend.Turn {
 	priority := resend.ForOptOut
-	if !action.IsOptOut() {
+	if !next.Action.IsOptOut() || next.Backlog {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, turnPatience)
 		defer cancel()
-		priority = resend.ForOptIn
+		if priority = resend.ForOptIn; next.Backlog {
+			priority = resend.ForImport
+		}
 	}
 	turn, _ := p.client.Turn(ctx, priority) // it fails only as its context ends
 	return turn
@@ -134,9 +139,20 @@ func blame(targets contact.Targets, step *contact.Step) string {
 // eraseTask is an opt-out too, and is retried for ever.
 func (p *Projection) eraseTask(job *store.Job) outbox.Task {
 	refs, settle, err := p.service.ContactsToErase(job)
-	return outbox.Task{Jobs: []uuid.UUID{job.ID}, Settle: settle, Run: func(ctx context.Context) outbox.Outcome {
+	var postpone func(context.Context) error
+	settleOrPostpone := func(ctx context.Context, outcome outbox.Outcome) error {
+		if postpone != nil && outcome.Succeeded() {
+			return postpone(ctx)
+		}
+		return settle(ctx, outcome)
+	}
+	return outbox.Task{Jobs: []uuid.UUID{job.ID}, Settle: settleOrPostpone, Run: func(ctx context.Context) outbox.Outcome {
+		var deleted bool
+		if err == nil {
+			postpone, deleted, err = p.service.ErasureMeetsFile(ctx, job)
+		}
 		failure := ownFailure(err)
-		for i := 0; i < len(refs) && failure == nil; i++ {
+		for i := 0; i < len(refs) && failure == nil && !deleted; i++ {
 			failure = once(ctx, p.client, resend.ForOptOut, func(turn *resend.Turn) *outbox.Failure { return turn.DeleteContact(ctx, refs[i]) })
 		}
 		if failure != nil {

@@ -15,6 +15,9 @@ const (
 	confirmationStood = "a confirmation stood until the reader left"
 	lifted            = "a flag was lifted"
 	leftAlone         = "a contact was left alone"
+	stoodAnImport     = "an opt-out at Resend stood an import"
+	toldUnclear       = "an imported reader was reported as unclear"
+	filed             = "a file reached Resend"
 )
 
 // tally keeps the windows from swallowing the test.
@@ -36,7 +39,7 @@ func (c *tally) judge(t *testing.T) {
 	if c.counts[played] < defaultSchedules { // too few to go by
 		return
 	}
-	for _, what := range []string{optOutStood, confirmationStood, lifted, leftAlone} {
+	for _, what := range []string{optOutStood, confirmationStood, lifted, leftAlone, stoodAnImport, toldUnclear, filed} {
 		if c.counts[what] == 0 {
 			t.Errorf("it never happened that %s", what)
 		}

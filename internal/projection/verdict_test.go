@@ -49,6 +49,7 @@ func (r *reader) judge(counts *tally) {
 		r.judgeOptOuts(p, counts)
 		r.judgeConfirmations(p, counts)
 		r.judgeSend(p, subscriber, counts)
+		r.judgeImport(p, counts)
 	}
 	r.judgeRestraint(counts)
 }
@@ -79,13 +80,15 @@ func (r *reader) judgeOptOuts(p place, counts *tally) {
 func (r *reader) judgeConfirmations(p place, counts *tally) {
 	var confirmed time.Time
 	for _, e := range r.ledger {
-		if e.Action == consent.OptIn && e.List == p.list {
+		if e.Action != consent.OptOut && e.List == p.list {
 			confirmed = e.OccurredAt
 		}
 		if e.Action != consent.OptOut || confirmed.IsZero() || e.List != everything && e.List != p.list {
 			continue
 		}
-		made := slices.ContainsFunc(r.optOuts, func(o *optOut) bool { return o.covers(p.list) && o.at.After(confirmed) && !o.at.After(e.OccurredAt) })
+		made := slices.ContainsFunc(r.optOuts, func(o *optOut) bool {
+			return o.covers(p.list) && (o.at.After(confirmed) || r.wasImported(p.list, confirmed)) && !o.at.After(e.OccurredAt)
+		})
 		if why := r.whyWithdrawn(e, p, confirmed); made {
 			counts.add(confirmationStood)
 		} else if why != noWindow {
@@ -112,6 +115,8 @@ func (r *reader) judgeSend(p place, subscriber *consent.Subscriber, counts *tall
 	unasked := verdict == consent.NotSubscribed || verdict == consent.NotYetConfirmed
 	switch {
 	case sent == (verdict == consent.Eligible):
+	case !sent && r.isToldUnclear(p, subscriber):
+		counts.add(toldUnclear)
 	case sent && unasked && r.joinedSince(p.list, r.lastLift()):
 		counts.add(string(neverAsked))
 	default:

@@ -22,9 +22,9 @@ const (
 
 // write is a request that would change a contact, as seen between the workers and the fake.
 type write struct {
-	creates bool
-	flag    *bool
-	topics  map[string]bool
+	creates, inFile bool
+	flag            *bool
+	topics          map[string]bool
 	// joins and leaves are segments.
 	joins  []string
 	leaves string
@@ -76,7 +76,7 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 	}
 	x := w.depart(request, body.Bytes())
-	if x.reader == nil {
+	if x.reader == nil && x.ref != "imports" {
 		return x.arrive(), nil
 	}
 
@@ -120,6 +120,7 @@ type exchange struct {
 	ref                 string
 	reader              *reader
 	write               *write
+	rows                []*write
 	mishap              mishap
 	latency, landsAfter time.Duration
 }
@@ -130,6 +131,18 @@ func (w *world) depart(request *http.Request, body []byte) *exchange {
 	x := &exchange{world: w, request: request.Clone(context.Background()), mishap: unharmed}
 	x.request.Body = io.NopCloser(bytes.NewReader(body))
 	x.ref, x.write = parseRequest(request, body)
+	if x.ref == "imports" {
+		if x.write, x.landsAfter = nil, upTo(w.luck, longestLanding); !w.calm && w.luck.Float64() < 2*w.mishapRate {
+			x.mishap = pick(w.luck, mishaps...)
+		}
+		if request.Method == http.MethodPost {
+			x.departFile(body)
+		}
+		return x
+	}
+	for i := 0; w.filed > 0 && w.owners[strings.ToLower(x.ref)] == nil && x.ref != "" && i < len(w.readers); i++ { // a file may have made it
+		w.findContacts(w.readers[i])
+	}
 	if x.reader = w.owners[strings.ToLower(x.ref)]; x.reader == nil {
 		return x
 	}
@@ -195,10 +208,11 @@ func (x *exchange) arrive() *http.Response {
 	_, existed := x.fake.Contact(x.ref)
 	recorder := httptest.NewRecorder()
 	x.fake.ServeHTTP(recorder, x.request)
+	x.arriveFile(recorder.Code)
 	if x.write != nil && x.reader != nil && recorder.Code/100 == 2 {
 		x.write.landed = time.Now()
 		x.reader.note("  %s %s lands", x.request.Method, x.request.URL.Path)
-		if x.write.creates && existed {
+		if x.write.creates && existed && !x.reader.wrote(func(w *write) bool { return w.inFile }) {
 			x.reader.fail("a contact that exists was created again")
 		}
 		x.findContacts(x.reader)
@@ -210,6 +224,7 @@ func (x *exchange) answer(status int) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	switch {
+	case x.reader == nil:
 	case x.write == nil:
 		x.reader.notFound[x.ref] = status == http.StatusNotFound
 	case status < http.StatusInternalServerError:

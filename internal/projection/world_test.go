@@ -13,6 +13,8 @@ import (
 
 const (
 	readersPerSchedule = 20
+	// newcomersPerMove come on top in a schedule with imports.
+	newcomersPerMove = 8
 	// tick is how often webhooks are picked up and readers act.
 	tick = 100 * time.Millisecond
 )
@@ -25,13 +27,16 @@ func upTo(random *rand.Rand, longest time.Duration) time.Duration {
 
 func randomTeam(random *rand.Rand) resendtest.Options {
 	coin := func() bool { return random.IntN(2) == 0 }
+	rarely := func() bool { return random.IntN(8) == 0 }
 	return resendtest.Options{
 		RateLimit: pick(random, 10, 100),
 		TopicLag:  pick(random, -1, longestLag), ContactLag: pick(random, 0, longestLag), EventLag: pick(random, 0, time.Second),
+		ImportTime: pick(random, 0, 6*time.Second, 40*time.Second),
 		Unknowns: resendtest.Unknowns{
 			IgnoreInlineTopics: coin(), HideUntouchedTopics: coin(), IgnoreUnknownTopics: coin(), IgnoreUnknownInlineSegments: coin(),
 			RefuseSecondAdd: coin(), RefuseNonMemberRemoval: coin(), DeleteMissingSucceeds: coin(), LookupIgnoresCase: coin(),
 			CursorMustBeMember: coin(), ChangesFireContactUpdated: coin(), NoOpsFireEvents: coin(), SuppressionUnsubscribes: coin(),
+			SkippedRowsJoin: coin(), NoImports: rarely(), IgnoreImportTopics: rarely(), IgnoreImportSegments: rarely(), HideBroadcastTopics: coin(),
 		},
 	}
 }
@@ -47,6 +52,7 @@ type world struct {
 	// inFlight are the requests that have yet to land, though their senders have given up.
 	inFlight sync.WaitGroup
 	posts    []post
+	moves    []move
 
 	// mu guards the rest, and the readers. It is never held while time passes.
 	mu      sync.Mutex
@@ -55,6 +61,9 @@ type world struct {
 	owners map[string]*reader
 	// calm ends the mishaps.
 	calm bool
+	// luck is what befalls the requests about files, and filed counts the rows that Resend took.
+	luck  *rand.Rand
+	filed int
 }
 
 // post is a delivery of a webhook. tells is set if that is of a reader's opt-out.
@@ -72,7 +81,13 @@ func newWorld(r *rig, team resendtest.Options, random *rand.Rand) *world {
 	r.reconcileEvery = pick(random, 0, 0, 45*time.Second)
 	w.connect()
 	for i := range readersPerSchedule {
-		w.readers = append(w.readers, w.newReader(fmt.Sprintf("reader%d@reader.test", i)))
+		w.readers = append(w.readers, w.newReader(fmt.Sprintf("reader%d@reader.test", i), true))
+	}
+	if w.luck = rand.New(rand.NewPCG(random.Uint64(), 0)); random.IntN(3) > 0 {
+		for i := range newcomersPerMove {
+			w.readers = append(w.readers, w.newReader(fmt.Sprintf("reader%d@reader.test", readersPerSchedule+i), false))
+		}
+		w.planMoves(w.readers[readersPerSchedule:])
 	}
 	return w
 }
@@ -97,8 +112,9 @@ func (w *world) findContacts(of *reader) (addresses []string) {
 func (w *world) play() {
 	w.start()
 	upset := time.Now().Add(upTo(w.random, time.Minute))
-	for slices.ContainsFunc(w.readers, func(r *reader) bool { return r.deedsLeft > 0 }) {
+	for len(w.moves) > 0 || slices.ContainsFunc(w.readers, func(r *reader) bool { return r.deedsLeft > 0 }) {
 		w.pass(tick)
+		w.makeMoves()
 		for _, r := range w.readers {
 			if r.deedsLeft > 0 && !time.Now().Before(r.actsAt) {
 				w.exclusively(r.act)

@@ -100,12 +100,12 @@ func (c *Client) try(ctx context.Context, method, path string, header http.Heade
 	// With GetBody, net/http repeats a request that has an Idempotency-Key on its
 	// own, and the second try's refusal would hide that the first is in doubt.
 	request.GetBody = nil
-	maps.Copy(request.Header, header)
-	request.Header.Set("Authorization", "Bearer "+c.options.APIKey)
-	request.Header.Set("User-Agent", c.options.UserAgent)
 	if len(body) > 0 {
 		request.Header.Set("Content-Type", "application/json")
 	}
+	maps.Copy(request.Header, header)
+	request.Header.Set("Authorization", "Bearer "+c.options.APIKey)
+	request.Header.Set("User-Agent", c.options.UserAgent)
 
 	response, err := c.http.Do(request)
 	if err != nil && progress.neverLeft(c.options.Transport == nil) {

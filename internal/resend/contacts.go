@@ -10,7 +10,7 @@ import (
 
 // Contact is a person in Resend, shared by the whole team.
 type Contact struct {
-	ID, Email string
+	ID, Email, FirstName string
 	// Unsubscribed stops every broadcast, whatever the topics say.
 	Unsubscribed bool
 	// CreatedAt is zero if Resend does not say.
@@ -29,6 +29,7 @@ type contactJSON struct {
 	ID, Email string
 	// Unsubscribed is a pointer so that its absence cannot pass for consent.
 	Unsubscribed *bool
+	FirstName    string `json:"first_name"`
 	CreatedAt    string `json:"created_at"`
 }
 
@@ -40,8 +41,17 @@ func (c contactJSON) cursor() string {
 }
 
 func (c contactJSON) contact() Contact {
-	created, _ := time.Parse("2006-01-02 15:04:05Z07", c.CreatedAt) // as PostgreSQL prints it
-	return Contact{ID: c.ID, Email: c.Email, Unsubscribed: *c.Unsubscribed, CreatedAt: created.UTC()}
+	return Contact{ID: c.ID, Email: c.Email, FirstName: c.FirstName, Unsubscribed: *c.Unsubscribed, CreatedAt: parseTime(c.CreatedAt)}
+}
+
+// parseTime takes a time as PostgreSQL prints it, which recorded replies do, or as
+// in RFC 3339, which the spec and docs show. Anything else is zero.
+func parseTime(text string) time.Time {
+	at, err := time.Parse("2006-01-02 15:04:05Z07", text)
+	if err != nil {
+		at, _ = time.Parse(time.RFC3339, text)
+	}
+	return at.UTC()
 }
 
 // Contact reads a contact. It gives nil and nil only when Resend says that
@@ -85,6 +95,14 @@ func (t *Turn) SetUnsubscribed(ctx context.Context, ref string, unsubscribed boo
 	return t.do(ctx, exchange{
 		method: http.MethodPatch, path: []string{"contacts", ref},
 		body: map[string]bool{"unsubscribed": unsubscribed}, aboutContact: true,
+	})
+}
+
+// SetFirstName changes nothing else.
+func (t *Turn) SetFirstName(ctx context.Context, ref, name string) (found bool, failure *outbox.Failure) {
+	return t.do(ctx, exchange{
+		method: http.MethodPatch, path: []string{"contacts", ref},
+		body: map[string]string{"first_name": name}, aboutContact: true,
 	})
 }
 

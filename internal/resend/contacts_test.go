@@ -34,7 +34,7 @@ func TestAContactFromCreationToDeletion(t *testing.T) {
 			finds(t, true)(turn.SetUnsubscribed(ctx, ada, unsubscribed))
 			contact, failure := turn.Contact(ctx, id)
 			succeeds(t, failure)
-			same(t, contact, &resend.Contact{ID: id, Email: ada, Unsubscribed: unsubscribed, CreatedAt: contact.CreatedAt})
+			same(t, contact, &resend.Contact{ID: id, Email: ada, FirstName: "Ada", Unsubscribed: unsubscribed, CreatedAt: contact.CreatedAt})
 			same(t, contact.CreatedAt.IsZero(), false)
 			reached(!unsubscribed)
 		}
@@ -136,9 +136,10 @@ func TestTopicsAreWrittenAsABareArrayInOrder(t *testing.T) {
 func TestTheTeamsTopicsAndSegmentsAreReadWhole(t *testing.T) {
 	t.Parallel()
 	withTeam(t, resendtest.Options{}, func(t *testing.T, team team) {
-		wantTopics, wantSegments := []resend.Topic{{ID: team.topic}}, []string{team.segment}
+		now := time.Now().UTC()
+		wantTopics, wantSegments := []resend.Topic{{ID: team.topic, CreatedAt: now.AddDate(-1, 0, 0)}}, []string{team.segment}
 		for i := range 199 {
-			topic := resend.Topic{ID: fmt.Sprint("topic", i), OptInByDefault: i%3 == 0}
+			topic := resend.Topic{ID: fmt.Sprint("topic", i), OptInByDefault: i%3 == 0, Public: i%2 == 0, CreatedAt: now}
 			team.CreateTopic(resendtest.Topic(topic))
 			wantTopics, wantSegments = slices.Insert(wantTopics, 0, topic), slices.Insert(wantSegments, 0, team.CreateSegment(""))
 		}

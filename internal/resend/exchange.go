@@ -17,7 +17,8 @@ type exchange struct {
 	// path holds the segments, unescaped.
 	path  []string
 	query url.Values
-	body  any
+	// body is sent as JSON, unless it is a form.
+	body any
 	// into receives a 2xx answer. If it is nil, any receipt of Resend's will do.
 	into any
 	// aboutContact makes a missing contact an outcome, not a failure.
@@ -26,16 +27,24 @@ type exchange struct {
 	alreadySo func(apiError) bool
 }
 
+type form struct {
+	contentType string
+	content     []byte
+}
+
 func (t *Turn) do(ctx context.Context, x exchange) (found bool, failure *outbox.Failure) {
 	// No escaping keeps a server from reading these as another route.
 	if slices.ContainsFunc(x.path, func(s string) bool { return s == "" || s == "." || s == ".." }) {
 		return false, &outbox.Failure{Verdict: outbox.Refused, Reason: "a request to Resend lacks a usable contact or segment ID"}
 	}
 	var body []byte
-	if x.body != nil {
+	var header http.Header
+	if parts, isForm := x.body.(form); isForm {
+		body, header = parts.content, http.Header{"Content-Type": {parts.contentType}}
+	} else if x.body != nil {
 		body, _ = json.Marshal(x.body) // Strings, booleans and their containers always encode.
 	}
-	reply, failure := t.try(ctx, x.method, x.target(), nil, body)
+	reply, failure := t.try(ctx, x.method, x.target(), header, body)
 	if failure != nil {
 		return false, failure
 	}

@@ -40,7 +40,16 @@ func (t *Turn) RemoveFromSegment(ctx context.Context, ref, segment string) *outb
 
 // Segments reads the IDs of all of the team's segments.
 func (t *Turn) Segments(ctx context.Context) ([]string, *outbox.Failure) {
-	items, _, failure := readAll[segmentJSON](ctx, t, exchange{path: []string{"segments"}})
+	return t.segmentIDs(ctx, exchange{path: []string{"segments"}})
+}
+
+// ContactSegments reads the IDs of those that a contact is in. A missing contact is in none.
+func (t *Turn) ContactSegments(ctx context.Context, ref string) ([]string, *outbox.Failure) {
+	return t.segmentIDs(ctx, exchange{path: []string{"contacts", ref, "segments"}, aboutContact: true})
+}
+
+func (t *Turn) segmentIDs(ctx context.Context, list exchange) ([]string, *outbox.Failure) {
+	items, _, failure := readAll[segmentJSON](ctx, t, list)
 	var ids []string
 	for _, item := range items {
 		ids = append(ids, item.ID)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/assent-mail/assent/internal/outbox"
 )
@@ -15,6 +16,11 @@ type Topic struct {
 	// OptInByDefault topics reach every contact who has not left them, which
 	// defeats double opt-in.
 	OptInByDefault bool
+	// Public topics show on every contact's page at Resend, and the others only to those who are opted in.
+	// It is also set if Resend does not say.
+	Public bool
+	// CreatedAt is zero if Resend does not say.
+	CreatedAt time.Time
 }
 
 type subscription string
@@ -48,8 +54,9 @@ func byTopic(choices []choice) map[string]bool {
 }
 
 type topicJSON struct {
-	ID      string
-	Default subscription `json:"default_subscription"`
+	ID, Visibility string
+	Default        subscription `json:"default_subscription"`
+	CreatedAt      string       `json:"created_at"`
 }
 
 func (t topicJSON) cursor() string { return choice{t.ID, t.Default}.cursor() }
@@ -87,7 +94,7 @@ func (t *Turn) Topics(ctx context.Context) ([]Topic, *outbox.Failure) {
 	items, _, failure := readAll[topicJSON](ctx, t, exchange{path: []string{"topics"}})
 	var topics []Topic
 	for _, item := range items {
-		topics = append(topics, Topic{ID: item.ID, OptInByDefault: item.Default == optIn})
+		topics = append(topics, Topic{ID: item.ID, OptInByDefault: item.Default == optIn, Public: item.Visibility != "private", CreatedAt: parseTime(item.CreatedAt)})
 	}
 	return topics, failure
 }

@@ -22,6 +22,9 @@ const (
 	ForReconciliation
 
 	priorities = iota
+
+	// ForImport takes turns with reconciliation: either can last for hours.
+	ForImport = ForReconciliation
 )
 
 // Turn is a slot of the rate limit. Its first request leaves at once, and each

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/transfer"
 )
 
@@ -18,7 +20,9 @@ type ImportOptions struct {
 	transfer.Options
 	// ConsentSource is where the active readers agreed. It goes into the ledger.
 	ConsentSource string
-	DryRun        bool
+	// JoinTopic says that the files show everyone who has left the list's topic at Resend, so that an opt_out there is only its default.
+	JoinTopic bool
+	DryRun    bool
 	// Progress, if set, is called often, on the caller's goroutine.
 	Progress func(ImportProgress)
 }
@@ -26,7 +30,7 @@ type ImportOptions struct {
 // ImportProgress counts rows. Total is zero while the files are being read, which comes first.
 type ImportProgress struct{ Done, Total int }
 
-// ImportReport is what an import did, or in a dry run would do. Its counts and Bad add up to Rows.
+// ImportReport is what an import did, or in a dry run would do. Its counts up to Duplicates, and Bad, add up to Rows.
 type ImportReport struct {
 	DryRun bool `json:"dry_run"`
 	transfer.Survey
@@ -41,6 +45,9 @@ type ImportReport struct {
 	Erased       int `json:"erased" doc:"Erased here, and not stored again."`
 	Outdated     int `json:"outdated" doc:"Opt-outs and bounces from before the reader confirmed here."`
 	Duplicates   int `json:"duplicates" doc:"Rows that say the same as another."`
+
+	Syncing int `json:"syncing" doc:"Of the rows above, active ones that this import sends on to Resend, in the background."`
+	Unclear int `json:"unclear_at_resend" doc:"Of the unchanged, those who get no broadcast, since they may have left the topic at Resend. See join_topic."`
 }
 
 // Import carries a list over, and sends no mail. It writes nothing until it has understood all the files:
@@ -90,6 +97,9 @@ func (s *Service) checkImport(batch *transfer.Batch, options *ImportOptions) err
 		if s.list(list) == nil {
 			return &FieldError{"list", fmt.Sprintf("The file has readers of the list %q: add it to the settings first.", label(list))}
 		}
+	}
+	if options.JoinTopic && !slices.ContainsFunc(s.settings.Targets, func(t contact.Target) bool { return t.Topic != "" && slices.Contains(batch.Lists, t.List) }) {
+		return &FieldError{"join_topic", "No list of this import is synced to a topic at Resend."}
 	}
 	if batch.Active > 0 && options.ConsentSource == "" {
 		return ErrNeedsConsentSource

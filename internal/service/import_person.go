@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -21,10 +22,12 @@ func (r *importRun) importPerson(st *state, person *importee, report *ImportRepo
 	subscriber := st.ensureSubscriber(of)
 	suppressed := subscriber.Suppressed
 	did := subscriber.Import(person.Claims, consent.Import{Source: r.options.ConsentSource, FirstRun: r.firstRun, Barred: erased || person.onceLeftAll, Now: st.Now})
+	vouched := false
 	for i, outcome := range did.Outcomes {
 		report.count(&person.Claims[i], outcome)
+		vouched = r.sendOn(subscriber, &person.Claims[i], outcome, report) || vouched
 	}
-	if report.Duplicates += person.Rows - len(person.Claims); !slices.Contains(did.Outcomes, consent.Taken) {
+	if report.Duplicates += person.Rows - len(person.Claims); !vouched && !slices.Contains(did.Outcomes, consent.Taken) {
 		if !known {
 			delete(st.Subscribers, of.Key)
 		}
@@ -41,4 +44,18 @@ func (r *importRun) importPerson(st *state, person *importee, report *ImportRepo
 		}
 	}
 	r.queueSync(st, subscriber)
+}
+
+// sendOn counts what an active row means for Resend, and reports whether the operator's word has changed that.
+func (r *importRun) sendOn(subscriber *consent.Subscriber, c *consent.Claim, outcome consent.Outcome, report *ImportReport) (vouched bool) {
+	targets := r.settings.Targets
+	if c.Status != consent.Confirmed || !slices.ContainsFunc(targets, func(t contact.Target) bool { return t.List == c.List }) {
+		return false
+	}
+	if vouched = r.options.JoinTopic && targets.Vouch(subscriber, c.List); vouched || outcome == consent.Taken && subscriber.IsConfirmed(c.List) {
+		report.Syncing++
+	} else if targets.IsUnclear(subscriber, c.List) {
+		report.Unclear++
+	}
+	return vouched
 }

@@ -40,10 +40,10 @@ func (s *Service) DoubtSyncs(ctx context.Context, progress func(subscribers int)
 	return nil
 }
 
-// SyncJobs are the IDs of all jobs in a state that write to contacts at Resend.
+// SyncJobs are the IDs of all jobs in a state that write to contacts at Resend, but for imported opt-ins, which can take days.
 func (s *Service) SyncJobs(ctx context.Context, state store.JobState) (ids []uuid.UUID, err error) {
 	for _, kind := range []store.JobKind{EraseContactJob, OptInJob} { // the filter takes OptOutJob in too
-		for page := (Page{Limit: auditPage}); ; page.After = ids[len(ids)-1] {
+		for page := (Page{Limit: auditPage}); ; {
 			jobs, err := s.store.Jobs(ctx, JobFilter{State: state, Kind: kind}, page)
 			if err != nil {
 				return nil, err
@@ -52,7 +52,9 @@ func (s *Service) SyncJobs(ctx context.Context, state store.JobState) (ids []uui
 				break
 			}
 			for _, job := range jobs {
-				ids = append(ids, job.ID)
+				if page.After = job.ID; job.Kind != ImportedJob {
+					ids = append(ids, job.ID)
+				}
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,21 +20,50 @@ import (
 const (
 	OptOutJob store.JobKind = "sync-opt-out"
 	OptInJob  store.JobKind = "sync"
+	// These are an import's backlog. An ImportedJob is Batched while it waits for the BulkJob.
+	ImportedOptOutJob store.JobKind = "sync-imported-opt-out"
+	ImportedJob       store.JobKind = "sync-imported"
+	// UnclearJob is dead until the operator says that its imported reader has not left the topic.
+	UnclearJob store.JobKind = "sync-unclear"
 )
+
+// syncKinds has the most urgent first.
+var syncKinds = []store.JobKind{OptOutJob, OptInJob, ImportedOptOutJob, ImportedJob, UnclearJob}
+
+func kindOf(next contact.Step) store.JobKind {
+	switch {
+	case next.Action == contact.Unclear:
+		return UnclearJob
+	case next.Action.IsOptOut() && next.Backlog:
+		return ImportedOptOutJob
+	case next.Action.IsOptOut():
+		return OptOutJob
+	case next.Backlog || next.Action == contact.Gather:
+		return ImportedJob
+	}
+	return OptInJob
+}
 
 // Targets are the lists that are kept in step at Resend.
 func (s *Service) Targets() contact.Targets { return s.settings.Targets }
 
 // queueSync sees to it that whatever is owed to Resend gets done.
 func (s *Service) queueSync(st *state, subscriber *consent.Subscriber) {
-	if len(s.settings.Targets) == 0 || isTestID(subscriber.ID) {
+	queueSyncTo(s.settings.Targets, st, subscriber)
+}
+
+func queueSyncTo(targets contact.Targets, st *state, subscriber *consent.Subscriber) {
+	if len(targets) == 0 || isTestID(subscriber.ID) {
 		return
 	}
-	next := s.settings.Targets.Next(subscriber, &contact.Run{}, st.Now)
-	if next.Action == contact.Done {
+	job, next := st.Jobs[subscriber.ID], targets.Next(subscriber, &contact.Run{}, st.Now)
+	gathered := job != nil && job.State == store.Batched
+	if next.Action == contact.Done && job != nil && job.Lease == uuid.Nil && (gathered || job.Kind == UnclearJob) { // no worker would come for it
+		st.finish(job.ID)
+	}
+	if next.Action == contact.Done || next.Action == contact.Gather && gathered {
 		return
 	}
-	job := st.Jobs[subscriber.ID]
 	if job == nil {
 		job = &store.Job{ID: subscriber.ID, SubjectID: subscriber.ID, CreatedAt: st.Now}
 	}
@@ -45,20 +75,20 @@ func (s *Service) queueSync(st *state, subscriber *consent.Subscriber) {
 }
 
 func schedule(job *store.Job, next contact.Step, now time.Time) {
-	job.Kind, job.State, job.RunAt, job.Lease, job.Tries, job.Problem = OptInJob, store.Ready, now, uuid.Nil, 0, ""
-	switch {
-	case next.Action.IsOptOut():
-		job.Kind = OptOutJob
-	case next.Action == contact.Wait:
+	job.Kind, job.State, job.RunAt, job.Lease, job.Tries, job.Problem = kindOf(next), store.Ready, now, uuid.Nil, 0, ""
+	switch next.Action {
+	case contact.Wait:
 		job.RunAt = next.Until
-	case next.Action == contact.Blocked:
+	case contact.Gather:
+		job.State = store.Batched
+	case contact.Blocked, contact.Unclear:
 		job.State, job.Problem = store.Dead, next.Fault
 	}
 }
 
 // ReviveSyncs gives each failed sync another try, since a start may have mended the settings.
 func (s *Service) ReviveSyncs(ctx context.Context) error {
-	return errors.Join(s.store.Revive(ctx, OptOutJob, s.Now()), s.store.Revive(ctx, OptInJob, s.Now()))
+	return errors.Join(s.store.Revive(ctx, OptOutJob, s.Now()), s.store.Revive(ctx, OptInJob, s.Now()), s.store.Revive(ctx, ImportedJob, s.Now()))
 }
 
 // Sync is one run of a claimed sync job.
@@ -115,9 +145,10 @@ func (y *Sync) Settle(ctx context.Context, outcome outbox.Outcome) error {
 		switch next := y.Targets.Next(subscriber, run, st.Now); {
 		case next.Action == contact.Done:
 			st.finish(job.ID)
-		case outcome.Failure != nil && (!next.Action.IsOptOut() || y.job.Kind == OptOutJob):
+		case outcome.Failure != nil && slices.Index(syncKinds, kindOf(next)) >= slices.Index(syncKinds, y.job.Kind):
 			outbox.Release(job, outcome, st.Now)
 		case peeked.Action == contact.Wait && !next.Action.IsOptOut():
+			peeked.Backlog = next.Backlog
 			schedule(job, peeked, st.Now)
 		default:
 			schedule(job, next, st.Now)

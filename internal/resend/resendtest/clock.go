@@ -57,3 +57,5 @@ func (f *Fake) keepAppointments() {
 func restTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.999999-07") }
 
 func eventTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+
+func offsetTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000-07:00") }

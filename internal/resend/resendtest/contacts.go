@@ -1,12 +1,14 @@
 package resendtest
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 )
 
 var (
 	noContact = notFound("Contact not found")
+	noRoute   = notFound("The requested endpoint does not exist.")
 	// The fake has no way to declare a property.
 	undeclaredProperty = invalid("One or more properties do not exist.").reply()
 )
@@ -95,18 +97,19 @@ func (f *Fake) describe(c *contact) object {
 
 func (f *Fake) patchContact(c *call, person *contact) reply {
 	body := struct {
-		FirstName    string `json:"first_name"`
-		LastName     string `json:"last_name"`
+		// A null clears a name.
+		FirstName    *string `json:"first_name"`
+		LastName     *string `json:"last_name"`
 		Unsubscribed bool
 		Properties   object
-	}{person.firstName, person.lastName, person.unsubscribedAt(f.now()), nil}
+	}{new(person.firstName), new(person.lastName), person.unsubscribedAt(f.now()), nil}
 	if refused := decode(c, &body); refused != nil {
 		return *refused
 	}
 	if len(body.Properties) > 0 {
 		return undeclaredProperty
 	}
-	f.update(person, body.FirstName, body.LastName, body.Unsubscribed)
+	f.update(person, *cmp.Or(body.FirstName, new("")), *cmp.Or(body.LastName, new("")), body.Unsubscribed)
 	return jsonReply(http.StatusOK, object{"object": "contact", "id": person.id()})
 }
 
@@ -121,9 +124,9 @@ func (f *Fake) deleteContact(c *call) reply {
 	return jsonReply(http.StatusOK, object{"object": "contact", "contact": ref, "deleted": true})
 }
 
-// listContacts serves the whole team, or the segment in the path.
+// listContacts serves the whole team, or the segment in the path or the query.
 func (f *Fake) listContacts(c *call) reply {
-	segment := c.PathValue("segment")
+	segment := cmp.Or(c.PathValue("segment"), c.URL.Query().Get("segment_id"))
 	if segment != "" && !f.hasSegment(segment) {
 		return noSegment
 	}

@@ -14,7 +14,10 @@ func (f *Fake) Suppress(address string) {
 
 // Unsuppress takes an address off the suppression list.
 func (f *Fake) Unsuppress(address string) {
-	f.locked(func() { delete(f.suppressed, strings.ToLower(address)) })
+	f.locked(func() {
+		delete(f.suppressed, strings.ToLower(address))
+		delete(f.suppressedFor, strings.ToLower(address))
+	})
 }
 
 // Bounce reports that the last mail to an address bounced, or a broadcast did
@@ -23,7 +26,7 @@ func (f *Fake) Bounce(address string, permanent bool) {
 	f.locked(func() {
 		f.reportBounce(f.lastMailTo(address), permanent)
 		if permanent {
-			f.giveUpOn(address)
+			f.giveUpOn(address, "previous_bounce")
 		}
 	})
 }
@@ -33,7 +36,7 @@ func (f *Fake) Bounce(address string, permanent bool) {
 func (f *Fake) Complain(address string) {
 	f.locked(func() {
 		f.reportMail("email.complained", f.lastMailTo(address), nil)
-		f.giveUpOn(address)
+		f.giveUpOn(address, "previous_complaint")
 	})
 }
 
@@ -49,8 +52,8 @@ func (f *Fake) lastMailTo(address string) Mail {
 	return Mail{ID: uuid.NewString(), To: address, From: "broadcast@" + testDomain, Subject: "A broadcast", SentAt: f.now()}
 }
 
-func (f *Fake) giveUpOn(address string) {
-	f.suppressed[strings.ToLower(address)] = true
+func (f *Fake) giveUpOn(address, reason string) {
+	f.suppressed[strings.ToLower(address)], f.suppressedFor[strings.ToLower(address)] = true, reason
 	if c := f.byAddress[address]; c != nil && f.options.Unknowns.SuppressionUnsubscribes {
 		f.setUnsubscribed(c, true)
 	}
@@ -59,9 +62,12 @@ func (f *Fake) giveUpOn(address string) {
 // dispatch sends a mail unless it is suppressed, and plays Resend's test addresses.
 func (f *Fake) dispatch(mail Mail) {
 	if f.suppressed[strings.ToLower(mail.To)] {
-		f.reportMail("email.suppressed", mail, object{"suppressed": object{
-			"type": "OnAccountSuppressionList", "message": "Resend has suppressed sending to " + mail.To + ".",
-		}})
+		details := object{"type": "OnAccountSuppressionList", "message": "Resend has suppressed sending to " + mail.To + "."}
+		// The spec has a reason for these two causes, and none that fits an entry made by hand.
+		if reason := f.suppressedFor[strings.ToLower(mail.To)]; reason != "" {
+			details["reason"], details["diagnosticCode"] = reason, []string{}
+		}
+		f.reportMail("email.suppressed", mail, object{"suppressed": details})
 		return
 	}
 	f.deliver(mail)
@@ -91,6 +97,7 @@ func (f *Fake) reportBounce(mail Mail, permanent bool) {
 	if permanent {
 		bounce = object{"type": "Permanent", "subType": "General", "message": "There is no " + mail.To + "."}
 	}
+	bounce["diagnosticCode"] = []string{"smtp; the server refused " + mail.To}
 	f.reportMail("email.bounced", mail, object{"bounce": bounce})
 }
 
@@ -102,7 +109,7 @@ func (f *Fake) reportMail(eventType string, mail Mail, details object) {
 	f.emit(eventType, mail.To, func() object {
 		data := object{
 			"email_id": mail.ID, "from": mail.From, "to": []string{mail.To}, "subject": mail.Subject,
-			"created_at": mail.SentAt.UTC().Format("2006-01-02T15:04:05.000000-07:00"),
+			"created_at": offsetTime(mail.SentAt), "message_id": "<" + mail.ID + "@resend.invalid>",
 		}
 		if len(mail.Tags) > 0 {
 			data["tags"] = mail.Tags

@@ -47,6 +47,8 @@ type Options struct {
 	ContactLag time.Duration
 	// EventLag is how long after a change its webhook is made and dated.
 	EventLag time.Duration
+	// ImportTime is how long an import takes. Zero means none.
+	ImportTime time.Duration
 	// Unknowns settle what Resend leaves open about contacts.
 	Unknowns Unknowns
 	// Now is the clock for all but Latency and the time in a webhook's signature.
@@ -74,6 +76,7 @@ type Fake struct {
 	keys     map[keyScope]*keyUse
 
 	blocked, suppressed map[string]bool
+	suppressedFor       map[string]string
 	addedDomains        []Domain
 
 	// contacts is oldest first, with nil for a deleted one.
@@ -84,6 +87,10 @@ type Fake struct {
 	topics      []Topic
 	segments    []string
 	lastID      int
+
+	imports        []*contactImport
+	failNextImport bool
+	broadcasts     []object
 
 	webhooks webhooks
 
@@ -106,15 +113,16 @@ func New(options Options) *Fake {
 		options.Now = time.Now
 	}
 	f := &Fake{
-		routes:      http.NewServeMux(),
-		options:     options,
-		keys:        map[keyScope]*keyUse{},
-		blocked:     map[string]bool{"example.com": true, "test.com": true},
-		suppressed:  map[string]bool{"suppressed@resend.dev": true},
-		byAddress:   map[string]*contact{},
-		byLowerCase: map[string]*contact{},
-		released:    make(chan struct{}),
-		mailboxes:   map[string]*mailbox{},
+		routes:        http.NewServeMux(),
+		options:       options,
+		keys:          map[keyScope]*keyUse{},
+		blocked:       map[string]bool{"example.com": true, "test.com": true},
+		suppressed:    map[string]bool{"suppressed@resend.dev": true},
+		suppressedFor: map[string]string{},
+		byAddress:     map[string]*contact{},
+		byLowerCase:   map[string]*contact{},
+		released:      make(chan struct{}),
+		mailboxes:     map[string]*mailbox{},
 	}
 	f.open, f.close = context.WithCancel(context.Background())
 	f.addRoutes()
@@ -134,18 +142,20 @@ func (f *Fake) addRoutes() {
 		"GET /contacts/{contact}":                       f.withContact(f.getContact),
 		"PATCH /contacts/{contact}":                     f.withContact(f.patchContact),
 		"DELETE /contacts/{contact}":                    f.deleteContact,
-		"GET /contacts/{contact}/topics":                f.withContact(f.listContactTopics),
+		"POST /contacts/imports":                        f.ifImportsAreOffered(f.createImport),
+		"GET /contacts/imports":                         f.ifImportsAreOffered(f.listImports),
+		"GET /contacts/{contact}/{part}":                f.getBelowContacts,
 		"PATCH /contacts/{contact}/topics":              f.withContact(f.patchContactTopics),
-		"GET /contacts/{contact}/segments":              f.withContact(f.listContactSegments),
 		"POST /contacts/{contact}/segments/{segment}":   f.withContact(f.addToSegment),
 		"DELETE /contacts/{contact}/segments/{segment}": f.withContact(f.removeFromSegment),
 		"GET /topics":                                   f.listTopics,
 		"GET /segments":                                 f.listSegments,
 		"GET /segments/{segment}/contacts":              f.listContacts,
+		"GET /broadcasts":                               f.listBroadcasts,
 		"GET /domains":                                  f.listDomains,
 		"GET /webhooks":                                 f.listEndpoints,
 		"GET /webhooks/{webhook}":                       f.getEndpoint,
-		"/":                                             always(notFound("The requested endpoint does not exist.")),
+		"/":                                             always(noRoute),
 	} {
 		f.route(pattern, route{handle: handle})
 	}

@@ -21,6 +21,7 @@ func (f *Fake) CreateTopic(topic Topic) string {
 	f.locked(func() {
 		f.lastID++
 		topic.ID = cmp.Or(topic.ID, numberedID(topicIDPrefix, f.lastID))
+		topic.CreatedAt = cmp.Or(topic.CreatedAt, f.now().AddDate(-1, 0, 0))
 		if f.topic(topic.ID) == nil {
 			f.topics = append(f.topics, topic)
 		}

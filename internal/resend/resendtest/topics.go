@@ -10,9 +10,12 @@ import (
 type Topic struct {
 	ID             string
 	OptInByDefault bool
+	Public         bool
+	// CreatedAt defaults to a year ago.
+	CreatedAt time.Time
 }
 
-// founded is when every topic and segment says that it was created.
+// founded is when every segment, domain and webhook says that it was created.
 var founded = restTime(time.Date(2026, 1, 2, 9, 15, 4, 540770000, time.UTC))
 
 func (f *Fake) topic(id string) *Topic {
@@ -25,9 +28,14 @@ func (f *Fake) topic(id string) *Topic {
 func (f *Fake) listTopics(c *call) reply {
 	var items []object
 	for _, topic := range f.topics {
+		visibility := "private"
+		if topic.Public {
+			visibility = "public"
+		}
 		items = append(items, object{
-			"id": topic.ID, "name": "Topic", "description": nil, "visibility": "private",
-			"default_subscription": subscription(topic.OptInByDefault), "created_at": founded,
+			"id": topic.ID, "name": "Topic", "description": nil, "visibility": visibility,
+			// The docs show this list's times as in RFC 3339.
+			"default_subscription": subscription(topic.OptInByDefault), "created_at": offsetTime(topic.CreatedAt),
 		})
 	}
 	return listingOf(items).page(c, shortPage)

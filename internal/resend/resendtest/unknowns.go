@@ -31,4 +31,12 @@ type Unknowns struct {
 	NoOpsFireEvents bool
 	// SuppressionUnsubscribes sets the global flag on a hard bounce or a complaint.
 	SuppressionUnsubscribes bool
+	// NoImports refuses the import routes, as for a team outside their beta.
+	NoImports bool
+	// SkippedRowsJoin gives an import's segments and topics also to the contacts that it skips.
+	SkippedRowsJoin bool
+	// IgnoreImportTopics and IgnoreImportSegments drop those of an import without a word.
+	IgnoreImportTopics, IgnoreImportSegments bool
+	// HideBroadcastTopics leaves topic_id out of the list of broadcasts, as Resend's SDKs do.
+	HideBroadcastTopics bool
 }

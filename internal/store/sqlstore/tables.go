@@ -64,6 +64,8 @@ var subscribers = newTable("subscribers", "", []column[consent.Subscriber]{
 	{"doubt_until", mutable, func(s *consent.Subscriber) any { return &s.Contact.DoubtUntil }},
 	{"rewrite_owed", mutable, func(s *consent.Subscriber) any { return &s.Contact.RewriteOwed }},
 	{"check_at", mutable, func(s *consent.Subscriber) any { return &s.Contact.CheckAt }},
+	{"name_owed", mutable, func(s *consent.Subscriber) any { return &s.Contact.NameOwed }},
+	{"in_bulk", mutable, func(s *consent.Subscriber) any { return &s.Contact.InBulk }},
 })
 
 var subscriptions = newTable("subscriptions", "", []column[consent.Subscription]{
@@ -80,6 +82,8 @@ var subscriptions = newTable("subscriptions", "", []column[consent.Subscription]
 	{"synced_segment", mutable, func(s *consent.Subscription) any { return &s.Sync.Segment }},
 	{"sync_tried_at", mutable, func(s *consent.Subscription) any { return &s.Sync.TriedAt }},
 	{"echo_until", mutable, func(s *consent.Subscription) any { return &s.Sync.EchoUntil }},
+	{"sync_stage", mutable, func(s *consent.Subscription) any { return (*string)(&s.Sync.Stage) }},
+	{"stage_topic", mutable, func(s *consent.Subscription) any { return &s.Sync.StageTopic }},
 })
 
 var ledger = newTable("consent_events", "", []column[consent.Event]{

@@ -17,6 +17,8 @@ CREATE TABLE subscribers (
     flag_owed             boolean NOT NULL DEFAULT false,
     flag_known            boolean NOT NULL DEFAULT false,
     rewrite_owed          boolean NOT NULL DEFAULT false,
+    name_owed             boolean NOT NULL DEFAULT false,
+    in_bulk               boolean NOT NULL DEFAULT false,
     address_key           text COLLATE "C" NOT NULL UNIQUE,
     email                 text NOT NULL,
     first_name            text,
@@ -40,6 +42,8 @@ CREATE TABLE subscriptions (
     evidence       text,
     synced_topic   text,
     synced_segment text,
+    sync_stage     text,
+    stage_topic    text,
     PRIMARY KEY (subscriber_id, list)
 ) WITH (fillfactor = 90);
 

@@ -24,7 +24,9 @@ CREATE TABLE subscribers (
     quiet_until           INTEGER,
     doubt_until           INTEGER,
     rewrite_owed          INTEGER NOT NULL DEFAULT 0,
-    check_at              INTEGER
+    check_at              INTEGER,
+    name_owed             INTEGER NOT NULL DEFAULT 0,
+    in_bulk               INTEGER NOT NULL DEFAULT 0
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE subscriptions (
@@ -41,6 +43,8 @@ CREATE TABLE subscriptions (
     synced_segment TEXT,
     sync_tried_at  INTEGER,
     echo_until     INTEGER,
+    sync_stage     TEXT,
+    stage_topic    TEXT,
     PRIMARY KEY (subscriber_id, list)
 ) STRICT, WITHOUT ROWID;
 
