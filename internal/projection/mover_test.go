@@ -109,7 +109,9 @@ func (r *reader) isToldUnclear(p place, subscriber *consent.Subscriber) bool {
 		return false
 	}
 	job := r.w.jobOf(r.key)
-	return job != nil && job.Kind == service.UnclearJob && (r.oldContacts > 0 || r.hasConfirmed() || r.hasLeftAtResend() || r.jinxed || r.w.mishapRate > 0 || r.w.team.Unknowns.IgnoreImportTopics)
+	hadContact := r.oldContacts > 0 || len(r.confirmations) > 1
+	inDoubt := r.hasLeftAtResend() || r.jinxed || r.w.mishapRate > 0 || r.w.team.Unknowns.IgnoreImportTopics
+	return job != nil && job.Kind == service.UnclearJob && (hadContact || inDoubt)
 }
 
 // departFile notes a file's rows as writes to their readers.

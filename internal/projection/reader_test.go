@@ -223,7 +223,9 @@ func (r *reader) sees(change *write, ref string) {
 	if change.creates && !r.notFound[ref] {
 		r.fail("a contact is created without a 404 just before")
 	}
-	clear(r.notFound)
+	if !change.inFile {
+		clear(r.notFound)
+	}
 	if change.leaves == foreignSegment || change.topics[foreignTopic] || change.topics[foreignDefaultTopic] {
 		r.fail("somebody else's topic or segment is written to")
 	}

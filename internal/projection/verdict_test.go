@@ -68,6 +68,8 @@ func (r *reader) judgeOptOuts(p place, counts *tally) {
 	for _, o := range since {
 		if !eligible {
 			counts.add(optOutStood)
+		} else if o.where == byTopic && r.isToldUnclear(p, r.readLedger()) && !r.w.fake.WouldSend(o.contact, p.topic, "") {
+			counts.add(stoodAnImport)
 		} else if why := r.whyLost(o, p, confirmed); why != noWindow {
 			counts.add(string(why))
 		} else {

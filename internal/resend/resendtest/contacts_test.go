@@ -3,6 +3,7 @@ package resendtest_test
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -153,6 +154,38 @@ func BenchmarkPagingAMillionContacts(b *testing.B) {
 				b.Fatalf("a page of %d after %d contacts: %v", len(page.Data), seen, err)
 			}
 			seen, after = seen+100, "&after="+page.Data[99].ID
+		}
+	}
+}
+
+func TestANullClearsANameAndASegmentCanBeNamedInTheQuery(t *testing.T) {
+	t.Parallel()
+	fake := teamOf(resendtest.Options{})
+	fake.CreateContacts(resendtest.Contact{FirstName: "Ada"}, ada)
+	for _, step := range [][2]string{{`{"last_name":"L"}`, "Ada"}, {`{"first_name":null}`, ""}} {
+		request(fake, "PATCH", "/contacts/"+ada, step[0])
+		if got, _ := fake.Contact(ada); got.FirstName != step[1] {
+			t.Errorf("after %s the name is %q", step[0], got.FirstName)
+		}
+	}
+	if listed := request(fake, "GET", "/contacts?segment_id=s", "").Body.String(); !strings.Contains(listed, `"data":[]`) {
+		t.Errorf("an empty segment lists %s", listed)
+	}
+}
+
+func TestMailEventsHaveTheFieldsThatResendRequires(t *testing.T) {
+	t.Parallel()
+	fake := teamOf(resendtest.Options{})
+	fake.SetEndpoint(resendtest.Endpoint{Hold: true, Events: []string{"email.bounced", "email.suppressed"}})
+	fake.Bounce(ada, true)
+	post(fake, "/emails", toAda)
+	held := fake.TakeWebhooks()
+	if len(held) != 2 || !strings.Contains(string(held[1].Body), `"reason":"previous_bounce"`) {
+		t.Fatalf("got %s", held)
+	}
+	for _, webhook := range held {
+		if body := string(webhook.Body); !strings.Contains(body, `"diagnosticCode":[`) || !strings.Contains(body, `"message_id":"`) {
+			t.Errorf("got %s", body)
 		}
 	}
 }

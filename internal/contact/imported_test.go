@@ -1,0 +1,62 @@
+package contact
+
+import (
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/internal/consent"
+)
+
+// newImported has been listed with a contact.
+func newImported(t *testing.T, list string) *person {
+	p := newPerson(t)
+	p.Import([]consent.Claim{{List: list, Status: consent.Confirmed}}, consent.Import{Now: p.now})
+	p.wantNext(Gather)
+	p.see(Sighting{ContactID: "id"})
+	targets.Release(p.Subscriber, nil)
+	return p
+}
+
+func TestAKnownFlagIsLiftedForNoImportedList(t *testing.T) {
+	t.Parallel()
+	p := newImported(t, "offers")
+	p.Contact.FlagKnown = true
+	expect(t, "only the import is behind the read", p.do(Read, flagged).Backlog, true)
+	p.wantWithdrawals("offers by " + SourceRead)
+
+	p = newImported(t, "offers")
+	p.do(Read, found)
+	p.do(JoinSegment, found)
+	p.Contact.FlagKnown = true
+	p.wantNext(Done)
+}
+
+func TestAnImportedOptInLongInDoubtIsNeitherRepeatedNorWithdrawn(t *testing.T) {
+	t.Parallel()
+	p := newImported(t, "tips")
+	p.do(Read, found)
+	p.do(ReadTopics, topics(nil))
+	p.do(JoinTopics, noAnswer)
+	p.wait(time.Hour)
+	p.do(Read, found)
+	p.do(ReadTopics, topics(map[string]bool{"tips-topic": false}))
+	p.wantNext(Unclear)
+	p.wantWithdrawals()
+}
+
+func TestAnImportedReadersDeletedContactIsNotMadeAgain(t *testing.T) {
+	t.Parallel()
+	p := newImported(t, "tips")
+	p.do(Read, missing)
+	p.wantWithdrawals(everything + " by " + SourceDeleted)
+}
+
+func TestTheOperatorsWordHoldsForOneTopic(t *testing.T) {
+	t.Parallel()
+	p := newImported(t, "tips")
+	targets.Vouch(p.Subscriber, "tips")
+	p.do(Read, found)
+	p.wantNext(JoinTopics)
+	moved := Targets{{List: "tips", Topic: "another"}}
+	expect(t, "the next action", moved.Next(p.Subscriber, &Run{}, p.now).Action, Gather)
+}
