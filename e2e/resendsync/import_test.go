@@ -31,7 +31,7 @@ func (s *site) assent(args ...string) string {
 }
 
 func TestAnImportReachesResendInBulkAndUndoesNoOptOut(t *testing.T) {
-	harness.OnEachDatabase(t, func(t *testing.T, db harness.Database) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := deploy(t, db, resendtest.Options{ImportTime: time.Minute, Unknowns: resendtest.Unknowns{SkippedRowsJoin: true}}).start()
 		s.resend.CreateContacts(resendtest.Contact{Unsubscribed: true}, "Ana@example.org")
 		s.resend.CreateContacts(resendtest.Contact{Topics: map[string]bool{weekly.topic: false}}, ben)
@@ -45,9 +45,11 @@ func TestAnImportReachesResendInBulkAndUndoesNoOptOut(t *testing.T) {
 		}
 		expect[any](s, "the rows sent on", s.upload("", file).Expect(t, http.StatusOK).JSON(t)["syncing"], 10.0)
 
-		harness.Eventually(t, "a file is sent", func() bool { return slices.ContainsFunc(s.resend.Requests(), func(r resendtest.Request) bool {
-			return r.Path == "/contacts/imports" && r.Status == http.StatusCreated
-		}) })
+		harness.Eventually(t, "a file is sent", func() bool {
+			return slices.ContainsFunc(s.resend.Requests(), func(r resendtest.Request) bool {
+				return r.Path == "/contacts/imports" && r.Status == http.StatusCreated
+			})
+		})
 		s.leave(cy, weekly)
 		s.Call(t, "/v1/erasures", object{"email": dee}).Expect(t, http.StatusOK)
 		harness.Eventually(t, "both have found no contact", func() bool {
@@ -83,7 +85,7 @@ func TestAnImportReachesResendInBulkAndUndoesNoOptOut(t *testing.T) {
 }
 
 func TestJoinTopicIsRefusedForAListWithoutOne(t *testing.T) {
-	harness.OnEachDatabase(t, func(t *testing.T, db harness.Database) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := deploy(t, db, resendtest.Options{})
 		s.Configure(t, unsynced)
 		s.launch()

@@ -46,8 +46,8 @@ type ImportReport struct {
 	Outdated     int `json:"outdated" doc:"Opt-outs and bounces from before the reader confirmed here."`
 	Duplicates   int `json:"duplicates" doc:"Rows that say the same as another."`
 
-	Syncing int `json:"syncing" doc:"Of the rows above, active ones that this import sends on to Resend, in the background."`
-	Unclear int `json:"unclear_at_resend" doc:"Of the unchanged, those who get no broadcast, since they may have left the topic at Resend. See join_topic."`
+	Syncing int `json:"syncing,omitempty" doc:"Of the rows above, active ones that this import sends on to Resend, in the background."`
+	Unclear int `json:"unclear_at_resend,omitempty" doc:"Of the unchanged, those who get no broadcast, since they may have left the topic at Resend. See join_topic."`
 }
 
 // Import carries a list over, and sends no mail. It writes nothing until it has understood all the files:

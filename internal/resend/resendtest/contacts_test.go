@@ -163,12 +163,12 @@ func TestANullClearsANameAndASegmentCanBeNamedInTheQuery(t *testing.T) {
 	fake := teamOf(resendtest.Options{})
 	fake.CreateContacts(resendtest.Contact{FirstName: "Ada"}, ada)
 	for _, step := range [][2]string{{`{"last_name":"L"}`, "Ada"}, {`{"first_name":null}`, ""}} {
-		request(fake, "PATCH", "/contacts/"+ada, step[0])
+		ask(fake, "PATCH", "/contacts/"+ada, step[0])
 		if got, _ := fake.Contact(ada); got.FirstName != step[1] {
 			t.Errorf("after %s the name is %q", step[0], got.FirstName)
 		}
 	}
-	if listed := request(fake, "GET", "/contacts?segment_id=s", "").Body.String(); !strings.Contains(listed, `"data":[]`) {
+	if listed := ask(fake, "GET", "/contacts?segment_id=s", "").Body.String(); !strings.Contains(listed, `"data":[]`) {
 		t.Errorf("an empty segment lists %s", listed)
 	}
 }
