@@ -61,7 +61,7 @@ func TestAPreviewChangesNothingAndAnyReplicaTakesTheImport(t *testing.T) {
 
 		export := o.open("/console/export").press("Download", "status", "confirmed")
 		expectText(t, export.Header.Get("Content-Disposition"), "attachment", ".csv")
-		expect(t, "the export", export.Body, s.Read(t, "/v1/exports/subscribers?status=confirmed").Body)
+		expect(t, "the export", export.Body, "\ufeff"+s.Read(t, "/v1/exports/subscribers?status=confirmed").Body)
 		expectText(t, export.Body, ana)
 		expectText(t, o.open("/console/export").press("As JSON", "what", "ledger").Body, `"action":"imported"`)
 		o.open("/console/export").press("Download", "format", "pdf").has(http.StatusUnprocessableEntity)

@@ -20,7 +20,7 @@ type exportCommand struct {
 	What   string `arg:"" optional:"" enum:"subscribers,ledger" default:"subscribers" help:"subscribers or ledger."`
 	Format string `enum:",csv,jsonl" default:"" placeholder:"csv|jsonl" help:"The default is csv, or jsonl with --json or an output that ends in .jsonl."`
 	Output string `short:"o" placeholder:"FILE" help:"Write to a file, which appears only once it is complete. The default is standard output."`
-	List   string `placeholder:"KEY" help:"Only the subscriptions to this list."`
+	List   string `placeholder:"KEY" help:"Only the subscriptions to this list. Without --status, also those on no list who bounced or left."`
 	Status string `enum:",confirmed,pending,unsubscribed" default:"" placeholder:"confirmed|pending|unsubscribed" help:"Only the subscriptions in this state."`
 }
 

@@ -19,6 +19,21 @@ var (
 	statusNames = map[consent.Status]string{"": "everyone", consent.Confirmed: "subscribed", consent.Pending: "not confirmed", consent.Unsubscribed: "unsubscribed"}
 )
 
+// marked starts a CSV with a byte order mark, without which Excel garbles accents.
+type marked struct {
+	*web.Transfer
+	format transfer.Format
+}
+
+func (m *marked) Write(p []byte) (int, error) {
+	if m.format == transfer.CSV && !m.Wrote() {
+		if _, err := m.Transfer.Write([]byte("\ufeff")); err != nil {
+			return 0, err
+		}
+	}
+	return m.Transfer.Write(p)
+}
+
 func (c *Console) showExport(v *visit) error { return c.show(v, "export", c.Config.Lists) }
 
 func (c *Console) export(v *visit) error {
@@ -26,6 +41,7 @@ func (c *Console) export(v *visit) error {
 		What: service.Exportable(v.field("what")), Format: transfer.Format(v.field("format")),
 		List: v.field("list"), Status: consent.Status(v.field("status")),
 	}
+	options.OnlyMailable = options.Status == consent.Confirmed // whoever takes "the subscribed" to another tool will mail them all
 	what := exportNames[options.What]
 	if what == "" || exportTypes[options.Format] == "" || statusNames[options.Status] == "" || options.List != "" && c.list(options.List) == nil {
 		return web.InvalidBody("There is no such export. Choose one on the export page.")
@@ -37,12 +53,12 @@ func (c *Console) export(v *visit) error {
 		return err
 	}
 	v.attachment(string(options.What)+"-"+c.Service.Now().UTC().Format("2006-01-02")+"."+string(options.Format), exportTypes[options.Format])
-	out := &line{visit: v}
-	defer v.expectAnswer()
-	switch _, err := c.Service.Export(v.ctx, out, options); {
+	out := web.NewTransfer(v.w, v.r)
+	defer out.ExpectAnswer()
+	switch _, err := c.Service.Export(v.ctx, &marked{out, options.Format}, options); {
 	case errors.Is(err, service.ErrRestoring):
 		return web.NewProblem(http.StatusServiceUnavailable, "restore_pending", restoring)
-	case err != nil && out.wrote:
+	case err != nil && out.Wrote():
 		c.Log.WarnContext(v.ctx, "an export was cut off", "error", err)
 		panic(http.ErrAbortHandler) // drops the connection, so that no browser takes the part for the whole
 	default:

@@ -60,7 +60,7 @@ func (c *Console) importFiles(v *visit) error {
 		return err
 	}
 
-	framed, out, told := c.frame(v, page), &line{visit: v}, time.Now()
+	framed, out, told := c.frame(v, page), web.NewTransfer(v.w, v.r), time.Now()
 	send := func(piece string, dot any) {
 		if err := c.templates["import"].ExecuteTemplate(out, piece, dot); err != nil && v.ctx.Err() == nil {
 			c.Log.WarnContext(v.ctx, "a part of the import's page was not sent", "error", err)

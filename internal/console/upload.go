@@ -6,43 +6,15 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/web"
 )
 
 const (
-	// stall is how long an upload or a download may make no progress.
-	stall     = time.Minute
 	mostFiles = 20
 	mostParts = 200
 )
-
-// line is a visit's connection. It moves the deadlines on with each read and
-// write, so a transfer may take any time but cannot hang.
-type line struct {
-	*visit
-	body  io.ReadCloser
-	wrote bool
-}
-
-func (l *line) Read(p []byte) (int, error) {
-	_ = http.NewResponseController(l.w).SetReadDeadline(time.Now().Add(stall)) // if the connection is gone, the read says so
-	return l.body.Read(p)
-}
-
-func (l *line) Close() error { return l.body.Close() }
-
-func (l *line) Write(p []byte) (int, error) {
-	l.wrote = true
-	l.expectAnswer()
-	return l.w.Write(p)
-}
-
-func (v *visit) expectAnswer() {
-	_ = http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(stall))
-}
 
 // upload is the files of one request, and lasts no longer. The browser sends them
 // again for the import that follows a preview, so any replica can take either.
@@ -64,16 +36,16 @@ func tooMuch() *web.Problem {
 
 // receive fills in the visit's fields too. The form's token must come before any file.
 func (u *upload) receive(v *visit) error {
-	defer v.expectAnswer()
+	in := web.NewTransfer(v.w, v.r)
+	defer in.ExpectAnswer()
 	if v.r.ContentLength > transfer.MaxBytes {
 		return tooMuch()
 	}
-	v.r.Body, v.r.PostForm = http.MaxBytesReader(v.w, &line{visit: v, body: v.r.Body}, transfer.MaxBytes), url.Values{}
+	v.r.Body, v.r.PostForm = http.MaxBytesReader(v.w, in, transfer.MaxBytes), url.Values{}
 	err := u.readParts(v)
 	switch _, ofDisk := errors.AsType[*fs.PathError](err); {
 	case err == nil:
-		// The server goes on reading, to notice a browser that has gone; a deadline there would end the import.
-		_ = http.NewResponseController(v.w).SetReadDeadline(time.Time{})
+		in.Received()
 		return v.checkFormToken()
 	case ofDisk, errors.As(err, new(*web.Problem)):
 		return err

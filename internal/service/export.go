@@ -32,6 +32,8 @@ type ExportOptions struct {
 	// List and Status, if set, keep only those subscriptions. They are not for the ledger.
 	List   string
 	Status consent.Status
+	// OnlyMailable leaves out the suppressed.
+	OnlyMailable bool
 	// Progress, if set, is told how many rows have been written.
 	Progress func(rows int)
 }
@@ -59,6 +61,17 @@ func (s *Service) Export(ctx context.Context, w io.Writer, options ExportOptions
 	return out.Rows(), err
 }
 
+// covers counts a bounce or a global opt-out for every list, also of someone who is on none: whoever moves one list must know them.
+func (o *ExportOptions) covers(who *consent.Subscriber, on *consent.Subscription) bool {
+	switch {
+	case o.OnlyMailable && who.Suppressed != "":
+		return false
+	case on.List == "" && (who.Unsubscribed || who.Suppressed != ""):
+		return o.Status == ""
+	}
+	return cmp.Or(o.List, on.List) == on.List && cmp.Or(o.Status, on.Status) == on.Status
+}
+
 func (s *Service) exportSubscribers(ctx context.Context, out *transfer.Writer, options *ExportOptions) error {
 	page := store.Page{Limit: exportPage}
 	return inPages(ctx, func(rows []store.ExportedSubscription) ([]store.ExportedSubscription, error) {
@@ -71,7 +84,7 @@ func (s *Service) exportSubscribers(ctx context.Context, out *transfer.Writer, o
 		}
 		return rows, err
 	}, func(row *store.ExportedSubscription) error {
-		if on := &row.Subscription; cmp.Or(options.List, on.List) != on.List || cmp.Or(options.Status, on.Status) != on.Status {
+		if !options.covers(&row.Subscriber, &row.Subscription) {
 			return nil
 		}
 		return out.WriteSubscription(&row.Subscriber, &row.Subscription, row.LeftAllAt)
