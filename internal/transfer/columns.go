@@ -117,8 +117,10 @@ var namedRoles = []struct {
 	{named(signingUp + `|` + creating + `|doubleoptin|doi`), RoleConsentDate},
 	{consentDates[3], RoleConsentDate},
 	{regexp.MustCompile(`unsub|opt(?:ed)?out|b(?:lack|lock)list|suppress|bounce|complain|spam|cancel|donot|dont(?:e?mail|send|contact)|^noe?mail|quarantin|withdr[ae]w|revoked|` +
-		`^(?:is|has|date)?(?:left|inactive|stopped|invalid|archived)(?:` + when + `|email)?$|^(?:not|non|never)subscribed|mailable|` +
-		`abgemeldet|abmeld|abbestell|kundig|widerruf|desabonn|desinscri|resili|nepas|debaja|desuscri|rebot`), roleUnclear},
+		`^(?:is|has|date)?(?:left|inactive|stopped|invalid|archived|paused|onhold|end(?:ed)?|dn[cem])(?:` + when + `|email)?$|^(?:not|non|never)subscribed|mailable|` +
+		`abgemeldet|abmeld|abbestell|kundig|widerruf|widerspr|sperre|desabonn|desinscri|resili|nepas|debaja|desuscri|rebot|` +
+		// Of other languages, only enough is known to stop and ask.
+		`afge?meld|afmeld|uitgeschreven|uitschrij|disiscri|descadastr|avregistr|avanmal|avmeld|wypisa`), roleUnclear},
 }
 
 // roleByName is empty for a name that says nothing.

@@ -89,6 +89,26 @@ func TestNothingIsGuessed(t *testing.T) {
 	})
 }
 
+func TestAnOptOutBesideAnActiveStatusIsNotPassedOver(t *testing.T) {
+	examples := []example{
+		{name: "plain words", content: "email,status,notes\na@,active,Asked to be taken off the list", wantError: "that someone left"},
+		{name: "French from Excel", content: "email,status,notes\na@,active,d\xe9sabonn\xe9", wantError: "that someone left"},
+		{name: "a verified flag", content: "email,status,email_verified\na@,active,no", wantError: `"email_verified=confirmed"`},
+	}
+	for _, name := range []string{"DNC", "On Hold", "end_date", "Werbewiderspruch", "Afgemeld", "disiscritto"} {
+		examples = append(examples, example{name: name, content: "email,status," + name + "\na@,active,1", wantError: name + "=unsubscribed"})
+	}
+	check(t, examples)
+}
+
+func TestNoPartOfACellRunsWhereSemicolonsSeparate(t *testing.T) {
+	for cell, want := range map[string]string{"x;=1+1;@y": "x;'=1+1;'@y", `x;"=1"`: `x;'"=1"`, "=a;'-b": "'=a;''-b", "a; b;": "a; b;"} {
+		if got := guard(cell); got != want || unguard(got) != cell {
+			t.Errorf("%q is written as %q and read as %q", cell, got, unguard(got))
+		}
+	}
+}
+
 func TestErrorsHaveTypes(t *testing.T) {
 	_, err := read(t, Options{}, fileOf("a.csv", "a@example.org"))
 	if file, ok := errors.AsType[*FileError](err); !ok || file.File != "a.csv" || !errors.Is(err, ErrNeedsStatus) {

@@ -76,7 +76,7 @@ func (t *table) settleColumn(c *column) error {
 	case c.filled == 0 || c.role == RoleEmail:
 		c.role = RoleIgnore
 	case c.role == roleUnclear && (c.noes < c.filled || negatedName.MatchString(c.key)), c.mayBeWish && (c.yeses+c.noes)*2 > c.filled:
-		return &UnclearColumnError{c.name, "looks as if it says who left, and is not understood", []Role{RoleUnsubscribed, RoleBounced, RoleSubscribed, RoleStatus, RoleIgnore}}
+		return &UnclearColumnError{c.name, "looks as if it says who left, and is not understood", []Role{RoleUnsubscribed, RoleBounced, RoleSubscribed, RoleConfirmed, RoleStatus, RoleIgnore}}
 	case c.role == RoleStatus && stateName.MatchString(c.key) && c.words == 0 && t.isRegion(c):
 		c.role = ""
 	case c.role == RoleSubscribed && (mostlyDates || answers == 0 && datedName.MatchString(c.key)):

@@ -62,34 +62,49 @@ func clip(text string, characters int) string {
 	return string([]rune(text)[:characters])
 }
 
-// isFormula reports whether a spreadsheet would run a cell, once any apostrophes before it are gone.
+// isFormula reports whether a spreadsheet would run a cell, once any quotes and spaces before it are gone.
 func isFormula(cell string) bool {
-	rest := strings.TrimLeft(cell, "'")
+	rest := strings.TrimLeft(cell, `'" `)
 	return rest != "" && strings.ContainsRune("=+-@\t\r", rune(rest[0]))
 }
 
 // guard keeps a cell text in a spreadsheet, and unguard undoes exactly that.
 func guard(cell string) string {
-	if isFormula(cell) {
-		return "'" + cell
-	}
-	return cell
+	return changeFormulas(cell, func(formula string) string { return "'" + formula })
 }
 
 func unguard(cell string) string {
-	if isFormula(cell) {
-		return strings.TrimPrefix(cell, "'")
-	}
-	return cell
+	return changeFormulas(cell, func(formula string) string { return strings.TrimPrefix(formula, "'") })
 }
 
-// parseAddress also takes the forms that a mail program, a link or a word processor leaves in a spreadsheet.
-func parseAddress(cell string) (address.Address, error) {
+// changeFormulas looks behind each semicolon too: where that separates cells, as in much of Europe, no quoting holds this one together.
+func changeFormulas(cell string, change func(string) string) string {
+	var pieces []string // most cells need none
+	i := 0
+	for piece := range strings.SplitSeq(cell, ";") {
+		if isFormula(piece) {
+			if pieces == nil {
+				pieces = strings.Split(cell, ";")
+			}
+			pieces[i] = change(piece)
+		}
+		i++
+	}
+	if pieces == nil {
+		return cell
+	}
+	return strings.Join(pieces, ";")
+}
+
+// BareAddress takes off what a mail program, a link or a word processor leaves on an address.
+func BareAddress(cell string) string {
 	if open := strings.LastIndexByte(cell, '<'); open >= 0 && strings.HasSuffix(cell, ">") && strings.Count(cell, "<") == 1 {
 		cell = cell[open+1 : len(cell)-1]
 	}
-	return address.Parse(strings.ReplaceAll(strings.TrimPrefix(cell, "mailto:"), "’", "'"))
+	return strings.ReplaceAll(strings.TrimPrefix(cell, "mailto:"), "’", "'")
 }
+
+func parseAddress(cell string) (address.Address, error) { return address.Parse(BareAddress(cell)) }
 
 func isAddress(cell string) bool {
 	_, err := parseAddress(cell)

@@ -78,6 +78,8 @@ func wordsFor(lists map[verdict]string) map[string]verdict {
 // leavingStems are looked for in free text, so each must be too long to turn up by chance.
 var leavingStems = map[verdict][]string{
 	unsubscribed: {"unsubscrib", "unsubbed", "optedout", "optout", "donotcontact", "donotmail", "donotemail", "blacklist", "blocklist", "suppressed", "suppression",
+		"offthelist", "offourlist", "offmylist", "removeme", "removefromlist", "nomoremail", "nomoreemail", "stopsending",
+		"d\ufffdsabonn", "d\ufffdsinscri", // what is left of the French words in a file that is not UTF-8
 		"abgemeldet", "abmeldung", "ausgetragen", "desabonn", "desinscri", "debaja", "desuscri"},
 	bounced:    {"bounced", "bounces", "hardbounce", "unzustellbar", "rebotad"},
 	complained: {"complained", "complaints", "spamcomplaint", "markedasspam"},
