@@ -37,8 +37,9 @@ func (c *Console) erase(v *visit) error {
 	}
 	return c.show(v, "receipt", struct {
 		*service.Receipt
-		Text string
-	}{receipt, string(text)})
+		Text    string
+		Unknown bool
+	}{receipt, string(text), who.Unknown})
 }
 
 func (c *Console) personToErase(v *visit) (person, error) {

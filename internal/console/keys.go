@@ -73,7 +73,10 @@ func (c *Console) createKey(v *visit) error {
 	} else if err != nil {
 		return err
 	}
-	return c.show(v, "new_key", struct{ Name, Secret string }{key.Name, keySecret})
+	return c.show(v, "new_key", struct {
+		Name, Secret string
+		SignsIn      bool
+	}{key.Name, keySecret, key.Allows(access.Read)})
 }
 
 func printable(r rune) rune {

@@ -14,6 +14,7 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/web"
 )
 
@@ -37,7 +38,7 @@ func (c *Console) showSearch(v *visit) error { return c.show(v, "search", search
 func (c *Console) search(v *visit) error {
 	term := strings.TrimSpace(v.field("who"))
 	var h *service.History
-	sought, notAnAddress := service.ParseEmail(term)
+	sought, notAnAddress := service.ParseEmail(transfer.BareAddress(term))
 	if notAnAddress == nil {
 		var err error
 		if h, err = c.Service.History(v.ctx, sought); err != nil {

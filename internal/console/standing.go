@@ -32,10 +32,18 @@ func (c *Console) standing(h *service.History) (found []statement) {
 		return append(found, c.nothingKnown(h))
 	}
 	found = append(found, c.lastRequest(h)...)
+	if len(found) == 0 && len(h.Attempts) == 0 && slices.ContainsFunc(h.Subscriber.Subscriptions, isUnasked) {
+		found = append(found, say(neutral, "They have not confirmed, and no mail is on record",
+			"That is how an import leaves someone who had not confirmed in your old tool, as it sends no mail. Ask them to fill in your signup form."))
+	}
 	if h.Sync != nil {
 		found = append(found, c.syncOf(h.Sync))
 	}
 	return found
+}
+
+func isUnasked(held *consent.Subscription) bool {
+	return held.Status == consent.Pending && !held.IsOpen()
 }
 
 func isSuppressed(h *service.History) bool {

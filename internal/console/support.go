@@ -127,13 +127,15 @@ type person struct {
 	Email, UserID string
 	// Back is their page, or the search.
 	Back string
+	// Unknown says that nothing is on record of the address, which may well be mistyped.
+	Unknown bool
 
 	id uuid.UUID
 }
 
 func personOf(h *service.History) person {
 	if h.ID() == uuid.Nil {
-		return person{Email: h.Address.Typed, Back: "/search"}
+		return person{Email: h.Address.Typed, Back: "/search", Unknown: len(h.Erasures) == 0}
 	}
 	return person{Email: h.Address.Typed, Back: readerPath(h), id: h.ID()}
 }

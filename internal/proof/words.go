@@ -19,6 +19,7 @@ var sources = map[consent.Action]map[string]string{
 		"one-click":             "The unsubscribe button of a mail program",
 		"preferences":           "The subscription page behind an unsubscribe link",
 		"api":                   "Recorded by the publisher, or by their website or app",
+		"console":               "Entered by the publisher in their console",
 		consent.SourceImport:    "A file that the publisher imported",
 		contact.SourceWebhook:   "An unsubscribe reported by Resend, the publisher’s email service",
 		contact.SourceRead:      "An unsubscribe found in a check of Resend, the publisher’s email service",

@@ -105,6 +105,9 @@ func (s *Service) currentProof(ctx context.Context, subscriber *consent.Subscrib
 		if held := subscriber.Subscription(event.List); event.Action == consent.Imported && held != nil {
 			proven.Evidence = held.Evidence // a list is imported once at most
 		}
+		if list := s.list(event.List); list != nil && signups[event.AttemptID] == nil && !slices.ContainsFunc(p.Events, func(e proof.Event) bool { return e.List == event.List }) {
+			proven.ListName = list.Wording.Name // the reader has been shown no name here
+		}
 		p.Events = append(p.Events, proven)
 	}
 	p.Suppressions, err = s.suppressions(ctx, subscriber.ID)
