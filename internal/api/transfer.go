@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -31,31 +30,6 @@ func (a *api) registerTransfer() {
 	})
 }
 
-// stall is how long a transfer may make no progress.
-const stall = time.Minute
-
-// connection moves its deadlines on with every read and write, so a transfer may take any time but cannot hang.
-type connection struct {
-	request *http.Request
-	answer  http.ResponseWriter
-	wrote   bool
-}
-
-func (c *connection) Read(p []byte) (int, error) {
-	_ = http.NewResponseController(c.answer).SetReadDeadline(time.Now().Add(stall)) // if the connection is gone, the read says so
-	return c.request.Body.Read(p)
-}
-
-func (c *connection) Write(p []byte) (int, error) {
-	c.wrote = true
-	c.expectAnswer()
-	return c.answer.Write(p)
-}
-
-func (c *connection) expectAnswer() {
-	_ = http.NewResponseController(c.answer).SetWriteDeadline(time.Now().Add(stall))
-}
-
 type importInput struct {
 	List          string   `query:"list" doc:"It can be left out if there is only one, and for Assent's own export."`
 	ConsentSource string   `query:"consent_source" doc:"Where the active readers agreed. Without it, none is carried over."`
@@ -68,23 +42,25 @@ type importInput struct {
 	JoinTopic     bool     `query:"join_topic" doc:"The file shows everyone who has left the list's topic at Resend, so opt the others in even where it reads opt_out."`
 	DryRun        bool     `query:"dry_run"`
 
-	connection connection
+	request    *http.Request
+	connection *web.Transfer
 }
 
 // Resolve takes the body unread.
 func (in *importInput) Resolve(ctx huma.Context) []error {
-	in.connection.request, in.connection.answer = humago.Unwrap(ctx)
+	r, w := humago.Unwrap(ctx)
+	in.request, in.connection = r, web.NewTransfer(w, r)
 	return nil
 }
 
 func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*service.ImportReport], error) {
-	defer in.connection.expectAnswer()
-	if request := in.connection.request; request.ContentLength > transfer.MaxBytes {
+	defer in.connection.ExpectAnswer()
+	if in.request.ContentLength > transfer.MaxBytes {
 		return nil, web.TooLarge()
-	} else if strings.HasPrefix(request.Header.Get("Content-Type"), "multipart/") {
+	} else if strings.HasPrefix(in.request.Header.Get("Content-Type"), "multipart/") {
 		return nil, web.NewProblem(http.StatusUnsupportedMediaType, "unsupported_media_type", "Send the file itself as the body, not in a form.")
 	}
-	content, size, err := transfer.Hold(&in.connection)
+	content, size, err := transfer.Hold(in.connection)
 	if _, ofDisk := errors.AsType[*fs.PathError](err); errors.Is(err, transfer.ErrTooLarge) {
 		return nil, web.TooLarge()
 	} else if ofDisk {
@@ -93,8 +69,7 @@ func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*service.
 		return nil, web.InvalidBody("The file did not arrive whole, and nothing was imported.")
 	}
 	defer content.Close()
-	// The server goes on reading, to notice a client that has gone; a deadline there would end the import.
-	_ = http.NewResponseController(in.connection.answer).SetReadDeadline(time.Time{})
+	in.connection.Received()
 
 	report, err := a.Service.Import(ctx, []transfer.File{{Name: cmp.Or(in.Filename, "upload"), Content: content, Size: size}}, service.ImportOptions{
 		Options: transfer.Options{
@@ -139,13 +114,13 @@ func (a *api) export(ctx context.Context, in *exportInput) (*huma.StreamResponse
 	options := service.ExportOptions{What: service.Exportable(in.What), Format: transfer.Format(in.Format), List: in.List, Status: consent.Status(in.Status)}
 	return &huma.StreamResponse{Body: func(stream huma.Context) {
 		r, w := humago.Unwrap(stream)
-		out := &connection{request: r, answer: w}
-		defer out.expectAnswer()
+		out := web.NewTransfer(w, r)
+		defer out.ExpectAnswer()
 		w.Header().Set("Content-Type", contentTypes[options.Format])
 		w.Header().Set("Content-Disposition", `attachment; filename="`+in.What+"."+in.Format+`"`)
 		if _, err := a.Service.Export(ctx, out, options); err != nil {
 			problem := web.ProblemOf(ctx, a.Log, err)
-			if out.wrote {
+			if out.Wrote() {
 				panic(http.ErrAbortHandler) // drops the connection, so that no client takes the part for the whole
 			}
 			w.Header().Del("Content-Disposition")
