@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
@@ -112,6 +113,33 @@ func TestASurgeBringsTheChallengeAndAnHonestAnswer(t *testing.T) {
 	waiting.says(http.StatusAccepted, "It may take a while.")
 	expect(t, "held, and held unsolved", []int{s.Count(t, "jobs WHERE state = 'held'"), s.Count(t, "jobs WHERE state = 'unsolved'")}, []int{1, 1})
 	expect(t, "the answer for an address that is known", form.submit("email", "email", ana, "consent", "1", "waits", "1").Body, waiting.Body)
+}
+
+func TestTheAnswerSaysThatMailWaitsExactlyWhenItDoes(t *testing.T) {
+	for _, policy := range []string{"auto", "always", "off"} {
+		t.Run(policy, func(t *testing.T) {
+			s := start(t, fmt.Sprintf("[limits]\nsurge_per_hour = 1\nchallenge = %q", policy))
+			message := func(email, website string) string {
+				body := object{"email": email, "consent": true, "website": website}
+				reply := s.Post(t, subscribePath, body)
+				if reply.Status == http.StatusPreconditionRequired {
+					body["solution"] = s.solve(reply)
+					reply = s.Post(t, subscribePath, body)
+				}
+				return reply.Expect(t, http.StatusAccepted).JSON(t)["message"].(string)
+			}
+			calm, held := message(ana, ""), message(ben, "")
+			expect(t, "the last of the allowance is on its way", strings.Contains(calm, "is on its way"), true)
+			expect(t, "held mail is said to wait", strings.Contains(held, "It may take a while.") && !strings.Contains(held, "on its way"), true)
+			expect(t, "the answer for a filled honeypot", message(cy, "spam"), held)
+			expect(t, "held", s.Count(t, "jobs WHERE state = 'held'"), 1)
+		})
+	}
+	t.Run("the surge ended while a reader without scripts read the challenge page", func(t *testing.T) {
+		s := start(t, "")
+		s.post(subscribePath, url.Values{"email": {ana}, "consent": {"1"}, "waits": {"1"}}).says(http.StatusAccepted).saysNot("a while")
+		s.SMTP.Wait(t, ana)
+	})
 }
 
 func TestTheChallengeDoesNotUseUpTheIPAllowance(t *testing.T) {

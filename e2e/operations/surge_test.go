@@ -163,7 +163,8 @@ func TestAnswersStayUniformInASurgeAndForBlockedAddresses(t *testing.T) {
 				expect(t, "the answer for "+email, answer(email), inASurge)
 			}
 			if challenge == "off" {
-				expect(t, "the answer in a surge", inASurge, calm)
+				expectText(t, calm, "is on its way")
+				expectText(t, inASurge, "It may take a while.")
 			}
 			s.expectMailed(ana, ben)
 		}

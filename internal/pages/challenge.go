@@ -56,14 +56,30 @@ func (v *visit) offerChallenge() error {
 	return v.writeJSON(http.StatusOK, jsonType, issued)
 }
 
-// delayOf goes by the request alone, so it tells nothing of the address.
-func (p *Pages) delayOf(visitor service.Visitor) view.Delay {
-	switch {
-	case visitor.Solution == "" && visitor.Waits:
+func delayOf(unsolved bool) view.Delay {
+	if unsolved {
 		return view.Unsolved
-	case visitor.Solution != "" && service.ChallengePolicy(p.Config.Limits.Challenge) == service.ChallengeInASurge:
-		return view.Surge
-	default:
-		return ""
 	}
+	return view.Surge
+}
+
+// pretend gives a bot that filled the honeypot the answer that a reader would get.
+func (v *visit) pretend(visitor service.Visitor) error {
+	surge, err := v.Service.Surge(v.r.Context())
+	if unsolved := surge.Challenging && visitor.Waits && visitor.Solution == ""; unsolved || surge.Holding {
+		visitor.OnHold(unsolved)
+	}
+	return err
+}
+
+// accepted says in JSON what the "Check your inbox" page says of a delay.
+func (v *visit) accepted(delay view.Delay) web.Accepted {
+	if delay == "" {
+		return web.Accepted{Message: v.say("page.signup.accepted")}
+	}
+	why := v.say("page.check_inbox.surge")
+	if delay == view.Unsolved {
+		why = v.say("page.check_inbox.unsolved")
+	}
+	return web.Accepted{Message: v.say("page.check_inbox.lead_delayed") + " " + v.say("page.check_inbox.delayed") + " " + why}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 const resendPath = "/api/newsletter/resend"
@@ -52,7 +51,8 @@ func (v *visit) resend() error {
 
 // requestMail is the one way in for a stranger's request, whatever its content type.
 func (v *visit) requestMail(path string, request func(service.Visitor) error) (err error) {
-	visitor := service.Visitor{IP: v.ip(), Waits: v.body.form.Get(view.WaitsField) != ""}
+	var delay view.Delay
+	visitor := service.Visitor{IP: v.ip(), Waits: v.body.form.Get(view.WaitsField) != "", OnHold: func(unsolved bool) { delay = delayOf(unsolved) }}
 	if v.body.Solution != "" {
 		visitor.Solution = v.challenges.Solved(v.body.Solution, v.Service.Now())
 	}
@@ -60,6 +60,7 @@ func (v *visit) requestMail(path string, request func(service.Visitor) error) (e
 		err = request(visitor)
 	} else if to, malformed := address.Parse(v.body.Email); malformed != nil || to.TestRun() == "" {
 		v.Service.Observe(funnel.Count{Step: funnel.Skipped, Flow: attempt.Newsletter, Detail: funnel.Honeypot})
+		err = v.pretend(visitor)
 	}
 
 	lists := slices.DeleteFunc(slices.Clone(v.body.ListKeys()), v.isNoList)
@@ -69,7 +70,7 @@ func (v *visit) requestMail(path string, request func(service.Visitor) error) (e
 	mistake, isMistake := errors.AsType[*service.FieldError](err)
 	switch {
 	case err == nil:
-		return v.checkInbox(lists, v.delayOf(visitor))
+		return v.checkInbox(lists, delay)
 	case errors.Is(err, service.ErrChallengeDue):
 		return v.sendChallenge(path)
 	case isMistake && v.wantsPage() && len(v.Config.Lists) > 0:
@@ -103,7 +104,7 @@ func (v *visit) checkInbox(lists []string, delay view.Delay) error {
 	own := v.ownPage(lists, func(list config.List) string { return list.PendingURL })
 	switch {
 	case !v.wantsPage():
-		return v.writeJSON(http.StatusAccepted, jsonType, web.Accepted{Message: v.say("page.signup.accepted")})
+		return v.writeJSON(http.StatusAccepted, jsonType, v.accepted(delay))
 	// The site's own page would not say that the mail waits.
 	case own != "" && delay != view.Unsolved:
 		return v.redirect(own)

@@ -20,6 +20,7 @@ import (
 func (s *Service) requestMail(ctx context.Context, to address.Address, visitor Visitor, earlier []uuid.UUID, ask func(*state) *attempt.Request) error {
 	var issued attempt.Attempt
 	var skip consent.Skip
+	var start store.JobState
 	var refusal error
 	end := s.signupTime.begin()
 	defer func() { end(issued.Status != "") }()
@@ -28,7 +29,6 @@ func (s *Service) requestMail(ctx context.Context, to address.Address, visitor V
 	scope.Add(new(s.gateScope(visitor, to)))
 	scope.Attempts = earlier
 	err := s.commits.run(ctx, scope, func(st *state) {
-		var start store.JobState
 		if start, refusal = s.gate(st, visitor, to); refusal != nil {
 			return
 		}
@@ -52,6 +52,9 @@ func (s *Service) requestMail(ctx context.Context, to address.Address, visitor V
 			run.spend(a)
 		}
 	})
+	if err == nil && refusal == nil && start != store.Ready && visitor.OnHold != nil {
+		visitor.OnHold(start == store.Unsolved)
+	}
 	switch {
 	case err != nil:
 	case refusal != nil:

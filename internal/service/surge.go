@@ -34,6 +34,9 @@ type Visitor struct {
 	Solution string
 	// Waits says that the visitor cannot solve one, and would rather have the mail held.
 	Waits bool
+	// OnHold, if set, hears that any mail will wait, and whether for want of a solution.
+	// It hears the same for every address, also for one that is due no mail.
+	OnHold func(unsolved bool)
 }
 
 // Trust is what is known of a visitor.
