@@ -2,6 +2,7 @@ package binary_test
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -69,6 +70,26 @@ func TestSIGTERMUnderLoadLosesAndDoublesNothing(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestSIGTERMDuringTheStartIsACleanStop(t *testing.T) {
+	t.Parallel()
+	silent, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	p := launch(t, t.TempDir(), map[string]string{
+		"ASSENT_LISTEN": "127.0.0.1:0", "ASSENT_DATABASE_URL": "postgres://assent@" + silent.Addr().String() + "/assent",
+		"ASSENT_SECRET_KEY": harness.SecretKey,
+	}, "serve")
+	_ = silent.SetDeadline(time.Now().Add(time.Minute)) // Accept fails too, if this does
+	waiting, err := silent.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer waiting.Close()
+	p.terminate(t)
 }
 
 func TestSIGTERMDuringAHungSendKeepsItsMail(t *testing.T) {

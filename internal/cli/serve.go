@@ -33,16 +33,26 @@ func (serveCommand) Run(ctx context.Context, root *commands, process *Process) (
 
 	db, err := server.OpenStore(ctx, cfg)
 	if err != nil {
-		return err
+		return unlessStopped(ctx, log, err)
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	running, err := server.New(ctx, cfg, db, version(), log)
 	if err != nil {
-		return err
+		return unlessStopped(ctx, log, err)
 	}
 	newGreeting(cfg, running).print(process.Stdout, root.JSON)
 	defer log.Info("stopped")
 	return running.Run(ctx)
+}
+
+// unlessStopped keeps a start that was called off from counting as a failure. Drivers
+// have errors of their own for being interrupted, so it goes by the context.
+func unlessStopped(ctx context.Context, log *slog.Logger, err error) error {
+	if ctx.Err() == nil {
+		return err
+	}
+	log.Info("stopped while starting", "error", err)
+	return nil
 }
 
 // greeting tells the person who started the server where everything is.
