@@ -45,7 +45,7 @@ func TestACopyCarriesOnInPostgreSQL(t *testing.T) {
 	s.run(copying, 1, "stop the server")
 	s.Stop()
 	s.run(copying, 0, "consent_events", "ASSENT_SECRET_KEY    what is in")
-	for _, command := range []string{"serve", "erase " + ana, "backup a.db"} {
+	for _, command := range []string{"serve", "erase " + ana, "backup a.db", "doctor"} {
 		s.run("timeout 30 assent "+command, 1, "has been copied to PostgreSQL")
 	}
 	s.run("assent restore begin; assent restore finish --nothing-since", 0)

@@ -29,7 +29,7 @@ func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 		s.leave(ben, "")
 		s.Call(t, "/v1/erasures", object{"email": cy, "keep": "proof"}).Expect(t, http.StatusOK)
 		s.Call(t, "/v1/erasures", object{"user_id": "42"}).Expect(t, http.StatusOK)
-		s.run("assent erase "+dee+" >> receipts.jsonl; assent keys revoke app 2>> assent.log", 0)
+		s.run("EMAIL="+dee+" NAME=app\n"+documented(t, "Keep what commands print"), 0)
 		s.join(fay, "weekly")
 		s.leave(fay, "weekly")
 		s.leave(hal, "")
@@ -37,6 +37,7 @@ func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 		s.restore()
 
 		s.run("assent restore", 0, "A restore is pending", "last change was at")
+		s.run("assent doctor", 1, "FAILED   restore", "A restore is pending")
 		mails := s.SMTP.Count()
 		s.start().expectPaused()
 		s.Subscribe(t, gus, "weekly").Expect(t, http.StatusAccepted)
@@ -50,6 +51,7 @@ func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 		s.Do(t, http.MethodGet, "/v1/subscribers", "", "Authorization", "Bearer "+key).Expect(t, http.StatusUnauthorized)
 		expect(t, "the user's attempts", s.Count(t, "attempts WHERE user_id = '42'"), 0)
 		s.run("assent proof "+cy+"; assent ledger verify", 0)
+		s.run("assent doctor", 0, "No restore is pending")
 
 		s.Drain(t)
 		before := s.Dump(t)

@@ -28,6 +28,7 @@ const (
 	CheckDatabase      Check = "database"
 	CheckMigrations    Check = "migrations"
 	CheckSecretKey     Check = "secret_key"
+	CheckRestore       Check = "restore"
 	CheckOrigin        Check = "origin"
 	CheckProxies       Check = "proxies"
 	CheckWording       Check = "wording"

@@ -30,7 +30,11 @@ func (d Doctor) Storage(ctx context.Context) Report {
 		const why = "There is no database to read."
 		return Report{database, CheckMigrations.Skip(why), CheckSecretKey.Skip(why)}
 	}
-	return Report{database, migrations(*found), secretKey(found.DataKey, d.Config.SecretKeys)}
+	report := Report{database, migrations(*found), secretKey(found.DataKey, d.Config.SecretKeys)}
+	if database.Status == OK && found.Version == found.Known { // so opening it migrates nothing
+		report = append(report, d.restore(ctx))
+	}
+	return report
 }
 
 func (d Doctor) inspectPostgres(ctx context.Context) (Finding, *sqlstore.Inspection) {
