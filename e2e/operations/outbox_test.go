@@ -62,10 +62,13 @@ func TestTheOutboxPicksKindsExactlyAndNeverDiscardsASync(t *testing.T) {
 		expect(t, "retried", result[object](s, "outbox", "retry", "--state", "dead", "--kind", "sync"), object{"jobs": 1.0})
 		expect(t, "dead jobs", s.count(`jobs WHERE state = 'dead'`), 2)
 
-		for _, misuse := range [][]string{{"discard"}, {"discard", "--kind", "mail"}, {"discard", optIn, "--state", "dead"}, {"retry", "17"}, {"list", "--state", "gone"}} {
+		for _, misuse := range [][]string{{"discard"}, {"discard", "--kind", "mail"}, {"discard", optIn, "--state", "dead"}, {"retry", "17"}, {"list", "--state", "gone"},
+			{"retry"}, {"release"}, {"retry", "--state", "dead,held"}, {"release", "--state", "dead"}} {
 			s.assent(2, append([]string{"outbox"}, misuse...)...)
 		}
 		_, complaint = s.assent(1, "outbox", "list", "--kind", "mails")
 		expectText(t, complaint, "--kind", "erase-contact")
+		_, complaint = s.assent(1, "outbox", "replay", "--after", "0")
+		expectText(t, complaint, "have no [[webhooks]]")
 	})
 }

@@ -14,7 +14,7 @@ import (
 
 type backupCommand struct {
 	File    string `arg:"" help:"The file to make. It must not exist."`
-	KeyCopy string `placeholder:"FILE" help:"Check your own copy of the secret key, once, so that none is written beside the backups. With -, paste it."`
+	KeyCopy string `placeholder:"FILE" help:"Check your own copy of the secret key, once, so that none is written beside the backups. Until then a generated key goes to <file>.key. With -, paste it."`
 }
 
 type backupResult struct {

@@ -17,7 +17,7 @@ import (
 type copyCommand struct {
 	To string `required:"" placeholder:"URL" help:"An empty database: postgres://user@host/database. The password may be in the URL, or in PGPASSWORD."`
 	// Stray keeps the parser from quoting a URL, with its password, that lacks --to.
-	Stray []string `arg:"" optional:"" hidden:""`
+	Stray []string `arg:"" optional:"" name:"nothing" help:"It takes no argument: the URL goes after --to."`
 }
 
 // With an @ past the host, part of the password would be taken for a name, and be quoted in errors.

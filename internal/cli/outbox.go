@@ -18,7 +18,7 @@ import (
 
 type outboxCommands struct {
 	Count   countJobsCommand `cmd:"" default:"1" help:"Count the jobs of each kind and state."`
-	List    listJobsCommand  `cmd:"" help:"List jobs, newest first, with what holds each up."`
+	List    listJobsCommand  `cmd:"" help:"List jobs, newest first, with what holds each up. Batched mail shows only with --state batched."`
 	Retry   retryCommand     `cmd:"" help:"Run dead or waiting jobs now."`
 	Release releaseCommand   `cmd:"" help:"Let held mail go, beyond the hour's allowance."`
 	Discard discardCommand   `cmd:"" help:"Give up mail or webhooks. What is owed to Resend cannot be discarded."`
@@ -149,6 +149,22 @@ type (
 	discardCommand struct{ jobChoice }
 )
 
+func (c retryCommand) Validate() error {
+	return c.validateAmong("retry takes dead and ready jobs; held and unsolved mail needs release", store.Dead, store.Ready)
+}
+
+func (c releaseCommand) Validate() error {
+	return c.validateAmong("release takes held and unsolved mail; dead and ready jobs need retry", store.Held, store.Unsolved)
+}
+
+// validateAmong refuses a state in which the command would pass over every job.
+func (c jobChoice) validateAmong(otherwise string, states ...store.JobState) error {
+	if slices.ContainsFunc(c.State, func(state store.JobState) bool { return !slices.Contains(states, state) }) {
+		return errors.New(otherwise)
+	}
+	return c.Validate()
+}
+
 func (c retryCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return c.act(ctx, root, process, service.Retry, "retried", "dead and ready jobs")
 }
@@ -167,7 +183,10 @@ type replayCommand struct {
 }
 
 func (c replayCommand) Run(ctx context.Context, root *commands, process *Process) error {
-	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
+	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
+		if len(cfg.Webhooks) == 0 {
+			return errors.New("the settings have no [[webhooks]] to send events to")
+		}
 		endpoints, err := tools.Service.Replay(ctx, c.URL, c.After)
 		if err != nil {
 			return err

@@ -20,7 +20,7 @@ type finishRestoreCommand struct {
 	MoreLogs     []string `arg:"" optional:"" name:"file" help:"More logs, so that --log can take a pattern."`
 	Receipts     []string `placeholder:"FILE" sep:"none" help:"Receipts, as assent erase prints them."`
 	NothingSince bool     `help:"The database was only moved: the server was stopped before the backup, and has not run since."`
-	AcceptLoss   bool     `help:"Finish with no source. Anybody who left after the backup gets mail again."`
+	AcceptLoss   bool     `help:"Finish with no source. Anybody who left after the backup gets mail again, unless Resend shows it."`
 }
 
 func (c finishRestoreCommand) Validate() error {
