@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -37,6 +38,10 @@ func (r *run) measureRoutes() *report {
 		seeded = append(seeded, r.randomSeeded())
 	}
 	r.name += uniqueRun()
+	// The private signup meets no challenge, so this also runs while one is due.
+	r.target.signup = func(email string) error {
+		return a.postJSON("/v1/subscriptions", object{"email": email, "consent": true, "list": r.opts.assentList()}, http.StatusAccepted, a.authorization)
+	}
 	for _, v := range r.apply(load{visits: 3*timedCalls + timedErasures, confirm: true}) {
 		own = append(own, v.email)
 	}
@@ -45,21 +50,19 @@ func (r *run) measureRoutes() *report {
 		return r.snapshot()
 	}
 
-	latencies := map[string]latency{}
+	watch := newStopwatch(a)
+	r.timeIntegration(watch, timedCalls)
 	for _, route := range append(r.readingRoutes(a, toRead), r.writingRoutes(a, toChange)...) {
-		var times []time.Duration
 		for _, who := range route.readers {
-			took, err := a.time(route.call(who), nil)
-			if err != nil {
-				r.fail(err)
-				return r.snapshot()
-			}
-			times = append(times, took)
+			watch.time(route.name, route.call(who), http.StatusOK, nil)
 		}
-		latencies[route.name] = latencyOf(times)
+	}
+	if watch.err != nil {
+		r.fail(watch.err)
+		return r.snapshot()
 	}
 	result := r.snapshot()
-	result.Routes = latencies
+	result.Routes = watch.latencies()
 	return result
 }
 
