@@ -3,8 +3,10 @@ package client_test
 import (
 	"fmt"
 	"go/build"
+	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/assent-mail/assent/client"
 	"github.com/assent-mail/assent/e2e/harness"
@@ -43,6 +45,18 @@ func TestAUserIsVerifiedAndSubscribedAndThenErased(t *testing.T) {
 		expect(t, "erased", receipt.SubscribersErased, 1)
 		expect(t, "erased again", must(c.EraseAgain(ctx, receipt))(t).ID, receipt.ID)
 		expect(t, "subscribers", len(collect(t, c.Subscribers(ctx, "", ""))), 0)
+	})
+}
+
+func TestTheLedgerHasTheDateThatAnImportClaimed(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		r := start(t, db, "")
+		c, ctx := connect(t, r.URL), t.Context()
+		r.Do(t, http.MethodPost, "/v1/imports?list=weekly&status=confirmed&consent_source=old+site", "email,confirmed_at\n"+ada+",2019-05-01T08:00:00Z\n",
+			"Authorization", "Bearer "+harness.APIKey, "Content-Type", "text/csv").Expect(t, http.StatusOK)
+		ledger := collect(t, c.Ledger(ctx, must(c.Unsubscribe(ctx, client.OptOut{Email: ada}))(t).ID))
+		expect(t, "the import's", ledger[0].ClaimedAt.Format(time.RFC3339), "2019-05-01T08:00:00Z")
+		expect(t, "the opt-out has none", ledger[1].ClaimedAt.IsZero(), true)
 	})
 }
 

@@ -57,6 +57,8 @@ type ConsentEvent struct {
 	PolicyVersion string    `json:"policy_version"`
 	ConsentText   string    `json:"consent_text"`
 	OccurredAt    time.Time `json:"occurred_at"`
+	// ClaimedAt is the date that an imported file gave, if any. OccurredAt is then the time of the import.
+	ClaimedAt time.Time `json:"claimed_at,omitzero"`
 }
 
 // Signup needs an Email and Consent, and Lists unless there is only one.

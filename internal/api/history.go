@@ -25,6 +25,7 @@ type ConsentEvent struct {
 	PolicyVersion *string   `json:"policy_version"`
 	ConsentText   *string   `json:"consent_text"`
 	OccurredAt    time.Time `json:"occurred_at"`
+	ClaimedAt     time.Time `json:"claimed_at,omitzero" doc:"The date that an imported file gave. occurred_at is the time of the import."`
 }
 
 func (a *api) listConsentEvents(ctx context.Context, in *historyInput) (*reply[List[ConsentEvent]], error) {
@@ -35,7 +36,7 @@ func (a *api) listConsentEvents(ctx context.Context, in *historyInput) (*reply[L
 	events, err := a.Service.Ledger(ctx, in.id(), int(after), in.Limit+1)
 	show := func(e *consent.Event) ConsentEvent {
 		return ConsentEvent{
-			ID: e.ID.String(), Action: string(e.Action), List: textOrNull(e.List), Source: e.Source, OccurredAt: e.OccurredAt,
+			ID: e.ID.String(), Action: string(e.Action), List: textOrNull(e.List), Source: e.Source, OccurredAt: e.OccurredAt, ClaimedAt: e.ClaimedAt,
 			FormVersion: textOrNull(e.FormVersion), PolicyVersion: textOrNull(e.PolicyVersion), ConsentText: textOrNull(e.ConsentText),
 		}
 	}

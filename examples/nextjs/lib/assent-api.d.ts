@@ -919,6 +919,11 @@ export interface components {
         ConsentEvent: {
             /** @enum {string} */
             action: "opt_in" | "opt_out" | "imported";
+            /**
+             * Format: date-time
+             * @description The date that an imported file gave. occurred_at is the time of the import.
+             */
+            claimed_at?: string;
             consent_text: string | null;
             form_version: string | null;
             id: string;
@@ -1068,9 +1073,19 @@ export interface components {
             };
             /**
              * Format: int64
+             * @description Of the rows above, active ones that this import sends on to Resend, in the background.
+             */
+            syncing?: number;
+            /**
+             * Format: int64
              * @description Already so here.
              */
             unchanged: number;
+            /**
+             * Format: int64
+             * @description Of the unchanged, those who get no broadcast, since they may have left the topic at Resend. See join_topic.
+             */
+            unclear_at_resend?: number;
             /** Format: int64 */
             unsubscribed: number;
         };
@@ -3027,6 +3042,8 @@ export interface operations {
                 date_order?: "day-first" | "month-first";
                 /** @description Mailchimp's files are told apart by their names. */
                 filename?: string;
+                /** @description The file shows everyone who has left the list's topic at Resend, so opt the others in even where it reads opt_out. */
+                join_topic?: boolean;
                 dry_run?: boolean;
             };
             header?: never;
