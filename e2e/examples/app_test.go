@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/internal/cli"
@@ -40,6 +41,8 @@ type app struct {
 	assent  *harness.Replica
 	environ []string
 	proxy   atomic.Pointer[httputil.ReverseProxy]
+	// line is locked to keep the app's requests from Assent.
+	line sync.RWMutex
 }
 
 func (a *app) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.proxy.Load().ServeHTTP(w, r) }
@@ -57,8 +60,21 @@ func newApp(t *testing.T, example string, front func(*app) http.Handler) *app {
 	if cli.Run(t.Context(), cli.Process{Args: strings.Fields(command), Environ: a.assent.Env, Stdout: &key, Stderr: &problem}) != 0 {
 		t.Fatal(problem.String())
 	}
-	a.environ = append(os.Environ(), "ASSENT_URL="+a.assent.URL, "ASSENT_API_KEY="+strings.TrimSpace(key.String()), "PORT=0")
+	a.environ = append(os.Environ(), "ASSENT_URL="+a.lineToAssent(), "ASSENT_API_KEY="+strings.TrimSpace(key.String()), "PORT=0")
 	return a
+}
+
+func (a *app) lineToAssent() string {
+	target, err := url.Parse(a.assent.URL)
+	check(a.t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		a.line.RLock()
+		defer a.line.RUnlock()
+		proxy.ServeHTTP(w, r)
+	}))
+	a.t.Cleanup(server.Close)
+	return server.URL
 }
 
 func (a *app) command(folder, program string, args ...string) *exec.Cmd {
@@ -118,6 +134,26 @@ func (a *app) verifyAna(b *browser) {
 	b.open(link).press().shows("That link has been used")
 	b.open(link + "x").press().shows("That link no longer works")
 	expectShownWordingInLedger(a.t, a.assent, b.open(a.url).text("#signup"), 1)
+}
+
+// join confirms a subscription behind the app's back.
+func (a *app) join(email string) {
+	a.t.Helper()
+	a.assent.Call(a.t, "/v1/subscriptions", harness.Object{"email": email, "consent": true}).Expect(a.t, http.StatusAccepted)
+	code := a.assent.SMTP.Wait(a.t, email).Code
+	a.assent.Post(a.t, "/api/newsletter/code", harness.Object{"email": email, "code": code}).Expect(a.t, http.StatusSeeOther)
+}
+
+// swapReadersUnheard has Ana join and Ben leave, and the feed forget both before the app can read it.
+func (a *app) swapReadersUnheard() {
+	a.t.Helper()
+	a.line.Lock()
+	defer a.line.Unlock()
+	a.join(ana)
+	a.assent.Call(a.t, "/v1/unsubscribes", harness.Object{"email": ben}).Expect(a.t, http.StatusOK)
+	a.assent.Drain(a.t)
+	a.assent.Clock.Advance(32 * 24 * time.Hour)
+	harness.Eventually(a.t, "the feed is pruned", func() bool { return a.assent.Count(a.t, "feed WHERE type = 'subscription.confirmed'") == 0 })
 }
 
 func expectShownWordingInLedger(t *testing.T, r *harness.Replica, shown string, lines int) {

@@ -119,8 +119,17 @@ func TestTheNextJSApp(t *testing.T) {
 	// No webhook tells of this, so it takes the feed. Nor can older ones undo it.
 	stop()
 	a.assent.Call(t, "/v1/erasures", harness.Object{"email": ben}).Expect(t, http.StatusOK)
-	start()
+	stop = start()
 	a.lists(b, ana+" yes no", ben+" yes no")
 	h.deliver(all, http.StatusNoContent)
 	a.lists(b, ana+" yes no", ben+" yes no")
+
+	stop()
+	a.join(ben)
+	stop = start()
+	a.lists(b, ana+" yes no", ben+" yes yes")
+	stop()
+	a.swapReadersUnheard()
+	start()
+	a.lists(b, ana+" yes yes", ben+" yes no")
 }

@@ -74,24 +74,6 @@ func (a *app) verify(w http.ResponseWriter, r *http.Request) {
 	show(w, http.StatusOK, "message", "Your address is verified")
 }
 
-// followFeed hears of what happens outside this app, such as an unsubscribe.
-func (a *app) followFeed(ctx context.Context) {
-	var handled int64 // with a database, store it in the transaction that applies the event
-	for {
-		for event, err := range a.assent.FollowEvents(ctx, handled, time.Second) {
-			if errors.Is(err, client.ErrFeedPositionGone) {
-				log.Fatal(err) // events may have been missed
-			} else if err != nil {
-				log.Print("the feed: ", err)
-				break
-			}
-			a.users.apply(event)
-			handled = event.Seq
-		}
-		time.Sleep(5 * time.Second)
-	}
-}
-
 func fail(w http.ResponseWriter, err error) {
 	switch refused, _ := errors.AsType[*client.Error](err); {
 	case errors.Is(err, client.ErrAlreadyConsumed):

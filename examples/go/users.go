@@ -68,10 +68,24 @@ func (u *users) apply(event *client.Event) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	delete(u.readers, event.SubjectID)
-	isConfirmed := func(s client.Subscription) bool {
-		return s.List == "weekly" && s.Status == client.SubscriptionConfirmed
-	}
-	if s := event.Subscriber; s != nil && s.Suppressed == "" && slices.ContainsFunc(s.Subscriptions, isConfirmed) {
+	if s := event.Subscriber; s != nil && isReader(s) {
 		u.readers[s.ID] = s.Email
 	}
+}
+
+func (u *users) replaceReaders(subscribers []*client.Subscriber) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	clear(u.readers)
+	for _, s := range subscribers {
+		if isReader(s) {
+			u.readers[s.ID] = s.Email
+		}
+	}
+}
+
+func isReader(s *client.Subscriber) bool {
+	return s.Suppressed == "" && slices.ContainsFunc(s.Subscriptions, func(held client.Subscription) bool {
+		return held.List == "weekly" && held.Status == client.SubscriptionConfirmed
+	})
 }

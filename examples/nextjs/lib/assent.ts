@@ -3,6 +3,7 @@ import type { components, paths } from "./assent-api"
 
 export type FeedEvent = components["schemas"]["FeedEvent"]
 export type Problem = components["schemas"]["Problem"]
+export type Subscriber = components["schemas"]["Subscriber"]
 export type Verification = components["schemas"]["Verification"]
 
 /** For the server only: it holds the key. */

@@ -1,5 +1,5 @@
 import Database from "libsql"
-import { type FeedEvent, type Verification, weekly } from "./assent"
+import { type FeedEvent, type Subscriber, type Verification, weekly } from "./assent"
 
 const db = new Database("app.db")
 db.exec(`
@@ -37,14 +37,25 @@ export function apply({ type, seq, data }: FeedEvent) {
   if ("user_id" in data) return noteVerification(data)
   if (type.startsWith("verification.")) return // it has been erased or pruned
 
+  noteSubscriber(data, seq)
+}
+
+function noteSubscriber(data: Subscriber | { id: string }, seq: number) {
   const isReader = "subscriptions" in data && !data.suppressed && data.subscriptions.some(s => s.list === weekly.key && s.status === "confirmed")
   // The row of an erased subscriber stays, without the address, so that a late event cannot bring them back.
   db.prepare("INSERT INTO subscribers VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET email = excluded.email, seq = excluded.seq WHERE excluded.seq > seq")
     .run(data.id, isReader ? data.email : null, seq)
 }
 
+/** Any event overrides these rows. */
+export const replaceSubscribers = db.transaction((subscribers: Subscriber[]) => {
+  db.exec("DELETE FROM subscribers")
+  for (const subscriber of subscribers) noteSubscriber(subscriber, 0)
+})
+
 /** Only the feed moves this. A webhook says nothing of the events before it. */
 export const feedPosition = {
   get: () => (db.prepare("SELECT seq FROM feed").get() as { seq: number } | undefined)?.seq.toString(),
   set: (seq: number) => db.prepare("REPLACE INTO feed VALUES (1, ?)").run(seq),
+  forget: () => db.exec("DELETE FROM feed"),
 }
