@@ -94,6 +94,27 @@ func TestABrandShowsAndCanBeReadInLightAndDark(t *testing.T) {
 	}
 }
 
+// splitWords are those of the lists' names that run over two lines.
+const splitWords = `
+	return [...document.querySelectorAll(".lists strong")].flatMap(({ firstChild: text }) => [...text.data.matchAll(/\p{L}+/gu)].filter(word => {
+		const range = new Range()
+		range.setStart(text, word.index)
+		range.setEnd(text, word.index + word[0].length)
+		return range.getClientRects().length > 1
+	})).join(" ")`
+
+func TestAListsNameIsNotSplitBesideItsButton(t *testing.T) {
+	t.Parallel()
+	r, b := start(t, weekly+inGerman), newBrowser(t).preferring("de")
+	b.do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile))
+	r.Post(t, subscribePath, harness.Object{"email": ana, "consent": true, "locale": "de"}).Expect(t, http.StatusAccepted)
+	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton)
+	link := r.Call(t, "/v1/subscribers/lookup", harness.Object{"email": ana}).JSON(t)["unsubscribe_url"].(string)
+	if split := await[string](b.open(link).shows("Alles abbestellen?", "Der Wochenbrief"), splitWords); split != "" {
+		t.Errorf("%q is split", split)
+	}
+}
+
 // German has the longest words.
 func TestEveryPreviewFitsASmallPhoneAndKeepsToTheContentPolicy(t *testing.T) {
 	t.Parallel()
