@@ -125,6 +125,16 @@ func (p *page) form(route string) (action *url.URL, fields url.Values, err error
 	return nil, nil, fmt.Errorf("the page at %s has no form that posts to %s", p.url.Path, route)
 }
 
+// alert is what a form says is wrong, if anything.
+func (p *page) alert() string {
+	for element := range p.root.Descendants() {
+		if attribute(element, "role") == "alert" && element.FirstChild != nil {
+			return strings.TrimSpace(element.FirstChild.Data)
+		}
+	}
+	return ""
+}
+
 func attribute(element *html.Node, name string) string {
 	for _, a := range element.Attr {
 		if a.Key == name {

@@ -57,7 +57,11 @@ func (n *newsletter) signUp(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return answer.expect(http.StatusAccepted, true)
+	note, err := answer.expect(http.StatusAccepted, true)
+	if why := answer.alert(); err != nil && why != "" {
+		err = fmt.Errorf("%w: %q", err, why)
+	}
+	return note, err
 }
 
 func (n *newsletter) readMail(ctx context.Context) (note string, err error) {

@@ -167,6 +167,15 @@ func TestAFailureNamesItsStepAndTheRunIsStillDeleted(t *testing.T) {
 	}
 }
 
+func TestARefusedSignupSaysWhy(t *testing.T) {
+	t.Parallel()
+	r := harness.Start(t, harness.SQLite, harness.Options{Config: list("weekly")})
+	why := r.Subscribe(t, "ana@example.org", "weakly").Expect(t, http.StatusUnprocessableEntity).JSON(t)["detail"].(string)
+	if got := run(t.Context(), t, r, r.URL, "--list=weakly"); got.code != 1 || !strings.Contains(got.stderr, why) {
+		t.Errorf("got %d %q, want 1 and %q", got.code, got.stderr, why)
+	}
+}
+
 func TestAnInterruptedTestDeletesItsRun(t *testing.T) {
 	t.Parallel()
 	r := harness.Start(t, harness.SQLite, harness.Options{Config: list("weekly")})
