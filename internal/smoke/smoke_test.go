@@ -196,10 +196,10 @@ func TestBadInputSaysWhatIsWrong(t *testing.T) {
 	r := harness.Start(t, harness.SQLite, harness.Options{})
 	narrow := assent(t.Context(), r.Env, "keys", "create", "app", "--scope", "verify").stdout
 	for says, test := range map[string]struct{ key, keyFile, url, receipt string }{
-		"set ASSENT_API_KEY":   {url: r.URL},
-		"unset one":            {key: "hush", keyFile: "hush", url: r.URL},
-		"cannot read the file": {keyFile: "hush", url: r.URL},
-		"--url: ":              {key: "hush", url: "assent.example.org"},
+		"set ASSENT_API_KEY":  {url: r.URL},
+		"unset one":           {key: "hush", keyFile: "hush", url: r.URL},
+		"cannot use the file": {keyFile: "hush", url: r.URL},
+		"--url: ":             {key: "hush", url: "assent.example.org"},
 		`"run: open" failed: Assent answered 401`: {key: "hush", url: r.URL},
 		"needs a key with the scope test":         {key: narrow, url: r.URL},
 		"--receipt: ":                             {key: harness.APIKey, url: r.URL, receipt: t.TempDir()},
