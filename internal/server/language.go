@@ -45,5 +45,8 @@ func CheckTemplates(cfg *config.Config) error {
 	if err == nil {
 		_, err = newComposer(cfg, languages)
 	}
+	if err == nil {
+		_, err = newRenderer(cfg, languages, "")
+	}
 	return err
 }
