@@ -130,6 +130,9 @@ func TestTheConsoleKeepsToItsOriginsPath(t *testing.T) {
 	s.signUp(ana)
 	o := s.operator()
 	cookie := o.cookies["assent_console"]
+	if to := s.Do(t, http.MethodGet, "/news/console/", "").Expect(t, http.StatusSeeOther).Header.Get("Location"); to != "/news/console" {
+		t.Errorf("with a slash, it leads to %q", to)
+	}
 	if cookie.Path != "/news/console" || !cookie.Secure || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode {
 		t.Errorf("the cookie is %+v", cookie)
 	}

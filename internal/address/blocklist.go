@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// ErrNotADomain is for an entry that has no name before an @.
+var ErrNotADomain = errors.New("a domain looks like example.org")
+
 // Blocklist is the addresses and domains that get no mail. The zero value blocks nothing.
 type Blocklist struct {
 	// entries are mailboxes, and domains in ASCII.
@@ -30,7 +33,9 @@ func (b *Blocklist) Add(entry string) error {
 		return ErrWildcard
 	}
 	a, err := Parse(entry)
-	if err != nil {
+	if err != nil && isDomain {
+		return ErrNotADomain
+	} else if err != nil {
 		return err
 	}
 	if b.entries == nil {

@@ -32,7 +32,7 @@ func TestAnEntryBlocksItsMailboxOrAllUnderItsDomain(t *testing.T) {
 
 func TestAnEntryThatWouldBlockNothingIsRefused(t *testing.T) {
 	for entry, want := range map[string]error{
-		"": ErrShape, "*": ErrShape, "spam": ErrDomain, "https://example.org": ErrDomain, "ana@": ErrShape, "a.example, b.example": ErrDomain,
+		"": ErrNotADomain, "*": ErrNotADomain, "spam": ErrNotADomain, "https://example.org": ErrNotADomain, "ana@": ErrShape, "a.example, b.example": ErrNotADomain,
 		"bot*@example.org": ErrWildcard, "*bot@example.org": ErrWildcard, "mail*.example": ErrWildcard, "ana@*.example": ErrWildcard,
 	} {
 		if err := new(Blocklist).Add(entry); !errors.Is(err, want) {

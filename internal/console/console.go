@@ -54,6 +54,7 @@ func Register(mux *http.ServeMux, options Options) (*Console, error) {
 	c.templates = c.parseTemplates()
 
 	mux.HandleFunc("GET "+Path+"/assets/{file}", serveAsset)
+	mux.Handle("GET "+Path+"/{$}", http.RedirectHandler(c.base, http.StatusSeeOther))
 	mux.HandleFunc("GET "+Path+"/sign-in", c.open(c.showSignIn))
 	mux.HandleFunc("POST "+Path+"/sign-in", c.open(c.signIn))
 

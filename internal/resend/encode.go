@@ -49,8 +49,8 @@ func Encode(messages []*mail.Message) ([]byte, error) {
 			Subject: m.Subject,
 			Text:    m.Text,
 			HTML:    m.HTML,
-			// Keeps Gmail from folding a new link under an older mail.
-			Headers: map[string]string{"X-Entity-Ref-ID": m.ID},
+			// The first keeps Gmail from folding a new link under an older mail, and the second out-of-office replies away (RFC 3834).
+			Headers: map[string]string{"X-Entity-Ref-ID": m.ID, "Auto-Submitted": "auto-generated"},
 			Tags:    []tag{{Name: messageTag, Value: m.ID}},
 		}
 		if m.ReplyTo.Address != "" {

@@ -11,7 +11,7 @@ import (
 func TestEncodedBytes(t *testing.T) {
 	t.Parallel()
 	const one = `{"from":"The Weekly <news@news.test>","to":["reader0@reader.test"],"subject":"Confirm","text":"a & b","html":"<p>a</p>",` +
-		`"headers":{"X-Entity-Ref-ID":"id-0"},"tags":[{"name":"assent_msg","value":"id-0"}]}`
+		`"headers":{"Auto-Submitted":"auto-generated","X-Entity-Ref-ID":"id-0"},"tags":[{"name":"assent_msg","value":"id-0"}]}`
 	m := messages(0, 1)[0]
 	if got := string(request(t, "k", m).Body); got != one {
 		t.Errorf("one message:\n got %s\nwant %s", got, one)
@@ -26,7 +26,7 @@ func TestReplyToAndOneClickHeadersAreEncoded(t *testing.T) {
 	m := messages(0, 1)[0]
 	m.ReplyTo, m.UnsubscribeURL = netmail.Address{Name: "Acme, Inc.", Address: "help@news.test"}, "https://news.test/u/1"
 	const want = `{"from":"The Weekly <news@news.test>","to":["reader0@reader.test"],"reply_to":"\"Acme, Inc.\" <help@news.test>",` +
-		`"subject":"Confirm","text":"a & b","html":"<p>a</p>","headers":{"List-Unsubscribe":"<https://news.test/u/1>",` +
+		`"subject":"Confirm","text":"a & b","html":"<p>a</p>","headers":{"Auto-Submitted":"auto-generated","List-Unsubscribe":"<https://news.test/u/1>",` +
 		`"List-Unsubscribe-Post":"List-Unsubscribe=One-Click","X-Entity-Ref-ID":"id-0"},"tags":[{"name":"assent_msg","value":"id-0"}]}`
 	if got := string(request(t, "k", m).Body); got != want {
 		t.Errorf(" got %s\nwant %s", got, want)

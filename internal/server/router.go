@@ -51,7 +51,7 @@ func (rt *router) route(w *answer, r *http.Request) {
 		fallback, pattern = rt.mux.Handler(r)
 	}
 	// The mux would redirect an unclean path: out of the origin's path, and with any token.
-	if pattern != "" && path.Clean(r.URL.Path) == r.URL.Path {
+	if pattern != "" && (path.Clean(r.URL.Path) == r.URL.Path || strings.HasSuffix(pattern, "/{$}") && path.Clean(r.URL.Path)+"/" == r.URL.Path) {
 		rt.serve(w, r)
 		return
 	}

@@ -78,6 +78,7 @@ func exactly(names string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + n
 var (
 	emailName = exactly(`(?:primary|subscriber|contact|your)?e?mail(?:add?ress?e?)?|adressee?mail|adresse(?:decourriel|electronique)|courriel|` +
 		`(?:direccionde)?correo(?:electronico)?|direcciondee?mail`)
+	listName = exactly(`(?:mailing)?(?:lists?|listen?|listas?|audience|verteiler)(?:name|id|key)?`)
 	lastName = exactly(`lastname|surname|familyname|lname|nachname`)
 	// A merge field of this name is more often a region than a status.
 	stateName   = exactly(`state|estado|etat`)

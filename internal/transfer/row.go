@@ -1,9 +1,12 @@
 package transfer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -36,12 +39,35 @@ func (r *reading) take(line int, c *consent.Claim, err error) error {
 }
 
 func (t *table) convert(row record) error {
+	if leavers := t.severalWhoLeft(row); len(leavers) > 0 {
+		var err error
+		for i := range leavers {
+			err = cmp.Or(err, t.accept(row.line, &leavers[i]))
+		}
+		return err
+	}
 	c := consent.Claim{List: t.List}
 	err := t.fill(&c, row)
 	if err == nil && row.inCell && !c.Withdraws() {
 		err = badRow("it stands between two quotation marks, and may be only text in a cell")
 	}
 	return t.take(row.line, &c, err)
+}
+
+// severalWhoLeft takes the opt-out of each address in a cell that has more than one. Any other such row is bad.
+func (t *table) severalWhoLeft(row record) (leavers []consent.Claim) {
+	cell := t.email.in(row)
+	if strings.Count(cell, "@") < 2 || !t.fits(row) || isAddress(cell) {
+		return nil
+	}
+	trial := *t // so that a row that is left out is not counted
+	row.cells = slices.Clone(row.cells)
+	for _, row.cells[t.email.index] = range strings.FieldsFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;/|", r) }) {
+		if c := (consent.Claim{List: t.List}); trial.fill(&c, row) == nil && c.Withdraws() {
+			leavers = append(leavers, c)
+		}
+	}
+	return leavers
 }
 
 func (t *table) checkFit(row record) error {
@@ -133,6 +159,8 @@ func (t *table) fillState(c *consent.Claim, row record) (left []*column, err err
 		return nil, badRow("it ends before the column that says who left")
 	case standing == pending || standing == notJoined || t.Status == Pending:
 		c.Status = consent.Pending
+	case standing == active && t.namedLeft:
+		return nil, errors.New("its name speaks of people who left, and a row says that someone is active. Pass --status unsubscribed, or rename it if they have not all left")
 	case standing == active || standing == notLeft && (t.hint == silent || t.saysNo):
 		c.Status, t.activeRows = consent.Confirmed, t.activeRows+1
 	case t.Status == Confirmed && t.hint != silent:

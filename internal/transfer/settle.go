@@ -77,6 +77,8 @@ func (t *table) settleColumn(c *column) error {
 		c.role = RoleIgnore
 	case c.role == roleUnclear && (c.noes < c.filled || negatedName.MatchString(c.key)), c.mayBeWish && (c.yeses+c.noes)*2 > c.filled:
 		return &UnclearColumnError{c.name, "looks as if it says who left, and is not understood", []Role{RoleUnsubscribed, RoleBounced, RoleSubscribed, RoleConfirmed, RoleStatus, RoleIgnore}}
+	case c.varies && listName.MatchString(c.key):
+		return &UnclearColumnError{c.name, "names several lists, and a reader of one has not agreed to another. Import each list's rows on their own, unless all agreed to this list", []Role{RoleIgnore}}
 	case c.role == RoleStatus && stateName.MatchString(c.key) && c.words == 0 && t.isRegion(c):
 		c.role = ""
 	case c.role == RoleSubscribed && (mostlyDates || answers == 0 && datedName.MatchString(c.key)):
@@ -148,7 +150,7 @@ func (t *table) findDates() {
 func (t *table) knowTool() {
 	name := fold(path.Base(t.part.name))
 	var startsSo bool
-	if t.hint, startsSo = leavingIn(name); t.hint == silent {
+	if t.hint, startsSo = leavingIn(strings.Replace(name, "unsubs", "unsubscrib", 1)); t.hint == silent {
 		t.hint, _ = leavingIn(fold(t.title + t.email.name))
 	}
 	switch {
@@ -164,7 +166,7 @@ func (t *table) knowTool() {
 	}
 	// Beside other files, --status is meant for those. Alone, a name that contradicts it stops the import.
 	showsReaders := t.saysNo || slices.ContainsFunc(t.deciding, func(c *column) bool { return c.role == RoleStatus || c.role == RoleSubscribed })
-	if startsSo && !showsReaders && !mixedName.MatchString(name) && (t.Status == "" || t.part.zipped) {
+	if t.namedLeft = startsSo && !mixedName.MatchString(name); t.namedLeft && !showsReaders && (t.Status == "" || t.part.zipped) {
 		t.wholeFileIs(t.hint, "its name says so")
 	}
 }

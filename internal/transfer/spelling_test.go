@@ -80,3 +80,14 @@ func TestBadRowsCostNoOtherRowAndNoOptOut(t *testing.T) {
 		t.Errorf("got %d rows, %d bad, %d listed", s.Rows, s.Bad, len(s.BadRows))
 	}
 }
+
+func TestNobodyIsCarriedOverWhomTheFileMayNotMean(t *testing.T) {
+	t.Parallel()
+	check(t, []example{
+		{name: "two who left in one cell", want: "a unsubscribed; b unsubscribed; bad 3", content: "email,status\na@ / b@,unsubscribed\nc@ / d@,active"},
+		{name: "several lists", wantError: "names several lists", content: "email,list,status\na@,Weekly,active\nb@,Offers,active"},
+		{name: "one list", want: "a confirmed; b confirmed", content: "email,list,status\na@,Weekly,active\nb@,weekly,active"},
+		{name: "several lists that all agreed", want: "a confirmed; b confirmed", options: Options{Columns: []string{"list=ignore"}}, content: "email,list,status\na@,Old,active\nb@,New,active"},
+		{name: "active in a file of leavers", file: "unsubs-2024.csv", wantError: "its name speaks of people who left", content: "email,status\na@,active"},
+	})
+}

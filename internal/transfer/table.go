@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,6 +31,8 @@ type table struct {
 	toolWords map[string]verdict
 	// floor is what the file as a whole says of every row, and hint what its name or title suggests.
 	floor, hint verdict
+	// namedLeft says that its name is plainly that of a file of people who left.
+	namedLeft bool
 
 	// What convert finds.
 	unknown                   []UnknownWord
@@ -52,6 +55,9 @@ type column struct {
 	filled, sampled, addresses, dates, yeses, noes, words int
 	// remarkLine is the first line on which it speaks of leaving.
 	remarkLine int
+	// first is its first cell that is filled, and varies says that another differs.
+	first  string
+	varies bool
 }
 
 const sampledRows = 1000
@@ -124,6 +130,9 @@ func (t *table) profile(row record) error {
 }
 
 func (t *table) profileCell(c *column, cell string, line int) {
+	if c.first = cmp.Or(c.first, cell); !c.varies {
+		c.varies = !strings.EqualFold(cell, c.first)
+	}
 	if c.filled++; c.filled <= sampledRows {
 		if c.sampled++; isAddress(cell) {
 			c.addresses++
