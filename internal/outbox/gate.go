@@ -11,6 +11,8 @@ type gate struct {
 	mu        sync.Mutex
 	failures  int
 	shutUntil time.Time
+	// failedAt is when the last of the failures was counted.
+	failedAt time.Time
 }
 
 // state says whether tasks may run, and whether only as a probe.
@@ -20,19 +22,21 @@ func (g *gate) state(now time.Time) (open, probing bool) {
 	return !now.Before(g.shutUntil), g.failures > 0
 }
 
-func (g *gate) observe(failure *Failure, now time.Time) {
+func (g *gate) observe(outcome Outcome, now time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	switch {
+	switch failure := outcome.Failure; {
 	case failure == nil || failure.IsFinal() || failure.Verdict == Deferred:
 		// The provider answered for this job alone, so it is up.
 		g.failures, g.shutUntil = 0, time.Time{}
 	case now.Before(g.shutUntil):
 		// Tasks that were in flight together fail together, and count once.
 	case failure.Verdict == Throttled:
-		g.shutUntil = now.Add(failure.wait(1))
+		g.shutUntil = now.Add(outcome.wait(1))
+	case now.Add(-outcome.took).Before(g.failedAt):
+		// So does one that has hung since then.
 	default:
 		g.failures++
-		g.shutUntil = now.Add(failure.wait(g.failures))
+		g.failedAt, g.shutUntil = now, now.Add(outcome.wait(g.failures))
 	}
 }

@@ -2,6 +2,7 @@ package outbox_test
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -71,6 +72,45 @@ func TestNothingIsTriedDuringTheWaitThatTheProviderAsksFor(t *testing.T) {
 				pass(2 * time.Second)
 				r.expect(running+50, 0)
 			})
+		})
+	}
+}
+
+// hangFor is a provider whose calls from now on, for some time, get no answer. They are given up after each of the waits in turn.
+func hangFor(d time.Duration, waits ...time.Duration) func(context.Context, uuid.UUID) *outbox.Failure {
+	recovery, calls := time.Now().Add(d), atomic.Int64{}
+	return func(context.Context, uuid.UUID) *outbox.Failure {
+		if !time.Now().Before(recovery) {
+			return nil
+		}
+		time.Sleep(waits[int(calls.Add(1))%len(waits)])
+		return &outbox.Failure{Verdict: outbox.Unavailable, InDoubt: true}
+	}
+}
+
+func TestCallThatStillHangsFromAnOutageHoldsUpNoProbe(t *testing.T) {
+	withRig(t, func(_ *testing.T, r *rig) {
+		r.answer = hangFor(time.Second, 10*time.Second, time.Minute)
+		r.add(routine, 50)
+		r.start()
+		pass(20 * time.Second)
+		r.expect(running+49, 1)
+		pass(time.Minute)
+	})
+}
+
+func TestTimeThatACallHungCountsTowardsItsBackOff(t *testing.T) {
+	const timeout = 25 * time.Second
+	// The outages end at every point of a call and of the wait after it.
+	for outage := 5 * time.Minute; outage < 6*time.Minute; outage += time.Second {
+		withRig(t, func(t *testing.T, r *rig) {
+			r.answer = hangFor(outage, timeout)
+			r.add(routine, 1)
+			r.start()
+			pass(outage + timeout + 2*time.Second)
+			if len(r.left()) > 0 {
+				t.Errorf("after an outage of %v the job is left", outage)
+			}
 		})
 	}
 }

@@ -24,6 +24,8 @@ type Outcome struct {
 	Untried bool
 	// Failure is nil after a success.
 	Failure *Failure
+	// took is how long the task ran.
+	took time.Duration
 }
 
 // Succeeded reports whether the work is done.
@@ -42,15 +44,16 @@ func Release(job *store.Job, outcome Outcome, now time.Time) {
 	}
 	failure := outcome.Failure
 	job.InDoubt, job.Problem = job.InDoubt || failure.InDoubt, failure.Reason
-	job.RunAt = now.Add(failure.wait(job.Tries))
+	job.RunAt = now.Add(outcome.wait(job.Tries))
 	if failure.IsFinal() {
 		job.State = store.Dead
 	}
 }
 
-// wait doubles with each try, and is spread so that retries do not come in step.
-func (f *Failure) wait(tries int) time.Duration {
-	slowest := slowestRetry
+// wait doubles with each try, and is spread so that retries do not come in step. A try that
+// hung has waited already, and a whole wait on top would come long after the provider's recovery.
+func (o Outcome) wait(tries int) time.Duration {
+	f, slowest := o.Failure, slowestRetry
 	if f.Verdict == Deferred {
 		slowest = slowestDeferredRetry
 	}
@@ -58,5 +61,5 @@ func (f *Failure) wait(tries int) time.Duration {
 		return min(f.RetryAfter, longestRetryAfter)
 	}
 	backoff := min(firstRetry<<min(max(tries-1, 0), 10), slowest)
-	return backoff/2 + rand.N(backoff/2)
+	return max(backoff/2+rand.N(backoff/2)-o.took, firstRetry/2)
 }

@@ -70,6 +70,8 @@ type Worker struct {
 	tasks  sync.WaitGroup
 	// handedBack says that a job may be due behind the cursors.
 	handedBack atomic.Bool
+	// probes counts the tasks that were claimed as one. A task from before the outage may hang for long, and holds up no probe.
+	probes atomic.Int64
 }
 
 // cursor is what the worker knows of a source between two polls.
@@ -130,7 +132,7 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 	next := slices.IndexFunc(cursors, func(c cursor) bool { return c.mayHaveJobs })
 	open, probing := w.gate.state(time.Now())
 	inHand := w.leases.tasks()
-	if next < 0 || !open || inHand >= w.InHand || probing && inHand > 0 {
+	if next < 0 || !open || inHand >= w.InHand || probing && w.probes.Load() > 0 {
 		return false
 	}
 	source, cursor := w.Sources[next], &cursors[next]
@@ -165,12 +167,15 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 	}
 	for _, task := range tasks {
 		w.leases.add(task.Jobs, claim.Lease)
-		w.tasks.Go(func() { w.work(ctx, finishing, task, &claim) })
+		if probing {
+			w.probes.Add(1)
+		}
+		w.tasks.Go(func() { w.work(ctx, finishing, task, &claim, probing) })
 	}
 	return true
 }
 
-func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Claim) {
+func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Claim, isProbe bool) {
 	outcome := w.runInTurn(ctx, finishing, task, claim.Until)
 	// The outcome is worth storing even when the grace has run out.
 	err := task.Settle(context.WithoutCancel(ctx), outcome)
@@ -180,7 +185,9 @@ func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Cl
 	if err != nil {
 		w.Log.Error("outbox: storing an outcome failed; the job runs again when its lease ends", "event_id", task.Jobs[0], "error", err)
 	}
-	w.leases.remove(task.Jobs, claim.Lease)
+	if w.leases.remove(task.Jobs, claim.Lease); isProbe {
+		w.probes.Add(-1)
+	}
 	if !outcome.Succeeded() {
 		w.handedBack.Store(true)
 	}
@@ -203,8 +210,8 @@ func (w *Worker) runInTurn(ctx, finishing context.Context, task Task, leaseEnd t
 		return Outcome{Untried: true}
 	}
 	outcome := task.Run(finishing)
-	if !outcome.Untried {
-		w.gate.observe(outcome.Failure, time.Now())
+	if outcome.took = time.Since(now); !outcome.Untried {
+		w.gate.observe(outcome, time.Now())
 	}
 	return outcome
 }
