@@ -21,8 +21,8 @@ const (
 	// again within 30 seconds of a hung server's recovery. A slower relay needs ?timeout=.
 	defaultTimeout = 10 * time.Second
 	// finalReplyPatience stretches the wait after the final dot: servers filter
-	// the mail then, and giving up too soon sends it twice.
-	finalReplyPatience = 3
+	// the mail then, and giving up too soon sends it twice. It too keeps within those 30 seconds.
+	finalReplyPatience = 2.5
 )
 
 // Options are the settings that do not come from the URL.
@@ -32,7 +32,7 @@ type Options struct {
 	HelloName string
 	// RootCAs verify the server. Nil means the system's.
 	RootCAs *x509.CertPool
-	// Timeout bounds each step, and three times it the wait for the server to
+	// Timeout bounds each step, and two and a half times it the wait for the server to
 	// accept the message. Zero means ten seconds. The URL's ?timeout= comes first.
 	Timeout time.Duration
 }

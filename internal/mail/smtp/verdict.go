@@ -53,6 +53,11 @@ func replyVerdict(at step, reply *textproto.Error) outbox.Verdict {
 		return outbox.Paused
 	case !aboutThisMail:
 		return outbox.Unavailable
+	// These stop all mail. Deferred would send each again and again, and the last long after the limit had lifted.
+	case at != stepRecipient && aboutOurRate.MatchString(mail.Scrub(reply.Msg)):
+		return outbox.Throttled
+	case at != stepRecipient && aboutOurQuota.MatchString(mail.Scrub(reply.Msg)):
+		return outbox.Paused
 	case !permanent:
 		return outbox.Deferred
 	case at != stepRecipient && aboutAccount.MatchString(mail.Scrub(reply.Msg)):
@@ -75,6 +80,8 @@ var (
 		`(?i)^5\.(1\.\d+|2\.[0-2]|6\.7)\b|(no such|unknown|invalid) (user|mailbox|recipient)|` +
 			`(user|recipient) (unknown|not found)|mailbox (is )?(unavailable|full|not found)|` +
 			`^5\.4\.4\b|^5\.4\.1 recipient address rejected`)
+	aboutOurRate  = regexp.MustCompile(`(?i)\bsending rate\b`)
+	aboutOurQuota = regexp.MustCompile(`(?i)\b(sending|hourly|daily|monthly)\b.{0,20}\b(quota|limit)`)
 	aboutAccount  = regexp.MustCompile(`(?i)verif|sender|\bfrom\b.{0,20}(address|domain|header)|send as|quota|limit`)
 	aboutRelaying = regexp.MustCompile(`(?i)\brelay(ing)? (access|denied|not)|\bto relay|authenticat`)
 	aboutPolicy   = regexp.MustCompile(

@@ -72,7 +72,10 @@ func TestRepliesAtOtherStepsGetTheirVerdict(t *testing.T) {
 		{"dot", "452 4.3.1 disk full", stepFinalReply, outbox.Deferred},
 		{"dot", "554 5.7.1 spam", stepFinalReply, outbox.Broken},
 		{"dot", "554 Message rejected: Email address is not verified", stepFinalReply, outbox.Deferred},
-		{"dot", "550 5.4.5 Daily sending quota exceeded", stepFinalReply, outbox.Deferred},
+		{"dot", "550 5.4.5 Daily sending quota exceeded", stepFinalReply, outbox.Paused},
+		{"dot", "454 Throttling failure: Daily message quota exceeded", stepFinalReply, outbox.Paused},
+		{"dot", "454 Throttling failure: Maximum sending rate exceeded", stepFinalReply, outbox.Throttled},
+		{"dot", "552 5.2.2 Mailbox is over quota", stepFinalReply, outbox.Deferred},
 		{"dot", "421 closing", stepFinalReply, outbox.Unavailable},
 	} {
 		t.Run(c.command+" "+c.reply, func(t *testing.T) {
