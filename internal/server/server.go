@@ -88,7 +88,7 @@ func New(ctx context.Context, cfg *config.Config, db store.Store, version string
 		MaxHeaderBytes: 64 << 10,
 		ErrorLog:       slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
-	s.connections.Watch(s.http)
+	s.listener = s.connections.Watch(s.http, s.listener)
 	return s, nil
 }
 

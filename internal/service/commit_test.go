@@ -208,3 +208,24 @@ func TestRequestsDoNotQueueBehindAStalledTransaction(t *testing.T) {
 		r.wantStored("stalled", "worker", "recovered")
 	})
 }
+
+func TestAfterAStallRequestsWaitLessUntilATransactionIsInTime(t *testing.T) {
+	withCommitRig(t, func(r commitRig) {
+		hurried, cancel := context.WithTimeout(r.Context(), time.Hour)
+		defer cancel()
+		stalled, next := r.send("stalled"), r.send("next")
+		time.Sleep(stallTime + time.Second)
+		r.finish(nil, "stalled")
+		request := r.sendWith(hurried, "request", func(*state) {})
+		time.Sleep(stallAgainTime)
+		synctest.Wait()
+		r.wantAnswer(store.ErrUnavailable, request)
+
+		r.finish(nil, "next")
+		slow, patient := r.send("slow"), r.sendWith(hurried, "patient", func(*state) {})
+		time.Sleep(stallTime - time.Second)
+		r.finish(nil, "slow")
+		r.finish(nil, "patient")
+		r.wantAnswer(nil, stalled, next, slow, patient)
+	})
+}

@@ -17,11 +17,13 @@ const (
 	// stallTime is how long a group may take before those behind it are told to come back later.
 	// It is longer than a frozen replica keeps its locks.
 	stallTime = 3500 * time.Millisecond
+	// stallAgainTime takes its place after a stall, since the database is most likely still away.
+	stallAgainTime = 250 * time.Millisecond
 )
 
 var (
 	errStopped = fmt.Errorf("%w: the service has stopped", store.ErrUnavailable)
-	errStalled = fmt.Errorf("%w: it has not answered for %s", store.ErrUnavailable, stallTime)
+	errStalled = fmt.Errorf("%w: it is taking too long to answer", store.ErrUnavailable)
 )
 
 // grouper lets calls that arrive while the database is busy with one group
@@ -76,7 +78,7 @@ func (g *grouper[Call]) do(ctx context.Context, call Call) error {
 
 func (g *grouper[Call]) loop() {
 	defer close(g.stopped)
-	for {
+	for patience := stallTime; ; {
 		select {
 		case <-g.stopping:
 			return
@@ -86,7 +88,11 @@ func (g *grouper[Call]) loop() {
 			for i, w := range group {
 				calls[i] = w.call
 			}
-			g.serveWatched(calls)
+			began := time.Now()
+			g.serveWatched(calls, patience)
+			if patience = stallTime; time.Since(began) > stallTime {
+				patience = stallAgainTime
+			}
 			for _, w := range group {
 				close(w.served)
 			}
@@ -94,9 +100,9 @@ func (g *grouper[Call]) loop() {
 	}
 }
 
-func (g *grouper[Call]) serveWatched(calls []Call) {
+func (g *grouper[Call]) serveWatched(calls []Call, patience time.Duration) {
 	stalled := *g.stalled.Load()
-	watch := time.AfterFunc(stallTime, func() { close(stalled) })
+	watch := time.AfterFunc(patience, func() { close(stalled) })
 	if g.serve(calls); !watch.Stop() {
 		g.stalled.Store(new(make(chan struct{})))
 	}
