@@ -1,6 +1,7 @@
 package resendtest
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -143,4 +144,21 @@ func (f *Fake) stall(c *call) bool {
 	case <-f.open.Done():
 	}
 	return false
+}
+
+// TakeMails removes and returns the mails sent, and forgets the requests, so that
+// a long run can bound its memory. It is not for use beside NextMail.
+func (f *Fake) TakeMails() (mails []Mail) {
+	f.locked(func() {
+		mails, f.mails, f.requests = f.mails, nil, nil
+		clear(f.mailboxes)
+	})
+	return mails
+}
+
+// ForgetKeys drops the idempotency keys of that age, as Resend does after a day.
+func (f *Fake) ForgetKeys(age time.Duration) {
+	f.locked(func() {
+		maps.DeleteFunc(f.keys, func(_ keyScope, use *keyUse) bool { return f.now().Sub(use.since) > age })
+	})
 }

@@ -7,11 +7,10 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"net"
-	"testing"
 	"time"
 )
 
-func selfSigned(t testing.TB) tls.Certificate {
+func selfSigned(t T) tls.Certificate {
 	t.Helper()
 	public, private, err := ed25519.GenerateKey(rand.Reader)
 	if err != nil {

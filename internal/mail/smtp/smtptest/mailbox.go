@@ -87,3 +87,14 @@ func (m *mailbox) Count() int {
 	defer m.lock.Unlock()
 	return m.count
 }
+
+// TakeAll removes and returns the mail that is kept, so that a long run can bound its memory. It is not for use beside Wait.
+func (m *mailbox) TakeAll() (messages []*Message) {
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	for _, f := range m.folders {
+		messages = append(messages, f.messages...)
+	}
+	m.folders = nil
+	return messages
+}

@@ -3,6 +3,7 @@
 package smtptest
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"io"
@@ -10,7 +11,6 @@ import (
 	"net"
 	"net/url"
 	"sync"
-	"testing"
 
 	gosmtp "github.com/emersion/go-smtp"
 )
@@ -35,13 +35,23 @@ type Options struct {
 	// LoginOnly offers AUTH LOGIN without AUTH PLAIN.
 	LoginOnly bool
 	SMTPUTF8  bool
+	// Host is a loopback address to listen on in place of 127.0.0.1.
+	Host string
+}
+
+// T is what a server needs of testing.TB, so that a program can run one too.
+type T interface {
+	Helper()
+	Cleanup(func())
+	Errorf(format string, args ...any)
+	Fatalf(format string, args ...any)
 }
 
 // Server is a running SMTP server. Its methods are safe for concurrent use.
 type Server struct {
 	mailbox
 
-	t           testing.TB
+	t           T
 	options     Options
 	certificate tls.Certificate
 	address     string
@@ -57,7 +67,7 @@ type Server struct {
 }
 
 // Start runs a server until the test ends.
-func Start(t testing.TB, options Options) *Server {
+func Start(t T, options Options) *Server {
 	t.Helper()
 	s := &Server{
 		t:           t,
@@ -66,7 +76,7 @@ func Start(t testing.TB, options Options) *Server {
 		open:        map[*conn]struct{}{},
 		refusals:    map[refusal]error{},
 	}
-	s.listen("127.0.0.1:0")
+	s.listen(net.JoinHostPort(cmp.Or(options.Host, "127.0.0.1"), "0"))
 	s.address = s.listener.Addr().String()
 	t.Cleanup(s.Stop)
 	return s

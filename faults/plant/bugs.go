@@ -1,0 +1,84 @@
+package plant
+
+import "github.com/assent-mail/assent/faults/check"
+
+// Bugs are mistakes that a programmer could make. Each comes with faults that bring it out.
+var Bugs = []Bug{
+	{
+		Name: "answer-before-commit", Breaks: check.Kept, Setup: "sqlite-smtp", Faults: []string{"disk-full"},
+		File: "internal/service/commit.go",
+		Old: `	cmd := &command{scope: scope, apply: apply}
+	err := c.do(ctx, cmd)
+	return cmp.Or(err, cmd.err)`,
+		New: `	answer := make(chan error, 3)
+	cmd := &command{scope: scope, apply: func(st *state) { apply(st); answer <- nil }}
+	go func() { err := c.do(ctx, cmd); answer <- cmp.Or(err, cmd.err) }()
+	return <-answer`,
+	},
+	{
+		Name: "commit-not-flushed", Breaks: check.Kept, Setup: "postgres-smtp", Faults: []string{"postgres-crash"},
+		File: "internal/store/postgres/driver.go",
+		Old:  `set_config('jit', 'off', true),`,
+		New:  `set_config('jit', 'off', true), set_config('synchronous_commit', 'off', true),`,
+	},
+	{
+		Name: "fresh-key-per-retry", Breaks: check.Single, Setup: "sqlite-resend", Faults: []string{"resend-reply-lost"},
+		File: "internal/courier/batched.go",
+		Old:  `Key: batch.Key,`,
+		New:  `Key: uuid.NewString(),`,
+	},
+	{
+		Name: "outage-taken-for-sent", Breaks: check.Mailed, Setup: "sqlite-smtp", Faults: []string{"smtp-hang", "smtp-down"},
+		File: "internal/courier/single.go",
+		Old:  `return outbox.Outcome{Failure: sender.Send(ctx, message)}`,
+		New: `if failure := sender.Send(ctx, message); failure != nil && failure.Verdict != outbox.Unavailable {
+				return outbox.Outcome{Failure: failure}
+			}
+			return outbox.Outcome{}`,
+	},
+	{
+		Name: "retry-too-late", Breaks: check.Prompt, Setup: "sqlite-smtp", Faults: []string{"smtp-down"},
+		File: "internal/outbox/retry.go",
+		Old:  `min(firstRetry<<min(max(tries-1, 0), 10), slowest)`,
+		New:  `max(90*time.Second, slowest)`,
+	},
+	{
+		Name: "sync-skips-reading-the-contact", Breaks: check.Consent, Setup: "sqlite-smtp", Faults: []string{"webhooks-never"},
+		File: "internal/contact/plan.go",
+		Old:  `; due {`,
+		New:  `; due && checking {`,
+	},
+	{
+		Name: "sync-skips-rereading-the-ledger", Breaks: check.Consent, Setup: "sqlite-smtp", Faults: []string{"webhooks-never"}, Rare: true,
+		File: "internal/contact/write.go",
+		Old: `t.with(s, was.Status) {
+			if p.List == was.List && p.ConfirmedAt.Equal(was.ConfirmedAt) && p.OptedOutAt.Equal(was.OptedOutAt) {`,
+		New: `t.settled(s) {
+			if p.List == was.List {`,
+	},
+	{
+		Name: "opt-out-leaves-links-alive", Breaks: check.Consent, Setup: "sqlite-smtp", Faults: []string{"webhooks-twice"},
+		File: "internal/service/state.go",
+		Old:  `st.endSignups(cancelled, attempt.Cancelled)`,
+		New:  `_ = cancelled`,
+	},
+	{
+		Name: "token-works-twice", Breaks: check.Once, Setup: "sqlite-smtp", Faults: []string{"webhooks-twice"},
+		File: "internal/attempt/consume.go",
+		Old:  `return a.Status == Consumed && idempotencyKey != "" && idempotencyKey == a.Answer.IdempotencyKey`,
+		New:  `return a.Status == Consumed && idempotencyKey != ""`,
+	},
+	{
+		Name: "feed-out-of-commit-order", Breaks: check.Feed, Setup: "postgres-smtp", Faults: []string{"commit-held-up"},
+		File: "internal/store/postgres/driver.go",
+		Old:  "writes.Queue(`SELECT pg_advisory_xact_lock($1)`, lockKey(\"turn\"))",
+		New:  ``,
+	},
+	{
+		Name: "token-in-a-log", Breaks: check.Secrets, Setup: "sqlite-smtp", Faults: []string{"webhooks-twice"},
+		File: "internal/service/link.go",
+		Old:  `	a, err := s.attemptByToken(ctx, flow, token)`,
+		New: `	a, err := s.attemptByToken(ctx, flow, token)
+	s.log.InfoContext(ctx, "link opened", "path", "/confirm?token="+token)`,
+	},
+}

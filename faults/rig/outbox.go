@@ -1,0 +1,54 @@
+package rig
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// longestDrain is well beyond any wait of the outbox's own.
+const longestDrain = 3 * time.Minute
+
+// AwaitMail returns once no mail that was asked for before some time is waiting.
+func (r *Rig) AwaitMail(ctx context.Context, before time.Time) error {
+	var limit any = before
+	if !r.Postgres {
+		limit = before.UnixMicro()
+	}
+	return Await(ctx, longestDrain, func() error { return r.noJobs(ctx, `kind = 'mail' AND created_at < $1`, limit) })
+}
+
+// AwaitRest returns once the outbox has nothing left to do, and no webhook is on its way.
+func (r *Rig) AwaitRest(ctx context.Context) error {
+	resting := 0
+	return Await(ctx, longestDrain, func() error {
+		err := r.noJobs(ctx, `kind <> 'reconcile'`)
+		if pending := r.Notices.Pending(); err == nil && pending > 0 {
+			err = fmt.Errorf("%d of Resend's webhooks have not been taken", pending)
+		}
+		// One finishing may be about to start the other.
+		if resting++; err != nil {
+			resting = 0
+		} else if resting < 5 {
+			err = fmt.Errorf("the outbox does not stay at rest")
+		}
+		return err
+	})
+}
+
+func (r *Rig) noJobs(ctx context.Context, condition string, args ...any) error {
+	var count int
+	var kind, problem string
+	err := r.DB.QueryRowContext(ctx, `SELECT count(*), coalesce(min(kind), ''), coalesce(max(problem), '') FROM jobs WHERE state <> 'dead' AND `+condition, args...).
+		Scan(&count, &kind, &problem)
+	if err == nil && count > 0 {
+		err = fmt.Errorf("the outbox does not drain: %d jobs are left, such as %s; a problem: %q", count, kind, problem)
+	}
+	return err
+}
+
+// FeedEnd is the number of the latest event.
+func (r *Rig) FeedEnd(ctx context.Context) (seq int64, err error) {
+	err = r.DB.QueryRowContext(ctx, `SELECT max(seq) FROM feed`).Scan(&seq)
+	return seq, err
+}
