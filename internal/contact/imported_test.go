@@ -60,3 +60,12 @@ func TestTheOperatorsWordHoldsForOneTopic(t *testing.T) {
 	moved := Targets{{List: "tips", Topic: "another"}}
 	expect(t, "the next action", moved.Next(p.Subscriber, &Run{}, p.now).Action, Gather)
 }
+
+func TestAfterARestoreAnImportedReadersTopicIsReadAgain(t *testing.T) {
+	t.Parallel()
+	p := newImported(t, "tips")
+	targets.Vouch(p.Subscriber, "tips")
+	targets.Restored(p.Subscriber, p.now)
+	p.do(Read, found)
+	p.wantNext(ReadTopics)
+}

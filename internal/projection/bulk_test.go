@@ -147,21 +147,21 @@ func TestWhoeverLeavesWhileTheFileIsAtResendStaysOut(t *testing.T) {
 func TestARowThatResendSkipsDoesNotPassForWritten(t *testing.T) {
 	t.Parallel()
 	for _, joins := range []bool{false, true} {
-		withRig(t, resendtest.Options{ImportTime: importTime, Unknowns: resendtest.Unknowns{SkippedRowsJoin: joins}}, func(r *rig) {
-			all := crowd(12)
+		withRig(t, resendtest.Options{ImportTime: importTime, RateLimit: 100, Unknowns: resendtest.Unknowns{SkippedRowsJoin: joins}}, func(r *rig) {
+			all := crowd(30) // so that the samples miss the skipped rows
 			r.carryOver(news, all...)
 			r.awaitUpload()
 			r.fake.CreateContacts(resendtest.Contact{Unsubscribed: true}, all[0])
-			r.fake.CreateContacts(resendtest.Contact{}, all[4])
+			r.fake.CreateContacts(resendtest.Contact{}, all[3])
 			r.settle()
 			r.reconcile()
 			r.settle()
 			if r.wantOnly(all[0]); joins {
-				r.wantOnly(all[4], news)
+				r.wantOnly(all[3], news)
 			} else {
-				r.wantUnclear(news, all[4])
+				r.wantUnclear(news, all[3])
 			}
-			r.wantAll(all[5:], news)
+			r.wantAll(all[4:], news)
 		})
 	}
 }
