@@ -69,3 +69,17 @@ func TestAfterARestoreAnImportedReadersTopicIsReadAgain(t *testing.T) {
 	p.do(Read, found)
 	p.wantNext(ReadTopics)
 }
+
+func TestNoContactIsCreatedOnAReadFromBeforeAFileEnded(t *testing.T) {
+	t.Parallel()
+	p := newPerson(t)
+	p.leave("tips")
+	p.do(LeaveTopics, missing)
+	p.wait(time.Hour)
+	p.confirm("offers")
+	p.do(Read, missing)
+	FileEnded(p.Subscriber, []string{"tips"})
+	p.do(LeaveTopics, missing)
+	p.now = p.now.Add(quietTime)
+	p.wantNext(Read)
+}

@@ -74,6 +74,9 @@ func (t Targets) Finish(s *consent.Subscriber, run *Run, step *Step, result Resu
 		}
 		return
 	}
+	if step.Action.IsOptOut() { // it may be written again since a file has landed, which a read before it did not see
+		*run = Run{}
+	}
 	if result.InDoubt {
 		return
 	}
@@ -128,9 +131,6 @@ func (t Targets) finishWrite(s *consent.Subscriber, run *Run, step *Step, result
 		} else {
 			p.Sync.Segment = p.Target.Segment
 		}
-	}
-	if step.Action.IsOptOut() {
-		*run = Run{}
 	}
 }
 
