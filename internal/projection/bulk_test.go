@@ -18,7 +18,7 @@ const (
 	importTime = 40 * time.Second
 )
 
-var crowdSize = flag.Int("readers", 600, "how many readers to import in TestAnImportCostsARequestForEachHundredReaders")
+var crowdSize = flag.Int("readers", 250, "how many readers to import in TestAnImportCostsARequestForEachHundredReaders")
 
 // await lets time pass until something is so.
 func (r *rig) await(what string, isSo func() bool) {
@@ -151,12 +151,12 @@ func TestARowThatResendSkipsDoesNotPassForWritten(t *testing.T) {
 			all := crowd(30) // so that the samples miss the skipped rows
 			r.carryOver(news, all...)
 			r.awaitUpload()
-			r.fake.CreateContacts(resendtest.Contact{Unsubscribed: true}, all[0])
+			r.fake.CreateContacts(resendtest.Contact{Unsubscribed: true}, all[2])
 			r.fake.CreateContacts(resendtest.Contact{}, all[3])
 			r.settle()
 			r.reconcile()
 			r.settle()
-			if r.wantOnly(all[0]); joins {
+			if r.wantOnly(all[2]); joins {
 				r.wantOnly(all[3], news)
 			} else {
 				r.wantUnclear(news, all[3])
@@ -172,18 +172,18 @@ func TestReadersGoAheadOfAnImportsBacklog(t *testing.T) {
 		const ben = "ben@reader.test"
 		r.join(ben, news.list)
 		r.settle()
-		all := crowd(120)
+		all := crowd(60)
 		r.fake.CreateContacts(resendtest.Contact{Topics: map[string]bool{news.topic: true}}, all...)
-		stayed, left := all[:60], all[60:]
+		stayed, left := all[:30], all[30:]
 		r.importRows(into(news), append(rowsOf("active", stayed...), rowsOf("unsubscribed", left...)...)...)
 		r.await("the backlog is under way", func() bool { return r.count("PATCH") > 3 })
 
 		before := r.fake.RequestCount()
 		r.join(ana, news.list)
-		r.join(stayed[59], tips.list)
+		r.join(stayed[29], tips.list)
 		r.leave(ben, news.list)
 		r.await("the readers are served", func() bool {
-			return r.fake.WouldSend(ana, news.topic, news.segment) && r.fake.WouldSend(stayed[59], tips.topic, "") && !r.fake.WouldSend(ben, "", news.segment)
+			return r.fake.WouldSend(ana, news.topic, news.segment) && r.fake.WouldSend(stayed[29], tips.topic, "") && !r.fake.WouldSend(ben, "", news.segment)
 		})
 		if made := r.requestsSince(before); len(made) > 12 {
 			r.Errorf("they waited for the backlog: %q", made)

@@ -24,8 +24,9 @@ type move struct {
 
 // planMoves gives a schedule readers with no contact, so that there are enough for a file, and imports them with some of the others.
 func (w *world) planMoves(newcomers []*reader) {
-	for range 1 + w.random.IntN(2) {
-		m := move{at: time.Now().Add(upTo(w.random, pick(w.random, time.Second, 30*time.Second))), into: pick(w.random, places...), readers: slices.Clone(newcomers)}
+	// The first comes before many newcomers have made contacts of their own.
+	for _, within := range []time.Duration{time.Second, 30 * time.Second}[:1+w.random.IntN(2)] {
+		m := move{at: time.Now().Add(upTo(w.random, within)), into: pick(w.random, places...), readers: slices.Clone(newcomers)}
 		for _, r := range newcomers {
 			r.likes = append(r.likes, m.into, m.into)
 		}

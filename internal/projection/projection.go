@@ -49,8 +49,8 @@ func (p *Projection) Sync(ctx context.Context) {
 	syncing := func(job *store.Job) outbox.Task { return p.syncTask(ctx, job) }
 	optOuts := p.worker(source(service.OptOutJob, syncing), source(service.EraseContactJob, p.eraseTask))
 	optIns := p.worker(source(service.OptInJob, syncing))
-	backlog := p.worker(source(service.ImportedOptOutJob, syncing), source(service.ImportedJob, syncing), source(service.UnclearJob, syncing))
-	bulk := p.worker(source(service.BulkJob, func(job *store.Job) outbox.Task { return p.bulkTask(ctx, job) }))
+	backlog := p.unhurriedWorker(source(service.ImportedOptOutJob, syncing), source(service.ImportedJob, syncing), source(service.UnclearJob, syncing))
+	bulk := p.unhurriedWorker(source(service.BulkJob, func(job *store.Job) outbox.Task { return p.bulkTask(ctx, job) }))
 	var workers sync.WaitGroup
 	for _, run := range []func(context.Context){optOuts.Run, optIns.Run, backlog.Run, bulk.Run, p.gather} {
 		workers.Go(func() { run(ctx) })

@@ -58,6 +58,7 @@ func (w *world) newReader(key string, mayHaveContact bool) *reader {
 	}
 	w.owners[key], r.jinxed = r, whim.IntN(10) == 0
 	if !mayHaveContact {
+		r.actsAt = r.actsAt.Add(5 * time.Second)
 		return r
 	}
 	if whim.IntN(2) == 0 {

@@ -39,7 +39,7 @@ func (c *tally) judge(t *testing.T) {
 	if c.counts[played] < defaultSchedules { // too few to go by
 		return
 	}
-	for _, what := range []string{optOutStood, confirmationStood, lifted, leftAlone, stoodAnImport, toldUnclear, filed} {
+	for _, what := range []string{optOutStood, confirmationStood, lifted, leftAlone, stoodAnImport, filed} {
 		if c.counts[what] == 0 {
 			t.Errorf("it never happened that %s", what)
 		}

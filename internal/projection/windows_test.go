@@ -160,7 +160,7 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 			return liftInDoubt
 		case (inDoubt || w.landed.IsZero()) && w.setsFlag(true) && !w.sent.Before(onRecord) && withdrawal.Source == "resend:webhook" && global:
 			return liftInDoubt
-		case inDoubt && w.setsFlag(true) && global && !w.sent.Before(onRecord) && r.wrote(func(made *write) bool { return (made.creates || made.inFile) && made.landed.After(w.sent) }):
+		case inDoubt && w.setsFlag(true) && global && w.landed.After(onRecord) && r.wrote(func(made *write) bool { return (made.creates || made.inFile) && made.landed.After(w.sent) }):
 			return liftInDoubt // its repeat found no contact yet
 		case inDoubt && w.setsTopic(p.topic, true) && !w.sent.Before(confirmed) && w.landed.IsZero() && withdrawal.OccurredAt.Sub(w.sent) > repeatWithin && !global:
 			return optInInDoubt

@@ -14,7 +14,7 @@ import (
 const (
 	readersPerSchedule = 20
 	// newcomersPerMove come on top in a schedule with imports.
-	newcomersPerMove = 8
+	newcomersPerMove = 10
 	// tick is how often webhooks are picked up and readers act.
 	tick = 100 * time.Millisecond
 )
