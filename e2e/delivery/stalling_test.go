@@ -11,6 +11,7 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
+	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -68,13 +69,20 @@ type stallingStore struct {
 	ahead   atomic.Int64
 }
 
+// Claim keeps the first look for mail going until it finds some, since a worker that has caught up is handed new mail without a claim.
 func (s *stallingStore) Claim(ctx context.Context, claim store.Claim) ([]*store.Job, error) {
-	jobs, err := s.Store.Claim(ctx, claim)
-	if len(jobs) > 0 {
-		s.stalled.Store(true)
-		<-s.resumed
+	for {
+		jobs, err := s.Store.Claim(ctx, claim)
+		if len(jobs) > 0 {
+			s.stalled.Store(true)
+			<-s.resumed
+		}
+		if err != nil || claim.Kind != service.MailJob || s.stalled.Load() {
+			return jobs, err
+		}
+		time.Sleep(5 * time.Millisecond)
+		claim.Now, claim.Until = s.Now(), s.Now().Add(claim.Until.Sub(claim.Now))
 	}
-	return jobs, err
 }
 
 func (s *stallingStore) Now() time.Time { return s.Store.Now().Add(time.Duration(s.ahead.Load())) }

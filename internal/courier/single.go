@@ -17,8 +17,21 @@ const inHandPerConnection = 32
 // OneByOne sends each mail on its own, over as many connections as given.
 func (c *Courier) OneByOne(sender mail.Sender, connections int) *outbox.Worker {
 	// Batches are left over if Resend carried the mail before.
-	return c.worker(service.MailJob, connections, connections*inHandPerConnection,
+	worker := c.worker(service.MailJob, connections, connections*inHandPerConnection,
 		c.frozenBatches(nil), c.singles(service.MailJob, sender), c.welcomes(sender))
+	c.Service.HandMailTo(taker{worker, c, sender})
+	return worker
+}
+
+// taker implements service.MailTaker.
+type taker struct {
+	*outbox.Worker
+	courier *Courier
+	sender  mail.Sender
+}
+
+func (t taker) Take(mails []*service.DueMail, offer store.Claim) {
+	t.Worker.Take(t.courier.singleTasks(t.sender, mails), offer)
 }
 
 // ForTestRuns puts their mail in the inbox, whatever state the real provider is in.
@@ -29,12 +42,16 @@ func (c *Courier) ForTestRuns(inbox mail.Sender) *outbox.Worker {
 func (c *Courier) singles(kind store.JobKind, sender mail.Sender) outbox.Source {
 	return outbox.Source{Kind: kind, JobsPerTask: 1, Prompt: true, Prepare: func(ctx context.Context, jobs []*store.Job) ([]outbox.Task, error) {
 		mails, err := c.Service.TriageMail(ctx, jobs)
-		tasks := make([]outbox.Task, len(mails))
-		for i, due := range mails {
-			tasks[i] = c.singleTask(sender, due)
-		}
-		return tasks, err
+		return c.singleTasks(sender, mails), err
 	}}
+}
+
+func (c *Courier) singleTasks(sender mail.Sender, mails []*service.DueMail) []outbox.Task {
+	tasks := make([]outbox.Task, len(mails))
+	for i, due := range mails {
+		tasks[i] = c.singleTask(sender, due)
+	}
+	return tasks
 }
 
 func (c *Courier) singleTask(sender mail.Sender, due *service.DueMail) outbox.Task {

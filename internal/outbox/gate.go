@@ -22,6 +22,12 @@ func (g *gate) state(now time.Time) (open, probing bool) {
 	return !now.Before(g.shutUntil), g.failures > 0
 }
 
+// isClear reports whether tasks run freely.
+func (g *gate) isClear() bool {
+	open, probing := g.state(time.Now())
+	return open && !probing
+}
+
 func (g *gate) observe(outcome Outcome, now time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

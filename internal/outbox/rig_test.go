@@ -26,6 +26,8 @@ const (
 type rig struct {
 	t    *testing.T
 	wake chan struct{}
+	// worker is the one that was started last.
+	worker *outbox.Worker
 	// answer plays the provider. Left nil, it takes everything at once.
 	answer func(ctx context.Context, job uuid.UUID) *outbox.Failure
 	// prepareTakes is how long it takes to turn the first claim into tasks.
@@ -80,6 +82,7 @@ func (r *rig) start() (stop func()) {
 			{Kind: routine, JobsPerTask: 1, Prompt: true, Prepare: r.prepare},
 		},
 	}
+	r.worker = worker
 	ctx, cancel := context.WithCancel(context.Background())
 	var run sync.WaitGroup
 	run.Go(func() { worker.Run(ctx) })

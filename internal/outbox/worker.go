@@ -64,6 +64,7 @@ type Worker struct {
 	Log   *slog.Logger
 
 	gate   gate
+	desk   desk
 	leases leases
 	turns  chan struct{}
 	ended  chan struct{}
@@ -88,7 +89,9 @@ func (w *Worker) Run(ctx context.Context) {
 	var renewer sync.WaitGroup
 	renewer.Go(func() { w.leases.keep(finishing, w.Queue, w.Log) })
 
+	w.desk.open(ctx, finishing)
 	w.claimUntilDone(ctx, finishing)
+	w.desk.close()
 
 	grace := time.AfterFunc(w.Grace, giveUp)
 	w.tasks.Wait()
@@ -133,6 +136,7 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 	open, probing := w.gate.state(time.Now())
 	inHand := w.leases.tasks()
 	if next < 0 || !open || inHand >= w.InHand || probing && w.probes.Load() > 0 {
+		w.desk.setBehind(next >= 0)
 		return false
 	}
 	source, cursor := w.Sources[next], &cursors[next]
@@ -165,14 +169,21 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 		cursor.mayHaveJobs = false
 		w.Log.Error("outbox: taking jobs failed", "kind", source.Kind, "error", err)
 	}
+	if cursor.mayHaveJobs {
+		w.desk.setBehind(true)
+	}
+	w.start(ctx, finishing, tasks, &claim, probing)
+	return true
+}
+
+func (w *Worker) start(ctx, finishing context.Context, tasks []Task, claim *store.Claim, probing bool) {
 	for _, task := range tasks {
 		w.leases.add(task.Jobs, claim.Lease)
 		if probing {
 			w.probes.Add(1)
 		}
-		w.tasks.Go(func() { w.work(ctx, finishing, task, &claim, probing) })
+		w.tasks.Go(func() { w.work(ctx, finishing, task, claim, probing) })
 	}
-	return true
 }
 
 func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Claim, isProbe bool) {

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync/atomic"
+
+	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/store"
@@ -26,6 +29,7 @@ type committer struct {
 	store  store.Store
 	queued map[store.JobKind]chan struct{}
 	stats  statistician
+	taker  atomic.Pointer[MailTaker]
 	// committed is shown each transaction's state, once that is durable.
 	committed func(*state)
 }
@@ -73,6 +77,9 @@ func (c *committer) transact(group []*command) error {
 	ctx, cancel := context.WithTimeout(context.Background(), databaseTimeout)
 	defer cancel()
 	var shared state
+	var leased []*DueMail
+	var offer store.Claim
+	taker := c.taker.Load()
 	err := c.store.Transact(ctx, &scope, func(loaded *store.State) (err error) {
 		defer func() {
 			if fault := recover(); fault != nil {
@@ -87,17 +94,30 @@ func (c *committer) transact(group []*command) error {
 		shared.encodeMarks()
 		shared.tell(was)
 		shared.Stats = c.stats.sum(shared.counts, shared.Now)
+		if taker != nil {
+			leased, offer = shared.leaseNewMail(*taker)
+		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
+	if len(leased) > 0 {
+		(*taker).Take(leased, offer)
+	}
 	c.committed(&shared)
-	for _, kind := range shared.queued {
-		select {
-		case c.queued[kind] <- struct{}{}:
-		default:
+	c.wake(shared.queued)
+	return nil
+}
+
+// wake tells the workers of jobs that are theirs to claim.
+func (c *committer) wake(jobs []*store.Job) {
+	for _, job := range jobs {
+		if job.State == store.Ready && job.Lease == uuid.Nil {
+			select {
+			case c.queued[job.Kind] <- struct{}{}:
+			default:
+			}
 		}
 	}
-	return nil
 }

@@ -149,7 +149,7 @@ func TestAGroupHasABoundedSize(t *testing.T) {
 
 func TestWorkersAreWokenOnlyByMailThatCommitted(t *testing.T) {
 	withCommitRig(t, func(r commitRig) {
-		queueMail := func(st *state) { st.queued = []store.JobKind{MailJob} }
+		queueMail := func(st *state) { st.queued = []*store.Job{{Kind: MailJob, State: store.Ready}} }
 		wantWakeUps := func(when string, want int) {
 			if got := len(r.committer.queued[MailJob]); got != want {
 				r.Errorf("%d wake-ups %s, want %d", got, when, want)

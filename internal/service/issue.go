@@ -22,13 +22,14 @@ type draft struct {
 	id          uuid.UUID
 	credentials attempt.Credentials
 	mail        attempt.Mail
+	token, code string
 	payload     []byte
 }
 
 func (s *Service) newDraft() *draft {
 	id, token, code := newID(), secret.NewToken(), secret.NewCode()
 	return &draft{
-		id:          id,
+		id: id, token: token, code: code,
 		credentials: attempt.Credentials{TokenDigest: secret.Digest(token), CodeDigest: s.keys.CodeDigest(id, code)},
 		mail:        attempt.Mail{EventID: newID(), MessageID: newID()},
 		payload:     s.keys.Seal(payloadPurpose(id), []byte(token+" "+code)),
@@ -55,6 +56,10 @@ func (st *state) issue(d *draft, flow attempt.Flow, request attempt.Request, lif
 		ID: a.Mail.EventID, Kind: kind, SubjectID: a.ID, Payload: d.payload,
 		CreatedAt: a.RequestedAt, State: store.Ready, RunAt: a.RequestedAt,
 	})
+	// One that is issued anew goes by the outbox, which checks again whether it is blocked.
+	if a.RequestedAt.Equal(st.Now) {
+		st.issued = append(st.issued, &DueMail{st.Jobs[a.Mail.EventID], a, d.token, d.code})
+	}
 	return a
 }
 

@@ -1,8 +1,6 @@
 package service
 
 import (
-	"slices"
-
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
@@ -17,8 +15,9 @@ import (
 // results of those before it. What a command keeps of it must be a copy.
 type state struct {
 	*store.State
-	// queued are the kinds of job that have come due.
-	queued []store.JobKind
+	// queued are the jobs that have come due, and issued the new mail among them.
+	queued []*store.Job
+	issued []*DueMail
 	counts []funnel.Count
 	// marks are those that have been decoded, by name.
 	marks map[string]any
@@ -83,10 +82,7 @@ func (st *state) leased(claimed *store.Job) *store.Job {
 
 // queue adds a job that is due.
 func (st *state) queue(job *store.Job) {
-	st.Jobs[job.ID] = job
-	if !slices.Contains(st.queued, job.Kind) {
-		st.queued = append(st.queued, job.Kind)
-	}
+	st.Jobs[job.ID], st.queued = job, append(st.queued, job)
 }
 
 // finish deletes a job. A later command may queue its ID again.

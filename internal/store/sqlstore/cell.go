@@ -2,31 +2,15 @@ package sqlstore
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"time"
 
 	"github.com/google/uuid"
-
-	"github.com/assent-mail/assent/internal/attempt"
 )
 
-// Wordings is a field that is stored as JSON text. Every other field is a
-// string, int, bool, []byte, time.Time or uuid.UUID. Zero values are stored as
-// NULL, but for numbers and booleans.
-type Wordings []attempt.Wording
-
-// Text returns the JSON, or "" for none.
-func (w Wordings) Text() string {
-	if len(w) == 0 {
-		return ""
-	}
-	text, _ := json.Marshal(w) // it holds only strings
-	return string(text)
-}
-
-// cell scans a column of either database into a field that is zero. SQLite has
+// cell scans a column of either database into a field that is zero: a string, int, bool, []byte,
+// time.Time, uuid.UUID or Wordings. Zero values are NULL, but for numbers and booleans. SQLite has
 // times as microseconds since 1970, IDs as 16 bytes and booleans as numbers.
 type cell struct{ field any }
 
@@ -44,7 +28,7 @@ func (c *cell) Scan(column any) (err error) {
 			*field, err = uuid.Parse(value)
 			return err
 		case *Wordings:
-			return json.Unmarshal([]byte(value), field)
+			return field.parse(value)
 		}
 	case []byte:
 		switch field := c.field.(type) {
