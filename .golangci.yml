@@ -39,11 +39,14 @@ linters:
       rules:
         rules-do-no-io:
           files:
+            - "**/internal/access/**"
             - "**/internal/address/**"
             - "**/internal/attempt/**"
             - "**/internal/consent/**"
             - "**/internal/contact/**"
+            - "**/internal/funnel/**"
             - "**/internal/secret/**"
+            - "**/internal/surge/**"
           deny:
             - { pkg: github.com/assent-mail/assent/internal/store, desc: rules know no store }
             - { pkg: github.com/assent-mail/assent/internal/service, desc: the service calls the rules }
@@ -70,23 +73,37 @@ linters:
 
         core-knows-no-edge:
           files:
+            - "**/internal/access/**"
             - "**/internal/address/**"
             - "**/internal/attempt/**"
             - "**/internal/consent/**"
             - "**/internal/contact/**"
+            - "**/internal/funnel/**"
             - "**/internal/secret/**"
+            - "**/internal/surge/**"
             - "**/internal/service/**"
             - "**/internal/store/**"
+            - "**/internal/transfer/**"
           deny:
             - { pkg: github.com/assent-mail/assent/internal/api, desc: &edge edges call inward and are never called }
             - { pkg: github.com/assent-mail/assent/internal/cli, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/config, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/console, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/courier, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/doctor, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/hooks, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/metrics, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/pages, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/projection, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/server, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/web$, desc: *edge }
+
+        client-stands-alone:
+          files:
+            - "**/client/*.go"
+            - "!$test"
+          deny:
+            - { pkg: github.com/assent-mail/assent/internal, desc: users import the client without the server }
 
   exclusions:
     presets:
