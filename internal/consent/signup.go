@@ -41,7 +41,7 @@ func (s *Subscriber) Due(asked []attempt.Wording, cooldown time.Duration, now ti
 	for _, wording := range asked {
 		subscription := s.Subscription(wording.List)
 		switch {
-		case s.IsConfirmed(wording.List):
+		case s.needsNoAsking(wording.List):
 		case subscription != nil && cooldown > 0 && now.Sub(subscription.MailedAt) < cooldown:
 			skip = SkipCooldown
 		default:
@@ -52,6 +52,16 @@ func (s *Subscriber) Due(asked []attempt.Wording, cooldown time.Duration, now ti
 		return nil, skip
 	}
 	return due, ""
+}
+
+// needsNoAsking is true of a confirmed list, unless the reader was imported and is
+// kept out of its topic as Unclear. Their own confirmation settles that.
+func (s *Subscriber) needsNoAsking(list string) bool {
+	if !s.IsConfirmed(list) {
+		return false
+	}
+	sync := s.Subscription(list).Sync
+	return sync.Stage != Unclear || sync.Topic == sync.StageTopic
 }
 
 // Open notes a new signup and returns the earlier ones that it replaces. A
@@ -81,7 +91,7 @@ func (s *Subscriber) IsOpen(signup *attempt.Attempt) bool {
 // confirmed nor left since.
 func (s *Subscriber) Unanswered(signup *attempt.Attempt) (lists []attempt.Wording) {
 	for _, wording := range signup.Lists {
-		if !s.IsConfirmed(wording.List) && !s.hasLeftSince(wording.List, signup) {
+		if !s.needsNoAsking(wording.List) && !s.hasLeftSince(wording.List, signup) {
 			lists = append(lists, wording)
 		}
 	}
@@ -111,7 +121,7 @@ const (
 func (s *Subscriber) StandingOf(signup *attempt.Attempt, now time.Time) Standing {
 	confirmed, left := 0, 0
 	for _, wording := range signup.Lists {
-		if s.IsConfirmed(wording.List) {
+		if s.needsNoAsking(wording.List) {
 			confirmed++
 		} else if s.hasLeftSince(wording.List, signup) {
 			left++
