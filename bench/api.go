@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"net/http"
 	"time"
 )
 
@@ -14,7 +13,7 @@ type api struct {
 
 func newAPI(opts options) api { return api{newClient(opts), "Authorization: Bearer " + opts.key} }
 
-// call is a request that is ready to be timed, and that must be answered with 200.
+// call is a request that is ready to be timed.
 type call struct {
 	method, uri, body string
 	headers           []string
@@ -29,10 +28,10 @@ func (a api) post(path string, value object) call {
 	return call{"POST", path, string(body), []string{a.authorization, "Content-Type: application/json"}}
 }
 
-// time decodes the answer into a value, unless that is nil.
-func (a api) time(c call, into any) (time.Duration, error) {
+// time wants that status, and decodes the answer into a value, unless that is nil.
+func (a api) time(c call, status int, into any) (time.Duration, error) {
 	start := time.Now()
-	r, err := a.do(c.method, c.uri, c.body, http.StatusOK, c.headers...)
+	r, err := a.do(c.method, c.uri, c.body, status, c.headers...)
 	took := time.Since(start)
 	if err == nil && into != nil {
 		err = json.Unmarshal([]byte(r.body), into)

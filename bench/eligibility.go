@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"time"
 )
 
@@ -41,7 +42,7 @@ func (r *run) askEligibility(a api) (time.Duration, error) {
 			Allowed       bool
 		}
 	}
-	took, err := a.time(a.post("/v1/eligibility", object{"list": r.opts.assentList(), "emails": emails}), &answer)
+	took, err := a.time(a.post("/v1/eligibility", object{"list": r.opts.assentList(), "emails": emails}), http.StatusOK, &answer)
 	if err == nil && len(answer.Data) != len(emails) {
 		err = fmt.Errorf("got %d verdicts on %d addresses", len(answer.Data), len(emails))
 	}

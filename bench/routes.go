@@ -70,7 +70,7 @@ func (r *run) lookUp(a api, emails []string) []reader {
 	readers := make([]reader, len(emails))
 	for i := 0; i < len(emails) && !r.failed(); i++ {
 		who := &readers[i]
-		if _, err := a.time(a.post("/v1/subscribers/lookup", object{"email": emails[i]}), who); err != nil || len(who.Subscriptions) == 0 {
+		if _, err := a.time(a.post("/v1/subscribers/lookup", object{"email": emails[i]}), http.StatusOK, who); err != nil || len(who.Subscriptions) == 0 {
 			r.fail(cmp.Or(err, fmt.Errorf("%s has no subscription", emails[i])))
 		} else if link, err := url.Parse(who.Subscriptions[0].UnsubscribeURL); err != nil {
 			r.fail(err)

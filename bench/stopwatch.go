@@ -1,9 +1,6 @@
 package main
 
-import (
-	"encoding/json"
-	"time"
-)
+import "time"
 
 // stopwatch collects the times of calls by name. After an error it makes no more.
 type stopwatch struct {
@@ -14,17 +11,12 @@ type stopwatch struct {
 
 func newStopwatch(a api) *stopwatch { return &stopwatch{api: a, times: map[string][]time.Duration{}} }
 
-// time decodes the answer into a value, unless that is nil.
 func (s *stopwatch) time(name string, c call, status int, into any) {
 	if s.err != nil {
 		return
 	}
-	start := time.Now()
-	answer, err := s.do(c.method, c.uri, c.body, status, c.headers...)
-	s.times[name] = append(s.times[name], time.Since(start))
-	if s.err = err; err == nil && into != nil {
-		s.err = json.Unmarshal([]byte(answer.body), into)
-	}
+	took, err := s.api.time(c, status, into)
+	s.times[name], s.err = append(s.times[name], took), err
 }
 
 func (s *stopwatch) latencies() map[string]latency {

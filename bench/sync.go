@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -105,7 +106,7 @@ func (r *run) timeOptOuts(fake *resendtest.Fake, readers []*visitor) (times [2][
 			body["list"] = r.opts.assentList()
 		}
 		start := time.Now()
-		if _, err := a.time(a.post("/v1/unsubscribes", body), nil); err != nil {
+		if _, err := a.time(a.post("/v1/unsubscribes", body), http.StatusOK, nil); err != nil {
 			return times, err
 		}
 		// A broadcast may name only the topic or only the segment, so both must be shut.

@@ -84,6 +84,9 @@ func TestTheCommandMendsWithNoServer(t *testing.T) {
 		got := s.reconcile(0)
 		s.expectText(got.stdout, "Left at Resend, unheard of:    3", "Opt-outs undone at Resend:     3", "8 (2 not managed")
 		s.expectText(got.stderr, "Comparing", "Mending")
+		if strings.Contains(got.stderr, "\r") || !strings.HasSuffix(got.stderr, "\n") {
+			t.Errorf("the progress in a log is not whole lines: %q", got.stderr)
+		}
 		expect(s, "syncs left over", s.count("jobs WHERE kind <> 'reconcile'"), 0)
 		s.expectReport(s.reconcile(0, "--json"), map[string]float64{"contacts": 8, "contacts_not_managed": 2, "subscribers": 7, "segment_members_not_in_ledger": 2})
 

@@ -18,7 +18,7 @@ import (
 
 type outboxCommands struct {
 	Count   countJobsCommand `cmd:"" default:"1" help:"Count the jobs of each kind and state."`
-	List    listJobsCommand  `cmd:"" help:"List jobs, newest first, with what holds each up. Batched mail shows only with --state batched."`
+	List    listJobsCommand  `cmd:"" help:"List jobs, newest first, with what holds each up. Batched jobs show only with --state batched."`
 	Retry   retryCommand     `cmd:"" help:"Run dead or waiting jobs now."`
 	Release releaseCommand   `cmd:"" help:"Let held mail go, beyond the hour's allowance."`
 	Discard discardCommand   `cmd:"" help:"Give up mail or webhooks. What is owed to Resend cannot be discarded."`
@@ -183,10 +183,7 @@ type replayCommand struct {
 }
 
 func (c replayCommand) Run(ctx context.Context, root *commands, process *Process) error {
-	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
-		if len(cfg.Webhooks) == 0 {
-			return errors.New("the settings have no [[webhooks]] to send events to")
-		}
+	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
 		endpoints, err := tools.Service.Replay(ctx, c.URL, c.After)
 		if err != nil {
 			return err

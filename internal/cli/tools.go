@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -40,12 +42,24 @@ func (c *commands) print(process *Process, result any, text string) error {
 }
 
 // progress counts on standard error, up to a total that is -1 where not known.
-// Into a log, it writes seldom.
+// Into a log, it writes whole lines, and seldom.
 func progress(process *Process, doing string, total int) *progressbar.ProgressBar {
-	every := 10 * time.Second
-	if file, ok := process.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		every = 100 * time.Millisecond
+	options := []progressbar.Option{
+		progressbar.OptionSetWriter(logLines{process.Stderr}), progressbar.OptionThrottle(10 * time.Second), progressbar.OptionSpinnerCustom([]string{""}),
 	}
-	return progressbar.NewOptions(total, progressbar.OptionSetWriter(process.Stderr), progressbar.OptionSetDescription(doing),
-		progressbar.OptionShowCount(), progressbar.OptionThrottle(every), progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0))
+	if file, ok := process.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		options = []progressbar.Option{progressbar.OptionSetWriter(file), progressbar.OptionThrottle(100 * time.Millisecond)}
+	}
+	return progressbar.NewOptions(total, append(options, progressbar.OptionSetDescription(doing),
+		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0))...)
+}
+
+// logLines gives each frame of a bar a line, and drops the blanks that would wipe it off a screen.
+type logLines struct{ log io.Writer }
+
+func (l logLines) Write(frame []byte) (_ int, err error) {
+	if line := bytes.TrimSpace(frame); len(line) > 0 {
+		_, err = fmt.Fprintf(l.log, "%s\n", line)
+	}
+	return len(frame), err
 }

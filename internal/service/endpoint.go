@@ -97,7 +97,10 @@ func (s *Service) Replay(ctx context.Context, url string, after int) (endpoints 
 			endpoints++
 		}
 	}
-	if endpoints == 0 {
+	switch {
+	case len(s.settings.Endpoints) == 0:
+		return 0, &FieldError{"url", "The settings have no [[webhooks]] to send events to."}
+	case endpoints == 0:
 		return 0, &FieldError{"url", "No [[webhooks]] in the settings has that URL."}
 	}
 	return endpoints, err
