@@ -35,10 +35,11 @@ groups:
           summary: Confirmation mail is not going out.
           description: '"assent outbox list" shows what the provider says.'
 
+      # An import's backlog takes hours, so no rule looks at the age of its jobs.
       - alert: AssentOptOutsStuck
         expr: >-
           max(assent_outbox_oldest_job_age_seconds{kind=~"sync-opt-out|erase-contact",state="ready"}) > 900
-          or max(assent_outbox_jobs{kind=~"sync-opt-out|erase-contact",state="dead"}) > 0
+          or max(assent_outbox_jobs{kind=~"sync-opt-out|sync-imported-opt-out|erase-contact",state="dead"}) > 0
         for: 5m
         labels: { severity: critical }
         annotations:
@@ -54,12 +55,20 @@ groups:
           description: Run "assent doctor".
 
       - alert: AssentDeadJobs
-        expr: max by (kind) (assent_outbox_jobs{state="dead"}) > 0
+        expr: max by (kind) (assent_outbox_jobs{kind!="sync-unclear",state="dead"}) > 0
         for: 15m
         labels: { severity: warning }
         annotations:
           summary: Jobs of kind {{ $labels.kind }} wait for you.
           description: Mend what "assent outbox list --state dead" shows, then retry or discard them.
+
+      - alert: AssentImportedReadersUnclear
+        expr: max(assent_outbox_jobs{kind="sync-unclear",state="dead"}) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Imported readers get no broadcasts until you decide, since they may have left the topic at Resend.
+          description: If the file shows everyone who has left it, import it again with --join-topic. A retry changes nothing. See docs/resend.md.
 
       - alert: AssentWebhooksBehind
         expr: max(assent_outbox_oldest_job_age_seconds{kind="webhook",state="ready"}) > 3600

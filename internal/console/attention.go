@@ -87,6 +87,9 @@ func (c *Console) backlogs(outbox *headcount) (found []statement) {
 	mails := []store.JobKind{service.MailJob, service.BatchJob, service.WelcomeJob}
 	optOuts := []store.JobKind{service.OptOutJob, service.EraseContactJob}
 	optIns, hooks := []store.JobKind{service.OptInJob, service.ReconcileJob}, []store.JobKind{service.WebhookJob}
+	// An import's backlog takes hours, so its jobs are worth a word only once they have failed.
+	anyOptOuts := slices.Concat(optOuts, []store.JobKind{service.ImportedOptOutJob})
+	anyOptIns := slices.Concat(optIns, []store.JobKind{service.ImportedJob, service.BulkJob})
 	for _, rule := range []struct {
 		tab   *tab
 		kinds []store.JobKind
@@ -96,13 +99,13 @@ func (c *Console) backlogs(outbox *headcount) (found []statement) {
 		noun, title, text string
 	}{
 		{failedTab, mails, 0, bad, "mail", "%s could not be sent", "Assent has stopped trying. See why, then retry or discard."},
-		{failedTab, optOuts, 0, bad, "unsubscribe", "%s did not reach Resend", "Resend may still send your newsletter to people who left or were erased. Mend the cause and retry before your next issue."},
-		{failedTab, optIns, 0, bad, "update", "%s did not reach Resend", "New readers may be missing there. See why, then retry."},
+		{failedTab, anyOptOuts, 0, bad, "unsubscribe", "%s did not reach Resend", "Resend may still send your newsletter to people who left or were erased. Mend the cause and retry before your next issue."},
+		{failedTab, anyOptIns, 0, bad, "update", "%s did not reach Resend", "New readers may be missing there. See why, then retry."},
 		{failedTab, hooks, 0, wary, "message", "%s never reached your app", "Assent tried its webhook for three days. " + askServer},
 		{heldTab, mails, 0, wary, "mail", "%s held back", "Held mail is dropped after a day. Release it if the addresses look real, and discard it if they look like a bot’s."},
 		{waitingTab, mails, 5 * time.Minute, bad, "mail", "%s waiting to be sent", "Mail should go within seconds, so your mail service may be down. Assent keeps trying."},
 		{waitingTab, optOuts, 15 * time.Minute, bad, "unsubscribe", "%s waiting to reach Resend", "Hold your next issue until this clears, or it may go to people who left."},
-		{waitingTab, optIns, time.Hour, wary, "update", "%s waiting to reach Resend", "That is normal after a large import. Until then, those readers miss what you send from Resend."},
+		{waitingTab, optIns, time.Hour, wary, "update", "%s waiting to reach Resend", "Until this clears, those readers miss what you send from Resend."},
 		{waitingTab, hooks, 10 * time.Minute, wary, "message", "%s waiting to reach your app", "Its webhook is failing. Assent keeps trying for three days. " + askServer},
 	} {
 		jobs, oldest := outbox.pile(rule.tab.states, rule.kinds...)
@@ -110,6 +113,10 @@ func (c *Console) backlogs(outbox *headcount) (found []statement) {
 			found = append(found, say(rule.tone, fmt.Sprintf(rule.title, counted(jobs, rule.noun)), "The oldest is from "+c.ago(oldest)+".", rule.text).
 				see(rule.tab.Path(), "Open the outbox"))
 		}
+	}
+	if readers, _ := outbox.pile(failedTab.states, service.UnclearJob); readers > 0 {
+		found = append(found, say(wary, "No broadcasts go to "+counted(readers, "imported reader")+" until you decide", whyUnclear, settleUnclear,
+			"If you are not sure, leave it: they can sign up again themselves. The outbox lists them under “Failed”.").see("/import", "Go to the import"))
 	}
 	return found
 }

@@ -23,6 +23,11 @@ type importPage struct {
 	Outcome importOutcome
 }
 
+// AnyTopic says that some list has a topic at Resend.
+func (p *importPage) AnyTopic() bool {
+	return slices.ContainsFunc(p.Lists, func(list config.List) bool { return list.ResendTopicID != "" })
+}
+
 func (c *Console) showImport(v *visit) error {
 	return c.show(v, "import", &importPage{Lists: c.Config.Lists})
 }
@@ -56,7 +61,12 @@ func (c *Console) importFiles(v *visit) error {
 		what = "Preview an import of "
 	}
 	into := cmp.Or(c.list(page.List), &config.List{Name: "a list"})
-	if err := c.record(v, what+counted(len(sent.files), "file")+" into "+into.Name, uuid.Nil); err != nil {
+	what += counted(len(sent.files), "file") + " into " + into.Name
+	// The box is hidden for a list without a topic, but may have been ticked for another.
+	if page.JoinTopic = v.field("join_topic") != "" && into.ResendTopicID != ""; page.JoinTopic {
+		what += ", switching its topic on at Resend"
+	}
+	if err := c.record(v, what, uuid.Nil); err != nil {
 		return err
 	}
 

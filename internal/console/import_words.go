@@ -23,8 +23,10 @@ type importOutcome struct {
 	Questions  []question
 
 	Report *service.ImportReport
-	// Changes counts the rows that change anything.
-	Changes int
+	// Changes says that some row changes something.
+	Changes bool
+	// Unclear tells of those who may have left the topic at Resend, if there are any.
+	Unclear string
 	Counts  []tally
 	Files   []fileReading
 }
@@ -71,7 +73,10 @@ func (c *Console) outcomeOfImport(ctx context.Context, r *service.ImportReport, 
 		outcome.CutOff = r != nil && !r.DryRun
 		return outcome
 	}
-	outcome := importOutcome{Report: r, Changes: r.Imported + r.Pending + r.Unsubscribed + r.Bounced + r.Complained}
+	outcome := importOutcome{Report: r, Changes: r.Imported+r.Pending+r.Unsubscribed+r.Bounced+r.Complained+r.Syncing > 0}
+	if r.Unclear > 0 {
+		outcome.Unclear = prose("No broadcasts go to "+counted(r.Unclear, "reader")+" from this import.", whyUnclear, settleUnclear)
+	}
 	outcome.Counts = slices.DeleteFunc([]tally{
 		{r.Imported, "carried over as subscribed"},
 		{r.Pending, "noted as not confirmed, and not mailed"},

@@ -86,7 +86,7 @@ func (c *Console) showOutbox(v *visit) error {
 	for _, job := range jobs {
 		page.Jobs = append(page.Jobs, shownJob{
 			Job: job, What: jobName(job.Kind), Address: addresses[job.SubjectID].Typed, State: c.jobInWords(job),
-			Idle: job.Lease == uuid.Nil && job.State != store.Batched, MayDiscard: service.MayDiscard(job),
+			Idle: job.Lease == uuid.Nil && job.State != store.Batched && !isUnclear(job), MayDiscard: service.MayDiscard(job),
 		})
 	}
 	return c.show(v, "outbox", page)

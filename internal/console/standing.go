@@ -114,6 +114,9 @@ func (c *Console) memberships(h *service.History) (all []membership) {
 			if held.Basis == consent.CarriedOver {
 				m.Detail = "Imported, with consent given elsewhere."
 			}
+			if c.Service.Targets().IsUnclear(h.Subscriber, held.List) {
+				m.Tone, m.Detail = wary, prose(m.Detail, "Its topic is switched off for them at Resend.")
+			}
 		case consent.Unsubscribed:
 			m.Status, m.Tone, m.Detail = "Unsubscribed", neutral, "Only they can sign up again."
 		case consent.Pending:

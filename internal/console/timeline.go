@@ -138,6 +138,9 @@ func (t *timeline) addConsent(line *consent.Event) {
 }
 
 func (c *Console) syncOf(job *store.Job) statement {
+	if isUnclear(job) {
+		return say(wary, "They get no broadcasts until you decide", whyUnclear, settleUnclear, "Or ask them to fill in your signup form and confirm.")
+	}
 	if job.IsDead() {
 		return say(bad, "Resend could not be updated", c.jobInWords(job)).see(failedTab.Path(), "Open the outbox")
 	}

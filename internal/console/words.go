@@ -16,6 +16,12 @@ import (
 // source is what the ledger says of an opt-out that was entered here.
 const source = "console"
 
+// These are about imported readers whose job is a service.UnclearJob.
+const (
+	whyUnclear    = "Resend has them switched off for the list’s topic, and cannot say whether they left it or never joined."
+	settleUnclear = "If your export shows all who left, import it again and tick “These files mark everyone who has left”."
+)
+
 var signupSources = map[string]string{
 	"form":        "Your signup form",
 	"api":         "Your own site or app",
@@ -105,33 +111,47 @@ func endOf(a *attempt.Attempt) string {
 
 func jobName(kind store.JobKind) string {
 	return cmp.Or(map[store.JobKind]string{
-		service.MailJob:         "Confirmation mail",
-		service.BatchJob:        "Bundle of mails",
-		service.WelcomeJob:      "Welcome mail",
-		service.TestMailJob:     "Mail of an automatic test",
-		service.WebhookJob:      "Message to your app",
-		service.OptInJob:        "Update for Resend",
-		service.OptOutJob:       "Unsubscribe for Resend",
-		service.EraseContactJob: "Erasure at Resend",
-		service.ReconcileJob:    "Routine comparison with Resend",
+		service.MailJob:           "Confirmation mail",
+		service.BatchJob:          "Bundle of mails",
+		service.WelcomeJob:        "Welcome mail",
+		service.TestMailJob:       "Mail of an automatic test",
+		service.WebhookJob:        "Message to your app",
+		service.OptInJob:          "Update for Resend",
+		service.OptOutJob:         "Unsubscribe for Resend",
+		service.ImportedJob:       "Imported reader for Resend",
+		service.ImportedOptOutJob: "Imported unsubscribe for Resend",
+		service.UnclearJob:        "Imported reader who may have left",
+		service.BulkJob:           "Transfer of an import to Resend",
+		service.EraseContactJob:   "Erasure at Resend",
+		service.ReconcileJob:      "Routine comparison with Resend",
 	}[service.FamilyOf(kind)], string(kind))
 }
 
 func (c *Console) jobInWords(job *store.Job) string {
 	why := sentence(job.Problem)
 	switch wait := job.RunAt.Sub(c.Service.Now()); {
+	case isUnclear(job):
+		return prose("They get no broadcasts until you decide.", whyUnclear, settleUnclear)
 	case job.IsDead():
 		return cmp.Or(why, "It cannot succeed as it is.")
 	case job.State == store.Held:
 		return "Waiting its turn in a rush of signups."
 	case job.State == store.Unsolved:
 		return "The signup did not pass the form’s check against bots."
+	case job.State == store.Batched && job.Kind == service.ImportedJob:
+		return "Goes with the rest of the import, which can take hours."
 	case job.State == store.Batched:
 		return "Goes with a bundle of mails."
+	case job.Kind == service.BulkJob:
+		return prose(why, "Assent is taking imported readers to Resend. Hold your next issue until this has gone.")
 	case job.Lease != uuid.Nil:
 		return prose("Being tried right now.", why)
 	case wait > 0:
 		return prose(why, "Next try in "+span(wait)+".")
+	case job.Kind == service.ImportedJob || job.Kind == service.ImportedOptOutJob:
+		return prose(why, "In line with the rest of the import, which can take hours.")
 	}
 	return prose(why, "In line.")
 }
+
+func isUnclear(job *store.Job) bool { return job.Kind == service.UnclearJob && job.IsDead() }

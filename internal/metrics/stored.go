@@ -86,8 +86,11 @@ func (s stored) collectOutbox(ctx context.Context, set setGauge) error {
 	// The job that reconciles never ends, so its age says nothing.
 	for _, kind := range slices.DeleteFunc(slices.Clone(service.JobKinds), func(kind store.JobKind) bool { return kind == service.ReconcileJob }) {
 		states := []store.JobState{store.Ready, store.Dead}
-		if kind == service.MailJob {
+		switch kind {
+		case service.MailJob:
 			states = append(states, store.Batched, store.Held, store.Unsolved)
+		case service.ImportedJob:
+			states = append(states, store.Batched)
 		}
 		for _, state := range states {
 			jobs, age := 0, time.Duration(0)

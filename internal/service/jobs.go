@@ -16,7 +16,10 @@ import (
 type JobFilter = store.JobFilter
 
 // JobKinds are what a filter may name.
-var JobKinds = []store.JobKind{MailJob, BatchJob, WelcomeJob, TestMailJob, WebhookJob, OptInJob, OptOutJob, EraseContactJob, ReconcileJob}
+var JobKinds = []store.JobKind{
+	MailJob, BatchJob, WelcomeJob, TestMailJob, WebhookJob,
+	OptInJob, OptOutJob, ImportedJob, ImportedOptOutJob, UnclearJob, BulkJob, EraseContactJob, ReconcileJob,
+}
 
 // FamilyOf is the one of JobKinds that a kind comes under. Only webhooks have more: one for each endpoint.
 func FamilyOf(kind store.JobKind) store.JobKind {
