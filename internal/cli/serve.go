@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"runtime/debug"
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/console"
@@ -41,6 +42,7 @@ func (serveCommand) Run(ctx context.Context, root *commands, process *Process) (
 		return unlessStopped(ctx, log, err)
 	}
 	newGreeting(cfg, running).print(process.Stdout, root.JSON)
+	debug.FreeOSMemory() // a start leaves more garbage than an idle server makes in minutes
 	defer log.Info("stopped")
 	return running.Run(ctx)
 }

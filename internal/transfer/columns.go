@@ -3,6 +3,7 @@ package transfer
 import (
 	"regexp"
 	"slices"
+	"sync"
 )
 
 // Role is what a column means.
@@ -64,16 +65,25 @@ const (
 	creating   = `creat(?:ed?|ion)|added|regist(?:ered|ration|riert|ro)|erstellt|erstell(?:ungs)?|hinzugefugt|cree|ajoute?|creacion|creado`
 )
 
+// pattern is compiled when it is first used: together they take megabytes, and most processes import nothing.
+type pattern func() *regexp.Regexp
+
+func lazily(expression string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+func (p pattern) MatchString(text string) bool { return p().MatchString(text) }
+
 // named matches a name made of one stem and any of the words that leave its meaning as it is.
-func named(stems string, more ...string) *regexp.Regexp {
+func named(stems string, more ...string) pattern {
 	around := filler
 	for _, words := range more {
 		around += "|" + words
 	}
-	return regexp.MustCompile(`^(?:` + around + `)*(?:` + stems + `)(?:` + around + `)*$`)
+	return lazily(`^(?:` + around + `)*(?:` + stems + `)(?:` + around + `)*$`)
 }
 
-func exactly(names string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + names + `)$`) }
+func exactly(names string) pattern { return lazily(`^(?:` + names + `)$`) }
 
 var (
 	emailName = exactly(`(?:primary|subscriber|contact|your)?e?mail(?:add?ress?e?)?|adressee?mail|adresse(?:decourriel|electronique)|courriel|` +
@@ -82,30 +92,30 @@ var (
 	lastName = exactly(`lastname|surname|familyname|lname|nachname`)
 	// A merge field of this name is more often a region than a status.
 	stateName   = exactly(`state|estado|etat`)
-	reasonName  = regexp.MustCompile(reason)
-	removalName = regexp.MustCompile(removal)
-	datedName   = regexp.MustCompile(`(?:` + when + `)$|^(?:date|fecha)`)
+	reasonName  = lazily(reason)
+	removalName = lazily(removal)
+	datedName   = lazily(`(?:` + when + `)$|^(?:date|fecha)`)
 	// In a column of such a name, it may be "no" that means that someone left.
-	negatedName = regexp.MustCompile(`^(?:not|non|never|nicht)|mailable`)
+	negatedName = lazily(`^(?:not|non|never|nicht)|mailable`)
 	// A yes or no under such a name may be about wanting mail, unless it is about paying or reading.
-	mailName    = regexp.MustCompile(`mail|newsletter|subscri|consent|marketing|optin|permission|werbung|abonn|suscri|correo|boletin`)
-	notWishName = regexp.MustCompile(`^activesubscription$|paid|premium|^sent|[^n]sent$|open|click|count|total|deliver|track`)
-	changedName = regexp.MustCompile(`modified|updated|changed|lastactiv`)
+	mailName    = lazily(`mail|newsletter|subscri|consent|marketing|optin|permission|werbung|abonn|suscri|correo|boletin`)
+	notWishName = lazily(`^activesubscription$|paid|premium|^sent|[^n]sent$|open|click|count|total|deliver|track`)
+	changedName = lazily(`modified|updated|changed|lastactiv`)
 
 	// consentDates are in order of how near each comes to the moment of agreeing.
-	consentDates = []*regexp.Regexp{named(confirming + `|doubleoptin|doi`), named(joining + `|` + signingUp), named(creating), exactly(`date|datum|fecha|timestamp`)}
+	consentDates = []pattern{named(confirming + `|doubleoptin|doi`), named(joining + `|` + signingUp), named(creating), exactly(`date|datum|fecha|timestamp`)}
 )
 
 // namedRoles gives a column the role of the first pattern that matches its folded name.
 var namedRoles = []struct {
-	name *regexp.Regexp
+	name pattern
 	role Role
 }{
 	{emailName, RoleEmail},
 	{exactly(`(?:first|given|fore|f)name|first|vorname|prenom|nombre(?:depila)?`), RoleFirstName},
 	{exactly(`(?:full|subscriber|contact)?name|nombrecompleto|nomcomplet`), RoleFullName},
 	// Other channels, passing trouble, and details of an opt-out that another column shows.
-	{regexp.MustCompile(`sms|whatsapp|push|phone|donotcall|softbounce|bouncesoft|(?:url|link|token|reasonother|campaign(?:id|title|name))$`), RoleIgnore},
+	{lazily(`sms|whatsapp|push|phone|donotcall|softbounce|bouncesoft|(?:url|link|token|reasonother|campaign(?:id|title|name))$`), RoleIgnore},
 	{exactly(`(?:optin|confirm(?:ed|ation)?|sign(?:ed)?up|subscri(?:be|ption)|consent|doi)?ip(?:add?ress?e?)?|adresseip|direccionip|(?:signup|optin)?source|` +
 		`(?:emailmarketing)?(?:consent(?:method|source|text)|doubleoptin)|doi`), RoleEvidence},
 	{named(leaving+`|`+removal, reason), RoleUnsubscribed},
@@ -117,7 +127,7 @@ var namedRoles = []struct {
 	{named(joining), RoleSubscribed},
 	{named(signingUp + `|` + creating + `|doubleoptin|doi`), RoleConsentDate},
 	{consentDates[3], RoleConsentDate},
-	{regexp.MustCompile(`unsub|opt(?:ed)?out|b(?:lack|lock)list|suppress|bounce|complain|spam|cancel|donot|dont(?:e?mail|send|contact)|^noe?mail|quarantin|withdr[ae]w|revoked|` +
+	{lazily(`unsub|opt(?:ed)?out|b(?:lack|lock)list|suppress|bounce|complain|spam|cancel|donot|dont(?:e?mail|send|contact)|^noe?mail|quarantin|withdr[ae]w|revoked|` +
 		`^(?:is|has|date)?(?:left|inactive|stopped|invalid|archived|paused|onhold|end(?:ed)?|dn[cem])(?:` + when + `|email)?$|^(?:not|non|never)subscribed|mailable|` +
 		`abgemeldet|abmeld|abbestell|kundig|widerruf|widerspr|sperre|desabonn|desinscri|resili|nepas|debaja|desuscri|rebot|` +
 		// Of other languages, only enough is known to stop and ask.

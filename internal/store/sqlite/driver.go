@@ -22,6 +22,8 @@ type driver struct {
 	// writing is held for a transaction. Unlike a mutex, it is fair and can be given up on.
 	writing chan struct{}
 	shapes  sync.Map // *sqlstore.Shape → string
+
+	checkpoints checkpointer
 }
 
 func (d *driver) Dialect() sqlstore.Dialect {
@@ -36,7 +38,7 @@ func (d *driver) Dialect() sqlstore.Dialect {
 func (d *driver) Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
 func (d *driver) Close() error {
-	return errors.Join(d.reader.close(), d.readerPool.Close(), d.writer.close(), d.writerConn.Close(), d.writerPool.Close())
+	return errors.Join(d.checkpoints.close(), d.reader.close(), d.readerPool.Close(), d.writer.close(), d.writerConn.Close(), d.writerPool.Close())
 }
 
 func (d *driver) Read(ctx context.Context, query sqlstore.Query) error {
@@ -104,6 +106,7 @@ func (d *driver) inTransaction(ctx context.Context, work func() error) error {
 		return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
 	}
 	committed = true
+	d.checkpoints.notify()
 	return nil
 }
 

@@ -23,11 +23,12 @@ var migrations embed.FS
 const (
 	readers = 4
 
-	// A checkpoint every 16 MB copies a page that changes often only once.
 	writerOptions = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
 		"&_pragma=fullfsync(1)&_pragma=secure_delete(1)&_pragma=cache_size(-8000)&_pragma=temp_store(MEMORY)" +
-		"&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(33554432)"
-	readerOptions = "_pragma=busy_timeout(5000)&_pragma=query_only(1)&_pragma=temp_store(MEMORY)"
+		"&_pragma=wal_autocheckpoint(16000)&_pragma=journal_size_limit(33554432)"
+	checkpointOptions = "_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
+	// A reader drops its cache at every commit, so a large one would only hold memory.
+	readerOptions = "_pragma=cache_size(-256)&_pragma=busy_timeout(5000)&_pragma=query_only(1)&_pragma=temp_store(MEMORY)"
 )
 
 // Open opens the file, making it if need be, and brings its schema up to date.
@@ -51,6 +52,10 @@ func openDriver(ctx context.Context, path string) (_ *driver, err error) {
 	if d.readerPool, err = sql.Open("sqlite", name+readerOptions); err != nil {
 		return nil, errors.Join(err, d.writerPool.Close())
 	}
+	checkpointPool, err := sql.Open("sqlite", name+checkpointOptions)
+	if err != nil {
+		return nil, errors.Join(err, d.readerPool.Close(), d.writerPool.Close())
+	}
 	d.readerPool.SetMaxOpenConns(readers)
 	d.readerPool.SetMaxIdleConns(readers)
 	d.reader.prepare = d.readerPool.PrepareContext
@@ -59,9 +64,10 @@ func openDriver(ctx context.Context, path string) (_ *driver, err error) {
 		d.writerConn, err = d.writerPool.Conn(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(err, d.readerPool.Close(), d.writerPool.Close())
+		return nil, errors.Join(err, checkpointPool.Close(), d.readerPool.Close(), d.writerPool.Close())
 	}
 	d.writer.prepare = d.writerConn.PrepareContext
+	d.startCheckpoints(checkpointPool)
 	return d, nil
 }
 

@@ -21,7 +21,7 @@ func (d *driver) writeRows(rows sqlstore.Rows) error {
 	values := make([]any, len(rows.Shape.Columns))
 	for _, fields := range rows.Fields {
 		for i, field := range fields {
-			values[i] = value(field)
+			values[(i+len(fields)-rows.Shape.Keys)%len(fields)] = value(field) // the keys come last
 		}
 		if err := d.writer.exec(sql.(string), values...); err != nil {
 			return err
@@ -37,7 +37,7 @@ func statement(shape *sqlstore.Shape) string {
 	}
 	pairs := make([]string, len(shape.Columns))
 	for i, column := range shape.Columns {
-		pairs[i] = fmt.Sprintf("%s = ?%d", column, i+1)
+		pairs[i] = column + " = ?"
 	}
 	return fmt.Sprintf("UPDATE %s SET %s WHERE %s", shape.Table, strings.Join(pairs[shape.Keys:], ", "), strings.Join(pairs[:shape.Keys], " AND "))
 }

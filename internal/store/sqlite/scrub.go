@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
@@ -36,14 +37,23 @@ func (d *driver) Scrub(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The log still holds the pages as they were.
-	return d.outsideTransaction(sqlstore.Query{SQL: `PRAGMA wal_checkpoint(TRUNCATE)`, Row: func(scan sqlstore.Scan) error {
+	return d.emptyLog()
+}
+
+// emptyLog drops the pages as they were. It waits for readers by itself, but not for another checkpoint.
+func (d *driver) emptyLog() error {
+	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(checkpointInterval) {
 		var busy bool
-		if err := scan(&busy, new(int), new(int)); err != nil || !busy {
+		err := d.outsideTransaction(sqlstore.Query{SQL: `PRAGMA wal_checkpoint(TRUNCATE)`, Row: func(scan sqlstore.Scan) error {
+			return scan(&busy, new(int), new(int))
+		}})
+		switch {
+		case err != nil || !busy:
 			return err
+		case time.Now().After(deadline):
+			return classify(errors.New("a reader keeps the write-ahead log from being emptied"))
 		}
-		return errors.New("a reader keeps the write-ahead log from being emptied")
-	}})
+	}
 }
 
 func (d *driver) outsideTransaction(query sqlstore.Query) error {

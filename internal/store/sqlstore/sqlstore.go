@@ -69,7 +69,7 @@ type Rows struct {
 	Fields [][]any
 }
 
-// Shape describes an insert or an update. There is one of each for a table,
+// Shape describes an insert or an update. There are few, and each is made once,
 // so a driver can remember its statement by the pointer.
 type Shape struct {
 	Table   string

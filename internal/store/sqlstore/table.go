@@ -28,50 +28,43 @@ type column[T any] struct {
 type table[T any] struct {
 	// selected lists the columns that are read, each with the table's name.
 	selected       string
-	insert, update Shape
-
-	inserted, updated, read []column[T]
+	read           []column[T]
+	insert, update write[T]
 }
 
 // newTable wants the key columns first.
 func newTable[T any](name, onConflict string, columns []column[T]) *table[T] {
-	t := &table[T]{insert: Shape{Table: name, OnConflict: onConflict}, update: Shape{Table: name}}
+	t := &table[T]{
+		insert: write[T]{whole: Shape{Table: name, OnConflict: onConflict}, shapes: map[columnSet]*Shape{}},
+		update: write[T]{whole: Shape{Table: name}, shapes: map[columnSet]*Shape{}},
+	}
 	var selected []string
 	for _, c := range columns {
 		if c.role != given {
-			t.inserted, t.insert.Columns = append(t.inserted, c), append(t.insert.Columns, c.name)
+			t.insert.add(c)
 		}
 		if c.role != derived {
 			t.read, selected = append(t.read, c), append(selected, name+"."+c.name)
 		}
 		if c.role == key || c.role == mutable {
-			t.updated, t.update.Columns = append(t.updated, c), append(t.update.Columns, c.name)
+			t.update.add(c)
 		}
 		if c.role == key {
-			t.update.Keys++
+			t.update.whole.Keys++
 		}
 	}
 	t.selected = strings.Join(selected, ", ")
 	return t
 }
 
-func fieldsOf[T any](record *T, columns []column[T]) []any {
-	fields := make([]any, len(columns))
-	for i, c := range columns {
-		fields[i] = c.field(record)
-	}
-	return fields
-}
-
 // cells are what a row is scanned into to fill the record.
 func (t *table[T]) cells(record *T) []any {
-	fields := fieldsOf(record, t.read)
-	cells := make([]cell, len(fields))
-	for i, field := range fields {
-		cells[i].field = field
-		fields[i] = &cells[i]
+	targets, cells := make([]any, len(t.read)), make([]cell, len(t.read))
+	for i, c := range t.read {
+		cells[i].field = c.field(record)
+		targets[i] = &cells[i]
 	}
-	return fields
+	return targets
 }
 
 // each makes a query whose rows are the table's selected columns.

@@ -19,25 +19,34 @@ func track[T any](t *table[T], records iter.Seq[*T]) tracked {
 		loaded[record] = new(*record)
 	}
 	return func(changes *Changes) {
-		var inserts, updates [][]any
+		var added, changed []*T
+		var columns columnSet
 		for record := range records {
 			if before, wasLoaded := loaded[record]; !wasLoaded {
-				inserts = append(inserts, fieldsOf(record, t.inserted))
-			} else if slices.ContainsFunc(t.updated, func(c column[T]) bool { return !sameValue(c.field(before), c.field(record)) }) {
-				updates = append(updates, fieldsOf(record, t.updated))
+				added = append(added, record)
+			} else if differing := t.update.needed(0, func(c column[T]) bool { return !sameValue(c.field(before), c.field(record)) }); differing != 0 {
+				changed, columns = append(changed, record), columns|differing
 			}
 		}
-		changes.add(Rows{&t.update, updates})
-		changes.add(Rows{&t.insert, inserts})
+		changes.add(t.update.rows(changed, columns))
+		changes.add(t.inserting(added))
 	}
 }
 
-func inserts[T any](t *table[T], records []T) Rows {
-	rows := Rows{&t.insert, make([][]any, len(records))}
-	for i := range records {
-		rows.Fields[i] = fieldsOf(&records[i], t.inserted)
+func (t *table[T]) inserting(records []*T) Rows {
+	var columns columnSet
+	for _, record := range records {
+		columns = t.insert.needed(columns, func(c column[T]) bool { return !isNull(c.field(record)) })
 	}
-	return rows
+	return t.insert.rows(records, columns)
+}
+
+func inserts[T any](t *table[T], records []T) Rows {
+	pointers := make([]*T, len(records))
+	for i := range records {
+		pointers[i] = &records[i]
+	}
+	return t.inserting(pointers)
 }
 
 func (c *Changes) add(rows Rows) {
