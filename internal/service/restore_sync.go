@@ -42,7 +42,7 @@ func (s *Service) DoubtSyncs(ctx context.Context, progress func(subscribers int)
 
 // SyncJobs are the IDs of all jobs in a state that write to contacts at Resend, but for imported opt-ins, which can take days.
 func (s *Service) SyncJobs(ctx context.Context, state store.JobState) (ids []uuid.UUID, err error) {
-	for _, kind := range []store.JobKind{EraseContactJob, OptInJob} { // the filter takes OptOutJob in too
+	for _, kind := range []store.JobKind{EraseContactJob, OptOutJob, OptInJob, ImportedOptOutJob} {
 		for page := (Page{Limit: auditPage}); ; {
 			jobs, err := s.store.Jobs(ctx, JobFilter{State: state, Kind: kind}, page)
 			if err != nil {
@@ -52,9 +52,7 @@ func (s *Service) SyncJobs(ctx context.Context, state store.JobState) (ids []uui
 				break
 			}
 			for _, job := range jobs {
-				if page.After = job.ID; job.Kind != ImportedJob {
-					ids = append(ids, job.ID)
-				}
+				ids, page.After = append(ids, job.ID), job.ID
 			}
 		}
 	}
