@@ -76,6 +76,8 @@ type runCommand struct {
 	Only    []string      `help:"Deal only these of: ${faults}."`
 	Storm   int           `default:"8" help:"How many faults come together."`
 	Longest time.Duration `default:"6s" help:"How long a fault may last. A freeze lasts ten seconds more."`
+
+	SignupsOnly bool `help:"Have nobody open their mail, so that every SMTP double is sent."`
 }
 
 // secondsPerFault is about what storms and their recoveries take. The operations are spread over that time.
@@ -101,7 +103,7 @@ func (c runCommand) Run(ctx context.Context, w work) error {
 		p := plan{
 			setup: setup, seed: c.Seed<<8 + uint64(slices.Index(rig.Setups, setup)), ops: share(c.Ops), faults: share(c.Faults),
 			rate: float64(c.Ops) / float64(c.Faults) / secondsPerFault, only: c.Only, storm: c.Storm, longest: c.Longest,
-			promise: promise, progress: func(text string) { log.Print(text) },
+			signupsOnly: c.SignupsOnly, promise: promise, progress: func(text string) { log.Print(text) },
 		}
 		running.Go(func() { outcomes[i], errs[i] = p.run(ctx, program, string(w)) })
 	}

@@ -25,6 +25,8 @@ type plan struct {
 	// rate is the operations a second.
 	rate float64
 	only []string
+	// signupsOnly has nobody open their mail.
+	signupsOnly bool
 	// storm is how many faults come together, and longest how long most may last.
 	storm   int
 	longest time.Duration
@@ -55,6 +57,7 @@ func (p plan) run(ctx context.Context, program, work string) (*outcome, error) {
 		return nil, err
 	}
 	crowd := clients.NewCrowd(r)
+	crowd.SignupsOnly = p.signupsOnly
 	if err := p.play(ctx, r, crowd, weather); ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {

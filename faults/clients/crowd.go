@@ -25,6 +25,8 @@ const (
 // Crowd is all the clients of a rig.
 type Crowd struct {
 	*client
+	// SignupsOnly has each person sign up and do no more. One who confirms at once spares themselves a double, as its link is then dead.
+	SignupsOnly bool
 	// Ops counts the operations that have had their answer.
 	Ops     atomic.Int64
 	waiting atomic.Int64
@@ -40,9 +42,12 @@ func NewCrowd(r *rig.Rig) *Crowd { return &Crowd{client: newClient(r)} }
 func (c *Crowd) Play(ctx context.Context, leaving <-chan struct{}, seed uint64, rate float64) {
 	var people sync.WaitGroup
 	defer people.Wait()
-	began := time.Now()
+	began, apart := time.Now(), time.Duration(float64(time.Second)/rate)
+	if !c.SignupsOnly {
+		apart *= opsPerPerson
+	}
 	for n := uint64(0); ; n++ {
-		rig.Sleep(ctx, time.Until(began.Add(time.Duration(float64(n)*opsPerPerson/rate*float64(time.Second)))))
+		rig.Sleep(ctx, time.Until(began.Add(time.Duration(n)*apart)))
 		for c.waiting.Load() >= mostWaiting && rig.Sleep(ctx, 10*time.Millisecond) {
 		}
 		select {

@@ -29,9 +29,12 @@ func (p *person) live() {
 		p.Unreachable = true
 		p.rig.Refuse(p.Address)
 	}
-	if p.chance(55) {
+	switch {
+	case p.SignupsOnly:
+		p.signUp(history.Weekly)
+	case p.chance(55):
 		p.beReader()
-	} else {
+	default:
 		p.beUser()
 	}
 }

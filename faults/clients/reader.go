@@ -39,14 +39,11 @@ func (p *person) beReader() {
 
 // join reports whether to go on.
 func (p *person) join(list string) bool {
-	patience, route := mailPatience, "/api/newsletter/subscribe"
+	patience := mailPatience
 	if p.askEligibility(list) { // no mail is due
 		patience = time.Second
 	}
-	if p.chance(25) {
-		route = "/v1/subscriptions"
-	}
-	p.do(history.Op{Kind: history.SignUp, List: list}, post(route, object{"email": p.Address, "list": list, "consent": true}))
+	p.signUp(list)
 	if p.chance(20) && p.pause() {
 		p.do(history.Op{Kind: history.Resend, List: list}, post("/api/newsletter/resend", object{"email": p.Address, "list": list}))
 	}
@@ -63,6 +60,14 @@ func (p *person) join(list string) bool {
 		}
 	}
 	return true
+}
+
+func (p *person) signUp(list string) {
+	route := "/api/newsletter/subscribe"
+	if p.chance(25) {
+		route = "/v1/subscriptions"
+	}
+	p.do(history.Op{Kind: history.SignUp, List: list}, post(route, object{"email": p.Address, "list": list, "consent": true}))
 }
 
 // confirm reports whether it worked. Some leave in the middle of it, which their link and session must not outlive.
