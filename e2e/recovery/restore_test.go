@@ -217,3 +217,13 @@ func TestImportsAndTestRunsLeaveNoTraces(t *testing.T) {
 	s.Do(t, http.MethodDelete, "/v1/test-runs/run", "", "Authorization", "Bearer "+harness.APIKey).Expect(t, http.StatusOK)
 	expect(t, "traces", strings.Count(logged+s.Logs.String(), "assent1:"), 0)
 }
+
+func TestTracesSayWhatWasAskedFor(t *testing.T) {
+	t.Parallel()
+	s := deploy(t, harness.SQLite).start()
+	s.Call(t, "/v1/unsubscribes", object{"email": ana, "source": "import"}).Expect(t, http.StatusOK)
+	expect(t, "traces of an opt-out whose caller names an import", strings.Count(s.Logs.String(), "assent1:opt-out:"), 1)
+
+	s.Call(t, "/v1/erasures", object{"email": ben, "keep": "fingerprint"}).Expect(t, http.StatusOK)
+	expect(t, "traces of an erasure that found nobody", strings.Count(s.Logs.String(), ":fingerprint:"), 1)
+}

@@ -159,7 +159,7 @@ func (st *state) tellConsent(line *consent.Event) {
 		count.Step = funnel.Imported
 	case consent.OptOut:
 		st.publish(store.SubscriptionUnsubscribed, line.SubscriberID, line.List)
-		if line.Source == consent.SourceImport { // the reader left another tool, at another time
+		if st.origin == fromImport { // the reader left another tool, at another time
 			return
 		}
 		count.Step = funnel.OptedOut
@@ -172,7 +172,7 @@ func (st *state) tellSuppression(event store.Event) {
 	case isTestID(event.SubscriberID):
 	case event.Type == store.SuppressionAdded:
 		st.publish(store.SubscriberSuppressed, event.SubscriberID, "")
-		if len(st.Seen) > 0 { // one that no webhook brought is old news from a file, and must raise no alert
+		if st.origin == happeningNow { // old news must raise no alert
 			st.count(funnel.Count{Step: funnel.Suppressed, Detail: event.Detail})
 		}
 	case event.Type == store.SuppressionLifted:

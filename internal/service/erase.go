@@ -95,7 +95,7 @@ func (s *Service) eraseUser(ctx context.Context, userID string, receipt *Receipt
 	}
 	receipt.User = s.userFingerprint(userID)
 	return s.commits.runAlone(scope, func(st *state) {
-		st.Erase = erase
+		st.Erase, st.kept = erase, receipt.Keep
 		// This user's checkbox, or a bounce of their mail, made these, and they hold nothing else.
 		for _, subscriber := range st.Subscribers {
 			// Somebody may have signed it up since it was read.
@@ -167,7 +167,7 @@ func (s *Service) erase(st *state, e *erasure) bool {
 	if (subscriber == nil) != (e.subscriber == nil) || subscriber != nil && subscriber.LedgerLength != e.subscriber.LedgerLength {
 		return false
 	}
-	st.Erase = store.Erase{Addresses: []address.Address{e.of}, Recipients: []string{e.fingerprint}}
+	st.Erase, st.kept = store.Erase{Addresses: []address.Address{e.of}, Recipients: []string{e.fingerprint}}, e.keep
 	stays := store.Erasure{ID: newID(), Fingerprint: e.fingerprint, ErasedAt: st.Now, Proof: e.proof}
 	if subscriber != nil {
 		st.Erase.Subscribers = []uuid.UUID{subscriber.ID}

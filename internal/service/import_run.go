@@ -148,7 +148,7 @@ func (r *importRun) write(ctx context.Context, group []importee) (err error) {
 	}
 	var after ImportReport
 	apply := func(st *state) {
-		after = *r.report
+		st.origin, after = fromImport, *r.report
 		for i := range group {
 			r.importPerson(st, &group[i], &after)
 		}

@@ -76,7 +76,8 @@ func (s *Service) AttemptsOfJobs(ctx context.Context, jobs []*store.Job) (map[uu
 func isMail(job *store.Job) bool { return job.Kind == MailJob || job.Kind == TestMailJob }
 
 // ActOnAll does the action to each job that the filter picks, and returns how many it changed.
-// Jobs that arrive meanwhile may be among them.
+// Jobs that arrive meanwhile may be among them. An UnclearJob would only die again, so it is
+// left out unless the filter names its kind.
 func (s *Service) ActOnAll(ctx context.Context, action JobAction, filter JobFilter) (changed int, err error) {
 	filter.NewestFirst = true // so that a bombing that goes on cannot keep it from ending
 	for page := (Page{Limit: choreSize}); ; {
@@ -84,11 +85,14 @@ func (s *Service) ActOnAll(ctx context.Context, action JobAction, filter JobFilt
 		if err != nil || len(jobs) == 0 {
 			return changed, err
 		}
+		page.After = jobs[len(jobs)-1].ID
+		if filter.Kind != UnclearJob {
+			jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.Kind == UnclearJob })
+		}
 		some, err := s.ActOn(ctx, action, jobs)
 		if changed += some; err != nil {
 			return changed, err
 		}
-		page.After = jobs[len(jobs)-1].ID
 	}
 }
 
@@ -121,13 +125,13 @@ func (s *Service) ActOn(ctx context.Context, action JobAction, jobs []*store.Job
 	return changed, err
 }
 
-// membersOfDeadBatches has to look through all that is batched: a dead batch's own list cannot be opened.
+// membersOfDeadBatches has to look through all batched mail: a dead batch's own list cannot be opened.
 func (s *Service) membersOfDeadBatches(ctx context.Context, jobs []*store.Job) ([]*store.Job, error) {
 	isDeadBatch := func(job *store.Job) bool { return job.Kind == BatchJob && job.IsDead() }
 	if !slices.ContainsFunc(jobs, isDeadBatch) {
 		return nil, nil
 	}
-	batched, err := s.store.Jobs(ctx, JobFilter{State: store.Batched}, Page{Limit: math.MaxInt32})
+	batched, err := s.store.Jobs(ctx, JobFilter{State: store.Batched, Kind: MailJob}, Page{Limit: math.MaxInt32})
 	return slices.DeleteFunc(batched, func(member *store.Job) bool {
 		return !slices.ContainsFunc(jobs, func(job *store.Job) bool { return job.ID == member.BatchID && isDeadBatch(job) })
 	}), err

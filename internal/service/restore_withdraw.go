@@ -122,6 +122,7 @@ func (s *Service) applyTraces(ctx context.Context, keys []string, leavers map[st
 		scope.Add(new(s.consentScope(address.Address{Typed: key, Key: key})))
 	}
 	return s.commits.runAlone(scope, func(st *state) {
+		st.origin = fromLog
 		for _, key := range keys {
 			subscriber := st.ensureSubscriber(address.Address{Typed: key, Key: key})
 			for _, t := range slices.SortedFunc(slices.Values(leavers[s.keys.Fingerprint(key)]), func(a, b trace) int { return a.at.Compare(b.at) }) {

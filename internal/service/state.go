@@ -21,7 +21,22 @@ type state struct {
 	counts []funnel.Count
 	// marks are those that have been decoded, by name.
 	marks map[string]any
+
+	// These are set only by a command that runs alone.
+	origin origin
+	// kept is what its erasure was asked to leave.
+	kept Keep
 }
+
+// origin is where a transaction's opt-outs and suppressions come from.
+type origin int
+
+const (
+	happeningNow origin = iota
+	fromImport
+	// fromLog is a restore that applies traces.
+	fromLog
+)
 
 func (st *state) ensureSubscriber(a address.Address) *consent.Subscriber {
 	subscriber := st.Subscribers[a.Key]

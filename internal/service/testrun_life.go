@@ -100,7 +100,7 @@ func (s *Service) eraseTestRun(ctx context.Context, run *TestRun) error {
 		if !markIn[TestRun](st, name).CreatedAt.Equal(run.CreatedAt) { // another caller was quicker
 			return
 		}
-		st.Erase = erase
+		st.Erase, st.kept = erase, KeepNothing
 		for _, subscriber := range st.Subscribers {
 			st.Erase.Subscribers = append(st.Erase.Subscribers, subscriber.ID)
 		}

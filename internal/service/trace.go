@@ -56,6 +56,9 @@ func (s *Service) logTrace(kind traceKind, subject, detail string, at time.Time)
 
 // logTraces leaves out test runs, and imports, whose files can be imported again.
 func (s *Service) logTraces(st *state) {
+	if st.origin == fromImport {
+		return
+	}
 	var keys map[uuid.UUID]string
 	about := func(id uuid.UUID, kind traceKind, detail string) {
 		if keys == nil {
@@ -69,39 +72,28 @@ func (s *Service) logTraces(st *state) {
 		}
 	}
 	for _, line := range st.Ledger {
-		if line.Action == consent.OptOut && line.Source != consent.SourceImport {
+		if line.Action == consent.OptOut {
 			about(line.SubscriberID, traceOptOut, line.List)
 		}
 	}
 	for _, event := range st.Events {
-		// One that no webhook brought is from a file.
-		if event.Type == store.SuppressionAdded && len(st.Seen) > 0 {
+		// A second trace would have a later time, and could outweigh a lifting.
+		if event.Type == store.SuppressionAdded && st.origin != fromLog {
 			about(event.SubscriberID, traceSuppression, event.Detail)
 		}
 	}
 	for _, erased := range st.Erase.Addresses {
 		if erased.TestRun() == "" {
-			s.logTrace(traceErasure, s.keys.Fingerprint(erased.Key), string(st.kept()), st.Now)
+			s.logTrace(traceErasure, s.keys.Fingerprint(erased.Key), string(st.kept), st.Now)
 		}
 	}
 	for _, user := range st.Erase.Users {
 		if !strings.HasPrefix(user, testUserPrefix) {
-			s.logTrace(traceUserErasure, s.userFingerprint(user), string(KeepFingerprint), st.Now)
+			s.logTrace(traceUserErasure, s.userFingerprint(user), string(st.kept), st.Now)
 		}
 	}
 }
 
-// kept is what the transaction's erasure left.
-func (st *state) kept() Keep {
-	switch {
-	case len(st.Erasures) == 0:
-		return KeepNothing
-	// One that found nobody and removed nothing may be a repeat, which spared an earlier proof.
-	case st.Erasures[0].Proof != nil, len(st.Erase.Subscribers)+len(st.Erase.Erasures) == 0:
-		return KeepProof
-	}
-	return KeepFingerprint
-}
 
 // tracedKeys traces a revocation, which is stored outside any command's transaction.
 type tracedKeys struct {
