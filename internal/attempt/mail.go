@@ -56,14 +56,16 @@ const (
 	Reissue
 )
 
+// IsWanted reports whether nothing but time has ended the attempt, if anything has.
+func (a *Attempt) IsWanted() bool { return a.Status == Pending || a.Reason == Timeout }
+
 // NextStep decides on a mail that is due. A mail in doubt may have arrived, so
 // its link is never swapped for another.
 func (a *Attempt) NextStep(inDoubt bool, now time.Time) Step {
 	a.Age(now)
-	wanted := a.Status == Pending || a.Reason == Timeout
 	stale := now.Sub(a.CreatedAt) > a.Lifetime()/2
 	switch {
-	case a.Flow == Newsletter && wanted && stale && !inDoubt && now.Sub(a.RequestedAt) < LongestWait:
+	case a.Flow == Newsletter && a.IsWanted() && stale && !inDoubt && now.Sub(a.RequestedAt) < LongestWait:
 		return Reissue
 	case a.Status == Pending:
 		return Send

@@ -138,7 +138,7 @@ func TestStatusesFollowTheLedgerAndNoOlderLinkUndoesAnOptOut(t *testing.T) {
 			"renew":   h.withALink(h.renew),
 			"opt out": h.anyOptOut,
 			"wait": func(t *rapid.T) {
-				h.wait(rapid.SampledFrom([]time.Duration{instant, lifetime / 2, lifetime, RenewalWindow}).Draw(t, "time"))
+				h.wait(rapid.SampledFrom([]time.Duration{instant, lifetime / 2, lifetime, renewalWindow}).Draw(t, "time"))
 			},
 			"": h.check,
 		})

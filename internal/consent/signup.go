@@ -8,9 +8,6 @@ import (
 	"github.com/assent-mail/assent/internal/attempt"
 )
 
-// RenewalWindow is how long after its end a link can still fetch a new one.
-const RenewalWindow = 30 * 24 * time.Hour
-
 // Skip says why a well-formed request led to no mail. Only the operator sees it.
 type Skip string
 
@@ -87,6 +84,11 @@ func (s *Subscriber) IsOpen(signup *attempt.Attempt) bool {
 	return true
 }
 
+// MayReissue reports whether a signup whose mail has waited may go with a new link. The subscriber may be nil.
+func (s *Subscriber) MayReissue(signup *attempt.Attempt) bool {
+	return s != nil && signup.IsWanted() && s.IsOpen(signup) && s.Suppressed == ""
+}
+
 // Unanswered narrows an earlier signup to the lists that have been neither
 // confirmed nor left since.
 func (s *Subscriber) Unanswered(signup *attempt.Attempt) (lists []attempt.Wording) {
@@ -96,51 +98,6 @@ func (s *Subscriber) Unanswered(signup *attempt.Attempt) (lists []attempt.Wordin
 		}
 	}
 	return lists
-}
-
-// Standing is what the link of a signup is good for now.
-type Standing int
-
-// The standings.
-const (
-	// Confirmable: the link is live.
-	Confirmable Standing = iota
-	// InForce: the link was used, and its consent stands.
-	InForce
-	// Renewable: the link ended unused, and can fetch a new one.
-	Renewable
-	// Needless: the link ended unused, but the reader confirmed with another.
-	Needless
-	// Withdrawn: the reader has left since.
-	Withdrawn
-	// Lapsed: the link ended too long ago.
-	Lapsed
-)
-
-// StandingOf judges one of the subscriber's signups.
-func (s *Subscriber) StandingOf(signup *attempt.Attempt, now time.Time) Standing {
-	confirmed, left := 0, 0
-	for _, wording := range signup.Lists {
-		if s.needsNoAsking(wording.List) {
-			confirmed++
-		} else if s.hasLeftSince(wording.List, signup) {
-			left++
-		}
-	}
-	switch signup.Age(now); {
-	case signup.Status == attempt.Pending:
-		return Confirmable
-	case signup.Status == attempt.Consumed && confirmed > 0:
-		return InForce
-	case confirmed == len(signup.Lists):
-		return Needless
-	case left > 0 || signup.Reason == attempt.Cancelled:
-		return Withdrawn
-	case now.Sub(signup.EndedAt) > RenewalWindow:
-		return Lapsed
-	default:
-		return Renewable
-	}
 }
 
 func (s *Subscriber) hasLeftSince(list string, signup *attempt.Attempt) bool {

@@ -38,7 +38,7 @@ func checkTestUser(userID string, to address.Address) error {
 	switch run := (&TestRun{Label: to.TestRun()}); {
 	case run.Label != "" && !strings.HasPrefix(userID, run.UserPrefix()):
 		return &FieldError{"user_id", "With the address of a test run, user_id must start with that run's user_id_prefix."}
-	case run.Label == "" && strings.HasPrefix(userID, testUserPrefix):
+	case run.Label == "" && isTestUser(userID):
 		return &FieldError{"email", "The user of a test run must have an address at that run's domain."}
 	}
 	return nil
@@ -53,3 +53,5 @@ func newSubscriberID(a address.Address) uuid.UUID {
 }
 
 func isTestID(subscriberID uuid.UUID) bool { return subscriberID[0] == store.FirstTestID[0] }
+
+func isTestUser(userID string) bool { return strings.HasPrefix(userID, testUserPrefix) }

@@ -28,16 +28,17 @@ func (s *Service) JobCounts(ctx context.Context) ([]store.JobCount, error) {
 	known, slow := d.counts, jobsIn(d.counts) > largeBacklog
 	if slow && !d.counting && time.Since(d.ended) > 10*d.took {
 		d.counting = true
-		go func() { _, _ = s.countJobs(context.WithoutCancel(ctx)) }() // a failure shows in the next call
+		go func() { _, _ = s.CountJobs(context.WithoutCancel(ctx)) }() // a failure shows in the next call
 	}
 	d.mu.Unlock()
 	if slow {
 		return known, nil
 	}
-	return s.countJobs(ctx)
+	return s.CountJobs(ctx)
 }
 
-func (s *Service) countJobs(ctx context.Context) ([]store.JobCount, error) {
+// CountJobs is JobCounts for a caller that can wait: it never lags, and reads the whole outbox.
+func (s *Service) CountJobs(ctx context.Context) ([]store.JobCount, error) {
 	ctx, cancel := context.WithTimeout(ctx, databaseTimeout)
 	defer cancel()
 	start := time.Now()

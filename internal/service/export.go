@@ -45,7 +45,7 @@ func (s *Service) Export(ctx context.Context, w io.Writer, options ExportOptions
 	case options.What == ExportLedger && (options.List != "" || options.Status != ""):
 		return 0, &FieldError{"list", "The ledger is exported whole: list and status are for subscribers."}
 	case options.List != "" && s.list(options.List) == nil:
-		return 0, &FieldError{"list", "There is no such list."}
+		return 0, s.checkList(options.List)
 	case options.Progress == nil:
 		options.Progress = func(int) {}
 	}

@@ -63,7 +63,7 @@ func (s *Service) letGo(st *state, job *store.Job) bool {
 	case isHeldTooLong(job, st.Now):
 		st.discard(job, heldTooLong)
 		return false
-	case a == nil || !st.mayReissue(a):
+	case a == nil || !st.Subscribers[a.Address.Key].MayReissue(a):
 		st.discard(job, heldAndEnded)
 		return false
 	}
@@ -72,11 +72,6 @@ func (s *Service) letGo(st *state, job *store.Job) bool {
 	anew := st.openSignup(s.newDraft(), a.Request, a.Lifetime())
 	st.Jobs[anew.Mail.EventID].RunAt = st.Now // behind the mail that is waiting already
 	return true
-}
-
-func (st *state) mayReissue(a *attempt.Attempt) bool {
-	subscriber := st.Subscribers[a.Address.Key]
-	return (a.Status == attempt.Pending || a.Reason == attempt.Timeout) && subscriber != nil && subscriber.IsOpen(a) && subscriber.Suppressed == ""
 }
 
 func isHeldTooLong(job *store.Job, now time.Time) bool {

@@ -59,8 +59,8 @@ func (s *Service) JobsByID(ctx context.Context, ids []uuid.UUID) (jobs []*store.
 	return jobs, err
 }
 
-// AttemptsOfJobs are those that mail jobs are for, by their own IDs, which are the jobs' SubjectIDs.
-func (s *Service) AttemptsOfJobs(ctx context.Context, jobs []*store.Job) (map[uuid.UUID]*attempt.Attempt, error) {
+// attemptsOfJobs are those that mail jobs are for, by their own IDs, which are the jobs' SubjectIDs.
+func (s *Service) attemptsOfJobs(ctx context.Context, jobs []*store.Job) (map[uuid.UUID]*attempt.Attempt, error) {
 	var ids []uuid.UUID
 	for _, job := range jobs {
 		if isMail(job) {
@@ -137,15 +137,17 @@ func (s *Service) membersOfDeadBatches(ctx context.Context, jobs []*store.Job) (
 	}), err
 }
 
-func (st *state) mayDiscard(job *store.Job) bool {
-	switch {
-	case job.Kind == BatchJob:
+// MayDiscard reports whether Discard applies to the job on its own.
+func MayDiscard(job *store.Job) bool {
+	if job.Kind == BatchJob {
 		return job.IsDead()
-	case job.State == store.Batched:
-		return slices.Contains(st.Finished, job.BatchID)
-	default:
-		return isMessage(job)
 	}
+	return job.State != store.Batched && isMessage(job)
+}
+
+// mayDiscard also takes the members of a batch that has just been discarded.
+func (st *state) mayDiscard(job *store.Job) bool {
+	return MayDiscard(job) || job.State == store.Batched && slices.Contains(st.Finished, job.BatchID)
 }
 
 // isMessage tells a mail or a webhook from what is owed to Resend.
@@ -155,7 +157,7 @@ func isMessage(job *store.Job) bool {
 
 // jobScope covers the jobs, the attempts of those that are mail, and the subscribers of those that are held.
 func (s *Service) jobScope(ctx context.Context, jobs []*store.Job) (scope store.Scope, err error) {
-	attempts, err := s.AttemptsOfJobs(ctx, jobs)
+	attempts, err := s.attemptsOfJobs(ctx, jobs)
 	for _, job := range jobs {
 		scope.Jobs = append(scope.Jobs, job.ID)
 		if a := attempts[job.SubjectID]; a != nil {

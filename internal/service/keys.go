@@ -23,14 +23,14 @@ const (
 	maxKeyName = 64
 	// scraperLookupTimeout leaves a scrape time to answer within the ten seconds that Prometheus waits.
 	scraperLookupTimeout = 2 * time.Second
-	// SettingsKeyName stands for the key in the settings, which has every scope and is not stored.
-	SettingsKeyName = "ASSENT_API_KEY"
+	// settingsKeyName stands for the key in the settings, which has every scope and is not stored.
+	settingsKeyName = "ASSENT_API_KEY"
 )
 
 // SettingsKey has an ID that follows from its secret, so that what was opened with it ends when that changes.
 func (s *Service) SettingsKey() *access.Key {
 	id := uuid.NewSHA1(uuid.Nil, []byte(s.keys.Fingerprint("@key "+s.settings.APIKey)))
-	return &access.Key{ID: id, Name: SettingsKeyName, Grants: access.All}
+	return &access.Key{ID: id, Name: settingsKeyName, Grants: access.All}
 }
 
 // keyLookup is the read of one key. Nothing is cached, so that a revocation holds at once on every replica.
@@ -126,7 +126,7 @@ func (s *Service) Keys(ctx context.Context) ([]*access.Key, error) { return s.st
 func (s *Service) CreateKey(ctx context.Context, maker *access.Key, name string, scopes []string) (key *access.Key, keySecret string, err error) {
 	grants, err := access.Grants(scopes)
 	switch name = strings.TrimSpace(name); {
-	case name == "" || name == SettingsKeyName:
+	case name == "" || name == settingsKeyName:
 		return nil, "", &FieldError{"name", "Give the key a name of its own, such as that of the app or the person who will use it."}
 	case err != nil:
 		return nil, "", &FieldError{"scopes", "For scopes, " + err.Error() + "."}
@@ -157,7 +157,7 @@ func (s *Service) RevokeKey(ctx context.Context, revoker *access.Key, nameOrID s
 	switch {
 	case err != nil:
 		return nil, err
-	case nameOrID == SettingsKeyName:
+	case nameOrID == settingsKeyName:
 		return nil, &FieldError{"name", "That key is in the settings. To end it, set another and restart."}
 	case i < 0:
 		return nil, &FieldError{"name", "No key in use has that name or ID."}

@@ -48,20 +48,8 @@ func (s *Service) readLink(ctx context.Context, a *attempt.Attempt) (*Link, erro
 	return newLink(a, subscriber, now), nil
 }
 
-// newLink needs the subscriber only for a signup that has ended.
 func newLink(a *attempt.Attempt, subscriber *consent.Subscriber, now time.Time) *Link {
-	var standing consent.Standing
-	switch a.Age(now); {
-	case a.Status == attempt.Pending:
-		standing = consent.Confirmable
-	case a.Flow == attempt.Newsletter:
-		standing = subscriber.StandingOf(a, now)
-	case a.Status == attempt.Consumed:
-		standing = consent.InForce
-	default:
-		// Only its application knows whether the address is still wanted.
-		standing = consent.Lapsed
-	}
+	standing := subscriber.StandingOf(a, now) // first, since it ages the attempt
 	return &Link{*a, standing}
 }
 

@@ -102,8 +102,7 @@ func (s *Service) retire(ctx context.Context, stale []*DueMail) error {
 // reissueOrDrop returns, for the operator, what became of a mail that is not sent.
 func (s *Service) reissueOrDrop(st *state, a *attempt.Attempt, job *store.Job) string {
 	outcome := "its link ended before it could be sent"
-	subscriber := st.Subscribers[a.Address.Key]
-	if a.NextStep(job.InDoubt, st.Now) == attempt.Reissue && subscriber != nil && subscriber.IsOpen(a) && subscriber.Suppressed == "" {
+	if a.NextStep(job.InDoubt, st.Now) == attempt.Reissue && st.Subscribers[a.Address.Key].MayReissue(a) {
 		st.openSignup(s.newDraft(), a.Request, a.Lifetime())
 		outcome = "it waited too long, so a mail with a new link took its place"
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -33,7 +32,7 @@ func (s *Service) VerificationsOfUser(ctx context.Context, userID string, page P
 	if err := checkUserID(userID); err != nil {
 		return nil, err
 	}
-	if isConfined(ctx) && !strings.HasPrefix(userID, testUserPrefix) {
+	if isConfined(ctx) && !isTestUser(userID) {
 		return nil, ErrOutsideTestRun
 	}
 	found, err := s.store.AttemptsOfUser(ctx, userID, page)

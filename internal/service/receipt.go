@@ -104,7 +104,7 @@ func (s *Service) oldestRecords(ctx context.Context, receipts []Receipt) (map[st
 
 func (s *Service) reapplyToAddress(ctx context.Context, fingerprint string, found store.Identity, erasedAt time.Time, again *Receipt) error {
 	if found.AddressKey != "" && found.CreatedAt.Before(erasedAt) {
-		of := address.Address{Typed: found.AddressKey, Key: found.AddressKey}
+		of := address.FromKey(found.AddressKey)
 		if again.Keep == KeepNothing { // only that lets an import bring the person back
 			if imported, err := s.importedSince(ctx, of, erasedAt); imported || err != nil {
 				return err

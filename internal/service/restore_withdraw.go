@@ -119,12 +119,12 @@ func (s *Service) applyTraces(ctx context.Context, keys []string, leavers map[st
 	}
 	var scope store.Scope
 	for _, key := range keys {
-		scope.Add(new(s.consentScope(address.Address{Typed: key, Key: key})))
+		scope.Add(new(s.consentScope(address.FromKey(key))))
 	}
 	return s.commits.runAlone(scope, func(st *state) {
 		st.origin = fromLog
 		for _, key := range keys {
-			subscriber := st.ensureSubscriber(address.Address{Typed: key, Key: key})
+			subscriber := st.ensureSubscriber(address.FromKey(key))
 			for _, t := range slices.SortedFunc(slices.Values(leavers[s.keys.Fingerprint(key)]), func(a, b trace) int { return a.at.Compare(b.at) }) {
 				if t.kind == traceOptOut {
 					contact.WithdrawAgain(subscriber, ledgers[subscriber.ID], t.detail, sourceRestore, t.at, st.optOut(subscriber))

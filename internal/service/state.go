@@ -70,7 +70,7 @@ func (st *state) endSignups(ids []uuid.UUID, reason attempt.Reason) {
 		if a := st.Attempts[id]; a != nil && a.Flow == attempt.Newsletter {
 			if a.End(reason, st.Now); a.Mail.Delivery == attempt.Held {
 				st.finish(a.Mail.EventID)
-				a.MarkGivenUp("its link ended while it was held", false, st.Now)
+				a.MarkGivenUp(heldAndEnded, false, st.Now)
 			}
 		}
 	}

@@ -86,7 +86,7 @@ func (s *Service) eraseTestRun(ctx context.Context, run *TestRun) error {
 	name := testRunPrefix + run.Label
 	scope, erase := markScope(name), store.Erase{Marks: []string{name}}
 	for _, key := range run.Addresses {
-		of := address.Address{Typed: key, Key: key}
+		of := address.FromKey(key)
 		attempts, err := s.store.AttemptsOfAddress(ctx, of)
 		if err != nil {
 			return err

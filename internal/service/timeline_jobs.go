@@ -14,7 +14,7 @@ func (s *Service) AddressesOfJobs(ctx context.Context, jobs []*store.Job) (map[u
 	if len(jobs) == 0 {
 		return nil, nil
 	}
-	attempts, err := s.AttemptsOfJobs(ctx, jobs)
+	attempts, err := s.attemptsOfJobs(ctx, jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -30,9 +30,3 @@ func (s *Service) AddressesOfJobs(ctx context.Context, jobs []*store.Job) (map[u
 	}
 	return addresses, err
 }
-
-// CountJobs is JobCounts for a caller that can wait: it never lags, and reads the whole outbox.
-func (s *Service) CountJobs(ctx context.Context) ([]store.JobCount, error) { return s.countJobs(ctx) }
-
-// MayDiscard reports whether Discard applies to the job on its own.
-func MayDiscard(job *store.Job) bool { return (&state{State: &store.State{}}).mayDiscard(job) }

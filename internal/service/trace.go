@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -88,12 +87,11 @@ func (s *Service) logTraces(st *state) {
 		}
 	}
 	for _, user := range st.Erase.Users {
-		if !strings.HasPrefix(user, testUserPrefix) {
+		if !isTestUser(user) {
 			s.logTrace(traceUserErasure, s.userFingerprint(user), string(st.kept), st.Now)
 		}
 	}
 }
-
 
 // tracedKeys traces a revocation, which is stored outside any command's transaction.
 type tracedKeys struct {

@@ -34,8 +34,8 @@ const (
 	roleUnclear Role = "unclear"
 )
 
-// Roles are those that Options.Columns can give.
-var Roles = []Role{RoleEmail, RoleFirstName, RoleFullName, RoleStatus, RoleSubscribed, RoleConfirmed,
+// givenRoles are those that Options.Columns can give.
+var givenRoles = []Role{RoleEmail, RoleFirstName, RoleFullName, RoleStatus, RoleSubscribed, RoleConfirmed,
 	RoleUnsubscribed, RoleBounced, RoleComplained, RoleRemarks, RoleConsentDate, RoleEvidence, RoleIgnore}
 
 var leavingRoles = map[Role]verdict{RoleUnsubscribed: unsubscribed, RoleBounced: bounced, RoleComplained: complained}

@@ -55,8 +55,8 @@ func (o Options) check() (s *settings, err error) {
 	}
 	for _, entry := range o.Columns {
 		name, role := splitEntry(entry)
-		if name == "" || !slices.Contains(Roles, Role(role)) {
-			return nil, &OptionError{"column", fmt.Sprintf("must be NAME=ROLE, where the role is one of %v", Roles)}
+		if name == "" || !slices.Contains(givenRoles, Role(role)) {
+			return nil, &OptionError{"column", fmt.Sprintf("must be NAME=ROLE, where the role is one of %v", givenRoles)}
 		}
 		s.roles[name] = Role(role)
 	}

@@ -1,0 +1,67 @@
+package consent
+
+import (
+	"time"
+
+	"github.com/assent-mail/assent/internal/attempt"
+)
+
+// renewalWindow is how long after its end a link can still fetch a new one.
+const renewalWindow = 30 * 24 * time.Hour
+
+// Standing is what an attempt's link is good for now.
+type Standing int
+
+// The standings.
+const (
+	// Confirmable: the link is live.
+	Confirmable Standing = iota
+	// InForce: the link was used, and its consent stands.
+	InForce
+	// Renewable: the link ended unused, and can fetch a new one.
+	Renewable
+	// Needless: the link ended unused, but the reader confirmed with another.
+	Needless
+	// Withdrawn: the reader has left since.
+	Withdrawn
+	// Lapsed: the link ended too long ago.
+	Lapsed
+)
+
+// StandingOf judges an attempt of either flow. The subscriber may be nil, but for a signup that has ended.
+func (s *Subscriber) StandingOf(a *attempt.Attempt, now time.Time) Standing {
+	switch a.Age(now); {
+	case a.Status == attempt.Pending:
+		return Confirmable
+	case a.Flow != attempt.Verification:
+		return s.standingOfEnded(a, now)
+	case a.Status == attempt.Consumed:
+		return InForce
+	default:
+		// Only its application knows whether the address is still wanted.
+		return Lapsed
+	}
+}
+
+func (s *Subscriber) standingOfEnded(signup *attempt.Attempt, now time.Time) Standing {
+	confirmed, left := 0, 0
+	for _, wording := range signup.Lists {
+		if s.needsNoAsking(wording.List) {
+			confirmed++
+		} else if s.hasLeftSince(wording.List, signup) {
+			left++
+		}
+	}
+	switch {
+	case signup.Status == attempt.Consumed && confirmed > 0:
+		return InForce
+	case confirmed == len(signup.Lists):
+		return Needless
+	case left > 0 || signup.Reason == attempt.Cancelled:
+		return Withdrawn
+	case now.Sub(signup.EndedAt) > renewalWindow:
+		return Lapsed
+	default:
+		return Renewable
+	}
+}
