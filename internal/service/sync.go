@@ -87,8 +87,13 @@ func schedule(job *store.Job, next contact.Step, now time.Time) {
 }
 
 // ReviveSyncs gives each failed sync another try, since a start may have mended the settings.
-func (s *Service) ReviveSyncs(ctx context.Context) error {
-	return errors.Join(s.store.Revive(ctx, OptOutJob, s.Now()), s.store.Revive(ctx, OptInJob, s.Now()), s.store.Revive(ctx, ImportedJob, s.Now()))
+func (s *Service) ReviveSyncs(ctx context.Context) (err error) {
+	for _, kind := range syncKinds {
+		if kind != UnclearJob { // it has not failed
+			err = errors.Join(err, s.store.Revive(ctx, kind, s.Now()))
+		}
+	}
+	return err
 }
 
 // Sync is one run of a claimed sync job.
