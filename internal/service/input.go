@@ -6,12 +6,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/assent-mail/assent/internal/address"
-	"github.com/assent-mail/assent/internal/attempt"
 )
 
 // Limits on text, in characters.
@@ -56,15 +54,6 @@ func (s *Service) checkReturnURL(returnURL string) error {
 		return &FieldError{"return_url", "return_url must be an absolute URL on a site in allowed_origins."}
 	}
 	return checkText("return_url", returnURL, maxURL)
-}
-
-// lifetime is the shortest that any of the lists allows. They are all in the settings.
-func (s *Service) lifetime(lists []attempt.Wording) time.Duration {
-	shortest := s.list(lists[0].List).LinkLifetime
-	for _, wording := range lists[1:] {
-		shortest = min(shortest, s.list(wording.List).LinkLifetime)
-	}
-	return shortest
 }
 
 var addressInText = regexp.MustCompile(`[^\s/?&=<(]+(@|%40)[^\s/?&>)]+\.[^\s/?&>)]+`)

@@ -41,14 +41,6 @@ func reached(listed []*attempt.Attempt, until time.Time) time.Time {
 	return until
 }
 
-func (s *Service) shortestLifetime() time.Duration {
-	shortest := s.settings.VerificationLifetime
-	for _, list := range s.settings.Lists {
-		shortest = min(shortest, list.LinkLifetime)
-	}
-	return shortest
-}
-
 func (s *Service) cutoff() time.Time { return s.Now().Add(-s.settings.Retention) }
 
 // pruneAttempts deletes old attempts, but for those that are the evidence of a consent.

@@ -1,6 +1,3 @@
-// Package service holds Assent's commands and queries. Each command names what
-// it touches, and applies the rules of packages attempt and consent to it in
-// one transaction. Every edge calls these same commands.
 package service
 
 import (
@@ -48,15 +45,6 @@ type Settings struct {
 	APIKey string
 	// Observe, if set, hears of each step of the funnel.
 	Observe func(funnel.Count)
-}
-
-// List is a newsletter.
-type List struct {
-	Wording      attempt.Wording
-	Translations []attempt.Wording
-	LinkLifetime time.Duration
-	// Welcomes says that a confirmation is followed by a welcome mail.
-	Welcomes bool
 }
 
 // Service runs commands and queries. It is safe for concurrent use.

@@ -3,8 +3,6 @@ package service
 import (
 	"context"
 
-	"github.com/google/uuid"
-
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/store"
@@ -68,20 +66,6 @@ func (s *Service) SettleWelcome(ctx context.Context, claimed *store.Job, outcome
 			again.ID = newID()
 			st.finish(job.ID)
 			st.Jobs[again.ID] = &again
-		}
-	})
-}
-
-// settleJob deletes a job that succeeded, and hands any other back, after which failed may change it further.
-func (s *Service) settleJob(ctx context.Context, claimed *store.Job, outcome outbox.Outcome, failed func(*state, *store.Job)) error {
-	if outcome.Succeeded() {
-		return s.commits.run(ctx, store.Scope{}, func(st *state) { st.finish(claimed.ID) })
-	}
-	return s.commits.run(ctx, store.Scope{Jobs: []uuid.UUID{claimed.ID}}, func(st *state) {
-		if job := st.leased(claimed); job != nil {
-			if outbox.Release(job, outcome, st.Now); outcome.Failure != nil {
-				failed(st, job)
-			}
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -53,13 +52,6 @@ func (s *Service) Offer(language string) []attempt.Wording {
 		offered[i] = s.settings.Lists[i].in(language)
 	}
 	return offered
-}
-
-func (l *List) in(language string) attempt.Wording {
-	if i := slices.IndexFunc(l.Translations, func(w attempt.Wording) bool { return w.Locale == language }); i >= 0 {
-		return l.Translations[i]
-	}
-	return l.Wording
 }
 
 // RememberWordings stores today's, so that a form that still shows them after the settings have changed is understood.
@@ -149,35 +141,4 @@ func (f Form) best(list, language string, candidates []attempt.Wording) (best *a
 		}
 	}
 	return best
-}
-
-func (s *Service) listsAsked(keys []string) (asked []*List, err error) {
-	if len(keys) == 0 && len(s.settings.Lists) != 1 {
-		return nil, &FieldError{"list", "Choose at least one list."}
-	}
-	for _, key := range keys {
-		err = cmp.Or(err, s.checkList(key))
-	}
-	for i, list := range s.settings.Lists {
-		if len(keys) == 0 || slices.Contains(keys, list.Wording.List) {
-			asked = append(asked, &s.settings.Lists[i])
-		}
-	}
-	return asked, err
-}
-
-func (s *Service) checkList(key string) error {
-	if s.list(key) == nil {
-		return &FieldError{"list", "There is no such list."}
-	}
-	return nil
-}
-
-func (s *Service) list(key string) *List {
-	for i := range s.settings.Lists {
-		if s.settings.Lists[i].Wording.List == key {
-			return &s.settings.Lists[i]
-		}
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -69,21 +68,6 @@ func (s *Service) HearMail(ctx context.Context, webhookID string, report MailRep
 	})
 }
 
-func (s *Service) suppress(st *state, subscriber *consent.Subscriber, report *MailReport) {
-	if subscriber.Suppress(report.Suppress, report.At) {
-		st.note(store.SuppressionAdded, report.To, string(report.Suppress))
-	}
-	if report.Complained {
-		contact.WithdrawOlder(subscriber, report.At, contact.SourceComplaint, st.optOut(subscriber))
-		s.queueSync(st, subscriber)
-	}
-	for _, a := range st.attemptsOfAddress(report.To) {
-		if subscriber.Suppressed != "" && !a.MayHaveArrived() {
-			a.End(attempt.Undeliverable, st.Now)
-		}
-	}
-}
-
 // hear applies a webhook unless it has been seen. apply reports whether it was of any concern.
 func (s *Service) hear(ctx context.Context, id string, scope store.Scope, apply func(*state) bool) error {
 	if err := checkText("svix-id", id, maxText); err != nil {
@@ -96,27 +80,4 @@ func (s *Service) hear(ctx context.Context, id string, scope store.Scope, apply 
 			st.Seen[id] = &store.Seen{ID: id, KeptUntil: st.Now.Add(webhookMemory)}
 		}
 	})
-}
-
-// LiftSuppression lets mail go to an address again, and records why. A repeat does nothing.
-func (s *Service) LiftSuppression(ctx context.Context, email, reason string) (after *consent.Subscriber, err error) {
-	of, err := ParseEmail(email)
-	if err := cmp.Or(err, checkText("reason", reason, maxText)); err != nil {
-		return nil, err
-	}
-	if reason = label(reason); reason == "" {
-		return nil, &FieldError{"reason", "reason is required."}
-	}
-	err = s.commits.run(ctx, subscriberScope(of), func(st *state) {
-		if after = st.Subscribers[of.Key]; after != nil {
-			if after.LiftSuppression(st.Now) {
-				st.note(store.SuppressionLifted, of, reason)
-			}
-			after = after.Clone()
-		}
-	})
-	if err == nil && after == nil {
-		err = ErrNotFound
-	}
-	return after, err
 }
