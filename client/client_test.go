@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent-mail/assent/client"
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestAUserIsVerifiedAndSubscribedAndThenErased(t *testing.T) {
@@ -20,31 +21,31 @@ func TestAUserIsVerifiedAndSubscribedAndThenErased(t *testing.T) {
 			Subscribe: &client.Checkbox{Lists: []string{"weekly"}, FormVersion: "1", FirstName: "Ada", Source: "signup", IP: "203.0.113.7"},
 		}
 		created, again := must(c.CreateVerification(ctx, asked))(t), must(c.CreateVerification(ctx, asked))(t)
-		expect(t, "replays", fmt.Sprint(created.Replayed, again.Replayed, again.ID), fmt.Sprint(false, true, created.ID))
+		expect.Equal(t, "replays", fmt.Sprint(created.Replayed, again.Replayed, again.ID), fmt.Sprint(false, true, created.ID))
 
 		mail := must(c.WaitForMail(ctx, ada))(t)
 		expectRefusal(t, errorOf(c.ConsumeToken(ctx, client.Answer{Token: mail.Token()})), client.ErrCodeRequired)
 		must(c.ConsumeToken(ctx, client.Answer{Token: mail.Token(), Code: mail.Code}))(t)
-		expect(t, "consumed", must(c.Verification(ctx, created.ID))(t).ConsumedAt.IsZero(), false)
-		expect(t, "the user's", collect(t, c.Verifications(ctx, "a&b"))[0].ID, created.ID)
+		expect.Equal(t, "consumed", must(c.Verification(ctx, created.ID))(t).ConsumedAt.IsZero(), false)
+		expect.Equal(t, "the user's", collect(t, c.Verifications(ctx, "a&b"))[0].ID, created.ID)
 
 		subscriber := must(c.SubscriberByEmail(ctx, "ADA@example.org"))(t)
-		expect(t, "first name", must(c.Subscriber(ctx, subscriber.ID))(t).FirstName, "Ada")
-		expect(t, "confirmed", len(collect(t, c.Subscribers(ctx, "weekly", client.SubscriptionConfirmed))), 1)
+		expect.Equal(t, "first name", must(c.Subscriber(ctx, subscriber.ID))(t).FirstName, "Ada")
+		expect.Equal(t, "confirmed", len(collect(t, c.Subscribers(ctx, "weekly", client.SubscriptionConfirmed))), 1)
 
 		emails := append(strings.Fields(strings.Repeat("ben@example.org ", 1000)), ada)
 		verdicts := must(c.Eligibility(ctx, "weekly", emails))(t)
-		expect(t, "verdicts", len(verdicts), 1001)
-		expect(t, "the last", verdicts[1000], client.Eligibility{Email: ada, Allowed: true, Reason: "confirmed"})
+		expect.Equal(t, "verdicts", len(verdicts), 1001)
+		expect.Equal(t, "the last", verdicts[1000], client.Eligibility{Email: ada, Allowed: true, Reason: "confirmed"})
 
-		expect(t, "left all", must(c.Unsubscribe(ctx, client.OptOut{Email: ada, Source: "settings"}))(t).Unsubscribed, true)
+		expect.Equal(t, "left all", must(c.Unsubscribe(ctx, client.OptOut{Email: ada, Source: "settings"}))(t).Unsubscribed, true)
 		ledger := collect(t, c.Ledger(ctx, subscriber.ID))
-		expect(t, "ledger", ledger[0].Source+" "+ledger[1].Action, "signup opt_out")
+		expect.Equal(t, "ledger", ledger[0].Source+" "+ledger[1].Action, "signup opt_out")
 
 		receipt := must(c.Erase(ctx, client.Erasure{UserID: "a&b", Keep: client.KeepNothing}))(t)
-		expect(t, "erased", receipt.SubscribersErased, 1)
-		expect(t, "erased again", must(c.EraseAgain(ctx, receipt))(t).ID, receipt.ID)
-		expect(t, "subscribers", len(collect(t, c.Subscribers(ctx, "", ""))), 0)
+		expect.Equal(t, "erased", receipt.SubscribersErased, 1)
+		expect.Equal(t, "erased again", must(c.EraseAgain(ctx, receipt))(t).ID, receipt.ID)
+		expect.Equal(t, "subscribers", len(collect(t, c.Subscribers(ctx, "", ""))), 0)
 	})
 }
 
@@ -55,8 +56,8 @@ func TestTheLedgerHasTheDateThatAnImportClaimed(t *testing.T) {
 		r.Do(t, http.MethodPost, "/v1/imports?list=weekly&status=confirmed&consent_source=old+site", "email,confirmed_at\n"+ada+",2019-05-01T08:00:00Z\n",
 			"Authorization", "Bearer "+harness.APIKey, "Content-Type", "text/csv").Expect(t, http.StatusOK)
 		ledger := collect(t, c.Ledger(ctx, must(c.Unsubscribe(ctx, client.OptOut{Email: ada}))(t).ID))
-		expect(t, "the import's", ledger[0].ClaimedAt.Format(time.RFC3339), "2019-05-01T08:00:00Z")
-		expect(t, "the opt-out has none", ledger[1].ClaimedAt.IsZero(), true)
+		expect.Equal(t, "the import's", ledger[0].ClaimedAt.Format(time.RFC3339), "2019-05-01T08:00:00Z")
+		expect.Equal(t, "the opt-out has none", ledger[1].ClaimedAt.IsZero(), true)
 	})
 }
 
@@ -66,17 +67,17 @@ func TestRefusalsAreTyped(t *testing.T) {
 	c, ctx := connect(t, r.URL), t.Context()
 
 	refused := expectRefusal(t, c.Subscribe(ctx, client.Signup{Email: ada}), client.ErrInvalidField)
-	expect(t, "field", refused.Field, "consent")
-	expect(t, "request ID", refused.RequestID != "", true)
-	expect(t, "matches another code", refused.Is(client.ErrExpired), false)
+	expect.Equal(t, "field", refused.Field, "consent")
+	expect.Equal(t, "request ID", refused.RequestID != "", true)
+	expect.Equal(t, "matches another code", refused.Is(client.ErrExpired), false)
 
 	created := must(c.CreateVerification(ctx, ofAda))(t)
-	expect(t, "hours to wait", int(expectRefusal(t, errorOf(c.CreateVerification(ctx, ofAda)), client.ErrMailboxLimit).RetryAfter.Hours()+0.5), 24)
+	expect.Equal(t, "hours to wait", int(expectRefusal(t, errorOf(c.CreateVerification(ctx, ofAda)), client.ErrMailboxLimit).RetryAfter.Hours()+0.5), 24)
 	for _, id := range []string{"", "..", created.ID + "/cancel#", "../subscribers"} {
 		expectRefusal(t, errorOf(c.Verification(ctx, id)), client.ErrNotFound)
 		expectRefusal(t, errorOf(c.ConsumeCode(ctx, id, client.Answer{Code: "1"})), client.ErrNotFound)
 	}
-	expect(t, "reason", must(c.CancelVerification(ctx, created.ID))(t).Reason, "cancelled")
+	expect.Equal(t, "reason", must(c.CancelVerification(ctx, created.ID))(t).Reason, "cancelled")
 	expectRefusal(t, errorOf(c.ConsumeCode(ctx, created.ID, client.Answer{Code: "1"})), client.ErrExpired)
 	expectRefusal(t, errorOf(must(client.New(r.URL, "wrong", nil))(t).Verification(ctx, created.ID)), client.ErrUnauthorized)
 }
@@ -89,10 +90,10 @@ func TestATestRunHasItsOwnMail(t *testing.T) {
 	asked := client.VerificationRequest{UserID: run.UserID("ada"), Email: run.Email("ada")}
 	created := must(c.CreateVerification(ctx, asked))(t)
 	expectRefusal(t, errorOf(c.CreateVerification(ctx, asked)), client.ErrMailBudgetSpent)
-	expect(t, "mail", must(c.WaitForTestMail(ctx, run.ID, asked.Email))(t).MessageID, created.MessageID)
-	expect(t, "receipt", must(c.TestReceipt(ctx, run.ID))(t)[0].AttemptID, created.ID)
-	expect(t, "mails used", must(c.TestRun(ctx, run.ID))(t).MailsUsed, 1)
-	check(t, c.DeleteTestRun(ctx, run.ID))
+	expect.Equal(t, "mail", must(c.WaitForTestMail(ctx, run.ID, asked.Email))(t).MessageID, created.MessageID)
+	expect.Equal(t, "receipt", must(c.TestReceipt(ctx, run.ID))(t)[0].AttemptID, created.ID)
+	expect.Equal(t, "mails used", must(c.TestRun(ctx, run.ID))(t).MailsUsed, 1)
+	expect.NoError(t, c.DeleteTestRun(ctx, run.ID))
 	expectRefusal(t, errorOf(c.TestRun(ctx, run.ID)), client.ErrNotFound)
 }
 
@@ -102,8 +103,8 @@ func TestNewRefusesWhatCannotWork(t *testing.T) {
 			t.Errorf("%q: got %v", url, err)
 		}
 	}
-	expect(t, "no key", errorOf(client.New("https://example.org", " \n", nil)) != nil, true)
-	expect(t, "negative tries", errorOf(client.New("https://example.org", "key", &client.Options{Tries: -1})) != nil, true)
+	expect.Equal(t, "no key", errorOf(client.New("https://example.org", " \n", nil)) != nil, true)
+	expect.Equal(t, "negative tries", errorOf(client.New("https://example.org", "key", &client.Options{Tries: -1})) != nil, true)
 }
 
 func TestItImportsNothingOfTheServer(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/assent-mail/assent/client"
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestTheFeedIsReadPastAPageAndThenFollowed(t *testing.T) {
@@ -29,13 +30,13 @@ func TestTheFeedIsReadPastAPageAndThenFollowed(t *testing.T) {
 			must(c.Unsubscribe(ctx, client.OptOut{Email: fmt.Sprintf("reader%d@example.org", i), List: "weekly"}))(t)
 		}
 		events := collect(t, c.Events(ctx, 0))
-		expect(t, "events", len(events), leavers)
+		expect.Equal(t, "events", len(events), leavers)
 		last := events[leavers-1]
-		expect(t, "the last", fmt.Sprintln(last.Type, last.List, last.Subscriber.Email), "subscription.unsubscribed weekly reader104@example.org\n")
+		expect.Equal(t, "the last", fmt.Sprintln(last.Type, last.List, last.Subscriber.Email), "subscription.unsubscribed weekly reader104@example.org\n")
 
 		var stored client.Event
-		check(t, json.Unmarshal(must(json.Marshal(last))(t), &stored))
-		expect(t, "after being stored", stored.Subscriber.ID, last.SubjectID)
+		expect.NoError(t, json.Unmarshal(must(json.Marshal(last))(t), &stored))
+		expect.Equal(t, "after being stored", stored.Subscriber.ID, last.SubjectID)
 
 		var followed []string
 		for event, err := range c.FollowEvents(ctx, events[leavers-2].Seq, time.Millisecond) {
@@ -47,7 +48,7 @@ func TestTheFeedIsReadPastAPageAndThenFollowed(t *testing.T) {
 				cancel()
 			}
 		}
-		expect(t, "followed", strings.Join(followed, ", "), "subscription.unsubscribed false, subscriber.erased true, true")
+		expect.Equal(t, "followed", strings.Join(followed, ", "), "subscription.unsubscribed false, subscriber.erased true, true")
 
 		var ended error
 		for _, ended = range c.FollowEvents(t.Context(), last.Seq+1000, 0) {
@@ -71,7 +72,7 @@ func TestAWebhookIsVerifiedAndComesAgainAfterAFailure(t *testing.T) {
 	r := start(t, harness.SQLite, fmt.Sprintf("[[webhooks]]\nurl = %q\nsecret = %q\nevents = [%q]", endpoint.URL, secret, client.EventVerificationCreated))
 	created := must(connect(t, r.URL).CreateVerification(t.Context(), ofAda))(t)
 	harness.Eventually(t, "the event comes again", func() bool { return heard.Load() != nil })
-	expect(t, "its verification", heard.Load().Verification.ID, created.ID)
+	expect.Equal(t, "its verification", heard.Load().Verification.ID, created.ID)
 }
 
 func TestAWebhookThatIsNotAssentsIsRefused(t *testing.T) {
@@ -95,8 +96,8 @@ func TestAWebhookThatIsNotAssentsIsRefused(t *testing.T) {
 		r.Header.Set("Webhook-Timestamp", strconv.FormatInt(at.Unix(), 10))
 		r.Header.Set("Webhook-Signature", must(must(standardwebhooks.NewWebhook(test.secret))(t).Sign("1", at, []byte(test.signed)))(t))
 		handler.ServeHTTP(w, r)
-		expect(t, name, w.Code, test.want)
+		expect.Equal(t, name, w.Code, test.want)
 	}
-	expect(t, "handled", handled, 1)
-	expect(t, "an empty secret is refused", errorOf(client.NewWebhooks("")) != nil, true)
+	expect.Equal(t, "handled", handled, 1)
+	expect.Equal(t, "an empty secret is refused", errorOf(client.NewWebhooks("")) != nil, true)
 }

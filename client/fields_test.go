@@ -12,6 +12,7 @@ import (
 
 	"github.com/assent-mail/assent/client"
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // A name that is misspelt in an answer's type would only leave its field empty.
@@ -25,7 +26,7 @@ func TestNamesAreThoseOfTheOpenAPIFile(t *testing.T) {
 			}
 		}
 	}
-	check(t, json.Unmarshal([]byte(start(t, harness.SQLite, "").Read(t, "/openapi.json").Body), &file))
+	expect.NoError(t, json.Unmarshal([]byte(start(t, harness.SQLite, "").Read(t, "/openapi.json").Body), &file))
 	schemas := file.Components.Schemas
 	for name, value := range map[string]any{
 		"Verification": client.Verification{}, "CreateVerificationRequest": client.VerificationRequest{}, "Checkbox": client.Checkbox{},
@@ -54,7 +55,7 @@ func constants(t *testing.T, file, ofType string) (values []any) {
 	for _, match := range regexp.MustCompile(ofType+` = "(.*)"`).FindAllStringSubmatch(string(must(os.ReadFile(file))(t)), -1) {
 		values = append(values, match[1])
 	}
-	expect(t, "constants were found", len(values) > 0, true)
+	expect.Equal(t, "constants were found", len(values) > 0, true)
 	return values
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/assent-mail/assent/client"
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const (
@@ -43,22 +44,8 @@ func connect(t *testing.T, url string) *client.Client {
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
 		t.Helper()
-		check(t, err)
+		expect.NoError(t, err)
 		return value
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func expect[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
 }
 
@@ -76,7 +63,7 @@ func errorOf[T any](_ T, err error) error { return err }
 func collect[T any](t *testing.T, items iter.Seq2[T, error]) (all []T) {
 	t.Helper()
 	for item, err := range items {
-		check(t, err)
+		expect.NoError(t, err)
 		all = append(all, item)
 	}
 	return all

@@ -15,6 +15,7 @@ import (
 
 	"github.com/assent-mail/assent/client"
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestAnAnswerThatIsLostAfterTheCommitCostsNoSecondMail(t *testing.T) {
@@ -26,27 +27,27 @@ func TestAnAnswerThatIsLostAfterTheCommitCostsNoSecondMail(t *testing.T) {
 		p.fail(dropReply, cutReply, timeOutAtGateway)
 		created := must(c.CreateVerification(ctx, ofAda))(t)
 		keys := p.fail()
-		expect(t, "tries", len(keys), 4)
-		expect(t, "keys", len(slices.Compact(keys)), 1)
-		expect(t, "replayed", created.Replayed, true)
-		expect(t, "attempts", r.Count(t, "attempts"), 1)
+		expect.Equal(t, "tries", len(keys), 4)
+		expect.Equal(t, "keys", len(slices.Compact(keys)), 1)
+		expect.Equal(t, "replayed", created.Replayed, true)
+		expect.Equal(t, "attempts", r.Count(t, "attempts"), 1)
 
 		answer := client.Answer{Token: must(c.WaitForMail(ctx, ada))(t).Token()}
 		p.fail(dropReply)
-		expect(t, "status", must(c.ConsumeToken(ctx, answer))(t).Status, client.VerificationConsumed)
+		expect.Equal(t, "status", must(c.ConsumeToken(ctx, answer))(t).Status, client.VerificationConsumed)
 		expectRefusal(t, errorOf(c.ConsumeToken(ctx, answer)), client.ErrAlreadyConsumed)
 
 		another := must(c.CreateVerification(ctx, ofAda))(t)
 		answer = client.Answer{Code: must(c.WaitForMail(ctx, ada))(t).Code}
 		p.fail(dropReply)
-		expect(t, "status by code", must(c.ConsumeCode(ctx, another.ID, answer))(t).Status, client.VerificationConsumed)
-		expect(t, "attempts after another call", r.Count(t, "attempts"), 2)
+		expect.Equal(t, "status by code", must(c.ConsumeCode(ctx, another.ID, answer))(t).Status, client.VerificationConsumed)
+		expect.Equal(t, "attempts after another call", r.Count(t, "attempts"), 2)
 
 		p.fail(dropReply)
 		run := must(c.OpenTestRun(ctx, client.TestRunRequest{}))(t)
 		p.fail(dropReply)
-		check(t, c.DeleteTestRun(ctx, run.ID))
-		expect(t, "runs left", r.Count(t, "marks WHERE name LIKE 'test run %'"), 0)
+		expect.NoError(t, c.DeleteTestRun(ctx, run.ID))
+		expect.Equal(t, "runs left", r.Count(t, "marks WHERE name LIKE 'test run %'"), 0)
 	})
 }
 
@@ -61,8 +62,8 @@ func TestWhatIsUnsafeToRepeatIsSentOnce(t *testing.T) {
 			func() error { return errorOf(c.Erase(ctx, client.Erasure{Email: ada})) },
 		} {
 			p.fail(failure)
-			expect(t, "failed", call() != nil, true)
-			expect(t, "tries", len(p.fail()), 1)
+			expect.Equal(t, "failed", call() != nil, true)
+			expect.Equal(t, "tries", len(p.fail()), 1)
 		}
 	}
 }
@@ -74,8 +75,8 @@ func TestNoRedirectIsFollowed(t *testing.T) {
 		http.Redirect(w, r, r.URL.Path, http.StatusTemporaryRedirect)
 	})
 	refused := expectRefusal(t, errorOf(connect(t, p.URL).CreateVerification(t.Context(), ofAda)), "")
-	expect(t, "status", refused.Status, http.StatusTemporaryRedirect)
-	expect(t, "requests", len(p.fail()), 1)
+	expect.Equal(t, "status", refused.Status, http.StatusTemporaryRedirect)
+	expect.Equal(t, "requests", len(p.fail()), 1)
 }
 
 type transport func(*http.Request) (*http.Response, error)
@@ -126,12 +127,12 @@ func TestWhichFailuresAreRetriedAndAfterHowLong(t *testing.T) {
 					ctx, cancel = context.WithTimeout(ctx, test.deadline)
 					defer cancel()
 				}
-				expect(t, "failed", errorOf(c.CreateVerification(ctx, ofAda)) != nil, true)
+				expect.Equal(t, "failed", errorOf(c.CreateVerification(ctx, ofAda)) != nil, true)
 				if took := time.Since(began); took < test.least || took > test.longest {
 					t.Errorf("it waited %s, want %s to %s", took, test.least, test.longest)
 				}
-				expect(t, "failed", c.Subscribe(ctx, client.Signup{}) != nil, true)
-				expect(t, "tries of a safe and an unsafe call", tries, test.safe+test.unsafe)
+				expect.Equal(t, "failed", c.Subscribe(ctx, client.Signup{}) != nil, true)
+				expect.Equal(t, "tries of a safe and an unsafe call", tries, test.safe+test.unsafe)
 			})
 		})
 	}
@@ -143,7 +144,7 @@ func TestCancellingEndsAPause(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
 		err := errorOf(c.Verification(ctx, "id"))
-		expect(t, "cancelled", errors.Is(err, context.Canceled), true)
+		expect.Equal(t, "cancelled", errors.Is(err, context.Canceled), true)
 		expectRefusal(t, err, client.ErrUnavailable)
 	})
 }

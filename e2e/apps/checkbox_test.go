@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestOneMailVerifiesAndSubscribes(t *testing.T) {
@@ -24,11 +25,11 @@ func TestOneMailVerifiesAndSubscribes(t *testing.T) {
 			c := s.claim(t, way, email, object{"subscribe": object{"lists": []string{"weekly"}, "first_name": "Ada", "source": "register"}})
 			p := s.open(t, c.Link)
 			for _, text := range []string{c.Text, c.HTML, p.text} {
-				expectText(t, text, "Dev Fieldnotes", "The Weekly", weeklyWording)
-				expectNoText(t, text, offersWording)
+				expect.Text(t, text, "Dev Fieldnotes", "The Weekly", weeklyWording)
+				expect.NoText(t, text, offersWording)
 			}
-			expectText(t, c.Subject, "Verify your address and subscribe")
-			expect(t, "before the answer", column(objects(s.subscriber(t, email)["subscriptions"]), "status"), []string{"pending"})
+			expect.Text(t, c.Subject, "Verify your address and subscribe")
+			expect.Equal(t, "before the answer", column(objects(s.subscriber(t, email)["subscriptions"]), "status"), []string{"pending"})
 			s.expectLedger(t, email)
 
 			atOnce(6, func(i int) harness.Reply { return answer(both[i%2], c, p) })
@@ -38,8 +39,8 @@ func TestOneMailVerifiesAndSubscribes(t *testing.T) {
 			expectFields(t, s.read(t, verifications+"/"+c.id), object{"status": "consumed", "consumed_at": line["occurred_at"], "lists": []string{"weekly"}})
 			expectFields(t, s.subscriber(t, email), object{"first_name": "Ada"})
 		}
-		expect(t, "mails", s.SMTP.Count(), len(ways))
-		expectText(t, s.assent(t, "ledger", "verify"), "Events: 4. Mismatches: 0.")
+		expect.Equal(t, "mails", s.SMTP.Count(), len(ways))
+		expect.Text(t, s.assent(t, "ledger", "verify"), "Events: 4. Mismatches: 0.")
 	})
 }
 
@@ -97,13 +98,13 @@ func TestLeavingAtTheSameMomentAsTheAnswerStands(t *testing.T) {
 		for round := range 6 {
 			email := fmt.Sprint(round, ana)
 			c := both[0].claim(t, email, email, ticked("weekly"))
-			expect(t, "answers", atOnce(2, func(i int) harness.Reply {
+			expect.Equal(t, "answers", atOnce(2, func(i int) harness.Reply {
 				if i == round%2 {
 					return both[i].consumeToken(t, c.Link)
 				}
 				return both[i].Call(t, "/v1/unsubscribes", object{"email": email})
 			}), map[int]int{http.StatusOK: 2})
-			expect(t, "subscriptions", column(objects(both[0].subscriber(t, email)["subscriptions"]), "status"), []string{"unsubscribed"})
+			expect.Equal(t, "subscriptions", column(objects(both[0].subscriber(t, email)["subscriptions"]), "status"), []string{"unsubscribed"})
 		}
 		both[0].assent(t, "ledger", "verify")
 	})
@@ -130,8 +131,8 @@ func TestACheckboxRecordsNothingOnceItsVerificationHasEnded(t *testing.T) {
 				}
 			}
 		}
-		expect(t, "consent events", s.count(t, "consent_events"), 0)
-		expect(t, "subscribers who were erased", s.count(t, "subscribers WHERE email LIKE 'erased-%'"), 0)
+		expect.Equal(t, "consent events", s.count(t, "consent_events"), 0)
+		expect.Equal(t, "subscribers who were erased", s.count(t, "subscribers WHERE email LIKE 'erased-%'"), 0)
 
 		// Somebody else's claim on the address takes nothing of this one along.
 		own := s.claim(t, "owner", ana, ticked("weekly"))
@@ -151,13 +152,13 @@ func TestConsentIsOnlyToWhatTheMailShowed(t *testing.T) {
 
 		s.join(t, ben)
 		c := s.claim(t, "2", ben, ticked("weekly", "offers"))
-		expectNoText(t, c.Text, weeklyWording)
+		expect.NoText(t, c.Text, weeklyWording)
 		s.leave(t, ben, "weekly")
 		s.consumeToken(t, c.Link).Expect(t, http.StatusOK)
 		s.expectLedger(t, ben, "opt_in weekly", "opt_out weekly", "opt_in offers")
 
 		c = s.claim(t, "3", cy, ticked("offers"), object{"mode": "code"})
-		expectText(t, c.Text, offersWording)
+		expect.Text(t, c.Text, offersWording)
 		s.enterCode(t, "newsletter", cy, c.Code).Expect(t, http.StatusUnprocessableEntity)
 		s.expectLedger(t, cy)
 	})
@@ -174,13 +175,13 @@ func TestABadCheckboxIsRefusedAndAChangedOneIsAnotherRequest(t *testing.T) {
 		} {
 			expectProblem(t, s.postVerification(t, "42", ana, object{"subscribe": with(object{"lists": []string{"weekly"}}, box)}), http.StatusUnprocessableEntity, field)
 		}
-		expect(t, "attempts", s.count(t, "attempts"), 0)
+		expect.Equal(t, "attempts", s.count(t, "attempts"), 0)
 
 		ask := func(fields ...object) harness.Reply {
 			return s.Call(t, verifications, with(object{"user_id": 42, "email": ana}, fields...), "Idempotency-Key", "same")
 		}
 		ask(ticked("weekly", "offers")).Expect(t, http.StatusCreated)
-		expect(t, "replayed", ask(ticked("offers", "weekly")).Header.Get("Idempotent-Replayed"), "true")
+		expect.Equal(t, "replayed", ask(ticked("offers", "weekly")).Header.Get("Idempotent-Replayed"), "true")
 		for _, changed := range []harness.Reply{ask(), ask(ticked("weekly")), ask(ticked("weekly", "offers"), object{"mode": "code"})} {
 			expectProblem(t, changed, http.StatusUnprocessableEntity, "idempotency_key_reused")
 		}

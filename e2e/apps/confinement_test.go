@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // operation is a route that takes a key, as /openapi.json describes it.
@@ -106,14 +107,14 @@ func TestATestKeyLearnsAndChangesNothingOfRealPeopleOnAnyRoute(t *testing.T) {
 			}
 			for _, id := range ids {
 				ofKnown, ofUnknown := r.try(t, op, id[0], known), r.try(t, op, id[1], unknown)
-				expect(t, op.method+" "+op.path+" tells a known person from an unknown one", ofKnown.Body, ofUnknown.Body)
+				expect.Equal(t, op.method+" "+op.path+" tells a known person from an unknown one", ofKnown.Body, ofUnknown.Body)
 				// Any other refusal would only show that this test's request was malformed.
 				if ofKnown.Status != http.StatusForbidden && ofKnown.Status != http.StatusNotFound && !strings.Contains(ofKnown.Body, "at this run's domain") {
 					t.Errorf("%s %s: got %d %.300s", op.method, op.path, ofKnown.Status, ofKnown.Body)
 				}
 			}
 		}
-		expect(t, "enough routes were found", len(operations) > 25, true)
+		expect.Equal(t, "enough routes were found", len(operations) > 25, true)
 
 		expectProblem(t, r.verify(t, "ada", "second", object{"user_id": "42"}), http.StatusUnprocessableEntity, "user_id")
 		expectProblem(t, r.verify(t, "ada", "second", object{"email": ana}), http.StatusForbidden, "outside_test_run")
@@ -121,7 +122,7 @@ func TestATestKeyLearnsAndChangesNothingOfRealPeopleOnAnyRoute(t *testing.T) {
 		// Nor can an application's own key be led to mix the two, by what a user types.
 		expectProblem(t, s.postVerification(t, "42", r.address("ada")), http.StatusUnprocessableEntity, "user_id")
 		expectProblem(t, s.postVerification(t, r.userPrefix+"ada", ana), http.StatusUnprocessableEntity, "email")
-		expectNoText(t, r.ask(t, http.MethodGet, "/inbox").Body, ana)
-		expect(t, "the records", s.Dump(t), before)
+		expect.NoText(t, r.ask(t, http.MethodGet, "/inbox").Body, ana)
+		expect.Equal(t, "the records", s.Dump(t), before)
 	})
 }

@@ -2,44 +2,17 @@ package apps_test
 
 import (
 	"fmt"
-	"reflect"
-	"strings"
-	"sync"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
-
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
 
 // expectFields ignores other fields, and compares values as they print.
 func expectFields(t *testing.T, got, want object) {
 	t.Helper()
 	for name, value := range want {
-		expect(t, name, fmt.Sprint(got[name]), fmt.Sprint(value))
-	}
-}
-
-func expectText(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing in:\n%s", part, text)
-		}
-	}
-}
-
-func expectNoText(t *testing.T, text string, unwanted ...string) {
-	t.Helper()
-	for _, part := range unwanted {
-		if at := strings.Index(text, part); at >= 0 {
-			t.Errorf("%q is in %q", part, text[max(at-80, 0):min(at+120, len(text))])
-		}
+		expect.Equal(t, name, fmt.Sprint(got[name]), fmt.Sprint(value))
 	}
 }
 
@@ -67,19 +40,5 @@ func objects(list any) (all []object) {
 
 // atOnce sends requests together, and counts their answers by status.
 func atOnce(n int, request func(i int) harness.Reply) map[int]int {
-	replies, gun := make([]harness.Reply, n), make(chan struct{})
-	var requests sync.WaitGroup
-	for i := range replies {
-		requests.Go(func() {
-			<-gun
-			replies[i] = request(i)
-		})
-	}
-	close(gun)
-	requests.Wait()
-	statuses := map[int]int{}
-	for _, reply := range replies {
-		statuses[reply.Status]++
-	}
-	return statuses
+	return harness.Statuses(harness.AtOnce(n, request))
 }

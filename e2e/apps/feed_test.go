@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -43,7 +44,7 @@ func (p *poller) expectNews(t *testing.T, s site, want ...string) (last object) 
 	for _, last = range p.seen {
 		got = append(got, strings.TrimSuffix(fmt.Sprint(last["type"], " ", last["list"]), " <nil>"))
 	}
-	expect(t, "new events", got, want)
+	expect.Equal(t, "new events", got, want)
 	return last
 }
 
@@ -85,9 +86,9 @@ func changeSubscriptions(t *testing.T, s site, p *poller) {
 	p.expectNews(t, s, "subscription.requested weekly", "subscription.requested offers")
 	atOnce(4, func(int) harness.Reply { return s.press(t, button) })
 	event := p.expectNews(t, s, "subscription.confirmed weekly", "subscription.confirmed offers")
-	expect(t, "an event's fields", slices.Sorted(maps.Keys(event)), []string{"data", "id", "list", "occurred_at", "seq", "type"})
-	expect(t, "its data", event["data"].(object), s.subscriber(t, ana))
-	expect(t, "its time", harness.TimeOf(t, event["occurred_at"]), harness.TimeOf(t, s.ledger(t, ana)[1]["occurred_at"]))
+	expect.Equal(t, "an event's fields", slices.Sorted(maps.Keys(event)), []string{"data", "id", "list", "occurred_at", "seq", "type"})
+	expect.Equal(t, "its data", event["data"].(object), s.subscriber(t, ana))
+	expect.Equal(t, "its time", harness.TimeOf(t, event["occurred_at"]), harness.TimeOf(t, s.ledger(t, ana)[1]["occurred_at"]))
 
 	s.postSignup(t, ana, nil).Expect(t, http.StatusAccepted)
 	for range 2 {
@@ -102,8 +103,8 @@ func changeSubscriptions(t *testing.T, s site, p *poller) {
 	id := s.subscriber(t, ana)["id"]
 	s.erase(t, object{"email": ana})
 	s.erase(t, object{"email": ana})
-	expect(t, "an erased subject", p.expectNews(t, s, "subscriber.unsuppressed", "subscriber.erased")["data"].(object), object{"id": id})
-	expectNoText(t, fmt.Sprint(s.feed(t)), ana)
+	expect.Equal(t, "an erased subject", p.expectNews(t, s, "subscriber.unsuppressed", "subscriber.erased")["data"].(object), object{"id": id})
+	expect.NoText(t, fmt.Sprint(s.feed(t)), ana)
 }
 
 func changeVerifications(t *testing.T, s site, p *poller) {
@@ -117,8 +118,8 @@ func changeVerifications(t *testing.T, s site, p *poller) {
 	s.consumeCode(t, second.id, wrong(second.Code))
 	atOnce(4, func(int) harness.Reply { return s.consumeToken(t, second.Link) })
 	p.expectNews(t, s, consumed, "subscription.confirmed weekly")
-	expect(t, "its data", p.seen[0]["data"].(object), s.read(t, verifications+"/"+second.id))
-	expectNoText(t, fmt.Sprint(p.seen), tokenOf(second.Link))
+	expect.Equal(t, "its data", p.seen[0]["data"].(object), s.read(t, verifications+"/"+second.id))
+	expect.NoText(t, fmt.Sprint(p.seen), tokenOf(second.Link))
 
 	cancelled := s.claim(t, "43", cy)
 	atOnce(4, func(int) harness.Reply { return s.cancel(t, cancelled.id) })
@@ -137,7 +138,7 @@ func changeVerifications(t *testing.T, s site, p *poller) {
 func TestFeedPagesAndSaysWhenAPlaceIsGone(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, "retention = \"48h\"\n"+usual)
-		expect(t, "an empty feed", s.read(t, "/v1/events?after=0"), object{"data": []any{}, "next": nil})
+		expect.Equal(t, "an empty feed", s.read(t, "/v1/events?after=0"), object{"data": []any{}, "next": nil})
 		for i := range 5 {
 			s.leave(t, fmt.Sprint(i, ana))
 		}
@@ -147,11 +148,11 @@ func TestFeedPagesAndSaysWhenAPlaceIsGone(t *testing.T) {
 			got := s.read(t, fmt.Sprint("/v1/events?limit=2&after=", next))
 			paged, next = append(paged, objects(got["data"])...), got["next"]
 		}
-		expect(t, "the pages together", paged, all)
-		expect(t, "events", len(all), 5)
+		expect.Equal(t, "the pages together", paged, all)
+		expect.Equal(t, "events", len(all), 5)
 
 		last := all[4]["seq"].(float64)
-		expect(t, "after the last", s.read(t, fmt.Sprint("/v1/events?after=", last)), object{"data": []any{}, "next": nil})
+		expect.Equal(t, "after the last", s.read(t, fmt.Sprint("/v1/events?after=", last)), object{"data": []any{}, "next": nil})
 		expectProblem(t, s.Read(t, fmt.Sprint("/v1/events?after=", last+1)), http.StatusGone, "feed_position_gone")
 		for _, bad := range []string{"-1", "x", "1.5", "99999999999999999999"} {
 			expectProblem(t, s.Read(t, "/v1/events?after="+bad), http.StatusUnprocessableEntity, "after")
@@ -161,8 +162,8 @@ func TestFeedPagesAndSaysWhenAPlaceIsGone(t *testing.T) {
 		s.awaitRows(t, "feed", 1)
 		s.leave(t, ben)
 		expectProblem(t, s.Read(t, fmt.Sprint("/v1/events?after=", all[3]["seq"])), http.StatusGone, "feed_position_gone")
-		expect(t, "for a poller that had kept up", objects(s.read(t, fmt.Sprint("/v1/events?after=", last))["data"]), s.feed(t))
-		expect(t, "events that are kept", len(s.feed(t)), 1)
+		expect.Equal(t, "for a poller that had kept up", objects(s.read(t, fmt.Sprint("/v1/events?after=", last))["data"]), s.feed(t))
+		expect.Equal(t, "events that are kept", len(s.feed(t)), 1)
 	})
 }
 
@@ -185,8 +186,8 @@ func TestPollerMissesNothingBesideConcurrentWriters(t *testing.T) {
 			p.poll(t, both[i%2])
 		}
 		p.poll(t, both[0])
-		expect(t, "events that were seen", len(p.seen), writers*each)
-		expect(t, "their order", column(p.seen, "id"), column(both[0].feed(t), "id"))
+		expect.Equal(t, "events that were seen", len(p.seen), writers*each)
+		expect.Equal(t, "their order", column(p.seen, "id"), column(both[0].feed(t), "id"))
 	})
 }
 
@@ -225,5 +226,5 @@ func TestNoEventCommitsBehindOneThatWasRead(t *testing.T) {
 	}
 	writing.Wait()
 	p.poll(t, s)
-	expect(t, "what the poller saw", column(p.seen, "list"), []string{"weekly", "offers"})
+	expect.Equal(t, "what the poller saw", column(p.seen, "list"), []string{"weekly", "offers"})
 }

@@ -15,7 +15,8 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/mail/smtp/smtptest"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
@@ -137,11 +138,7 @@ func (s site) pass(t *testing.T, d time.Duration) {
 // assent runs a command beside the server, and wants it to succeed.
 func (s site) assent(t *testing.T, args ...string) string {
 	t.Helper()
-	var stdout, stderr strings.Builder
-	if exit := cli.Run(t.Context(), cli.Process{Args: args, Environ: s.Env, Stdout: &stdout, Stderr: &stderr}); exit != 0 {
-		t.Fatalf("assent %s: exit code %d:\n%s%s", args, exit, &stdout, &stderr)
-	}
-	return stdout.String()
+	return program.Output(t, s.Env, args...)
 }
 
 // nextMail also waits until its sending has been stored.
@@ -272,7 +269,7 @@ func (s site) expectLedger(t *testing.T, email string, want ...string) {
 	for _, line := range s.ledger(t, email) {
 		got = append(got, strings.TrimSuffix(fmt.Sprint(line["action"], " ", line["list"]), " <nil>"))
 	}
-	expect(t, "the ledger of "+email, got, want)
+	expect.Equal(t, "the ledger of "+email, got, want)
 }
 
 // page is where a mailed link leads.
@@ -306,5 +303,5 @@ func (s site) press(t *testing.T, p page, headers ...string) harness.Reply {
 
 func (s site) confirm(t *testing.T, link string, headers ...string) {
 	t.Helper()
-	expectText(t, s.press(t, s.open(t, link), headers...).Header.Get("Location"), "/confirmed")
+	expect.Text(t, s.press(t, s.open(t, link), headers...).Header.Get("Location"), "/confirmed")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -62,7 +63,7 @@ func (r run) exercise(t *testing.T) {
 	r.confirm(t, link)
 	r.postSignup(t, r.address("reader"), nil).Expect(t, http.StatusAccepted)
 	reader := r.post(t, "/v1/subscribers/lookup", object{"email": r.address("Reader")}).Expect(t, http.StatusOK).JSON(t)
-	expectText(t, r.ask(t, http.MethodGet, fmt.Sprintf("/v1/subscribers/%s/events", reader["id"])).Body, "opt_in")
+	expect.Text(t, r.ask(t, http.MethodGet, fmt.Sprintf("/v1/subscribers/%s/events", reader["id"])).Body, "opt_in")
 
 	id := r.verify(t, "user", "first", ticked("weekly")).Expect(t, http.StatusCreated).JSON(t)["id"]
 	_, code := r.wait(t, "user")
@@ -80,9 +81,9 @@ func TestRunsHaveTheirOwnAddressesAndAnExactBudget(t *testing.T) {
 		key := both[0].testKey(t)
 		runs := [2]run{both[0].openRun(t, key, object{"id": "ci-1", "mail_budget": 5}), both[1].openRun(t, key, object{"id": "ci-1"})}
 		r, other := runs[0], both[0].openRun(t, key, object{})
-		expect(t, "one ID is one run", runs[1].domain, r.domain)
+		expect.Equal(t, "one ID is one run", runs[1].domain, r.domain)
 
-		expect(t, "answers", atOnce(12, func(i int) harness.Reply { return runs[i%2].verify(t, fmt.Sprint(i), "first") }),
+		expect.Equal(t, "answers", atOnce(12, func(i int) harness.Reply { return runs[i%2].verify(t, fmt.Sprint(i), "first") }),
 			map[int]int{http.StatusCreated: 5, http.StatusTooManyRequests: 7})
 		expectProblem(t, r.verify(t, "late", "first"), http.StatusTooManyRequests, "mail_budget_spent")
 		r.postSignup(t, r.address("late"), nil).Expect(t, http.StatusAccepted)
@@ -90,7 +91,7 @@ func TestRunsHaveTheirOwnAddressesAndAnExactBudget(t *testing.T) {
 
 		atOnce(14, func(i int) harness.Reply { return both[i%2].postSignup(t, other.address(fmt.Sprint(i)), nil) })
 		r.awaitRows(t, "jobs", 0)
-		expect(t, "mails captured and sent", []int{r.count(t, "inbox"), r.SMTP.Count()}, []int{5 + 10, 0})
+		expect.Equal(t, "mails captured and sent", []int{r.count(t, "inbox"), r.SMTP.Count()}, []int{5 + 10, 0})
 
 		expectProblem(t, r.post(t, r.path+"/wait", object{"email": other.address("0")}), http.StatusUnprocessableEntity, "email")
 		expectProblem(t, r.verify(t, "0", "second", object{"email": other.address("0")}), http.StatusUnprocessableEntity, "user_id")
@@ -111,12 +112,12 @@ func TestARunsReceiptIsRedacted(t *testing.T) {
 
 		receipt := r.ask(t, http.MethodGet, r.path+"/receipt").Expect(t, http.StatusOK)
 		lines := objects(receipt.JSON(t)["data"])
-		expect(t, "statuses", column(lines, "status"), []string{"201", "202"})
-		expect(t, "a line", lines[0], object{
+		expect.Equal(t, "statuses", column(lines, "status"), []string{"201", "202"})
+		expect.Equal(t, "a line", lines[0], object{
 			"idempotency_key": "signup [address]", "attempt_id": created["id"], "event_id": created["event_id"], "status": 201.0, "message_id": created["message_id"],
 		})
-		expectNoText(t, receipt.Body+s.Logs.String(), r.domain, tokenOf(link))
-		expect(t, "what the deletion answers", r.ask(t, http.MethodDelete, r.path).Expect(t, http.StatusOK).Body, receipt.Body)
+		expect.NoText(t, receipt.Body+s.Logs.String(), r.domain, tokenOf(link))
+		expect.Equal(t, "what the deletion answers", r.ask(t, http.MethodDelete, r.path).Expect(t, http.StatusOK).Body, receipt.Body)
 	})
 }
 
@@ -145,7 +146,7 @@ func TestRunsThatAreDeletedOrForgottenLeaveNoRow(t *testing.T) {
 		r.postSignup(t, r.address("late"), nil).Expect(t, http.StatusAccepted)
 		both[1].Stop() // it waits for the mail in hand
 		s = s.restart(t, welcoming)
-		expect(t, "the records after a deletion", s.Dump(t), before)
+		expect.Equal(t, "the records after a deletion", s.Dump(t), before)
 
 		s.openRun(t, key, object{"id": "reused", "lifetime_seconds": 300}).exercise(t)
 		s.awaitRows(t, "jobs", 0)
@@ -154,7 +155,7 @@ func TestRunsThatAreDeletedOrForgottenLeaveNoRow(t *testing.T) {
 		s.awaitRows(t, "jobs", 0)
 		s.pass(t, 6*time.Minute)
 		s.awaitRows(t, "marks WHERE name LIKE 'test run%'", 0)
-		expect(t, "the records after an expiry", s.Dump(t), before)
+		expect.Equal(t, "the records after an expiry", s.Dump(t), before)
 	})
 }
 
@@ -199,27 +200,27 @@ func TestARunReachesNothingReal(t *testing.T) {
 		s.awaitRows(t, "attempts WHERE status = 'pending'", 0)
 		s.assent(t, "reconcile")
 
-		expect(t, "the metrics", s.funnel(t), metrics)
-		expect(t, "statistics", s.count(t, "stats"), 0)
+		expect.Equal(t, "the metrics", s.funnel(t), metrics)
+		expect.Equal(t, "statistics", s.count(t, "stats"), 0)
 		for _, query := range []string{"", "?list=weekly", "?status=confirmed", "?list=weekly&status=unsubscribed"} {
-			expect(t, "subscribers"+query, len(objects(s.read(t, "/v1/subscribers"+query)["data"])), 0)
+			expect.Equal(t, "subscribers"+query, len(objects(s.read(t, "/v1/subscribers"+query)["data"])), 0)
 		}
 		for _, what := range []string{"subscribers", "ledger"} {
-			expect(t, "the export of "+what, s.assent(t, "export", what, "--format", "jsonl"), "")
+			expect.Equal(t, "the export of "+what, s.assent(t, "export", what, "--format", "jsonl"), "")
 		}
 		s.carryOver(t, r.address("imported"))
-		expect(t, "subscribers that an import put in the run", s.count(t, "subscribers WHERE email LIKE 'imported@%'"), 0)
-		expectText(t, s.Call(t, "/v1/eligibility", object{"list": "weekly", "emails": []string{r.address("reader")}}).Body, `"allowed":false`)
+		expect.Equal(t, "subscribers that an import put in the run", s.count(t, "subscribers WHERE email LIKE 'imported@%'"), 0)
+		expect.Text(t, s.Call(t, "/v1/eligibility", object{"list": "weekly", "emails": []string{r.address("reader")}}).Body, `"allowed":false`)
 
 		r.erase(t, object{"email": r.address("user")})
 		r.ask(t, http.MethodDelete, r.path).Expect(t, http.StatusOK)
 		s.awaitRows(t, "jobs WHERE kind <> 'reconcile'", 0)
 		for _, request := range fake.Requests() {
-			expect(t, "the method of "+request.Path, request.Method, http.MethodGet)
-			expectNoText(t, request.Path, r.domain)
+			expect.Equal(t, "the method of "+request.Path, request.Method, http.MethodGet)
+			expect.NoText(t, request.Path, r.domain)
 		}
 		s.leave(t, ana)
-		expect(t, "the feed", column(s.feed(t), "type"), []string{"subscription.unsubscribed"})
-		expect(t, "the webhooks", column(e.await(t, 1), "id"), column(s.feed(t), "id"))
+		expect.Equal(t, "the feed", column(s.feed(t), "type"), []string{"subscription.unsubscribed"})
+		expect.Equal(t, "the webhooks", column(e.await(t, 1), "id"), column(s.feed(t), "id"))
 	})
 }

@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestLinksLeadToTheAppOrBackToIt(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, usual+"confirmed_url = \""+app+"/thanks\"\n")
 		c := s.claim(t, "42", ana, ticked("offers"), object{"return_url": app + "/done?step=2#top"})
-		expect(t, "where the button leads", s.press(t, s.open(t, c.Link)).Header.Get("Location"), app+"/done?step=2&verification_id="+c.id+"#top")
+		expect.Equal(t, "where the button leads", s.press(t, s.open(t, c.Link)).Header.Get("Location"), app+"/done?step=2&verification_id="+c.id+"#top")
 		for _, elsewhere := range []string{
 			"https://other.example.org/", "/done", "//app.example.org/", "http://app.example.org/", app + ":8443/", app + ".example.net/",
 			app + "@example.net/", app + `\@example.net/`, "javascript:alert(1)",
@@ -24,9 +25,9 @@ func TestLinksLeadToTheAppOrBackToIt(t *testing.T) {
 
 		s = s.restart(t, usual+"[verification]\nlink_url = \""+app+"/verify?from=mail\"\n")
 		c = s.claim(t, "43", ben)
-		expect(t, "the link", c.Link, app+"/verify?from=mail&token="+tokenOf(c.Link))
+		expect.Equal(t, "the link", c.Link, app+"/verify?from=mail&token="+tokenOf(c.Link))
 		expectFields(t, s.consumeToken(t, c.Link).Expect(t, http.StatusOK).JSON(t), object{"user_id": 43, "email": ben})
-		expectText(t, s.signUp(t, cy, nil).Link, origin)
+		expect.Text(t, s.signUp(t, cy, nil).Link, origin)
 	})
 }
 
@@ -35,8 +36,8 @@ func TestCodeModeMailsNoLink(t *testing.T) {
 		both := start(t, db, usual+"[verification]\nmode = \"code\"\non_new_key = \"reject\"\n").withTwin(t)
 		s := both[0]
 		c := s.claim(t, "42", ana)
-		expectNoText(t, c.Text+c.HTML, "token=")
-		expect(t, "guesses at once", atOnce(9, func(i int) harness.Reply { return both[i%2].consumeCode(t, c.id, wrong(c.Code)) }),
+		expect.NoText(t, c.Text+c.HTML, "token=")
+		expect.Equal(t, "guesses at once", atOnce(9, func(i int) harness.Reply { return both[i%2].consumeCode(t, c.id, wrong(c.Code)) }),
 			map[int]int{http.StatusUnprocessableEntity: 5, http.StatusTooManyRequests: 4})
 		expectProblem(t, s.consumeCode(t, c.id, c.Code), http.StatusTooManyRequests, "too_many_tries")
 
@@ -56,18 +57,18 @@ func TestAGatewayThatPressesTheButtonVerifiesNothingAndCostsNoTry(t *testing.T) 
 		p := s.open(t, c.Link)
 		atOnce(8, func(i int) harness.Reply { return both[i%2].press(t, p) })
 		expectProblem(t, s.consumeToken(t, c.Link), http.StatusUnprocessableEntity, "code_required")
-		expect(t, "attempts with no try spent", s.count(t, "attempts WHERE status = 'pending' AND code_tries = 0"), 1)
+		expect.Equal(t, "attempts with no try spent", s.count(t, "attempts WHERE status = 'pending' AND code_tries = 0"), 1)
 
 		p.fields.Set("code", wrong(c.Code))
 		s.press(t, p)
 		expectProblem(t, s.consumeToken(t, c.Link, object{"code": wrong(c.Code)}), http.StatusUnprocessableEntity, "wrong_code")
-		expect(t, "attempts with two tries spent", s.count(t, "attempts WHERE status = 'pending' AND code_tries = 2"), 1)
+		expect.Equal(t, "attempts with two tries spent", s.count(t, "attempts WHERE status = 'pending' AND code_tries = 2"), 1)
 		p.fields.Set("code", c.Code)
-		expectText(t, s.press(t, p).Header.Get("Location"), "/verify/confirmed")
+		expect.Text(t, s.press(t, p).Header.Get("Location"), "/verify/confirmed")
 		s.expectLedger(t, ana, "opt_in weekly")
 
 		c = s.claim(t, "43", ben)
-		expect(t, "retries with one key", atOnce(6, func(i int) harness.Reply {
+		expect.Equal(t, "retries with one key", atOnce(6, func(i int) harness.Reply {
 			return both[i%2].Call(t, verifications+"/consume", object{"token": tokenOf(c.Link), "code": c.Code}, "Idempotency-Key", "once")
 		}), map[int]int{http.StatusOK: 6})
 		expectProblem(t, s.consumeToken(t, c.Link), http.StatusConflict, "already_consumed")
@@ -102,7 +103,7 @@ func TestCancellingEndsAnAttemptUnlessItWasConsumedFirst(t *testing.T) {
 				}
 				return both[i].cancel(t, c.id)
 			})
-			if expect(t, "winners", statuses[http.StatusOK], 1); statuses[http.StatusConflict] == 1 {
+			if expect.Equal(t, "winners", statuses[http.StatusOK], 1); statuses[http.StatusConflict] == 1 {
 				s.expectVerification(t, c.id, "consumed", nil)
 			} else {
 				s.expectVerification(t, c.id, "expired", "cancelled")
@@ -119,7 +120,7 @@ func TestCancellingEndsAnAttemptUnlessItWasConsumedFirst(t *testing.T) {
 		s.pass(t, 5*time.Minute)
 		s.SMTP.RefuseRecipient(ben, "")
 		s.Drain(t)
-		expect(t, "mails that were still waiting", len(s.SMTP.Messages(ben)), 0)
+		expect.Equal(t, "mails that were still waiting", len(s.SMTP.Messages(ben)), 0)
 	})
 }
 
@@ -147,15 +148,15 @@ func TestAChangeOfAddressNeverLetsTheOldMailProveTheNewAddress(t *testing.T) {
 			atOnce(6, func(i int) harness.Reply {
 				reply := both[i/3].consumeToken(t, mails[i%2].Link)
 				if reply.Status == http.StatusOK {
-					expectText(t, reply.Body, `"email":"`+mails[i%2].To+`"`)
+					expect.Text(t, reply.Body, `"email":"`+mails[i%2].To+`"`)
 					proved <- mails[i%2].To
 				}
 				return reply
 			})
-			expect(t, policy+": addresses proved", len(proved), 1)
+			expect.Equal(t, policy+": addresses proved", len(proved), 1)
 			for winner := <-proved; len(mails) > 0; mails = mails[1:] {
 				got := strings.Join(column(s.ledger(t, mails[0].To), "action"), " ")
-				expect(t, policy+": consent of "+mails[0].To, got == "opt_in", mails[0].To == winner)
+				expect.Equal(t, policy+": consent of "+mails[0].To, got == "opt_in", mails[0].To == winner)
 			}
 			both[0].Stop()
 			both[1].Stop()

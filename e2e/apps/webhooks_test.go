@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -30,13 +31,13 @@ func TestWebhooksCarryTheFeedOnceWithTwoReplicas(t *testing.T) {
 		atOnce(leavers, func(i int) harness.Reply {
 			return both[i%2].Call(t, "/v1/unsubscribes", object{"email": fmt.Sprint(i, ana)})
 		})
-		expect(t, "the webhooks", all.await(t, leavers), s.feed(t)[1:])
+		expect.Equal(t, "the webhooks", all.await(t, leavers), s.feed(t)[1:])
 
 		s.consumeToken(t, s.claim(t, "42", ben).Link).Expect(t, http.StatusOK)
 		all.await(t, leavers+3)
-		expect(t, "what the filter let through", picky.await(t, 1), s.feed(t)[1+leavers+2:])
+		expect.Equal(t, "what the filter let through", picky.await(t, 1), s.feed(t)[1+leavers+2:])
 		s.awaitRows(t, hookJobs, 0)
-		expect(t, "requests", []int{all.tries(), picky.tries()}, []int{leavers + 3, 1})
+		expect.Equal(t, "requests", []int{all.tries(), picky.tries()}, []int{leavers + 3, 1})
 	})
 }
 
@@ -55,15 +56,15 @@ func TestWebhooksSurviveARestartAndAreRetriedForDays(t *testing.T) {
 		for _, wait := range []time.Duration{24 * time.Hour, 47 * time.Hour} {
 			s.pass(t, wait)
 			s.awaitHookTries(t)
-			expect(t, "dead within three days", s.count(t, deadHookJobs), 0)
+			expect.Equal(t, "dead within three days", s.count(t, deadHookJobs), 0)
 		}
 		s.pass(t, 2*time.Hour)
 		s.awaitRows(t, deadHookJobs, 2)
-		expectText(t, s.assent(t, "outbox", "list", "--kind", "webhook"), "dead", "the endpoint answered 500")
+		expect.Text(t, s.assent(t, "outbox", "list", "--kind", "webhook"), "dead", "the endpoint answered 500")
 
 		e.answerAll(http.StatusOK)
 		s.assent(t, "outbox", "retry", "--state", "dead", "--kind", "webhook")
-		expect(t, "the webhooks, which name nobody who has been erased", e.await(t, 2), s.feed(t))
+		expect.Equal(t, "the webhooks, which name nobody who has been erased", e.await(t, 2), s.feed(t))
 		s.awaitRows(t, hookJobs, 0)
 	})
 }
@@ -90,11 +91,11 @@ func TestWebhooksAreReplayedUnderTheirIDs(t *testing.T) {
 
 		replay := func(body object) harness.Reply { return s.Call(t, "/v1/webhooks/replay", body) }
 		expectFields(t, replay(object{"after": feed[0]["seq"], "url": first.url}).Expect(t, http.StatusAccepted).JSON(t), object{"endpoints": 1})
-		expect(t, "after a replay by the API", first.await(t, 3), []object{feed[0], feed[1], feed[1]})
+		expect.Equal(t, "after a replay by the API", first.await(t, 3), []object{feed[0], feed[1], feed[1]})
 		s.awaitRows(t, hookJobs, 0)
 		s.assent(t, "outbox", "replay", "--after", "0")
-		expect(t, "after a replay by the command", second.await(t, 4), []object{feed[0], feed[0], feed[1], feed[1]})
-		expect(t, "at the first endpoint", len(first.await(t, 5)), 5)
+		expect.Equal(t, "after a replay by the command", second.await(t, 4), []object{feed[0], feed[0], feed[1], feed[1]})
+		expect.Equal(t, "at the first endpoint", len(first.await(t, 5)), 5)
 
 		expectProblem(t, replay(object{"after": 1000}), http.StatusGone, "feed_position_gone")
 		expectProblem(t, replay(object{"after": 0, "url": first.url + "x"}), http.StatusUnprocessableEntity, "url")
@@ -117,12 +118,12 @@ func TestAnEndpointThatIsDeadOrHangsDelaysNothingElse(t *testing.T) {
 		harness.Eventually(t, "the endpoint hangs", func() bool { return hanging.tries() >= inFlight })
 		s.join(t, ana)
 		well.await(t, inFlight+3)
-		expectNoText(t, s.Logs.String(), "did not answer within") // so none of that waited for a time-out
+		expect.NoText(t, s.Logs.String(), "did not answer within") // so none of that waited for a time-out
 
 		s.awaitLog(t, "the endpoint cannot be reached")
 		s.awaitLog(t, "the endpoint answered 307")
-		expectNoText(t, s.Logs.String()+s.assent(t, "outbox", "list")+strings.Join(s.Dump(t), "\n"), urlSecret)
-		expectNoText(t, s.Logs.String()+s.assent(t, "outbox", "list"), "example.org")
+		expect.NoText(t, s.Logs.String()+s.assent(t, "outbox", "list")+strings.Join(s.Dump(t), "\n"), urlSecret)
+		expect.NoText(t, s.Logs.String()+s.assent(t, "outbox", "list"), "example.org")
 	})
 }
 
@@ -143,7 +144,7 @@ func TestEventsThatAnEndpointAlwaysFailsAtHoldUpNoOther(t *testing.T) {
 		s.awaitRows(t, hookJobs+" AND problem IS NOT NULL", refused)
 		s.leave(t, ben, "offers")
 		e.await(t, 1)
-		expectNoText(t, s.Logs.String(), "cannot be reached", urlSecret, "example.org")
+		expect.NoText(t, s.Logs.String(), "cannot be reached", urlSecret, "example.org")
 	})
 }
 
@@ -156,7 +157,7 @@ func TestADamagedWebhookHoldsUpNoOtherAndIsMendedByAReplay(t *testing.T) {
 		s.leave(t, ben)
 		s.awaitRows(t, failedHooks, 2)
 		s = s.restart(t, usual)
-		expectText(t, s.Logs.String(), "webhooks wait for a URL that has left the settings")
+		expect.Text(t, s.Logs.String(), "webhooks wait for a URL that has left the settings")
 		if _, err := s.db.Exec(`UPDATE jobs SET payload = $1 WHERE id = (SELECT id FROM jobs ORDER BY id LIMIT 1)`, []byte("damaged")); err != nil {
 			t.Fatal(err)
 		}
@@ -184,8 +185,8 @@ func TestCaptureModeFiresEventsAndWebhooksAsUsual(t *testing.T) {
 		s.Drain(t)
 		s.confirm(t, caught["link"].(string))
 		want := []string{"verification.created", "subscription.requested", "verification.delivery_changed", "verification.consumed", "subscription.confirmed"}
-		expect(t, "the feed", column(s.feed(t), "type"), want)
-		expect(t, "the webhooks", column(e.await(t, len(want)), "type"), want)
-		expect(t, "mails sent", s.SMTP.Count(), 0)
+		expect.Equal(t, "the feed", column(s.feed(t), "type"), want)
+		expect.Equal(t, "the webhooks", column(e.await(t, len(want)), "type"), want)
+		expect.Equal(t, "mails sent", s.SMTP.Count(), 0)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -34,13 +35,13 @@ func TestAWelcomeFollowsAConfirmationOnceAndLetsTheReaderLeave(t *testing.T) {
 		both := start(t, db, welcoming).withTwin(t)
 		s := both[0]
 		p := s.open(t, s.signUp(t, ana, object{"lists": []string{"weekly", "offers"}, "first_name": "Ana", "locale": "de"}).Link)
-		expect(t, "welcomes before the confirmation", s.count(t, welcomeJobs), 0)
+		expect.Equal(t, "welcomes before the confirmation", s.count(t, welcomeJobs), 0)
 		atOnce(6, func(i int) harness.Reply { return both[i%2].press(t, p) })
 		welcome := s.SMTP.Wait(t, ana)
-		expectText(t, welcome.Text, "Ana", "Der Wochenbrief")
+		expect.Text(t, welcome.Text, "Ana", "Der Wochenbrief")
 
 		oneClick := strings.Trim(welcome.Header.Get("List-Unsubscribe"), "<>")
-		expect(t, "the link in the text", welcome.Link, oneClick)
+		expect.Equal(t, "the link in the text", welcome.Link, oneClick)
 		s.Do(t, http.MethodPost, oneClick, welcome.Header.Get("List-Unsubscribe-Post"), "Content-Type", "application/x-www-form-urlencoded").Expect(t, http.StatusOK)
 		s.expectLedger(t, ana, "opt_in weekly", "opt_in offers", "opt_out weekly")
 
@@ -52,7 +53,7 @@ func TestAWelcomeFollowsAConfirmationOnceAndLetsTheReaderLeave(t *testing.T) {
 		s.consumeToken(t, c.Link).Expect(t, http.StatusOK)
 		s.finishWelcomes(t)
 		s.awaitLog(t, "a welcome may have been sent")
-		expect(t, "mails", []int{len(s.SMTP.Messages(ana)), len(s.SMTP.Messages(ben)), len(s.SMTP.Messages(cy))}, []int{2, 2, 0})
+		expect.Equal(t, "mails", []int{len(s.SMTP.Messages(ana)), len(s.SMTP.Messages(ben)), len(s.SMTP.Messages(cy))}, []int{2, 2, 0})
 	})
 }
 
@@ -82,7 +83,7 @@ func TestNoWelcomeGoesToSomeoneWhoHasLeftSince(t *testing.T) {
 		}
 		s.finishWelcomes(t)
 		for email, want := range map[string]int{ana: 1, ben: 1, cy: 1, returner: 2} {
-			expect(t, "mails to "+email, len(s.SMTP.Messages(email)), want)
+			expect.Equal(t, "mails to "+email, len(s.SMTP.Messages(email)), want)
 		}
 	})
 }
@@ -103,15 +104,15 @@ func TestAWelcomeGoesOnceThroughResend(t *testing.T) {
 		join(ana, func() { fake.Script(resendtest.Drop().AfterEffect()) })
 		s.finishWelcomes(t)
 		requests := fake.Requests()
-		expect(t, "requests", len(requests), 3)
-		expect(t, "the retry", requests[2].Key+string(requests[2].Body), requests[1].Key+string(requests[1].Body))
-		expectText(t, string(requests[2].Body), "weekly@example.org", "editor@example.org", "List-Unsubscribe=One-Click")
+		expect.Equal(t, "requests", len(requests), 3)
+		expect.Equal(t, "the retry", requests[2].Key+string(requests[2].Body), requests[1].Key+string(requests[1].Body))
+		expect.Text(t, string(requests[2].Body), "weekly@example.org", "editor@example.org", "List-Unsubscribe=One-Click")
 
 		join(ben, func() { fake.SetQuotas(fake.MailCount(), 0) })
 		s.awaitLog(t, "quota is used up")
 		fake.SetQuotas(0, 0)
 		s.finishWelcomes(t)
-		expect(t, "mails", []int{len(fake.MailsTo(ana)), len(fake.MailsTo(ben))}, []int{2, 2})
+		expect.Equal(t, "mails", []int{len(fake.MailsTo(ana)), len(fake.MailsTo(ben))}, []int{2, 2})
 	})
 }
 
@@ -120,9 +121,9 @@ func TestEachListHasItsOwnSender(t *testing.T) {
 		s := start(t, db, welcoming)
 		expectSender := func(m *mail, from, replyTo string) {
 			t.Helper()
-			expect(t, "the envelope", m.From, from)
-			expectText(t, m.Header.Get("From"), from)
-			expectText(t, m.Header.Get("Reply-To"), replyTo)
+			expect.Equal(t, "the envelope", m.From, from)
+			expect.Text(t, m.Header.Get("From"), from)
+			expect.Text(t, m.Header.Get("Reply-To"), replyTo)
 		}
 		m := s.signUp(t, ana, nil)
 		expectSender(m, "weekly@example.org", "editor@example.org")

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/attempt"
 )
 
@@ -21,8 +22,8 @@ var weeklyV2 = strings.NewReplacer(weeklyWording, laterWording, `"v1"`, `"v2"`).
 // expectWording follows a signup's mail to the ledger.
 func (s site) expectWording(t *testing.T, m *mail, version, text string) {
 	t.Helper()
-	expectText(t, m.Text, text)
-	expectText(t, s.open(t, m.Link).text, text)
+	expect.Text(t, m.Text, text)
+	expect.Text(t, s.open(t, m.Link).text, text)
 	s.confirm(t, m.Link)
 	expectFields(t, s.ledger(t, m.To)[0], object{"form_version": version, "consent_text": text})
 }
@@ -48,7 +49,7 @@ func TestTheWordingThatAFormStatesIsRecordedWhateverTheSettingsSayNow(t *testing
 		newer.expectWording(t, c.mail, "v1", weeklyWording)
 
 		two := []string{"weekly", "offers"}
-		expectText(t, newer.signUp(t, cy, object{"lists": two, "form_version": "v1"}).Text, weeklyWording, offersWording)
+		expect.Text(t, newer.signUp(t, cy, object{"lists": two, "form_version": "v1"}).Text, weeklyWording, offersWording)
 		expectProblem(t, newer.postSignup(t, cy, object{"form_version": "v3"}), http.StatusUnprocessableEntity, "form_version")
 		expectProblem(t, newer.postSignup(t, cy, object{"lists": two, "wordings": []string{v1.ID(), "unknown"}}), http.StatusUnprocessableEntity, "wordings")
 	})
@@ -57,9 +58,9 @@ func TestTheWordingThatAFormStatesIsRecordedWhateverTheSettingsSayNow(t *testing
 func TestAWordingThatChangesUnderItsLabelIsWarnedOf(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, usual).restart(t, top+weeklyV2)
-		expectNoText(t, s.Logs.String(), "consent_text has changed")
+		expect.NoText(t, s.Logs.String(), "consent_text has changed")
 		s = s.restart(t, top+strings.Replace(weeklyV2, "extras", "adverts", 1))
-		expectText(t, s.Logs.String(), "consent_text has changed and form_version has not")
+		expect.Text(t, s.Logs.String(), "consent_text has changed and form_version has not")
 	})
 }
 
@@ -70,8 +71,8 @@ func TestProofKeepsTheWordingOfTheSignupThroughLaterEdits(t *testing.T) {
 		s = s.restart(t, top+weeklyV2)
 		s.confirm(t, m.Link, "X-Forwarded-For", "192.0.2.2")
 		proof := s.Call(t, "/v1/proofs/lookup", object{"email": ana}).Expect(t, http.StatusOK).Body
-		expectText(t, proof, weeklyWording, `"v1"`, "192.0.2.1", "192.0.2.2")
-		expectNoText(t, proof, laterWording)
+		expect.Text(t, proof, weeklyWording, `"v1"`, "192.0.2.1", "192.0.2.2")
+		expect.NoText(t, proof, laterWording)
 	})
 }
 
@@ -92,8 +93,8 @@ func TestTheWordingIsInTheNamedLanguageThenTheHeadersThenTheLists(t *testing.T) 
 			s.Post(t, "/api/newsletter/resend", object{"email": email, "list": c.list}, "Accept-Language", "es").Expect(t, http.StatusAccepted)
 			again := s.nextMail(t, email)
 			for _, m := range []*mail{first, again} {
-				expectText(t, m.HTML, `lang="`+c.language+`"`)
-				expectText(t, m.Text, c.text)
+				expect.Text(t, m.HTML, `lang="`+c.language+`"`)
+				expect.Text(t, m.Text, c.text)
 			}
 			s.confirm(t, again.Link)
 			expectFields(t, s.ledger(t, email)[0], object{"consent_text": c.text})

@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/chromium"
 )
 
 const (
@@ -72,7 +73,7 @@ func TestWithoutJavaScriptTheSignupWaitsAndSaysSo(t *testing.T) {
 // A site on plain HTTP has no WebCrypto.
 func TestAnAllowedSiteSignsUpByFetchAndImportsTheSolver(t *testing.T) {
 	t.Parallel()
-	for host, kind := range map[string]string{"localhost": "object", plainHost: "undefined"} {
+	for host, kind := range map[string]string{"localhost": "object", chromium.PlainHost: "undefined"} {
 		t.Run(host, func(t *testing.T) {
 			site := strings.Replace(neighbour(t, ""), "127.0.0.1", host, 1)
 			r := start(t, fmt.Sprintf("allowed_origins = [%q]\n", site)+always)

@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/chromium"
 	"github.com/assent-mail/assent/internal/templates/templatestest"
 )
 
@@ -19,7 +20,7 @@ const inGerman = "[lists.translations.de]\nname = \"Der Wochenbrief\"\nconsent_t
 
 func (b *tab) preferring(languages string) *tab {
 	b.t.Helper()
-	b.do(command(network.SetExtraHTTPHeaders, network.SetExtraHTTPHeadersParams{Headers: network.Headers{"Accept-Language": languages}}))
+	b.do(chromium.Command(network.SetExtraHTTPHeaders, network.SetExtraHTTPHeadersParams{Headers: network.Headers{"Accept-Language": languages}}))
 	return b
 }
 
@@ -80,7 +81,7 @@ func TestABrandShowsAndCanBeReadInLightAndDark(t *testing.T) {
 			t.Errorf("the button is %s, want %s", got, want)
 		}
 		for _, scheme := range []string{"light", "dark"} {
-			b.do(command(emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))
+			b.do(chromium.Command(emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))
 			if contrast := await[float64](b, leastContrast); contrast < 4.5 {
 				t.Errorf("%s has a contrast of %.1f in the %s theme", color, contrast, scheme)
 			}

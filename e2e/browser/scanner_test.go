@@ -6,12 +6,14 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+
+	"github.com/assent-mail/assent/e2e/harness/chromium"
 )
 
 // leaveOpen lets the page's timers and refreshes run for so long, at once.
 func (b *tab) leaveOpen(d time.Duration) *tab {
 	b.t.Helper()
-	run(b, chromedp.WaitEvent(emulation.VirtualTimeBudgetExpired, nil, command(emulation.SetVirtualTimePolicy, emulation.SetVirtualTimePolicyParams{
+	run(b, chromedp.WaitEvent(emulation.VirtualTimeBudgetExpired, nil, chromium.Command(emulation.SetVirtualTimePolicy, emulation.SetVirtualTimePolicyParams{
 		Policy: emulation.VirtualTimePolicyPauseIfNetworkFetchesPending, Budget: new(float64(d.Milliseconds())),
 	})))
 	return b

@@ -4,22 +4,19 @@ import (
 	"context"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/chromium"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
-
-// patience only ends a test that has failed.
-const patience = time.Minute
 
 const mainButton = chromedp.CSS(`main form button`)
 
-type step = chromedp.Action[chromedp.Void]
+type step = chromium.Step
 
 // tab fails its test if it ends with a problem that the test did not expect.
 type tab struct {
@@ -38,7 +35,7 @@ func newTab(t *testing.T, parent context.Context, options ...chromedp.ContextOpt
 			t.Errorf("the browser reported: %s", problem)
 		}
 	})
-	check(t, chromedp.Do(ctx)) // the tab lives as long as the context of its first action
+	expect.NoError(t, chromedp.Do(ctx)) // the tab lives as long as the context of its first action
 	return &tab{t, ctx, seen}
 }
 
@@ -50,13 +47,7 @@ func (b *tab) anotherTab() *tab {
 
 func run[T any](b *tab, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
-	defer cancel()
-	result, err := chromedp.Run(ctx, action)
-	if err != nil {
-		b.t.Fatal(err)
-	}
-	return result
+	return chromium.Run(b.t, b.ctx, action)
 }
 
 func (b *tab) do(steps ...step) {
@@ -64,21 +55,10 @@ func (b *tab) do(steps ...step) {
 	run(b, chromedp.Steps(steps...))
 }
 
-// command is a step of the DevTools protocol that chromedp has no action for.
-func command[Params, Result any](name cdp.Command[Params, Result], params Params) step {
-	return chromedp.Func(func(ctx context.Context, in *chromedp.Target) error {
-		_, err := cdp.Call(ctx, in, name, params)
-		return err
-	})
-}
-
 // leave takes steps that lead to another page, and waits until it has loaded.
 func (b *tab) leave(steps ...step) {
 	b.t.Helper()
-	b.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.RunResponse(ctx, steps...)
-		return err
-	}))
+	b.do(chromium.Leave(steps...))
 }
 
 func (b *tab) open(url string) *tab {
@@ -101,7 +81,7 @@ func (b *tab) popUp(opening step) *tab {
 	var opened target.ID
 	harness.Eventually(b.t, "a new tab opens", func() bool {
 		targets, err := chromedp.Targets(b.ctx)
-		check(b.t, err)
+		expect.NoError(b.t, err)
 		for _, info := range targets {
 			if info.OpenerID == opener && info.Title != "" && strings.HasPrefix(info.URL, "http") {
 				opened = info.TargetID
@@ -166,6 +146,6 @@ func await[T any](b *tab, body string) T {
 
 func (b *tab) withoutJavaScript() *tab {
 	b.t.Helper()
-	b.do(command(emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
+	b.do(chromium.Command(emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
 	return b
 }

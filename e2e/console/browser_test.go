@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // The tasks share one Chromium, which is slow to start.
@@ -28,12 +29,12 @@ func TestSupportTasksInABrowser(t *testing.T) {
 	second := s.SMTP.Wait(t, ana)
 	s.Drain(t)
 	s.expectStatus(ana, "pending")
-	expectText(t, s.Do(t, http.MethodGet, first.Link, "").Header.Get("Location"), "/newsletter/invalid")
+	expect.Text(t, s.Do(t, http.MethodGet, first.Link, "").Header.Get("Location"), "/newsletter/invalid")
 	s.visitor().post("/api/newsletter/code", url.Values{"email": {ana}, "code": {second.Code}})
 	s.expectStatus(ana, "confirmed")
 
 	// "Prove that I subscribed."
-	expectText(t, b.find(ana).download("Download proof of consent", "proof-*.html"), ana, "Send me The Weekly by email")
+	expect.Text(t, b.find(ana).download("Download proof of consent", "proof-*.html"), ana, "Send me The Weekly by email")
 
 	// "Take me off the list."
 	b.press("Unsubscribe from The Weekly").shows("You cannot undo this")
@@ -46,7 +47,7 @@ func TestSupportTasksInABrowser(t *testing.T) {
 	s.lookUp(ana).Expect(t, http.StatusOK)
 	receipt := b.press("Erase for good").download("Download the receipt", "erasure-*.json")
 	s.lookUp(ana).Expect(t, http.StatusNotFound)
-	expectNoText(t, receipt, "example.org")
+	expect.NoText(t, receipt, "example.org")
 	s.Do(t, http.MethodPost, "/v1/erasures", `{"receipt":`+receipt+`}`, "Authorization", "Bearer "+harness.APIKey, "Content-Type", "application/json").Expect(t, http.StatusOK)
 	b.find(ana).shows("This address was erased")
 
@@ -54,12 +55,12 @@ func TestSupportTasksInABrowser(t *testing.T) {
 	b.open("/console/import").choose(strings.Replace(oldList, "Cy,subscribed", "Cy,gold", 1)).submit("Preview the import", "What does “gold” mean").
 		do(chromedp.SetValue(chromedp.CSS("#question-0"), "gold=confirmed")).submit("Preview again", "fill in “Where did they agree?”").
 		fill("#consent_source", "Old form").submit("Preview the import", "Nothing has been changed yet").shows("1 carried over", "1 kept out, because they were erased")
-	expectNoText(t, b.fill("#consent_source", "s").text(), "Import into")
+	expect.NoText(t, b.fill("#consent_source", "s").text(), "Import into")
 	s.lookUp(cy).Expect(t, http.StatusNotFound)
 	b.submit("Preview the import", "Nothing has been changed yet").submit("Import into The Weekly", "The import is done")
 	s.expectStatus(cy, "confirmed")
 
 	// Moving out.
-	expectText(t, b.open("/console/export").download("Download for a spreadsheet", "subscribers-*.csv"), ben, cy)
+	expect.Text(t, b.open("/console/export").download("Download for a spreadsheet", "subscribers-*.csv"), ben, cy)
 	b.press("Sign out").shows("You are signed out").open("/console/activity").shows("API key")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -35,7 +36,7 @@ func TestTheOperatorDecidesOnReadersWhoMayHaveLeftTheTopic(t *testing.T) {
 	s, fake := startSyncing(t)
 	fake.CreateContacts(resendtest.Contact{Topics: map[string]bool{topic: false}}, ana)
 	b, o := s.chromium(), s.operator()
-	expectNoText(t, b.open("/console/import").fill("#list", "Work").text(), joinTopic)
+	expect.NoText(t, b.open("/console/import").fill("#list", "Work").text(), joinTopic)
 	importForm := func() *tab {
 		return b.open("/console/import").choose(oldList).fill("#list", "The").fill("#consent_source", "Old form").shows(joinTopic)
 	}
@@ -49,7 +50,7 @@ func TestTheOperatorDecidesOnReadersWhoMayHaveLeftTheTopic(t *testing.T) {
 
 	importForm().submit("Preview the import", "No broadcasts go to 1 reader").shows("would change nothing").fits("unclear-import").
 		do(chromedp.Click(chromedp.CSS("[name=join_topic]"))).submit("Preview the import", "would pass 1 reader")
-	expect(t, "a broadcast after the preview", fake.WouldSend(ana, topic, ""), false)
+	expect.Equal(t, "a broadcast after the preview", fake.WouldSend(ana, topic, ""), false)
 	b.submit("Import into", "The import is done")
 	harness.Eventually(t, "she is in the topic", func() bool { return fake.WouldSend(ana, topic, "") })
 	o.await("/console", "Nothing needs your attention")

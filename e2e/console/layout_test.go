@@ -13,6 +13,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/chromium"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -49,16 +51,16 @@ func (b *tab) fits(name string) *tab {
 	if width := run(b, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)); width > 360 {
 		b.t.Errorf("%s is %d wide", name, width)
 	}
-	expect(b.t, "controls without a label in "+name, run(b, chromedp.Evaluate[int](
+	expect.Equal(b.t, "controls without a label in "+name, run(b, chromedp.Evaluate[int](
 		`[...document.querySelectorAll("input:not([type=hidden]), select")].filter(control => !control.labels.length).length`)), 0)
 
 	if folder := os.Getenv("ASSENT_TEST_SCREENSHOTS"); folder != "" {
 		for size, width := range map[string]int64{"phone": 360, "desktop": 1200} {
 			for _, theme := range []string{"light", "dark"} {
-				b.do(chromedp.EmulateViewport(width, 640), command(emulation.SetEmulatedMedia,
+				b.do(chromedp.EmulateViewport(width, 640), chromium.Command(emulation.SetEmulatedMedia,
 					emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}}))
 				b.do(chromedp.EmulateViewport(width, run(b, chromedp.Evaluate[int64](`document.documentElement.scrollHeight`))))
-				check(b.t, os.WriteFile(filepath.Join(folder, name+"-"+size+"-"+theme+".png"), run(b, chromedp.CaptureScreenshot()), 0o600))
+				expect.NoError(b.t, os.WriteFile(filepath.Join(folder, name+"-"+size+"-"+theme+".png"), run(b, chromedp.CaptureScreenshot()), 0o600))
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestTheFormToCopySignsUpInTheWordsThatItShows(t *testing.T) {
@@ -15,13 +16,13 @@ func TestTheFormToCopySignsUpInTheWordsThatItShows(t *testing.T) {
 	s := start(t, harness.SQLite, strings.Replace(weekly, "by email.", "<by> email.", 1)+"[lists.translations.de]\nname = \"Die Woche\"\nconsent_text = \"Ja, bitte.\"\n")
 	o := s.operator()
 	pasted, err := html.Parse(strings.NewReader(textOf(harness.Elements(o.open("/console/lists").root, "pre")[1])))
-	check(t, err)
+	expect.NoError(t, err)
 	action, fields := (&page{operator: o, root: pasted}).shows("Send me The Weekly <by> email.").form("Subscribe")
-	expect(t, "the box before it is ticked", fields.Get("consent"), "")
+	expect.Equal(t, "the box before it is ticked", fields.Get("consent"), "")
 	fields.Set("email", ana)
 	fields.Set("consent", "1")
 	s.visitor().post(action, fields, "Sec-Fetch-Site", "cross-site", "Accept-Language", "de").has(http.StatusAccepted)
-	expectText(t, s.SMTP.Wait(t, ana).Text, "Send me The Weekly <by> email.")
+	expect.Text(t, s.SMTP.Wait(t, ana).Text, "Send me The Weekly <by> email.")
 
 	o.open("/console/mails/html?list=weekly&language=de").shows("Die Woche", "Ja, bitte.")
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // operator is a browser without a screen. It fails its test if an address gets into a URL.
@@ -44,7 +45,7 @@ type page struct {
 
 func (o *operator) send(method, target, body string, headers ...string) *page {
 	o.t.Helper()
-	expectNoText(o.t, target, "@", "%40")
+	expect.NoText(o.t, target, "@", "%40")
 	var pairs []string
 	for name, cookie := range o.cookies {
 		pairs = append(pairs, name+"="+cookie.Value)
@@ -59,7 +60,7 @@ func (o *operator) send(method, target, body string, headers ...string) *page {
 		return o.open(reply.Header.Get("Location"))
 	}
 	root, err := html.Parse(strings.NewReader(reply.Body))
-	check(o.t, err)
+	expect.NoError(o.t, err)
 	return &page{o, reply, target, root}
 }
 
@@ -155,13 +156,13 @@ func (p *page) press(label string, typed ...string) *page {
 
 func (p *page) shows(words ...string) *page {
 	p.t.Helper()
-	expectText(p.t, textOf(p.root), words...)
+	expect.Text(p.t, textOf(p.root), words...)
 	return p
 }
 
 func (p *page) lacks(words ...string) *page {
 	p.t.Helper()
-	expectNoText(p.t, textOf(p.root), words...)
+	expect.NoText(p.t, textOf(p.root), words...)
 	return p
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // surging holds all mail but the first.
@@ -40,7 +41,7 @@ func TestHeldMailIsExplainedAndCanBeReleasedOrDiscarded(t *testing.T) {
 
 		o.open(held).press("Release all").shows("2 items released")
 		s.Drain(t)
-		expect(t, "mails", s.SMTP.Count(), 4)
+		expect.Equal(t, "mails", s.SMTP.Count(), 4)
 	})
 }
 
@@ -57,10 +58,10 @@ func TestTheOutboxIsPagedAndDiscardingAllOfItAsksFirst(t *testing.T) {
 		o.open(harness.Attributes(links[len(links)-1])["href"]).shows("bot02@", "bot01@").lacks("bot03@", "Show older")
 
 		asked := p.press("Discard all").shows("cannot undo")
-		expect(t, "held mails", s.Count(t, `jobs WHERE state = 'held'`), 52)
+		expect.Equal(t, "held mails", s.Count(t, `jobs WHERE state = 'held'`), 52)
 		asked.press("Discard all").shows("52 items discarded")
 		s.Drain(t)
-		expect(t, "mails", s.SMTP.Count(), 1)
+		expect.Equal(t, "mails", s.SMTP.Count(), 1)
 	})
 }
 
@@ -110,7 +111,7 @@ func TestTheCheckupRunsOnDemandAndEveryReplicaShowsIt(t *testing.T) {
 		s, other := site{d.Start(t), t}, site{d.Start(t), t}
 		o := s.operator()
 		p := o.open("/console/checkup").shows("No check-up yet")
-		expect(t, "connections to the mail server", s.SMTP.Accepted(), 0)
+		expect.Equal(t, "connections to the mail server", s.SMTP.Accepted(), 0)
 
 		s.SMTP.RefuseSender("550 5.7.1 Sender not allowed")
 		p.press("Run the check-up")

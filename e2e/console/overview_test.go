@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/store"
 )
 
 func (s site) addStats(stats ...store.Stat) {
 	s.t.Helper()
-	check(s.t, s.Store.Transact(context.Background(), &store.Scope{}, func(st *store.State) error {
+	expect.NoError(s.t, s.Store.Transact(context.Background(), &store.Scope{}, func(st *store.State) error {
 		st.Stats = stats
 		return nil
 	}))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestASignInEndsWithItsKeyItsTimeOrASignOutOnEveryReplica(t *testing.T) {
@@ -34,10 +35,10 @@ func TestASignInEndsWithItsKeyItsTimeOrASignOutOnEveryReplica(t *testing.T) {
 		admin.open("/console").isSignIn()
 
 		admin = s.operator()
-		expect(t, "sign-ins that are still stored", s.Count(t, `marks WHERE name LIKE 'sign-in %'`), 1)
+		expect.Equal(t, "sign-ins that are still stored", s.Count(t, `marks WHERE name LIKE 'sign-in %'`), 1)
 		d.Env["ASSENT_API_KEY"] = "another-key-0123456789abcdef"
 		admin.on(site{d.Start(t), t}).open("/console").isSignIn()
-		expectNoText(t, strings.Join(s.Dump(t), "\n")+s.Logs.String(), key, admin.cookies["assent_console"].Value)
+		expect.NoText(t, strings.Join(s.Dump(t), "\n")+s.Logs.String(), key, admin.cookies["assent_console"].Value)
 	})
 }
 
@@ -81,7 +82,7 @@ func TestEachActionNeedsItsScope(t *testing.T) {
 				o.post("/console"+path, form).has(http.StatusForbidden).shows("“" + needs + "”")
 			}
 		}
-		expect(t, "actions without "+missing, s.Count(t, "actions"), before)
+		expect.Equal(t, "actions without "+missing, s.Count(t, "actions"), before)
 	}
 
 	onlooker := s.signIn(admin.makeKey("Onlooker", "read"))
@@ -112,7 +113,7 @@ func TestNoFormWorksFromAnotherSiteOrWithoutSigningIn(t *testing.T) {
 	for _, path := range append(pages, o.find(ana).url) {
 		s.visitor().open(path).isSignIn()
 	}
-	expect(t, "actions", s.Count(t, "actions"), before)
+	expect.Equal(t, "actions", s.Count(t, "actions"), before)
 	s.expectStatus(ana, "confirmed")
 }
 
@@ -138,12 +139,12 @@ func TestTheConsoleKeepsToItsOriginsPath(t *testing.T) {
 	}
 	for _, path := range append(pages, strings.TrimPrefix(o.find(ana).url, "/news")) {
 		p := o.open("/news" + path).has(http.StatusOK)
-		expect(t, "caching of "+path, p.Header.Get("Cache-Control"), "no-store")
+		expect.Equal(t, "caching of "+path, p.Header.Get("Cache-Control"), "no-store")
 		if path == "/console/mails/html" {
-			expectText(t, p.Header.Get("Content-Security-Policy"), "sandbox", "default-src 'none'")
+			expect.Text(t, p.Header.Get("Content-Security-Policy"), "sandbox", "default-src 'none'")
 			continue
 		}
-		expectNoText(t, p.Header.Get("Content-Security-Policy"), "unsafe")
+		expect.NoText(t, p.Header.Get("Content-Security-Policy"), "unsafe")
 		for node := range p.root.Descendants() {
 			for _, a := range node.Attr {
 				if (a.Key == "href" || a.Key == "src" || a.Key == "action") && a.Val != "#main" && a.Val != "https://example.org/news/" && !strings.HasPrefix(a.Val, "/news/console") {
@@ -193,11 +194,11 @@ func TestNothingIsDoneThatCannotBeRecorded(t *testing.T) {
 	form := wholeForm(o.formToken())
 	s.change(`CREATE TRIGGER full BEFORE INSERT ON actions BEGIN SELECT RAISE(ABORT, 'full'); END`)
 	for _, path := range []string{"/proof", "/export", "/unsubscribe", "/lift", "/outbox", "/checkup", "/erase", "/keys"} {
-		expectNoText(t, o.post("/console"+path, form).has(http.StatusInternalServerError).Body, ana)
+		expect.NoText(t, o.post("/console"+path, form).has(http.StatusInternalServerError).Body, ana)
 	}
 	o.find(ben).press("Send a new").has(http.StatusInternalServerError)
 	o.upload(form.Get("form_token"), "email,status\nana@example.org,unsubscribed\n", "do", "import").has(http.StatusInternalServerError)
 	s.expectStatus(ana, "confirmed")
-	expect(t, "keys", s.Count(t, "api_keys"), 0)
-	expect(t, "attempts", s.Count(t, "attempts"), 2)
+	expect.Equal(t, "keys", s.Count(t, "api_keys"), 0)
+	expect.Equal(t, "attempts", s.Count(t, "attempts"), 2)
 }

@@ -4,11 +4,11 @@ package console
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -99,43 +99,11 @@ func (s site) lookUp(email string) harness.Reply {
 
 func (s site) expectStatus(email, status string) {
 	s.t.Helper()
-	expectText(s.t, s.lookUp(email).Expect(s.t, http.StatusOK).Body, `"status":"`+status+`"`)
+	expect.Text(s.t, s.lookUp(email).Expect(s.t, http.StatusOK).Body, `"status":"`+status+`"`)
 }
 
 func (s site) change(statement string) {
 	s.t.Helper()
 	_, err := s.SQL(s.t).Exec(statement)
-	check(s.t, err)
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func expect[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func expectText(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, words := range wanted {
-		if !strings.Contains(text, words) {
-			t.Errorf("%q is missing from:\n%s", words, text)
-		}
-	}
-}
-
-func expectNoText(t *testing.T, text string, unwanted ...string) {
-	t.Helper()
-	for _, words := range unwanted {
-		if strings.Contains(text, words) {
-			t.Errorf("%q is in:\n%s", words, text)
-		}
-	}
+	expect.NoError(s.t, err)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestAnOperatorsSlipsAreCaught(t *testing.T) {
@@ -36,16 +37,16 @@ func TestImportedReadersAreExplainedAndLeaveAsTheyCame(t *testing.T) {
 
 		o.find(cy).shows("no mail is on record", "Ask them to fill in your signup form")
 		proof := o.find(flo).lacks("no mail is on record").press("Unsubscribe from The Weekly").press("Unsubscribe").press("Download proof").Body
-		expectText(t, proof, "imported a subscription to The Weekly", "Entered by the publisher in their console")
+		expect.Text(t, proof, "imported a subscription to The Weekly", "Entered by the publisher in their console")
 
 		export := func(status string) string {
 			return o.open("/console/export").press("Download", "list", "weekly", "status", status).Body
 		}
-		expectText(t, export(""), ana, ben, cy, dee, eve, flo)
+		expect.Text(t, export(""), ana, ben, cy, dee, eve, flo)
 		subscribed, left := export("confirmed"), export("unsubscribed")
-		expectText(t, subscribed, ana)
-		expectNoText(t, subscribed, ben, cy, dee, eve, flo)
-		expectText(t, left, flo)
-		expectNoText(t, left, ana, ben, cy, dee, eve)
+		expect.Text(t, subscribed, ana)
+		expect.NoText(t, subscribed, ben, cy, dee, eve, flo)
+		expect.Text(t, left, flo)
+		expect.NoText(t, left, ana, ben, cy, dee, eve)
 	})
 }

@@ -5,18 +5,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/chromium"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // tab is a Chromium of its own, signed in. It fails its test on an error in the browser's log.
@@ -29,18 +28,10 @@ type tab struct {
 func (s site) chromium() *tab {
 	t := s.t
 	t.Helper()
-	program := os.Getenv("ASSENT_TEST_CHROMIUM")
-	if program == "" {
-		t.Fatal("ASSENT_TEST_CHROMIUM is not set: run this test with scripts/test, which takes go test's arguments")
-	}
 	var mu sync.Mutex
 	var problems []string
 	b := &tab{site: s, downloads: t.TempDir()}
-	ctx, stop := chromedp.NewContext(context.Background(), chromedp.WithAllocatorOptions(slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("disable-features", "Translate,IsolateSandboxedIframes"),
-	})...), chromedp.WithListener(func(event any) {
+	ctx, stop, err := chromium.Start(func(event any) {
 		mu.Lock()
 		defer mu.Unlock()
 		switch event := event.(type) {
@@ -51,37 +42,25 @@ func (s site) chromium() *tab {
 		case *runtime.EventExceptionThrown:
 			problems = append(problems, event.ExceptionDetails.Text)
 		}
-	}))
+	})
+	expect.NoError(t, err)
 	t.Cleanup(func() {
-		_ = chromedp.Cancel(ctx) // it waits for the processes, which write to their profile
 		stop()
 		mu.Lock()
 		defer mu.Unlock()
-		expect(t, "the browser's errors", strings.Join(problems, "\n"), "")
+		expect.Equal(t, "the browser's errors", strings.Join(problems, "\n"), "")
 	})
 	b.ctx = ctx
-	check(t, chromedp.Do(ctx))
-	b.do(command(browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: b.downloads}))
+	b.do(chromium.Command(browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: b.downloads}))
 	return b.open("/console").fill("#key", harness.APIKey).press("Sign in")
-}
-
-func command[Params, Result any](name cdp.Command[Params, Result], params Params) chromedp.Action[chromedp.Void] {
-	return chromedp.Func(func(ctx context.Context, in *chromedp.Target) error {
-		_, err := cdp.Call(ctx, in, name, params)
-		return err
-	})
 }
 
 func run[T any](b *tab, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, time.Minute) // only ends a test that has failed
-	defer cancel()
-	result, err := chromedp.Run(ctx, action)
-	check(b.t, err)
-	return result
+	return chromium.Run(b.t, b.ctx, action)
 }
 
-func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) *tab {
+func (b *tab) do(steps ...chromium.Step) *tab {
 	b.t.Helper()
 	run(b, chromedp.Steps(steps...))
 	return b
@@ -98,7 +77,7 @@ func (b *tab) fill(field chromedp.CSS, text string) *tab {
 }
 
 // click presses the first button whose label starts so, with the mouse.
-func (b *tab) click(label string) chromedp.Action[chromedp.Void] {
+func (b *tab) click(label string) chromium.Step {
 	b.t.Helper()
 	if !run(b, chromedp.Evaluate[bool](fmt.Sprintf(`{
 		document.querySelector("[data-next]")?.removeAttribute("data-next")
@@ -112,11 +91,7 @@ func (b *tab) click(label string) chromedp.Action[chromedp.Void] {
 // press waits for the page that the button leads to.
 func (b *tab) press(label string) *tab {
 	b.t.Helper()
-	click := b.click(label)
-	return b.do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.RunResponse(ctx, click)
-		return err
-	}))
+	return b.do(chromium.Leave(b.click(label)))
 }
 
 func (b *tab) find(who string) *tab {
@@ -131,7 +106,7 @@ func (b *tab) text() string {
 
 func (b *tab) shows(words ...string) *tab {
 	b.t.Helper()
-	expectText(b.t, b.text(), words...)
+	expect.Text(b.t, b.text(), words...)
 	return b
 }
 
@@ -162,6 +137,6 @@ func (b *tab) download(label, pattern string) string {
 func (b *tab) choose(content string) *tab {
 	b.t.Helper()
 	path := filepath.Join(b.t.TempDir(), "readers.csv")
-	check(b.t, os.WriteFile(path, []byte(content), 0o600))
+	expect.NoError(b.t, os.WriteFile(path, []byte(content), 0o600))
 	return b.do(chromedp.SetUploadFiles(chromedp.CSS("#files"), []string{path}))
 }

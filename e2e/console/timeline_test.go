@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -32,7 +33,7 @@ func TestAReadersPageSaysWhyNoMailWent(t *testing.T) {
 		s.signUp(ana)
 		s.signUp(ana)
 		p := o.find("ANA@example.org").shows("Asked to join The Weekly", "The mail was sent", "2 times", "asked for just before", "Waiting for them to confirm")
-		expectNoText(t, p.Body, mail.Link[strings.Index(mail.Link, "=")+1:], " "+mail.Code, "/u/")
+		expect.NoText(t, p.Body, mail.Link[strings.Index(mail.Link, "=")+1:], " "+mail.Code, "/u/")
 
 		s.signUp("ana+2@example.org")
 		o.find(ana).shows("has had its newsletter mails for the day", "The next can go in 24 hours").
@@ -66,7 +67,7 @@ func TestAUsersPageHasTheirOwnHistoryAndNoStrangers(t *testing.T) {
 		o := s.operator()
 		o.find(ana).shows("User <b>7</b> Verified").lacks("Download proof")
 		p := o.find("<b>7</b>").shows(ana+" Verified", ben+" Not verified", "Confirmed the address").lacks("Subscribed to")
-		expectText(t, p.url, "/console/users/")
+		expect.Text(t, p.url, "/console/users/")
 
 		p.press("Erase this person").press("Erase for good").shows("Keep this receipt")
 		o.open(p.url).has(http.StatusNotFound)
@@ -85,9 +86,9 @@ func TestAProofOutlivesAnErasureOnlyIfItIsKept(t *testing.T) {
 		s.expectStatus(ana, "confirmed")
 		o.find(ana).press("Erase this person").press("Erase for good", "keep", "proof")
 		o.find(ben).press("Erase this person").press("Erase for good", "keep", "nothing")
-		expectText(t, o.find(ana).press("Download it as JSON").Body, `"consent_text":"Send me The Weekly`)
+		expect.Text(t, o.find(ana).press("Download it as JSON").Body, `"consent_text":"Send me The Weekly`)
 		o.find(ben).shows("Nothing is on record").lacks("Download proof")
-		expectNoText(t, strings.Join(s.Dump(t), "\n")+s.Logs.String(), ana, ben)
+		expect.NoText(t, strings.Join(s.Dump(t), "\n")+s.Logs.String(), ana, ben)
 	})
 }
 
@@ -95,7 +96,7 @@ func TestAnUnknownAddressCanBeKeptOut(t *testing.T) {
 	t.Parallel()
 	s := start(t, harness.SQLite, weekly)
 	s.operator().find(ana).press("Unsubscribe from all").press("Unsubscribe").shows("Unsubscribed from everything", "By ASSENT_API_KEY")
-	expectText(t, s.lookUp(ana).Body, `"unsubscribed":true`)
+	expect.Text(t, s.lookUp(ana).Body, `"unsubscribed":true`)
 }
 
 func TestTheLatestRefusalShowsBehindAFloodOfThem(t *testing.T) {
@@ -103,7 +104,7 @@ func TestTheLatestRefusalShowsBehindAFloodOfThem(t *testing.T) {
 		s := start(t, db, weekly)
 		s.join(ana)
 		id := uuid.MustParse(s.lookUp(ana).JSON(t)["id"].(string))
-		check(t, s.Store.Transact(context.Background(), &store.Scope{}, func(st *store.State) error {
+		expect.NoError(t, s.Store.Transact(context.Background(), &store.Scope{}, func(st *store.State) error {
 			for range 600 {
 				old := uuid.New()
 				old[0] = 0 // the time that it starts with is long past

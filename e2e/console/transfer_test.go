@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const oldList = `Email,First Name,Status
@@ -50,20 +51,20 @@ func TestAPreviewChangesNothingAndAnyReplicaTakesTheImport(t *testing.T) {
 			shows("Preview", "1 carried over", "1 noted as unsubscribed", "1 kept out", "readers.csv, line 5", "Import into The Weekly")
 		body, contentType := uploadOf(token, oldList, "do", "import", "consent_source", "old form")
 		o.send(http.MethodPost, "/console/import", body[:len(body)-20], "Content-Type", contentType).shows("did not arrive whole")
-		expect(t, "subscribers", s.Count(t, "subscribers"), 1)
+		expect.Equal(t, "subscribers", s.Count(t, "subscribers"), 1)
 
 		o.on(other).upload(token, oldList, "do", "import", "consent_source", "old form").shows("The import is done", "1 carried over")
 		s.expectStatus(ana, "confirmed")
 		s.expectStatus(ben, "unsubscribed")
-		expect(t, "mails", s.Count(t, "attempts"), 0)
+		expect.Equal(t, "mails", s.Count(t, "attempts"), 0)
 		o.find(ana).shows("Imported into The Weekly", "“old form”")
 		o.open("/console").shows("Readers now 1 Joined 0 and 1 imported")
 
 		export := o.open("/console/export").press("Download", "status", "confirmed")
-		expectText(t, export.Header.Get("Content-Disposition"), "attachment", ".csv")
-		expect(t, "the export", export.Body, "\ufeff"+s.Read(t, "/v1/exports/subscribers?status=confirmed").Body)
-		expectText(t, export.Body, ana)
-		expectText(t, o.open("/console/export").press("As JSON", "what", "ledger").Body, `"action":"imported"`)
+		expect.Text(t, export.Header.Get("Content-Disposition"), "attachment", ".csv")
+		expect.Equal(t, "the export", export.Body, "\ufeff"+s.Read(t, "/v1/exports/subscribers?status=confirmed").Body)
+		expect.Text(t, export.Body, ana)
+		expect.Text(t, o.open("/console/export").press("As JSON", "what", "ledger").Body, `"action":"imported"`)
 		o.open("/console/export").press("Download", "format", "pdf").has(http.StatusUnprocessableEntity)
 		o.open("/console/activity").shows("Preview an import of 1 file into The Weekly", "Import 1 file into The Weekly",
 			"Export the readers of all lists (subscribed)", "Export the consent records")

@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 )
 
 // daemon is a program that listens.
@@ -28,7 +30,7 @@ func start(t *testing.T, cmd *exec.Cmd, address string) *daemon {
 	t.Helper()
 	d := &daemon{}
 	cmd.Stdout, cmd.Stderr = &d.output, &d.output
-	check(t, cmd.Start())
+	expect.NoError(t, cmd.Start())
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
 	d.stop = sync.OnceValue(func() error {
@@ -53,11 +55,8 @@ func start(t *testing.T, cmd *exec.Cmd, address string) *daemon {
 // serve starts a replica of the real binary.
 func serve(t *testing.T, d *harness.Deployment, address string, overrides ...string) *daemon {
 	t.Helper()
-	cmd := exec.Command(build(), "serve")
-	for name, value := range d.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	cmd.Env = append(append(cmd.Env, "ASSENT_LISTEN="+address), overrides...)
+	cmd := exec.Command(binary(), "serve")
+	cmd.Env = append(append(program.Environ(d.Env), "ASSENT_LISTEN="+address), overrides...)
 	return start(t, cmd, address)
 }
 
@@ -82,7 +81,7 @@ func writeCertificate(t *testing.T, folder string) *x509.CertPool {
 	lender := httptest.NewTLSServer(nil)
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	check(t, err)
+	expect.NoError(t, err)
 	write(t, filepath.Join(folder, "privkey.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 	write(t, filepath.Join(folder, "fullchain.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))
 	roots := x509.NewCertPool()

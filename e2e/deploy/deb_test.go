@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const (
@@ -83,7 +84,7 @@ func TestThePackageRunsBothFlowsThroughPostfixAndKeepsTheLedgerWhenPurged(t *tes
 		}
 	}
 	expectProof()
-	check(t, service.stop())
+	expect.NoError(t, service.stop())
 
 	run(t, "dpkg", "--purge", "assent")
 	install(t)
@@ -98,7 +99,7 @@ func TestMailWaitsWhilePostfixRefusesTheLogin(t *testing.T) {
 	refused := startService(t, configure(t, relay, "mistyped"))
 	newVisitor("http://"+listen, nil).subscribe(t, ana).Expect(t, http.StatusAccepted)
 	harness.Eventually(t, "the refusal is logged", func() bool { return strings.Contains(refused.output.String(), "535 ") })
-	check(t, refused.stop())
+	expect.NoError(t, refused.stop())
 	if len(relay.delivered(ana)) > 0 {
 		t.Fatal("Postfix took a mail without a login")
 	}
@@ -113,7 +114,7 @@ func TestAssentctlWorksAsTheServicesUser(t *testing.T) {
 	write(t, envFile, read(t, envFile)+"  ASSENT_MAIL = \"capture\"\r\n")
 	server := start(t, exec.Command("assentctl", "serve"), listen)
 	newVisitor("http://"+listen, nil).do(t, http.MethodGet, "/readyz", "").Expect(t, http.StatusOK)
-	check(t, server.stop())
+	expect.NoError(t, server.stop())
 	if owners := run(t, "stat", "--format=%U %a", "/var/lib/assent", "/var/lib/assent/assent.db", envFile); owners != "assent 700\nassent 600\nroot 600\n" {
 		t.Errorf("the folder, the database and the settings belong to:\n%s", owners)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/config"
 )
 
@@ -29,7 +30,7 @@ func TestSampleSettingsLoadAndTrustTheirProxy(t *testing.T) {
 	t.Parallel()
 	for _, file := range []string{"debian/assent.toml", "compose/assent.toml", "fly/assent.fly.toml"} {
 		cfg, err := config.Load(map[string]string{"ASSENT_CONFIG": checkout + "/deploy/" + file, "ASSENT_DATA_DIR": t.TempDir()})
-		check(t, err)
+		expect.NoError(t, err)
 		if len(cfg.Warnings) > 0 || len(cfg.TrustedProxies) == 0 {
 			t.Errorf("%s trusts %v, and warns of %q", file, cfg.TrustedProxies, cfg.Warnings)
 		}
@@ -39,7 +40,7 @@ func TestSampleSettingsLoadAndTrustTheirProxy(t *testing.T) {
 func TestDockerIsSentAllOfTheProgramsSource(t *testing.T) {
 	t.Parallel()
 	packages, err := exec.Command("go", "list", "-deps", checkout+"/cmd/assent").Output()
-	check(t, err)
+	expect.NoError(t, err)
 	allowed := read(t, checkout+"/.dockerignore")
 	for name := range strings.FieldsSeq(string(packages)) {
 		if rest, ours := strings.CutPrefix(name, "github.com/assent-mail/assent/"); ours {

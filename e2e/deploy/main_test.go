@@ -3,55 +3,39 @@
 package deploy_test
 
 import (
-	"log"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"sync"
 	"testing"
 
-	// Imported so that a change to the program makes go test's cached result stale.
-	_ "github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 )
 
 const checkout = "../.."
 
-// build makes the command once, and returns its path.
-var build func() string
+// binary builds the command once, if a test needs it, and returns its path.
+var binary = sync.OnceValue(func() (path string) {
+	path, removeBinary = program.Build()
+	return path
+})
+
+var removeBinary = func() {}
 
 func TestMain(m *testing.M) {
-	folder, err := os.MkdirTemp("", "assent-deploy")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(folder)
-	build = sync.OnceValue(func() string {
-		program := filepath.Join(folder, "assent")
-		if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, checkout+"/cmd/assent").CombinedOutput(); err != nil {
-			log.Panicf("%v\n%s", err, output)
-		}
-		return program
-	})
 	m.Run()
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	removeBinary()
 }
 
 func read(t *testing.T, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	check(t, err)
+	expect.NoError(t, err)
 	return string(content)
 }
 
 func write(t *testing.T, path, content string) {
 	t.Helper()
-	check(t, os.WriteFile(path, []byte(content), 0o600))
+	expect.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 }
 
 // requireEnv reads a variable that one of the scripts sets.

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // The rest of a host's nginx.conf. Its own logs take all that the shipped file lets through.
@@ -59,9 +61,9 @@ func startNginx(t *testing.T, replicas ...string) *nginx {
 // stopAndReadLogs returns all that nginx has written anywhere.
 func (n *nginx) stopAndReadLogs(t *testing.T) string {
 	t.Helper()
-	check(t, n.stop())
+	expect.NoError(t, n.stop())
 	files, err := filepath.Glob(filepath.Join(n.folder, "*.log"))
-	check(t, err)
+	expect.NoError(t, err)
 	logs := n.output.String()
 	for _, file := range files {
 		logs += read(t, file)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // deploy uses the package's own assent.toml.
@@ -53,7 +54,7 @@ func TestNginxLogsHoldNoTokenOrUnsubscribeLink(t *testing.T) {
 				v.do(t, http.MethodGet, url, "", "Cookie", strings.Repeat("x", 9<<10)).Expect(t, http.StatusBadRequest)
 				v.do(t, http.MethodGet, strings.Replace(url, proxy.secure, proxy.plain, 1), "").Expect(t, http.StatusPermanentRedirect)
 			}
-			check(t, replica.stop())
+			expect.NoError(t, replica.stop())
 			for _, url := range []string{link, leave, "/console/?pass=" + pass} {
 				v.do(t, http.MethodGet, url, "", "Referer", link).Expect(t, http.StatusBadGateway)
 			}
@@ -116,12 +117,12 @@ func TestNginxTakesLargeBodiesOnlyWhereTheyBelong(t *testing.T) {
 func (v visitor) announce(t *testing.T, route string, size int64) (status int) {
 	t.Helper()
 	conn, err := tls.Dial("tcp", strings.TrimPrefix(v.origin, "https://"), v.client.Transport.(*http.Transport).TLSClientConfig)
-	check(t, err)
+	expect.NoError(t, err)
 	defer conn.Close()
-	check(t, conn.SetDeadline(time.Now().Add(time.Minute)))
+	expect.NoError(t, conn.SetDeadline(time.Now().Add(time.Minute)))
 	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: assent.example.org\r\nContent-Length: %d\r\nExpect: 100-continue\r\n\r\n", route, size)
 	_, err = fmt.Fscanf(conn, "HTTP/1.1 %d", &status)
-	check(t, err)
+	expect.NoError(t, err)
 	return status
 }
 
@@ -152,8 +153,8 @@ func TestNginxStreamsUploadsAndExports(t *testing.T) {
 
 	for _, route := range []string{"/v1/exports", "/console/export"} {
 		response, err := v.client.Get(v.origin + route)
-		check(t, err)
+		expect.NoError(t, err)
 		_, err = io.ReadFull(response.Body, make([]byte, len(beginning)))
-		check(t, cmp.Or(err, response.Body.Close()))
+		expect.NoError(t, cmp.Or(err, response.Body.Close()))
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // It takes mail only over TLS and after a login, keeps example.org's in a folder, and relays none.
@@ -77,7 +78,7 @@ func startPostfix(t *testing.T, password string) *postfix {
 	t.Helper()
 	// Not t.TempDir, whose parent only this user may enter.
 	folder, err := os.MkdirTemp("", "postfix")
-	check(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { os.RemoveAll(folder) })
 	p := &postfix{folder: folder, address: freeAddress()}
 
@@ -91,7 +92,7 @@ func startPostfix(t *testing.T, password string) *postfix {
 	writeCertificate(t, folder)
 	addUser := exec.Command("saslpasswd2", "-p", "-c", "-f", folder+"/users.db", "-u", "mail.example.org", "news")
 	addUser.Stdin = strings.NewReader(password)
-	check(t, addUser.Run())
+	expect.NoError(t, addUser.Run())
 	run(t, "chmod", "-R", "a+rX", config, folder+"/users.db", p.authority())
 	run(t, "postfix", "-c", config, "check") // makes the queue's folders
 
@@ -115,16 +116,16 @@ func (p *postfix) awaitLink(t *testing.T, email string) string {
 	t.Helper()
 	harness.Eventually(t, "Postfix has delivered to "+email, func() bool { return len(p.delivered(email)) > 0 })
 	message, err := mail.ReadMessage(strings.NewReader(read(t, p.delivered(email)[0])))
-	check(t, err)
+	expect.NoError(t, err)
 	// RFC 3848: S is STARTTLS, and A is a login.
 	if received := message.Header.Get("Received"); !strings.Contains(received, "with ESMTPSA") {
 		t.Errorf("the mail was received %s", received)
 	}
 	_, parameters, err := mime.ParseMediaType(message.Header.Get("Content-Type"))
-	check(t, err)
+	expect.NoError(t, err)
 	part, err := multipart.NewReader(message.Body, parameters["boundary"]).NextPart()
-	check(t, err)
+	expect.NoError(t, err)
 	text, err := io.ReadAll(part)
-	check(t, err)
+	expect.NoError(t, err)
 	return regexp.MustCompile(`(?m)^http\S+`).FindString(string(text))
 }

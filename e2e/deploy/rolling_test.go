@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 )
 
@@ -72,7 +73,7 @@ func TestARollingRestartUnderLoadFailsNoRequestAndMailsEachOnce(t *testing.T) {
 	signups := startLoad(t, newVisitor(proxy.secure, proxy.roots))
 	for _, i := range []int{0, 1, 0, 1} {
 		signups.goOn(t)
-		check(t, replicas[i].stop())
+		expect.NoError(t, replicas[i].stop())
 		signups.goOn(t)
 		replicas[i] = startReplica(i)
 	}
@@ -102,7 +103,7 @@ func TestALinkMailedByOneReplicaConfirmsOnTheOther(t *testing.T) {
 	running, other := startReplica(0), 1
 	v.runBothFlows(t, func(email string) string {
 		link := d.SMTP.Wait(t, email).Link
-		check(t, running.stop())
+		expect.NoError(t, running.stop())
 		running, other = startReplica(other), 1-other
 		return link
 	})

@@ -3,7 +3,6 @@
 package doctor_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -12,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/doctor"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
@@ -38,10 +37,9 @@ policy_version = "1"
 
 func run(t *testing.T, env map[string]string, args ...string) (exit int, stdout, stderr string) {
 	t.Helper()
-	var out, errs bytes.Buffer
-	exit = cli.Run(t.Context(), cli.Process{Args: append([]string{"doctor"}, args...), Environ: env, Stdout: &out, Stderr: &errs})
-	expectNoSecret(t, env, out.String()+errs.String())
-	return exit, out.String(), errs.String()
+	exit, stdout, stderr = program.Run(t.Context(), env, append([]string{"doctor"}, args...)...)
+	expectNoSecret(t, env, stdout+stderr)
+	return exit, stdout, stderr
 }
 
 // command runs it with --json, and holds the exit code to the findings.

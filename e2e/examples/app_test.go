@@ -16,7 +16,8 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 )
 
 const ana, ben = "ana@example.org", "ben@example.org"
@@ -24,7 +25,7 @@ const ana, ben = "ana@example.org", "ben@example.org"
 func read(t *testing.T, path ...string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(append([]string{"..", "..", "examples"}, path...)...))
-	check(t, err)
+	expect.NoError(t, err)
 	return string(text)
 }
 
@@ -55,18 +56,15 @@ func newApp(t *testing.T, example string, front func(*app) http.Handler) *app {
 	t.Cleanup(server.Close)
 	a.url, a.assent = server.URL, startAssent(t, example, "http://127.0.0.1:3000", server.URL)
 
-	var key, problem strings.Builder
 	command := regexp.MustCompile(`keys create [^)]+`).FindString(read(t, example, "README.md"))
-	if cli.Run(t.Context(), cli.Process{Args: strings.Fields(command), Environ: a.assent.Env, Stdout: &key, Stderr: &problem}) != 0 {
-		t.Fatal(problem.String())
-	}
-	a.environ = append(os.Environ(), "ASSENT_URL="+a.lineToAssent(), "ASSENT_API_KEY="+strings.TrimSpace(key.String()), "PORT=0")
+	key := program.Output(t, a.assent.Env, strings.Fields(command)...)
+	a.environ = append(os.Environ(), "ASSENT_URL="+a.lineToAssent(), "ASSENT_API_KEY="+strings.TrimSpace(key), "PORT=0")
 	return a
 }
 
 func (a *app) lineToAssent() string {
 	target, err := url.Parse(a.assent.URL)
-	check(a.t, err)
+	expect.NoError(a.t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.line.RLock()
@@ -95,7 +93,7 @@ func (a *app) start(folder, program string, args ...string) (stop func()) {
 	a.t.Helper()
 	command, output := a.command(folder, program, args...), &harness.Logs{}
 	command.Stdout, command.Stderr = output, output
-	check(a.t, command.Start())
+	expect.NoError(a.t, command.Start())
 	stop = sync.OnceFunc(func() {
 		_, _ = command.Process.Kill(), command.Wait() // it ends by that signal
 		if a.t.Failed() {
@@ -107,7 +105,7 @@ func (a *app) start(folder, program string, args ...string) (stop func()) {
 	address := regexp.MustCompile(`http://127\.0\.0\.1:[1-9]\d+`)
 	harness.Eventually(a.t, "the app listens", func() bool { return address.MatchString(output.String()) })
 	target, err := url.Parse(address.FindString(output.String()))
-	check(a.t, err)
+	expect.NoError(a.t, err)
 	a.proxy.Store(httputil.NewSingleHostReverseProxy(target))
 	return stop
 }

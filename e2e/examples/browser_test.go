@@ -3,18 +3,14 @@ package examples
 
 import (
 	"context"
-	"os"
-	"slices"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/chromium"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
-
-// patience only ends a test that has failed.
-const patience = time.Minute
 
 type browser struct {
 	t   *testing.T
@@ -23,24 +19,15 @@ type browser struct {
 
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
-	program := os.Getenv("ASSENT_TEST_CHROMIUM")
-	if program == "" {
-		t.Fatal("ASSENT_TEST_CHROMIUM is not set: run this test with scripts/test, which takes go test's arguments")
-	}
-	ctx, _ := chromedp.NewContext(context.Background(), chromedp.WithAllocatorOptions(slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	})...))
-	t.Cleanup(func() { _ = chromedp.Cancel(ctx) }) // it waits for the child processes
-	check(t, chromedp.Do(ctx))
+	ctx, stop, err := chromium.Start(chromium.Unheard)
+	expect.NoError(t, err)
+	t.Cleanup(stop)
 	return &browser{t, ctx}
 }
 
-func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) *browser {
+func (b *browser) do(steps ...chromium.Step) *browser {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
-	defer cancel()
-	check(b.t, chromedp.Do(ctx, steps...))
+	chromium.Run(b.t, b.ctx, chromedp.Steps(steps...))
 	return b
 }
 
@@ -81,11 +68,4 @@ func (b *browser) shows(heading string) *browser {
 	b.t.Helper()
 	harness.Eventually(b.t, "the heading is "+heading, func() bool { return b.text("h1") == heading })
 	return b
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 var update = flag.Bool("update", false, "write the Next.js example's types")
@@ -72,8 +73,8 @@ func (h *hooks) deliver(all []harness.Reply, want int) {
 func buildNextJS(t *testing.T, a *app) (folder string) {
 	const source, types = "../../examples/nextjs", "lib/assent-api.d.ts"
 	folder, a.environ = t.TempDir(), append(a.environ, "NEXT_TELEMETRY_DISABLED=1")
-	check(t, os.CopyFS(folder, os.DirFS(source)))
-	check(t, os.Rename(filepath.Join(folder, "env.example"), filepath.Join(folder, ".env.local")))
+	expect.NoError(t, os.CopyFS(folder, os.DirFS(source)))
+	expect.NoError(t, os.Rename(filepath.Join(folder, "env.example"), filepath.Join(folder, ".env.local")))
 	a.run(folder, "npm", "ci", "--no-audit", "--no-fund")
 	if *update {
 		a.run(folder, "npm", "run", "types")

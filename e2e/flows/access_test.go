@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestOnlyAllowedSitesMayReadThePublicAPI(t *testing.T) {
@@ -21,16 +22,16 @@ func TestOnlyAllowedSitesMayReadThePublicAPI(t *testing.T) {
 		}
 
 		passed := preflight(subscribePath, app).Expect(t, http.StatusNoContent)
-		expectText(t, passed.Header.Get("Access-Control-Allow-Methods"), "POST")
-		expectText(t, passed.Header.Get("Access-Control-Allow-Headers"), "Content-Type")
+		expect.Text(t, passed.Header.Get("Access-Control-Allow-Methods"), "POST")
+		expect.Text(t, passed.Header.Get("Access-Control-Allow-Headers"), "Content-Type")
 		accepted := signUp(ana, app, "203.0.113.1").Expect(t, http.StatusAccepted)
 		limited := signUp(ben, app, "203.0.113.1").Expect(t, http.StatusTooManyRequests)
-		expectText(t, limited.Header.Get("Access-Control-Expose-Headers"), "Retry-After")
+		expect.Text(t, limited.Header.Get("Access-Control-Expose-Headers"), "Retry-After")
 		malformed := signUp("ben", app, "203.0.113.2").Expect(t, http.StatusUnprocessableEntity)
 		for _, reply := range []harness.Reply{passed, preflight(resendPath, app), accepted, limited, malformed} {
-			expect(t, allowOrigin, reply.Header.Values(allowOrigin), []string{app})
-			expectText(t, reply.Header.Get("Vary"), "Origin")
-			expectNoText(t, wholeText(reply), "Allow-Credentials")
+			expect.Equal(t, allowOrigin, reply.Header.Values(allowOrigin), []string{app})
+			expect.Text(t, reply.Header.Get("Vary"), "Origin")
+			expect.NoText(t, wholeText(reply), "Allow-Credentials")
 		}
 
 		for _, reply := range []harness.Reply{
@@ -40,7 +41,7 @@ func TestOnlyAllowedSitesMayReadThePublicAPI(t *testing.T) {
 			preflight(confirmPath, app), preflight("/v1/subscriptions", app),
 			s.Call(t, "/v1/subscribers/lookup", object{"email": ana}, "Origin", app).Expect(t, http.StatusOK),
 		} {
-			expectNoText(t, wholeText(reply), "Access-Control-")
+			expect.NoText(t, wholeText(reply), "Access-Control-")
 		}
 
 		// A plain form needs neither CORS nor a cookie.
@@ -72,7 +73,7 @@ func TestEveryPrivateRouteNeedsTheKey(t *testing.T) {
 						reply := s.Do(t, strings.ToUpper(method), strings.Replace(path, "{id}", unknownID, 1), `{"email": "ana@example.org"}`,
 							"Authorization", credentials, "Content-Type", "application/json")
 						expectProblem(t, reply, http.StatusUnauthorized, "unauthorized")
-						expect(t, "WWW-Authenticate", reply.Header.Get("WWW-Authenticate"), "Bearer")
+						expect.Equal(t, "WWW-Authenticate", reply.Header.Get("WWW-Authenticate"), "Bearer")
 					}
 				}
 			}

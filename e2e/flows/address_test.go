@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/mail/smtp/smtptest"
 )
 
@@ -15,11 +16,11 @@ func TestSpellingsAreOnePersonAndMailGoesToTheOneTyped(t *testing.T) {
 		s.Subscribe(t, "  "+typed+" ").Expect(t, http.StatusAccepted)
 		s.Subscribe(t, upper).Expect(t, http.StatusAccepted)
 		s.expectMails(t, 1)
-		expect(t, "mails to the address as typed", len(s.SMTP.Messages(typed)), 1)
-		expect(t, "subscribers with both forms", s.Count(t, `subscribers WHERE email = '`+typed+`' AND address_key = '`+lower+`'`), 1)
+		expect.Equal(t, "mails to the address as typed", len(s.SMTP.Messages(typed)), 1)
+		expect.Equal(t, "subscribers with both forms", s.Count(t, `subscribers WHERE email = '`+typed+`' AND address_key = '`+lower+`'`), 1)
 
 		m := s.nextMail(t, typed)
-		expectText(t, m.Header.Get("To"), typed)
+		expect.Text(t, m.Header.Get("To"), typed)
 		expectRedirect(t, s.enterCode(t, "newsletter", lower, m.Code), origin+"/newsletter/confirmed")
 		s.leave(t, upper, "weekly")
 		s.expectConsent(t, lower, statuses{"weekly": "unsubscribed"}, "opt_in weekly", "opt_out weekly")
@@ -52,16 +53,16 @@ func TestInternationalAddressesAreComparedAndSentCorrectly(t *testing.T) {
 		s.expectMails(t, 1)
 		failed := s.signups(t, decomposed)[0]["attempt"].(object)
 		expectFields(t, failed, object{"delivery": "failed", "reason": "undeliverable"})
-		expectText(t, failed["delivery_problem"].(string), "SMTPUTF8")
+		expect.Text(t, failed["delivery_problem"].(string), "SMTPUTF8")
 		s.Stop()
 
 		s.SMTP = smtptest.Start(t, smtptest.Options{SMTPUTF8: true})
 		s.Env["ASSENT_SMTP_URL"] = s.SMTP.URL()
 		s = site{s.Start(t)}
 		m := s.signUp(t, decomposed)
-		expect(t, "SMTPUTF8", m.SMTPUTF8, true)
+		expect.Equal(t, "SMTPUTF8", m.SMTPUTF8, true)
 		expectRedirect(t, s.enterCode(t, "newsletter", composed, m.Code), origin+"/newsletter/confirmed")
 		s.expectConfirmed(t, composed)
-		expect(t, "subscribers", s.Count(t, "subscribers"), 2)
+		expect.Equal(t, "subscribers", s.Count(t, "subscribers"), 2)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // endpoint is a POST route, with a body that it would accept.
@@ -94,8 +95,8 @@ func TestBadFormIsShownAgainAndNothingIsStored(t *testing.T) {
 		s.expectNoChange(t, func() {
 			const typo = `"><b>ana@example`
 			again := s.browser(t).open(origin+"/").fillIn(0, url.Values{"email": {typo}, "consent": {"1"}})
-			expectText(t, again.Expect(t, http.StatusUnprocessableEntity).Body, "not an email address")
-			expect(t, "what was typed", again.forms()[0].fields.Get("email"), typo)
+			expect.Text(t, again.Expect(t, http.StatusUnprocessableEntity).Body, "not an email address")
+			expect.Equal(t, "what was typed", again.forms()[0].fields.Get("email"), typo)
 
 			for _, bad := range []string{"\x00", "\xff"} {
 				for _, field := range []string{"email", "consent", "list", "first_name", "locale", "source"} {
@@ -134,7 +135,7 @@ func TestUnreadableOrOversizedRequestIsRefusedAndNothingIsStored(t *testing.T) {
 
 			// The part of this form that arrived would be a signup for another address.
 			head := "POST " + subscribePath + " HTTP/1.1\r\nHost: news.example.org\r\nContent-Type: " + formType + "\r\n"
-			expect(t, "a body that is cut off", s.statusOfBytes(t, head+"Content-Length: 99\r\n\r\nconsent=on&email=ana@example.co"), http.StatusUnprocessableEntity)
+			expect.Equal(t, "a body that is cut off", s.statusOfBytes(t, head+"Content-Length: 99\r\n\r\nconsent=on&email=ana@example.co"), http.StatusUnprocessableEntity)
 		})
 	})
 }
@@ -152,7 +153,7 @@ func TestOddBytesInAHeaderPathOrQueryAreNoServerError(t *testing.T) {
 				expectBadField(t, "a create's key", s.Verify(t, "7", key, ben), "Idempotency-Key")
 				expectBadField(t, "a consume's key", s.consumeToken(t, token, "Idempotency-Key", key), "Idempotency-Key")
 			}
-			expect(t, "NUL in a header", s.statusOfBytes(t, "GET / HTTP/1.1\r\nHost: news.example.org\r\nIdempotency-Key: a\x00\r\n\r\n"), http.StatusBadRequest)
+			expect.Equal(t, "NUL in a header", s.statusOfBytes(t, "GET / HTTP/1.1\r\nHost: news.example.org\r\nIdempotency-Key: a\x00\r\n\r\n"), http.StatusBadRequest)
 			expectProblem(t, s.Do(t, http.MethodGet, subscriber, "", "Authorization", "Bearer \xff"), http.StatusUnauthorized, "unauthorized")
 			for _, header := range []string{"Cookie", "Accept", "Accept-Language", "Origin", "Sec-Fetch-Site", "User-Agent", "X-Request-Id", forwardedFor} {
 				s.Do(t, http.MethodGet, m.Link, "", header, "\xff").Expect(t, http.StatusSeeOther)
@@ -186,7 +187,7 @@ func TestOddBytesInAHeaderPathOrQueryAreNoServerError(t *testing.T) {
 			s.enterCode(t, "verify", ana, m.Code+bad).Expect(t, http.StatusUnprocessableEntity)
 		}
 		s.expectVerification(t, id, "pending", nil)
-		expectNoText(t, s.Logs.String(), "level=ERROR", "panic")
+		expect.NoText(t, s.Logs.String(), "level=ERROR", "panic")
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const waitPath = "/v1/inbox/wait"
@@ -20,8 +21,8 @@ func TestCapturedMailOpensOnlyThroughTheSignInLink(t *testing.T) {
 		s.Drain(t)
 
 		inbox := b.open(s.InboxLink).expectAt("/inbox")
-		expect(t, "the inbox's query", inbox.url.RawQuery, "")
-		expectText(t, inbox.Body, ana)
+		expect.Equal(t, "the inbox's query", inbox.url.RawQuery, "")
+		expect.Text(t, inbox.Body, ana)
 		frame := s.URL + harness.Attributes(harness.Elements(inbox.root, "iframe")[0])["src"]
 		link := harness.Attributes(harness.Elements(b.open(frame).root, "a")[0])["href"]
 
@@ -30,7 +31,7 @@ func TestCapturedMailOpensOnlyThroughTheSignInLink(t *testing.T) {
 		tab := reader.open(link).expectAt("/newsletter/confirm")
 		_, session, _ := strings.Cut(reader.cookies(tab.url), "=")
 		for _, closed := range []string{s.URL + "/inbox", frame, s.InboxLink[:len(s.InboxLink)-4], s.URL + "/inbox?pass=" + session} {
-			expectNoText(t, reader.open(closed).Expect(t, http.StatusUnauthorized).Body, ana, tokenOf(t, link))
+			expect.NoText(t, reader.open(closed).Expect(t, http.StatusUnauthorized).Body, ana, tokenOf(t, link))
 		}
 
 		tab.press()
@@ -49,7 +50,7 @@ func TestProgramsCanWaitForCapturedMailOnAnyReplica(t *testing.T) {
 		s.Verify(t, "1", "key", ben).Expect(t, http.StatusCreated)
 		created := s.Verify(t, "2", "key", ana)
 		first := (<-early).Expect(t, http.StatusOK).JSON(t)
-		expect(t, "message_id", first["message_id"], created.JSON(t)["message_id"])
+		expect.Equal(t, "message_id", first["message_id"], created.JSON(t)["message_id"])
 		s.consumeCode(t, idOf(t, created), first["code"].(string)).Expect(t, http.StatusOK)
 
 		// Each mail is handed out once, also if it came before the call.
@@ -66,9 +67,9 @@ func TestThereIsNoInboxWithARealSender(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := site{harness.Start(t, db, harness.Options{})}
 		s.signUp(t, ana)
-		expect(t, "the sign-in link", s.InboxLink, "")
+		expect.Equal(t, "the sign-in link", s.InboxLink, "")
 		s.Read(t, "/inbox").Expect(t, http.StatusNotFound)
 		expectProblem(t, s.Call(t, waitPath, object{"email": ana}), http.StatusNotFound, "not_found")
-		expect(t, "captured mails", s.Count(t, "inbox"), 0)
+		expect.Equal(t, "captured mails", s.Count(t, "inbox"), 0)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const (
@@ -29,7 +30,7 @@ func (s site) expectVisits(t *testing.T, visits ...visit) {
 		if reply.Status != http.StatusTooManyRequests {
 			recorded, _ = s.signups(t, email)[0]["attempt"].(object)["request_ip"].(string)
 		}
-		expect(t, fmt.Sprintf("the client behind %q", v.headers), recorded, v.recorded)
+		expect.Equal(t, fmt.Sprintf("the client behind %q", v.headers), recorded, v.recorded)
 	}
 }
 
@@ -47,7 +48,7 @@ func TestClientIsTheRightmostAddressThatIsNoTrustedProxy(t *testing.T) {
 			visit{[]string{forwardedFor, "203.0.113.9, \xff"}, "127.0.0.1"},
 			visit{[]string{"X-Real-Ip", "203.0.113.10"}, ""},
 		)
-		expectNoText(t, s.Logs.String(), "trusted_proxies")
+		expect.NoText(t, s.Logs.String(), "trusted_proxies")
 	})
 }
 
@@ -58,7 +59,7 @@ func TestForwardingHeadersOfAnUntrustedPeerAreIgnored(t *testing.T) {
 			visit{[]string{forwardedFor, "203.0.113.7"}, "127.0.0.1"},
 			visit{[]string{forwardedFor, "203.0.113.8"}, ""},
 		)
-		expect(t, "warnings", strings.Count(s.Logs.String(), "trusted_proxies"), 1)
+		expect.Equal(t, "warnings", strings.Count(s.Logs.String(), "trusted_proxies"), 1)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestFiveWrongCodesEndTheCodeButNotTheLink(t *testing.T) {
@@ -20,7 +21,7 @@ func TestFiveWrongCodesEndTheCodeButNotTheLink(t *testing.T) {
 		s.consumeCode(t, id, m.Code).Expect(t, http.StatusOK)
 
 		id, m = s.verify(t, "2", "key", ben)
-		guesses := atOnce(12, func(i int) harness.Reply { return replicas[i%2].consumeCode(t, id, wrongCode(m)) })
+		guesses := harness.AtOnce(12, func(i int) harness.Reply { return replicas[i%2].consumeCode(t, id, wrongCode(m)) })
 		expectStatuses(t, guesses, map[int]int{http.StatusUnprocessableEntity: 5, http.StatusTooManyRequests: 7})
 		expectProblem(t, s.consumeCode(t, id, m.Code), http.StatusTooManyRequests, "too_many_tries")
 		s.enterCode(t, "verify", ben, m.Code).Expect(t, http.StatusUnprocessableEntity)
@@ -85,8 +86,8 @@ func TestAScriptOnAnAllowedSiteHearsThatItsCodeWorked(t *testing.T) {
 		s := start(t, db, `allowed_origins = ["`+allowed+`"]`+weekly)
 		m := s.signUp(t, ana)
 		reply := s.Post(t, "/api/newsletter/code", object{"email": ana, "code": m.Code}, "Origin", allowed).Expect(t, http.StatusOK)
-		expect(t, "the allowed origin", reply.Header.Get("Access-Control-Allow-Origin"), allowed)
-		expectText(t, reply.Body, origin+"/newsletter/confirmed")
+		expect.Equal(t, "the allowed origin", reply.Header.Get("Access-Control-Allow-Origin"), allowed)
+		expect.Text(t, reply.Body, origin+"/newsletter/confirmed")
 		s.expectConfirmed(t, ana)
 	})
 }

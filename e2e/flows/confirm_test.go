@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -26,15 +27,15 @@ func TestFirstPressRecordsConsentAndLaterOnesAddNothing(t *testing.T) {
 		for i, email := range []string{ana, ben, cy} {
 			m := s.signUp(t, email, "weekly", "offers")
 			tab := s.browser(t).open(m.Link)
-			expect(t, "syncs before the press", s.Count(t, syncJobs), i)
+			expect.Equal(t, "syncs before the press", s.Count(t, syncJobs), i)
 
-			replies := atOnce(12, func(i int) harness.Reply { return tab.post(replicas[i%2]) })
+			replies := harness.AtOnce(12, func(i int) harness.Reply { return tab.post(replicas[i%2]) })
 			expectRedirect(t, replies[0], origin+"/newsletter/confirmed")
 			for _, reply := range replies {
 				expectSameAnswer(t, "a simultaneous press", reply, replies[0])
 			}
 			s.expectConsent(t, email, statuses{"weekly": "confirmed", "offers": "confirmed"}, "opt_in weekly", "opt_in offers")
-			expect(t, "syncs after the press", s.Count(t, syncJobs), i+1)
+			expect.Equal(t, "syncs after the press", s.Count(t, syncJobs), i+1)
 
 			s.expectNoChange(t, func() {
 				expectSameAnswer(t, "a later press", tab.post(s), replies[0])
@@ -56,7 +57,7 @@ func TestStateLedgerAndSyncCommitTogether(t *testing.T) {
 		}
 		tab.press().expectAt("/newsletter/confirmed")
 		s.expectConfirmed(t, ana)
-		expect(t, "syncs", s.Count(t, syncJobs), 1)
+		expect.Equal(t, "syncs", s.Count(t, syncJobs), 1)
 	})
 }
 
@@ -65,6 +66,6 @@ func TestNoSyncIsQueuedForAListThatIsNotAtResend(t *testing.T) {
 		s := start(t, db, weekly)
 		s.join(t, ana)
 		s.leave(t, ana, "")
-		expect(t, "jobs", s.Count(t, "jobs"), 0)
+		expect.Equal(t, "jobs", s.Count(t, "jobs"), 0)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func (s site) tryExec(t *testing.T, statement string) (sql.Result, error) {
@@ -50,7 +51,7 @@ func (s site) expectNoChange(t *testing.T, steps func()) {
 // suppress stands in for a bounce.
 func (s site) suppress(t *testing.T, email string) {
 	t.Helper()
-	expect(t, "subscribers suppressed", s.exec(t, `UPDATE subscribers SET suppressed = 'bounce' WHERE address_key = '`+email+`'`), 1)
+	expect.Equal(t, "subscribers suppressed", s.exec(t, `UPDATE subscribers SET suppressed = 'bounce' WHERE address_key = '`+email+`'`), 1)
 }
 
 // failInserts makes the database refuse new rows of a table, until mend is called.

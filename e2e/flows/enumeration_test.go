@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const capOfTwo = noIPLimit + "mailbox_per_day = 2\n"
@@ -57,10 +58,10 @@ func TestEveryAddressGetsTheSameAnswerAndCostsAWrite(t *testing.T) {
 					email, mails := addressIn(state, domain), s.SMTP.Count()
 					expectSameAnswer(t, "the answer for "+email, post(path, email), usual)
 					s.Drain(t)
-					expect(t, "a mail to "+email, s.SMTP.Count() > mails, slices.Contains(wantMailed, state))
+					expect.Equal(t, "a mail to "+email, s.SMTP.Count() > mails, slices.Contains(wantMailed, state))
 					// A request that wrote nothing would not wait for the disk, and be told by its speed.
 					after := s.Dump(t)
-					expect(t, "a write for "+email, !slices.Equal(after, before), true)
+					expect.Equal(t, "a write for "+email, !slices.Equal(after, before), true)
 					before = after
 				}
 			}
@@ -104,10 +105,10 @@ func TestOperatorSeesWhyNoMailWent(t *testing.T) {
 		} {
 			email := addressIn(state, "example.org")
 			s.Subscribe(t, email).Expect(t, http.StatusAccepted)
-			expect(t, "the signups of "+email, s.readPages(t, s.subscriberPath(t, email)+"/signups?limit=1", "skipped"), [][]any{{nil}, {why}})
+			expect.Equal(t, "the signups of "+email, s.readPages(t, s.subscriberPath(t, email)+"/signups?limit=1", "skipped"), [][]any{{nil}, {why}})
 		}
 		s.resend(t, "unsubscribed@example.org", "weekly")
-		expect(t, "a resend", column(s.signups(t, "unsubscribed@example.org"), "skipped"), []any{"nothing_to_resend"})
+		expect.Equal(t, "a resend", column(s.signups(t, "unsubscribed@example.org"), "skipped"), []any{"nothing_to_resend"})
 
 		s.Drain(t)
 		attempts := column(s.signups(t, "pending@example.org"), "attempt")
@@ -123,7 +124,7 @@ func TestSignupDoesNotWaitForTheMailServer(t *testing.T) {
 		s.Subscribe(t, ana).Expect(t, http.StatusAccepted)
 		harness.Eventually(t, "the sender hangs", func() bool { return s.SMTP.Accepted() > 0 })
 		s.expectPending(t, ana)
-		expect(t, "mails sent", s.SMTP.Count(), 0)
+		expect.Equal(t, "mails sent", s.SMTP.Count(), 0)
 
 		s.SMTP.Resume()
 		s.SMTP.CloseIdle()

@@ -3,21 +3,14 @@ package flows_test
 import (
 	"fmt"
 	"net/http"
-	"reflect"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
-
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
 
 // expectFields ignores other fields. A nil stands for null, and not for a missing field.
 func expectFields(t *testing.T, got, want object) {
@@ -26,32 +19,14 @@ func expectFields(t *testing.T, got, want object) {
 		if _, present := got[name]; !present {
 			t.Errorf("no field %s in %v", name, got)
 		}
-		expect(t, name, got[name], value)
-	}
-}
-
-func expectText(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, part := range wanted {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
-func expectNoText(t *testing.T, text string, unwanted ...string) {
-	t.Helper()
-	for _, part := range unwanted {
-		if strings.Contains(strings.ToLower(text), strings.ToLower(part)) {
-			t.Errorf("%q should not be in:\n%s", part, text)
-		}
+		expect.Equal(t, name, got[name], value)
 	}
 }
 
 func expectProblem(t *testing.T, reply harness.Reply, status int, code string) {
 	t.Helper()
 	expectFields(t, reply.Expect(t, status).JSON(t), object{"code": code, "status": float64(status)})
-	expect(t, "the type of an error", reply.Header.Get("Content-Type"), "application/problem+json")
+	expect.Equal(t, "the type of an error", reply.Header.Get("Content-Type"), "application/problem+json")
 }
 
 // expectBadField goes on after a failure, as it is used on tables of input.
@@ -65,16 +40,12 @@ func expectBadField(t *testing.T, what string, reply harness.Reply, field string
 func expectRedirect(t *testing.T, reply harness.Reply, to string) {
 	t.Helper()
 	location, _, _ := strings.Cut(reply.Expect(t, http.StatusSeeOther).Header.Get("Location"), "?")
-	expect(t, "the redirect", location, to)
+	expect.Equal(t, "the redirect", location, to)
 }
 
 func expectStatuses(t *testing.T, replies []harness.Reply, want map[int]int) {
 	t.Helper()
-	got := map[int]int{}
-	for _, reply := range replies {
-		got[reply.Status]++
-	}
-	expect(t, "answers by status", got, want)
+	expect.Equal(t, "answers by status", harness.Statuses(replies), want)
 }
 
 // expectSameAnswer allows for the two headers that differ between any two answers.
@@ -85,7 +56,7 @@ func expectSameAnswer(t *testing.T, what string, got, want harness.Reply) {
 		reply.Header.Del("Date")
 		reply.Header.Del("X-Request-Id")
 	}
-	expect(t, what, got, want)
+	expect.Equal(t, what, got, want)
 }
 
 func expectRetryAfter(t *testing.T, reply harness.Reply, atMost time.Duration) time.Duration {

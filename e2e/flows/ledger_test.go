@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestLedgerKeepsWhatTheReaderWasShown(t *testing.T) {
@@ -21,7 +22,7 @@ func TestLedgerKeepsWhatTheReaderWasShown(t *testing.T) {
 		s := site{before.Start(t)}
 		s.Clock.Advance(10 * time.Minute)
 		tab := s.browser(t, forwardedFor, "198.51.100.9").open(toAna.Link)
-		expectText(t, tab.Body, weeklyWording)
+		expect.Text(t, tab.Body, weeklyWording)
 		tab.press()
 		s.enterCode(t, "newsletter", ben, toBen.Code).Expect(t, http.StatusSeeOther)
 		s.join(t, cy)
@@ -30,7 +31,7 @@ func TestLedgerKeepsWhatTheReaderWasShown(t *testing.T) {
 		s.Clock.Advance(365 * day)
 		s.Call(t, "/v1/unsubscribes", object{"email": ana, "list": "weekly", "source": "support"}).Expect(t, http.StatusOK)
 		ledger, signup := s.ledger(t, ana), s.signups(t, ana)[0]["attempt"].(object)
-		expect(t, "the opt-in a year on", ledger[0], optIn)
+		expect.Equal(t, "the opt-in a year on", ledger[0], optIn)
 		expectFields(t, optIn, object{
 			"action": "opt_in", "list": "weekly", "source": "footer", "occurred_at": signup["consumed_at"],
 			"consent_text": weeklyWording, "form_version": "form-1", "policy_version": "policy-1",

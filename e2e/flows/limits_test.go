@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestIPLimitIsOnByDefault(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, weekly)
 		// The allowance grows back by the wall clock, so a few more than 20 may pass.
-		replies := atOnce(40, func(i int) harness.Reply { return s.Subscribe(t, fmt.Sprintf("reader%d@example.org", i)) })
+		replies := harness.AtOnce(40, func(i int) harness.Reply { return s.Subscribe(t, fmt.Sprintf("reader%d@example.org", i)) })
 		accepted := 0
 		for _, reply := range replies {
 			if reply.Status == http.StatusAccepted {
@@ -27,7 +28,7 @@ func TestIPLimitIsOnByDefault(t *testing.T) {
 		if accepted < 20 || accepted == len(replies) {
 			t.Errorf("%d of %d signups were accepted", accepted, len(replies))
 		}
-		expect(t, "subscribers", s.Count(t, "subscribers"), accepted)
+		expect.Equal(t, "subscribers", s.Count(t, "subscribers"), accepted)
 		s.expectMails(t, accepted)
 	})
 }
@@ -84,7 +85,7 @@ func TestDailyCapCountsAMailboxWhateverItsSpellingOrTheIP(t *testing.T) {
 		s := replicas[0]
 		flood := func(n int, email func(i int) string) {
 			t.Helper()
-			expectStatuses(t, atOnce(n, func(i int) harness.Reply {
+			expectStatuses(t, harness.AtOnce(n, func(i int) harness.Reply {
 				return replicas[i%2].Post(t, subscribePath, object{"email": email(i), "consent": true}, forwardedFor, fmt.Sprint("203.0.113.", i))
 			}), map[int]int{http.StatusAccepted: n})
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/secret"
 )
 
@@ -41,8 +42,8 @@ func TestScannerChangesNothingByFollowingTheLink(t *testing.T) {
 					scanner.open(origin + "/api/" + flow + "/code?" + url.Values{"email": {ana}, "code": {m.Code}}.Encode())
 					scanner.open(origin + "/" + flow + "/confirmed")
 				}
-				expectNoText(t, first.Body, "<script", "http-equiv", " onload=")
-				expect(t, "Refresh", first.Header.Values("Refresh"), nil)
+				expect.NoText(t, first.Body, "<script", "http-equiv", " onload=")
+				expect.Equal(t, "Refresh", first.Header.Values("Refresh"), nil)
 			})
 
 			// Some scanners press buttons. The reader is then told that it is done.
@@ -63,7 +64,7 @@ func TestLinkLeavesItsTokenBehindAtOnce(t *testing.T) {
 			tokens = append(tokens, tokenOf(t, m.Link))
 			redirect := s.Do(t, http.MethodGet, m.Link, "")
 			expectRedirect(t, redirect, origin+"/"+flow+"/confirm")
-			expectText(t, redirect.Header.Get("Set-Cookie"), "; HttpOnly", "; Secure", "; SameSite=Lax", "; Max-Age=600;")
+			expect.Text(t, redirect.Header.Get("Set-Cookie"), "; HttpOnly", "; Secure", "; SameSite=Lax", "; Max-Age=600;")
 
 			b.open(m.Link).press()
 			b.open(m.Link)
@@ -72,9 +73,9 @@ func TestLinkLeavesItsTokenBehindAtOnce(t *testing.T) {
 		b.open(replaced.Link)
 
 		for _, reply := range b.seen {
-			expect(t, "Cache-Control", reply.Header.Get("Cache-Control"), "no-store")
-			expect(t, "Referrer-Policy", reply.Header.Get("Referrer-Policy"), "no-referrer")
-			expectNoText(t, wholeText(reply), tokens...)
+			expect.Equal(t, "Cache-Control", reply.Header.Get("Cache-Control"), "no-store")
+			expect.Equal(t, "Referrer-Policy", reply.Header.Get("Referrer-Policy"), "no-referrer")
+			expect.NoText(t, wholeText(reply), tokens...)
 		}
 	})
 }
@@ -84,7 +85,7 @@ func TestLinksSurviveMailClients(t *testing.T) {
 		s := start(t, db, weekly)
 		for flow, m := range s.mailsOfBothFlows(t) {
 			token := tokenOf(t, m.Link)
-			expectText(t, m.Text, "\n"+origin+"/api/"+flow+"/confirm?token="+token+"\n")
+			expect.Text(t, m.Text, "\n"+origin+"/api/"+flow+"/confirm?token="+token+"\n")
 			expectSturdyToken(t, token)
 
 			s.expectNoChange(t, func() {
@@ -95,11 +96,11 @@ func TestLinksSurviveMailClients(t *testing.T) {
 				} {
 					b := s.browser(t)
 					tab := b.open(damaged).expectAt("/" + flow + "/invalid")
-					expect(t, "the code is offered", tab.offers("/api/"+flow+"/code"), true)
-					expect(t, "cookies", b.cookies(tab.url), "")
+					expect.Equal(t, "the code is offered", tab.offers("/api/"+flow+"/code"), true)
+					expect.Equal(t, "cookies", b.cookies(tab.url), "")
 				}
 				cut := s.browser(t).open(origin + "/api/" + flow + "/conf")
-				expectText(t, cut.Expect(t, http.StatusNotFound).Body, "<h1>", "cut off")
+				expect.Text(t, cut.Expect(t, http.StatusNotFound).Body, "<h1>", "cut off")
 			})
 			tracked := strings.Replace(m.Link, "?", "?utm_source=x&", 1) + "&utm_medium=email"
 			s.browser(t).open(tracked).press().expectAt("/" + flow + "/confirmed")

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestListAndGlobalOptOutsStayDistinct(t *testing.T) {
@@ -35,7 +36,7 @@ func TestListAndGlobalOptOutsStayDistinct(t *testing.T) {
 		s.confirm(t, m)
 		expectAfter("opt_in offers", false, statuses{"weekly": "unsubscribed", "offers": "confirmed"})
 
-		expect(t, "the ledger in pages", s.readPages(t, s.subscriberPath(t, ana)+"/events?limit=2", "action"),
+		expect.Equal(t, "the ledger in pages", s.readPages(t, s.subscriberPath(t, ana)+"/events?limit=2", "action"),
 			[][]any{{"opt_in", "opt_in"}, {"opt_out", "opt_out"}, {"opt_in"}})
 	})
 }
@@ -100,7 +101,7 @@ func TestOptOutWinsARaceWithTheButton(t *testing.T) {
 		s := replicas[0]
 		for range 8 {
 			tab := s.browser(t).open(s.signUp(t, ana).Link)
-			expectStatuses(t, atOnce(2, func(i int) harness.Reply {
+			expectStatuses(t, harness.AtOnce(2, func(i int) harness.Reply {
 				if i == 0 {
 					return tab.post(s)
 				}

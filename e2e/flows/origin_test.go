@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 var reference = regexp.MustCompile(`(?:href|src|action)="([^"]*)"`)
@@ -41,15 +42,15 @@ func TestLinksAndRedirectsComeFromTheConfiguredOrigin(t *testing.T) {
 
 		for _, m := range []*mail{expired, renewed, verification} {
 			expectUnder(t, m.Link, base+"/api/")
-			expectNoText(t, string(m.Raw)+m.Text+m.HTML, "gateway", "other.example", "elsewhere")
+			expect.NoText(t, string(m.Raw)+m.Text+m.HTML, "gateway", "other.example", "elsewhere")
 		}
 		for _, reply := range append(b.seen, created, s.Do(t, http.MethodGet, "/openapi.json", "", misleading...)) {
-			expectNoText(t, wholeText(reply), "gateway", "other.example", "elsewhere")
+			expect.NoText(t, wholeText(reply), "gateway", "other.example", "elsewhere")
 			for _, location := range reply.Header.Values("Location") {
 				expectUnder(t, location, base+"/")
 			}
 			for _, cookie := range reply.Header.Values("Set-Cookie") {
-				expectText(t, cookie, "; Path=/assent/;", "; Secure")
+				expect.Text(t, cookie, "; Path=/assent/;", "; Secure")
 			}
 			for _, match := range reference.FindAllStringSubmatch(reply.Body, -1) {
 				if expectUnder(t, match[1], "/assent/"); strings.Contains(match[1], "/assets/") {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // statuses are a subscriber's, by list.
@@ -70,12 +71,12 @@ func (s site) expectConsent(t *testing.T, email string, want statuses, wantLedge
 	for _, subscription := range objects(s.subscriber(t, email)["subscriptions"]) {
 		got[subscription["list"].(string)] = subscription["status"].(string)
 	}
-	expect(t, "the statuses of "+email, got, want)
+	expect.Equal(t, "the statuses of "+email, got, want)
 	var ledger []string
 	for _, event := range s.ledger(t, email) {
 		ledger = append(ledger, fmt.Sprint(event["action"], " ", cmp.Or[any](event["list"], "all")))
 	}
-	expect(t, "the ledger of "+email, ledger, wantLedger)
+	expect.Equal(t, "the ledger of "+email, ledger, wantLedger)
 }
 
 func (s site) expectPending(t *testing.T, email string) {

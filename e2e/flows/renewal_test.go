@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const (
@@ -23,30 +24,30 @@ func TestExpiredLinkIsRenewedInOnePressForThirtyDays(t *testing.T) {
 			var tab *page
 			s.expectNoChange(t, func() {
 				tab = s.browser(t).open(m.Link).expectAt("/newsletter/invalid")
-				expectText(t, tab.Body, "expired")
+				expect.Text(t, tab.Body, "expired")
 				// The attempt's ID, which is logged, is no credential.
 				tab.post(s, "Cookie", "").Expect(t, http.StatusSeeOther)
-				expectNoText(t, s.browser(t).open(tab.url.String()).Body, email, renewPath)
+				expect.NoText(t, s.browser(t).open(tab.url.String()).Body, email, renewPath)
 			})
 
 			// The second press meets the cooldown.
 			for range 2 {
-				expectText(t, tab.press().Expect(t, http.StatusAccepted).Body, "Check your inbox")
+				expect.Text(t, tab.press().Expect(t, http.StatusAccepted).Body, "Check your inbox")
 			}
 			s.expectPending(t, email)
 			s.confirm(t, s.nextMail(t, email))
 			s.expectConfirmed(t, email)
-			expectText(t, s.browser(t).open(m.Link).Body, "already confirmed")
+			expect.Text(t, s.browser(t).open(m.Link).Body, "already confirmed")
 		}
 		s.expectMails(t, 6)
 
 		m := s.signUp(t, "late@example.org")
 		s.Clock.Advance(30*day + 20*time.Minute)
 		lastChance := s.browser(t).open(m.Link)
-		expect(t, "renewal is offered", lastChance.offers(renewPath), true)
+		expect.Equal(t, "renewal is offered", lastChance.offers(renewPath), true)
 		s.Clock.Advance(20 * time.Minute)
 		s.expectNoChange(t, func() {
-			expect(t, "renewal is offered", s.browser(t).open(m.Link).offers(renewPath), false)
+			expect.Equal(t, "renewal is offered", s.browser(t).open(m.Link).offers(renewPath), false)
 			lastChance.press().expectAt("/newsletter/invalid")
 		})
 	})
@@ -59,16 +60,16 @@ func TestLinkIsNotRenewedAfterAnOptOut(t *testing.T) {
 			m := s.signUp(t, email)
 			s.Clock.Advance(time.Hour)
 			openTab := s.browser(t).open(m.Link)
-			expect(t, "renewal is offered before", openTab.offers(renewPath), true)
+			expect.Equal(t, "renewal is offered before", openTab.offers(renewPath), true)
 			s.leave(t, email, list)
 
 			s.expectNoChange(t, func() {
-				expect(t, "renewal is offered after", s.browser(t).open(m.Link).offers(renewPath), false)
+				expect.Equal(t, "renewal is offered after", s.browser(t).open(m.Link).offers(renewPath), false)
 				openTab.press().expectAt("/newsletter/invalid")
 			})
 			// Nor does a later signup bring the old link back.
 			s.signUp(t, email)
-			expect(t, "renewal is offered after a new signup", s.browser(t).open(m.Link).offers(renewPath), false)
+			expect.Equal(t, "renewal is offered after a new signup", s.browser(t).open(m.Link).offers(renewPath), false)
 		}
 	})
 }
@@ -85,7 +86,7 @@ func TestReplacedLinkIsNoDeadEnd(t *testing.T) {
 
 		tab, first, second := openFirstOfTwo(ana)
 		sentAt := harness.TimeOf(t, s.signups(t, ana)[1]["occurred_at"])
-		expectText(t, tab.Body, "newer email", sentAt.Format("2 January 2006 at 15:04"))
+		expect.Text(t, tab.Body, "newer email", sentAt.Format("2 January 2006 at 15:04"))
 		tab.fillIn(1, url.Values{"code": {first.Code}}).Expect(t, http.StatusUnprocessableEntity)
 		s.expectPending(t, ana)
 		tab.fillIn(1, url.Values{"code": {second.Code}}).expectAt("/newsletter/confirmed")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 var linkLine = regexp.MustCompile(`(?m)^https://\S+$`)
@@ -30,7 +31,7 @@ func TestResendMakesANewTokenAndProviderKeyAndEndsTheOld(t *testing.T) {
 			t.Fatalf("got %d mails from %d requests and %d signups, want two of each", len(mails), len(requests), len(signups))
 		}
 		for i, signup := range signups {
-			expect(t, "the provider's key", requests[i].Key, "double-opt-in/"+signup["attempt"].(object)["id"].(string))
+			expect.Equal(t, "the provider's key", requests[i].Key, "double-opt-in/"+signup["attempt"].(object)["id"].(string))
 		}
 		s.browser(t).open(linkLine.FindString(mails[0].Text)).expectAt("/newsletter/invalid")
 		s.expectPending(t, ana)

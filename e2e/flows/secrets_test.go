@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -79,19 +80,19 @@ func TestDatabaseHoldsNoSecretEvenWhileMailWaits(t *testing.T) {
 		s := site{d.Start(t)}
 		s.greylist(t, ana, func() { s.Subscribe(t, ana).Expect(t, http.StatusAccepted) })
 		s.greylist(t, ben, func() { s.Verify(t, "42", "key", ben).Expect(t, http.StatusCreated) })
-		expect(t, "mails that wait", s.Count(t, `jobs WHERE payload IS NOT NULL`), 2)
+		expect.Equal(t, "mails that wait", s.Count(t, `jobs WHERE payload IS NOT NULL`), 2)
 		waiting := s.atRest(t)
-		expectText(t, waiting, ana, ben)
+		expect.Text(t, waiting, ana, ben)
 
 		s.Clock.Advance(greylisting)
 		toAna, toBen := s.nextMail(t, ana), s.nextMail(t, ben)
-		expect(t, "attempts, had one been issued anew", s.Count(t, "attempts"), 2)
+		expect.Equal(t, "attempts, had one been issued anew", s.Count(t, "attempts"), 2)
 		expectNoSecrets(t, "the database while mail waits", waiting, toAna, toBen)
 
 		s.enterCode(t, "newsletter", ana, toAna.Code).Expect(t, http.StatusSeeOther)
 		s.consumeToken(t, tokenOf(t, toBen.Link)).Expect(t, http.StatusOK)
 		expectNoSecrets(t, "the database afterwards", s.atRest(t), toAna, toBen)
-		expect(t, "payloads that are kept", s.Count(t, `jobs WHERE payload IS NOT NULL`), 0)
+		expect.Equal(t, "payloads that are kept", s.Count(t, `jobs WHERE payload IS NOT NULL`), 0)
 	})
 }
 
@@ -102,7 +103,7 @@ func TestDatabaseHoldsNoSecretOfCapturedMail(t *testing.T) {
 		s := site{d.Start(t)}
 		s.Subscribe(t, ana).Expect(t, http.StatusAccepted)
 		captured := s.Call(t, waitPath, object{"email": ana}).Expect(t, http.StatusOK).JSON(t)
-		expect(t, "captured mails", s.Count(t, "inbox"), 1)
+		expect.Equal(t, "captured mails", s.Count(t, "inbox"), 1)
 		expectNoSecrets(t, "the database", s.atRest(t), &mail{Link: captured["link"].(string), Code: captured["code"].(string)})
 	})
 }
@@ -192,10 +193,10 @@ func TestLogsAndErrorsHoldNoSecretAddressOrMailText(t *testing.T) {
 			s.signups(t, refused)[0]["attempt"].(object)["delivery_problem"].(string), s.verification(t, blocked)["delivery_problem"].(string))
 		s.Stop()
 
-		expectText(t, s.Logs.String(), id, "Recipient address rejected", "has a listed URL", "a fault")
+		expect.Text(t, s.Logs.String(), id, "Recipient address rejected", "has a listed URL", "a fault")
 		for where, text := range map[string]string{"the log": s.Logs.String(), "an error": strings.Join(failures, "\n")} {
 			expectNoSecrets(t, where, text, expired, renewed, replaced, current)
-			expectNoText(t, text, mark, "Someone asked", weeklyWording)
+			expect.NoText(t, text, mark, "Someone asked", weeklyWording)
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const confirmPath = "/api/newsletter/confirm"
@@ -27,11 +28,11 @@ func TestEndedLinkOpensNoSessionAndEndsItsOwn(t *testing.T) {
 			end(email)
 
 			late := s.browser(t)
-			expectText(t, late.open(m.Link).expectAt("/newsletter/invalid").Body, how)
+			expect.Text(t, late.open(m.Link).expectAt("/newsletter/invalid").Body, how)
 			// Whatever cookie that page needs is no session, under its own name or a session's.
 			sessionName, _, _ := strings.Cut(openTab.browser.cookies(openTab.url), "=")
 			lateCookie := late.cookies(openTab.url)
-			expectNoText(t, lateCookie, sessionName)
+			expect.NoText(t, lateCookie, sessionName)
 			_, lateValue, _ := strings.Cut(lateCookie, "=")
 			for _, cookie := range []string{lateCookie, sessionName + "=" + lateValue} {
 				expectRedirect(t, openTab.post(s, "Cookie", cookie), origin+"/newsletter/confirm")
@@ -40,7 +41,7 @@ func TestEndedLinkOpensNoSessionAndEndsItsOwn(t *testing.T) {
 			openTab.browser.open(openTab.url.String()).expectAt("/newsletter/invalid")
 			openTab.press().expectAt("/newsletter/invalid")
 		}
-		expect(t, "consents", s.Count(t, `consent_events WHERE action = 'opt_in'`), 0)
+		expect.Equal(t, "consents", s.Count(t, `consent_events WHERE action = 'opt_in'`), 0)
 	})
 }
 
@@ -61,8 +62,8 @@ func TestSessionEndsAfterTenMinutes(t *testing.T) {
 		s.Clock.Advance(2 * time.Minute)
 		for flow, tab := range tabs {
 			s.expectNoChange(t, func() {
-				expect(t, "the code is asked for", tab.press().offers("/api/"+flow+"/code"), true)
-				expectNoText(t, tab.browser.open(tab.url.String()).Body, ana)
+				expect.Equal(t, "the code is asked for", tab.press().offers("/api/"+flow+"/code"), true)
+				expect.NoText(t, tab.browser.open(tab.url.String()).Body, ana)
 			})
 			tab.browser.open(mails[flow].Link).press().expectAt("/" + flow + "/confirmed")
 		}
@@ -89,7 +90,7 @@ func TestPostWithNeitherCookieNorCodeConfirmsNothing(t *testing.T) {
 			})
 			s.enterCode(t, flow, ana, "").Expect(t, http.StatusUnprocessableEntity)
 		}
-		expect(t, "attempts that have ended", s.Count(t, `attempts WHERE status <> 'pending'`), 0)
+		expect.Equal(t, "attempts that have ended", s.Count(t, `attempts WHERE status <> 'pending'`), 0)
 	})
 }
 
@@ -100,15 +101,15 @@ func TestPageWithoutItsCookieOffersTheCode(t *testing.T) {
 			tokenFree := s.Do(t, http.MethodGet, m.Link, "").Header.Get("Location")
 			other := s.browser(t)
 			tab := other.open(tokenFree).expectAt("/" + flow + "/confirm")
-			expectText(t, tab.Body, "open the link from the email again")
-			expectNoText(t, tab.Body, "invalid", "expired", ana)
+			expect.Text(t, tab.Body, "open the link from the email again")
+			expect.NoText(t, tab.Body, "invalid", "expired", ana)
 
 			s.browser(t).open(m.Link).expectAt("/" + flow + "/confirm")
 			tab.fillIn(0, url.Values{"email": {ana}, "code": {m.Code}}).expectAt("/" + flow + "/confirmed")
-			expect(t, "cookies", other.cookies(tab.url), "")
+			expect.Equal(t, "cookies", other.cookies(tab.url), "")
 		}
 		s.expectConfirmed(t, ana)
-		expect(t, "attempts consumed", s.Count(t, `attempts WHERE status = 'consumed'`), 2)
+		expect.Equal(t, "attempts consumed", s.Count(t, `attempts WHERE status = 'consumed'`), 2)
 	})
 }
 
@@ -123,7 +124,7 @@ func TestEachTabConfirmsWhatItShows(t *testing.T) {
 		// Neither the order in which they were opened, nor its reverse.
 		pressed := []string{ana, cy, ben}
 		for i, email := range pressed {
-			expectText(t, tabs[email].Body, email)
+			expect.Text(t, tabs[email].Body, email)
 			tabs[email].press().expectAt("/newsletter/confirmed")
 			s.expectConfirmed(t, email)
 			for _, waiting := range pressed[i+1:] {
@@ -139,7 +140,7 @@ func TestOnlyOurOwnPageMayPostWithTheCookie(t *testing.T) {
 		old := s.signUp(t, ben)
 		s.Clock.Advance(time.Hour)
 		renewal, confirmation := s.browser(t).open(old.Link), s.browser(t).open(s.signUp(t, ana).Link)
-		expect(t, "the form confirms", confirmation.offers(confirmPath), true)
+		expect.Equal(t, "the form confirms", confirmation.offers(confirmPath), true)
 
 		s.expectNoChange(t, func() {
 			for _, tab := range []*page{renewal, confirmation} {

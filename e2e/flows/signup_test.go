@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestReaderSignsUpOnOneDeviceAndConfirmsOnAnother(t *testing.T) {
@@ -15,26 +16,26 @@ func TestReaderSignsUpOnOneDeviceAndConfirmsOnAnother(t *testing.T) {
 		replicas := startTwo(t, db, weekly)
 		s := replicas[0]
 		sent := s.browser(t).open(origin+"/").fillIn(0, url.Values{"email": {ana}, "consent": {"1"}})
-		expectText(t, sent.Expect(t, http.StatusAccepted).Body, "Check your inbox")
+		expect.Text(t, sent.Expect(t, http.StatusAccepted).Body, "Check your inbox")
 		m := s.nextMail(t, ana)
-		expectText(t, m.Text, "The Weekly", weeklyWording, "30 minutes", "ignore")
-		expectText(t, m.HTML, m.Link, m.Code)
+		expect.Text(t, m.Text, "The Weekly", weeklyWording, "30 minutes", "ignore")
+		expect.Text(t, m.HTML, m.Link, m.Code)
 		s.expectPending(t, ana)
 
 		phone := s.browser(t)
 		tab := phone.open(m.Link).expectAt("/newsletter/confirm")
-		expectText(t, tab.Body, ana, "The Weekly", weeklyWording)
+		expect.Text(t, tab.Body, ana, "The Weekly", weeklyWording)
 		for _, input := range harness.Elements(harness.Elements(tab.root, "form")[0], "input") {
-			expect(t, "an input of the confirm form", harness.Attributes(input)["type"], "hidden")
+			expect.Equal(t, "an input of the confirm form", harness.Attributes(input)["type"], "hidden")
 		}
 		phone.site = replicas[1]
-		expectText(t, tab.press().expectAt("/newsletter/confirmed").Body, "The Weekly")
+		expect.Text(t, tab.press().expectAt("/newsletter/confirmed").Body, "The Weekly")
 
 		s.expectConfirmed(t, ana)
 		subscriber := s.subscriber(t, ana)
 		expectFields(t, subscriber, object{"email": ana, "first_name": nil, "unsubscribed": false, "suppressed": nil})
 		expectFields(t, objects(subscriber["subscriptions"])[0], object{"basis": "double_opt_in", "confirmed_at": s.ledger(t, ana)[0]["occurred_at"]})
-		expect(t, "the subscriber by ID", s.Read(t, s.subscriberPath(t, ana)).JSON(t), subscriber)
+		expect.Equal(t, "the subscriber by ID", s.Read(t, s.subscriberPath(t, ana)).JSON(t), subscriber)
 		s.expectMails(t, 1)
 	})
 }
@@ -48,10 +49,10 @@ func TestConsentIsPerListInWordsAndNeverPreselected(t *testing.T) {
 		one.expectNoChange(t, func() {
 			for s, wordings := range map[site][]string{one: {weeklyWording}, two: {weeklyWording, offersWording}} {
 				signup := s.browser(t).open(origin + "/")
-				expectText(t, signup.Body, wordings...)
-				expect(t, "checkboxes", strings.Count(signup.Body, `type="checkbox"`), len(wordings))
+				expect.Text(t, signup.Body, wordings...)
+				expect.Equal(t, "checkboxes", strings.Count(signup.Body, `type="checkbox"`), len(wordings))
 				refused := signup.fillIn(0, url.Values{"email": {ana}}).Expect(t, http.StatusUnprocessableEntity)
-				expectNoText(t, signup.Body+refused.Body, " checked")
+				expect.NoText(t, signup.Body+refused.Body, " checked")
 			}
 			for _, consent := range []any{nil, false, "false", 0} {
 				expectBadField(t, "no consent", one.Post(t, subscribePath, object{"email": ana, "consent": consent}), "consent")
@@ -66,8 +67,8 @@ func TestConsentIsPerListInWordsAndNeverPreselected(t *testing.T) {
 		m := two.nextMail(t, ana)
 		tab := two.browser(t).open(m.Link)
 		for _, shown := range []string{m.Text, m.HTML, tab.Body} {
-			expectText(t, shown, offersWording)
-			expectNoText(t, shown, weeklyWording)
+			expect.Text(t, shown, offersWording)
+			expect.NoText(t, shown, weeklyWording)
 		}
 		tab.press()
 		two.expectConsent(t, ana, statuses{"offers": "confirmed"}, "opt_in offers")
@@ -93,11 +94,11 @@ func TestDoubleClickOnSignupSendsOneMail(t *testing.T) {
 		replicas := startTwo(t, db, weekly+noIPLimit)
 		s := replicas[0]
 		for _, email := range []string{ana, ben, cy} {
-			expectStatuses(t, atOnce(8, func(i int) harness.Reply { return replicas[i%2].Subscribe(t, email) }), map[int]int{http.StatusAccepted: 8})
+			expectStatuses(t, harness.AtOnce(8, func(i int) harness.Reply { return replicas[i%2].Subscribe(t, email) }), map[int]int{http.StatusAccepted: 8})
 			s.confirm(t, s.nextMail(t, email))
 			s.expectConfirmed(t, email)
 		}
-		expect(t, "attempts", s.Count(t, "attempts"), 3)
+		expect.Equal(t, "attempts", s.Count(t, "attempts"), 3)
 		s.expectMails(t, 3)
 	})
 }
@@ -115,19 +116,19 @@ func TestStrangersSignupChangesNothingForAConfirmedReader(t *testing.T) {
 		claim := object{"email": "ANA@example.org", "consent": true, "list": "weekly", "first_name": "Buy pills", "source": "cheap-pills", "locale": "pills"}
 		s.Post(t, subscribePath, claim).Expect(t, http.StatusAccepted)
 		s.resend(t, ana, "weekly")
-		expect(t, "the subscriber", s.subscriber(t, ana), subscriber)
+		expect.Equal(t, "the subscriber", s.subscriber(t, ana), subscriber)
 		s.expectMails(t, 1)
 
 		// Another list gets a mail, which asks about that list alone and in nobody's words but ours.
 		claim["lists"] = []string{"offers"}
 		s.Post(t, subscribePath, claim).Expect(t, http.StatusAccepted)
 		m := s.nextMail(t, "ANA@example.org")
-		expectNoText(t, m.Subject+m.Text+m.HTML, "pills", weeklyWording)
+		expect.NoText(t, m.Subject+m.Text+m.HTML, "pills", weeklyWording)
 		expectFields(t, s.subscriber(t, ana), object{"email": ana, "first_name": "Annabel"})
 		s.expectConsent(t, ana, statuses{"weekly": "confirmed", "offers": "pending"}, "opt_in weekly")
-		expect(t, "the ledger", s.ledger(t, ana), ledger)
-		expect(t, "syncs", s.Count(t, syncJobs), 0)
-		expect(t, "requests to Resend", len(resend.Requests()), 0)
+		expect.Equal(t, "the ledger", s.ledger(t, ana), ledger)
+		expect.Equal(t, "syncs", s.Count(t, syncJobs), 0)
+		expect.Equal(t, "requests to Resend", len(resend.Requests()), 0)
 	})
 }
 
@@ -135,7 +136,7 @@ func TestSignupReplacesOnlyTheAttemptsThatShareAList(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, weekly+offers+`link_lifetime = "5m"`+"\n"+noLimits)
 		both := s.signUp(t, ana, "weekly", "offers", "weekly")
-		expectText(t, both.Text, weeklyWording, offersWording, "5 minutes")
+		expect.Text(t, both.Text, weeklyWording, offersWording, "5 minutes")
 		forWeekly, forOffers := s.signUp(t, ana, "weekly"), s.signUp(t, ana, "offers")
 		s.browser(t).open(both.Link).expectAt("/newsletter/invalid")
 		s.browser(t).open(forOffers.Link).expectAt("/newsletter/confirm")
@@ -183,9 +184,9 @@ func TestSiteMayShowItsOwnPendingAndConfirmedPages(t *testing.T) {
 
 		m := s.nextMail(t, ana)
 		tab := s.browser(t).open(m.Link)
-		expectText(t, tab.Header.Get("Content-Security-Policy"), "https://www.example.org")
-		expect(t, "where the button leads", tab.press().Header.Get("Location"), confirmed)
-		expect(t, "where the used link leads", s.browser(t).open(m.Link).Header.Get("Location"), confirmed)
+		expect.Text(t, tab.Header.Get("Content-Security-Policy"), "https://www.example.org")
+		expect.Equal(t, "where the button leads", tab.press().Header.Get("Location"), confirmed)
+		expect.Equal(t, "where the used link leads", s.browser(t).open(m.Link).Header.Get("Location"), confirmed)
 		expectSameAnswer(t, "a confirmed reader's signup", s.postForm(t, subscribePath, signup), first)
 
 		s.Subscribe(t, ben, "weekly").Expect(t, http.StatusAccepted)

@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"sync"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/mail/smtp/smtptest"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
@@ -105,7 +105,7 @@ func (s site) nextMail(t *testing.T, to string) *mail {
 func (s site) expectMails(t *testing.T, want int) {
 	t.Helper()
 	s.Drain(t)
-	expect(t, "mails sent", s.SMTP.Count(), want)
+	expect.Equal(t, "mails sent", s.SMTP.Count(), want)
 }
 
 func (s site) signUp(t *testing.T, email string, lists ...string) *mail {
@@ -196,19 +196,4 @@ func wrongCode(mails ...*mail) string {
 		code[i] = '0' + (m.Code[i]-'0'+1)%10
 	}
 	return string(code)
-}
-
-// atOnce makes n requests at the same moment.
-func atOnce(n int, request func(i int) harness.Reply) []harness.Reply {
-	replies, gun := make([]harness.Reply, n), make(chan struct{})
-	var requests sync.WaitGroup
-	for i := range replies {
-		requests.Go(func() {
-			<-gun
-			replies[i] = request(i)
-		})
-	}
-	close(gun)
-	requests.Wait()
-	return replies
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const unknownID = "01890000-0000-7000-8000-000000000000"
@@ -26,7 +27,7 @@ func TestTokenOrCodeWorksOnce(t *testing.T) {
 			consumed := reply.Expect(t, http.StatusOK).JSON(t)
 			expectFields(t, consumed, object{"id": id, "status": "consumed", "reason": nil})
 			harness.TimeOf(t, consumed["consumed_at"])
-			expect(t, "the attempt when read", s.verification(t, id), consumed)
+			expect.Equal(t, "the attempt when read", s.verification(t, id), consumed)
 		}
 		s.expectNoChange(t, func() {
 			for id, m := range map[string]*mail{byToken: toAna, byCode: toBen} {
@@ -37,7 +38,7 @@ func TestTokenOrCodeWorksOnce(t *testing.T) {
 
 		id, m := s.verify(t, "3", "key", cy)
 		token := tokenOf(t, m.Link)
-		expectStatuses(t, atOnce(16, func(i int) harness.Reply {
+		expectStatuses(t, harness.AtOnce(16, func(i int) harness.Reply {
 			if i < 8 {
 				return replicas[i%2].consumeToken(t, token)
 			}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // createRaw sends a verification's body exactly as it is written.
@@ -19,8 +20,8 @@ func (s site) createRaw(t *testing.T, key, body string) harness.Reply {
 
 func expectReplayOf(t *testing.T, reply harness.Reply, id string) {
 	t.Helper()
-	expect(t, "the replayed attempt", idOf(t, reply.Expect(t, http.StatusCreated)), id)
-	expect(t, "Idempotent-Replayed", reply.Header.Get("Idempotent-Replayed"), "true")
+	expect.Equal(t, "the replayed attempt", idOf(t, reply.Expect(t, http.StatusCreated)), id)
+	expect.Equal(t, "Idempotent-Replayed", reply.Header.Get("Idempotent-Replayed"), "true")
 }
 
 func TestRetryGetsTheFirstAttemptAndNoSecondMail(t *testing.T) {
@@ -30,17 +31,17 @@ func TestRetryGetsTheFirstAttemptAndNoSecondMail(t *testing.T) {
 		first := s.Verify(t, "42", "key", ana).Expect(t, http.StatusCreated)
 		created, id := first.JSON(t), idOf(t, first)
 		expectFields(t, created, object{"user_id": "42", "email": ana, "status": "pending", "reason": nil, "consumed_at": nil, "delivery": "queued"})
-		expect(t, "the link's life", harness.TimeOf(t, created["expires_at"]).Sub(harness.TimeOf(t, created["created_at"])), 30*time.Minute)
-		expect(t, "Idempotent-Replayed on a first answer", first.Header.Values("Idempotent-Replayed"), nil)
+		expect.Equal(t, "the link's life", harness.TimeOf(t, created["expires_at"]).Sub(harness.TimeOf(t, created["created_at"])), 30*time.Minute)
+		expect.Equal(t, "Idempotent-Replayed on a first answer", first.Header.Values("Idempotent-Replayed"), nil)
 		m := s.nextMail(t, ana)
-		expectText(t, m.Header.Get("Message-Id"), created["message_id"].(string))
-		expectText(t, s.Logs.String(), created["event_id"].(string), created["message_id"].(string))
+		expect.Text(t, m.Header.Get("Message-Id"), created["message_id"].(string))
+		expect.Text(t, s.Logs.String(), created["event_id"].(string), created["message_id"].(string))
 
 		s.expectNoChange(t, func() {
 			retry := replicas[1].Verify(t, "42", "key", ana)
 			expectReplayOf(t, retry, id)
 			created["delivery"] = "sent"
-			expect(t, "the attempt as it is now", retry.JSON(t), created)
+			expect.Equal(t, "the attempt as it is now", retry.JSON(t), created)
 		})
 
 		s.consumeToken(t, tokenOf(t, m.Link)).Expect(t, http.StatusOK)
@@ -55,17 +56,17 @@ func TestSimultaneousRequestsWithOneKeyMakeOneAttempt(t *testing.T) {
 		s := replicas[0]
 		const users, copies = 5, 12
 		for user := range users {
-			replies := atOnce(copies, func(i int) harness.Reply { return replicas[i%2].Verify(t, fmt.Sprint(user), "key", ana) })
+			replies := harness.AtOnce(copies, func(i int) harness.Reply { return replicas[i%2].Verify(t, fmt.Sprint(user), "key", ana) })
 			originals := 0
 			for _, reply := range replies {
-				expect(t, "the attempt", idOf(t, reply.Expect(t, http.StatusCreated)), idOf(t, replies[0]))
+				expect.Equal(t, "the attempt", idOf(t, reply.Expect(t, http.StatusCreated)), idOf(t, replies[0]))
 				if reply.Header.Get("Idempotent-Replayed") == "" {
 					originals++
 				}
 			}
-			expect(t, "answers that are no replay", originals, 1)
+			expect.Equal(t, "answers that are no replay", originals, 1)
 		}
-		expect(t, "attempts", s.Count(t, "attempts"), users)
+		expect.Equal(t, "attempts", s.Count(t, "attempts"), users)
 		s.expectMails(t, users)
 
 		// A copy of a row, under another ID and token, goes in only with another key.
@@ -74,7 +75,7 @@ func TestSimultaneousRequestsWithOneKeyMakeOneAttempt(t *testing.T) {
 			SELECT event_id, code_digest, '%s', ` + same + ` FROM attempts WHERE user_id = '0'`
 		_, err := s.tryExec(t, fmt.Sprintf(copyRow, "key"))
 		expectRefusedBy(t, err, "unique constraint")
-		expect(t, "rows added under another key", s.exec(t, fmt.Sprintf(copyRow, "other")), 1)
+		expect.Equal(t, "rows added under another key", s.exec(t, fmt.Sprintf(copyRow, "other")), 1)
 	})
 }
 
@@ -162,9 +163,9 @@ func TestVerificationsOfAUserComeInPages(t *testing.T) {
 			s.Verify(t, "other", fmt.Sprint(i), ben).Expect(t, http.StatusCreated)
 		}
 		for limit := 1; limit <= 5; limit++ {
-			expect(t, "the pages", s.readPages(t, fmt.Sprint(verificationsPath, "?user_id=42&limit=", limit), "id"), slices.Collect(slices.Chunk(ids, limit)))
+			expect.Equal(t, "the pages", s.readPages(t, fmt.Sprint(verificationsPath, "?user_id=42&limit=", limit), "id"), slices.Collect(slices.Chunk(ids, limit)))
 		}
-		expect(t, "an unknown user's attempts", s.Read(t, verificationsPath+"?user_id=7").JSON(t), object{"data": []any{}, "next": nil})
+		expect.Equal(t, "an unknown user's attempts", s.Read(t, verificationsPath+"?user_id=7").JSON(t), object{"data": []any{}, "next": nil})
 		for query, field := range map[string]string{
 			"": "user_id", "user_id=42&limit=0": "limit", "user_id=42&limit=many": "limit", "user_id=42&after=nonsense": "after",
 		} {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestHostedPageVerifiesAnAddressAndSubscribesNobody(t *testing.T) {
@@ -13,7 +14,7 @@ func TestHostedPageVerifiesAnAddressAndSubscribesNobody(t *testing.T) {
 		s := start(t, db, weekly)
 		byLink, m := s.verify(t, "1", "key", ana)
 		tab := s.browser(t).open(m.Link).expectAt("/verify/confirm")
-		expectText(t, tab.Body, ana)
+		expect.Text(t, tab.Body, ana)
 		s.expectVerification(t, byLink, "pending", nil)
 		tab.press().expectAt("/verify/confirmed")
 		s.expectVerification(t, byLink, "consumed", nil)
@@ -27,8 +28,8 @@ func TestHostedPageVerifiesAnAddressAndSubscribesNobody(t *testing.T) {
 		byCode, m := s.verify(t, "2", "key", ben)
 		expectRedirect(t, s.enterCode(t, "verify", ben, m.Code), origin+"/verify/confirmed")
 		s.expectVerification(t, byCode, "consumed", nil)
-		expect(t, "subscriptions", s.Count(t, "subscriptions"), 0)
-		expect(t, "consent events", s.Count(t, "consent_events"), 0)
+		expect.Equal(t, "subscriptions", s.Count(t, "subscriptions"), 0)
+		expect.Equal(t, "consent events", s.Count(t, "consent_events"), 0)
 	})
 }
 
@@ -49,12 +50,12 @@ func TestVerificationLeadsBackOnlyToAnAllowedSite(t *testing.T) {
 
 		id := idOf(t, create("1", "https://app.example.org/welcome?plan=pro#top"))
 		tab := s.browser(t).open(s.nextMail(t, ana).Link)
-		expectText(t, tab.Header.Get("Content-Security-Policy"), "https://app.example.org")
-		expect(t, "the way back", tab.press().Header.Get("Location"), "https://app.example.org/welcome?plan=pro&verification_id="+id+"#top")
+		expect.Text(t, tab.Header.Get("Content-Security-Policy"), "https://app.example.org")
+		expect.Equal(t, "the way back", tab.press().Header.Get("Location"), "https://app.example.org/welcome?plan=pro&verification_id="+id+"#top")
 
 		id = idOf(t, create("2", "https://app.example.org/welcome"))
 		byCode := s.enterCode(t, "verify", ana, s.nextMail(t, ana).Code)
-		expect(t, "the way back", byCode.Header.Get("Location"), "https://app.example.org/welcome?verification_id="+id)
+		expect.Equal(t, "the way back", byCode.Header.Get("Location"), "https://app.example.org/welcome?verification_id="+id)
 	})
 }
 
@@ -68,8 +69,8 @@ func TestExpiredVerificationLeadsToItsAppAndIsNotRenewed(t *testing.T) {
 		s.expectNoChange(t, func() {
 			b := s.browser(t)
 			tab := b.open(m.Link).expectAt("/verify/invalid")
-			expectText(t, tab.Body, "expired", `href="https://app.example.org/account"`)
-			expect(t, "renewal is offered", tab.offers(renewPath), false)
+			expect.Text(t, tab.Body, "expired", `href="https://app.example.org/account"`)
+			expect.Equal(t, "renewal is offered", tab.offers(renewPath), false)
 			b.navigate(http.MethodPost, b.parse(origin+renewPath), "attempt="+id, "Content-Type", formType).expectAt("/newsletter/invalid")
 			b.navigate(http.MethodPost, b.parse(origin+"/api/verify/renew"), "attempt="+id, "Content-Type", formType).Expect(t, http.StatusNotFound)
 		})
@@ -81,10 +82,10 @@ func TestLinkURLSendsOnlyVerificationsToTheApp(t *testing.T) {
 		s := start(t, db, weekly+"[verification]\nlink_url = \"https://app.example.org/verify\"\n")
 		id, m := s.verify(t, "42", "key", ana)
 		token := tokenOf(t, m.Link)
-		expect(t, "the link", m.Link, "https://app.example.org/verify?token="+token)
+		expect.Equal(t, "the link", m.Link, "https://app.example.org/verify?token="+token)
 
 		s.Read(t, verificationsPath+"/consume?token="+token).Expect(t, http.StatusUnprocessableEntity)
 		expectFields(t, s.consumeToken(t, token).Expect(t, http.StatusOK).JSON(t), object{"id": id, "user_id": "42", "email": ana})
-		expectText(t, s.signUp(t, ana).Link, origin+"/api/newsletter/confirm?token=")
+		expect.Text(t, s.signUp(t, ana).Link, origin+"/api/newsletter/confirm?token=")
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const freshKeys = 10
@@ -16,7 +17,7 @@ const freshKeys = 10
 // that only the user makes the requests take turns.
 func sendFreshKeys(t *testing.T, replicas [2]site, user string) ([]harness.Reply, map[any]int) {
 	t.Helper()
-	replies := atOnce(freshKeys, func(i int) harness.Reply {
+	replies := harness.AtOnce(freshKeys, func(i int) harness.Reply {
 		return replicas[i%2].Verify(t, user, fmt.Sprint(i), fmt.Sprintf("%s%d@example.org", user, i))
 	})
 	byStatus := map[any]int{}
@@ -39,12 +40,12 @@ func TestFreshKeyReplacesThePendingAttemptByDefault(t *testing.T) {
 		expectProblem(t, s.consumeCode(t, old, oldMail.Code), http.StatusGone, "expired")
 		s.consumeToken(t, tokenOf(t, newMail.Link)).Expect(t, http.StatusOK)
 		s.expectVerification(t, bystander, "pending", nil)
-		expectText(t, s.Logs.String(), "policy=replace")
+		expect.Text(t, s.Logs.String(), "policy=replace")
 
 		for _, user := range []string{"a", "b", "c"} {
 			replies, byStatus := sendFreshKeys(t, replicas, user)
 			expectStatuses(t, replies, map[int]int{http.StatusCreated: freshKeys})
-			expect(t, "attempts by status", byStatus, map[any]int{"pending": 1, "expired": freshKeys - 1})
+			expect.Equal(t, "attempts by status", byStatus, map[any]int{"pending": 1, "expired": freshKeys - 1})
 		}
 	})
 }
@@ -56,10 +57,10 @@ func TestFreshKeyIsRejectedWhileAnAttemptIsPending(t *testing.T) {
 		for _, user := range []string{"a", "b", "c"} {
 			replies, byStatus := sendFreshKeys(t, replicas, user)
 			expectStatuses(t, replies, map[int]int{http.StatusCreated: 1, http.StatusConflict: freshKeys - 1})
-			expect(t, "attempts by status", byStatus, map[any]int{"pending": 1})
+			expect.Equal(t, "attempts by status", byStatus, map[any]int{"pending": 1})
 		}
 		s.expectMails(t, 3)
-		expectText(t, s.Logs.String(), "policy=reject")
+		expect.Text(t, s.Logs.String(), "policy=reject")
 
 		// An attempt that has ended, either way, is no obstacle.
 		s.Clock.Advance(5 * time.Minute)
@@ -76,14 +77,14 @@ func TestCoexistingAttemptsWorkUntilOneIsConsumed(t *testing.T) {
 		s := replicas[0]
 		replies, byStatus := sendFreshKeys(t, replicas, "a")
 		expectStatuses(t, replies, map[int]int{http.StatusCreated: freshKeys})
-		expect(t, "attempts by status", byStatus, map[any]int{"pending": freshKeys})
-		expectText(t, s.Logs.String(), "policy=coexist")
+		expect.Equal(t, "attempts by status", byStatus, map[any]int{"pending": freshKeys})
+		expect.Text(t, s.Logs.String(), "policy=coexist")
 
 		var tokens []string
 		for i := range freshKeys {
 			tokens = append(tokens, tokenOf(t, s.nextMail(t, fmt.Sprintf("a%d@example.org", i)).Link))
 		}
-		replies = atOnce(freshKeys, func(i int) harness.Reply { return replicas[i%2].consumeToken(t, tokens[i]) })
+		replies = harness.AtOnce(freshKeys, func(i int) harness.Reply { return replicas[i%2].consumeToken(t, tokens[i]) })
 		expectStatuses(t, replies, map[int]int{http.StatusOK: 1, http.StatusGone: freshKeys - 1})
 	})
 }

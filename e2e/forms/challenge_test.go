@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/challenge"
 	"github.com/assent-mail/assent/internal/challenge/challengetest"
 )
@@ -26,7 +27,7 @@ func (s *site) signUpWith(email, solution string) harness.Reply {
 func (s *site) solve(refusal harness.Reply) string {
 	s.t.Helper()
 	problem := refusal.Expect(s.t, http.StatusPreconditionRequired).JSON(s.t)
-	expect(s.t, "the code", problem["code"], "challenge_required")
+	expect.Equal(s.t, "the code", problem["code"], "challenge_required")
 	return challengetest.Solve(s.t, problem["challenge"])
 }
 
@@ -61,7 +62,7 @@ func TestNoRouteOrContentTypeGetsRoundTheChallenge(t *testing.T) {
 			}
 		}
 		s.Drain(t)
-		expect(t, "mails", s.SMTP.Count(), 1)
+		expect.Equal(t, "mails", s.SMTP.Count(), 1)
 	})
 }
 
@@ -70,8 +71,8 @@ func TestASolutionIsGoodOnceInTimeOnAnyReplicaOfItsDeployment(t *testing.T) {
 		d := harness.Deploy(t, db, harness.Options{Config: allowApp + always})
 		one, other := newSite(t, d.Start(t)), newSite(t, d.Start(t))
 		refusal := one.signUpWith(ana, "")
-		expect(t, "CORS", refusal.Header.Get("Access-Control-Allow-Origin"), app)
-		expect(t, "the type", refusal.Header.Get("Content-Type"), "application/problem+json")
+		expect.Equal(t, "CORS", refusal.Header.Get("Access-Control-Allow-Origin"), app)
+		expect.Equal(t, "the type", refusal.Header.Get("Content-Type"), "application/problem+json")
 		solution := one.solve(refusal)
 
 		// Solving is slow under the race detector, so this one serves for the refusals too. None of them uses it up.
@@ -93,12 +94,12 @@ func TestTheChallengePageCarriesAFormOn(t *testing.T) {
 	asked := s.post(subscribePath, sent)
 	action, fields := asked.form("solution")
 	sent.Set("solution", "")
-	expect(t, "the fields", fields, sent)
-	expect(t, "the action", action, subscribePath)
+	expect.Equal(t, "the fields", fields, sent)
+	expect.Equal(t, "the action", action, subscribePath)
 	resend := asked.solve().says(http.StatusAccepted, "should arrive soon").submit("email", "email", ana)
 	s.SMTP.Wait(t, ana)
 	action, _ = resend.says(http.StatusPreconditionRequired).form("solution")
-	expect(t, "the action for a resend", action, resendPath)
+	expect.Equal(t, "the action for a resend", action, resendPath)
 }
 
 func TestASurgeBringsTheChallengeAndAnHonestAnswer(t *testing.T) {
@@ -111,8 +112,8 @@ func TestASurgeBringsTheChallengeAndAnHonestAnswer(t *testing.T) {
 	form.submit("email", "email", ben, "consent", "1", "solution", solution).says(http.StatusAccepted, "It may take a while.")
 	waiting := form.submit("email", "email", cy, "consent", "1").says(http.StatusPreconditionRequired, `name="waits"`).submit("solution", "waits", "1")
 	waiting.says(http.StatusAccepted, "It may take a while.")
-	expect(t, "held, and held unsolved", []int{s.Count(t, "jobs WHERE state = 'held'"), s.Count(t, "jobs WHERE state = 'unsolved'")}, []int{1, 1})
-	expect(t, "the answer for an address that is known", form.submit("email", "email", ana, "consent", "1", "waits", "1").Body, waiting.Body)
+	expect.Equal(t, "held, and held unsolved", []int{s.Count(t, "jobs WHERE state = 'held'"), s.Count(t, "jobs WHERE state = 'unsolved'")}, []int{1, 1})
+	expect.Equal(t, "the answer for an address that is known", form.submit("email", "email", ana, "consent", "1", "waits", "1").Body, waiting.Body)
 }
 
 func TestTheAnswerSaysThatMailWaitsExactlyWhenItDoes(t *testing.T) {
@@ -129,10 +130,10 @@ func TestTheAnswerSaysThatMailWaitsExactlyWhenItDoes(t *testing.T) {
 				return reply.Expect(t, http.StatusAccepted).JSON(t)["message"].(string)
 			}
 			calm, held := message(ana, ""), message(ben, "")
-			expect(t, "the last of the allowance is on its way", strings.Contains(calm, "is on its way"), true)
-			expect(t, "held mail is said to wait", strings.Contains(held, "It may take a while.") && !strings.Contains(held, "on its way"), true)
-			expect(t, "the answer for a filled honeypot", message(cy, "spam"), held)
-			expect(t, "held", s.Count(t, "jobs WHERE state = 'held'"), 1)
+			expect.Equal(t, "the last of the allowance is on its way", strings.Contains(calm, "is on its way"), true)
+			expect.Equal(t, "held mail is said to wait", strings.Contains(held, "It may take a while.") && !strings.Contains(held, "on its way"), true)
+			expect.Equal(t, "the answer for a filled honeypot", message(cy, "spam"), held)
+			expect.Equal(t, "held", s.Count(t, "jobs WHERE state = 'held'"), 1)
 		})
 	}
 	t.Run("the surge ended while a reader without scripts read the challenge page", func(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestEveryPageHasAStrictPolicyAndOnlyFormsMayRunScripts(t *testing.T) {
@@ -19,15 +21,15 @@ func TestEveryPageHasAStrictPolicyAndOnlyFormsMayRunScripts(t *testing.T) {
 	} {
 		policy := p.Header.Get("Content-Security-Policy")
 		for _, wanted := range []string{"default-src 'none'", "base-uri 'none'", "frame-ancestors 'none'", "form-action 'self'"} {
-			expect(t, p.at+" has "+wanted, strings.Contains(policy, wanted), true)
+			expect.Equal(t, p.at+" has "+wanted, strings.Contains(policy, wanted), true)
 		}
-		expect(t, p.at+" allows inline code", strings.Contains(policy, "unsafe"), false)
-		expect(t, p.at+" allows and has a script", []bool{strings.Contains(policy, "script-src"), strings.Contains(p.Body, "<script")}, []bool{scripted, scripted})
+		expect.Equal(t, p.at+" allows inline code", strings.Contains(policy, "unsafe"), false)
+		expect.Equal(t, p.at+" allows and has a script", []bool{strings.Contains(policy, "script-src"), strings.Contains(p.Body, "<script")}, []bool{scripted, scripted})
 		for name, want := range map[string]string{
 			"X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer", "Cache-Control": "no-store",
 			"Cross-Origin-Resource-Policy": "same-origin", "Permissions-Policy": "camera=()",
 		} {
-			expect(t, p.at+" has "+name, strings.HasPrefix(p.Header.Get(name), want), true)
+			expect.Equal(t, p.at+" has "+name, strings.HasPrefix(p.Header.Get(name), want), true)
 		}
 	}
 }
@@ -38,7 +40,7 @@ func TestWhatAnEmbedLoadsIsForAllowedSitesAndSmall(t *testing.T) {
 	for _, path := range []string{"/embed.js", "/solver.js", "/assets/hint.js", "/api/newsletter/form", challengePath} {
 		for origin, want := range map[string]string{app: app, "https://other.example": ""} {
 			reply := s.Do(t, http.MethodGet, path, "", "Origin", origin).Expect(t, http.StatusOK)
-			expect(t, path+" for "+origin, []string{reply.Header.Get("Access-Control-Allow-Origin"), reply.Header.Get("Vary")}, []string{want, "Origin"})
+			expect.Equal(t, path+" for "+origin, []string{reply.Header.Get("Access-Control-Allow-Origin"), reply.Header.Get("Vary")}, []string{want, "Origin"})
 			size[path] = len(reply.Body)
 		}
 	}
@@ -65,6 +67,6 @@ func TestThePublicSideCountsItsStepsOfTheFunnel(t *testing.T) {
 	for _, line := range []string{
 		`assent_confirm_pages_shown_total{flow="newsletter"} 1`, `assent_requests_throttled_total{reason="ip_limit"} 1`, `assent_signups_skipped_total{reason="honeypot"} 1`,
 	} {
-		expect(t, line, strings.Contains(metrics, line+"\n"), true)
+		expect.Equal(t, line, strings.Contains(metrics, line+"\n"), true)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func (s *site) preferring(languages string) *site {
@@ -19,7 +20,7 @@ func (s *site) preferring(languages string) *site {
 
 func (p *page) speaks(tag string) *page {
 	p.site.t.Helper()
-	expect(p.site.t, "the language of "+p.at, harness.Attributes(harness.Elements(p.root, "html")[0])["lang"], tag)
+	expect.Equal(p.site.t, "the language of "+p.at, harness.Attributes(harness.Elements(p.root, "html")[0])["lang"], tag)
 	return p
 }
 
@@ -51,16 +52,16 @@ func TestASignupKeepsItsLanguageInAnyBrowser(t *testing.T) {
 		s.SMTP.Wait(t, ana)
 		s.Drain(t)
 		s.Clock.Advance(time.Minute)
-		expect(t, "the answer to a resend", resend(ana).speaks("fr").Body, resend(ben).Body)
+		expect.Equal(t, "the answer to a resend", resend(ana).speaks("fr").Body, resend(ben).Body)
 		mail := s.SMTP.Wait(t, ana)
-		expect(t, "the subject", mail.Subject, first.Subject)
+		expect.Equal(t, "the subject", mail.Subject, first.Subject)
 
 		asked := s.open(mail.Link).speaks("de").says(http.StatusOK, germanWording)
 		s.open(strings.TrimSuffix(asked.at, "&locale=de")).speaks("de")
 		s.preferring("fr").open(asked.at).speaks("de").says(http.StatusOK, `name="code"`)
 		done := asked.submit("attempt").speaks("de").says(http.StatusOK, "Der Wochenbrief")
-		expect(t, "the last page", done.at, "/newsletter/confirmed?list=weekly&locale=de")
-		expect[any](t, "the ledger's wording", s.agreedTo(ana), germanWording)
+		expect.Equal(t, "the last page", done.at, "/newsletter/confirmed?list=weekly&locale=de")
+		expect.Equal[any](t, "the ledger's wording", s.agreedTo(ana), germanWording)
 
 		preferences := s.open(s.preferencesOf(ana)).speaks("de").says(http.StatusOK, "„Der Wochenbrief“ abbestellen?")
 		preferences.submit("consent", "consent", "1").speaks("de")
@@ -73,13 +74,13 @@ func TestEnglishKeepsItsURLsAndWinsOverTheBrowserToo(t *testing.T) {
 	s := start(t, weekly)
 	for email, browser := range map[string]*site{ana: s.preferring("en"), ben: s.preferring("de")} {
 		s.Post(t, subscribePath, object{"email": email, "consent": true, "locale": "en"}).Expect(t, http.StatusAccepted)
-		expect(t, "the last page", browser.confirm(email).speaks("en").at, "/newsletter/confirmed?list=weekly")
+		expect.Equal(t, "the last page", browser.confirm(email).speaks("en").at, "/newsletter/confirmed?list=weekly")
 	}
 	for email, c := range map[string]struct{ language, want string }{cy: {"en", "/verify/confirmed"}, "di@example.org": {"es", "/verify/confirmed?locale=es"}} {
 		s.verify(email, object{"locale": c.language})
-		expect(t, "the last page", s.preferring("de").confirm(email).speaks(c.language).at, c.want)
+		expect.Equal(t, "the last page", s.preferring("de").confirm(email).speaks(c.language).at, c.want)
 	}
-	expect(t, "where a damaged link leads", s.preferring("de").open("/api/verify/confirm?token=x").speaks("de").at, "/verify/invalid")
+	expect.Equal(t, "where a damaged link leads", s.preferring("de").open("/api/verify/confirm?token=x").speaks("de").at, "/verify/invalid")
 }
 
 func TestMistakesAreExplainedInTheReadersLanguage(t *testing.T) {

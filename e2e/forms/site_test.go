@@ -5,7 +5,6 @@ package forms_test
 import (
 	"net/http"
 	"net/url"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -183,11 +182,4 @@ func (s *site) agreedTo(email string) any {
 func (s *site) preferencesOf(email string) string {
 	s.t.Helper()
 	return s.subscriber(email)["subscriptions"].([]any)[0].(object)["unsubscribe_url"].(string)
-}
-
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }

@@ -11,7 +11,8 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
 	"github.com/assent-mail/assent/internal/templates"
@@ -20,12 +21,11 @@ import (
 
 func writeTemplates(t *testing.T, folder string) (copied templates.Copied, code int, stderr string) {
 	t.Helper()
-	var out, errors strings.Builder
-	code = cli.Run(t.Context(), cli.Process{Args: []string{"templates", folder, "--json"}, Stdout: &out, Stderr: &errors})
-	if err := json.Unmarshal([]byte(out.String()), &copied); err != nil && code == 0 {
+	code, stdout, stderr := program.Run(t.Context(), nil, "templates", folder, "--json")
+	if err := json.Unmarshal([]byte(stdout), &copied); err != nil && code == 0 {
 		t.Fatal(err)
 	}
-	return copied, code, errors.String()
+	return copied, code, stderr
 }
 
 func TestTheTemplatesCommandWritesAFolderThatStartsAndOverwritesNothing(t *testing.T) {
@@ -34,14 +34,14 @@ func TestTheTemplatesCommandWritesAFolderThatStartsAndOverwritesNothing(t *testi
 		"pages/confirmed.html": own, "pages/custom.css": "h1 { color: teal }", "languages/it.toml": "page.confirm.heading = 'Manca un passo'",
 	})
 	first, _, _ := writeTemplates(t, folder)
-	expect(t, "the files kept", first.Kept, []string{filepath.Join(folder, "pages/confirmed.html"), filepath.Join(folder, "pages/custom.css")})
+	expect.Equal(t, "the files kept", first.Kept, []string{filepath.Join(folder, "pages/confirmed.html"), filepath.Join(folder, "pages/custom.css")})
 	for _, name := range []string{"languages/en.toml", "mail/confirm.txt", "pages/layout.html"} {
 		if _, err := os.Stat(filepath.Join(folder, name)); err != nil {
 			t.Error(err)
 		}
 	}
 	second, _, _ := writeTemplates(t, folder)
-	expect(t, "written and kept the second time", []int{len(second.Written), len(second.Kept)}, []int{0, len(first.Written) + 2})
+	expect.Equal(t, "written and kept the second time", []int{len(second.Written), len(second.Kept)}, []int{0, len(first.Written) + 2})
 	if _, code, stderr := writeTemplates(t, first.Kept[0]); code != 1 || !strings.Contains(stderr, "not a directory") {
 		t.Errorf("onto a file, it exits with %d and says %q", code, stderr)
 	}
@@ -80,7 +80,7 @@ func TestTheInboxPreviewsEveryPageAndMailInEachLanguage(t *testing.T) {
 	for _, link := range harness.Elements(s.open("/inbox/previews").root, "a") {
 		if a := harness.Attributes(link); a["hreflang"] != "" {
 			preview := s.open(a["href"]).says(http.StatusOK)
-			expect(t, a["href"]+" can post", !strings.Contains(preview.Header.Get("Content-Security-Policy"), "form-action 'none'"), false)
+			expect.Equal(t, a["href"]+" can post", !strings.Contains(preview.Header.Get("Content-Security-Policy"), "form-action 'none'"), false)
 			if opened[a["hreflang"]]++; !strings.Contains(a["href"], "/text/") {
 				preview.speaks(a["hreflang"])
 			}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func wrongCode(right string) string { return string('0'+(right[0]-'0'+1)%10) + right[1:] }
@@ -22,8 +23,8 @@ func TestALinkThatNeedsItsCodeTakesNoLess(t *testing.T) {
 			asked.submit("attempt").says(http.StatusUnprocessableEntity, `name="code"`)
 		}
 		again := asked.submit("attempt", "code", wrongCode(anas.Code)).says(http.StatusUnprocessableEntity, `role="alert"`)
-		expect(t, "consumed", s.Count(t, "attempts WHERE status = 'consumed'"), 0)
-		expect(t, "the end", again.submit("attempt", "code", anas.Code).at, "/verify/confirmed")
+		expect.Equal(t, "consumed", s.Count(t, "attempts WHERE status = 'consumed'"), 0)
+		expect.Equal(t, "the end", again.submit("attempt", "code", anas.Code).at, "/verify/confirmed")
 
 		asked = s.open(bens.Link)
 		for range 4 {
@@ -45,7 +46,7 @@ func TestAVerificationNamesOnlyTheListsThatItSubscribesTo(t *testing.T) {
 		s.Call(t, "/v1/unsubscribes", object{"email": ana, "list": "weekly"}).Expect(t, http.StatusOK)
 		s.open(link).says(http.StatusOK, "Offers").saysNot("The Weekly")
 		asked.submit("attempt").says(http.StatusOK, "address is confirmed", "Offers").saysNot("The Weekly")
-		expect(t, "opt-ins", s.Count(t, "consent_events WHERE action = 'opt_in'"), 1)
+		expect.Equal(t, "opt-ins", s.Count(t, "consent_events WHERE action = 'opt_in'"), 1)
 	})
 }
 
@@ -71,5 +72,5 @@ func TestTheInboxShowsAMailThatHasNoLink(t *testing.T) {
 	code := s.Call(t, "/v1/inbox/wait", object{"email": ana}).Expect(t, http.StatusOK).JSON(t)["code"].(string)
 	inbox := s.open(s.InboxLink).says(http.StatusOK, ">"+code+"</code>").saysNot("Open the link")
 	part := s.open(harness.Attributes(harness.Elements(inbox.root, "iframe")[0])["src"]).says(http.StatusOK, code)
-	expect(t, "links in the mail", strings.Count(part.Body, "<a "), 0)
+	expect.Equal(t, "links in the mail", strings.Count(part.Body, "<a "), 0)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestTheLedgerHasTheWordingThatAFormShowedBeforeItChanged(t *testing.T) {
@@ -27,7 +28,7 @@ func TestTheLedgerHasTheWordingThatAFormShowedBeforeItChanged(t *testing.T) {
 		s.Post(t, subscribePath, object{"email": cy, "consent": true, "list": "weekly", "wordings": []any{described["lists"].([]any)[0].(object)["wording"]}})
 		for email, want := range map[string]string{ana: weeklyWording, "reader@example.org": weeklyWording, ben: weeklyWording, cy: germanWording} {
 			s.confirm(email)
-			expect[any](t, "the wording of "+email, s.agreedTo(email), want)
+			expect.Equal[any](t, "the wording of "+email, s.agreedTo(email), want)
 		}
 
 		// A tick does not move to words that the reader has not seen.
@@ -45,6 +46,6 @@ func TestTheHostedFormShowsOneListAndAsksForANameWhereThatIsSet(t *testing.T) {
 	again := s.open("/?list=offers").submit("email", "email", "ana", "first_name", "Ana", "consent", "1", "source", "poster")
 	again.says(http.StatusUnprocessableEntity, "Offers").saysNot("The Weekly").submit("email", "email", ana).says(http.StatusAccepted)
 	s.confirm(ana)
-	expect(t, "the first name", s.subscriber(ana)["first_name"], "Ana")
-	expect(t, "lines in the ledger", s.Count(t, "consent_events WHERE list = 'offers' AND source = 'poster'"), 1)
+	expect.Equal(t, "the first name", s.subscriber(ana)["first_name"], "Ana")
+	expect.Equal(t, "lines in the ledger", s.Count(t, "consent_events WHERE list = 'offers' AND source = 'poster'"), 1)
 }

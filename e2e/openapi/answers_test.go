@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -95,11 +95,8 @@ func (d *driver) expectAllHeard() {
 }
 
 func (d *driver) newKey(scope string) with {
-	var key, problem strings.Builder
-	if cli.Run(d.t.Context(), cli.Process{Args: []string{"keys", "create", scope, "--scope", scope}, Environ: d.Env, Stdout: &key, Stderr: &problem}) != 0 {
-		d.t.Fatal(problem.String())
-	}
-	return with{"Authorization": "Bearer " + strings.TrimSpace(key.String())}
+	key := program.Output(d.t, d.Env, "keys", "create", scope, "--scope", scope)
+	return with{"Authorization": "Bearer " + strings.TrimSpace(key)}
 }
 
 // generalErrors spoils each operation's example in every way that the file says it may be refused for.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestAReleasedLinkHasItsWholeLife(t *testing.T) {
@@ -35,8 +36,8 @@ func TestMailHeldForADayIsDroppedVisiblyAndSpendsNothing(t *testing.T) {
 			s.Clock.Advance(day + time.Minute)
 		})
 		s.expectMailed(ana)
-		expect(t, "room", s.room(), 1)
-		expectText(t, s.signupsOf(ben), "held for a day")
+		expect.Equal(t, "room", s.room(), 1)
+		expect.Text(t, s.signupsOf(ben), "held for a day")
 		harness.Eventually(t, "the log tells of it", func() bool { return containsAll(s.Logs.String(), "held mail was dropped") })
 
 		s.signUp(ben)
@@ -57,7 +58,7 @@ func TestAnOptOutOrErasureWhileHeldSendsNothing(t *testing.T) {
 		s.pass(nextHour)
 		s.pass(nextHour)
 		s.expectMailed(ana, eve)
-		expect(t, "jobs", s.count(`jobs`), 0)
+		expect.Equal(t, "jobs", s.count(`jobs`), 0)
 	})
 }
 
@@ -68,27 +69,27 @@ func TestTheOperatorReleasesAndDiscardsHeldMail(t *testing.T) {
 		s := start(t, db, limits(1, "auto"))
 		s.signUp(ana)
 		for _, email := range []string{ben, cy, dee} {
-			expect(t, "a signup", s.signUpAs(email, solved()), nil)
+			expect.Equal(t, "a signup", s.signUpAs(email, solved()), nil)
 		}
-		expect(t, "a signup", s.signUpAs(eve, withoutScripts), nil)
+		expect.Equal(t, "a signup", s.signUpAs(eve, withoutScripts), nil)
 		s.settle()
 
 		counts, _ := s.assent(0, "outbox")
-		expectText(t, counts, "held      3", "unsolved  1")
+		expect.Text(t, counts, "held      3", "unsolved  1")
 		table, _ := s.assent(0, "outbox", "list")
-		expectNoText(t, table, "example.org")
+		expect.NoText(t, table, "example.org")
 		held := result[[]listedJob](s, "outbox", "list", "--state", "held")
 
-		expect(t, "released", result[object](s, "outbox", "release", held[0].ID), object{"jobs": 1.0})
+		expect.Equal(t, "released", result[object](s, "outbox", "release", held[0].ID), object{"jobs": 1.0})
 		s.SMTP.Wait(t, dee)
-		expect(t, "discarded", result[object](s, "outbox", "discard", held[1].ID), object{"jobs": 1.0})
-		expectText(t, s.signupsOf(cy), "the operator discarded it")
-		expect(t, "discarded", result[object](s, "outbox", "discard", "--state", "unsolved"), object{"jobs": 1.0})
-		expect(t, "released", result[object](s, "outbox", "release", "--state", "held,unsolved"), object{"jobs": 1.0})
+		expect.Equal(t, "discarded", result[object](s, "outbox", "discard", held[1].ID), object{"jobs": 1.0})
+		expect.Text(t, s.signupsOf(cy), "the operator discarded it")
+		expect.Equal(t, "discarded", result[object](s, "outbox", "discard", "--state", "unsolved"), object{"jobs": 1.0})
+		expect.Equal(t, "released", result[object](s, "outbox", "release", "--state", "held,unsolved"), object{"jobs": 1.0})
 		s.expectMailed(ana, dee, ben)
 		s.confirm(ben)
 		counts, _ = s.assent(0, "outbox")
-		expect(t, "the count", counts, "The outbox is empty.\n")
+		expect.Equal(t, "the count", counts, "The outbox is empty.\n")
 
 		// With nothing held and room again, strangers are no longer asked for a proof of work.
 		s.pass(time.Minute)

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/secret"
 )
@@ -29,7 +30,7 @@ func TestEveryRouteRefusesAKeyWithoutItsScope(t *testing.T) {
 		keys := map[string]string{}
 		for _, each := range access.Scopes {
 			_, key, err := s.service.CreateKey(t.Context(), s.service.SettingsKey(), "only "+string(each.Scope), []string{string(each.Scope)})
-			expect(t, "making a key", err, nil)
+			expect.Equal(t, "making a key", err, nil)
 			keys[string(each.Scope)] = key
 		}
 		routes := 0
@@ -41,7 +42,7 @@ func TestEveryRouteRefusesAKeyWithoutItsScope(t *testing.T) {
 					takes = append(takes, way.(object)["key"].([]any)[0].(string))
 				}
 				if len(takes) == 0 {
-					expect(t, path+", which takes no key, is on the public side", publicPath.MatchString(path), true)
+					expect.Equal(t, path+", which takes no key, is on the public side", publicPath.MatchString(path), true)
 					continue
 				}
 				if routes++; keys[takes[0]] == "" {
@@ -54,7 +55,7 @@ func TestEveryRouteRefusesAKeyWithoutItsScope(t *testing.T) {
 					if slices.Contains(takes, scope) {
 						want = http.StatusUnprocessableEntity
 					}
-					expect(t, method+" "+path+" with the scope "+scope, s.Do(t, strings.ToUpper(method), target, "", "Authorization", "Bearer "+key).Status, want)
+					expect.Equal(t, method+" "+path+" with the scope "+scope, s.Do(t, strings.ToUpper(method), target, "", "Authorization", "Bearer "+key).Status, want)
 				}
 			}
 		}
@@ -65,7 +66,7 @@ func TestEveryRouteRefusesAKeyWithoutItsScope(t *testing.T) {
 		for scope, key := range keys {
 			for route, only := range map[string]string{"POST /v1/erasures": "erase", "GET /v1/subscribers": "read", "POST /v1/inbox/wait": "manage"} {
 				method, path, _ := strings.Cut(route, " ")
-				expect(t, route+" refuses the scope "+scope, s.Do(t, method, path, "", "Authorization", "Bearer "+key).Status == http.StatusForbidden, scope != only)
+				expect.Equal(t, route+" refuses the scope "+scope, s.Do(t, method, path, "", "Authorization", "Bearer "+key).Status == http.StatusForbidden, scope != only)
 			}
 		}
 	})
@@ -86,12 +87,12 @@ func TestAKeyIsStoredAsADigestAndRevokedAtOnceEverywhere(t *testing.T) {
 		expectStatus(key+"x", http.StatusUnauthorized)
 
 		stored := harness.Rows(t, s.db, `SELECT digest FROM api_keys`)[0][0].([]byte)
-		expect(t, "the digest", stored, secret.Digest(key))
+		expect.Equal(t, "the digest", stored, secret.Digest(key))
 		expectStatus("assent_"+hex.EncodeToString(stored), http.StatusUnauthorized)
 		listed, _ := s.assent(0, "keys", "--json")
-		expectText(t, listed, `"name":"shop","scopes":["read","metrics"]`)
+		expect.Text(t, listed, `"name":"shop","scopes":["read","metrics"]`)
 		random := strings.TrimPrefix(key, "assent_")
-		expectNoText(t, strings.Join(s.Dump(t), "\n")+listed+s.Logs.String(), random, hex.EncodeToString([]byte(random)))
+		expect.NoText(t, strings.Join(s.Dump(t), "\n")+listed+s.Logs.String(), random, hex.EncodeToString([]byte(random)))
 
 		s.assent(0, "keys", "revoke", "shop")
 		expectStatus(key, http.StatusUnauthorized)
@@ -113,9 +114,9 @@ func TestKeyCommandsSayWhatIsWrong(t *testing.T) {
 		"in the settings": {"revoke", "ASSENT_API_KEY"},
 	} {
 		_, complaint := s.assent(1, append([]string{"keys"}, args...)...)
-		expectText(t, complaint, want)
+		expect.Text(t, complaint, want)
 	}
-	expect(t, "keys", s.count(`api_keys`), 1)
+	expect.Equal(t, "keys", s.count(`api_keys`), 1)
 }
 
 func TestAKeyNeitherGivesNorEndsMoreThanItHas(t *testing.T) {
@@ -125,10 +126,10 @@ func TestAKeyNeitherGivesNorEndsMoreThanItHas(t *testing.T) {
 	keeper := must(s.service.Authenticate(t.Context(), s.newKey("keeper", "keys", "read")))
 	for scope, may := range map[string]bool{"read": true, "erase": false, "all": false} {
 		_, _, err := s.service.CreateKey(t.Context(), keeper, scope, []string{scope})
-		expect(t, "it gives "+scope, err == nil, may)
+		expect.Equal(t, "it gives "+scope, err == nil, may)
 	}
 	for name, may := range map[string]bool{"read": true, "eraser": false} {
 		_, err := s.service.RevokeKey(t.Context(), keeper, name)
-		expect(t, "it revokes "+name, err == nil, may)
+		expect.Equal(t, "it revokes "+name, err == nil, may)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -65,11 +66,11 @@ func TestEachStepOfTheFunnelMovesItsCounterAndNoOther(t *testing.T) {
 		s.expectMoves(series{expired("newsletter", "timeout"): 1, expired("verification", "timeout"): 1}, func() { s.pass(31 * time.Minute) })
 
 		now := s.scrape()
-		expect(t, "confirmed within one minute and within five", []float64{
+		expect.Equal(t, "confirmed within one minute and within five", []float64{
 			now[`assent_time_to_confirm_seconds_bucket{flow="newsletter",le="60"}`], now[`assent_time_to_confirm_seconds_bucket{flow="newsletter",le="300"}`]}, []float64{0, 1})
-		expect(t, "conversion", now[`assent_conversion_ratio{flow="newsletter"}`], 1.0/3)
-		expect(t, "timed sends", now[`assent_provider_request_duration_seconds_count{outcome="ok",provider="smtp"}`], 4)
-		expect(t, "readers", now[readers], 1)
+		expect.Equal(t, "conversion", now[`assent_conversion_ratio{flow="newsletter"}`], 1.0/3)
+		expect.Equal(t, "timed sends", now[`assent_provider_request_duration_seconds_count{outcome="ok",provider="smtp"}`], 4)
+		expect.Equal(t, "readers", now[readers], 1)
 
 		s.expectMoves(series{`assent_list_opt_outs_total{list="weekly"}`: 1, "assent_global_opt_outs_total": 1}, func() {
 			for range 2 {
@@ -77,8 +78,8 @@ func TestEachStepOfTheFunnelMovesItsCounterAndNoOther(t *testing.T) {
 				s.Call(t, "/v1/unsubscribes", object{"email": ben}).Expect(t, http.StatusOK)
 			}
 		})
-		expect(t, "readers after the opt-out", s.scrape()[readers], 0)
-		expectNoText(t, s.Read(t, "/metrics").Body, "@", "example.org", "Anabel", "sidebar", "user-42", "no such user")
+		expect.Equal(t, "readers after the opt-out", s.scrape()[readers], 0)
+		expect.NoText(t, s.Read(t, "/metrics").Body, "@", "example.org", "Anabel", "sidebar", "user-42", "no such user")
 	})
 }
 
@@ -89,7 +90,7 @@ func TestHeldMailIsCountedOnItsWayOut(t *testing.T) {
 		s.pass(2 * time.Minute)
 		s.expectMoves(series{signups: 1, throttled("surge"): 1}, func() { s.signUp(ana) })
 		now := s.scrape()
-		expect(t, "holding, room and held", []float64{now["assent_surge_holding"], now["assent_surge_allowance_left"], now[`assent_outbox_jobs{kind="mail",state="held"}`]}, []float64{1, 0, 1})
+		expect.Equal(t, "holding, room and held", []float64{now["assent_surge_holding"], now["assent_surge_allowance_left"], now[`assent_outbox_jobs{kind="mail",state="held"}`]}, []float64{1, 0, 1})
 		if age := now[`assent_outbox_oldest_job_age_seconds{kind="mail",state="held"}`]; age < 119 {
 			t.Errorf("mail that has been held for two minutes is %v seconds old", age)
 		}
@@ -97,9 +98,9 @@ func TestHeldMailIsCountedOnItsWayOut(t *testing.T) {
 		s.expectMoves(series{confirmsByCode: 1, timedConfirms: 1, "assent_mail_held_released_total": 1, accepted: 1}, func() { s.confirm(ana) })
 		s.settle()
 		now = s.scrape()
-		expect(t, "holding, room and readers", []float64{now["assent_surge_holding"], now["assent_surge_allowance_left"], now[readers]}, []float64{0, 4, 1})
+		expect.Equal(t, "holding, room and readers", []float64{now["assent_surge_holding"], now["assent_surge_allowance_left"], now[readers]}, []float64{0, 4, 1})
 		s.Call(t, "/v1/erasures", object{"email": ana}).Expect(t, http.StatusOK)
-		expect(t, "readers after an erasure", s.scrape()[readers], 0)
+		expect.Equal(t, "readers after an erasure", s.scrape()[readers], 0)
 	})
 }
 
@@ -111,7 +112,7 @@ func TestAnImportsOldOptOutsAndComplaintsRaiseNoAlarm(t *testing.T) {
 				"email,status\n"+ana+",subscribed\n"+ben+",unsubscribed\n"+cy+",bounced\n"+dee+",complained\n",
 				"Authorization", "Bearer "+harness.APIKey, "Content-Type", "application/octet-stream").Expect(t, http.StatusOK)
 		})
-		expect(t, "readers and suppressed addresses", []int{int(s.scrape()[readers]), s.count(`subscribers WHERE suppressed IS NOT NULL`)}, []int{1, 2})
+		expect.Equal(t, "readers and suppressed addresses", []int{int(s.scrape()[readers]), s.count(`subscribers WHERE suppressed IS NOT NULL`)}, []int{1, 2})
 	})
 }
 
@@ -140,7 +141,7 @@ func TestResendsWordIsCounted(t *testing.T) {
 		s.expectMoves(series{signups: 1, skipped("suppressed"): 1}, func() { s.signUp(ana) })
 		s.expectMoves(series{confirmsByCode: 1, timedConfirms: 1, "assent_sync_failures_total": 1}, func() {
 			fake.Script(resendtest.Unavailable().On(http.MethodGet, "/contacts/*"))
-			expect(t, "confirmed", s.tryCode(cy, regexp.MustCompile(`(?i)code.*\b(\d{6})\b`).FindStringSubmatch(fake.MailsTo(cy)[0].Text)[1]), true)
+			expect.Equal(t, "confirmed", s.tryCode(cy, regexp.MustCompile(`(?i)code.*\b(\d{6})\b`).FindStringSubmatch(fake.MailsTo(cy)[0].Text)[1]), true)
 		})
 		s.expectMoves(series{"assent_complaints_total": 1, "assent_global_opt_outs_total": 1, expired("newsletter", "cancelled"): 1}, func() { fake.Complain(ben) })
 	})

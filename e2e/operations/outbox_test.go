@@ -6,6 +6,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -30,12 +31,12 @@ func TestTheOperatorRetriesDeadMail(t *testing.T) {
 		s.signUp(ana)
 		s.awaitCount(`jobs WHERE state = 'dead'`, 1)
 		dead := result[[]listedJob](s, "outbox", "list")[0]
-		expectText(t, dead.Problem, "554")
-		expect(t, "dead mail", s.scrape()[`assent_outbox_jobs{kind="mail",state="dead"}`], 1)
+		expect.Text(t, dead.Problem, "554")
+		expect.Equal(t, "dead mail", s.scrape()[`assent_outbox_jobs{kind="mail",state="dead"}`], 1)
 
 		s.SMTP.RefuseMessage("")
 		_, complaint := s.assent(1, "outbox", "release", dead.ID)
-		expectText(t, complaint, "only held")
+		expect.Text(t, complaint, "only held")
 		s.assent(0, "outbox", "retry", dead.ID)
 		s.confirm(ana)
 	})
@@ -49,26 +50,26 @@ func TestTheOutboxPicksKindsExactlyAndNeverDiscardsASync(t *testing.T) {
 		s.addDeadJob("webhook-0a0a0a0a", "")
 		s.addDeadJob("webhook-0b0b0b0b", "")
 		for kind, want := range map[string]int{"sync": 1, "sync-opt-out": 1, "webhook": 2, "webhook-0a0a0a0a": 1, "mail": 0} {
-			expect(t, "jobs of kind "+kind, len(result[[]listedJob](s, "outbox", "list", "--kind", kind)), want)
+			expect.Equal(t, "jobs of kind "+kind, len(result[[]listedJob](s, "outbox", "list", "--kind", kind)), want)
 		}
 		table, _ := s.assent(0, "outbox", "list")
-		expectText(t, table, "two lines [2J")
+		expect.Text(t, table, "two lines [2J")
 
 		_, complaint := s.assent(1, "outbox", "discard", optOut)
-		expectText(t, complaint, "some were left")
-		expect(t, "discarded", result[object](s, "outbox", "discard", "--state", "dead"), object{"jobs": 2.0})
+		expect.Text(t, complaint, "some were left")
+		expect.Equal(t, "discarded", result[object](s, "outbox", "discard", "--state", "dead"), object{"jobs": 2.0})
 		_, complaint = s.assent(1, "outbox", "retry", optIn, uuid.NewString())
-		expectText(t, complaint, "nothing was changed")
-		expect(t, "retried", result[object](s, "outbox", "retry", "--state", "dead", "--kind", "sync"), object{"jobs": 1.0})
-		expect(t, "dead jobs", s.count(`jobs WHERE state = 'dead'`), 2)
+		expect.Text(t, complaint, "nothing was changed")
+		expect.Equal(t, "retried", result[object](s, "outbox", "retry", "--state", "dead", "--kind", "sync"), object{"jobs": 1.0})
+		expect.Equal(t, "dead jobs", s.count(`jobs WHERE state = 'dead'`), 2)
 
 		for _, misuse := range [][]string{{"discard"}, {"discard", "--kind", "mail"}, {"discard", optIn, "--state", "dead"}, {"retry", "17"}, {"list", "--state", "gone"},
 			{"retry"}, {"release"}, {"retry", "--state", "dead,held"}, {"release", "--state", "dead"}} {
 			s.assent(2, append([]string{"outbox"}, misuse...)...)
 		}
 		_, complaint = s.assent(1, "outbox", "list", "--kind", "mails")
-		expectText(t, complaint, "--kind", "erase-contact")
+		expect.Text(t, complaint, "--kind", "erase-contact")
 		_, complaint = s.assent(1, "outbox", "replay", "--after", "0")
-		expectText(t, complaint, "have no [[webhooks]]")
+		expect.Text(t, complaint, "have no [[webhooks]]")
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
@@ -60,7 +61,7 @@ func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testi
 		s.Call(t, "/v1/unsubscribes", object{"email": ben, "list": "weekly"}).Expect(t, http.StatusOK)
 		s.Call(t, "/v1/unsubscribes", object{"email": cy}).Expect(t, http.StatusOK)
 		s.signUp(ben) // a stranger's, which nobody answers
-		expect(t, "a bounce", s.service.HearMail(t.Context(), "bounce", service.MailReport{
+		expect.Equal(t, "a bounce", s.service.HearMail(t.Context(), "bounce", service.MailReport{
 			To: must(address.Parse(dee)), At: s.Store.Now(), Delivery: attempt.Bounced, Suppress: consent.Bounce,
 		}), nil)
 		s.Call(t, "/v1/erasures", object{"email": eve, "keep": "proof"}).Expect(t, http.StatusOK)
@@ -81,12 +82,12 @@ func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testi
 		before, rowsBefore := kept(), rows()
 		_, lastSeq, _ := s.Store.FeedSpan(t.Context())
 		s.passWithChores(retention - 2*time.Hour)
-		expect(t, "rows shortly before their time", rows(), rowsBefore)
+		expect.Equal(t, "rows shortly before their time", rows(), rowsBefore)
 
 		s.passWithChores(3 * time.Hour)
-		expect(t, "subscribers, attempts, dead jobs and refusals", rows(), []int{5, 3, 2, 0})
-		expect(t, "what is kept", kept(), before)
-		expectNoText(t, fmt.Sprint(s.Dump(t)), unanswered, blocked, verified)
+		expect.Equal(t, "subscribers, attempts, dead jobs and refusals", rows(), []int{5, 3, 2, 0})
+		expect.Equal(t, "what is kept", kept(), before)
+		expect.NoText(t, fmt.Sprint(s.Dump(t)), unanswered, blocked, verified)
 		s.Read(t, "/v1/events?after=1").Expect(t, http.StatusGone)
 		s.Read(t, fmt.Sprint("/v1/events?after=", lastSeq)).Expect(t, http.StatusOK)
 		s.assent(0, "ledger", "verify")
@@ -106,13 +107,13 @@ func TestRetentionWorksThroughABacklogInSteps(t *testing.T) {
 		const moreThanAStep = 230
 		s := start(t, db, limits(0, "always"))
 		inParallel(moreThanAStep, func(i int) {
-			expect(t, "a signup", s.signUpAs(fmt.Sprintf("victim%d@example.org", i), withoutScripts), nil)
+			expect.Equal(t, "a signup", s.signUpAs(fmt.Sprintf("victim%d@example.org", i), withoutScripts), nil)
 		})
 		s.Clock.Advance(retention + time.Hour)
 		for _, table := range []string{"jobs", "attempts", "subscriptions", "subscribers"} {
 			s.awaitCount(table, 0)
 		}
-		expect(t, "mails", s.SMTP.Count(), 0)
+		expect.Equal(t, "mails", s.SMTP.Count(), 0)
 	})
 }
 
@@ -130,8 +131,8 @@ func TestALinkIsRenewableOnDayThirtyAndAnIdempotencyKeyLastsThirtyOneDays(t *tes
 
 		s.passWithChores(day)
 		replayed := verify()
-		expect(t, "just short of its time, the key's attempt", replayed.JSON(t)["id"], first)
-		expect(t, "Idempotent-Replayed", replayed.Header.Get("Idempotent-Replayed"), "true")
+		expect.Equal(t, "just short of its time, the key's attempt", replayed.JSON(t)["id"], first)
+		expect.Equal(t, "Idempotent-Replayed", replayed.Header.Get("Idempotent-Replayed"), "true")
 		s.expectMailed(ana, ben, ana)
 
 		s.passWithChores(10 * time.Minute)

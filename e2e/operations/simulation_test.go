@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 var fullSize = flag.Bool("full", false, "simulate 10,000 signups on the default settings, and every minute of the day after a bombing")
@@ -54,7 +55,7 @@ func (m *simulation) visit(email string) {
 	switch reply := m.Post(m.t, "/api/newsletter/subscribe", object{"email": email, "consent": true}, m.fromNewIP()...); reply.Status {
 	case http.StatusAccepted:
 	case http.StatusPreconditionRequired:
-		expect(m.t, "a solved signup", m.signUpAs(email, solved()), nil)
+		expect.Equal(m.t, "a solved signup", m.signUpAs(email, solved()), nil)
 	default:
 		m.t.Errorf("a signup got %d: %s", reply.Status, reply.Body)
 	}
@@ -116,8 +117,8 @@ func TestABombingSendsNoMoreThanTheAllowanceInAnyHour(t *testing.T) {
 
 		t.Logf("%d addresses: %d mails in all, and %d in the busiest hour. Readers waited, in minutes: %v. Dropped: %v.",
 			m.size, m.SMTP.Count(), m.busiestHour(), m.waited, m.waiting)
-		expect(t, "mails in the busiest hour", m.busiestHour(), m.perHour)
-		expect(t, "minutes that readers waited", []int{m.waited[justAfter], m.waited[hoursAfter], m.waited[again]}, []int{61 - rushMinutes - 1, 1, 1})
+		expect.Equal(t, "mails in the busiest hour", m.busiestHour(), m.perHour)
+		expect.Equal(t, "minutes that readers waited", []int{m.waited[justAfter], m.waited[hoursAfter], m.waited[again]}, []int{61 - rushMinutes - 1, 1, 1})
 	})
 }
 
@@ -141,7 +142,7 @@ func TestALaunchLiftsItsOwnLimit(t *testing.T) {
 			}
 			due := confirming[m.minute]
 			inParallel(len(due), func(i int) {
-				expect(t, "confirmed", m.tryCode(due[i], m.SMTP.Messages(due[i])[0].Code, m.fromNewIP()...), true)
+				expect.Equal(t, "confirmed", m.tryCode(due[i], m.SMTP.Messages(due[i])[0].Code, m.fromNewIP()...), true)
 			})
 			inParallel(len(arriving), func(i int) { m.visit(arriving[i]) })
 
@@ -161,6 +162,6 @@ func TestALaunchLiftsItsOwnLimit(t *testing.T) {
 		slices.Sort(waits)
 		t.Logf("%d readers had their mail by minute %d. They waited, in minutes: median %d, 90th percentile %d, longest %d.",
 			len(waits), m.minute-1, waits[len(waits)/2], waits[len(waits)*9/10], waits[len(waits)-1])
-		expect(t, "readers served, and mails", []int{len(waits), m.SMTP.Count()}, []int{m.size, m.size})
+		expect.Equal(t, "readers served, and mails", []int{len(waits), m.SMTP.Count()}, []int{m.size, m.size})
 	})
 }

@@ -5,13 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/attempt"
-	"github.com/assent-mail/assent/internal/cli"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/service"
@@ -112,11 +111,11 @@ func (s *site) pass(d time.Duration) {
 // assent runs a command beside the server, on the real clock, and returns all that it printed.
 func (s *site) assent(exit int, args ...string) (stdout, stderr string) {
 	s.t.Helper()
-	var out, complaints strings.Builder
-	if got := cli.Run(s.t.Context(), cli.Process{Args: args, Environ: s.Env, Stdout: &out, Stderr: &complaints}); got != exit {
-		s.t.Fatalf("assent %v: got exit code %d, want %d:\n%s%s", args, got, exit, &out, &complaints)
+	got, stdout, stderr := program.Run(s.t.Context(), s.Env, args...)
+	if got != exit {
+		s.t.Fatalf("assent %v: got exit code %d, want %d:\n%s%s", args, got, exit, stdout, stderr)
 	}
-	return out.String(), complaints.String()
+	return stdout, stderr
 }
 
 func result[T any](s *site, args ...string) (decoded T) {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/service"
 )
 
@@ -68,8 +69,8 @@ func (s *site) expectMailed(emails ...string) {
 		want[email]++
 		got[email] = len(s.SMTP.Messages(email))
 	}
-	expect(s.t, "mails by address", got, want)
-	expect(s.t, "mails in all", s.SMTP.Count(), len(emails))
+	expect.Equal(s.t, "mails by address", got, want)
+	expect.Equal(s.t, "mails in all", s.SMTP.Count(), len(emails))
 }
 
 func (s *site) lookUp(email string) harness.Reply {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/service"
 )
 
@@ -19,10 +20,10 @@ func TestTheAllowanceIsExactAcrossReplicas(t *testing.T) {
 		s := start(t, db, limits(perHour, "off"))
 		replicas := []*harness.Replica{s.Replica, s.Start(t)}
 		inParallel(signups, func(i int) {
-			expect(t, "status", replicas[i%2].Subscribe(t, fmt.Sprintf("reader%d@gmail.com", i)).Status, http.StatusAccepted)
+			expect.Equal(t, "status", replicas[i%2].Subscribe(t, fmt.Sprintf("reader%d@gmail.com", i)).Status, http.StatusAccepted)
 		})
 		s.settle()
-		expect(t, "mailed and held", []int{s.SMTP.Count(), s.held()}, []int{perHour, signups - perHour})
+		expect.Equal(t, "mailed and held", []int{s.SMTP.Count(), s.held()}, []int{perHour, signups - perHour})
 
 		// Both replicas release, and a confirmation on either is worth five.
 		for i, confirmed := 0, 0; confirmed < 3; i++ {
@@ -32,7 +33,7 @@ func TestTheAllowanceIsExactAcrossReplicas(t *testing.T) {
 			}
 		}
 		s.pass(time.Minute)
-		expect(t, "mailed and held after three confirmations", []int{s.SMTP.Count(), s.held()}, []int{perHour + 15, signups - perHour - 15})
+		expect.Equal(t, "mailed and held after three confirmations", []int{s.SMTP.Count(), s.held()}, []int{perHour + 15, signups - perHour - 15})
 		harness.Eventually(t, "the log tells of the hold", func() bool { return containsAll(s.Logs.String(), "WARN", "past the hour's allowance") })
 	})
 }
@@ -44,7 +45,7 @@ func TestTheAllowanceCountsRequestsWhateverTheyLeadTo(t *testing.T) {
 		s.Post(t, "/api/newsletter/resend", object{"email": cy}).Expect(t, http.StatusAccepted)
 		s.signUp(dee)
 		s.expectMailed(ana)
-		expect(t, "held", s.held(), 1)
+		expect.Equal(t, "held", s.held(), 1)
 	})
 }
 
@@ -65,8 +66,8 @@ func TestAHoldLeavesVerificationTrustedSignupsAndWorkingLinksAlone(t *testing.T)
 		s.press(expired)
 
 		s.expectMailed(eve, ana, cy, dee, eve)
-		expect(t, "held", s.held(), 1)
-		expectText(t, s.signupsOf(ben), `"held"`)
+		expect.Equal(t, "held", s.held(), 1)
+		expect.Text(t, s.signupsOf(ben), `"held"`)
 		s.confirmByLink(working)
 	})
 }
@@ -80,14 +81,14 @@ func TestABotsOwnDomainEarnsLittleCredit(t *testing.T) {
 			s.signUp(email)
 			s.confirm(email)
 		}
-		expect(t, "room after the bot's confirmations", s.room(), perHour-bots+10*5)
+		expect.Equal(t, "room after the bot's confirmations", s.room(), perHour-bots+10*5)
 
 		for i := range bots {
 			email := fmt.Sprintf("reader%d@gmail.com", i)
 			s.signUp(email)
 			s.confirm(email)
 		}
-		expect(t, "room after as many readers'", s.room(), perHour-2*bots+(10+bots)*5)
+		expect.Equal(t, "room after as many readers'", s.room(), perHour-2*bots+(10+bots)*5)
 	})
 }
 
@@ -96,7 +97,7 @@ func TestHeldMailGoesSolvedAndNewestFirst(t *testing.T) {
 		s := start(t, db, limits(1, "auto"))
 		s.signUp(ana)
 		s.Subscribe(t, ben).Expect(t, http.StatusPreconditionRequired)
-		expect(t, "signups", errors.Join(s.signUpAs(ben, solved()), s.signUpAs(cy, withoutScripts), s.signUpAs(dee, solved()), s.signUpAs(eve, withoutScripts)), nil)
+		expect.Equal(t, "signups", errors.Join(s.signUpAs(ben, solved()), s.signUpAs(cy, withoutScripts), s.signUpAs(dee, solved()), s.signUpAs(eve, withoutScripts)), nil)
 
 		mailed := []string{ana}
 		s.expectMailed(mailed...)
@@ -117,16 +118,16 @@ func TestUnderAlwaysNothingUnsolvedGoesByItself(t *testing.T) {
 			s := start(t, db, limits(perHour, "always"))
 			once := solved()
 			s.Subscribe(t, ana).Expect(t, http.StatusPreconditionRequired)
-			expect(t, "signups", errors.Join(s.signUpAs(ana, withoutScripts), s.signUpAs(ben, withoutScripts), s.signUpAs(cy, once)), nil)
-			expect(t, "a solution's second use", s.signUpAs(dee, once), service.ErrChallengeDue)
+			expect.Equal(t, "signups", errors.Join(s.signUpAs(ana, withoutScripts), s.signUpAs(ben, withoutScripts), s.signUpAs(cy, once)), nil)
+			expect.Equal(t, "a solution's second use", s.signUpAs(dee, once), service.ErrChallengeDue)
 			// Ben turns scripts on and tries again, within the cooldown.
-			expect(t, "a solved repeat", s.signUpAs(ben, solved()), nil)
+			expect.Equal(t, "a solved repeat", s.signUpAs(ben, solved()), nil)
 			s.expectMailed(cy, ben)
 
 			// A round of chores releases before it expires, so by then it has passed over the mail.
 			s.pass(23 * time.Hour)
 			s.awaitCount(`attempts WHERE status = 'pending'`, 0)
-			expect(t, "held after 23 hours", s.held(), 1)
+			expect.Equal(t, "held after 23 hours", s.held(), 1)
 			s.pass(time.Hour + time.Minute)
 			s.awaitCount(`jobs`, 0)
 			s.expectMailed(cy, ben)
@@ -149,7 +150,7 @@ func TestAnswersStayUniformInASurgeAndForBlockedAddresses(t *testing.T) {
 				return fmt.Sprint(reply)
 			}
 			calm := answer(ana)
-			expect(t, "the answer for a blocked address", answer(blocked), calm)
+			expect.Equal(t, "the answer for a blocked address", answer(blocked), calm)
 			s.Call(t, "/v1/unsubscribes", object{"email": cy}).Expect(t, http.StatusOK)
 			s.signUp(ben)
 			s.confirm(ben)
@@ -160,11 +161,11 @@ func TestAnswersStayUniformInASurgeAndForBlockedAddresses(t *testing.T) {
 			inASurge := answer(dee)
 			s.Subscribe(t, eve).Expect(t, status)
 			for _, email := range []string{ana, ben, cy, dee, blocked} {
-				expect(t, "the answer for "+email, answer(email), inASurge)
+				expect.Equal(t, "the answer for "+email, answer(email), inASurge)
 			}
 			if challenge == "off" {
-				expectText(t, calm, "is on its way")
-				expectText(t, inASurge, "It may take a while.")
+				expect.Text(t, calm, "is on its way")
+				expect.Text(t, inASurge, "It may take a while.")
 			}
 			s.expectMailed(ana, ben)
 		}
@@ -182,10 +183,10 @@ func TestABlockStopsBothFlowsAndMailThatWaits(t *testing.T) {
 		s = startOn(t, s.Deployment)
 		s.signUp("cy+tag@example.org")
 		s.Call(t, "/v1/subscriptions", object{"email": cy, "consent": true}).Expect(t, http.StatusAccepted)
-		expect[any](t, "code", s.Verify(t, "42", "first", cy).Expect(t, http.StatusUnprocessableEntity).JSON(t)["code"], "address_blocked")
+		expect.Equal[any](t, "code", s.Verify(t, "42", "first", cy).Expect(t, http.StatusUnprocessableEntity).JSON(t)["code"], "address_blocked")
 		s.awaitCount(`jobs`, 0)
-		expect(t, "mails", s.SMTP.Count(), 1)
-		expectText(t, s.signupsOf(ben), "blocked")
-		expectText(t, s.signupsOf(cy), "blocked")
+		expect.Equal(t, "mails", s.SMTP.Count(), 1)
+		expect.Text(t, s.signupsOf(ben), "blocked")
+		expect.Text(t, s.signupsOf(cy), "blocked")
 	})
 }

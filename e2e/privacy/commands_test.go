@@ -44,12 +44,12 @@ func TestCommandsRefuseBadInputInPlainWords(t *testing.T) {
 				if got.exit != bad.exit || got.stdout != "" {
 					t.Errorf("%q: got %+v, want exit code %d and no result", bad.args, got, bad.exit)
 				}
-				expectText(t, got.stderr, "assent: ", bad.words)
+				expectInOrder(t, got.stderr, "assent: ", bad.words)
 			}
 		})
 
 		s.Env["ASSENT_SECRET_KEY"] = "another-secret-key-0123456789abcdef"
-		s.expectNoChange(t, func() { expectText(t, s.assent(t, "erase", ana).expectExit(t, failed).stderr, "ASSENT_SECRET_KEY") })
+		s.expectNoChange(t, func() { expectInOrder(t, s.assent(t, "erase", ana).expectExit(t, failed).stderr, "ASSENT_SECRET_KEY") })
 	})
 }
 
@@ -58,7 +58,7 @@ func TestCommandsMakeNothingInAFolderWithNoDatabase(t *testing.T) {
 	folder := t.TempDir()
 	for _, dataDir := range []string{folder, filepath.Join(folder, "assent-data")} {
 		for _, args := range [][]string{{"proof", ana}, {"erase", ana}, {"ledger", "verify"}} {
-			expectText(t, run(t, map[string]string{"ASSENT_DATA_DIR": dataDir}, args...).expectExit(t, 1).stderr, "there is no database", dataDir)
+			expectInOrder(t, run(t, map[string]string{"ASSENT_DATA_DIR": dataDir}, args...).expectExit(t, 1).stderr, "there is no database", dataDir)
 		}
 	}
 	if made, err := os.ReadDir(folder); err != nil || len(made) > 0 {

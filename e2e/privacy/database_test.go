@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func (s site) exec(t *testing.T, statement string, args ...any) {
@@ -68,8 +69,8 @@ func (s site) expectNoChange(t *testing.T, steps func()) {
 	before, mails := s.dump(t), s.SMTP.Count()
 	steps()
 	s.drainMail(t)
-	expect(t, "mails sent", s.SMTP.Count(), mails)
-	expect(t, "the database", s.dump(t), before)
+	expect.Equal(t, "mails sent", s.SMTP.Count(), mails)
+	expect.Equal(t, "the database", s.dump(t), before)
 }
 
 // personalTables are those that an erasure changes. Subscribers come first, as they guard the ledger.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // Nothing else in a database looks like any part of this reader.
@@ -59,16 +60,16 @@ func TestErasureLeavesOnlyWhatItWasToldToKeep(t *testing.T) {
 			expectNoText(t, "a table", s.dump(t), zoraUser)
 			s.Read(t, path).Expect(t, http.StatusNotFound)
 			s.expectStanding(t, zora, "not_subscribed", "not_subscribed")
-			expect(t, "a proof is found", s.lookUpProof(t, zora).Status == http.StatusOK, kept.proofs > 0)
+			expect.Equal(t, "a proof is found", s.lookUpProof(t, zora).Status == http.StatusOK, kept.proofs > 0)
 			for from, want := range map[string]int{
 				"subscribers": 1, "subscriptions": 1, "attempts": 2, "events": 0, "consent_events": 1 + kept.ledgerRows,
 				"erasures": kept.erasures, "erasures WHERE proof IS NOT NULL OR subscriber_id IS NOT NULL": kept.proofs,
 				fmt.Sprintf("erasures WHERE fingerprint = '%s'", receipt["address_fingerprints"].([]any)[0]): kept.erasures,
 			} {
-				expect(t, fmt.Sprintf("%s after erasure %d", from, i+1), s.count(t, from), want)
+				expect.Equal(t, fmt.Sprintf("%s after erasure %d", from, i+1), s.count(t, from), want)
 			}
 		}
-		expect(t, "another reader's proof", s.proof(t, ben)["events"], bensProof)
+		expect.Equal(t, "another reader's proof", s.proof(t, ben)["events"], bensProof)
 	})
 }
 
@@ -112,7 +113,7 @@ func TestErasedReadersOldLinksDoNothingAndTheirOwnSignupWorks(t *testing.T) {
 			s.expectDead(t, "newsletter", pending)
 			s.expectDead(t, "verify", verification)
 			s.expectNoChange(t, func() {
-				expect(t, "where the open page leads", pressOpenTab(), "/newsletter/invalid")
+				expect.Equal(t, "where the open page leads", pressOpenTab(), "/newsletter/invalid")
 				s.oneClick(t, link).Expect(t, http.StatusOK)
 				s.open(t, link).expectSays(t, nothingStored)
 				preferences.press(t, "Unsubscribe from everything").expectSays(t, nothingStored)
@@ -149,8 +150,8 @@ func TestErasedUserTakesAlongOnlyTheAddressesTheyProved(t *testing.T) {
 		s.expectDead(t, "verify", claim)
 
 		s.expectStanding(t, ben, "confirmed", "not_subscribed")
-		expect(t, "the owner's verification", s.claimed(t, "42"), []string{ben})
-		expect(t, "fingerprints kept", s.count(t, "erasures"), 1)
+		expect.Equal(t, "the owner's verification", s.claimed(t, "42"), []string{ben})
+		expect.Equal(t, "fingerprints kept", s.count(t, "erasures"), 1)
 
 		expectFields(t, s.erase(t, object{"user_id": 42}), object{"subscribers_erased": 1, "attempts_erased": 2})
 		s.expectNoTrace(t, ben)
@@ -171,14 +172,14 @@ func TestErasedReadersQueuedMailIsNeverSent(t *testing.T) {
 
 		s.assent(t, "erase", zora).expectExit(t, 0)
 		s.assent(t, "erase", "--user-id", "42").expectExit(t, 0)
-		expect(t, "mails that wait", s.count(t, "jobs"), 1)
+		expect.Equal(t, "mails that wait", s.count(t, "jobs"), 1)
 		for _, email := range []string{zora, ben, cy} {
 			s.SMTP.RefuseRecipient(email, "")
 		}
 		s.Clock.Advance(5 * time.Minute)
 		s = s.restart(t, usual)
 		s.nextMail(t, ben)
-		expect(t, "mails sent", s.SMTP.Count(), 1)
+		expect.Equal(t, "mails sent", s.SMTP.Count(), 1)
 	})
 }
 
@@ -191,11 +192,11 @@ func TestErasureEmptiesTheLocalInboxOfTheirMail(t *testing.T) {
 		s.Subscribe(t, ben, "weekly").Expect(t, http.StatusAccepted)
 		s.Verify(t, "42", "key", ben).Expect(t, http.StatusCreated)
 		s.drainMail(t)
-		expect(t, "mails caught", s.count(t, "inbox"), 3)
+		expect.Equal(t, "mails caught", s.count(t, "inbox"), 3)
 
 		s.erase(t, object{"email": zora})
 		s.erase(t, object{"user_id": "42"})
-		expect(t, "mails left", s.count(t, "inbox"), 1)
+		expect.Equal(t, "mails left", s.count(t, "inbox"), 1)
 		s.confirm(t, s.Call(t, "/v1/inbox/wait", object{"email": ben}).Expect(t, http.StatusOK).JSON(t)["link"].(string))
 	})
 }

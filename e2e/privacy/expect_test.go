@@ -2,19 +2,12 @@ package privacy_test
 
 import (
 	"net/http"
-	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
-
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
 
 // expectFields ignores other fields. A nil stands for null or for a missing field.
 func expectFields(t *testing.T, got, want object) {
@@ -23,12 +16,12 @@ func expectFields(t *testing.T, got, want object) {
 		if number, isNumber := value.(int); isNumber {
 			value = float64(number)
 		}
-		expect(t, name, got[name], value)
+		expect.Equal(t, name, got[name], value)
 	}
 }
 
-// expectText wants the parts in their order.
-func expectText(t *testing.T, text string, parts ...string) {
+// expectInOrder wants the parts in their order.
+func expectInOrder(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	rest := text
 	for _, part := range parts {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/service"
@@ -19,7 +20,7 @@ import (
 func TestLedgerVerifyPassesWhatTheServerWrote(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, usual)
-		expect(t, "an empty ledger", s.assent(t, "ledger", "verify").expectExit(t, 0).stdout, "Subscribers: 0. Events: 0. Mismatches: 0.\n")
+		expect.Equal(t, "an empty ledger", s.assent(t, "ledger", "verify").expectExit(t, 0).stdout, "Subscribers: 0. Events: 0. Mismatches: 0.\n")
 
 		s.join(t, ana, "weekly", "offers")
 		s.leave(t, ana, "")
@@ -30,7 +31,7 @@ func TestLedgerVerifyPassesWhatTheServerWrote(t *testing.T) {
 		s.join(t, cy, "weekly")
 		s.erase(t, object{"email": cy})
 		s.expectNoChange(t, func() {
-			expect(t, "the result", s.assent(t, "ledger", "verify", "--json").expectExit(t, 0).json(t),
+			expect.Equal(t, "the result", s.assent(t, "ledger", "verify", "--json").expectExit(t, 0).json(t),
 				object{"subscribers": 2.0, "events": 5.0, "mismatches": []any{}})
 		})
 	})
@@ -45,14 +46,14 @@ func TestLedgerVerifyRaisesNoAlarmWhileReadersComeAndGo(t *testing.T) {
 		var reader sync.WaitGroup
 		reader.Go(func() {
 			for verifying.Err() == nil {
-				expect(t, "a signup", s.Subscribe(t, ana, "weekly").Status, http.StatusAccepted)
-				expect(t, "an opt-out", s.Call(t, "/v1/unsubscribes", object{"email": ana}).Status, http.StatusOK)
+				expect.Equal(t, "a signup", s.Subscribe(t, ana, "weekly").Status, http.StatusAccepted)
+				expect.Equal(t, "an opt-out", s.Call(t, "/v1/unsubscribes", object{"email": ana}).Status, http.StatusOK)
 			}
 		})
 		defer reader.Wait()
 		defer done()
 		for range 3 {
-			expectText(t, s.assent(t, "ledger", "verify").expectExit(t, 0).stdout, "Subscribers: 1.", "Mismatches: 0.")
+			expectInOrder(t, s.assent(t, "ledger", "verify").expectExit(t, 0).stdout, "Subscribers: 1.", "Mismatches: 0.")
 		}
 	})
 }
@@ -83,7 +84,7 @@ func TestChangeBetweenAnAuditsTwoReadsIsNoMismatch(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		expect(t, "the audit", *audit, service.Audit{Subscribers: 2, Events: 2, Mismatches: []service.Mismatch{}})
+		expect.Equal(t, "the audit", *audit, service.Audit{Subscribers: 2, Events: 2, Mismatches: []service.Mismatch{}})
 	})
 }
 
@@ -109,11 +110,11 @@ func TestLedgerVerifyNamesEachMismatchAndFails(t *testing.T) {
 			ids = append(ids, s.subscriber(t, email)["id"].(string))
 		}
 		failed := s.assent(t, "ledger", "verify").expectExit(t, 1)
-		expectText(t, failed.stdout, ids[0], "weekly is stored as confirmed, and replays as pending", ids[1], "global opt-out",
+		expectInOrder(t, failed.stdout, ids[0], "weekly is stored as confirmed, and replays as pending", ids[1], "global opt-out",
 			ids[2], "offers is not stored", ids[3], "should have 2", "Subscribers: 1004.", "Mismatches: 4.")
-		expectText(t, failed.stderr, "differs from the ledger")
+		expectInOrder(t, failed.stderr, "differs from the ledger")
 		expectNoText(t, "the report", failed.stdout, "@")
-		expect(t, "the mismatches", summaries(s.assent(t, "--json", "ledger", "verify").expectExit(t, 1).json(t)["mismatches"], "subscriber_id"), ids)
+		expect.Equal(t, "the mismatches", summaries(s.assent(t, "--json", "ledger", "verify").expectExit(t, 1).json(t)["mismatches"], "subscriber_id"), ids)
 	})
 }
 

@@ -3,15 +3,9 @@
 package privacy_test
 
 import (
-	"flag"
-	"log"
 	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
 )
 
-func TestMain(m *testing.M) {
-	// Some of these tests wait for retries, so more run at once than there may be cores. -parallel overrides it.
-	if err := flag.Set("test.parallel", "6"); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { harness.RunWaiting(m, 6) }

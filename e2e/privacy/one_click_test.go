@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // oneClick posts as a mailbox provider does (RFC 8058): with no cookie, and no Accept.
@@ -33,7 +34,7 @@ func TestOneClickLeavesWhatItsLinkIsForAndOnlyOnce(t *testing.T) {
 			clickTwice := func(list string) {
 				link := s.unsubscribeURL(t, email, list)
 				reply := post(t, link).Expect(t, http.StatusOK)
-				expect(t, "a redirect or a cookie", reply.Header.Get("Location")+reply.Header.Get("Set-Cookie"), "")
+				expect.Equal(t, "a redirect or a cookie", reply.Header.Get("Location")+reply.Header.Get("Set-Cookie"), "")
 				s.expectNoChange(t, func() { post(t, link).Expect(t, http.StatusOK) })
 			}
 
@@ -55,8 +56,8 @@ func TestScannerOfAnUnsubscribeLinkChangesNothing(t *testing.T) {
 				for _, query := range []string{"", "?List-Unsubscribe=One-Click", "?action=leave_all"} {
 					s.Do(t, http.MethodHead, link+query, "").Expect(t, http.StatusOK)
 					reply := s.Do(t, http.MethodGet, link+query, "").Expect(t, http.StatusOK)
-					expect(t, "caching", reply.Header.Get("Cache-Control"), "no-store")
-					expect(t, "referrers", reply.Header.Get("Referrer-Policy"), "no-referrer")
+					expect.Equal(t, "caching", reply.Header.Get("Cache-Control"), "no-store")
+					expect.Equal(t, "referrers", reply.Header.Get("Referrer-Policy"), "no-referrer")
 					expectNoText(t, "the page", reply.Body, "<script", "http-equiv", ana)
 					s.postForm(t, link+query, nil).Expect(t, http.StatusUnprocessableEntity)
 				}
@@ -77,7 +78,7 @@ func TestUnsubscribeLinkOutlastsMonthsANewKeyAndItsList(t *testing.T) {
 			s.Env["ASSENT_SECRET_KEY"] = keys
 			s = s.restart(t, top+weekly)
 		}
-		expect(t, "the link", s.unsubscribeURL(t, ana, "weekly"), forWeekly)
+		expect.Equal(t, "the link", s.unsubscribeURL(t, ana, "weekly"), forWeekly)
 
 		s.open(t, forOffers).expectSays(t, "Unsubscribe from offers?")
 		s.oneClick(t, forOffers).Expect(t, http.StatusOK)
@@ -102,7 +103,7 @@ func TestForgedOrCutOffUnsubscribeLinkDoesNothing(t *testing.T) {
 		s.expectNoChange(t, func() {
 			for _, signed := range broken {
 				s.oneClick(t, "/u/"+signed).Expect(t, http.StatusNotFound)
-				expectText(t, s.open(t, "/u/"+signed).Expect(t, http.StatusNotFound).Body, "cut off")
+				expectInOrder(t, s.open(t, "/u/"+signed).Expect(t, http.StatusNotFound).Body, "cut off")
 			}
 		})
 	})
@@ -132,12 +133,12 @@ func TestLeavingByLinkBeatsAnOlderMailAndAnOpenSession(t *testing.T) {
 		link := s.unsubscribeURL(t, ana, "weekly")
 
 		s.oneClick(t, link).Expect(t, http.StatusOK)
-		expect(t, "where the open page leads", pressWeekly(), "/newsletter/invalid")
+		expect.Equal(t, "where the open page leads", pressWeekly(), "/newsletter/invalid")
 		s.expectDead(t, "newsletter", forWeekly)
 		s.expectStanding(t, ana, "unsubscribed", "pending")
 
 		s.open(t, link).press(t, "Unsubscribe from everything").Expect(t, http.StatusOK)
-		expect(t, "where the open page leads", pressOffers(), "/newsletter/invalid")
+		expect.Equal(t, "where the open page leads", pressOffers(), "/newsletter/invalid")
 		s.expectDead(t, "newsletter", forOffers)
 		s.expectLedger(t, ana, "opt_out weekly one-click", "opt_out - preferences")
 	})

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const formType = "application/x-www-form-urlencoded"
@@ -40,8 +41,8 @@ func (p page) text() string { return textOf(harness.Elements(p.root, "body")[0])
 func (p page) expectSays(t *testing.T, heading string, words ...string) page {
 	t.Helper()
 	p.Expect(t, http.StatusOK)
-	expect(t, "the heading", textOf(harness.Elements(p.root, "h1")[0]), heading)
-	expectText(t, p.text(), words...)
+	expect.Equal(t, "the heading", textOf(harness.Elements(p.root, "h1")[0]), heading)
+	expectInOrder(t, p.text(), words...)
 	return p
 }
 

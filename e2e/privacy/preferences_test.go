@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestPreferencePageLeavesInOnePress(t *testing.T) {
@@ -37,7 +38,7 @@ func TestJoiningFromThePreferencePageIsASignupByMail(t *testing.T) {
 		s.leave(t, ana, "")
 		offer := s.open(t, s.unsubscribeURL(t, ana, "weekly")).expectSays(t, "You’re unsubscribed from everything", offersWording)
 		s.expectNoChange(t, func() {
-			expectText(t, offer.press(t, "Subscribe to Offers").Expect(t, http.StatusUnprocessableEntity).Body, "tick the box")
+			expectInOrder(t, offer.press(t, "Subscribe to Offers").Expect(t, http.StatusUnprocessableEntity).Body, "tick the box")
 		})
 
 		offer.tickAndPress(t, "Subscribe to Offers", "X-Forwarded-For", requestIP).expectSays(t, "Check your inbox", "Offers")
@@ -52,7 +53,7 @@ func TestJoiningFromThePreferencePageIsASignupByMail(t *testing.T) {
 		// The tab is still open, and promises no mail that will not come.
 		offer.tickAndPress(t, "Subscribe to Offers").expectSays(t, "You’re already subscribed to Offers")
 		s.drainMail(t)
-		expect(t, "mails sent", s.SMTP.Count(), 2)
+		expect.Equal(t, "mails sent", s.SMTP.Count(), 2)
 	})
 }
 
@@ -68,7 +69,7 @@ func TestMalformedPreferenceChangeIsRefused(t *testing.T) {
 				"action=join&consent=1", "action=join&list=nope&consent=1",
 			} {
 				form, _ := url.ParseQuery(body) // they are well-formed as forms
-				expect(t, body, s.postForm(t, link, form).Status, http.StatusUnprocessableEntity)
+				expect.Equal(t, body, s.postForm(t, link, form).Status, http.StatusUnprocessableEntity)
 			}
 		})
 	})
@@ -81,10 +82,10 @@ func TestPreferencePageWorksUnderTheOriginsPath(t *testing.T) {
 		s := launch(t, d)
 		s.leave(t, ana, "offers")
 		link := s.unsubscribeURL(t, ana, "")
-		expectText(t, link, origin+"/assent/u/")
+		expectInOrder(t, link, origin+"/assent/u/")
 
 		shown := s.open(t, link)
-		expect(t, "where the button posts", origin+shown.form(t, "Unsubscribe").action, link)
+		expect.Equal(t, "where the button posts", origin+shown.form(t, "Unsubscribe").action, link)
 		shown.press(t, "Unsubscribe").expectSays(t, "You’re unsubscribed from everything")
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 const (
@@ -23,8 +24,8 @@ func inWords(t *testing.T, field any) string {
 // expectTold checks the page and the terminal's text, by the API and by the command.
 func (s site) expectTold(t *testing.T, email string, words ...string) {
 	t.Helper()
-	expectText(t, s.proofPage(t, email).text(), words...)
-	expectText(t, s.assent(t, "proof", email).expectExit(t, 0).stdout, words...)
+	expectInOrder(t, s.proofPage(t, email).text(), words...)
+	expectInOrder(t, s.assent(t, "proof", email).expectExit(t, 0).stdout, words...)
 }
 
 func TestProofKeepsWhatTheReaderSawAndAllThatFollowed(t *testing.T) {
@@ -44,17 +45,17 @@ func TestProofKeepsWhatTheReaderSawAndAllThatFollowed(t *testing.T) {
 		path := s.subscriberPath(t, ana) + "/proof"
 		proof := s.Read(t, path).Expect(t, http.StatusOK).JSON(t)
 		events := objects(proof["events"])
-		expect(t, "the events", summaries(proof["events"], "action", "list", "source", "confirmed_by"),
+		expect.Equal(t, "the events", summaries(proof["events"], "action", "list", "source", "confirmed_by"),
 			[]string{"opt_in weekly blog-footer link", "opt_out weekly one-click -", "opt_in offers form code"})
-		expect(t, "the lists", summaries(proof["subscriptions"], "list", "status"), []string{"offers confirmed", "weekly unsubscribed"})
-		expect(t, "the opt-in, a year on", events[0], optIn)
+		expect.Equal(t, "the lists", summaries(proof["subscriptions"], "list", "status"), []string{"offers confirmed", "weekly unsubscribed"})
+		expect.Equal(t, "the opt-in, a year on", events[0], optIn)
 		expectFields(t, optIn, object{
 			"list_name": "The Weekly", "consent_text": weeklyWording, "form_version": "form-1", "policy_version": "policy-1",
 			"request_ip": requestIP, "confirm_ip": confirmIP,
 		})
-		expectText(t, m.Header.Get("Message-ID"), optIn["message_id"].(string))
+		expectInOrder(t, m.Header.Get("Message-ID"), optIn["message_id"].(string))
 		times := []time.Time{harness.TimeOf(t, optIn["requested_at"]), harness.TimeOf(t, optIn["mailed_at"]), harness.TimeOf(t, optIn["confirmed_at"]).Add(-5 * time.Minute)}
-		expect(t, "the request, the mail and the confirmation are in order", slices.IsSortedFunc(times, time.Time.Compare), true)
+		expect.Equal(t, "the request, the mail and the confirmation are in order", slices.IsSortedFunc(times, time.Time.Compare), true)
 
 		s.expectTold(t, "ANA@example.org", ana, "How things stand now", "Offers", "Subscribed", "The Weekly", "Unsubscribed",
 			"Confirmed a subscription to The Weekly", weeklyWording, "form-1", "policy-1", "“blog-footer”",
@@ -64,9 +65,9 @@ func TestProofKeepsWhatTheReaderSawAndAllThatFollowed(t *testing.T) {
 
 		printed := s.assent(t, "proof", "--json", ana).expectExit(t, 0).json(t)
 		printed["generated_at"] = proof["generated_at"]
-		expect(t, "the command's JSON", printed, proof)
+		expect.Equal(t, "the command's JSON", printed, proof)
 		for _, page := range []string{s.Read(t, path+"?format=html").Body, s.assent(t, "proof", "--html", ana).expectExit(t, 0).stdout} {
-			expectText(t, page, "<!doctype html>", ana, "Dev Fieldnotes", "control of this mailbox at one moment", "not prove their identity", weeklyWording)
+			expectInOrder(t, page, "<!doctype html>", ana, "Dev Fieldnotes", "control of this mailbox at one moment", "not prove their identity", weeklyWording)
 			expectNoText(t, "the page", page, "<script", "href=", "src=", "url(", "anything", m.Link)
 		}
 	})
@@ -80,7 +81,7 @@ func TestNoIPIsStoredOrShownWhenTheSettingIsOff(t *testing.T) {
 		s.enterCode(t, "newsletter", ana, s.nextMail(t, ana).Code, "X-Forwarded-For", confirmIP).Expect(t, http.StatusSeeOther)
 		s.Call(t, "/v1/subscriptions", object{"email": ben, "consent": true, "list": "weekly", "ip": requestIP}).Expect(t, http.StatusAccepted)
 
-		expect(t, "the events", summaries(s.proof(t, ana)["events"], "request_ip", "confirm_ip", "confirmed_by"), []string{"- - link", "- - code"})
+		expect.Equal(t, "the events", summaries(s.proof(t, ana)["events"], "request_ip", "confirm_ip", "confirmed_by"), []string{"- - link", "- - code"})
 		s.expectTold(t, ana, "IP address not recorded", "IP address not recorded", "The subscription page")
 		s.expectNoTrace(t, requestIP, confirmIP)
 	})
@@ -99,7 +100,7 @@ func TestProofTellsOfSuppressionsAmongTheEvents(t *testing.T) {
 
 		proof := s.proof(t, ana)
 		expectFields(t, proof, object{"suppressed": "complaint", "unsubscribed": true})
-		expect(t, "the suppressions", summaries(proof["suppressions"], "lifted", "reason"), []string{"false bounce", "true Her mailbox is back", "false complaint"})
+		expect.Equal(t, "the suppressions", summaries(proof["suppressions"], "lifted", "reason"), []string{"false bounce", "true Her mailbox is back", "false complaint"})
 		s.expectTold(t, ana, "Blocked. An email was reported as spam", "Confirmed a subscription", "was blocked", "could not be delivered",
 			"Unsubscribed from Offers", "Recorded by the publisher", "lifted the block", "Her mailbox is back", "was blocked",
 			"Unsubscribed from all newsletters", "The reader reported an email as spam")
@@ -130,9 +131,9 @@ func TestUsersTextStaysTextInAProof(t *testing.T) {
 		s.confirm(t, s.signUpWith(t, ana, requestIP, object{"source": markup + "\u202e"}).Link)
 
 		shown := s.proofPage(t, ana)
-		expectText(t, shown.text(), markup)
-		expect(t, "elements made of the text", len(harness.Elements(shown.root, "marquee")), 0)
-		expectText(t, shown.Header.Get("Content-Security-Policy"), "default-src 'none'")
-		expectText(t, s.assent(t, "proof", ana).expectExit(t, 0).stdout, markup+`\u202e`)
+		expectInOrder(t, shown.text(), markup)
+		expect.Equal(t, "elements made of the text", len(harness.Elements(shown.root, "marquee")), 0)
+		expectInOrder(t, shown.Header.Get("Content-Security-Policy"), "default-src 'none'")
+		expectInOrder(t, s.assent(t, "proof", ana).expectExit(t, 0).stdout, markup+`\u202e`)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestReceiptsEraseAgainAfterARestore(t *testing.T) {
@@ -30,10 +31,10 @@ func TestReceiptsEraseAgainAfterARestore(t *testing.T) {
 		s.expectStored(t, zorasData...)
 
 		again := s.assent(t, "erase", "--receipt", writeFile(t, receipts)).expectExit(t, 0)
-		expectText(t, again.stderr, "Subscribers erased: 2. Attempts erased: 4.")
+		expectInOrder(t, again.stderr, "Subscribers erased: 2. Attempts erased: 4.")
 		s.expectNoTrace(t, append([]string{ana, cy}, zorasData...)...)
-		expect(t, "the user's verifications", s.claimed(t, "42"), nil)
-		expect(t, "fingerprints kept", s.count(t, "erasures"), 3)
+		expect.Equal(t, "the user's verifications", s.claimed(t, "42"), nil)
+		expect.Equal(t, "fingerprints kept", s.count(t, "erasures"), 3)
 		expectFields(t, objects(s.proof(t, zora)["events"])[0], object{"confirm_ip": confirmIP})
 		s.expectStanding(t, ben, "confirmed", "not_subscribed")
 
@@ -43,7 +44,7 @@ func TestReceiptsEraseAgainAfterARestore(t *testing.T) {
 			t.Fatal(err)
 		}
 		s.expectNoChange(t, func() {
-			expectText(t, s.assent(t, "erase", "--receipt", writeFile(t, saved)).expectExit(t, 0).stderr, "Subscribers erased: 0. Attempts erased: 0.")
+			expectInOrder(t, s.assent(t, "erase", "--receipt", writeFile(t, saved)).expectExit(t, 0).stderr, "Subscribers erased: 0. Attempts erased: 0.")
 		})
 	})
 }
@@ -76,7 +77,7 @@ func TestReceiptThatKeptNothingRemovesARestoredProof(t *testing.T) {
 		restore()
 		s.lookUpProof(t, ana).Expect(t, http.StatusOK)
 		s.erase(t, object{"receipt": receipt})
-		expect(t, "the database", s.dump(t), erased)
+		expect.Equal(t, "the database", s.dump(t), erased)
 	})
 }
 

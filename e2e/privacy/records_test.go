@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func (s site) lookUp(t *testing.T, email string) harness.Reply {
@@ -40,14 +41,14 @@ func (s site) unsubscribeURL(t *testing.T, email, list string) string {
 func (s site) expectLedger(t *testing.T, email string, want ...string) {
 	t.Helper()
 	events := s.Read(t, s.subscriberPath(t, email)+"/events").Expect(t, http.StatusOK).JSON(t)["data"]
-	expect(t, "the ledger of "+email, summaries(events, "action", "list", "source"), want)
+	expect.Equal(t, "the ledger of "+email, summaries(events, "action", "list", "source"), want)
 }
 
 // expectStanding takes the eligibility for the weekly list and for offers.
 func (s site) expectStanding(t *testing.T, email, forWeekly, forOffers string) {
 	t.Helper()
 	for list, want := range map[string]string{"weekly": forWeekly, "offers": forOffers} {
-		expect(t, email+" and "+list, summaries(s.eligibility(t, list, email), "reason"), []string{want})
+		expect.Equal(t, email+" and "+list, summaries(s.eligibility(t, list, email), "reason"), []string{want})
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -57,7 +58,7 @@ func (s synced) expectMailable(t *testing.T, email string) resendtest.Contact {
 	s.settle(t)
 	awaitWebhooks(t, s.fake)
 	s.settle(t)
-	expect(t, "a broadcast reaches "+email, s.fake.WouldSend(email, s.topic, s.segment), true)
+	expect.Equal(t, "a broadcast reaches "+email, s.fake.WouldSend(email, s.topic, s.segment), true)
 	s.expectStanding(t, email, "confirmed", "not_subscribed")
 	contact, _ := s.fake.Contact(email)
 	return contact
@@ -72,14 +73,14 @@ func TestErasureDeletesTheContactAtResend(t *testing.T) {
 		}
 		s.prove(t, "42", cy)
 		s.expectMailable(t, zora)
-		expect(t, "contacts", s.fake.ContactCount(), 4)
+		expect.Equal(t, "contacts", s.fake.ContactCount(), 4)
 
 		s.erase(t, object{"email": strings.ToUpper(zora), "keep": "nothing"})
 		s.erase(t, object{"user_id": "42", "keep": "proof"})
-		expectText(t, s.assent(t, "erase", ana).expectExit(t, 0).stderr, "deletes the contact at Resend")
+		expectInOrder(t, s.assent(t, "erase", ana).expectExit(t, 0).stderr, "deletes the contact at Resend")
 
 		s.expectMailable(t, ben)
-		expect(t, "contacts", s.fake.ContactCount(), 1)
+		expect.Equal(t, "contacts", s.fake.ContactCount(), 1)
 		// Resend's news of the deletions names each of them once more.
 		s.expectNoTrace(t, append([]string{ana, cy}, zorasData...)...)
 	})
@@ -96,8 +97,8 @@ func TestCommandWithoutResendsKeyStillHasTheContactDeleted(t *testing.T) {
 		delete(operators, "ASSENT_RESEND_BASE_URL")
 		erased := run(t, operators, "erase", ana).expectExit(t, 0)
 		s.settle(t)
-		expect(t, "contacts", s.fake.ContactCount(), 0)
-		expectText(t, erased.stderr, "deletes the contact at Resend")
+		expect.Equal(t, "contacts", s.fake.ContactCount(), 0)
+		expectInOrder(t, erased.stderr, "deletes the contact at Resend")
 	})
 }
 
@@ -120,14 +121,14 @@ func TestContactIsDeletedAfterAnOutageAndAReturningReaderGetsANewOne(t *testing.
 		harness.Eventually(t, "the new sync has had a turn", func() bool {
 			return s.count(t, "jobs WHERE kind = 'sync' AND (run_at = created_at OR lease IS NOT NULL)") == 0
 		})
-		expect(t, "contacts during the outage", s.fake.ContactCount(), 2)
+		expect.Equal(t, "contacts during the outage", s.fake.ContactCount(), 2)
 		s.fake.EndOutage()
 
 		fresh := s.expectMailable(t, zora)
 		if fresh.ID == old.ID || fresh.FirstName != "" {
 			t.Errorf("the contact is %+v, and was %+v before the erasure", fresh, old)
 		}
-		expect(t, "contacts", s.fake.ContactCount(), 1)
+		expect.Equal(t, "contacts", s.fake.ContactCount(), 1)
 		s.expectLedger(t, zora, "opt_in weekly form")
 	})
 }
@@ -144,9 +145,9 @@ func TestContactThatLandsAfterItsErasureIsDeletedToo(t *testing.T) {
 			return s.count(t, "jobs WHERE kind = 'erase-contact' AND (run_at = created_at OR lease IS NOT NULL)") == 0
 		})
 		s.fake.Advance(time.Hour)
-		expect(t, "contacts once the write has landed", s.fake.ContactCount(), 1)
+		expect.Equal(t, "contacts once the write has landed", s.fake.ContactCount(), 1)
 		s.settle(t)
-		expect(t, "contacts", s.fake.ContactCount(), 0)
+		expect.Equal(t, "contacts", s.fake.ContactCount(), 0)
 	})
 }
 
@@ -167,14 +168,14 @@ func TestFrozenBatchIsNotSentToAnErasedMember(t *testing.T) {
 		s = s.restart(t, usual)
 		harness.Eventually(t, "the batch has failed", func() bool { return s.count(t, "jobs WHERE kind = 'batch' AND problem IS NOT NULL") > 0 })
 		s.Stop()
-		expect(t, "mails in the batch", s.count(t, "jobs WHERE state = 'batched'"), 3)
+		expect.Equal(t, "mails in the batch", s.count(t, "jobs WHERE state = 'batched'"), 3)
 
 		s.assent(t, "erase", zora).expectExit(t, 0)
 		fake.EndOutage()
 		s = s.restart(t, usual)
 		s.settle(t)
 		for email, want := range map[string]int{ana: 1, zora: 0, ben: 1} {
-			expect(t, "mails to "+email, len(fake.MailsTo(email)), want)
+			expect.Equal(t, "mails to "+email, len(fake.MailsTo(email)), want)
 		}
 		s.expectNoTrace(t, "zora.quill")
 	})

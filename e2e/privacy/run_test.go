@@ -3,11 +3,10 @@ package privacy_test
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/e2e/harness/program"
 )
 
 // outcome is what a command did.
@@ -18,9 +17,8 @@ type outcome struct {
 
 // run runs a command in this process. Its clock is the real one, however far a test has moved the server's.
 func run(t *testing.T, env map[string]string, args ...string) outcome {
-	var stdout, stderr strings.Builder
-	exit := cli.Run(t.Context(), cli.Process{Args: args, Environ: env, Stdout: &stdout, Stderr: &stderr})
-	return outcome{exit, stdout.String(), stderr.String()}
+	exit, stdout, stderr := program.Run(t.Context(), env, args...)
+	return outcome{exit, stdout, stderr}
 }
 
 // assent runs a command with the server's settings, beside the server.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestEligibilityGivesEveryReasonInTheOrderAsked(t *testing.T) {
@@ -41,7 +42,7 @@ func TestEligibilityGivesEveryReasonInTheOrderAsked(t *testing.T) {
 			emails[i], _, _ = strings.Cut(want[i], " ")
 		}
 		s.expectNoChange(t, func() {
-			expect(t, "the answer", summaries(s.eligibility(t, "weekly", emails...), "email", "allowed", "reason"), want)
+			expect.Equal(t, "the answer", summaries(s.eligibility(t, "weekly", emails...), "email", "allowed", "reason"), want)
 		})
 	})
 }
@@ -57,7 +58,7 @@ func TestEverySpellingIsOnePersonToEligibilityProofAndErasure(t *testing.T) {
 			"analee@bücher.example": false, "ana.lee+news@bücher.example": false, "ana.lee@bucher.example": false,
 		} {
 			expectFields(t, objects(s.eligibility(t, "weekly", email))[0], object{"email": email, "allowed": allowed})
-			expect(t, "a proof for "+email, s.lookUpProof(t, email).Status == http.StatusOK, allowed)
+			expect.Equal(t, "a proof for "+email, s.lookUpProof(t, email).Status == http.StatusOK, allowed)
 		}
 
 		expectFields(t, s.erase(t, object{"email": "ana.lee+news@bücher.example"}), object{"subscribers_erased": 0, "attempts_erased": 0})
@@ -77,9 +78,9 @@ func TestEligibilityTakesAThousandAddressesOfOneKnownList(t *testing.T) {
 		emails = append(emails, ana)
 
 		answer := s.eligibility(t, "weekly", emails...)
-		expect(t, "the addresses", summaries(answer, "email"), emails)
-		expect(t, "the first that is allowed", slices.Index(summaries(answer, "allowed"), "true"), 999)
-		expect(t, "the answer for nobody", s.eligibility(t, "weekly", []string{}...), any([]any{}))
+		expect.Equal(t, "the addresses", summaries(answer, "email"), emails)
+		expect.Equal(t, "the first that is allowed", slices.Index(summaries(answer, "allowed"), "true"), 999)
+		expect.Equal(t, "the answer for nobody", s.eligibility(t, "weekly", []string{}...), any([]any{}))
 
 		ask := func(body object) harness.Reply { return s.Call(t, "/v1/eligibility", body) }
 		tooMany := ask(object{"list": "weekly", "emails": append(emails, ben)})
@@ -126,7 +127,7 @@ func TestListingFiltersAndPagesWithWorkingUnsubscribeURLs(t *testing.T) {
 			"list=offers&status=pending":           {""},
 			"status=confirmed&limit=2":             {"ana ben", "cy"},
 		} {
-			expect(t, "the listing for "+query, s.listing(t, query), pages)
+			expect.Equal(t, "the listing for "+query, s.listing(t, query), pages)
 		}
 		for query, field := range map[string]string{"list=nope": "list", "status=gone": "status", "limit=0": "limit", "limit=1001": "limit", "after=x": "after"} {
 			expectBadField(t, s.Read(t, "/v1/subscribers?"+query), field)
@@ -135,15 +136,15 @@ func TestListingFiltersAndPagesWithWorkingUnsubscribeURLs(t *testing.T) {
 		for _, reader := range objects(s.Read(t, "/v1/subscribers?list=weekly&status=confirmed").JSON(t)["data"]) {
 			for _, subscription := range objects(reader["subscriptions"]) {
 				link := subscription["unsubscribe_url"].(string)
-				expectText(t, link, origin+"/u/")
+				expectInOrder(t, link, origin+"/u/")
 				expectNoText(t, "the link", link, "@", "%", "?")
 				if subscription["list"] == "weekly" {
 					s.oneClick(t, link).Expect(t, http.StatusOK)
 				}
 			}
 		}
-		expect(t, "who has left", s.listing(t, "list=weekly&status=unsubscribed"), []string{"ana cy dee"})
-		expect(t, "who still gets offers", s.listing(t, "list=offers&status=confirmed"), []string{"ana ben"})
+		expect.Equal(t, "who has left", s.listing(t, "list=weekly&status=unsubscribed"), []string{"ana cy dee"})
+		expect.Equal(t, "who still gets offers", s.listing(t, "list=offers&status=confirmed"), []string{"ana ben"})
 	})
 }
 

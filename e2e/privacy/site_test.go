@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/mail/smtp/smtptest"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
@@ -137,7 +138,7 @@ func (s site) openLink(t *testing.T, link string) (press func(headers ...string)
 
 func (s site) confirm(t *testing.T, link string, headers ...string) {
 	t.Helper()
-	expect(t, "where confirming leads", s.openLink(t, link)(headers...), "/newsletter/confirmed")
+	expect.Equal(t, "where confirming leads", s.openLink(t, link)(headers...), "/newsletter/confirmed")
 }
 
 func (s site) enterCode(t *testing.T, flow, email, code string, headers ...string) harness.Reply {
@@ -148,7 +149,7 @@ func (s site) enterCode(t *testing.T, flow, email, code string, headers ...strin
 // expectDead checks that neither a mail's link nor its code does anything.
 func (s site) expectDead(t *testing.T, flow string, m *mail) {
 	t.Helper()
-	expect(t, "where an old link leads", destination(t, s.Do(t, http.MethodGet, m.Link, "")), "/"+flow+"/invalid")
+	expect.Equal(t, "where an old link leads", destination(t, s.Do(t, http.MethodGet, m.Link, "")), "/"+flow+"/invalid")
 	s.enterCode(t, flow, m.To, m.Code).Expect(t, http.StatusUnprocessableEntity)
 }
 
@@ -162,7 +163,7 @@ func (s site) claim(t *testing.T, userID, email string) *mail {
 // prove also answers it.
 func (s site) prove(t *testing.T, userID, email string) {
 	t.Helper()
-	expect(t, "where verifying leads", s.openLink(t, s.claim(t, userID, email).Link)(), "/verify/confirmed")
+	expect.Equal(t, "where verifying leads", s.openLink(t, s.claim(t, userID, email).Link)(), "/verify/confirmed")
 }
 
 // leave opts out by the API, of a list or of all if it is empty.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestABackupUnderLoadIsOfOneMoment(t *testing.T) {
@@ -25,7 +26,7 @@ func TestABackupUnderLoadIsOfOneMoment(t *testing.T) {
 		writers.Go(func() {
 			for i := 0; writing.Err() == nil; i++ {
 				reply := s.Call(t, "/v1/unsubscribes", object{"email": fmt.Sprintf("r%d.%d@example.org", writer, i), "list": "weekly"})
-				expect(t, "a write beside the backup", reply.Status, http.StatusOK)
+				expect.Equal(t, "a write beside the backup", reply.Status, http.StatusOK)
 				answered.Add(1)
 			}
 		})
@@ -37,16 +38,16 @@ func TestABackupUnderLoadIsOfOneMoment(t *testing.T) {
 	writers.Wait()
 
 	made, err := os.Stat(filepath.Join(s.folder, "backup.db"))
-	must(t, err)
-	expect(t, "the mode", made.Mode(), os.FileMode(0o600))
+	expect.NoError(t, err)
+	expect.Equal(t, "the mode", made.Mode(), os.FileMode(0o600))
 	s.run("assent restore", 0, "No restore is pending")
 	s.restore()
 	n := s.Count(t, "subscribers")
-	expect(t, "it has what was answered", n >= before, true)
-	expect(t, "rows of each opt-out", []int{s.Count(t, "subscriptions"), s.Count(t, "consent_events"), s.Count(t, "feed") - 1}, []int{n, n, n})
+	expect.Equal(t, "it has what was answered", n >= before, true)
+	expect.Equal(t, "rows of each opt-out", []int{s.Count(t, "subscriptions"), s.Count(t, "consent_events"), s.Count(t, "feed") - 1}, []int{n, n, n})
 
 	s.run("assent restore finish --log assent.log.1", 0)
-	expect(t, "people who stay out", s.Count(t, "subscribers")+s.Count(t, "erasures"), int(answered.Load()))
+	expect.Equal(t, "people who stay out", s.Count(t, "subscribers")+s.Count(t, "erasures"), int(answered.Load()))
 }
 
 func TestABackupComesWithAGeneratedKeyUntilACopyIsShown(t *testing.T) {
@@ -60,8 +61,8 @@ func TestABackupComesWithAGeneratedKeyUntilACopyIsShown(t *testing.T) {
 	s.run("cut -c2- saved/secret.key | assent backup out/4.db --key-copy -", 1, "not the key")
 	s.run("echo mine > out/5.db.key; assent backup out/5.db", 1, "could not be copied")
 	s.run("assent backup out/6.db --key-copy saved/secret.key --json", 0, `"key_copy_checked":true`)
-	expect(t, "complaints", s.run("assent backup out/7.db > /dev/null", 0), "")
-	expect(t, "files", s.run("ls -A out | xargs", 0), "1.db 1.db.key 2.db 2.db.key 3.db 3.db.key 4.db 4.db.key 5.db 5.db.key 6.db 7.db secret.key\n")
+	expect.Equal(t, "complaints", s.run("assent backup out/7.db > /dev/null", 0), "")
+	expect.Equal(t, "files", s.run("ls -A out | xargs", 0), "1.db 1.db.key 2.db 2.db.key 3.db 3.db.key 4.db 4.db.key 5.db 5.db.key 6.db 7.db secret.key\n")
 
 	s.Stop()
 	s.run(`echo "`+harness.SecretKey+`,$(cat saved/secret.key)" > assent-data/secret.key; assent keys`, 0)
@@ -77,7 +78,7 @@ func TestABackupThatFailsLeavesNothing(t *testing.T) {
 	s.run("assent backup nowhere/a.db", 1, "no backup was made", "no such file")
 	s.run("ASSENT_SECRET_KEY="+harness.SecretKey+" assent backup out/a.db", 1, "does not open")
 	s.run("trap '' XFSZ; ulimit -f 40; assent backup out/a.db", 1, "no backup was made")
-	expect(t, "the folder", s.run("ls -A out; cat out/taken.db", 0), "taken.db\nmine\n")
+	expect.Equal(t, "the folder", s.run("ls -A out; cat out/taken.db", 0), "taken.db\nmine\n")
 
 	deploy(t, harness.Postgres).run("assent backup a.db", 1, documented(t, "Back up PostgreSQL"))
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 )
 
@@ -15,7 +16,7 @@ func (s *site) execute(statement string) {
 	db := s.SQL(s.t)
 	defer db.Close()
 	_, err := db.Exec(statement)
-	must(s.t, err)
+	expect.NoError(s.t, err)
 }
 
 // moveTo gives the settings that the copy asks for.
@@ -54,11 +55,11 @@ func TestACopyCarriesOnInPostgreSQL(t *testing.T) {
 	s.moveTo(target)
 	s.SMTP.Resume()
 	s.start()
-	expect(t, "what is on record", views(), before)
-	expect(t, "a code from before confirms", s.confirms(ben, code), true)
+	expect.Equal(t, "what is on record", views(), before)
+	expect.Equal(t, "a code from before confirms", s.confirms(ben, code), true)
 	s.SMTP.Wait(t, cy)
-	expect(t, "a retry is replayed", s.Verify(t, "42", "k", cy).Header.Get("Idempotent-Replayed"), "true")
-	expect(t, "the feed goes on", strings.Contains(s.feedAfter(seq).Expect(t, http.StatusOK).Body, "subscription.confirmed"), true)
+	expect.Equal(t, "a retry is replayed", s.Verify(t, "42", "k", cy).Header.Get("Idempotent-Replayed"), "true")
+	expect.Equal(t, "the feed goes on", strings.Contains(s.feedAfter(seq).Expect(t, http.StatusOK).Body, "subscription.confirmed"), true)
 	s.run("assent ledger verify", 0)
 }
 
@@ -73,7 +74,7 @@ func TestAFailedCopyIsNotUsableAndCanBeRunAgain(t *testing.T) {
 	s.run(copying, 1, "table unheard_of", "SQLite is still the database")
 	target.run("timeout 30 assent serve", 1, "has not finished")
 	target.run("assent restore begin", 1, "has not finished")
-	expect(t, "subscribers", target.Count(t, "subscribers"), 0)
+	expect.Equal(t, "subscribers", target.Count(t, "subscribers"), 0)
 	s.execute(`DROP TABLE unheard_of`)
 
 	// A column that rounds stands for anything that would change a value on its way.
@@ -92,7 +93,7 @@ func TestACopyRefusesBadInputAndPrintsNoPassword(t *testing.T) {
 	used.run("assent copy --to '"+used.Env["ASSENT_DATABASE_URL"]+"'", 1, "copies from SQLite")
 
 	server, err := url.Parse(used.Env["ASSENT_DATABASE_URL"])
-	must(t, err)
+	expect.NoError(t, err)
 	at := "@" + server.Host + server.Path
 	for args, exit := range map[string]int{
 		"--to postgres://assent:hunter2" + at:   1,

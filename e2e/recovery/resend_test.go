@@ -7,13 +7,14 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
 func (s *site) expectBroadcasts(want map[string]bool) {
 	s.t.Helper()
 	for email, sent := range want {
-		expect(s.t, "a broadcast reaches "+email, s.resend.WouldSend(email, "topic-weekly", "segment-weekly"), sent)
+		expect.Equal(s.t, "a broadcast reaches "+email, s.resend.WouldSend(email, "topic-weekly", "segment-weekly"), sent)
 	}
 }
 
@@ -52,21 +53,21 @@ func TestResendAloneBringsBackOptOutsAndNoneIsOverwritten(t *testing.T) {
 		requests := s.resend.RequestCount()
 		s.start().expectPaused()
 		s.run("assent reconcile", 1, "has been restored")
-		expect(t, "requests before finish", s.resend.RequestCount(), requests)
+		expect.Equal(t, "requests before finish", s.resend.RequestCount(), requests)
 
 		s.resend.Script(resendtest.Stall().On(http.MethodGet, "/contacts/*/topics"))
 		interrupted := s.shell("exec assent restore finish")
-		must(t, interrupted.Start())
+		expect.NoError(t, interrupted.Start())
 		harness.Eventually(t, "it reads a contact's topics", func() bool {
 			last := s.resend.Requests()[s.resend.RequestCount()-1]
 			return s.resend.RequestCount() > requests && strings.HasPrefix(last.Path, "/contacts/") && strings.HasSuffix(last.Path, "/topics")
 		})
-		must(t, interrupted.Process.Signal(os.Interrupt))
-		expect(t, "the interrupted run fails", interrupted.Wait() != nil, true)
+		expect.NoError(t, interrupted.Process.Signal(os.Interrupt))
+		expect.Equal(t, "the interrupted run fails", interrupted.Wait() != nil, true)
 		s.resend.Release()
 		s.expectPaused()
 		for _, request := range s.resend.Requests()[requests:] {
-			expect(t, "a request before all was read", request.Method, http.MethodGet)
+			expect.Equal(t, "a request before all was read", request.Method, http.MethodGet)
 		}
 
 		s.run("assent restore finish", 0, "In a segment, not the ledger:  1", "No log had a trace")
@@ -91,7 +92,7 @@ func TestTheLogBringsBackWhatResendDoesNotShow(t *testing.T) {
 	s.withoutKey(func() {
 		s.resend.SetEndpoint(resendtest.Endpoint{URL: s.URL + "/webhooks/resend"})
 		s.resend.Bounce(ana, true)
-		must(t, s.resend.WaitForWebhooks(t.Context()))
+		expect.NoError(t, s.resend.WaitForWebhooks(t.Context()))
 		s.resend.SetEndpoint(resendtest.Endpoint{})
 		s.leave(ben, "weekly")
 		s.leave(dee, "offers")
@@ -105,5 +106,5 @@ func TestTheLogBringsBackWhatResendDoesNotShow(t *testing.T) {
 	s.expectBroadcasts(map[string]bool{ben: false, cy: true})
 	s.start().expectStanding("weekly", map[string]string{ana: "suppressed", ben: "unsubscribed", cy: "confirmed"})
 	_, kept := s.resend.Contact(dee)
-	expect(t, "the contact of one who left and was not erased stays", kept, true)
+	expect.Equal(t, "the contact of one who left and was not erased stays", kept, true)
 }

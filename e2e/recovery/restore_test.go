@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
@@ -42,21 +43,21 @@ func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 		s.start().expectPaused()
 		s.Subscribe(t, gus, "weekly").Expect(t, http.StatusAccepted)
 		s.run("assent restore finish", 1, "still pending", "--nothing-since")
-		expect(t, "mails that were tried", s.Count(t, "jobs WHERE tries > 0")+s.SMTP.Count(), mails)
+		expect.Equal(t, "mails that were tried", s.Count(t, "jobs WHERE tries > 0")+s.SMTP.Count(), mails)
 
 		s.run(documented(t, "Finish the restore"), 0, "is finished", "Opt-outs brought back:         2", "Keys revoked again:            1")
-		expect(t, "a signup from meanwhile confirms", s.confirms(gus, s.SMTP.Wait(t, gus).Code), true)
+		expect.Equal(t, "a signup from meanwhile confirms", s.confirms(gus, s.SMTP.Wait(t, gus).Code), true)
 		s.expectStanding("weekly", map[string]string{ana: "unsubscribed", ben: "unsubscribed_globally", cy: "not_subscribed", dee: "not_subscribed", eve: "confirmed"})
 		s.expectStanding("offers", map[string]string{ana: "confirmed", eve: "unsubscribed"})
 		s.Do(t, http.MethodGet, "/v1/subscribers", "", "Authorization", "Bearer "+key).Expect(t, http.StatusUnauthorized)
-		expect(t, "the user's attempts", s.Count(t, "attempts WHERE user_id = '42'"), 0)
+		expect.Equal(t, "the user's attempts", s.Count(t, "attempts WHERE user_id = '42'"), 0)
 		s.run("assent proof "+cy+"; assent ledger verify", 0)
 		s.run("assent doctor", 0, "No restore is pending")
 
 		s.Drain(t)
 		before := s.Dump(t)
 		s.run(documented(t, "Finish the restore"), 0, "No restore is pending")
-		expect(t, "the database after a second run", s.Dump(t), before)
+		expect.Equal(t, "the database after a second run", s.Dump(t), before)
 
 		s.write("readers.csv", "email\n"+strings.Join([]string{cy, dee, fay, hal}, "\n"))
 		s.run("assent import readers.csv --list weekly --status confirmed --consent-source form", 0)
@@ -112,14 +113,14 @@ func TestARestoreEndsLinksWaitingMailAndPlacesInTheFeed(t *testing.T) {
 		for range 2 {
 			s.restore("assent restore begin")
 			s.start().expectPaused()
-			expect(t, "a code from before the backup confirms", s.confirms(ana, used), false)
+			expect.Equal(t, "a code from before the backup confirms", s.confirms(ana, used), false)
 			for i := range 10 {
 				s.leave(fmt.Sprintf("reader%d@example.org", i), "")
 			}
 			for _, seq := range seen {
 				s.feedAfter(seq).Expect(t, http.StatusGone)
 			}
-			expect(t, "events", len(s.Read(t, "/v1/events").Expect(t, http.StatusOK).JSON(t)["data"].([]any)) >= 10, true)
+			expect.Equal(t, "events", len(s.Read(t, "/v1/events").Expect(t, http.StatusOK).JSON(t)["data"].([]any)) >= 10, true)
 			s.feedAfter(s.lastSeq()).Expect(t, http.StatusOK)
 			seen = append(seen, s.lastSeq()-1)
 		}
@@ -128,10 +129,10 @@ func TestARestoreEndsLinksWaitingMailAndPlacesInTheFeed(t *testing.T) {
 			return strings.Contains(heard.String(), "subscriber.erased") && strings.Contains(heard.String(), "reader9@")
 		})
 		s.Drain(t)
-		expect(t, "mails to ben", len(s.SMTP.Messages(ben)), 0)
-		expect(t, "mails given up", s.Count(t, "attempts WHERE delivery = 'unknown'"), 1)
+		expect.Equal(t, "mails to ben", len(s.SMTP.Messages(ben)), 0)
+		expect.Equal(t, "mails given up", s.Count(t, "attempts WHERE delivery = 'unknown'"), 1)
 		s.Post(t, "/api/newsletter/resend", object{"email": ana, "list": "weekly"}).Expect(t, http.StatusAccepted)
-		expect(t, "a new code confirms", s.confirms(ana, s.SMTP.Wait(t, ana).Code), true)
+		expect.Equal(t, "a new code confirms", s.confirms(ana, s.SMTP.Wait(t, ana).Code), true)
 	})
 }
 
@@ -143,7 +144,7 @@ func TestAMoveLosesNothing(t *testing.T) {
 		s.backUp()
 		s.restore()
 		s.run("assent restore finish --nothing-since", 0, "is finished")
-		expect(t, "the code confirms", s.start().confirms(ana, code), true)
+		expect.Equal(t, "the code confirms", s.start().confirms(ana, code), true)
 		s.feedAfter(seq).Expect(t, http.StatusOK)
 	})
 }
@@ -215,7 +216,7 @@ func TestImportsAndTestRunsLeaveNoTraces(t *testing.T) {
 	s.leave(email, "")
 	s.Call(t, "/v1/erasures", object{"user_id": user}).Expect(t, http.StatusOK)
 	s.Do(t, http.MethodDelete, "/v1/test-runs/run", "", "Authorization", "Bearer "+harness.APIKey).Expect(t, http.StatusOK)
-	expect(t, "traces", strings.Count(logged+s.Logs.String(), "assent1:"), 0)
+	expect.Equal(t, "traces", strings.Count(logged+s.Logs.String(), "assent1:"), 0)
 }
 
 func TestTracesSayWhatWasAskedFor(t *testing.T) {

@@ -4,11 +4,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 )
 
@@ -16,7 +17,7 @@ import (
 func documented(t *testing.T, heading string) string {
 	t.Helper()
 	manual, err := os.ReadFile("../../docs/backup.md")
-	must(t, err)
+	expect.NoError(t, err)
 	_, section, _ := strings.Cut(string(manual), "\n## "+heading+"\n")
 	_, block, _ := strings.Cut(section, "```sh\n")
 	block, _, found := strings.Cut(block, "```")
@@ -28,13 +29,11 @@ func documented(t *testing.T, heading string) string {
 
 func (s *site) shell(script string) *exec.Cmd {
 	cmd := exec.CommandContext(s.t.Context(), "bash", "-euo", "pipefail", "-c", script)
-	cmd.Dir, cmd.Env = s.folder, []string{"PATH=" + programs + ":" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = s.folder, []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}
 	if bin := os.Getenv("ASSENT_TEST_POSTGRES_BIN"); bin != "" {
-		cmd.Env = []string{"PATH=" + programs + ":" + bin + ":" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
+		cmd.Env = []string{"PATH=" + filepath.Dir(binary) + ":" + bin + ":" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
 	}
-	for name, value := range s.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
+	cmd.Env = append(cmd.Env, program.Environ(s.Env)...)
 	return cmd
 }
 
@@ -56,7 +55,7 @@ func (s *site) run(script string, exit int, words ...string) string {
 
 func (s *site) write(name, text string) {
 	s.t.Helper()
-	must(s.t, os.WriteFile(filepath.Join(s.folder, name), []byte(text), 0o600))
+	expect.NoError(s.t, os.WriteFile(filepath.Join(s.folder, name), []byte(text), 0o600))
 }
 
 func (s *site) backUp() {
@@ -87,18 +86,4 @@ func (s *site) restore(without ...string) {
 		steps = strings.Replace(steps, step, "", 1)
 	}
 	s.run(steps, 0)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func expect(t *testing.T, what string, got, want any) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -110,7 +111,7 @@ func (s *site) expectStanding(list string, want map[string]string) {
 	s.t.Helper()
 	for email, reason := range want {
 		answer := s.Call(s.t, "/v1/eligibility", object{"list": list, "emails": []string{email}}).Expect(s.t, http.StatusOK).JSON(s.t)
-		expect(s.t, email+" on "+list, answer["data"].([]any)[0].(object)["reason"], reason)
+		expect.Equal[any](s.t, email+" on "+list, answer["data"].([]any)[0].(object)["reason"], reason)
 	}
 }
 
@@ -118,7 +119,7 @@ func (s *site) expectStanding(list string, want map[string]string) {
 func (s *site) expectPaused() {
 	s.t.Helper()
 	reply := s.Call(s.t, "/v1/eligibility", object{"list": "weekly", "emails": []string{ana}}).Expect(s.t, http.StatusServiceUnavailable)
-	expect(s.t, "the code", reply.JSON(s.t)["code"], "restore_pending")
+	expect.Equal(s.t, "the code", reply.JSON(s.t)["code"], "restore_pending")
 	harness.Eventually(s.t, "the server says that it waits", func() bool { return strings.Contains(s.Logs.String(), "nothing is sent or synced") })
 }
 
@@ -130,7 +131,7 @@ func (s *site) feedAfter(seq int) harness.Reply {
 func (s *site) lastSeq() int {
 	s.t.Helper()
 	_, last, err := s.Store.FeedSpan(s.t.Context())
-	must(s.t, err)
+	expect.NoError(s.t, err)
 	return last
 }
 

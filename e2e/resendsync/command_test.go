@@ -1,7 +1,6 @@
 package resendsync_test
 
 import (
-	"bytes"
 	"context"
 	"net/http"
 	"strings"
@@ -9,7 +8,8 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -19,10 +19,8 @@ type outcome struct {
 }
 
 func (s *site) runReconcile(ctx context.Context, args ...string) outcome {
-	var stdout bytes.Buffer
-	var stderr harness.Logs // written to by the workers too
-	code := cli.Run(ctx, cli.Process{Args: append([]string{"reconcile"}, args...), Environ: s.Env, Stdout: &stdout, Stderr: &stderr})
-	return outcome{code, stdout.String(), stderr.String()}
+	code, stdout, stderr := program.Run(ctx, s.Env, append([]string{"reconcile"}, args...)...)
+	return outcome{code, stdout, stderr}
 }
 
 func (s *site) reconcile(wantCode int, args ...string) outcome {
@@ -49,7 +47,7 @@ func (s *site) expectReport(got outcome, counts map[string]float64) {
 	}
 	var report object
 	s.decode(got.stdout, &report)
-	expect(s, "the report", report, want)
+	expect.Equal(s.t, "the report", report, want)
 }
 
 // driftReport is what there is to say of drift, with two unmanaged contacts.
@@ -82,12 +80,12 @@ func TestTheCommandMendsWithNoServer(t *testing.T) {
 		s := startAdrift(t, db)
 		s.stop()
 		got := s.reconcile(0)
-		s.expectText(got.stdout, "Left at Resend, unheard of:    3", "Opt-outs undone at Resend:     3", "8 (2 not managed")
-		s.expectText(got.stderr, "Comparing", "Mending")
+		expect.Text(s.t, got.stdout, "Left at Resend, unheard of:    3", "Opt-outs undone at Resend:     3", "8 (2 not managed")
+		expect.Text(s.t, got.stderr, "Comparing", "Mending")
 		if strings.Contains(got.stderr, "\r") || !strings.HasSuffix(got.stderr, "\n") {
 			t.Errorf("the progress in a log is not whole lines: %q", got.stderr)
 		}
-		expect(s, "syncs left over", s.count("jobs WHERE kind <> 'reconcile'"), 0)
+		expect.Equal(s.t, "syncs left over", s.count("jobs WHERE kind <> 'reconcile'"), 0)
 		s.expectReport(s.reconcile(0, "--json"), map[string]float64{"contacts": 8, "contacts_not_managed": 2, "subscribers": 7, "segment_members_not_in_ledger": 2})
 
 		from := s.resend.RequestCount()
@@ -103,8 +101,8 @@ func TestADryRunReportsTheSameAndChangesNothing(t *testing.T) {
 		before, from := s.Dump(s.t), s.resend.RequestCount()
 		s.expectReport(s.reconcile(0, "--dry-run", "--json"), driftReport)
 		s.stop()
-		s.expectText(s.reconcile(0, "--dry-run").stdout, "Left at Resend, unheard of:    3", "dry run")
-		expect(s, "the database", s.Dump(s.t), before)
+		expect.Text(s.t, s.reconcile(0, "--dry-run").stdout, "Left at Resend, unheard of:    3", "dry run")
+		expect.Equal(s.t, "the database", s.Dump(s.t), before)
 		s.expectNone("writes", s.writesSince(from))
 	})
 }
@@ -131,11 +129,11 @@ func TestAStoppedCommandGoesOnWhereItLeftOff(t *testing.T) {
 		from := s.stallSecondPage(func() { command.Go(func() { stopped = s.runReconcile(ctx) }) })
 		interrupt()
 		command.Wait()
-		expect(s, "the exit code", stopped.code, 1)
-		s.expectText(stopped.stderr, "the next run goes on from here")
+		expect.Equal(s.t, "the exit code", stopped.code, 1)
+		expect.Text(s.t, stopped.stderr, "the next run goes on from here")
 
 		s.expectReport(s.reconcile(0, "--json"), map[string]float64{"contacts": 250, "contacts_not_managed": 250, "segment_members_not_in_ledger": 250})
-		expect(s, "listings", s.listings(from), []int{1, 2, 1})
+		expect.Equal(s.t, "listings", s.listings(from), []int{1, 2, 1})
 	})
 }
 
@@ -154,8 +152,8 @@ func TestACommandThatIsStoppedWhileMendingLeavesTheRestToTheServer(t *testing.T)
 		interrupt()
 		s.resend.Release()
 		command.Wait()
-		expect(s, "the exit code", stopped.code, 1)
-		s.expectText(stopped.stderr, "stopped")
+		expect.Equal(s.t, "the exit code", stopped.code, 1)
+		expect.Text(s.t, stopped.stderr, "stopped")
 
 		s.launch()
 		s.settle()
@@ -170,15 +168,15 @@ func TestTheCommandFailsAndNamesTheSettingAtFault(t *testing.T) {
 		s.stop()
 
 		s.Configure(t, unsynced)
-		s.expectText(s.reconcile(1).stderr, "resend_topic_id")
+		expect.Text(s.t, s.reconcile(1).stderr, "resend_topic_id")
 		s.Configure(t, configOf(list{weekly.key, weekly.topic, "typo"}, offers))
-		s.expectText(s.reconcile(1, "--dry-run").stderr, "resend_segment_id of list weekly")
+		expect.Text(s.t, s.reconcile(1, "--dry-run").stderr, "resend_segment_id of list weekly")
 		got := s.reconcile(1, "--json")
-		s.expectText(got.stdout, `"faults":["resend_segment_id of list weekly`)
+		expect.Text(s.t, got.stdout, `"faults":["resend_segment_id of list weekly`)
 		s.Configure(t, configOf(weekly, offers))
 		s.Env["ASSENT_RESEND_API_KEY"] = sendOnlyKey
-		s.expectText(s.reconcile(1).stderr, "ASSENT_RESEND_API_KEY", "full access")
-		expect(s, "lines in the ledger", s.count("consent_events"), 2)
+		expect.Text(s.t, s.reconcile(1).stderr, "ASSENT_RESEND_API_KEY", "full access")
+		expect.Equal(s.t, "lines in the ledger", s.count("consent_events"), 2)
 	})
 }
 
@@ -193,7 +191,7 @@ func TestAReaderTakenOutOfTheSegmentIsCountedAndLeftOut(t *testing.T) {
 
 		s.expectReport(s.reconcile(0, "--json"), map[string]float64{"contacts": 2, "subscribers": 2, "confirmed_not_in_segment": 1})
 		s.expectConsent(ana, weekly)
-		expect(s, "her segments", len(s.contact(ana).Segments), 0)
+		expect.Equal(s.t, "her segments", len(s.contact(ana).Segments), 0)
 	})
 }
 
@@ -212,9 +210,9 @@ func TestAnErasedReadersContactUnderAnotherSpellingIsFoundAndDeleted(t *testing.
 
 		report := map[string]float64{"contacts": 2, "contacts_not_managed": 1, "erased_still_at_resend": 1}
 		s.expectReport(s.reconcile(0, "--dry-run", "--json"), report)
-		expect(s, "contacts after a dry run", s.resend.ContactCount(), 2)
+		expect.Equal(s.t, "contacts after a dry run", s.resend.ContactCount(), 2)
 		s.expectReport(s.reconcile(0, "--json"), report)
-		expect(s, "contacts", s.resend.ContactCount(), 1)
+		expect.Equal(s.t, "contacts", s.resend.ContactCount(), 1)
 		s.contact(ben)
 	})
 }

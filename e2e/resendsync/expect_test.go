@@ -4,17 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
-)
 
-func (s *site) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-}
+	"github.com/assent-mail/assent/e2e/harness/expect"
+)
 
 func (s *site) decode(text string, into any) {
 	s.t.Helper()
@@ -23,26 +17,10 @@ func (s *site) decode(text string, into any) {
 	}
 }
 
-func expect[T any](s *site, what string, got, want T) {
-	s.t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		s.t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
-
 func (s *site) expectNone(what string, got []string) {
 	s.t.Helper()
 	if len(got) > 0 {
 		s.t.Errorf("%s: got %q, want none", what, got)
-	}
-}
-
-func (s *site) expectText(text string, wanted ...string) {
-	s.t.Helper()
-	for _, part := range wanted {
-		if !strings.Contains(text, part) {
-			s.t.Errorf("%q is missing from: %s", part, text)
-		}
 	}
 }
 
@@ -66,7 +44,7 @@ func (s *site) expectConsent(email string, lists ...list) {
 	held := s.subscriber(email).Subscriptions
 	for _, l := range []list{weekly, offers} {
 		confirmed := slices.Contains(held, struct{ List, Status string }{l.key, "confirmed"})
-		expect(s, email+" is confirmed for "+l.key, confirmed, slices.Contains(lists, l))
+		expect.Equal(s.t, email+" is confirmed for "+l.key, confirmed, slices.Contains(lists, l))
 	}
 }
 
@@ -74,8 +52,8 @@ func (s *site) expectConsent(email string, lists ...list) {
 func (s *site) expectBroadcasts(email string, lists ...list) {
 	s.t.Helper()
 	for _, l := range []list{weekly, offers} {
-		expect(s, email+" would get "+l.topic, s.resend.WouldSend(email, l.topic, ""), slices.Contains(lists, l))
-		expect(s, email+" would get "+l.segment, s.resend.WouldSend(email, "", l.segment), slices.Contains(lists, l))
+		expect.Equal(s.t, email+" would get "+l.topic, s.resend.WouldSend(email, l.topic, ""), slices.Contains(lists, l))
+		expect.Equal(s.t, email+" would get "+l.segment, s.resend.WouldSend(email, "", l.segment), slices.Contains(lists, l))
 	}
 }
 
@@ -84,7 +62,7 @@ func (s *site) expectOnly(email string, lists ...list) {
 	s.t.Helper()
 	s.expectConsent(email, lists...)
 	s.expectBroadcasts(email, lists...)
-	expect(s, "the sync of "+email, s.subscriber(email).Sync, subscriber{}.Sync)
+	expect.Equal(s.t, "the sync of "+email, s.subscriber(email).Sync, subscriber{}.Sync)
 }
 
 // ledger has lines such as "opt_in weekly" and "opt_out everything by api".
@@ -107,13 +85,13 @@ func (s *site) ledger(email string) (lines []string) {
 // expectSinceJoining checks the ledger after the two lines of haveJoined.
 func (s *site) expectSinceJoining(email string, lines ...string) {
 	s.t.Helper()
-	expect(s, "the ledger of "+email, strings.Join(s.ledger(email)[2:], ", "), strings.Join(lines, ", "))
+	expect.Equal(s.t, "the ledger of "+email, strings.Join(s.ledger(email)[2:], ", "), strings.Join(lines, ", "))
 }
 
 func (s *site) expectDelivery(verificationID, want string) {
 	s.t.Helper()
 	reply := s.Read(s.t, "/v1/email-verifications/"+verificationID).Expect(s.t, http.StatusOK)
-	expect[any](s, "the delivery", reply.JSON(s.t)["delivery"], want)
+	expect.Equal[any](s.t, "the delivery", reply.JSON(s.t)["delivery"], want)
 }
 
 func (s *site) expectWritesOnlyTo(from int, emails ...string) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -19,7 +20,7 @@ func (s *site) holdWebhooks() { s.resend.SetEndpoint(resendtest.Endpoint{Hold: t
 
 func (s *site) awaitWebhooks() {
 	s.t.Helper()
-	s.must(s.resend.WaitForWebhooks(s.t.Context()))
+	expect.NoError(s.t, s.resend.WaitForWebhooks(s.t.Context()))
 }
 
 // webhooksOf returns the webhooks that something causes, undelivered. Later ones are held too.

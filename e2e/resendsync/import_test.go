@@ -1,7 +1,6 @@
 package resendsync_test
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,7 +10,8 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -22,12 +22,7 @@ func (s *site) upload(query, file string) harness.Reply {
 
 func (s *site) assent(args ...string) string {
 	s.t.Helper()
-	var stdout bytes.Buffer
-	var stderr harness.Logs
-	if code := cli.Run(s.t.Context(), cli.Process{Args: args, Environ: s.Env, Stdout: &stdout, Stderr: &stderr}); code != 0 {
-		s.t.Fatalf("assent %q: %s", args, stderr.String())
-	}
-	return stdout.String()
+	return program.Output(s.t, s.Env, args...)
 }
 
 func TestAnImportReachesResendInBulkAndUndoesNoOptOut(t *testing.T) {
@@ -43,7 +38,7 @@ func TestAnImportReachesResendInBulkAndUndoesNoOptOut(t *testing.T) {
 		for _, email := range append([]string{ana, ben, cy, dee}, newcomers...) {
 			file += email + ",active\n"
 		}
-		expect[any](s, "the rows sent on", s.upload("", file).Expect(t, http.StatusOK).JSON(t)["syncing"], 10.0)
+		expect.Equal[any](s.t, "the rows sent on", s.upload("", file).Expect(t, http.StatusOK).JSON(t)["syncing"], 10.0)
 
 		harness.Eventually(t, "a file is sent", func() bool {
 			return slices.ContainsFunc(s.resend.Requests(), func(r resendtest.Request) bool {
@@ -63,24 +58,24 @@ func TestAnImportReachesResendInBulkAndUndoesNoOptOut(t *testing.T) {
 			s.expectOnly(email, weekly)
 		}
 		s.expectOnly(cy)
-		expect(s, "the ledger of "+ana, s.ledger(ana), []string{"imported weekly", "opt_out everything by resend:read"})
-		expect(s, "the contacts", s.resend.ContactCount(), len(newcomers)+3)
-		expect(s, "a create one by one", slices.Contains(s.requestsSince(0), "POST /contacts"), false)
+		expect.Equal(s.t, "the ledger of "+ana, s.ledger(ana), []string{"imported weekly", "opt_out everything by resend:read"})
+		expect.Equal(s.t, "the contacts", s.resend.ContactCount(), len(newcomers)+3)
+		expect.Equal(s.t, "a create one by one", slices.Contains(s.requestsSince(0), "POST /contacts"), false)
 		s.expectConsent(ben, weekly)
 		s.expectBroadcasts(ben)
-		s.expectText(s.subscriber(ben).Sync.Problem, "--join-topic")
-		s.expectText(s.assent("outbox"), "sync-unclear")
+		expect.Text(s.t, s.subscriber(ben).Sync.Problem, "--join-topic")
+		expect.Text(s.t, s.assent("outbox"), "sync-unclear")
 
 		path := filepath.Join(t.TempDir(), "old.csv")
-		s.must(os.WriteFile(path, []byte(file), 0o600))
+		expect.NoError(s.t, os.WriteFile(path, []byte(file), 0o600))
 		again := []string{"import", path, "--list", "weekly", "--consent-source", "old form"}
-		s.expectText(s.assent(again...), "may have left the topic at Resend: 1.")
-		s.expectText(s.assent(append(again, "--join-topic", "--dry-run")...), "by the server: 1.")
-		expect(s, "the sync after a dry run", s.subscriber(ben).Sync.Status, "failed")
+		expect.Text(s.t, s.assent(again...), "may have left the topic at Resend: 1.")
+		expect.Text(s.t, s.assent(append(again, "--join-topic", "--dry-run")...), "by the server: 1.")
+		expect.Equal(s.t, "the sync after a dry run", s.subscriber(ben).Sync.Status, "failed")
 		s.upload("&join_topic=true", file).Expect(t, http.StatusOK)
 		s.settle()
 		s.expectOnly(ben, weekly)
-		expect(s, "the flag of "+ana, s.contact("Ana@example.org").Unsubscribed, true)
+		expect.Equal(s.t, "the flag of "+ana, s.contact("Ana@example.org").Unsubscribed, true)
 	})
 }
 
@@ -89,6 +84,6 @@ func TestJoinTopicIsRefusedForAListWithoutOne(t *testing.T) {
 		s := deploy(t, db, resendtest.Options{})
 		s.Configure(t, unsynced)
 		s.launch()
-		s.expectText(s.upload("&join_topic=true", "email,status\n"+ana+",active").Expect(t, http.StatusUnprocessableEntity).Body, "join_topic")
+		expect.Text(s.t, s.upload("&join_topic=true", "email,status\n"+ana+",active").Expect(t, http.StatusUnprocessableEntity).Body, "join_topic")
 	})
 }

@@ -3,15 +3,9 @@
 package resendsync_test
 
 import (
-	"flag"
-	"log"
 	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
 )
 
-func TestMain(m *testing.M) {
-	// These tests mostly wait for the outbox to poll, so more run at once than there may be cores. -parallel overrides it.
-	if err := flag.Set("test.parallel", "6"); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { harness.RunWaiting(m, 6) }

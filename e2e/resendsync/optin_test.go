@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -25,7 +26,7 @@ func TestOnlyAConfirmationPutsAReaderInTheTopicAndSegmentInThreeRequests(t *test
 			s.confirm(email, code)
 			s.settle()
 			s.expectOnly(email, weekly)
-			expect(s, "requests for "+email, s.requestsSince(from), requests)
+			expect.Equal(s.t, "requests for "+email, s.requestsSince(from), requests)
 		}
 	})
 }
@@ -42,12 +43,12 @@ func TestJoiningAndLeavingAListKeepsTheRestOfAContact(t *testing.T) {
 		s.join(ana, weekly)
 		s.settle()
 		want.Topics[weekly.topic], want.Segments = true, []string{customers, weekly.segment}
-		expect(s, "the contact after joining", s.contact(ana), want)
+		expect.Equal(s.t, "the contact after joining", s.contact(ana), want)
 
 		s.leave(ana, weekly)
 		s.settle()
 		want.Topics[weekly.topic], want.Segments = false, []string{customers}
-		expect(s, "the contact after leaving", s.contact(ana), want)
+		expect.Equal(s.t, "the contact after leaving", s.contact(ana), want)
 	})
 }
 
@@ -83,8 +84,8 @@ func TestAFailedOptInIsRetriedUntilItLands(t *testing.T) {
 		s.resend.Script(resendtest.Drop().AfterEffect().On("POST", "/contacts"), resendtest.Locked().On("PATCH", "/contacts/*/topics"))
 		s.join(ana, weekly)
 		s.settle()
-		expect(s, "faults not met", s.resend.ClearScript(), 0)
+		expect.Equal(s.t, "faults not met", s.resend.ClearScript(), 0)
 		s.expectOnly(ana, weekly)
-		expect(s, "the ledger", s.ledger(ana), []string{"opt_in weekly"})
+		expect.Equal(s.t, "the ledger", s.ledger(ana), []string{"opt_in weekly"})
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -24,8 +25,8 @@ func TestListAndGlobalOptOutsStayDistinctAtResend(t *testing.T) {
 		s.expectOnly(ben)
 		s.expectOnly(cy)
 		for email, global := range map[string]bool{ana: false, ben: false, cy: true} {
-			expect(s, "the global opt-out of "+email, s.subscriber(email).Unsubscribed, global)
-			expect(s, "the flag of "+email, s.contact(email).Unsubscribed, global)
+			expect.Equal(s.t, "the global opt-out of "+email, s.subscriber(email).Unsubscribed, global)
+			expect.Equal(s.t, "the flag of "+email, s.contact(email).Unsubscribed, global)
 		}
 		s.expectNone("segments after a global opt-out", s.contact(cy).Segments)
 	})
@@ -42,7 +43,7 @@ func TestAnOptOutOfSomebodyUnknownReachesTheirContactAndMakesNone(t *testing.T) 
 		for _, email := range []string{ana, ben, cy} {
 			s.expectOnly(email)
 		}
-		expect(s, "contacts", s.resend.ContactCount(), 2)
+		expect.Equal(s.t, "contacts", s.resend.ContactCount(), 2)
 	})
 }
 
@@ -62,8 +63,8 @@ func TestConfirmingAfterAGlobalOptOutRevivesOnlyThatList(t *testing.T) {
 		s.settle()
 		for _, email := range []string{ana, ben} {
 			s.expectOnly(email, weekly)
-			expect(s, email+" would get a topic joined before", s.resend.WouldSend(email, joined, ""), false)
-			expect(s, email+" would get a topic by default", s.resend.WouldSend(email, byDefault, ""), false)
+			expect.Equal(s.t, email+" would get a topic joined before", s.resend.WouldSend(email, joined, ""), false)
+			expect.Equal(s.t, email+" would get a topic by default", s.resend.WouldSend(email, byDefault, ""), false)
 		}
 	})
 }
@@ -76,7 +77,7 @@ func TestAReaderWhoLeftReturnsOnlyByANewConfirmation(t *testing.T) {
 		earlier := s.signUp(ana, offers)
 		s.leave(ana, everything)
 		s.later()
-		expect(s, "a code from before the opt-out works", s.tryCode(ana, earlier), false)
+		expect.Equal(s.t, "a code from before the opt-out works", s.tryCode(ana, earlier), false)
 
 		code := s.signUp(ana, weekly)
 		s.later()
@@ -85,7 +86,7 @@ func TestAReaderWhoLeftReturnsOnlyByANewConfirmation(t *testing.T) {
 		s.confirm(ana, code)
 		s.settle()
 		s.expectOnly(ana, weekly)
-		expect(s, "the ledger", s.ledger(ana), []string{"opt_in weekly", "opt_out everything by api", "opt_in weekly"})
+		expect.Equal(s.t, "the ledger", s.ledger(ana), []string{"opt_in weekly", "opt_out everything by api", "opt_in weekly"})
 	})
 }
 
@@ -108,12 +109,12 @@ func TestAnUnheardOptOutAtResendSurvivesASyncARetryAndABackfill(t *testing.T) {
 		s.settle()
 		s.reconcileOnSchedule()
 
-		expect(s, "faults not met", s.resend.ClearScript(), 0)
-		expect(s, "a contact was created", slices.Contains(s.requestsSince(0), "POST /contacts"), false)
+		expect.Equal(s.t, "faults not met", s.resend.ClearScript(), 0)
+		expect.Equal(s.t, "a contact was created", slices.Contains(s.requestsSince(0), "POST /contacts"), false)
 		for _, email := range []string{ana, ben, cy} {
 			s.expectOnly(email)
-			expect(s, "the flag of "+email, s.contact(email).Unsubscribed, true)
-			expect(s, "the ledger of "+email, s.ledger(email), []string{"opt_in weekly", "opt_out everything by resend:read"})
+			expect.Equal(s.t, "the flag of "+email, s.contact(email).Unsubscribed, true)
+			expect.Equal(s.t, "the ledger of "+email, s.ledger(email), []string{"opt_in weekly", "opt_out everything by resend:read"})
 		}
 
 		s.join(ana, weekly)
@@ -145,7 +146,7 @@ func TestAnOptOutBeatsASyncThatIsHeldAtAnyStep(t *testing.T) {
 				s.resend.Release()
 				s.settle()
 				s.expectOnly(email)
-				expect(s, "an opt-in was written after the opt-out", slices.ContainsFunc(s.resend.Requests()[from:], isOptIn), false)
+				expect.Equal(s.t, "an opt-in was written after the opt-out", slices.ContainsFunc(s.resend.Requests()[from:], isOptIn), false)
 			}
 		}
 	})
@@ -173,7 +174,7 @@ func TestAnOptOutIsRetriedEvenAfterRefusals(t *testing.T) {
 		s.resend.Script(refusal, refusal, refusal)
 		s.leave(ana, everything)
 		s.settle()
-		expect(s, "faults not met", s.resend.ClearScript(), 0)
+		expect.Equal(s.t, "faults not met", s.resend.ClearScript(), 0)
 		s.expectOnly(ana)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -42,7 +43,7 @@ func (s *site) expectDriftMended() {
 	s.expectSinceJoining(ben, "opt_out everything by resend:read")
 	s.expectSinceJoining(cy, "opt_out everything by resend:contact_deleted")
 	s.expectSinceJoining(dee, "opt_out weekly by api")
-	expect(s, "the flag that was cleared", s.contact(eve).Unsubscribed, true)
+	expect.Equal(s.t, "the flag that was cleared", s.contact(eve).Unsubscribed, true)
 }
 
 // addUnmanaged fills the team, and the weekly's topic and segment, with people whom the ledger does not know.
@@ -89,7 +90,7 @@ func TestTheFirstStartWritesTheLedgerToResend(t *testing.T) {
 		s.expectOnly(ben, offers)
 		s.expectOnly(cy)
 		s.expectOnly(dee)
-		expect(s, "contacts", s.resend.ContactCount(), 3)
+		expect.Equal(s.t, "contacts", s.resend.ContactCount(), 3)
 	})
 }
 
@@ -98,7 +99,7 @@ func TestTheScheduleMendsMissedWebhooksAndDrift(t *testing.T) {
 		s := start(t, db)
 		s.drift()
 		s.expectConsent(ana, weekly, offers)
-		expect(s, "listings before it is due", s.listings(0), []int{1})
+		expect.Equal(s.t, "listings before it is due", s.listings(0), []int{1})
 
 		s.reconcileOnSchedule()
 		s.expectDriftMended()
@@ -144,13 +145,13 @@ func TestReconciliationPagesThroughAllAndWritesToNoUnmanagedContact(t *testing.T
 		from, subscribers := s.resend.RequestCount(), s.count("subscribers")
 
 		s.reconcileOnSchedule()
-		expect(s, "listings", s.listings(from), []int{1, 1, 1, 1})
+		expect.Equal(s.t, "listings", s.listings(from), []int{1, 1, 1, 1})
 		s.expectOnly(ana)
 		s.expectOnly(ben, offers)
-		expect(s, "subscribers", s.count("subscribers"), subscribers)
+		expect.Equal(s.t, "subscribers", s.count("subscribers"), subscribers)
 		s.expectNone("the ledger of a mere signup", s.ledger("early0@example.net"))
 		s.expectWritesOnlyTo(from, ana, ben)
-		s.expectText(s.Logs.String(), "contacts=302", "segment_members_not_in_ledger=300")
+		expect.Text(s.t, s.Logs.String(), "contacts=302", "segment_members_not_in_ledger=300")
 	})
 }
 
@@ -165,7 +166,7 @@ func TestReconciliationGoesOnWhereAStoppedServerLeftIt(t *testing.T) {
 		from := s.stallSecondPage(func() { s.advance(reconcileEvery) })
 		s.stop()
 		s.start()
-		expect(s, "listings", s.listings(from), []int{1, 2, 1})
+		expect.Equal(s.t, "listings", s.listings(from), []int{1, 2, 1})
 		s.expectOnly(ana)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -27,8 +28,8 @@ func TestAWrongTopicOrSegmentFailsByNameAndLosesNoConsent(t *testing.T) {
 				s.haveJoined(ana)
 				s.reconcileOnSchedule()
 
-				expect(s, "the sync", s.subscriber(ana).Sync.Status, "failed")
-				s.expectText(s.subscriber(ana).Sync.Problem, wrong.problem)
+				expect.Equal(s.t, "the sync", s.subscriber(ana).Sync.Status, "failed")
+				expect.Text(s.t, s.subscriber(ana).Sync.Problem, wrong.problem)
 				s.expectConsent(ana, weekly, offers)
 				s.expectBroadcasts(ana, offers)
 
@@ -49,8 +50,8 @@ func TestATopicDeletedAtResendFailsByNameAndLosesNoConsent(t *testing.T) {
 		s.resend.DeleteTopic(weekly.topic)
 		s.join(ben, weekly)
 		s.settle()
-		expect(s, "the sync", s.subscriber(ben).Sync.Status, "failed")
-		s.expectText(s.subscriber(ben).Sync.Problem, "resend_topic_id of list weekly")
+		expect.Equal(s.t, "the sync", s.subscriber(ben).Sync.Status, "failed")
+		expect.Text(s.t, s.subscriber(ben).Sync.Problem, "resend_topic_id of list weekly")
 
 		s.reconcileOnSchedule()
 		s.expectConsent(ana, weekly, offers)
@@ -78,11 +79,11 @@ func TestAnotherTeamsKeyDeletesNobodysConsent(t *testing.T) {
 		s.settle()
 		s.reconcileOnSchedule()
 
-		s.expectText(s.subscriber(ben).Sync.Problem, "of list weekly")
+		expect.Text(s.t, s.subscriber(ben).Sync.Problem, "of list weekly")
 		s.expectSinceJoining(ana)
 		s.expectSinceJoining(ben, "opt_out weekly by api")
 		s.expectConsent(cy, weekly)
-		expect(s, "contacts of the other team", other.ContactCount(), 0)
+		expect.Equal(s.t, "contacts of the other team", other.ContactCount(), 0)
 	})
 }
 
@@ -113,11 +114,11 @@ func TestASendOnlyKeyStopsTheSyncButNotTheMail(t *testing.T) {
 		s.launch()
 		s.join(ana, weekly)
 		harness.Eventually(t, "the sync has failed", func() bool { return s.subscriber(ana).Sync.Problem != "" })
-		s.expectText(s.subscriber(ana).Sync.Problem, "ASSENT_RESEND_API_KEY", "full access")
+		expect.Text(s.t, s.subscriber(ana).Sync.Problem, "ASSENT_RESEND_API_KEY", "full access")
 
 		s.join(ben, weekly)
 		s.verify(cy)
-		expect(s, "mails", s.resend.MailCount(), 3)
+		expect.Equal(s.t, "mails", s.resend.MailCount(), 3)
 
 		s.stop()
 		s.Env["ASSENT_RESEND_API_KEY"] = resendtest.APIKey

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -73,7 +74,7 @@ func TestAnOptOutNeedsNoPlaceAmongOptInsThatHang(t *testing.T) {
 		s.leave(ana, everything)
 		harness.Eventually(t, "the opt-out is synced", func() bool { return s.subscriber(ana).Sync.Status == "" })
 		s.expectOnly(ana)
-		expect(s, "contacts", s.resend.ContactCount(), 1)
+		expect.Equal(s.t, "contacts", s.resend.ContactCount(), 1)
 		s.resend.EndOutage()
 	})
 }
@@ -88,8 +89,8 @@ func TestTwoReplicasShareTheSyncAndRepeatNothing(t *testing.T) {
 			replicas[i%2].join(email, weekly)
 		}
 		first.later()
-		expect(first, "writes", len(first.writesSince(0)), 2*len(readers))
-		expect(first, "reconciliations", len(slices.DeleteFunc(first.requestsSince(0), func(name string) bool { return name != "GET /contacts" })), 1)
+		expect.Equal(first.t, "writes", len(first.writesSince(0)), 2*len(readers))
+		expect.Equal(first.t, "reconciliations", len(slices.DeleteFunc(first.requestsSince(0), func(name string) bool { return name != "GET /contacts" })), 1)
 
 		first.awaitStall("PATCH", "/contacts/*/topics", func() { first.join(ana, offers) })
 		second.leave(ana, offers)
@@ -107,6 +108,6 @@ func TestTwoReplicasShareTheSyncAndRepeatNothing(t *testing.T) {
 		second.expectOnly(ben)
 		second.expectOnly(cy)
 		second.expectOnly(dee, weekly)
-		expect(second, "the ledger", second.ledger(ben), []string{"opt_in weekly", "opt_out weekly by resend:webhook"})
+		expect.Equal(second.t, "the ledger", second.ledger(ben), []string{"opt_in weekly", "opt_out weekly by resend:webhook"})
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -15,7 +16,7 @@ var importKinds = []string{"sync-imported", "sync-imported-opt-out", "sync-uncle
 
 func (s *site) expectMetrics(lines ...string) {
 	s.t.Helper()
-	s.expectText(s.Read(s.t, "/metrics").Expect(s.t, http.StatusOK).Body, lines...)
+	expect.Text(s.t, s.Read(s.t, "/metrics").Expect(s.t, http.StatusOK).Body, lines...)
 }
 
 func TestAnUnclearReaderIsCountedUntilTheySignUpAndConfirm(t *testing.T) {
@@ -32,20 +33,20 @@ func TestAnUnclearReaderIsCountedUntilTheySignUpAndConfirm(t *testing.T) {
 		s.later()
 		s.expectMetrics(`assent_outbox_jobs{kind="sync-unclear",state="dead"} 2`)
 		for _, kind := range importKinds {
-			expect(s, "a job of kind "+kind, s.assent("outbox", "list", "--kind", kind) != "There is no such job.\n", kind == "sync-unclear")
+			expect.Equal(s.t, "a job of kind "+kind, s.assent("outbox", "list", "--kind", kind) != "There is no such job.\n", kind == "sync-unclear")
 		}
 		expect(s, "a retry of all that is dead", s.assent("outbox", "retry", "--state", "dead"), "Jobs retried: 0.\n")
 
 		s.Subscribe(t, cy, weekly.key).Expect(t, http.StatusAccepted)
 		code := s.signUp(ana, weekly)
-		expect(s, "the mails", s.SMTP.Count(), 1)
+		expect.Equal(s.t, "the mails", s.SMTP.Count(), 1)
 		s.settle()
 		s.expectBroadcasts(ana)
 
 		s.confirm(ana, code)
 		s.settle()
 		s.expectOnly(ana, weekly)
-		expect(s, "the ledger", s.ledger(ana), []string{"imported weekly", "opt_in weekly"})
+		expect.Equal(s.t, "the ledger", s.ledger(ana), []string{"imported weekly", "opt_in weekly"})
 		s.expectBroadcasts(ben)
 		s.expectMetrics(`assent_outbox_jobs{kind="sync-unclear",state="dead"} 1`, `assent_confirmed_readers{list="weekly"} 3`)
 	})
@@ -69,5 +70,5 @@ func TestNoAlertLooksAtTheAgeOfAnImportsJobs(t *testing.T) {
 
 func TestAReplaySaysThatThereAreNoWebhooks(t *testing.T) {
 	s := start(t, harness.SQLite)
-	s.expectText(s.Call(t, "/v1/webhooks/replay", object{"after": 0}).Expect(t, http.StatusUnprocessableEntity).Body, "have no [[webhooks]]")
+	expect.Text(s.t, s.Call(t, "/v1/webhooks/replay", object{"after": 0}).Expect(t, http.StatusUnprocessableEntity).Body, "have no [[webhooks]]")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -49,12 +50,12 @@ func (s *site) liveJobs() (jobs []*store.Job, whole bool) {
 	s.t.Helper()
 	for _, row := range s.rows(`SELECT id FROM jobs WHERE state <> 'dead'`) {
 		var id uuid.UUID
-		s.must(id.Scan(row[0]))
+		expect.NoError(s.t, id.Scan(row[0]))
 		job, err := s.Store.Job(s.t.Context(), id)
 		if errors.Is(err, store.ErrNotFound) {
 			return nil, false
 		}
-		s.must(err)
+		expect.NoError(s.t, err)
 		jobs = append(jobs, job)
 	}
 	return jobs, true

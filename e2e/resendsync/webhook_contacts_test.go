@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -28,7 +29,7 @@ func TestOptOutsAndDeletionsAtResendReachTheLedger(t *testing.T) {
 		s.expectSinceJoining(cy, "opt_out everything by resend:contact_deleted")
 		s.expectOnly(dee, weekly, offers)
 		s.reconcileOnSchedule()
-		expect(s, "contacts", s.resend.ContactCount(), 3)
+		expect.Equal(s.t, "contacts", s.resend.ContactCount(), 3)
 
 		s.join(cy, weekly)
 		s.settle()
@@ -53,7 +54,7 @@ func TestAWebhookNeverGrantsConsent(t *testing.T) {
 			s.resend.JoinTopic(email, weekly.topic)
 		}
 		s.settle()
-		expect(s, "lines in the ledger", s.count("consent_events"), lines)
+		expect.Equal(s.t, "lines in the ledger", s.count("consent_events"), lines)
 		s.expectOnly(ana, offers)
 		s.expectOnly(ben)
 		s.expectConsent(cy)
@@ -75,7 +76,7 @@ func TestARepeatedWebhookIsIgnored(t *testing.T) {
 
 		before := s.Dump(s.t)
 		s.deliver(webhooks...)
-		expect(s, "the database", s.Dump(s.t), before)
+		expect.Equal(s.t, "the database", s.Dump(s.t), before)
 		s.expectSinceJoining(ana, "opt_out weekly by resend:webhook")
 	})
 }
@@ -117,7 +118,7 @@ func TestALateWebhookDoesNotUndoANewerConfirmation(t *testing.T) {
 
 		s.deliver(late...)
 		s.settle()
-		expect(s, "lines in the ledger", s.count("consent_events"), lines)
+		expect.Equal(s.t, "lines in the ledger", s.count("consent_events"), lines)
 		for _, email := range []string{ana, ben, cy, dee, eve} {
 			s.expectOnly(email, weekly, offers)
 		}

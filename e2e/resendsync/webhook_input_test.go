@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -20,7 +21,7 @@ func TestABadWebhookIsRefusedAndChangesNothing(t *testing.T) {
 		before, now := s.Dump(s.t), time.Now()
 		refuse := func(what string, webhook resendtest.Webhook, header http.Header, status int) {
 			t.Helper()
-			expect(s, "the status for "+what, s.post(webhook, header).Status, status)
+			expect.Equal(s.t, "the status for "+what, s.post(webhook, header).Status, status)
 		}
 		withBody := func(body string) resendtest.Webhook { return resendtest.Webhook{ID: genuine.ID, Body: []byte(body)} }
 		edited := func(from, to string) resendtest.Webhook {
@@ -53,7 +54,7 @@ func TestABadWebhookIsRefusedAndChangesNothing(t *testing.T) {
 		} {
 			refuse(what, malformed, malformed.Header(now), http.StatusUnprocessableEntity)
 		}
-		expect(s, "the database", s.Dump(s.t), before)
+		expect.Equal(s.t, "the database", s.Dump(s.t), before)
 
 		// None of them has used up the genuine one's ID.
 		s.deliver(genuine)
@@ -68,7 +69,7 @@ func TestWithoutASecretEveryWebhookIsRefused(t *testing.T) {
 		s.start()
 		s.haveJoined(ana)
 		left := s.webhooksOf(func() { s.resend.Unsubscribe(ana) })[0]
-		s.expectText(s.post(left, left.Header(time.Now())).Expect(t, http.StatusUnauthorized).Body, "ASSENT_RESEND_WEBHOOK_SECRET")
+		expect.Text(s.t, s.post(left, left.Header(time.Now())).Expect(t, http.StatusUnauthorized).Body, "ASSENT_RESEND_WEBHOOK_SECRET")
 		s.expectConsent(ana, weekly, offers)
 	})
 }
@@ -90,7 +91,7 @@ func TestWebhooksOfNoConcernAreAcceptedAndStoreNothing(t *testing.T) {
 		s.deliver(
 			resendtest.Webhook{ID: "msg_1", Body: []byte(`{"type":"contact.frozen","data":{"email":"` + ana + `","unsubscribed":true}}`)},
 			resendtest.Webhook{ID: "msg_2", Body: []byte(`{"type":"domain.updated","created_at":7,"data":[]}`)})
-		expect(s, "the database", s.Dump(s.t), before)
+		expect.Equal(s.t, "the database", s.Dump(s.t), before)
 	})
 }
 
@@ -115,9 +116,9 @@ func TestTheLogHoldsNoAddress(t *testing.T) {
 		s.reconcileOnSchedule()
 
 		log := s.Logs.String()
-		s.expectText(log, syncFailed, "webhook refused")
+		expect.Text(s.t, log, syncFailed, "webhook refused")
 		for _, at := range []string{"@example.org", "%40example.org"} {
-			expect(s, "the log has "+at, strings.Contains(log, at), false)
+			expect.Equal(s.t, "the log has "+at, strings.Contains(log, at), false)
 		}
 	})
 }

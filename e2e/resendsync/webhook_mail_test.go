@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -20,9 +21,9 @@ func TestHardBouncesAndComplaintsSuppressAndSoftBouncesDoNot(t *testing.T) {
 
 		var verdicts struct{ Data []struct{ Allowed bool } }
 		s.decode(s.Call(t, "/v1/eligibility", object{"list": weekly.key, "emails": []string{ana, ben, cy}}).Expect(t, http.StatusOK).Body, &verdicts)
-		expect(s, "who is eligible", verdicts.Data, []struct{ Allowed bool }{{false}, {false}, {true}})
+		expect.Equal(s.t, "who is eligible", verdicts.Data, []struct{ Allowed bool }{{false}, {false}, {true}})
 		for email, cause := range map[string]string{ana: "bounce", ben: "complaint", cy: ""} {
-			expect(s, "the suppression of "+email, s.subscriber(email).Suppressed, cause)
+			expect.Equal(s.t, "the suppression of "+email, s.subscriber(email).Suppressed, cause)
 		}
 		// A bounce is not the reader's word, and a complaint is.
 		s.expectSinceJoining(ana)
@@ -55,15 +56,15 @@ func TestASuppressedAddressGetsNoMailUntilAnOperatorLiftsThatOnTheRecord(t *test
 
 		s.Subscribe(t, ana, offers.key).Expect(t, http.StatusAccepted)
 		s.Call(t, "/v1/subscriptions", object{"email": "ANA@example.org", "consent": true, "list": offers.key}).Expect(t, http.StatusAccepted)
-		s.expectText(s.Verify(t, "1", "refused", ana).Expect(t, http.StatusUnprocessableEntity).Body, "address_suppressed")
+		expect.Text(s.t, s.Verify(t, "1", "refused", ana).Expect(t, http.StatusUnprocessableEntity).Body, "address_suppressed")
 		s.later()
-		expect(s, "mails while suppressed", s.SMTP.Count(), 1)
+		expect.Equal(s.t, "mails while suppressed", s.SMTP.Count(), 1)
 
 		s.lift(ana, "The mailbox is back.")
 		s.deliver(bounces[1])
 		s.join(ana, offers)
 		s.verify(ana)
-		expect(s, "mails after the lift and a late bounce", s.SMTP.Count(), 3)
+		expect.Equal(s.t, "mails after the lift and a late bounce", s.SMTP.Count(), 3)
 
 		type suppression struct {
 			Lifted bool
@@ -71,11 +72,11 @@ func TestASuppressedAddressGetsNoMailUntilAnOperatorLiftsThatOnTheRecord(t *test
 		}
 		var proof struct{ Suppressions []suppression }
 		s.decode(s.Read(t, "/v1/subscribers/"+s.subscriber(ana).ID+"/proof").Expect(t, http.StatusOK).Body, &proof)
-		expect(s, "the proof", proof.Suppressions, []suppression{{false, "bounce"}, {true, "The mailbox is back."}})
+		expect.Equal(s.t, "the proof", proof.Suppressions, []suppression{{false, "bounce"}, {true, "The mailbox is back."}})
 
 		s.later()
 		s.deliver(s.webhooksOf(func() { s.resend.Bounce(ana, true) })...)
-		expect(s, "the suppression after a new bounce", s.subscriber(ana).Suppressed, "bounce")
+		expect.Equal(s.t, "the suppression after a new bounce", s.subscriber(ana).Suppressed, "bounce")
 	})
 }
 
@@ -90,7 +91,7 @@ func TestMailThatWaitsIsDroppedWhenItsAddressIsSuppressed(t *testing.T) {
 		s.awaitWebhooks()
 		s.SMTP.RefuseRecipient(ana, "")
 		s.settle()
-		expect(s, "mails", s.SMTP.Count(), 0)
+		expect.Equal(s.t, "mails", s.SMTP.Count(), 0)
 	})
 }
 
@@ -116,7 +117,7 @@ func TestDeliveryEventsReachTheirAttemptInAnyOrder(t *testing.T) {
 			s.expectDelivery(ids[email], delivery)
 		}
 		for _, email := range []string{ben, dee} {
-			s.expectText(s.Verify(t, email, "second", email).Expect(t, http.StatusUnprocessableEntity).Body, "address_suppressed")
+			expect.Text(s.t, s.Verify(t, email, "second", email).Expect(t, http.StatusUnprocessableEntity).Body, "address_suppressed")
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // states is the export of subscribers without what an import must change: the IDs, and whose word the consent is.
@@ -47,26 +48,26 @@ hal@example.org,Hal,bounced,
 `)
 		s.imports("list=weekly", "email,status\neve@example.org,bounced")
 		want := s.states()
-		expect(t, "rows", len(want), 11)
-		expectIn(t, s.run("export"), "\n'-dee@example.org,'=SUM(1;2),weekly,confirmed,true,", ",''+Fay,", `2",weekly,confirmed,false,`)
-		expectIn(t, s.run("export", "--json"), `"first_name":"=SUM(1;2)"`, `"first_name":"'+Fay"`)
+		expect.Equal(t, "rows", len(want), 11)
+		expect.Text(t, s.run("export"), "\n'-dee@example.org,'=SUM(1;2),weekly,confirmed,true,", ",''+Fay,", `2",weekly,confirmed,false,`)
+		expect.Text(t, s.run("export", "--json"), `"first_name":"=SUM(1;2)"`, `"first_name":"'+Fay"`)
 
 		for _, format := range []string{"csv", "jsonl"} {
 			exported := s.Read(t, "/v1/exports/subscribers?format="+format).Expect(t, http.StatusOK).Body
 			path := filepath.Join(t.TempDir(), "readers."+format)
 			s.run("export", "-o", path)
 			written, err := os.ReadFile(path)
-			expect(t, "the command's file", []any{string(written), err}, []any{exported, nil})
+			expect.Equal(t, "the command's file", []any{string(written), err}, []any{exported, nil})
 
 			empty := start(t, db)
 			empty.run("import", path, "--consent-source", "our first Assent")
-			expect(t, "after "+format, empty.states(), want)
-			expectIn(t, empty.run("ledger", "verify"), "Mismatches: 0")
-			expect(t, "a second run", empty.imports("consent_source=x", exported), counts{"unchanged": 11})
-			expect(t, "into the first", s.imports("consent_source=x", exported), counts{"unchanged": 11})
+			expect.Equal(t, "after "+format, empty.states(), want)
+			expect.Text(t, empty.run("ledger", "verify"), "Mismatches: 0")
+			expect.Equal(t, "a second run", empty.imports("consent_source=x", exported), counts{"unchanged": 11})
+			expect.Equal(t, "into the first", s.imports("consent_source=x", exported), counts{"unchanged": 11})
 		}
-		expect(t, "a filter", len(rowsOf(t, s.run("export", "--list", "offers", "--status", "unsubscribed"))), 1)
-		expectIn(t, s.upload("", s.run("export", "ledger")).Expect(t, http.StatusUnprocessableEntity).Body, "export of the ledger")
+		expect.Equal(t, "a filter", len(rowsOf(t, s.run("export", "--list", "offers", "--status", "unsubscribed"))), 1)
+		expect.Text(t, s.upload("", s.run("export", "ledger")).Expect(t, http.StatusUnprocessableEntity).Body, "export of the ledger")
 	})
 }
 
@@ -75,8 +76,8 @@ func TestExportsAreWholeOrSeenNotToBe(t *testing.T) {
 		s := start(t, db)
 		s.imports(intoWeekly, crowd(510))
 		s.leave(object{"email": "r0@example.org"})
-		expect(t, "subscribers", len(rowsOf(t, s.Read(t, "/v1/exports/subscribers").Body)), 510)
-		expect(t, "events", strings.Count(s.Read(t, "/v1/exports/ledger?format=jsonl").Body, "\n"), 511)
+		expect.Equal(t, "subscribers", len(rowsOf(t, s.Read(t, "/v1/exports/subscribers").Body)), 510)
+		expect.Equal(t, "events", strings.Count(s.Read(t, "/v1/exports/ledger?format=jsonl").Body, "\n"), 511)
 
 		// The last subscriber, who is on the second page, gets a date that cannot be read.
 		if _, err := s.SQL(t).Exec(s.Dialect(
@@ -93,14 +94,14 @@ func TestExportsAreWholeOrSeenNotToBe(t *testing.T) {
 		}
 		defer response.Body.Close()
 		_, err = io.ReadAll(response.Body)
-		expect(t, "the download broke off", errors.Is(err, io.ErrUnexpectedEOF), true)
+		expect.Equal(t, "the download broke off", errors.Is(err, io.ErrUnexpectedEOF), true)
 
 		part, _, _ := strings.Cut(s.assent(t.Context(), 1, "export"), "assent: ")
-		expectIn(t, start(t, harness.SQLite).upload("consent_source=x", part).Body, "failed half-way")
+		expect.Text(t, start(t, harness.SQLite).upload("consent_source=x", part).Body, "failed half-way")
 		folder := t.TempDir()
 		s.assent(t.Context(), 1, "export", "-o", filepath.Join(folder, "readers.csv"))
 		left, err := os.ReadDir(folder)
-		expect(t, "files left", []any{len(left), err}, []any{0, nil})
+		expect.Equal(t, "files left", []any{len(left), err}, []any{0, nil})
 	})
 }
 
@@ -112,7 +113,7 @@ func TestNothingMovesWhileARestoreIsPending(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Replica = s.Start(t)
-	expect(t, "export", s.Read(t, "/v1/exports/subscribers").Expect(t, http.StatusServiceUnavailable).JSON(t)["code"], "restore_pending")
+	expect.Equal(t, "export", s.Read(t, "/v1/exports/subscribers").Expect(t, http.StatusServiceUnavailable).JSON(t)["code"], "restore_pending")
 	s.upload(intoWeekly+"&status=confirmed", ana).Expect(t, http.StatusServiceUnavailable)
-	expect(t, "the command's first words", strings.HasPrefix(s.assent(t.Context(), 1, "export", "ledger"), "assent: the database has been restored"), true)
+	expect.Equal(t, "the command's first words", strings.HasPrefix(s.assent(t.Context(), 1, "export", "ledger"), "assent: the database has been restored"), true)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	settings "github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
 	"github.com/assent-mail/assent/internal/service"
@@ -37,28 +38,28 @@ nobody,,active,,
 		const query = intoWeekly + "&status=confirmed&timezone=Europe/Berlin"
 		want := counts{"imported": 1, "pending": 1, "unsubscribed": 1, "bounced": 1, "complained": 1, "kept_out": 3, "duplicates": 1, "bad": 1}
 		before := s.everything()
-		expect(t, "the dry run", s.imports(query+"&dry_run=true", file), want)
-		expect(t, "after the dry run", s.everything(), before)
-		expect(t, "marks after the dry run", s.Count(t, `marks WHERE name LIKE 'import%'`), 0)
+		expect.Equal(t, "the dry run", s.imports(query+"&dry_run=true", file), want)
+		expect.Equal(t, "after the dry run", s.everything(), before)
+		expect.Equal(t, "marks after the dry run", s.Count(t, `marks WHERE name LIKE 'import%'`), 0)
 
-		expect(t, "the import", s.imports(query, file), want)
-		expect(t, "standing", s.standing("weekly", ana, ben, cy, "dee@example.org", "eve@example.org", "fay@example.org"),
+		expect.Equal(t, "the import", s.imports(query, file), want)
+		expect.Equal(t, "standing", s.standing("weekly", ana, ben, cy, "dee@example.org", "eve@example.org", "fay@example.org"),
 			"unsubscribed unsubscribed confirmed pending suppressed suppressed")
-		expect(t, "Ben's other list", s.standing("offers", ben), "not_subscribed")
-		expect(t, "global opt-outs", s.Count(t, `subscribers WHERE unsubscribed AND email = 'fay@example.org'`), 1)
-		expect(t, "opt-ins, attempts and jobs", s.Count(t, `consent_events WHERE action = 'opt_in'`)+s.Count(t, "attempts")+s.Count(t, "jobs"), 0)
+		expect.Equal(t, "Ben's other list", s.standing("offers", ben), "not_subscribed")
+		expect.Equal(t, "global opt-outs", s.Count(t, `subscribers WHERE unsubscribed AND email = 'fay@example.org'`), 1)
+		expect.Equal(t, "opt-ins, attempts and jobs", s.Count(t, `consent_events WHERE action = 'opt_in'`)+s.Count(t, "attempts")+s.Count(t, "jobs"), 0)
 
 		event := s.Call(t, "/v1/proofs/lookup", object{"email": cy}).JSON(t)["events"].([]any)[0].(object)
-		expect(t, "the event", []any{event["action"], event["source"], event["claimed_at"]}, []any{"imported", "the old form", "2019-05-01T08:00:00Z"})
-		expect(t, "the year of the import", harness.TimeOf(t, event["occurred_at"]).After(time.Now().Add(-time.Hour)), true)
-		expectIn(t, s.run("proof", cy), "by import: not confirmed here", "1 May 2019", "confirmed_at: 2019-05-01 10:00; confirm_ip: 192.0.2.7")
-		expectIn(t, s.run("proof", ben), "A file that the publisher imported")
+		expect.Equal(t, "the event", []any{event["action"], event["source"], event["claimed_at"]}, []any{"imported", "the old form", "2019-05-01T08:00:00Z"})
+		expect.Equal(t, "the year of the import", harness.TimeOf(t, event["occurred_at"]).After(time.Now().Add(-time.Hour)), true)
+		expect.Text(t, s.run("proof", cy), "by import: not confirmed here", "1 May 2019", "confirmed_at: 2019-05-01 10:00; confirm_ip: 192.0.2.7")
+		expect.Text(t, s.run("proof", ben), "A file that the publisher imported")
 
 		before = s.everything()
-		expectIn(t, s.run("import", s.file("a.csv", file), "--list", "weekly", "--consent-source", "x"), "a.csv, line 11: no valid address", "Already so:                       5")
-		expect(t, "after a second run", s.everything(), before)
-		expectIn(t, s.run("ledger", "verify"), "Mismatches: 0")
-		expect(t, "addresses in the log", strings.Contains(s.Logs.String(), "@example.org"), false)
+		expect.Text(t, s.run("import", s.file("a.csv", file), "--list", "weekly", "--consent-source", "x"), "a.csv, line 11: no valid address", "Already so:                       5")
+		expect.Equal(t, "after a second run", s.everything(), before)
+		expect.Text(t, s.run("ledger", "verify"), "Mismatches: 0")
+		expect.Equal(t, "addresses in the log", strings.Contains(s.Logs.String(), "@example.org"), false)
 	})
 }
 
@@ -67,12 +68,12 @@ func TestASecondRunUndoesNoReturn(t *testing.T) {
 		s := start(t, db)
 		s.join(cy, "weekly")
 		const file = "email,status,unsubscribed_at\nana@example.org,unsubscribed,\ncy@example.org,unsubscribed,2020-01-01\n"
-		expect(t, "the first run", s.imports(intoWeekly, file), counts{"unsubscribed": 1, "outdated": 1})
+		expect.Equal(t, "the first run", s.imports(intoWeekly, file), counts{"unsubscribed": 1, "outdated": 1})
 		s.join(ana, "weekly")
-		expect(t, "a dry run", s.imports(intoWeekly+"&dry_run=true", file), counts{"outdated": 2})
-		expect(t, "the second run", s.imports(intoWeekly, strings.ReplaceAll(file, ",", ";")), counts{"outdated": 2})
-		expect(t, "other opt-outs", s.imports(intoWeekly+"&status=unsubscribed", ana), counts{"unsubscribed": 1})
-		expect(t, "standing", s.standing("weekly", ana, cy), "unsubscribed confirmed")
+		expect.Equal(t, "a dry run", s.imports(intoWeekly+"&dry_run=true", file), counts{"outdated": 2})
+		expect.Equal(t, "the second run", s.imports(intoWeekly, strings.ReplaceAll(file, ",", ";")), counts{"outdated": 2})
+		expect.Equal(t, "other opt-outs", s.imports(intoWeekly+"&status=unsubscribed", ana), counts{"unsubscribed": 1})
+		expect.Equal(t, "standing", s.standing("weekly", ana, cy), "unsubscribed confirmed")
 	})
 }
 
@@ -81,7 +82,7 @@ func TestComingBackToOneListOpensNoOther(t *testing.T) {
 		s := start(t, db)
 		s.leave(object{"email": ana})
 		s.join(ana, "offers")
-		expect(t, "the import", s.imports(intoWeekly+"&status=confirmed", ana), counts{"kept_out": 1})
+		expect.Equal(t, "the import", s.imports(intoWeekly+"&status=confirmed", ana), counts{"kept_out": 1})
 	})
 }
 
@@ -92,14 +93,14 @@ func TestTheErasedStayOut(t *testing.T) {
 		s.imports(intoWeekly, file)
 		s.run("erase", ana)
 		s.run("erase", ben)
-		expect(t, "the import", s.imports(intoWeekly, file), counts{"erased": 2})
+		expect.Equal(t, "the import", s.imports(intoWeekly, file), counts{"erased": 2})
 		if all := s.everything(); strings.Contains(all, "@") || strings.Contains(all, "192.0.2.7") || !strings.Contains(all, ",imported,") {
 			t.Errorf("want a ledger that is tied to nobody:\n%s", all)
 		}
 
 		s.Subscribe(t, ana, "offers")
 		s.SMTP.Wait(t, ana)
-		expect(t, "after a stranger's signup", s.imports(intoWeekly, file), counts{"erased": 1, "kept_out": 1})
+		expect.Equal(t, "after a stranger's signup", s.imports(intoWeekly, file), counts{"erased": 1, "kept_out": 1})
 		s.join(ana, "weekly")
 	})
 }
@@ -121,14 +122,14 @@ func TestRefusalsWriteNothing(t *testing.T) {
 		{intoWeekly + "&dryrun=true", mixed + "pending", "invalid_field", "dryrun"},
 	} {
 		problem := s.upload(c.query, c.file).Expect(t, http.StatusUnprocessableEntity).JSON(t)
-		expect(t, "the code", problem["code"], any(c.code))
-		expectIn(t, problem["detail"].(string), c.detail)
+		expect.Equal(t, "the code", problem["code"], any(c.code))
+		expect.Text(t, problem["detail"].(string), c.detail)
 	}
-	expectIn(t, s.assent(t.Context(), 1, "import", s.file("a.csv", mixed+"active"), "--list", "weekly"), "nothing was imported", "--consent-source")
+	expect.Text(t, s.assent(t.Context(), 1, "import", s.file("a.csv", mixed+"active"), "--list", "weekly"), "nothing was imported", "--consent-source")
 	s.Do(t, http.MethodPost, "/v1/imports?"+intoWeekly, mixed+"active").Expect(t, http.StatusUnauthorized)
-	expect(t, "subscribers", s.Count(t, "subscribers"), 0)
+	expect.Equal(t, "subscribers", s.Count(t, "subscribers"), 0)
 
-	expect(t, "with mappings", s.imports(intoWeekly+"&map=a,b%3Dconfirmed&map=c%3Dbounced", mixed+"\"a,b\"\ncy@example.org,c"), counts{"imported": 1, "unsubscribed": 1, "bounced": 1})
+	expect.Equal(t, "with mappings", s.imports(intoWeekly+"&map=a,b%3Dconfirmed&map=c%3Dbounced", mixed+"\"a,b\"\ncy@example.org,c"), counts{"imported": 1, "unsubscribed": 1, "bounced": 1})
 }
 
 func TestAnInterruptedImportHasTakenTheOptOutsAndCanBeRunAgain(t *testing.T) {
@@ -156,8 +157,8 @@ func TestAnInterruptedImportHasTakenTheOptOutsAndCanBeRunAgain(t *testing.T) {
 				}
 			},
 		})
-		expect(t, "it was interrupted", errors.Is(err, context.Canceled), true)
-		expect(t, "opt-outs", s.Count(t, `subscriptions WHERE status = 'unsubscribed'`), 60)
-		expect(t, "the second run", s.imports(intoWeekly, file), counts{"imported": 40, "unchanged": 560})
+		expect.Equal(t, "it was interrupted", errors.Is(err, context.Canceled), true)
+		expect.Equal(t, "opt-outs", s.Count(t, `subscriptions WHERE status = 'unsubscribed'`), 60)
+		expect.Equal(t, "the second run", s.imports(intoWeekly, file), counts{"imported": 40, "unchanged": 560})
 	})
 }

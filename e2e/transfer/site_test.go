@@ -8,12 +8,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/internal/cli"
+	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 )
 
 type object = harness.Object
@@ -41,22 +41,6 @@ func start(t *testing.T, db harness.Database) site {
 	return site{harness.Start(t, db, harness.Options{Config: config}), t}
 }
 
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
-	}
-}
-
-func expectIn(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
-
 func (s site) upload(query, file string) harness.Reply {
 	return s.Do(s.t, http.MethodPost, "/v1/imports?"+query, file, "Authorization", "Bearer "+harness.APIKey, "Content-Type", "text/csv")
 }
@@ -76,13 +60,14 @@ func (s site) imports(query, file string) map[string]int {
 // assent runs a command beside the server, and returns all that it printed if it failed.
 func (s site) assent(ctx context.Context, wantExit int, args ...string) string {
 	s.t.Helper()
-	var stdout, stderr strings.Builder
-	if exit := cli.Run(ctx, cli.Process{Args: args, Environ: s.Env, Stdout: &stdout, Stderr: &stderr}); exit != wantExit {
-		s.t.Fatalf("got exit code %d, want %d:\n%s%s", exit, wantExit, &stdout, &stderr)
-	} else if exit != 0 {
-		return stdout.String() + stderr.String()
+	exit, stdout, stderr := program.Run(ctx, s.Env, args...)
+	if exit != wantExit {
+		s.t.Fatalf("got exit code %d, want %d:\n%s%s", exit, wantExit, stdout, stderr)
 	}
-	return stdout.String()
+	if exit != 0 {
+		return stdout + stderr
+	}
+	return stdout
 }
 
 func (s site) run(args ...string) string { s.t.Helper(); return s.assent(s.t.Context(), 0, args...) }
@@ -102,7 +87,7 @@ func (s site) join(email string, lists ...string) {
 	code := s.SMTP.Wait(s.t, email).Code
 	s.Drain(s.t)
 	s.Post(s.t, "/api/newsletter/code", object{"email": email, "code": code})
-	expect(s.t, "after confirming", s.standing(lists[0], email), "confirmed")
+	expect.Equal(s.t, "after confirming", s.standing(lists[0], email), "confirmed")
 }
 
 func (s site) leave(body object) { s.Call(s.t, "/v1/unsubscribes", body).Expect(s.t, http.StatusOK) }
