@@ -29,7 +29,7 @@ func TestOneMailVerifiesAndSubscribes(t *testing.T) {
 				expect.NoText(t, text, offersWording)
 			}
 			expect.Text(t, c.Subject, "Verify your address and subscribe")
-			expect.Equal(t, "before the answer", column(objects(s.subscriber(t, email)["subscriptions"]), "status"), []string{"pending"})
+			expect.Equal(t, "before the answer", column(objects(s.Subscriber(t, email)["subscriptions"]), "status"), []string{"pending"})
 			s.expectLedger(t, email)
 
 			atOnce(6, func(i int) harness.Reply { return answer(both[i%2], c, p) })
@@ -37,7 +37,7 @@ func TestOneMailVerifiesAndSubscribes(t *testing.T) {
 			line := s.ledger(t, email)[0]
 			expectFields(t, line, object{"source": "register", "form_version": "v1", "consent_text": weeklyWording})
 			expectFields(t, s.read(t, verifications+"/"+c.id), object{"status": "consumed", "consumed_at": line["occurred_at"], "lists": []string{"weekly"}})
-			expectFields(t, s.subscriber(t, email), object{"first_name": "Ada"})
+			expectFields(t, s.Subscriber(t, email), object{"first_name": "Ada"})
 		}
 		expect.Equal(t, "mails", s.SMTP.Count(), len(ways))
 		expect.Text(t, s.assent(t, "ledger", "verify"), "Events: 4. Mismatches: 0.")
@@ -104,7 +104,7 @@ func TestLeavingAtTheSameMomentAsTheAnswerStands(t *testing.T) {
 				}
 				return both[i].Call(t, "/v1/unsubscribes", object{"email": email})
 			}), map[int]int{http.StatusOK: 2})
-			expect.Equal(t, "subscriptions", column(objects(both[0].subscriber(t, email)["subscriptions"]), "status"), []string{"unsubscribed"})
+			expect.Equal(t, "subscriptions", column(objects(both[0].Subscriber(t, email)["subscriptions"]), "status"), []string{"unsubscribed"})
 		}
 		both[0].assent(t, "ledger", "verify")
 	})

@@ -96,7 +96,7 @@ func TestATestKeyLearnsAndChangesNothingOfRealPeopleOnAnyRoute(t *testing.T) {
 			return object{"email": email, "emails": []string{email}, "user_id": user, "token": token, "code": caught["code"], "list": "weekly", "consent": true}
 		}
 		known, unknown := somebody(ana, "42", tokenOf(caught["link"].(string))), somebody(ben, "43", "unknown")
-		ids := [][2]string{{verification["id"].(string), uuid.NewString()}, {s.subscriber(t, ana)["id"].(string), uuid.NewString()}}
+		ids := [][2]string{{verification["id"].(string), uuid.NewString()}, {s.Subscriber(t, ana)["id"].(string), uuid.NewString()}}
 		operations := s.keyedOperations(t)
 		for _, op := range operations {
 			ids := ids

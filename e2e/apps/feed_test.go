@@ -87,7 +87,7 @@ func changeSubscriptions(t *testing.T, s site, p *poller) {
 	atOnce(4, func(int) harness.Reply { return s.press(t, button) })
 	event := p.expectNews(t, s, "subscription.confirmed weekly", "subscription.confirmed offers")
 	expect.Equal(t, "an event's fields", slices.Sorted(maps.Keys(event)), []string{"data", "id", "list", "occurred_at", "seq", "type"})
-	expect.Equal(t, "its data", event["data"].(object), s.subscriber(t, ana))
+	expect.Equal(t, "its data", event["data"].(object), s.Subscriber(t, ana))
 	expect.Equal(t, "its time", harness.TimeOf(t, event["occurred_at"]), harness.TimeOf(t, s.ledger(t, ana)[1]["occurred_at"]))
 
 	s.postSignup(t, ana, nil).Expect(t, http.StatusAccepted)
@@ -100,7 +100,7 @@ func changeSubscriptions(t *testing.T, s site, p *poller) {
 	for range 2 {
 		s.Call(t, "/v1/suppressions/lift", object{"email": ana, "reason": "mended"}).Expect(t, http.StatusOK)
 	}
-	id := s.subscriber(t, ana)["id"]
+	id := s.Subscriber(t, ana)["id"]
 	s.erase(t, object{"email": ana})
 	s.erase(t, object{"email": ana})
 	expect.Equal(t, "an erased subject", p.expectNews(t, s, "subscriber.unsuppressed", "subscriber.erased")["data"].(object), object{"id": id})

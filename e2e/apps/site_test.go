@@ -252,14 +252,9 @@ func (s site) expectVerification(t *testing.T, id, status string, reason any) {
 	expectFields(t, s.read(t, verifications+"/"+id), object{"status": status, "reason": reason})
 }
 
-func (s site) subscriber(t *testing.T, email string) object {
-	t.Helper()
-	return s.Call(t, "/v1/subscribers/lookup", object{"email": email}).Expect(t, http.StatusOK).JSON(t)
-}
-
 func (s site) ledger(t *testing.T, email string) []object {
 	t.Helper()
-	return objects(s.read(t, fmt.Sprintf("/v1/subscribers/%s/events", s.subscriber(t, email)["id"]))["data"])
+	return objects(s.read(t, fmt.Sprintf("/v1/subscribers/%s/events", s.Subscriber(t, email)["id"]))["data"])
 }
 
 // expectLedger takes lines such as "opt_in weekly".

@@ -21,7 +21,7 @@ func TestKeyRotationLosesNothingThatWasMadeUnderTheOldKey(t *testing.T) {
 		s.confirm(t, d.SMTP.Wait(t, erased).Link)
 		d.Drain(t)
 		subscription := func() harness.Object {
-			return s.Call(t, "/v1/subscribers/lookup", harness.Object{"email": leaver}).Expect(t, http.StatusOK).JSON(t)["subscriptions"].([]any)[0].(harness.Object)
+			return s.Subscriber(t, leaver)["subscriptions"].([]any)[0].(harness.Object)
 		}
 		unsubscribeURL := subscription()["unsubscribe_url"].(string)
 		s.Call(t, "/v1/erasures", harness.Object{"email": erased, "keep": "proof"}).Expect(t, http.StatusOK)

@@ -110,7 +110,7 @@ func TestAListsNameIsNotSplitBesideItsButton(t *testing.T) {
 	b.do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile))
 	r.Post(t, subscribePath, harness.Object{"email": ana, "consent": true, "locale": "de"}).Expect(t, http.StatusAccepted)
 	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton)
-	link := r.Call(t, "/v1/subscribers/lookup", harness.Object{"email": ana}).JSON(t)["unsubscribe_url"].(string)
+	link := r.LookUp(t, ana).JSON(t)["unsubscribe_url"].(string)
 	if split := await[string](b.open(link).shows("Alles abbestellen?", "Der Wochenbrief"), splitWords); split != "" {
 		t.Errorf("%q is split", split)
 	}

@@ -44,9 +44,9 @@ func TestSupportTasksInABrowser(t *testing.T) {
 
 	// "Forget me."
 	b.press("Erase this person")
-	s.lookUp(ana).Expect(t, http.StatusOK)
+	s.LookUp(s.t, ana).Expect(t, http.StatusOK)
 	receipt := b.press("Erase for good").download("Download the receipt", "erasure-*.json")
-	s.lookUp(ana).Expect(t, http.StatusNotFound)
+	s.LookUp(s.t, ana).Expect(t, http.StatusNotFound)
 	expect.NoText(t, receipt, "example.org")
 	s.Do(t, http.MethodPost, "/v1/erasures", `{"receipt":`+receipt+`}`, "Authorization", "Bearer "+harness.APIKey, "Content-Type", "application/json").Expect(t, http.StatusOK)
 	b.find(ana).shows("This address was erased")
@@ -56,7 +56,7 @@ func TestSupportTasksInABrowser(t *testing.T) {
 		do(chromedp.SetValue(chromedp.CSS("#question-0"), "gold=confirmed")).submit("Preview again", "fill in “Where did they agree?”").
 		fill("#consent_source", "Old form").submit("Preview the import", "Nothing has been changed yet").shows("1 carried over", "1 kept out, because they were erased")
 	expect.NoText(t, b.fill("#consent_source", "s").text(), "Import into")
-	s.lookUp(cy).Expect(t, http.StatusNotFound)
+	s.LookUp(s.t, cy).Expect(t, http.StatusNotFound)
 	b.submit("Preview the import", "Nothing has been changed yet").submit("Import into The Weekly", "The import is done")
 	s.expectStatus(cy, "confirmed")
 

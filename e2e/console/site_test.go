@@ -92,14 +92,9 @@ func (s site) bounce(email string) {
 	s.report("email.bounced", email, "", `,"bounce":{"type":"Permanent","subType":"General","message":"no such mailbox"}`)
 }
 
-func (s site) lookUp(email string) harness.Reply {
-	s.t.Helper()
-	return s.Call(s.t, "/v1/subscribers/lookup", harness.Object{"email": email})
-}
-
 func (s site) expectStatus(email, status string) {
 	s.t.Helper()
-	expect.Text(s.t, s.lookUp(email).Expect(s.t, http.StatusOK).Body, `"status":"`+status+`"`)
+	expect.Text(s.t, s.LookUp(s.t, email).Expect(s.t, http.StatusOK).Body, `"status":"`+status+`"`)
 }
 
 func (s site) change(statement string) {

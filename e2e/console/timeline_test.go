@@ -96,14 +96,14 @@ func TestAnUnknownAddressCanBeKeptOut(t *testing.T) {
 	t.Parallel()
 	s := start(t, harness.SQLite, weekly)
 	s.operator().find(ana).press("Unsubscribe from all").press("Unsubscribe").shows("Unsubscribed from everything", "By ASSENT_API_KEY")
-	expect.Text(t, s.lookUp(ana).Body, `"unsubscribed":true`)
+	expect.Text(t, s.LookUp(s.t, ana).Body, `"unsubscribed":true`)
 }
 
 func TestTheLatestRefusalShowsBehindAFloodOfThem(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, weekly)
 		s.join(ana)
-		id := uuid.MustParse(s.lookUp(ana).JSON(t)["id"].(string))
+		id := uuid.MustParse(s.LookUp(s.t, ana).JSON(t)["id"].(string))
 		expect.NoError(t, s.Store.Transact(context.Background(), &store.Scope{}, func(st *store.State) error {
 			for range 600 {
 				old := uuid.New()

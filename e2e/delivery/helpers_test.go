@@ -79,7 +79,7 @@ func verification(t *testing.T, r *harness.Replica, id string) harness.Object {
 
 func subscriber(t *testing.T, r *harness.Replica, email string) harness.Object {
 	t.Helper()
-	return r.Call(t, "/v1/subscribers/lookup", harness.Object{"email": email}).Expect(t, http.StatusOK).JSON(t)
+	return r.Subscriber(t, email)
 }
 
 // signups returns the attempts of an address as the operator sees them, oldest first.

@@ -45,7 +45,7 @@ func TestOnlyAllowedSitesMayReadThePublicAPI(t *testing.T) {
 		}
 
 		// A plain form needs neither CORS nor a cookie.
-		s.postForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}},
+		s.PostForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}},
 			"Origin", app, "Sec-Fetch-Site", "cross-site", forwardedFor, "203.0.113.4").Expect(t, http.StatusAccepted)
 		s.expectPending(t, cy)
 	})

@@ -21,10 +21,10 @@ func TestSpellingsAreOnePersonAndMailGoesToTheOneTyped(t *testing.T) {
 
 		m := s.nextMail(t, typed)
 		expect.Text(t, m.Header.Get("To"), typed)
-		expectRedirect(t, s.enterCode(t, "newsletter", lower, m.Code), origin+"/newsletter/confirmed")
-		s.leave(t, upper, "weekly")
+		expectRedirect(t, s.EnterCode(t, "newsletter", lower, m.Code), origin+"/newsletter/confirmed")
+		s.Leave(t, upper, "weekly")
 		s.expectConsent(t, lower, statuses{"weekly": "unsubscribed"}, "opt_in weekly", "opt_out weekly")
-		expectFields(t, s.subscriber(t, upper), object{"email": typed})
+		expectFields(t, s.Subscriber(t, upper), object{"email": typed})
 
 		id, _ := s.verify(t, "42", "key", typed)
 		expectFields(t, s.verification(t, id), object{"email": typed})
@@ -45,8 +45,8 @@ func TestInternationalAddressesAreComparedAndSentCorrectly(t *testing.T) {
 
 		s.Subscribe(t, unicode).Expect(t, http.StatusAccepted)
 		s.confirm(t, s.nextMail(t, punycode))
-		expectFields(t, s.subscriber(t, punycode), object{"email": unicode})
-		s.lookUp(t, "ana@bucher.example").Expect(t, http.StatusNotFound)
+		expectFields(t, s.Subscriber(t, punycode), object{"email": unicode})
+		s.LookUp(t, "ana@bucher.example").Expect(t, http.StatusNotFound)
 
 		// This mail server does not offer SMTPUTF8.
 		s.Subscribe(t, composed).Expect(t, http.StatusAccepted)
@@ -61,7 +61,7 @@ func TestInternationalAddressesAreComparedAndSentCorrectly(t *testing.T) {
 		s = site{s.Start(t)}
 		m := s.signUp(t, decomposed)
 		expect.Equal(t, "SMTPUTF8", m.SMTPUTF8, true)
-		expectRedirect(t, s.enterCode(t, "newsletter", composed, m.Code), origin+"/newsletter/confirmed")
+		expectRedirect(t, s.EnterCode(t, "newsletter", composed, m.Code), origin+"/newsletter/confirmed")
 		s.expectConfirmed(t, composed)
 		expect.Equal(t, "subscribers", s.Count(t, "subscribers"), 2)
 	})

@@ -102,8 +102,8 @@ func TestBadFormIsShownAgainAndNothingIsStored(t *testing.T) {
 				for _, field := range []string{"email", "consent", "list", "first_name", "locale", "source"} {
 					signup := url.Values{"email": {ana}, "consent": {"on"}, "list": {"weekly"}}
 					signup.Set(field, signup.Get(field)+bad)
-					s.postForm(t, subscribePath, signup).Expect(t, http.StatusUnprocessableEntity)
-					expectBadField(t, signup.Encode(), s.postForm(t, subscribePath, signup, "Accept", "application/json"), field)
+					s.PostForm(t, subscribePath, signup).Expect(t, http.StatusUnprocessableEntity)
+					expectBadField(t, signup.Encode(), s.PostForm(t, subscribePath, signup, "Accept", "application/json"), field)
 				}
 			}
 		})
@@ -128,7 +128,7 @@ func TestUnreadableOrOversizedRequestIsRefusedAndNothingIsStored(t *testing.T) {
 			expectProblem(t, s.postRaw(t, "/v1/unsubscribes", "email="+ana, "Content-Type", formType), http.StatusUnsupportedMediaType, "unsupported_media_type")
 
 			for _, path := range []string{subscribePath, resendPath, confirmPath, renewPath, "/api/newsletter/code"} {
-				s.postForm(t, path, url.Values{"email": {ana}, "consent": {"on"}, "padding": {padding}}).Expect(t, http.StatusRequestEntityTooLarge)
+				s.PostForm(t, path, url.Values{"email": {ana}, "consent": {"on"}, "padding": {padding}}).Expect(t, http.StatusRequestEntityTooLarge)
 				s.postRaw(t, path, "email=%zz", "Content-Type", formType).Expect(t, http.StatusUnprocessableEntity)
 				s.postRaw(t, path, "--b\r\ncut", "Content-Type", "multipart/form-data; boundary=b").Expect(t, http.StatusUnprocessableEntity)
 			}
@@ -184,7 +184,7 @@ func TestOddBytesInAHeaderPathOrQueryAreNoServerError(t *testing.T) {
 		// These count as wrong codes, so they do write.
 		for _, bad := range []string{"\x00", "\xff"} {
 			expectProblem(t, s.consumeCode(t, id, m.Code+bad), http.StatusUnprocessableEntity, "wrong_code")
-			s.enterCode(t, "verify", ana, m.Code+bad).Expect(t, http.StatusUnprocessableEntity)
+			s.EnterCode(t, "verify", ana, m.Code+bad).Expect(t, http.StatusUnprocessableEntity)
 		}
 		s.expectVerification(t, id, "pending", nil)
 		expect.NoText(t, s.Logs.String(), "level=ERROR", "panic")

@@ -151,5 +151,5 @@ func (p *page) fillIn(index int, typed url.Values) *page {
 // post is press without the browser's state, for any replica and any goroutine.
 func (p *page) post(to site, headers ...string) harness.Reply {
 	f := p.forms()[0]
-	return to.postForm(p.browser.t, f.action.String(), f.fields, append([]string{"Cookie", p.browser.cookies(f.action)}, headers...)...)
+	return to.PostForm(p.browser.t, f.action.String(), f.fields, append([]string{"Cookie", p.browser.cookies(f.action)}, headers...)...)
 }

@@ -24,14 +24,14 @@ func TestFiveWrongCodesEndTheCodeButNotTheLink(t *testing.T) {
 		guesses := harness.AtOnce(12, func(i int) harness.Reply { return replicas[i%2].consumeCode(t, id, wrongCode(m)) })
 		expectStatuses(t, guesses, map[int]int{http.StatusUnprocessableEntity: 5, http.StatusTooManyRequests: 7})
 		expectProblem(t, s.consumeCode(t, id, m.Code), http.StatusTooManyRequests, "too_many_tries")
-		s.enterCode(t, "verify", ben, m.Code).Expect(t, http.StatusUnprocessableEntity)
+		s.EnterCode(t, "verify", ben, m.Code).Expect(t, http.StatusUnprocessableEntity)
 		s.consumeToken(t, tokenOf(t, m.Link)).Expect(t, http.StatusOK)
 
 		m = s.signUp(t, cy)
 		for i := range 5 {
-			replicas[i%2].enterCode(t, "newsletter", cy, wrongCode(m)).Expect(t, http.StatusUnprocessableEntity)
+			replicas[i%2].EnterCode(t, "newsletter", cy, wrongCode(m)).Expect(t, http.StatusUnprocessableEntity)
 		}
-		s.enterCode(t, "newsletter", cy, m.Code).Expect(t, http.StatusUnprocessableEntity)
+		s.EnterCode(t, "newsletter", cy, m.Code).Expect(t, http.StatusUnprocessableEntity)
 		s.expectPending(t, cy)
 		s.confirm(t, m)
 	})
@@ -44,7 +44,7 @@ func TestCodesTriedBeforeTheMailHasGoneCostNoTries(t *testing.T) {
 		s.greylist(t, ana, func() { id = idOf(t, s.Verify(t, "42", "key", ana)) })
 		for range 6 {
 			expectProblem(t, s.consumeCode(t, id, "123456"), http.StatusUnprocessableEntity, "wrong_code")
-			s.enterCode(t, "verify", ana, "123456").Expect(t, http.StatusUnprocessableEntity)
+			s.EnterCode(t, "verify", ana, "123456").Expect(t, http.StatusUnprocessableEntity)
 		}
 		expectFields(t, s.verification(t, id), object{"status": "pending", "delivery": "queued"})
 
@@ -59,11 +59,11 @@ func TestCodeConfirmsOnlyTheSignupItWasMailedFor(t *testing.T) {
 		forWeekly, forOffers := s.signUp(t, ana, "weekly"), s.signUp(t, ana, "offers")
 
 		for range 2 {
-			expectRedirect(t, s.enterCode(t, "newsletter", ana, " "+forOffers.Code+" "), origin+"/newsletter/confirmed")
+			expectRedirect(t, s.EnterCode(t, "newsletter", ana, " "+forOffers.Code+" "), origin+"/newsletter/confirmed")
 			s.expectConsent(t, ana, statuses{"weekly": "pending", "offers": "confirmed"}, "opt_in offers")
 		}
 		s.Clock.Advance(30 * time.Minute)
-		s.enterCode(t, "newsletter", ana, forWeekly.Code).Expect(t, http.StatusUnprocessableEntity)
+		s.EnterCode(t, "newsletter", ana, forWeekly.Code).Expect(t, http.StatusUnprocessableEntity)
 		s.expectConsent(t, ana, statuses{"weekly": "pending", "offers": "confirmed"}, "opt_in offers")
 	})
 }
@@ -74,7 +74,7 @@ func TestAStrangersGuessesDoNotSpoilTheRetryOfAConsume(t *testing.T) {
 		id, m := s.verify(t, "42", "key", ana)
 		s.consumeCode(t, id, m.Code, "Idempotency-Key", "consume").Expect(t, http.StatusOK)
 		for range 6 {
-			s.enterCode(t, "verify", ana, wrongCode(m)).Expect(t, http.StatusUnprocessableEntity)
+			s.EnterCode(t, "verify", ana, wrongCode(m)).Expect(t, http.StatusUnprocessableEntity)
 		}
 		s.consumeCode(t, id, m.Code, "Idempotency-Key", "consume").Expect(t, http.StatusOK)
 	})

@@ -39,7 +39,7 @@ func TestFirstPressRecordsConsentAndLaterOnesAddNothing(t *testing.T) {
 
 			s.expectNoChange(t, func() {
 				expectSameAnswer(t, "a later press", tab.post(s), replies[0])
-				expectRedirect(t, s.enterCode(t, "newsletter", email, m.Code), origin+"/newsletter/confirmed")
+				expectRedirect(t, s.EnterCode(t, "newsletter", email, m.Code), origin+"/newsletter/confirmed")
 			})
 		}
 	})
@@ -65,7 +65,7 @@ func TestNoSyncIsQueuedForAListThatIsNotAtResend(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, weekly)
 		s.join(t, ana)
-		s.leave(t, ana, "")
+		s.Leave(t, ana, "")
 		expect.Equal(t, "jobs", s.Count(t, "jobs"), 0)
 	})
 }

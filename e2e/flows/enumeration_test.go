@@ -26,7 +26,7 @@ func (s site) putInEveryState(t *testing.T, domain string) *mail {
 	t.Helper()
 	pending := s.signUp(t, addressIn("pending", domain))
 	s.join(t, addressIn("confirmed", domain))
-	s.leave(t, addressIn("unsubscribed", domain), "")
+	s.Leave(t, addressIn("unsubscribed", domain), "")
 	s.signUp(t, addressIn("suppressed", domain))
 	s.suppress(t, addressIn("suppressed", domain))
 	s.signUp(t, addressIn("capped", domain))
@@ -44,7 +44,7 @@ func TestEveryAddressGetsTheSameAnswerAndCostsAWrite(t *testing.T) {
 				return s.Post(t, path, object{"email": email, "consent": true, "list": "weekly"})
 			},
 			"form": func(path, email string) harness.Reply {
-				return s.postForm(t, path, url.Values{"email": {email}, "consent": {"on"}, "list": {"weekly"}})
+				return s.PostForm(t, path, url.Values{"email": {email}, "consent": {"on"}, "list": {"weekly"}})
 			},
 		}
 		mailed := map[string][]string{subscribePath: {"new", "pending", "unsubscribed"}, resendPath: {"pending"}}
@@ -76,7 +76,7 @@ func TestRefusalsRevealNothingOfAnAddress(t *testing.T) {
 		for name, refuse := range map[string]func(email string) harness.Reply{
 			"no consent":      func(email string) harness.Reply { return s.Post(t, subscribePath, object{"email": email}) },
 			"an unknown list": func(email string) harness.Reply { return s.Subscribe(t, email, "monthly") },
-			"a wrong code":    func(email string) harness.Reply { return s.enterCode(t, "newsletter", email, wrong) },
+			"a wrong code":    func(email string) harness.Reply { return s.EnterCode(t, "newsletter", email, wrong) },
 			"a wrong code as JSON": func(email string) harness.Reply {
 				return s.Post(t, "/api/newsletter/code", object{"email": email, "code": wrong})
 			},
@@ -87,12 +87,12 @@ func TestRefusalsRevealNothingOfAnAddress(t *testing.T) {
 			}
 		}
 
-		usual := s.enterCode(t, "newsletter", "nobody@example.org", wrong)
+		usual := s.EnterCode(t, "newsletter", "nobody@example.org", wrong)
 		for i := range 5 {
-			expectSameAnswer(t, fmt.Sprint("wrong code ", i+3), s.enterCode(t, "newsletter", "pending@example.org", wrong), usual)
+			expectSameAnswer(t, fmt.Sprint("wrong code ", i+3), s.EnterCode(t, "newsletter", "pending@example.org", wrong), usual)
 		}
-		expectSameAnswer(t, "a malformed address", s.enterCode(t, "newsletter", "pending", wrong), usual)
-		expectSameAnswer(t, "no code", s.enterCode(t, "newsletter", "pending@example.org", ""), usual)
+		expectSameAnswer(t, "a malformed address", s.EnterCode(t, "newsletter", "pending", wrong), usual)
+		expectSameAnswer(t, "no code", s.EnterCode(t, "newsletter", "pending@example.org", ""), usual)
 	})
 }
 

@@ -24,7 +24,7 @@ func TestLedgerKeepsWhatTheReaderWasShown(t *testing.T) {
 		tab := s.browser(t, forwardedFor, "198.51.100.9").open(toAna.Link)
 		expect.Text(t, tab.Body, weeklyWording)
 		tab.press()
-		s.enterCode(t, "newsletter", ben, toBen.Code).Expect(t, http.StatusSeeOther)
+		s.EnterCode(t, "newsletter", ben, toBen.Code).Expect(t, http.StatusSeeOther)
 		s.join(t, cy)
 		optIn := s.ledger(t, ana)[0]
 
@@ -52,7 +52,7 @@ func TestDatabaseRefusesToChangeTheLedger(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, weekly)
 		s.join(t, ana)
-		s.leave(t, ana, "")
+		s.Leave(t, ana, "")
 
 		const into = `INTO consent_events (id, subscriber_id, position, attempt_id, list, occurred_at, action, source) `
 		const samePlace = into + `SELECT id, subscriber_id, position, attempt_id, list, occurred_at, 'opt_in', 'forged' FROM consent_events WHERE action = 'opt_out'`

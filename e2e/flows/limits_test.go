@@ -44,11 +44,11 @@ func TestIPLimitCoversWhatSendsMailOrGuessesButNotTheLink(t *testing.T) {
 		s.expectNoChange(t, func() {
 			for _, reply := range []harness.Reply{
 				s.Subscribe(t, cy),
-				s.postForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}}),
+				s.PostForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}}),
 				s.Post(t, resendPath, object{"email": ben}),
 				s.browser(t).open(old.Link).press().Reply,
-				s.enterCode(t, "newsletter", ana, m.Code),
-				s.enterCode(t, "verify", ana, m.Code),
+				s.EnterCode(t, "newsletter", ana, m.Code),
+				s.EnterCode(t, "verify", ana, m.Code),
 			} {
 				expectRetryAfter(t, reply.Expect(t, http.StatusTooManyRequests), time.Minute)
 			}

@@ -17,17 +17,17 @@ func TestListAndGlobalOptOutsStayDistinct(t *testing.T) {
 			t.Helper()
 			ledger = append(ledger, event)
 			s.expectConsent(t, ana, want, ledger...)
-			expectFields(t, s.subscriber(t, ana), object{"unsubscribed": global})
+			expectFields(t, s.Subscriber(t, ana), object{"unsubscribed": global})
 		}
 
-		s.leave(t, ana, "offers")
-		s.expectNoChange(t, func() { s.leave(t, ana, "offers") })
+		s.Leave(t, ana, "offers")
+		s.expectNoChange(t, func() { s.Leave(t, ana, "offers") })
 		expectAfter("opt_out offers", false, statuses{"weekly": "confirmed", "offers": "unsubscribed"})
 
-		s.leave(t, ana, "")
+		s.Leave(t, ana, "")
 		s.expectNoChange(t, func() {
-			s.leave(t, ana, "")
-			s.leave(t, ana, "weekly")
+			s.Leave(t, ana, "")
+			s.Leave(t, ana, "weekly")
 		})
 		m := s.signUp(t, ana, "offers")
 		expectAfter("opt_out all", true, statuses{"weekly": "unsubscribed", "offers": "unsubscribed"})
@@ -47,12 +47,12 @@ func TestReaderWhoLeftComesBackOnlyByANewConfirmation(t *testing.T) {
 		used := s.signUp(t, ana)
 		openTab := s.browser(t).open(used.Link)
 		openTab.press()
-		s.leave(t, ana, "weekly")
+		s.Leave(t, ana, "weekly")
 
 		fresh := s.signUp(t, ana)
 		s.browser(t).open(used.Link).expectAt("/newsletter/invalid")
 		openTab.press().expectAt("/newsletter/invalid")
-		s.enterCode(t, "newsletter", ana, used.Code).Expect(t, http.StatusUnprocessableEntity)
+		s.EnterCode(t, "newsletter", ana, used.Code).Expect(t, http.StatusUnprocessableEntity)
 		s.expectConsent(t, ana, statuses{"weekly": "unsubscribed"}, "opt_in weekly", "opt_out weekly")
 
 		s.confirm(t, fresh)
@@ -66,11 +66,11 @@ func TestOptOutCancelsTheSignupsItCovers(t *testing.T) {
 		expectDead := func(m *mail) {
 			t.Helper()
 			s.browser(t).open(m.Link).expectAt("/newsletter/invalid")
-			s.enterCode(t, "newsletter", m.To, m.Code).Expect(t, http.StatusUnprocessableEntity)
+			s.EnterCode(t, "newsletter", m.To, m.Code).Expect(t, http.StatusUnprocessableEntity)
 		}
 
 		forWeekly, forOffers := s.signUp(t, ana, "weekly"), s.signUp(t, ana, "offers")
-		s.leave(t, ana, "offers")
+		s.Leave(t, ana, "offers")
 		expectDead(forOffers)
 		s.confirm(t, forWeekly)
 		s.expectConsent(t, ana, statuses{"weekly": "confirmed", "offers": "unsubscribed"}, "opt_out offers", "opt_in weekly")
@@ -79,7 +79,7 @@ func TestOptOutCancelsTheSignupsItCovers(t *testing.T) {
 		verification, _ := s.verify(t, "42", "key", ben)
 		for range 2 {
 			forWeekly, forOffers = s.signUp(t, ben, "weekly"), s.signUp(t, ben, "offers")
-			s.leave(t, ben, "")
+			s.Leave(t, ben, "")
 			expectDead(forWeekly)
 			expectDead(forOffers)
 		}
@@ -89,7 +89,7 @@ func TestOptOutCancelsTheSignupsItCovers(t *testing.T) {
 		// Mail that still waits is not sent.
 		mails := s.SMTP.Count()
 		s.greylist(t, cy, func() { s.Subscribe(t, cy, "weekly").Expect(t, http.StatusAccepted) })
-		s.leave(t, cy, "")
+		s.Leave(t, cy, "")
 		s.Clock.Advance(greylisting)
 		s.expectMails(t, mails)
 	})
@@ -110,7 +110,7 @@ func TestOptOutWinsARaceWithTheButton(t *testing.T) {
 
 			ledger := s.ledger(t, ana)
 			expectFields(t, ledger[len(ledger)-1], object{"action": "opt_out"})
-			expectFields(t, objects(s.subscriber(t, ana)["subscriptions"])[0], object{"status": "unsubscribed"})
+			expectFields(t, objects(s.Subscriber(t, ana)["subscriptions"])[0], object{"status": "unsubscribed"})
 		}
 	})
 }
@@ -119,18 +119,18 @@ func TestOptOutIsRecordedForAnUnknownAddress(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, weekly)
 		s.expectNoChange(t, func() {
-			expectProblem(t, s.lookUp(t, ana), http.StatusNotFound, "not_found")
+			expectProblem(t, s.LookUp(t, ana), http.StatusNotFound, "not_found")
 			for _, path := range []string{unknownID, "nonsense", unknownID + "/events", unknownID + "/signups"} {
 				expectProblem(t, s.Read(t, "/v1/subscribers/"+path), http.StatusNotFound, "not_found")
 			}
 		})
 
-		s.leave(t, ana, "")
+		s.Leave(t, ana, "")
 		s.expectConsent(t, ana, statuses{}, "opt_out all")
-		expectFields(t, s.subscriber(t, ana), object{"unsubscribed": true})
-		s.leave(t, ben, "weekly")
+		expectFields(t, s.Subscriber(t, ana), object{"unsubscribed": true})
+		s.Leave(t, ben, "weekly")
 		s.expectConsent(t, ben, statuses{"weekly": "unsubscribed"}, "opt_out weekly")
-		expectFields(t, s.subscriber(t, ben), object{"unsubscribed": false})
+		expectFields(t, s.Subscriber(t, ben), object{"unsubscribed": false})
 		s.expectMails(t, 0)
 	})
 }

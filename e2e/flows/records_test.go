@@ -6,26 +6,15 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 // statuses are a subscriber's, by list.
 type statuses map[string]string
 
-func (s site) lookUp(t *testing.T, email string) harness.Reply {
-	t.Helper()
-	return s.Call(t, "/v1/subscribers/lookup", object{"email": email})
-}
-
-func (s site) subscriber(t *testing.T, email string) object {
-	t.Helper()
-	return s.lookUp(t, email).Expect(t, http.StatusOK).JSON(t)
-}
-
 func (s site) subscriberPath(t *testing.T, email string) string {
 	t.Helper()
-	return "/v1/subscribers/" + idOf(t, s.lookUp(t, email))
+	return "/v1/subscribers/" + idOf(t, s.LookUp(t, email))
 }
 
 func (s site) ledger(t *testing.T, email string) []object {
@@ -68,7 +57,7 @@ func column(records []object, field string) (values []any) {
 func (s site) expectConsent(t *testing.T, email string, want statuses, wantLedger ...string) {
 	t.Helper()
 	got := statuses{}
-	for _, subscription := range objects(s.subscriber(t, email)["subscriptions"]) {
+	for _, subscription := range objects(s.Subscriber(t, email)["subscriptions"]) {
 		got[subscription["list"].(string)] = subscription["status"].(string)
 	}
 	expect.Equal(t, "the statuses of "+email, got, want)

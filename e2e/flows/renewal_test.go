@@ -61,7 +61,7 @@ func TestLinkIsNotRenewedAfterAnOptOut(t *testing.T) {
 			s.Clock.Advance(time.Hour)
 			openTab := s.browser(t).open(m.Link)
 			expect.Equal(t, "renewal is offered before", openTab.offers(renewPath), true)
-			s.leave(t, email, list)
+			s.Leave(t, email, list)
 
 			s.expectNoChange(t, func() {
 				expect.Equal(t, "renewal is offered after", s.browser(t).open(m.Link).offers(renewPath), false)

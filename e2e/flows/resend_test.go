@@ -68,7 +68,7 @@ func TestResendMailsOnlyForAnUnconfirmedSignup(t *testing.T) {
 		s.resend(t, ana, "offers")
 		s.resend(t, ben, "weekly")
 		s.expectMails(t, 1)
-		s.lookUp(t, ben).Expect(t, http.StatusNotFound)
+		s.LookUp(t, ben).Expect(t, http.StatusNotFound)
 
 		// The page after the signup has the form, and an expired link is no obstacle.
 		s.Clock.Advance(time.Hour)
@@ -77,7 +77,7 @@ func TestResendMailsOnlyForAnUnconfirmedSignup(t *testing.T) {
 		s.expectConfirmed(t, ana)
 
 		s.signUp(t, cy, "weekly")
-		s.leave(t, cy, "weekly")
+		s.Leave(t, cy, "weekly")
 		s.resend(t, cy, "weekly")
 		s.resend(t, ana, "weekly")
 		s.expectMails(t, 3)

@@ -89,7 +89,7 @@ func TestDatabaseHoldsNoSecretEvenWhileMailWaits(t *testing.T) {
 		expect.Equal(t, "attempts, had one been issued anew", s.Count(t, "attempts"), 2)
 		expectNoSecrets(t, "the database while mail waits", waiting, toAna, toBen)
 
-		s.enterCode(t, "newsletter", ana, toAna.Code).Expect(t, http.StatusSeeOther)
+		s.EnterCode(t, "newsletter", ana, toAna.Code).Expect(t, http.StatusSeeOther)
 		s.consumeToken(t, tokenOf(t, toBen.Link)).Expect(t, http.StatusOK)
 		expectNoSecrets(t, "the database afterwards", s.atRest(t), toAna, toBen)
 		expect.Equal(t, "payloads that are kept", s.Count(t, `jobs WHERE payload IS NOT NULL`), 0)
@@ -120,13 +120,13 @@ func TestNoAPIAnswerHoldsATokenOrCode(t *testing.T) {
 			subscriber := s.subscriberPath(t, ana)
 			return []harness.Reply{
 				s.Verify(t, "42", "key", ana), s.Read(t, verificationsPath+"/"+id), s.Read(t, verificationsPath+"?user_id=42"),
-				s.lookUp(t, ana), s.Read(t, subscriber), s.Read(t, subscriber+"/events"), s.Read(t, subscriber+"/signups"),
+				s.LookUp(t, ana), s.Read(t, subscriber), s.Read(t, subscriber+"/events"), s.Read(t, subscriber+"/signups"),
 			}
 		}
 		replies := append(readAll(), created, subscribed,
 			s.consumeCode(t, id, verification.Code, "Idempotency-Key", "key"),
 			s.consumeToken(t, tokenOf(t, verification.Link), "Idempotency-Key", "key"),
-			s.enterCode(t, "newsletter", ana, signup.Code), s.Call(t, "/v1/unsubscribes", object{"email": ana}))
+			s.EnterCode(t, "newsletter", ana, signup.Code), s.Call(t, "/v1/unsubscribes", object{"email": ana}))
 		for _, reply := range append(replies, readAll()...) {
 			if reply.Status >= http.StatusBadRequest {
 				t.Errorf("got %d %s", reply.Status, reply.Body)
@@ -160,15 +160,15 @@ func TestLogsAndErrorsHoldNoSecretAddressOrMailText(t *testing.T) {
 		s.resend(t, reader, "weekly")
 		s.browser(t).open(renewed.Link + ".")
 		mend := s.failInserts(t, "consent_events")
-		fails(s.browser(t).open(renewed.Link).press().Reply, s.enterCode(t, "newsletter", reader, renewed.Code), s.Call(t, "/v1/unsubscribes", object{"email": reader}))
+		fails(s.browser(t).open(renewed.Link).press().Reply, s.EnterCode(t, "newsletter", reader, renewed.Code), s.Call(t, "/v1/unsubscribes", object{"email": reader}))
 		mend()
 		s.confirm(t, renewed)
-		s.leave(t, reader, "")
+		s.Leave(t, reader, "")
 
 		oldID, replaced := s.verify(t, "42", "first", user)
 		id, current := s.verify(t, "42", "second", user)
 		token := tokenOf(t, current.Link)
-		fails(s.consumeCode(t, id, replaced.Code), s.consumeToken(t, token+"x"), s.enterCode(t, "verify", user, replaced.Code))
+		fails(s.consumeCode(t, id, replaced.Code), s.consumeToken(t, token+"x"), s.EnterCode(t, "verify", user, replaced.Code))
 		s.consumeCode(t, id, current.Code).Expect(t, http.StatusOK)
 		expectReplayOf(t, s.Verify(t, "42", "second", user), id)
 		fails(
@@ -176,7 +176,7 @@ func TestLogsAndErrorsHoldNoSecretAddressOrMailText(t *testing.T) {
 			s.consumeToken(t, token), s.consumeToken(t, tokenOf(t, replaced.Link)), s.consumeCode(t, oldID, replaced.Code), s.consumeCode(t, token, current.Code),
 			s.Call(t, verificationsPath+"/consume", object{"token": []string{token}}), s.Call(t, verificationsPath+"/consume", object{"token": token, "email": user}),
 			s.Call(t, "/v1/subscribers/lookup", object{"email": object{"address": user}}), s.createRaw(t, "third", `{"email": "`+user+`", `),
-			s.lookUp(t, refused), s.Read(t, "/v1/subscribers/"+user), s.Read(t, verificationsPath+"?user_id=42&limit="+url.QueryEscape(user)),
+			s.LookUp(t, refused), s.Read(t, "/v1/subscribers/"+user), s.Read(t, verificationsPath+"?user_id=42&limit="+url.QueryEscape(user)),
 			s.Subscribe(t, user+"."), s.Subscribe(t, user, user), s.Post(t, subscribePath, object{"email": []string{user}}),
 			s.Post(t, "/v1/unsubscribes", object{"email": user}, "Authorization", "Bearer "+harness.APIKey+"x"),
 			s.Do(t, http.MethodPut, current.Link, ""), s.Do(t, http.MethodGet, "/api/verify/"+token, ""),

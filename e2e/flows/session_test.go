@@ -20,7 +20,7 @@ func TestEndedLinkOpensNoSessionAndEndsItsOwn(t *testing.T) {
 		for how, end := range map[string]func(email string){
 			"expired":   func(string) { s.Clock.Advance(5 * time.Minute) },
 			"replaced":  func(email string) { s.signUp(t, email) },
-			"cancelled": func(email string) { s.leave(t, email, "weekly") },
+			"cancelled": func(email string) { s.Leave(t, email, "weekly") },
 		} {
 			email := how + "@example.org"
 			m := s.signUp(t, email)
@@ -88,7 +88,7 @@ func TestPostWithNeitherCookieNorCodeConfirmsNothing(t *testing.T) {
 				everythingElse := object{"attempt": id, "email": ana, "token": tokenOf(t, m.Link)}
 				expectRedirect(t, s.Post(t, m.Link, everythingElse), origin+"/"+flow+"/confirm")
 			})
-			s.enterCode(t, flow, ana, "").Expect(t, http.StatusUnprocessableEntity)
+			s.EnterCode(t, flow, ana, "").Expect(t, http.StatusUnprocessableEntity)
 		}
 		expect.Equal(t, "attempts that have ended", s.Count(t, `attempts WHERE status <> 'pending'`), 0)
 	})

@@ -32,7 +32,7 @@ func TestReaderSignsUpOnOneDeviceAndConfirmsOnAnother(t *testing.T) {
 		expect.Text(t, tab.press().expectAt("/newsletter/confirmed").Body, "The Weekly")
 
 		s.expectConfirmed(t, ana)
-		subscriber := s.subscriber(t, ana)
+		subscriber := s.Subscriber(t, ana)
 		expectFields(t, subscriber, object{"email": ana, "first_name": nil, "unsubscribed": false, "suppressed": nil})
 		expectFields(t, objects(subscriber["subscriptions"])[0], object{"basis": "double_opt_in", "confirmed_at": s.ledger(t, ana)[0]["occurred_at"]})
 		expect.Equal(t, "the subscriber by ID", s.Read(t, s.subscriberPath(t, ana)).JSON(t), subscriber)
@@ -58,7 +58,7 @@ func TestConsentIsPerListInWordsAndNeverPreselected(t *testing.T) {
 				expectBadField(t, "no consent", one.Post(t, subscribePath, object{"email": ana, "consent": consent}), "consent")
 			}
 			for _, consent := range []string{"", "0", "off", "no", "false"} {
-				one.postForm(t, subscribePath, url.Values{"email": {ana}, "consent": {consent}}).Expect(t, http.StatusUnprocessableEntity)
+				one.PostForm(t, subscribePath, url.Values{"email": {ana}, "consent": {consent}}).Expect(t, http.StatusUnprocessableEntity)
 			}
 			expectBadField(t, "no list of two", two.Subscribe(t, ana), "list")
 		})
@@ -79,7 +79,7 @@ func TestFormsMaySayYesInTheUsualWays(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, weekly)
 		for _, yes := range []string{"true", "on", "1", "yes"} {
-			s.postForm(t, subscribePath, url.Values{"email": {yes + "@example.org"}, "consent": {yes}}).Expect(t, http.StatusAccepted)
+			s.PostForm(t, subscribePath, url.Values{"email": {yes + "@example.org"}, "consent": {yes}}).Expect(t, http.StatusAccepted)
 		}
 		multipart := "--b\r\nContent-Disposition: form-data; name=email\r\n\r\n" + ana +
 			"\r\n--b\r\nContent-Disposition: form-data; name=consent\r\n\r\non\r\n--b--\r\n"
@@ -111,12 +111,12 @@ func TestStrangersSignupChangesNothingForAConfirmedReader(t *testing.T) {
 		s.Post(t, subscribePath, object{"email": ana, "consent": true, "list": "weekly", "first_name": "Annabel"}).Expect(t, http.StatusAccepted)
 		s.confirm(t, s.nextMail(t, ana))
 		s.exec(t, `DELETE FROM jobs`) // as if her sync had run
-		subscriber, ledger := s.subscriber(t, ana), s.ledger(t, ana)
+		subscriber, ledger := s.Subscriber(t, ana), s.ledger(t, ana)
 
 		claim := object{"email": "ANA@example.org", "consent": true, "list": "weekly", "first_name": "Buy pills", "source": "cheap-pills", "locale": "pills"}
 		s.Post(t, subscribePath, claim).Expect(t, http.StatusAccepted)
 		s.resend(t, ana, "weekly")
-		expect.Equal(t, "the subscriber", s.subscriber(t, ana), subscriber)
+		expect.Equal(t, "the subscriber", s.Subscriber(t, ana), subscriber)
 		s.expectMails(t, 1)
 
 		// Another list gets a mail, which asks about that list alone and in nobody's words but ours.
@@ -124,7 +124,7 @@ func TestStrangersSignupChangesNothingForAConfirmedReader(t *testing.T) {
 		s.Post(t, subscribePath, claim).Expect(t, http.StatusAccepted)
 		m := s.nextMail(t, "ANA@example.org")
 		expect.NoText(t, m.Subject+m.Text+m.HTML, "pills", weeklyWording)
-		expectFields(t, s.subscriber(t, ana), object{"email": ana, "first_name": "Annabel"})
+		expectFields(t, s.Subscriber(t, ana), object{"email": ana, "first_name": "Annabel"})
 		s.expectConsent(t, ana, statuses{"weekly": "confirmed", "offers": "pending"}, "opt_in weekly")
 		expect.Equal(t, "the ledger", s.ledger(t, ana), ledger)
 		expect.Equal(t, "syncs", s.Count(t, syncJobs), 0)
@@ -179,7 +179,7 @@ func TestSiteMayShowItsOwnPendingAndConfirmedPages(t *testing.T) {
 		const pending, confirmed = "https://www.example.org/pending", "https://www.example.org/thanks?from=mail"
 		s := start(t, db, weekly+"pending_url = \""+pending+"\"\nconfirmed_url = \""+confirmed+"\"\n"+offers)
 		signup := url.Values{"email": {ana}, "consent": {"on"}, "list": {"weekly"}}
-		first := s.postForm(t, subscribePath, signup)
+		first := s.PostForm(t, subscribePath, signup)
 		expectRedirect(t, first, pending)
 
 		m := s.nextMail(t, ana)
@@ -187,10 +187,10 @@ func TestSiteMayShowItsOwnPendingAndConfirmedPages(t *testing.T) {
 		expect.Text(t, tab.Header.Get("Content-Security-Policy"), "https://www.example.org")
 		expect.Equal(t, "where the button leads", tab.press().Header.Get("Location"), confirmed)
 		expect.Equal(t, "where the used link leads", s.browser(t).open(m.Link).Header.Get("Location"), confirmed)
-		expectSameAnswer(t, "a confirmed reader's signup", s.postForm(t, subscribePath, signup), first)
+		expectSameAnswer(t, "a confirmed reader's signup", s.PostForm(t, subscribePath, signup), first)
 
 		s.Subscribe(t, ben, "weekly").Expect(t, http.StatusAccepted)
-		s.postForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}, "list": {"offers"}}).Expect(t, http.StatusAccepted)
+		s.PostForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}, "list": {"offers"}}).Expect(t, http.StatusAccepted)
 		s.confirm(t, s.nextMail(t, cy))
 	})
 }

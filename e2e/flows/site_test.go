@@ -133,28 +133,6 @@ func (s site) resend(t *testing.T, email, list string) {
 	s.Post(t, resendPath, object{"email": email, "list": list}).Expect(t, http.StatusAccepted)
 }
 
-// leave opts out of a list, or of all if it is empty.
-func (s site) leave(t *testing.T, email, list string) {
-	t.Helper()
-	body := object{"email": email}
-	if list != "" {
-		body["list"] = list
-	}
-	s.Call(t, "/v1/unsubscribes", body).Expect(t, http.StatusOK)
-}
-
-// postForm sends a form as a page on any site would, with no cookie.
-func (s site) postForm(t *testing.T, path string, form url.Values, headers ...string) harness.Reply {
-	t.Helper()
-	return s.Do(t, http.MethodPost, path, form.Encode(), append([]string{"Content-Type", formType, "Accept", "text/html"}, headers...)...)
-}
-
-// enterCode uses the fallback form of a flow: "newsletter" or "verify".
-func (s site) enterCode(t *testing.T, flow, email, code string, headers ...string) harness.Reply {
-	t.Helper()
-	return s.postForm(t, "/api/"+flow+"/code", url.Values{"email": {email}, "code": {code}}, headers...)
-}
-
 // verify creates a verification, and returns its ID and its mail.
 func (s site) verify(t *testing.T, userID, key, email string) (id string, m *mail) {
 	t.Helper()

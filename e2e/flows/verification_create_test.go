@@ -113,7 +113,7 @@ func TestFirstMatchingCaseDecidesAVerification(t *testing.T) {
 		// User 1 has an attempt pending, Ana and Ben are at the cap, and Ana is suppressed.
 		id, _ := s.verify(t, "1", "key", ana)
 		s.verify(t, "2", "key", ben)
-		s.leave(t, ana, "")
+		s.Leave(t, ana, "")
 		s.suppress(t, ana)
 
 		var wait time.Duration

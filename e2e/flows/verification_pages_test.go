@@ -26,7 +26,7 @@ func TestHostedPageVerifiesAnAddressAndSubscribesNobody(t *testing.T) {
 		})
 
 		byCode, m := s.verify(t, "2", "key", ben)
-		expectRedirect(t, s.enterCode(t, "verify", ben, m.Code), origin+"/verify/confirmed")
+		expectRedirect(t, s.EnterCode(t, "verify", ben, m.Code), origin+"/verify/confirmed")
 		s.expectVerification(t, byCode, "consumed", nil)
 		expect.Equal(t, "subscriptions", s.Count(t, "subscriptions"), 0)
 		expect.Equal(t, "consent events", s.Count(t, "consent_events"), 0)
@@ -54,7 +54,7 @@ func TestVerificationLeadsBackOnlyToAnAllowedSite(t *testing.T) {
 		expect.Equal(t, "the way back", tab.press().Header.Get("Location"), "https://app.example.org/welcome?plan=pro&verification_id="+id+"#top")
 
 		id = idOf(t, create("2", "https://app.example.org/welcome"))
-		byCode := s.enterCode(t, "verify", ana, s.nextMail(t, ana).Code)
+		byCode := s.EnterCode(t, "verify", ana, s.nextMail(t, ana).Code)
 		expect.Equal(t, "the way back", byCode.Header.Get("Location"), "https://app.example.org/welcome?verification_id="+id)
 	})
 }

@@ -167,19 +167,14 @@ func (s *site) verify(email string, more object) string {
 	return s.Call(s.t, "/v1/email-verifications", more, "Idempotency-Key", "key").Expect(s.t, http.StatusCreated).JSON(s.t)["id"].(string)
 }
 
-func (s *site) subscriber(email string) object {
-	s.t.Helper()
-	return s.Call(s.t, "/v1/subscribers/lookup", object{"email": email}).Expect(s.t, http.StatusOK).JSON(s.t)
-}
-
 // agreedTo is the wording of the latest line in an address's ledger.
 func (s *site) agreedTo(email string) any {
 	s.t.Helper()
-	events := s.Read(s.t, "/v1/subscribers/"+s.subscriber(email)["id"].(string)+"/events").JSON(s.t)["data"].([]any)
+	events := s.Read(s.t, "/v1/subscribers/"+s.Subscriber(s.t, email)["id"].(string)+"/events").JSON(s.t)["data"].([]any)
 	return events[len(events)-1].(object)["consent_text"]
 }
 
 func (s *site) preferencesOf(email string) string {
 	s.t.Helper()
-	return s.subscriber(email)["subscriptions"].([]any)[0].(object)["unsubscribe_url"].(string)
+	return s.Subscriber(s.t, email)["subscriptions"].([]any)[0].(object)["unsubscribe_url"].(string)
 }

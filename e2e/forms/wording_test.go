@@ -46,6 +46,6 @@ func TestTheHostedFormShowsOneListAndAsksForANameWhereThatIsSet(t *testing.T) {
 	again := s.open("/?list=offers").submit("email", "email", "ana", "first_name", "Ana", "consent", "1", "source", "poster")
 	again.says(http.StatusUnprocessableEntity, "Offers").saysNot("The Weekly").submit("email", "email", ana).says(http.StatusAccepted)
 	s.confirm(ana)
-	expect.Equal(t, "the first name", s.subscriber(ana)["first_name"], "Ana")
+	expect.Equal(t, "the first name", s.Subscriber(s.t, ana)["first_name"], "Ana")
 	expect.Equal(t, "lines in the ledger", s.Count(t, "consent_events WHERE list = 'offers' AND source = 'poster'"), 1)
 }

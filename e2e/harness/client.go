@@ -98,14 +98,8 @@ func (r *Replica) Read(t testing.TB, path string) Reply {
 	return r.Do(t, http.MethodGet, path, "", "Authorization", "Bearer "+APIKey)
 }
 
-// Subscribe signs an address up on the public side, for the lists or the only list.
-func (r *Replica) Subscribe(t testing.TB, email string, lists ...string) Reply {
+// PostForm sends a form as a page on any site would, with no cookie.
+func (r *Replica) PostForm(t testing.TB, target string, form url.Values, headers ...string) Reply {
 	t.Helper()
-	return r.Post(t, "/api/newsletter/subscribe", Object{"email": email, "consent": true, "lists": lists})
-}
-
-// Verify creates a verification.
-func (r *Replica) Verify(t testing.TB, userID, idempotencyKey, email string) Reply {
-	t.Helper()
-	return r.Call(t, "/v1/email-verifications", Object{"user_id": userID, "email": email}, "Idempotency-Key", idempotencyKey)
+	return r.Do(t, http.MethodPost, target, form.Encode(), append([]string{"Content-Type", "application/x-www-form-urlencoded", "Accept", "text/html"}, headers...)...)
 }

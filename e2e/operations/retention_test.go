@@ -72,7 +72,7 @@ func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testi
 
 		kept := func() []any {
 			return []any{
-				s.proofOf(ana), s.proofOf(ben), s.proofOf(cy), s.proofOf(checkbox), s.proofOf(eve), s.proofOf(dee)["suppressions"], s.lookUp(dee).JSON(t)["suppressed"],
+				s.proofOf(ana), s.proofOf(ben), s.proofOf(cy), s.proofOf(checkbox), s.proofOf(eve), s.proofOf(dee)["suppressions"], s.LookUp(s.t, dee).JSON(t)["suppressed"],
 				harness.Rows(t, s.db, `SELECT * FROM consent_events ORDER BY id`), harness.Rows(t, s.db, `SELECT * FROM erasures`), s.scrape()[readers],
 			}
 		}

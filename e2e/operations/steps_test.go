@@ -73,14 +73,10 @@ func (s *site) expectMailed(emails ...string) {
 	expect.Equal(s.t, "mails in all", s.SMTP.Count(), len(emails))
 }
 
-func (s *site) lookUp(email string) harness.Reply {
-	return s.Call(s.t, "/v1/subscribers/lookup", object{"email": email})
-}
-
 // signupsOf is what the operator is told of an address's signups.
 func (s *site) signupsOf(email string) string {
 	s.t.Helper()
-	id, _ := s.lookUp(email).Expect(s.t, http.StatusOK).JSON(s.t)["id"].(string)
+	id, _ := s.Subscriber(s.t, email)["id"].(string)
 	return s.Read(s.t, "/v1/subscribers/"+id+"/signups").Expect(s.t, http.StatusOK).Body
 }
 

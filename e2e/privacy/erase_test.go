@@ -49,7 +49,7 @@ func TestErasureLeavesOnlyWhatItWasToldToKeep(t *testing.T) {
 			s.prove(t, zoraUser, zora)
 			s.bounce(t, zora)
 			s.Call(t, "/v1/suppressions/lift", object{"email": zora, "reason": zoraName + " called"}).Expect(t, http.StatusOK)
-			s.leave(t, zora, "weekly")
+			s.Leave(t, zora, "weekly")
 			s.expectStored(t, zorasData...)
 			path := s.subscriberPath(t, zora)
 
@@ -127,7 +127,7 @@ func TestErasedReadersOldLinksDoNothingAndTheirOwnSignupWorks(t *testing.T) {
 		tryOldLinks()
 		s.expectStanding(t, zora, "confirmed", "not_subscribed")
 		s.expectLedger(t, zora, "opt_in weekly form")
-		expectFields(t, s.subscriber(t, zora), object{"first_name": nil})
+		expectFields(t, s.Subscriber(t, zora), object{"first_name": nil})
 	})
 }
 

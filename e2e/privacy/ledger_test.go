@@ -23,10 +23,10 @@ func TestLedgerVerifyPassesWhatTheServerWrote(t *testing.T) {
 		expect.Equal(t, "an empty ledger", s.assent(t, "ledger", "verify").expectExit(t, 0).stdout, "Subscribers: 0. Events: 0. Mismatches: 0.\n")
 
 		s.join(t, ana, "weekly", "offers")
-		s.leave(t, ana, "")
+		s.Leave(t, ana, "")
 		s.join(t, ana, "offers")
 		s.signUp(t, ben, "weekly")
-		s.leave(t, ben, "")
+		s.Leave(t, ben, "")
 		s.signUp(t, ben, "offers")
 		s.join(t, cy, "weekly")
 		s.erase(t, object{"email": cy})
@@ -40,7 +40,7 @@ func TestLedgerVerifyPassesWhatTheServerWrote(t *testing.T) {
 func TestLedgerVerifyRaisesNoAlarmWhileReadersComeAndGo(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, usual)
-		s.leave(t, ana, "weekly")
+		s.Leave(t, ana, "weekly")
 
 		verifying, done := context.WithCancel(t.Context())
 		var reader sync.WaitGroup
@@ -75,7 +75,7 @@ func TestChangeBetweenAnAuditsTwoReadsIsNoMismatch(t *testing.T) {
 		s.join(t, ana, "weekly")
 		s.join(t, ben, "weekly")
 		auditor := service.New(interrupted{s.Store, sync.OnceFunc(func() {
-			s.leave(t, ana, "weekly")
+			s.Leave(t, ana, "weekly")
 			s.erase(t, object{"email": ben, "keep": "nothing"})
 		})}, nil, service.Settings{}, slog.New(slog.DiscardHandler))
 		defer auditor.Close()
@@ -98,7 +98,7 @@ func TestLedgerVerifyNamesEachMismatchAndFails(t *testing.T) {
 		)
 		s.signUp(t, ana, "weekly")
 		s.exec(t, `UPDATE subscriptions SET status = 'confirmed'`+its, ana)
-		s.leave(t, ben, "")
+		s.Leave(t, ben, "")
 		s.exec(t, `UPDATE subscribers SET unsubscribed = false WHERE email = $1`, ben)
 		s.join(t, cy, "offers")
 		s.exec(t, `DELETE FROM subscriptions`+its, cy)
@@ -107,7 +107,7 @@ func TestLedgerVerifyNamesEachMismatchAndFails(t *testing.T) {
 
 		var ids []string
 		for _, email := range []string{ana, ben, cy, dee} {
-			ids = append(ids, s.subscriber(t, email)["id"].(string))
+			ids = append(ids, s.Subscriber(t, email)["id"].(string))
 		}
 		failed := s.assent(t, "ledger", "verify").expectExit(t, 1)
 		expectInOrder(t, failed.stdout, ids[0], "weekly is stored as confirmed, and replays as pending", ids[1], "global opt-out",

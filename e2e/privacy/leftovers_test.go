@@ -18,7 +18,7 @@ func TestTheReceiptOfARepeatedErasureStillReachesTheUsersAddress(t *testing.T) {
 
 		restore()
 		s.erase(t, object{"receipt": receipt})
-		s.lookUp(t, ana).Expect(t, http.StatusNotFound)
+		s.LookUp(t, ana).Expect(t, http.StatusNotFound)
 	})
 }
 
@@ -33,7 +33,7 @@ func TestAnAddressKnownOnlyFromAUsersBounceGoesWithThem(t *testing.T) {
 
 		s.erase(t, object{"user_id": "42"})
 		s.expectNoTrace(t, ana)
-		s.lookUp(t, ben).Expect(t, http.StatusOK)
+		s.LookUp(t, ben).Expect(t, http.StatusOK)
 	})
 }
 

@@ -59,7 +59,7 @@ func TestScannerOfAnUnsubscribeLinkChangesNothing(t *testing.T) {
 					expect.Equal(t, "caching", reply.Header.Get("Cache-Control"), "no-store")
 					expect.Equal(t, "referrers", reply.Header.Get("Referrer-Policy"), "no-referrer")
 					expectNoText(t, "the page", reply.Body, "<script", "http-equiv", ana)
-					s.postForm(t, link+query, nil).Expect(t, http.StatusUnprocessableEntity)
+					s.PostForm(t, link+query, nil).Expect(t, http.StatusUnprocessableEntity)
 				}
 			}
 		})
@@ -115,7 +115,7 @@ func TestIPLimitHoldsUpJoiningButNeverLeaving(t *testing.T) {
 		s.join(t, ana, "weekly")
 		link := s.unsubscribeURL(t, ana, "weekly")
 		untickedJoin := url.Values{"action": {"join"}, "list": {"offers"}}
-		harness.Eventually(t, "joining is limited", func() bool { return s.postForm(t, link, untickedJoin).Status == http.StatusTooManyRequests })
+		harness.Eventually(t, "joining is limited", func() bool { return s.PostForm(t, link, untickedJoin).Status == http.StatusTooManyRequests })
 
 		for range 5 {
 			s.oneClick(t, link).Expect(t, http.StatusOK)

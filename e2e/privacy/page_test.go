@@ -76,13 +76,13 @@ func (p page) form(t *testing.T, button string) form {
 func (p page) press(t *testing.T, button string) page {
 	t.Helper()
 	f := p.form(t, button)
-	return p.site.parse(t, p.site.postForm(t, f.action, f.fields))
+	return p.site.parse(t, p.site.PostForm(t, f.action, f.fields))
 }
 
 func (p page) tickAndPress(t *testing.T, button string, headers ...string) page {
 	t.Helper()
 	f := p.form(t, button)
-	return p.site.parse(t, p.site.postForm(t, f.action, f.ticked, headers...))
+	return p.site.parse(t, p.site.PostForm(t, f.action, f.ticked, headers...))
 }
 
 func textOf(element *html.Node) string {

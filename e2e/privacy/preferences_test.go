@@ -35,7 +35,7 @@ func TestJoiningFromThePreferencePageIsASignupByMail(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, usual)
 		s.join(t, ana, "weekly")
-		s.leave(t, ana, "")
+		s.Leave(t, ana, "")
 		offer := s.open(t, s.unsubscribeURL(t, ana, "weekly")).expectSays(t, "You’re unsubscribed from everything", offersWording)
 		s.expectNoChange(t, func() {
 			expectInOrder(t, offer.press(t, "Subscribe to Offers").Expect(t, http.StatusUnprocessableEntity).Body, "tick the box")
@@ -69,7 +69,7 @@ func TestMalformedPreferenceChangeIsRefused(t *testing.T) {
 				"action=join&consent=1", "action=join&list=nope&consent=1",
 			} {
 				form, _ := url.ParseQuery(body) // they are well-formed as forms
-				expect.Equal(t, body, s.postForm(t, link, form).Status, http.StatusUnprocessableEntity)
+				expect.Equal(t, body, s.PostForm(t, link, form).Status, http.StatusUnprocessableEntity)
 			}
 		})
 	})
@@ -80,7 +80,7 @@ func TestPreferencePageWorksUnderTheOriginsPath(t *testing.T) {
 		d := deploy(t, db, usual)
 		d.Env["ASSENT_ORIGIN"] = origin + "/assent"
 		s := launch(t, d)
-		s.leave(t, ana, "offers")
+		s.Leave(t, ana, "offers")
 		link := s.unsubscribeURL(t, ana, "")
 		expectInOrder(t, link, origin+"/assent/u/")
 

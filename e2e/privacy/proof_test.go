@@ -40,7 +40,7 @@ func TestProofKeepsWhatTheReaderSawAndAllThatFollowed(t *testing.T) {
 
 		s.Clock.Advance(365 * 24 * time.Hour)
 		s.oneClick(t, s.unsubscribeURL(t, ana, "weekly")).Expect(t, http.StatusOK)
-		s.enterCode(t, "newsletter", ana, s.signUp(t, ana, "offers").Code).Expect(t, http.StatusSeeOther)
+		s.EnterCode(t, "newsletter", ana, s.signUp(t, ana, "offers").Code).Expect(t, http.StatusSeeOther)
 
 		path := s.subscriberPath(t, ana) + "/proof"
 		proof := s.Read(t, path).Expect(t, http.StatusOK).JSON(t)
@@ -78,7 +78,7 @@ func TestNoIPIsStoredOrShownWhenTheSettingIsOff(t *testing.T) {
 		s := start(t, db, "record_ips = false\n"+usual)
 		s.confirm(t, s.signUpWith(t, ana, requestIP, object{}).Link, "X-Forwarded-For", confirmIP)
 		s.open(t, s.unsubscribeURL(t, ana, "")).tickAndPress(t, "Subscribe to Offers", "X-Forwarded-For", requestIP)
-		s.enterCode(t, "newsletter", ana, s.nextMail(t, ana).Code, "X-Forwarded-For", confirmIP).Expect(t, http.StatusSeeOther)
+		s.EnterCode(t, "newsletter", ana, s.nextMail(t, ana).Code, "X-Forwarded-For", confirmIP).Expect(t, http.StatusSeeOther)
 		s.Call(t, "/v1/subscriptions", object{"email": ben, "consent": true, "list": "weekly", "ip": requestIP}).Expect(t, http.StatusAccepted)
 
 		expect.Equal(t, "the events", summaries(s.proof(t, ana)["events"], "request_ip", "confirm_ip", "confirmed_by"), []string{"- - link", "- - code"})
@@ -92,7 +92,7 @@ func TestProofTellsOfSuppressionsAmongTheEvents(t *testing.T) {
 		s := start(t, db, usual)
 		s.join(t, ana, "weekly", "offers")
 		s.bounce(t, ana)
-		s.leave(t, ana, "offers")
+		s.Leave(t, ana, "offers")
 		s.Call(t, "/v1/suppressions/lift", object{"email": ana, "reason": "Her mailbox is back"}).Expect(t, http.StatusOK)
 		s.Clock.Advance(time.Minute)
 		s.reporter.Complain(ana)

@@ -10,25 +10,15 @@ import (
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
-func (s site) lookUp(t *testing.T, email string) harness.Reply {
-	t.Helper()
-	return s.Call(t, "/v1/subscribers/lookup", object{"email": email})
-}
-
-func (s site) subscriber(t *testing.T, email string) object {
-	t.Helper()
-	return s.lookUp(t, email).Expect(t, http.StatusOK).JSON(t)
-}
-
 func (s site) subscriberPath(t *testing.T, email string) string {
 	t.Helper()
-	return fmt.Sprint("/v1/subscribers/", s.subscriber(t, email)["id"])
+	return fmt.Sprint("/v1/subscribers/", s.Subscriber(t, email)["id"])
 }
 
 // unsubscribeURL is for a list, or for all if that is empty.
 func (s site) unsubscribeURL(t *testing.T, email, list string) string {
 	t.Helper()
-	holder := s.subscriber(t, email)
+	holder := s.Subscriber(t, email)
 	for _, subscription := range objects(holder["subscriptions"]) {
 		if subscription["list"] == list {
 			holder = subscription

@@ -19,8 +19,8 @@ func TestEligibilityGivesEveryReasonInTheOrderAsked(t *testing.T) {
 		}
 		s.join(t, "other@example.org", "offers")
 		s.signUp(t, "waiting@example.org", "weekly")
-		s.leave(t, "left@example.org", "weekly")
-		s.leave(t, "gone@example.org", "")
+		s.Leave(t, "left@example.org", "weekly")
+		s.Leave(t, "gone@example.org", "")
 		s.bounce(t, "bounced@example.org")
 		s.prove(t, "42", "user@example.org")
 
@@ -114,8 +114,8 @@ func TestListingFiltersAndPagesWithWorkingUnsubscribeURLs(t *testing.T) {
 		s.join(t, ben, "offers")
 		s.signUp(t, ben, "weekly")
 		s.join(t, cy, "weekly")
-		s.leave(t, "dee@example.org", "weekly")
-		s.leave(t, "eve@example.org", "")
+		s.Leave(t, "dee@example.org", "weekly")
+		s.Leave(t, "eve@example.org", "")
 
 		for query, pages := range map[string][]string{
 			"":                                     {"ana ben cy dee eve"},

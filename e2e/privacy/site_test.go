@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -132,7 +131,7 @@ func (s site) openLink(t *testing.T, link string) (press func(headers ...string)
 	cookie, _, _ := strings.Cut(opened.Header.Get("Set-Cookie"), ";")
 	button := s.parse(t, s.Do(t, http.MethodGet, opened.Header.Get("Location"), "", "Cookie", cookie)).form(t, "Confirm")
 	return func(headers ...string) string {
-		return destination(t, s.postForm(t, button.action, button.fields, append(headers, "Cookie", cookie)...))
+		return destination(t, s.PostForm(t, button.action, button.fields, append(headers, "Cookie", cookie)...))
 	}
 }
 
@@ -141,16 +140,11 @@ func (s site) confirm(t *testing.T, link string, headers ...string) {
 	expect.Equal(t, "where confirming leads", s.openLink(t, link)(headers...), "/newsletter/confirmed")
 }
 
-func (s site) enterCode(t *testing.T, flow, email, code string, headers ...string) harness.Reply {
-	t.Helper()
-	return s.postForm(t, "/api/"+flow+"/code", url.Values{"email": {email}, "code": {code}}, headers...)
-}
-
 // expectDead checks that neither a mail's link nor its code does anything.
 func (s site) expectDead(t *testing.T, flow string, m *mail) {
 	t.Helper()
 	expect.Equal(t, "where an old link leads", destination(t, s.Do(t, http.MethodGet, m.Link, "")), "/"+flow+"/invalid")
-	s.enterCode(t, flow, m.To, m.Code).Expect(t, http.StatusUnprocessableEntity)
+	s.EnterCode(t, flow, m.To, m.Code).Expect(t, http.StatusUnprocessableEntity)
 }
 
 // claim starts a user's verification of an address.
@@ -166,16 +160,6 @@ func (s site) prove(t *testing.T, userID, email string) {
 	expect.Equal(t, "where verifying leads", s.openLink(t, s.claim(t, userID, email).Link)(), "/verify/confirmed")
 }
 
-// leave opts out by the API, of a list or of all if it is empty.
-func (s site) leave(t *testing.T, email, list string) {
-	t.Helper()
-	body := object{"email": email}
-	if list != "" {
-		body["list"] = list
-	}
-	s.Call(t, "/v1/unsubscribes", body).Expect(t, http.StatusOK)
-}
-
 func (s site) bounce(t *testing.T, email string) {
 	t.Helper()
 	s.reporter.Bounce(email, true)
@@ -187,11 +171,6 @@ func awaitWebhooks(t *testing.T, from *resendtest.Fake) {
 	if err := from.WaitForWebhooks(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-}
-
-func (s site) postForm(t *testing.T, target string, form url.Values, headers ...string) harness.Reply {
-	t.Helper()
-	return s.Do(t, http.MethodPost, target, form.Encode(), append([]string{"Content-Type", formType, "Accept", "text/html"}, headers...)...)
 }
 
 func destination(t *testing.T, reply harness.Reply) string {

@@ -29,7 +29,7 @@ func TestACopyCarriesOnInPostgreSQL(t *testing.T) {
 	t.Parallel()
 	s, target := deploy(t, harness.SQLite).start(), pgtest.NewDatabase(t)
 	s.join(ana, "weekly", "offers")
-	s.leave(ana, "offers")
+	s.Leave(s.t, ana, "offers")
 	s.join(dee, "weekly")
 	s.run("assent erase --keep proof "+dee+"; assent keys create app --scope all", 0)
 	code := s.signUp(ben, "weekly")
@@ -37,7 +37,7 @@ func TestACopyCarriesOnInPostgreSQL(t *testing.T) {
 	s.Verify(t, "42", "k", cy).Expect(t, http.StatusCreated)
 	seq := s.lastSeq()
 	views := func() string {
-		return s.Call(t, "/v1/subscribers/lookup", object{"email": ana}).Expect(t, http.StatusOK).Body[:100] +
+		return s.LookUp(t, ana).Expect(t, http.StatusOK).Body[:100] +
 			s.run("assent keys; assent export ledger 2>/dev/null; assent proof "+dee+" >/dev/null", 0)
 	}
 	before := views()

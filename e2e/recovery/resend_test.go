@@ -43,8 +43,8 @@ func TestResendAloneBringsBackOptOutsAndNoneIsOverwritten(t *testing.T) {
 
 		s.start().join(gus, "weekly")
 		s.awaitSyncs()
-		s.leave(ana, "weekly")
-		s.leave(eve, "weekly")
+		s.Leave(s.t, ana, "weekly")
+		s.Leave(s.t, eve, "weekly")
 		s.Call(t, "/v1/erasures", object{"email": cy}).Expect(t, http.StatusOK)
 		s.awaitSyncs()
 		s.resend.Unsubscribe(ben)
@@ -94,8 +94,8 @@ func TestTheLogBringsBackWhatResendDoesNotShow(t *testing.T) {
 		s.resend.Bounce(ana, true)
 		expect.NoError(t, s.resend.WaitForWebhooks(t.Context()))
 		s.resend.SetEndpoint(resendtest.Endpoint{})
-		s.leave(ben, "weekly")
-		s.leave(dee, "offers")
+		s.Leave(s.t, ben, "weekly")
+		s.Leave(s.t, dee, "offers")
 	})
 	s.restore()
 

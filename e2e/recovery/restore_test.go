@@ -19,21 +19,21 @@ func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 		for _, email := range []string{ana, ben, cy, dee, eve} {
 			s.join(email, "weekly", "offers")
 		}
-		s.leave(eve, "")
+		s.Leave(s.t, eve, "")
 		s.join(eve, "weekly") // her old opt-out is in the log
 		s.Verify(t, "42", "k", "user@example.org").Expect(t, http.StatusCreated)
 		s.Drain(t)
 		key := strings.TrimSpace(s.run("assent keys create app --scope all 2>/dev/null", 0))
 		s.backUp()
 
-		s.leave(ana, "weekly")
-		s.leave(ben, "")
+		s.Leave(s.t, ana, "weekly")
+		s.Leave(s.t, ben, "")
 		s.Call(t, "/v1/erasures", object{"email": cy, "keep": "proof"}).Expect(t, http.StatusOK)
 		s.Call(t, "/v1/erasures", object{"user_id": "42"}).Expect(t, http.StatusOK)
 		s.run("EMAIL="+dee+" NAME=app\n"+documented(t, "Keep what commands print"), 0)
 		s.join(fay, "weekly")
-		s.leave(fay, "weekly")
-		s.leave(hal, "")
+		s.Leave(s.t, fay, "weekly")
+		s.Leave(s.t, hal, "")
 		s.Call(t, "/v1/erasures", object{"email": hal, "keep": "nothing"}).Expect(t, http.StatusOK)
 		s.restore()
 
@@ -74,17 +74,17 @@ func TestOldTracesUndoNoLaterConsent(t *testing.T) {
 	}
 	s.run("assent export -o readers.csv", 0)
 	s.backUp()
-	s.leave(ana, "weekly")
-	s.leave(ben, "")
+	s.Leave(s.t, ana, "weekly")
+	s.Leave(s.t, ben, "")
 	s.Call(t, "/v1/erasures", object{"email": dee, "keep": "nothing"}).Expect(t, http.StatusOK)
 	s.restore()
 	s.run("assent restore finish --accept-loss", 0, "No log had a trace")
 
 	// The log turns up only after these have come back.
 	s.start()
-	s.leave(ana, "")
+	s.Leave(s.t, ana, "")
 	s.join(ana, "weekly")
-	s.leave(ben, "weekly")
+	s.Leave(s.t, ben, "weekly")
 	s.join(ben, "weekly")
 	s.run("assent erase --keep nothing "+dee+"; assent import readers.csv --consent-source form", 0)
 	s.run("assent restore finish --log assent.log.1", 0)
@@ -115,7 +115,7 @@ func TestARestoreEndsLinksWaitingMailAndPlacesInTheFeed(t *testing.T) {
 			s.start().expectPaused()
 			expect.Equal(t, "a code from before the backup confirms", s.confirms(ana, used), false)
 			for i := range 10 {
-				s.leave(fmt.Sprintf("reader%d@example.org", i), "")
+				s.Leave(s.t, fmt.Sprintf("reader%d@example.org", i), "")
 			}
 			for _, seq := range seen {
 				s.feedAfter(seq).Expect(t, http.StatusGone)
@@ -156,7 +156,7 @@ func TestBeginMarksACopiedFile(t *testing.T) {
 	s.Stop()
 	s.saveKey()
 	s.run("cp assent-data/assent.db backup.db", 0)
-	s.start().leave(ana, "weekly")
+	s.start().Leave(t, ana, "weekly")
 	s.restore("assent restore begin")
 	s.run("assent restore finish --log assent.log.1", 1, "nothing to finish", "restore begin")
 	s.run("assent restore begin; assent restore status --json", 0, `"pending":true`)
@@ -170,8 +170,8 @@ func TestTracesAreFoundInAnyTextAndBadSourcesAreRefused(t *testing.T) {
 	s, other := deploy(t, harness.SQLite).start(), deploy(t, harness.SQLite).start()
 	s.join(ana, "weekly", "offers")
 	s.backUp()
-	s.leave(ana, "weekly")
-	other.leave(ana, "offers")
+	s.Leave(s.t, ana, "weekly")
+	other.Leave(other.t, ana, "offers")
 	s.restore()
 
 	_, word, _ := strings.Cut(s.Logs.String(), "trace=")
@@ -213,7 +213,7 @@ func TestImportsAndTestRunsLeaveNoTraces(t *testing.T) {
 	email, user := fmt.Sprint("ana@", run["domain"]), fmt.Sprint(run["user_id_prefix"], 1)
 	s.Subscribe(t, email, "weekly").Expect(t, http.StatusAccepted)
 	s.Verify(t, user, "k", email).Expect(t, http.StatusCreated)
-	s.leave(email, "")
+	s.Leave(s.t, email, "")
 	s.Call(t, "/v1/erasures", object{"user_id": user}).Expect(t, http.StatusOK)
 	s.Do(t, http.MethodDelete, "/v1/test-runs/run", "", "Authorization", "Bearer "+harness.APIKey).Expect(t, http.StatusOK)
 	expect.Equal(t, "traces", strings.Count(logged+s.Logs.String(), "assent1:"), 0)
@@ -223,8 +223,8 @@ func TestTracesSayWhatWasAskedFor(t *testing.T) {
 	t.Parallel()
 	s := deploy(t, harness.SQLite).start()
 	s.Call(t, "/v1/unsubscribes", object{"email": ana, "source": "import"}).Expect(t, http.StatusOK)
-	expect(t, "traces of an opt-out whose caller names an import", strings.Count(s.Logs.String(), "assent1:opt-out:"), 1)
+	expect.Equal(t, "traces of an opt-out whose caller names an import", strings.Count(s.Logs.String(), "assent1:opt-out:"), 1)
 
 	s.Call(t, "/v1/erasures", object{"email": ben, "keep": "fingerprint"}).Expect(t, http.StatusOK)
-	expect(t, "traces of an erasure that found nobody", strings.Count(s.Logs.String(), ":fingerprint:"), 1)
+	expect.Equal(t, "traces of an erasure that found nobody", strings.Count(s.Logs.String(), ":fingerprint:"), 1)
 }

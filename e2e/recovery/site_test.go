@@ -98,15 +98,6 @@ func (s *site) join(email string, lists ...string) {
 	}
 }
 
-func (s *site) leave(email, list string) {
-	s.t.Helper()
-	body := object{"email": email}
-	if list != "" {
-		body["list"] = list
-	}
-	s.Call(s.t, "/v1/unsubscribes", body).Expect(s.t, http.StatusOK)
-}
-
 func (s *site) expectStanding(list string, want map[string]string) {
 	s.t.Helper()
 	for email, reason := range want {

@@ -34,7 +34,7 @@ type subscriber struct {
 
 func (s *site) subscriber(email string) (found subscriber) {
 	s.t.Helper()
-	s.decode(s.lookUp(email).Expect(s.t, http.StatusOK).Body, &found)
+	s.decode(s.LookUp(s.t, email).Expect(s.t, http.StatusOK).Body, &found)
 	return found
 }
 

@@ -5,8 +5,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-
-	"github.com/assent-mail/assent/e2e/harness"
 )
 
 var codeLine = regexp.MustCompile(`(?im)^.*\bcode\b.*\b(\d{6})\b`)
@@ -67,11 +65,6 @@ func (s *site) leave(email string, l list) {
 		body["list"] = l.key
 	}
 	s.Call(s.t, "/v1/unsubscribes", body).Expect(s.t, http.StatusOK)
-}
-
-func (s *site) lookUp(email string) harness.Reply {
-	s.t.Helper()
-	return s.Call(s.t, "/v1/subscribers/lookup", object{"email": email})
 }
 
 // verify returns the verification's ID once its mail has gone.

@@ -35,7 +35,7 @@ func TestAnUnclearReaderIsCountedUntilTheySignUpAndConfirm(t *testing.T) {
 		for _, kind := range importKinds {
 			expect.Equal(s.t, "a job of kind "+kind, s.assent("outbox", "list", "--kind", kind) != "There is no such job.\n", kind == "sync-unclear")
 		}
-		expect(s, "a retry of all that is dead", s.assent("outbox", "retry", "--state", "dead"), "Jobs retried: 0.\n")
+		expect.Equal(s.t, "a retry of all that is dead", s.assent("outbox", "retry", "--state", "dead"), "Jobs retried: 0.\n")
 
 		s.Subscribe(t, cy, weekly.key).Expect(t, http.StatusAccepted)
 		code := s.signUp(ana, weekly)

@@ -3,9 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/url"
-	"sync"
 	"time"
 
 	"github.com/assent-mail/assent/internal/api"
@@ -17,19 +15,7 @@ import (
 	"github.com/assent-mail/assent/internal/mail/smtp"
 	"github.com/assent-mail/assent/internal/metrics"
 	"github.com/assent-mail/assent/internal/outbox"
-	"github.com/assent-mail/assent/internal/projection"
-	"github.com/assent-mail/assent/internal/service"
 )
-
-// addWorkers chooses what runs beside the requests, each until its context ends.
-func (s *Server) addWorkers(ctx context.Context) error {
-	s.workers = append(s.workers, s.service.DoChores)
-	if s.config.Syncs() {
-		p := projection.New(s.service, s.db, s.resend, s.log)
-		s.workers = append(s.workers, p.Sync, func(ctx context.Context) { p.ReconcileEvery(ctx, s.config.Resend.ReconcileEvery) })
-	}
-	return errors.Join(s.addMailWorkers(), s.addHooks(ctx))
-}
 
 func (s *Server) addMailWorkers() (err error) {
 	origin := s.Origin.String()
@@ -92,26 +78,4 @@ func (s *Server) addHooks(ctx context.Context) error {
 		s.workers = append(s.workers, hook.Run)
 	}
 	return s.service.StartEndpoints(ctx)
-}
-
-// work runs the workers until ctx ends. After a restore they wait until the operator has finished it.
-func (s *Server) work(ctx context.Context) {
-	for told := false; ; {
-		err := s.service.Mailable(ctx)
-		if err == nil {
-			break
-		}
-		if errors.Is(err, service.ErrRestoring) && !told {
-			s.log.Warn("nothing is sent or synced: " + err.Error())
-			told = true
-		}
-		if !outbox.Sleep(ctx, 500*time.Millisecond) {
-			return
-		}
-	}
-	var working sync.WaitGroup
-	for _, worker := range s.workers {
-		working.Go(func() { worker(ctx) })
-	}
-	working.Wait()
 }
