@@ -52,6 +52,30 @@ func TestRefusedRecipientInABatchFailsAlone(t *testing.T) {
 	})
 }
 
+func TestRefusalEndsABatchsDoubtOnlyIfItNamesTheRecipient(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		t.Run("named", func(t *testing.T) {
+			d := deployResend(t, db, resendtest.Options{})
+			d.fake.Block(ana)
+			d.fake.Script(resendtest.ServerError())
+			d.queue(t, ana, ben, cy)
+			r := d.Start(t)
+
+			d.expectOneEach(t, ben, cy)
+			expectFields(t, lastSignup(t, r, ana), "delivery", "failed", "reason", "undeliverable")
+		})
+		t.Run("unnamed", func(t *testing.T) {
+			d := deployResend(t, db, resendtest.Options{})
+			d.fake.Script(resendtest.Drop().AfterEffect(), resendtest.Error(http.StatusUnprocessableEntity, "validation_error", "Something is not valid."))
+			d.queue(t, ana, ben)
+			r := d.Start(t)
+
+			d.expectOneEach(t, ana, ben)
+			expectFields(t, lastSignup(t, r, ana), "delivery", "unknown")
+		})
+	})
+}
+
 func TestBatchThatWasNeverTakenDropsItsCancelledMember(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})

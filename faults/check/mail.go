@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/assent-mail/assent/faults/history"
@@ -26,10 +25,6 @@ func (p *person) judgeMail() {
 	}
 	for _, a := range p.attempts {
 		mail := find(p.Mails, func(mail *history.Mail) bool { return mail.MessageID == a.messageID.String() })
-		if mail == nil && !p.SMTP && !p.Unreachable && a.delivery == "unknown" && strings.Contains(a.cause, "refused a recipient") {
-			p.count("no mail: its batch was in doubt, and then refused for another's address")
-			continue
-		}
 		p.judgeDelivery(a, mail != nil)
 		p.judgeWait(a, mail)
 	}

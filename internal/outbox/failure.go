@@ -10,6 +10,8 @@ type Failure struct {
 	Reason string
 	// InDoubt is set when the provider may have done the work all the same.
 	InDoubt bool
+	// NeverTaken is set when the answer shows that no earlier try was taken either.
+	NeverTaken bool
 	// RetryAfter is the wait that the provider asked for, or zero.
 	RetryAfter time.Duration
 }

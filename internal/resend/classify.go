@@ -46,7 +46,9 @@ var (
 	down         = outbox.Failure{Verdict: outbox.Unavailable, InDoubt: true, Reason: "Resend is failing"}
 	changedBody  = outbox.Failure{Verdict: outbox.Broken, InDoubt: true, Reason: "Resend has seen this idempotency key with another body"}
 	badRequest   = outbox.Failure{Verdict: outbox.Broken, Reason: "Resend refused the request"}
-	badRecipient = outbox.Failure{Verdict: outbox.Refused, Reason: "Resend refused a recipient"}
+	badValue     = outbox.Failure{Verdict: outbox.Refused, Reason: "Resend refused a recipient"}
+	// An earlier try had the same recipients. Had Resend taken it, it would have replayed its answer.
+	badRecipient = outbox.Failure{Verdict: outbox.Refused, NeverTaken: true, Reason: badValue.Reason}
 )
 
 // byName holds the names that mean one thing under any status, older ones included.
@@ -127,5 +129,5 @@ func classifyField(e apiError) outbox.Failure {
 		return badRequest
 	}
 	// No field is named, and the recipient is the only one that a stranger typed.
-	return badRecipient
+	return badValue
 }

@@ -130,6 +130,7 @@ func (c *Client) refused(a *answer, meaning outbox.Failure) *outbox.Failure {
 		Verdict:    meaning.Verdict,
 		Reason:     fmt.Sprintf("%s (%s)", meaning.Reason, c.scrub(a.apiError().String())),
 		InDoubt:    meaning.InDoubt || a.status >= http.StatusInternalServerError,
+		NeverTaken: meaning.NeverTaken,
 		RetryAfter: retryAfter(a.header),
 	}
 	if failure.Verdict == outbox.Throttled {
