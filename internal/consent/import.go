@@ -8,7 +8,7 @@ import (
 )
 
 // SourceImport is the source of an opt-out that a file showed.
-const SourceImport = "import"
+const SourceImport = "import:file"
 
 // Import is what the rules must know beside a person's claims.
 type Import struct {
