@@ -98,6 +98,13 @@ linters:
             - { pkg: github.com/assent-mail/assent/internal/server, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/web$, desc: *edge }
 
+        checker-shares-no-code:
+          files:
+            - "**/faults/check/**"
+            - "**/faults/history/**"
+          deny:
+            - { pkg: github.com/assent-mail/assent/internal, desc: a checker that used the rules would share their bugs }
+
         client-stands-alone:
           files:
             - "**/client/*.go"
