@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"testing"
 	"time"
@@ -26,6 +27,9 @@ const (
 	APIKey    = "test-api-key-0123456789abcdef"
 	SecretKey = "test-secret-key-0123456789abcdef0123"
 )
+
+// Hundreds of servers start in one small heap, which would otherwise be collected all the time.
+func init() { debug.SetGCPercent(800) }
 
 // Database is a kind of database.
 type Database string

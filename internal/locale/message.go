@@ -77,6 +77,8 @@ func placeholdersIn(forms map[string]string) ([]string, error) {
 			return nil, fmt.Errorf("unknown plural form %s%s", form, spelling.Hint(form, pluralForms))
 		case strings.TrimSpace(text) == "":
 			return nil, errors.New("is empty; leave the line out to keep the built-in text")
+		case !strings.ContainsAny(text, "{}"):
+			continue
 		case slices.ContainsFunc(placeholder.Split(text, -1), halfPlaceholder.MatchString):
 			return nil, errors.New("has a broken placeholder; write each as {{.Name}}")
 		}

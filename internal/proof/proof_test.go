@@ -65,7 +65,7 @@ func TestTimesAreToldInUTC(t *testing.T) {
 
 func TestOptOutSourcesAreExplainedButNotWhenASignupBorrowsThem(t *testing.T) {
 	for _, source := range []string{
-		"one-click", "console", "import", contact.SourceWebhook, contact.SourceRead, contact.SourceInDoubt, contact.SourceDeleted, contact.SourceComplaint,
+		"one-click", "console", "import:file", contact.SourceWebhook, contact.SourceRead, contact.SourceInDoubt, contact.SourceDeleted, contact.SourceComplaint,
 	} {
 		for action, onlyQuoted := range map[string]bool{"opt_out": false, "opt_in": true} {
 			text := (&proof.Proof{Events: []proof.Event{{Action: action, Source: source}}}).Text()
