@@ -28,7 +28,7 @@ type tab struct {
 func newTab(t *testing.T, parent context.Context, options ...chromedp.ContextOption) *tab {
 	t.Helper()
 	seen := &observer{}
-	ctx, closeTab := chromedp.NewContext(parent, append(options, chromedp.WithListener(seen.observe))...)
+	ctx, closeTab := chromedp.NewContext(parent, append(options, chromedp.WithListener(chromium.During(t, seen.observe)))...)
 	t.Cleanup(func() {
 		closeTab()
 		for _, problem := range seen.problems() {

@@ -31,7 +31,7 @@ func (s site) chromium() *tab {
 	var mu sync.Mutex
 	var problems []string
 	b := &tab{site: s, downloads: t.TempDir()}
-	ctx, stop, err := chromium.Start(func(event any) {
+	ctx, stop, err := chromium.Start(chromium.During(t, func(event any) {
 		mu.Lock()
 		defer mu.Unlock()
 		switch event := event.(type) {
@@ -42,7 +42,7 @@ func (s site) chromium() *tab {
 		case *runtime.EventExceptionThrown:
 			problems = append(problems, event.ExceptionDetails.Text)
 		}
-	})
+	}))
 	expect.NoError(t, err)
 	t.Cleanup(func() {
 		stop()

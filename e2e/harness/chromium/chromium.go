@@ -46,6 +46,15 @@ func Start(listener func(event any), options ...chromedp.ExecAllocatorOption) (c
 	}, nil
 }
 
+// During hears events only until the test ends. A page may still be fetching its icon when its server stops.
+func During(t testing.TB, listener func(event any)) func(event any) {
+	return func(event any) {
+		if t.Context().Err() == nil {
+			listener(event)
+		}
+	}
+}
+
 // Unheard is the listener of a tab whose events do not matter.
 func Unheard(any) {}
 
