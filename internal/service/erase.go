@@ -146,11 +146,12 @@ func (s *Service) prepareErasure(ctx context.Context, of address.Address, keep K
 	if e.attempts, err = s.store.AttemptsOfAddress(ctx, of); err != nil {
 		return nil, err
 	}
-	if e.earlier, err = s.store.Erasures(ctx, e.fingerprint, uuid.Nil); err != nil {
+	// The subscriber is read first: another erasure then shows either among the earlier ones, or as a change of the subscriber.
+	if e.subscriber, err = s.store.SubscriberByAddress(ctx, of); unlessNotFound(err) != nil {
 		return nil, err
 	}
-	if e.subscriber, err = s.store.SubscriberByAddress(ctx, of); err != nil || keep != KeepProof {
-		return e, unlessNotFound(err)
+	if e.earlier, err = s.store.Erasures(ctx, e.fingerprint, uuid.Nil); err != nil || e.subscriber == nil || keep != KeepProof {
+		return e, err
 	}
 	kept, err := s.currentProof(ctx, e.subscriber)
 	if err != nil {
