@@ -53,6 +53,10 @@ func (l *lines) next() (next line, ok bool) {
 		next, l.unread = l.unread[0], l.unread[1:]
 		return next, true
 	}
+	return l.scan()
+}
+
+func (l *lines) scan() (next line, ok bool) {
 	if l.scanner == nil || !l.scanner.Scan() {
 		return next, false
 	}
@@ -60,17 +64,30 @@ func (l *lines) next() (next line, ok bool) {
 	return line{l.count, l.scanner.Text()}, true
 }
 
-// peek returns up to n lines, which next will still give.
-func (l *lines) peek(n int) (ahead []line) {
-	for size := 0; len(ahead) < n && size < maxRowBytes; {
-		next, ok := l.next()
-		if !ok {
+// ahead yields lines, up to the size of a row, which next will still give. It reads no more than are asked for.
+func (l *lines) ahead(yield func(line) bool) {
+	for i, size := 0, 0; size < maxRowBytes; i++ {
+		if i == len(l.unread) {
+			next, ok := l.scan()
+			if !ok {
+				return
+			}
+			l.unread = append(l.unread, next)
+		}
+		if size += len(l.unread[i].text) + 1; !yield(l.unread[i]) {
+			return
+		}
+	}
+}
+
+// peek returns up to n of the lines ahead.
+func (l *lines) peek(n int) (some []line) {
+	for next := range l.ahead {
+		if some = append(some, next); len(some) == n {
 			break
 		}
-		ahead, size = append(ahead, next), size+len(next.text)
 	}
-	l.unread = slices.Concat(ahead, l.unread)
-	return ahead
+	return some
 }
 
 func (l *lines) err() error {
@@ -130,7 +147,7 @@ func (r *records) next() (record, bool) {
 // endOfCell returns the line on which strict CSV ends a row that has left a quote open, or 0 if it is not strict CSV.
 func (r *records) endOfCell() int {
 	open := true
-	for _, ahead := range r.peek(maxRowBytes) {
+	for ahead := range r.ahead {
 		pieces := strings.Split(ahead.text, `"`)
 		for _, after := range pieces[1:] {
 			if open = !open; !open && after != "" && !strings.HasPrefix(after, r.separator) {
