@@ -6,6 +6,9 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 )
 
+// SourceRestore is what the ledger names as the source of an opt-out that a log brought back.
+const SourceRestore = "restore:log"
+
 // ReadableAt is when reads show what was written until some time. A backup does not know of the last writes.
 func ReadableAt(writtenUntil time.Time) time.Time { return writtenUntil.Add(quietTime) }
 

@@ -66,6 +66,7 @@ func TestTimesAreToldInUTC(t *testing.T) {
 func TestOptOutSourcesAreExplainedButNotWhenASignupBorrowsThem(t *testing.T) {
 	for _, source := range []string{
 		"one-click", "console", "import:file", contact.SourceWebhook, contact.SourceRead, contact.SourceInDoubt, contact.SourceDeleted, contact.SourceComplaint,
+		contact.SourceRestore,
 	} {
 		for action, onlyQuoted := range map[string]bool{"opt_out": false, "opt_in": true} {
 			text := (&proof.Proof{Events: []proof.Event{{Action: action, Source: source}}}).Text()

@@ -12,9 +12,6 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// sourceRestore is what the ledger names as the source of an opt-out that a log brought back.
-const sourceRestore = "restore:log"
-
 // onlyLeft is the time of a fingerprint that keeps somebody out of imports
 // without having been erased. No contact at Resend is older, so none is deleted for it.
 var onlyLeft = time.Unix(0, 0).UTC()
@@ -127,7 +124,7 @@ func (s *Service) applyTraces(ctx context.Context, keys []string, leavers map[st
 			subscriber := st.ensureSubscriber(address.FromKey(key))
 			for _, t := range slices.SortedFunc(slices.Values(leavers[s.keys.Fingerprint(key)]), func(a, b trace) int { return a.at.Compare(b.at) }) {
 				if t.kind == traceOptOut {
-					contact.WithdrawAgain(subscriber, ledgers[subscriber.ID], t.detail, sourceRestore, t.at, st.optOut(subscriber))
+					contact.WithdrawAgain(subscriber, ledgers[subscriber.ID], t.detail, contact.SourceRestore, t.at, st.optOut(subscriber))
 				} else {
 					s.suppress(st, subscriber, &MailReport{To: subscriber.Address, At: t.at, Suppress: consent.Suppression(t.detail)})
 				}
