@@ -108,3 +108,18 @@ func TestTheLogBringsBackWhatResendDoesNotShow(t *testing.T) {
 	_, kept := s.resend.Contact(dee)
 	expect.Equal(t, "the contact of one who left and was not erased stays", kept, true)
 }
+
+func TestARestoreIsFinishedOnlyOnceItsOptOutsHaveReachedResend(t *testing.T) {
+	t.Parallel()
+	s := deploy(t, harness.SQLite).withResend().start()
+	s.join(ana, "weekly")
+	s.awaitSyncs()
+	s.withoutKey(func() { s.Leave(s.t, ana, "weekly") }) // nothing else is owed, so nothing else is waited for
+	s.backUp()
+	s.restore()
+	s.expectBroadcasts(map[string]bool{ana: true})
+
+	s.resend.Script(resendtest.Locked().On(http.MethodPatch, "/contacts/*/topics"))
+	s.run("assent restore finish", 0)
+	s.expectBroadcasts(map[string]bool{ana: false})
+}
