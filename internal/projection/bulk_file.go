@@ -2,7 +2,6 @@ package projection
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -29,7 +28,7 @@ func (b *bulkRun) sendFile(ctx, finishing context.Context, lists []string, subsc
 		b.giveUpFiles("Resend does not offer this team its import")
 		return nil
 	}
-	file := service.BulkFile{MadeAt: b.service.Now(), Lists: lists, Targets: fmt.Sprint(b.service.Targets())}
+	file := service.BulkFile{MadeAt: b.service.Now(), Lists: lists, Targets: b.targetsStamp()}
 	if len(earlier) > 0 {
 		file.LastImport = earlier[0].ID
 	}
@@ -151,7 +150,7 @@ func (b *bulkRun) settleFile(ctx context.Context) *outbox.Failure {
 		return ownFailure(err)
 	}
 	result := contact.FileResult{Never: file.Never}
-	if file.Whole && file.Targets == fmt.Sprint(b.service.Targets()) {
+	if file.Whole && file.Targets == b.targetsStamp() {
 		made := slices.DeleteFunc(slices.Clone(members), func(s *consent.Subscriber) bool { return !contact.HasOnlyTheFilesContact(s, file.Lists) })
 		var failure *outbox.Failure
 		if result, failure = b.sampleFile(ctx, made); failure != nil {

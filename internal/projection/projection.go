@@ -5,6 +5,7 @@ package projection
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -57,6 +58,9 @@ func (p *Projection) Sync(ctx context.Context) {
 	}
 	workers.Wait()
 }
+
+// targetsStamp is stored with long work, to tell later whether the lists' topics or segments have changed since.
+func (p *Projection) targetsStamp() string { return fmt.Sprint(p.service.Targets()) }
 
 func (p *Projection) worker(sources ...outbox.Source) *outbox.Worker {
 	return &outbox.Worker{

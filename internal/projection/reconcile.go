@@ -2,7 +2,6 @@ package projection
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -75,14 +74,14 @@ func (r *Reconciliation) load(ctx context.Context) (err error) {
 	if r.place = (place{}); !r.dryRun {
 		err = r.service.LoadMark(ctx, r.mark, &r.place)
 	}
-	if r.place.Targets != fmt.Sprint(r.service.Targets()) {
+	if r.place.Targets != r.targetsStamp() {
 		r.restart()
 	}
 	return err
 }
 
 func (r *Reconciliation) restart() {
-	r.place, r.found = place{Targets: fmt.Sprint(r.service.Targets()), StartedAt: r.service.Now()}, nil
+	r.place, r.found = place{Targets: r.targetsStamp(), StartedAt: r.service.Now()}, nil
 }
 
 // Finished reports whether all has been seen.
