@@ -30,11 +30,13 @@ func frameworkProblem(status int, message string, causes ...error) huma.StatusEr
 }
 
 func fieldProblem(detail *huma.ErrorDetail) *web.Problem {
+	_, field, named := strings.Cut(detail.Location, ".")
 	if missing, ok := strings.CutPrefix(detail.Message, "expected required property "); ok {
-		field, _, _ := strings.Cut(missing, " ")
+		// The location is the object that lacks it.
+		missing, _, _ = strings.Cut(missing, " ")
+		field = strings.TrimPrefix(field+"."+missing, ".")
 		return web.InvalidField(field, field+" is required.")
 	}
-	_, field, named := strings.Cut(detail.Location, ".")
 	if !named {
 		return web.InvalidBody("The body must be a JSON object with fields of the right types.")
 	}

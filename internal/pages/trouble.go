@@ -78,8 +78,8 @@ func (v *visit) explain(mistake *service.FieldError) string {
 		return v.say("error.unknown_list")
 	case "consent", "first_name":
 		return v.say("error." + mistake.Field)
-	case "form_version":
-		return v.say("error.unknown_wording")
+	case "form_version", "wordings":
+		return v.say("error.unknown_wording", "Field", mistake.Field)
 	case "locale", "source":
 		return v.say("error.field", "Field", mistake.Field)
 	}

@@ -39,7 +39,9 @@ func States(language *locale.Language, lists []List) []State {
 
 func signupStates(language *locale.Language, several []List) []State {
 	one, keys := several[:1], []string{several[0].Key}
-	mistake := func(field, message string) *FieldProblem { return &FieldProblem{field, language.MustText(message)} }
+	mistake := func(field, message string) *FieldProblem {
+		return &FieldProblem{field, language.MustText(message, "Field", field)}
+	}
 	return []State{
 		{"signup", Signup{Lists: one}},
 		{"signup-several", Signup{Lists: several}},
