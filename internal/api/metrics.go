@@ -14,7 +14,7 @@ import (
 func (a *api) registerMetrics() {
 	route(a, access.Metrics, "GET /metrics", http.StatusOK, "get-metrics", "Read the metrics, in Prometheus's format", a.getMetrics, func(operation *huma.Operation) {
 		operation.Metadata = map[string]any{scrapersOfRoute: &service.Scrapers{Service: a.Service}}
-		operation.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}}}}
+		operation.Responses = responses{"200": asText("text/plain")}
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -36,8 +35,8 @@ type proofOutput struct {
 
 func (a *api) describeProof(operation *huma.Operation) {
 	operation.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{
-		"application/json": {Schema: a.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[proof.Proof](), true, "")},
-		"text/html":        {Schema: &huma.Schema{Type: huma.TypeString}},
+		"application/json": {Schema: schemaOf[proof.Proof](a)},
+		"text/html":        {Schema: anyString()},
 	}}}
 }
 

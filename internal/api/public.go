@@ -29,7 +29,7 @@ func (a *api) describePublic() {
 	accepted := func() responses { return responses{"202": {Content: asJSON(schemaOf[web.Accepted](a))}} }
 	add("POST /api/newsletter/subscribe", "public-subscribe", "Sign up from a browser", asJSON(schemaOf[publicSignup](a)), accepted())
 	add("POST /api/newsletter/resend", "public-resend", "Ask for the mail again", asJSON(schemaOf[publicResend](a)), accepted())
-	add("GET /api/newsletter/form", "describe-form", "Get the wording for a form", nil, responses{"200": {Content: asJSON(schemaOf[signupForm](a))}},
+	add("GET /api/newsletter/form", "describe-form", "Get the wording for a form", nil, responses{"200": {Content: asJSON(schemaOf[web.SignupForm](a))}},
 		&huma.Param{In: "query", Name: "list", Description: "Repeat it for several. Without it, all.", Schema: &huma.Schema{Type: huma.TypeArray, Items: anyString()}},
 		&huma.Param{In: "query", Name: "locale", Description: "Without it, Accept-Language decides.", Schema: anyString()})
 	add("GET /api/newsletter/challenge", "get-challenge", "Get a challenge ahead of the signup", nil,

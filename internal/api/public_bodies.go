@@ -49,23 +49,3 @@ type challenge struct {
 	Parameters map[string]any `json:"parameters"`
 	Signature  string         `json:"signature"`
 }
-
-type signupForm struct {
-	Locale    string            `json:"locale" doc:"The language that was chosen."`
-	Lists     []offeredList     `json:"lists" nullable:"false"`
-	Text      map[string]string `json:"text" doc:"The embed's labels."`
-	Providers []string          `json:"providers" nullable:"false" doc:"The domains that a mistyped one may have meant."`
-	Fill      string            `json:"fill" doc:"The button's colour."`
-	OnFill    string            `json:"on_fill" doc:"The colour of the button's text."`
-}
-
-type offeredList struct {
-	Key          string `json:"key"`
-	Name         string `json:"name"`
-	ConsentText  string `json:"consent_text"`
-	Wording      string `json:"wording" doc:"Send it back in wordings, and the ledger records these very words."`
-	AskFirstName bool   `json:"ask_first_name"`
-	Locale       string `json:"locale,omitempty" doc:"The wording's language, where that is not the form's."`
-	PolicyURL    string `json:"policy_url,omitempty"`
-	PendingURL   string `json:"pending_url,omitempty" doc:"The site's own page for after the signup."`
-}

@@ -16,9 +16,6 @@ import (
 	"github.com/assent-mail/assent/internal/web"
 )
 
-// source is what the ledger says of a request that names no source of its own.
-const source = "api"
-
 func (a *api) registerSubscribers() {
 	route(a, access.Subscribe, "POST /v1/subscriptions", http.StatusAccepted, "subscribe", "Start a double opt-in for a visitor", a.subscribe, openToTestRuns)
 	route(a, access.Subscribe, "POST /v1/unsubscribes", http.StatusOK, "unsubscribe", "Record an opt-out", a.unsubscribe, openToTestRuns)
@@ -106,7 +103,7 @@ func (a *api) subscribe(ctx context.Context, in *subscribeInput) (*reply[web.Acc
 	if err := checkIP("ip", in.Body.IP); err != nil {
 		return nil, err
 	}
-	signup := in.Body.Signup(source, "", service.Visitor{IP: in.Body.IP, Trust: service.OwnServer})
+	signup := in.Body.Signup(web.SourceAPI, "", service.Visitor{IP: in.Body.IP, Trust: service.OwnServer})
 	return &reply[web.Accepted]{web.Accepted{Message: web.CheckInbox}}, a.Service.Subscribe(ctx, signup)
 }
 
@@ -126,7 +123,7 @@ type unsubscribeInput struct {
 }
 
 func (a *api) unsubscribe(ctx context.Context, in *unsubscribeInput) (*reply[Subscriber], error) {
-	return a.subscriberReply(a.Service.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(strings.TrimSpace(in.Body.Source), source)))
+	return a.subscriberReply(a.Service.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(strings.TrimSpace(in.Body.Source), web.SourceAPI)))
 }
 
 type emailInput struct {

@@ -18,8 +18,6 @@ import (
 	"github.com/assent-mail/assent/internal/web"
 )
 
-var contentTypes = map[transfer.Format]string{transfer.CSV: "text/csv; charset=utf-8", transfer.JSONLines: "application/jsonl"}
-
 func (a *api) registerTransfer() {
 	file := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
 	route(a, access.Manage, "POST /v1/imports", http.StatusOK, "import", "Carry a list over from a file, which is the body", a.importFile)
@@ -66,7 +64,7 @@ func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*service.
 	} else if ofDisk {
 		return nil, err
 	} else if err != nil {
-		return nil, web.InvalidBody("The file did not arrive whole, and nothing was imported.")
+		return nil, web.CutOffUpload()
 	}
 	defer content.Close()
 	in.connection.Received()
@@ -116,7 +114,7 @@ func (a *api) export(ctx context.Context, in *exportInput) (*huma.StreamResponse
 		r, w := humago.Unwrap(stream)
 		out := web.NewTransfer(w, r)
 		defer out.ExpectAnswer()
-		w.Header().Set("Content-Type", contentTypes[options.Format])
+		w.Header().Set("Content-Type", web.ExportTypes[options.Format])
 		w.Header().Set("Content-Disposition", `attachment; filename="`+in.What+"."+in.Format+`"`)
 		if _, err := a.Service.Export(ctx, out, options); err != nil {
 			problem := web.ProblemOf(ctx, a.Log, err)

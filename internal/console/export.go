@@ -14,7 +14,6 @@ import (
 )
 
 var (
-	exportTypes = map[transfer.Format]string{transfer.CSV: "text/csv; charset=utf-8", transfer.JSONLines: "application/jsonl"}
 	exportNames = map[service.Exportable]string{service.ExportSubscribers: "the readers", service.ExportLedger: "the consent records"}
 	statusNames = map[consent.Status]string{"": "everyone", consent.Confirmed: "subscribed", consent.Pending: "not confirmed", consent.Unsubscribed: "unsubscribed"}
 )
@@ -43,7 +42,7 @@ func (c *Console) export(v *visit) error {
 	}
 	options.OnlyMailable = options.Status == consent.Confirmed // whoever takes "the subscribed" to another tool will mail them all
 	what := exportNames[options.What]
-	if what == "" || exportTypes[options.Format] == "" || statusNames[options.Status] == "" || options.List != "" && c.list(options.List) == nil {
+	if what == "" || web.ExportTypes[options.Format] == "" || statusNames[options.Status] == "" || options.List != "" && c.list(options.List) == nil {
 		return web.InvalidBody("There is no such export. Choose one on the export page.")
 	}
 	if options.What == service.ExportSubscribers {
@@ -52,7 +51,7 @@ func (c *Console) export(v *visit) error {
 	if err := c.record(v, "Export "+what, uuid.Nil); err != nil {
 		return err
 	}
-	v.attachment(string(options.What)+"-"+c.Service.Now().UTC().Format("2006-01-02")+"."+string(options.Format), exportTypes[options.Format])
+	v.attachment(string(options.What)+"-"+c.Service.Now().UTC().Format("2006-01-02")+"."+string(options.Format), web.ExportTypes[options.Format])
 	out := web.NewTransfer(v.w, v.r)
 	defer out.ExpectAnswer()
 	switch _, err := c.Service.Export(v.ctx, &marked{out, options.Format}, options); {

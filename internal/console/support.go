@@ -79,7 +79,7 @@ func (c *Console) unsubscribe(v *visit, h *service.History) error {
 	if err := c.record(v, "Unsubscribe from "+from, h.ID()); err != nil {
 		return err
 	}
-	subscriber, err := c.Service.Unsubscribe(v.ctx, h.Address.Typed, list, source)
+	subscriber, err := c.Service.Unsubscribe(v.ctx, h.Address.Typed, list, web.SourceConsole)
 	if err == nil && h.ID() == uuid.Nil { // only now is there somebody to note it for
 		err = c.record(v, "Put the address on record, to keep it unsubscribed", subscriber.ID)
 	}

@@ -52,7 +52,7 @@ func (u *upload) receive(v *visit) error {
 	case errors.As(err, new(*http.MaxBytesError)):
 		return tooMuch()
 	}
-	return web.InvalidBody("The file did not arrive whole, and nothing was imported.")
+	return web.CutOffUpload()
 }
 
 func (u *upload) readParts(v *visit) error {

@@ -56,7 +56,7 @@ func (v *visit) attachment(name, contentType string) {
 func (c *Console) open(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{w: w, r: r, ctx: r.Context()}
-		err := v.admitPost()
+		err := v.readOwnForm()
 		if err == nil {
 			err = handle(v)
 		}
@@ -66,12 +66,11 @@ func (c *Console) open(handle handler) http.HandlerFunc {
 	}
 }
 
-// admitPost cannot go by Origin: under Referrer-Policy: no-referrer, browsers send "null" for our own forms.
-func (v *visit) admitPost() error {
+func (v *visit) readOwnForm() error {
 	if v.r.Method != http.MethodPost {
 		return nil
 	}
-	if site := v.r.Header.Get("Sec-Fetch-Site"); site == "cross-site" || site == "same-site" {
+	if web.IsFromAnotherSite(v.r) {
 		return web.NewProblem(http.StatusForbidden, "cross_site", "This came from another site, so nothing was changed.")
 	}
 	body := v.r.Body

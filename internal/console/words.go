@@ -11,10 +11,8 @@ import (
 	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/web"
 )
-
-// source is what the ledger says of an opt-out that was entered here.
-const source = "console"
 
 // These are about imported readers whose job is a service.UnclearJob.
 const (
@@ -23,17 +21,17 @@ const (
 )
 
 var signupSources = map[string]string{
-	"form":        "Your signup form",
-	"api":         "Your own site or app",
-	"preferences": "The preferences page",
+	web.SourceForm:        "Your signup form",
+	web.SourceAPI:         "Your own site or app",
+	web.SourcePreferences: "The preferences page",
 }
 
 var optOutSources = map[string]string{
-	source:                  "It was entered in this console.",
+	web.SourceConsole:       "It was entered in this console.",
 	consent.SourceImport:    "An imported file said so.",
-	"one-click":             "They used the unsubscribe button of their mail program.",
-	"preferences":           "They used the page behind an unsubscribe link.",
-	"api":                   "Your own site or app reported it.",
+	web.SourceOneClick:      "They used the unsubscribe button of their mail program.",
+	web.SourcePreferences:   "They used the page behind an unsubscribe link.",
+	web.SourceAPI:           "Your own site or app reported it.",
 	contact.SourceWebhook:   "They unsubscribed at Resend.",
 	contact.SourceRead:      "A check found that they had unsubscribed at Resend.",
 	contact.SourceInDoubt:   "This was a precaution: it was unclear whether they had unsubscribed at Resend.",

@@ -5,6 +5,7 @@ package metrics
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -75,7 +76,7 @@ func combinations(labels []label) (names []string, all [][]string) {
 		var longer [][]string
 		for _, shorter := range all {
 			for _, value := range l.values {
-				longer = append(longer, append(shorter[:len(shorter):len(shorter)], value))
+				longer = append(longer, append(slices.Clip(shorter), value))
 			}
 		}
 		names, all = append(names, l.name), longer

@@ -63,11 +63,10 @@ func (v *visit) countRequest() error {
 	return refusal{web.NewProblem(http.StatusTooManyRequests, "rate_limited", "error.rate_limited").RetryAfter(wait)}
 }
 
-// fromOwnPage guards a POST that a cookie authorises. It cannot check Origin:
-// under Referrer-Policy: no-referrer, browsers send "null" for our own forms.
+// fromOwnPage guards a POST that a cookie authorises.
 func fromOwnPage(next handler) handler {
 	return func(v *visit) error {
-		if site := v.r.Header.Get("Sec-Fetch-Site"); site == "cross-site" || site == "same-site" {
+		if web.IsFromAnotherSite(v.r) {
 			return refuse(http.StatusForbidden, "cross_site", "error.cross_site")
 		}
 		return next(v)

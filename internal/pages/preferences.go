@@ -13,12 +13,6 @@ import (
 	"github.com/assent-mail/assent/internal/web"
 )
 
-// What the ledger names as the source of a change through an unsubscribe link.
-const (
-	sourceOneClick    = "one-click"
-	sourcePreferences = "preferences"
-)
-
 var errBadUnsubscribeLink = refuse(http.StatusNotFound, "not_found", "error.broken_link")
 
 // reader is whom an unsubscribe link is for. Subscriber is nil once they have been erased.
@@ -57,9 +51,9 @@ func (v *visit) changePreferences() error {
 	if err := cmp.Or(err, malformed); err != nil {
 		return err
 	}
-	change, list, source := view.Change(v.body.form.Get("action")), strings.Join(v.body.ListKeys(), ","), sourcePreferences
+	change, list, source := view.Change(v.body.form.Get("action")), strings.Join(v.body.ListKeys(), ","), web.SourcePreferences
 	if strings.EqualFold(v.body.form.Get("List-Unsubscribe"), "One-Click") {
-		if change, list, source = view.Leave, who.list, sourceOneClick; list == "" {
+		if change, list, source = view.Leave, who.list, web.SourceOneClick; list == "" {
 			change = view.LeaveAll
 		}
 	}

@@ -11,12 +11,10 @@ import (
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
 )
 
 const resendPath = "/api/newsletter/resend"
-
-// source is what the ledger says of a signup that names no source of its own.
-const source = "form"
 
 var errNoSuchList = refuse(http.StatusNotFound, "not_found", "error.no_newsletter")
 
@@ -39,7 +37,7 @@ func (v *visit) showSignup() error {
 
 func (v *visit) subscribe() error {
 	return v.requestMail(view.SubscribePath, func(visitor service.Visitor) error {
-		return v.Service.Subscribe(v.r.Context(), v.body.Signup(source, v.r.Header.Get("Accept-Language"), visitor))
+		return v.Service.Subscribe(v.r.Context(), v.body.Signup(web.SourceForm, v.r.Header.Get("Accept-Language"), visitor))
 	})
 }
 

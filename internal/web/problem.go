@@ -1,5 +1,5 @@
-// Package web is what the HTTP edges share: errors as problem details, request
-// IDs, the client's IP address and its rate limit.
+// Package web is what the HTTP edges share: errors as problem details, a signup's
+// fields, request IDs, the client's IP address, and the limits on requests and connections.
 package web
 
 import (
@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"maps"
 	"math"
 	"net/http"
 	"strconv"
@@ -83,11 +84,7 @@ func (p *Problem) Write(w http.ResponseWriter) {
 }
 
 // SetHeaders is for a problem that is sent in another form.
-func (p *Problem) SetHeaders(w http.ResponseWriter) {
-	for name, values := range p.GetHeaders() {
-		w.Header()[name] = values
-	}
-}
+func (p *Problem) SetHeaders(w http.ResponseWriter) { maps.Copy(w.Header(), p.GetHeaders()) }
 
 // ProblemOf translates any error for a caller. A cause that is not the caller's goes to the log only.
 func ProblemOf(ctx context.Context, log *slog.Logger, err error) *Problem {

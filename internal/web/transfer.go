@@ -4,7 +4,17 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/assent-mail/assent/internal/transfer"
 )
+
+// ExportTypes are the Content-Type of each format.
+var ExportTypes = map[transfer.Format]string{transfer.CSV: "text/csv; charset=utf-8", transfer.JSONLines: "application/jsonl"}
+
+// CutOffUpload is the 422 for an import's file that ended early.
+func CutOffUpload() *Problem {
+	return InvalidBody("The file did not arrive whole, and nothing was imported.")
+}
 
 // stall is how long a transfer may make no progress.
 const stall = time.Minute
