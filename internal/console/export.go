@@ -18,13 +18,13 @@ var (
 	statusNames = map[consent.Status]string{"": "everyone", consent.Confirmed: "subscribed", consent.Pending: "not confirmed", consent.Unsubscribed: "unsubscribed"}
 )
 
-// marked starts a CSV with a byte order mark, without which Excel garbles accents.
-type marked struct {
+// bomWriter starts a CSV with a byte order mark, without which Excel garbles accents.
+type bomWriter struct {
 	*web.Transfer
 	format transfer.Format
 }
 
-func (m *marked) Write(p []byte) (int, error) {
+func (m *bomWriter) Write(p []byte) (int, error) {
 	if m.format == transfer.CSV && !m.Wrote() {
 		if _, err := m.Transfer.Write([]byte("\ufeff")); err != nil {
 			return 0, err
@@ -54,7 +54,7 @@ func (c *Console) export(v *visit) error {
 	v.attachment(string(options.What)+"-"+c.Service.Now().UTC().Format("2006-01-02")+"."+string(options.Format), web.ExportTypes[options.Format])
 	out := web.NewTransfer(v.w, v.r)
 	defer out.ExpectAnswer()
-	switch _, err := c.Service.Export(v.ctx, &marked{out, options.Format}, options); {
+	switch _, err := c.Service.Export(v.ctx, &bomWriter{out, options.Format}, options); {
 	case errors.Is(err, service.ErrRestoring):
 		return web.NewProblem(http.StatusServiceUnavailable, "restore_pending", restoring)
 	case err != nil && out.Wrote():

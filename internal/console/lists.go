@@ -4,13 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"html"
-	"io"
-	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/mail"
 )
 
 type listsPage struct {
@@ -55,66 +50,4 @@ func htmlForm(origin string, list config.List, language string) string {
   <div hidden><input name="website" tabindex="-1" autocomplete="off"></div>
   <button>Subscribe</button>
 </form>`, html.EscapeString(origin), html.EscapeString(list.Key), html.EscapeString(list.FormVersion), language, html.EscapeString(list.ConsentText))
-}
-
-type mailsPage struct {
-	List, Language string
-	Languages      []option
-	Kinds          []option
-	Open           mail.Preview
-}
-
-var previewNames = map[string]string{
-	"signup": "Signup", mail.BuiltInWelcome: "Welcome", "verification": "Verification",
-	"verification-with-signup": "Verification with signup", "verification-code": "Verification by code",
-	"verification-link-and-code": "Verification by link and code",
-}
-
-var languageNames = map[string]string{"de": "German", "en": "English", "es": "Spanish", "fr": "French"}
-
-// previews takes what is asked for where there is such a thing, and otherwise the first.
-func (c *Console) previews(v *visit) (*mailsPage, error) {
-	list := config.List{Name: "A newsletter", ConsentText: "Send me the newsletter by email."}
-	if len(c.Config.Lists) > 0 {
-		list = *cmp.Or(c.list(v.query("list")), &c.Config.Lists[0])
-	}
-	page := &mailsPage{List: list.Key, Language: c.Languages.Choose(v.query("language"), "", cmp.Or(list.Locale, c.Config.Locale))}
-	for _, tag := range c.Languages.Tags() {
-		page.Languages = append(page.Languages, option{tag, cmp.Or(languageNames[tag], tag)})
-	}
-	words := cmp.Or(list.Translations[page.Language], config.Translation{Name: list.Name, ConsentText: list.ConsentText})
-	previews, err := c.Composer.Previews(page.Language, mail.List{Name: words.Name, ConsentText: words.ConsentText})
-	if err != nil {
-		return nil, err
-	}
-	for _, preview := range previews {
-		page.Kinds = append(page.Kinds, option{preview.Name, cmp.Or(previewNames[preview.Name], strings.Replace(preview.Name, "welcome-", "Welcome: ", 1))})
-	}
-	page.Open = previews[max(slices.IndexFunc(previews, func(p mail.Preview) bool { return p.Name == v.query("mail") }), 0)]
-	page.Open.Message.From, page.Open.Message.ReplyTo = cmp.Or(list.From, page.Open.Message.From), cmp.Or(list.ReplyTo, page.Open.Message.ReplyTo)
-	return page, nil
-}
-
-func (c *Console) showMails(v *visit) error {
-	page, err := c.previews(v)
-	if err != nil {
-		return err
-	}
-	return c.show(v, "mails", page)
-}
-
-// showMailHTML is for a frame. Mail has its styles inline, so it gets a policy of its own, and a sandbox.
-func (c *Console) showMailHTML(v *visit) error {
-	page, err := c.previews(v)
-	if err != nil {
-		return err
-	}
-	policy := "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'self'"
-	if logo, err := url.Parse(c.Config.Brand.LogoURL); err == nil && logo.Host != "" {
-		policy += "; img-src " + logo.Scheme + "://" + logo.Host
-	}
-	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	v.w.Header().Set("Content-Security-Policy", policy)
-	_, _ = io.WriteString(v.w, page.Open.Message.HTML) // a client that has gone cannot be told
-	return nil
 }

@@ -1,0 +1,57 @@
+package console
+
+import (
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/service"
+)
+
+// linkKey is what the link printed at start is good for. It cannot make keys, which would outlive it.
+var linkKey = &access.Key{
+	Name:   "the start-up link",
+	Grants: strings.Join([]string{string(access.Read), string(access.Subscribe), string(access.Manage), string(access.Erase)}, " "),
+}
+
+// shareInboxLink lets the link that this process printed open the console too.
+// That of an earlier start does not: links land in logs, and both a new API key
+// and real mail take a restart. A pattern with a host goes before the inbox's own.
+func (c *Console) shareInboxLink(mux *http.ServeMux) error {
+	if !c.capturing() {
+		return nil
+	}
+	link, err := url.Parse(c.InboxLink)
+	if err != nil {
+		return errors.New("the inbox's link is not a URL")
+	}
+	pass := []byte(link.Query().Get("pass"))
+	inbox, _ := mux.Handler(&http.Request{Method: http.MethodGet, URL: &url.URL{Path: "/inbox"}})
+	mux.HandleFunc("GET "+link.Hostname()+"/inbox", func(w http.ResponseWriter, r *http.Request) {
+		if v := (&visit{w: w, r: r, ctx: r.Context()}); subtle.ConstantTimeCompare([]byte(v.query("pass")), pass) == 1 {
+			w = onRedirect{w, func() {
+				if err := c.admit(v, linkKey, service.SignIn{KeyID: c.Service.SettingsKey().ID, ByLink: true}); err != nil {
+					c.Log.ErrorContext(v.ctx, "the inbox's link did not open the console", "error", err)
+				}
+			}}
+		}
+		inbox.ServeHTTP(w, r)
+	})
+	return nil
+}
+
+// onRedirect leaves it to the inbox whether its link still lasts: it redirects if so.
+type onRedirect struct {
+	http.ResponseWriter
+	do func()
+}
+
+func (w onRedirect) WriteHeader(status int) {
+	if status == http.StatusSeeOther {
+		w.do()
+	}
+	w.ResponseWriter.WriteHeader(status)
+}
