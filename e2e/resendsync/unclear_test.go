@@ -36,6 +36,9 @@ func TestAnUnclearReaderIsCountedUntilTheySignUpAndConfirm(t *testing.T) {
 			expect.Equal(s.t, "a job of kind "+kind, s.assent("outbox", "list", "--kind", kind) != "There is no such job.\n", kind == "sync-unclear")
 		}
 		expect.Equal(s.t, "a retry of all that is dead", s.assent("outbox", "retry", "--state", "dead"), "Jobs retried: 0.\n")
+		expect.Equal(s.t, "a retry of their kind", s.assent("outbox", "retry", "--state", "dead", "--kind", "sync-unclear"), "Jobs retried: 2.\n")
+		s.later()
+		harness.Eventually(t, "both are dead again", func() bool { return s.count(`jobs WHERE kind = 'sync-unclear' AND state = 'dead'`) == 2 })
 
 		s.Subscribe(t, cy, weekly.key).Expect(t, http.StatusAccepted)
 		code := s.signUp(ana, weekly)
