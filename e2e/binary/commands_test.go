@@ -49,9 +49,14 @@ func TestHelpExplainsAndStartsNothing(t *testing.T) {
 
 func TestMisuseExitsWithTwoAndPointsToHelp(t *testing.T) {
 	t.Parallel()
-	for _, args := range [][]string{{"sevre"}, {"serve", "--port"}} {
+	for help, args := range map[string][]string{
+		"assent --help":             {"sevre"},
+		"assent serve --help":       {"serve", "--port"},
+		"assent outbox --help":      {"outbox", "--state"},
+		"assent outbox list --help": {"outbox", "list", "--all"},
+	} {
 		complaint := run(t, 2, args...).stderr.String()
-		if !strings.Contains(complaint, args[len(args)-1]) || !strings.Contains(complaint, "--help") {
+		if !strings.Contains(complaint, args[len(args)-1]) || !strings.Contains(complaint, help) {
 			t.Errorf("assent %v printed %q", args, complaint)
 		}
 	}

@@ -3,8 +3,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/alecthomas/kong"
 )
@@ -56,7 +58,7 @@ func Run(ctx context.Context, process Process) int {
 		return 0
 	}
 	if err != nil {
-		fmt.Fprintf(process.Stderr, "assent: %v; see assent --help\n", err)
+		fmt.Fprintf(process.Stderr, "assent: %v; see %s --help\n", err, misused(err))
 		return 2
 	}
 	if err := command.Run(); err != nil {
@@ -64,4 +66,17 @@ func Run(ctx context.Context, process Process) int {
 		return 1
 	}
 	return 0
+}
+
+// misused names the command that the parser got to, since only its own help lists its flags.
+func misused(err error) string {
+	words := []string{"assent"}
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok {
+		for _, step := range parse.Context.Path {
+			if step.Command != nil && step.Command != step.Command.Parent.DefaultCmd {
+				words = append(words, step.Command.Name)
+			}
+		}
+	}
+	return strings.Join(words, " ")
 }

@@ -19,7 +19,7 @@ import (
 
 type eraseCommand struct {
 	Email   string `arg:"" optional:"" help:"The address, in any spelling."`
-	UserID  string `name:"user-id" help:"An application's user, with the addresses that they have verified."`
+	UserID  string `name:"user-id" placeholder:"ID" help:"An application's user, with the addresses that they have verified."`
 	Keep    string `placeholder:"fingerprint|proof|nothing" help:"What stays. The default is a keyed fingerprint, so that no import brings the person back."`
 	Receipt string `placeholder:"FILE" help:"Erase again, after a restore, from a file of one or more receipts."`
 }

@@ -51,7 +51,7 @@ func (countJobsCommand) Run(ctx context.Context, root *commands, process *Proces
 // jobFilter is the flags that pick jobs.
 type jobFilter struct {
 	State []store.JobState `enum:"ready,batched,held,unsolved,dead" help:"Jobs in these states: ready, batched, held, unsolved or dead."`
-	Kind  store.JobKind    `help:"Only jobs of this kind, as assent outbox shows it."`
+	Kind  store.JobKind    `placeholder:"KIND" help:"Only jobs of this kind, as assent outbox shows it."`
 }
 
 func (f jobFilter) filters(otherwise ...store.JobState) (filters []service.JobFilter, err error) {
@@ -179,7 +179,7 @@ func (c discardCommand) Run(ctx context.Context, root *commands, process *Proces
 
 type replayCommand struct {
 	After int    `required:"" placeholder:"SEQ" help:"The seq of the last event that need not be sent again."`
-	URL   string `help:"One endpoint, as in the settings. Without it, all."`
+	URL   string `placeholder:"URL" help:"One endpoint, as in the settings. Without it, all."`
 }
 
 func (c replayCommand) Run(ctx context.Context, root *commands, process *Process) error {

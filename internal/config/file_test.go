@@ -116,6 +116,7 @@ func TestBadFilesAreRefusedWithTheFix(t *testing.T) {
 		{"[verification]\nlink_lifetime = 0", `verification.link_lifetime: must be "1s" or more`},
 		{"[verification]\non_new_key = 'keep'", `"replace", "reject", "coexist"`},
 		{"[limits]\ncooldown = 60", "limits.cooldown: must be a duration"},
+		{`retention = "47h"`, `retention: must be "48h" or more`},
 		{"[limits]\ncooldown = '-1s'", `must be "0s" or more`},
 		{"[limits]\nip_per_minute = -1", "ip_per_minute: must be a whole number"},
 		{"[limits]\nmailbox_per_day = '10'", "without quotes"},

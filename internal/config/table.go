@@ -133,7 +133,7 @@ func (t *table) duration(key string, target *time.Duration, least time.Duration)
 	case err != nil:
 		t.refuse(key, `must be a duration in quotes, with the unit s, m or h, such as "90s", "30m" or "48h"`)
 	case d < least:
-		t.refuse(key, `must be "%s" or more`, least)
+		t.refuse(key, `must be "%s" or more`, strings.Replace(least.String(), "h0m0s", "h", 1))
 	default:
 		*target = d
 	}
