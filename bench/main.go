@@ -13,6 +13,8 @@
 // use bench/sync.toml and set both the SMTP and the Resend variables. It leaves
 // its backlog behind, so give each run a copy of the database.
 //
+// "bench relay" adds a delay between the server and its database.
+//
 // The exit status is 1 after an error, a lost or repeated mail or a mail without
 // a link, and 2 if the run could not start.
 package main
@@ -29,16 +31,22 @@ func main() {
 	// The server shares these cores, so spend memory to save their time.
 	debug.SetGCPercent(800)
 
-	result, err := measure(os.Args[1:])
-	if err == nil {
-		err = json.NewEncoder(os.Stdout).Encode(result)
+	if len(os.Args) > 1 && os.Args[1] == "relay" {
+		exitOn(relay(os.Args[2:]))
+		return
 	}
+	result, err := measure(os.Args[1:])
+	exitOn(err)
+	exitOn(json.NewEncoder(os.Stdout).Encode(result))
+	if !result.clean() {
+		os.Exit(1)
+	}
+}
+
+func exitOn(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(2)
-	}
-	if !result.clean() {
-		os.Exit(1)
 	}
 }
 

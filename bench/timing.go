@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -17,6 +18,8 @@ type classTiming struct {
 	P25     float64 `json:"p25_ms"`
 	P50     float64 `json:"p50_ms"`
 	P75     float64 `json:"p75_ms"`
+	// Quicker is how often one of these was quicker than a new address's signup. 50 tells nothing.
+	Quicker float64 `json:"quicker_than_new_percent"`
 }
 
 // probe is one timed signup. Each address is probed once, since that changes its state.
@@ -100,6 +103,7 @@ func (r *run) summarizeProbes(probes []*probe) *report {
 		result.Classes[class] = classTiming{
 			Signups: len(took), Mails: mails[class],
 			P25: percentile(took, 25), P50: percentile(took, 50), P75: percentile(took, 75),
+			Quicker: percentQuicker(took, latencies["new"]),
 		}
 	}
 
@@ -111,4 +115,16 @@ func (r *run) summarizeProbes(probes []*probe) *report {
 		result.addError(errors.New("pending addresses were not mailed: -cooldown must be at least the server's"))
 	}
 	return &result
+}
+
+// percentQuicker is the share of all pairs in which the first was quicker, a tie counting half.
+func percentQuicker(these, those []time.Duration) float64 {
+	those = slices.Sorted(slices.Values(those))
+	halves := 0
+	for _, took := range these {
+		quicker, _ := slices.BinarySearch(those, took)
+		noSlower, _ := slices.BinarySearch(those, took+1)
+		halves += 2*len(those) - quicker - noSlower
+	}
+	return round(50 * float64(halves) / float64(len(these)*len(those)))
 }
