@@ -24,22 +24,27 @@ func newBackground() *background {
 func (b *background) start(request context.Context, work func(context.Context)) <-chan struct{} {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(request))
 	release, done := context.AfterFunc(b.stopped, cancel), make(chan struct{})
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.running.Go(func() {
+	run := func() {
 		defer close(done)
 		defer cancel()
 		defer release()
 		work(ctx)
-	})
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.stopped.Err() == nil {
+		b.running.Go(run)
+	} else {
+		go run() // it finds its context ended
+	}
 	return done
 }
 
 // Close ends the work in the background, and waits for it.
 func (b *background) Close() {
-	b.stop()
 	b.mu.Lock()
-	defer b.mu.Unlock()
+	b.stop()
+	b.mu.Unlock()
 	b.running.Wait()
 }
 

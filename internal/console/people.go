@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"errors"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -20,11 +21,8 @@ import (
 
 // A person's page is found by the ID of one of their records: URLs end up in proxies' logs.
 
-const (
-	mostVerifications = 1000
-	// addressesShown bounds the histories that a user's page reads.
-	addressesShown = 5
-)
+// addressesShown bounds the histories that a user's page reads.
+const addressesShown = 5
 
 func noSuchPerson() *web.Problem {
 	return web.NewProblem(http.StatusNotFound, "not_found", "This person is no longer on record. They were erased, or never confirmed and have been forgotten.")
@@ -156,7 +154,7 @@ func (c *Console) showUser(v *visit) error {
 	} else if err != nil {
 		return err
 	}
-	attempts, err := c.Service.VerificationsOfUser(v.ctx, first.UserID, service.Page{Limit: mostVerifications})
+	attempts, err := c.Service.VerificationsOfUser(v.ctx, first.UserID, service.Page{Limit: math.MaxInt32})
 	if err != nil {
 		return err
 	}
@@ -164,7 +162,7 @@ func (c *Console) showUser(v *visit) error {
 	if page.Standing, err = c.stoppages(v.ctx); err != nil {
 		return err
 	}
-	t := timeline{Console: c, shortened: len(page.Addresses) > addressesShown || len(attempts) == mostVerifications}
+	t := timeline{Console: c, shortened: len(page.Addresses) > addressesShown}
 	for i, each := range page.Addresses[:min(len(page.Addresses), addressesShown)] {
 		h, err := c.Service.History(v.ctx, each.address)
 		if err != nil {
