@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/assent-mail/assent/internal/consent"
@@ -20,10 +19,10 @@ type listSubscribersInput struct {
 
 func (a *api) listSubscribers(ctx context.Context, in *listSubscribersInput) (*reply[List[Subscriber]], error) {
 	page, err := in.byID()
-	if err := cmp.Or(err, a.Service.Mailable(ctx)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	found, err := a.Service.Subscribers(ctx, in.List, consent.Status(in.Status), page)
+	found, err := a.Service.Recipients(ctx, in.List, consent.Status(in.Status), page)
 	return listOf(found, in.Limit, a.showSubscriber, func(s *consent.Subscriber) string { return s.ID.String() }), err
 }
 

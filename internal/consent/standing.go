@@ -1,6 +1,7 @@
 package consent
 
 import (
+	"slices"
 	"time"
 
 	"github.com/assent-mail/assent/internal/attempt"
@@ -63,5 +64,20 @@ func (s *Subscriber) standingOfEnded(signup *attempt.Attempt, now time.Time) Sta
 		return Lapsed
 	default:
 		return Renewable
+	}
+}
+
+// Covered are the lists that a press of a live link would subscribe to, or those of a used one whose
+// consent stands. A verification outlives an opt-out, but then no longer subscribes.
+func (s *Subscriber) Covered(a *attempt.Attempt) []attempt.Wording {
+	switch {
+	case a.Status == attempt.Pending && a.Flow == attempt.Newsletter:
+		return a.Lists
+	case s == nil:
+		return nil
+	case a.Status == attempt.Pending:
+		return s.Unanswered(a)
+	default:
+		return slices.DeleteFunc(slices.Clone(a.Lists), func(shown attempt.Wording) bool { return !s.IsConfirmed(shown.List) })
 	}
 }

@@ -25,36 +25,21 @@ func (v *visit) showConfirm() error {
 	if v.r.Method == http.MethodGet && link.Attempt.Address.TestRun() == "" {
 		v.Service.Observe(funnel.Of(&link.Attempt, funnel.PageShown, ""))
 	}
-	return v.askToConfirm(&link.Attempt, http.StatusOK)
+	return v.askToConfirm(link, http.StatusOK)
 }
 
 // askToConfirm takes another status than 200 to say that a code was refused.
-func (v *visit) askToConfirm(a *attempt.Attempt, status int) error {
+func (v *visit) askToConfirm(link *service.Link, status int) error {
+	a := &link.Attempt
 	v.speak(a.Locale)
 	if a.NeedsCode() && a.CodeTries >= attempt.MaxCodeTries {
 		return v.show(status, view.Invalid{Flow: v.flow.name, Why: view.Spent, ReturnURL: a.ReturnURL})
 	}
 	page := view.Confirm{Flow: v.flow.name, AttemptID: a.ID.String(), Email: a.Address.Typed, NeedsCode: a.NeedsCode(), Failed: status != http.StatusOK}
-	asked, err := v.listsAsked(a)
-	if err != nil {
-		return err
-	}
-	for _, wording := range asked {
+	for _, wording := range link.Covered {
 		page.Lists = append(page.Lists, v.showList(wording, v.language()))
 	}
 	return v.show(status, page)
-}
-
-// listsAsked are those that a press would subscribe to. A verification outlives an opt-out, but then no longer subscribes.
-func (v *visit) listsAsked(a *attempt.Attempt) ([]attempt.Wording, error) {
-	if a.Flow == attempt.Newsletter || len(a.Lists) == 0 {
-		return a.Lists, nil
-	}
-	subscriber, err := v.subscriberOf(a)
-	if subscriber == nil {
-		return nil, err
-	}
-	return subscriber.Unanswered(a), nil
 }
 
 func (v *visit) confirm() error {
@@ -65,7 +50,7 @@ func (v *visit) confirm() error {
 	session := service.Session{AttemptID: id, Deadline: v.deadline(sessionPass(id))}
 	link, err := v.Service.Confirm(v.r.Context(), v.flow.of, session, v.body.Code, v.ip())
 	if isCodeRefusal(err) && v.wantsPage() {
-		return v.askToConfirm(&link.Attempt, web.ProblemOf(v.r.Context(), v.Log, err).Status)
+		return v.askToConfirm(link, web.ProblemOf(v.r.Context(), v.Log, err).Status)
 	}
 	return v.leadOn(link, err)
 }
@@ -85,11 +70,7 @@ func (v *visit) confirmByCode() error {
 	case err == nil && !v.wantsPage() && v.allowOrigin():
 		// Another site's script may not follow the redirect, and would take the success for a failure.
 		v.speak(link.Attempt.Locale)
-		confirmed, err := v.confirmedURL(&link.Attempt)
-		if err != nil {
-			return err
-		}
-		return v.writeJSON(http.StatusOK, jsonType, map[string]string{"location": confirmed})
+		return v.writeJSON(http.StatusOK, jsonType, map[string]string{"location": v.confirmedURL(link)})
 	default:
 		return v.leadOn(link, err)
 	}

@@ -41,50 +41,23 @@ func (v *visit) leadOn(link *service.Link, err error) error {
 	case consent.Confirmable:
 		return v.redirect(v.pageURL("confirm?id=" + link.Attempt.ID.String()))
 	case consent.InForce:
-		confirmed, err := v.confirmedURL(&link.Attempt)
-		if err != nil {
-			return err
-		}
-		return v.redirect(confirmed)
+		return v.redirect(v.confirmedURL(link))
 	default:
 		return v.leadToInvalid(link)
 	}
 }
 
-func (v *visit) confirmedURL(a *attempt.Attempt) (string, error) {
+func (v *visit) confirmedURL(link *service.Link) string {
+	a := &link.Attempt
 	if back, err := url.Parse(a.ReturnURL); a.ReturnURL != "" && err == nil {
 		// The rest of the query stays as the application wrote it, which may have signed it.
 		kept := slices.DeleteFunc(strings.Split(back.RawQuery, "&"), func(pair string) bool { return pair == "" || strings.HasPrefix(pair, "verification_id=") })
 		back.RawQuery = strings.Join(append(kept, "verification_id="+a.ID.String()), "&")
-		return back.String(), nil
+		return back.String()
 	}
-	lists, err := v.listsInForce(a)
+	lists := (&attempt.Request{Lists: link.Covered}).ListKeys()
 	if own := v.ownPage(lists, func(list config.List) string { return list.ConfirmedURL }); own != "" && v.flow == newsletter {
-		return own, err
+		return own
 	}
-	return v.pageURL(strings.TrimSuffix("confirmed?"+url.Values{"list": lists}.Encode(), "?")), err
-}
-
-// listsInForce are those of a consumed attempt whose consent stands. A
-// verification records none for a list that was left while its mail waited.
-func (v *visit) listsInForce(a *attempt.Attempt) ([]string, error) {
-	lists := a.ListKeys()
-	// For a signup to one list, the link's standing has said so.
-	if len(lists) == 0 || len(lists) == 1 && a.Flow == attempt.Newsletter {
-		return lists, nil
-	}
-	subscriber, err := v.subscriberOf(a)
-	if subscriber == nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(lists, func(key string) bool { return !subscriber.IsConfirmed(key) }), nil
-}
-
-// subscriberOf is nil if there is none.
-func (v *visit) subscriberOf(a *attempt.Attempt) (*consent.Subscriber, error) {
-	subscriber, err := v.Service.SubscriberByEmail(v.r.Context(), a.Address.Typed)
-	if errors.Is(err, service.ErrNotFound) {
-		return nil, nil
-	}
-	return subscriber, err
+	return v.pageURL(strings.TrimSuffix("confirmed?"+url.Values{"list": lists}.Encode(), "?"))
 }

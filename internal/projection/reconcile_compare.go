@@ -80,7 +80,7 @@ func (r *Reconciliation) compareUnmanaged(ctx context.Context, of address.Addres
 
 func (r *Reconciliation) walkLedger(ctx context.Context, targets contact.Targets) *outbox.Failure {
 	after, _ := uuid.Parse(r.place.After) // zero at the start
-	subscribers, err := r.service.Subscribers(ctx, "", "", service.Page{After: after, Limit: subscribersPerPage})
+	subscribers, err := r.service.Subscribers(ctx, service.Page{After: after, Limit: subscribersPerPage})
 	if err != nil {
 		return ownFailure(err)
 	}

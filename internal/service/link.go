@@ -16,6 +16,8 @@ import (
 type Link struct {
 	Attempt  attempt.Attempt
 	Standing consent.Standing
+	// Covered: see consent.Subscriber.Covered.
+	Covered []attempt.Wording
 }
 
 // LinkByToken looks at a mailed link and changes nothing. A token of one flow is unknown to the other.
@@ -39,18 +41,23 @@ func (s *Service) LinkByID(ctx context.Context, flow attempt.Flow, id uuid.UUID)
 func (s *Service) readLink(ctx context.Context, a *attempt.Attempt) (*Link, error) {
 	now := s.store.Now()
 	var subscriber *consent.Subscriber
-	if a.Age(now); a.Flow == attempt.Newsletter && a.Status != attempt.Pending {
-		var err error
-		if subscriber, err = s.store.SubscriberByAddress(ctx, a.Address); err != nil {
-			return nil, err
-		}
+	var err error
+	switch a.Age(now); {
+	case a.Flow == attempt.Newsletter && a.Status != attempt.Pending:
+		subscriber, err = s.store.SubscriberByAddress(ctx, a.Address)
+	case a.Flow == attempt.Verification && len(a.Lists) > 0:
+		subscriber, err = s.store.SubscriberByAddress(ctx, a.Address)
+		err = unlessNotFound(err)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return newLink(a, subscriber, now), nil
 }
 
 func newLink(a *attempt.Attempt, subscriber *consent.Subscriber, now time.Time) *Link {
 	standing := subscriber.StandingOf(a, now) // first, since it ages the attempt
-	return &Link{*a, standing}
+	return &Link{*a, standing, subscriber.Covered(a)}
 }
 
 // beingSent reports whether a sender has the attempt's mail in hand, and so may

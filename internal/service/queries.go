@@ -69,8 +69,16 @@ func (s *Service) Subscriber(ctx context.Context, id uuid.UUID) (*consent.Subscr
 	return s.store.SubscriberByID(ctx, id)
 }
 
-// Subscribers lists those with a subscription to the list that has the status. Either may be empty.
-func (s *Service) Subscribers(ctx context.Context, list string, status consent.Status, page Page) ([]*consent.Subscriber, error) {
+// Subscribers lists everybody, also during a restore.
+func (s *Service) Subscribers(ctx context.Context, page Page) ([]*consent.Subscriber, error) {
+	return s.store.Subscribers(ctx, store.SubscriberFilter{}, page)
+}
+
+// Recipients lists subscribers for somebody who may mail them. An empty list or status is any.
+func (s *Service) Recipients(ctx context.Context, list string, status consent.Status, page Page) ([]*consent.Subscriber, error) {
+	if err := s.Mailable(ctx); err != nil {
+		return nil, err
+	}
 	if list != "" {
 		if err := s.checkList(list); err != nil {
 			return nil, err
