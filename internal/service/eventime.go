@@ -7,8 +7,9 @@ import (
 
 const (
 	firstFloor, highestFloor = 2 * time.Millisecond, 100 * time.Millisecond
-	// One step up for nineteen down settles at the 95th percentile.
-	floorUp, floorDown = 1.05, 1 - 0.05/19
+	// One step up undoes a hundred down, so the floor settles at the 99th percentile. Below
+	// that, the mail's sending is still under way when the answer goes, and slows it measurably.
+	floorUp, floorDown = 1.25, 0.99777
 )
 
 // evenTime keeps the time of an answer from telling how much was written for

@@ -17,8 +17,8 @@ func TestTheFloorSettlesAboveNearlyAllCostlyRequests(t *testing.T) {
 			}
 			floor = nextFloor(floor, took)
 		}
-		if above < 60 || above > 140 {
-			t.Errorf("around %v, %d of 2000 requests were above the floor, want about 100", usual, above)
+		if above < 10 || above > 30 {
+			t.Errorf("around %v, %d of 2000 requests were above the floor, want about 20", usual, above)
 		}
 	}
 }
