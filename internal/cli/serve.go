@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"runtime"
 	"runtime/debug"
+	"sync"
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/console"
@@ -32,6 +34,9 @@ func (serveCommand) Run(ctx context.Context, root *commands, process *Process) (
 		log.Warn(warning)
 	}
 
+	if cfg.DatabaseURL == "" && process.Environ["GOMAXPROCS"] == "" {
+		addProcessor()
+	}
 	db, err := server.OpenStore(ctx, cfg)
 	if err != nil {
 		return unlessStopped(ctx, log, err)
@@ -46,6 +51,10 @@ func (serveCommand) Run(ctx context.Context, root *commands, process *Process) (
 	defer log.Info("stopped")
 	return running.Run(ctx)
 }
+
+// addProcessor makes up for the one that SQLite's writer occupies while it waits
+// for the disk. Without it a core idles, and the writer queues after each flush.
+var addProcessor = sync.OnceFunc(func() { runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
 
 // unlessStopped keeps a start that was called off from counting as a failure. Drivers
 // have errors of their own for being interrupted, so it goes by the context.

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -109,6 +110,7 @@ func (g *grouper[Call]) serveWatched(calls []Call, patience time.Duration) {
 }
 
 func (g *grouper[Call]) gather(first waiter[Call]) []waiter[Call] {
+	runtime.Gosched() // callers that are ready to run get to join
 	group := []waiter[Call]{first}
 	for size := g.weight(first.call); size < largestGroup; {
 		select {
