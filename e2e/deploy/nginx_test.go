@@ -99,7 +99,7 @@ func TestNginxTakesLargeBodiesOnlyWhereTheyBelong(t *testing.T) {
 	v := behindNginx(t, func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
 	for route, limit := range map[string]int64{
 		"/api/newsletter/subscribe": 64 << 10, "/v1/exports": 64 << 10, "/v1/eligibility": 1 << 20,
-		"/v1/imports": 1 << 30, "/console/import": 1 << 30,
+		"/v1/imports": 2 << 30, "/console/import": 2 << 30,
 	} {
 		for _, route := range []string{route, "/assent" + route} {
 			v.do(t, http.MethodPost, route, strings.Repeat("x", int(min(limit, 2<<20)))).Expect(t, http.StatusOK)

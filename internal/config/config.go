@@ -139,6 +139,16 @@ type Limits struct {
 // IsSynced reports whether the list has a place at Resend.
 func (l List) IsSynced() bool { return l.ResendTopicID != "" || l.ResendSegmentID != "" }
 
+// List is nil for a key that is not, or no longer, in the settings.
+func (c *Config) List(key string) *List {
+	for i := range c.Lists {
+		if c.Lists[i].Key == key {
+			return &c.Lists[i]
+		}
+	}
+	return nil
+}
+
 // Syncs reports whether any list is kept in step at Resend by this process.
 func (c *Config) Syncs() bool {
 	return c.Resend.APIKey != "" && slices.ContainsFunc(c.Lists, List.IsSynced)

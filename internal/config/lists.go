@@ -21,7 +21,7 @@ func readLists(top *table, c *Config) {
 		if _, twice := list.Translations[own]; twice {
 			t.refuse("translations", "the list's own consent_text counts as %q already; remove that translation, or set locale to the language that consent_text is in", own)
 		}
-		if list.Key != "" && slices.ContainsFunc(c.Lists, func(other List) bool { return other.Key == list.Key }) {
+		if list.Key != "" && c.List(list.Key) != nil {
 			t.refuse("key", "an earlier list is also %q; give each list its own key", list.Key)
 		}
 		if list.ResendTopicID != "" && slices.ContainsFunc(c.Lists, func(other List) bool { return other.ResendTopicID == list.ResendTopicID }) {

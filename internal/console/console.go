@@ -101,19 +101,10 @@ func Register(mux *http.ServeMux, options Options) (*Console, error) {
 
 // listName falls back to the key for a list that has left the settings.
 func (c *Console) listName(key string) string {
-	if list := c.list(key); list != nil {
+	if list := c.Config.List(key); list != nil {
 		return list.Name
 	}
 	return key
-}
-
-func (c *Console) list(key string) *config.List {
-	for i := range c.Config.Lists {
-		if c.Config.Lists[i].Key == key {
-			return &c.Config.Lists[i]
-		}
-	}
-	return nil
 }
 
 func (c *Console) capturing() bool { return c.InboxLink != "" }

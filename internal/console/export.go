@@ -42,7 +42,7 @@ func (c *Console) export(v *visit) error {
 	}
 	options.OnlyMailable = options.Status == consent.Confirmed // whoever takes "the subscribed" to another tool will mail them all
 	what := exportNames[options.What]
-	if what == "" || web.ExportTypes[options.Format] == "" || statusNames[options.Status] == "" || options.List != "" && c.list(options.List) == nil {
+	if what == "" || web.ExportTypes[options.Format] == "" || statusNames[options.Status] == "" || options.List != "" && c.Config.List(options.List) == nil {
 		return web.InvalidBody("There is no such export. Choose one on the export page.")
 	}
 	if options.What == service.ExportSubscribers {

@@ -60,7 +60,7 @@ func (c *Console) importFiles(v *visit) error {
 	if page.DryRun {
 		what = "Preview an import of "
 	}
-	into := cmp.Or(c.list(page.List), &config.List{Name: "a list"})
+	into := cmp.Or(c.Config.List(page.List), &config.List{Name: "a list"})
 	what += counted(len(sent.files), "file") + " into " + into.Name
 	// The box is hidden for a list without a topic, but may have been ticked for another.
 	if page.JoinTopic = v.field("join_topic") != "" && into.ResendTopicID != ""; page.JoinTopic {

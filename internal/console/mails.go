@@ -30,7 +30,7 @@ var languageNames = map[string]string{"de": "German", "en": "English", "es": "Sp
 func (c *Console) previews(v *visit) (*mailsPage, error) {
 	list := config.List{Name: "A newsletter", ConsentText: "Send me the newsletter by email."}
 	if len(c.Config.Lists) > 0 {
-		list = *cmp.Or(c.list(v.query("list")), &c.Config.Lists[0])
+		list = *cmp.Or(c.Config.List(v.query("list")), &c.Config.Lists[0])
 	}
 	page := &mailsPage{List: list.Key, Language: c.Languages.Choose(v.query("language"), "", cmp.Or(list.Locale, c.Config.Locale))}
 	for _, tag := range c.Languages.Tags() {

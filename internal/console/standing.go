@@ -122,7 +122,7 @@ func (c *Console) memberships(h *service.History) (all []membership) {
 		case consent.Pending:
 			m.Detail = "Gets no newsletter until they confirm."
 		}
-		if list := c.list(held.List); list != nil && list.IsSynced() && held.Status != consent.Pending &&
+		if list := c.Config.List(held.List); list != nil && list.IsSynced() && held.Status != consent.Pending &&
 			held.Sync.Topic == list.ResendTopicID && held.Sync.Segment == list.ResendSegmentID {
 			m.Detail = prose(m.Detail, "Resend knows.")
 		}
@@ -135,7 +135,7 @@ func (c *Console) memberships(h *service.History) (all []membership) {
 func (c *Console) openLists(h *service.History) (keys []string) {
 	if h.Subscriber != nil {
 		for _, held := range h.Subscriber.Subscriptions {
-			if held.IsOpen() && c.list(held.List) != nil {
+			if held.IsOpen() && c.Config.List(held.List) != nil {
 				keys = append(keys, held.List)
 			}
 		}

@@ -65,7 +65,7 @@ func (c *Console) resend(v *visit, h *service.History) error {
 func (c *Console) unsubscribe(v *visit, h *service.History) error {
 	list, from := v.field("list"), "everything"
 	if list != "" {
-		if c.list(list) == nil && (h.Subscriber == nil || h.Subscriber.Subscription(list) == nil) {
+		if c.Config.List(list) == nil && (h.Subscriber == nil || h.Subscriber.Subscription(list) == nil) {
 			return web.InvalidField("list", "There is no such list.")
 		}
 		from = c.listName(list)

@@ -10,10 +10,8 @@ import (
 
 // list returns a list's settings, which are empty if it has been removed.
 func (p *Pages) list(key string) config.List {
-	for _, list := range p.Config.Lists {
-		if list.Key == key {
-			return list
-		}
+	if list := p.Config.List(key); list != nil {
+		return *list
 	}
 	return config.List{}
 }

@@ -18,7 +18,7 @@ const resendPath = "/api/newsletter/resend"
 
 var errNoSuchList = refuse(http.StatusNotFound, "not_found", "error.no_newsletter")
 
-func (p *Pages) isNoList(key string) bool { return p.list(key).Key == "" }
+func (p *Pages) isNoList(key string) bool { return p.Config.List(key) == nil }
 
 // listsToShow are those that the query names, or else all, so that an old link still leads to a form.
 func (v *visit) listsToShow() []view.List {
