@@ -55,4 +55,4 @@ func (r *run) askEligibility(a api) (time.Duration, error) {
 	return took, err
 }
 
-func (r *run) randomSeeded() string { return addressOf(r.opts.run, rand.N(r.opts.count)) }
+func (r *run) randomSeeded() string { return r.opts.address(r.opts.run, rand.N(r.opts.count)) }

@@ -25,7 +25,7 @@ func (r *run) timeIntegration(s *stopwatch, calls int) {
 		}
 	}
 	for i := range calls {
-		timeCheckbox(s, addressOf(r.name+"v", i), list)
+		timeCheckbox(s, r.opts.address(r.name+"v", i), list)
 	}
 	for range calls {
 		timeTestRun(s, list)

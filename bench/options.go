@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"net"
 	"net/netip"
 	"net/url"
@@ -55,6 +56,7 @@ type options struct {
 	max, count, pid       int
 	drain, cooldown       time.Duration
 	latency               time.Duration
+	scatter               bool
 }
 
 func parseOptions(args []string) (options, error) {
@@ -74,6 +76,7 @@ func parseOptions(args []string) (options, error) {
 	flags.DurationVar(&o.cooldown, "cooldown", time.Minute, "timing: the server's cooldown, up to 10m")
 	flags.DurationVar(&o.latency, "latency", 0, "burst, sync: how long the Resend fake takes to answer")
 	flags.StringVar(&o.run, "run", uniqueRun(), "RUN in the addresses uRUNxN@load.test")
+	flags.BoolVar(&o.scatter, "scatter", false, "start each address with a hash, so that they fall all over an index, as real ones do")
 	flags.StringVar(&o.list, "list", "", "listmonk: the list's UUID; assent: the list's key (default weekly)")
 	flags.StringVar(&o.collection, "collection", "users", "pocketbase: the auth collection")
 	flags.StringVar(&o.key, "key", "", "assent-verify, timing, eligibility, routes, sync: the API key")
@@ -121,6 +124,14 @@ func (o options) check() error {
 }
 
 func uniqueRun() string { return strconv.FormatInt(time.Now().UnixMilli(), 36) }
+
+func (o options) address(run string, n int) string {
+	address := fmt.Sprintf("u%sx%d@load.test", run, n)
+	if o.scatter {
+		return fmt.Sprintf("%08x.%s", crc32.ChecksumIEEE([]byte(address)), address)
+	}
+	return address
+}
 
 func (o options) assentList() string { return cmp.Or(o.list, "weekly") }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"net/url"
 	"sync"
@@ -110,11 +109,9 @@ func (r *run) apply(l load) []*visitor {
 	return visitors
 }
 
-func addressOf(run string, n int) string { return fmt.Sprintf("u%sx%d@load.test", run, n) }
-
 // newVisitor needs the mutex held.
 func (r *run) newVisitor() *visitor {
-	v := &visitor{email: addressOf(r.name, len(r.visitors)), started: time.Now()}
+	v := &visitor{email: r.opts.address(r.name, len(r.visitors)), started: time.Now()}
 	r.visitors[v.email] = v
 	return v
 }

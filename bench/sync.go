@@ -68,7 +68,7 @@ func (r *run) sync() (*syncing, error) {
 	fake.StartOutage(resendtest.Unavailable().On("GET", "/contacts"))
 	defer r.serveFake(listener, fake).Close()
 
-	newContact, existing := addressOf(r.name, 0), addressOf(r.name, 1)
+	newContact, existing := r.opts.address(r.name, 0), r.opts.address(r.name, 1)
 	fake.CreateContacts(resendtest.Contact{}, existing)
 	early := r.apply(load{visits: 2 + timedOptOuts, confirm: true})
 	if !r.failed() && !r.await(func() bool { return countUnsynced(fake, early) == 0 }) {
