@@ -46,8 +46,11 @@ func (d *driver) checkpointIfDue() {
 	if c.run("NOOP") < checkpointPages {
 		return
 	}
-	c.run("PASSIVE")
-	c.run("PASSIVE")
+	// SQLite flushes the database only after a pass during which nothing was
+	// committed. Each pass is shorter than the last, so one of these mostly is.
+	for range 4 {
+		c.run("PASSIVE")
+	}
 	// The log starts over only once all of it has been copied, so the writer waits for the last few pages.
 	d.writing <- struct{}{}
 	defer func() { <-d.writing }()

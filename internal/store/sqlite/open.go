@@ -24,7 +24,7 @@ const (
 	readers = 4
 
 	writerOptions = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=fullfsync(1)&_pragma=secure_delete(1)&_pragma=cache_size(-8000)&_pragma=temp_store(MEMORY)" +
+		"&_pragma=fullfsync(1)&_pragma=secure_delete(1)&_pragma=temp_store(MEMORY)" +
 		"&_pragma=wal_autocheckpoint(16000)&_pragma=journal_size_limit(33554432)"
 	checkpointOptions = "_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
 	// A reader drops its cache at every commit, so a large one would only hold memory.
