@@ -63,6 +63,9 @@ func (c proveCommand) prove(ctx context.Context, bug plant.Bug, w work) error {
 	if bug.Rare {
 		p.ops *= 8
 	}
+	if bug.AtOnset {
+		p.faults, p.storm, p.longest = 24, 1, time.Second/2
+	}
 	o, err := p.run(ctx, program, string(w))
 	if err != nil {
 		return err

@@ -22,7 +22,7 @@ var Bugs = []Bug{
 		New:  `set_config('jit', 'off', true), set_config('synchronous_commit', 'off', true),`,
 	},
 	{
-		Name: "fresh-key-per-retry", Breaks: check.Single, Setup: "sqlite-resend", Faults: []string{"resend-reply-lost"},
+		Name: "fresh-key-per-retry", Breaks: check.Single, Setup: "sqlite-resend", Faults: []string{"resend-reply-lost"}, AtOnset: true,
 		File: "internal/courier/batched.go",
 		Old:  `Key: batch.Key,`,
 		New:  `Key: uuid.NewString(),`,

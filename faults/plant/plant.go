@@ -24,6 +24,8 @@ type Bug struct {
 	Faults []string
 	// Rare bugs need a race of a few milliseconds, and so a longer run.
 	Rare bool
+	// AtOnset bugs show only in the mail that a fault strikes before the worker pauses, so they need many brief faults.
+	AtOnset bool
 
 	File, Old, New string
 }
