@@ -34,7 +34,7 @@ type proofOutput struct {
 }
 
 func (a *api) describeProof(operation *huma.Operation) {
-	operation.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{
+	operation.Responses = responses{"200": {Content: map[string]*huma.MediaType{
 		"application/json": {Schema: schemaOf[proof.Proof](a)},
 		"text/html":        {Schema: anyString()},
 	}}}

@@ -137,9 +137,12 @@ func (a *Attempt) End(reason Reason, now time.Time) {
 func (a *Attempt) Lifetime() time.Duration { return a.ExpiresAt.Sub(a.CreatedAt) }
 
 // ListKeys names the lists of a signup.
-func (r *Request) ListKeys() []string {
-	keys := make([]string, len(r.Lists))
-	for i, wording := range r.Lists {
+func (r *Request) ListKeys() []string { return KeysOf(r.Lists) }
+
+// KeysOf names the lists of these wordings.
+func KeysOf(lists []Wording) []string {
+	keys := make([]string, len(lists))
+	for i, wording := range lists {
 		keys[i] = wording.List
 	}
 	return keys

@@ -55,7 +55,7 @@ func (v *visit) confirmedURL(link *service.Link) string {
 		back.RawQuery = strings.Join(append(kept, "verification_id="+a.ID.String()), "&")
 		return back.String()
 	}
-	lists := (&attempt.Request{Lists: link.Covered}).ListKeys()
+	lists := attempt.KeysOf(link.Covered)
 	if own := v.ownPage(lists, func(list config.List) string { return list.ConfirmedURL }); own != "" && v.flow == newsletter {
 		return own
 	}
