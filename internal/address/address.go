@@ -37,7 +37,7 @@ var domains = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLengt
 
 // Address is a well-formed address.
 type Address struct {
-	// Typed is the spelling that was given, without the space around it.
+	// Typed is the spelling that was given, without the spaces and invisible characters around it.
 	Typed string
 	// Key is equal for spellings of one address. Dots and plus tags count.
 	Key string
@@ -45,7 +45,19 @@ type Address struct {
 
 // Parse checks an address as a person typed it.
 func Parse(typed string) (Address, error) {
-	return parseTrimmed(strings.TrimSpace(typed))
+	return parseTrimmed(Trim(typed))
+}
+
+// Trim removes spaces and invisible characters from both ends of an address. Copying one from a web page, a chat
+// or a phone's contacts often brings along a zero-width space or a direction mark, which nobody can see to delete.
+func Trim(typed string) string { return strings.TrimFunc(typed, isInvisible) }
+
+func isInvisible(r rune) bool {
+	if r < utf8.RuneSelf {
+		return unicode.IsSpace(r)
+	}
+	return unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Variation_Selector,
+		unicode.Other_Default_Ignorable_Code_Point)
 }
 
 func parseTrimmed(typed string) (Address, error) {

@@ -36,6 +36,15 @@ func TestSpellingsOfOneAddress(t *testing.T) {
 	}
 }
 
+func TestInvisibleCharactersAroundAnAddressAreTrimmed(t *testing.T) {
+	for _, invisible := range "\u200b\u200c\u200d\u200e\u202a\u202c\u2060\u2069\ufeff\u00ad\u00a0\u3000\u3164\ufe0f" {
+		around := string(invisible) + " " + string(invisible)
+		if a := mustParse(t, around+"Ana@example.org"+around); a != (Address{"Ana@example.org", "ana@example.org"}) {
+			t.Errorf("%U: got %+q", invisible, a)
+		}
+	}
+}
+
 func TestRefusalsNameTheCause(t *testing.T) {
 	for typed, want := range map[string]error{
 		"  ":                                     ErrEmpty,

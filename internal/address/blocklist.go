@@ -20,7 +20,7 @@ var ErrWildcard = errors.New("a * stands only for the start of a domain, as in *
 // Add takes an address, which covers its whole mailbox, or a domain, which covers
 // those under it. A top-level domain needs a dot before it, to tell it from a stray word.
 func (b *Blocklist) Add(entry string) error {
-	entry = strings.TrimSpace(entry)
+	entry = Trim(entry)
 	domain := strings.TrimLeft(entry, "*@.")
 	isDomain, under := !strings.Contains(domain, "@"), ""
 	if isDomain {

@@ -61,7 +61,7 @@ func FuzzBlocklist(f *testing.F) {
 			return
 		}
 		want := false
-		if name := strings.TrimLeft(strings.TrimSpace(entry), "*@."); strings.Contains(name, "@") {
+		if name := strings.TrimLeft(Trim(entry), "*@."); strings.Contains(name, "@") {
 			listed, _ := Parse(entry)
 			want = err == nil && listed.Mailbox() == a.Mailbox()
 		} else if listed, _ := Parse("x@" + name); err == nil {
