@@ -81,6 +81,9 @@ type Request struct {
 	Lists     []Wording
 	Source    string
 	FirstName string
+
+	// Admission is how an anonymous signup was counted against the hour's allowance: a surge.Admission, as text.
+	Admission string
 }
 
 // Wording is what a reader was shown of a list. It is stored as JSON.

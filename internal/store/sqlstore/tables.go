@@ -24,6 +24,7 @@ var attempts = newTable("attempts", "", []column[attempt.Attempt]{
 	{"lists", fixed, func(a *attempt.Attempt) any { return (*Wordings)(&a.Lists) }},
 	{"source", fixed, func(a *attempt.Attempt) any { return &a.Source }},
 	{"first_name", fixed, func(a *attempt.Attempt) any { return &a.FirstName }},
+	{"admission", fixed, func(a *attempt.Attempt) any { return &a.Admission }},
 	{"token_digest", fixed, func(a *attempt.Attempt) any { return &a.TokenDigest }},
 	{"code_digest", fixed, func(a *attempt.Attempt) any { return &a.CodeDigest }},
 	{"created_at", fixed, func(a *attempt.Attempt) any { return &a.CreatedAt }},
