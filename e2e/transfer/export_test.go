@@ -55,7 +55,8 @@ hal@example.org,Hal,bounced,
 		for _, format := range []string{"csv", "jsonl"} {
 			exported := s.Read(t, "/v1/exports/subscribers?format="+format).Expect(t, http.StatusOK).Body
 			path := filepath.Join(t.TempDir(), "readers."+format)
-			s.run("export", "-o", path)
+			s.Env["ASSENT_ORIGIN"] = s.URL
+			s.run("export", "--unsubscribe-urls", "-o", path)
 			written, err := os.ReadFile(path)
 			expect.Equal(t, "the command's file", []any{string(written), err}, []any{exported, nil})
 

@@ -18,6 +18,7 @@ const (
 	Verify    Scope = "verify"
 	Subscribe Scope = "subscribe"
 	Read      Scope = "read"
+	Send      Scope = "send"
 	Events    Scope = "events"
 	Metrics   Scope = "metrics"
 	Test      Scope = "test"
@@ -34,6 +35,7 @@ var Scopes = []struct {
 	{Verify, "Create, read, consume and cancel verifications"},
 	{Subscribe, "Start signups and record opt-outs"},
 	{Read, "Read subscribers, their ledgers and proofs; eligibility and exports"},
+	{Send, "With read or events, see unsubscribe URLs, which let their holder unsubscribe a reader"},
 	{Events, "Read the event feed"},
 	{Metrics, "Read the metrics"},
 	{Test, "Use test runs, and nothing outside them"},

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"net/http"
 	"strings"
 
@@ -34,7 +35,11 @@ func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
 	if scrapers, ok := ctx.Operation().Metadata[scrapersOfRoute].(*service.Scrapers); ok {
 		authenticate = scrapers.Authenticate
 	}
-	switch key, err := authenticate(ctx.Context(), presented); {
+	key, err := authenticate(ctx.Context(), presented)
+	if err == nil && key.Allows(access.Send) {
+		ctx = huma.WithContext(ctx, withUnsubscribeURLs(ctx.Context()))
+	}
+	switch {
 	case err != nil:
 		a.refuse(ctx, err)
 	case key.Allows(scope):
@@ -44,6 +49,22 @@ func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
 	default:
 		a.refuse(ctx, web.NewProblem(http.StatusForbidden, "insufficient_scope", "This needs a key with the scope "+string(scope)+"."))
 	}
+}
+
+type unsubscribeURLsKey struct{}
+
+// withUnsubscribeURLs marks a caller who may be shown them.
+func withUnsubscribeURLs(ctx context.Context) context.Context {
+	return context.WithValue(ctx, unsubscribeURLsKey{}, true)
+}
+
+// linkOrigin is where the caller's unsubscribe URLs start. It is empty unless their key has the scope "send":
+// whoever holds such a URL can act as the reader.
+func (a *api) linkOrigin(ctx context.Context) string {
+	if ctx.Value(unsubscribeURLsKey{}) == nil {
+		return ""
+	}
+	return a.Origin
 }
 
 func (a *api) refuse(ctx huma.Context, err error) {

@@ -32,7 +32,7 @@ type Gone struct {
 	ID string `json:"id"`
 }
 
-func (a *api) showEvent(event service.Event) FeedEvent {
+func (a *api) showEvent(ctx context.Context, event service.Event) FeedEvent {
 	shown := FeedEvent{
 		ID: event.ID.String(), Seq: event.Seq, Type: string(event.Type), OccurredAt: event.OccurredAt, List: textOrNull(event.List),
 		Data: Gone{event.SubjectID.String()},
@@ -40,15 +40,16 @@ func (a *api) showEvent(event service.Event) FeedEvent {
 	if event.Attempt != nil {
 		shown.Data = showVerification(event.Attempt)
 	} else if event.Subscriber != nil {
-		shown.Data = a.showSubscriber(event.Subscriber)
+		shown.Data = a.showSubscriber(ctx, event.Subscriber)
 	}
 	return shown
 }
 
-// EventEncoder writes events as the feed shows them.
+// EventEncoder writes events as the feed shows them. They go to the operator's own endpoints, and so have unsubscribe URLs.
 func EventEncoder(s *service.Service, origin string) func(service.Event) ([]byte, error) {
 	a := &api{Options: Options{Service: s, Origin: origin}}
-	return func(event service.Event) ([]byte, error) { return json.Marshal(a.showEvent(event)) }
+	ctx := withUnsubscribeURLs(context.Background())
+	return func(event service.Event) ([]byte, error) { return json.Marshal(a.showEvent(ctx, event)) }
 }
 
 type listEventsInput struct {
@@ -67,7 +68,8 @@ func (a *api) listEvents(ctx context.Context, in *listEventsInput) (*reply[List[
 		return nil, err
 	}
 	events, err := a.Service.Events(ctx, after, in.Limit+1)
-	return listOf(events, in.Limit, a.showEvent, func(event service.Event) string { return strconv.Itoa(event.Seq) }), err
+	show := func(event service.Event) FeedEvent { return a.showEvent(ctx, event) }
+	return listOf(events, in.Limit, show, func(event service.Event) string { return strconv.Itoa(event.Seq) }), err
 }
 
 type replayInput struct {

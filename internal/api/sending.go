@@ -23,7 +23,8 @@ func (a *api) listSubscribers(ctx context.Context, in *listSubscribersInput) (*r
 		return nil, err
 	}
 	found, err := a.Service.Recipients(ctx, in.List, consent.Status(in.Status), page)
-	return listOf(found, in.Limit, a.showSubscriber, func(s *consent.Subscriber) string { return s.ID.String() }), err
+	show := func(s *consent.Subscriber) Subscriber { return a.showSubscriber(ctx, s) }
+	return listOf(found, in.Limit, show, func(s *consent.Subscriber) string { return s.ID.String() }), err
 }
 
 type eligibilityInput struct {

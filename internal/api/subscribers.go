@@ -37,7 +37,7 @@ type Subscriber struct {
 	Unsubscribed   bool           `json:"unsubscribed" doc:"The global opt-out."`
 	Suppressed     *string        `json:"suppressed" enum:"bounce,complaint" doc:"Such an address must get no mail."`
 	Subscriptions  []Subscription `json:"subscriptions" nullable:"false"`
-	UnsubscribeURL string         `json:"unsubscribe_url" doc:"Leaves every list."`
+	UnsubscribeURL string         `json:"unsubscribe_url,omitempty" doc:"Leaves every list. Only for a key with the scope send."`
 	Sync           *Sync          `json:"sync,omitempty" doc:"In a read of one subscriber, present while Resend is behind the ledger."`
 }
 
@@ -53,33 +53,41 @@ type Subscription struct {
 	Status         string     `json:"status" enum:"pending,confirmed,unsubscribed"`
 	Basis          *string    `json:"basis" enum:"double_opt_in,imported" doc:"How the latest consent was given. Null if none ever was."`
 	ConfirmedAt    *time.Time `json:"confirmed_at" doc:"The latest confirmation, also after an opt-out."`
-	UnsubscribeURL string     `json:"unsubscribe_url" doc:"For the newsletter's footer and its List-Unsubscribe header."`
+	UnsubscribeURL string     `json:"unsubscribe_url,omitempty" doc:"For the newsletter's footer and its List-Unsubscribe header. Only for a key with the scope send."`
 }
 
-func (a *api) showSubscriber(s *consent.Subscriber) Subscriber {
+func (a *api) showSubscriber(ctx context.Context, s *consent.Subscriber) Subscriber {
 	shown := Subscriber{
 		ID: s.ID.String(), Email: s.Address.Typed, FirstName: textOrNull(s.FirstName), Unsubscribed: s.Unsubscribed,
-		Suppressed: textOrNull(s.Suppressed), Subscriptions: []Subscription{}, UnsubscribeURL: a.Origin + a.Service.UnsubscribePath(s, ""),
+		Suppressed: textOrNull(s.Suppressed), Subscriptions: []Subscription{}, UnsubscribeURL: a.unsubscribeURL(ctx, s, ""),
 	}
 	for _, held := range s.Subscriptions {
 		shown.Subscriptions = append(shown.Subscriptions, Subscription{
 			List: held.List, Status: string(held.Status), Basis: textOrNull(held.Basis), ConfirmedAt: timeOrNull(held.ConfirmedAt),
-			UnsubscribeURL: a.Origin + a.Service.UnsubscribePath(s, held.List),
+			UnsubscribeURL: a.unsubscribeURL(ctx, s, held.List),
 		})
 	}
 	return shown
 }
 
-func (a *api) subscriberReply(s *consent.Subscriber, err error) (*reply[Subscriber], error) {
+func (a *api) unsubscribeURL(ctx context.Context, s *consent.Subscriber, list string) string {
+	origin := a.linkOrigin(ctx)
+	if origin == "" {
+		return ""
+	}
+	return origin + a.Service.UnsubscribePath(s, list)
+}
+
+func (a *api) subscriberReply(ctx context.Context, s *consent.Subscriber, err error) (*reply[Subscriber], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reply[Subscriber]{a.showSubscriber(s)}, nil
+	return &reply[Subscriber]{a.showSubscriber(ctx, s)}, nil
 }
 
 // subscriberWithSync is subscriberReply for a read.
 func (a *api) subscriberWithSync(ctx context.Context, s *consent.Subscriber, err error) (*reply[Subscriber], error) {
-	out, err := a.subscriberReply(s, err)
+	out, err := a.subscriberReply(ctx, s, err)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +131,8 @@ type unsubscribeInput struct {
 }
 
 func (a *api) unsubscribe(ctx context.Context, in *unsubscribeInput) (*reply[Subscriber], error) {
-	return a.subscriberReply(a.Service.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(strings.TrimSpace(in.Body.Source), web.SourceAPI)))
+	after, err := a.Service.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(strings.TrimSpace(in.Body.Source), web.SourceAPI))
+	return a.subscriberReply(ctx, after, err)
 }
 
 type emailInput struct {
@@ -150,5 +159,6 @@ type liftSuppressionInput struct {
 }
 
 func (a *api) liftSuppression(ctx context.Context, in *liftSuppressionInput) (*reply[Subscriber], error) {
-	return a.subscriberReply(a.Service.LiftSuppression(ctx, in.Body.Email, in.Body.Reason))
+	after, err := a.Service.LiftSuppression(ctx, in.Body.Email, in.Body.Reason)
+	return a.subscriberReply(ctx, after, err)
 }

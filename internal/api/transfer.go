@@ -110,6 +110,7 @@ type exportInput struct {
 
 func (a *api) export(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
 	options := service.ExportOptions{What: service.Exportable(in.What), Format: transfer.Format(in.Format), List: in.List, Status: consent.Status(in.Status)}
+	options.LinkOrigin = a.linkOrigin(ctx)
 	return &huma.StreamResponse{Body: func(stream huma.Context) {
 		r, w := humago.Unwrap(stream)
 		out := web.NewTransfer(w, r)

@@ -34,6 +34,7 @@ type commands struct {
 	Proof     proofCommand     `cmd:"" help:"Print the proof of an address's consent."`
 	Erase     eraseCommand     `cmd:"" help:"Erase a person here and at Resend, and print a receipt."`
 	Ledger    ledgerCommands   `cmd:"" help:"Work with the consent ledger."`
+	Repair    repairCommand    `cmd:"" help:"Show, replace or reset a stored entry that cannot be decoded."`
 	Reconcile reconcileCommand `cmd:"" help:"Compare Resend with the ledger, and mend what differs."`
 	Templates templatesCommand `cmd:"" help:"Write the built-in pages, mails and languages into a folder, for editing. It overwrites nothing."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`

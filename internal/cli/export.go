@@ -22,6 +22,8 @@ type exportCommand struct {
 	Output string `short:"o" placeholder:"FILE" help:"Write to a file, which appears only once it is complete. The default is standard output."`
 	List   string `placeholder:"KEY" help:"Only the subscriptions to this list. Without --status, also those on no list who bounced or left."`
 	Status string `enum:",confirmed,pending,unsubscribed" default:"" placeholder:"confirmed|pending|unsubscribed" help:"Only the subscriptions in this state."`
+
+	UnsubscribeURLs bool `name:"unsubscribe-urls" help:"Add each subscription's unsubscribe URL. Whoever has the file can then unsubscribe its readers."`
 }
 
 func (c exportCommand) Run(ctx context.Context, root *commands, process *Process) error {
@@ -30,7 +32,10 @@ func (c exportCommand) Run(ctx context.Context, root *commands, process *Process
 		format = transfer.JSONLines
 	}
 	options := service.ExportOptions{What: service.Exportable(c.What), Format: cmp.Or(transfer.Format(c.Format), format), List: c.List, Status: consent.Status(c.Status)}
-	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
+	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
+		if c.UnsubscribeURLs {
+			options.LinkOrigin = cfg.OriginFor(nil).String()
+		}
 		if c.Output == "" { // a bar would run into the rows on a terminal
 			_, err := tools.Service.Export(ctx, process.Stdout, options)
 			return err

@@ -29,3 +29,56 @@ func (s *Subscriber) LiftSuppression(now time.Time) bool {
 	s.Suppressed, s.SuppressionLiftedAt = "", now
 	return true
 }
+
+// KeptSuppression is the bounce or complaint of an address that is no longer
+// stored. It stays with the address's fingerprint, so that no stranger's signup mails it again.
+type KeptSuppression struct {
+	Fingerprint string
+	// Cause is empty once it has been lifted, or has passed to a subscriber.
+	Cause                  Suppression
+	SuppressedAt, LiftedAt time.Time
+}
+
+// IsInForce reports whether it stops mail. It may be nil.
+func (k *KeptSuppression) IsInForce() bool { return k != nil && k.Cause != "" }
+
+// Suppress is a subscriber's, for an address that has none.
+func (k *KeptSuppression) Suppress(cause Suppression, happenedAt time.Time) bool {
+	stand := Subscriber{Suppressed: k.Cause, SuppressionLiftedAt: k.LiftedAt}
+	isNews := stand.Suppress(cause, happenedAt)
+	if isNews {
+		k.Cause, k.SuppressedAt = cause, happenedAt
+	}
+	return isNews
+}
+
+// Lift lets mail go again. A repeat does nothing.
+func (k *KeptSuppression) Lift(now time.Time) {
+	if k.Cause != "" {
+		k.Cause, k.LiftedAt = "", now
+	}
+}
+
+// TakeFrom keeps what is known of the mailbox of a subscriber who is being erased.
+func (k *KeptSuppression) TakeFrom(s *Subscriber, now time.Time) {
+	if s.Suppressed != "" {
+		k.Cause, k.SuppressedAt = s.Suppressed, now
+	}
+	if s.SuppressionLiftedAt.After(k.LiftedAt) {
+		k.LiftedAt = s.SuppressionLiftedAt
+	}
+}
+
+// PassTo hands it to the address's subscriber, once there is one again. It may be nil.
+func (k *KeptSuppression) PassTo(s *Subscriber) {
+	if k == nil {
+		return
+	}
+	if k.Cause != "" && s.Suppressed != Complaint {
+		s.Suppressed = k.Cause
+	}
+	if k.LiftedAt.After(s.SuppressionLiftedAt) {
+		s.SuppressionLiftedAt = k.LiftedAt
+	}
+	k.Cause = ""
+}

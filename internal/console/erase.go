@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/google/uuid"
@@ -51,13 +52,8 @@ func (c *Console) personToErase(v *visit) (person, error) {
 		}
 		return personOf(h), nil
 	}
-	attempts, err := c.Service.VerificationsOfUser(v.ctx, userID, service.Page{Limit: 1})
-	if err != nil {
-		return person{}, err
-	} else if len(attempts) == 0 {
-		return person{}, noSuchPerson()
-	}
-	return person{UserID: userID, Back: "/users/" + attempts[0].ID.String()}, nil
+	page, err := c.pageOfUser(v.ctx, userID)
+	return person{UserID: userID, Back: cmp.Or(page, "/search"), Unknown: page == ""}, err
 }
 
 // downloadReceipt hands back what the page showed, as no receipt is stored.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/transfer"
@@ -41,6 +42,9 @@ func (c *Console) export(v *visit) error {
 		List: v.field("list"), Status: consent.Status(v.field("status")),
 	}
 	options.OnlyMailable = options.Status == consent.Confirmed // whoever takes "the subscribed" to another tool will mail them all
+	if v.key.Allows(access.Send) {
+		options.LinkOrigin = c.Origin.String()
+	}
 	what := exportNames[options.What]
 	if what == "" || web.ExportTypes[options.Format] == "" || statusNames[options.Status] == "" || options.List != "" && c.Config.List(options.List) == nil {
 		return web.InvalidBody("There is no such export. Choose one on the export page.")

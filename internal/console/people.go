@@ -45,13 +45,13 @@ func (c *Console) search(v *visit) error {
 			return c.redirect(v, readerPath(h), notice{})
 		}
 	}
-	attempts, err := c.Service.VerificationsOfUser(v.ctx, term, service.Page{Limit: 1})
+	page, err := c.pageOfUser(v.ctx, term)
 	_, notAnID := errors.AsType[*service.FieldError](err)
 	switch {
 	case err != nil && !notAnID:
 		return err
-	case len(attempts) > 0:
-		return c.redirect(v, "/users/"+attempts[0].ID.String(), notice{})
+	case page != "":
+		return c.redirect(v, page, notice{})
 	case h != nil:
 		return c.showHistory(v, h)
 	case strings.Contains(term, "@"):
@@ -84,6 +84,7 @@ type readerPage struct {
 	Address     address.Address
 	Subscriber  *consent.Subscriber
 	Erasures    []*store.Erasure
+	Suppressed  consent.Suppression
 	Known       bool
 	Memberships []membership
 	Users       []relative
@@ -129,10 +130,10 @@ func (c *Console) showHistory(v *visit, h *service.History) error {
 		return err
 	}
 	page := &readerPage{
-		Address: h.Address, Subscriber: h.Subscriber, Erasures: h.Erasures,
+		Address: h.Address, Subscriber: h.Subscriber, Erasures: h.Erasures, Suppressed: h.Suppression(),
 		Known: h.ID() != uuid.Nil, Memberships: c.memberships(h), MayResend: len(c.openLists(h)) > 0,
-		Users:    relatives(h.Attempts, func(a *attempt.Attempt) string { return a.UserID }),
-		HasProof: h.Subscriber != nil || slices.ContainsFunc(h.Erasures, func(e *store.Erasure) bool { return e.Proof != nil }),
+		Users:    withVerified(relatives(h.Attempts, func(a *attempt.Attempt) string { return a.UserID }), h.Users, userOf),
+		HasProof: h.HasProof(),
 	}
 	t := timeline{Console: c}
 	t.addHistory(h)
@@ -148,17 +149,20 @@ type userPage struct {
 }
 
 func (c *Console) showUser(v *visit) error {
-	first, err := c.Service.Verification(v.ctx, web.ParseID(v.r.PathValue("id")))
-	if errors.Is(err, service.ErrNotFound) {
-		return noSuchPerson()
-	} else if err != nil {
-		return err
-	}
-	attempts, err := c.Service.VerificationsOfUser(v.ctx, first.UserID, service.Page{Limit: math.MaxInt32})
+	userID, err := c.userByID(v.ctx, web.ParseID(v.r.PathValue("id")))
 	if err != nil {
 		return err
 	}
-	page := &userPage{UserID: first.UserID, Addresses: relatives(attempts, func(a *attempt.Attempt) string { return a.Address.Key })}
+	verified, err := c.Service.AddressesOfUser(v.ctx, userID, service.Page{Limit: math.MaxInt32})
+	if err != nil {
+		return err
+	}
+	attempts, err := c.Service.VerificationsOfUser(v.ctx, userID, service.Page{Limit: math.MaxInt32})
+	if err != nil {
+		return err
+	}
+	page := &userPage{UserID: userID, Addresses: relatives(attempts, func(a *attempt.Attempt) string { return a.Address.Key })}
+	page.Addresses = withVerified(page.Addresses, verified, addressOf)
 	if page.Standing, err = c.stoppages(v.ctx); err != nil {
 		return err
 	}
@@ -169,7 +173,7 @@ func (c *Console) showUser(v *visit) error {
 			return err
 		}
 		if !each.Verified { // anybody can claim an address, so the rest of its history may be another person's
-			h.Attempts = slices.DeleteFunc(h.Attempts, func(a *attempt.Attempt) bool { return a.UserID != first.UserID })
+			h.Attempts = slices.DeleteFunc(h.Attempts, func(a *attempt.Attempt) bool { return a.UserID != userID })
 			h.Ledger, h.Events, h.Actions, h.Erasures, h.Sync = nil, nil, nil, nil, nil
 		}
 		if i == 0 {

@@ -19,7 +19,7 @@ func (c *Console) standing(h *service.History) (found []statement) {
 			"Whoever looks after the server can take it off."))
 	}
 	if isSuppressed(h) {
-		found = append(found, say(bad, "All mail to this address is stopped", suppressionInWords(h.Subscriber.Suppressed),
+		found = append(found, say(bad, "All mail to this address is stopped", suppressionInWords(h.Suppression()),
 			"Signing up again sends nothing until you allow mail again."))
 	}
 	for _, flow := range []attempt.Flow{attempt.Newsletter, attempt.Verification} {
@@ -32,7 +32,7 @@ func (c *Console) standing(h *service.History) (found []statement) {
 		return append(found, c.nothingKnown(h))
 	}
 	found = append(found, c.lastRequest(h)...)
-	if len(found) == 0 && len(h.Attempts) == 0 && slices.ContainsFunc(h.Subscriber.Subscriptions, isUnasked) {
+	if len(found) == 0 && len(h.Attempts) == 0 && h.Subscriber != nil && slices.ContainsFunc(h.Subscriber.Subscriptions, isUnasked) {
 		found = append(found, say(neutral, "They have not confirmed, and no mail is on record",
 			"That is how an import leaves someone who had not confirmed in your old tool, as it sends no mail. Ask them to fill in your signup form."))
 	}
@@ -46,11 +46,13 @@ func isUnasked(held *consent.Subscription) bool {
 	return held.Status == consent.Pending && !held.IsOpen()
 }
 
-func isSuppressed(h *service.History) bool {
-	return h.Subscriber != nil && h.Subscriber.Suppressed != ""
-}
+func isSuppressed(h *service.History) bool { return h.Suppression() != "" }
 
 func (c *Console) nothingKnown(h *service.History) statement {
+	if h.Kept.IsInForce() {
+		return say(neutral, "This address was erased, and only its fingerprint is kept",
+			"The fingerprint does not show the address. It keeps the block in place, so that nobody else's signup can mail them.")
+	}
 	if last := len(h.Erasures) - 1; last >= 0 {
 		return say(neutral, "This address was erased on "+moment(h.Erasures[last].ErasedAt),
 			"It gets no mail, and no import can bring it back. They can still sign up again themselves.")

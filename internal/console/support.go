@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -62,6 +63,9 @@ func (c *Console) resend(v *visit, h *service.History) error {
 	return c.redirect(v, readerPath(h), warning(prose("No mail was sent.", why)))
 }
 
+// pageOrSearch is the search for an erased address, which has no page of its own.
+func pageOrSearch(h *service.History) string { return personOf(h).Back }
+
 func (c *Console) unsubscribe(v *visit, h *service.History) error {
 	list, from := v.field("list"), "everything"
 	if list != "" {
@@ -80,6 +84,9 @@ func (c *Console) unsubscribe(v *visit, h *service.History) error {
 		return err
 	}
 	subscriber, err := c.Service.Unsubscribe(v.ctx, h.Address.Typed, list, web.SourceConsole)
+	if err == nil && subscriber.ID == uuid.Nil {
+		return c.redirect(v, pageOrSearch(h), success("They were erased, so they are on no list, and their address was not stored again."))
+	}
 	if err == nil && h.ID() == uuid.Nil { // only now is there somebody to note it for
 		err = c.record(v, "Put the address on record, to keep it unsubscribed", subscriber.ID)
 	}
@@ -90,10 +97,10 @@ func (c *Console) unsubscribe(v *visit, h *service.History) error {
 }
 
 func (c *Console) lift(v *visit, h *service.History) error {
-	if h.Subscriber == nil {
+	if h.Subscriber == nil && h.Kept == nil {
 		return noSuchPerson()
 	} else if strings.TrimSpace(v.field("reason")) == "" {
-		return c.redirect(v, readerPath(h), warning("Nothing was changed. Say why mail may go again: the reason is kept on record."))
+		return c.redirect(v, pageOrSearch(h), warning("Nothing was changed. Say why mail may go again: the reason is kept on record."))
 	}
 	if err := c.record(v, "Allow mail again", h.ID()); err != nil {
 		return err
@@ -101,7 +108,7 @@ func (c *Console) lift(v *visit, h *service.History) error {
 	if _, err := c.Service.LiftSuppression(v.ctx, h.Address.Typed, v.field("reason")); err != nil {
 		return err
 	}
-	return c.redirect(v, readerPath(h), success("Mail can go to this address again. That does not subscribe them to anything."))
+	return c.redirect(v, pageOrSearch(h), success("Mail can go to this address again. That does not subscribe them to anything."))
 }
 
 func (c *Console) downloadProof(v *visit, h *service.History) error {
@@ -112,7 +119,7 @@ func (c *Console) downloadProof(v *visit, h *service.History) error {
 	if err := c.record(v, "Download the proof of consent", h.ID()); err != nil {
 		return err
 	}
-	name := "proof-of-consent-" + found.SubscriberID
+	name := "proof-of-consent-" + cmp.Or(found.SubscriberID, h.ID().String())
 	if v.field("format") == "json" {
 		v.attachment(name+".json", "application/json")
 		return json.NewEncoder(v.w).Encode(found)

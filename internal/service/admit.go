@@ -35,6 +35,8 @@ func (s *Service) requestMail(ctx context.Context, to address.Address, visitor V
 		run, request := st.testRunOf(to), &attempt.Request{Address: to}
 		if run != nil && run.admit(to, st.Now) != nil {
 			skip = consent.SkipTestRun
+		} else if s.keptSuppression(st, to).IsInForce() { // before ask, which would store the address again
+			skip = consent.SkipSuppressed
 		} else if asked := ask(st); asked == nil {
 			skip = consent.SkipNothingToResend
 		} else {

@@ -131,6 +131,7 @@ func (st *state) tellEnd(a *attempt.Attempt, old attemptBefore) {
 	case old.status:
 	case attempt.Consumed:
 		st.publishVerification(store.VerificationConsumed, a)
+		st.keepUserAddress(a)
 		confirmed := funnel.Of(a, funnel.Confirmed, string(a.Answer.Method))
 		confirmed.Took = a.EndedAt.Sub(a.RequestedAt)
 		st.count(confirmed)

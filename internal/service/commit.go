@@ -90,6 +90,9 @@ func (c *committer) transact(group []*command) error {
 		was := remember(&shared)
 		for _, cmd := range group {
 			cmd.apply(&shared)
+			if shared.failure != nil {
+				return shared.failure
+			}
 		}
 		shared.encodeMarks()
 		shared.tell(was)

@@ -48,7 +48,11 @@ func (s *Service) queueContactErasure(st *state, fingerprint string, wanted cont
 	}
 	id := contactErasureID(fingerprint)
 	if waiting := st.Jobs[id]; waiting != nil {
-		before, _ := s.openContactErasure(waiting) // if it cannot be opened, this one takes its place
+		before, err := s.openContactErasure(waiting)
+		if err != nil { // it may name contacts that this one does not
+			st.failure = err
+			return
+		}
 		if wanted.Refs = slices.Concat(wanted.Refs, before.Refs); before.Until.After(wanted.Until) {
 			wanted.Until = before.Until
 		}
@@ -80,7 +84,9 @@ func (s *Service) EraseLeftover(ctx context.Context, of address.Address, contact
 }
 
 func (s *Service) openContactErasure(job *store.Job) (wanted contactErasure, err error) {
-	err = s.keys.OpenJSON(payloadPurpose(job.ID), job.Payload, &wanted)
+	if s.keys.OpenJSON(payloadPurpose(job.ID), job.Payload, &wanted) != nil {
+		err = &store.DamagedError{Entry: jobEntryPrefix + job.ID.String()}
+	}
 	return wanted, err
 }
 

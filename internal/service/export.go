@@ -34,6 +34,8 @@ type ExportOptions struct {
 	Status consent.Status
 	// OnlyMailable leaves out the suppressed.
 	OnlyMailable bool
+	// LinkOrigin, if set, adds each subscription's unsubscribe URL. It is for a caller with the scope "send".
+	LinkOrigin string
 	// Progress, if set, is told how many rows have been written.
 	Progress func(rows int)
 }
@@ -55,6 +57,8 @@ func (s *Service) Export(ctx context.Context, w io.Writer, options ExportOptions
 	newWriter, export := transfer.NewSubscriberWriter, s.exportSubscribers
 	if options.What == ExportLedger {
 		newWriter, export = transfer.NewLedgerWriter, s.exportLedger
+	} else if options.LinkOrigin != "" {
+		newWriter = transfer.NewSenderWriter
 	}
 	out := newWriter(w, options.Format)
 	err = out.End(export(ctx, out, &options))
@@ -87,7 +91,11 @@ func (s *Service) exportSubscribers(ctx context.Context, out *transfer.Writer, o
 		if !options.covers(&row.Subscriber, &row.Subscription) {
 			return nil
 		}
-		return out.WriteSubscription(&row.Subscriber, &row.Subscription, row.LeftAllAt)
+		var link []string
+		if options.LinkOrigin != "" {
+			link = []string{options.LinkOrigin + s.UnsubscribePath(&row.Subscriber, row.Subscription.List)}
+		}
+		return out.WriteSubscription(&row.Subscriber, &row.Subscription, row.LeftAllAt, link...)
 	}, func() { options.Progress(out.Rows()) })
 }
 

@@ -27,6 +27,10 @@ type History struct {
 	Events   []*store.Event
 	Actions  []*store.Action
 	Erasures []*store.Erasure
+	// Users have verified the address, also those whose attempts have been pruned.
+	Users []*store.UserAddress
+	// Kept is nil unless a suppression stayed when the address was erased.
+	Kept *consent.KeptSuppression
 	// Shortened says that Events lacks the older ones.
 	Shortened bool
 
@@ -44,11 +48,24 @@ func (h *History) ID() uuid.UUID {
 		return h.Subscriber.ID
 	case len(h.Attempts) > 0:
 		return h.Attempts[0].ID
+	case len(h.Users) > 0:
+		return h.Users[0].ID
 	}
 	return uuid.Nil
 }
 
-// AddressByID finds the address of a subscriber or an attempt.
+// Suppression is empty unless the address gets no mail.
+func (h *History) Suppression() consent.Suppression {
+	switch {
+	case h.Kept.IsInForce():
+		return h.Kept.Cause
+	case h.Subscriber != nil:
+		return h.Subscriber.Suppressed
+	}
+	return ""
+}
+
+// AddressByID finds the address of a subscriber or an attempt, also of a consumed verification that has been pruned.
 func (s *Service) AddressByID(ctx context.Context, id uuid.UUID) (address.Address, error) {
 	subscriber, err := s.store.SubscriberByID(ctx, id)
 	if err == nil {
@@ -59,10 +76,14 @@ func (s *Service) AddressByID(ctx context.Context, id uuid.UUID) (address.Addres
 	found, err := s.attemptsByID(ctx, []uuid.UUID{id})
 	if err != nil {
 		return address.Address{}, err
-	} else if found[id] == nil {
-		return address.Address{}, ErrNotFound
+	} else if found[id] != nil {
+		return found[id].Address, nil
 	}
-	return found[id].Address, nil
+	verified, err := s.store.UserAddress(ctx, id)
+	if err != nil {
+		return address.Address{}, err
+	}
+	return verified.Address, nil
 }
 
 // History reads by index only. An address that nothing is known of has an empty one.
@@ -77,7 +98,7 @@ func (s *Service) History(ctx context.Context, of address.Address) (h *History, 
 	for _, a := range h.Attempts {
 		s.present(a)
 	}
-	if h.Erasures, err = s.store.Erasures(ctx, s.keys.Fingerprint(of.Key), uuid.Nil); err != nil {
+	if err := s.addLastingRecords(ctx, h); err != nil {
 		return nil, err
 	}
 	if h.CapWait, err = s.capWait(ctx, of); err != nil {
@@ -93,6 +114,20 @@ func (s *Service) History(ctx context.Context, of address.Address) (h *History, 
 	}
 	h.Address = h.Subscriber.Address
 	return h, s.addSubscriberRecords(ctx, h)
+}
+
+// addLastingRecords adds what outlasts retention or an erasure.
+func (s *Service) addLastingRecords(ctx context.Context, h *History) (err error) {
+	fingerprint := s.keys.Fingerprint(h.Address.Key)
+	if h.Erasures, err = s.store.Erasures(ctx, fingerprint, uuid.Nil); err != nil {
+		return err
+	}
+	if h.Users, err = s.store.UsersOfAddresses(ctx, []string{h.Address.Key}); err != nil {
+		return err
+	}
+	kept, err := s.store.KeptSuppressions(ctx, []string{fingerprint})
+	h.Kept = kept[fingerprint]
+	return err
 }
 
 func (s *Service) addSubscriberRecords(ctx context.Context, h *History) (err error) {

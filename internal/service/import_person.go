@@ -1,17 +1,35 @@
 package service
 
 import (
+	"context"
 	"slices"
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// importPerson applies the rules to one person's rows, and counts the outcomes. It needs their consentScope and fingerprint.
+// scopeOf covers what importPerson needs for each of a group.
+func (r *importRun) scopeOf(ctx context.Context, group []importee) (store.Scope, error) {
+	var suppressed []address.Address
+	for _, person := range group {
+		if slices.ContainsFunc(person.Claims, func(c consent.Claim) bool { return c.Suppressed != "" }) {
+			suppressed = append(suppressed, person.Claims[0].Address)
+		}
+	}
+	scope, err := r.suppressionScope(ctx, suppressed...)
+	for _, person := range group {
+		scope.Add(new(r.consentScope(person.Claims[0].Address)))
+		scope.Fingerprints = append(scope.Fingerprints, person.fingerprint)
+	}
+	return scope, err
+}
+
+// importPerson applies the rules to one person's rows, and counts the outcomes.
 func (r *importRun) importPerson(st *state, person *importee, report *ImportReport) {
 	of, erased := person.Claims[0].Address, st.Erased[person.fingerprint]
 	known := st.Subscribers[of.Key] != nil

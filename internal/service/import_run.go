@@ -141,10 +141,9 @@ func (r *importRun) lookUp(ctx context.Context, group []importee) error {
 }
 
 func (r *importRun) write(ctx context.Context, group []importee) (err error) {
-	var scope store.Scope
-	for _, person := range group {
-		scope.Add(new(r.consentScope(person.Claims[0].Address)))
-		scope.Fingerprints = append(scope.Fingerprints, person.fingerprint)
+	scope, err := r.scopeOf(ctx, group)
+	if err != nil {
+		return err
 	}
 	var after ImportReport
 	apply := func(st *state) {

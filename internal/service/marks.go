@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"reflect"
@@ -14,20 +15,27 @@ func markScope(name string) store.Scope {
 }
 
 // markIn decodes a mark of the scope, once for all commands of a transaction.
-// It is stored again when they have run. One that was never set is zero.
+// It is stored again when they have run. One that was never set is zero, and one that cannot be decoded fails the command.
 func markIn[T any](st *state, name string) *T {
 	if value, decoded := st.marks[name]; decoded {
 		return value.(*T)
 	}
 	value := new(T)
 	if mark := st.Marks[name]; mark != nil {
-		_ = json.Unmarshal([]byte(mark.Value), value) // a damaged one starts afresh
+		st.failure = cmp.Or(st.failure, decodeMark(mark, value))
 	}
 	if st.marks == nil {
 		st.marks = map[string]any{}
 	}
 	st.marks[name] = value
 	return value
+}
+
+func decodeMark(mark *store.Mark, into any) error {
+	if json.Unmarshal([]byte(mark.Value), into) != nil {
+		return &store.DamagedError{Entry: mark.Name}
+	}
+	return nil
 }
 
 func (st *state) encodeMarks() {
@@ -47,7 +55,7 @@ func (s *Service) LoadMark(ctx context.Context, name string, progress any) error
 	if err != nil || text == "" {
 		return err
 	}
-	return json.Unmarshal([]byte(text), progress)
+	return decodeMark(&store.Mark{Name: name, Value: text}, progress)
 }
 
 // SaveMark stores where some long work has got to.

@@ -35,6 +35,11 @@ func (s *Service) ProofByEmail(ctx context.Context, email string) (*proof.Proof,
 	return found, err
 }
 
+// HasProof reports whether ProofByEmail finds something for the address.
+func (h *History) HasProof() bool {
+	return h.Subscriber != nil || slices.ContainsFunc(h.Erasures, func(e *store.Erasure) bool { return e.Proof != nil })
+}
+
 // Proof is ProofByEmail for a subscriber's ID.
 func (s *Service) Proof(ctx context.Context, id uuid.UUID) (*proof.Proof, error) {
 	subscriber, err := s.store.SubscriberByID(ctx, id)

@@ -98,12 +98,18 @@ func (s *Service) Eligibility(ctx context.Context, list string, emails []string)
 		keys[i] = a.Key
 	}
 	known, err := s.store.SubscribersByKey(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	suppressed, err := s.suppressedAmongUnknown(ctx, keys, known)
 	verdicts := make([]consent.Eligibility, len(emails))
 	for i, key := range keys {
 		if verdicts[i] = known[key].EligibilityFor(list); key == "" {
 			verdicts[i] = consent.NotAnAddress
 		} else if known[key] != nil && isTestID(known[key].ID) {
 			verdicts[i] = consent.NotSubscribed
+		} else if suppressed[key] {
+			verdicts[i] = consent.AddressSuppressed
 		}
 	}
 	return verdicts, err

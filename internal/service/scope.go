@@ -28,6 +28,7 @@ func (s *Service) consentScope(a address.Address) store.Scope {
 // mailingScope adds what deciding on a new mail to the address needs.
 func (s *Service) mailingScope(a address.Address) store.Scope {
 	scope := subscriberScope(a)
+	scope.Suppressions = []string{s.keys.Fingerprint(a.Key)}
 	if s.settings.MailboxPerDay > 0 {
 		scope.Mailboxes = []string{a.Mailbox()}
 	}

@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"encoding/hex"
-	"encoding/json"
 	"time"
 
 	"github.com/google/uuid"
@@ -34,7 +33,9 @@ func (s *Service) StartSignIn(ctx context.Context, signIn SignIn) (token string,
 	var over []string
 	for _, mark := range marks {
 		var old SignIn
-		if json.Unmarshal([]byte(mark.Value), &old) != nil || !s.Now().Before(old.Until) {
+		if err := decodeMark(mark, &old); err != nil { // it must not lock the other operators out
+			s.log.ErrorContext(ctx, "an earlier sign-in cannot be ended", "error", err)
+		} else if !s.Now().Before(old.Until) {
 			over = append(over, mark.Name)
 		}
 	}

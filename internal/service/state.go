@@ -21,6 +21,8 @@ type state struct {
 	counts []funnel.Count
 	// marks are those that have been decoded, by name.
 	marks map[string]any
+	// failure rolls the transaction back. Its commands are then run one by one, so only the one that set it fails.
+	failure error
 
 	// These are set only by a command that runs alone.
 	origin origin

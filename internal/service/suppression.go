@@ -3,7 +3,10 @@ package service
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/contact"
@@ -46,4 +49,52 @@ func (s *Service) LiftSuppression(ctx context.Context, email, reason string) (af
 		err = ErrNotFound
 	}
 	return after, err
+}
+
+// keptSuppression is nil for most addresses. It needs the fingerprint in the scope.
+func (s *Service) keptSuppression(st *state, of address.Address) *consent.KeptSuppression {
+	if len(st.Suppressions) == 0 { // this spares a signup the digest
+		return nil
+	}
+	return st.Suppressions[s.keys.Fingerprint(of.Key)]
+}
+
+// isSuppressed needs the address's mailingScope.
+func (s *Service) isSuppressed(st *state, of address.Address) bool {
+	subscriber := st.Subscribers[of.Key]
+	return subscriber != nil && subscriber.Suppressed != "" || s.keptSuppression(st, of).IsInForce()
+}
+
+// suppressionScope covers what suppressing the addresses touches, with the locks of the users whose verifications wait.
+func (s *Service) suppressionScope(ctx context.Context, addresses ...address.Address) (scope store.Scope, err error) {
+	if len(addresses) == 0 {
+		return scope, nil
+	}
+	attempts, err := s.store.AttemptsOfAddresses(ctx, addresses)
+	scope.Locks = attemptScope(slices.DeleteFunc(attempts, func(a *attempt.Attempt) bool { return a.Status != attempt.Pending })...).Locks
+	scope.PendingTo = addresses
+	for _, of := range addresses {
+		scope.Add(new(s.consentScope(of)))
+		scope.Fingerprints = append(scope.Fingerprints, s.keys.Fingerprint(of.Key))
+	}
+	return scope, err
+}
+
+// suppressedAmongUnknown has those of the address keys that have no subscriber, and a kept suppression in force.
+func (s *Service) suppressedAmongUnknown(ctx context.Context, keys []string, known map[string]*consent.Subscriber) (map[string]bool, error) {
+	keyOf := map[string]string{}
+	for _, key := range keys {
+		if known[key] == nil {
+			keyOf[s.keys.Fingerprint(key)] = key
+		}
+	}
+	if len(keyOf) == 0 {
+		return nil, nil
+	}
+	kept, err := s.store.KeptSuppressions(ctx, slices.Collect(maps.Keys(keyOf)))
+	suppressed := map[string]bool{}
+	for fingerprint, suppression := range kept {
+		suppressed[keyOf[fingerprint]] = suppression.IsInForce()
+	}
+	return suppressed, err
 }

@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -113,12 +112,17 @@ func (s *Service) eraseTestRun(ctx context.Context, run *TestRun) error {
 func (s *Service) endTestRuns(ctx context.Context, _ *place) (more bool, err error) {
 	marks, err := s.store.MarksUnder(ctx, testRunPrefix)
 	ended := 0
+	var damaged error
 	for i := 0; i < len(marks) && ended < testRunsPerChore && err == nil; i++ {
 		var run TestRun
-		if json.Unmarshal([]byte(marks[i].Value), &run) == nil && run.hasEnded(s.Now()) {
+		if err := decodeMark(marks[i], &run); err != nil { // the other runs still end
+			damaged = err
+			continue
+		}
+		if run.hasEnded(s.Now()) {
 			_, err = s.deleteTestRun(ctx, run.Label, (*TestRun).hasEnded)
 			ended, err = ended+1, unlessNotFound(err)
 		}
 	}
-	return ended == testRunsPerChore, err
+	return ended == testRunsPerChore, cmp.Or(err, damaged)
 }

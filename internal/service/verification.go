@@ -81,7 +81,7 @@ func (s *Service) admitVerification(st *state, request *attempt.Request, earlier
 	}
 	switch wait := tally.Wait(s.settings.MailboxPerDay, st.Now); {
 	case refusal != nil:
-	case st.Subscribers[to.Key] != nil && st.Subscribers[to.Key].Suppressed != "":
+	case s.isSuppressed(st, to):
 		refusal = ErrSuppressed
 	case s.settings.Blocked.Blocks(to):
 		refusal = ErrBlocked

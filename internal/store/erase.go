@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 )
 
@@ -14,6 +15,17 @@ import (
 type Eraser interface {
 	// Erasures are those with the fingerprint or the subscriber's ID, oldest first.
 	Erasures(ctx context.Context, fingerprint string, subscriberID uuid.UUID) ([]*Erasure, error)
+	// ErasuresOf are those with one of the fingerprints, oldest first.
+	ErasuresOf(ctx context.Context, fingerprints []string) ([]*Erasure, error)
+	// KeptSuppressions are by fingerprint, and leave out those that they do not find.
+	KeptSuppressions(ctx context.Context, fingerprints []string) (map[string]*consent.KeptSuppression, error)
+	// AttemptsOfAddresses are those of both flows, in any order.
+	AttemptsOfAddresses(ctx context.Context, addresses []address.Address) ([]*attempt.Attempt, error)
+	// AddressesOfUser are those that the user has verified.
+	AddressesOfUser(ctx context.Context, userID string, page Page) ([]*UserAddress, error)
+	// UsersOfAddresses are those who have verified one of the address keys, oldest first.
+	UsersOfAddresses(ctx context.Context, keys []string) ([]*UserAddress, error)
+	UserAddress(ctx context.Context, id uuid.UUID) (*UserAddress, error)
 	// EachIdentity reads every record that names a person. One person may come many times.
 	EachIdentity(ctx context.Context, visit func(Identity)) error
 	// Scrub makes sure that what has been deleted is gone from the
@@ -23,7 +35,7 @@ type Eraser interface {
 
 // Erase names what a transaction deletes. Records that it loaded must also be taken out of its State.
 type Erase struct {
-	// Addresses and Users lose their attempts, and those their jobs.
+	// Addresses and Users lose their attempts, with the jobs of those, and their UserAddresses.
 	Addresses []address.Address
 	Users     []string
 	// Attempts go with their jobs.
@@ -38,6 +50,8 @@ type Erase struct {
 	Recipients []string
 	Mails      []uuid.UUID
 	Erasures   []uuid.UUID
+	// Suppressions are kept ones, by fingerprint.
+	Suppressions []string
 }
 
 // Erasure is what stays of an address that was erased.
@@ -48,6 +62,18 @@ type Erasure struct {
 	// SubscriberID and the sealed Proof are set only where the proof was kept.
 	SubscriberID uuid.UUID
 	Proof        []byte
+}
+
+// UserAddress says that a user has verified an address. It outlasts retention, so that erasing the user still finds the address.
+type UserAddress struct {
+	// ID and CreatedAt are those of the first verification.
+	ID        uuid.UUID
+	CreatedAt time.Time
+	UserID    string
+	Address   address.Address
+	// VerifiedAt and Method are those of the latest.
+	VerifiedAt time.Time
+	Method     attempt.Method
 }
 
 // Identity is who a record is about.

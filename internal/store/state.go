@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 )
@@ -22,8 +23,12 @@ type Scope struct {
 	Seen []string
 	// Marks are names. Each needs a lock too.
 	Marks []string
-	// Fingerprints are looked for among the erasures.
+	// Fingerprints are looked for among the erasures, and among the kept suppressions.
 	Fingerprints []string
+	// Suppressions are fingerprints that are looked for only among the kept suppressions.
+	Suppressions []string
+	// PendingTo are addresses. Each comes with its pending attempts of both flows.
+	PendingTo []address.Address
 	// Users come with their pending attempts, and those under any of IdempotencyKeys.
 	Users           []string
 	IdempotencyKeys []string
@@ -43,6 +48,8 @@ func (s *Scope) Add(other *Scope) {
 	s.Seen = append(s.Seen, other.Seen...)
 	s.Marks = append(s.Marks, other.Marks...)
 	s.Fingerprints = append(s.Fingerprints, other.Fingerprints...)
+	s.Suppressions = append(s.Suppressions, other.Suppressions...)
+	s.PendingTo = append(s.PendingTo, other.PendingTo...)
 	s.Users = append(s.Users, other.Users...)
 	s.IdempotencyKeys = append(s.IdempotencyKeys, other.IdempotencyKeys...)
 	s.Mailboxes = append(s.Mailboxes, other.Mailboxes...)
@@ -65,12 +72,16 @@ type State struct {
 	Marks   map[string]*Mark
 	// Erased has those of the fingerprints that an erasure left. It is never written.
 	Erased map[string]bool
+	// Suppressions are the kept ones, by fingerprint.
+	Suppressions map[string]*consent.KeptSuppression
 
 	Ledger   []consent.Event
 	Events   []Event
 	Erasures []Erasure
 	Actions  []Action
 	Feed     []Change
+	// UserAddresses that are stored already get the later verification.
+	UserAddresses []UserAddress
 	// Stats are added to those that are stored. No two may be for the same day, step, list and source.
 	Stats []Stat
 

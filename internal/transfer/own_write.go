@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"io"
+	"slices"
 	"strconv"
 	"time"
 
@@ -26,16 +27,25 @@ func NewSubscriberWriter(w io.Writer, format Format) *Writer {
 	return newWriter(w, format, subscriberFields)
 }
 
+// NewSenderWriter is NewSubscriberWriter with a last column for the unsubscribe URL. An import passes over that.
+func NewSenderWriter(w io.Writer, format Format) *Writer {
+	return newWriter(w, format, append(slices.Clone(subscriberFields), field{name: "unsubscribe_url"}))
+}
+
 // NewLedgerWriter is for WriteEvent.
 func NewLedgerWriter(w io.Writer, format Format) *Writer { return newWriter(w, format, ledgerFields) }
 
 // WriteSubscription writes one of a subscriber's rows. One who is on no list has a row with an empty subscription.
-func (w *Writer) WriteSubscription(s *consent.Subscriber, on *consent.Subscription, leftAllAt time.Time) error {
+// Only a writer from NewSenderWriter takes the URL.
+func (w *Writer) WriteSubscription(s *consent.Subscriber, on *consent.Subscription, leftAllAt time.Time, unsubscribeURL ...string) error {
 	alone := *s
 	alone.Subscriptions = []*consent.Subscription{on}
-	return w.write(s.Address.Typed, s.FirstName, on.List, string(on.Status), strconv.FormatBool(alone.EligibilityFor(on.List) == consent.Eligible), on.Basis,
+	cells := []string{
+		s.Address.Typed, s.FirstName, on.List, string(on.Status), strconv.FormatBool(alone.EligibilityFor(on.List) == consent.Eligible), on.Basis,
 		timeText(on.ConfirmedAt), timeText(on.OptedOutAt), strconv.FormatBool(s.Unsubscribed), timeText(leftAllAt),
-		string(s.Suppressed), timeText(s.CreatedAt), on.Evidence, idText(s.ID))
+		string(s.Suppressed), timeText(s.CreatedAt), on.Evidence, idText(s.ID),
+	}
+	return w.write(append(cells, unsubscribeURL...)...)
 }
 
 // WriteEvent writes a line of the ledger. The address is empty if the person was erased.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -15,13 +17,16 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 		add(`DELETE FROM jobs WHERE id `+fmt.Sprintf(s.driver.Dialect().InQuery, `SELECT event_id FROM attempts WHERE `+where), args...)
 		add(`DELETE FROM attempts WHERE `+where, args...)
 	}
-	for _, a := range erase.Addresses {
-		addAttempts(`mailbox = $1 AND address_key = $2`, a.Mailbox(), a.Key)
+	inTexts, inIDs := fmt.Sprintf(s.driver.Dialect().InTexts, "$1"), fmt.Sprintf(s.driver.Dialect().InBytes, "$1")
+	if len(erase.Addresses) > 0 {
+		mailboxes, keys := mailboxesAndKeys(erase.Addresses)
+		addAttempts(ofAddresses(s.driver.Dialect()), mailboxes, keys)
+		add(`DELETE FROM user_addresses WHERE address_key `+inTexts, keys)
 	}
 	for _, user := range erase.Users {
 		addAttempts(`user_id = $1`, user)
+		add(`DELETE FROM user_addresses WHERE user_id = $1`, user)
 	}
-	inIDs := fmt.Sprintf(s.driver.Dialect().InBytes, "$1")
 	if len(erase.Attempts) > 0 {
 		addAttempts(`id `+inIDs, erase.Attempts)
 	}
@@ -37,19 +42,51 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 	for _, name := range erase.Marks {
 		add(`DELETE FROM marks WHERE name = $1`, name)
 	}
-	for _, id := range erase.Ledgers {
-		add(`DELETE FROM consent_events WHERE subscriber_id = $1`, id)
+	if len(erase.Ledgers) > 0 {
+		add(`DELETE FROM consent_events WHERE subscriber_id `+inIDs, erase.Ledgers)
 	}
-	for _, recipient := range erase.Recipients {
-		add(`DELETE FROM inbox WHERE recipient = $1`, recipient)
+	if len(erase.Recipients) > 0 {
+		add(`DELETE FROM inbox WHERE recipient `+inTexts, erase.Recipients)
 	}
-	for _, id := range erase.Mails {
-		add(`DELETE FROM inbox WHERE id = $1`, id)
+	if len(erase.Mails) > 0 {
+		add(`DELETE FROM inbox WHERE id `+inIDs, erase.Mails)
 	}
-	for _, id := range erase.Erasures {
-		add(`DELETE FROM erasures WHERE id = $1`, id)
+	if len(erase.Erasures) > 0 {
+		add(`DELETE FROM erasures WHERE id `+inIDs, erase.Erasures)
+	}
+	if len(erase.Suppressions) > 0 {
+		add(`DELETE FROM kept_suppressions WHERE fingerprint `+inTexts, erase.Suppressions)
 	}
 	return deletions
+}
+
+// ofAddresses picks attempts, given mailboxesAndKeys as $1 and $2. Only the mailbox has an index.
+func ofAddresses(d Dialect) string {
+	return `mailbox ` + fmt.Sprintf(d.InTexts, "$1") + ` AND address_key ` + fmt.Sprintf(d.InTexts, "$2")
+}
+
+func mailboxesAndKeys(addresses []address.Address) (mailboxes, keys []string) {
+	for _, a := range addresses {
+		mailboxes, keys = append(mailboxes, a.Mailbox()), append(keys, a.Key)
+	}
+	return mailboxes, keys
+}
+
+// AttemptsOfAddresses implements store.Eraser.
+func (s *Store) AttemptsOfAddresses(ctx context.Context, addresses []address.Address) ([]*attempt.Attempt, error) {
+	mailboxes, keys := mailboxesAndKeys(addresses)
+	return attempts.all(ctx, s.driver.Read, selectAttempts+`WHERE `+ofAddresses(s.driver.Dialect()), mailboxes, keys)
+}
+
+// ErasuresOf implements store.Eraser.
+func (s *Store) ErasuresOf(ctx context.Context, fingerprints []string) ([]*store.Erasure, error) {
+	return erasures.all(ctx, s.driver.Read, sortedByID(`SELECT `+erasures.selected+` FROM erasures
+		WHERE fingerprint `+fmt.Sprintf(s.driver.Dialect().InTexts, "$1")), fingerprints)
+}
+
+// sortedByID finds the few rows first, as pageOf does.
+func sortedByID(sql string) string {
+	return `WITH found AS MATERIALIZED (` + sql + `) SELECT * FROM found ORDER BY id`
 }
 
 // Erasures implements store.Eraser.
@@ -62,7 +99,9 @@ func (s *Store) Erasures(ctx context.Context, fingerprint string, subscriberID u
 // EachIdentity implements store.Eraser.
 func (s *Store) EachIdentity(ctx context.Context, visit func(store.Identity)) error {
 	return s.driver.Read(ctx, Query{
-		SQL: `SELECT address_key, user_id, created_at FROM attempts UNION ALL SELECT address_key, NULL, created_at FROM subscribers`,
+		SQL: `SELECT address_key, user_id, created_at FROM attempts
+			UNION ALL SELECT address_key, user_id, created_at FROM user_addresses
+			UNION ALL SELECT address_key, NULL, created_at FROM subscribers`,
 		Row: func(scan Scan) error {
 			var identity store.Identity
 			err := scan(&identity.AddressKey, &cell{&identity.UserID}, &cell{&identity.CreatedAt})

@@ -8,7 +8,14 @@ import (
 
 // Mark implements store.Marks.
 func (s *Store) Mark(ctx context.Context, name string) (value string, err error) {
-	err = s.driver.Read(ctx, Query{SQL: `SELECT value FROM marks WHERE name = $1`, Args: []any{name}, Row: func(scan Scan) error { return scan(&value) }})
+	found := false
+	err = s.driver.Read(ctx, Query{SQL: `SELECT value FROM marks WHERE name = $1`, Args: []any{name}, Row: func(scan Scan) error {
+		found = true
+		return scan(&value)
+	}})
+	if err == nil && found && value == "" { // it must not pass for one that was never set
+		err = &store.DamagedError{Entry: name}
+	}
 	return value, err
 }
 

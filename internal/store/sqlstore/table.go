@@ -2,6 +2,8 @@ package sqlstore
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/store"
@@ -73,7 +75,9 @@ func (t *table[T]) each(found func(*T), sql string, args ...any) Query {
 	cells := t.cells(&record)
 	return Query{SQL: sql, Args: args, Row: func(scan Scan) error {
 		record = *new(T)
-		if err := scan(cells...); err != nil {
+		if err := scan(cells...); errors.Is(err, errDamagedWordings) { // the attempt's ID has been scanned by then
+			return &store.DamagedError{Entry: fmt.Sprint("attempt ", t.read[0].field(&record))}
+		} else if err != nil {
 			return err
 		}
 		found(new(record))

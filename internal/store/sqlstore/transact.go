@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,8 @@ type loadStatements struct {
 	selectSubscribers string
 
 	subscribers, openSignups, attempts, attemptsOrTokens, userAttempts, tallies, jobs, syncJobs, seen, marks, erased string
+
+	suppressions, pendingTo string
 }
 
 func newLoadStatements(d Dialect) loadStatements {
@@ -45,6 +48,9 @@ func newLoadStatements(d Dialect) loadStatements {
 		marks:    `SELECT ` + marks.selected + ` FROM marks WHERE name ` + inTexts,
 		erased:   `SELECT fingerprint FROM erasures WHERE fingerprint ` + inTexts,
 		jobs:     selectJobs + `WHERE id ` + inIDs + ` ` + d.Lock,
+
+		suppressions: `SELECT ` + keptSuppressions.selected + ` FROM kept_suppressions WHERE fingerprint ` + inTexts,
+		pendingTo:    selectAttempts + `WHERE ` + ofAddresses(d) + ` AND status = 'pending'`,
 	}
 }
 
@@ -58,8 +64,10 @@ func (s *Store) Transact(ctx context.Context, scope *store.Scope, decide func(*s
 		Seen:        map[string]*store.Seen{},
 		Marks:       map[string]*store.Mark{},
 		Erased:      map[string]bool{},
+
+		Suppressions: map[string]*consent.KeptSuppression{},
 	}}
-	return s.driver.Transact(ctx, scope.Locks, t.loads(&s.loads, scope), func(now time.Time) (Changes, error) {
+	err := s.driver.Transact(ctx, scope.Locks, t.loads(&s.loads, scope), func(now time.Time) (Changes, error) {
 		t.begin(now)
 		if err := decide(&t.state); err != nil {
 			return Changes{}, err
@@ -71,6 +79,11 @@ func (s *Store) Transact(ctx context.Context, scope *store.Scope, decide func(*s
 		changes.Deletions = append(changes.Deletions, s.erasing(&t.state.Erase)...)
 		return changes, nil
 	})
+	// A driver takes a row that it cannot scan for an outage, which would fail the other commands of a group too.
+	if damaged, ok := errors.AsType[*store.DamagedError](err); ok {
+		return damaged
+	}
+	return err
 }
 
 type transaction struct {
@@ -111,6 +124,13 @@ func (t *transaction) loads(sql *loadStatements, scope *store.Scope) (loads []Qu
 	if len(scope.Fingerprints) > 0 {
 		loads = append(loads, Query{SQL: sql.erased, Args: []any{scope.Fingerprints}, Row: t.scanErased})
 	}
+	if fingerprints := slices.Concat(scope.Fingerprints, scope.Suppressions); len(fingerprints) > 0 {
+		loads = append(loads, sql.suppressionsInto(t.state.Suppressions, fingerprints))
+	}
+	if len(scope.PendingTo) > 0 {
+		mailboxes, keys := mailboxesAndKeys(scope.PendingTo)
+		loads = append(loads, attempts.each(foundAttempt, sql.pendingTo, mailboxes, keys))
+	}
 	return loads
 }
 
@@ -138,6 +158,7 @@ func (t *transaction) begin(now time.Time) {
 		track(jobs, maps.Values(t.state.Jobs)),
 		track(seen, maps.Values(t.state.Seen)),
 		track(marks, maps.Values(t.state.Marks)),
+		track(keptSuppressions, maps.Values(t.state.Suppressions)),
 	}
 }
 
@@ -148,6 +169,7 @@ func (t *transaction) changes() (changes Changes) {
 	changes.add(inserts(ledger, t.state.Ledger))
 	changes.add(inserts(events, t.state.Events))
 	changes.add(inserts(erasures, t.state.Erasures))
+	changes.add(inserts(userAddresses, t.state.UserAddresses))
 	changes.add(inserts(actions, t.state.Actions))
 	// In turn, the feed is numbered in the order of commits, and no two transactions wait for each other's statistics.
 	changes.InTurn = slices.DeleteFunc([]Rows{inserts(feed, t.state.Feed), inserts(stats, t.state.Stats)}, func(rows Rows) bool { return len(rows.Fields) == 0 })

@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"sync/atomic"
 
@@ -20,6 +21,8 @@ func (w Wordings) Text() string {
 	return string(text)
 }
 
+var errDamagedWordings = errors.New("an attempt's lists are not JSON")
+
 type parsedWordings struct {
 	text     string
 	wordings Wordings
@@ -33,7 +36,7 @@ func (w *Wordings) parse(text string) error {
 	if last == nil || last.text != text {
 		last = &parsedWordings{text: text}
 		if err := json.Unmarshal([]byte(text), &last.wordings); err != nil {
-			return err
+			return errDamagedWordings
 		}
 		lastParsed.Store(last)
 	}

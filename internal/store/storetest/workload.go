@@ -41,7 +41,7 @@ func (p person) erasure() store.Erase {
 	return store.Erase{
 		Addresses: []address.Address{p.subscriber.Address}, Users: []string{p.verification.UserID},
 		Subscribers: ids, Ledgers: ids, Recipients: []string{p.subscriber.Address.Key},
-		Attempts: idsOf(p.signup), Subscriptions: p.subscriber.Subscriptions,
+		Attempts: idsOf(p.signup), Subscriptions: p.subscriber.Subscriptions, Suppressions: []string{p.subscriber.Address.Key},
 	}
 }
 
@@ -67,6 +67,7 @@ func Exercise(t *testing.T, db store.Store) {
 		Locks: []string{to.Key}, Subscribers: []string{to.Key}, Mailboxes: []string{to.Mailbox()},
 		Users: []string{p.verification.UserID}, IdempotencyKeys: []string{"key"}, Attempts: idsOf(p.signup), Jobs: idsOf(p.job),
 		SyncJobsOf: []string{to.Key}, Seen: []string{to.Key}, Marks: []string{to.Key}, Fingerprints: []string{to.Key},
+		PendingTo: []address.Address{to},
 	}
 	read := func() {
 		c := claimAt(noon, 1)
@@ -82,6 +83,12 @@ func Exercise(t *testing.T, db store.Store) {
 			errorOf(db.SubscribersByKey(ctx, []string{to.Key})),
 			errorOf(db.Ledgers(ctx, []uuid.UUID{id})),
 			errorOf(db.Erasures(ctx, to.Key, id)),
+			errorOf(db.ErasuresOf(ctx, []string{to.Key})),
+			errorOf(db.KeptSuppressions(ctx, []string{to.Key})),
+			errorOf(db.AttemptsOfAddresses(ctx, []address.Address{to})),
+			errorOf(db.AddressesOfUser(ctx, p.verification.UserID, page)),
+			errorOf(db.UsersOfAddresses(ctx, []string{to.Key})),
+			errorOf(db.UserAddress(ctx, id)),
 			errorOf(db.Ledger(ctx, id, 0, 10)),
 			errorOf(db.Events(ctx, id, store.SignupSkipped, page)),
 			errorOf(db.Job(ctx, p.job.ID)),
