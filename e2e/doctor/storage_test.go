@@ -57,7 +57,7 @@ func TestBeforeTheFirstStartItSaysSoAndMakesNothing(t *testing.T) {
 
 	d := harness.Deploy(t, harness.Postgres, captured)
 	expectTrouble(t, command(t, d.Env), "warning migrations: none of Assent's tables")
-	if n := d.Count(t, `pg_tables WHERE schemaname = 'public'`); n != 0 {
+	if n := d.Count(t, `pg_tables WHERE schemaname IN ('public', 'assent')`); n != 0 {
 		t.Errorf("it made %d tables", n)
 	}
 }
@@ -119,9 +119,9 @@ func TestItJudgesTheSchemaWithoutMigratingIt(t *testing.T) {
 		expectTrouble(t, report, "failed migrations: version 9999")
 		expectFindings(t, report, "ok secret_key")
 
-		execute(t, r.Deployment, `DELETE FROM assent_migrations WHERE version_id > 0`)
+		execute(t, r.Deployment, `DELETE FROM assent_migrations WHERE version_id > 1`)
 		expectTrouble(t, command(t, r.Env), "warning migrations")
-		if n := r.Count(t, `assent_migrations WHERE version_id > 0`); n != 0 {
+		if n := r.Count(t, `assent_migrations WHERE version_id > 1`); n != 0 {
 			t.Errorf("it ran %d migrations", n)
 		}
 	})
@@ -131,6 +131,7 @@ func TestADatabaseThatCannotBeUsedFailsAndHidesNoOtherCheck(t *testing.T) {
 	t.Parallel()
 	d := harness.Deploy(t, harness.Postgres, harness.Options{})
 	good := d.Env["ASSENT_DATABASE_URL"]
+	_, powerless := pgtest.NewUser(t, good)
 	changed := func(change func(*url.URL)) string {
 		u, err := url.Parse(good)
 		if err != nil {
@@ -142,8 +143,8 @@ func TestADatabaseThatCannotBeUsedFailsAndHidesNoOtherCheck(t *testing.T) {
 	for address, want := range map[string]string{
 		changed(func(u *url.URL) { u.Path += "_missing" }):                              "failed database: does not exist",
 		changed(func(u *url.URL) { u.RawQuery += "&default_transaction_read_only=on" }): "failed database: takes no writes",
-		changed(func(u *url.URL) { u.RawQuery += "&search_path=nowhere" }):              "failed migrations: may not create tables",
-		"postgres://assent:" + password + "@127.0.0.1:port/assent":                      "failed database: not a valid URL",
+		powerless: "failed migrations: may not create the schema assent",
+		"postgres://assent:" + password + "@127.0.0.1:port/assent": "failed database: not a valid URL",
 	} {
 		d.Env["ASSENT_DATABASE_URL"] = address
 		expectFindings(t, command(t, d.Env), want, "ok smtp")

@@ -1,22 +1,25 @@
 package harness
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 )
 
 // SQL opens the deployment's database past the server, as an operator would.
 func (d *Deployment) SQL(t testing.TB) *sql.DB {
 	t.Helper()
-	driver, name := "pgx", d.Env["ASSENT_DATABASE_URL"]
-	if d.Database == SQLite {
-		driver, name = "sqlite", "file:"+filepath.Join(d.Env["ASSENT_DATA_DIR"], "assent.db")+"?_pragma=busy_timeout(10000)"
+	if d.Database == Postgres {
+		return pgtest.Connect(t, d.Env["ASSENT_DATABASE_URL"], cmp.Or(d.Env["ASSENT_DATABASE_SCHEMA"], config.DefaultSchema))
 	}
-	db, err := sql.Open(driver, name)
+	db, err := sql.Open("sqlite", "file:"+filepath.Join(d.Env["ASSENT_DATA_DIR"], "assent.db")+"?_pragma=busy_timeout(10000)")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -88,7 +88,7 @@ func TestACopyRefusesBadInputAndPrintsNoPassword(t *testing.T) {
 	t.Parallel()
 	s, used := deploy(t, harness.SQLite).start(), deploy(t, harness.Postgres)
 	s.Stop()
-	used.execute(`CREATE TABLE orders (n integer)`)
+	used.start().Stop()
 	s.run("assent copy --to '"+used.Env["ASSENT_DATABASE_URL"]+"'", 1, "not empty")
 	used.run("assent copy --to '"+used.Env["ASSENT_DATABASE_URL"]+"'", 1, "copies from SQLite")
 

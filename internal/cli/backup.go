@@ -12,6 +12,10 @@ import (
 	"github.com/assent-mail/assent/internal/store/sqlite"
 )
 
+// pgDumpCommands are those of the manual. pg_dump refuses a URL with parameters that only Assent's driver knows.
+const pgDumpCommands = `url=$(printf %s "$ASSENT_DATABASE_URL" | sed -E 's/(pool_[a-z_]+|search_path)=[^&]*&?//g')
+(umask 077; pg_dump --format=custom --schema="${ASSENT_DATABASE_SCHEMA:-assent}" --file=assent.dump "$url")`
+
 type backupCommand struct {
 	File    string `arg:"" help:"The file to make. It must not exist."`
 	KeyCopy string `placeholder:"FILE" help:"Check your own copy of the secret key, once, so that none is written beside the backups. Until then a generated key goes to <file>.key. With -, paste it."`
@@ -33,7 +37,7 @@ func (c backupCommand) Run(ctx context.Context, root *commands, process *Process
 	}
 	if cfg.DatabaseURL != "" {
 		return errors.New("this is for SQLite. Back PostgreSQL up with its own tool, and keep ASSENT_SECRET_KEY in another place:\n" +
-			`  (umask 077; pg_dump --format=custom --file=assent.dump "$ASSENT_DATABASE_URL")`)
+			pgDumpCommands)
 	}
 	key := keptKey{cfg: cfg}
 	if err := sqlite.Backup(ctx, cfg.SQLitePath(), c.File, func(wrapped []byte) error {

@@ -8,14 +8,14 @@ import (
 	"strconv"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/database"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/store/postgres"
 	"github.com/assent-mail/assent/internal/store/sqlite"
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
 
 type copyCommand struct {
-	To string `required:"" placeholder:"URL" help:"An empty database: postgres://user@host/database. The password may be in the URL, or in PGPASSWORD."`
+	To string `required:"" placeholder:"URL" help:"Where to make the schema: postgres://user@host/database. The password may be in the URL, or in PGPASSWORD."`
 	// Stray keeps the parser from quoting a URL, with its password, that lacks --to.
 	Stray []string `arg:"" optional:"" name:"nothing" help:"It takes no argument: the URL goes after --to."`
 }
@@ -32,7 +32,7 @@ func (c copyCommand) Validate() error {
 
 func (c copyCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	var cfg *config.Config
-	// This also migrates the source and checks its key.
+	// This also checks the source's version and its key.
 	if err := withTools(ctx, process, func(loaded *config.Config, tools *server.Tools) error {
 		if cfg = loaded; cfg.DatabaseURL != "" {
 			return errors.New("this copies from SQLite: unset ASSENT_DATABASE_URL until it has run")
@@ -57,7 +57,7 @@ func (c copyCommand) Run(ctx context.Context, root *commands, process *Process) 
 		total += table.Rows
 	}
 	bar := progress(process, "Copying and checking rows", 2*total)
-	err = postgres.Fill(ctx, c.To, source, tables, func(rows int) { _ = bar.Add(rows) })
+	err = database.Postgres(cfg, c.To).Fill(ctx, source, tables, func(rows int) { _ = bar.Add(rows) })
 	if _ = bar.Clear(); err != nil {
 		return fmt.Errorf("the copy failed, and SQLite is still the database to use: %w", err)
 	}

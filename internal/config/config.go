@@ -20,7 +20,9 @@ type Config struct {
 	Origin *url.URL
 	// DatabaseURL is empty for SQLite in DataDir.
 	DatabaseURL string
-	DataDir     string
+	// DatabaseSchema holds all of Assent in PostgreSQL.
+	DatabaseSchema string
+	DataDir        string
 	// SecretKeys holds the current key first, then keys being retired.
 	SecretKeys []string
 	APIKey     string

@@ -1,10 +1,18 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
+
+// DefaultSchema is the PostgreSQL schema unless ASSENT_DATABASE_SCHEMA names another.
+const DefaultSchema = "assent"
+
+// schemaName means the same quoted and unquoted, to psql and to pg_dump. PostgreSQL would cut a longer one short.
+var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
 
 // SQLitePath is the database file that is used when DatabaseURL is empty.
 func (c *Config) SQLitePath() string { return filepath.Join(c.DataDir, "assent.db") }
@@ -12,6 +20,15 @@ func (c *Config) SQLitePath() string { return filepath.Join(c.DataDir, "assent.d
 func (l *loader) readDatabase() {
 	l.config.DataDir = l.env.DataDir
 	l.config.DatabaseURL = l.readSecret(varDatabaseURL)
+
+	schema := cmp.Or(l.env.DatabaseSchema, DefaultSchema)
+	l.config.DatabaseSchema = schema
+	switch {
+	case !schemaName.MatchString(schema):
+		l.refuse("ASSENT_DATABASE_SCHEMA", "must be up to 63 lowercase letters, digits and underscores, and not start with a digit")
+	case strings.HasPrefix(schema, "pg_") || schema == "information_schema":
+		l.refuse("ASSENT_DATABASE_SCHEMA", "PostgreSQL keeps that name for itself; choose another")
+	}
 
 	// The rest is left to the driver, which takes more than net/url does.
 	scheme, _, isURL := strings.Cut(l.config.DatabaseURL, "://")

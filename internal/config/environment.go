@@ -18,13 +18,14 @@ const variablePrefix = "ASSENT_"
 
 // environment is the variables as they were given. An empty one counts as unset.
 type environment struct {
-	ConfigFile    string `env:"ASSENT_CONFIG"`
-	Listen        string `env:"ASSENT_LISTEN" envDefault:"127.0.0.1:8080"`
-	Origin        string `env:"ASSENT_ORIGIN"`
-	DataDir       string `env:"ASSENT_DATA_DIR" envDefault:"./assent-data"`
-	Mail          string `env:"ASSENT_MAIL"`
-	From          string `env:"ASSENT_FROM"`
-	ResendBaseURL string `env:"ASSENT_RESEND_BASE_URL" envDefault:"https://api.resend.com"`
+	ConfigFile     string `env:"ASSENT_CONFIG"`
+	Listen         string `env:"ASSENT_LISTEN" envDefault:"127.0.0.1:8080"`
+	Origin         string `env:"ASSENT_ORIGIN"`
+	DataDir        string `env:"ASSENT_DATA_DIR" envDefault:"./assent-data"`
+	DatabaseSchema string `env:"ASSENT_DATABASE_SCHEMA"`
+	Mail           string `env:"ASSENT_MAIL"`
+	From           string `env:"ASSENT_FROM"`
+	ResendBaseURL  string `env:"ASSENT_RESEND_BASE_URL" envDefault:"https://api.resend.com"`
 
 	// values holds every variable by name, and names lists the known ones.
 	values map[string]string

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/assent-mail/assent/internal/database"
 	"github.com/assent-mail/assent/internal/secret"
-	"github.com/assent-mail/assent/internal/store/postgres"
 	"github.com/assent-mail/assent/internal/store/sqlite"
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
@@ -25,20 +25,20 @@ func (d Doctor) Storage(ctx context.Context) Report {
 	if d.Config.DatabaseURL != "" {
 		inspect = d.inspectPostgres
 	}
-	database, found := inspect(ctx)
+	opens, found := inspect(ctx)
 	if found == nil {
 		const why = "There is no database to read."
-		return Report{database, CheckMigrations.Skip(why), CheckSecretKey.Skip(why)}
+		return Report{opens, CheckMigrations.Skip(why), CheckSecretKey.Skip(why)}
 	}
-	report := Report{database, migrations(*found), secretKey(found.DataKey, d.Config.SecretKeys)}
-	if database.Status == OK && found.Version == found.Known { // so opening it migrates nothing
-		report = append(report, d.restore(ctx))
+	report := Report{opens, migrations(*found), secretKey(found.DataKey, d.Config.SecretKeys)}
+	if found.Version > 0 {
+		report = append(report, restore(*found))
 	}
 	return report
 }
 
 func (d Doctor) inspectPostgres(ctx context.Context) (Finding, *sqlstore.Inspection) {
-	found, err := postgres.Inspect(ctx, d.Config.DatabaseURL)
+	found, err := database.Of(d.Config).Inspect(ctx)
 	switch {
 	case err != nil:
 		return CheckDatabase.Fail("PostgreSQL cannot be read: %v", err).
@@ -82,20 +82,16 @@ func nearestExisting(path string) string {
 
 func migrations(found sqlstore.Inspection) Finding {
 	switch {
-	case found.Version > found.Known:
-		return CheckMigrations.Fail("The schema is at version %d, and this Assent knows only %d, so it would refuse to start.", found.Version, found.Known).
-			WithFix("Run a newer Assent.")
+	case found.Obstacle != nil:
+		return CheckMigrations.Fail("%s", found.Obstacle.Cause).WithFix(found.Obstacle.Fix)
 	case found.Version == found.Known:
 		return CheckMigrations.Pass("The schema is up to date, at version %d.", found.Version)
-	case found.CannotMigrate:
-		return CheckMigrations.Fail("The schema needs migrating, and the database user may not create tables.").
-			WithFix("Make the user in ASSENT_DATABASE_URL the database's owner, or grant it CREATE on the schema.")
 	case found.Version == 0:
 		return CheckMigrations.Warn("The database has none of Assent's tables yet.").
 			WithFix("`assent serve` makes them. If a server has run already, run this with its settings.")
 	}
-	return CheckMigrations.Warn("The schema is at version %d, and this Assent will migrate it to %d when it starts.", found.Version, found.Known).
-		WithFix("Take a backup first: an older Assent cannot start on the result.")
+	return CheckMigrations.Warn("The schema is at version %d, and `assent serve` will migrate it to %d.", found.Version, found.Known).
+		WithFix("Take a backup and stop every older server first: none can run on the result.")
 }
 
 func secretKey(wrapped []byte, secretKeys []string) Finding {

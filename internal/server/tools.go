@@ -22,7 +22,7 @@ type Tools struct {
 
 // OpenTools opens the database that the settings name.
 func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slog.Logger) (*Tools, error) {
-	db, err := openUsable(ctx, cfg)
+	db, err := openForCommand(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}

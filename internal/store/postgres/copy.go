@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,14 +13,27 @@ import (
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
 
-const setHome = `UPDATE marks SET value = %s WHERE name = '` + store.HomeMark + `'`
+var errNotEmpty = errors.New("the PostgreSQL schema is not empty: use a new database, " +
+	"or name a new schema in ASSENT_DATABASE_SCHEMA, and start no server on it before the copy")
 
-var errNotEmpty = errors.New("the PostgreSQL database is not empty: make a new one with createdb, and start no server on it before the copy")
+// Fill copies the tables of a source into an empty schema, reads them back, and commits only if they
+// are the same. Until then the schema is marked store.Unfilled. progress hears of each row twice.
+func (db Database) Fill(ctx context.Context, source sqlstore.Source, tables []sqlstore.TableSize, progress func(rows int)) error {
+	found, err := db.Inspect(ctx)
+	if err != nil {
+		return err
+	}
+	if found.Version > 0 && found.HomeMark != store.Unfilled {
+		return errNotEmpty
+	}
+	if err := db.migrate(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, setHome, store.Unfilled)
+		return err
+	}); err != nil {
+		return err
+	}
 
-// Fill copies the tables of a source into an empty database, reads them back, and commits only if they
-// are the same. Until then the database is marked store.Unfilled. progress hears of each row twice.
-func Fill(ctx context.Context, url string, source sqlstore.Source, tables []sqlstore.TableSize, progress func(rows int)) error {
-	config, err := parseURL(url)
+	config, err := db.config()
 	if err != nil {
 		return err
 	}
@@ -29,33 +43,12 @@ func Fill(ctx context.Context, url string, source sqlstore.Source, tables []sqls
 		return err
 	}
 	defer func() { _ = conn.Close(context.WithoutCancel(ctx)) }()
-
-	var present []string
-	if err := pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) (err error) {
-		if present, err = tableNames(ctx, tx); err != nil || len(present) == 0 {
-			return err
-		}
-		if !slices.Contains(present, "assent_migrations") || !slices.Contains(present, "marks") {
-			return errNotEmpty
-		}
-		return claimUnfilled(ctx, tx)
-	}); err != nil {
-		return err
-	}
-	if err := prepare(ctx, config.ConnConfig); err != nil {
-		return err
-	}
-	if len(present) == 0 {
-		// It is not given up on, or an interruption would leave a schema that a server can start on.
-		if _, err := conn.Exec(context.WithoutCancel(ctx), fmt.Sprintf(setHome, `'`+store.Unfilled+`'`)+` AND NOT EXISTS (SELECT FROM data_key)`); err != nil {
-			return err
-		}
-	}
-	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return fill(ctx, tx, source, tables, progress) })
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return db.fill(ctx, tx, source, tables, progress) })
 }
 
 func tableNames(ctx context.Context, tx pgx.Tx) ([]string, error) {
-	rows, _ := tx.Query(ctx, `SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()`) // the error comes with the rows
+	const query = `SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND tablename = ANY($1)`
+	rows, _ := tx.Query(ctx, query, ownTables) // the error comes with the rows
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
@@ -68,8 +61,8 @@ func claimUnfilled(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-func fill(ctx context.Context, tx pgx.Tx, source sqlstore.Source, tables []sqlstore.TableSize, progress func(int)) error {
-	if _, err := tx.Exec(ctx, `SET LOCAL statement_timeout = 0`); err != nil {
+func (db Database) fill(ctx context.Context, tx pgx.Tx, source sqlstore.Source, tables []sqlstore.TableSize, progress func(int)) error {
+	if _, err := tx.Exec(ctx, `SET LOCAL statement_timeout = 0; `+useSchema(db.Schema)); err != nil {
 		return err
 	}
 	if err := claimUnfilled(ctx, tx); err != nil {
@@ -80,11 +73,15 @@ func fill(ctx context.Context, tx pgx.Tx, source sqlstore.Source, tables []sqlst
 		return err
 	}
 	for _, name := range names {
-		if name != "assent_migrations" && !slices.ContainsFunc(tables, func(table sqlstore.TableSize) bool { return table.Name == name }) {
+		if name != sqlstore.MigrationsTable && !slices.ContainsFunc(tables, func(table sqlstore.TableSize) bool { return table.Name == name }) {
 			return fmt.Errorf("SQLite has no table %s", name)
 		}
 	}
 	for _, table := range tables {
+		// The schema may be shared, and a table of that name somebody else's.
+		if !slices.Contains(names, table.Name) {
+			return fmt.Errorf("table %s: Assent has no such table", table.Name)
+		}
 		if err := copyTable(ctx, tx, source, table, progress); err != nil {
 			return fmt.Errorf("table %s: %w", table.Name, err)
 		}
@@ -93,9 +90,9 @@ func fill(ctx context.Context, tx pgx.Tx, source sqlstore.Source, tables []sqlst
 	if err := tx.QueryRow(ctx, `SELECT max(seq) FROM feed`).Scan(&last); err != nil {
 		return err
 	}
-	if _, err := tx.Exec(ctx, skipFeedTo, last); err != nil {
+	if _, err := tx.Exec(ctx, skipFeedTo, last, "feed"); err != nil {
 		return err
 	}
-	_, err = tx.Exec(ctx, fmt.Sprintf(setHome, new(driver).Dialect().Home))
+	_, err = tx.Exec(ctx, `UPDATE marks SET value = `+home(db.Schema)+` WHERE name = $1`, store.HomeMark)
 	return err
 }

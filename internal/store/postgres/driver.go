@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -29,7 +28,8 @@ const planAndLimitWaits = planByIndex + `,
 	set_config('idle_in_transaction_session_timeout', '3s', true), set_config('lock_timeout', '5s', true)`
 
 type driver struct {
-	pool *pgxpool.Pool
+	pool   *pgxpool.Pool
+	schema *schema
 	// clockAhead is how far the database's clock was ahead of ours in the latest transaction.
 	clockAhead atomic.Int64
 	statements sync.Map // *sqlstore.Shape → string
@@ -41,8 +41,7 @@ func (d *driver) Dialect() sqlstore.Dialect {
 		// A plain join offers the planner a walk of both tables in the order of its key. OFFSET keeps this from becoming one.
 		LeftJoin: `LEFT JOIN LATERAL (SELECT * FROM %[1]s WHERE %[2]s OFFSET 0) AS %[1]s ON true`,
 		Lock:     `FOR UPDATE`, SkipLocked: `FOR UPDATE SKIP LOCKED`,
-		// A table gets a new number when it is restored from a dump, and keeps it through a failover or pg_upgrade.
-		Home: `'data_key'::regclass::oid::text`,
+		Home: home(d.schema.name),
 	}
 }
 
@@ -64,7 +63,7 @@ func (d *driver) Read(ctx context.Context, query sqlstore.Query) error { return 
 func (d *driver) Write(ctx context.Context, query sqlstore.Query) error {
 	var batch pgx.Batch
 	batch.Queue(planByIndex)
-	queue(&batch, query)
+	d.queue(&batch, query)
 	return classify(d.pool.SendBatch(ctx, &batch).Close())
 }
 
@@ -86,9 +85,9 @@ func (d *driver) Transact(ctx context.Context, locks []string, loads []sqlstore.
 	// At this level each statement sees all that committed before it, so the loads see the last holder's work.
 	reads.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 	reads.Queue(planAndLimitWaits)
-	reads.Queue(`SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) AS key`, lockKeys(locks))
+	reads.Queue(`SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) AS key`, d.schema.lockKeys(locks))
 	for _, load := range loads {
-		queue(&reads, load)
+		d.queue(&reads, load)
 	}
 	reads.Queue(`SELECT clock_timestamp()`).QueryRow(func(row pgx.Row) error { return row.Scan(&now) })
 	if err := conn.SendBatch(ctx, &reads).Close(); err != nil {
@@ -102,14 +101,14 @@ func (d *driver) Transact(ctx context.Context, locks []string, loads []sqlstore.
 	}
 	var writes pgx.Batch
 	for _, deletion := range changes.Deletions {
-		queue(&writes, deletion)
+		d.queue(&writes, deletion)
 	}
 	for _, rows := range changes.Rows {
 		d.queueRows(&writes, rows)
 	}
 	if len(changes.InTurn) > 0 {
 		// It is the last lock, and its holder waits for nothing more, not even for this process.
-		writes.Queue(`SELECT pg_advisory_xact_lock($1)`, lockKey("turn"))
+		writes.Queue(`SELECT pg_advisory_xact_lock($1)`, d.schema.lockKey("turn"))
 	}
 	for _, rows := range changes.InTurn {
 		d.queueRows(&writes, rows)
@@ -118,8 +117,8 @@ func (d *driver) Transact(ctx context.Context, locks []string, loads []sqlstore.
 	return classify(conn.SendBatch(ctx, &writes).Close())
 }
 
-func queue(batch *pgx.Batch, query sqlstore.Query) {
-	queued := batch.Queue(query.SQL, arguments(query.Args)...)
+func (d *driver) queue(batch *pgx.Batch, query sqlstore.Query) {
+	queued := batch.Queue(d.schema.qualify(query.SQL), arguments(query.Args)...)
 	if query.Row == nil {
 		return
 	}
@@ -131,22 +130,6 @@ func queue(batch *pgx.Batch, query sqlstore.Query) {
 		}
 		return rows.Err()
 	})
-}
-
-// lockKeys are sorted, so that no two transactions wait for each other.
-func lockKeys(names []string) []int64 {
-	keys := make([]int64, len(names))
-	for i, name := range names {
-		keys[i] = lockKey(name)
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-func lockKey(name string) int64 {
-	hash := fnv.New64a()
-	hash.Write([]byte("assent " + name))
-	return int64(hash.Sum64())
 }
 
 // classify takes only the server's refusal of a statement as proof of a

@@ -80,7 +80,7 @@ func TestALockThatIsNeverLetGoIsUnavailable(t *testing.T) {
 	t.Parallel()
 	d := direct(t)
 	db := d.Store(t)
-	_, err := d.SQL.Exec(`SELECT pg_advisory_lock($1)`, lockKey("ana"))
+	_, err := d.SQL.Exec(`SELECT pg_advisory_lock($1)`, (&schema{name: testSchema}).lockKey("ana"))
 	check(t, err)
 	wantUnavailable(t, note(t, db, "ana", "waiting", nothing))
 }
@@ -120,7 +120,7 @@ func withParameter(url, parameter string) string {
 }
 
 func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
-	_, err := Open(t.Context(), "postgres://assent:hunter2@127.0.0.1:port/assent")
+	_, err := Database{URL: "postgres://assent:hunter2@127.0.0.1:port/assent"}.Open(t.Context())
 	if err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v, want a refusal that does not quote the password", err)
 	}

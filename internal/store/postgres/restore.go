@@ -1,13 +1,33 @@
 package postgres
 
-import "github.com/assent-mail/assent/internal/store/sqlstore"
+import (
+	"context"
+	"database/sql"
 
-const skipFeedTo = `SELECT setval(name, greatest($1, nextval(name))) FROM pg_get_serial_sequence('feed', 'seq') AS name`
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/store/sqlstore"
+)
+
+const (
+	setHome    = `UPDATE marks SET value = $1 WHERE name = '` + store.HomeMark + `'`
+	skipFeedTo = `SELECT setval(name, greatest($1, nextval(name))) FROM pg_get_serial_sequence($2, 'seq') AS name`
+)
 
 // SkipFeedTo implements sqlstore.Sequenced.
 func (d *driver) SkipFeedTo(seq int) []sqlstore.Query {
 	return []sqlstore.Query{
-		{SQL: `SELECT pg_advisory_xact_lock($1)`, Args: []any{lockKey("turn")}},
-		{SQL: skipFeedTo, Args: []any{int64(seq)}},
+		{SQL: `SELECT pg_advisory_xact_lock($1)`, Args: []any{d.schema.lockKey("turn")}},
+		{SQL: skipFeedTo, Args: []any{int64(seq), quote(d.schema.name, "feed")}},
 	}
+}
+
+// MarkRestored marks a database of any schema version as brought back from a copy. It migrates nothing.
+func (db Database) MarkRestored(ctx context.Context) error {
+	return db.inTransaction(ctx, func(tx *sql.Tx) error {
+		if _, err := db.inspect(ctx, tx); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, setHome, store.RestoredHome())
+		return err
+	})
 }

@@ -20,7 +20,7 @@ func (d *driver) queueRows(batch *pgx.Batch, rows sqlstore.Rows) {
 	}
 	sql, known := d.statements.Load(rows.Shape)
 	if !known {
-		sql = statement(rows.Shape, types)
+		sql = d.schema.qualify(statement(rows.Shape, types))
 		d.statements.Store(rows.Shape, sql)
 	}
 	batch.Queue(sql.(string), arrays...)

@@ -1,13 +1,15 @@
 package postgres
 
 import (
-	"database/sql"
 	"testing"
 
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 	"github.com/assent-mail/assent/internal/store/storetest"
 )
+
+// testSchema is a keyword, so it only works where it is quoted.
+const testSchema = "order"
 
 func TestKeepsTheStoresPromises(t *testing.T) {
 	t.Parallel()
@@ -30,12 +32,10 @@ func pooled(t *testing.T) storetest.Database {
 }
 
 func database(t *testing.T, storeURL, operatorURL string) storetest.Database {
-	operator, err := sql.Open("pgx", operatorURL)
-	check(t, err)
+	operator := pgtest.Connect(t, operatorURL, testSchema)
 	operator.SetMaxOpenConns(1) // so that every other connection is a store's
-	t.Cleanup(func() { _ = operator.Close() })
 	return storetest.Database{
-		Open: func() (store.Store, error) { return Open(t.Context(), storeURL) },
+		Open: func() (store.Store, error) { return Database{URL: storeURL, Schema: testSchema}.Open(t.Context()) },
 		SQL:  operator, LedgerRewrites: []string{`TRUNCATE consent_events`},
 	}
 }

@@ -46,6 +46,14 @@ func Backup(ctx context.Context, path, to string, checkKey func(wrapped []byte) 
 	return publish(name, to)
 }
 
+// MarkRestored marks a file of any schema version as brought back from a copy. It migrates nothing.
+func MarkRestored(ctx context.Context, path string) error {
+	return withFile(path, func(db *sql.DB) error {
+		_, err := db.ExecContext(ctx, setHome, store.RestoredHome())
+		return err
+	})
+}
+
 func withFile(path string, use func(*sql.DB) error) error {
 	db, err := sql.Open("sqlite", fileURI(path)+"?mode=rw&_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)")
 	if err != nil {

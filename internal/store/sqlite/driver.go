@@ -123,3 +123,8 @@ func classify(err error) error {
 	}
 	return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
 }
+
+func isBusy(err error) bool {
+	refusal, ok := errors.AsType[*sqlite.Error](err)
+	return ok && refusal.Code()&0xff == codes.SQLITE_BUSY
+}

@@ -5,20 +5,13 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/pressly/goose/v3"
 
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
-
-//go:embed migrations
-var migrations embed.FS
 
 const (
 	readers = 4
@@ -90,16 +83,4 @@ func create(path string) error {
 	default:
 		return file.Close()
 	}
-}
-
-// migrate tries again after losing a step to another process that starts at
-// the same moment. Each step is a transaction, so nothing is half done.
-func migrate(ctx context.Context, db *sql.DB) (err error) {
-	for try := range 4 {
-		time.Sleep(time.Duration(try) * 50 * time.Millisecond)
-		if err = sqlstore.Migrate(ctx, goose.DialectSQLite3, db, migrations); err == nil {
-			break
-		}
-	}
-	return err
 }

@@ -7,9 +7,6 @@ import (
 	"iter"
 	"strings"
 
-	"modernc.org/sqlite"
-	codes "modernc.org/sqlite/lib"
-
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
@@ -37,7 +34,7 @@ func Seize(ctx context.Context, path string) (*Source, error) {
 		}
 		_ = conn.Close() // it only goes back to the pool
 	}
-	if refusal, ok := errors.AsType[*sqlite.Error](err); ok && refusal.Code()&0xff == codes.SQLITE_BUSY {
+	if isBusy(err) {
 		err = ErrInUse
 	}
 	return nil, errors.Join(err, pool.Close())

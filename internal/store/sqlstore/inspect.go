@@ -4,9 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"io/fs"
+	"fmt"
 
-	"github.com/pressly/goose/v3"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 // Inspection is what a start would find in a database. Making one writes nothing,
@@ -16,33 +16,54 @@ type Inspection struct {
 	Version, Known int64
 	// DataKey is wrapped, and nil until a start has stored it.
 	DataKey []byte
-	// ReadOnly and CannotMigrate are what the database forbids this user.
-	ReadOnly, CannotMigrate bool
+	// HomeMark is the value of store.HomeMark. Home is what that holds in a database that was never copied.
+	HomeMark, Home string
+	// ReadOnly says that the database takes no writes from this user.
+	ReadOnly bool
+	// Obstacle is nil unless the database cannot be brought to the known version.
+	Obstacle *Obstacle
+
+	hasMigrationsTable bool
 }
 
-// Inspect reads a database of any schema version. hasTable is a query of
-// whether the table named by $1 exists: goose would create its own to read it.
-func Inspect(ctx context.Context, db *sql.DB, hasTable string, files fs.FS) (found Inspection, err error) {
-	names, err := fs.Glob(files, "migrations/*.sql")
-	if err != nil {
+// Outdated reports whether an older release has made the database, and so may be running on it.
+func (i Inspection) Outdated() bool { return i.Version > 0 && i.Version < i.Known }
+
+// Restored reports whether the database has been brought back from a copy, and that restore is not finished.
+func (i Inspection) Restored() bool { return i.HomeMark != i.Home }
+
+// Obstacle is a reason not to start that the operator can remove. Both fields are whole sentences.
+type Obstacle struct{ Cause, Fix string }
+
+func (o *Obstacle) Error() string { return o.Cause + " " + o.Fix }
+
+// Querier is a database or a transaction.
+type Querier interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// Inspect reads a database of any schema version. hasTable is a query of whether
+// the table named by $1 exists, and home is the Dialect's expression.
+func (m Migrations) Inspect(ctx context.Context, db Querier, hasTable, home string) (found Inspection, err error) {
+	found.Known = m.Latest()
+	err = db.QueryRowContext(ctx, hasTable, MigrationsTable).Scan(&found.hasMigrationsTable)
+	if err != nil || !found.hasMigrationsTable {
 		return found, err
 	}
-	if found.Known, err = goose.NumericComponent(names[len(names)-1]); err != nil {
+	err = db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM `+MigrationsTable).Scan(&found.Version)
+	if err != nil || found.Version == 0 {
 		return found, err
 	}
-	read := func(table, column string, into any) error {
-		var exists bool
-		if err := db.QueryRowContext(ctx, hasTable, table).Scan(&exists); err != nil || !exists {
-			return err
+	if found.Version > found.Known {
+		found.Obstacle = &Obstacle{
+			Cause: fmt.Sprintf("The database has schema version %d, and this Assent knows only %d.", found.Version, found.Known),
+			Fix:   "A newer Assent has upgraded it, so run a newer one.",
 		}
-		if err := db.QueryRowContext(ctx, `SELECT `+column+` FROM `+table).Scan(into); !errors.Is(err, sql.ErrNoRows) {
-			return err
-		}
-		return nil
 	}
-	if err := read(migrationsTable, "coalesce(max(version_id), 0)", &found.Version); err != nil {
-		return found, err
+	err = db.QueryRowContext(ctx, `SELECT (SELECT wrapped FROM data_key), value, `+home+` FROM marks WHERE name = $1`, store.HomeMark).
+		Scan(&found.DataKey, &found.HomeMark, &found.Home)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = errors.New("the database is damaged: the table marks has no row named " + store.HomeMark)
 	}
-	err = read("data_key", "wrapped", &found.DataKey)
 	return found, err
 }

@@ -5,6 +5,7 @@ package pgtest
 import (
 	"context"
 	"crypto/rand"
+	"database/sql"
 	"net/url"
 	"os"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
 )
 
 // patience is long because many packages' tests share one server and few cores.
@@ -36,6 +39,36 @@ func NewDatabase(t testing.TB) string {
 
 	database.Path = "/" + name
 	return database.String()
+}
+
+// Connect opens a database as its operator would, with a schema's tables in reach. The URL must be a direct one.
+func Connect(t testing.TB, databaseURL, schema string) *sql.DB {
+	t.Helper()
+	config, err := pgxpool.ParseConfig(databaseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	config.ConnConfig.RuntimeParams["search_path"] = schema
+	db := stdlib.OpenDB(*config.ConnConfig)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+// NewUser makes a role with no rights of its own, and returns its name and its URL for a database.
+func NewUser(t testing.TB, databaseURL string) (name, userURL string) {
+	t.Helper()
+	name, password := "assent_test_"+strings.ToLower(rand.Text()), rand.Text()
+	if err := execute(databaseURL, "CREATE ROLE "+name+" LOGIN PASSWORD '"+password+"'"); err != nil {
+		t.Fatalf("create a test user: %v", err)
+	}
+	t.Cleanup(func() {
+		if err := execute(databaseURL, "DROP OWNED BY "+name+" CASCADE; DROP ROLE "+name); err != nil {
+			t.Errorf("drop the test user: %v", err)
+		}
+	})
+	database := parseURL(t, databaseURL)
+	database.User = url.UserPassword(name, password)
+	return name, database.String()
 }
 
 // requireEnv fails rather than skips, so that a green run has tested PostgreSQL.

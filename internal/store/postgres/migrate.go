@@ -1,0 +1,127 @@
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/pressly/goose/v3"
+
+	"github.com/assent-mail/assent/internal/store/sqlstore"
+)
+
+var (
+	//go:embed migrations
+	migrationFiles embed.FS
+	migrations     = sqlstore.MustReadMigrations(migrationFiles)
+)
+
+// migrationLock is one for the whole database, and the same as in the first release,
+// so that nobody else can start on that release's tables while they are being moved.
+var migrationLock = (&schema{name: "assent"}).lockKey("migrations")
+
+// migrate brings the schema up to date in one transaction. If that makes the tables, it runs onCreate too.
+func (db Database) migrate(ctx context.Context, onCreate func(*sql.Tx) error) (err error) {
+	const deadlockDetected, tries = "40P01", 5
+	for range tries {
+		err = db.inTransaction(ctx, func(tx *sql.Tx) error { return db.migrateIn(ctx, tx, onCreate) })
+		// An older server that is still running takes the tables in another order.
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != deadlockDetected {
+			break
+		}
+	}
+	return err
+}
+
+func (db Database) migrateIn(ctx context.Context, tx *sql.Tx, onCreate func(*sql.Tx) error) error {
+	if _, err := tx.ExecContext(ctx, `SET LOCAL statement_timeout = 0`); err != nil {
+		return err
+	}
+	// Replicas that start together take turns. The lock is a transaction's, so
+	// it is left behind neither by a crash nor on a pooled connection.
+	if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, migrationLock); err != nil {
+		return err
+	}
+	found, err := db.inspect(ctx, tx)
+	switch {
+	case err != nil:
+		return err
+	case found.Obstacle != nil:
+		return found.Obstacle
+	case found.Version == found.Known:
+		return nil
+	}
+
+	keepingGrants, err := db.objectsToLeave(ctx, tx, found.Version)
+	if err != nil {
+		return err
+	}
+	if err := db.makeSchema(ctx, tx); err != nil {
+		return err
+	}
+	if found.schema != db.Schema {
+		if err := moveFirstRelease(ctx, tx, found.schema, db.Schema); err != nil {
+			return err
+		}
+	}
+	if err := migrations.Apply(ctx, tx, goose.DialectPostgres, found.Inspection); err != nil {
+		return err
+	}
+	if found.Version == 0 && onCreate != nil {
+		if err := onCreate(tx); err != nil {
+			return err
+		}
+	}
+	return db.revokeGrants(ctx, tx, keepingGrants)
+}
+
+// makeSchema looks first, because even CREATE SCHEMA IF NOT EXISTS needs the right to create one.
+func (db Database) makeSchema(ctx context.Context, tx *sql.Tx) error {
+	existing, err := column(ctx, tx, `SELECT nspname::text FROM pg_namespace WHERE nspname = $1`, db.Schema)
+	if err != nil {
+		return err
+	}
+	script := useSchema(db.Schema)
+	if len(existing) == 0 {
+		script += `; CREATE SCHEMA ` + quote(db.Schema)
+	}
+	_, err = tx.ExecContext(ctx, script)
+	return err
+}
+
+// schemaObjects lists the schema $1 and what is in it: the name, the words that REVOKE takes for it, the owner
+// and the privileges. A function without any has PostgreSQL's default, which lets everybody execute it.
+const schemaObjects = `WITH space AS (SELECT * FROM pg_namespace WHERE nspname = $1),
+	objects (name, target, owner, privileges) AS (
+		SELECT '', format('SCHEMA %I', nspname), nspowner, nspacl FROM space
+		UNION ALL SELECT relname, format('%s %I.%I', CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'TABLE' END, nspname, relname), relowner, relacl
+			FROM pg_class JOIN space ON space.oid = relnamespace
+		UNION ALL SELECT proname, format('ROUTINE %I.%I(%s)', nspname, proname, oidvectortypes(proargtypes)), proowner,
+			coalesce(proacl, acldefault('f', proowner))
+			FROM pg_proc JOIN space ON space.oid = pronamespace) `
+
+// objectsToLeave are those whose grants are the operator's: all that is there before
+// the migration, except what the first release made, as that kept the default privileges.
+func (db Database) objectsToLeave(ctx context.Context, tx *sql.Tx, version int64) ([]string, error) {
+	ours := []string{}
+	if version == firstRelease {
+		ours = slices.Concat(firstReleaseTables, firstReleaseFunctions, []string{"feed_seq_seq", "assent_migrations_id_seq"})
+	}
+	return column(ctx, tx, schemaObjects+`SELECT target FROM objects WHERE name <> ALL($2::text[])`, db.Schema, ours)
+}
+
+// revokeGrants takes back what other roles got by default, as through ALTER DEFAULT PRIVILEGES.
+func (db Database) revokeGrants(ctx context.Context, tx *sql.Tx, except []string) error {
+	statements, err := column(ctx, tx, schemaObjects+`SELECT DISTINCT
+			format('REVOKE ALL ON %s FROM %s CASCADE;', target, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+		FROM objects, aclexplode(privileges) WHERE grantee <> owner AND (target = ANY($2::text[])) IS NOT TRUE`, db.Schema, except)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, strings.Join(statements, "\n"))
+	return err
+}
