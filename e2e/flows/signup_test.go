@@ -137,6 +137,7 @@ func TestSignupReplacesOnlyTheAttemptsThatShareAList(t *testing.T) {
 		s := start(t, db, weekly+offers+`link_lifetime = "5m"`+"\n"+noLimits)
 		both := s.signUp(t, ana, "weekly", "offers", "weekly")
 		expect.Text(t, both.Text, weeklyWording, offersWording, "5 minutes")
+		s.Clock.Advance(5 * time.Minute) // or its lists would be carried into the next mail
 		forWeekly, forOffers := s.signUp(t, ana, "weekly"), s.signUp(t, ana, "offers")
 		s.browser(t).open(both.Link).expectAt("/newsletter/invalid")
 		s.browser(t).open(forOffers.Link).expectAt("/newsletter/confirm")

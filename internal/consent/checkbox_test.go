@@ -13,7 +13,7 @@ import (
 func (r *reader) tick(lists ...string) *attempt.Attempt {
 	request := attempt.Request{Address: r.Address, Lists: wordings(lists...), FirstName: "Ana"}
 	verification := attempt.Issue(uuid.New(), attempt.Verification, request, attempt.Credentials{}, attempt.Mail{}, lifetime, r.now)
-	r.end(r.Open(verification), attempt.Replaced)
+	r.OpenCheckbox(verification, nil, r.now)
 	return verification
 }
 

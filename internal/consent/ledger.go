@@ -43,14 +43,12 @@ type Event struct {
 }
 
 // Confirm gives consent to the lists that a consumed attempt names, and to no
-// other. A verification outlives an opt-out and a later signup, so it gives none
-// to a list that has been answered since, and returns the signups that it makes needless.
+// other. It gives none to a list that has been answered since, and returns the
+// other signups that were waiting for one of the lists.
 func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) (events []Event, needless []uuid.UUID) {
-	lists := signup.Lists
-	if signup.Flow == attempt.Verification {
-		if lists = s.Unanswered(signup); len(lists) == 0 {
-			return nil, nil
-		}
+	lists := s.Confirmable(signup)
+	if len(lists) == 0 {
+		return nil, nil
 	}
 	if !slices.ContainsFunc(s.Subscriptions, func(held *Subscription) bool { return !held.ConfirmedAt.IsZero() }) {
 		s.Address = signup.Address // the first spelling that is known to reach the reader

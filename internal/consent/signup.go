@@ -1,6 +1,7 @@
 package consent
 
 import (
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -28,27 +29,75 @@ const (
 // IsThrottle reports whether a limit stopped a mail that was otherwise due.
 func (s Skip) IsThrottle() bool { return s == SkipCooldown || s == SkipMailboxLimit || s == SkipSurge }
 
-// Due picks, of the lists asked for, those that a mail should ask about. If
-// there are none, it says why.
+// Due picks, of the lists asked for, those that a mail should ask about. If there are none, it says why.
+// A mail that goes for one list also asks about those in their cooldown, as the reader will open only the newest.
 func (s *Subscriber) Due(asked []attempt.Wording, cooldown time.Duration, now time.Time) (due []attempt.Wording, skip Skip) {
 	if s.Suppressed != "" {
 		return nil, SkipSuppressed
 	}
-	skip = SkipConfirmed
-	for _, wording := range asked {
+	due = s.unconfirmed(asked)
+	switch {
+	case len(due) == 0:
+		return nil, SkipConfirmed
+	case s.CooldownLeft(due, cooldown, now) > 0:
+		return nil, SkipCooldown
+	default:
+		return due, ""
+	}
+}
+
+// CooldownLeft is how long until a mail may ask about one of the lists that are not confirmed.
+func (s *Subscriber) CooldownLeft(asked []attempt.Wording, cooldown time.Duration, now time.Time) time.Duration {
+	left := cooldown
+	for _, wording := range s.unconfirmed(asked) {
 		subscription := s.Subscription(wording.List)
-		switch {
-		case s.needsNoAsking(wording.List):
-		case subscription != nil && cooldown > 0 && now.Sub(subscription.MailedAt) < cooldown:
-			skip = SkipCooldown
-		default:
-			due = append(due, wording)
+		if subscription == nil {
+			return 0
+		}
+		left = min(left, subscription.MailedAt.Add(cooldown).Sub(now))
+	}
+	return max(left, 0)
+}
+
+func (s *Subscriber) unconfirmed(lists []attempt.Wording) []attempt.Wording {
+	return slices.DeleteFunc(slices.Clone(lists), func(wording attempt.Wording) bool { return s.needsNoAsking(wording.List) })
+}
+
+// ListsToCarry returns the lists that would lose their link if a signup for the asked lists replaced the
+// earlier ones. The new mail must ask about them too. An expired link is not revived: it offers its own renewal.
+func (s *Subscriber) ListsToCarry(
+	asked []attempt.Wording, attempts map[uuid.UUID]*attempt.Attempt, now time.Time,
+) (carried []attempt.Wording) {
+	covered := attempt.KeysOf(asked)
+	for _, wording := range asked {
+		earlier := s.liveSignup(wording.List, attempts, now)
+		if earlier == nil {
+			continue
+		}
+		for _, other := range s.Unanswered(earlier) {
+			if !slices.Contains(covered, other.List) {
+				carried, covered = append(carried, other), append(covered, other.List)
+			}
 		}
 	}
-	if len(due) == 0 {
-		return nil, skip
+	return carried
+}
+
+// liveSignup returns the list's signup if its link works or its mail has yet to go, and otherwise nil.
+func (s *Subscriber) liveSignup(list string, attempts map[uuid.UUID]*attempt.Attempt, now time.Time) *attempt.Attempt {
+	subscription := s.Subscription(list)
+	if subscription == nil {
+		return nil
 	}
-	return due, ""
+	signup := attempts[subscription.OpenSignup]
+	if signup == nil || signup.Flow != attempt.Newsletter || !signup.IsWanted() {
+		return nil
+	}
+	waiting := slices.Contains([]attempt.Delivery{attempt.Queued, attempt.Held, attempt.Paused}, signup.Mail.Delivery)
+	if waiting || now.Before(signup.ExpiresAt) {
+		return signup
+	}
+	return nil
 }
 
 // needsNoAsking is true of a confirmed list, unless the reader was imported and is
@@ -74,6 +123,17 @@ func (s *Subscriber) Open(signup *attempt.Attempt) (replaced []uuid.UUID) {
 	return replaced
 }
 
+// OpenCheckbox notes a verification that subscribes too. It replaces no signup whose link works:
+// that link may cover other lists, and its pages would not take the verification's code.
+func (s *Subscriber) OpenCheckbox(verification *attempt.Attempt, attempts map[uuid.UUID]*attempt.Attempt, now time.Time) {
+	for _, wording := range verification.Lists {
+		if s.liveSignup(wording.List, attempts, now) == nil {
+			subscription := s.ensureSubscription(wording.List)
+			subscription.OpenSignup, subscription.MailedAt = verification.ID, verification.RequestedAt
+		}
+	}
+}
+
 // IsOpen reports whether a signup is still the latest word on each of its lists.
 func (s *Subscriber) IsOpen(signup *attempt.Attempt) bool {
 	for _, wording := range signup.Lists {
@@ -86,7 +146,27 @@ func (s *Subscriber) IsOpen(signup *attempt.Attempt) bool {
 
 // MayReissue reports whether a signup whose mail has waited may go with a new link. The subscriber may be nil.
 func (s *Subscriber) MayReissue(signup *attempt.Attempt) bool {
-	return s != nil && signup.IsWanted() && s.IsOpen(signup) && s.Suppressed == ""
+	if s == nil || !signup.IsWanted() || s.Suppressed != "" {
+		return false
+	}
+	rest := *signup
+	rest.Lists = s.Confirmable(signup)
+	return len(rest.Lists) > 0 && s.IsOpen(&rest)
+}
+
+// Confirmable narrows a live attempt to the lists that using it would subscribe to. An attempt can outlive
+// an answer to one of its lists: a verification always, and a signup if a verification confirmed that list.
+func (s *Subscriber) Confirmable(a *attempt.Attempt) []attempt.Wording {
+	if a.Flow == attempt.Verification {
+		return s.Unanswered(a)
+	}
+	return slices.DeleteFunc(slices.Clone(a.Lists), func(wording attempt.Wording) bool {
+		held := s.Subscription(wording.List)
+		if held == nil || held.OpenSignup == a.ID {
+			return false
+		}
+		return held.Status == Confirmed && held.Basis == DoubleOptIn || s.hasLeftSince(wording.List, a)
+	})
 }
 
 // Unanswered narrows an earlier signup to the lists that have been neither

@@ -71,12 +71,12 @@ func (s *Subscriber) standingOfEnded(signup *attempt.Attempt, now time.Time) Sta
 // consent stands. A verification outlives an opt-out, but then no longer subscribes.
 func (s *Subscriber) Covered(a *attempt.Attempt) []attempt.Wording {
 	switch {
-	case a.Status == attempt.Pending && a.Flow == attempt.Newsletter:
+	case s == nil && a.Status == attempt.Pending && a.Flow == attempt.Newsletter:
 		return a.Lists
 	case s == nil:
 		return nil
 	case a.Status == attempt.Pending:
-		return s.Unanswered(a)
+		return s.Confirmable(a)
 	default:
 		return slices.DeleteFunc(slices.Clone(a.Lists), func(shown attempt.Wording) bool { return !s.IsConfirmed(shown.List) })
 	}

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 
@@ -64,6 +65,9 @@ func (v *visit) renew() error {
 		return v.redirect(v.pageURL("invalid?why=" + string(view.Expired)))
 	}
 	link, err := v.Service.Renew(v.r.Context(), id, v.ip())
+	if _, notSent := errors.AsType[*service.NotSentError](err); notSent {
+		err = nil
+	}
 	if err != nil || link.Standing != consent.Renewable {
 		return v.leadOn(link, err)
 	}

@@ -62,7 +62,8 @@ func (v *visit) changePreferences() error {
 			return err
 		}
 	}
-	if err := v.change(&who, change, list, source); err != nil {
+	err = v.change(&who, change, list, source)
+	if _, notSent := errors.AsType[*service.NotSentError](err); err != nil && !notSent {
 		return err
 	}
 	page := v.preferences(who)

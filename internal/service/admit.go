@@ -29,6 +29,7 @@ func (s *Service) requestMail(ctx context.Context, to address.Address, visitor V
 	scope.Add(new(s.gateScope(visitor, to)))
 	scope.Attempts = earlier
 	err := s.commits.run(ctx, scope, func(st *state) {
+		skip = ""
 		if start, refusal = s.gate(st, visitor, to); refusal != nil {
 			return
 		}
@@ -44,6 +45,7 @@ func (s *Service) requestMail(ctx context.Context, to address.Address, visitor V
 		}
 		if st.countRequest(attempt.Newsletter, request, skip); skip != "" {
 			st.note(store.SignupSkipped, to, string(skip))
+			refusal = s.explainSkip(st, request, visitor, skip)
 			return
 		}
 		a := st.openSignup(draft, *request, s.lifetime(request.Lists))
@@ -59,10 +61,10 @@ func (s *Service) requestMail(ctx context.Context, to address.Address, visitor V
 	}
 	switch {
 	case err != nil:
-	case refusal != nil:
-		s.Observe(funnel.Count{Step: funnel.Challenged, Flow: attempt.Newsletter})
 	case skip != "":
 		s.log.InfoContext(ctx, "signup skipped", "address", s.keys.Fingerprint(to.Key), "reason", skip)
+	case refusal != nil:
+		s.Observe(funnel.Count{Step: funnel.Challenged, Flow: attempt.Newsletter})
 	case issued.Mail.Delivery == attempt.Held:
 		s.log.InfoContext(ctx, "signup held", s.about(&issued))
 	default:
@@ -93,12 +95,16 @@ func (s *Service) admit(st *state, request *attempt.Request, visitor Visitor, st
 	case start != store.Ready && st.wouldSpoil(request, start):
 		return consent.SkipSurge
 	}
+	s.carryLists(st, request)
 	tally.Add(st.Now)
 	return ""
 }
 
 // openSignup issues a signup's attempt, in place of those that share a list with it.
 func (st *state) openSignup(d *draft, request attempt.Request, lifetime time.Duration) *attempt.Attempt {
+	if !request.RequestedAt.IsZero() {
+		request.Lists = st.stillWaiting(&request)
+	}
 	a := st.issue(d, attempt.Newsletter, request, lifetime)
 	st.endSignups(st.Subscribers[a.Address.Key].Open(a), attempt.Replaced)
 	return a

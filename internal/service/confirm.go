@@ -134,6 +134,10 @@ func (s *Service) consume(st *state, a *attempt.Attempt, answer attempt.Answer) 
 	}
 	if subscriber := st.Subscribers[a.Address.Key]; subscriber != nil && len(a.Lists) > 0 {
 		optIns, closed := subscriber.Confirm(a, st.Now)
+		// A signup that also covers other lists keeps its link for those.
+		closed = slices.DeleteFunc(closed, func(id uuid.UUID) bool {
+			return st.Attempts[id] != nil && len(subscriber.Confirmable(st.Attempts[id])) > 0
+		})
 		st.endSignups(closed, attempt.Replaced)
 		st.record(optIns)
 		s.queueWelcomes(st, optIns)

@@ -43,7 +43,7 @@ func (s *Service) readLink(ctx context.Context, a *attempt.Attempt) (*Link, erro
 	var subscriber *consent.Subscriber
 	var err error
 	switch a.Age(now); {
-	case a.Flow == attempt.Newsletter && a.Status != attempt.Pending:
+	case a.Flow == attempt.Newsletter && (a.Status != attempt.Pending || len(a.Lists) > 1):
 		subscriber, err = s.store.SubscriberByAddress(ctx, a.Address)
 	case a.Flow == attempt.Verification && len(a.Lists) > 0:
 		subscriber, err = s.store.SubscriberByAddress(ctx, a.Address)

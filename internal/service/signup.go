@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -23,7 +24,7 @@ type Signup struct {
 }
 
 // Subscribe mails a confirmation link, where one is due. Like Resend and Renew,
-// it does not say whether one was: that would tell what is known of the address.
+// it tells only a LinkHolder whether one was: that would tell what is known of the address.
 func (s *Service) Subscribe(ctx context.Context, signup Signup) error {
 	to, err := parseReachable(ctx, signup.Email)
 	if err != nil {
@@ -113,4 +114,50 @@ func (s *Service) repeat(subscriber *consent.Subscriber, earlier []*attempt.Atte
 	request.Address, request.RequestIP = latest.Address, s.evidence(ip)
 	request.Locale, request.Source, request.FirstName = latest.Locale, latest.Source, latest.FirstName
 	return &request
+}
+
+// carryLists adds to a request the lists whose link it is about to end.
+func (s *Service) carryLists(st *state, request *attempt.Request) {
+	for _, wording := range st.Subscribers[request.Address.Key].ListsToCarry(request.Lists, st.Attempts, st.Now) {
+		if s.list(wording.List) != nil {
+			request.Lists = append(request.Lists, wording)
+		}
+	}
+}
+
+// stillWaiting narrows a request that is issued anew to the lists that still wait for it.
+// A verification may have confirmed one of them while the mail waited, and the reader may have left it since.
+func (st *state) stillWaiting(request *attempt.Request) []attempt.Wording {
+	subscriber := st.Subscribers[request.Address.Key]
+	return slices.DeleteFunc(slices.Clone(request.Lists), func(wording attempt.Wording) bool {
+		subscription := subscriber.Subscription(wording.List)
+		if subscription == nil {
+			return true
+		}
+		open := st.Attempts[subscription.OpenSignup]
+		return open == nil || !open.RequestedAt.Equal(request.RequestedAt)
+	})
+}
+
+// NotSentError tells the holder of a mailed link why their request led to no mail.
+type NotSentError struct {
+	Reason consent.Skip
+	// RetryAfter is zero where waiting does not help.
+	RetryAfter time.Duration
+}
+
+func (e *NotSentError) Error() string { return "no mail was sent: " + string(e.Reason) }
+
+// explainSkip returns nil for anyone but a LinkHolder, as the reason tells what is known of the address.
+func (s *Service) explainSkip(st *state, request *attempt.Request, visitor Visitor, skip consent.Skip) error {
+	if visitor.Trust != LinkHolder {
+		return nil
+	}
+	notSent := &NotSentError{Reason: skip}
+	if skip.IsThrottle() {
+		notSent.RetryAfter = max(
+			st.Subscribers[request.Address.Key].CooldownLeft(request.Lists, s.settings.Cooldown, st.Now),
+			st.tally(request.Address, attempt.Newsletter).Wait(s.settings.MailboxPerDay, st.Now))
+	}
+	return notSent
 }

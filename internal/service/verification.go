@@ -101,7 +101,7 @@ func (s *Service) openVerification(st *state, d *draft, request attempt.Request)
 	}
 	a := st.issue(d, attempt.Verification, request, s.settings.VerificationLifetime)
 	if len(a.Lists) > 0 {
-		st.endSignups(st.Subscribers[a.Address.Key].Open(a), attempt.Replaced)
+		st.Subscribers[a.Address.Key].OpenCheckbox(a, st.Attempts, st.Now)
 	}
 	if run := st.testRunOf(a.Address); run != nil {
 		run.spend(a)
