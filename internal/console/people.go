@@ -3,7 +3,6 @@ package console
 import (
 	"context"
 	"errors"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -21,8 +20,12 @@ import (
 
 // A person's page is found by the ID of one of their records: URLs end up in proxies' logs.
 
-// addressesShown bounds the histories that a user's page reads.
-const addressesShown = 5
+const (
+	// addressesShown bounds the histories that a user's page reads.
+	addressesShown = 5
+	// relativesShown bounds a page's list of addresses or users.
+	relativesShown = 50
+)
 
 func noSuchPerson() *web.Problem {
 	return web.NewProblem(http.StatusNotFound, "not_found", "This person is no longer on record. They were erased, or never confirmed and have been forgotten.")
@@ -88,6 +91,7 @@ type readerPage struct {
 	Known       bool
 	Memberships []membership
 	Users       []relative
+	MoreUsers   bool
 	MayResend   bool
 	HasProof    bool
 }
@@ -116,6 +120,10 @@ func relatives(attempts []*attempt.Attempt, name func(*attempt.Attempt) string) 
 	return all
 }
 
+func firstRelatives(all []relative) (shown []relative, more bool) {
+	return all[:min(len(all), relativesShown)], len(all) > relativesShown
+}
+
 func (c *Console) showReader(v *visit) error {
 	h, err := c.historyByID(v.ctx, web.ParseID(v.r.PathValue("id")))
 	if err != nil {
@@ -135,6 +143,7 @@ func (c *Console) showHistory(v *visit, h *service.History) error {
 		Users:    withVerified(relatives(h.Attempts, func(a *attempt.Attempt) string { return a.UserID }), h.Users, userOf),
 		HasProof: h.HasProof(),
 	}
+	page.Users, page.MoreUsers = firstRelatives(page.Users)
 	t := timeline{Console: c}
 	t.addHistory(h)
 	page.Standing = append(stoppages, c.standing(h)...)
@@ -144,8 +153,9 @@ func (c *Console) showHistory(v *visit, h *service.History) error {
 
 type userPage struct {
 	story
-	UserID    string
-	Addresses []relative
+	UserID        string
+	Addresses     []relative
+	MoreAddresses bool
 }
 
 func (c *Console) showUser(v *visit) error {
@@ -153,20 +163,21 @@ func (c *Console) showUser(v *visit) error {
 	if err != nil {
 		return err
 	}
-	verified, err := c.Service.AddressesOfUser(v.ctx, userID, service.Page{Limit: math.MaxInt32})
+	verified, err := c.Service.AddressesOfUser(v.ctx, userID, service.Page{Limit: relativesShown + 1})
 	if err != nil {
 		return err
 	}
-	attempts, err := c.Service.VerificationsOfUser(v.ctx, userID, service.Page{Limit: math.MaxInt32})
+	attempts, shortened, err := c.Service.LatestVerifications(v.ctx, userID)
 	if err != nil {
 		return err
 	}
 	page := &userPage{UserID: userID, Addresses: relatives(attempts, func(a *attempt.Attempt) string { return a.Address.Key })}
-	page.Addresses = withVerified(page.Addresses, verified, addressOf)
+	page.Addresses, page.MoreAddresses = firstRelatives(withVerified(page.Addresses, verified, addressOf))
+	page.MoreAddresses = page.MoreAddresses || shortened
 	if page.Standing, err = c.stoppages(v.ctx); err != nil {
 		return err
 	}
-	t := timeline{Console: c, shortened: len(page.Addresses) > addressesShown}
+	t := timeline{Console: c, shortened: shortened || len(page.Addresses) > addressesShown}
 	for i, each := range page.Addresses[:min(len(page.Addresses), addressesShown)] {
 		h, err := c.Service.History(v.ctx, each.address)
 		if err != nil {

@@ -51,7 +51,7 @@ func (c *Console) resend(v *visit, h *service.History) error {
 	if err != nil {
 		return err
 	}
-	if len(after.Attempts) > len(h.Attempts) {
+	if latestAttempt(after) != latestAttempt(h) {
 		return c.redirect(v, readerPath(h), success("A new confirmation mail is on its way. The link in the earlier one no longer works."))
 	}
 	why := ""
@@ -145,4 +145,11 @@ func personOf(h *service.History) person {
 		return person{Email: h.Address.Typed, Back: "/search", Unknown: len(h.Erasures) == 0}
 	}
 	return person{Email: h.Address.Typed, Back: readerPath(h), id: h.ID()}
+}
+
+func latestAttempt(h *service.History) uuid.UUID {
+	if len(h.Attempts) == 0 {
+		return uuid.Nil
+	}
+	return h.Attempts[len(h.Attempts)-1].ID
 }

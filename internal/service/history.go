@@ -13,7 +13,7 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// historyLimit bounds each kind of record in a history. Only an address that bots have picked on has more.
+// historyLimit bounds each kind of record in a history. Only a person whom bots have picked on has more.
 const historyLimit = 500
 
 // History is all that is on record of one address, for the operator.
@@ -21,7 +21,7 @@ type History struct {
 	Address address.Address
 	// Subscriber is nil if the address is unknown, or has only been verified.
 	Subscriber *consent.Subscriber
-	// Attempts are those of both flows, oldest first.
+	// Attempts are the first and the latest of both flows, oldest first.
 	Attempts []*attempt.Attempt
 	Ledger   []*consent.Event
 	Events   []*store.Event
@@ -31,7 +31,7 @@ type History struct {
 	Users []*store.UserAddress
 	// Kept is nil unless a suppression stayed when the address was erased.
 	Kept *consent.KeptSuppression
-	// Shortened says that Events lacks the older ones.
+	// Shortened says that older attempts or events may be left out.
 	Shortened bool
 
 	// Sync is nil unless Resend is owed something.
@@ -86,15 +86,22 @@ func (s *Service) AddressByID(ctx context.Context, id uuid.UUID) (address.Addres
 	return verified.Address, nil
 }
 
+// LatestVerifications are a user's, oldest first. shortened says that there are older ones.
+func (s *Service) LatestVerifications(ctx context.Context, userID string) (latest []*attempt.Attempt, shortened bool, err error) {
+	latest, err = s.store.LatestAttemptsOfUser(ctx, userID, historyLimit+1)
+	return latest[max(len(latest)-historyLimit, 0):], len(latest) > historyLimit, err
+}
+
 // History reads by index only. An address that nothing is known of has an empty one.
 func (s *Service) History(ctx context.Context, of address.Address) (h *History, err error) {
 	h = &History{Address: of, Blocked: s.settings.Blocked.Blocks(of)}
 	if h.Subscriber, err = s.store.SubscriberByAddress(ctx, of); unlessNotFound(err) != nil {
 		return nil, err
 	}
-	if h.Attempts, err = s.store.AttemptsOfAddress(ctx, of); err != nil {
+	if h.Attempts, err = s.store.LatestAttemptsOfAddress(ctx, of, historyLimit); err != nil {
 		return nil, err
 	}
+	h.Shortened = len(h.Attempts) > historyLimit
 	for _, a := range h.Attempts {
 		s.present(a)
 	}

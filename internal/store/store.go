@@ -59,6 +59,10 @@ type Reader interface {
 	AttemptsOfUser(ctx context.Context, userID string, page Page) ([]*attempt.Attempt, error)
 	// AttemptsOfAddress are those of both flows, oldest first.
 	AttemptsOfAddress(ctx context.Context, a address.Address) ([]*attempt.Attempt, error)
+	// LatestAttemptsOfUser and LatestAttemptsOfAddress are the last few, oldest first.
+	// An address's very first attempt is added to them, since its page in the console is named after it.
+	LatestAttemptsOfUser(ctx context.Context, userID string, limit int) ([]*attempt.Attempt, error)
+	LatestAttemptsOfAddress(ctx context.Context, a address.Address, limit int) ([]*attempt.Attempt, error)
 	SignupsOfAddress(ctx context.Context, a address.Address, page Page) ([]*attempt.Attempt, error)
 	// LiveAttemptsOfAddress are pending or consumed, and short of their deadline.
 	LiveAttemptsOfAddress(ctx context.Context, a address.Address, flow attempt.Flow, now time.Time) ([]*attempt.Attempt, error)
@@ -100,6 +104,9 @@ type Marks interface {
 	// Home is what the mark HomeMark holds, unless the database has been restored from a copy.
 	Home(ctx context.Context) (string, error)
 }
+
+// WordingsMark holds every wording that a list has had, as JSON.
+const WordingsMark = "wordings"
 
 // HomeMark is set by the first migration.
 const HomeMark = "home"

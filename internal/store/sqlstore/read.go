@@ -32,7 +32,7 @@ func (s *Store) Attempts(ctx context.Context, ids []uuid.UUID, tokenDigests [][]
 
 // AttemptsOfUser implements store.Reader.
 func (s *Store) AttemptsOfUser(ctx context.Context, userID string, page store.Page) ([]*attempt.Attempt, error) {
-	return attempts.all(ctx, s.driver.Read, pageOf(selectAttempts+`WHERE user_id = $3`), page.After, page.Limit, userID)
+	return attempts.all(ctx, s.driver.Read, s.pageOfAttempts(`user_id = $3`), page.After, page.Limit, userID)
 }
 
 // AttemptsOfAddress implements store.Reader.
@@ -42,14 +42,40 @@ func (s *Store) AttemptsOfAddress(ctx context.Context, a address.Address) ([]*at
 
 // SignupsOfAddress implements store.Reader.
 func (s *Store) SignupsOfAddress(ctx context.Context, a address.Address, page store.Page) ([]*attempt.Attempt, error) {
-	return attempts.all(ctx, s.driver.Read, pageOf(selectAttempts+`WHERE mailbox = $3 AND address_key = $4 AND flow = 'newsletter'`),
+	return attempts.all(ctx, s.driver.Read, s.pageOfAttempts(`mailbox = $3 AND address_key = $4 AND flow = 'newsletter'`),
 		page.After, page.Limit, a.Mailbox(), a.Key)
+}
+
+// LatestAttemptsOfUser implements store.Reader.
+func (s *Store) LatestAttemptsOfUser(ctx context.Context, userID string, limit int) ([]*attempt.Attempt, error) {
+	latest := s.attemptsAmong(`user_id = $2`, `SELECT id FROM found ORDER BY created_at DESC LIMIT $1`)
+	return attempts.all(ctx, s.driver.Read, latest+` ORDER BY created_at, id`, limit, userID)
+}
+
+// LatestAttemptsOfAddress implements store.Reader.
+func (s *Store) LatestAttemptsOfAddress(ctx context.Context, a address.Address, limit int) ([]*attempt.Attempt, error) {
+	latest := s.attemptsAmong(`mailbox = $2 AND address_key = $3`,
+		`SELECT id FROM (SELECT id FROM found ORDER BY created_at DESC LIMIT $1) AS found
+		UNION SELECT id FROM (SELECT id FROM found ORDER BY created_at, id LIMIT 1) AS found`)
+	return attempts.all(ctx, s.driver.Read, latest+` ORDER BY created_at, id`, limit, a.Mailbox(), a.Key)
 }
 
 // pageOf takes the page as $1 and $2. It finds the few rows first and sorts
 // them after, lest the planner walk the whole table in the order of its IDs.
 func pageOf(sql string) string {
 	return `WITH found AS MATERIALIZED (` + sql + `) SELECT * FROM found WHERE id > $1 ORDER BY id LIMIT $2`
+}
+
+// pageOfAttempts is pageOf for rows that are too wide to copy.
+func (s *Store) pageOfAttempts(where string) string {
+	return s.attemptsAmong(where, `SELECT id FROM found WHERE id > $1 ORDER BY id LIMIT $2`) + ` ORDER BY id`
+}
+
+// attemptsAmong finds one person's attempts first, lest the planner walk the whole table in the order
+// that pick wants. pick chooses among their IDs, and only those rows are read whole.
+func (s *Store) attemptsAmong(where, pick string) string {
+	return `WITH found AS MATERIALIZED (SELECT id, created_at FROM attempts WHERE ` + where + `) ` +
+		selectAttempts + `WHERE id ` + fmt.Sprintf(s.driver.Dialect().InQuery, pick)
 }
 
 // LiveAttemptsOfAddress implements store.Reader. The coalesce keeps the planner from the index of deadlines.
@@ -120,8 +146,10 @@ func subscribersInto(found map[string]*consent.Subscriber, sql string, args ...a
 			found[subscriber.Address.Key] = owner
 		}
 		if subscription.List != "" {
-			owner.Subscriptions = append(owner.Subscriptions, new(subscription))
-			slices.SortFunc(owner.Subscriptions, func(a, b *consent.Subscription) int { return strings.Compare(a.List, b.List) })
+			at, _ := slices.BinarySearchFunc(owner.Subscriptions, subscription.List, func(held *consent.Subscription, list string) int {
+				return strings.Compare(held.List, list)
+			})
+			owner.Subscriptions = slices.Insert(owner.Subscriptions, at, new(subscription))
 		}
 		return nil
 	}}
