@@ -16,6 +16,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 // defaultTimeout outlasts the senders' own, whose words say more.
@@ -28,6 +29,8 @@ type Doctor struct {
 	Resend *resend.Client
 	// Origin is the running server's. If it is nil, Config decides.
 	Origin *url.URL
+	// Marks are the running server's. If it is nil, only Storage reads the database.
+	Marks store.Marks
 	// Timeout bounds each check. Zero means 20 s.
 	Timeout time.Duration
 	// Transport, if set, takes the place of the network in reaching the origin.
@@ -36,7 +39,7 @@ type Doctor struct {
 
 // Run checks the settings that are unwise, the origin, the sender and the account at Resend.
 func (d Doctor) Run(ctx context.Context) Report {
-	return together(ctx, d.settingWarnings, d.origin, d.health, d.proxies, d.wording, d.sender, d.account)
+	return together(ctx, d.settingWarnings, d.origin, d.health, d.proxies, d.wording, d.versionsOfServer, d.sender, d.account)
 }
 
 type examination func(context.Context) Report

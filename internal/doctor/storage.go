@@ -34,7 +34,7 @@ func (d Doctor) Storage(ctx context.Context) Report {
 	if found.Version > 0 {
 		report = append(report, restore(*found))
 	}
-	return report
+	return append(report, d.versions(found.Wordings)...)
 }
 
 func (d Doctor) inspectPostgres(ctx context.Context) (Finding, *sqlstore.Inspection) {

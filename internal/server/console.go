@@ -13,7 +13,7 @@ import (
 func (s *Server) registerConsole(mux *http.ServeMux, proxies *web.Proxies) error {
 	c, err := console.Register(mux, console.Options{
 		Service: s.service, Keys: s.keys, Composer: s.composer, Languages: s.languages,
-		Doctor: doctor.Doctor{Config: s.config, Resend: s.resend, Origin: s.Origin},
+		Doctor: doctor.Doctor{Config: s.config, Resend: s.resend, Origin: s.Origin, Marks: s.db},
 		Origin: s.Origin, InboxLink: s.InboxLink, Config: s.config, Proxies: proxies, Log: s.log,
 	})
 	if err != nil {

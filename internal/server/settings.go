@@ -1,10 +1,7 @@
 package server
 
 import (
-	"cmp"
-	"maps"
 	"net/url"
-	"slices"
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
@@ -34,7 +31,7 @@ func serviceSettings(cfg *config.Config, origin *url.URL) service.Settings {
 		if list.IsSynced() {
 			settings.Targets = append(settings.Targets, contact.Target{List: list.Key, Topic: list.ResendTopicID, Segment: list.ResendSegmentID})
 		}
-		settings.Lists = append(settings.Lists, serviceList(list, cmp.Or(list.Locale, cfg.Locale)))
+		settings.Lists = append(settings.Lists, serviceList(cfg, list))
 	}
 	for _, webhook := range cfg.Webhooks {
 		settings.Endpoints = append(settings.Endpoints, endpointOf(webhook))
@@ -42,18 +39,9 @@ func serviceSettings(cfg *config.Config, origin *url.URL) service.Settings {
 	return settings
 }
 
-func serviceList(list config.List, language string) service.List {
-	own := attempt.Wording{
-		List: list.Key, Name: list.Name, ConsentText: list.ConsentText,
-		FormVersion: list.FormVersion, PolicyVersion: list.PolicyVersion, Locale: language,
-	}
-	result := service.List{Wording: own, LinkLifetime: list.LinkLifetime, Welcomes: list.WelcomeTemplate != ""}
-	for _, tag := range slices.Sorted(maps.Keys(list.Translations)) {
-		translated := own
-		translated.Name, translated.ConsentText, translated.Locale = list.Translations[tag].Name, list.Translations[tag].ConsentText, tag
-		result.Translations = append(result.Translations, translated)
-	}
-	return result
+func serviceList(cfg *config.Config, list config.List) service.List {
+	own, translations := cfg.WordingsOf(list)
+	return service.List{Wording: own, Translations: translations, LinkLifetime: list.LinkLifetime, Welcomes: list.WelcomeTemplate != ""}
 }
 
 func endpointOf(webhook config.Webhook) service.Endpoint {

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/store"
 )
 
-const wordingsMark = "wordings"
+const wordingsMark = store.WordingsMark
 
 // Languages picks among those that there are.
 type Languages interface {
@@ -63,9 +64,7 @@ func (s *Service) RememberWordings(ctx context.Context) error {
 		for _, list := range s.settings.Lists {
 			// The list's own language comes last, and so is the one that a label falls back to.
 			for _, today := range append(slices.Clone(list.Translations), list.Wording) {
-				if !slices.Contains(*known, today) && slices.ContainsFunc(*known, func(w attempt.Wording) bool {
-					return w.List == today.List && w.Locale == today.Locale && w.FormVersion == today.FormVersion && w.ConsentText != today.ConsentText
-				}) {
+				if !slices.Contains(*known, today) && slices.ContainsFunc(*known, today.ReusesVersionOf) {
 					relabelled = append(relabelled, today)
 				}
 				*known = append(slices.DeleteFunc(*known, func(w attempt.Wording) bool { return w == today }), today)
@@ -105,11 +104,15 @@ func (s *Service) shown(ctx context.Context, form Form, language string) ([]atte
 // match looks among today's wordings, and then among the earlier ones, latest first.
 func (f Form) match(lists []*List, language string, earlier []attempt.Wording) (shown []attempt.Wording, understood bool) {
 	stated, matched := len(f.Wordings) > 0 || strings.TrimSpace(f.FormVersion) != "", 0
+	earlierOf := map[string][]attempt.Wording{}
+	for _, wording := range earlier {
+		earlierOf[wording.List] = append(earlierOf[wording.List], wording)
+	}
 	for _, list := range lists {
 		wording, found := list.in(language), false
 		if stated {
-			candidates := slices.Concat(earlier, list.Translations, []attempt.Wording{list.Wording})
-			if match := f.best(list.Wording.List, language, candidates); match != nil {
+			candidates := slices.Concat(earlierOf[list.Wording.List], list.Translations, []attempt.Wording{list.Wording})
+			if match := f.best(language, candidates); match != nil {
 				wording, found = *match, true
 			}
 		}
@@ -121,12 +124,11 @@ func (f Form) match(lists []*List, language string, earlier []attempt.Wording) (
 	return shown, !stated || matched == len(lists) || earlier != nil && matched > 0 && len(f.Wordings) == 0
 }
 
-func (f Form) best(list, language string, candidates []attempt.Wording) (best *attempt.Wording) {
+func (f Form) best(language string, candidates []attempt.Wording) (best *attempt.Wording) {
 	bestFit := 0
 	for i, w := range candidates {
 		fit := 0
 		switch {
-		case w.List != list:
 		case len(f.Wordings) > 0:
 			if slices.Contains(f.Wordings, w.ID()) {
 				fit = 1

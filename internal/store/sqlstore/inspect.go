@@ -18,6 +18,8 @@ type Inspection struct {
 	DataKey []byte
 	// HomeMark is the value of store.HomeMark. Home is what that holds in a database that was never copied.
 	HomeMark, Home string
+	// Wordings is the value of store.WordingsMark, or empty.
+	Wordings string
 	// ReadOnly says that the database takes no writes from this user.
 	ReadOnly bool
 	// Obstacle is nil unless the database cannot be brought to the known version.
@@ -60,8 +62,9 @@ func (m Migrations) Inspect(ctx context.Context, db Querier, hasTable, home stri
 			Fix:   "A newer Assent has upgraded it, so run a newer one.",
 		}
 	}
-	err = db.QueryRowContext(ctx, `SELECT (SELECT wrapped FROM data_key), value, `+home+` FROM marks WHERE name = $1`, store.HomeMark).
-		Scan(&found.DataKey, &found.HomeMark, &found.Home)
+	err = db.QueryRowContext(ctx, `SELECT (SELECT wrapped FROM data_key), coalesce((SELECT value FROM marks WHERE name = $1), ''),
+		value, `+home+` FROM marks WHERE name = $2`, store.WordingsMark, store.HomeMark).
+		Scan(&found.DataKey, &found.Wordings, &found.HomeMark, &found.Home)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errors.New("the database is damaged: the table marks has no row named " + store.HomeMark)
 	}
