@@ -13,6 +13,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/textfile"
 )
 
 const (
@@ -41,7 +42,8 @@ func (k keptKey) hasCopy() bool {
 // isOnlyHere reports whether the key is in the data folder, where it was generated without anybody seeing it.
 func (k keptKey) isOnlyHere() bool {
 	kept, _ := os.ReadFile(k.path()) // there is none if the key is supplied
-	return strings.Contains(string(kept), k.cfg.SecretKeys[0])
+	text, _ := textfile.DecodeValue(kept)
+	return strings.Contains(text, k.cfg.SecretKeys[0])
 }
 
 // copyTo never replaces a file, which may be the key of another backup.
@@ -75,12 +77,16 @@ func (k keptKey) checkCopy(process *Process, name, backupFolder string) error {
 		fmt.Fprintln(process.Stderr, "Paste your copy of the secret key, and press Enter. It is not shown.")
 		text, err = term.ReadPassword(int(file.Fd()))
 	} else {
-		text, err = io.ReadAll(io.LimitReader(asUTF8(file), longestKeyCopy))
+		text, err = io.ReadAll(io.LimitReader(file, longestKeyCopy))
 	}
 	if err != nil {
 		return err
 	}
-	keys := strings.Split(string(text), ",")
+	copied, err := textfile.DecodeValue(text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	keys := strings.Split(copied, ",")
 	for i := range keys {
 		keys[i] = strings.TrimSpace(keys[i])
 	}

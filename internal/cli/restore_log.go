@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/service"
@@ -42,8 +43,17 @@ func readLog(ctx context.Context, s *service.Service, name string, into *service
 			return count, err
 		}
 	}
-	if count, err = s.FindTraces(asUTF8(text), into); err == nil && count.Found == 0 && count.Foreign > 0 {
+	if count, err = s.FindTraces(withoutZeros{text}, into); err == nil && count.Found == 0 && count.Foreign > 0 {
 		err = errors.New("its traces are all damaged, or of another database")
 	}
 	return count, err
+}
+
+// withoutZeros drops zero bytes. What is looked for in a log is ASCII, so that reads it in UTF-16 too,
+// even where PowerShell's >> has added such lines to a file in UTF-8.
+type withoutZeros struct{ io.Reader }
+
+func (r withoutZeros) Read(into []byte) (int, error) {
+	n, err := r.Reader.Read(into)
+	return len(slices.DeleteFunc(into[:n], func(c byte) bool { return c == 0 })), err
 }

@@ -1,14 +1,11 @@
 package config
 
 import (
-	"os"
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/textfile"
 )
 
 // comment starts a line or follows a space, as an address may hold a # too.
@@ -26,14 +23,11 @@ func readBlocked(t *table, blocked *address.Blocklist) {
 	if !t.path("file", &path) {
 		return
 	}
-	content, err := os.ReadFile(path)
-	if err == nil {
-		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	}
+	content, err := textfile.ReadFile(path)
 	if err != nil {
 		t.refuse("file", "cannot read %s (%v)", path, withoutPath(err))
 	}
-	for i, line := range strings.Split(string(content), "\n") {
+	for i, line := range strings.Split(content, "\n") {
 		entry := strings.TrimSpace(comment.ReplaceAllString(line, ""))
 		if entry == "" {
 			continue

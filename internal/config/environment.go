@@ -12,6 +12,7 @@ import (
 	"github.com/caarlos0/env/v11"
 
 	"github.com/assent-mail/assent/internal/spelling"
+	"github.com/assent-mail/assent/internal/textfile"
 )
 
 const variablePrefix = "ASSENT_"
@@ -51,6 +52,7 @@ func (l *loader) readEnvironment(environ map[string]string) error {
 	// Never nil: given a nil map, the library reads the process's environment.
 	ours := map[string]string{}
 	for name, value := range environ {
+		name = strings.TrimPrefix(name, "\uFEFF") // Some tools pass an env file's byte order mark on with its first name.
 		if strings.HasPrefix(name, variablePrefix) && !strings.HasPrefix(name, "ASSENT_TEST_") {
 			ours[name] = strings.TrimSpace(value)
 		}
@@ -96,7 +98,9 @@ func (l *loader) readSecret(name string) string {
 		return ""
 	}
 	value, err := readSecretFile(path)
-	if err != nil {
+	if errors.Is(err, textfile.ErrEncoding) {
+		l.refuse(name+"_FILE", "cannot use %s: %v", path, err)
+	} else if err != nil {
 		// The path is left out: the usual slip is to put the secret itself there.
 		l.refuse(name+"_FILE", "cannot use the file (%v); give the path of a file that holds the value, or set %s", err, name)
 	}
@@ -109,7 +113,11 @@ func readSecretFile(path string) (string, error) {
 	if err != nil {
 		return "", withoutPath(err)
 	}
-	value := strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
+	text, err := textfile.DecodeValue(content)
+	if err != nil {
+		return "", err
+	}
+	value := strings.TrimSpace(text)
 	if value == "" {
 		return "", errors.New("it is empty")
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/assent-mail/assent/internal/spelling"
+	"github.com/assent-mail/assent/internal/textfile"
 )
 
 const defaultConfigFile = "assent.toml"
@@ -27,7 +27,7 @@ type file struct {
 
 func (l *loader) readFile() {
 	path := cmp.Or(l.env.ConfigFile, defaultConfigFile)
-	content, err := os.ReadFile(path)
+	content, err := textfile.ReadFile(path)
 	if l.env.ConfigFile == "" && errors.Is(err, fs.ErrNotExist) {
 		return
 	}
@@ -36,9 +36,8 @@ func (l *loader) readFile() {
 		return
 	}
 
-	// Consent text goes into the ledger, and must not depend on who saved the file.
 	var values map[string]any
-	if _, err := toml.Decode(strings.ReplaceAll(string(content), "\r\n", "\n"), &values); err != nil {
+	if _, err := toml.Decode(content, &values); err != nil {
 		l.refuse(path, "%s", describeSyntaxError(err))
 		return
 	}

@@ -84,3 +84,22 @@ func TestPostgreSQLNeedsASuppliedSecretKey(t *testing.T) {
 		t.Error("the data folder was made for nothing")
 	}
 }
+
+func TestAKeyFileInUTF16IsReadOrRefusedByName(t *testing.T) {
+	t.Parallel()
+	const key = "0123456789abcdef0123456789abcdef"
+	saved := asPowerShellSaves(key + "\r\n")
+	path := tempFile(t, saved)
+	c := mustLoad(t, vars{"ASSENT_DATA_DIR": t.TempDir(), "ASSENT_SECRET_KEY_FILE": path, "ASSENT_API_KEY_FILE": path})
+	wantEqual(t, "the secret key", c.SecretKeys[0], key)
+	wantEqual(t, "the API key", c.APIKey, key)
+
+	unmarked := tempFile(t, saved[2:])
+	wantRefusal(t, vars{"ASSENT_DATA_DIR": t.TempDir(), "ASSENT_SECRET_KEY_FILE": unmarked}, unmarked, "UTF-16")
+}
+
+func TestAByteOrderMarkDoesNotHideAnEnvFilesFirstVariable(t *testing.T) {
+	t.Parallel()
+	c := mustLoad(t, vars{"ASSENT_DATA_DIR": t.TempDir(), "\uFEFFASSENT_LISTEN": "127.0.0.1:9000\r"})
+	wantEqual(t, "where it listens", c.Listen, "127.0.0.1:9000")
+}

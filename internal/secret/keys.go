@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"slices"
 
 	"golang.org/x/crypto/chacha20poly1305"
 )
@@ -33,7 +34,7 @@ func NewDataKey(secretKey string) []byte {
 // OpenDataKey unwraps a data key with any of the secret keys. If that took
 // another than the first, it also returns the data key wrapped by the first.
 func OpenDataKey(wrapped []byte, secretKeys []string) (keys *Keys, rewrapped []byte, err error) {
-	for i, secretKey := range secretKeys {
+	for i, secretKey := range slices.Concat(secretKeys, asUTF16Files(secretKeys)) {
 		dataKey, err := derive([]byte(secretKey)).Open("data key", wrapped)
 		if err != nil {
 			continue

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/assent-mail/assent/internal/textfile"
 )
 
 // The sections are the subfolders of a templates folder.
@@ -104,7 +106,9 @@ func (f *File) load(files fs.FS, name string) error {
 	if err != nil {
 		return f.Errorf("%v", errors.Unwrap(err))
 	}
-	f.Text = strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n")
+	if f.Text, err = textfile.Decode(content); err != nil {
+		return f.Errorf("%v", err)
+	}
 	for i, line := range strings.Split(f.Text, "\n") {
 		if !utf8.ValidString(line) {
 			return f.ErrorfAt(i+1, "not UTF-8; save the file in that encoding")
