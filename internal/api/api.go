@@ -33,7 +33,8 @@ type Options struct {
 
 type api struct {
 	Options
-	huma huma.API
+	huma      huma.API
+	longPolls web.LongPolls
 }
 
 // Register adds the API's routes.

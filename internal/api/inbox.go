@@ -17,7 +17,7 @@ import (
 const inboxPatience = 8 * time.Second
 
 func (a *api) registerInbox() {
-	route(a, access.Manage, "POST /v1/inbox/wait", http.StatusOK, "wait-for-mail", "Wait for the next captured mail to an address", a.waitForMail)
+	route(a, access.Manage, "POST /v1/inbox/wait", http.StatusOK, "wait-for-mail", "Wait for the next captured mail to an address", a.waitForMail, a.longPoll)
 }
 
 // CapturedMail is what a test needs of a mail.

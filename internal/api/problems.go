@@ -14,6 +14,9 @@ import (
 func init() { huma.NewError = frameworkProblem }
 
 func frameworkProblem(status int, message string, causes ...error) huma.StatusError {
+	if ours, ok := errors.AsType[*web.Problem](errors.Join(causes...)); ok { // reading the body ended with it
+		return ours
+	}
 	switch status {
 	case http.StatusRequestEntityTooLarge:
 		return web.TooLarge()

@@ -12,7 +12,7 @@ import (
 
 func (a *api) registerTestRuns() {
 	route(a, access.Test, "POST /v1/test-runs", http.StatusCreated, "open-test-run", "Open a test run, or get the open one with this ID", a.openTestRun)
-	route(a, access.Test, "POST /v1/test-runs/{id}/wait", http.StatusOK, "wait-for-test-mail", "Wait for the next mail to one of a run's addresses", a.waitForTestMail)
+	route(a, access.Test, "POST /v1/test-runs/{id}/wait", http.StatusOK, "wait-for-test-mail", "Wait for the next mail to one of a run's addresses", a.waitForTestMail, a.longPoll)
 	route(a, access.Test, "GET /v1/test-runs/{id}", http.StatusOK, "get-test-run", "Read a test run", a.getTestRun)
 	route(a, access.Test, "GET /v1/test-runs/{id}/receipt", http.StatusOK, "get-test-receipt", "Read a run's receipt", a.getTestReceipt)
 	route(a, access.Test, "DELETE /v1/test-runs/{id}", http.StatusOK, "delete-test-run", "Delete a run with all its data, and get its receipt", a.deleteTestRun)

@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -22,6 +23,10 @@ var (
 // only from the end of its body to the start of its answer, so no slow client holds one.
 func (rt *router) serve(w *answer, r *http.Request) {
 	ctx := r.Context()
+	if err := web.CheckQuery(r); err != nil {
+		rt.fail(w, r, err)
+		return
+	}
 	if slices.ContainsFunc(slowPaths, func(slow string) bool { return strings.HasPrefix(r.URL.Path, slow) }) {
 		rt.connections.SetBusy(ctx, true)
 		defer rt.connections.SetBusy(ctx, false)
@@ -29,7 +34,12 @@ func (rt *router) serve(w *answer, r *http.Request) {
 		return
 	}
 	if r.ContentLength != 0 {
-		r.Body = readAhead(r, w.leave)
+		body := readAhead(web.LimitValues(r), w.leave)
+		if problem, refused := errors.AsType[*web.Problem](body.err); refused {
+			rt.fail(w, r, problem)
+			return
+		}
+		r.Body = body
 	}
 	rt.connections.SetBusy(ctx, true)
 	w.left = func() { rt.connections.SetBusy(ctx, false) }
@@ -47,9 +57,9 @@ func (rt *router) serve(w *answer, r *http.Request) {
 }
 
 // readAhead waits for as much of a body as most routes take. A route that reads on calls slow first.
-func readAhead(r *http.Request, slow func()) io.ReadCloser {
-	body := &earlyBody{ReadCloser: r.Body, slow: slow}
-	_, body.err = io.CopyN(&body.ahead, r.Body, web.MaxBody+1)
+func readAhead(from io.ReadCloser, slow func()) *earlyBody {
+	body := &earlyBody{ReadCloser: from, slow: slow}
+	_, body.err = io.CopyN(&body.ahead, from, web.MaxBody+1)
 	return body
 }
 
@@ -81,14 +91,20 @@ type answer struct {
 	left      func()
 }
 
-func (a *answer) leave() {
+// LeaveAdmission implements web.Admitted.
+func (a *answer) LeaveAdmission() {
 	if a.admission != nil {
 		a.admission.Leave()
 	}
+	a.admission = nil
+}
+
+func (a *answer) leave() {
+	a.LeaveAdmission()
 	if a.left != nil {
 		a.left()
 	}
-	a.admission, a.left = nil, nil
+	a.left = nil
 }
 
 func (a *answer) WriteHeader(status int) {

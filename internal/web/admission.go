@@ -20,11 +20,15 @@ type Admission struct {
 	atWork  chan struct{}
 	waiting atomic.Int64
 	// fullUntil is set when a wait has been in vain. Until then nobody is kept waiting for the same.
-	fullUntil atomic.Int64
+	fullUntil atomic.Pointer[time.Time]
 }
 
 // NewAdmission has every place free.
-func NewAdmission() *Admission { return &Admission{atWork: make(chan struct{}, mostAtWork)} }
+func NewAdmission() *Admission {
+	a := &Admission{atWork: make(chan struct{}, mostAtWork)}
+	a.fullUntil.Store(new(time.Time))
+	return a
+}
 
 // Enter returns nil once the request has a place, which Leave gives back.
 func (a *Admission) Enter(ctx context.Context) *Problem {
@@ -34,13 +38,13 @@ func (a *Admission) Enter(ctx context.Context) *Problem {
 	default:
 	}
 	defer a.waiting.Add(-1)
-	if a.waiting.Add(1) <= mostWaiting && time.Now().UnixNano() >= a.fullUntil.Load() {
+	if a.waiting.Add(1) <= mostWaiting && time.Now().After(*a.fullUntil.Load()) {
 		select {
 		case a.atWork <- struct{}{}:
 			return nil
 		case <-ctx.Done():
 		case <-time.After(longestWait):
-			a.fullUntil.Store(time.Now().Add(5 * longestWait).UnixNano())
+			a.fullUntil.Store(new(time.Now().Add(5 * longestWait)))
 		}
 	}
 	return NewProblem(http.StatusServiceUnavailable, "overloaded", "We have too much to do just now. Nothing was changed, so try again in a moment.").RetryAfter(2 * time.Second)

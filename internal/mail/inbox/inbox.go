@@ -25,6 +25,8 @@ const (
 
 	// Mail is usually there within milliseconds, so a waiter looks often at first.
 	firstLook, slowestLook = 2 * time.Millisecond, 100 * time.Millisecond
+	// Each look is a write that signups queue behind, so all waiters together look only this often.
+	betweenLooks = 4 * time.Millisecond
 )
 
 // Inbox is a mail.Sender whose mail can be read back.
@@ -32,6 +34,7 @@ type Inbox struct {
 	store    store.Inbox
 	keys     *secret.Keys
 	captured atomic.Int64
+	waiters  atomic.Int64
 }
 
 // New returns the inbox in a store.
@@ -64,6 +67,8 @@ func (i *Inbox) capture(ctx context.Context, message *mail.Message) error {
 // whether it came before this call or comes within the patience. Otherwise the
 // error is store.ErrNotFound.
 func (i *Inbox) Wait(ctx context.Context, to address.Address, patience time.Duration) (*mail.Message, error) {
+	i.waiters.Add(1)
+	defer i.waiters.Add(-1)
 	deadline := time.Now().Add(patience)
 	for pause := firstLook; ; pause = min(2*pause, slowestLook) {
 		captured, err := i.store.TakeCaptured(ctx, i.keys.Fingerprint(to.Key))
@@ -76,7 +81,7 @@ func (i *Inbox) Wait(ctx context.Context, to address.Address, patience time.Dura
 		select {
 		case <-ctx.Done():
 			return nil, err
-		case <-time.After(pause):
+		case <-time.After(max(pause, time.Duration(i.waiters.Load()-1)*betweenLooks)):
 		}
 	}
 }

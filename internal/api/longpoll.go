@@ -1,0 +1,28 @@
+package api
+
+import (
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/assent-mail/assent/internal/web"
+)
+
+// longPoll marks a route that waits. Once its key has been checked, a request gives up its place among those at work.
+func (a *api) longPoll(operation *huma.Operation) {
+	operation.Middlewares = append(operation.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
+		_, w := humago.Unwrap(ctx)
+		_, key, _ := strings.Cut(ctx.Header("Authorization"), " ")
+		key = strings.TrimSpace(key)
+		if problem := a.longPolls.Enter(key); problem != nil {
+			problem.Write(w)
+			return
+		}
+		defer a.longPolls.Leave(key)
+		if admitted, ok := w.(web.Admitted); ok {
+			admitted.LeaveAdmission()
+		}
+		next(ctx)
+	})
+}
