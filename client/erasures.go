@@ -10,17 +10,18 @@ type Keep string
 
 // What can be kept.
 const (
-	// KeepFingerprint, the default, keeps a later import from bringing the address back.
+	// KeepFingerprint, the default, keeps a later import from bringing the address back,
+	// and keeps its bounce or complaint in force.
 	KeepFingerprint Keep = "fingerprint"
 	// KeepProof also keeps the evidence of consent.
 	KeepProof   Keep = "proof"
 	KeepNothing Keep = "nothing"
 )
 
-// Erasure names a person by either Email or UserID.
+// Erasure names a person by Email, UserID or both.
 type Erasure struct {
 	Email string `json:"email,omitempty"`
-	// UserID also erases the addresses that this user has verified.
+	// UserID also erases every address that this user has verified, however long ago.
 	UserID string `json:"user_id,omitempty"`
 	Keep   Keep   `json:"keep,omitempty"`
 }
@@ -32,8 +33,12 @@ type ErasureReceipt struct {
 	Keep                Keep      `json:"keep"`
 	AddressFingerprints []string  `json:"address_fingerprints"`
 	UserFingerprint     string    `json:"user_fingerprint,omitempty"`
-	SubscribersErased   int       `json:"subscribers_erased"`
-	AttemptsErased      int       `json:"attempts_erased"`
+
+	// Found is false if nothing was on record, so that nobody was erased.
+	Found                   bool `json:"found"`
+	SubscribersErased       int  `json:"subscribers_erased"`
+	AttemptsErased          int  `json:"attempts_erased"`
+	VerifiedAddressesErased int  `json:"verified_addresses_erased"`
 }
 
 // Erase erases a person, in Assent and at Resend. Repeating it does no harm, but is left

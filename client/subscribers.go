@@ -31,8 +31,10 @@ type Subscriber struct {
 	// Suppressed is bounce or complaint for an address that must get no mail.
 	Suppressed    string         `json:"suppressed"`
 	Subscriptions []Subscription `json:"subscriptions"`
-	// UnsubscribeURL leaves every list.
+	// UnsubscribeURL leaves every list. Like a subscription's, it is empty unless the key has the scope send.
 	UnsubscribeURL string `json:"unsubscribe_url"`
+	// Erased is set by Unsubscribe for an address that had been erased, and was not stored again. ID is then all zeros.
+	Erased bool `json:"erased"`
 }
 
 // Subscription is a subscriber's standing with one list.

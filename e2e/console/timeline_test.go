@@ -65,7 +65,7 @@ func TestAUsersPageHasTheirOwnHistoryAndNoStrangers(t *testing.T) {
 		s.Verify(t, "<b>7</b>", "second", ben).Expect(t, http.StatusCreated)
 		s.Drain(t)
 		o := s.operator()
-		o.find(ana).shows("User <b>7</b> Verified").lacks("Download proof")
+		o.find(ana).shows("User <b>7</b> Verified", "Download proof")
 		p := o.find("<b>7</b>").shows(ana+" Verified", ben+" Not verified", "Confirmed the address").lacks("Subscribed to")
 		expect.Text(t, p.url, "/console/users/")
 

@@ -209,9 +209,9 @@ func TestMalformedErasureErasesNothing(t *testing.T) {
 		receipt := s.erase(t, object{"email": ben})
 		s.expectNoChange(t, func() {
 			for field, requests := range map[string][]object{
-				"email":   {{}, {"email": "ana"}, {"email": ana, "user_id": "42"}, {"keep": "nothing"}, {"user_id": ""}},
+				"email":   {{}, {"email": "ana"}, {"email": "ana", "user_id": "42"}, {"keep": "nothing"}, {"user_id": ""}},
 				"keep":    {{"email": ana, "keep": "all"}},
-				"user_id": {{"user_id": 4.2}, {"user_id": "4\n2"}},
+				"user_id": {{"user_id": 4.2}, {"user_id": "4\n2"}, {"email": ana, "user_id": "4\n2"}},
 				"receipt": {{"email": ana, "receipt": receipt}, {"receipt": "42"}},
 				"kep":     {{"email": ana, "kep": "proof"}},
 			} {

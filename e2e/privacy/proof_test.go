@@ -115,7 +115,8 @@ func TestProofClaimsNoConsentThatWasNotGiven(t *testing.T) {
 		s.expectTold(t, ana, "requested, but not confirmed", "holds no consent")
 
 		s.prove(t, "42", ben)
-		s.lookUpProof(t, ben).Expect(t, http.StatusNotFound)
+		s.expectTold(t, ben, "Not subscribed", "holds no consent")
+		s.lookUpProof(t, cy).Expect(t, http.StatusNotFound)
 		expectBadField(t, s.lookUpProof(t, "nonsense"), "email")
 		expectBadField(t, s.Read(t, s.subscriberPath(t, ana)+"/proof?format=pdf"), "format")
 		for _, id := range []string{"nonsense", "0199c82c-c000-7abc-8def-0123456789ab"} {

@@ -78,7 +78,7 @@ func (a *api) lookupProof(ctx context.Context, in *lookupProofInput) (*proofOutp
 type eraseInput struct {
 	Body struct {
 		Email   string           `json:"email,omitempty"`
-		UserID  UserID           `json:"user_id,omitempty" doc:"Also erases the addresses that this user has verified."`
+		UserID  UserID           `json:"user_id,omitempty" doc:"Also erases every address that this user has verified, however long ago. It can go with email."`
 		Keep    string           `json:"keep,omitempty" enum:"fingerprint,proof,nothing" doc:"The default is fingerprint."`
 		Receipt *service.Receipt `json:"receipt,omitempty" doc:"In place of the other fields, to erase again after a restore."`
 	}

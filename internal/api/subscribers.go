@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/consent"
@@ -38,6 +39,7 @@ type Subscriber struct {
 	Suppressed     *string        `json:"suppressed" enum:"bounce,complaint" doc:"Such an address must get no mail."`
 	Subscriptions  []Subscription `json:"subscriptions" nullable:"false"`
 	UnsubscribeURL string         `json:"unsubscribe_url,omitempty" doc:"Leaves every list. Only for a key with the scope send."`
+	Erased         bool           `json:"erased,omitempty" doc:"After an opt-out or a lifting: the address had been erased, and was not stored again. The ID is all zeros."`
 	Sync           *Sync          `json:"sync,omitempty" doc:"In a read of one subscriber, present while Resend is behind the ledger."`
 }
 
@@ -60,6 +62,7 @@ func (a *api) showSubscriber(ctx context.Context, s *consent.Subscriber) Subscri
 	shown := Subscriber{
 		ID: s.ID.String(), Email: s.Address.Typed, FirstName: textOrNull(s.FirstName), Unsubscribed: s.Unsubscribed,
 		Suppressed: textOrNull(s.Suppressed), Subscriptions: []Subscription{}, UnsubscribeURL: a.unsubscribeURL(ctx, s, ""),
+		Erased: s.ID == uuid.Nil,
 	}
 	for _, held := range s.Subscriptions {
 		shown.Subscriptions = append(shown.Subscriptions, Subscription{
@@ -72,7 +75,7 @@ func (a *api) showSubscriber(ctx context.Context, s *consent.Subscriber) Subscri
 
 func (a *api) unsubscribeURL(ctx context.Context, s *consent.Subscriber, list string) string {
 	origin := a.linkOrigin(ctx)
-	if origin == "" {
+	if origin == "" || s.ID == uuid.Nil {
 		return ""
 	}
 	return origin + a.Service.UnsubscribePath(s, list)

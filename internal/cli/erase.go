@@ -19,16 +19,15 @@ import (
 
 type eraseCommand struct {
 	Email   string `arg:"" optional:"" help:"The address, in any spelling."`
-	UserID  string `name:"user-id" placeholder:"ID" help:"An application's user, with the addresses that they have verified."`
-	Keep    string `placeholder:"fingerprint|proof|nothing" help:"What stays. The default is a keyed fingerprint, so that no import brings the person back."`
+	UserID  string `name:"user-id" placeholder:"ID" help:"An application's user, with every address that they have verified. It can go with an address."`
+	Keep    string `placeholder:"fingerprint|proof|nothing" help:"What stays. The default is a keyed fingerprint, so that no import brings the person back, and with it a bounce or complaint."`
 	Receipt string `placeholder:"FILE" help:"Erase again, after a restore, from a file of one or more receipts."`
 }
 
 func (c eraseCommand) Validate() error {
-	given := slices.DeleteFunc([]string{c.Email, c.UserID, c.Receipt}, func(value string) bool { return value == "" })
-	switch {
-	case len(given) != 1:
-		return errors.New("give one of: an address, --user-id or --receipt")
+	switch namesPerson := c.Email != "" || c.UserID != ""; {
+	case namesPerson == (c.Receipt != ""):
+		return errors.New("give an address, --user-id or both; or else --receipt")
 	case c.Receipt != "" && c.Keep != "":
 		return errors.New("--keep cannot go with --receipt, which says what was kept")
 	}
@@ -39,16 +38,22 @@ func (c eraseCommand) Validate() error {
 func (c eraseCommand) Run(ctx context.Context, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
 		receipts, err := c.erase(ctx, tools.Service)
-		var subscribers, attempts int
+		var all service.Receipt
 		for _, receipt := range receipts {
-			subscribers, attempts = subscribers+receipt.Subscribers, attempts+receipt.Attempts
+			all.Subscribers, all.Attempts = all.Subscribers+receipt.Subscribers, all.Attempts+receipt.Attempts
+			all.Verified, all.Found = all.Verified+receipt.Verified, all.Found || receipt.Found
 			err = errors.Join(err, json.NewEncoder(process.Stdout).Encode(receipt))
 		}
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(process.Stderr, "Subscribers erased: %d. Attempts erased: %d. Keep the receipt, for use after a restore.\n", subscribers, attempts)
-		if len(tools.Service.Targets()) > 0 {
+		if !all.Found && c.Receipt == "" {
+			fmt.Fprintln(process.Stderr, "Nothing was found, so nobody was erased. Unless they were erased before, check the address or the user ID.")
+		}
+		fmt.Fprintf(process.Stderr, "Subscribers erased: %d. Attempts erased: %d. Verified addresses erased: %d. Keep the receipt, for use after a restore.\n",
+			all.Subscribers, all.Attempts, all.Verified)
+		hasAddress := slices.ContainsFunc(receipts, func(receipt service.Receipt) bool { return len(receipt.Addresses) > 0 })
+		if hasAddress && len(tools.Service.Targets()) > 0 {
 			fmt.Fprintln(process.Stderr, "The server deletes the contact at Resend, now or when it next runs.")
 		}
 		return nil

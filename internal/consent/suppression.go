@@ -34,7 +34,7 @@ func (s *Subscriber) LiftSuppression(now time.Time) bool {
 // stored. It stays with the address's fingerprint, so that no stranger's signup mails it again.
 type KeptSuppression struct {
 	Fingerprint string
-	// Cause is empty once it has been lifted, or has passed to a subscriber.
+	// Cause is empty once it has been lifted.
 	Cause                  Suppression
 	SuppressedAt, LiftedAt time.Time
 }
@@ -42,35 +42,8 @@ type KeptSuppression struct {
 // IsInForce reports whether it stops mail. It may be nil.
 func (k *KeptSuppression) IsInForce() bool { return k != nil && k.Cause != "" }
 
-// Suppress is a subscriber's, for an address that has none.
-func (k *KeptSuppression) Suppress(cause Suppression, happenedAt time.Time) bool {
-	stand := Subscriber{Suppressed: k.Cause, SuppressionLiftedAt: k.LiftedAt}
-	isNews := stand.Suppress(cause, happenedAt)
-	if isNews {
-		k.Cause, k.SuppressedAt = cause, happenedAt
-	}
-	return isNews
-}
-
-// Lift lets mail go again. A repeat does nothing.
-func (k *KeptSuppression) Lift(now time.Time) {
-	if k.Cause != "" {
-		k.Cause, k.LiftedAt = "", now
-	}
-}
-
-// TakeFrom keeps what is known of the mailbox of a subscriber who is being erased.
-func (k *KeptSuppression) TakeFrom(s *Subscriber, now time.Time) {
-	if s.Suppressed != "" {
-		k.Cause, k.SuppressedAt = s.Suppressed, now
-	}
-	if s.SuppressionLiftedAt.After(k.LiftedAt) {
-		k.LiftedAt = s.SuppressionLiftedAt
-	}
-}
-
-// PassTo hands it to the address's subscriber, once there is one again. It may be nil.
-func (k *KeptSuppression) PassTo(s *Subscriber) {
+// CopyTo gives it to a subscriber of the same address, so that the subscriber's rules judge what comes next. It may be nil.
+func (k *KeptSuppression) CopyTo(s *Subscriber) {
 	if k == nil {
 		return
 	}
@@ -80,5 +53,12 @@ func (k *KeptSuppression) PassTo(s *Subscriber) {
 	if k.LiftedAt.After(s.SuppressionLiftedAt) {
 		s.SuppressionLiftedAt = k.LiftedAt
 	}
-	k.Cause = ""
+}
+
+// CopyFrom keeps what a subscriber knows of the mailbox. CopyTo must have come first.
+func (k *KeptSuppression) CopyFrom(s *Subscriber, now time.Time) {
+	if s.Suppressed != "" && s.Suppressed != k.Cause {
+		k.SuppressedAt = now
+	}
+	k.Cause, k.LiftedAt = s.Suppressed, s.SuppressionLiftedAt
 }

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -20,6 +21,9 @@ func (c *Console) erase(v *visit) error {
 		return err
 	}
 	keep := service.Keep(v.field("keep"))
+	if who.UserID != "" {
+		who.Email = strings.TrimSpace(v.field("email"))
+	}
 	if v.field("sure") == "" {
 		return c.show(v, "erase", who)
 	} else if keepInWords[keep] == "" {
@@ -38,9 +42,8 @@ func (c *Console) erase(v *visit) error {
 	}
 	return c.show(v, "receipt", struct {
 		*service.Receipt
-		Text    string
-		Unknown bool
-	}{receipt, string(text), who.Unknown})
+		Text string
+	}{receipt, string(text)})
 }
 
 func (c *Console) personToErase(v *visit) (person, error) {

@@ -47,6 +47,7 @@ func (p *Proof) tell(publisher string) account {
 		),
 		Sections: []section{{Heading: "How things stand now", Facts: p.state()}, p.history("What happened")},
 	}
+	told.Sections = append(told.Sections, p.verifications("Verifications of the address")...)
 	if !p.ErasedAt.IsZero() {
 		told.Sections[0].Heading = "How things stood when it was erased"
 		told.Sections = slices.Insert(told.Sections, 0, section{
@@ -58,8 +59,9 @@ func (p *Proof) tell(publisher string) account {
 		told.Sections = append(told.Sections, section{
 			Heading: "An earlier record, erased on " + moment(earlier.ErasedAt),
 			Remark:  "Only this proof was kept. It shows how things stood then, and is no longer in force.",
-			Facts:   append([]fact{{Label: "Record ID", Value: earlier.SubscriberID}}, earlier.state()...),
+			Facts:   append(known(fact{Label: "Record ID", Value: earlier.SubscriberID}), earlier.state()...),
 		}, earlier.history("What happened in that record"))
+		told.Sections = append(told.Sections, earlier.verifications("Verifications in that record")...)
 	}
 	return told
 }

@@ -6,7 +6,7 @@ import "time"
 // Proof is all that is on record of an address's consent. An erasure may store
 // it as JSON, so its names must not change.
 type Proof struct {
-	SubscriberID string    `json:"subscriber_id"`
+	SubscriberID string    `json:"subscriber_id,omitempty" doc:"Absent where the address has only verifications."`
 	Email        string    `json:"email,omitempty" doc:"Absent where the address was erased and the proof was asked for by ID."`
 	GeneratedAt  time.Time `json:"generated_at"`
 	ErasedAt     time.Time `json:"erased_at,omitzero" doc:"Set where this is what an erasure kept."`
@@ -16,6 +16,8 @@ type Proof struct {
 	Subscriptions []Standing    `json:"subscriptions" nullable:"false"`
 	Events        []Event       `json:"events" nullable:"false" doc:"The ledger, oldest first."`
 	Suppressions  []Suppression `json:"suppressions" nullable:"false"`
+
+	Verifications []AddressVerification `json:"verifications,omitempty" doc:"Those of an application's users, oldest first. They give no consent."`
 
 	Earlier []Proof `json:"earlier,omitempty" doc:"What earlier erasures of this address kept."`
 }
@@ -50,6 +52,27 @@ type Event struct {
 
 	ClaimedAt time.Time `json:"claimed_at,omitzero" doc:"The date that an imported file gave. occurred_at is the time of the import."`
 	Evidence  string    `json:"evidence,omitempty" doc:"What an imported file said, in its own words."`
+}
+
+// AddressVerification is a user's request to prove the address. Once retention has pruned it, only who verified, when and how is left.
+type AddressVerification struct {
+	UserID string `json:"user_id,omitempty" doc:"Absent in what an erasure kept."`
+	Status string `json:"status" enum:"pending,consumed,expired"`
+
+	RequestedAt time.Time `json:"requested_at,omitzero"`
+	MailedAt    time.Time `json:"mailed_at,omitzero"`
+	MessageID   string    `json:"message_id,omitempty"`
+	VerifiedAt  time.Time `json:"verified_at,omitzero"`
+	VerifiedBy  string    `json:"verified_by,omitempty" doc:"link or code."`
+	ConfirmIP   string    `json:"confirm_ip,omitempty"`
+}
+
+// At is when it was verified, or else requested.
+func (v *AddressVerification) At() time.Time {
+	if v.VerifiedAt.IsZero() {
+		return v.RequestedAt
+	}
+	return v.VerifiedAt
 }
 
 // Suppression is mail to the address being stopped, or let go again.

@@ -24,6 +24,7 @@ func filledWith(text string) *proof.Proof {
 		SubscriberID: text, Email: text, Suppressed: text,
 		Subscriptions: []proof.Standing{{List: text, Status: text}},
 		Suppressions:  []proof.Suppression{{Reason: text}, {Reason: text, Lifted: true}},
+		Verifications: []proof.AddressVerification{{UserID: text, Status: "consumed", MessageID: text, VerifiedBy: text, ConfirmIP: text}},
 	}
 	for _, action := range []string{"opt_in", "opt_out", "imported", text} {
 		p.Events = append(p.Events, proof.Event{

@@ -23,8 +23,10 @@ type Receipt struct {
 	Addresses []string  `json:"address_fingerprints" nullable:"false"`
 	User      string    `json:"user_fingerprint,omitempty"`
 
-	Subscribers int `json:"subscribers_erased" required:"false"`
-	Attempts    int `json:"attempts_erased" required:"false"`
+	Found       bool `json:"found" required:"false" doc:"False if nothing was on record, so that nobody was erased. Check the spelling or the ID."`
+	Subscribers int  `json:"subscribers_erased" required:"false"`
+	Attempts    int  `json:"attempts_erased" required:"false"`
+	Verified    int  `json:"verified_addresses_erased" required:"false" doc:"The links between a user and an address that they verified."`
 }
 
 func (r *Receipt) add(e *erasure) {
@@ -32,6 +34,9 @@ func (r *Receipt) add(e *erasure) {
 	if e.subscriber != nil {
 		r.Subscribers++
 	}
+	r.Verified += len(e.users)
+	dropsProof := e.keep != KeepProof && slices.ContainsFunc(e.earlier, hasProof)
+	r.Found = r.Found || r.Subscribers+r.Attempts+r.Verified > 0 || dropsProof
 }
 
 // Reapply erases again whatever a restore has brought back of the receipts'
@@ -46,9 +51,9 @@ func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, e
 		return nil, err
 	}
 	for i, receipt := range receipts {
-		again := &Receipt{Keep: receipt.Keep}
-		for _, fingerprint := range receipt.Addresses {
-			if err := s.reapplyToAddress(ctx, fingerprint, oldest[fingerprint], receipt.ErasedAt, again); err != nil {
+		again := &Receipt{ID: receipt.ID, ErasedAt: receipt.ErasedAt, Keep: receipt.Keep}
+		for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(receipt.Addresses))), choreSize) {
+			if err := s.reapplyToAddresses(ctx, some, oldest, again); err != nil {
 				return nil, err
 			}
 		}
@@ -57,7 +62,8 @@ func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, e
 				return nil, err
 			}
 		}
-		receipts[i].Subscribers, receipts[i].Attempts = again.Subscribers, again.Attempts
+		again.Addresses, again.User = receipt.Addresses, receipt.User
+		receipts[i] = *again
 	}
 	return receipts, s.scrub(ctx)
 }
@@ -102,32 +108,57 @@ func (s *Service) oldestRecords(ctx context.Context, receipts []Receipt) (map[st
 	})
 }
 
-func (s *Service) reapplyToAddress(ctx context.Context, fingerprint string, found store.Identity, erasedAt time.Time, again *Receipt) error {
-	if found.AddressKey != "" && found.CreatedAt.Before(erasedAt) {
+// reapplyToAddresses erases those of the fingerprints' addresses that have a record from before the erasure.
+func (s *Service) reapplyToAddresses(ctx context.Context, fingerprints []string, oldest map[string]store.Identity, again *Receipt) error {
+	var restored []address.Address
+	var absent []string
+	for _, fingerprint := range fingerprints {
+		found := oldest[fingerprint]
+		if found.AddressKey == "" || !found.CreatedAt.Before(again.ErasedAt) {
+			absent = append(absent, fingerprint)
+			continue
+		}
 		of := address.FromKey(found.AddressKey)
 		if again.Keep == KeepNothing { // only that lets an import bring the person back
-			if imported, err := s.importedSince(ctx, of, erasedAt); imported || err != nil {
+			if imported, err := s.importedSince(ctx, of, again.ErasedAt); err != nil {
 				return err
+			} else if imported {
+				continue
 			}
 		}
-		return s.eraseAddress(ctx, of, again)
+		restored = append(restored, of)
 	}
-	// The backup may be from before the person ever came, and so lack the fingerprint too.
-	earlier, err := s.store.Erasures(ctx, fingerprint, uuid.Nil)
+	if err := s.eraseAddresses(ctx, restored, again); err != nil || len(absent) == 0 {
+		return err
+	}
+	return s.restoreFingerprints(ctx, absent, again)
+}
+
+// restoreFingerprints leaves what the erasure left, and no more. The backup may be from before
+// the person ever came, and so lack the fingerprint, or hold what an earlier erasure kept.
+func (s *Service) restoreFingerprints(ctx context.Context, fingerprints []string, again *Receipt) error {
+	earlier, err := s.store.ErasuresOf(ctx, fingerprints)
 	if err != nil {
 		return err
 	}
-	return s.commits.runAlone(store.Scope{}, func(st *state) {
-		fingerprinted := again.Keep == KeepNothing
+	return s.commits.runAlone(store.Scope{Suppressions: fingerprints}, func(st *state) {
+		fingerprinted := map[string]bool{}
 		for _, erasure := range earlier {
-			if tooMuch := again.Keep == KeepNothing || again.Keep == KeepFingerprint && erasure.Proof != nil; tooMuch && erasure.ErasedAt.Before(erasedAt) {
+			tooMuch := again.Keep == KeepNothing || again.Keep == KeepFingerprint && erasure.Proof != nil
+			if tooMuch && erasure.ErasedAt.Before(again.ErasedAt) {
 				st.supersede(erasure, again.Keep)
+				again.Found = again.Found || erasure.Proof != nil
 			} else if !erasure.ErasedAt.Equal(onlyLeft) {
-				fingerprinted = true
+				fingerprinted[erasure.Fingerprint] = true
 			}
 		}
-		if !fingerprinted {
-			st.Erasures = []store.Erasure{{ID: newID(), Fingerprint: fingerprint, ErasedAt: erasedAt}}
+		for _, fingerprint := range fingerprints {
+			switch kept := st.Suppressions[fingerprint]; {
+			case again.Keep != KeepNothing && !fingerprinted[fingerprint]:
+				st.Erasures = append(st.Erasures, store.Erasure{ID: newID(), Fingerprint: fingerprint, ErasedAt: again.ErasedAt})
+			case again.Keep == KeepNothing && kept != nil && kept.SuppressedAt.Before(again.ErasedAt):
+				st.dropKeptSuppression(fingerprint)
+			}
 		}
 	})
 }

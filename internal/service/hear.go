@@ -52,8 +52,14 @@ func (s *Service) HearMail(ctx context.Context, webhookID string, report MailRep
 	if err != nil || report.Suppress == "" && !slices.ContainsFunc(attempts, report.isAbout) {
 		return err
 	}
-	scope := s.consentScope(report.To)
-	scope.Add(new(attemptScope(attempts...)))
+	scope := attemptScope(attempts...)
+	if report.Suppress != "" {
+		suppressing, err := s.suppressionScope(ctx, report.To)
+		if err != nil {
+			return err
+		}
+		scope.Add(&suppressing)
+	}
 	return s.hear(ctx, webhookID, scope, func(st *state) bool {
 		known := st.Subscribers[report.To.Key] != nil
 		for _, a := range st.attemptsOfAddress(report.To) {
@@ -61,10 +67,15 @@ func (s *Service) HearMail(ctx context.Context, webhookID string, report MailRep
 				a.Report(report.Delivery, report.Problem, report.At)
 			}
 		}
-		if known && report.Suppress != "" {
-			s.suppress(st, st.ensureSubscriber(report.To), &report)
+		erased := st.Erased[s.keys.Fingerprint(report.To.Key)] || s.keptSuppression(st, report.To) != nil
+		switch {
+		case report.Suppress == "":
+		case known:
+			s.suppress(st, s.subscriberWithKept(st, report.To), &report)
+		case erased:
+			s.suppress(st, s.standIn(st, report.To), &report)
 		}
-		return known
+		return known || erased
 	})
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
@@ -33,13 +31,18 @@ func (r *importRun) scopeOf(ctx context.Context, group []importee) (store.Scope,
 func (r *importRun) importPerson(st *state, person *importee, report *ImportReport) {
 	of, erased := person.Claims[0].Address, st.Erased[person.fingerprint]
 	known := st.Subscribers[of.Key] != nil
+	rules := consent.Import{Source: r.options.ConsentSource, FirstRun: r.firstRun, Barred: erased || person.onceLeftAll, Now: st.Now}
 	if erased && !known {
 		report.Erased += person.Rows
+		standIn := r.standIn(st, of)
+		before := standIn.Suppressed
+		standIn.Import(person.Claims, rules)
+		r.enforceSuppression(st, standIn, before)
 		return
 	}
-	subscriber := st.ensureSubscriber(of)
+	subscriber := r.subscriberWithKept(st, of)
 	suppressed := subscriber.Suppressed
-	did := subscriber.Import(person.Claims, consent.Import{Source: r.options.ConsentSource, FirstRun: r.firstRun, Barred: erased || person.onceLeftAll, Now: st.Now})
+	did := subscriber.Import(person.Claims, rules)
 	vouched := false
 	for i, outcome := range did.Outcomes {
 		report.count(&person.Claims[i], outcome)
@@ -53,14 +56,7 @@ func (r *importRun) importPerson(st *state, person *importee, report *ImportRepo
 	}
 	st.endSignups(did.Cancelled, attempt.Cancelled)
 	st.record(did.Events)
-	if subscriber.Suppressed != suppressed {
-		st.note(store.SuppressionAdded, of, string(subscriber.Suppressed))
-		for _, held := range subscriber.Subscriptions {
-			if waiting := st.Attempts[held.OpenSignup]; waiting != nil && !waiting.MayHaveArrived() {
-				st.endSignups([]uuid.UUID{waiting.ID}, attempt.Undeliverable)
-			}
-		}
-	}
+	r.enforceSuppression(st, subscriber, suppressed)
 	r.queueSync(st, subscriber)
 }
 

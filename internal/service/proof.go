@@ -2,10 +2,12 @@ package service
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/proof"
@@ -18,7 +20,7 @@ const (
 	mostSuppressions = 1000
 )
 
-// ProofByEmail returns the evidence for an address, also what its erasures kept.
+// ProofByEmail returns the evidence for an address, from both flows, and what its erasures kept.
 func (s *Service) ProofByEmail(ctx context.Context, email string) (*proof.Proof, error) {
 	of, err := ParseEmail(email)
 	if err != nil {
@@ -28,17 +30,15 @@ func (s *Service) ProofByEmail(ctx context.Context, email string) (*proof.Proof,
 	if err := unlessNotFound(err); err != nil {
 		return nil, err
 	}
-	found, err := s.proof(ctx, subscriber, s.keys.Fingerprint(of.Key), uuid.Nil)
-	if err == nil && found.Email == "" {
-		found.Email = of.Typed
-	}
-	return found, err
+	return s.proofOfAddress(ctx, of, subscriber)
 }
 
 // HasProof reports whether ProofByEmail finds something for the address.
 func (h *History) HasProof() bool {
-	return h.Subscriber != nil || slices.ContainsFunc(h.Erasures, func(e *store.Erasure) bool { return e.Proof != nil })
+	return h.Subscriber != nil || len(verificationsOf(h.Attempts, h.Users)) > 0 || slices.ContainsFunc(h.Erasures, hasProof)
 }
+
+func hasProof(e *store.Erasure) bool { return e.Proof != nil }
 
 // Proof is ProofByEmail for a subscriber's ID.
 func (s *Service) Proof(ctx context.Context, id uuid.UUID) (*proof.Proof, error) {
@@ -47,12 +47,36 @@ func (s *Service) Proof(ctx context.Context, id uuid.UUID) (*proof.Proof, error)
 		return nil, err
 	}
 	if subscriber == nil {
-		return s.proof(ctx, nil, "", id)
+		return s.withKeptProofs(ctx, nil, "", id)
 	}
-	return s.proof(ctx, subscriber, s.keys.Fingerprint(subscriber.Address.Key), id)
+	return s.proofOfAddress(ctx, subscriber.Address, subscriber)
 }
 
-func (s *Service) proof(ctx context.Context, subscriber *consent.Subscriber, fingerprint string, id uuid.UUID) (*proof.Proof, error) {
+func (s *Service) proofOfAddress(ctx context.Context, of address.Address, subscriber *consent.Subscriber) (*proof.Proof, error) {
+	attempts, err := s.store.AttemptsOfAddress(ctx, of)
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range attempts {
+		s.present(a)
+	}
+	users, err := s.store.UsersOfAddresses(ctx, []string{of.Key})
+	if err != nil {
+		return nil, err
+	}
+	current, err := s.currentProof(ctx, subscriber, verificationsOf(attempts, users))
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.withKeptProofs(ctx, current, s.keys.Fingerprint(of.Key), uuid.Nil)
+	if err == nil && found.Email == "" {
+		found.Email = of.Typed
+	}
+	return found, err
+}
+
+// withKeptProofs returns the latest proof, with the earlier ones inside it. The current one may be nil.
+func (s *Service) withKeptProofs(ctx context.Context, current *proof.Proof, fingerprint string, id uuid.UUID) (*proof.Proof, error) {
 	erasures, err := s.store.Erasures(ctx, fingerprint, id)
 	if err != nil {
 		return nil, err
@@ -64,16 +88,12 @@ func (s *Service) proof(ctx context.Context, subscriber *consent.Subscriber, fin
 		}
 		kept := proof.Proof{}
 		if err := s.keys.OpenJSON(keptProofPurpose, erasure.Proof, &kept); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the proof that erasure %s kept cannot be opened: %w", erasure.ID, err)
 		}
 		kept.ErasedAt = erasure.ErasedAt
 		proofs = append(proofs, kept)
 	}
-	if subscriber != nil {
-		current, err := s.currentProof(ctx, subscriber)
-		if err != nil {
-			return nil, err
-		}
+	if current != nil {
 		proofs = append(proofs, *current)
 	}
 	if len(proofs) == 0 {
@@ -84,18 +104,47 @@ func (s *Service) proof(ctx context.Context, subscriber *consent.Subscriber, fin
 	return &latest, nil
 }
 
-func (s *Service) currentProof(ctx context.Context, subscriber *consent.Subscriber) (*proof.Proof, error) {
-	p := &proof.Proof{
-		SubscriberID: subscriber.ID.String(), Email: subscriber.Address.Typed, GeneratedAt: s.Now(),
-		Unsubscribed: subscriber.Unsubscribed, Suppressed: string(subscriber.Suppressed),
-		Subscriptions: []proof.Standing{}, Events: []proof.Event{},
+// proofToKeep is sealed, and has neither the address nor a user's ID. It is nil if none is to be kept, or there is none.
+func (s *Service) proofToKeep(ctx context.Context, e *erasure) ([]byte, error) {
+	if e.keep != KeepProof {
+		return nil, nil
 	}
+	verified := slices.DeleteFunc(verificationsOf(e.attempts, e.users), func(v proof.AddressVerification) bool { return v.VerifiedAt.IsZero() })
+	for i := range verified {
+		verified[i].UserID = ""
+	}
+	kept, err := s.currentProof(ctx, e.subscriber, verified)
+	if err != nil || kept == nil {
+		return nil, err
+	}
+	kept.Email = ""
+	return s.keys.SealJSON(keptProofPurpose, kept)
+}
+
+// currentProof is nil if there is neither a subscriber nor a verification.
+func (s *Service) currentProof(ctx context.Context, subscriber *consent.Subscriber, verifications []proof.AddressVerification) (*proof.Proof, error) {
+	p := &proof.Proof{
+		GeneratedAt: s.Now(), Verifications: verifications,
+		Subscriptions: []proof.Standing{}, Events: []proof.Event{}, Suppressions: []proof.Suppression{},
+	}
+	switch {
+	case subscriber != nil:
+		return p, s.addConsent(ctx, p, subscriber)
+	case len(verifications) > 0:
+		return p, nil
+	}
+	return nil, nil
+}
+
+func (s *Service) addConsent(ctx context.Context, p *proof.Proof, subscriber *consent.Subscriber) error {
+	p.SubscriberID, p.Email = subscriber.ID.String(), subscriber.Address.Typed
+	p.Unsubscribed, p.Suppressed = subscriber.Unsubscribed, string(subscriber.Suppressed)
 	for _, held := range subscriber.Subscriptions {
 		p.Subscriptions = append(p.Subscriptions, proof.Standing{List: held.List, Status: string(held.Status), Basis: held.Basis})
 	}
 	ledger, err := s.store.Ledger(ctx, subscriber.ID, 0, subscriber.LedgerLength)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	ids := make([]uuid.UUID, len(ledger))
 	for i, event := range ledger {
@@ -103,7 +152,7 @@ func (s *Service) currentProof(ctx context.Context, subscriber *consent.Subscrib
 	}
 	signups, err := s.attemptsByID(ctx, ids)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, event := range ledger {
 		proven := provenEvent(event, signups[event.AttemptID])
@@ -116,7 +165,7 @@ func (s *Service) currentProof(ctx context.Context, subscriber *consent.Subscrib
 		p.Events = append(p.Events, proven)
 	}
 	p.Suppressions, err = s.suppressions(ctx, subscriber.ID)
-	return p, err
+	return err
 }
 
 func provenEvent(event *consent.Event, signup *attempt.Attempt) proof.Event {

@@ -54,9 +54,13 @@ func (s *Service) WithdrawAgain(ctx context.Context, traces *Traces, receipts []
 	}
 	for _, receipt := range receipts {
 		done.Subscribers, done.Attempts = done.Subscribers+receipt.Subscribers, done.Attempts+receipt.Attempts
-		// An erasure ended all that came before it, and may have been asked to leave nothing.
+		// An erasure ended the opt-outs before it. It kept a suppression, unless it was asked to leave nothing.
+		wasErased := func(t trace) bool {
+			return t.at.Before(receipt.ErasedAt) && (t.kind == traceOptOut || receipt.Keep == KeepNothing)
+		}
 		for _, fingerprint := range receipt.Addresses {
-			if leavers[fingerprint] = slices.DeleteFunc(leavers[fingerprint], func(t trace) bool { return t.at.Before(receipt.ErasedAt) }); len(leavers[fingerprint]) == 0 {
+			leavers[fingerprint] = slices.DeleteFunc(leavers[fingerprint], wasErased)
+			if len(leavers[fingerprint]) == 0 {
 				delete(leavers, fingerprint)
 			}
 		}
@@ -98,7 +102,7 @@ func (s *Service) leaveAgain(ctx context.Context, leavers map[string][]trace, do
 		}
 	}
 	for some := range slices.Chunk(strangers, choreSize) {
-		if err := s.keepOut(ctx, some, done); err != nil {
+		if err := s.keepOut(ctx, some, leavers, done); err != nil {
 			return err
 		}
 	}
@@ -114,14 +118,18 @@ func (s *Service) applyTraces(ctx context.Context, keys []string, leavers map[st
 	if err != nil {
 		return err
 	}
-	var scope store.Scope
-	for _, key := range keys {
-		scope.Add(new(s.consentScope(address.FromKey(key))))
+	addresses := make([]address.Address, len(keys))
+	for i, key := range keys {
+		addresses[i] = address.FromKey(key)
+	}
+	scope, err := s.suppressionScope(ctx, addresses...)
+	if err != nil {
+		return err
 	}
 	return s.commits.runAlone(scope, func(st *state) {
 		st.origin = fromLog
 		for _, key := range keys {
-			subscriber := st.ensureSubscriber(address.FromKey(key))
+			subscriber := s.subscriberWithKept(st, address.FromKey(key))
 			for _, t := range slices.SortedFunc(slices.Values(leavers[s.keys.Fingerprint(key)]), func(a, b trace) int { return a.at.Compare(b.at) }) {
 				if t.kind == traceOptOut {
 					contact.WithdrawAgain(subscriber, ledgers[subscriber.ID], t.detail, contact.SourceRestore, t.at, st.optOut(subscriber))
@@ -135,8 +143,9 @@ func (s *Service) applyTraces(ctx context.Context, keys []string, leavers map[st
 	})
 }
 
-// keepOut stores the fingerprints of people whose addresses the backup does not have. Imports look for those.
-func (s *Service) keepOut(ctx context.Context, fingerprints []string, done *Withdrawn) error {
+// keepOut stores the fingerprints of people whose addresses the backup does not have, and their
+// suppressions. Imports look for those.
+func (s *Service) keepOut(ctx context.Context, fingerprints []string, leavers map[string][]trace, done *Withdrawn) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -144,6 +153,15 @@ func (s *Service) keepOut(ctx context.Context, fingerprints []string, done *With
 		for _, fingerprint := range fingerprints {
 			if !st.Erased[fingerprint] {
 				st.Erasures = append(st.Erasures, store.Erasure{ID: newID(), Fingerprint: fingerprint, ErasedAt: onlyLeft})
+			}
+			standIn := &consent.Subscriber{}
+			st.Suppressions[fingerprint].CopyTo(standIn)
+			for _, t := range leavers[fingerprint] {
+				isNews := t.kind == traceSuppression && standIn.Suppress(consent.Suppression(t.detail), t.at)
+				if isNews {
+					st.keepSuppression(fingerprint, standIn).SuppressedAt = t.at
+					done.Suppressions++
+				}
 			}
 		}
 		done.KeptOut += len(st.Erasures)

@@ -19,6 +19,8 @@ type state struct {
 	queued []*store.Job
 	issued []*DueMail
 	counts []funnel.Count
+	// newlyKept are the bounces and complaints that have just come for erased addresses.
+	newlyKept []consent.KeptSuppression
 	// marks are those that have been decoded, by name.
 	marks map[string]any
 	// failure rolls the transaction back. Its commands are then run one by one, so only the one that set it fails.

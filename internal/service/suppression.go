@@ -3,67 +3,17 @@ package service
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
+
+	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/store"
 )
-
-func (s *Service) suppress(st *state, subscriber *consent.Subscriber, report *MailReport) {
-	if subscriber.Suppress(report.Suppress, report.At) {
-		st.note(store.SuppressionAdded, report.To, string(report.Suppress))
-	}
-	if report.Complained {
-		contact.WithdrawOlder(subscriber, report.At, contact.SourceComplaint, st.optOut(subscriber))
-		s.queueSync(st, subscriber)
-	}
-	for _, a := range st.attemptsOfAddress(report.To) {
-		if subscriber.Suppressed != "" && !a.MayHaveArrived() {
-			a.End(attempt.Undeliverable, st.Now)
-		}
-	}
-}
-
-// LiftSuppression lets mail go to an address again, and records why. A repeat does nothing.
-func (s *Service) LiftSuppression(ctx context.Context, email, reason string) (after *consent.Subscriber, err error) {
-	of, err := ParseEmail(email)
-	if err := cmp.Or(err, checkText("reason", reason, maxText)); err != nil {
-		return nil, err
-	}
-	if reason = label(reason); reason == "" {
-		return nil, &FieldError{"reason", "reason is required."}
-	}
-	err = s.commits.run(ctx, subscriberScope(of), func(st *state) {
-		if after = st.Subscribers[of.Key]; after != nil {
-			if after.LiftSuppression(st.Now) {
-				st.note(store.SuppressionLifted, of, reason)
-			}
-			after = after.Clone()
-		}
-	})
-	if err == nil && after == nil {
-		err = ErrNotFound
-	}
-	return after, err
-}
-
-// keptSuppression is nil for most addresses. It needs the fingerprint in the scope.
-func (s *Service) keptSuppression(st *state, of address.Address) *consent.KeptSuppression {
-	if len(st.Suppressions) == 0 { // this spares a signup the digest
-		return nil
-	}
-	return st.Suppressions[s.keys.Fingerprint(of.Key)]
-}
-
-// isSuppressed needs the address's mailingScope.
-func (s *Service) isSuppressed(st *state, of address.Address) bool {
-	subscriber := st.Subscribers[of.Key]
-	return subscriber != nil && subscriber.Suppressed != "" || s.keptSuppression(st, of).IsInForce()
-}
 
 // suppressionScope covers what suppressing the addresses touches, with the locks of the users whose verifications wait.
 func (s *Service) suppressionScope(ctx context.Context, addresses ...address.Address) (scope store.Scope, err error) {
@@ -80,21 +30,82 @@ func (s *Service) suppressionScope(ctx context.Context, addresses ...address.Add
 	return scope, err
 }
 
-// suppressedAmongUnknown has those of the address keys that have no subscriber, and a kept suppression in force.
-func (s *Service) suppressedAmongUnknown(ctx context.Context, keys []string, known map[string]*consent.Subscriber) (map[string]bool, error) {
-	keyOf := map[string]string{}
-	for _, key := range keys {
-		if known[key] == nil {
-			keyOf[s.keys.Fingerprint(key)] = key
+// suppress takes in a bounce or a complaint. The subscriber may be a stand-in.
+func (s *Service) suppress(st *state, subscriber *consent.Subscriber, report *MailReport) {
+	before := subscriber.Suppressed
+	subscriber.Suppress(report.Suppress, report.At)
+	if report.Complained && !isStandIn(subscriber) {
+		contact.WithdrawOlder(subscriber, report.At, contact.SourceComplaint, st.optOut(subscriber))
+		s.queueSync(st, subscriber)
+	}
+	s.enforceSuppression(st, subscriber, before)
+}
+
+// enforceSuppression is all that follows from a suppression, whether a webhook, an import or a restore told of it:
+// it is put on record if it is news, and no mail that waits is sent, in either flow. It needs the suppressionScope.
+func (s *Service) enforceSuppression(st *state, subscriber *consent.Subscriber, before consent.Suppression) {
+	cause := subscriber.Suppressed
+	switch {
+	case cause == "":
+		return
+	case cause == before:
+	case isStandIn(subscriber):
+		kept := st.keepSuppression(s.keys.Fingerprint(subscriber.Address.Key), subscriber)
+		if st.origin == happeningNow {
+			st.newlyKept = append(st.newlyKept, *kept)
+			st.count(funnel.Count{Step: funnel.Suppressed, Detail: string(cause)})
+		}
+	default:
+		st.note(store.SuppressionAdded, subscriber.Address, string(cause))
+	}
+	for _, a := range st.attemptsOfAddress(subscriber.Address) {
+		switch {
+		case !a.EndsWithSuppression():
+		case a.Flow == attempt.Newsletter:
+			st.endSignups([]uuid.UUID{a.ID}, attempt.Undeliverable)
+		default:
+			a.End(attempt.Undeliverable, st.Now)
 		}
 	}
-	if len(keyOf) == 0 {
-		return nil, nil
+}
+
+// isSuppressed needs the address's mailingScope.
+func (s *Service) isSuppressed(st *state, of address.Address) bool {
+	subscriber := st.Subscribers[of.Key]
+	return subscriber != nil && subscriber.Suppressed != "" || s.keptSuppression(st, of).IsInForce()
+}
+
+// LiftSuppression lets mail go to an address again, and records why. A repeat does nothing. For an address
+// that has been erased it returns a stand-in, and the reason is not stored, since it may name the person.
+func (s *Service) LiftSuppression(ctx context.Context, email, reason string) (after *consent.Subscriber, err error) {
+	of, err := ParseEmail(email)
+	if err := cmp.Or(err, checkText("reason", reason, maxText)); err != nil {
+		return nil, err
 	}
-	kept, err := s.store.KeptSuppressions(ctx, slices.Collect(maps.Keys(keyOf)))
-	suppressed := map[string]bool{}
-	for fingerprint, suppression := range kept {
-		suppressed[keyOf[fingerprint]] = suppression.IsInForce()
+	if reason = label(reason); reason == "" {
+		return nil, &FieldError{"reason", "reason is required."}
 	}
-	return suppressed, err
+	scope := subscriberScope(of)
+	scope.Suppressions = []string{s.keys.Fingerprint(of.Key)}
+	err = s.commits.run(ctx, scope, func(st *state) {
+		subscriber, kept := st.Subscribers[of.Key], s.keptSuppression(st, of)
+		if subscriber == nil && kept == nil {
+			after = nil
+			return
+		}
+		subscriber = cmp.Or(subscriber, &consent.Subscriber{Address: of})
+		kept.CopyTo(subscriber)
+		lifted := subscriber.LiftSuppression(st.Now)
+		if lifted && !isStandIn(subscriber) {
+			st.note(store.SuppressionLifted, of, reason)
+		}
+		if kept != nil {
+			kept.CopyFrom(subscriber, st.Now)
+		}
+		after = subscriber.Clone()
+	})
+	if err == nil && after == nil {
+		err = ErrNotFound
+	}
+	return after, err
 }

@@ -81,6 +81,9 @@ func (s *Service) logTraces(st *state) {
 			about(event.SubscriberID, traceSuppression, event.Detail)
 		}
 	}
+	for _, kept := range st.newlyKept {
+		s.logTrace(traceSuppression, kept.Fingerprint, string(kept.Cause), st.Now)
+	}
 	for _, erased := range st.Erase.Addresses {
 		if erased.TestRun() == "" {
 			s.logTrace(traceErasure, s.keys.Fingerprint(erased.Key), string(st.kept), st.Now)

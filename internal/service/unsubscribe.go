@@ -9,6 +9,8 @@ import (
 
 // Unsubscribe records an opt-out of one list, or of all when list is empty,
 // and cancels the signups that it covers. It does so for unknown addresses too.
+// An erased address is not stored again: it is on no list, and its fingerprint already keeps it out of imports.
+// The subscriber that is returned for it is a stand-in.
 func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (*consent.Subscriber, error) {
 	leaver, err := parseReachable(ctx, email)
 	if err := cmp.Or(err, checkText("source", source, maxText)); err != nil {
@@ -18,6 +20,8 @@ func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (
 	var refusal error
 	scope := s.consentScope(leaver)
 	scope.Add(new(testRunScope(leaver)))
+	fingerprint := s.keys.Fingerprint(leaver.Key)
+	scope.Fingerprints = []string{fingerprint}
 	err = s.commits.run(ctx, scope, func(st *state) {
 		// A list that has left the settings can still be left by its readers.
 		known := st.Subscribers[leaver.Key]
@@ -30,7 +34,12 @@ func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (
 		if refusal != nil {
 			return
 		}
-		subscriber := st.ensureSubscriber(leaver)
+		if known == nil && st.Erased[fingerprint] {
+			after = s.standIn(st, leaver)
+			after.OptOut(list, label(source), st.Now)
+			return
+		}
+		subscriber := s.subscriberWithKept(st, leaver)
 		st.optOut(subscriber)(list, label(source))
 		s.queueSync(st, subscriber)
 		after = subscriber.Clone()
@@ -38,7 +47,7 @@ func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (
 	if err := cmp.Or(err, refusal); err != nil {
 		return nil, err
 	}
-	s.log.InfoContext(ctx, "unsubscribed", "address", s.keys.Fingerprint(leaver.Key), "list", list)
+	s.log.InfoContext(ctx, "unsubscribed", "address", fingerprint, "list", list)
 	return after, nil
 }
 

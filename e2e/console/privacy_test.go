@@ -1,0 +1,81 @@
+package console
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
+)
+
+func TestAUserIsFoundAndErasedAfterRetention(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		s.verify("42", ana)
+		s.join(ben)
+		s.Clock.Advance(40 * 24 * time.Hour)
+		harness.Eventually(t, "the verification is pruned", func() bool { return s.Count(t, `attempts WHERE flow = 'verification'`) == 0 })
+
+		o := s.operator()
+		expect.Text(t, o.find(ana).shows("User 42 Verified").press("Download proof").Body, "Verified the address")
+		asking := o.find("42").shows(ana + " Verified").press("Erase this person")
+		asking.press("Erase for good", "email", ben).shows("They were erased")
+		expect.Equal(t, "records left", s.Count(t, "user_addresses")+s.Count(t, "subscribers"), 0)
+		asking.press("Erase for good").shows("Nothing was found", "nobody was erased").lacks("They were erased")
+	})
+}
+
+func TestAnErasedAddressShowsItsSuppressionWhichCanBeLifted(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, weekly)
+		s.join(ana)
+		s.bounce(ana)
+		o := s.operator()
+		asking := o.find(ana).press("Unsubscribe from all")
+		o.find(ana).press("Erase this person").press("Erase for good")
+		asking.press("Unsubscribe").shows("their address was not stored again")
+
+		o.find(ana).shows("All mail to this address is stopped", "only its fingerprint is kept").
+			press("Allow mail again", "reason", "They called").shows("Mail can go to this address again")
+		o.find(ana).shows("This address was erased on").lacks("is stopped", "Allow mail again")
+		expect.Equal(t, "subscribers", s.Count(t, "subscribers"), 0)
+		s.join(ana)
+	})
+}
+
+var consoleLink = regexp.MustCompile(`href="(/console[^"#]*)`)
+
+func TestNoPageShowsALinkToAKeyThatOnlyReads(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, harness.SQLite, weekly)
+	d.Env["ASSENT_MAIL"] = "capture"
+	s := site{d.Start(t), t}
+	s.signUp(ana)
+	s.Verify(t, "42", "key", ana).Expect(t, http.StatusCreated)
+	s.Drain(t)
+	mail := s.Call(t, "/v1/inbox/wait", harness.Object{"email": ana}).Expect(t, http.StatusOK).JSON(t)
+	_, token, _ := strings.Cut(mail["link"].(string), "token=")
+	_, pass, _ := strings.Cut(s.InboxLink, "pass=")
+	_, signed, _ := strings.Cut(s.Subscriber(t, ana)["subscriptions"].([]any)[0].(harness.Object)["unsubscribe_url"].(string), "/u/")
+	_, signedForAll, _ := strings.Cut(s.Subscriber(t, ana)["unsubscribe_url"].(string), "/u/")
+	export := func(o *operator) *page {
+		return o.post("/console/export", url.Values{"what": {"subscribers"}, "format": {"csv"}, "form_token": {o.formToken()}}).has(http.StatusOK)
+	}
+
+	o := s.signIn(s.operator().makeKey("reader", "read"))
+	pages := []*page{o.open("/console"), o.find(ana), o.find("42"), o.find(ana).press("Download proof"), export(o), o.open("/inbox")}
+	// Following every link reaches a page that is added later too.
+	for seen := map[string]bool{}; len(pages) > 0; pages = pages[1:] {
+		expect.NoText(t, pages[0].Body, token, pass, signed, signedForAll)
+		for _, link := range consoleLink.FindAllStringSubmatch(pages[0].Body, -1) {
+			if target := strings.ReplaceAll(link[1], "&amp;", "&"); !seen[target] {
+				seen[target], pages = true, append(pages, o.open(target))
+			}
+		}
+	}
+	expect.Text(t, export(s.signIn(s.operator().makeKey("sender", "read", "send"))).Body, signed)
+}
