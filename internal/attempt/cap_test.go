@@ -26,3 +26,14 @@ func TestAFullMailboxWaitsForItsOldestMailToLeaveTheWindow(t *testing.T) {
 		expect(t, name, tally.Wait(c.limit, issuedAt.Add(c.later)), c.want)
 	}
 }
+
+func TestRequestsWhoseMailNeverArrivedHaveAHigherCap(t *testing.T) {
+	const limit = 5
+	now := time.Now()
+	for requests, want := range map[int]time.Duration{limit: 0, 4*limit - 1: 0, 4 * limit: CapWindow} {
+		tally := Tally{Requests: Recent{Count: requests, Oldest: now}}
+		if got := tally.Wait(limit, now); got != want {
+			t.Errorf("after %d requests the wait is %v, want %v", requests, got, want)
+		}
+	}
+}

@@ -154,6 +154,27 @@ func (r *rig) Claim(_ context.Context, claim store.Claim) (claimed []*store.Job,
 	return claimed, nil
 }
 
+func (r *rig) PausedSenders(context.Context) (senders []string, err error) {
+	for _, job := range r.left() {
+		if job.PausedSender != "" && !slices.Contains(senders, job.PausedSender) {
+			senders = append(senders, job.PausedSender)
+		}
+	}
+	return senders, nil
+}
+
+func (r *rig) ResumeSender(_ context.Context, sender string, limit int) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, job := range r.jobs {
+		if job.PausedSender == sender && limit > 0 {
+			job.PausedSender, job.RunAt = "", job.CreatedAt
+			limit--
+		}
+	}
+	return nil
+}
+
 func (r *rig) Renew(_ context.Context, jobs, leases []uuid.UUID, until time.Time) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

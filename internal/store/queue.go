@@ -15,6 +15,10 @@ type Queue interface {
 	Claim(ctx context.Context, claim Claim) ([]*Job, error)
 	// Renew extends those of the jobs that are still under one of the leases.
 	Renew(ctx context.Context, jobs, leases []uuid.UUID, until time.Time) error
+	// PausedSenders are those that jobs wait for.
+	PausedSenders(ctx context.Context) ([]string, error)
+	// ResumeSender gives up to limit of the jobs that wait for a sender their places in the queue back.
+	ResumeSender(ctx context.Context, sender string, limit int) error
 }
 
 // Reviver gives dead jobs another try.
@@ -29,6 +33,11 @@ type Claim struct {
 	Limit     int
 	Lease     uuid.UUID
 	Until     time.Time
+	// Probe asks for the newest jobs that have not been tried, and only if there are none for the oldest.
+	Probe bool
+	// PausedSender asks instead for the jobs that wait for this sender, of any kind and due or not:
+	// those with the fewest tries, and of those the newest.
+	PausedSender string
 }
 
 // JobKind says who runs a job.
@@ -70,6 +79,8 @@ type Job struct {
 	// BatchID names the batch of a Batched job. Ready jobs that share one go together.
 	BatchID uuid.UUID
 	Problem string
+	// PausedSender is set on a Ready job that waits until the provider takes mail from this sender again. A claim clears it.
+	PausedSender string
 }
 
 // IsDead reports whether the job waits for the operator.

@@ -14,7 +14,7 @@ import (
 func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 	add := func(sql string, args ...any) { deletions = append(deletions, Query{SQL: sql, Args: args}) }
 	addAttempts := func(where string, args ...any) {
-		add(`DELETE FROM jobs WHERE id `+fmt.Sprintf(s.driver.Dialect().InQuery, `SELECT event_id FROM attempts WHERE `+where), args...)
+		deletions = append(deletions, s.erasingMail(`SELECT event_id FROM attempts WHERE `+where, args...)...)
 		add(`DELETE FROM attempts WHERE `+where, args...)
 	}
 	inTexts, inIDs := fmt.Sprintf(s.driver.Dialect().InTexts, "$1"), fmt.Sprintf(s.driver.Dialect().InBytes, "$1")
@@ -35,6 +35,7 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 	}
 	if ids := erase.Subscribers; len(ids) > 0 {
 		add(`DELETE FROM jobs WHERE id `+inIDs, ids)
+		add(`DELETE FROM jobs WHERE kind = 'welcome' AND subject_id `+inIDs, ids)
 		add(`DELETE FROM events WHERE subscriber_id `+inIDs, ids)
 		add(`DELETE FROM subscriptions WHERE subscriber_id `+inIDs, ids)
 		add(`DELETE FROM subscribers WHERE id `+inIDs, ids)

@@ -10,16 +10,25 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-type queueStatements struct{ claim, renew, revive, finish string }
+type queueStatements struct{ claim, claimUntried, claimPaused, resume, renew, revive, finish string }
 
-// Claim, renew and revive pass over locked rows, so none can deadlock with a transaction.
+// All but finish pass over locked rows, so none can deadlock with a transaction.
 func newQueueStatements(d Dialect) queueStatements {
-	due := `SELECT id FROM jobs WHERE state = 'ready' AND kind = $1 AND run_at BETWEEN $2 AND $3 ORDER BY run_at LIMIT $4 ` + d.SkipLocked
+	claim := func(where string) string {
+		picked := `SELECT id FROM jobs WHERE ` + where + ` LIMIT $3 ` + d.SkipLocked
+		return `UPDATE jobs SET in_doubt = in_doubt OR lease IS NOT NULL, lease = $1, run_at = $2, tries = tries + 1,
+			paused_sender = NULL WHERE id ` + fmt.Sprintf(d.InQuery, picked) + ` RETURNING ` + jobs.selected
+	}
+	const due = `state = 'ready' AND kind = $4 AND run_at BETWEEN $5 AND $6`
+	paused := `SELECT id FROM jobs WHERE paused_sender = $1 LIMIT $2 ` + d.SkipLocked
 	held := `SELECT id FROM jobs WHERE id ` + fmt.Sprintf(d.InBytes, "$2") + ` AND lease ` + fmt.Sprintf(d.InBytes, "$3") + ` ` + d.SkipLocked
 	dead := `SELECT id FROM jobs WHERE state <> 'ready' AND state = 'dead' AND kind = $1 ` + d.SkipLocked
 	return queueStatements{
-		claim: `UPDATE jobs SET in_doubt = in_doubt OR lease IS NOT NULL, lease = $5, run_at = $6, tries = tries + 1
-			WHERE id ` + fmt.Sprintf(d.InQuery, due) + ` RETURNING ` + jobs.selected,
+		claim:        claim(due + ` ORDER BY run_at`),
+		claimUntried: claim(due + ` AND tries = 0 ORDER BY run_at DESC`),
+		claimPaused:  claim(`paused_sender = $4 ORDER BY tries, id DESC`),
+
+		resume: `UPDATE jobs SET paused_sender = NULL, run_at = created_at WHERE id ` + fmt.Sprintf(d.InQuery, paused),
 		renew:  `UPDATE jobs SET run_at = $1 WHERE id ` + fmt.Sprintf(d.InQuery, held),
 		revive: `UPDATE jobs SET state = 'ready', run_at = $2, tries = 0 WHERE id ` + fmt.Sprintf(d.InQuery, dead),
 		finish: `DELETE FROM jobs WHERE id ` + fmt.Sprintf(d.InBytes, "$1"),
@@ -28,7 +37,36 @@ func newQueueStatements(d Dialect) queueStatements {
 
 // Claim implements store.Queue.
 func (s *Store) Claim(ctx context.Context, c store.Claim) ([]*store.Job, error) {
-	return jobs.all(ctx, s.driver.Write, s.queue.claim, string(c.Kind), c.From, c.Now, c.Limit, c.Lease, c.Until)
+	if c.PausedSender != "" {
+		return jobs.all(ctx, s.driver.Write, s.queue.claimPaused, c.Lease, c.Until, c.Limit, c.PausedSender)
+	}
+	args := []any{c.Lease, c.Until, c.Limit, string(c.Kind), c.From, c.Now}
+	if c.Probe {
+		untried, err := jobs.all(ctx, s.driver.Write, s.queue.claimUntried, args...)
+		if err != nil || len(untried) > 0 {
+			return untried, err
+		}
+	}
+	return jobs.all(ctx, s.driver.Write, s.queue.claim, args...)
+}
+
+// PausedSenders implements store.Queue.
+func (s *Store) PausedSenders(ctx context.Context) (senders []string, err error) {
+	err = s.driver.Read(ctx, Query{
+		SQL: `SELECT DISTINCT paused_sender FROM jobs WHERE paused_sender IS NOT NULL`,
+		Row: func(scan Scan) error {
+			var sender string
+			err := scan(&sender)
+			senders = append(senders, sender)
+			return err
+		},
+	})
+	return senders, err
+}
+
+// ResumeSender implements store.Queue.
+func (s *Store) ResumeSender(ctx context.Context, sender string, limit int) error {
+	return s.driver.Write(ctx, Query{SQL: s.queue.resume, Args: []any{sender, limit}})
 }
 
 // Renew implements store.Queue.
@@ -39,4 +77,20 @@ func (s *Store) Renew(ctx context.Context, ids, leases []uuid.UUID, until time.T
 // Revive implements store.Reviver.
 func (s *Store) Revive(ctx context.Context, kind store.JobKind, now time.Time) error {
 	return s.driver.Write(ctx, Query{SQL: s.queue.revive, Args: []any{string(kind), now}})
+}
+
+// erasingMail deletes the mail jobs whose IDs a query selects. A batch holds its members' addresses, so one
+// that has any of these jobs is deleted too. Its other members go again when it would have, and inherit its doubt.
+func (s *Store) erasingMail(selectIDs string, args ...any) []Query {
+	in := func(query string) string { return fmt.Sprintf(s.driver.Dialect().InQuery, query) }
+	erased := in(selectIDs)
+	batches := in(`SELECT batch_id FROM jobs WHERE id ` + erased)
+	return []Query{
+		{SQL: `UPDATE jobs SET state = 'ready', (in_doubt, run_at) = (
+				SELECT jobs.in_doubt OR batch.in_doubt OR batch.lease IS NOT NULL, batch.run_at
+				FROM jobs AS batch WHERE batch.id = jobs.batch_id)
+			WHERE state = 'batched' AND kind = 'mail' AND batch_id ` + batches, Args: args},
+		{SQL: `DELETE FROM jobs WHERE id ` + batches, Args: args},
+		{SQL: `DELETE FROM jobs WHERE id ` + erased, Args: args},
+	}
 }

@@ -123,6 +123,7 @@ var jobs = newTable("jobs", "ON CONFLICT (id) DO NOTHING", []column[store.Job]{
 	{"in_doubt", mutable, func(j *store.Job) any { return &j.InDoubt }},
 	{"batch_id", mutable, func(j *store.Job) any { return &j.BatchID }},
 	{"problem", mutable, func(j *store.Job) any { return &j.Problem }},
+	{"paused_sender", mutable, func(j *store.Job) any { return &j.PausedSender }},
 })
 
 var inbox = newTable("inbox", "", []column[store.CapturedMail]{

@@ -30,6 +30,7 @@ func newLoadStatements(d Dialect) loadStatements {
 	openSignupIDs := `SELECT open_signup FROM subscriptions WHERE subscriber_id ` + fmt.Sprintf(d.InQuery, subscriberIDs)
 	selectSubscribers := `SELECT ` + subscribers.selected + `, ` + subscriptions.selected + ` FROM subscribers ` +
 		fmt.Sprintf(d.LeftJoin, `subscriptions`, `subscriptions.subscriber_id = subscribers.id`) + ` `
+	const mayArrive, wasAskedFor = `delivery NOT IN ('failed', 'bounced')`, `created_at = requested_at`
 	return loadStatements{
 		selectSubscribers: selectSubscribers,
 
@@ -40,9 +41,10 @@ func newLoadStatements(d Dialect) loadStatements {
 			UNION ALL ` + selectAttempts + `WHERE token_digest ` + fmt.Sprintf(d.InBytes, "$2"),
 		userAttempts: selectAttempts + `WHERE user_id ` + inTexts + `
 			AND (status = 'pending' OR idempotency_key ` + fmt.Sprintf(d.InTexts, "$2") + `)`,
-		tallies: `SELECT mailbox, flow, count(*), min(created_at) FROM attempts
-			WHERE mailbox ` + inTexts + ` AND created_at > $2 AND created_at = requested_at
-			GROUP BY mailbox, flow`,
+		tallies: `SELECT mailbox, flow,
+				count(*) FILTER (WHERE ` + mayArrive + `), min(created_at) FILTER (WHERE ` + mayArrive + `),
+				count(*) FILTER (WHERE ` + wasAskedFor + `), min(created_at) FILTER (WHERE ` + wasAskedFor + `)
+			FROM attempts WHERE mailbox ` + inTexts + ` AND created_at > $2 GROUP BY mailbox, flow`,
 		syncJobs: selectJobs + `WHERE id ` + fmt.Sprintf(d.InQuery, subscriberIDs) + ` ` + d.Lock,
 		seen:     `SELECT ` + seen.selected + ` FROM seen WHERE id ` + inTexts,
 		marks:    `SELECT ` + marks.selected + ` FROM marks WHERE name ` + inTexts,
@@ -144,7 +146,8 @@ func (t *transaction) scanErased(scan Scan) error {
 func (t *transaction) scanTally(scan Scan) error {
 	var of store.MailboxFlow
 	var tally attempt.Tally
-	err := scan(&of.Mailbox, (*string)(&of.Flow), &tally.Count, &cell{&tally.Oldest})
+	err := scan(&of.Mailbox, (*string)(&of.Flow),
+		&tally.Mails.Count, &cell{&tally.Mails.Oldest}, &tally.Requests.Count, &cell{&tally.Requests.Oldest})
 	t.state.Tallies[of] = &tally
 	return err
 }

@@ -57,17 +57,26 @@ func talliesCountEachRequestOfTheWindowOnce(t *testing.T, d Database) {
 		return a
 	}
 	reissued := with(at(newSignup("ana@gmail.com"), time.Hour), func(a *attempt.Attempt) { a.RequestedAt = noon.Add(tick) })
-	insert(t, db, reissued,
-		at(newSignup("ana@gmail.com"), -tick), at(newSignup("ana@gmail.com"), 0), at(newSignup("ana@gmail.com"), tick),
+	ending := func(delivery attempt.Delivery, after time.Duration) *attempt.Attempt {
+		return with(at(newSignup("ana@gmail.com"), after), func(a *attempt.Attempt) { a.Mail.Delivery = delivery })
+	}
+	refused := with(at(newVerification("cy@gmail.com", "43", "key"), tick), func(a *attempt.Attempt) { a.Mail.Delivery = attempt.Failed })
+	insert(t, db, reissued, refused, ending(attempt.Bounced, time.Second), ending(attempt.Unknown, time.Hour),
+		at(newSignup("ana@gmail.com"), -tick), at(newSignup("ana@gmail.com"), 0), ending(attempt.Failed, tick),
 		at(ended(newSignup("a.na+tag@gmail.com"), attempt.Expired), time.Minute),
 		at(newVerification("ana@gmail.com", "42", "key"), time.Second),
 		at(newSignup("ben@gmail.com"), time.Minute))
 
-	state := load(t, db, store.Scope{Mailboxes: []string{"ana@gmail.com", "nobody@gmail.com", "ana@gmail.com"}, TalliedSince: noon})
-	wantEqual(t, "the number of tallies", len(state.Tallies), 2)
+	state := load(t, db, store.Scope{Mailboxes: []string{"ana@gmail.com", "nobody@gmail.com", "ana@gmail.com", "cy@gmail.com"}, TalliedSince: noon})
+	wantEqual(t, "the number of tallies", len(state.Tallies), 3)
+	recent := func(count int, after time.Duration) attempt.Recent {
+		return attempt.Recent{Count: count, Oldest: noon.Add(after)}
+	}
+	wantEqual(t, "only failures", state.Tallies[store.MailboxFlow{Mailbox: "cy@gmail.com", Flow: attempt.Verification}],
+		&attempt.Tally{Requests: recent(1, tick)})
 	for flow, want := range map[attempt.Flow]*attempt.Tally{
-		attempt.Newsletter:   {Count: 2, Oldest: noon.Add(tick)},
-		attempt.Verification: {Count: 1, Oldest: noon.Add(time.Second)},
+		attempt.Newsletter:   {Mails: recent(3, time.Minute), Requests: recent(4, tick)},
+		attempt.Verification: {Mails: recent(1, time.Second), Requests: recent(1, time.Second)},
 	} {
 		wantEqual(t, string(flow), state.Tallies[store.MailboxFlow{Mailbox: "ana@gmail.com", Flow: flow}], want)
 	}

@@ -48,6 +48,9 @@ var promises = []func(*testing.T, Database){
 	whatIsMissingIsNotFound,
 
 	aClaimTakesTheOldestDueJobsOfItsKind,
+	aProbeTakesTheNewestUntriedJob,
+	jobsWaitForTheirSender,
+	anErasureFreesTheRestOfABatch,
 	competingClaimsShareNoJob,
 	aJobWhoseLeaseRanOutComesBackInDoubt,
 	onlyTheHolderRenewsALease,
