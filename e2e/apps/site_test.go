@@ -145,7 +145,7 @@ func (s site) assent(t *testing.T, args ...string) string {
 func (s site) nextMail(t *testing.T, to string) *mail {
 	t.Helper()
 	m := s.SMTP.Wait(t, to)
-	s.awaitRows(t, "jobs WHERE kind = 'mail'", 0)
+	s.awaitRows(t, "jobs WHERE kind = 'mail' AND state <> 'dead'", 0)
 	return m
 }
 

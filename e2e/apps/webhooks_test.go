@@ -148,6 +148,29 @@ func TestEventsThatAnEndpointAlwaysFailsAtHoldUpNoOther(t *testing.T) {
 	})
 }
 
+func TestAnEndpointThatFailsAtEverythingIsProbedNotHammered(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		e := newEndpoint(t)
+		e.answerAll(http.StatusInternalServerError)
+		s := start(t, db, usual+e.config())
+		const events = 120
+		atOnce(events, func(i int) harness.Reply { return s.Call(t, "/v1/unsubscribes", object{"email": fmt.Sprint(i, ana)}) })
+		s.awaitRows(t, hookJobs, events)
+		tries := 0
+		harness.Eventually(t, "the tries pause", func() bool {
+			before := tries
+			time.Sleep(300 * time.Millisecond)
+			tries = e.tries()
+			return tries >= 32 && tries == before
+		})
+		if untried := s.count(t, hookJobs+" AND problem IS NULL"); untried < events/2 {
+			t.Errorf("only %d of %d events were spared a try", untried, events)
+		}
+		e.answerAll(http.StatusOK)
+		e.await(t, events)
+	})
+}
+
 func TestADamagedWebhookHoldsUpNoOtherAndIsMendedByAReplay(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		e := newEndpoint(t)

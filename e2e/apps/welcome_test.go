@@ -52,8 +52,8 @@ func TestAWelcomeFollowsAConfirmationOnceAndLetsTheReaderLeave(t *testing.T) {
 		s.SMTP.DropNextReply()
 		s.consumeToken(t, c.Link).Expect(t, http.StatusOK)
 		s.finishWelcomes(t)
-		s.awaitLog(t, "a welcome may have been sent")
-		expect.Equal(t, "mails", []int{len(s.SMTP.Messages(ana)), len(s.SMTP.Messages(ben)), len(s.SMTP.Messages(cy))}, []int{2, 2, 0})
+		// Ben's welcome lost its reply, and a second copy is better than none.
+		expect.Equal(t, "mails", []int{len(s.SMTP.Messages(ana)), len(s.SMTP.Messages(ben)), len(s.SMTP.Messages(cy))}, []int{2, 3, 0})
 	})
 }
 
@@ -131,5 +131,49 @@ func TestEachListHasItsOwnSender(t *testing.T) {
 		expectSender(s.SMTP.Wait(t, ana), "weekly@example.org", "editor@example.org")
 		expectSender(s.signUp(t, ben, object{"lists": []string{"offers"}}), "news@example.org", "help@example.org")
 		expectSender(s.claim(t, "42", cy, ticked("weekly")).mail, "news@example.org", "help@example.org")
+	})
+}
+
+func TestWelcomesThatACrashLeftInHandAreSent(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, welcoming)
+		m := s.signUp(t, ana, nil)
+		s.SMTP.RefuseRecipient(ana, "450 4.2.0 Greylisted")
+		s.confirm(t, m.Link)
+		s.awaitRows(t, welcomeJobs+" AND problem IS NOT NULL", 1)
+		s.Stop()
+		if _, err := s.db.Exec(`UPDATE jobs SET lease = id, run_at = created_at`); err != nil { // as kill -9 leaves it
+			t.Fatal(err)
+		}
+		s.SMTP.RefuseRecipient(ana, "")
+		launch(t, s.Deployment).finishWelcomes(t)
+		expect.Equal(t, "mails", len(s.SMTP.Messages(ana)), 2)
+	})
+}
+
+func TestARefusedOrLateWelcomeStaysListedAndCanBeRetried(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, welcoming)
+		const deadWelcomes = welcomeJobs + " AND state = 'dead'"
+		for email, reply := range map[string]string{ana: "550 5.2.2 Mailbox full", ben: "450 4.2.0 Greylisted", cy: "550 5.1.1 Unknown"} {
+			m := s.signUp(t, email, nil)
+			s.SMTP.RefuseRecipient(email, reply)
+			s.confirm(t, m.Link)
+		}
+		s.awaitRows(t, welcomeJobs+" AND problem IS NOT NULL", 3)
+		s.pass(t, 73*time.Hour)
+		s.awaitRows(t, deadWelcomes, 3)
+		expect.Text(t, s.assent(t, "outbox", "list"), "Mailbox full", "within three days", "Greylisted")
+		s.erase(t, object{"email": cy})
+		expect.Equal(t, "welcomes after an erasure", s.count(t, deadWelcomes), 2)
+
+		// The command has the real clock.
+		s.Stop()
+		s.Clock.Advance(-73 * time.Hour)
+		s.SMTP.RefuseRecipient(ana, "")
+		s.SMTP.RefuseRecipient(ben, "")
+		s.assent(t, "outbox", "retry", "--state", "dead")
+		launch(t, s.Deployment).finishWelcomes(t)
+		expect.Equal(t, "mails", []int{len(s.SMTP.Messages(ana)), len(s.SMTP.Messages(ben))}, []int{2, 2})
 	})
 }

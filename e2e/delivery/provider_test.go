@@ -49,14 +49,19 @@ func (d viaResend) awaitRequests(t *testing.T, count int) {
 // expectOneEach waits for the outbox, then checks that these addresses got one mail each, and nobody else any.
 func (d viaResend) expectOneEach(t *testing.T, emails ...string) {
 	t.Helper()
+	d.expectCopies(t, 1, emails...)
+}
+
+func (d viaResend) expectCopies(t *testing.T, copies int, emails ...string) {
+	t.Helper()
 	d.Drain(t)
 	for _, email := range emails {
-		if got := len(d.fake.MailsTo(email)); got != 1 {
-			t.Errorf("%s got %d mails, want 1", email, got)
+		if got := len(d.fake.MailsTo(email)); got != copies {
+			t.Errorf("%s got %d mails, want %d", email, got, copies)
 		}
 	}
-	if got := d.fake.MailCount(); got != len(emails) {
-		t.Fatalf("%d mails went through Resend, want %d", got, len(emails))
+	if got := d.fake.MailCount(); got != copies*len(emails) {
+		t.Fatalf("%d mails went through Resend, want %d", got, copies*len(emails))
 	}
 }
 

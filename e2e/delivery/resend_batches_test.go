@@ -70,8 +70,8 @@ func TestRefusalEndsABatchsDoubtOnlyIfItNamesTheRecipient(t *testing.T) {
 			d.queue(t, ana, ben)
 			r := d.Start(t)
 
-			d.expectOneEach(t, ana, ben)
-			expectFields(t, lastSignup(t, r, ana), "delivery", "unknown")
+			d.expectCopies(t, 2, ana, ben)
+			expectFields(t, lastSignup(t, r, ana), "delivery", "sent")
 		})
 	})
 }
@@ -110,7 +110,7 @@ func TestChangeOfSenderSendsWhatResendNeverTook(t *testing.T) {
 	})
 }
 
-func TestChangeOfSenderDoesNotRepeatWhatResendMayHaveSent(t *testing.T) {
+func TestChangeOfSenderSendsAgainWhatResendMayHaveSent(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
 		d.fake.StartOutage(resendtest.Drop().AfterEffect())
@@ -121,28 +121,50 @@ func TestChangeOfSenderDoesNotRepeatWhatResendMayHaveSent(t *testing.T) {
 
 		d.Env["ASSENT_SMTP_URL"] = d.SMTP.URL()
 		r = d.Start(t)
-		expectOneEach(t, d.Deployment)
-		expectFields(t, lastSignup(t, r, ana), "delivery", "unknown", "status", "pending")
+		expectOneEach(t, d.Deployment, ana, ben)
+		expectFields(t, lastSignup(t, r, ana), "delivery", "sent", "status", "pending")
 		confirm(t, r, r, ana, linkIn(d.fake.MailsTo(ana)[0]))
 	})
 }
 
-func TestDamagedBatchIsKeptDeadAndHoldsNobodyUp(t *testing.T) {
+func TestMembersOfADamagedBatchAreStillSent(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
 		d.fake.StartOutage(resendtest.ServerError())
+		d.queue(t, ana, ben)
 		r := d.Start(t)
-		subscribe(t, r, ana)
 		d.awaitRequests(t, 1)
 		r.Stop()
 		damagePayloads(t, d.Deployment, "batch")
 
 		d.fake.EndOutage()
 		r = d.Start(t)
-		subscribe(t, r, ben)
-		harness.Eventually(t, "the batch is dead and other mail has gone", func() bool {
-			return d.Count(t, `jobs WHERE kind = 'batch' AND state = 'dead' AND problem <> ''`) == 1 && len(d.fake.MailsTo(ben)) == 1
-		})
+		d.expectOneEach(t, ana, ben)
+		confirm(t, r, r, ana, linkIn(d.fake.MailsTo(ana)[0]))
 		awaitLog(t, d.Deployment, "a batch cannot be opened", 1)
+	})
+}
+
+func TestErasureDuringAnOutageCostsTheRestOfTheBatchNothing(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deployResend(t, db, resendtest.Options{})
+		d.fake.StartOutage(resendtest.ServerError())
+		others := readers(49)
+		d.queue(t, append(others, ana)...)
+		r := d.Start(t)
+		awaitFailures(t, d.Deployment, 50)
+		var frozen any
+		if err := d.SQL(t).QueryRow(`SELECT id FROM jobs WHERE kind = 'batch'`).Scan(&frozen); err != nil {
+			t.Fatal(err)
+		}
+
+		r.Call(t, "/v1/erasures", harness.Object{"email": ana}).Expect(t, http.StatusOK)
+		var left int
+		if err := d.SQL(t).QueryRow(`SELECT count(*) FROM jobs WHERE id = $1`, frozen).Scan(&left); err != nil || left > 0 {
+			t.Errorf("the batch that holds the address is still stored (%v)", err)
+		}
+		d.fake.EndOutage()
+		d.expectOneEach(t, others...)
+		confirm(t, r, r, others[0], linkIn(d.fake.MailsTo(others[0])[0]))
 	})
 }

@@ -128,7 +128,7 @@ func TestBatchInDoubtIsRepeatedWholeThoughAMemberWasCancelled(t *testing.T) {
 	})
 }
 
-func TestBatchInDoubtIsGivenUpAsUnknownWhenItsLinksExpire(t *testing.T) {
+func TestBatchInDoubtGetsNewLinksOnlyWhenItsOwnExpire(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
 		d.fake.StartOutage(resendtest.ServerError())
@@ -143,19 +143,20 @@ func TestBatchInDoubtIsGivenUpAsUnknownWhenItsLinksExpire(t *testing.T) {
 		r = d.Start(t)
 		d.awaitRequests(t, tries+1)
 		r.Stop()
+		d.expectRepeats(t, 2)
 
 		d.fake.EndOutage()
 		d.Clock.Advance(pastHalfLife)
 		r = d.Start(t)
-		d.expectOneEach(t)
-		d.expectRepeats(t, 2)
+		d.expectOneEach(t, ana, ben)
 		for _, email := range []string{ana, ben} {
-			expectFields(t, lastSignup(t, r, email), "delivery", "unknown", "status", "expired", "reason", "timeout")
+			expectFields(t, signups(t, r, email)[0], "delivery", "unknown", "status", "expired", "reason", "timeout")
+			confirm(t, r, r, email, linkIn(d.fake.MailsTo(email)[0]))
 		}
 	})
 }
 
-func TestBatchInDoubtIsNotRepeatedOnceResendHasForgottenItsKey(t *testing.T) {
+func TestBatchInDoubtIsSentAnewOnceResendHasForgottenItsKey(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
 		d.Configure(t, "[verification]\nlink_lifetime = \"72h\"\n")
@@ -169,26 +170,20 @@ func TestBatchInDoubtIsNotRepeatedOnceResendHasForgottenItsKey(t *testing.T) {
 		d.fake.Advance(24 * time.Hour)
 		d.Clock.Advance(24 * time.Hour)
 		r = d.Start(t)
-		d.expectOneEach(t, ana)
-		expectFields(t, verification(t, r, id), "delivery", "unknown", "status", "pending")
+		d.expectCopies(t, 2, ana)
+		expectFields(t, verification(t, r, id), "delivery", "sent", "status", "pending")
 	})
 }
 
-func TestChangedBodyConflictIsNeverAnsweredWithANewKey(t *testing.T) {
+func TestChangedBodyConflictIsAnsweredWithANewKey(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
 		d.fake.Script(resendtest.Error(http.StatusConflict, "invalid_idempotent_request", "Same idempotency key used with a different request payload."))
-		d.queue(t, ana, ben)
-		r := d.Start(t)
-		d.Drain(t)
+		subscribe(t, d.Start(t), ana)
 
-		if got := len(d.fake.Requests()); got != 1 {
-			t.Errorf("Resend saw %d requests, want 1", got)
+		d.expectOneEach(t, ana)
+		if requests := d.fake.Requests(); requests[0].Key == requests[1].Key {
+			t.Errorf("the key %q was used again", requests[0].Key)
 		}
-		given := lastSignup(t, r, ana)
-		expectFields(t, given, "delivery", "unknown", "status", "pending")
-		expectProblem(t, given, "invalid_idempotent_request")
-		subscribe(t, r, cy)
-		d.expectOneEach(t, cy)
 	})
 }

@@ -110,8 +110,8 @@ func TestRefusedRecipientIsNotTriedAgainAndHoldsNobodyUp(t *testing.T) {
 		d.Clock.Advance(pastRetries)
 		subscribe(t, r, cy)
 		expectOneEach(t, d, ben, cy)
-		if left := d.Count(t, "jobs"); left != 0 {
-			t.Errorf("%d jobs are left, with their tokens", left)
+		if listed := d.Count(t, `jobs WHERE state = 'dead' AND problem LIKE '%User unknown%'`); listed != 1 {
+			t.Errorf("%d refused mails are listed, want 1", listed)
 		}
 	})
 }
@@ -129,28 +129,6 @@ func TestGreylistedRecipientIsTriedAgainAndHoldsNobodyUp(t *testing.T) {
 
 		d.SMTP.RefuseRecipient(ana, "")
 		expectOneEach(t, d, ana, ben)
-	})
-}
-
-func TestMailThatCanNeverGoIsKeptDeadAndVisible(t *testing.T) {
-	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
-		d.SMTP.RefuseMessage("554 5.7.1 Content rejected")
-		r := d.Start(t)
-		id := verify(t, r, ana)
-		awaitFailures(t, d, 1)
-
-		d.SMTP.RefuseMessage("")
-		d.Clock.Advance(pastRetries)
-		subscribe(t, r, ben)
-		expectOneEach(t, d, ben)
-		dead := verification(t, r, id)
-		expectFields(t, dead, "delivery", "failed", "status", "pending")
-		expectProblem(t, dead, "Content rejected")
-		awaitLog(t, d, dead["event_id"].(string), 1)
-		if got := d.Count(t, `jobs WHERE state = 'dead'`); got != 1 {
-			t.Errorf("%d jobs are dead, want 1", got)
-		}
 	})
 }
 

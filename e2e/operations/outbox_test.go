@@ -27,14 +27,14 @@ func (s *site) addDeadJob(kind store.JobKind, problem string) (id string) {
 func TestTheOperatorRetriesDeadMail(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, noLimits)
-		s.SMTP.RefuseMessage("554 5.6.0 Message content rejected")
+		s.SMTP.RefuseRecipient(ana, "552 5.2.2 Mailbox full")
 		s.signUp(ana)
 		s.awaitCount(`jobs WHERE state = 'dead'`, 1)
 		dead := result[[]listedJob](s, "outbox", "list")[0]
-		expect.Text(t, dead.Problem, "554")
+		expect.Text(t, dead.Problem, "552")
 		expect.Equal(t, "dead mail", s.scrape()[`assent_outbox_jobs{kind="mail",state="dead"}`], 1)
 
-		s.SMTP.RefuseMessage("")
+		s.SMTP.RefuseRecipient(ana, "")
 		_, complaint := s.assent(1, "outbox", "release", dead.ID)
 		expect.Text(t, complaint, "only held")
 		s.assent(0, "outbox", "retry", dead.ID)

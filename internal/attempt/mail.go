@@ -60,12 +60,12 @@ const (
 func (a *Attempt) IsWanted() bool { return a.Status == Pending || a.Reason == Timeout }
 
 // NextStep decides on a mail that is due. A mail in doubt may have arrived, so
-// its link is never swapped for another.
+// its link is swapped for another only once it has run out.
 func (a *Attempt) NextStep(inDoubt bool, now time.Time) Step {
 	a.Age(now)
-	stale := now.Sub(a.CreatedAt) > a.Lifetime()/2
+	stale := a.Status != Pending || !inDoubt && now.Sub(a.CreatedAt) > a.Lifetime()/2
 	switch {
-	case a.Flow == Newsletter && a.IsWanted() && stale && !inDoubt && now.Sub(a.RequestedAt) < LongestWait:
+	case a.Flow == Newsletter && a.IsWanted() && stale && now.Sub(a.RequestedAt) < LongestWait:
 		return Reissue
 	case a.Status == Pending:
 		return Send

@@ -25,7 +25,7 @@ func TestNobodyIsSentADeadLink(t *testing.T) {
 		"a signup just after a day":                {queued(Newsletter), false, day + instant, Drop},
 		"a signup that was issued anew for a day":  {askedADayAgo, false, half + instant, Send},
 		"a signup in doubt, after half its life":   {queued(Newsletter), true, half + instant, Send},
-		"a signup in doubt that ran out":           {queued(Newsletter), true, lifetime, Drop},
+		"a signup in doubt that ran out":           {queued(Newsletter), true, lifetime, Reissue},
 		"a replaced signup":                        {expired(queued(Newsletter), Replaced), false, half + instant, Drop},
 		"a cancelled signup":                       {expired(queued(Newsletter), Cancelled), false, half + instant, Drop},
 		"a consumed signup":                        {consumed(queued(Newsletter)), false, half + instant, Drop},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -19,7 +20,7 @@ import (
 type outboxCommands struct {
 	Count   countJobsCommand `cmd:"" default:"1" help:"Count the jobs of each kind and state."`
 	List    listJobsCommand  `cmd:"" help:"List jobs, newest first, with what holds each up. Batched jobs show only with --state batched."`
-	Retry   retryCommand     `cmd:"" help:"Run dead or waiting jobs now."`
+	Retry   retryCommand     `cmd:"" help:"Run dead or waiting jobs now. A signup whose mail was given up gets a fresh link."`
 	Release releaseCommand   `cmd:"" help:"Let held mail go, beyond the hour's allowance."`
 	Discard discardCommand   `cmd:"" help:"Give up mail or webhooks. What is owed to Resend cannot be discarded."`
 	Replay  replayCommand    `cmd:"" help:"Send the events after a number to the webhooks again."`
@@ -127,17 +128,23 @@ func (c jobChoice) act(ctx context.Context, root *commands, process *Process, ac
 		if errors.Is(err, service.ErrNotFound) {
 			return errors.New("one of these jobs is not in the outbox, and may have finished; nothing was changed")
 		}
-		changed := 0
+		var result service.ActionResult
 		if err == nil {
-			changed, err = tools.Service.ActOn(ctx, action, jobs)
+			result, err = tools.Service.ActOn(ctx, action, jobs)
 		}
 		for i := 0; i < len(filters) && err == nil; i++ {
-			var some int
+			var some service.ActionResult
 			some, err = tools.Service.ActOnAll(ctx, action, filters[i])
-			changed += some
+			result.Add(some)
 		}
-		if err == nil && changed < len(jobs) {
-			err = fmt.Errorf("some were left as they were: %s takes only %s, and none that is running", action, takes)
+		notSent := 0
+		for _, why := range slices.Sorted(maps.Keys(result.NotSent)) {
+			notSent += result.NotSent[why]
+			err = errors.Join(err, fmt.Errorf("%d not sent, and still listed: %s", result.NotSent[why], why))
+		}
+		changed := result.Changed
+		if changed+notSent < len(jobs) && (err == nil || notSent > 0) {
+			err = errors.Join(err, fmt.Errorf("some were left as they were: %s takes only %s, and none that is running", action, takes))
 		}
 		return errors.Join(root.print(process, map[string]int{"jobs": changed}, fmt.Sprintf("Jobs %s: %d.\n", done, changed)), err)
 	})
@@ -174,7 +181,7 @@ func (c releaseCommand) Run(ctx context.Context, root *commands, process *Proces
 }
 
 func (c discardCommand) Run(ctx context.Context, root *commands, process *Process) error {
-	return c.act(ctx, root, process, service.Discard, "discarded", "mail that is in no batch, dead batches and webhooks")
+	return c.act(ctx, root, process, service.Discard, "discarded", "mail that is in no batch, and webhooks")
 }
 
 type replayCommand struct {

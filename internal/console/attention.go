@@ -69,16 +69,27 @@ func (c *Console) attention(ctx context.Context, rows []*service.Stat) (found []
 	return found, outbox == nil, err
 }
 
-// stoppages keep all mail from going.
+// stoppages keep much or all mail from going.
 func (c *Console) stoppages(ctx context.Context) (found []statement, err error) {
 	if err := c.Service.Mailable(ctx); errors.Is(err, service.ErrRestoring) {
 		found = append(found, say(bad, "No mail goes out until the restore is finished", restoring))
 	} else if err != nil {
 		return nil, err
 	}
-	if pause := c.Service.MailPause(); pause != "" {
-		found = append(found, say(bad, "Your mail service is taking no mail", sentence(pause),
-			"Mails wait, and go by themselves once the allowance is back or the setting is mended.").see("/checkup", "Run a check-up"))
+	const goesByItself = "Mails wait, and go by themselves once the allowance is back or the setting is mended."
+	mailer := c.Service.MailerStatus()
+	if mailer.Pause != "" {
+		found = append(found, say(bad, "Your mail service is taking no mail", sentence(mailer.Pause), goesByItself).
+			see("/checkup", "Run a check-up"))
+	}
+	for _, pause := range slices.Compact(mailer.SenderPauses) {
+		found = append(found, say(bad, "Your mail service is refusing mail", sentence(pause), goesByItself).
+			see("/checkup", "Run a check-up"))
+	}
+	if mailer.RefusedRecipients != "" {
+		found = append(found, say(bad, "Your mail service is refusing one reader after another", sentence(mailer.RefusedRecipients),
+			"Bots may be entering made-up addresses. If the addresses look real, the fault is with your mail account.").
+			see(failedTab.Path(), "Open the outbox"))
 	}
 	return found, nil
 }
@@ -98,7 +109,7 @@ func (c *Console) backlogs(outbox *headcount) (found []statement) {
 		tone              tone
 		noun, title, text string
 	}{
-		{failedTab, mails, 0, bad, "mail", "%s could not be sent", "Assent has stopped trying. See why, then retry or discard."},
+		{failedTab, mails, 0, bad, "mail", "%s could not be sent", "Assent has stopped trying. See why, then retry or discard. A signup that you retry gets a fresh link."},
 		{failedTab, anyOptOuts, 0, bad, "unsubscribe", "%s did not reach Resend", "Resend may still send your newsletter to people who left or were erased. Mend the cause and retry before your next issue."},
 		{failedTab, anyOptIns, 0, bad, "update", "%s did not reach Resend", "New readers may be missing there. See why, then retry."},
 		{failedTab, hooks, 0, wary, "message", "%s never reached your app", "Assent tried its webhook for three days. " + askServer},

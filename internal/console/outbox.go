@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -142,11 +143,11 @@ func (c *Console) actOnOne(v *visit, t *tab, action service.JobAction, id uuid.U
 	if err := c.record(v, actionWords[action].asked+" in the outbox: "+jobName(jobs[0].Kind), about); err != nil {
 		return err
 	}
-	changed, err := c.Service.ActOn(v.ctx, action, jobs)
+	result, err := c.Service.ActOn(v.ctx, action, jobs)
 	if err != nil {
 		return err
 	}
-	return c.redirect(v, t.Path(), outcomeOf(action, changed))
+	return c.redirect(v, t.Path(), outcomeOf(action, result))
 }
 
 // readerOfJob is zero for a job that is about nobody.
@@ -165,13 +166,14 @@ func (c *Console) actOnAll(v *visit, t *tab, action service.JobAction) error {
 	if err := c.record(v, actionWords[action].asked+" everything under "+t.Name+" in the outbox", uuid.Nil); err != nil {
 		return err
 	}
-	var changed int
+	var result service.ActionResult
 	var err error
 	done := c.start(v.ctx, func(ctx context.Context) {
 		for _, state := range t.states {
-			var some int
+			var some service.ActionResult
 			some, err = c.Service.ActOnAll(ctx, action, service.JobFilter{State: state})
-			if changed += some; err != nil {
+			result.Add(some)
+			if err != nil {
 				c.Log.WarnContext(ctx, "work on the whole outbox stopped", "action", string(action), "error", err)
 				return
 			}
@@ -183,12 +185,22 @@ func (c *Console) actOnAll(v *visit, t *tab, action service.JobAction) error {
 	case err != nil:
 		return err
 	}
-	return c.redirect(v, t.Path(), outcomeOf(action, changed))
+	return c.redirect(v, t.Path(), outcomeOf(action, result))
 }
 
-func outcomeOf(action service.JobAction, changed int) notice {
-	if changed == 0 {
+func outcomeOf(action service.JobAction, result service.ActionResult) notice {
+	var sentences []string
+	if result.Changed > 0 {
+		sentences = append(sentences, counted(result.Changed, "item")+" "+actionWords[action].done+".")
+	}
+	for _, why := range slices.Sorted(maps.Keys(result.NotSent)) {
+		sentences = append(sentences, counted(result.NotSent[why], "mail")+" not sent: "+string(why)+".")
+	}
+	switch {
+	case len(result.NotSent) > 0:
+		return warning(prose(append(sentences, "What was not sent stays listed until you discard it.")...))
+	case result.Changed == 0:
 		return warning("Nothing was changed. What is being sent right now is left alone, and what Resend must be told cannot be discarded.")
 	}
-	return success(counted(changed, "item") + " " + actionWords[action].done + ".")
+	return success(sentences[0])
 }

@@ -144,6 +144,8 @@ func (c *Console) jobInWords(job *store.Job) string {
 		return prose(why, "Assent is taking imported readers to Resend. Hold your next issue until this has gone.")
 	case job.Lease != uuid.Nil:
 		return prose("Being tried right now.", why)
+	case job.PausedSender != "":
+		return prose(why, "It goes as soon as your mail service takes mail from this sender again.")
 	case wait > 0:
 		return prose(why, "Next try in "+span(wait)+".")
 	case job.Kind == service.ImportedJob || job.Kind == service.ImportedOptOutJob:

@@ -17,24 +17,38 @@ import (
 // many are under way, new mail waits in the outbox and so gathers into batches.
 const requestsInFlight = 5
 
+// groupKey is what the mails of one batch share. Resend refuses a batch whole, so each sender has its
+// own, and the halves of a refused batch stay apart from each other and from new mail.
+type groupKey struct {
+	half   uuid.UUID
+	sender string
+}
+
 // ThroughResend sends waiting mail in frozen batches.
 func (c *Courier) ThroughResend(client *resend.Client) *outbox.Worker {
 	prepare := func(ctx context.Context, jobs []*store.Job) (tasks []outbox.Task, err error) {
 		mails, err := c.Service.TriageMail(ctx, jobs)
-		// The halves of a refused batch stay apart, from each other and from new mail.
-		groups := map[uuid.UUID][]*service.DueMail{}
+		groups := map[groupKey][]*service.DueMail{}
 		for _, due := range mails {
-			groups[due.Job.BatchID] = append(groups[due.Job.BatchID], due)
+			key := groupKey{due.Job.BatchID, c.senderOf(speakingList(due.Attempt))}
+			groups[key] = append(groups[key], due)
 		}
-		for _, group := range groups {
+		for key, group := range groups {
 			batch, groupErr := c.encode(ctx, group)
-			if err = errors.Join(err, groupErr); batch != nil {
-				tasks = append(tasks, c.batchTask(client, batch, false))
+			err = errors.Join(err, groupErr)
+			if batch == nil {
+				continue
 			}
+			task := c.batchTask(client, batch, false)
+			task.Sender = key.sender
+			if len(group) == 1 {
+				task.Recipient = group[0].Attempt.Address.Key
+			}
+			tasks = append(tasks, task)
 		}
 		return tasks, err
 	}
-	return c.worker(service.MailJob, requestsInFlight, requestsInFlight,
+	return c.providerWorker(requestsInFlight, requestsInFlight,
 		c.frozenBatches(client),
 		outbox.Source{Kind: service.MailJob, JobsPerTask: resend.MaxBatch, Prompt: true, Prepare: prepare},
 		c.welcomes(welcomeByResend{client}))

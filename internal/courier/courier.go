@@ -3,9 +3,12 @@
 package courier
 
 import (
+	"cmp"
 	"log/slog"
+	"maps"
 	netmail "net/mail"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/assent-mail/assent/internal/attempt"
@@ -29,6 +32,9 @@ type Courier struct {
 	// Lists are by key.
 	Lists map[string]List
 	Log   *slog.Logger
+
+	// senders name, by list key, the setting that each list's own from address comes from.
+	senders map[string]string
 }
 
 // List is how a list's mail differs from the site's. Each field may be empty.
@@ -44,6 +50,33 @@ func (c *Courier) worker(kind store.JobKind, running, inHand int, sources ...out
 	}
 }
 
+// providerWorker is the worker for the mail of real readers.
+func (c *Courier) providerWorker(running, inHand int, sources ...outbox.Source) *outbox.Worker {
+	// Lists with the same address are paused together, under the name of the first.
+	byAddress := map[string]string{}
+	c.senders = map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(c.Lists)) {
+		if from := c.Lists[key].From.Address; from != "" {
+			byAddress[from] = cmp.Or(byAddress[from], "the from of list "+key)
+			c.senders[key] = byAddress[from]
+		}
+	}
+	worker := c.worker(service.MailJob, running, inHand, sources...)
+	worker.PausesSenders = true
+	c.Service.WatchMailer(worker.Status)
+	return worker
+}
+
+func (c *Courier) senderOf(list string) string { return cmp.Or(c.senders[list], "ASSENT_FROM") }
+
+// speakingList is the list whose sender an attempt's mail has: the first of a signup's, and none for a verification.
+func speakingList(a *attempt.Attempt) string {
+	if a.Flow != attempt.Newsletter {
+		return ""
+	}
+	return a.Lists[0].List
+}
+
 func (c *Courier) compose(due *service.DueMail) (*mail.Message, error) {
 	a := due.Attempt
 	link := *c.LinkURLs[a.Flow]
@@ -55,10 +88,8 @@ func (c *Courier) compose(due *service.DueMail) (*mail.Message, error) {
 		MessageID: a.Mail.MessageID.String(), To: a.Address.Wire(), Link: link.String(), Code: due.Code,
 		IssuedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, Locale: a.Locale, Verifies: a.Flow == attempt.Verification, Mode: mail.Mode(a.Mode),
 	}
-	if a.Flow == attempt.Newsletter { // of several lists, the first speaks
-		list := c.Lists[a.Lists[0].List]
-		request.From, request.ReplyTo = list.From, list.ReplyTo
-	}
+	list := c.Lists[speakingList(a)]
+	request.From, request.ReplyTo = list.From, list.ReplyTo
 	for _, wording := range a.Lists {
 		request.Lists = append(request.Lists, mail.List{Name: wording.Name, ConsentText: wording.ConsentText})
 	}
@@ -67,5 +98,6 @@ func (c *Courier) compose(due *service.DueMail) (*mail.Message, error) {
 
 // uncomposed keeps a mail that could not be written, dead, for the operator.
 func uncomposed(cause error) outbox.Outcome {
-	return outbox.Outcome{Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: "writing the mail failed: " + mail.Scrub(cause.Error())}}
+	reason := "writing the mail failed: " + mail.Scrub(cause.Error())
+	return outbox.Outcome{Unasked: true, Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: reason}}
 }

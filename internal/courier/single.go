@@ -17,7 +17,7 @@ const inHandPerConnection = 32
 // OneByOne sends each mail on its own, over as many connections as given.
 func (c *Courier) OneByOne(sender mail.Sender, connections int) *outbox.Worker {
 	// Batches are left over if Resend carried the mail before.
-	worker := c.worker(service.MailJob, connections, connections*inHandPerConnection,
+	worker := c.providerWorker(connections, connections*inHandPerConnection,
 		c.frozenBatches(nil), c.singles(service.MailJob, sender), c.welcomes(sender))
 	c.Service.HandMailTo(taker{worker, c, sender})
 	return worker
@@ -56,7 +56,7 @@ func (c *Courier) singleTasks(sender mail.Sender, mails []*service.DueMail) []ou
 
 func (c *Courier) singleTask(sender mail.Sender, due *service.DueMail) outbox.Task {
 	return outbox.Task{
-		Jobs: []uuid.UUID{due.Job.ID},
+		Jobs: []uuid.UUID{due.Job.ID}, Sender: c.senderOf(speakingList(due.Attempt)), Recipient: due.Attempt.Address.Key,
 		Run: func(ctx context.Context) outbox.Outcome {
 			message, err := c.compose(due)
 			if err != nil {

@@ -17,8 +17,8 @@ func (c *Courier) welcomes(sender mail.Sender) outbox.Source {
 	return outbox.Source{Kind: service.WelcomeJob, JobsPerTask: 1, Prepare: func(_ context.Context, jobs []*store.Job) (tasks []outbox.Task, _ error) {
 		for _, job := range jobs {
 			tasks = append(tasks, outbox.Task{
-				Jobs: []uuid.UUID{job.ID},
-				Run:  func(ctx context.Context) outbox.Outcome { return c.welcome(ctx, sender, job) },
+				Jobs: []uuid.UUID{job.ID}, Sender: c.senderOf(string(job.Payload)), Recipient: job.SubjectID.String(),
+				Run: func(ctx context.Context) outbox.Outcome { return c.welcome(ctx, sender, job) },
 				Settle: func(ctx context.Context, outcome outbox.Outcome) error {
 					return c.Service.SettleWelcome(ctx, job, outcome)
 				},
@@ -29,17 +29,9 @@ func (c *Courier) welcomes(sender mail.Sender) outbox.Source {
 }
 
 func (c *Courier) welcome(ctx context.Context, sender mail.Sender, job *store.Job) outbox.Outcome {
-	// Only Resend can tell a retry from a new mail. Unlike a link, a welcome is better lost than sent twice.
-	if _, hasKeys := sender.(welcomeByResend); job.InDoubt && !hasKeys {
-		c.Log.Warn("a welcome may have been sent, and is not tried again", "event_id", job.ID)
-		return outbox.Outcome{}
-	}
-	due, err := c.Service.DueWelcome(ctx, job)
-	if err != nil {
-		return outbox.Outcome{Failure: &outbox.Failure{Verdict: outbox.Deferred, Reason: mail.Scrub(err.Error())}}
-	}
+	due, failure := c.Service.DueWelcome(ctx, job)
 	if due == nil {
-		return outbox.Outcome{}
+		return outbox.Outcome{Unasked: true, Failure: failure}
 	}
 	reader, list := due.Subscriber, c.Lists[due.List]
 	message, err := c.Composer.Welcome(mail.Welcome{

@@ -73,17 +73,32 @@ func (d Doctor) smtp(ctx context.Context) Report {
 	refusals, failure := sender.Check(ctx, froms[0].address, others...)
 	if failure != nil {
 		fix := "Check the host and port in ASSENT_SMTP_URL, that the server is up, and that your hoster does not block the port."
-		if failure.Verdict == outbox.Paused {
+		if failure.Advice != "" {
+			fix = advice(failure)
+		} else if failure.Verdict == outbox.Paused {
 			fix = "Compare ASSENT_SMTP_URL with the host, port, security and login that your provider gives."
 		}
-		return Report{CheckSMTP.Fail("%v", failure).WithFix("%s", fix)}
+		return Report{CheckSMTP.Fail("%s", cause(failure)).WithFix("%s", fix)}
 	}
 	report := Report{CheckSMTP.Pass("Connected to %s.", sender.Route())}
 	for i, refusal := range refusals {
-		if refusal != nil {
+		switch {
+		case refusal == nil:
+		case refusal.Advice != "" && refusal.About != outbox.AboutSender: // It is about the account, whatever the address.
+			return append(report, CheckSMTP.Fail("The server takes no mail: %s", cause(refusal)).WithFix("%s", advice(refusal)))
+		default:
 			report = append(report, CheckSMTP.Fail("The server does not take mail from %s: %v", froms[i].address, refusal).
 				WithFix("Give ASSENT_SMTP_URL a login that may send as this address, or change %s.", froms[i].setting))
 		}
 	}
 	return report
+}
+
+// cause is a failure's reason without the advice, which a finding shows as its fix.
+func cause(failure *outbox.Failure) string {
+	return strings.TrimSuffix(failure.Reason, " ("+failure.Advice+")")
+}
+
+func advice(failure *outbox.Failure) string {
+	return strings.ToUpper(failure.Advice[:1]) + failure.Advice[1:] + "."
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -22,6 +23,9 @@ const (
 	// requestsAtOnce is few enough for a small app.
 	requestsAtOnce, jobsInHand = 8, 128
 	grace                      = 5 * time.Second
+	// failuresToPause is how many new events in a row must fail before the endpoint
+	// is taken to be down. It is high enough that a burst of bad events holds up no others.
+	failuresToPause = 32
 )
 
 // Options are what every endpoint's courier needs.
@@ -41,12 +45,14 @@ type Hook struct {
 	endpoint service.Endpoint
 	signer   *standardwebhooks.Webhook
 	client   *http.Client
+	// failedInARow counts the events that failed at their first try since the last success.
+	failedInARow atomic.Int64
 }
 
 // New does no I/O.
 func New(endpoint service.Endpoint, secret string, options Options) (*Hook, error) {
 	signer, err := standardwebhooks.NewWebhook(secret)
-	return &Hook{options, endpoint, signer, newClient()}, err
+	return &Hook{Options: options, endpoint: endpoint, signer: signer, client: newClient()}, err
 }
 
 // Run follows the feed and delivers until ctx ends.
@@ -93,7 +99,9 @@ func (h *Hook) prepare(ctx context.Context, jobs []*store.Job) ([]outbox.Task, e
 			Run: func(ctx context.Context) outbox.Outcome {
 				start := time.Now()
 				failure := h.post(ctx, events[i])
-				if h.Timed(time.Since(start), failure == nil); failure != nil {
+				h.Timed(time.Since(start), failure == nil)
+				h.countFailures(job, failure)
+				if failure != nil {
 					h.Log.Warn("webhook not delivered", "kind", job.Kind, "event_id", job.SubjectID, "problem", failure.Reason)
 				}
 				return outbox.Outcome{Failure: failure}
@@ -104,4 +112,20 @@ func (h *Hook) prepare(ctx context.Context, jobs []*store.Job) ([]outbox.Task, e
 		}
 	}
 	return tasks, nil
+}
+
+// countFailures makes a run of failures the endpoint's, which is then probed with one event at a time.
+// Retries do not add to the run, or events that the endpoint can never take would pause it again and again.
+func (h *Hook) countFailures(job *store.Job, failure *outbox.Failure) {
+	switch {
+	case failure == nil:
+		h.failedInARow.Store(0)
+	case failure.Verdict == outbox.Deferred:
+		if job.Tries == 1 {
+			h.failedInARow.Add(1)
+		}
+		if h.failedInARow.Load() >= failuresToPause {
+			failure.Verdict = outbox.Unavailable
+		}
+	}
 }

@@ -77,7 +77,7 @@ func (h *Hook) signed(ctx context.Context, event service.Event) (*http.Request, 
 	return request, nil
 }
 
-// unanswered has only an endpoint that cannot be reached probed. A time-out or a crash
+// unanswered has only an endpoint that cannot be reached probed at once. A time-out or a crash
 // may be this event's doing, as may any status, and must not hold up the others.
 func unanswered(cause error, connected bool) *outbox.Failure {
 	if !connected {

@@ -57,7 +57,8 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 	set := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	set(paused, oneIf(s.service.MailPause() != ""))
+	mailer := s.service.MailerStatus()
+	set(paused, oneIf(mailer.Pause != "" || len(mailer.SenderPauses) > 0))
 	set(databaseUp, oneIf(errors.Join(s.collectState(ctx, set), s.collectOutbox(ctx, set), s.collectStats(ctx, set)) == nil))
 }
 

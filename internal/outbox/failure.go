@@ -6,6 +6,8 @@ import "time"
 // has one retry policy and knows no provider's status codes.
 type Failure struct {
 	Verdict Verdict
+	// About is whose fault the refusal of a mail is. It is empty for the account's, and for other failures.
+	About About
 	// Reason is shown to the operator and logged. It holds no address or secret.
 	Reason string
 	// InDoubt is set when the provider may have done the work all the same.
@@ -14,7 +16,25 @@ type Failure struct {
 	NeverTaken bool
 	// RetryAfter is the wait that the provider asked for, or zero.
 	RetryAfter time.Duration
+	// Advice is how to mend the cause, where the sender knows. Reason includes it.
+	Advice string
+
+	// pausedSender is set by the worker when the job must wait for its sender.
+	pausedSender string
 }
+
+// About says whom the refusal of a mail is about.
+type About string
+
+const (
+	// AboutRecipient never pauses other mail, as anybody can sign up a bad address.
+	AboutRecipient About = "recipient"
+	// AboutSender comes with Paused, which then holds only the mail from the same address.
+	AboutSender About = "sender"
+	// AboutUnknown may be about this mail, its sender or the account. The worker
+	// tells from how other mail fares, and the verdict stands only in the first case.
+	AboutUnknown About = "unknown"
+)
 
 func (f *Failure) Error() string { return f.Reason }
 

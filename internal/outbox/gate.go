@@ -13,6 +13,8 @@ type gate struct {
 	shutUntil time.Time
 	// failedAt is when the last of the failures was counted.
 	failedAt time.Time
+	// pause is the reason of the latest failure, if that was a pause of the whole account.
+	pause string
 }
 
 // state says whether tasks may run, and whether only as a probe.
@@ -28,12 +30,26 @@ func (g *gate) isClear() bool {
 	return open && !probing
 }
 
+func (g *gate) pauseReason() string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.pause
+}
+
 func (g *gate) observe(outcome Outcome, now time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	switch failure := outcome.Failure; {
-	case failure == nil || failure.IsFinal() || failure.Verdict == Deferred:
-		// The provider answered for this job alone, so it is up.
+	failure := outcome.Failure
+	if g.pause != "" && failure != nil && failure.About == AboutRecipient {
+		return // A bad address does not show whether the pause is over, so the next probe goes at once.
+	}
+	g.pause = ""
+	if outcome.Is(Paused) && failure.About == "" {
+		g.pause = failure.Reason
+	}
+	switch {
+	case failure == nil || failure.IsFinal() || failure.Verdict == Deferred || failure.About != "":
+		// The provider answered for this job or its sender alone, so it is up.
 		g.failures, g.shutUntil = 0, time.Time{}
 	case now.Before(g.shutUntil):
 		// Tasks that were in flight together fail together, and count once.

@@ -16,12 +16,17 @@ const (
 	// A deferred job is the recipient's trouble, such as greylisting, which takes minutes.
 	slowestDeferredRetry = 2 * time.Minute
 	longestRetryAfter    = time.Minute
+	// A job that waits for its sender is woken when a probe succeeds. Until then it is
+	// looked at only this often, so that one whose link has run out is given up or renewed.
+	pausedJobRest = 30 * time.Minute
 )
 
 // Outcome is how a task ended.
 type Outcome struct {
 	// Untried is set when the task was handed back without being run.
 	Untried bool
+	// Unasked is set when the task was settled without asking the provider, and so says nothing about it.
+	Unasked bool
 	// Failure is nil after a success.
 	Failure *Failure
 	// took is how long the task ran.
@@ -36,7 +41,7 @@ func (o Outcome) Is(verdict Verdict) bool { return o.Failure != nil && o.Failure
 
 // Release ends the lease on a job that did not succeed, and says when it runs again, if ever.
 func Release(job *store.Job, outcome Outcome, now time.Time) {
-	job.Lease, job.State = uuid.Nil, store.Ready
+	job.Lease, job.State, job.PausedSender = uuid.Nil, store.Ready, ""
 	if outcome.Untried {
 		// It keeps its place in the queue.
 		job.Tries, job.RunAt = max(job.Tries-1, 0), job.CreatedAt
@@ -47,6 +52,12 @@ func Release(job *store.Job, outcome Outcome, now time.Time) {
 	job.RunAt = now.Add(outcome.wait(job.Tries))
 	if failure.IsFinal() {
 		job.State = store.Dead
+	}
+	if failure.pausedSender != "" {
+		job.PausedSender, job.RunAt = failure.pausedSender, now.Add(pausedJobRest)
+		if outcome.Unasked { // Probes pick the jobs with the fewest tries.
+			job.Tries = max(job.Tries-1, 0)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package outbox_test
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -30,6 +31,8 @@ type rig struct {
 	worker *outbox.Worker
 	// answer plays the provider. Left nil, it takes everything at once.
 	answer func(ctx context.Context, job uuid.UUID) *outbox.Failure
+	// senderOf, if set, makes the jobs mail.
+	senderOf func(job uuid.UUID) string
 	// prepareTakes is how long it takes to turn the first claim into tasks.
 	prepareTakes time.Duration
 	// settleLingers is how long after its commit a settle returns.
@@ -77,6 +80,7 @@ func succeedAfter(d time.Duration) func(context.Context, uuid.UUID) *outbox.Fail
 func (r *rig) start() (stop func()) {
 	worker := &outbox.Worker{
 		Queue: r, Running: running, InHand: inHand, Wake: r.wake, Grace: grace, Log: slog.New(slog.DiscardHandler),
+		PausesSenders: true,
 		Sources: []outbox.Source{
 			{Kind: urgent, JobsPerTask: 1, Prepare: r.prepare},
 			{Kind: routine, JobsPerTask: 1, Prompt: true, Prepare: r.prepare},
@@ -143,9 +147,17 @@ func (r *rig) Claim(_ context.Context, claim store.Claim) (claimed []*store.Job,
 		return nil, store.ErrUnavailable
 	}
 	slices.SortStableFunc(r.jobs, func(a, b *store.Job) int { return a.RunAt.Compare(b.RunAt) })
-	for _, job := range r.jobs {
-		due := job.State == store.Ready && !job.RunAt.Before(claim.From) && !job.RunAt.After(claim.Now)
-		if due && job.Kind == claim.Kind && len(claimed) < claim.Limit {
+	order := slices.Clone(r.jobs)
+	if claim.Probe || claim.PausedSender != "" {
+		slices.SortStableFunc(order, func(a, b *store.Job) int { return cmp.Or(a.Tries-b.Tries, b.CreatedAt.Compare(a.CreatedAt)) })
+	}
+	for _, job := range order {
+		due := job.State == store.Ready && !job.RunAt.Before(claim.From) && !job.RunAt.After(claim.Now) && job.Kind == claim.Kind
+		if claim.PausedSender != "" {
+			due = job.PausedSender == claim.PausedSender
+		}
+		if due && len(claimed) < claim.Limit {
+			job.PausedSender = ""
 			job.InDoubt = job.InDoubt || job.Lease != uuid.Nil
 			job.Lease, job.RunAt, job.Tries = claim.Lease, claim.Until, job.Tries+1
 			claimed = append(claimed, new(*job))
@@ -204,6 +216,9 @@ func (r *rig) prepare(_ context.Context, jobs []*store.Job) (tasks []outbox.Task
 				return r.settle(job, outcome)
 			},
 		})
+		if task := &tasks[len(tasks)-1]; r.senderOf != nil {
+			task.Sender, task.Recipient = r.senderOf(job.ID), job.ID.String()
+		}
 	}
 	return tasks, nil
 }

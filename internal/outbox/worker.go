@@ -1,5 +1,5 @@
 // Package outbox runs queued jobs: it leases them, runs a few at a time,
-// retries with back-off, and probes a provider that is down. It knows no job's meaning.
+// retries with back-off, and probes a provider that is down or refuses a sender. It knows no job's meaning.
 package outbox
 
 import (
@@ -45,6 +45,10 @@ type Source struct {
 type Task struct {
 	// Jobs stay leased until the task is settled.
 	Jobs []uuid.UUID
+	// Sender names, for the operator, the address that the task's mail is from. Mail with one name is paused together.
+	Sender string
+	// Recipient tells one reader's mail from another's. It is empty for a batch.
+	Recipient string
 	// Run makes the call.
 	Run func(ctx context.Context) Outcome
 	// Settle stores the outcome. It is repeated while the database is away.
@@ -62,13 +66,16 @@ type Worker struct {
 	// Grace is how long running tasks may go on once the worker is told to stop.
 	Grace time.Duration
 	Log   *slog.Logger
+	// PausesSenders is set on the one worker of a process that looks after all jobs which wait for a sender.
+	PausesSenders bool
 
-	gate   gate
-	desk   desk
-	leases leases
-	turns  chan struct{}
-	ended  chan struct{}
-	tasks  sync.WaitGroup
+	gate    gate
+	senders senders
+	desk    desk
+	leases  leases
+	turns   chan struct{}
+	ended   chan struct{}
+	tasks   sync.WaitGroup
 	// handedBack says that a job may be due behind the cursors.
 	handedBack atomic.Bool
 	// probes counts the tasks that were claimed as one. A task from before the outage may hang for long, and holds up no probe.
@@ -86,8 +93,11 @@ type cursor struct {
 func (w *Worker) Run(ctx context.Context) {
 	w.turns, w.ended = make(chan struct{}, w.Running), make(chan struct{}, 1)
 	finishing, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	var renewer sync.WaitGroup
-	renewer.Go(func() { w.leases.keep(finishing, w.Queue, w.Log) })
+	var background sync.WaitGroup
+	background.Go(func() { w.leases.keep(finishing, w.Queue, w.Log) })
+	if w.PausesSenders {
+		background.Go(func() { w.watchPausedSenders(ctx) })
+	}
 
 	w.desk.open(ctx, finishing)
 	w.claimUntilDone(ctx, finishing)
@@ -97,7 +107,7 @@ func (w *Worker) Run(ctx context.Context) {
 	w.tasks.Wait()
 	grace.Stop()
 	giveUp()
-	renewer.Wait()
+	background.Wait()
 }
 
 func (w *Worker) claimUntilDone(ctx, finishing context.Context) {
@@ -135,6 +145,12 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 	next := slices.IndexFunc(cursors, func(c cursor) bool { return c.mayHaveJobs })
 	open, probing := w.gate.state(time.Now())
 	inHand := w.leases.tasks()
+	if open && inHand < w.InHand && w.probes.Load() == 0 {
+		if sender := w.senders.dueForProbe(time.Now()); sender != "" {
+			w.probeSender(ctx, finishing, sender)
+			return true
+		}
+	}
 	if next < 0 || !open || inHand >= w.InHand || probing && w.probes.Load() > 0 {
 		w.desk.setBehind(next >= 0)
 		return false
@@ -150,10 +166,11 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 	defer cancel()
 	now := w.Queue.Now()
 	claim := store.Claim{Kind: source.Kind, From: cursor.from, Now: now, Limit: limit, Lease: uuid.New(), Until: now.Add(LeaseTime)}
+	claim.Probe = probing
 	jobs, err := w.Queue.Claim(claiming, claim)
 	cursor.mayHaveJobs = len(jobs) == limit
 	for _, job := range jobs {
-		if job.Tries == 1 && job.CreatedAt.After(cursor.from) {
+		if !probing && job.Tries == 1 && job.CreatedAt.After(cursor.from) {
 			cursor.from = job.CreatedAt
 		}
 	}
@@ -187,7 +204,7 @@ func (w *Worker) start(ctx, finishing context.Context, tasks []Task, claim *stor
 }
 
 func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Claim, isProbe bool) {
-	outcome := w.runInTurn(ctx, finishing, task, claim.Until)
+	outcome := w.runInTurn(ctx, finishing, task, claim)
 	// The outcome is worth storing even when the grace has run out.
 	err := task.Settle(context.WithoutCancel(ctx), outcome)
 	for errors.Is(err, store.ErrUnavailable) && Sleep(finishing, pollInterval) {
@@ -196,7 +213,8 @@ func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Cl
 	if err != nil {
 		w.Log.Error("outbox: storing an outcome failed; the job runs again when its lease ends", "event_id", task.Jobs[0], "error", err)
 	}
-	if w.leases.remove(task.Jobs, claim.Lease); isProbe {
+	w.leases.remove(task.Jobs, claim.Lease)
+	if isProbe {
 		w.probes.Add(-1)
 	}
 	if !outcome.Succeeded() {
@@ -208,7 +226,7 @@ func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Cl
 	}
 }
 
-func (w *Worker) runInTurn(ctx, finishing context.Context, task Task, leaseEnd time.Time) Outcome {
+func (w *Worker) runInTurn(ctx, finishing context.Context, task Task, claim *store.Claim) Outcome {
 	asked := time.Now()
 	w.turns <- struct{}{}
 	defer func() { <-w.turns }()
@@ -217,12 +235,26 @@ func (w *Worker) runInTurn(ctx, finishing context.Context, task Task, leaseEnd t
 		return Outcome{Untried: true}
 	}
 	// After a stall the lease may end before its first renewal, and another worker would run the jobs too.
-	if leaseEnd.Sub(w.Queue.Now()) < renewInterval {
+	if claim.Until.Sub(w.Queue.Now()) < renewInterval {
 		return Outcome{Untried: true}
 	}
+	probesSender := claim.PausedSender != "" && claim.PausedSender == task.Sender
+	if pause := w.senders.pauseOf(task.Sender); pause != nil && !probesSender {
+		return Outcome{Unasked: true, Failure: pause}
+	}
 	outcome := task.Run(finishing)
-	if outcome.took = time.Since(now); !outcome.Untried {
-		w.gate.observe(outcome, time.Now())
+	outcome.took = time.Since(now)
+	if outcome.Untried || outcome.Unasked {
+		return outcome
+	}
+	if outcome.Failure != nil && task.Sender != "" {
+		outcome.Failure = w.senders.observeFailure(task, *outcome.Failure, probesSender, time.Now())
+	}
+	w.gate.observe(outcome, time.Now())
+	if outcome.Failure == nil {
+		if resume := w.senders.observeSuccess(task); resume {
+			w.resumeSender(finishing, task.Sender)
+		}
 	}
 	return outcome
 }

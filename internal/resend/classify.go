@@ -35,7 +35,7 @@ func (e apiError) String() string {
 // What an error can mean.
 var (
 	badKey       = outbox.Failure{Verdict: outbox.Paused, Reason: "Resend does not accept ASSENT_RESEND_API_KEY"}
-	badFrom      = outbox.Failure{Verdict: outbox.Paused, Reason: "Resend does not accept ASSENT_FROM, which must be on a domain verified there"}
+	badFrom      = outbox.Failure{Verdict: outbox.Paused, About: outbox.AboutSender, Reason: "Resend does not accept the sender's address, which must be on a domain verified there"}
 	badBaseURL   = outbox.Failure{Verdict: outbox.Paused, Reason: "the request did not reach Resend's API; check ASSENT_RESEND_BASE_URL and any proxy"}
 	dailyQuota   = outbox.Failure{Verdict: outbox.Paused, Reason: "Resend's daily quota is used up"}
 	monthlyQuota = outbox.Failure{Verdict: outbox.Paused, Reason: "Resend's monthly quota is used up"}
@@ -45,10 +45,10 @@ var (
 	stillRunning = outbox.Failure{Verdict: outbox.Deferred, InDoubt: true, Reason: "Resend may still be working on an earlier try"}
 	down         = outbox.Failure{Verdict: outbox.Unavailable, InDoubt: true, Reason: "Resend is failing"}
 	changedBody  = outbox.Failure{Verdict: outbox.Broken, InDoubt: true, Reason: "Resend has seen this idempotency key with another body"}
-	badRequest   = outbox.Failure{Verdict: outbox.Broken, Reason: "Resend refused the request"}
-	badValue     = outbox.Failure{Verdict: outbox.Refused, Reason: "Resend refused a recipient"}
+	badRequest   = outbox.Failure{Verdict: outbox.Broken, About: outbox.AboutUnknown, Reason: "Resend refused the request"}
+	badValue     = outbox.Failure{Verdict: outbox.Refused, About: outbox.AboutUnknown, Reason: "Resend refused a value in the mail"}
 	// An earlier try had the same recipients. Had Resend taken it, it would have replayed its answer.
-	badRecipient = outbox.Failure{Verdict: outbox.Refused, NeverTaken: true, Reason: badValue.Reason}
+	badRecipient = outbox.Failure{Verdict: outbox.Refused, About: outbox.AboutRecipient, NeverTaken: true, Reason: "Resend refused a recipient"}
 )
 
 // byName holds the names that mean one thing under any status, older ones included.
@@ -128,6 +128,6 @@ func classifyField(e apiError) outbox.Failure {
 	case field != "", e.Name == "missing_required_field":
 		return badRequest
 	}
-	// No field is named, and the recipient is the only one that a stranger typed.
+	// No field is named. If other mail goes, it is the recipient, the only one that a stranger typed.
 	return badValue
 }

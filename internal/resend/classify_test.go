@@ -11,7 +11,7 @@ import (
 
 func TestEveryErrorHasItsVerdict(t *testing.T) {
 	t.Parallel()
-	const key, from, baseURL = "ASSENT_RESEND_API_KEY", "ASSENT_FROM", "ASSENT_RESEND_BASE_URL"
+	const key, from, baseURL = "ASSENT_RESEND_API_KEY", "the sender's address", "ASSENT_RESEND_BASE_URL"
 	for _, test := range []struct {
 		status int
 		// With no name, the message is the whole body, and is not JSON.

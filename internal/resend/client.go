@@ -128,6 +128,7 @@ func (c *Client) try(ctx context.Context, method, path string, header http.Heade
 func (c *Client) refused(a *answer, meaning outbox.Failure) *outbox.Failure {
 	failure := &outbox.Failure{
 		Verdict:    meaning.Verdict,
+		About:      meaning.About,
 		Reason:     fmt.Sprintf("%s (%s)", meaning.Reason, c.scrub(a.apiError().String())),
 		InDoubt:    meaning.InDoubt || a.status >= http.StatusInternalServerError,
 		NeverTaken: meaning.NeverTaken,

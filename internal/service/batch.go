@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/google/uuid"
@@ -36,6 +37,8 @@ type Batch struct {
 	Job *store.Job `json:"-"`
 	// attempts are those of the members, less any that are gone.
 	attempts []*attempt.Attempt
+	// isRetry is set on a batch that was read back from its job.
+	isRetry bool
 }
 
 // BatchMember is a mail job and its attempt.
@@ -64,8 +67,8 @@ func NewBatch(mails []*DueMail, body []byte) *Batch {
 func loneKey(mail *DueMail, batchID uuid.UUID) string {
 	prefix := map[attempt.Flow]string{attempt.Newsletter: "double-opt-in/", attempt.Verification: "email-verification/"}
 	key := prefix[mail.Attempt.Flow] + mail.Attempt.ID.String()
-	if mail.Job.Problem != "" && mail.Job.Tries > refusalsPerKey {
-		// Each try was certainly refused, or its batch would still be frozen.
+	if mail.Job.InDoubt || mail.Job.Problem != "" && mail.Job.Tries > refusalsPerKey {
+		// Its earlier batch was given up, or each try was certainly refused. Otherwise that batch would still be frozen.
 		key += "/" + batchID.String()
 	}
 	return key
@@ -108,12 +111,16 @@ func (s *Service) Freeze(ctx context.Context, batch *Batch) error {
 }
 
 // Thaw opens a claimed batch job. It returns nil if the batch should not be
-// tried again, having dissolved it or given it up. sendable is false where
-// Resend no longer carries the mail.
+// tried again, having queued its members on their own, though they may then go twice.
+// sendable is false where Resend no longer carries the mail.
 func (s *Service) Thaw(ctx context.Context, job *store.Job, sendable bool) (*Batch, error) {
 	batch, err := s.openBatch(job)
 	if err != nil {
-		return nil, s.buryBatch(ctx, job, err)
+		s.log.ErrorContext(ctx, "a batch cannot be opened, so its mails are sent anew", "event_id", job.ID, "error", err)
+		sendable = false
+		if batch, err = s.findMembers(ctx, job); err != nil {
+			return nil, err
+		}
 	}
 	ids := make([]uuid.UUID, len(batch.Members))
 	for i, member := range batch.Members {
@@ -129,20 +136,14 @@ func (s *Service) Thaw(ctx context.Context, job *store.Job, sendable bool) (*Bat
 		}
 	}
 	sendable = sendable && len(batch.attempts) == len(batch.Members) && now.Sub(job.CreatedAt) < batchKeyLife
-	switch {
-	case sendable && (live == len(batch.Members) || job.InDoubt && live > 0):
+	if sendable && (live == len(batch.Members) || job.InDoubt && live > 0) {
 		return batch, nil
-	case job.InDoubt:
-		return nil, s.SettleBatch(ctx, batch, nil, outbox.Outcome{Failure: &outbox.Failure{
-			Verdict: outbox.Broken, Reason: "Resend never said whether it took the mail",
-		}})
-	default:
-		return nil, s.commits.run(ctx, batch.scope(), func(st *state) {
-			if st.leased(job) != nil {
-				st.dissolve(batch, outbox.Outcome{Untried: true})
-			}
-		})
 	}
+	return nil, s.commits.run(ctx, batch.scope(), func(st *state) {
+		if stored := st.leased(job); stored != nil {
+			st.dissolve(batch, stored, outbox.Outcome{Untried: true})
+		}
+	})
 }
 
 func (s *Service) openBatch(job *store.Job) (*Batch, error) {
@@ -151,16 +152,18 @@ func (s *Service) openBatch(job *store.Job) (*Batch, error) {
 		return nil, err
 	}
 	head, body, _ := bytes.Cut(plain, []byte("\n"))
-	batch := &Batch{Body: body, Job: job}
+	batch := &Batch{Body: body, Job: job, isRetry: true}
 	return batch, json.Unmarshal(head, batch)
 }
 
-// buryBatch keeps a damaged batch, dead, for the operator. Its members stay parked, as they may have gone.
-func (s *Service) buryBatch(ctx context.Context, claimed *store.Job, cause error) error {
-	s.log.ErrorContext(ctx, "a batch cannot be opened, and is not tried again", "event_id", claimed.ID, "error", cause)
-	return s.commits.run(ctx, store.Scope{Jobs: []uuid.UUID{claimed.ID}}, func(st *state) {
-		if job := st.leased(claimed); job != nil {
-			outbox.Release(job, outbox.Outcome{Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: cause.Error()}}, st.Now)
+// findMembers stands in for a damaged payload. It looks through all batched mail.
+func (s *Service) findMembers(ctx context.Context, job *store.Job) (*Batch, error) {
+	batched, err := s.store.Jobs(ctx, JobFilter{State: store.Batched, Kind: MailJob}, Page{Limit: math.MaxInt32})
+	batch := &Batch{Job: job}
+	for _, member := range batched {
+		if member.BatchID == job.ID {
+			batch.Members = append(batch.Members, BatchMember{member.ID, member.SubjectID})
 		}
-	})
+	}
+	return batch, err
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/google/uuid"
@@ -12,7 +13,6 @@ import (
 
 // SettleBatch stores how a batch fared. providerIDs are in the order of its members, where known.
 func (s *Service) SettleBatch(ctx context.Context, batch *Batch, providerIDs []string, outcome outbox.Outcome) error {
-	s.hearProvider(outcome)
 	return s.settle(ctx, batch.scope(), outcome, func(st *state) {
 		if outcome.Succeeded() {
 			st.finish(batch.Job.ID)
@@ -26,37 +26,44 @@ func (s *Service) SettleBatch(ctx context.Context, batch *Batch, providerIDs []s
 		} else if job := st.leased(batch.Job); job != nil {
 			st.releaseBatch(batch, job, outcome)
 		} else {
-			st.releaseUnfrozen(batch)
+			st.releaseUnfrozen(batch, outcome)
 		}
 	})
 }
 
-// releaseUnfrozen hands back the members of a batch that was never stored.
-func (st *state) releaseUnfrozen(batch *Batch) {
+// releaseUnfrozen hands back the members of a batch that was never stored, and so never sent.
+func (st *state) releaseUnfrozen(batch *Batch, outcome outbox.Outcome) {
+	if !outcome.Unasked {
+		outcome = outbox.Outcome{Untried: true}
+	}
 	for _, member := range batch.Members {
 		if job := st.leased(&store.Job{ID: member.JobID, Lease: batch.Job.Lease}); job != nil {
-			st.release(job, outbox.Outcome{Untried: true})
+			st.release(job, outcome)
 		}
 	}
 }
 
 func (st *state) releaseBatch(batch *Batch, job *store.Job, outcome outbox.Outcome) {
 	outbox.Release(job, outcome, st.Now)
-	hopeless := job.State == store.Dead
+	if outcome.Untried {
+		return
+	}
+	failure := outcome.Failure
+	mayBeAboutSender := failure.About == outbox.AboutSender || failure.About == outbox.AboutUnknown
 	switch {
-	case outcome.Untried:
-	case hopeless && job.InDoubt:
-		// Under a new key its mails might go twice.
-		st.finish(job.ID)
-		for _, member := range batch.Members {
-			st.finish(member.JobID)
-		}
-		st.eachAttempt(batch, func(a *attempt.Attempt) { a.MarkGivenUp(job.Problem, true, st.Now) })
-	case hopeless && len(batch.Members) > 1:
-		st.halve(batch)
-	case hopeless || outcome.Is(outbox.Paused) && !job.InDoubt:
+	case batch.isRetry && mayBeAboutSender:
+		// The frozen bytes may be from earlier settings, or from several senders. Composed anew, each mail is judged with its sender's.
+		st.dissolve(batch, job, outbox.Outcome{Untried: true})
+	case failure.IsFinal() && failure.InDoubt:
+		// Resend will not say what became of this key, so the mails go under others.
+		again := *failure
+		again.Verdict = outbox.Deferred
+		st.dissolve(batch, job, outbox.Outcome{Failure: &again})
+	case failure.IsFinal() && len(batch.Members) > 1:
+		st.halve(batch, job)
+	case failure.IsFinal() || mayBeAboutSender || outcome.Is(outbox.Paused) && !job.InDoubt:
 		// A pause may end with other settings, and so with other bytes.
-		st.dissolve(batch, outcome)
+		st.dissolve(batch, job, outcome)
 	default:
 		st.eachAttempt(batch, func(a *attempt.Attempt) {
 			a.MarkWaiting(job.Problem, outcome.Is(outbox.Paused), job.InDoubt, st.Now)
@@ -72,12 +79,13 @@ func (st *state) eachAttempt(batch *Batch, change func(*attempt.Attempt)) {
 	}
 }
 
-// dissolve ends a batch that certainly was not sent, and gives each member the outcome as its own.
-func (st *state) dissolve(batch *Batch, outcome outbox.Outcome) (members []*store.Job) {
-	st.finish(batch.Job.ID)
+// dissolve ends a batch, and gives each member the outcome as its own. If the batch may have been sent, so may they.
+func (st *state) dissolve(batch *Batch, batchJob *store.Job, outcome outbox.Outcome) (members []*store.Job) {
+	st.finish(batchJob.ID)
 	for _, member := range batch.Members {
 		if job := st.Jobs[member.JobID]; job != nil {
-			job.BatchID = uuid.Nil
+			job.BatchID, job.InDoubt = uuid.Nil, job.InDoubt || batchJob.InDoubt
+			job.Problem = cmp.Or(batchJob.Problem, job.Problem)
 			st.release(job, outcome)
 			members = append(members, job)
 		}
@@ -87,9 +95,10 @@ func (st *state) dissolve(batch *Batch, outcome outbox.Outcome) (members []*stor
 
 // halve finds the mail that a refusal was about, which Resend does not name:
 // each half goes as a batch of its own, until the culprit is alone.
-func (st *state) halve(batch *Batch) {
+func (st *state) halve(batch *Batch, batchJob *store.Job) {
 	halves := [2]uuid.UUID{newID(), newID()}
-	for i, job := range st.dissolve(batch, outbox.Outcome{Untried: true}) {
+	batchJob.Problem = "" // It is not known whose it is.
+	for i, job := range st.dissolve(batch, batchJob, outbox.Outcome{Untried: true}) {
 		job.BatchID = halves[i%2]
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -16,6 +17,17 @@ type MailTaker interface {
 
 // HandMailTo spares most mail the claim, which is a transaction, and the read of its attempt.
 func (s *Service) HandMailTo(taker MailTaker) { s.commits.taker.Store(&taker) }
+
+// WatchMailer is where MailerStatus gets its answer from.
+func (s *Service) WatchMailer(status func() outbox.Status) { s.mailerStatus.Store(&status) }
+
+// MailerStatus is what this replica has heard from the provider lately. It is empty in a process that sends no mail.
+func (s *Service) MailerStatus() outbox.Status {
+	if status := s.mailerStatus.Load(); status != nil {
+		return (*status)()
+	}
+	return outbox.Status{}
+}
 
 // leaseNewMail stores as much of the transaction's new mail as the taker offers to take as leased to it.
 func (st *state) leaseNewMail(taker MailTaker) (leased []*DueMail, offer store.Claim) {

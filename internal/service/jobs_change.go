@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/google/uuid"
@@ -16,7 +15,7 @@ type JobAction string
 
 // The actions. Each passes over a job that it does not apply to, and one that is running.
 const (
-	// Retry runs a dead or waiting job now.
+	// Retry runs a dead or waiting job now. A signup whose mail was given up gets a fresh link.
 	Retry JobAction = "retry"
 	// Release lets held mail go, beyond the hour's allowance.
 	Release JobAction = "release"
@@ -24,90 +23,96 @@ const (
 	Discard JobAction = "discard"
 )
 
-// ActOnAll does the action to each job that the filter picks, and returns how many it changed.
+// ActionResult is what came of an action.
+type ActionResult struct {
+	Changed int
+	// NotSent counts, by reason, the mails that a retry left as they were.
+	NotSent map[NotSent]int
+}
+
+// Add sums two results.
+func (r *ActionResult) Add(other ActionResult) {
+	r.Changed += other.Changed
+	if r.NotSent == nil {
+		r.NotSent = map[NotSent]int{}
+	}
+	for why, count := range other.NotSent {
+		r.NotSent[why] += count
+	}
+}
+
+// ActOnAll does the action to each job that the filter picks.
 // Jobs that arrive meanwhile may be among them. An UnclearJob would only die again, so it is
 // left out unless the filter names its kind.
-func (s *Service) ActOnAll(ctx context.Context, action JobAction, filter JobFilter) (changed int, err error) {
+func (s *Service) ActOnAll(ctx context.Context, action JobAction, filter JobFilter) (result ActionResult, err error) {
 	filter.NewestFirst = true // so that a bombing that goes on cannot keep it from ending
 	for page := (Page{Limit: choreSize}); ; {
 		jobs, err := s.Jobs(ctx, filter, page)
 		if err != nil || len(jobs) == 0 {
-			return changed, err
+			return result, err
 		}
 		page.After = jobs[len(jobs)-1].ID
 		if filter.Kind != UnclearJob {
 			jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.Kind == UnclearJob })
 		}
 		some, err := s.ActOn(ctx, action, jobs)
-		if changed += some; err != nil {
-			return changed, err
+		result.Add(some)
+		if err != nil {
+			return result, err
 		}
 	}
 }
 
-// ActOn does the action to jobs that were listed, and returns how many it changed.
-func (s *Service) ActOn(ctx context.Context, action JobAction, jobs []*store.Job) (int, error) {
-	if action == Discard {
-		members, err := s.membersOfDeadBatches(ctx, jobs)
-		if err != nil {
-			return 0, err
-		}
-		jobs = slices.Concat(jobs, members)
+// ActOn does the action to jobs that were listed.
+func (s *Service) ActOn(ctx context.Context, action JobAction, jobs []*store.Job) (ActionResult, error) {
+	readers, err := s.readersOfWelcomes(ctx, jobs)
+	if err != nil {
+		return ActionResult{}, err
 	}
+	notSent := map[uuid.UUID]NotSent{}
 	changed, err := s.changeJobs(ctx, jobs, func(st *state, job *store.Job) bool {
 		switch {
 		case job.Lease != uuid.Nil:
 			return false
 		case action == Discard:
-			return st.mayDiscard(job) && st.discard(job, "the operator discarded it")
+			return MayDiscard(job) && st.discard(job, "the operator discarded it")
 		case action == Release:
 			return job.IsHeld() && s.letGo(st, job)
 		case action == Retry && (job.IsDead() || job.State == store.Ready):
-			st.ready(job)
-			return true
+			notSent[job.ID] = s.retry(st, job, readers)
+			return notSent[job.ID] == ""
 		}
 		return false
 	})
+	if err != nil {
+		return ActionResult{}, err
+	}
 	if changed > 0 {
 		s.log.InfoContext(ctx, "outbox changed by the operator", "action", string(action), "jobs", changed)
 	}
-	return changed, err
-}
-
-// membersOfDeadBatches has to look through all batched mail: a dead batch's own list cannot be opened.
-func (s *Service) membersOfDeadBatches(ctx context.Context, jobs []*store.Job) ([]*store.Job, error) {
-	isDeadBatch := func(job *store.Job) bool { return job.Kind == BatchJob && job.IsDead() }
-	if !slices.ContainsFunc(jobs, isDeadBatch) {
-		return nil, nil
+	result := ActionResult{changed, map[NotSent]int{}}
+	for _, why := range notSent {
+		if why != "" {
+			result.NotSent[why]++
+		}
 	}
-	batched, err := s.store.Jobs(ctx, JobFilter{State: store.Batched, Kind: MailJob}, Page{Limit: math.MaxInt32})
-	return slices.DeleteFunc(batched, func(member *store.Job) bool {
-		return !slices.ContainsFunc(jobs, func(job *store.Job) bool { return job.ID == member.BatchID && isDeadBatch(job) })
-	}), err
+	return result, nil
 }
 
-// MayDiscard reports whether Discard applies to the job on its own.
+// MayDiscard reports whether Discard applies to the job. A batch and its members are past that: Resend may have them.
 func MayDiscard(job *store.Job) bool {
-	if job.Kind == BatchJob {
-		return job.IsDead()
-	}
-	return job.State != store.Batched && isMessage(job)
+	return isMessage(job) && job.Kind != BatchJob && job.State != store.Batched
 }
 
-// mayDiscard also takes the members of a batch that has just been discarded.
-func (st *state) mayDiscard(job *store.Job) bool {
-	return MayDiscard(job) || job.State == store.Batched && slices.Contains(st.Finished, job.BatchID)
-}
-
-// jobScope covers the jobs, the attempts of those that are mail, and the subscribers of those that are held.
+// jobScope covers the jobs, and the attempts and subscribers of those that are mail.
 func (s *Service) jobScope(ctx context.Context, jobs []*store.Job) (scope store.Scope, err error) {
 	attempts, err := s.attemptsOfJobs(ctx, jobs)
 	for _, job := range jobs {
 		scope.Jobs = append(scope.Jobs, job.ID)
 		if a := attempts[job.SubjectID]; a != nil {
-			if scope.Add(new(attemptScope(a))); job.IsHeld() {
-				scope.Subscribers = append(scope.Subscribers, a.Address.Key)
-			}
+			scope.Add(new(attemptScope(a)))
+			scope.Add(new(subscriberScope(a.Address)))
+			scope.Suppressions = append(scope.Suppressions, s.keys.Fingerprint(a.Address.Key))
 		}
 	}
 	return scope, err
@@ -138,7 +143,7 @@ func (st *state) ready(job *store.Job) {
 	if job.IsDead() {
 		job.Tries = 0
 	}
-	job.State, job.RunAt = store.Ready, st.Now
+	job.State, job.RunAt, job.PausedSender = store.Ready, st.Now, ""
 	if a := st.Attempts[job.SubjectID]; a != nil && isMail(job) {
 		a.MarkWaiting(job.Problem, false, job.InDoubt, st.Now)
 	}
@@ -148,6 +153,9 @@ func (st *state) ready(job *store.Job) {
 // discard deletes a job, and tells a mail's attempt why.
 func (st *state) discard(job *store.Job, why string) bool {
 	if a := st.Attempts[job.SubjectID]; a != nil && isMail(job) {
+		if job.IsDead() && job.Problem != "" { // The attempt keeps the reason why its mail failed.
+			why = job.Problem + "; " + why
+		}
 		a.MarkRefused(why, job.InDoubt || job.State == store.Batched, st.Now)
 	}
 	st.finish(job.ID)

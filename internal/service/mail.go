@@ -11,6 +11,8 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
+const waitedAndReissued = "it waited too long, so a mail with a new link took its place"
+
 // DueMail is a leased mail job that should be sent now.
 type DueMail struct {
 	Job         *store.Job
@@ -19,7 +21,7 @@ type DueMail struct {
 }
 
 // TriageMail returns those of the claimed mail jobs that should be sent. It
-// drops the rest, or issues their attempts anew.
+// issues the attempts of the rest anew, or gives their mail up.
 func (s *Service) TriageMail(ctx context.Context, jobs []*store.Job) (due []*DueMail, err error) {
 	ids := make([]uuid.UUID, len(jobs))
 	for i, job := range jobs {
@@ -36,7 +38,7 @@ func (s *Service) TriageMail(ctx context.Context, jobs []*store.Job) (due []*Due
 			stale = append(stale, mail)
 		} else if failure := s.openMail(mail); failure == nil {
 			due = append(due, mail)
-		} else if err := s.SettleMail(ctx, mail, outbox.Outcome{Failure: failure}); err != nil {
+		} else if err := s.SettleMail(ctx, mail, outbox.Outcome{Unasked: true, Failure: failure}); err != nil {
 			return nil, err
 		}
 	}
@@ -87,10 +89,12 @@ func (s *Service) retire(ctx context.Context, stale []*DueMail) error {
 				st.release(job, outbox.Outcome{Untried: true})
 				continue
 			}
-			if st.finish(job.ID); a != nil {
-				a.MarkGivenUp(s.reissueOrDrop(st, a, job), job.InDoubt, st.Now)
-				retired = append(retired, *a)
+			if a == nil {
+				st.finish(job.ID)
+				continue
 			}
+			s.reissueOrGiveUp(st, a, job)
+			retired = append(retired, *a)
 		}
 	})
 	if err == nil {
@@ -99,17 +103,31 @@ func (s *Service) retire(ctx context.Context, stale []*DueMail) error {
 	return err
 }
 
-// reissueOrDrop returns, for the operator, what became of a mail that is not sent.
-func (s *Service) reissueOrDrop(st *state, a *attempt.Attempt, job *store.Job) string {
-	outcome := "its link ended before it could be sent"
-	if a.NextStep(job.InDoubt, st.Now) == attempt.Reissue && st.Subscribers[a.Address.Key].MayReissue(a) {
+// reissueOrGiveUp ends a mail that cannot go with the link that it has. If it is
+// still wanted and no other takes its place, its job stays, dead, for the operator.
+func (s *Service) reissueOrGiveUp(st *state, a *attempt.Attempt, job *store.Job) {
+	problem, subscriber := withLastProblem("its link ended before it could be sent", job), st.Subscribers[a.Address.Key]
+	switch {
+	case a.NextStep(job.InDoubt, st.Now) == attempt.Reissue && subscriber.MayReissue(a):
+		st.finish(job.ID)
 		st.openSignup(s.newDraft(), a.Request, a.Lifetime())
-		outcome = "it waited too long, so a mail with a new link took its place"
+		problem = withLastProblem(waitedAndReissued, job)
+	case a.IsWanted() && (a.Flow == attempt.Verification || len(subscriber.StillOpen(a)) > 0):
+		if job.InDoubt {
+			problem = withLastProblem("its link ended, and it is not known whether it was sent", job)
+		}
+		outbox.Release(job, outbox.Outcome{Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: problem}}, st.Now)
+	default:
+		st.finish(job.ID)
 	}
-	if job.Problem != "" {
-		outcome += "; the last try met: " + job.Problem
+	a.MarkGivenUp(problem, job.InDoubt, st.Now)
+}
+
+func withLastProblem(outcome string, job *store.Job) string {
+	if job.Problem == "" {
+		return outcome
 	}
-	return outcome
+	return outcome + "; the last try met: " + job.Problem
 }
 
 // SettleMail stores how a mail that was sent on its own fared.
@@ -118,9 +136,6 @@ func (s *Service) SettleMail(ctx context.Context, mail *DueMail, outcome outbox.
 	// A success is a fact whoever holds the lease by now, so the job need not be looked at.
 	if !outcome.Succeeded() {
 		scope.Jobs = []uuid.UUID{mail.Job.ID}
-	}
-	if mail.Job.Kind == MailJob {
-		s.hearProvider(outcome)
 	}
 	return s.settle(ctx, scope, outcome, func(st *state) {
 		if outcome.Succeeded() {
@@ -131,14 +146,6 @@ func (s *Service) SettleMail(ctx context.Context, mail *DueMail, outcome outbox.
 			st.release(job, outcome)
 		}
 	})
-}
-
-func (s *Service) hearProvider(outcome outbox.Outcome) {
-	if outcome.Is(outbox.Paused) {
-		s.mailPause.Store(&outcome.Failure.Reason)
-	} else if !outcome.Untried {
-		s.mailPause.Store(nil)
-	}
 }
 
 // settle runs a command that stores an outcome for the scope's attempts, and logs it.
@@ -173,9 +180,12 @@ func (st *state) release(job *store.Job, outcome outbox.Outcome) {
 	if a == nil || outcome.Untried {
 		return
 	}
+	// The operator need not see a mail that nobody waits for, or one to an address that they have blocked.
+	if blocked := outcome.Unasked && outcome.Is(outbox.Refused); blocked || job.IsDead() && !a.IsWanted() {
+		st.finish(job.ID)
+	}
 	switch outcome.Failure.Verdict {
 	case outbox.Refused:
-		st.finish(job.ID)
 		a.MarkRefused(job.Problem, job.InDoubt, st.Now)
 	case outbox.Broken:
 		a.MarkGivenUp(job.Problem, job.InDoubt, st.Now)

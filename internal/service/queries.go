@@ -46,7 +46,7 @@ func (s *Service) VerificationsOfUser(ctx context.Context, userID string, page P
 // out, or that its mail waits behind a paused provider.
 func (s *Service) present(a *attempt.Attempt) *attempt.Attempt {
 	a.Age(s.store.Now())
-	if pause := s.MailPause(); pause != "" && a.Mail.Delivery == attempt.Queued && a.Address.TestRun() == "" {
+	if pause := s.MailerStatus().Pause; pause != "" && a.Mail.Delivery == attempt.Queued && a.Address.TestRun() == "" {
 		a.Mail.Delivery, a.Mail.Problem = attempt.Paused, pause
 	}
 	return a

@@ -12,6 +12,7 @@ import (
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -59,10 +60,9 @@ type Service struct {
 	keyLookups           *grouper[*keyLookup]
 	scrubs               *grouper[*error]
 	signupTime, codeTime evenTime
-	// mailPause is why the provider takes no mail, as last heard, or nil.
-	mailPause atomic.Pointer[string]
-	atHome    atomic.Bool
-	depth     depth
+	mailerStatus         atomic.Pointer[func() outbox.Status]
+	atHome               atomic.Bool
+	depth                depth
 }
 
 // New starts a service. Close it before the store.
@@ -84,14 +84,6 @@ func (s *Service) Observe(count funnel.Count) {
 	if s.settings.Observe != nil {
 		s.settings.Observe(count)
 	}
-}
-
-// MailPause is why the provider takes no mail, as this replica last heard, or empty.
-func (s *Service) MailPause() string {
-	if pause := s.mailPause.Load(); pause != nil {
-		return *pause
-	}
-	return ""
 }
 
 // Close waits for the transaction in flight. Later commands fail as unavailable.

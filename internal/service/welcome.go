@@ -33,23 +33,40 @@ type Welcome struct {
 	UnsubscribePath string
 }
 
-// DueWelcome opens a claimed job, just before it is sent. It is nil if the mail
-// should not go: the reader has left since, or it is too late, or it might go twice.
-func (s *Service) DueWelcome(ctx context.Context, job *store.Job) (*Welcome, error) {
+// DueWelcome opens a claimed job, just before it is sent. With neither result, the welcome is no longer wanted.
+// One that may have gone already is due again, as a second copy is better than none.
+func (s *Service) DueWelcome(ctx context.Context, job *store.Job) (*Welcome, *outbox.Failure) {
 	subscriber, err := s.store.SubscriberByID(ctx, job.SubjectID)
-	if err != nil {
-		return nil, unlessNotFound(err)
+	switch {
+	case unlessNotFound(err) != nil:
+		return nil, &outbox.Failure{Verdict: outbox.Deferred, Reason: "reading the subscriber failed: " + err.Error()}
+	case s.whyNoWelcome(job, subscriber) != "":
+		return nil, nil
+	case s.Now().Sub(job.CreatedAt) > welcomeLife:
+		return nil, &outbox.Failure{Verdict: outbox.Broken, Reason: withLastProblem("it could not be sent within three days", job)}
 	}
 	key := string(job.Payload)
-	switch list, age := s.list(key), s.Now().Sub(job.CreatedAt); {
+	return &Welcome{subscriber, key, s.list(key).in(subscriber.Locale).Name, s.UnsubscribePath(subscriber, key)}, nil
+}
+
+// whyNoWelcome is empty while a welcome is still wanted. The subscriber may be nil.
+func (s *Service) whyNoWelcome(job *store.Job, subscriber *consent.Subscriber) NotSent {
+	key := string(job.Payload)
+	switch list := s.list(key); {
+	case subscriber == nil:
+		return notSentErased
 	case list == nil || !list.Welcomes:
-	case age > welcomeLife || job.InDoubt && age > batchKeyLife:
-	case subscriber.EligibilityFor(key) != consent.Eligible || s.settings.Blocked.Blocks(subscriber.Address):
-	case subscriber.Subscription(key).ConfirmedAt.After(job.CreatedAt): // they left and came back, to a welcome of its own
-	default:
-		return &Welcome{subscriber, key, list.in(subscriber.Locale).Name, s.UnsubscribePath(subscriber, key)}, nil
+		return notSentNoWelcome
+	case subscriber.Suppressed != "":
+		return notSentSuppressed
+	case s.settings.Blocked.Blocks(subscriber.Address):
+		return notSentBlocked
+	case subscriber.EligibilityFor(key) != consent.Eligible:
+		return notSentLeft
+	case subscriber.Subscription(key).ConfirmedAt.After(job.CreatedAt): // They left and came back, to a welcome of its own.
+		return notSentReplaced
 	}
-	return nil, nil
+	return ""
 }
 
 // SettleWelcome stores how a welcome fared.
@@ -58,14 +75,19 @@ func (s *Service) SettleWelcome(ctx context.Context, claimed *store.Job, outcome
 		s.log.WarnContext(ctx, "welcome not sent", "event_id", claimed.ID.String(), "problem", outcome.Failure.Reason)
 	}
 	return s.settleJob(ctx, claimed, outcome, func(st *state, job *store.Job) {
-		if outcome.Is(outbox.Refused) {
-			st.finish(job.ID)
-		} else if outcome.Is(outbox.Paused) && !job.InDoubt {
-			// Its ID is its key at Resend, which may repeat the refusal for a day, or refuse the bytes of mended settings.
-			again := *job
-			again.ID = newID()
-			st.finish(job.ID)
-			st.Jobs[again.ID] = &again
+		mayBeMended := outcome.Is(outbox.Paused) || outcome.Failure.About == outbox.AboutUnknown
+		if mayBeMended && !outcome.Unasked && !job.InDoubt && !job.IsDead() {
+			st.renewWelcome(job)
 		}
 	})
+}
+
+// renewWelcome gives a welcome a new ID, which is its key at Resend. Under the old one,
+// Resend may repeat a refusal for a day, or refuse the bytes of mended settings.
+func (st *state) renewWelcome(job *store.Job) *store.Job {
+	again := *job
+	again.ID = newID()
+	st.finish(job.ID)
+	st.Jobs[again.ID] = &again
+	return &again
 }

@@ -29,7 +29,7 @@ func (s *Sender) Check(ctx context.Context, from string, others ...string) (refu
 	_, fromDomain, _ := splitAddress(from)
 	c, err := s.connect(ctx, cmp.Or(s.hello, fromDomain))
 	if err != nil {
-		return nil, s.explain(ctx, err, from)
+		return nil, s.explain(ctx, err, from, "")
 	}
 	defer c.quit()
 	defer context.AfterFunc(ctx, c.drop)()
@@ -37,7 +37,7 @@ func (s *Sender) Check(ctx context.Context, from string, others ...string) (refu
 	for _, address := range append([]string{from}, others...) {
 		var refusal *outbox.Failure
 		if err := c.offerSender(address); err != nil {
-			refusal = s.explain(ctx, err, address)
+			refusal = s.explain(ctx, err, address, "")
 		}
 		refusals = append(refusals, refusal)
 	}
@@ -73,13 +73,13 @@ func (s *Sender) SendForAnswer(ctx context.Context, message *mail.Message) (stri
 	defer letter.release()
 	c, failed := s.connect(ctx, cmp.Or(s.hello, letter.fromDomain))
 	if failed != nil {
-		return "", s.explain(ctx, failed, message.To)
+		return "", s.explain(ctx, failed, message.From.Address, message.To)
 	}
 	defer c.quit()
 	defer context.AfterFunc(ctx, c.drop)()
 
 	if failed := c.transact(letter); failed != nil {
-		return "", s.explain(ctx, failed, message.To)
+		return "", s.explain(ctx, failed, message.From.Address, message.To)
 	}
 	text := c.lastReply.Msg
 	return mail.Scrub(fmt.Sprint(c.lastReply.Code, " ", text[strings.LastIndexByte(text, '\n')+1:])), nil

@@ -147,7 +147,7 @@ func FuzzReplies(f *testing.F) {
 			}
 			return
 		}
-		failure := sender.explain(t.Context(), failed, ana)
+		failure := sender.explain(t.Context(), failed, "", ana)
 		givenUp, refused := failure.Verdict == outbox.Refused || failure.Verdict == outbox.Broken, failed.replyCode() >= 400
 		if failure.InDoubt != (wentWhole && !refused) || givenUp && !strings.Contains(codes, " 5") {
 			t.Fatalf("%+v, after %s", failure, codes)

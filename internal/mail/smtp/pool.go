@@ -48,13 +48,23 @@ func (p *pool) put(c *connection) {
 	}
 }
 
-func (p *pool) flush() {
+func (p *pool) size() int {
 	p.mu.Lock()
-	idle := p.connections
-	p.connections = nil
+	defer p.mu.Unlock()
+	return len(p.connections)
+}
+
+func (p *pool) flush() { p.trim(0) }
+
+// trim ends all but the newest connections.
+func (p *pool) trim(keep int) {
+	p.mu.Lock()
+	spare := max(len(p.connections)-keep, 0)
+	oldest := p.connections[:spare]
+	p.connections = p.connections[spare:]
 	p.mu.Unlock()
 
-	for _, c := range idle {
+	for _, c := range oldest {
 		c.quit()
 	}
 }

@@ -14,17 +14,19 @@ import (
 )
 
 // explain tells the outbox what to do next, and the operator what happened.
-func (s *Sender) explain(ctx context.Context, failed *stepError, to string) *outbox.Failure {
+func (s *Sender) explain(ctx context.Context, failed *stepError, from, to string) *outbox.Failure {
 	reason := fmt.Sprintf("SMTP %s at %s: ", failed.step, s.address())
-	failure := &outbox.Failure{Verdict: failed.verdict(), InDoubt: failed.inDoubt()}
+	failure := &outbox.Failure{InDoubt: failed.inDoubt()}
+	failure.Verdict, failure.About = failed.judge(from, to)
 	if ctx.Err() != nil && failure.Verdict == outbox.Unavailable {
 		failure.Reason = mail.Scrub(reason + ctx.Err().Error())
 		return failure
 	}
 	// Scrub bounds the length, so the advice is added after it.
 	failure.Reason = mail.Scrub(reason + s.describe(failed, to))
-	if advice := s.advise(failed, failure.Verdict); advice != "" {
-		failure.Reason += " (" + advice + ")"
+	failure.Advice = s.advise(failed, failure)
+	if failure.Advice != "" {
+		failure.Reason += " (" + failure.Advice + ")"
 	}
 	return failure
 }
@@ -65,12 +67,22 @@ func hideLocalPart(text, address string) string {
 	return hide(hide(text)) // a match uses up the space that the next one would start with
 }
 
-// advise names the setting that is most likely at fault, if one may be.
-func (s *Sender) advise(failed *stepError, verdict outbox.Verdict) string {
-	code := failed.replyCode()
+// advise names the most likely cause, if one is known.
+func (s *Sender) advise(failed *stepError, failure *outbox.Failure) string {
+	code, text := failed.replyCode(), failed.replyText()
 	switch {
 	case failed.badCertificate():
 		return "the host in ASSENT_SMTP_URL must match the certificate; SSL_CERT_FILE can name a private authority"
+	case failed.sharesNoCipher():
+		return "the server shares no cipher or TLS version with Assent: it may offer only RSA key exchange, " +
+			"which GODEBUG=tlsrsakex=1 allows, or nothing as new as TLS 1.2"
+	case failed.isCrowded():
+		return "the server allows fewer connections, so Assent now opens fewer; ?connections= in ASSENT_SMTP_URL sets the most"
+	case aboutPasswordsOff.MatchString(text):
+		return "this account has logins by password turned off, and Assent has no OAuth: " +
+			"have them turned on, or use a connector or another relay"
+	case failure.About == "" && aboutOurQuota.MatchString(text):
+		return "a quota of the account is used up; mail goes on by itself when there is room again"
 	case failed.step == stepTLS:
 		return "if this port expects STARTTLS, begin ASSENT_SMTP_URL with smtp:// instead"
 	case failed.step == stepGreeting && code == 0 && s.mode != implicitTLS:
@@ -85,8 +97,10 @@ func (s *Sender) advise(failed *stepError, verdict outbox.Verdict) string {
 		return "check the user name and password in ASSENT_SMTP_URL"
 	case code == codeLoginRequired || code == codeLoginFailed:
 		return "the server wants TLS or a login: check ASSENT_SMTP_URL"
-	case verdict == outbox.Paused || verdict == outbox.Deferred:
-		return "check that the server and login in ASSENT_SMTP_URL may send as ASSENT_FROM"
+	case failure.About == outbox.AboutSender:
+		return "at your provider, check that this login is allowed to send, and from this address"
+	case failed.step == stepRecipient && failure.Verdict == outbox.Deferred:
+		return "if other recipients are refused too, check that the server relays for this login and sender"
 	}
 	return ""
 }

@@ -40,8 +40,9 @@ type Options struct {
 // Sender is a [mail.Sender] for one SMTP server.
 type Sender struct {
 	settings
-	tls  *tls.Config
-	idle pool
+	tls   *tls.Config
+	idle  pool
+	slots *slots
 }
 
 var _ mail.Sender = (*Sender)(nil)
@@ -57,6 +58,7 @@ func New(rawURL string, options Options) (*Sender, error) {
 	settings.hello = cmp.Or(settings.hello, publicName(options.HelloName))
 	return &Sender{
 		settings: settings,
+		slots:    newSlots(settings.connections),
 		tls: &tls.Config{
 			ServerName: settings.host,
 			RootCAs:    options.RootCAs,
@@ -81,16 +83,32 @@ func (s *Sender) Send(ctx context.Context, message *mail.Message) *outbox.Failur
 	}
 	defer letter.release()
 
-	if err := s.send(ctx, letter); err != nil {
-		return s.explain(ctx, err, message.To)
+	if err := s.sendInSlot(ctx, letter); err != nil {
+		return s.explain(ctx, err, message.From.Address, message.To)
 	}
 	return nil
 }
 
-func (s *Sender) send(ctx context.Context, letter *letter) *stepError {
-	if err := ctx.Err(); err != nil {
+// sendInSlot keeps to the number of connections that the server has been seen to allow.
+func (s *Sender) sendInSlot(ctx context.Context, letter *letter) *stepError {
+	if err := s.slots.acquire(ctx); err != nil {
 		return &stepError{step: stepConnect, err: err}
 	}
+	failed := s.send(ctx, letter)
+	switch {
+	case failed == nil:
+		s.slots.release()
+	case failed.isCrowded():
+		s.idle.trim(s.slots.shrink(s.idle.size()))
+	case failed.step == stepGreeting && failed.replyCode()/100 == 4:
+		s.slots.shrinkUnlessAlone(s.idle.size())
+	default:
+		s.slots.release()
+	}
+	return failed
+}
+
+func (s *Sender) send(ctx context.Context, letter *letter) *stepError {
 	if used := s.idle.take(); used != nil {
 		err := s.sendOn(ctx, used, letter)
 		if err == nil || !err.mayBeStale() {
@@ -108,7 +126,7 @@ func (s *Sender) send(ctx context.Context, letter *letter) *stepError {
 func (s *Sender) sendOn(ctx context.Context, c *connection, letter *letter) *stepError {
 	stopWatching := context.AfterFunc(ctx, c.drop)
 	err := c.transact(letter)
-	reusable := err == nil || c.recoverFrom(err)
+	reusable := err == nil || !err.isCrowded() && c.recoverFrom(err)
 	if stopWatching() && reusable {
 		s.idle.put(c)
 		return err

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net"
 	"net/textproto"
+
+	"github.com/assent-mail/assent/internal/mail"
 )
 
 // step is a stage of the conversation, named as the operator will read it.
@@ -28,6 +30,7 @@ const (
 const (
 	codeReady         = 220
 	codeClosing       = 421
+	codeCrowded       = 432 // Microsoft 365 uses it so. At AUTH it asks for a new password.
 	codeLoginRequired = 530
 	codeLoginFailed   = 535
 )
@@ -60,6 +63,14 @@ func (e *stepError) replyCode() int {
 		return reply.Code
 	}
 	return 0
+}
+
+// replyText is scrubbed, and empty unless the server answered.
+func (e *stepError) replyText() string {
+	if reply, ok := errors.AsType[*textproto.Error](e.err); ok {
+		return mail.Scrub(reply.Msg)
+	}
+	return ""
 }
 
 func (e *stepError) timedOut() bool {

@@ -5,26 +5,30 @@ import (
 	"errors"
 	"net/textproto"
 	"regexp"
+	"strings"
 
 	"github.com/assent-mail/assent/internal/mail"
 	"github.com/assent-mail/assent/internal/outbox"
 )
 
-func (e *stepError) verdict() outbox.Verdict {
+// judge says what should happen next, and whom the failure is about.
+func (e *stepError) judge(from, to string) (outbox.Verdict, outbox.About) {
 	if reply, ok := errors.AsType[*textproto.Error](e.err); ok {
-		return replyVerdict(e.step, reply)
+		return newRefusal(e.step, reply, from, to).judge()
 	}
 	_, mismatch := errors.AsType[settingError](e.err)
 	switch {
 	case errors.Is(e.err, errRecipientNeedsUTF8):
-		return outbox.Refused
-	case mismatch || e.badCertificate() || e.peerSpeaksNoTLS():
-		return outbox.Paused
+		return outbox.Refused, outbox.AboutRecipient
+	case errors.Is(e.err, errSenderNeedsUTF8):
+		return outbox.Paused, outbox.AboutSender
+	case mismatch || e.badCertificate() || e.peerSpeaksNoTLS() || e.sharesNoCipher():
+		return outbox.Paused, ""
 	case e.step == stepRecipient:
 		// The server has just taken the sender, so it is up. Some hang on one recipient's look-up.
-		return outbox.Deferred
+		return outbox.Deferred, outbox.AboutRecipient
 	default:
-		return outbox.Unavailable
+		return outbox.Unavailable, ""
 	}
 }
 
@@ -38,38 +42,87 @@ func (e *stepError) peerSpeaksNoTLS() bool {
 	return ok && e.step == stepTLS
 }
 
+// sharesNoCipher reports whether the server turned down all that we offered in the TLS handshake.
+// Package crypto/tls exports no type for an alert that it has received.
+func (e *stepError) sharesNoCipher() bool {
+	return (e.step == stepTLS || e.step == stepStartTLS) && noCommonCipher.MatchString(e.err.Error())
+}
+
 // inDoubt reports whether the server got the whole mail and did not say no.
 func (e *stepError) inDoubt() bool { return e.step == stepFinalReply && e.replyCode() < 400 }
 
-func replyVerdict(at step, reply *textproto.Error) outbox.Verdict {
-	aboutThisMail := at == stepRecipient || at == stepData || at == stepFinalReply
-	permanent := reply.Code >= 500
-	switch {
-	case reply.Code < 400 || reply.Code == codeClosing:
-		return outbox.Unavailable
-	case reply.Code == codeLoginRequired || reply.Code == codeLoginFailed:
-		return outbox.Paused
-	case !aboutThisMail && permanent:
-		return outbox.Paused
-	case !aboutThisMail:
-		return outbox.Unavailable
-	// These stop all mail. Deferred would send each again and again, and the last long after the limit had lifted.
-	case at != stepRecipient && aboutOurRate.MatchString(mail.Scrub(reply.Msg)):
-		return outbox.Throttled
-	case at != stepRecipient && aboutOurQuota.MatchString(mail.Scrub(reply.Msg)):
-		return outbox.Paused
-	case !permanent:
-		return outbox.Deferred
-	case at != stepRecipient && aboutAccount.MatchString(mail.Scrub(reply.Msg)):
-		return outbox.Deferred // the operator can mend it, and the mail should then still go
-	case at != stepRecipient:
-		return outbox.Broken
-	case blamesMailbox(reply):
-		return outbox.Refused
-	default:
-		// Paused would let one reader's domain hold up everyone else.
-		return outbox.Deferred
+// isCrowded reports whether the server says that we have too many connections.
+func (e *stepError) isCrowded() bool {
+	reply, ok := errors.AsType[*textproto.Error](e.err)
+	return ok && newRefusal(e.step, reply, "", "").isCrowded()
+}
+
+// refusal is a reply that is not the one we wanted.
+type refusal struct {
+	step step
+	code int
+	// text is scrubbed, so that no word in an address can sway the verdict.
+	text                        string
+	namesSender, namesRecipient bool
+}
+
+func newRefusal(at step, reply *textproto.Error, from, to string) refusal {
+	quotes := func(address string) bool {
+		return address != "" && strings.Contains(strings.ToLower(reply.Msg), strings.ToLower(address))
 	}
+	// A stranger can choose an address that holds the sender's, so the recipient comes first.
+	return refusal{at, reply.Code, mail.Scrub(reply.Msg), quotes(from) && !quotes(to), quotes(to)}
+}
+
+func (r refusal) isCrowded() bool {
+	// At RCPT a relay may be quoting the recipient's server, whose limits are not ours.
+	return r.code == codeCrowded && r.step != stepLogin ||
+		r.code >= 400 && r.step != stepRecipient && aboutConnections.MatchString(r.text)
+}
+
+// judge knows the wording of the common relays. Any other refusal of a message
+// is AboutUnknown, and the outbox finds its cause from how other mail fares.
+func (r refusal) judge() (outbox.Verdict, outbox.About) {
+	permanent, inMessage := r.code >= 500, r.step == stepData || r.step == stepFinalReply
+	switch {
+	case r.code < 400 || r.code == codeClosing || r.isCrowded():
+		return outbox.Unavailable, ""
+	case r.code == codeLoginRequired || r.code == codeLoginFailed:
+		return outbox.Paused, ""
+	case r.step == stepRecipient:
+		return r.judgeRecipient()
+	case aboutOurRate.MatchString(r.text):
+		return outbox.Throttled, ""
+	case aboutOurQuota.MatchString(r.text):
+		return outbox.Paused, ""
+	case r.step == stepSender && (permanent || r.namesSender):
+		return outbox.Paused, outbox.AboutSender
+	case !inMessage && permanent:
+		return outbox.Paused, ""
+	case !inMessage:
+		return outbox.Unavailable, ""
+	case permanent && (r.namesSender || aboutPermission.MatchString(r.text)):
+		return outbox.Paused, outbox.AboutSender
+	case permanent && badAddressCode.MatchString(r.text):
+		return outbox.Refused, outbox.AboutRecipient
+	case r.namesRecipient || badAddressWords.MatchString(r.text):
+		// The operator may be able to mend it, as with an account that may only write to verified addresses.
+		return outbox.Deferred, outbox.AboutRecipient
+	case permanent:
+		return outbox.Broken, outbox.AboutUnknown
+	}
+	return outbox.Deferred, outbox.AboutUnknown
+}
+
+func (r refusal) judgeRecipient() (outbox.Verdict, outbox.About) {
+	switch {
+	case r.namesSender && aboutSender.MatchString(r.text): // Postfix keeps its refusal of MAIL FROM until here.
+		return outbox.Paused, outbox.AboutSender
+	case r.code >= 500 && r.blamesMailbox():
+		return outbox.Refused, outbox.AboutRecipient
+	}
+	// Paused would let one reader's domain hold up everyone else.
+	return outbox.Deferred, outbox.AboutRecipient
 }
 
 // The numbers are the enhanced status codes of RFC 3463, which many servers omit or misuse.
@@ -80,29 +133,35 @@ var (
 		`(?i)^5\.(1\.\d+|2\.[0-2]|6\.7)\b|(no such|unknown|invalid) (user|mailbox|recipient)|` +
 			`(user|recipient) (unknown|not found)|mailbox (is )?(unavailable|full|not found)|` +
 			`^5\.4\.4\b|^5\.4\.1 recipient address rejected`)
-	aboutOurRate  = regexp.MustCompile(`(?i)\bsending rate\b`)
-	aboutOurQuota = regexp.MustCompile(`(?i)\b(sending|hourly|daily|monthly)\b.{0,20}\b(quota|limit)`)
-	aboutAccount  = regexp.MustCompile(`(?i)verif|sender|\bfrom\b.{0,20}(address|domain|header)|send as|quota|limit`)
-	aboutRelaying = regexp.MustCompile(`(?i)\brelay(ing)? (access|denied|not)|\bto relay|authenticat`)
-	aboutPolicy   = regexp.MustCompile(
+	badAddressCode  = regexp.MustCompile(`^5\.1\.([1-36]|10)\b`)
+	badAddressWords = regexp.MustCompile(`(?i)illegal address|invalid (domain|recipient)|(domain|local address) contains`)
+	aboutOurRate    = regexp.MustCompile(`(?i)\bsending rate\b`)
+	aboutOurQuota   = regexp.MustCompile(
+		`(?i)\b(sending|hourly|daily|monthly)\b.{0,20}\b(quota|limit)|QuotaExceededException`)
+	aboutPermission  = regexp.MustCompile(`(?i)not authorized to perform|SendAsDenied|\bsend as\b`)
+	aboutConnections = regexp.MustCompile(`(?i)(too many|concurrent)\b.{0,20}\b(connection|session)|thread limit`)
+	aboutRelaying    = regexp.MustCompile(`(?i)\brelay(ing)? (access|denied|not)|\bto relay|authenticat`)
+	aboutPolicy      = regexp.MustCompile(
 		`(?i)^5\.[3-7]\.\d|relay|\bauth|log ?in|rcpthosts|blocked|b(la|lo)cklist|spam|limit|access denied`)
+	aboutPasswordsOff = regexp.MustCompile(
+		`(?i)^5\.7\.30\b|(basic authentication|SmtpClientAuthentication) is (not supported|disabled)`)
+	noCommonCipher = regexp.MustCompile(
+		`^remote error: tls: (handshake failure|insufficient security|protocol version)|^tls: server selected unsupported protocol`)
 )
 
 // blamesMailbox tells a reader's bad address from our own bad settings, which
 // servers also report only at RCPT. Refusing wrongly loses a mail, whereas
 // deferring wrongly costs a few tries, so doubt counts against the settings.
 // RFC 5321, 4.2 has a client go by the code alone, but 550 is the code for both.
-func blamesMailbox(reply *textproto.Error) bool {
-	// Scrubbed, so that no word in the address can sway the verdict.
-	text := mail.Scrub(reply.Msg)
+func (r refusal) blamesMailbox() bool {
 	switch {
-	case aboutSender.MatchString(text) || aboutRelaying.MatchString(text):
+	case aboutSender.MatchString(r.text) || aboutRelaying.MatchString(r.text):
 		return false
-	case aboutMailbox.MatchString(text):
+	case aboutMailbox.MatchString(r.text):
 		return true
-	case aboutPolicy.MatchString(text):
+	case aboutPolicy.MatchString(r.text):
 		return false
 	}
 	// These say that the address is malformed, unknown, full or takes no mail.
-	return reply.Code == 501 || (reply.Code >= 550 && reply.Code <= 553) || reply.Code == 556
+	return r.code == 501 || (r.code >= 550 && r.code <= 553) || r.code == 556
 }

@@ -71,11 +71,11 @@ func TestRepliesAtOtherStepsGetTheirVerdict(t *testing.T) {
 		{"DATA", "", stepData, outbox.Unavailable},
 		{"dot", "452 4.3.1 disk full", stepFinalReply, outbox.Deferred},
 		{"dot", "554 5.7.1 spam", stepFinalReply, outbox.Broken},
-		{"dot", "554 Message rejected: Email address is not verified", stepFinalReply, outbox.Deferred},
+		{"dot", "554 Message rejected: Email address is not verified", stepFinalReply, outbox.Broken},
 		{"dot", "550 5.4.5 Daily sending quota exceeded", stepFinalReply, outbox.Paused},
 		{"dot", "454 Throttling failure: Daily message quota exceeded", stepFinalReply, outbox.Paused},
 		{"dot", "454 Throttling failure: Maximum sending rate exceeded", stepFinalReply, outbox.Throttled},
-		{"dot", "552 5.2.2 Mailbox is over quota", stepFinalReply, outbox.Deferred},
+		{"dot", "552 5.2.2 Mailbox is over quota", stepFinalReply, outbox.Broken},
 		{"dot", "421 closing", stepFinalReply, outbox.Unavailable},
 	} {
 		t.Run(c.command+" "+c.reply, func(t *testing.T) {
@@ -89,7 +89,7 @@ func TestARefusedSenderPausesUntilItIsMended(t *testing.T) {
 	server, sender := start(t, smtptest.Options{})
 	mustSend(t, sender, messageTo(t, ben))
 	server.RefuseSender("550 5.7.1 Domain not verified")
-	wantFailure(t, sender.Send(t.Context(), messageTo(t, ana)), outbox.Paused, "ASSENT_FROM")
+	wantFailure(t, sender.Send(t.Context(), messageTo(t, ana)), outbox.Paused, "from this address")
 	server.RefuseSender("")
 	mustSend(t, sender, messageTo(t, ana))
 }

@@ -24,7 +24,7 @@ func (l listener) Accept() (net.Conn, error) {
 		socket.Close() // Stop came between the accept and the lock.
 		return nil, net.ErrClosed
 	}
-	c := &conn{Conn: socket, server: s}
+	c := &conn{Conn: socket, server: s, oneTooMany: s.mostConnections > 0 && len(s.open) >= s.mostConnections}
 	c.hung.Store(s.silent)
 	s.open[c] = struct{}{}
 	s.accepted++
@@ -34,8 +34,9 @@ func (l listener) Accept() (net.Conn, error) {
 // conn is a connection, below any TLS, that can be made to hang.
 type conn struct {
 	net.Conn
-	server *Server
-	hung   atomic.Bool
+	server     *Server
+	hung       atomic.Bool
+	oneTooMany bool
 	// expired is the answer to every further MAIL. The server's lock guards it.
 	expired error
 }

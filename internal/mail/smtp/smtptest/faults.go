@@ -73,7 +73,7 @@ func (s *Server) setNextReply(fault func(*conn)) {
 }
 
 // refusal names a command that is to fail.
-type refusal struct{ command, recipient string }
+type refusal struct{ command, address string }
 
 // RefuseRecipient answers RCPT for one address with a reply such as
 // "550 5.1.1 User unknown". An empty reply lifts the refusal.
@@ -81,6 +81,16 @@ func (s *Server) RefuseRecipient(to, reply string) { s.refuse(refusal{"RCPT", to
 
 // RefuseSender is like RefuseRecipient, for every MAIL command.
 func (s *Server) RefuseSender(reply string) { s.refuse(refusal{command: "MAIL"}, reply) }
+
+// RefuseSenderAddress is like RefuseSender, for one address.
+func (s *Server) RefuseSenderAddress(from, reply string) { s.refuse(refusal{"MAIL", from}, reply) }
+
+// LimitConnections answers 432 to the mail of each connection that is made while so many are open.
+func (s *Server) LimitConnections(most int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mostConnections = most
+}
 
 // RefuseMessage is like RefuseRecipient, for the final dot of every mail.
 func (s *Server) RefuseMessage(reply string) { s.refuse(refusal{command: "DATA"}, reply) }

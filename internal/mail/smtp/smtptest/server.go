@@ -61,7 +61,9 @@ type Server struct {
 	open     map[*conn]struct{}
 	accepted int
 	silent   bool
-	refusals map[refusal]error
+	// mostConnections is zero for no limit.
+	mostConnections int
+	refusals        map[refusal]error
 	// nextReply is what to do instead of confirming the next mail.
 	nextReply func(*conn)
 }

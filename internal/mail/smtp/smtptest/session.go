@@ -1,6 +1,7 @@
 package smtptest
 
 import (
+	"cmp"
 	"crypto/tls"
 	"io"
 
@@ -39,7 +40,7 @@ func (s *session) Mail(from string, options *gosmtp.MailOptions) error {
 		return smtpError(530, "5.7.0 Authentication required")
 	}
 	s.envelope.From, s.envelope.SMTPUTF8 = from, options.UTF8
-	return s.server.refused(refusal{command: "MAIL"})
+	return cmp.Or(s.server.refused(refusal{command: "MAIL"}), s.server.refused(refusal{"MAIL", from}))
 }
 
 func (s *session) Rcpt(to string, _ *gosmtp.RcptOptions) error {
@@ -57,6 +58,9 @@ func (s *session) Data(r io.Reader) error {
 	raw, err := io.ReadAll(r)
 	if err != nil {
 		return err
+	}
+	if s.conn.oneTooMany {
+		return smtpError(432, "4.3.2 Concurrent connections limit exceeded")
 	}
 	if err := s.server.refused(refusal{command: "DATA"}); err != nil {
 		return err

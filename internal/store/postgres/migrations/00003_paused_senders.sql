@@ -6,3 +6,6 @@ CREATE INDEX jobs_by_paused_sender ON jobs (paused_sender, tries, id DESC) WHERE
 -- An erasure looks up the other members of a batch, and the reader's welcome mails.
 CREATE INDEX jobs_by_batch ON jobs (batch_id) WHERE state = 'batched' AND kind = 'mail';
 CREATE INDEX jobs_welcomes ON jobs (subject_id) WHERE kind = 'welcome';
+
+-- A damaged batch used to be kept dead, with its members stuck behind it. The worker now sends them.
+UPDATE jobs SET state = 'ready' WHERE state <> 'ready' AND state = 'dead' AND kind = 'batch';
