@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/chromium"
 )
@@ -30,8 +28,7 @@ func TestTheHostedFormSolvesTheChallengeUnseen(t *testing.T) {
 	b := newBrowser(t).open(r.URL).fillInSignup(ana).shows(checkInbox)
 	r.SMTP.Wait(t, ana)
 
-	b.do(chromedp.Click(chromedp.CSS("summary")), chromedp.SendKeys(chromedp.ID("email"), ana))
-	b.press(mainButton).shows(checkInbox)
+	b.press("#resend button").shows(checkInbox)
 	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton).shows(subscribed)
 }
 

@@ -170,8 +170,9 @@ func TestOddBytesInAHeaderPathOrQueryAreNoServerError(t *testing.T) {
 				for _, path := range []string{"/" + bad, "/assets/" + bad, verificationsPath + "/" + bad, "/v1/subscribers/" + bad + "/events"} {
 					s.Read(t, path).Expect(t, http.StatusNotFound)
 				}
-				for _, path := range []string{"/", "/newsletter/confirm", "/newsletter/confirmed", "/newsletter/invalid", "/verify/invalid"} {
-					s.browser(t).open(origin + path + "?id=" + bad + "&why=" + bad + "&list=" + bad).expectAt(path)
+				for _, path := range []string{"/", "/newsletter/confirm", "/newsletter/invalid", "/verify/invalid",
+					"/newsletter/check-inbox", "/newsletter/signup", "/newsletter/code"} {
+					s.browser(t).open(origin + path + "?id=" + bad + "&why=" + bad + "&list=" + bad + "&entry=" + bad + "&problem=" + bad).expectAt(path)
 				}
 				expectProblem(t, s.postRaw(t, verificationsPath+"/consume", `{"token": "`+token+inJSON+`"}`), http.StatusNotFound, "not_found")
 				for _, path := range []string{confirmPath, renewPath} {

@@ -14,6 +14,9 @@ import (
 
 const formType = "application/x-www-form-urlencoded"
 
+// navigating is the header that tells a browser from a script.
+var navigating = []string{"Sec-Fetch-Mode", "navigate"}
+
 // browser keeps cookies, follows redirects within a site, and submits forms.
 // Its cookies go by the wall clock, so only the server can end a session early.
 type browser struct {

@@ -91,7 +91,7 @@ func TestLinksSurviveMailClients(t *testing.T) {
 			s.expectNoChange(t, func() {
 				bare := strings.TrimSuffix(m.Link, token)
 				for _, damaged := range []string{
-					m.Link[:len(m.Link)-1], m.Link + ".", m.Link + "%3E", m.Link + "%", bare, strings.TrimSuffix(bare, "?token="),
+					m.Link[:len(m.Link)-1], m.Link + "x", m.Link + "%", bare, strings.TrimSuffix(bare, "?token="),
 					bare + "3D" + token, bare + strings.ToLower(token), bare + "%00", bare + "%ff%fe", bare + strings.Repeat(token, 200),
 				} {
 					b := s.browser(t)
@@ -102,6 +102,9 @@ func TestLinksSurviveMailClients(t *testing.T) {
 				cut := s.browser(t).open(origin + "/api/" + flow + "/conf")
 				expect.Text(t, cut.Expect(t, http.StatusNotFound).Body, "<h1>", "cut off")
 			})
+			for _, appended := range []string{"?utm_medium=email", "%3E", ".", "%20", ")", "_", "%C2%A0"} {
+				s.browser(t).open(m.Link + appended).expectAt("/" + flow + "/confirm")
+			}
 			tracked := strings.Replace(m.Link, "?", "?utm_source=x&", 1) + "&utm_medium=email"
 			s.browser(t).open(tracked).press().expectAt("/" + flow + "/confirmed")
 		}

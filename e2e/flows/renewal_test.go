@@ -30,10 +30,8 @@ func TestExpiredLinkIsRenewedInOnePressForThirtyDays(t *testing.T) {
 				expect.NoText(t, s.browser(t).open(tab.url.String()).Body, email, renewPath)
 			})
 
-			// The second press meets the cooldown.
-			for range 2 {
-				expect.Text(t, tab.press().Expect(t, http.StatusAccepted).Body, "Check your inbox")
-			}
+			expect.Text(t, tab.press().Expect(t, http.StatusAccepted).Body, "Check your inbox")
+			expect.Text(t, tab.press().Expect(t, http.StatusAccepted).Body, "no new one was sent")
 			s.expectPending(t, email)
 			s.confirm(t, s.nextMail(t, email))
 			s.expectConfirmed(t, email)

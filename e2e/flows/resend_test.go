@@ -63,7 +63,7 @@ func TestNothingExtendsALinksLife(t *testing.T) {
 func TestResendMailsOnlyForAnUnconfirmedSignup(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, weekly+offers+noLimits)
-		sent := s.browser(t).open(origin+"/").fillIn(0, url.Values{"email": {ana}, "lists": {"weekly"}})
+		sent := s.browser(t, navigating...).open(origin+"/").fillIn(0, url.Values{"email": {ana}, "lists": {"weekly"}})
 		s.nextMail(t, ana)
 		s.resend(t, ana, "offers")
 		s.resend(t, ben, "weekly")
@@ -72,7 +72,7 @@ func TestResendMailsOnlyForAnUnconfirmedSignup(t *testing.T) {
 
 		// The page after the signup has the form, and an expired link is no obstacle.
 		s.Clock.Advance(time.Hour)
-		sent.fillIn(0, url.Values{"email": {"ANA@example.org"}}).Expect(t, http.StatusAccepted)
+		sent.fillIn(1, url.Values{"email": {"ANA@example.org"}}).expectAt("/newsletter/check-inbox")
 		s.confirm(t, s.nextMail(t, ana))
 		s.expectConfirmed(t, ana)
 

@@ -185,7 +185,7 @@ func TestSiteMayShowItsOwnPendingAndConfirmedPages(t *testing.T) {
 
 		m := s.nextMail(t, ana)
 		tab := s.browser(t).open(m.Link)
-		expect.Text(t, tab.Header.Get("Content-Security-Policy"), "https://www.example.org")
+		expect.NoText(t, tab.Header.Get("Content-Security-Policy"), "form-action")
 		expect.Equal(t, "where the button leads", tab.press().Header.Get("Location"), confirmed)
 		expect.Equal(t, "where the used link leads", s.browser(t).open(m.Link).Header.Get("Location"), confirmed)
 		expectSameAnswer(t, "a confirmed reader's signup", s.PostForm(t, subscribePath, signup), first)

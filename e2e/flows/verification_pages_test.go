@@ -50,7 +50,7 @@ func TestVerificationLeadsBackOnlyToAnAllowedSite(t *testing.T) {
 
 		id := idOf(t, create("1", "https://app.example.org/welcome?plan=pro#top"))
 		tab := s.browser(t).open(s.nextMail(t, ana).Link)
-		expect.Text(t, tab.Header.Get("Content-Security-Policy"), "https://app.example.org")
+		expect.NoText(t, tab.Header.Get("Content-Security-Policy"), "form-action")
 		expect.Equal(t, "the way back", tab.press().Header.Get("Location"), "https://app.example.org/welcome?plan=pro&verification_id="+id+"#top")
 
 		id = idOf(t, create("2", "https://app.example.org/welcome"))

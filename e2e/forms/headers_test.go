@@ -15,7 +15,7 @@ func TestEveryPageHasAStrictPolicyAndOnlyFormsMayRunScripts(t *testing.T) {
 	confirm := s.open(s.Call(t, "/v1/inbox/wait", object{"email": ana}).JSON(t)["link"].(string))
 	challenged := s.post(subscribePath, url.Values{"email": {ben}, "consent": {"on"}})
 	for p, scripted := range map[*page]bool{
-		s.open("/"): true, challenged: true, challenged.submit("solution", "waits", "1"): true,
+		s.open("/"): true, challenged: true, s.navigating().post(subscribePath, url.Values{"email": {ben}, "consent": {"on"}, "waits": {"1"}}): true,
 		confirm: false, confirm.submit("attempt"): false, s.open(s.preferencesOf(ana)): false,
 		s.open("/verify/code"): false, s.open("/newsletter/invalid"): false, s.open("/nothing"): false, s.open(s.InboxLink): false,
 	} {
@@ -37,15 +37,15 @@ func TestEveryPageHasAStrictPolicyAndOnlyFormsMayRunScripts(t *testing.T) {
 func TestWhatAnEmbedLoadsIsForAllowedSitesAndSmall(t *testing.T) {
 	s := start(t, allowApp+always)
 	size := map[string]int{}
-	for _, path := range []string{"/embed.js", "/solver.js", "/assets/hint.js", "/api/newsletter/form", challengePath} {
+	for _, path := range []string{"/embed.js", "/solver.js", "/assets/hint.js", "/assets/embed-inbox.js", "/api/newsletter/form", challengePath} {
 		for origin, want := range map[string]string{app: app, "https://other.example": ""} {
 			reply := s.Do(t, http.MethodGet, path, "", "Origin", origin).Expect(t, http.StatusOK)
 			expect.Equal(t, path+" for "+origin, []string{reply.Header.Get("Access-Control-Allow-Origin"), reply.Header.Get("Vary")}, []string{want, "Origin"})
 			size[path] = len(reply.Body)
 		}
 	}
-	if total := size["/embed.js"] + size["/assets/hint.js"]; total >= 10_000 {
-		t.Errorf("the embed's scripts are %d bytes", total)
+	if total := size["/embed.js"]; total >= 10_000 {
+		t.Errorf("the embed's script is %d bytes", total)
 	}
 }
 

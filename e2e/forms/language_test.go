@@ -60,7 +60,7 @@ func TestASignupKeepsItsLanguageInAnyBrowser(t *testing.T) {
 		s.open(strings.TrimSuffix(asked.at, "&locale=de")).speaks("de")
 		s.preferring("fr").open(asked.at).speaks("de").says(http.StatusOK, `name="code"`)
 		done := asked.submit("attempt").speaks("de").says(http.StatusOK, "Der Wochenbrief")
-		expect.Equal(t, "the last page", done.at, "/newsletter/confirmed?list=weekly&locale=de")
+		expect.Equal(t, "the last page", done.atWithoutID(), "/newsletter/confirmed?id=ID&locale=de")
 		expect.Equal[any](t, "the ledger's wording", s.agreedTo(ana), germanWording)
 
 		preferences := s.open(s.preferencesOf(ana)).speaks("de").says(http.StatusOK, "„Der Wochenbrief“ abbestellen?")
@@ -74,11 +74,11 @@ func TestEnglishKeepsItsURLsAndWinsOverTheBrowserToo(t *testing.T) {
 	s := start(t, weekly)
 	for email, browser := range map[string]*site{ana: s.preferring("en"), ben: s.preferring("de")} {
 		s.Post(t, subscribePath, object{"email": email, "consent": true, "locale": "en"}).Expect(t, http.StatusAccepted)
-		expect.Equal(t, "the last page", browser.confirm(email).speaks("en").at, "/newsletter/confirmed?list=weekly")
+		expect.Equal(t, "the last page", browser.confirm(email).speaks("en").atWithoutID(), "/newsletter/confirmed?id=ID")
 	}
-	for email, c := range map[string]struct{ language, want string }{cy: {"en", "/verify/confirmed"}, "di@example.org": {"es", "/verify/confirmed?locale=es"}} {
+	for email, c := range map[string]struct{ language, want string }{cy: {"en", "/verify/confirmed?id=ID"}, "di@example.org": {"es", "/verify/confirmed?id=ID&locale=es"}} {
 		s.verify(email, object{"locale": c.language})
-		expect.Equal(t, "the last page", s.preferring("de").confirm(email).speaks(c.language).at, c.want)
+		expect.Equal(t, "the last page", s.preferring("de").confirm(email).speaks(c.language).atWithoutID(), c.want)
 	}
 	expect.Equal(t, "where a damaged link leads", s.preferring("de").open("/api/verify/confirm?token=x").speaks("de").at, "/verify/invalid")
 }

@@ -5,6 +5,7 @@ package forms_test
 import (
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -66,6 +67,11 @@ func start(t *testing.T, config string) *site {
 	t.Helper()
 	t.Parallel()
 	return newSite(t, harness.Start(t, harness.SQLite, harness.Options{Config: config}))
+}
+
+// navigating is the same browser, which now says that it is one. Its forms are answered with redirects.
+func (s *site) navigating() *site {
+	return &site{s.Replica, s.t, s.cookies, append([]string{"Sec-Fetch-Mode", "navigate"}, s.headers...)}
 }
 
 type page struct {
@@ -142,6 +148,11 @@ func (p *page) says(status int, words ...string) *page {
 		}
 	}
 	return p
+}
+
+// atWithoutID has ID in place of an attempt's.
+func (p *page) atWithoutID() string {
+	return regexp.MustCompile(`id=[0-9a-f-]{36}`).ReplaceAllString(p.at, "id=ID")
 }
 
 func (p *page) saysNot(words ...string) *page {

@@ -49,7 +49,8 @@ func TestTheTemplatesCommandWritesAFolderThatStartsAndOverwritesNothing(t *testi
 	s := start(t, fmt.Sprintf("templates = %q", folder))
 	s.open("/?locale=it").submit("email", "email", ana, "consent", "1").speaks("it")
 	s.open(s.SMTP.Wait(t, ana).Link).says(http.StatusOK, "Manca un passo").submit("attempt").speaks("it").says(http.StatusOK, "Our page")
-	s.open("/newsletter/confirmed?locale=de").says(http.StatusOK, "Unsere Seite")
+	s.Post(t, subscribePath, object{"email": ben, "consent": true, "locale": "de"}).Expect(t, http.StatusAccepted)
+	s.confirm(ben).says(http.StatusOK, "Unsere Seite")
 	s.open("/assets/pages.css").says(http.StatusOK, "color: teal")
 }
 

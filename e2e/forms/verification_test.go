@@ -24,7 +24,7 @@ func TestALinkThatNeedsItsCodeTakesNoLess(t *testing.T) {
 		}
 		again := asked.submit("attempt", "code", wrongCode(anas.Code)).says(http.StatusUnprocessableEntity, `role="alert"`)
 		expect.Equal(t, "consumed", s.Count(t, "attempts WHERE status = 'consumed'"), 0)
-		expect.Equal(t, "the end", again.submit("attempt", "code", anas.Code).at, "/verify/confirmed")
+		expect.Equal(t, "the end", again.submit("attempt", "code", anas.Code).atWithoutID(), "/verify/confirmed?id=ID")
 
 		asked = s.open(bens.Link)
 		for range 4 {

@@ -96,7 +96,7 @@ func TestForgedOrCutOffUnsubscribeLinkDoesNothing(t *testing.T) {
 		anas, bens := path.Base(s.unsubscribeURL(t, ana, "weekly")), path.Base(s.unsubscribeURL(t, ben, "weekly"))
 
 		// The signature fills the first 26 characters.
-		broken := []string{anas[:26] + bens[26:], anas + "aa", anas + "%20x", strings.Repeat("a", len(anas))}
+		broken := []string{anas[:26] + bens[26:], anas + "aa", anas + "-x", strings.Repeat("a", len(anas))}
 		for length := range len(anas) {
 			broken = append(broken, anas[:length])
 		}

@@ -81,3 +81,31 @@ func (s *Subscriber) Covered(a *attempt.Attempt) []attempt.Wording {
 		return slices.DeleteFunc(slices.Clone(a.Lists), func(shown attempt.Wording) bool { return !s.IsConfirmed(shown.List) })
 	}
 }
+
+// StandingOfUnusedVerification judges a verification that ended unused, by the user's later ones.
+func StandingOfUnusedVerification(a *attempt.Attempt, later []*attempt.Attempt) Standing {
+	standing := Lapsed
+	for _, other := range later {
+		switch {
+		case other.Status != attempt.Consumed:
+		case other.Address.Key == a.Address.Key:
+			return Needless
+		default:
+			standing = Withdrawn // the user went on with another address
+		}
+	}
+	return standing
+}
+
+// Waiting returns the keys of the lists whose signup is unanswered. The subscriber may be nil.
+func (s *Subscriber) Waiting() (lists []string) {
+	if s == nil {
+		return nil
+	}
+	for _, held := range s.Subscriptions {
+		if held.IsOpen() && held.Status != Confirmed {
+			lists = append(lists, held.List)
+		}
+	}
+	return lists
+}

@@ -36,3 +36,15 @@ func (l *Language) Lifetime(lifetime time.Duration) string {
 	}
 	return l.MustText(id, count, int(lifetime/unit))
 }
+
+// Wait rounds up, so that whoever waits that long has waited enough.
+func (l *Language) Wait(wait time.Duration) string {
+	id, unit := "time.seconds", time.Second
+	switch {
+	case wait > 2*time.Hour:
+		id, unit = "time.hours", time.Hour
+	case wait > time.Minute:
+		id, unit = "time.minutes", time.Minute
+	}
+	return l.MustText(id, count, int((wait-1)/unit)+1)
+}

@@ -41,7 +41,7 @@ func (v *visit) read() (err error) {
 		return web.TooLarge()
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
-		field := strings.TrimPrefix(mistyped.Field, "SignupBody.")
+		field := strings.TrimPrefix(strings.TrimPrefix(mistyped.Field, "body."), "SignupBody.")
 		return web.InvalidField(field, field+" cannot be a JSON "+mistyped.Value+".")
 	}
 	if err != nil {
@@ -55,7 +55,40 @@ func (b *body) readJSON(r *http.Request) error {
 	if err != nil || len(data) == 0 {
 		return err
 	}
-	return json.Unmarshal(data, b)
+	// These fields hide the body's own, so that a script may send a form's values as they are.
+	loose := struct {
+		*body
+		Consent  checkbox  `json:"consent"`
+		Lists    oneOrMore `json:"lists"`
+		Wordings oneOrMore `json:"wordings"`
+	}{body: b}
+	err = json.Unmarshal(data, &loose)
+	b.Consent, b.Lists, b.Wordings = bool(loose.Consent), loose.Lists, loose.Wordings
+	return err
+}
+
+// checkbox is a JSON boolean, or the text that a form's checkbox sends.
+type checkbox bool
+
+func (c *checkbox) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) != nil {
+		return json.Unmarshal(data, (*bool)(c))
+	}
+	*c = checkbox(web.Consents(url.Values{"consent": {text}}))
+	return nil
+}
+
+// oneOrMore is a JSON array of strings, or one string.
+type oneOrMore []string
+
+func (o *oneOrMore) UnmarshalJSON(data []byte) error {
+	var one string
+	if json.Unmarshal(data, &one) != nil {
+		return json.Unmarshal(data, (*[]string)(o))
+	}
+	*o = strings.Fields(one)
+	return nil
 }
 
 func (b *body) readForm(r *http.Request) error {
@@ -66,6 +99,15 @@ func (b *body) readForm(r *http.Request) error {
 		return err
 	}
 	b.form = r.PostForm
+	// A form that was kept from another tool may spell these in capitals. The honeypot is not among them:
+	// such a form's WEBSITE is a real field.
+	for _, name := range []string{"email", "first_name", "consent"} {
+		for sent, values := range b.form {
+			if strings.EqualFold(sent, name) && !b.form.Has(name) {
+				b.form[name] = values
+			}
+		}
+	}
 	b.ReadForm(b.form)
 	b.Website, b.Code, b.Attempt, b.Solution = b.form.Get("website"), b.form.Get("code"), b.form.Get("attempt"), b.form.Get("solution")
 	return nil

@@ -16,30 +16,31 @@ import (
 func (v *visit) showConfirm() error {
 	id := web.ParseID(v.query.Get("id"))
 	if !v.holds(sessionPass(id)) {
-		return v.showCode()
+		return showing((*visit).codePage)(v)
 	}
 	link, err := v.Service.LinkByID(v.r.Context(), v.flow.of, id)
 	if err != nil || link.Standing != consent.Confirmable {
 		return v.leadOn(link, err)
 	}
-	if v.r.Method == http.MethodGet && link.Attempt.Address.TestRun() == "" {
+	failed := v.query.Get("problem") == wrongCode
+	if v.r.Method == http.MethodGet && !failed && link.Attempt.Address.TestRun() == "" {
 		v.Service.Observe(funnel.Of(&link.Attempt, funnel.PageShown, ""))
 	}
-	return v.askToConfirm(link, http.StatusOK)
+	return v.show(http.StatusOK, v.confirmPage(link, failed))
 }
 
-// askToConfirm takes another status than 200 to say that a code was refused.
-func (v *visit) askToConfirm(link *service.Link, status int) error {
+// confirmPage is the page with the button. failed says that a code was refused.
+func (v *visit) confirmPage(link *service.Link, failed bool) view.Page {
 	a := &link.Attempt
 	v.speak(a.Locale)
 	if a.NeedsCode() && a.CodeTries >= attempt.MaxCodeTries {
-		return v.show(status, view.Invalid{Flow: v.flow.name, Why: view.Spent, ReturnURL: a.ReturnURL})
+		return view.Invalid{Flow: v.flow.name, Why: view.Spent, ReturnURL: a.ReturnURL}
 	}
-	page := view.Confirm{Flow: v.flow.name, AttemptID: a.ID.String(), Email: a.Address.Typed, NeedsCode: a.NeedsCode(), Failed: status != http.StatusOK}
+	page := view.Confirm{Flow: v.flow.name, AttemptID: a.ID.String(), Email: a.Address.Typed, NeedsCode: a.NeedsCode(), Failed: failed}
 	for _, wording := range link.Covered {
 		page.Lists = append(page.Lists, v.showList(wording, v.language()))
 	}
-	return v.show(status, page)
+	return page
 }
 
 func (v *visit) confirm() error {
@@ -49,33 +50,35 @@ func (v *visit) confirm() error {
 	id := web.ParseID(v.body.Attempt)
 	session := service.Session{AttemptID: id, Deadline: v.deadline(sessionPass(id))}
 	link, err := v.Service.Confirm(v.r.Context(), v.flow.of, session, v.body.Code, v.ip())
-	if isCodeRefusal(err) && v.wantsPage() {
-		return v.askToConfirm(link, web.ProblemOf(v.r.Context(), v.Log, err).Status)
+	switch {
+	case isCodeRefusal(err) && v.isNavigation():
+		v.speak(link.Attempt.Locale)
+		return v.redirect(v.pageURL("confirm?id=" + id.String() + "&problem=" + wrongCode))
+	case isCodeRefusal(err) && v.wantsPage():
+		return v.show(web.ProblemOf(v.r.Context(), v.Log, err).Status, v.confirmPage(link, true))
+	default:
+		return v.leadOn(link, err)
 	}
-	return v.leadOn(link, err)
 }
 
 func isCodeRefusal(err error) bool {
 	return errors.Is(err, attempt.ErrCodeRequired) || errors.Is(err, attempt.ErrWrongCode) || errors.Is(err, attempt.ErrTooManyTries)
 }
 
-func (v *visit) showCode() error { return v.show(http.StatusOK, view.Code{Flow: v.flow.name}) }
-
-// confirmByCode has one and the same answer for every failure.
-func (v *visit) confirmByCode() error {
-	link, err := v.Service.ConfirmByCode(v.r.Context(), v.flow.of, v.body.Email, v.body.Code, v.ip())
-	switch {
-	case errors.Is(err, attempt.ErrWrongCode) && v.wantsPage():
-		return v.show(http.StatusUnprocessableEntity, view.Code{Flow: v.flow.name, Failed: true})
-	case err == nil && !v.wantsPage() && v.allowOrigin():
-		// Another site's script may not follow the redirect, and would take the success for a failure.
-		v.speak(link.Attempt.Locale)
-		return v.writeJSON(http.StatusOK, jsonType, map[string]string{"location": v.confirmedURL(link)})
-	default:
-		return v.leadOn(link, err)
-	}
-}
-
+// showConfirmed looks the attempt up, so that it says only what is so, also on a reload after an opt-out.
+// The ID is no credential: it shows the names of lists, and leads to no page that can act.
 func (v *visit) showConfirmed() error {
-	return v.show(http.StatusOK, view.Confirmed{Flow: v.flow.name, Lists: v.offeredOf(v.body.Lists)})
+	link, err := v.Service.LinkByID(v.r.Context(), v.flow.of, web.ParseID(v.query.Get("id")))
+	switch {
+	case err != nil:
+		return v.leadOn(nil, err)
+	case link.Attempt.Status != attempt.Consumed:
+		return v.leadOn(nil, service.ErrNotFound)
+	case link.Standing != consent.InForce:
+		return v.redirect(v.pageURL("invalid?why=" + string(view.Left)))
+	}
+	v.speak(link.Attempt.Locale)
+	return v.show(http.StatusOK, view.Confirmed{
+		Flow: v.flow.name, Lists: v.offeredOf(attempt.KeysOf(link.Covered)), Waiting: v.offeredOf(link.Waiting),
+	})
 }

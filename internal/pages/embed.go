@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"math"
 	"net/http"
 	"slices"
 
@@ -13,16 +14,38 @@ func (v *visit) describeForm() error {
 		return errNoSuchList
 	}
 	colors := v.Renderer.Colors()
-	form := web.SignupForm{Locale: v.language(), Providers: address.LargeProviders, Fill: colors.Fill, OnFill: colors.OnFill, Text: map[string]string{
-		"email": v.say("page.email"), "first_name": v.say("page.signup.first_name"), "hint": v.say("page.signup.hint", "Domain", "%s"),
-		"choose": v.say("page.signup.choose"), "policy": v.say("page.policy"), "new_tab": v.say("page.new_tab"),
-		"subscribe": v.say("page.signup.button"), "sending": v.say("page.one_moment"), "failed": v.say("page.signup.not_sent"),
-	}}
-	for _, list := range v.listsToShow() {
+	form := web.SignupForm{
+		Locale: v.language(), Providers: address.LargeProviders, Webmail: webmails, Fill: colors.Fill, OnFill: colors.OnFill,
+		ResendAfter: int(math.Ceil(v.Config.Limits.Cooldown.Seconds())), Text: v.embedText(),
+	}
+	for _, list := range v.listsToShow(v.body.Lists) {
 		form.Lists = append(form.Lists, web.OfferedList{
 			Key: list.Key, Name: list.Name, ConsentText: list.ConsentText, Wording: list.Wording, Locale: list.Language,
 			PolicyURL: list.PolicyURL, PendingURL: v.list(list.Key).PendingURL, AskFirstName: list.AsksFirstName,
 		})
 	}
 	return v.writeJSON(http.StatusOK, jsonType, form)
+}
+
+// embedText has %s where the script fills in a value.
+func (v *visit) embedText() map[string]string {
+	text := map[string]string{
+		"hint":         v.say("page.signup.hint", "Domain", "%s"),
+		"open_webmail": v.say("page.check_inbox.open_webmail", "Name", "%s"),
+		"ask_again_in": v.say("page.ask_again_in", "Wait", "%s"),
+		"no_email":     v.say("page.look_in_spam"),
+	}
+	if perDay := v.Config.Limits.MailboxPerDay; perDay > 0 {
+		text["no_email"] += " " + v.say("page.check_inbox.per_day", "Count", perDay)
+	}
+	for label, message := range map[string]string{
+		"email": "page.email", "first_name": "page.signup.first_name", "choose": "page.signup.choose", "no_list": "error.no_list",
+		"policy": "page.policy", "new_tab": "page.new_tab", "subscribe": "page.signup.button",
+		"sending": "page.one_moment", "failed": "page.signup.not_sent",
+		"wrong_address": "page.check_inbox.wrong_address", "code": "page.check_inbox.code",
+		"confirm": "page.confirm_button", "resend": "page.check_inbox.resend_button",
+	} {
+		text[label] = v.say(message)
+	}
+	return text
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/pages/view"
 )
 
@@ -31,14 +32,14 @@ func (h *pageHeaders) of(page view.Page) http.Header {
 }
 
 func (p *Pages) newHeaders() pageHeaders {
-	// Browsers hold the redirect that answers a form to form-action too.
-	targets := append([]string{p.origin}, p.Config.AllowedOrigins...)
-	for _, list := range p.Config.Lists {
-		targets = append(targets, list.PendingURL, list.ConfirmedURL)
-	}
 	base := "default-src 'none'; base-uri 'none'; img-src " + selfAnd(p.Config.Brand.LogoURL)
 	styled, scripts := base+"; style-src 'self'; frame-ancestors 'none'", "; script-src 'self'; connect-src 'self'"
-	page := styled + "; form-action " + selfAnd(targets...)
+	page := styled
+	// Browsers hold every redirect after a form to form-action, and drop it silently. The operator's
+	// own pages may redirect on to anywhere, such as a hosted login, so no list of origins would do.
+	if !p.leadsToOtherSites() {
+		page += "; form-action " + selfAnd(p.origin)
+	}
 	h := pageHeaders{
 		plain:    htmlHeaders(page, "DENY"),
 		scripted: htmlHeaders(page+scripts, "DENY"),
@@ -49,6 +50,13 @@ func (p *Pages) newHeaders() pageHeaders {
 	// Not on readers' pages: with it, a browser refuses a link that is opened from the sandboxed frame of a webmail.
 	h.inbox.Set("Cross-Origin-Opener-Policy", "same-origin-allow-popups")
 	return h
+}
+
+// leadsToOtherSites reports whether a form can end at a return_url, pending_url or confirmed_url.
+func (p *Pages) leadsToOtherSites() bool {
+	return len(p.Config.AllowedOrigins) > 0 || slices.ContainsFunc(p.Config.Lists, func(list config.List) bool {
+		return list.PendingURL != "" || list.ConfirmedURL != ""
+	})
 }
 
 func htmlHeaders(contentPolicy, framing string) http.Header {

@@ -1,9 +1,10 @@
 package pages
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
-	"slices"
+	"net/url"
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
@@ -14,12 +15,16 @@ import (
 
 // leadToInvalid sets a cookie only where the page has more to offer than its reason.
 func (v *visit) leadToInvalid(link *service.Link) error {
-	page := "invalid?why=" + string(why(link))
-	if link.Standing == consent.Renewable || link.Attempt.ReturnURL != "" {
-		v.grant(endedPass(link.Attempt.ID))
-		page += "&id=" + link.Attempt.ID.String()
+	if link.Standing != consent.Renewable && link.Attempt.ReturnURL == "" {
+		return v.redirect(v.pageURL("invalid?why=" + string(why(link))))
 	}
-	return v.redirect(v.pageURL(page))
+	v.grant(endedPass(link.Attempt.ID))
+	return v.redirect(v.pageURL(endedPage(link)))
+}
+
+// endedPage is the page for the holder of an endedPass.
+func endedPage(link *service.Link) string {
+	return "invalid?why=" + string(why(link)) + "&id=" + link.Attempt.ID.String()
 }
 
 func why(link *service.Link) view.Why {
@@ -38,16 +43,17 @@ func why(link *service.Link) view.Why {
 }
 
 func (v *visit) showInvalid() error {
-	page := view.Invalid{Flow: v.flow.name, Why: view.Damaged}
-	if said := view.Why(v.query.Get("why")); slices.Contains([]view.Why{view.Expired, view.Replaced, view.Left, view.Cancelled, view.Needless}, said) {
-		page.Why = said
-	}
+	said := oneOf(v.query.Get("why"), view.Expired, view.Replaced, view.Left, view.Cancelled, view.Needless)
+	page := view.Invalid{Flow: v.flow.name, Why: cmp.Or(said, view.Damaged)}
 	if id := web.ParseID(v.query.Get("id")); v.holds(endedPass(id)) {
 		link, err := v.Service.LinkByID(v.r.Context(), v.flow.of, id)
 		if err != nil {
 			return v.leadOn(nil, err)
 		}
 		v.speak(link.Attempt.Locale)
+		if notSent := v.notSentAfterRenewal(v.query, link); notSent != nil {
+			return v.show(http.StatusOK, notSent)
+		}
 		page.Why, page.ReturnURL = why(link), link.Attempt.ReturnURL
 		if page.Why == view.Replaced {
 			page.ReplacedAt = link.Attempt.EndedAt
@@ -65,12 +71,28 @@ func (v *visit) renew() error {
 		return v.redirect(v.pageURL("invalid?why=" + string(view.Expired)))
 	}
 	link, err := v.Service.Renew(v.r.Context(), id, v.ip())
-	if _, notSent := errors.AsType[*service.NotSentError](err); notSent {
-		err = nil
-	}
-	if err != nil || link.Standing != consent.Renewable {
+	notSent, isNotSent := errors.AsType[*service.NotSentError](err)
+	if err != nil && !isNotSent || link.Standing != consent.Renewable {
 		return v.leadOn(link, err)
 	}
 	v.speak(link.Attempt.Locale)
-	return v.checkInbox(link.Attempt.ListKeys(), "")
+	switch {
+	case !isNotSent:
+		return v.checkInbox(link.Attempt.ListKeys(), "", entry{Email: link.Attempt.Address.Typed})
+	case !v.wantsPage():
+		return v.checkInbox(link.Attempt.ListKeys(), "", entry{})
+	}
+	query := v.notSentQuery(notSent)
+	if page := v.notSentAfterRenewal(query, link); page != nil && !v.isNavigation() {
+		return v.show(http.StatusAccepted, page)
+	}
+	return v.redirect(v.pageURL(endedPage(link) + "&" + query.Encode()))
+}
+
+// notSentAfterRenewal returns nil unless the query tells of a renewal that led to no mail.
+func (v *visit) notSentAfterRenewal(query url.Values, link *service.Link) view.Page {
+	if link.Standing != consent.Renewable {
+		return nil
+	}
+	return v.notSentPage(query, link.Attempt.Address.Typed, "/newsletter/"+endedPage(link))
 }

@@ -3,6 +3,7 @@ package pages
 import (
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,9 +18,15 @@ func (v *visit) pageURL(page string) string {
 	return v.keepLanguage(v.origin + "/" + string(v.flow.name) + "/" + page)
 }
 
+// The secret of a mailed link is base64url or base32, and ends in a letter or a digit.
+var linkSecret = regexp.MustCompile(`^[\w-]*[A-Za-z0-9]`)
+
+// secretIn drops what trackers and mail clients append to a link, such as "?utm_medium=email", ">" or a full stop.
+func secretIn(text string) string { return linkSecret.FindString(text) }
+
 // openLink is the mailed link. It changes nothing, and leaves at once for a URL without the token.
 func (v *visit) openLink() error {
-	link, err := v.Service.LinkByToken(v.r.Context(), v.flow.of, v.query.Get("token"))
+	link, err := v.Service.LinkByToken(v.r.Context(), v.flow.of, secretIn(v.query.Get("token")))
 	if err == nil && link.Standing == consent.Confirmable {
 		v.grant(sessionPass(link.Attempt.ID))
 	}
@@ -32,7 +39,7 @@ func (v *visit) leadOn(link *service.Link, err error) error {
 	case errors.Is(err, service.ErrNotFound):
 		return v.redirect(v.pageURL("invalid"))
 	case errors.Is(err, service.ErrSessionEnded):
-		return v.redirect(v.pageURL("confirm"))
+		return v.redirect(v.pageURL("confirm?problem=" + timedOut))
 	case err != nil:
 		return err
 	}
@@ -59,5 +66,5 @@ func (v *visit) confirmedURL(link *service.Link) string {
 	if own := v.ownPage(lists, func(list config.List) string { return list.ConfirmedURL }); own != "" && v.flow == newsletter {
 		return own
 	}
-	return v.pageURL(strings.TrimSuffix("confirmed?"+url.Values{"list": lists}.Encode(), "?"))
+	return v.pageURL("confirmed?id=" + a.ID.String())
 }

@@ -89,6 +89,9 @@ func (p *Pages) route(mux *http.ServeMux) {
 		handle("GET "+path, shared((*visit).sendAsset))
 	}
 	handle("GET /{$}", (*visit).showSignup)
+	handle("GET "+view.SignupAgainPath, (*visit).showSignup)
+	handle("POST "+view.SignupAgainPath, showingPosted((*visit).signupPage))
+	handle("GET "+checkInboxPath, showing((*visit).checkInboxPage))
 	handle("GET /api/newsletter/form", shared((*visit).describeForm))
 	handle("GET /api/newsletter/challenge", shared(limited((*visit).offerChallenge)))
 	handleOpenPost(view.SubscribePath, (*visit).subscribe)
@@ -101,7 +104,8 @@ func (p *Pages) route(mux *http.ServeMux) {
 		handle("POST /api"+path+"/confirm", f.on(fromOwnPage((*visit).confirm)))
 		handleOpenPost("/api"+path+"/code", f.on((*visit).confirmByCode))
 		handle("GET "+path+"/confirm", f.on((*visit).showConfirm))
-		handle("GET "+path+"/code", f.on((*visit).showCode))
+		handle("GET "+path+"/code", f.on(showing((*visit).codePage)))
+		handle("POST "+path+"/code", f.on(showingPosted((*visit).codePage)))
 		handle("GET "+path+"/confirmed", f.on((*visit).showConfirmed))
 		handle("GET "+path+"/invalid", f.on((*visit).showInvalid))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -22,8 +23,9 @@ type reader struct {
 }
 
 func (v *visit) openUnsubscribeLink() (who reader, err error) {
-	who.path = "/u/" + v.r.PathValue("signed")
-	if who.Subscriber, who.list, err = v.Service.OpenUnsubscribeLink(v.r.Context(), v.r.PathValue("signed")); errors.Is(err, service.ErrNotFound) {
+	signed := secretIn(v.r.PathValue("signed"))
+	who.path = "/u/" + signed
+	if who.Subscriber, who.list, err = v.Service.OpenUnsubscribeLink(v.r.Context(), signed); errors.Is(err, service.ErrNotFound) {
 		err = errBadUnsubscribeLink
 	}
 	form := service.Form{Lists: []string{who.list}, Locale: v.body.Locale, AcceptLanguage: v.r.Header.Get("Accept-Language")}
@@ -40,11 +42,11 @@ func (v *visit) showPreferences() error {
 	if err != nil {
 		return err
 	}
-	return v.show(http.StatusOK, v.preferences(who))
+	return v.show(http.StatusOK, v.preferencesAfter(who, v.query))
 }
 
-// changePreferences needs no cookie, as the link is the credential. Leaving has
-// no IP limit and no redirect: a mailbox provider posts for many readers (RFC 8058).
+// changePreferences needs no cookie, as the link is the credential. Leaving has no IP limit,
+// and one click gets no redirect: a mailbox provider posts for many readers (RFC 8058).
 func (v *visit) changePreferences() error {
 	malformed := v.read()
 	who, err := v.openUnsubscribeLink()
@@ -63,12 +65,39 @@ func (v *visit) changePreferences() error {
 		}
 	}
 	err = v.change(&who, change, list, source)
-	if _, notSent := errors.AsType[*service.NotSentError](err); err != nil && !notSent {
+	query := url.Values{"done": {string(change)}, "list": {list}}
+	switch notSent, isNotSent := errors.AsType[*service.NotSentError](err); {
+	case err != nil && !isNotSent:
 		return err
+	case isNotSent && notSent.Reason != consent.SkipConfirmed:
+		query = v.notSentQuery(notSent)
 	}
+	if v.isNavigation() && source != web.SourceOneClick {
+		query.Set("locale", v.language())
+		return v.redirect(v.origin + who.path + "?" + query.Encode())
+	}
+	return v.show(http.StatusOK, v.preferencesAfter(who, query))
+}
+
+// preferencesAfter tells of the change that the query names, but only while that still holds: the tab may be an old one.
+func (v *visit) preferencesAfter(who reader, query url.Values) view.Page {
 	page := v.preferences(who)
-	page.Done, page.DoneList = change, v.namedList(list)
-	return v.show(http.StatusOK, page)
+	if who.Subscriber == nil {
+		return page
+	}
+	if notSent := v.notSentPage(query, page.Email, who.path); notSent != nil {
+		return notSent
+	}
+	held := who.Subscription(query.Get("list"))
+	switch done := view.Change(query.Get("done")); {
+	case done == view.LeaveAll && who.Unsubscribed:
+		page.Done = done
+	case held == nil:
+	case done == view.Leave && held.Status == consent.Unsubscribed,
+		done == view.Join && (held.IsOpen() || held.Status == consent.Confirmed):
+		page.Done, page.DoneList = done, v.namedList(held.List)
+	}
+	return page
 }
 
 func (v *visit) change(who *reader, change view.Change, list, source string) (err error) {
@@ -78,11 +107,15 @@ func (v *visit) change(who *reader, change view.Change, list, source string) (er
 	case who.Subscriber == nil:
 		return nil
 	case change == view.Join:
-		return v.Service.Subscribe(v.r.Context(), service.Signup{
+		err = v.Service.Subscribe(v.r.Context(), service.Signup{
 			Email: who.Address.Typed, Consent: v.body.Consent, Source: source,
 			Form:    service.Form{Lists: []string{list}, Locale: v.language(), Wordings: v.body.Wordings, FormVersion: v.body.FormVersion},
 			Visitor: service.Visitor{IP: v.ip(), Trust: service.LinkHolder},
 		})
+		if err == nil {
+			*who, err = v.openUnsubscribeLink() // now with the signup
+		}
+		return err
 	default:
 		who.Subscriber, err = v.Service.Unsubscribe(v.r.Context(), who.Address.Typed, list, source)
 		return err

@@ -3,11 +3,11 @@ package pages
 import (
 	"errors"
 	"net/http"
+	"net/url"
 	"slices"
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
-	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/service"
@@ -20,9 +20,14 @@ var errNoSuchList = refuse(http.StatusNotFound, "not_found", "error.no_newslette
 
 func (p *Pages) isNoList(key string) bool { return p.Config.List(key) == nil }
 
-// listsToShow are those that the query names, or else all, so that an old link still leads to a form.
-func (v *visit) listsToShow() []view.List {
-	if named := v.offeredOf(v.body.Lists); len(named) > 0 {
+// knownLists drops the keys that are no list's.
+func (p *Pages) knownLists(keys []string) []string {
+	return slices.DeleteFunc(slices.Clone(keys), p.isNoList)
+}
+
+// listsToShow are those that are named, or else all, so that an old link still leads to a form.
+func (v *visit) listsToShow(keys []string) []view.List {
+	if named := v.offeredOf(keys); len(named) > 0 {
 		return named
 	}
 	return v.offered()
@@ -32,7 +37,7 @@ func (v *visit) showSignup() error {
 	if len(v.Config.Lists) == 0 {
 		return errNoSuchList
 	}
-	return v.show(http.StatusOK, view.Signup{Lists: v.listsToShow()})
+	return showing((*visit).signupPage)(v)
 }
 
 func (v *visit) subscribe() error {
@@ -42,6 +47,11 @@ func (v *visit) subscribe() error {
 }
 
 func (v *visit) resend() error {
+	// The cooldown would drop this one. That is known from the reader's own cookie, so it can be said.
+	if entered := v.continuedEntry(); v.isNavigation() && v.Service.Now().Before(entered.ResendAt) {
+		query := url.Values{"list": v.knownLists(v.body.ListKeys()), "resend": {string(view.ResendTooSoon)}}
+		return v.redirectWith(checkInboxPath, query, entered)
+	}
 	return v.requestMail(resendPath, func(visitor service.Visitor) error {
 		return v.Service.Resend(v.r.Context(), v.body.Email, v.body.ListKeys(), visitor)
 	})
@@ -61,52 +71,23 @@ func (v *visit) requestMail(path string, request func(service.Visitor) error) (e
 		err = v.pretend(visitor)
 	}
 
-	lists := slices.DeleteFunc(slices.Clone(v.body.ListKeys()), v.isNoList)
+	lists := v.knownLists(v.body.ListKeys())
 	if len(lists) == 0 && len(v.Config.Lists) == 1 {
 		lists = []string{v.Config.Lists[0].Key}
 	}
 	mistake, isMistake := errors.AsType[*service.FieldError](err)
 	switch {
 	case err == nil:
-		return v.checkInbox(lists, delay)
+		entered := v.continuedEntry()
+		if path == view.SubscribePath {
+			entered.FirstName, entered.Source = v.body.FirstName, v.body.Source
+		}
+		return v.checkInbox(lists, delay, entered)
 	case errors.Is(err, service.ErrChallengeDue):
 		return v.sendChallenge(path)
 	case isMistake && v.wantsPage() && len(v.Config.Lists) > 0:
 		return v.showMistake(mistake, lists)
 	default:
 		return err
-	}
-}
-
-// showMistake brings the form back as it was filled in.
-func (v *visit) showMistake(mistake *service.FieldError, asked []string) error {
-	page := view.Signup{
-		Lists: v.offered(), Email: v.body.Email, FirstName: v.body.FirstName,
-		Problem: &view.FieldProblem{Field: mistake.Field, Message: v.explain(mistake)},
-	}
-	if len(asked) == 1 && v.body.form.Has("list") {
-		page.Lists = v.offeredOf(asked)
-	}
-	if mistake.Field != "source" { // the reader could not mend it
-		page.Source = v.body.Source
-	}
-	// A tick was given to the words beside it, so it is kept only beside the same words.
-	for i, list := range page.Lists {
-		page.Lists[i].Ticked = v.body.Consent && slices.Contains(asked, list.Key) && slices.Contains(v.body.Wordings, list.Wording)
-	}
-	return v.show(http.StatusUnprocessableEntity, page)
-}
-
-// checkInbox is the one answer for every address.
-func (v *visit) checkInbox(lists []string, delay view.Delay) error {
-	own := v.ownPage(lists, func(list config.List) string { return list.PendingURL })
-	switch {
-	case !v.wantsPage():
-		return v.writeJSON(http.StatusAccepted, jsonType, v.accepted(delay))
-	// The site's own page would not say that the mail waits.
-	case own != "" && delay != view.Unsolved:
-		return v.redirect(own)
-	default:
-		return v.show(http.StatusAccepted, view.CheckInbox{Lists: lists, Delay: delay})
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/web"
@@ -25,10 +24,6 @@ var (
 	messagesByCode = map[string]string{
 		"not_found": "error.not_found", "wrong_code": "error.wrong_code", "body_too_large": "error.body_too_large", "overloaded": "error.overloaded",
 		"unavailable": "error.unavailable", "restore_pending": "error.unavailable", "internal_error": "error.internal_error",
-	}
-	addressMessages = map[error]string{
-		address.ErrEmpty: "error.email_empty", address.ErrShape: "error.email_shape", address.ErrLocalPart: "error.email_local_part",
-		address.ErrDomain: "error.email_domain", address.ErrTooLong: "error.email_too_long",
 	}
 	titles = map[int]string{
 		http.StatusUnauthorized: "page.trouble.sign_in", http.StatusNotFound: "page.trouble.not_found",
@@ -62,26 +57,4 @@ func (v *visit) fail(err error) {
 	}
 	problem.SetHeaders(v.w)
 	_ = v.show(problem.Status, page)
-}
-
-// explain puts what the service says of a field into the reader's language.
-func (v *visit) explain(mistake *service.FieldError) string {
-	switch mistake.Field {
-	case "email":
-		if _, err := address.Parse(v.body.Email); addressMessages[err] != "" {
-			return v.say(addressMessages[err])
-		}
-	case "list":
-		if len(v.body.ListKeys()) == 0 {
-			return v.say("error.no_list")
-		}
-		return v.say("error.unknown_list")
-	case "consent", "first_name":
-		return v.say("error." + mistake.Field)
-	case "form_version", "wordings":
-		return v.say("error.unknown_wording", "Field", mistake.Field)
-	case "locale", "source":
-		return v.say("error.field", "Field", mistake.Field)
-	}
-	return mistake.Message
 }

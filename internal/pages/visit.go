@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/pages/view"
@@ -78,4 +79,12 @@ func (v *visit) redirect(to string) error {
 	v.w.Header().Set("Location", to)
 	v.w.WriteHeader(http.StatusSeeOther)
 	return nil
+}
+
+// oneOf reads a value from a URL, which anyone can write. It returns the empty value for any but the allowed.
+func oneOf[T ~string](value string, allowed ...T) T {
+	if slices.Contains(allowed, T(value)) {
+		return T(value)
+	}
+	return ""
 }

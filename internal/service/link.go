@@ -18,6 +18,8 @@ type Link struct {
 	Standing consent.Standing
 	// Covered: see consent.Subscriber.Covered.
 	Covered []attempt.Wording
+	// Waiting are the keys of the lists that the address was signed up for and has not confirmed.
+	Waiting []string
 }
 
 // LinkByToken looks at a mailed link and changes nothing. A token of one flow is unknown to the other.
@@ -52,12 +54,21 @@ func (s *Service) readLink(ctx context.Context, a *attempt.Attempt) (*Link, erro
 	if err != nil {
 		return nil, err
 	}
-	return newLink(a, subscriber, now), nil
+	link := newLink(a, subscriber, now)
+	if a.Flow == attempt.Verification && a.Status == attempt.Expired {
+		// IDs are in the order of time, so these are the user's next attempts.
+		later, err := s.store.AttemptsOfUser(ctx, a.UserID, Page{After: a.ID, Limit: 100})
+		if err != nil {
+			return nil, err
+		}
+		link.Standing = consent.StandingOfUnusedVerification(a, later)
+	}
+	return link, nil
 }
 
 func newLink(a *attempt.Attempt, subscriber *consent.Subscriber, now time.Time) *Link {
 	standing := subscriber.StandingOf(a, now) // first, since it ages the attempt
-	return &Link{*a, standing, subscriber.Covered(a)}
+	return &Link{*a, standing, subscriber.Covered(a), subscriber.Waiting()}
 }
 
 // beingSent reports whether a sender has the attempt's mail in hand, and so may

@@ -8,6 +8,16 @@ type SignupForm struct {
 	Providers []string          `json:"providers" nullable:"false" doc:"The domains that a mistyped one may have meant."`
 	Fill      string            `json:"fill" doc:"The button's colour."`
 	OnFill    string            `json:"on_fill" doc:"The colour of the button's text."`
+
+	Webmail     []Webmail `json:"webmail,omitempty" nullable:"false"`
+	ResendAfter int       `json:"resend_after,omitempty" doc:"Seconds after a signup until a resend can lead to a mail."`
+}
+
+// Webmail is the site where readers at a large provider open their mail.
+type Webmail struct {
+	Name    string   `json:"name"`
+	URL     string   `json:"url"`
+	Domains []string `json:"domains" nullable:"false"`
 }
 
 // OfferedList is a list in today's wording.

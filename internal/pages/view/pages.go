@@ -28,6 +28,8 @@ type Site struct {
 const (
 	// SubscribePath is where the signup form posts.
 	SubscribePath = "/api/newsletter/subscribe"
+	// SignupAgainPath is the form with what the reader entered before: after a mistake, or to correct the address.
+	SignupAgainPath = "/newsletter/signup"
 	// WaitsField is sent by the challenge page's button, for a browser that cannot solve it.
 	WaitsField = "waits"
 )
@@ -59,7 +61,7 @@ type List struct {
 // Signup is the form.
 type Signup struct {
 	Lists []List
-	// The rest is set when the form comes back with a mistake.
+	// The rest is set when the form comes back: with a mistake, or to have its address corrected.
 	Email, FirstName, Source string
 	Problem                  *FieldProblem
 }
@@ -79,23 +81,6 @@ type FieldProblem struct {
 	Field   string
 	Message string
 }
-
-// CheckInbox follows a signup, a resend or a renewal. It is the same for every
-// address, so it names none.
-type CheckInbox struct {
-	// Lists are the keys that were asked for.
-	Lists []string
-	Delay Delay
-}
-
-// Delay is why a mail may be held. It is empty if there is no sign of that.
-type Delay string
-
-// The delays.
-const (
-	Surge    Delay = "surge"    // very many are signing up
-	Unsolved Delay = "unsolved" // the browser could not solve the challenge
-)
 
 // Challenge solves a proof of work, and then sends Fields to Path once more.
 type Challenge struct {
@@ -121,12 +106,21 @@ type Code struct {
 	Flow Flow
 	// Failed is set after a try that did not work. The page never says why.
 	Failed bool
+	// TimedOut is set after a press on a confirm page that had been open for too long.
+	TimedOut bool
+	// Email, Entry and Lists are what the reader entered before, if that is known.
+	Email, Entry string
+	Lists        []string
+	// ResendLists are set when one press can ask for a new mail.
+	ResendLists []string
 }
 
 // Confirmed ends a flow. Lists may be empty.
 type Confirmed struct {
 	Flow  Flow
 	Lists []List
+	// Waiting were asked for too, and are not confirmed yet.
+	Waiting []List
 }
 
 // Invalid is where a link that no longer works leads.

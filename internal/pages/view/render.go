@@ -24,6 +24,7 @@ func (Confirm) file() string     { return "confirm.html" }
 func (Code) file() string        { return "code.html" }
 func (Confirmed) file() string   { return "confirmed.html" }
 func (Invalid) file() string     { return "invalid.html" }
+func (NotSent) file() string     { return "not_sent.html" }
 func (Trouble) file() string     { return "trouble.html" }
 func (Preferences) file() string { return "preferences.html" }
 func (Inbox) file() string       { return "inbox.html" }

@@ -89,7 +89,9 @@ func TestGivenTextStaysText(t *testing.T) {
 	for _, page := range []view.Page{
 		view.Signup{Lists: []view.List{list}, Email: text, Problem: &view.FieldProblem{Field: text, Message: text}},
 		view.Signup{Lists: []view.List{list, list}},
-		view.CheckInbox{Lists: []string{text}},
+		view.CheckInbox{Lists: []string{text}, Email: text, Entry: text},
+		view.Code{Failed: true, Email: text, ResendLists: []string{text}},
+		view.NotSent{Email: text},
 		view.Confirm{Flow: view.Newsletter, AttemptID: text, Email: text, Lists: []view.List{list}},
 		view.Confirmed{Flow: view.Newsletter, Lists: []view.List{list}},
 		view.Invalid{Flow: view.Newsletter, Why: view.Replaced, AttemptID: text, Email: text},

@@ -81,8 +81,11 @@ func TestCheckInbox(t *testing.T) {
 	doc := render(t, site(), view.CheckInbox{Lists: []string{"weekly", "events"}})
 	wantText(t, doc, "If your address still needs confirming")
 	only(t, doc.where("href", base+"/newsletter/code?locale=en"))
-	wantForm(t, only(t, only(t, doc.all("details")).all("form")), "/api/newsletter/resend",
-		"hidden lists=weekly", "hidden lists=events", "text email=", "hidden locale=en", "hidden solution=")
+	only(t, doc.where("href", base+"/newsletter/signup?list=weekly&list=events&locale=en"))
+
+	doc = render(t, site(), view.CheckInbox{Lists: []string{"weekly"}, Email: ada, Entry: "ID"})
+	wantForm(t, only(t, doc.where("id", "resend")), "/api/newsletter/resend",
+		"hidden email="+ada, "hidden entry=ID", "hidden lists=weekly", "hidden locale=en", "hidden solution=")
 	wantNoWords(t, view.CheckInbox{}, "<form")
 }
 

@@ -39,6 +39,7 @@ func States(language *locale.Language, lists []List) []State {
 
 func signupStates(language *locale.Language, several []List) []State {
 	one, keys := several[:1], []string{several[0].Key}
+	webmail, wait := &Webmail{"Gmail", "https://mail.google.com/"}, Countdown{45, language.Wait(45 * time.Second)}
 	mistake := func(field, message string) *FieldProblem {
 		return &FieldProblem{field, language.MustText(message, "Field", field)}
 	}
@@ -51,10 +52,16 @@ func signupStates(language *locale.Language, several []List) []State {
 		{"signup-no-list", Signup{Lists: several, Email: sampleEmail, Problem: mistake("list", "error.no_list")}},
 		{"signup-unknown-wording", Signup{Lists: one, Email: sampleEmail, Problem: mistake("form_version", "error.unknown_wording")}},
 		{"challenge", Challenge{Path: SubscribePath, Fields: url.Values{"email": {sampleEmail}, "lists": {several[0].Key, several[1].Key}}}},
-		{"check-inbox", CheckInbox{Lists: keys}},
+		{"check-inbox", CheckInbox{Lists: keys, Email: "reader@gmail.com", Webmail: webmail, Wait: wait, PerDay: 5}},
+		{"check-inbox-after-resend", CheckInbox{Lists: keys, Email: sampleEmail, Resend: ResendAsked, Wait: wait}},
+		{"check-inbox-too-soon", CheckInbox{Lists: keys, Email: sampleEmail, Resend: ResendTooSoon, Wait: wait}},
+		{"check-inbox-without-cookie", CheckInbox{Lists: keys}},
 		{"check-inbox-without-list", CheckInbox{}},
-		{"check-inbox-in-a-surge", CheckInbox{keys, Surge}},
-		{"check-inbox-unsolved", CheckInbox{keys, Unsolved}},
+		{"check-inbox-in-a-surge", CheckInbox{Lists: keys, Email: sampleEmail, Delay: Surge}},
+		{"check-inbox-unsolved", CheckInbox{Lists: keys, Email: sampleEmail, Delay: Unsolved}},
+		{"not-sent-cooldown", NotSent{Cooldown, sampleEmail, wait, "/u/sample"}},
+		{"not-sent-daily-cap", NotSent{DailyCap, sampleEmail, Countdown{3 * 3600, language.Wait(3 * time.Hour)}, "/u/sample"}},
+		{"not-sent-unreachable", NotSent{Why: Unreachable, Email: sampleEmail}},
 	}
 }
 
@@ -66,7 +73,8 @@ func confirmStates(several []List) []State {
 	return []State{
 		{"confirm", confirm(Newsletter, one, false, false)},
 		{"confirm-several", confirm(Newsletter, several, false, false)},
-		{"confirmed", Confirmed{Newsletter, one}},
+		{"confirmed", Confirmed{Flow: Newsletter, Lists: one}},
+		{"confirmed-with-one-waiting", Confirmed{Newsletter, one, several[1:2]}},
 		{"confirmed-without-list", Confirmed{Flow: Newsletter}},
 		{"verify", confirm(Verify, nil, false, false)},
 		{"verify-and-subscribe", confirm(Verify, one, false, false)},
@@ -74,9 +82,11 @@ func confirmStates(several []List) []State {
 		{"verify-with-code", confirm(Verify, nil, true, false)},
 		{"verify-wrong-code", confirm(Verify, one, true, true)},
 		{"verified", Confirmed{Flow: Verify}},
-		{"verified-and-subscribed", Confirmed{Verify, one}},
+		{"verified-and-subscribed", Confirmed{Flow: Verify, Lists: one}},
 		{"code", Code{Flow: Newsletter}},
 		{"code-wrong", Code{Flow: Verify, Failed: true}},
+		{"code-wrong-with-resend", Code{Flow: Newsletter, Failed: true, Email: sampleEmail, ResendLists: []string{one[0].Key}}},
+		{"code-after-ten-minutes", Code{Flow: Newsletter, TimedOut: true}},
 	}
 }
 
@@ -87,7 +97,7 @@ func invalidStates() (states []State) {
 	for _, why := range []Why{Expired, Replaced} {
 		states = append(states, State{"link-" + string(why) + "-renewable", Invalid{Newsletter, why, sampleID, sampleEmail, sampleTime, ""}})
 	}
-	for _, why := range []Why{Damaged, Expired, Replaced, Cancelled, Spent} {
+	for _, why := range []Why{Damaged, Expired, Replaced, Cancelled, Spent, Needless} {
 		states = append(states, State{"verify-link-" + string(why), Invalid{Flow: Verify, Why: why, ReturnURL: "https://example.org/account"}})
 	}
 	return states

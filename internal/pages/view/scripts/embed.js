@@ -2,7 +2,7 @@
 (async () => {
   "use strict"
   /** @typedef {{key: string, name: string, consent_text: string, wording: string, locale?: string, policy_url?: string, pending_url?: string, ask_first_name: boolean}} List */
-  /** @typedef {{locale: string, lists: List[], text: Record<string, string>, providers: string[], fill: string, on_fill: string}} Offer */
+  /** @typedef {import("./embed-inbox.js").Offer & {lists: List[], fill: string, on_fill: string}} Offer */
 
   const script = document.currentScript
   if (!(script instanceof HTMLScriptElement)) return console.error('Assent: load embed.js without type="module".')
@@ -22,7 +22,7 @@
   const { lists, text } = offer, several = lists.length > 1
   const id = "assent-" + Math.random().toString(36).slice(2)
 
-  /** @type {<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, attributes: Record<string, string>, ...children: (Node | string)[]) => HTMLElementTagNameMap[Tag]} */
+  /** @type {import("./embed-inbox.js").Make} */
   const make = (tag, attributes, ...children) => {
     const element = document.createElement(tag)
     for (const name in attributes) element.setAttribute(name, attributes[name])
@@ -55,44 +55,57 @@
     several ? make("fieldset", {}, make("legend", {}, text.choose), ...lists.map(choice)) : choice(lists[0]),
     problem, button)
 
-  // Without a Content-Type it needs no preflight.
-  /** @param {object} body */
-  const post = body => fetch(at("api/newsletter/subscribe"), { method: "POST", body: JSON.stringify(body) })
-
-  /** @param {List[]} ticked */
-  async function subscribe(ticked) {
-    const signup = {
-      email: email.value, first_name: firstName.value, website: honeypot.value, source, locale: offer.locale,
-      consent: ticked.length > 0, lists: ticked.map(list => list.key), wordings: ticked.map(list => list.wording),
-    }
-    let answer = await post(signup)
+  /** @type {(action: string, body: object) => Promise<import("./embed-inbox.js").Answer>} */
+  async function request(action, body) {
+    // Without a Content-Type it needs no preflight.
+    const post = (more = {}) => fetch(at("api/newsletter/" + action), { method: "POST", body: JSON.stringify({ ...body, ...more }) })
+    let answer = await post()
     if (answer.status === 428) {
       /** @type {typeof import("./solver.js")} */
       const { solve } = await import(at("solver.js"))
-      answer = await post({ ...signup, solution: await solve((await answer.json()).challenge) })
+      answer = await post({ solution: await solve((await answer.json()).challenge) })
     }
     return answer.json()
   }
 
-  form.addEventListener("submit", async event => {
-    event.preventDefault()
-    if (form.ariaBusy) return
-    const keys = new FormData(form).getAll("list"), ticked = lists.filter(list => keys.includes(list.key))
+  /**
+   * Sends a form's request and shows any problem in it. A second press meanwhile gets no answer.
+   * @type {import("./embed-inbox.js").Embed["send"]}
+   */
+  async function send(form, action, body) {
+    const button = form.querySelector("button"), problem = form.querySelector(".assent-problem")
+    if (form.ariaBusy || !button || !problem) return
+    const label = button.textContent
     form.ariaBusy = "true"
     button.textContent = text.sending
     problem.textContent = ""
-    const answer = await subscribe(ticked).catch(error => (console.error("Assent:", error), {}))
+    const answer = await request(action, body).catch(error => void console.error("Assent:", error)) ?? {}
     form.ariaBusy = null
-    button.textContent = text.subscribe
-    if (!answer.message) {
-      problem.textContent = answer.detail ?? text.failed
-      email.ariaInvalid = String(answer.field === "email")
-      if (answer.field === "email") email.focus()
+    button.textContent = label
+    if (!answer.message && !answer.location) problem.textContent = answer.detail ?? text.failed
+    return answer
+  }
+
+  form.addEventListener("submit", async event => {
+    event.preventDefault()
+    const chosen = new FormData(form).getAll("list"), ticked = lists.filter(list => chosen.includes(list.key))
+    if (ticked.length === 0) {
+      problem.textContent = text.no_list
       return
     }
-    const done = make("p", { class: "assent-done", role: "status", tabindex: "-1" }, answer.message)
-    form.replaceChildren(done)
-    done.focus()
+    const keys = ticked.map(list => list.key)
+    /** @type {Promise<typeof import("./embed-inbox.js") | null>} */
+    const loading = import(at("assets/embed-inbox.js")).catch(() => null)
+    const answer = await send(form, "subscribe", {
+      email: email.value, first_name: firstName.value, website: honeypot.value, source, locale: offer.locale,
+      consent: true, lists: keys, wordings: ticked.map(list => list.wording),
+    })
+    email.ariaInvalid = String(answer?.field === "email")
+    if (answer?.field === "email") email.focus()
+    if (!answer?.message) return
+    const next = await loading
+    if (next) next.showCheckInbox({ offer, form, email, make, send }, keys, answer.message)
+    else form.replaceChildren(make("p", { class: "assent-done", role: "status" }, answer.message))
     const own = ticked.find(list => list.pending_url)?.pending_url
     if (own) location.assign(own)
   })
@@ -102,24 +115,38 @@
     offerHint(email, hint, text.hint, offer.providers)
   }, { once: true })
 
-  // A sheet made in this way needs no exception in the site's content policy, and :where lets the site's own rules win.
-  if (document.adoptedStyleSheets) {
-    const sheet = new CSSStyleSheet()
-    sheet.replaceSync(`
+  const styles = `
 .assent-form{display:grid;gap:.5em;max-width:28em;text-align:start}
 .assent-form :is(p,fieldset){margin:0;padding:0;border:0;min-width:0}
 .assent-field{display:grid;gap:.25em}
 .assent-field input,.assent-form button{box-sizing:border-box;width:100%;min-height:2.75em;padding:0 .75em;border:1px solid #808080;border-radius:.4em;font:inherit}
 .assent-form button{background:${offer.fill};color:${offer.on_fill};font-weight:600;cursor:pointer}
+.assent-form .assent-quiet{background:none;color:inherit}
+.assent-form :disabled{opacity:.55;cursor:default}
+.assent-form a{color:inherit;text-decoration:underline}
+.assent-inbox{gap:1em;overflow-wrap:anywhere}
+.assent-inbox .assent-hint:empty{display:none}
 .assent-hint{min-height:1.5em;font-size:.875em;line-height:1.5}
 .assent-choice label{display:flex;gap:.6em;align-items:baseline;padding:.3em 0}
 .assent-choice strong{display:block}
-.assent-choice a{margin-inline-start:2em;color:inherit;font-size:.875em}
-.assent-problem:not(:empty){border-inline-start:3px solid #e03e2d;padding:0 .6em;font-weight:600}`.replace(/^.+?(?=\{)/gm, ":where($&)"))
+.assent-choice a{margin-inline-start:2em;font-size:.875em}
+.assent-problem:not(:empty){border-inline-start:3px solid #e03e2d;padding:0 .6em;font-weight:600}`
+  // A sheet made in this way needs no exception in the site's content policy, and :where lets the site's own rules win.
+  /** @param {string} prefix adds to the weight of each selector */
+  const addStyles = prefix => {
+    if (!document.adoptedStyleSheets) return
+    const sheet = new CSSStyleSheet()
+    sheet.replaceSync(styles.replace(/^.+?(?=\{)/gm, prefix + ":where($&)"))
     document.adoptedStyleSheets.push(sheet)
   }
+  // A CSS reset wins too, and leaves a button that looks like a text field. The styles then outweigh
+  // rules that name only an element. A rule that names a class still wins.
+  const undoReset = () => getComputedStyle(button).backgroundColor === "rgba(0, 0, 0, 0)" && addStyles("html body ")
+  addStyles("")
   if (document.readyState === "loading" && target) await new Promise(parsed => document.addEventListener("DOMContentLoaded", parsed))
   const place = target ? document.querySelector(target) : script.closest("body") && script
   if (!place) return console.error("Assent: put the script tag in the body, or name an element that exists in data-target.")
   place.insertAdjacentElement(target ? "beforeend" : "afterend", form)
+  undoReset()
+  addEventListener("load", undoReset)
 })()

@@ -8,6 +8,13 @@ if (email instanceof HTMLInputElement && hint) {
   offerHint(email, hint, hint.dataset.sentence ?? "", hint.dataset.providers?.split(" ") ?? [])
 }
 
+const wait = document.getElementById("countdown")
+const resend = wait?.parentElement?.querySelector("button")
+if (wait && resend) {
+  const { seconds, sentence = "" } = wait.dataset
+  import("./countdown.js").then(({ countDown }) => countDown(wait, resend, Number(seconds), sentence, document.documentElement.lang))
+}
+
 // A form's fields hide its members of the same name, and another site may have named them.
 /** @param {HTMLFormElement} form */
 const send = form => HTMLFormElement.prototype.submit.call(form)

@@ -13,6 +13,14 @@ export function offerHint(input, output, sentence, providers) {
   }
   input.addEventListener("input", () => (output.textContent = ""))
   input.addEventListener("blur", show)
+  // Enter submits without leaving the field. The first press then only shows the hint, and the next one sends.
+  input.form?.addEventListener("submit", event => {
+    if (output.textContent) return
+    show()
+    if (!output.textContent) return
+    event.preventDefault()
+    event.stopImmediatePropagation()
+  }, { capture: true })
   show()
 }
 

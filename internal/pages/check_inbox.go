@@ -1,0 +1,51 @@
+package pages
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/pages/view"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+const checkInboxPath = "/newsletter/check-inbox"
+
+// checkInbox is the one answer for every address. It shows only what the reader entered.
+func (v *visit) checkInbox(lists []string, delay view.Delay, entered entry) error {
+	own := v.ownPage(lists, func(list config.List) string { return list.PendingURL })
+	query := url.Values{"list": lists}
+	if delay == "" {
+		entered.ResendAt = v.Service.Now().Add(v.Config.Limits.Cooldown)
+	} else {
+		query.Set("delay", string(delay))
+	}
+	if v.r.URL.Path == resendPath {
+		query.Set("resend", string(view.ResendAsked))
+	}
+	switch {
+	case !v.wantsPage():
+		return v.writeJSON(http.StatusAccepted, jsonType, v.accepted(delay))
+	// The site's own page would not say that the mail waits.
+	case own != "" && delay != view.Unsolved:
+		return v.redirect(own)
+	case v.isNavigation():
+		return v.redirectWith(checkInboxPath, query, entered)
+	default:
+		return v.show(http.StatusAccepted, v.checkInboxPage(url.Values{"list": lists, "delay": {string(delay)}}, entry{}))
+	}
+}
+
+func (v *visit) checkInboxPage(query url.Values, entered entry) view.Page {
+	page := view.CheckInbox{
+		Lists: v.knownLists(web.ListsIn(query)), Delay: oneOf(query.Get("delay"), view.Surge, view.Unsolved),
+		Email: entered.Email, Entry: entered.ID, Webmail: webmailOf(entered.Email), PerDay: v.Config.Limits.MailboxPerDay,
+		Resend: oneOf(query.Get("resend"), view.ResendAsked, view.ResendTooSoon),
+	}
+	if wait := entered.ResendAt.Sub(v.Service.Now()); wait > 0 {
+		page.Wait = v.showWait(wait)
+	} else if page.Resend == view.ResendTooSoon {
+		page.Resend = ""
+	}
+	return page
+}

@@ -1,0 +1,112 @@
+package pages
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/pages/view"
+	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/web"
+)
+
+// A problem is named as its message is in the table "error" of the language files.
+var (
+	addressProblems = map[error]string{
+		address.ErrEmpty: "email_empty", address.ErrShape: "email_shape", address.ErrLocalPart: "email_local_part",
+		address.ErrDomain: "email_domain", address.ErrTooLong: "email_too_long",
+	}
+	problemsOfField = map[string][]string{
+		"email":      append(slices.Collect(maps.Values(addressProblems)), "encoding"),
+		"first_name": {"first_name", "encoding"}, "consent": {"consent"}, "list": {"no_list", "unknown_list"},
+		"form_version": {"unknown_wording"}, "wordings": {"unknown_wording"}, "locale": {"field"}, "source": {"field"},
+	}
+)
+
+// problemOf names what is wrong with a field. It returns nothing where only a developer can mend that.
+func (v *visit) problemOf(field string) string {
+	switch {
+	case field == "email" && !utf8.ValidString(v.body.Email), field == "first_name" && !utf8.ValidString(v.body.FirstName):
+		return "encoding"
+	case field == "email":
+		_, err := address.Parse(v.body.Email)
+		return addressProblems[err]
+	case field == "list" && len(v.body.ListKeys()) > 0:
+		return "unknown_list"
+	case problemsOfField[field] != nil:
+		return problemsOfField[field][0]
+	default:
+		return ""
+	}
+}
+
+// explain puts what the service says of a field into the reader's language.
+func (v *visit) explain(mistake *service.FieldError) string {
+	if problem := v.problemOf(mistake.Field); problem != "" {
+		return v.say("error."+problem, "Field", mistake.Field)
+	}
+	return mistake.Message
+}
+
+// showMistake brings the form back as it was filled in.
+func (v *visit) showMistake(mistake *service.FieldError, asked []string) error {
+	problem := v.problemOf(mistake.Field)
+	if problem == "" {
+		return mistake
+	}
+	query := url.Values{"field": {mistake.Field}, "problem": {problem}}
+	// A form with a box for each list comes back with all of them.
+	if len(asked) == 1 && v.body.form.Has("list") || v.r.URL.Path == resendPath {
+		query["list"] = asked
+	}
+	entered := v.postedEntry(mistake.Field)
+	if v.isNavigation() {
+		return v.redirectToForm(view.SignupAgainPath, query, entered)
+	}
+	return v.show(http.StatusUnprocessableEntity, v.signupPage(query, entered))
+}
+
+// postedEntry is what the form sent, to be shown again beside a mistake in a field.
+func (v *visit) postedEntry(fieldAtFault string) entry {
+	entered := entry{Email: readable(v.body.Email), FirstName: readable(v.body.FirstName)}
+	if fieldAtFault != "source" { // the reader could not mend it
+		entered.Source = readable(v.body.Source)
+	}
+	// A tick was given to the words beside it, so it is kept only beside the same words.
+	for _, list := range v.offered() {
+		asked := slices.Contains(v.body.ListKeys(), list.Key) || len(v.Config.Lists) == 1 && len(v.body.ListKeys()) == 0
+		if asked && v.body.Consent && slices.Contains(v.body.Wordings, list.Wording) {
+			entered.Ticked = append(entered.Ticked, list.Wording)
+		}
+	}
+	return entered
+}
+
+// readable decodes text from a form on a page that is not UTF-8. A form does not say its encoding,
+// so this is only a guess for the reader to check, and is never stored unseen.
+func readable(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	decoded, _ := charmap.Windows1252.NewDecoder().String(text) // every byte decodes
+	return strings.ReplaceAll(decoded, string(utf8.RuneError), "?")
+}
+
+func (v *visit) signupPage(query url.Values, entered entry) view.Page {
+	page := view.Signup{
+		Lists: v.listsToShow(web.ListsIn(query)), Email: entered.Email, FirstName: entered.FirstName, Source: entered.Source,
+	}
+	for i, list := range page.Lists {
+		page.Lists[i].Ticked = slices.Contains(entered.Ticked, list.Wording)
+	}
+	if field, problem := query.Get("field"), query.Get("problem"); slices.Contains(problemsOfField[field], problem) {
+		page.Problem = &view.FieldProblem{Field: field, Message: v.say("error."+problem, "Field", field)}
+	}
+	return page
+}
