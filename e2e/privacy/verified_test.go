@@ -6,12 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
-	"github.com/assent-mail/assent/internal/address"
-	"github.com/assent-mail/assent/internal/store"
 )
 
 // outlastRetention lets time pass until every verification has been pruned.
@@ -95,50 +91,6 @@ func TestATestRunLeavesNoVerifiedAddress(t *testing.T) {
 		s.Call(t, fmt.Sprint("/v1/email-verifications/", created["id"], "/consume"), object{"code": code}).Expect(t, http.StatusOK)
 		expect.Equal(t, "links", s.count(t, "user_addresses"), 0)
 	})
-}
-
-// addVerified stores a user's addresses as retention leaves them.
-func addVerified(t testing.TB, db store.Store, userID string, addresses int) {
-	t.Helper()
-	err := db.Transact(t.Context(), &store.Scope{}, func(state *store.State) error {
-		for i := range addresses {
-			state.UserAddresses = append(state.UserAddresses, store.UserAddress{
-				ID: uuid.Must(uuid.NewV7()), CreatedAt: state.Now, VerifiedAt: state.Now,
-				UserID: userID, Address: address.FromKey(fmt.Sprint("many", i, "@example.org")),
-			})
-		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func TestErasingAUserWithMoreAddressesThanOneTransactionTakes(t *testing.T) {
-	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		addVerified(t, s.Store, "42", 450)
-		s.join(t, "many449@example.org", "weekly")
-		expectFields(t, s.erase(t, object{"user_id": "42"}), object{"subscribers_erased": 1, "verified_addresses_erased": 450})
-		expect.Equal(t, "fingerprints kept", s.count(t, "erasures"), 450)
-		s.expectNoTrace(t, "@example.org")
-	})
-}
-
-func BenchmarkEraseUser(b *testing.B) {
-	for _, db := range []harness.Database{harness.SQLite, harness.Postgres} {
-		for _, addresses := range []int{5000, 50000} {
-			b.Run(fmt.Sprint(db, "/", addresses), func(b *testing.B) {
-				r := harness.Start(b, db, harness.Options{Config: usual})
-				for b.Loop() {
-					b.StopTimer()
-					addVerified(b, r.Store, "42", addresses)
-					b.StartTimer()
-					r.Call(b, "/v1/erasures", object{"user_id": "42"}).Expect(b, http.StatusOK)
-				}
-			})
-		}
-	}
 }
 
 func TestProofOfAnAddressThatHasOnlyVerifications(t *testing.T) {

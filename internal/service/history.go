@@ -57,10 +57,10 @@ func (h *History) ID() uuid.UUID {
 // Suppression is empty unless the address gets no mail.
 func (h *History) Suppression() consent.Suppression {
 	switch {
+	case h.Subscriber != nil && h.Subscriber.Suppressed != "":
+		return h.Subscriber.Suppressed
 	case h.Kept.IsInForce():
 		return h.Kept.Cause
-	case h.Subscriber != nil:
-		return h.Subscriber.Suppressed
 	}
 	return ""
 }

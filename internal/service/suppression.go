@@ -104,8 +104,12 @@ func (s *Service) LiftSuppression(ctx context.Context, email, reason string) (af
 		}
 		after = subscriber.Clone()
 	})
-	if err == nil && after == nil {
-		err = ErrNotFound
+	switch {
+	case err != nil:
+		return nil, err
+	case after == nil:
+		return nil, ErrNotFound
 	}
-	return after, err
+	s.log.InfoContext(ctx, "suppression lifted", "address", s.keys.Fingerprint(of.Key))
+	return after, nil
 }

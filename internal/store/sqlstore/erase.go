@@ -19,8 +19,8 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 	}
 	inTexts, inIDs := fmt.Sprintf(s.driver.Dialect().InTexts, "$1"), fmt.Sprintf(s.driver.Dialect().InBytes, "$1")
 	if len(erase.Addresses) > 0 {
-		mailboxes, keys := mailboxesAndKeys(erase.Addresses)
-		addAttempts(ofAddresses(s.driver.Dialect()), mailboxes, keys)
+		keys := keysOf(erase.Addresses)
+		addAttempts(ofAddresses(s.driver.Dialect()), keys)
 		add(`DELETE FROM user_addresses WHERE address_key `+inTexts, keys)
 	}
 	for _, user := range erase.Users {
@@ -61,22 +61,23 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 	return deletions
 }
 
-// ofAddresses picks attempts, given mailboxesAndKeys as $1 and $2. Only the mailbox has an index.
+// ofAddresses picks attempts, given address keys as $1. An address that is its own mailbox has one index, and an alias another.
 func ofAddresses(d Dialect) string {
-	return `mailbox ` + fmt.Sprintf(d.InTexts, "$1") + ` AND address_key ` + fmt.Sprintf(d.InTexts, "$2")
+	inKeys := fmt.Sprintf(d.InTexts, "$1")
+	return `id ` + fmt.Sprintf(d.InQuery, `SELECT id FROM attempts WHERE mailbox `+inKeys+` AND address_key = mailbox
+		UNION ALL SELECT id FROM attempts WHERE address_key `+inKeys+` AND address_key <> mailbox`)
 }
 
-func mailboxesAndKeys(addresses []address.Address) (mailboxes, keys []string) {
+func keysOf(addresses []address.Address) (keys []string) {
 	for _, a := range addresses {
-		mailboxes, keys = append(mailboxes, a.Mailbox()), append(keys, a.Key)
+		keys = append(keys, a.Key)
 	}
-	return mailboxes, keys
+	return keys
 }
 
 // AttemptsOfAddresses implements store.Eraser.
 func (s *Store) AttemptsOfAddresses(ctx context.Context, addresses []address.Address) ([]*attempt.Attempt, error) {
-	mailboxes, keys := mailboxesAndKeys(addresses)
-	return attempts.all(ctx, s.driver.Read, selectAttempts+`WHERE `+ofAddresses(s.driver.Dialect()), mailboxes, keys)
+	return attempts.all(ctx, s.driver.Read, selectAttempts+`WHERE `+ofAddresses(s.driver.Dialect()), keysOf(addresses))
 }
 
 // ErasuresOf implements store.Eraser.

@@ -130,8 +130,7 @@ func (t *transaction) loads(sql *loadStatements, scope *store.Scope) (loads []Qu
 		loads = append(loads, sql.suppressionsInto(t.state.Suppressions, fingerprints))
 	}
 	if len(scope.PendingTo) > 0 {
-		mailboxes, keys := mailboxesAndKeys(scope.PendingTo)
-		loads = append(loads, attempts.each(foundAttempt, sql.pendingTo, mailboxes, keys))
+		loads = append(loads, attempts.each(foundAttempt, sql.pendingTo, keysOf(scope.PendingTo)))
 	}
 	return loads
 }

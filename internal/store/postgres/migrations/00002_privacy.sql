@@ -29,6 +29,9 @@ CREATE TABLE kept_suppressions (
     cause         text
 );
 
+-- Most addresses are their own mailbox, and are found by that. This finds one of a mailbox's many +tags without reading the others.
+CREATE INDEX attempts_by_alias ON attempts (address_key) WHERE address_key <> mailbox;
+
 -- These keys were shown unsubscribe URLs before there was a scope for that.
 UPDATE api_keys SET grants = grants || ' send'
 WHERE ' ' || grants || ' ' LIKE '% read %' OR ' ' || grants || ' ' LIKE '% events %';
