@@ -79,3 +79,15 @@ func TestNoPageShowsALinkToAKeyThatOnlyReads(t *testing.T) {
 	}
 	expect.Text(t, export(s.signIn(s.operator().makeKey("sender", "read", "send"))).Body, signed)
 }
+
+func TestThePagesOfAnErasureFitASmallPhone(t *testing.T) {
+	t.Parallel()
+	s := start(t, harness.SQLite, weekly)
+	s.verify("42", ana)
+	s.bounce(ana)
+	b := s.chromium()
+	b.find("42").press("Erase this person").fits("erase-user").press("Erase for good").shows("They were erased")
+	b.find(ana).shows("All mail to this address is stopped").fits("erased-and-stopped")
+	b.press("Erase this person").press("Erase for good").shows("Nothing was found").fits("nothing-found")
+	b.find(ana).fill("#reason", "They called").press("Allow mail again").shows("Mail can go to this address again")
+}

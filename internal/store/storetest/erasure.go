@@ -17,7 +17,10 @@ func anErasureTakesOnePersonsRowsAndNoOthers(t *testing.T, d Database) {
 	left := filled[store.Erasure](&filler{})
 	commit(t, db, store.Scope{}, func(state *store.State) { state.Erase, state.Erasures = gone.erasure(), []store.Erasure{*left} })
 
-	for table, want := range map[string]int{"subscribers": 1, "subscriptions": 1, "attempts": 2, "jobs": 1, "consent_events": 1, "events": 1, "inbox": 1} {
+	for table, want := range map[string]int{
+		"subscribers": 1, "subscriptions": 1, "attempts": 2, "jobs": 1, "consent_events": 1, "events": 1, "inbox": 1,
+		"user_addresses": 1, "kept_suppressions": 1,
+	} {
 		wantEqual(t, "the rows of "+table, d.Count(t, table), want)
 	}
 	wantStored(t, db, stays.subscriber, stays.signup, stays.job)
@@ -30,5 +33,5 @@ func anErasureTakesOnePersonsRowsAndNoOthers(t *testing.T, d Database) {
 
 	identities := map[string]int{}
 	check(t, db.EachIdentity(t.Context(), func(identity store.Identity) { identities[identity.AddressKey]++ }))
-	wantEqual(t, "the identities", identities, map[string]int{stays.subscriber.Address.Key: 3})
+	wantEqual(t, "the identities", identities, map[string]int{stays.subscriber.Address.Key: 4})
 }

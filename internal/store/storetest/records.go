@@ -111,6 +111,12 @@ func adding(records ...any) func(*store.State) {
 				state.Stats = append(state.Stats, *record)
 			case *store.Action:
 				state.Actions = append(state.Actions, *record)
+			case *store.UserAddress:
+				state.UserAddresses = append(state.UserAddresses, *record)
+			case *consent.KeptSuppression:
+				state.Suppressions[record.Fingerprint] = record
+			case *store.Erasure:
+				state.Erasures = append(state.Erasures, *record)
 			case *store.Seen:
 				state.Seen[record.ID] = record
 			default:

@@ -33,6 +33,8 @@ func (p person) records() []any {
 	return []any{
 		p.subscriber, p.signup, p.verification, p.job, newOptIn(p.subscriber, 1), newEvent(p.subscriber, store.SignupSkipped),
 		newChange(noon), newAction(p.subscriber.ID), newStat(noon, name, 1), &store.Seen{ID: "seen " + name, KeptUntil: noon},
+		&store.UserAddress{ID: p.verification.ID, CreatedAt: noon, VerifiedAt: noon, UserID: p.verification.UserID, Address: p.subscriber.Address},
+		&consent.KeptSuppression{Fingerprint: name, Cause: consent.Bounce}, &store.Erasure{ID: newID(), Fingerprint: name, ErasedAt: noon},
 	}
 }
 
@@ -42,6 +44,7 @@ func (p person) erasure() store.Erase {
 		Addresses: []address.Address{p.subscriber.Address}, Users: []string{p.verification.UserID},
 		Subscribers: ids, Ledgers: ids, Recipients: []string{p.subscriber.Address.Key},
 		Attempts: idsOf(p.signup), Subscriptions: p.subscriber.Subscriptions, Suppressions: []string{p.subscriber.Address.Key},
+		Erasures: ids, Mails: ids,
 	}
 }
 
