@@ -19,8 +19,9 @@ var (
 
 // findFirstRelease looks along the connection's search_path, so it must run before that is changed.
 func (db Database) findFirstRelease(ctx context.Context, tx *sql.Tx) (*inspection, error) {
-	schemas, err := column(ctx, tx, `SELECT name::text FROM unnest(current_schemas(false)) AS name
-		WHERE name <> $1 AND has_table_privilege(to_regclass(format('%I.%I', name, $2::text))::oid, 'SELECT')`,
+	schemas, err := column(ctx, tx, `SELECT nspname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+		WHERE nspname = ANY(current_schemas(false)) AND nspname <> $1 AND relname = $2 AND has_table_privilege(pg_class.oid, 'SELECT')
+		ORDER BY array_position(current_schemas(false), nspname)`,
 		db.Schema, sqlstore.MigrationsTable)
 	if err != nil {
 		return nil, err

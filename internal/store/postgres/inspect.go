@@ -28,6 +28,10 @@ func (db Database) Inspect(ctx context.Context) (sqlstore.Inspection, error) {
 
 // inspect finds the product's tables, and leaves the transaction's search_path on their schema.
 func (db Database) inspect(ctx context.Context, tx *sql.Tx) (found inspection, err error) {
+	// A migration that is under way may move the tables between one query and the next.
+	if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock_shared($1)`, migrationLock); err != nil {
+		return found, err
+	}
 	earlier, err := db.findFirstRelease(ctx, tx)
 	if err != nil {
 		return found, err
