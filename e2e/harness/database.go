@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 )
 
@@ -41,6 +42,14 @@ func (d *Deployment) Drain(t testing.TB) {
 	db := d.SQL(t)
 	defer db.Close()
 	Eventually(t, "the outbox is empty", func() bool { return CountRows(t, db, `jobs WHERE kind IN ('mail', 'batch') AND state <> 'dead'`) == 0 })
+}
+
+// AwaitScrub waits until those who were erased are gone from SQLite's files too.
+func (d *Deployment) AwaitScrub(t testing.TB) {
+	t.Helper()
+	db := d.SQL(t)
+	defer db.Close()
+	Eventually(t, "the files are scrubbed", func() bool { return CountRows(t, db, `marks WHERE name = '`+store.ScrubMark+`'`) == 0 })
 }
 
 // CountRows is Count on a connection that the test keeps.
@@ -89,6 +98,7 @@ func (d *Deployment) Dump(t testing.TB) (lines []string) {
 		return CountRows(t, db, `attempts WHERE status = 'pending' AND expires_at <= `+
 			d.Dialect(fmt.Sprint(now.UnixMicro()), now.Format("'2006-01-02 15:04:05.999999Z'"))) == 0
 	})
+	d.AwaitScrub(t)
 	for _, table := range Rows(t, db, d.Dialect(
 		`SELECT name FROM sqlite_schema WHERE type = 'table'`,
 		`SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()`)) {

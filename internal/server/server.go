@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/assent-mail/assent/internal/config"
@@ -112,11 +113,9 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	defer s.service.Close()
 
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
-	worked := make(chan struct{})
-	go func() {
-		defer close(worked)
-		s.work(working)
-	}()
+	var background sync.WaitGroup
+	background.Go(func() { s.work(working) })
+	background.Go(func() { s.scrubErased(working) })
 
 	served := make(chan error, 1)
 	go func() { served <- s.http.Serve(s.listener) }()
@@ -131,6 +130,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 		err = errors.Join(err, s.http.Close()) // only stalled clients are left
 	}
 	stopWork()
-	<-worked
+	background.Wait()
+	finishScrub(stopping, s.db, s.log)
 	return err
 }

@@ -17,7 +17,10 @@ type Tools struct {
 	// Projection is nil unless a list is synced.
 	Projection *projection.Projection
 
-	db store.Store
+	db  store.Store
+	log *slog.Logger
+	// scrubAtOpen tells whether the command has erased somebody: store.ScrubMark then differs.
+	scrubAtOpen string
 }
 
 // OpenTools opens the database that the settings name.
@@ -41,11 +44,21 @@ func toolsOn(ctx context.Context, cfg *config.Config, db store.Store, log *slog.
 	if err != nil {
 		return nil, err
 	}
-	return &Tools{Service: service.New(db, keys, serviceSettings(cfg, cfg.OriginFor(nil)), log), db: db}, nil
+	scrub, err := db.Mark(ctx, store.ScrubMark)
+	if err != nil {
+		return nil, err
+	}
+	commands := service.New(db, keys, serviceSettings(cfg, cfg.OriginFor(nil)), log)
+	return &Tools{Service: commands, db: db, log: log, scrubAtOpen: scrub}, nil
 }
 
-// Close closes the database.
+// Close clears the files of whomever the command has erased, and closes the database.
 func (t *Tools) Close() error {
 	t.Service.Close()
-	return t.db.Close()
+	ctx := context.Background()
+	scrub, err := t.db.Mark(ctx, store.ScrubMark)
+	if err == nil && scrub != t.scrubAtOpen {
+		finishScrub(ctx, t.db, t.log)
+	}
+	return errors.Join(err, t.db.Close())
 }

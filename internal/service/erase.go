@@ -56,7 +56,7 @@ func (s *Service) Erase(ctx context.Context, email, userID string, keep Keep) (r
 	}
 	receipt.ErasedAt = s.Now()
 	s.log.InfoContext(ctx, "erased", "receipt_id", receipt.ID.String(), "keep", string(receipt.Keep), "found", receipt.Found)
-	return receipt, s.scrub(ctx)
+	return receipt, nil
 }
 
 func (k Keep) check() error {

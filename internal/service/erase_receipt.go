@@ -65,7 +65,7 @@ func (s *Service) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, e
 		again.Addresses, again.User = receipt.Addresses, receipt.User
 		receipts[i] = *again
 	}
-	return receipts, s.scrub(ctx)
+	return receipts, nil
 }
 
 func (s *Service) checkReceipts(receipts []Receipt) error {

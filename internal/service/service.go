@@ -58,7 +58,6 @@ type Service struct {
 	commits              *committer
 	lookups              *grouper[*lookup]
 	keyLookups           *grouper[*keyLookup]
-	scrubs               *grouper[*error]
 	signupTime, codeTime evenTime
 	mailerStatus         atomic.Pointer[func() outbox.Status]
 	atHome               atomic.Bool
@@ -67,7 +66,7 @@ type Service struct {
 
 // New starts a service. Close it before the store.
 func New(db store.Store, keys *secret.Keys, settings Settings, log *slog.Logger) *Service {
-	s := &Service{keys: keys, settings: settings, log: log, lookups: startLookups(db), keyLookups: startKeyLookups(db), scrubs: startScrubs(db)}
+	s := &Service{keys: keys, settings: settings, log: log, lookups: startLookups(db), keyLookups: startKeyLookups(db)}
 	s.store, s.commits = tracedKeys{db, s}, startCommitter(db, s.committed)
 	return s
 }
@@ -91,13 +90,12 @@ func (s *Service) Close() {
 	s.commits.stop()
 	s.lookups.stop()
 	s.keyLookups.stop()
-	s.scrubs.stop()
 }
 
 // Now is the time on the one clock that all replicas share.
 func (s *Service) Now() time.Time { return s.store.Now() }
 
-// Ready reports whether the database can be reached.
+// Ready reports whether the database answers and takes writes.
 func (s *Service) Ready(ctx context.Context) error { return s.store.Ping(ctx) }
 
 // Queued signals after each commit that made a job of this kind due. It has one listener.

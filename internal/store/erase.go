@@ -28,10 +28,13 @@ type Eraser interface {
 	UserAddress(ctx context.Context, id uuid.UUID) (*UserAddress, error)
 	// EachIdentity reads every record that names a person. One person may come many times.
 	EachIdentity(ctx context.Context, visit func(Identity)) error
-	// Scrub makes sure that what has been deleted is gone from the
-	// database's files too, where those are Assent's own.
+	// Scrub clears erased people from the database's files too, where those are Assent's own.
+	// It does nothing unless ScrubMark is set. If it fails, the mark stays for another try.
 	Scrub(ctx context.Context) error
 }
+
+// ScrubMark is set by a transaction that erases an address or a user, to a new value each time, until Scrub has finished.
+const ScrubMark = "scrub"
 
 // Erase names what a transaction deletes. Records that it loaded must also be taken out of its State.
 type Erase struct {

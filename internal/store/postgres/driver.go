@@ -52,6 +52,9 @@ func (d *driver) Now() time.Time {
 // Scrub leaves it to the server's own vacuum.
 func (d *driver) Scrub(context.Context) error { return nil }
 
+// CheckSpace cannot see the server's disk.
+func (d *driver) CheckSpace() error { return nil }
+
 func (d *driver) Close() error {
 	d.pool.Close()
 	return nil

@@ -16,6 +16,7 @@ import (
 )
 
 type driver struct {
+	folder                 string
 	readerPool, writerPool *sql.DB
 	writerConn             *sql.Conn
 	reader, writer         statements
@@ -24,6 +25,7 @@ type driver struct {
 	shapes  sync.Map // *sqlstore.Shape → string
 
 	checkpoints checkpointer
+	scrubs      scrubber
 }
 
 func (d *driver) Dialect() sqlstore.Dialect {
@@ -31,7 +33,8 @@ func (d *driver) Dialect() sqlstore.Dialect {
 		InTexts: `IN (SELECT value FROM json_each(%s))`, InBytes: `IN (SELECT unhex(value, '-') FROM json_each(%s))`, InQuery: `IN (%s)`,
 		LeftJoin: `LEFT JOIN %s ON %s`,
 		// A copy of a file is the same file, so a backup has to say what it is.
-		Home: `'sqlite'`,
+		Home:         `'sqlite'`,
+		RequestScrub: requestScrub,
 	}
 }
 

@@ -77,6 +77,12 @@ func TestAFullDiskIsUnavailableUntilThereIsRoom(t *testing.T) {
 	if err := db.Capture(t.Context(), mail); !errors.Is(err, store.ErrUnavailable) {
 		t.Errorf("got %v, want ErrUnavailable", err)
 	}
+	// A write of nothing succeeds, and proves nothing.
+	check(t, db.RewrapDataKey(t.Context(), nil))
+	if err := db.Ping(t.Context()); !errors.Is(err, store.ErrUnavailable) {
+		t.Errorf("a ping got %v, want ErrUnavailable", err)
+	}
 	check(t, d.writer.exec(`PRAGMA max_page_count = 10000`))
+	check(t, db.Ping(t.Context()))
 	check(t, db.Capture(t.Context(), mail))
 }

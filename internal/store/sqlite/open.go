@@ -19,7 +19,8 @@ const (
 	writerOptions = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
 		"&_pragma=fullfsync(1)&_pragma=secure_delete(1)&_pragma=temp_store(MEMORY)" +
 		"&_pragma=wal_autocheckpoint(16000)&_pragma=journal_size_limit(33554432)"
-	checkpointOptions = "_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
+	// Only the checkpoint that empties the log waits for anybody, and the writer waits with it.
+	checkpointOptions = "_pragma=busy_timeout(25)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
 	// A reader drops its cache at every commit, so a large one would only hold memory.
 	readerOptions = "_pragma=cache_size(-256)&_pragma=busy_timeout(5000)&_pragma=query_only(1)&_pragma=temp_store(MEMORY)"
 )
@@ -38,7 +39,7 @@ func openDriver(ctx context.Context, path string) (_ *driver, err error) {
 		return nil, err
 	}
 	name := fileURI(path) + "?"
-	d := &driver{writing: make(chan struct{}, 1)}
+	d := &driver{folder: filepath.Dir(path), writing: make(chan struct{}, 1)}
 	if d.writerPool, err = sql.Open("sqlite", name+writerOptions); err != nil {
 		return nil, err
 	}

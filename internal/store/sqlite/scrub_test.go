@@ -8,6 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
 
 func TestScrubLeavesNoCopyOfADeletedRowAndHarmsNoOther(t *testing.T) {
@@ -39,6 +43,7 @@ func TestScrubLeavesNoCopyOfADeletedRowAndHarmsNoOther(t *testing.T) {
 				t.Fatal("no copy was left to scrub")
 			}
 
+			check(t, d.writer.exec(requestScrub))
 			check(t, d.Scrub(t.Context()))
 			var integrity string
 			var kept int
@@ -47,6 +52,61 @@ func TestScrubLeavesNoCopyOfADeletedRowAndHarmsNoOther(t *testing.T) {
 			if copies := lingering(); copies != 0 || integrity != "ok" || kept != rows/2 {
 				t.Errorf("%d copies linger, the integrity check says %q, and %d rows are whole", copies, integrity, kept)
 			}
+		})
+	}
+}
+
+func TestAnErasureDuringAScrubGetsAScrubOfItsOwn(t *testing.T) {
+	t.Parallel()
+	d := newDriver(t, filepath.Join(t.TempDir(), "assent.db"))
+	check(t, d.writer.exec(requestScrub))
+
+	// This stands for a transaction that has the writer while the scrub reads the file.
+	d.writing <- struct{}{}
+	scrubbed := make(chan error)
+	go func() { scrubbed <- d.Scrub(t.Context()) }()
+	for hasRead := false; !hasRead; time.Sleep(time.Millisecond) {
+		_, hasRead = d.reader.prepared.Load(selectPages)
+	}
+	check(t, d.writer.exec(requestScrub))
+	<-d.writing
+	check(t, <-scrubbed)
+
+	for _, wantPending := range []bool{true, false} {
+		request, err := sqlstore.New(d).Mark(t.Context(), store.ScrubMark)
+		check(t, err)
+		if pending := request != ""; pending != wantPending {
+			t.Errorf("a scrub is pending: %t, want %t", pending, wantPending)
+		}
+		check(t, d.Scrub(t.Context()))
+	}
+}
+
+// BenchmarkScrub gives the longest wait of a write beside each way to clean a file of 200 MB.
+func BenchmarkScrub(b *testing.B) {
+	for name, clean := range map[string]func(*driver) error{
+		"in place": func(d *driver) error { return d.cleanPages(b.Context()) },
+		"vacuum":   (*driver).vacuum,
+	} {
+		b.Run(name, func(b *testing.B) {
+			d := newDriver(b, filepath.Join(b.TempDir(), "assent.db"))
+			check(b, d.writer.exec(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 400000)
+				INSERT INTO inbox SELECT randomblob(16), hex(randomblob(16)), 0, randomblob(340) FROM n`))
+			check(b, d.emptyLog(b.Context()))
+
+			var longest time.Duration
+			for b.Loop() {
+				cleaned := make(chan error, 1)
+				go func() { cleaned <- clean(d) }()
+				for len(cleaned) == 0 {
+					began := time.Now()
+					check(b, d.Write(b.Context(), sqlstore.Query{SQL: requestScrub}))
+					longest = max(longest, time.Since(began))
+					time.Sleep(5 * time.Millisecond)
+				}
+				check(b, <-cleaned)
+			}
+			b.ReportMetric(float64(longest.Milliseconds()), "ms-longest-wait")
 		})
 	}
 }

@@ -29,7 +29,7 @@ func TestKeepsTheStoresPromises(t *testing.T) {
 	})
 }
 
-func newDriver(t *testing.T, path string) *driver {
+func newDriver(t testing.TB, path string) *driver {
 	t.Helper()
 	d, err := openDriver(t.Context(), path)
 	check(t, err)
@@ -37,7 +37,7 @@ func newDriver(t *testing.T, path string) *driver {
 	return d
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -115,5 +115,13 @@ func (s *Store) EachIdentity(ctx context.Context, visit func(store.Identity)) er
 	})
 }
 
+// requestScrub is only for the erasure of a person. What retention prunes is not worth a pass over the files.
+func (s *Store) requestScrub(erase *store.Erase) []Query {
+	if len(erase.Addresses)+len(erase.Users) == 0 || s.driver.Dialect().RequestScrub == "" {
+		return nil
+	}
+	return []Query{{SQL: s.driver.Dialect().RequestScrub}}
+}
+
 // Scrub implements store.Eraser.
 func (s *Store) Scrub(ctx context.Context) error { return s.driver.Scrub(ctx) }

@@ -14,7 +14,7 @@ type Sequenced interface {
 // RestartFeed implements store.Restorer.
 func (s *Store) RestartFeed(ctx context.Context, start int, now time.Time) error {
 	var steps []Query
-	if driver, ok := s.driver.(Sequenced); ok {
+	if driver, ok := s.driver.Driver.(Sequenced); ok {
 		steps = driver.SkipFeedTo(start)
 	}
 	steps = append(steps,

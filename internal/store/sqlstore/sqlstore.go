@@ -21,6 +21,8 @@ type Driver interface {
 	Transact(ctx context.Context, locks []string, loads []Query, decide func(now time.Time) (Changes, error)) error
 	// Scrub is store.Eraser's.
 	Scrub(ctx context.Context) error
+	// CheckSpace fails if the disk is known to be full, even before a write has found it so.
+	CheckSpace() error
 	Now() time.Time
 	Dialect() Dialect
 	Close() error
@@ -40,6 +42,8 @@ type Dialect struct {
 	Lock, SkipLocked string
 	// Home is an expression for store.Marks's.
 	Home string
+	// RequestScrub is a statement that sets store.ScrubMark, or empty if Scrub has nothing to do.
+	RequestScrub string
 }
 
 // Query is a statement with parameters $1, $2 and so on. Beside what
@@ -82,7 +86,7 @@ type Shape struct {
 
 // Store implements store.Store.
 type Store struct {
-	driver Driver
+	driver *watchedDriver
 	loads  loadStatements
 	queue  queueStatements
 }
@@ -91,7 +95,7 @@ var _ store.Store = (*Store)(nil)
 
 // New makes a store of a driver whose schema is up to date.
 func New(driver Driver) *Store {
-	return &Store{driver, newLoadStatements(driver.Dialect()), newQueueStatements(driver.Dialect())}
+	return &Store{&watchedDriver{Driver: driver}, newLoadStatements(driver.Dialect()), newQueueStatements(driver.Dialect())}
 }
 
 // Now implements store.Store.
@@ -99,8 +103,3 @@ func (s *Store) Now() time.Time { return s.driver.Now() }
 
 // Close implements store.Store.
 func (s *Store) Close() error { return s.driver.Close() }
-
-// Ping implements store.Store.
-func (s *Store) Ping(ctx context.Context) error {
-	return s.driver.Read(ctx, Query{SQL: `SELECT 1 FROM data_key WHERE false`})
-}

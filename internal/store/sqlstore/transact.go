@@ -79,6 +79,7 @@ func (s *Store) Transact(ctx context.Context, scope *store.Scope, decide func(*s
 			changes.Deletions = []Query{{SQL: s.queue.finish, Args: []any{t.state.Finished}}}
 		}
 		changes.Deletions = append(changes.Deletions, s.erasing(&t.state.Erase)...)
+		changes.Deletions = append(changes.Deletions, s.requestScrub(&t.state.Erase)...)
 		return changes, nil
 	})
 	// A driver takes a row that it cannot scan for an outage, which would fail the other commands of a group too.
