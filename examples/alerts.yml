@@ -55,12 +55,21 @@ groups:
           description: Run "assent doctor".
 
       - alert: AssentDeadJobs
-        expr: max by (kind) (assent_outbox_jobs{kind!="sync-unclear",state="dead"}) > 0
+        expr: max by (kind) (assent_outbox_jobs{kind!="sync-unclear",kind!="mail",kind!="welcome",state="dead"}) > 0
         for: 15m
         labels: { severity: warning }
         annotations:
           summary: Jobs of kind {{ $labels.kind }} wait for you.
           description: Mend what "assent outbox list --state dead" shows, then retry or discard them.
+
+      # A mistyped address stays listed too, so this fires for what is new, and ends by itself.
+      - alert: AssentMailGivenUp
+        expr: max by (kind) (delta(assent_outbox_jobs{kind=~"mail|welcome",state="dead"}[1h])) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Mail of kind {{ $labels.kind }} was given up in the last hour.
+          description: Mend what "assent outbox list --state dead" shows, then retry or discard it.
 
       - alert: AssentImportedReadersUnclear
         expr: max(assent_outbox_jobs{kind="sync-unclear",state="dead"}) > 0

@@ -15,7 +15,7 @@ func (p *person) judgeMail() {
 		case first == nil && p.attemptOf(mail) == nil:
 			p.fail(Kept, "mail %s is of no attempt in the database", mail.MessageID)
 		case first == nil:
-		case !p.SMTP:
+		case !p.SMTP: // Only a batch that must be given up may go twice, and no fault of the run causes that.
 			p.fail(Single, "mail %s went through Resend twice", first.MessageID)
 		case first.MessageID != mail.MessageID || first.Token != mail.Token || first.Code != mail.Code:
 			p.fail(Single, "mail %s came again with another Message-ID, link or code", first.MessageID)
@@ -33,7 +33,12 @@ func (p *person) judgeMail() {
 // judgeDelivery wants what the attempt shows of its mail to be true, and a reason where none arrived.
 func (p *person) judgeDelivery(a *attempt, arrived bool) {
 	givenUp := (a.delivery == "failed" || a.delivery == "unknown") && a.cause != ""
+	stillWanted := a.reason == "undeliverable" || a.reason == "timeout" && a.verifies
 	switch {
+	case a.listed && !givenUp:
+		p.fail(Mailed, "the mail of attempt %s is listed as dead, and shows as %s", a.id, a.delivery)
+	case givenUp && stillWanted && !a.listed:
+		p.fail(Mailed, "the mail of attempt %s was given up, and the outbox does not list it", a.id)
 	case arrived && !slices.Contains([]string{"sent", "delivered", "unknown"}, a.delivery):
 		p.fail(Mailed, "the mail of attempt %s arrived, and shows as %s", a.id, a.delivery)
 	case arrived:

@@ -18,7 +18,8 @@ type records struct {
 	ledgers  map[string]ledger
 	skips    map[string][]skip
 	feed     []event
-	dead     []string
+	// dead are the dead jobs but for mail, which is judged with its attempt.
+	dead []string
 }
 
 type attempt struct {
@@ -27,6 +28,8 @@ type attempt struct {
 	verifies                                   bool
 	list, key, status, reason, delivery, cause string
 	requested, created, expires, ended         moment
+	// listed says that its mail is in the outbox as dead, with a reason.
+	listed bool
 }
 
 // line is one of the ledger. Its list is empty for all lists.
@@ -80,14 +83,15 @@ func read(ctx context.Context, db *sql.DB) (*records, error) {
 	}
 	return r, errors.Join(
 		each(`SELECT a.address_key, a.id, message_id, s.id, flow = 'verification', coalesce(lists, '[]'), coalesce(idempotency_key, ''),
-				status, coalesce(reason, ''), delivery, coalesce(delivery_problem, ''), requested_at, a.created_at, expires_at, ended_at
+				status, coalesce(reason, ''), delivery, coalesce(delivery_problem, ''), requested_at, a.created_at, expires_at, ended_at,
+				EXISTS (SELECT 1 FROM jobs WHERE jobs.id = a.event_id AND state = 'dead' AND problem IS NOT NULL)
 			FROM attempts a LEFT JOIN subscribers s ON s.address_key = a.address_key ORDER BY a.created_at, requested_at, a.id`, r.scanAttempt),
 		each(`SELECT address_key, subscriber_id, attempt_id, action = 'opt_in', coalesce(list, ''), source, occurred_at
 			FROM consent_events JOIN subscribers s ON s.id = subscriber_id ORDER BY position`, r.scanLine),
 		each(`SELECT address_key, detail, occurred_at
 			FROM events JOIN subscribers s ON s.id = subscriber_id WHERE type = 'signup.skipped' ORDER BY occurred_at`, r.scanSkip),
 		each(`SELECT seq, id, subject_id, type, coalesce(list, '') FROM feed WHERE id IS NOT NULL ORDER BY seq`, r.scanEvent),
-		each(`SELECT kind || ': ' || coalesce(problem, '') FROM jobs WHERE state = 'dead'`, r.scanDead))
+		each(`SELECT kind || ': ' || coalesce(problem, '') FROM jobs WHERE state = 'dead' AND kind <> 'mail'`, r.scanDead))
 }
 
 func (r *records) scanAttempt(scan func(...any) error) error {
@@ -95,7 +99,7 @@ func (r *records) scanAttempt(scan func(...any) error) error {
 	var a attempt
 	var wordings []struct{ List string }
 	if err := scan(&address, &a.id, &a.messageID, &a.subscriber, &a.verifies, &lists, &a.key,
-		&a.status, &a.reason, &a.delivery, &a.cause, &a.requested, &a.created, &a.expires, &a.ended); err != nil {
+		&a.status, &a.reason, &a.delivery, &a.cause, &a.requested, &a.created, &a.expires, &a.ended, &a.listed); err != nil {
 		return err
 	}
 	err := json.Unmarshal([]byte(lists), &wordings)

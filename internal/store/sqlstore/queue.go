@@ -84,7 +84,8 @@ func (s *Store) Revive(ctx context.Context, kind store.JobKind, now time.Time) e
 func (s *Store) erasingMail(selectIDs string, args ...any) []Query {
 	in := func(query string) string { return fmt.Sprintf(s.driver.Dialect().InQuery, query) }
 	erased := in(selectIDs)
-	batches := in(`SELECT batch_id FROM jobs WHERE id ` + erased)
+	// A restore deletes a batch before its members, so only those that are still there count.
+	batches := in(`SELECT id FROM jobs WHERE id ` + in(`SELECT batch_id FROM jobs WHERE id `+erased))
 	return []Query{
 		{SQL: `UPDATE jobs SET state = 'ready', (in_doubt, run_at) = (
 				SELECT jobs.in_doubt OR batch.in_doubt OR batch.lease IS NOT NULL, batch.run_at

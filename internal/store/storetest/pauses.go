@@ -63,3 +63,11 @@ func anErasureFreesTheRestOfABatch(t *testing.T, d Database) {
 		wantEqual(t, "a job", readJob(t, db, job), job)
 	}
 }
+
+func aMemberOfABatchThatIsGoneCanBeErased(t *testing.T, d Database) {
+	db, signup := d.Store(t), newSignup("ana@example.org")
+	orphan := with(newJob(noon), func(j *store.Job) { j.ID, j.State, j.BatchID = signup.Mail.EventID, store.Batched, newID() })
+	insert(t, db, signup, orphan)
+	commit(t, db, store.Scope{}, func(state *store.State) { state.Erase.Addresses = []address.Address{signup.Address} })
+	wantEqual(t, "the jobs that are left", d.Count(t, "jobs"), 0)
+}

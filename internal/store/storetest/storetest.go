@@ -51,6 +51,7 @@ var promises = []func(*testing.T, Database){
 	aProbeTakesTheNewestUntriedJob,
 	jobsWaitForTheirSender,
 	anErasureFreesTheRestOfABatch,
+	aMemberOfABatchThatIsGoneCanBeErased,
 	competingClaimsShareNoJob,
 	aJobWhoseLeaseRanOutComesBackInDoubt,
 	onlyTheHolderRenewsALease,
