@@ -87,7 +87,10 @@ func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testi
 		s.passWithChores(3 * time.Hour)
 		expect.Equal(t, "subscribers, attempts, dead jobs and refusals", rows(), []int{5, 3, 2, 0})
 		expect.Equal(t, "what is kept", kept(), before)
-		expect.NoText(t, fmt.Sprint(s.Dump(t)), unanswered, blocked, verified)
+		expect.NoText(t, fmt.Sprint(s.Dump(t)), unanswered, blocked)
+		// Only the link from a user to the address that they verified is left of a verification.
+		expect.Equal(t, "verifications", s.count(`attempts WHERE flow = 'verification'`), 0)
+		expect.Equal(t, "the verified address is kept", s.count(`user_addresses WHERE address_key = '`+verified+`'`) > 0, true)
 		s.Read(t, "/v1/events?after=1").Expect(t, http.StatusGone)
 		s.Read(t, fmt.Sprint("/v1/events?after=", lastSeq)).Expect(t, http.StatusOK)
 		s.assent(0, "ledger", "verify")
