@@ -6,15 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"strings"
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
 	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/textfile"
 )
 
 type eraseCommand struct {
@@ -76,12 +74,11 @@ func (c eraseCommand) erase(ctx context.Context, s *service.Service) ([]service.
 }
 
 func readReceipts(path string) (receipts []service.Receipt, err error) {
-	file, err := os.Open(path)
+	text, err := textfile.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	for decoder := json.NewDecoder(asUTF8(file)); ; {
+	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
 		var receipt service.Receipt
 		switch err := decoder.Decode(&receipt); {
 		case errors.Is(err, io.EOF) && len(receipts) > 0:
@@ -93,9 +90,4 @@ func readReceipts(path string) (receipts []service.Receipt, err error) {
 		}
 		receipts = append(receipts, receipt)
 	}
-}
-
-// asUTF8 is for PowerShell, whose > writes UTF-16.
-func asUTF8(text io.Reader) io.Reader {
-	return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
 }
