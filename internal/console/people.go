@@ -24,7 +24,7 @@ const (
 	// addressesShown bounds the histories that a user's page reads.
 	addressesShown = 5
 	// relativesShown bounds a page's list of addresses or users.
-	relativesShown = 50
+	relativesShown = 20
 )
 
 func noSuchPerson() *web.Problem {
