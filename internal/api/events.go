@@ -67,9 +67,9 @@ func (a *api) listEvents(ctx context.Context, in *listEventsInput) (*reply[List[
 	if err != nil {
 		return nil, err
 	}
-	events, err := a.Service.Events(ctx, after, in.Limit+1)
+	events, more, err := a.Service.Events(ctx, after, in.Limit)
 	show := func(event service.Event) FeedEvent { return a.showEvent(ctx, event) }
-	return listOf(events, in.Limit, show, func(event service.Event) string { return strconv.Itoa(event.Seq) }), err
+	return pageOf(events, more, show, func(event service.Event) string { return strconv.Itoa(event.Seq) }), err
 }
 
 type replayInput struct {

@@ -22,9 +22,10 @@ func (a *api) listSubscribers(ctx context.Context, in *listSubscribersInput) (*r
 	if err != nil {
 		return nil, err
 	}
-	found, err := a.Service.Recipients(ctx, in.List, consent.Status(in.Status), page)
+	page.Limit = in.Limit
+	found, more, err := a.Service.Recipients(ctx, in.List, consent.Status(in.Status), page)
 	show := func(s *consent.Subscriber) Subscriber { return a.showSubscriber(ctx, s) }
-	return listOf(found, in.Limit, show, func(s *consent.Subscriber) string { return s.ID.String() }), err
+	return pageOf(found, more, show, func(s *consent.Subscriber) string { return s.ID.String() }), err
 }
 
 type eligibilityInput struct {

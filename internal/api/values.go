@@ -33,11 +33,15 @@ func (p Paging) byID() (page service.Page, err error) {
 	return page, nil
 }
 
+// listOf takes the records that byID asked for.
 func listOf[Record, T any](records []Record, limit int, show func(Record) T, cursor func(Record) string) *reply[List[T]] {
+	return pageOf(records[:min(len(records), limit)], len(records) > limit, show, cursor)
+}
+
+func pageOf[Record, T any](records []Record, more bool, show func(Record) T, cursor func(Record) string) *reply[List[T]] {
 	list := List[T]{Data: []T{}}
-	if len(records) > limit {
-		records = records[:limit]
-		list.Next = new(cursor(records[limit-1]))
+	if more {
+		list.Next = new(cursor(records[len(records)-1]))
 	}
 	for _, record := range records {
 		list.Data = append(list.Data, show(record))

@@ -77,7 +77,7 @@ func (o *ExportOptions) covers(who *consent.Subscriber, on *consent.Subscription
 }
 
 func (s *Service) exportSubscribers(ctx context.Context, out *transfer.Writer, options *ExportOptions) error {
-	page := store.Page{Limit: exportPage}
+	page := store.Page{Limit: min(exportPage, s.recordsPerRead())}
 	return inPages(ctx, func(rows []store.ExportedSubscription) ([]store.ExportedSubscription, error) {
 		err := s.store.ExportSubscribers(ctx, page, func(row *store.ExportedSubscription) { rows = append(rows, *row) })
 		slices.SortFunc(rows, func(a, b store.ExportedSubscription) int {

@@ -24,12 +24,27 @@ func (s *Service) FeedSpan(ctx context.Context) (first, last int, err error) {
 }
 
 // Events reads the feed. It is ErrFeedGone where a reader that went on from there could have missed something.
-func (s *Service) Events(ctx context.Context, after, limit int) ([]Event, error) {
-	changes, err := s.changesAfter(ctx, after, limit)
+// A page of large subjects ends early, so only more tells whether events follow.
+func (s *Service) Events(ctx context.Context, after, limit int) (events []Event, more bool, err error) {
+	changes, err := s.changesAfter(ctx, after, limit+1)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return s.withSubjects(ctx, changes)
+	return fillPage(limit, s.recordsPerRead(), Event.entries, func(n int) ([]Event, error) {
+		next := changes[:min(n, len(changes))]
+		changes = changes[len(next):]
+		return s.withSubjects(ctx, next)
+	})
+}
+
+func (e Event) entries() int {
+	switch {
+	case e.Subscriber != nil:
+		return len(e.Subscriber.Subscriptions)
+	case e.Attempt != nil:
+		return len(e.Attempt.Lists)
+	}
+	return 0
 }
 
 func (s *Service) changesAfter(ctx context.Context, after, limit int) ([]*store.Change, error) {

@@ -75,16 +75,24 @@ func (s *Service) Subscribers(ctx context.Context, page Page) ([]*consent.Subscr
 }
 
 // Recipients lists subscribers for somebody who may mail them. An empty list or status is any.
-func (s *Service) Recipients(ctx context.Context, list string, status consent.Status, page Page) ([]*consent.Subscriber, error) {
+// A page of large subscribers ends early, so only more tells whether others follow.
+func (s *Service) Recipients(ctx context.Context, list string, status consent.Status, page Page) (_ []*consent.Subscriber, more bool, _ error) {
 	if err := s.Mailable(ctx); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if list != "" {
 		if err := s.checkList(list); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 	}
-	return s.store.Subscribers(ctx, store.SubscriberFilter{List: list, Status: status}, page)
+	entries := func(subscriber *consent.Subscriber) int { return len(subscriber.Subscriptions) }
+	return fillPage(page.Limit, s.recordsPerRead(), entries, func(n int) ([]*consent.Subscriber, error) {
+		found, err := s.store.Subscribers(ctx, store.SubscriberFilter{List: list, Status: status}, Page{After: page.After, Limit: n})
+		if len(found) > 0 {
+			page.After = found[len(found)-1].ID
+		}
+		return found, err
+	})
 }
 
 // Eligibility says, for each address in turn, whether the list's newsletter may go to it.
@@ -97,12 +105,24 @@ func (s *Service) Eligibility(ctx context.Context, list string, emails []string)
 		a, _ := address.Parse(email) // a malformed one has no key
 		keys[i] = a.Key
 	}
+	verdicts := make([]consent.Eligibility, 0, len(emails))
+	for group := range slices.Chunk(keys, s.recordsPerRead()) {
+		ofGroup, err := s.eligibilityOfKeys(ctx, list, group)
+		if err != nil {
+			return nil, err
+		}
+		verdicts = append(verdicts, ofGroup...)
+	}
+	return verdicts, nil
+}
+
+func (s *Service) eligibilityOfKeys(ctx context.Context, list string, keys []string) ([]consent.Eligibility, error) {
 	known, err := s.store.SubscribersByKey(ctx, keys)
 	if err != nil {
 		return nil, err
 	}
 	suppressed, err := s.suppressedAmongUnknown(ctx, keys, known)
-	verdicts := make([]consent.Eligibility, len(emails))
+	verdicts := make([]consent.Eligibility, len(keys))
 	for i, key := range keys {
 		if verdicts[i] = known[key].EligibilityFor(list); key == "" {
 			verdicts[i] = consent.NotAnAddress
