@@ -109,7 +109,7 @@ type Credentials struct {
 	CodeDigest  []byte
 }
 
-// Issue makes a pending attempt. Its deadline never moves.
+// Issue makes a pending attempt. Its life is never extended.
 func Issue(id uuid.UUID, flow Flow, request Request, credentials Credentials, mail Mail, lifetime time.Duration, now time.Time) *Attempt {
 	if request.RequestedAt.IsZero() {
 		request.RequestedAt = now

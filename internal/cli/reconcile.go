@@ -39,6 +39,9 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 			if err := tools.Service.Mailable(ctx); err != nil { // it would write what the backup owed
 				return err
 			}
+			if err := tools.Service.RepairTimes(ctx); err != nil { // it would wait for jobs that a fast clock dated
+				return err
+			}
 			defer startSyncing(ctx, tools.Projection)()
 		}
 		if err := compare(ctx, process, run); err != nil {

@@ -17,7 +17,7 @@ func (im *importing) leftBy(c *Claim) time.Time {
 
 // cameBack reports whether the reader's own confirmation is later than a claim. An imported date never outweighs an opt-out.
 func (im *importing) cameBack(held *Subscription, c *Claim) bool {
-	return held != nil && held.Basis == DoubleOptIn && held.ConfirmedAt.After(im.leftBy(c))
+	return held != nil && held.Basis == DoubleOptIn && held.ConfirmedAfter(im.leftBy(c))
 }
 
 func (im *importing) cameBackToAny(c *Claim) bool {
@@ -50,7 +50,7 @@ func (im *importing) leaveAll(c *Claim, _ []Claim) Outcome {
 	}
 	// The flag is settled, but what is older than the claim must still go.
 	for _, held := range im.Subscriptions {
-		isOlder := held.Status == Confirmed && !im.cameBack(held, c) || held.IsOpen() && !held.MailedAt.After(im.leftBy(c))
+		isOlder := held.Status == Confirmed && !im.cameBack(held, c) || held.IsOpen() && !held.MailedAfter(im.leftBy(c))
 		if isOlder && im.optOut(held.List, c.LeftAllAt, c) == Taken {
 			outcome = Taken
 		}
@@ -74,14 +74,14 @@ func (im *importing) suppress(c *Claim, _ []Claim) Outcome {
 func (im *importing) optOut(list string, claimedAt time.Time, c *Claim) Outcome {
 	before := im.Clone()
 	for _, held := range im.Subscriptions {
-		if held.MailedAt.After(im.leftBy(c)) {
+		if held.MailedAfter(im.leftBy(c)) {
 			held.OpenSignup = uuid.Nil
 		}
 	}
 	events, cancelled := im.OptOut(list, SourceImport, im.Now)
 	for _, held := range im.Subscriptions {
 		was := before.Subscription(held.List)
-		if was != nil && held.MailedAt.After(im.leftBy(c)) {
+		if was != nil && held.MailedAfter(im.leftBy(c)) {
 			held.OpenSignup = was.OpenSignup
 		}
 		// Links are judged by OptedOutAt, so it is put back only where that revives none.

@@ -64,7 +64,7 @@ func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) (events []E
 		if subscription.IsOpen() && subscription.OpenSignup != signup.ID {
 			needless = append(needless, subscription.OpenSignup)
 		}
-		subscription.Basis, subscription.ConfirmedAt = DoubleOptIn, now
+		subscription.Basis, subscription.ConfirmedAt, subscription.Misdated = DoubleOptIn, now, false
 		subscription.settle(Confirmed)
 		events[i] = s.append(Event{
 			Action: OptIn, List: wording.List, Source: signup.Source, AttemptID: signup.ID, OccurredAt: now,
@@ -91,6 +91,10 @@ func (s *Subscriber) OptOut(list, source string, now time.Time) (events []Event,
 			continue
 		}
 		changed, subscription.OptedOutAt = true, now
+		// Older links are told by this time, so it must follow theirs even if the clock has been set back.
+		if subscription.MailedAt.After(now) {
+			subscription.OptedOutAt = subscription.MailedAt
+		}
 		subscription.settle(Unsubscribed)
 	}
 	if changed {

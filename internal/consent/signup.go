@@ -51,7 +51,7 @@ func (s *Subscriber) CooldownLeft(asked []attempt.Wording, cooldown time.Duratio
 	left := cooldown
 	for _, wording := range s.unconfirmed(asked) {
 		subscription := s.Subscription(wording.List)
-		if subscription == nil {
+		if subscription == nil || IsFuture(subscription.MailedAt, now) {
 			return 0
 		}
 		left = min(left, subscription.MailedAt.Add(cooldown).Sub(now))

@@ -65,6 +65,8 @@ type Subscription struct {
 	OpenSignup uuid.UUID
 	// MailedAt is when a mail was last asked for, for the cooldown.
 	MailedAt time.Time
+	// Misdated says that ConfirmedAt or MailedAt came from a clock that was fast. The next confirmation clears it.
+	Misdated bool
 	Sync     Sync
 }
 

@@ -49,7 +49,7 @@ func (c *Console) headcount(ctx context.Context) (_ *headcount, fresh bool, err 
 	c.census.mu.Lock()
 	defer c.census.mu.Unlock()
 	last := c.census.last
-	if last == nil || !fresh && (last.err != nil || c.Service.Now().Sub(last.at) > censusLife) {
+	if last == nil || !fresh && (last.err != nil || c.Service.Now().Sub(last.at).Abs() > censusLife) {
 		return nil, false, nil
 	}
 	return last, fresh, last.err

@@ -30,7 +30,7 @@ func (c *Console) lastCheckup(ctx context.Context) (last checkup, err error) {
 }
 
 func (last *checkup) isRunning(now time.Time) bool {
-	return last.StartedAt.After(last.EndedAt) && now.Sub(last.StartedAt) < longestCheckup
+	return last.StartedAt.After(last.EndedAt) && now.Sub(last.StartedAt).Abs() < longestCheckup
 }
 
 type checkupPage struct {

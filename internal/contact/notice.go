@@ -97,11 +97,11 @@ func isLive(held *consent.Subscription) bool {
 }
 
 // isOlder reports whether there is a confirmation or a signup to withdraw, from before an opt-out.
-// A file's date is only a claim, and never outweighs one.
+// A file's date is only a claim, and never outweighs one. Nor does a time from a wrong clock.
 func isOlder(held *consent.Subscription, optOutAt time.Time) bool {
 	since := held.MailedAt
 	if held.Status == consent.Confirmed {
 		since = held.ConfirmedAt
 	}
-	return isCarriedOver(held) || isLive(held) && since.Before(optOutAt.Add(clockSlack))
+	return isCarriedOver(held) || isLive(held) && (held.Misdated || since.Before(optOutAt.Add(clockSlack)))
 }

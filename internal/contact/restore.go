@@ -53,9 +53,9 @@ func WithdrawAgain(s *consent.Subscriber, ledger []*consent.Event, list, source 
 	for _, held := range s.Subscriptions {
 		switch {
 		case list != "" && held.List != list:
-		case held.Basis == consent.DoubleOptIn && held.ConfirmedAt.After(at):
+		case held.Basis == consent.DoubleOptIn && held.ConfirmedAfter(at):
 			confirmedSince = true
-		case held.Status == consent.Confirmed || held.MailedAt.Before(at):
+		case held.Status == consent.Confirmed || !held.MailedAfter(at):
 			older = append(older, held.List)
 		}
 	}

@@ -71,6 +71,7 @@ func (b *bulkRun) advance(ctx, finishing context.Context) (failure *outbox.Failu
 	if b.Targets, failure = b.catalog.checked(ctx); failure != nil {
 		return failure
 	}
+	b.Round.CorrectTimes(b.service.Now())
 	file, listing := b.Round.File, b.Round.Listing
 	fresh := b.service.Now().Add(-listingGoodFor)
 	if file.Exists() {

@@ -31,14 +31,15 @@ type catalog struct {
 }
 
 type checkedTargets struct {
-	targets   contact.Targets
-	goodUntil time.Time
+	targets contact.Targets
+	readAt  time.Time
+	goodFor time.Duration
 }
 
 // known returns the targets as last checked, or as in the settings.
 func (c *catalog) known() (targets contact.Targets, fresh bool) {
 	if latest := c.latest.Load(); latest != nil {
-		return latest.targets, c.service.Now().Before(latest.goodUntil)
+		return latest.targets, c.service.Now().Sub(latest.readAt).Abs() < latest.goodFor
 	}
 	return c.service.Targets(), false
 }
@@ -81,7 +82,7 @@ func (c *catalog) read(ctx context.Context) (contact.Targets, *outbox.Failure) {
 	if len(faults(targets)) > 0 {
 		goodFor = faultyFor
 	}
-	c.latest.Store(&checkedTargets{targets, c.service.Now().Add(goodFor)})
+	c.latest.Store(&checkedTargets{targets, c.service.Now(), goodFor})
 	return targets, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 )
 
@@ -74,7 +75,9 @@ func (r *Reconciliation) load(ctx context.Context) (err error) {
 	if r.place = (place{}); !r.dryRun {
 		err = r.service.LoadMark(ctx, r.mark, &r.place)
 	}
-	if r.place.Targets != r.targetsStamp() {
+	// A time in the future is from a clock that was fast, and would put the next one off.
+	now := r.service.Now()
+	if r.place.Targets != r.targetsStamp() || consent.IsFuture(r.place.StartedAt, now) || consent.IsFuture(r.place.FinishedAt, now) {
 		r.restart()
 	}
 	return err

@@ -42,6 +42,18 @@ type BulkRound struct {
 	File BulkFile `json:"file,omitzero"`
 }
 
+// CorrectTimes gives each time that a fast clock stored its cautious value: the listing
+// is made again, the waits for the file start again, and any erasure may be later than the file.
+func (r *BulkRound) CorrectTimes(now time.Time) {
+	for stored, cautious := range map[*time.Time]time.Time{
+		&r.Cutoff: now, &r.Listing.BeganAt: {}, &r.File.SentAt: now, &r.File.EndedAt: now, &r.File.MadeAt: earliestClock,
+	} {
+		if consent.IsFuture(*stored, now) {
+			*stored = cautious
+		}
+	}
+}
+
 // BulkListing goes through the team's contacts, newest first, down to where the last one began.
 type BulkListing struct {
 	BeganAt time.Time  `json:"began_at"`

@@ -102,7 +102,9 @@ func (b *Bulk) SettleFile(ctx context.Context, members []*consent.Subscriber, re
 // If there is such a file, postpone takes the place of finishing the job, and deleted says that no request is due.
 func (s *Service) ErasureMeetsFile(ctx context.Context, claimed *store.Job) (postpone func(context.Context) error, deleted bool, err error) {
 	var round BulkRound
-	if err := s.LoadMark(ctx, bulkMark, &round); err != nil || !round.File.Exists() || claimed.CreatedAt.Before(round.File.MadeAt) {
+	err = s.LoadMark(ctx, bulkMark, &round)
+	round.CorrectTimes(s.Now())
+	if err != nil || !round.File.Exists() || claimed.CreatedAt.Before(round.File.MadeAt) {
 		return nil, false, err
 	}
 	phase := uuid.NewSHA1(bulkJobID, []byte(round.File.MadeAt.String()+round.File.EndedAt.String()))

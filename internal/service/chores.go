@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 )
 
@@ -37,6 +38,7 @@ type place struct {
 // DoChores releases held mail, ends what has run out and prunes what is old, until ctx ends.
 func (s *Service) DoChores(ctx context.Context) {
 	chores := []*chore{
+		{name: "repairing times", step: s.repairAfterClockChange},
 		{name: "dropping held mail", every: time.Minute, step: s.dropHeld},
 		{name: "releasing held mail", step: s.releaseHeld},
 		{name: "expiring attempts", step: s.expireOverdue},
@@ -87,8 +89,12 @@ func (s *Service) stepChore(ctx context.Context, c *chore) (more bool, err error
 		}
 		c.saved, c.loaded = c.place, true
 	}
+	// A place in the future is from a clock that was fast, and would skip what is due now.
+	if consent.IsFuture(c.place.At, s.Now()) {
+		c.place = place{}
+	}
 	// The stored place only spares the next start some reading, so it is seldom written.
-	if more, err = c.step(ctx, &c.place); err == nil && c.place.At.Sub(c.saved.At) > time.Hour {
+	if more, err = c.step(ctx, &c.place); err == nil && c.place.At.Sub(c.saved.At).Abs() > time.Hour {
 		c.saved, err = c.place, s.SaveMark(ctx, c.name, c.place)
 	}
 	return more, err

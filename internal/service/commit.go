@@ -29,6 +29,7 @@ type committer struct {
 	store  store.Store
 	queued map[store.JobKind]chan struct{}
 	stats  statistician
+	clock  clockWatch
 	taker  atomic.Pointer[MailTaker]
 	// committed is shown each transaction's state, once that is durable.
 	committed func(*state)
@@ -87,6 +88,7 @@ func (c *committer) transact(group []*command) error {
 			}
 		}()
 		shared.State = loaded
+		shared.correctTimes()
 		was := remember(&shared)
 		for _, cmd := range group {
 			cmd.apply(&shared)
@@ -108,6 +110,7 @@ func (c *committer) transact(group []*command) error {
 	if len(leased) > 0 {
 		(*taker).Take(leased, offer)
 	}
+	c.clock.observe(shared.Now)
 	c.committed(&shared)
 	c.wake(shared.queued)
 	return nil

@@ -94,6 +94,10 @@ func (s *Service) openContactErasure(job *store.Job) (wanted contactErasure, err
 func (s *Service) ContactsToErase(claimed *store.Job) (refs []string, settle func(context.Context, outbox.Outcome) error, err error) {
 	wanted, err := s.openContactErasure(claimed)
 	began := s.Now()
+	// Every write came before the erasure, so a later time is from a clock that was fast.
+	if latest := contact.LandedBy(claimed.CreatedAt); consent.IsFuture(wanted.Until, latest) {
+		wanted.Until = latest
+	}
 	return wanted.Refs, func(ctx context.Context, outcome outbox.Outcome) error {
 		s.observeSync(outcome)
 		return s.commits.run(ctx, store.Scope{Jobs: []uuid.UUID{claimed.ID}}, func(st *state) {

@@ -33,9 +33,14 @@ func (s *Service) suppressionScope(ctx context.Context, addresses ...address.Add
 // suppress takes in a bounce or a complaint. The subscriber may be a stand-in.
 func (s *Service) suppress(st *state, subscriber *consent.Subscriber, report *MailReport) {
 	before := subscriber.Suppressed
-	subscriber.Suppress(report.Suppress, report.At)
+	isNews := subscriber.Suppress(report.Suppress, report.At)
 	if report.Complained && !isStandIn(subscriber) {
-		contact.WithdrawOlder(subscriber, report.At, contact.SourceComplaint, st.optOut(subscriber))
+		// A complaint that stops all mail withdraws all consent, whatever our clock and the provider's say of their order.
+		if isNews {
+			st.optOut(subscriber)("", contact.SourceComplaint)
+		} else {
+			contact.WithdrawOlder(subscriber, report.At, contact.SourceComplaint, st.optOut(subscriber))
+		}
 		s.queueSync(st, subscriber)
 	}
 	s.enforceSuppression(st, subscriber, before)

@@ -33,8 +33,11 @@ func (y *Sync) Peek(ctx context.Context) (_ contact.Step, err error) {
 	if y.subscriber, err = y.service.store.SubscriberByID(ctx, y.job.SubjectID); err != nil {
 		return contact.Step{Action: contact.Done}, unlessNotFound(err)
 	}
-	run := y.run
-	return y.service.afterErasure(ctx, y.subscriber, y.Targets.Next(y.subscriber, &run, y.service.Now()))
+	run, now := y.run, y.service.Now()
+	if now.After(earliestClock) {
+		contact.CorrectTimes(y.subscriber, now)
+	}
+	return y.service.afterErasure(ctx, y.subscriber, y.Targets.Next(y.subscriber, &run, now))
 }
 
 // Begin decides the next step on the latest state, and stores that it is under way.

@@ -63,7 +63,7 @@ func (s *Service) whyNoWelcome(job *store.Job, subscriber *consent.Subscriber) N
 		return notSentBlocked
 	case subscriber.EligibilityFor(key) != consent.Eligible:
 		return notSentLeft
-	case subscriber.Subscription(key).ConfirmedAt.After(job.CreatedAt): // They left and came back, to a welcome of its own.
+	case subscriber.Subscription(key).ConfirmedAfter(job.CreatedAt): // They left and came back, to a welcome of its own.
 		return notSentReplaced
 	}
 	return ""

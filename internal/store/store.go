@@ -49,6 +49,7 @@ type Store interface {
 	Keys
 	Overseer
 	Pruner
+	Redater
 	Exporter
 }
 

@@ -79,6 +79,7 @@ var subscriptions = newTable("subscriptions", "", []column[consent.Subscription]
 	{"opted_out_at", mutable, func(s *consent.Subscription) any { return &s.OptedOutAt }},
 	{"open_signup", mutable, func(s *consent.Subscription) any { return &s.OpenSignup }},
 	{"mailed_at", mutable, func(s *consent.Subscription) any { return &s.MailedAt }},
+	{"misdated", mutable, func(s *consent.Subscription) any { return &s.Misdated }},
 	{"synced_topic", mutable, func(s *consent.Subscription) any { return &s.Sync.Topic }},
 	{"synced_segment", mutable, func(s *consent.Subscription) any { return &s.Sync.Segment }},
 	{"sync_tried_at", mutable, func(s *consent.Subscription) any { return &s.Sync.TriedAt }},

@@ -78,6 +78,8 @@ func Exercise(t *testing.T, db store.Store) {
 			errorOf(db.Attempts(ctx, idsOf(p.signup), nil)),
 			errorOf(db.Attempts(ctx, idsOf(p.signup), [][]byte{p.verification.TokenDigest})),
 			errorOf(db.AttemptsOfUser(ctx, p.verification.UserID, page)),
+			errorOf(db.LatestAttemptsOfUser(ctx, p.verification.UserID, 10)),
+			errorOf(db.LatestAttemptsOfAddress(ctx, to, 10)),
 			errorOf(db.SignupsOfAddress(ctx, to, page)),
 			errorOf(db.LiveAttemptsOfAddress(ctx, to, attempt.Newsletter, noon)),
 			errorOf(db.SubscriberByID(ctx, id)),

@@ -1,0 +1,37 @@
+package consent
+
+import "time"
+
+// ClockTolerance is how far a stored time may be ahead of the clock before it counts as wrong.
+const ClockTolerance = time.Minute
+
+// IsFuture reports whether a time that should have passed is still to come, which means that the clock has been set back.
+func IsFuture(stored, now time.Time) bool { return stored.Sub(now) > ClockTolerance }
+
+// CorrectTimes keeps times that a fast clock stored from outweighing later news. A confirmation's time is evidence,
+// so it is flagged and not changed. The flag still holds when the real time has passed the wrong one.
+func (s *Subscriber) CorrectTimes(now time.Time) {
+	if IsFuture(s.SuppressionLiftedAt, now) {
+		s.SuppressionLiftedAt = time.Time{}
+	}
+	for _, held := range s.Subscriptions {
+		if IsFuture(held.ConfirmedAt, now) || held.IsOpen() && IsFuture(held.MailedAt, now) {
+			held.Misdated = true
+		}
+	}
+}
+
+// ConfirmedAfter reports whether the latest confirmation is known to be later than some time.
+func (s *Subscription) ConfirmedAfter(at time.Time) bool {
+	return !s.Misdated && s.ConfirmedAt.After(at)
+}
+
+// MailedAfter reports whether the latest signup is known to be later than some time.
+func (s *Subscription) MailedAfter(at time.Time) bool { return !s.Misdated && s.MailedAt.After(at) }
+
+// CorrectTimes keeps a lift that a fast clock dated from outweighing a later bounce or complaint.
+func (k *KeptSuppression) CorrectTimes(now time.Time) {
+	if IsFuture(k.LiftedAt, now) {
+		k.LiftedAt = time.Time{}
+	}
+}
