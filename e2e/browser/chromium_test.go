@@ -18,8 +18,11 @@ import (
 // shared is the one Chromium that the tests share.
 var shared context.Context
 
+// noPageCache makes Back load its page anew, as a phone short of memory does. Only then can it meet an error.
+var noPageCache = chromedp.Flag("disable-back-forward-cache", true)
+
 func TestMain(m *testing.M) {
-	ctx, stop, err := chromium.Start(chromium.Unheard)
+	ctx, stop, err := chromium.Start(chromium.Unheard, noPageCache)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "starting Chromium:", err)
 		os.Exit(1)
@@ -41,7 +44,7 @@ func newBrowserWithoutCookies(t *testing.T) *tab {
 	profile := t.TempDir()
 	expect.NoError(t, os.Mkdir(filepath.Join(profile, "Default"), 0o700))
 	expect.NoError(t, os.WriteFile(filepath.Join(profile, "Default", "Preferences"), []byte(`{"profile": {"default_content_setting_values": {"cookies": 2}}}`), 0o600))
-	ctx, stop, err := chromium.Start(chromium.Unheard, chromedp.UserDataDir(profile))
+	ctx, stop, err := chromium.Start(chromium.Unheard, noPageCache, chromedp.UserDataDir(profile))
 	expect.NoError(t, err)
 	t.Cleanup(stop)
 	return newTab(t, ctx)

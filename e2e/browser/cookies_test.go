@@ -59,7 +59,7 @@ func TestAPressAfterTenMinutesAsksForTheCode(t *testing.T) {
 	mail := signUp(t, r, ana)
 	b := newBrowser(t).open(mail.Link).shows(oneStep)
 	r.Clock.Advance(10 * time.Minute)
-	b.press(mainButton).offersTheCodeWithoutBlamingTheLink()
+	b.press(mainButton).offersTheCodeWithoutBlamingTheLink().reload().shows(enterCode, "open for more than ten minutes")
 	wantConsents(t, r, ana, 0)
 	b.fillInCode(ana, mail.Code).shows(subscribed)
 	wantConsents(t, r, ana, 1)

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +21,8 @@ type observer struct {
 	posts []network.Headers
 	// requested are URLs, and said is what scripts wrote to the console.
 	requested, said []string
+	// postCount is reported before the answer's page loads, which posts may not be.
+	postCount int
 	// refusedAt starts the URLs that the test expects an error from.
 	refusedAt string
 }
@@ -40,6 +43,9 @@ func (o *observer) observe(event any) {
 		}
 	case *network.EventRequestWillBeSent:
 		o.requested = append(o.requested, event.Request.URL)
+		if event.Request.Method == http.MethodPost {
+			o.postCount++
+		}
 	case *network.EventRequestWillBeSentExtraInfo:
 		if event.Headers["Content-Length"] != nil {
 			o.posts = append(o.posts, event.Headers)
@@ -70,6 +76,12 @@ func (o *observer) formsSent() []network.Headers {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return slices.Clone(o.posts)
+}
+
+func (o *observer) formCount() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.postCount
 }
 
 func (o *observer) requestsTo(path string) int {

@@ -98,6 +98,9 @@ func (s *site) navigate(method, target string, fields url.Values) *page {
 		append([]string{"Accept", "text/html", "Content-Type", formType, "Cookie", strings.Join(cookies, "; ")}, s.headers...)...)
 	for _, cookie := range (&http.Response{Header: reply.Header}).Cookies() {
 		s.cookies[cookie.Name] = cookie.Value
+		if cookie.MaxAge < 0 {
+			delete(s.cookies, cookie.Name)
+		}
 	}
 	if next := reply.Header.Get("Location"); strings.HasPrefix(next, s.URL) {
 		return s.open(next)

@@ -1,0 +1,157 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
+)
+
+// navigateBy runs a script that leads to another page, or to the same one anew, and waits until that has loaded.
+// A browser's error page has no heading of ours, so the test's next step fails on one.
+func (b *tab) navigateBy(script string) *tab {
+	b.t.Helper()
+	run(b, chromedp.Evaluate[bool](`window.old = true; setTimeout(() => {`+script+`}); true`))
+	harness.Eventually(b.t, "the next page has loaded", func() bool {
+		// It fails while one page gives way to the next.
+		loaded, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`!window.old && document.readyState == "complete"`))
+		return loaded
+	})
+	return b
+}
+
+func (b *tab) back() *tab {
+	b.t.Helper()
+	return b.navigateBy("history.back()")
+}
+
+// reload wants the browser to send no form again.
+func (b *tab) reload() *tab {
+	b.t.Helper()
+	before := b.formCount()
+	b.navigateBy("location.reload()")
+	expect.Equal(b.t, "forms that a reload sent", b.formCount()-before, 0)
+	return b
+}
+
+// doublePress sends the form twice: once as a press whose answer the browser threw away, and then for good.
+// Two real clicks do that only if the server is slow.
+func (b *tab) doublePress(button chromedp.CSS) *tab {
+	b.t.Helper()
+	form := await[[]string](b, fmt.Sprintf(`const { form } = document.querySelector(%q)
+		return [form.getAttribute("action"), new URLSearchParams(new FormData(form)).toString()]`, button))
+	page, err := url.Parse(b.url())
+	expect.NoError(b.t, err)
+	first, err := http.NewRequestWithContext(b.t.Context(), http.MethodPost, "http://"+page.Host+form[0], strings.NewReader(form[1]))
+	expect.NoError(b.t, err)
+	first.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Sec-Fetch-Mode": {"navigate"}}
+	for _, cookie := range run(b, cookies) {
+		first.AddCookie(&http.Cookie{Name: cookie.Name, Value: cookie.Value})
+	}
+	answer, err := http.DefaultTransport.RoundTrip(first)
+	expect.NoError(b.t, err)
+	expect.NoError(b.t, answer.Body.Close())
+	expect.Equal(b.t, "the answer to the first press", answer.StatusCode, http.StatusSeeOther)
+	return b.press(button)
+}
+
+// cookies are those of the tab's page, which its scripts cannot read.
+var cookies chromedp.Action[[]*network.Cookie] = func(ctx context.Context, in *chromedp.Target) ([]*network.Cookie, error) {
+	found, err := cdp.Call(ctx, in, network.GetCookies, network.GetCookiesParams{})
+	return found.Cookies, err
+}
+
+func (b *tab) valueOf(field chromedp.CSS) string {
+	b.t.Helper()
+	return await[string](b, fmt.Sprintf(`return document.querySelector(%q).value`, field))
+}
+
+func wantMails(t *testing.T, r *harness.Replica, want int) {
+	t.Helper()
+	r.Drain(t)
+	expect.Equal(t, "mails sent", r.SMTP.Count(), want)
+}
+
+const roomy = "[limits]\nip_per_minute = 0\n"
+
+func TestBackReloadAndADoublePressRepeatNothingInASignup(t *testing.T) {
+	t.Parallel()
+	r := start(t, roomy)
+	b := newBrowser(t).open(r.URL).reload().fillInSignup("ana@").shows(signupForm, "not an email address")
+	b.reload().shows(signupForm, "not an email address")
+	expect.Equal(t, "the address after a reload", b.valueOf("#email"), "ana@")
+	b.do(chromedp.SetValue(chromedp.ID("email"), ana))
+	b.doublePress(mainButton).shows(checkInbox, ana)
+	mail := r.SMTP.Wait(t, ana)
+
+	r.Clock.Advance(2 * time.Minute) // past the cooldown, so that a repeat would end the link
+	b.reload().shows(checkInbox, ana).back().shows(signupForm).navigateBy("history.forward()").shows(checkInbox, ana)
+	b.open(mail.Link).reload().shows(oneStep).doublePress(mainButton).shows(subscribed)
+	b.reload().shows(subscribed, "The Weekly")
+	b.open(r.URL).back().shows(subscribed)
+	wantMails(t, r, 1)
+	wantConsents(t, r, ana, 1)
+	expect.Equal(t, "URLs with the address", b.requestsTo("ana@")+b.requestsTo("ana%40"), 0)
+}
+
+func TestAnOldUnsubscribeTabDoesNothingToAReaderWhoHasRejoined(t *testing.T) {
+	t.Parallel()
+	r := start(t, roomy)
+	old := newBrowser(t).open(signUp(t, r, ana).Link).press(mainButton)
+	link := r.Subscriber(t, ana)["subscriptions"].([]any)[0].(harness.Object)["unsubscribe_url"].(string)
+	const left = "You’re unsubscribed from The Weekly"
+	old.open(link + ".").doublePress(mainButton).shows(left).reload().shows(left)
+	old.open(r.URL).back().shows(left)
+
+	// The signup's cooldown still runs.
+	b := old.anotherTab().open(link).askToJoin().shows("We’ve only just emailed you", "no new one was sent", "You can ask again in")
+	wantMails(t, r, 1)
+	r.Clock.Advance(time.Minute)
+	b.reload().askToJoin().shows(checkInbox)
+	mail := r.SMTP.Wait(t, ana)
+	r.Clock.Advance(time.Minute)
+	b.reload().shows(checkInbox).open(mail.Link).press(mainButton).shows(subscribed)
+
+	old.reload().shows("Unsubscribe from The Weekly?")
+	expect.Equal(t, "confirmed subscriptions", r.Count(t, "subscriptions WHERE status = 'confirmed'"), 1)
+	expect.Equal(t, "lines in the ledger", r.Count(t, "consent_events"), 3)
+}
+
+func (b *tab) askToJoin() *tab {
+	b.t.Helper()
+	b.do(chromedp.Click(chromedp.CSS("summary")), chromedp.Click(chromedp.CSS(".join label")))
+	return b.press(".join button")
+}
+
+func TestARenewalSaysWhenNoMailWent(t *testing.T) {
+	t.Parallel()
+	r := start(t, roomy+"mailbox_per_day = 2")
+	old := signUp(t, r, ana)
+	r.Clock.Advance(time.Hour)
+	b := newBrowser(t).open(old.Link).reload().doublePress(mainButton).shows("No email was sent", "You can ask again in 23 hours.")
+	b.reload().shows("No email was sent", ana).press("a.button").shows("This link has expired")
+	wantMails(t, r, 2)
+	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton).shows(subscribed)
+}
+
+func TestBackFromTheNextPageAndAReloadCostNoTryOfACode(t *testing.T) {
+	t.Parallel()
+	r := start(t, roomy+"[verification]\nmode = \"link_and_code\"")
+	r.Verify(t, "42", "key", ana).Expect(t, http.StatusCreated)
+	mail := r.SMTP.Wait(t, ana)
+	b := newBrowser(t).open(mail.Link).enterCode(wrongCode(mail)).shows(oneStep, "That code didn’t work")
+	b.reload().shows(oneStep, "That code didn’t work").open(r.URL).back().shows(oneStep)
+	expect.Equal(t, "attempts with one wrong try", r.Count(t, "attempts WHERE code_tries = 1"), 1)
+	b.do(chromedp.SendKeys(chromedp.ID("code"), mail.Code))
+	b.doublePress(mainButton).shows(verified).reload().shows(verified)
+}
