@@ -78,9 +78,9 @@ func TestAFailedCopyIsNotUsableAndCanBeRunAgain(t *testing.T) {
 	s.execute(`DROP TABLE unheard_of`)
 
 	// A column that rounds stands for anything that would change a value on its way.
-	target.execute(`ALTER TABLE attempts ALTER created_at TYPE timestamptz(0)`)
+	target.execute(`ALTER TABLE attempts ALTER requested_at TYPE timestamptz(0)`)
 	s.run(copying, 1, "table attempts", "not the same")
-	target.execute(`ALTER TABLE attempts ALTER created_at TYPE timestamptz`)
+	target.execute(`ALTER TABLE attempts ALTER requested_at TYPE timestamptz`)
 	s.run(copying+" --json", 0, `{"name":"subscribers","rows":1}`)
 }
 

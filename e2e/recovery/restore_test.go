@@ -87,7 +87,8 @@ func TestOldTracesUndoNoLaterConsent(t *testing.T) {
 	s.Leave(s.t, ben, "weekly")
 	s.join(ben, "weekly")
 	s.run("assent erase --keep nothing "+dee+"; assent import readers.csv --consent-source form", 0)
-	s.run("assent restore finish --log assent.log.1", 0)
+	// It is as PowerShell's >> leaves it: UTF-16 after a line of UTF-8.
+	s.run("{ echo started; iconv -f UTF-8 -t UTF-16 assent.log.1; } > mixed.log; assent restore finish --log mixed.log", 0)
 	s.expectStanding("weekly", map[string]string{ana: "confirmed", ben: "confirmed", cy: "confirmed", dee: "confirmed"})
 	s.expectStanding("offers", map[string]string{ben: "unsubscribed", cy: "confirmed"})
 }
