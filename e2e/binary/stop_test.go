@@ -58,7 +58,7 @@ func TestSIGTERMUnderLoadLosesAndDoublesNothing(t *testing.T) {
 		s.terminate(t)
 		statuses := <-load
 
-		if held := d.Count(t, `jobs WHERE lease IS NOT NULL OR in_doubt`); held != 0 {
+		if held := d.Count(t, `jobs WHERE lease IS NOT NULL OR outcome_unknown`); held != 0 {
 			t.Errorf("the stop left %d jobs leased or in doubt", held)
 		}
 		serve(t, d)

@@ -110,7 +110,7 @@ func TestTheCommandDoesNotWaitForWhatAFastClockDated(t *testing.T) {
 		// Ana's waits are in the future, and so is a job of Ben's that a dead server held.
 		s.resend.Unsubscribe(ana)
 		s.resend.Unsubscribe(ben)
-		_, err := s.db.Exec(`INSERT INTO jobs (id, subject_id, lease, kind, state, created_at, run_at, tries, in_doubt)
+		_, err := s.db.Exec(`INSERT INTO jobs (id, subject_id, lease, kind, state, created_at, run_at, tries, outcome_unknown)
 			SELECT id, id, id, 'sync', 'ready', created_at, created_at, 1, false FROM subscribers WHERE address_key = '` + ben + `'`)
 		expect.NoError(t, err)
 		s.Clock.Advance(-skew)

@@ -52,7 +52,7 @@ func TestAPlanMadeForAnOutboxOfHeldMailDoesNotScanIt(t *testing.T) {
 	db, err := d.Open()
 	check(t, err)
 	t.Cleanup(func() { _ = db.Close() })
-	execute(t, d, `INSERT INTO jobs (id, created_at, run_at, tries, in_doubt, kind, state)
+	execute(t, d, `INSERT INTO jobs (id, created_at, run_at, tries, outcome_unknown, kind, state)
 		SELECT lpad(to_hex(n), 32, '0')::uuid, now(), now(), 0, false, 'mail', 'held' FROM generate_series(1, 5000) AS n`)
 	execute(t, d, `ANALYZE jobs`)
 

@@ -16,7 +16,7 @@ type queueStatements struct{ claim, claimUntried, claimPaused, resume, renew, re
 func newQueueStatements(d Dialect) queueStatements {
 	claim := func(where string) string {
 		picked := `SELECT id FROM jobs WHERE ` + where + ` LIMIT $3 ` + d.SkipLocked
-		return `UPDATE jobs SET in_doubt = in_doubt OR lease IS NOT NULL, lease = $1, run_at = $2, tries = tries + 1,
+		return `UPDATE jobs SET outcome_unknown = outcome_unknown OR lease IS NOT NULL, lease = $1, run_at = $2, tries = tries + 1,
 			paused_sender = NULL WHERE id ` + fmt.Sprintf(d.InQuery, picked) + ` RETURNING ` + jobs.selected
 	}
 	const due = `state = 'ready' AND kind = $4 AND run_at BETWEEN $5 AND $6`
@@ -87,8 +87,8 @@ func (s *Store) erasingMail(selectIDs string, args ...any) []Query {
 	// A restore deletes a batch before its members, so only those that are still there count.
 	batches := in(`SELECT id FROM jobs WHERE id ` + in(`SELECT batch_id FROM jobs WHERE id `+erased))
 	return []Query{
-		{SQL: `UPDATE jobs SET state = 'ready', (in_doubt, run_at) = (
-				SELECT jobs.in_doubt OR batch.in_doubt OR batch.lease IS NOT NULL, batch.run_at
+		{SQL: `UPDATE jobs SET state = 'ready', (outcome_unknown, run_at) = (
+				SELECT jobs.outcome_unknown OR batch.outcome_unknown OR batch.lease IS NOT NULL, batch.run_at
 				FROM jobs AS batch WHERE batch.id = jobs.batch_id)
 			WHERE state = 'batched' AND kind = 'mail' AND batch_id ` + batches, Args: args},
 		{SQL: `DELETE FROM jobs WHERE id ` + batches, Args: args},

@@ -42,7 +42,7 @@ var attempts = newTable("attempts", "", []column[attempt.Attempt]{
 	{"delivery_problem", mutable, func(a *attempt.Attempt) any { return &a.Mail.Problem }},
 	{"provider_id", mutable, func(a *attempt.Attempt) any { return &a.Mail.ProviderID }},
 	{"delivery_reported", mutable, func(a *attempt.Attempt) any { return &a.Mail.Reported }},
-	{"handed_over_at", mutable, func(a *attempt.Attempt) any { return &a.Mail.HandedOverAt }},
+	{"sent_at", mutable, func(a *attempt.Attempt) any { return &a.Mail.HandedOverAt }},
 })
 
 var subscribers = newTable("subscribers", "", []column[consent.Subscriber]{
@@ -62,7 +62,7 @@ var subscribers = newTable("subscribers", "", []column[consent.Subscriber]{
 	{"flag_known", mutable, func(s *consent.Subscriber) any { return &s.Contact.FlagKnown }},
 	{"flag_echo_until", mutable, func(s *consent.Subscriber) any { return &s.Contact.FlagEchoUntil }},
 	{"quiet_until", mutable, func(s *consent.Subscriber) any { return &s.Contact.QuietUntil }},
-	{"doubt_until", mutable, func(s *consent.Subscriber) any { return &s.Contact.DoubtUntil }},
+	{"outcome_unknown_until", mutable, func(s *consent.Subscriber) any { return &s.Contact.DoubtUntil }},
 	{"rewrite_owed", mutable, func(s *consent.Subscriber) any { return &s.Contact.RewriteOwed }},
 	{"check_at", mutable, func(s *consent.Subscriber) any { return &s.Contact.CheckAt }},
 	{"name_owed", mutable, func(s *consent.Subscriber) any { return &s.Contact.NameOwed }},
@@ -121,7 +121,7 @@ var jobs = newTable("jobs", "ON CONFLICT (id) DO NOTHING", []column[store.Job]{
 	{"run_at", mutable, func(j *store.Job) any { return &j.RunAt }},
 	{"lease", mutable, func(j *store.Job) any { return &j.Lease }},
 	{"tries", mutable, func(j *store.Job) any { return &j.Tries }},
-	{"in_doubt", mutable, func(j *store.Job) any { return &j.InDoubt }},
+	{"outcome_unknown", mutable, func(j *store.Job) any { return &j.InDoubt }},
 	{"batch_id", mutable, func(j *store.Job) any { return &j.BatchID }},
 	{"problem", mutable, func(j *store.Job) any { return &j.Problem }},
 	{"paused_sender", mutable, func(j *store.Job) any { return &j.PausedSender }},
