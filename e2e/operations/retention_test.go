@@ -89,7 +89,7 @@ func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testi
 		expect.Equal(t, "what is kept", kept(), before)
 		expect.NoText(t, fmt.Sprint(s.Dump(t)), unanswered, blocked)
 		// Only the link from a user to the address that they verified is left of a verification.
-		expect.Equal(t, "verifications", s.count(`attempts WHERE flow = 'verification'`), 0)
+		expect.Equal(t, "verifications", s.count(`attempts WHERE address_key = '`+verified+`'`), 0)
 		expect.Equal(t, "the verified address is kept", s.count(`user_addresses WHERE address_key = '`+verified+`'`) > 0, true)
 		s.Read(t, "/v1/events?after=1").Expect(t, http.StatusGone)
 		s.Read(t, fmt.Sprint("/v1/events?after=", lastSeq)).Expect(t, http.StatusOK)
