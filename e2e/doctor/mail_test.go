@@ -40,6 +40,8 @@ func TestSMTPIsTriedWithoutSending(t *testing.T) {
 	expect(relay.URL())
 	relay.RefuseSender("553 5.7.1 Sender address rejected")
 	expect(relay.URL(), "failed smtp: change ASSENT_FROM", "failed smtp: change the from of list notes")
+	relay.RefuseSender("550 5.4.5 Daily user sending quota exceeded")
+	expect(relay.URL(), "failed smtp: A quota of the account is used up")
 	if relay.Count() != 0 {
 		t.Error("a mail was sent")
 	}

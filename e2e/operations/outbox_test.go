@@ -39,6 +39,13 @@ func TestTheOperatorRetriesDeadMail(t *testing.T) {
 		expect.Text(t, complaint, "only held")
 		s.assent(0, "outbox", "retry", dead.ID)
 		s.confirm(ana)
+
+		s.SMTP.RefuseRecipient(ben, "552 5.2.2 Mailbox full")
+		s.Verify(t, "42", "first", ben)
+		s.awaitCount(`jobs WHERE state = 'dead'`, 1)
+		_, complaint = s.assent(1, "outbox", "retry", "--state", "dead")
+		expect.Text(t, complaint, "only your app can ask for a new one")
+		expect.Equal(t, "dead jobs", s.count(`jobs WHERE state = 'dead'`), 1)
 	})
 }
 

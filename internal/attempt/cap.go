@@ -11,7 +11,8 @@ const requestsPerMail = 4
 
 // Tally is what one flow has done for one canonical mailbox within CapWindow.
 type Tally struct {
-	// Mails are those that may have arrived, or still may. One that failed or bounced is not among them.
+	// Mails are those that may have arrived, or still may. One that failed or bounced is
+	// not among them, unless somebody has guessed at its code.
 	Mails Recent
 	// Requests count whatever became of their mail. A link issued anew in place of an unsent one is not a request.
 	Requests Recent

@@ -140,7 +140,7 @@ func (c jobChoice) act(ctx context.Context, root *commands, process *Process, ac
 		notSent := 0
 		for _, why := range slices.Sorted(maps.Keys(result.NotSent)) {
 			notSent += result.NotSent[why]
-			err = errors.Join(err, fmt.Errorf("%d not sent, and still listed: %s", result.NotSent[why], why))
+			err = errors.Join(err, fmt.Errorf("mails not sent, and still listed, because %s: %d", why, result.NotSent[why]))
 		}
 		changed := result.Changed
 		if changed+notSent < len(jobs) && (err == nil || notSent > 0) {

@@ -87,7 +87,7 @@ func (d Doctor) smtp(ctx context.Context) Report {
 		case refusal.Advice != "" && refusal.About != outbox.AboutSender: // It is about the account, whatever the address.
 			return append(report, CheckSMTP.Fail("The server takes no mail: %s", cause(refusal)).WithFix("%s", advice(refusal)))
 		default:
-			report = append(report, CheckSMTP.Fail("The server does not take mail from %s: %v", froms[i].address, refusal).
+			report = append(report, CheckSMTP.Fail("The server does not take mail from %s: %s", froms[i].address, cause(refusal)).
 				WithFix("Give ASSENT_SMTP_URL a login that may send as this address, or change %s.", froms[i].setting))
 		}
 	}

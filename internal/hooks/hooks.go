@@ -120,7 +120,7 @@ func (h *Hook) countFailures(job *store.Job, failure *outbox.Failure) {
 	switch {
 	case failure == nil:
 		h.failedInARow.Store(0)
-	case failure.Verdict == outbox.Deferred:
+	case failure.Verdict == outbox.Deferred || failure.Verdict == outbox.Throttled && failure.RetryAfter == 0:
 		if job.Tries == 1 {
 			h.failedInARow.Add(1)
 		}

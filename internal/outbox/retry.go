@@ -45,6 +45,9 @@ func Release(job *store.Job, outcome Outcome, now time.Time) {
 	if outcome.Untried {
 		// It keeps its place in the queue.
 		job.Tries, job.RunAt = max(job.Tries-1, 0), job.CreatedAt
+		if job.RunAt.After(now) { // It was made while the clock was ahead.
+			job.RunAt = now
+		}
 		return
 	}
 	failure := outcome.Failure

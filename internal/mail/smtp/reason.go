@@ -1,6 +1,7 @@
 package smtp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ func (s *Sender) explain(ctx context.Context, failed *stepError, from, to string
 		return failure
 	}
 	// Scrub bounds the length, so the advice is added after it.
-	failure.Reason = mail.Scrub(reason + s.describe(failed, to))
+	failure.Reason = mail.Scrub(reason + s.describe(failed, cmp.Or(to, from)))
 	failure.Advice = s.advise(failed, failure)
 	if failure.Advice != "" {
 		failure.Reason += " (" + failure.Advice + ")"

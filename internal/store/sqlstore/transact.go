@@ -30,7 +30,9 @@ func newLoadStatements(d Dialect) loadStatements {
 	openSignupIDs := `SELECT open_signup FROM subscriptions WHERE subscriber_id ` + fmt.Sprintf(d.InQuery, subscriberIDs)
 	selectSubscribers := `SELECT ` + subscribers.selected + `, ` + subscriptions.selected + ` FROM subscribers ` +
 		fmt.Sprintf(d.LeftJoin, `subscriptions`, `subscriptions.subscriber_id = subscribers.id`) + ` `
-	const mayArrive, wasAskedFor = `delivery NOT IN ('failed', 'bounced')`, `created_at = requested_at`
+	// The cap also bounds the guesses at a mailbox's codes, so a code that has been guessed at counts in any case.
+	const mayArrive = `(delivery NOT IN ('failed', 'bounced') OR code_tries > 0)`
+	const wasAskedFor = `created_at = requested_at`
 	return loadStatements{
 		selectSubscribers: selectSubscribers,
 

@@ -61,7 +61,8 @@ func talliesCountEachRequestOfTheWindowOnce(t *testing.T, d Database) {
 		return with(at(newSignup("ana@gmail.com"), after), func(a *attempt.Attempt) { a.Mail.Delivery = delivery })
 	}
 	refused := with(at(newVerification("cy@gmail.com", "43", "key"), tick), func(a *attempt.Attempt) { a.Mail.Delivery = attempt.Failed })
-	insert(t, db, reissued, refused, ending(attempt.Bounced, time.Second), ending(attempt.Unknown, time.Hour),
+	guessedAt := with(ending(attempt.Failed, time.Hour), func(a *attempt.Attempt) { a.CodeTries = 1 })
+	insert(t, db, reissued, refused, guessedAt, ending(attempt.Bounced, time.Second), ending(attempt.Unknown, time.Hour),
 		at(newSignup("ana@gmail.com"), -tick), at(newSignup("ana@gmail.com"), 0), ending(attempt.Failed, tick),
 		at(ended(newSignup("a.na+tag@gmail.com"), attempt.Expired), time.Minute),
 		at(newVerification("ana@gmail.com", "42", "key"), time.Second),
@@ -75,7 +76,7 @@ func talliesCountEachRequestOfTheWindowOnce(t *testing.T, d Database) {
 	wantEqual(t, "only failures", state.Tallies[store.MailboxFlow{Mailbox: "cy@gmail.com", Flow: attempt.Verification}],
 		&attempt.Tally{Requests: recent(1, tick)})
 	for flow, want := range map[attempt.Flow]*attempt.Tally{
-		attempt.Newsletter:   {Mails: recent(3, time.Minute), Requests: recent(4, tick)},
+		attempt.Newsletter:   {Mails: recent(4, time.Minute), Requests: recent(5, tick)},
 		attempt.Verification: {Mails: recent(1, time.Second), Requests: recent(1, time.Second)},
 	} {
 		wantEqual(t, string(flow), state.Tallies[store.MailboxFlow{Mailbox: "ana@gmail.com", Flow: flow}], want)
