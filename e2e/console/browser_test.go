@@ -53,7 +53,7 @@ func TestSupportTasksInABrowser(t *testing.T) {
 
 	// Moving in: the file is chosen once, and Assent asks about what it does not know.
 	b.open("/console/import").choose(strings.Replace(oldList, "Cy,subscribed", "Cy,gold", 1)).submit("Preview the import", "What does “gold” mean").
-		do(chromedp.SetValue(chromedp.CSS("#question-0"), "gold=confirmed")).submit("Preview again", "fill in “Where did they agree?”").
+		do(chromedp.SetValue(chromedp.CSS("#question-0"), "gold=confirmed")).submit("Preview again", "There are subscribed readers").
 		fill("#consent_source", "Old form").submit("Preview the import", "Nothing has been changed yet").shows("1 carried over", "1 kept out, because they were erased")
 	expect.NoText(t, b.fill("#consent_source", "s").text(), "Import into")
 	s.LookUp(s.t, cy).Expect(t, http.StatusNotFound)

@@ -45,7 +45,7 @@ func TestAPreviewChangesNothingAndAnyReplicaTakesTheImport(t *testing.T) {
 		o := s.operator()
 		token := o.formToken()
 		o.upload(token, oldList, "do", "import").shows("Nothing was imported", "fill in “Where did they agree?”").lacks("--")
-		o.upload(token, "email\nana@example.org\n").shows("does not show who is subscribed").lacks("--")
+		o.upload(token, "email\nana@example.org\n").shows("does not show who is subscribed", "also fill in").lacks("--")
 		o.upload(token, oldList, "timezone", "Mars").shows("“Time zone” must be").lacks("--")
 		o.upload(token, oldList, "consent_source", "old form").
 			shows("Preview", "1 carried over", "1 noted as unsubscribed", "1 kept out", "readers.csv, line 5", "Import into The Weekly")

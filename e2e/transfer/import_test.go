@@ -112,7 +112,7 @@ func TestRefusalsWriteNothing(t *testing.T) {
 	for _, c := range []struct{ query, file, code, detail string }{
 		{"list=weekly", mixed + "active", "consent_source_required", "--consent-source"},
 		{intoWeekly, ana, "status_required", "--status"},
-		{intoWeekly, mixed + "vip", "unknown_words", "vip=STATE"},
+		{intoWeekly, mixed + "vip", "unknown_words", "vip=pending"},
 		{intoWeekly, "email,Cancel date\nana@example.org,2020-01-01", "unclear_column", "Cancel date"},
 		{intoWeekly, "email,unsubscribed_at\nana@example.org,01/02/2020", "date_order_required", "day-first"},
 		{intoWeekly, "", "unreadable_file", "empty"},

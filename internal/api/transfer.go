@@ -15,6 +15,8 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/transfer"
+	"github.com/assent-mail/assent/internal/transfer/dates"
+	"github.com/assent-mail/assent/internal/transfer/sheet"
 	"github.com/assent-mail/assent/internal/web"
 )
 
@@ -29,13 +31,14 @@ func (a *api) registerTransfer() {
 }
 
 type importInput struct {
-	List          string   `query:"list" doc:"It can be left out if there is only one, and for Assent's own export."`
+	List          string   `query:"list" doc:"It can be left out if there is only one. Without it, Assent's own export goes to the lists that it names."`
 	ConsentSource string   `query:"consent_source" doc:"Where the active readers agreed. Without it, none is carried over."`
-	Status        string   `query:"status" enum:"confirmed,pending,unsubscribed" doc:"The state of rows that show none. The last two also apply to active rows; nothing overrides an opt-out."`
-	Map           []string `query:"map,explode" doc:"WORD=STATE, for a status word that is not known."`
+	Status        []string `query:"status,explode" doc:"STATE, or FILE=STATE for one file of a zip or sheet of a workbook: the state of rows that show none. All states but confirmed also apply to active rows; nothing overrides an opt-out."`
+	Map           []string `query:"map,explode" doc:"WORD=STATE, for a status word or a note that is not known."`
 	Column        []string `query:"column,explode" doc:"NAME=ROLE, for a column that is not understood."`
 	Timezone      string   `query:"timezone" doc:"The zone of times that have none. The default is UTC."`
 	DateOrder     string   `query:"date_order" enum:"day-first,month-first"`
+	Encoding      string   `query:"encoding" doc:"A WHATWG label, such as windows-1252, for a file that is not UTF-8."`
 	Filename      string   `query:"filename" maxLength:"255" doc:"Mailchimp's files are told apart by their names."`
 	JoinTopic     bool     `query:"join_topic" doc:"The file shows everyone who has left the list's topic at Resend, so opt the others in even where it reads opt_out."`
 	DryRun        bool     `query:"dry_run"`
@@ -53,13 +56,13 @@ func (in *importInput) Resolve(ctx huma.Context) []error {
 
 func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*service.ImportReport], error) {
 	defer in.connection.ExpectAnswer()
-	if in.request.ContentLength > transfer.MaxBytes {
+	if in.request.ContentLength > sheet.MaxBytes {
 		return nil, web.TooLarge()
 	} else if strings.HasPrefix(in.request.Header.Get("Content-Type"), "multipart/") {
 		return nil, web.NewProblem(http.StatusUnsupportedMediaType, "unsupported_media_type", "Send the file itself as the body, not in a form.")
 	}
-	content, size, err := transfer.Hold(in.connection)
-	if _, ofDisk := errors.AsType[*fs.PathError](err); errors.Is(err, transfer.ErrTooLarge) {
+	content, size, err := sheet.Hold(in.connection)
+	if _, ofDisk := errors.AsType[*fs.PathError](err); errors.Is(err, sheet.ErrTooLarge) {
 		return nil, web.TooLarge()
 	} else if ofDisk {
 		return nil, err
@@ -71,30 +74,36 @@ func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*service.
 
 	report, err := a.Service.Import(ctx, []transfer.File{{Name: cmp.Or(in.Filename, "upload"), Content: content, Size: size}}, service.ImportOptions{
 		Options: transfer.Options{
-			List: in.List, Status: transfer.State(in.Status), Map: in.Map, Columns: in.Column, Timezone: in.Timezone, DateOrder: transfer.DateOrder(in.DateOrder),
+			List: in.List, Status: in.Status, Map: in.Map, Columns: in.Column,
+			Timezone: in.Timezone, DateOrder: dates.Order(in.DateOrder), Encoding: in.Encoding,
 		},
 		ConsentSource: in.ConsentSource, JoinTopic: in.JoinTopic, DryRun: in.DryRun,
 	})
 	return &reply[*service.ImportReport]{report}, importProblem(err)
 }
 
+// questionCodes name a refusal after its first question.
+var questionCodes = map[string]string{
+	transfer.OptionEncoding: "unreadable_file", transfer.OptionColumn: "unclear_column", transfer.OptionMap: "unknown_words",
+	transfer.OptionStatus: "status_required", transfer.OptionDateOrder: "date_order_required",
+}
+
 func importProblem(err error) error {
-	refuse := func(code string) error { return web.NewProblem(http.StatusUnprocessableEntity, code, err.Error()) }
+	refuse := func(code string) *web.Problem {
+		return web.NewProblem(http.StatusUnprocessableEntity, code, err.Error())
+	}
+	asked, isOpen := errors.AsType[*transfer.QuestionsError](err)
 	switch option, ofOption := errors.AsType[*transfer.OptionError](err); {
 	case ofOption:
 		return web.InvalidField(strings.ReplaceAll(option.Option, "-", "_"), err.Error())
+	case isOpen:
+		problem := refuse(questionCodes[asked.Open()[0].Option])
+		problem.Questions = asked.Open()
+		return problem
 	case errors.Is(err, service.ErrNeedsConsentSource):
 		return refuse("consent_source_required")
-	case errors.Is(err, transfer.ErrNeedsStatus):
-		return refuse("status_required")
-	case errors.Is(err, transfer.ErrNeedsDateOrder):
-		return refuse("date_order_required")
-	case errors.Is(err, transfer.ErrTooLarge):
+	case errors.Is(err, sheet.ErrTooLarge):
 		return web.TooLarge()
-	case errors.As(err, new(*transfer.UnknownWordsError)):
-		return refuse("unknown_words")
-	case errors.As(err, new(*transfer.UnclearColumnError)):
-		return refuse("unclear_column")
 	case errors.As(err, new(*transfer.FileError)):
 		return refuse("unreadable_file")
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -15,18 +16,21 @@ import (
 	"github.com/assent-mail/assent/internal/server"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/transfer"
+	"github.com/assent-mail/assent/internal/transfer/dates"
+	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
 type importCommand struct {
-	Files []string `arg:"" name:"file" help:"CSV files, zips of them as downloaded, or Assent's own export."`
+	Files []string `arg:"" name:"file" help:"CSV files, Excel workbooks, zips of them as downloaded, or Assent's own export."`
 
 	List          string   `placeholder:"KEY" help:"The list to import into. It can be left out if there is only one."`
 	ConsentSource string   `placeholder:"TEXT" help:"Where the active readers agreed. Without it, none is carried over."`
-	Status        string   `placeholder:"confirmed|pending|unsubscribed" help:"The state of rows that show none. The last two also apply to active rows; nothing overrides an opt-out."`
-	Map           []string `sep:"none" placeholder:"WORD=STATE" help:"What a status word means: confirmed, pending, unsubscribed, bounced or complained. Repeatable."`
-	Column        []string `sep:"none" placeholder:"NAME=ROLE" help:"What a column means: email, first-name, full-name, status, subscribed, confirmed, unsubscribed, bounced, complained, remarks, consent-date, evidence or ignore. Repeatable."`
+	Status        []string `sep:"none" placeholder:"[FILE=]STATE" help:"The state of rows that show none: confirmed, pending, unsubscribed, bounced or complained. All but the first also apply to active rows; nothing overrides an opt-out. Repeat it with FILE= for each of several files."`
+	Map           []string `sep:"none" placeholder:"WORD=STATE" help:"What a status word or a note means: confirmed, pending, unsubscribed, bounced or complained. Repeatable."`
+	Column        []string `sep:"none" placeholder:"NAME=ROLE" help:"What a column means: email, first-name, full-name, status, subscribed, confirmed, unsubscribed, bounced, complained, remarks, unsure, consent-date, evidence or ignore. Repeatable."`
 	Timezone      string   `placeholder:"ZONE" help:"The zone of times that have none, such as Europe/Berlin. The default is UTC."`
 	DateOrder     string   `placeholder:"day-first|month-first" help:"How to read 03/04/2024, if no date in the file settles it."`
+	Encoding      string   `placeholder:"NAME" help:"The encoding of files that are not UTF-8, such as windows-1252."`
 	JoinTopic     bool     `help:"The files show everyone who has left the list's topic at Resend, so opt the others in even where it reads opt_out."`
 	DryRun        bool     `help:"Report how the files are read and what would happen, and change nothing."`
 }
@@ -39,13 +43,14 @@ func (c importCommand) Run(ctx context.Context, root *commands, process *Process
 			return err
 		}
 		defer content.Close()
-		files = append(files, transfer.File{Name: filepath.Base(path), Content: content, Size: size})
+		files = append(files, transfer.File{Name: c.nameOf(path), Content: content, Size: size})
 	}
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
 		bar := progress(process, "Reading rows", -1)
 		report, err := tools.Service.Import(ctx, files, service.ImportOptions{
 			Options: transfer.Options{
-				List: c.List, Status: transfer.State(c.Status), Map: c.Map, Columns: c.Column, Timezone: c.Timezone, DateOrder: transfer.DateOrder(c.DateOrder),
+				List: c.List, Status: c.statuses(), Map: c.Map, Columns: c.Column,
+				Timezone: c.Timezone, DateOrder: dates.Order(c.DateOrder), Encoding: c.Encoding,
 			},
 			ConsentSource: c.ConsentSource, JoinTopic: c.JoinTopic, DryRun: c.DryRun,
 			Progress: func(at service.ImportProgress) {
@@ -70,6 +75,27 @@ func (c importCommand) Run(ctx context.Context, root *commands, process *Process
 	})
 }
 
+// nameOf leaves out a file's folder, unless only that tells it from another.
+func (c importCommand) nameOf(path string) string {
+	if slices.ContainsFunc(c.Files, func(other string) bool { return other != path && filepath.Base(other) == filepath.Base(path) }) {
+		return filepath.ToSlash(path)
+	}
+	return filepath.Base(path)
+}
+
+// statuses lets --status name a file by the path that it was given with.
+func (c importCommand) statuses() []string {
+	statuses := slices.Clone(c.Status)
+	for i, status := range statuses {
+		for _, path := range c.Files {
+			if state, found := strings.CutPrefix(status, path+"="); found {
+				statuses[i] = c.nameOf(path) + "=" + state
+			}
+		}
+	}
+	return statuses
+}
+
 type seekable interface {
 	io.ReaderAt
 	io.Closer
@@ -89,13 +115,18 @@ func openSeekable(path string) (seekable, int64, error) {
 	if err == nil && info.IsDir() {
 		return nil, 0, fmt.Errorf("%s is a folder; name the files in it", path)
 	}
-	return transfer.Hold(file)
+	return sheet.Hold(file)
 }
 
 func describeImport(r *service.ImportReport) string {
 	var text strings.Builder
 	for _, file := range r.Files {
 		describeFile(&text, file)
+	}
+	for _, person := range r.People {
+		if person.Outcome == "kept_out" && person.Reason != "" {
+			fmt.Fprintf(&text, "%s is kept out: %s\n", person.Email, person.Reason)
+		}
 	}
 	for _, bad := range r.BadRows {
 		fmt.Fprintf(&text, "%s, line %d: %s\n", bad.File, bad.Line, bad.Reason)

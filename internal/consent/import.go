@@ -31,7 +31,7 @@ const (
 	Unchanged Outcome = iota
 	// Taken: the subscriber now is as the claim says.
 	Taken
-	// KeptOut: an opt-out, a suppression or an erasure stands against it, here or in another row.
+	// KeptOut: an opt-out, a suppression or an erasure stands against it here, or another row does.
 	KeptOut
 	// Outdated: it would stop mail, but the reader has confirmed here since.
 	Outdated
@@ -119,7 +119,7 @@ func (im *importing) leavePending(c *Claim, all []Claim) Outcome {
 // shows itself, as one of Assent's own export does.
 func (im *importing) keepsOut(c *Claim, all []Claim) bool {
 	held := im.Subscription(c.List)
-	return im.Barred || held != nil && held.Status == Unsubscribed ||
+	return im.Barred || c.Contradicted || held != nil && held.Status == Unsubscribed ||
 		slices.ContainsFunc(all, func(other Claim) bool {
 			return other.LeftAll && !c.LeftAll || other.Suppressed != "" && c.Suppressed == ""
 		})

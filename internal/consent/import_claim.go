@@ -24,6 +24,11 @@ type Claim struct {
 	LeftBy time.Time
 	// Evidence is the file's own text for the dates, IP addresses and the like.
 	Evidence string
+
+	// Contradicted is set on an active claim if another row has the person as unconfirmed, or was not understood.
+	Contradicted bool
+	// Reason says why the claim makes nobody mailable, for a preview. It is not stored.
+	Reason string
 }
 
 // Withdraws reports whether the claim stops any mail.

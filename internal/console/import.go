@@ -12,6 +12,7 @@ import (
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/transfer"
+	"github.com/assent-mail/assent/internal/transfer/dates"
 	"github.com/assent-mail/assent/internal/web"
 )
 
@@ -20,6 +21,8 @@ const progressEvery = 500 * time.Millisecond
 type importPage struct {
 	Lists []config.List
 	service.ImportOptions
+	// Into is the form's choice of list.
+	Into    string
 	Outcome importOutcome
 }
 
@@ -28,19 +31,23 @@ func (p *importPage) AnyTopic() bool {
 	return slices.ContainsFunc(p.Lists, func(list config.List) bool { return list.ResendTopicID != "" })
 }
 
+// AllAre reports whether a state was chosen for all the files.
+func (p *importPage) AllAre(state string) bool { return slices.Contains(p.Status, state) }
+
 func (c *Console) showImport(v *visit) error {
 	return c.show(v, "import", &importPage{Lists: c.Config.Lists})
 }
 
+// ownLists is the form's choice of list for Assent's own export. No list has such a key.
+const ownLists = "*"
+
 func importOptions(v *visit) service.ImportOptions {
-	// A question that was left open comes back empty.
-	answers := func(name string) []string {
-		return slices.DeleteFunc(v.r.PostForm[name], func(answer string) bool { return answer == "" })
-	}
 	return service.ImportOptions{
 		Options: transfer.Options{
-			List: v.field("list"), Status: transfer.State(v.field("status")), Map: answers("map"), Columns: answers("column"),
-			Timezone: strings.TrimSpace(v.field("timezone")), DateOrder: transfer.DateOrder(v.field("date_order")),
+			List:   strings.TrimPrefix(v.field("list"), ownLists),
+			Status: v.r.PostForm[transfer.OptionStatus], Map: v.r.PostForm[transfer.OptionMap], Columns: v.r.PostForm[transfer.OptionColumn],
+			DateOrder: dates.Order(v.field(transfer.OptionDateOrder)), Encoding: v.field(transfer.OptionEncoding),
+			Timezone: strings.TrimSpace(v.field("timezone")),
 		},
 		ConsentSource: v.field("consent_source"), DryRun: v.field("do") != "import",
 	}
@@ -55,12 +62,12 @@ func (c *Console) importFiles(v *visit) error {
 	} else if len(sent.files) == 0 {
 		return web.InvalidField("files", "Choose a file to import.")
 	}
-	page := &importPage{Lists: c.Config.Lists, ImportOptions: importOptions(v)}
+	page := &importPage{Lists: c.Config.Lists, ImportOptions: importOptions(v), Into: v.field("list")}
 	what := "Import "
 	if page.DryRun {
 		what = "Preview an import of "
 	}
-	into := cmp.Or(c.Config.List(page.List), &config.List{Name: "a list"})
+	into := cmp.Or(c.Config.List(page.List), &config.List{Name: "the lists named in the export"})
 	what += counted(len(sent.files), "file") + " into " + into.Name
 	// The box is hidden for a list without a topic, but may have been ticked for another.
 	if page.JoinTopic = v.field("join_topic") != "" && into.ResendTopicID != ""; page.JoinTopic {

@@ -18,23 +18,24 @@ type importOutcome struct {
 	Problem string
 	// CutOff says that some rows may have gone in before the problem.
 	CutOff bool
-	// StartsOver drops the answers given so far, as one of them may be the problem.
-	StartsOver bool
-	Questions  []question
+	// KeepsAnswers says that the files were not read, and that the answers given so far are not the cause.
+	KeepsAnswers bool
+	importQuestions
 
 	Report *service.ImportReport
-	// Changes says that some row changes something.
+	// Changes says that some row changes something, and Into names the lists.
 	Changes bool
+	Into    string
 	// Unclear tells of those who may have left the topic at Resend, if there are any.
 	Unclear string
-	Counts  []tally
+	Groups  []importGroup
 	Files   []fileReading
 }
 
-// question is something that only the operator can know of a file.
-type question struct {
-	Field, Text string
-	Answers     []option
+// importGroup is the rows that have one outcome, and in a preview the first of them.
+type importGroup struct {
+	tally
+	People []service.ImportedPerson
 }
 
 // fileReading is how a file was understood.
@@ -45,26 +46,22 @@ type fileReading struct {
 
 // inFormWords puts the form's words for the options in place of the command line's.
 var inFormWords = strings.NewReplacer(
-	"--status confirmed", "“They are all subscribed”", "--status pending", "“They have not confirmed”", "--status unsubscribed", "“They have all left”",
-	"--status", "“Who is in the file?”", "--timezone", "“Time zone”", "--date-order", "“Order of dates”",
-	"--map", "Your answer", "--column", "Your answer", "consent_source", "“Where did they agree?”", "Pass ", "Choose ",
+	"--status", "“Who is in the file?”", "--timezone", "“Time zone”", "--map", "Your answer", "--column", "Your answer",
+	"--encoding", "Your answer", "--date-order", "Your answer", "consent_source", "“Where did they agree?”",
+	"do not choose one with --list", "choose “The lists named in the file” above", "--list", "“Into which list?”",
 )
 
-var stateNames = []option{
-	{string(transfer.Confirmed), "Subscribed"}, {string(transfer.Pending), "Not confirmed"}, {string(transfer.Unsubscribed), "Unsubscribed"},
-	{string(transfer.Bounced), "Mail bounced"}, {string(transfer.Complained), "Reported spam"},
-}
-
 func stateName(state transfer.State) string {
-	return stateNames[slices.IndexFunc(stateNames, func(s option) bool { return s.Key == string(state) })].Name
+	name, _, _ := strings.Cut(transfer.StateMeanings[state], ":")
+	return name
 }
 
 var roleNames = map[transfer.Role]string{
 	transfer.RoleEmail: "the address", transfer.RoleFirstName: "the first name", transfer.RoleFullName: "the name",
-	transfer.RoleStatus: "whether they are subscribed, in words", transfer.RoleSubscribed: "who is subscribed", transfer.RoleConfirmed: "who confirmed",
+	transfer.RoleStatus: "their status", transfer.RoleSubscribed: "who is subscribed", transfer.RoleConfirmed: "who confirmed",
 	transfer.RoleUnsubscribed: "who unsubscribed", transfer.RoleBounced: "whose mail bounced", transfer.RoleComplained: "who reported spam",
-	transfer.RoleRemarks: "notes that may say who left", transfer.RoleConsentDate: "when they agreed", transfer.RoleEvidence: "evidence of consent",
-	transfer.RoleIgnore: "nothing that matters",
+	transfer.RoleRemarks: "notes that may say who left", transfer.RoleUnsure: "something that may say who left",
+	transfer.RoleConsentDate: "when they agreed", transfer.RoleEvidence: "evidence of consent",
 }
 
 func (c *Console) outcomeOfImport(ctx context.Context, r *service.ImportReport, err error) importOutcome {
@@ -73,84 +70,87 @@ func (c *Console) outcomeOfImport(ctx context.Context, r *service.ImportReport, 
 		outcome.CutOff = r != nil && !r.DryRun
 		return outcome
 	}
-	outcome := importOutcome{Report: r, Changes: r.Imported+r.Pending+r.Unsubscribed+r.Bounced+r.Complained+r.Syncing > 0}
+	outcome := importOutcome{Report: r, Changes: r.Imported+r.Pending+r.Unsubscribed+r.Bounced+r.Complained+r.Syncing > 0, Groups: groupsOf(r)}
+	if r.DryRun {
+		outcome.importQuestions = questionsIn(&r.Survey)
+	}
 	if r.Unclear > 0 {
 		outcome.Unclear = prose("No broadcasts go to "+counted(r.Unclear, "reader")+" from this import.", whyUnclear, settleUnclear)
 	}
-	outcome.Counts = slices.DeleteFunc([]tally{
-		{r.Imported, "carried over as subscribed"},
-		{r.Pending, "noted as not confirmed, and not mailed"},
-		{r.Unsubscribed, "noted as unsubscribed"},
-		{r.Bounced, "noted as bounced"},
-		{r.Complained, "noted as having reported spam"},
-		{r.Unchanged, "already on record like this"},
-		{r.KeptOut, "kept out, because they left or bounced"},
-		{r.Erased, "kept out, because they were erased"},
-		{r.Outdated, "marked as gone, but confirmed here since"},
-		{r.Duplicates, "repeated from another row"},
-		{r.Bad, "unreadable, and left out"},
-	}, func(t tally) bool { return t.Count == 0 })
+	var lists []string
+	for _, key := range r.Lists {
+		lists = append(lists, c.listName(key))
+	}
+	outcome.Into = cmp.Or(and(lists), "Assent")
 	for _, file := range r.Files {
-		var read, unread []string
-		for _, column := range file.Columns {
-			if column.Role == transfer.RoleIgnore {
-				unread = append(unread, "“"+column.Name+"”")
-			} else {
-				read = append(read, "“"+column.Name+"” as "+cmp.Or(roleNames[column.Role], string(column.Role)))
-			}
-		}
-		for i, note := range file.Notes {
-			file.Notes[i] = inFormWords.Replace(note)
-		}
-		outcome.Files = append(outcome.Files, fileReading{file, strings.Join(read, "; "), and(unread)})
+		outcome.Files = append(outcome.Files, readingOf(file))
 	}
 	return outcome
 }
 
+func groupsOf(r *service.ImportReport) []importGroup {
+	group := func(count int, outcome, what string) importGroup {
+		people := slices.DeleteFunc(slices.Clone(r.People), func(p service.ImportedPerson) bool { return p.Outcome != outcome })
+		return importGroup{tally{count, what}, people}
+	}
+	bad := importGroup{tally: tally{r.Bad, "not understood, and left out"}}
+	for _, row := range r.BadRows {
+		where := fmt.Sprintf("%s, line %d", row.File, row.Line)
+		if row.Email != "" {
+			where = row.Email + " (" + where + ")"
+		}
+		bad.People = append(bad.People, service.ImportedPerson{Email: where, Reason: row.Reason})
+	}
+	return slices.DeleteFunc([]importGroup{
+		group(r.Imported, "imported", "carried over as subscribed"),
+		group(r.Pending, "pending", "noted as not confirmed, and not mailed"),
+		group(r.Unsubscribed, "unsubscribed", "noted as unsubscribed"),
+		group(r.Bounced, "bounced", "noted as bounced"),
+		group(r.Complained, "complained", "noted as having reported spam"),
+		group(r.Unchanged, "unchanged", "already on record like this"),
+		group(r.KeptOut, "kept_out", "kept out, because they left or bounced, or may have"),
+		group(r.Erased, "", "kept out, because they were erased"),
+		group(r.Outdated, "outdated", "marked as gone, but confirmed here since"),
+		group(r.Duplicates, "", "repeated from another row"),
+		bad,
+	}, func(g importGroup) bool { return g.Count == 0 })
+}
+
+func readingOf(file *transfer.FileSurvey) fileReading {
+	var read, unread []string
+	for _, column := range file.Columns {
+		if column.Role == transfer.RoleIgnore {
+			unread = append(unread, "“"+column.Name+"”")
+		} else {
+			read = append(read, "“"+column.Name+"” as "+roleNames[column.Role])
+		}
+	}
+	for i, note := range file.Notes {
+		file.Notes[i] = inFormWords.Replace(note)
+	}
+	return fileReading{file, strings.Join(read, "; "), and(unread)}
+}
+
 func (c *Console) obstacle(ctx context.Context, err error) (outcome importOutcome) {
-	file, ofFile := errors.AsType[*transfer.FileError](err)
-	words, ofWords := errors.AsType[*transfer.UnknownWordsError](err)
-	column, ofColumn := errors.AsType[*transfer.UnclearColumnError](err)
+	asked, isOpen := errors.AsType[*transfer.QuestionsError](err)
+	option, ofOption := errors.AsType[*transfer.OptionError](err)
+	outcome.KeepsAnswers = !isOpen
 	switch {
+	case isOpen:
+		outcome.importQuestions = questionsIn(&asked.Survey)
+		if errors.Is(err, service.ErrNeedsConsentSource) {
+			outcome.Problem = "If anyone is to be subscribed, also fill in “Where did they agree?” above."
+		}
 	case errors.Is(err, service.ErrNeedsConsentSource):
-		outcome.Problem = "There are subscribed readers in this, so fill in “Where did they agree?”. If they never agreed, choose “They have not confirmed”."
+		outcome.Problem = "There are subscribed readers in this, so fill in “Where did they agree?”. " +
+			"If they never agreed, choose “They have not confirmed”."
 	case errors.Is(err, service.ErrRestoring):
 		outcome.Problem = restoring
-	case ofFile && errors.Is(err, transfer.ErrNeedsStatus):
-		outcome.Problem = file.File + " does not show who is subscribed and who has left. Export it again with a status column, " +
-			"or export each group on its own and answer “Who is in the file?”."
-	case ofFile && errors.Is(err, transfer.ErrNeedsDateOrder):
-		outcome.Problem = "The dates in " + file.File + " could have the day or the month first. Under “Dates”, choose the order."
-	case ofFile && ofWords:
-		outcome.Problem, outcome.Questions = file.File+" has words that Assent does not know, and it never guesses who is subscribed.", askAboutWords(words)
-	case ofFile && ofColumn:
-		outcome.Problem = fmt.Sprintf("In %s, the column “%s” %s.", file.File, column.Column, column.Why)
-		outcome.Questions = []question{askAboutColumn(column)}
-	case ofFile, errors.As(err, new(*transfer.OptionError)):
-		outcome.Problem, outcome.StartsOver = strings.TrimSuffix(inFormWords.Replace(err.Error()), ".")+".", true
+	case ofOption, errors.As(err, new(*transfer.FileError)):
+		outcome.Problem = strings.TrimSuffix(inFormWords.Replace(err.Error()), ".") + "."
+		outcome.KeepsAnswers = ofOption && (option.Option == "timezone" || option.Option == "list")
 	default:
 		outcome.Problem = inFormWords.Replace(web.ProblemOf(ctx, c.Log, err).Detail)
 	}
 	return outcome
-}
-
-func askAboutWords(unknown *transfer.UnknownWordsError) (questions []question) {
-	for _, word := range unknown.Words {
-		q := question{Field: "map", Text: fmt.Sprintf("What does “%s” mean in the column “%s” (%s)?", word.Word, word.Column, counted(word.Rows, "row"))}
-		for _, state := range stateNames {
-			q.Answers = append(q.Answers, option{word.Word + "=" + state.Key, state.Name})
-		}
-		questions = append(questions, q)
-	}
-	column := unknown.Words[0].Column
-	return append(questions, question{"column", "Or is the column “" + column + "” about something else?",
-		[]option{{column + "=" + string(transfer.RoleIgnore), "Yes: it does not say who has left, so ignore it"}}})
-}
-
-func askAboutColumn(unclear *transfer.UnclearColumnError) question {
-	q := question{Field: "column", Text: "What is in the column “" + unclear.Column + "”?"}
-	for _, role := range unclear.Roles {
-		q.Answers = append(q.Answers, option{unclear.Column + "=" + string(role), strings.TrimSuffix(sentence(roleNames[role]), ".")})
-	}
-	return q
 }

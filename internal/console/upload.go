@@ -8,12 +8,15 @@ import (
 	"net/url"
 
 	"github.com/assent-mail/assent/internal/transfer"
+	"github.com/assent-mail/assent/internal/transfer/sheet"
 	"github.com/assent-mail/assent/internal/web"
 )
 
 const (
 	mostFiles = 20
-	mostParts = 200
+	// The form has a field for each column and each question.
+	mostParts      = 5000
+	mostFieldBytes = 1 << 20
 )
 
 // upload is the files of one request, and lasts no longer. The browser sends them
@@ -31,17 +34,17 @@ func (u *upload) Close() {
 
 func tooMuch() *web.Problem {
 	return web.NewProblem(http.StatusRequestEntityTooLarge, "body_too_large",
-		"That is too much for one import, which takes "+counted(mostFiles, "file")+" and "+number(transfer.MaxBytes>>30)+" GB at most. Nothing was imported.")
+		"That is too much for one import, which takes "+counted(mostFiles, "file")+" and "+number(sheet.MaxBytes>>30)+" GB at most. Nothing was imported.")
 }
 
 // receive fills in the visit's fields too. The form's token must come before any file.
 func (u *upload) receive(v *visit) error {
 	in := web.NewTransfer(v.w, v.r)
 	defer in.ExpectAnswer()
-	if v.r.ContentLength > transfer.MaxBytes {
+	if v.r.ContentLength > sheet.MaxBytes {
 		return tooMuch()
 	}
-	v.r.Body, v.r.PostForm = http.MaxBytesReader(v.w, in, transfer.MaxBytes), url.Values{}
+	v.r.Body, v.r.PostForm = http.MaxBytesReader(v.w, in, sheet.MaxBytes), url.Values{}
 	err := u.readParts(v)
 	switch _, ofDisk := errors.AsType[*fs.PathError](err); {
 	case err == nil:
@@ -60,6 +63,7 @@ func (u *upload) readParts(v *visit) error {
 	if err != nil {
 		return err
 	}
+	left := int64(mostFieldBytes)
 	for range mostParts {
 		part, err := parts.NextPart()
 		switch {
@@ -68,10 +72,12 @@ func (u *upload) readParts(v *visit) error {
 		case err != nil:
 			return err
 		case part.FileName() == "":
-			text, err := io.ReadAll(http.MaxBytesReader(v.w, part, web.MaxBody))
-			if v.r.PostForm.Add(part.FormName(), string(text)); err != nil {
+			text, err := io.ReadAll(http.MaxBytesReader(v.w, part, left))
+			if err != nil {
 				return err
 			}
+			left -= int64(len(text))
+			v.r.PostForm.Add(part.FormName(), string(text))
 			continue
 		case len(u.files) == mostFiles:
 			return tooMuch()
@@ -79,7 +85,7 @@ func (u *upload) readParts(v *visit) error {
 		if err := v.checkFormToken(); err != nil {
 			return err
 		}
-		content, size, err := transfer.Hold(part)
+		content, size, err := sheet.Hold(part)
 		if err != nil {
 			return err
 		}

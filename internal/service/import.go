@@ -34,6 +34,8 @@ type ImportProgress struct{ Done, Total int }
 type ImportReport struct {
 	DryRun bool `json:"dry_run"`
 	transfer.Survey
+	// Lists are those that the rows go into.
+	Lists []string `json:"-"`
 
 	Imported     int `json:"imported" doc:"Carried over as confirmed."`
 	Pending      int `json:"pending"`
@@ -46,12 +48,23 @@ type ImportReport struct {
 	Outdated     int `json:"outdated" doc:"Opt-outs and bounces from before the reader confirmed here."`
 	Duplicates   int `json:"duplicates" doc:"Rows that say the same as another."`
 
+	People []ImportedPerson `json:"people,omitempty" doc:"In a dry run, the first hundred behind each of the counts above but the erased and the duplicates."`
+
 	Syncing int `json:"syncing,omitempty" doc:"Of the rows above, active ones that this import sends on to Resend, in the background."`
 	Unclear int `json:"unclear_at_resend,omitempty" doc:"Of the unchanged, those who get no broadcast, since they may have left the topic at Resend. See join_topic."`
 }
 
+// ImportedPerson is someone whom a dry run counted.
+type ImportedPerson struct {
+	Email   string `json:"email"`
+	Outcome string `json:"outcome" enum:"imported,pending,unsubscribed,bounced,complained,unchanged,kept_out,outdated" doc:"The count that they are in."`
+	Reason  string `json:"reason,omitempty" doc:"What in the files keeps them from being subscribed."`
+}
+
+const maxImportedPeople = 100
+
 // Import carries a list over, and sends no mail. It writes nothing until it has understood all the files:
-// ErrNeedsConsentSource, a *FieldError, or a *transfer.FileError or *transfer.OptionError says what is missing.
+// ErrNeedsConsentSource, a *FieldError, or an error of transfer.Read says what is missing.
 // After any other error, the report, if there is one, counts what went in, and the import can be run again.
 func (s *Service) Import(ctx context.Context, files []transfer.File, options ImportOptions) (*ImportReport, error) {
 	if err := checkText("consent_source", options.ConsentSource, maxText); err != nil {
@@ -60,8 +73,8 @@ func (s *Service) Import(ctx context.Context, files []transfer.File, options Imp
 	if options.ConsentSource = label(options.ConsentSource); options.Progress == nil {
 		options.Progress = func(ImportProgress) {}
 	}
-	if options.List == "" && len(s.settings.Lists) == 1 {
-		options.List = s.settings.Lists[0].Wording.List
+	if len(s.settings.Lists) == 1 {
+		options.DefaultList = s.settings.Lists[0].Wording.List
 	}
 	if options.List != "" && s.list(options.List) == nil {
 		return nil, &FieldError{"list", "There is no such list."}
@@ -71,7 +84,9 @@ func (s *Service) Import(ctx context.Context, files []transfer.File, options Imp
 		return nil, err
 	}
 	batch, err := transfer.Read(ctx, files, options.Options, s.Now(), func(rows int) { options.Progress(ImportProgress{Done: rows}) })
-	if err != nil {
+	if asked, isOpen := errors.AsType[*transfer.QuestionsError](err); isOpen && asked.MayCarryOver() && options.ConsentSource == "" {
+		return nil, fmt.Errorf("%w\n\nAlso, %w", err, ErrNeedsConsentSource)
+	} else if err != nil {
 		return nil, err
 	}
 	defer batch.Close()
@@ -79,10 +94,13 @@ func (s *Service) Import(ctx context.Context, files []transfer.File, options Imp
 		return nil, err
 	}
 
-	run := &importRun{Service: s, options: options, report: &ImportReport{DryRun: options.DryRun, Survey: batch.Survey}}
+	run := &importRun{Service: s, options: options, report: &ImportReport{DryRun: options.DryRun, Survey: batch.Survey, Lists: batch.Lists}}
 	if !options.DryRun {
 		for _, file := range batch.Survey.Files {
 			file.Samples = nil // a report may be logged
+		}
+		for i := range batch.Survey.BadRows {
+			batch.Survey.BadRows[i].Email = ""
 		}
 	}
 	if err := run.all(ctx, batch); err != nil {
@@ -108,22 +126,29 @@ func (s *Service) checkImport(batch *transfer.Batch, options *ImportOptions) err
 }
 
 func (r *ImportReport) count(c *consent.Claim, outcome consent.Outcome) {
+	counter, name := r.counterFor(c, outcome)
+	*counter++
+	if r.DryRun && *counter <= maxImportedPeople {
+		r.People = append(r.People, ImportedPerson{c.Address.Typed, name, c.Reason})
+	}
+}
+
+func (r *ImportReport) counterFor(c *consent.Claim, outcome consent.Outcome) (counter *int, name string) {
 	switch state := transfer.StateOf(c); {
 	case outcome == consent.Unchanged:
-		r.Unchanged++
+		return &r.Unchanged, "unchanged"
 	case outcome == consent.KeptOut:
-		r.KeptOut++
+		return &r.KeptOut, "kept_out"
 	case outcome == consent.Outdated:
-		r.Outdated++
+		return &r.Outdated, "outdated"
 	case state == transfer.Confirmed:
-		r.Imported++
+		return &r.Imported, "imported"
 	case state == transfer.Pending:
-		r.Pending++
+		return &r.Pending, "pending"
 	case state == transfer.Unsubscribed:
-		r.Unsubscribed++
+		return &r.Unsubscribed, "unsubscribed"
 	case state == transfer.Bounced:
-		r.Bounced++
-	default:
-		r.Complained++
+		return &r.Bounced, "bounced"
 	}
+	return &r.Complained, "complained"
 }

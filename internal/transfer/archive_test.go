@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
 func TestZipsAsDownloaded(t *testing.T) {
@@ -36,8 +37,9 @@ func TestZipsThatAreRefused(t *testing.T) {
 	truncated := zipOf(t, "a.csv", "a@example.org")
 	truncated.Size -= 10
 	for want, file := range map[string]File{
-		"damaged": truncated, "workbook": zipOf(t, "[Content_Types].xml", ""), "no CSV file": zipOf(t, "a.png", ""),
-		"may say who left": zipOf(t, "a.csv", "a@example.org", "unsubscribed.xlsx", ""),
+		"damaged": truncated, "workbook": zipOf(t, "[Content_Types].xml", ""),
+		"no addresses can be read": zipOf(t, "a.csv", "a@example.org", "unsubscribed.json", "[]"), "no CSV file": zipOf(t, "a.png", ""),
+		"may say who left": zipOf(t, "a.csv", "a@example.org", "weg.xls", ""),
 	} {
 		if _, err := read(t, asConfirmed, file); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -45,9 +47,9 @@ func TestZipsThatAreRefused(t *testing.T) {
 	}
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
-	_, err := archive.CreateRaw(&zip.FileHeader{Name: "a.csv", UncompressedSize64: MaxBytes + 1})
+	_, err := archive.CreateRaw(&zip.FileHeader{Name: "a.csv", UncompressedSize64: sheet.MaxBytes + 1})
 	must(t, errors.Join(err, archive.Close()))
-	if _, err := read(t, asConfirmed, fileOf("big.zip", packed.String())); !errors.Is(err, ErrTooLarge) {
+	if _, err := read(t, asConfirmed, fileOf("big.zip", packed.String())); !errors.Is(err, sheet.ErrTooLarge) {
 		t.Errorf("got %v, want it too large", err)
 	}
 }
@@ -58,7 +60,7 @@ func TestSpoolBringsEachPersonTogetherThroughItsFile(t *testing.T) {
 	for _, status := range []consent.Status{consent.Confirmed, consent.Unsubscribed, consent.Confirmed} {
 		for i := range 200 {
 			a, err := address.Parse(fmt.Sprintf("r%d@example.org", i*77%200))
-			must(t, errors.Join(err, s.add(&consent.Claim{Address: a, Status: status, ConfirmedAt: today})))
+			must(t, errors.Join(err, s.add(&entry{Claim: consent.Claim{Address: a, Status: status, ConfirmedAt: today}})))
 		}
 	}
 	people, last := 0, ""

@@ -24,30 +24,29 @@ const (
 	RoleUnsubscribed Role = "unsubscribed"
 	RoleBounced      Role = "bounced"
 	RoleComplained   Role = "complained"
-	// RoleRemarks is free text, in which a word such as "unsubscribed" counts.
-	RoleRemarks     Role = "remarks"
+	// RoleRemarks is free text. A word such as "unsubscribed" counts, and any other note keeps its row out.
+	RoleRemarks Role = "remarks"
+	// RoleUnsure is for a column that may say who left, though the operator cannot tell how. It leaves everyone pending.
+	RoleUnsure      Role = "unsure"
 	RoleConsentDate Role = "consent-date"
 	RoleEvidence    Role = "evidence"
 	RoleIgnore      Role = "ignore"
-
-	// roleUnclear has a name that speaks of leaving in a way that is not understood.
-	roleUnclear Role = "unclear"
 )
 
-// givenRoles are those that Options.Columns can give.
-var givenRoles = []Role{RoleEmail, RoleFirstName, RoleFullName, RoleStatus, RoleSubscribed, RoleConfirmed,
-	RoleUnsubscribed, RoleBounced, RoleComplained, RoleRemarks, RoleConsentDate, RoleEvidence, RoleIgnore}
+// Roles are those that Options.Columns can give.
+var Roles = []Role{RoleEmail, RoleFirstName, RoleFullName, RoleStatus, RoleSubscribed, RoleConfirmed,
+	RoleUnsubscribed, RoleBounced, RoleComplained, RoleRemarks, RoleUnsure, RoleConsentDate, RoleEvidence, RoleIgnore}
 
 var leavingRoles = map[Role]verdict{RoleUnsubscribed: unsubscribed, RoleBounced: bounced, RoleComplained: complained}
 
 func (r Role) givesVerdict() bool {
-	return leavingRoles[r] != silent || slices.Contains([]Role{RoleStatus, RoleSubscribed, RoleConfirmed, RoleRemarks}, r)
+	return leavingRoles[r] != silent || slices.Contains([]Role{RoleStatus, RoleSubscribed, RoleConfirmed, RoleRemarks, RoleUnsure}, r)
 }
 
 // The parts that folded column names are made of.
 const (
 	when   = `at|on|date|time|timestamp|datetime|since|utc|gmt|am|seit|datum|zeitpunkt|le|depuis|fecha|el|desde`
-	filler = when + `|is|has|was|hs|the|from|to|of|all|global|globally|e?mails?|marketing|newsletters?|lists?|campaigns|contact|subscriber|member|user|flag|status|yn|yesno|` +
+	filler = when + `|is|has|was|hs|the|this|account|from|to|of|all|global|globally|e?mails?|marketing|newsletters?|lists?|campaigns|contact|subscriber|member|user|flag|status|yn|yesno|` +
 		`ist|vom|von|der|est|de|du|la|des|del|d|correo`
 	reason = `reason|type|grund|raison|motif|motivo`
 
@@ -61,8 +60,8 @@ const (
 	joining = `subscribed|opt(?:ed)?in|consent(?:ed)?|accepts|active|newsletter|` +
 		`angemeldet|abonniert|einwilligung|aktiv|abonnee?|inscrite?|consentement|actif|suscrit[oa]|consentimiento|activ[oa]`
 	confirming = `confirm(?:ed|ation)?|bestatig(?:t|ungs?)|confirmee?|confirmad[oa]|confirmacion`
-	signingUp  = `subscri(?:be|ption)|sign(?:ed)?up|join(?:ed)?|anmeld(?:ung|e)s?|inscription|abonnement|suscripcion|alta`
-	creating   = `creat(?:ed?|ion)|added|regist(?:ered|ration|riert|ro)|erstellt|erstell(?:ungs)?|hinzugefugt|cree|ajoute?|creacion|creado`
+	signingUp  = `subscri(?:be|ption|bersince)|sign(?:ed)?up|join(?:ed)?|anmeld(?:ung|e)s?|inscription|abonnement|suscripcion|alta`
+	creating   = `creat(?:ed?|ion)|added|entered|regist(?:ered|ration|riert|ro)|erstellt|erstell(?:ungs)?|hinzugefugt|cree|ajoute?|creacion|creado`
 )
 
 // pattern is compiled when it is first used: together they take megabytes, and most processes import nothing.
@@ -86,20 +85,16 @@ func named(stems string, more ...string) pattern {
 func exactly(names string) pattern { return lazily(`^(?:` + names + `)$`) }
 
 var (
-	emailName = exactly(`(?:primary|subscriber|contact|your)?e?mail(?:add?ress?e?)?|adressee?mail|adresse(?:decourriel|electronique)|courriel|` +
+	emailName = exactly(`(?:primary|subscriber|contact|your)?e?mail(?:add?ress?e?)?(?:1(?:value)?)?|adressee?mail|adresse(?:decourriel|electronique)|courriel|` +
+		`(?:adres|indirizzo|enderecode)e?mail|epost(?:add?ress?e?)?|` +
 		`(?:direccionde)?correo(?:electronico)?|direcciondee?mail`)
 	listName = exactly(`(?:mailing)?(?:lists?|listen?|listas?|audience|verteiler)(?:name|id|key)?`)
-	lastName = exactly(`lastname|surname|familyname|lname|nachname`)
+	lastName = exactly(`lastname|surname|familyname|lname|nachname|achternaam|cognome|apellidos?|sobrenome|nazwisko|efternamn`)
 	// A merge field of this name is more often a region than a status.
 	stateName   = exactly(`state|estado|etat`)
 	reasonName  = lazily(reason)
 	removalName = lazily(removal)
 	datedName   = lazily(`(?:` + when + `)$|^(?:date|fecha)`)
-	// In a column of such a name, it may be "no" that means that someone left.
-	negatedName = lazily(`^(?:not|non|never|nicht)|mailable`)
-	// A yes or no under such a name may be about wanting mail, unless it is about paying or reading.
-	mailName    = lazily(`mail|newsletter|subscri|consent|marketing|optin|permission|werbung|abonn|suscri|correo|boletin`)
-	notWishName = lazily(`^activesubscription$|paid|premium|^sent|[^n]sent$|open|click|count|total|deliver|track`)
 	changedName = lazily(`modified|updated|changed|lastactiv`)
 
 	// consentDates are in order of how near each comes to the moment of agreeing.
@@ -112,27 +107,23 @@ var namedRoles = []struct {
 	role Role
 }{
 	{emailName, RoleEmail},
-	{exactly(`(?:first|given|fore|f)name|first|vorname|prenom|nombre(?:depila)?`), RoleFirstName},
-	{exactly(`(?:full|subscriber|contact)?name|nombrecompleto|nomcomplet`), RoleFullName},
-	// Other channels, passing trouble, and details of an opt-out that another column shows.
-	{lazily(`sms|whatsapp|push|phone|donotcall|softbounce|bouncesoft|(?:url|link|token|reasonother|campaign(?:id|title|name))$`), RoleIgnore},
-	{exactly(`(?:optin|confirm(?:ed|ation)?|sign(?:ed)?up|subscri(?:be|ption)|consent|doi)?ip(?:add?ress?e?)?|adresseip|direccionip|(?:signup|optin)?source|` +
-		`(?:emailmarketing)?(?:consent(?:method|source|text)|doubleoptin)|doi`), RoleEvidence},
+	{exactly(`(?:first|given|fore|f)name|first|vorname|prenom|nombre(?:depila)?|voornaam|imie|fornamn|fornavn`), RoleFirstName},
+	{exactly(`(?:full|subscriber|contact|your)?name|nombrecompleto|nomcomplet|naam|nome|namn|navn`), RoleFullName},
+	{exactly(`(?:optin|confirm(?:ed|ation)?|sign(?:ed)?up|subscri(?:be|ption)|consent|doi)?ip(?:add?ress?e?)?|adresseip|direccionip|` +
+		`(?:signup|optin|subscriber)?source|(?:emailmarketing)?(?:consent(?:method|source|text)|doubleoptin)|doi`), RoleEvidence},
 	{named(leaving+`|`+removal, reason), RoleUnsubscribed},
 	{named(bouncing, reason), RoleBounced},
 	{named(complaint), RoleComplained},
-	{exactly(`(?:e?mail|subscriber|subscription|contact|member|list|newsletter|marketing|consent|optin|abo)*(?:status|state)|subscribertype|` +
-		`(?:statut|etat|estado)(?:d[eu]?l?a?(?:abonnement|abonne|inscription|contacto?|suscripcion|suscriptor))?`), RoleStatus},
+	{exactly(`(?:` + besideStatus + `)*(?:status|state|statut|etat|estado|stato)(?:` + besideStatus + `|d[eui]?l?a?)*|subscribertype`), RoleStatus},
 	{named(confirming), RoleConfirmed},
 	{named(joining), RoleSubscribed},
 	{named(signingUp + `|` + creating + `|doubleoptin|doi`), RoleConsentDate},
 	{consentDates[3], RoleConsentDate},
-	{lazily(`unsub|opt(?:ed)?out|b(?:lack|lock)list|suppress|bounce|complain|spam|cancel|donot|dont(?:e?mail|send|contact)|^noe?mail|quarantin|withdr[ae]w|revoked|` +
-		`^(?:is|has|date)?(?:left|inactive|stopped|invalid|archived|paused|onhold|end(?:ed)?|dn[cem])(?:` + when + `|email)?$|^(?:not|non|never)subscribed|mailable|` +
-		`abgemeldet|abmeld|abbestell|kundig|widerruf|widerspr|sperre|desabonn|desinscri|resili|nepas|debaja|desuscri|rebot|` +
-		// Of other languages, only enough is known to stop and ask.
-		`afge?meld|afmeld|uitgeschreven|uitschrij|disiscri|descadastr|avregistr|avanmal|avmeld|wypisa`), roleUnclear},
 }
+
+// besideStatus are the words beside "status" that leave it one of getting mail.
+const besideStatus = `e?mail|subscriber|subscription|contacto?|member|list[ea]?n?|newsletter|marketing|consent|optin|global(?:e|er)?|overall|general|` +
+	`abo|abonnement|abonne|inscription|suscripcion|suscriptor`
 
 // roleByName is empty for a name that says nothing.
 func roleByName(folded string) Role {

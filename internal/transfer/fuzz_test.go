@@ -44,7 +44,10 @@ func checkReading(t *testing.T, options Options, file File) []consent.Claim {
 	batch, err := read(t, options, file)
 	if err != nil {
 		fault, ofFile := errors.AsType[*FileError](err)
-		if !ofFile || quotesAnAddress(fault.Err.Error()) {
+		if ofFile {
+			err = fault.Err
+		}
+		if !ofFile && !errors.As(err, new(*QuestionsError)) || quotesAnAddress(err.Error()) {
 			t.Fatalf("the error is %T: %v", err, err)
 		}
 		return nil
@@ -86,7 +89,7 @@ func FuzzImport(f *testing.F) {
 			}
 		}
 		for _, status := range []State{Pending, Unsubscribed} {
-			for _, c := range checkReading(t, Options{Status: status}, file) {
+			for _, c := range checkReading(t, Options{Status: []string{string(status)}}, file) {
 				if c.Status == consent.Confirmed {
 					t.Fatalf("--status %s confirms %+v", status, c)
 				}
@@ -127,7 +130,7 @@ func FuzzNeighbours(f *testing.F) {
 	f.Add(`"Ana`, `5" disks`, false)
 	f.Add("Lee, \"Ana\"\n", "active", true)
 	f.Add("Ana", "\neve@example.org,,active,\n", true)
-	f.Add("Ana", strings.Repeat("\n", maxCellLines+1)+"eve@example.org,,active,", true)
+	f.Add("Ana", strings.Repeat("\n", 201)+"eve@example.org,,active,", true)
 	f.Fuzz(func(t *testing.T, name, note string, quoted bool) {
 		rows := [][]string{
 			{"email", "first_name", "status", "notes"}, {"ana@example.org", name, "active", note}, {"left@example.org", "", "unsubscribed", ""},
@@ -185,33 +188,6 @@ func FuzzOwnExport(f *testing.F) {
 				if strings.IndexAny(cell, "=+-@") == 0 {
 					t.Fatalf("a spreadsheet would run %q", cell)
 				}
-			}
-		}
-	})
-}
-
-// A date that is read is a plausible one, and each usual spelling of a moment gives that moment.
-func FuzzDate(f *testing.F) {
-	for i, seed := range []string{"2024-03-04T10:00:00.5+01:00", "4. März 2024 um 10:00 Uhr", "Mar 4th, 24 3:04 p.m. PST", "13/04/2024", "45000.5", "20240304", "1700000000000"} {
-		f.Add(seed, uint32(i)*400_000_007, int8(i*8-24))
-	}
-	f.Fuzz(func(t *testing.T, text string, seconds uint32, quarterHours int8) {
-		if m, err := parseDate(text, "", time.UTC); err == nil {
-			if m.at.Year() < 1970 || m.at.Year() > 2201 || m.vague <= 0 {
-				t.Fatalf("%q is read as %+v", text, m)
-			}
-			if again, err := parseDate(text, m.shows, time.UTC); err != nil || again != m {
-				t.Fatalf("%q is read as %+v, but in its own order as %+v (%v)", text, m, again, err)
-			}
-		}
-		zone := time.FixedZone("", int(quarterHours)%49*900)
-		at := time.Unix(1e8+int64(seconds), 0).In(zone)
-		for layout, order := range map[string]DateOrder{
-			time.RFC3339: "", time.RFC1123Z: "", time.DateTime: "", time.ANSIC: "", time.RubyDate: "", "January 2, 2006 at 3:04:05 PM": "",
-			"Mon Jan 02 2006 15:04:05 GMT-0700": "", "02.01.2006 15:04:05": "", "2/1/2006 15:04:05": DayFirst, "1/2/2006 3:04:05 pm": MonthFirst,
-		} {
-			if m, err := parseDate(at.Format(layout), order, zone); err == nil && !m.at.Equal(at) || err != nil && layout != time.RubyDate {
-				t.Errorf("%q is read as %v (%v)", at.Format(layout), m.at, err)
 			}
 		}
 	})

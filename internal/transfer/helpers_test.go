@@ -39,7 +39,7 @@ func must(t *testing.T, err error) {
 
 func read(t *testing.T, options Options, files ...File) (*Batch, error) {
 	t.Helper()
-	options.List = "weekly"
+	options.DefaultList = "weekly"
 	batch, err := Read(t.Context(), files, options, today, func(int) {})
 	if err == nil {
 		t.Cleanup(func() { must(t, batch.Close()) })
@@ -56,7 +56,11 @@ func summary(t *testing.T, batch *Batch) string {
 		for _, c := range person.Claims {
 			local, _, _ := strings.Cut(c.Address.Key, "@")
 			date := strings.TrimSuffix(timeText(c.ConfirmedAt)+timeText(c.OptedOutAt), "T00:00:00Z")
-			said = append(said, strings.Join(strings.Fields(fmt.Sprint(local, " ", StateOf(&c), " ", c.FirstName, " ", date)), " "))
+			state := StateOf(&c)
+			if c.Contradicted {
+				state = "kept out"
+			}
+			said = append(said, strings.Join(strings.Fields(fmt.Sprint(local, " ", state, " ", c.FirstName, " ", date)), " "))
 		}
 	}
 	for _, bad := range batch.Survey.BadRows {

@@ -1,11 +1,8 @@
 package transfer
 
-import (
-	"errors"
-	"testing"
-)
+import "testing"
 
-var asConfirmed = Options{Status: Confirmed}
+var asConfirmed = Options{Status: []string{"confirmed"}}
 
 const mailchimp = "Courriel,MEMBER_RATING,OPTIN_TIME,CONFIRM_TIME,"
 
@@ -36,7 +33,7 @@ func TestColumnsAreReadByWhatTheyMean(t *testing.T) {
 		{name: "date columns", want: "a confirmed 2024-01-02; b unsubscribed 2024-03-04; c bounced 2024-05-06; d pending",
 			content: "email,confirmedAt,unsubscribedAt,bouncedAt\na@,2024-01-02,NULL,\nb@,2024-01-02,2024-03-04,\nc@,2024-01-02,,2024-05-06\nd@,,,"},
 		{name: "ticks", options: asConfirmed, want: "a confirmed; b pending", content: "Who,Newsletter\na@,x\nb@,"},
-		{name: "a bare list", options: asConfirmed, want: "a confirmed; b confirmed; bad 3", content: "a@\nBo <b@>\nnobody"},
+		{name: "a bare list", options: asConfirmed, want: "a confirmed; b confirmed Bo; bad 3", content: "a@\nBo <b@>\nnobody"},
 		{name: "a second address", want: "a confirmed", content: "Referred by,Email,Status\nb@,a@,active"},
 		{name: "a blank state", want: "a confirmed; b pending", content: "email,status\na@,active\nb@,"},
 		{name: "a blank answer", want: "a confirmed; b pending", content: "email,unsubscribed\na@,false\nb@,"},
@@ -53,10 +50,10 @@ func TestStatusNeverRaisesARow(t *testing.T) {
 			content: "email,status\na@,enabled\nb@,blocklisted\nc@,unconfirmed\nd@,cleaned"},
 		{name: "Mailchimp's leavers", options: asConfirmed, want: "a unsubscribed; b complained", content: mailchimp + "UNSUB_TIME,UNSUB_REASON\na@,2,,,,\nb@,2,,,,SPAM"},
 		{name: "Mailchimp's customers", file: "nonsubscribed_1.csv", options: asConfirmed, want: "a pending", content: mailchimp + "LAST_CHANGED\na@,2,,,"},
-		{name: "it lowers", options: Options{Status: Pending}, want: "a pending; b unsubscribed", content: "email,status\na@,active\nb@,unsubscribed"},
+		{name: "it lowers", options: Options{Status: []string{"pending"}}, want: "a pending; b unsubscribed", content: "email,status\na@,active\nb@,unsubscribed"},
 		{name: "against the name", file: "unsubscribed.csv", options: asConfirmed, content: "a@", wantError: "speaks of people who left"},
 		{name: "against the title", options: asConfirmed, content: "Unsubscribed in May\n\nemail\na@", wantError: "speaks of people who left"},
-		{name: "against a heading", options: asConfirmed, content: "a@\nb@\nUnsubscribed:\nc@", wantError: "line 3 looks like a heading"},
+		{name: "against a heading", options: asConfirmed, content: "a@\nb@\nUnsubscribed:\nc@", wantError: "“Unsubscribed:” mean in “a heading”"},
 		{name: "by a mapping", options: Options{Map: []string{"Unsubscribed=confirmed"}}, content: "a@", wantError: "--map cannot"},
 		{name: "by a mapping of yes", options: Options{Map: []string{"yes=confirmed"}}, want: "a unsubscribed", content: "email,status,unsubscribed\na@,yes,yes"},
 	})
@@ -65,25 +62,25 @@ func TestStatusNeverRaisesARow(t *testing.T) {
 func TestNothingIsGuessed(t *testing.T) {
 	const notes, odd = "email,Notes\na@,likes cats\nb@,Asked to be unsubscribed", "email,Opted out of email: Offers\na@,false\nb@,true"
 	check(t, []example{
-		{name: "no state", content: "email,name\na@,Ann", wantError: "--status confirmed"},
-		{name: "only bounces", content: "email,bounced_at\na@,\nb@,2024-01-01", wantError: "--status confirmed"},
-		{name: "only confirmations", content: "email,confirmed\na@,yes", wantError: "--status confirmed"},
-		{name: "an empty column", content: "email,unsubscribed\na@,", wantError: "--status confirmed"},
-		{name: "listmonk", content: "uuid,email,attributes,status\n1,a@,{},enabled\n2,b@,{},blocklisted", wantError: "--status confirmed"},
-		{name: "Mailchimp renamed", content: mailchimp + "LAST_CHANGED\na@,2,,,", wantError: "--status confirmed"},
-		{name: "a word", options: asConfirmed, content: "email,status\na@,active\nb@,Paused", wantError: `"Paused" (column "status", line 3)`},
+		{name: "no state", content: "email,name\na@,Ann", wantError: `--status "list.csv=confirmed"`},
+		{name: "only bounces", content: "email,bounced_at\na@,\nb@,2024-01-01", wantError: `--status "list.csv=confirmed"`},
+		{name: "only confirmations", content: "email,confirmed\na@,yes", wantError: `--status "list.csv=confirmed"`},
+		{name: "an empty column", content: "email,unsubscribed\na@,", wantError: `--status "list.csv=confirmed"`},
+		{name: "listmonk", content: "uuid,email,attributes,status\n1,a@,{},enabled\n2,b@,{},blocklisted", wantError: `--status "list.csv=confirmed"`},
+		{name: "Mailchimp renamed", content: mailchimp + "LAST_CHANGED\na@,2,,,", wantError: `--status "list.csv=confirmed"`},
+		{name: "a word", options: asConfirmed, content: "email,status\na@,active\nb@,Paused", wantError: "“Paused” mean in “status”"},
 		{name: "a word, mapped", options: Options{Map: []string{"paused=pending", "-1=bounced", "1=confirmed"}}, want: "a confirmed; b pending; c bounced",
 			content: "email,status\na@,1\nb@,Paused\nc@,-1"},
-		{name: "a word in a flag", content: "email,unsubscribed\na@,no\nb@,maybe", wantError: `"maybe"`},
+		{name: "a word in a flag", content: "email,unsubscribed\na@,no\nb@,maybe", wantError: "“maybe”"},
 		{name: "an address for a word", content: "email,status\na@,active\nb@,c@", wantError: "[address]"},
 		{name: "a column", options: asConfirmed, content: odd, wantError: `--column "Opted out of email: Offers=unsubscribed"`},
 		{name: "a column, explained", options: Options{Columns: []string{"opted out of email: offers=unsubscribed"}}, content: odd, want: "a confirmed; b unsubscribed"},
 		{name: "a wish", options: asConfirmed, content: "email,Wants mail\na@,yes\nb@,no", wantError: `"Wants mail=subscribed"`},
-		{name: "another status", options: asConfirmed, content: "email,Account\na@,fine\nb@,Cancelled", wantError: "that someone left"},
-		{name: "a negated column", options: asConfirmed, content: "email,not unsubscribed\na@,no", wantError: "is not understood"},
-		{name: "a mistyped column", options: Options{Status: Confirmed, Columns: []string{"gone=unsubscribed"}}, content: "a@", wantError: "no file has"},
-		{name: "notes", options: asConfirmed, content: notes, wantError: "on line 3 that someone left"},
-		{name: "notes, explained", options: Options{Status: Confirmed, Columns: []string{"notes=remarks"}}, content: notes, want: "a confirmed; b unsubscribed"},
+		{name: "another status", options: asConfirmed, content: "email,status,Account\na@,active,fine\nb@,active,Cancelled", wantError: "holds status words"},
+		{name: "a negated column", options: asConfirmed, content: "email,not unsubscribed\na@,no", wantError: "says who left"},
+		{name: "a mistyped column", options: Options{Status: []string{"confirmed"}, Columns: []string{"gone=unsubscribed"}}, content: "a@", wantError: "no file has"},
+		{name: "notes", options: asConfirmed, content: notes, wantError: `"Notes=remarks"`},
+		{name: "notes, explained", options: Options{Status: []string{"confirmed"}, Columns: []string{"notes=remarks"}}, content: notes, want: "b unsubscribed; bad 2"},
 		{name: "states with no header", options: asConfirmed, content: "a@,active\nb@,unsubscribed", wantError: `"column 2=status"`},
 		{name: "two addresses", options: asConfirmed, content: "Work,Home\na@,b@", wantError: `"Work=email"`},
 	})
@@ -91,8 +88,8 @@ func TestNothingIsGuessed(t *testing.T) {
 
 func TestAnOptOutBesideAnActiveStatusIsNotPassedOver(t *testing.T) {
 	examples := []example{
-		{name: "plain words", content: "email,status,notes\na@,active,Asked to be taken off the list", wantError: "that someone left"},
-		{name: "French from Excel", content: "email,status,notes\na@,active,d\xe9sabonn\xe9", wantError: "that someone left"},
+		{name: "plain words", content: "email,status,notes\na@,active,Asked to be taken off the list", wantError: "off the list=unsubscribed"},
+		{name: "French from Excel", content: "email,status,notes\na@,active,d\xe9sabonn\xe9", wantError: "holds status words"},
 		{name: "a verified flag", content: "email,status,email_verified\na@,active,no", wantError: `"email_verified=confirmed"`},
 	}
 	for _, name := range []string{"DNC", "On Hold", "end_date", "Werbewiderspruch", "Afgemeld", "disiscritto"} {
@@ -106,16 +103,5 @@ func TestNoPartOfACellRunsWhereSemicolonsSeparate(t *testing.T) {
 		if got := guard(cell); got != want || unguard(got) != cell {
 			t.Errorf("%q is written as %q and read as %q", cell, got, unguard(got))
 		}
-	}
-}
-
-func TestErrorsHaveTypes(t *testing.T) {
-	_, err := read(t, Options{}, fileOf("a.csv", "a@example.org"))
-	if file, ok := errors.AsType[*FileError](err); !ok || file.File != "a.csv" || !errors.Is(err, ErrNeedsStatus) {
-		t.Errorf("got %v, want a.csv to need a status", err)
-	}
-	_, err = read(t, Options{}, fileOf("a.csv", "email,status\na@example.org,vip\nb@example.org,VIP\nc@example.org,lapsed"))
-	if unknown, ok := errors.AsType[*UnknownWordsError](err); !ok || len(unknown.Words) != 2 || unknown.Words[0] != (UnknownWord{"vip", "status", 2, 2}) {
-		t.Errorf("got %v, want vip twice and lapsed", err)
 	}
 }

@@ -1,142 +1,202 @@
 package transfer
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
 var errLedger = errors.New("it is an export of the ledger, which cannot be imported; import the export of subscribers")
 
-// ownRow is a row of Assent's export of subscribers, by the names of its fields.
+// ownExport is Assent's export of subscribers. Columns that were added to it are read as in any other file.
+type ownExport struct {
+	isJSON  bool
+	columns map[string]*column
+}
+
+func (o *ownExport) has(c *column) bool { return o != nil && o.columns[c.key] == c }
+
+// ownRow is a row of it, by the names of its fields.
 type ownRow func(name string) string
 
-func (t *table) readOwn() error {
-	byName := map[string]*column{}
-	for _, name := range namesOf(subscriberFields) {
-		found := t.where(func(c *column) bool { return c.key == fold(name) })
-		if len(found) > 0 {
-			byName[name] = found[0]
-		} else if name == "email" || name == "status" || name == "suppressed" {
-			return fmt.Errorf("it is an export from Assent that has lost its column %q; export again", name)
+func isJSONLines(s *sheet.Sheet) bool {
+	for row, err := range s.Lines() {
+		if err != nil || strings.TrimSpace(row.Cells[0]) != "" {
+			return err == nil && strings.HasPrefix(strings.TrimSpace(row.Cells[0]), `{"`)
 		}
 	}
-	t.noteOwn()
-	return t.eachRow(func(row record) error {
-		var c consent.Claim
-		err := t.checkFit(row)
-		if err == nil && len(row.cells) <= max(byName["suppressed"].index, byName["unsubscribed_globally"].index) {
-			err = badRow("it ends before the column that says who left")
+	return false
+}
+
+func (t *table) findOwnExport() error {
+	if t.has("subscriberid", "position", "action") {
+		return errLedger
+	} else if !t.has("list", "unsubscribedglobally") {
+		return nil
+	}
+	t.own = &ownExport{columns: map[string]*column{}}
+	for _, name := range namesOf(subscriberFields) {
+		i := slices.IndexFunc(t.columns, func(c *column) bool { return c.key == fold(name) })
+		if i < 0 && (name == "email" || name == "status" || name == "suppressed") {
+			return fmt.Errorf("it is an export from Assent that has lost its column %q; export again", name)
+		} else if i >= 0 {
+			c := t.columns[i]
+			t.own.columns[name], t.own.columns[c.key] = c, c
+			if name != "email" {
+				c.role, c.mayShowOrder = RoleIgnore, name == "created_at"
+			}
 		}
-		if err == nil {
-			err = t.fillOwn(&c, func(name string) string { return byName[name].in(row) })
+	}
+	return nil
+}
+
+func (t *table) readOwn() error {
+	if t.List == "" {
+		t.note("It is Assent's own export: each row goes to the list that it names.")
+	}
+	if t.own.isJSON {
+		if role := t.roles["list"]; role != "" {
+			t.file.Columns = []Column{{Name: "list", Role: role, Given: true}}
 		}
-		return t.take(row.line, &c, err)
+		return t.readOwnJSON()
+	}
+	last := max(t.own.columns["suppressed"].index, t.own.columns["unsubscribed_globally"].index)
+	return t.eachRow(func(row sheet.Row) error {
+		if err := t.checkFit(row); err != nil {
+			return t.reject(row.Line, err, row.Cells...)
+		} else if len(row.Cells) <= last {
+			return t.reject(row.Line, badRow("it ends before the column that says who left"), row.Cells...)
+		}
+		return t.takeOwn(row, func(name string) string { return t.own.columns[name].in(row) })
 	})
 }
 
-func (r *reading) readOwnJSON(text *lines) error {
-	r.noteOwn()
-	for next, ok := text.next(); ok; next, ok = text.next() {
-		var c consent.Claim
+func (t *table) readOwnJSON() error {
+	for row, err := range t.sheet.Lines() {
+		if err != nil {
+			return err
+		}
 		var object map[string]any
-		var err error
-		switch {
-		case strings.TrimSpace(next.text) == "":
-			continue
-		case next.text == cutShort:
-			return errCutShort
-		case json.Unmarshal([]byte(next.text), &object) != nil:
-			err = badRow("it is not a JSON object")
+		switch line := row.Cells[0]; {
+		case strings.TrimSpace(line) == "":
+		case line == cutShort:
+			err = errCutShort
+		case json.Unmarshal([]byte(line), &object) != nil:
+			err = t.reject(row.Line, badRow("it is not a JSON object"), line)
 		case object["position"] != nil:
-			return errLedger
+			err = errLedger
 		case object["unsubscribed_globally"] == nil:
-			return fmt.Errorf("line %d is not from Assent's export, and no other JSON can be read; use CSV", next.number)
+			err = fmt.Errorf("line %d is not from Assent's export, and no other JSON can be read; use CSV", row.Line)
 		default:
-			err = r.fillOwn(&c, func(name string) string {
+			err = t.takeOwn(row, func(name string) string {
 				if object[name] == nil {
 					return ""
 				}
 				return fmt.Sprint(object[name])
 			})
 		}
-		if err := r.take(next.number, &c, err); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *reading) noteOwn() {
-	r.note("It is Assent's own export: each row goes to the list that it names.")
+func (t *table) takeOwn(row sheet.Row, cell ownRow) error {
+	e, err := ownEntry(cell)
+	if err != nil {
+		return err
+	}
+	if e.Address, err = address.Parse(cell("email")); err != nil {
+		return t.rejectDoubtful(row.Line, badRow("no valid address: "+err.Error()), cell("email"))
+	}
+	t.chooseList(&e.Claim)
+	t.fillOwnDates(&e.Claim, cell)
+	if e.Status != "" && e.Status != consent.Unsubscribed {
+		// The operator's --status, and the columns that were added, can only lower the row.
+		f, err := t.judgeRow(row)
+		if err != nil && !e.Withdraws() {
+			return t.reject(row.Line, err, cell("email"))
+		} else if !f.isActive() {
+			f.applyTo(&e, t.file.Name)
+		}
+	}
+	return t.accept(row.Line, &e)
 }
 
-func (r *reading) fillOwn(c *consent.Claim, cell ownRow) (err error) {
-	if c.Address, err = address.Parse(cell("email")); err != nil {
-		return badRow("no valid address: " + err.Error())
+// chooseList asks before it moves a row to another list than the one that it names, since consent is to one list.
+func (t *table) chooseList(c *consent.Claim) {
+	if t.List == "" || c.List == "" || c.List == t.List {
+		return
 	}
-	c.List, c.Status = clip(oneLine(cell("list")), maxName), consent.Status(strings.ToLower(cell("status")))
-	c.Suppressed, c.LeftAll = consent.Suppression(strings.ToLower(cell("suppressed"))), yesWords[fold(cell("unsubscribed_globally"))]
-	for name, known := range map[string]bool{
-		"status":                c.Status == consent.Confirmed || c.Status == consent.Pending || c.Status == consent.Unsubscribed || c.Status == "" && c.List == "",
-		"suppressed":            c.Suppressed == "" || c.Suppressed == consent.Bounce || c.Suppressed == consent.Complaint,
-		"unsubscribed_globally": c.LeftAll || noWords[fold(cell("unsubscribed_globally"))],
-	} {
-		if !known {
-			return fmt.Errorf("it is an export from Assent, but no export has %q in %s", quotable(cell(name)), name)
-		}
-	}
-	if c.Status != "" && c.List == "" {
-		return errors.New("it is an export from Assent, but a row has a status and no list")
-	}
-	if r.Status == Unsubscribed && c.Status != "" || r.Status == Pending && c.Status == consent.Confirmed {
-		c.Status = consent.Status(r.Status)
-	}
+	t.ask(OptionColumn, "list", c.List, func() Question {
+		meanings := map[Role]string{RoleIgnore: fmt.Sprintf("They all agreed to “%s”: import them into it", t.List)}
+		q := questionOn("list", t.roles["list"], meanings, []Role{RoleIgnore}, fmt.Sprintf("Did all these readers agree to “%s”?", t.List))
+		q.Why = fmt.Sprintf("It is Assent's own export, and has readers of other lists than “%s”. "+
+			"To put each into the list that the file names, do not choose one with --list.", t.List)
+		return q
+	})
+	c.List = t.List
+}
 
-	c.Evidence = clip(oneLine(cell("evidence")), maxEvidence)
+func ownEntry(cell ownRow) (e entry, err error) {
+	e.List, e.Status = clip(oneLine(cell("list")), maxName), consent.Status(strings.ToLower(cell("status")))
+	e.Suppressed, e.LeftAll = consent.Suppression(strings.ToLower(cell("suppressed"))), yesWords[fold(cell("unsubscribed_globally"))]
+	unknown := ""
+	switch {
+	case !slices.Contains([]consent.Status{"", consent.Confirmed, consent.Pending, consent.Unsubscribed}, e.Status), e.Status == "" && e.List != "":
+		unknown = "status"
+	case e.Status != "" && e.List == "":
+		unknown = "list"
+	case !slices.Contains([]consent.Suppression{"", consent.Bounce, consent.Complaint}, e.Suppressed):
+		unknown = "suppressed"
+	case !e.LeftAll && !noWords[fold(cell("unsubscribed_globally"))]:
+		unknown = "unsubscribed_globally"
+	}
+	if unknown != "" {
+		return e, fmt.Errorf("it is an export from Assent, but no export has %q in %s", quotable(cell(unknown)), unknown)
+	}
+	// Only an edit by hand makes a confirmed reader unmailable for no reason.
+	if e.Status == consent.Confirmed && !e.Withdraws() && noWords[fold(cell("mailable"))] {
+		e.Status = consent.Pending
+	}
+	e.objects = e.Status == consent.Pending
+	e.Evidence = clip(oneLine(cell("evidence")), maxEvidence)
 	if cell("basis") == consent.DoubleOptIn {
-		c.Evidence = "double opt-in at another Assent, as its subscriber " + quotable(cell("subscriber_id"))
+		e.Evidence = "double opt-in at another Assent, as its subscriber " + quotable(cell("subscriber_id"))
 	}
-	var problem error
-	if name := oneLine(cell("first_name")); strings.ContainsRune(name, utf8.RuneError) {
-		problem = errNotUTF8
-	} else {
-		c.FirstName = clip(name, maxName)
+	if name := oneLine(cell("first_name")); !strings.ContainsRune(name, utf8.RuneError) {
+		e.FirstName = clip(name, maxName)
 	}
+	return e, nil
+}
+
+func (t *table) fillOwnDates(c *consent.Claim, cell ownRow) {
+	isDated := true
 	for i, name := range [...]string{"created_at", "confirmed_at", "opted_out_at", "unsubscribed_globally_at"} {
-		if text := cell(name); text != "" {
-			problem = cmp.Or(problem, r.ownTime(timesOf(c)[i], name, text))
+		text := cell(name)
+		if at, err := time.Parse(time.RFC3339Nano, text); err == nil && !at.After(t.now.Add(maxZoneError)) {
+			*timesOf(c)[i] = at.UTC()
+		} else if text != "" { // a spreadsheet has saved it again
+			date, ok := t.date(name, text)
+			*timesOf(c)[i], isDated = date.At, isDated && (ok || i < 2)
+			if !ok && name == "confirmed_at" {
+				c.Evidence = clip(strings.TrimPrefix(c.Evidence+"; confirmed_at: "+oneLine(text), "; "), maxEvidence)
+			}
 		}
 	}
-	if c.LeftAll {
+	if c.LeftAll && isDated {
 		c.LeftBy = c.LeftAllAt
 	}
-	if c.Status == consent.Unsubscribed && c.OptedOutAt.After(c.LeftBy) {
+	if c.Status == consent.Unsubscribed && isDated && c.OptedOutAt.After(c.LeftBy) {
 		c.LeftBy = c.OptedOutAt
 	}
-	if c.Withdraws() {
-		return nil
-	}
-	return problem
-}
-
-func (r *reading) ownTime(into *time.Time, name, text string) error {
-	at, err := time.Parse(time.RFC3339Nano, text)
-	if err != nil { // a spreadsheet has saved it again
-		var m moment
-		m, err = parseDate(text, r.DateOrder, r.zone)
-		at = m.at
-	}
-	if err != nil || at.After(r.now.Add(maxZoneError)) {
-		return badRow(fmt.Sprintf("%q in %s is not a date that can be read, or is in the future", quotable(text), name))
-	}
-	*into = at.UTC()
-	return nil
 }

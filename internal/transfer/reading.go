@@ -3,51 +3,120 @@ package transfer
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
 // reading is one call of Read.
 type reading struct {
 	*settings
-	ctx          context.Context
-	now          time.Time
-	batch        *Batch
-	progress     func(rows int)
-	columnsFound map[string]bool
+	ctx      context.Context
+	now      time.Time
+	batch    *Batch
+	progress func(rows int)
+
+	questions                map[questionKey]*Question
+	openWords, optionalWords int
 
 	// file is the one being read.
 	file *FileSurvey
 }
 
-func (r *reading) readFile(file File) error {
-	parts, err := partsOf(file)
-	if err != nil {
-		return r.blame(file.Name, err)
-	}
-	lists := 0
-	for _, p := range parts {
-		r.file = &FileSurvey{Name: p.name, Skipped: p.skipped}
-		r.batch.Survey.Files = append(r.batch.Survey.Files, r.file)
-		if p.skipped != "" {
-			continue
+// readAll looks at all the files before it takes a row from any, since what --status means depends on the others.
+func (r *reading) readAll(files []File) error {
+	var tables []*table
+	for _, file := range files {
+		sheets, err := sheet.Open(r.ctx, file)
+		for _, s := range sheets {
+			defer s.Close()
 		}
-		if err := r.readPart(&p); p.zipped && (errors.Is(err, errNoAddresses) || errors.Is(err, errEmpty)) {
+		if err != nil {
+			return r.blame(file.Name, err)
+		}
+		found, err := r.survey(file, sheets)
+		if err != nil {
+			return err
+		}
+		tables = append(tables, found...)
+	}
+	r.shareStatus(tables)
+	for _, t := range tables {
+		r.file = t.survey
+		if err := t.read(); err != nil {
+			return r.blame(r.file.Name, err)
+		}
+	}
+	if err := r.checkNames(r.batch.Survey.Files); err != nil && !r.lacksEncoding() {
+		return err
+	}
+	return r.openQuestions()
+}
+
+// survey learns what the columns of a file's sheets mean.
+func (r *reading) survey(file File, sheets []*sheet.Sheet) (tables []*table, err error) {
+	lists := 0
+	for _, s := range sheets {
+		r.file = &FileSurvey{Name: r.unusedName(oneLine(s.Name)), Skipped: s.Skipped}
+		r.batch.Survey.Files = append(r.batch.Survey.Files, r.file)
+		t, err := r.open(s)
+		isPart := s.Name != file.Name
+		switch {
+		case err == nil && t != nil:
+			tables, lists = append(tables, t), lists+1
+		case errors.Is(err, errNoRows) && (isPart || len(r.file.Columns) > 0):
+			r.file.Skipped, lists = err.Error(), lists+1
+		case isPart && errors.Is(err, errEmpty):
 			r.file.Skipped = err.Error()
-		} else if err != nil {
-			return r.blame(p.name, err)
-		} else {
-			lists++
+		case isPart && (err == nil || errors.Is(err, errNoAddresses)) && warnsOfLeaving(s.Name, false) && !strings.HasPrefix(s.Name, "sms_only"):
+			return nil, &FileError{r.file.Name, errors.New("its name may say who left, but no addresses can be read in it; import the lists without it, or save it as CSV")}
+		case isPart && errors.Is(err, errNoAddresses):
+			r.file.Skipped = err.Error()
+		case err != nil:
+			return nil, r.blame(r.file.Name, err)
 		}
 	}
 	if lists == 0 {
-		return r.blame(file.Name, errors.New("the zip has no CSV file with email addresses"))
+		return nil, r.blame(file.Name, errors.New("it has no CSV file or sheet with email addresses"))
 	}
-	return nil
+	return tables, nil
+}
+
+// unusedName numbers files of the same name, so that each can be given its own state.
+func (r *reading) unusedName(name string) string {
+	unused := name
+	for n := 2; slices.ContainsFunc(r.batch.Survey.Files, func(f *FileSurvey) bool { return f.Name == unused }); n++ {
+		unused = fmt.Sprintf("%s (%d)", name, n)
+	}
+	return unused
+}
+
+// open returns nil for a sheet that is skipped.
+func (r *reading) open(s *sheet.Sheet) (*table, error) {
+	if s.Skipped != "" {
+		return nil, nil
+	}
+	if s.Note != "" {
+		r.note(s.Note)
+	}
+	if err := r.chooseEncoding(s); err != nil {
+		return nil, err
+	}
+	t := &table{reading: r, sheet: s, survey: r.file}
+	if isJSONLines(s) {
+		t.own, t.floor = &ownExport{isJSON: true}, joined
+		return t, nil
+	}
+	var err error
+	if t.shape, err = findShape(s); err != nil {
+		return nil, err
+	}
+	return t, t.settle()
 }
 
 // blame puts an error down to a file, unless the trouble is the machine's or the options'.
@@ -59,87 +128,80 @@ func (r *reading) blame(name string, err error) error {
 	return &FileError{name, err}
 }
 
-var errEmpty = errors.New("it is empty")
-
-func (r *reading) readPart(p *part) error {
-	var head []line
-	if err := p.read(func(text *lines) error { head = text.peek(headLines); return nil }); err != nil {
-		return err
-	}
-	first := slices.IndexFunc(head, func(l line) bool { return strings.TrimSpace(l.text) != "" })
-	if first < 0 {
-		return errEmpty
-	}
-	if strings.HasPrefix(strings.TrimSpace(head[first].text), `{"`) {
-		return p.read(r.readOwnJSON)
-	}
-	shape, err := findShape(head)
-	if err != nil {
-		return err
-	}
-	t := newTable(r, p, shape)
-	switch {
-	case t.has("subscriberid", "position", "action"):
-		return errLedger
-	case t.has("list", "unsubscribedglobally"):
-		return t.readOwn()
-	case r.List == "":
-		return &OptionError{"list", "is required: it names the list to import into"}
-	}
-	if err := t.eachRow(t.profile); err != nil {
-		return err
-	}
-	if err := t.settle(); err != nil {
-		return err
-	}
-	if err := t.eachRow(t.convert); err != nil {
-		return err
-	}
-	return t.finish()
+// lacksEncoding reports whether names may have been misread so far.
+func (r *reading) lacksEncoding() bool {
+	q := r.questions[questionKey{option: OptionEncoding}]
+	return q != nil && q.IsOpen()
 }
 
 // count notes that a row was read.
 func (r *reading) count() error {
 	r.file.Rows++
-	if r.batch.Survey.Rows++; r.batch.Survey.Rows%1000 != 0 {
+	r.batch.Survey.Rows++
+	if r.batch.Survey.Rows%1000 != 0 {
 		return nil
 	}
 	r.progress(r.batch.Survey.Rows)
 	return r.ctx.Err()
 }
 
-func (r *reading) reject(line int, reason string) error {
+// maxUnreadable bounds the mistyped addresses that are kept in memory.
+const maxUnreadable = 100_000
+
+// reject lists a row as bad. Since it may be an opt-out, no other row can then subscribe anybody whom text names.
+func (r *reading) reject(line int, reason error, text ...string) error {
+	bad := BadRow{File: r.file.Name, Line: line, Reason: reason.Error()}
+	for _, a := range likelyAddresses(text...) {
+		bad.Email = a.Typed
+		if err := r.batch.add(&entry{consent.Claim{Address: a}, true}); err != nil {
+			return err
+		}
+	}
 	survey := &r.batch.Survey
-	if survey.Bad++; len(survey.BadRows) < maxBadRows {
-		survey.BadRows = append(survey.BadRows, BadRow{r.file.Name, line, reason})
+	survey.Bad++
+	if len(survey.BadRows) < maxBadRows {
+		survey.BadRows = append(survey.BadRows, bad)
 	}
 	return r.count()
 }
 
-func (r *reading) accept(line int, c *consent.Claim) error {
-	if c.Address.TestRun() != "" {
-		return r.reject(line, "the address belongs to a test run")
+// suspect keeps out anybody whose address a mistyped one resembles.
+func (r *reading) suspect(mistyped string) error {
+	if !isBlank(mistyped) {
+		r.batch.unreadable[strings.Clone(remnant(mistyped))] = true
 	}
-	state := StateOf(c)
-	if r.batch.Survey.States[state]++; c.Withdraws() {
+	if len(r.batch.unreadable) > maxUnreadable {
+		return errors.New("too many of those who left have no valid address; check which column holds the addresses")
+	}
+	return nil
+}
+
+func (r *reading) accept(line int, e *entry) error {
+	if e.Address.TestRun() != "" {
+		return r.reject(line, badRow("the address belongs to a test run"))
+	}
+	state := StateOf(&e.Claim)
+	r.batch.Survey.States[state]++
+	if e.Withdraws() {
 		r.batch.Withdrawals++
 	}
-	if c.Status == consent.Confirmed {
+	if e.Status == consent.Confirmed {
 		r.batch.Active++
 	}
-	if c.List != "" && !slices.Contains(r.batch.Lists, c.List) {
-		if r.batch.Lists = append(r.batch.Lists, c.List); len(r.batch.Lists) > maxLists {
-			return errors.New("it names too many lists")
-		}
+	if e.List != "" && !slices.Contains(r.batch.Lists, e.List) {
+		r.batch.Lists = append(r.batch.Lists, e.List)
+	}
+	if len(r.batch.Lists) > maxLists {
+		return errors.New("it names too many lists")
 	}
 	if len(r.file.Samples) < maxSamples {
-		date := c.ConfirmedAt
+		date := e.ConfirmedAt
 		if state != Confirmed {
-			date = c.OptedOutAt
+			date = e.OptedOutAt
 		}
-		r.file.Samples = append(r.file.Samples, Sample{line, c.Address.Typed, c.FirstName, c.List, state, date})
+		r.file.Samples = append(r.file.Samples, Sample{line, e.Address.Typed, e.FirstName, e.List, state, date})
 	}
-	if err := r.batch.add(c); err != nil {
+	if err := r.batch.add(e); err != nil {
 		return err
 	}
 	return r.count()

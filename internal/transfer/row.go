@@ -1,211 +1,190 @@
 package transfer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
-// badRow is why a row is left out, while the rest goes in.
-type badRow string
-
-func (b badRow) Error() string { return string(b) }
-
-const errNotUTF8 = badRow("it is not in UTF-8; save the file as CSV UTF-8 and import it again")
-
-func (c *column) in(row record) string {
-	if c == nil || c.index >= len(row.cells) {
-		return ""
+// read takes the table's rows into the batch.
+func (t *table) read() error {
+	t.unreadDates = map[string]bool{}
+	defer t.askStatus()
+	if t.own != nil {
+		return t.readOwn()
 	}
-	return row.cells[c.index]
-}
-
-// take accepts a row's claim or lists the row as bad. Any other error stops the import.
-func (r *reading) take(line int, c *consent.Claim, err error) error {
-	if reason, isBad := errors.AsType[badRow](err); isBad {
-		return r.reject(line, string(reason))
-	} else if err != nil {
+	t.noteFloor()
+	t.lastLine = t.headerLine
+	return t.eachRow(func(row sheet.Row) error {
+		err := t.convert(row)
+		t.noteHeading(row)
+		t.lastLine = row.Line
 		return err
-	}
-	return r.accept(line, c)
+	})
 }
 
-func (t *table) convert(row record) error {
-	if leavers := t.severalWhoLeft(row); len(leavers) > 0 {
-		var err error
-		for i := range leavers {
-			err = cmp.Or(err, t.accept(row.line, &leavers[i]))
-		}
-		return err
-	}
-	c := consent.Claim{List: t.List}
-	err := t.fill(&c, row)
-	if err == nil && row.inCell && !c.Withdraws() {
-		err = badRow("it stands between two quotation marks, and may be only text in a cell")
-	}
-	return t.take(row.line, &c, err)
-}
-
-// severalWhoLeft takes the opt-out of each address in a cell that has more than one. Any other such row is bad.
-func (t *table) severalWhoLeft(row record) (leavers []consent.Claim) {
-	cell := t.email.in(row)
-	if strings.Count(cell, "@") < 2 || !t.fits(row) || isAddress(cell) {
-		return nil
-	}
-	trial := *t // so that a row that is left out is not counted
-	row.cells = slices.Clone(row.cells)
-	for _, row.cells[t.email.index] = range strings.FieldsFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;/|", r) }) {
-		if c := (consent.Claim{List: t.List}); trial.fill(&c, row) == nil && c.Withdraws() {
-			leavers = append(leavers, c)
-		}
-	}
-	return leavers
-}
-
-func (t *table) checkFit(row record) error {
-	switch {
-	case row.broken:
-		return badRow("a quotation mark is not closed")
-	case !t.fits(row):
-		return badRow(fmt.Sprintf("it has %d cells, and the header has %d", len(row.cells), len(t.columns)))
-	}
-	return nil
-}
-
-func (t *table) fill(c *consent.Claim, row record) (err error) {
+func (t *table) convert(row sheet.Row) error {
 	if err := t.checkFit(row); err != nil {
-		return t.salvage(c, row, err)
+		return t.salvage(row, err)
 	}
-	if c.Address, err = parseAddress(t.email.in(row)); err != nil {
-		return t.notAnAddress(row, err)
+	cell := t.email.in(row)
+	mentions, stray := mentionsIn(cell)
+	if len(t.columns) == 1 && stray {
+		return t.salvage(row, badRow("it has words that belong to no address, and may say that someone left"))
 	}
-	left, err := t.fillState(c, row)
-	if err != nil {
-		return err
+	// A heading, a total or a contact with only a phone number is about nobody who could be mailed.
+	if !strings.ContainsAny(cell, "@.") && !hasAddress(row) {
+		return t.reject(row.Line, badRow("no valid address: "+mentions[0].err.Error()))
 	}
-	// Nothing else that is wrong with a row is a reason to lose an opt-out.
-	if err := t.fillName(c, row); err != nil && !c.Withdraws() {
-		return err
+	f, err := t.judgeRow(row)
+	switch {
+	case err != nil:
+		return t.rejectDoubtful(row.Line, err, cell)
+	case !f.isActive() && !strings.Contains(cell, "@") && hasAddress(row):
+		return t.reject(row.Line, badRow("its address is in another column"), row.Cells...)
+	case f.hasLeft() && stray:
+		return t.takeMistyped(row, mention{text: cell, err: address.ErrShape}, f)
+	case f.hasLeft():
+	case row.InCell:
+		return t.reject(row.Line, badRow("it stands between two quotation marks, and may be only text in a cell"), cell)
+	case stray:
+		return t.rejectDoubtful(row.Line, badRow("no valid address: its cell holds other words too"), cell)
+	case f.isActive() && len(mentions) > 1 && len(t.columns) > 1:
+		t.note("Where a cell has several addresses, only the first is subscribed.")
+		mentions = mentions[:1]
 	}
-	if c.Withdraws() {
-		return t.fillLeaving(c, row, left)
-	}
-	if c.Status == consent.Confirmed {
-		return t.fillConsent(c, row)
+	for _, m := range mentions {
+		if err := t.take(row, m, f); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// take adds what a row says of one address.
+func (t *table) take(row sheet.Row, m mention, f finding) error {
+	if m.err != nil {
+		return t.takeMistyped(row, m, f)
+	}
+	if !f.hasLeft() {
+		t.doubtText(&f, "a name", m.name, true, !t.hasState && hasAside(m.name))
+	}
+	e := entry{Claim: consent.Claim{Address: m.address, List: t.list(), FirstName: t.firstName(row, m)}}
+	f.applyTo(&e, t.file.Name)
+	switch {
+	case e.Withdraws():
+		t.leftRows++
+		t.fillLeaving(&e.Claim, row, f.left)
+	case e.Status == consent.Confirmed:
+		t.activeRows++
+		t.fillConsent(&e.Claim, row)
+	case f.standing <= undecided:
+		t.undecidedRows++
+		if !t.hasState { // so that a question about its dates comes with the one about its state
+			t.fillConsent(new(consent.Claim), row)
+		}
+	}
+	return t.accept(row.Line, &e)
+}
+
+// applyTo sets a claim's state.
+func (f *finding) applyTo(e *entry, file string) {
+	switch {
+	case f.isActive():
+		e.Status = consent.Confirmed
+		return
+	case f.suppression == complained:
+		e.Status, e.Suppressed, e.LeftAll = consent.Unsubscribed, consent.Complaint, true
+	case f.standing == unsubscribed:
+		e.Status = consent.Unsubscribed
+	case f.suppression == silent:
+		e.Status, e.objects = consent.Pending, f.standing == pending
+	}
+	if f.suppression == bounced {
+		e.Suppressed = consent.Bounce
+	}
+	e.Reason = f.reason(file)
+}
+
+// takeMistyped still takes an opt-out if the address can be made out, and otherwise keeps out whomever it resembles.
+func (t *table) takeMistyped(row sheet.Row, m mention, f finding) error {
+	problem := badRow("no valid address: " + m.err.Error())
+	if f.gravest() < pending {
+		return t.reject(row.Line, problem)
+	}
+	cell := t.email.in(row)
+	if strings.Count(cell, "@") > 1 { // the others in it are taken on their own
+		cell = m.text
+	}
+	likely := likelyAddresses(cell)
+	if !f.hasLeft() {
+		return t.rejectDoubtful(row.Line, problem, cell)
+	} else if len(likely) == 0 {
+		t.note("Some who left have no valid address. Nobody whose address is like theirs is subscribed; mend those rows to record them.")
+		return t.rejectDoubtful(row.Line, fmt.Errorf("it says that someone left, but has %w", problem), cell)
+	}
+	err := t.suspect(cell)
+	for _, a := range likely {
+		err = errors.Join(err, t.take(row, mention{address: a}, f))
+	}
+	return err
+}
+
+// rejectDoubtful lists a row that may be an opt-out of the address in a cell, however that is spelled.
+func (t *table) rejectDoubtful(line int, reason error, cell string) error {
+	if !isAddress(cell) {
+		if err := t.suspect(cell); err != nil {
+			return err
+		}
+	}
+	return t.reject(line, reason, cell)
 }
 
 // salvage takes the opt-out from a row whose cells have slipped, if it has one address and plainly says that they left.
-func (t *table) salvage(c *consent.Claim, row record, problem error) error {
-	addresses, left := 0, false
-	for _, cell := range row.cells {
-		if a, err := parseAddress(strings.Trim(cell, `"`)); err == nil {
-			c.Address, addresses = a, addresses+1
-		} else {
-			left = left || remarkIn(cell) != silent && stateWords[fold(cell)] >= unsubscribed
-		}
-	}
-	if addresses != 1 || !left {
-		return problem
-	}
-	c.Status = consent.Unsubscribed
-	return nil
-}
-
-func (t *table) notAnAddress(row record, cause error) error {
-	text := strings.Join(row.cells, "")
-	if len(t.deciding) == 0 && t.Status == Confirmed && !strings.Contains(text, "@") && remarkIn(text) != silent {
-		return fmt.Errorf("line %d looks like a heading over people who left; put them in a file of their own, and import that with --status unsubscribed", row.line)
-	}
-	if !utf8.ValidString(t.email.in(row)) {
-		return errNotUTF8
-	}
-	return badRow("no valid address: " + cause.Error())
-}
-
-// fillState returns the columns that say that the person left.
-func (t *table) fillState(c *consent.Claim, row record) (left []*column, err error) {
-	var standing, suppression verdict
-	count := func(v verdict) {
-		if v > unsubscribed {
-			suppression = max(suppression, v)
-		} else {
-			standing = max(standing, v)
-		}
-	}
-	count(t.floor)
-	cutOff := false
-	for _, column := range t.deciding {
-		v := t.judge(column, column.in(row), row.line)
-		if count(v); v >= unsubscribed {
-			left = append(left, column)
-		}
-		cutOff = cutOff || column.index >= len(row.cells) && v == notLeft && t.wholeRows*2 > t.rows
+func (t *table) salvage(row sheet.Row, problem error) error {
+	likely := likelyAddresses(row.Cells...)
+	saysLeft := slices.ContainsFunc(row.Cells, func(cell string) bool {
+		leaving, _ := leavingIn(fold(cell))
+		return leaving != silent && stateWords[fold(cell)] != silent
+	})
+	var f finding
+	f.add(max(t.floor, stateVerdicts[t.status]), "", "")
+	if saysLeft {
+		f.add(unsubscribed, "", "")
 	}
 	switch {
-	case standing == unsubscribed || t.Status == Unsubscribed || suppression == complained:
-		c.Status = consent.Unsubscribed
-	case suppression == bounced:
-	case cutOff:
-		return nil, badRow("it ends before the column that says who left")
-	case standing == pending || standing == notJoined || t.Status == Pending:
-		c.Status = consent.Pending
-	case standing == active && t.namedLeft:
-		return nil, errors.New("its name speaks of people who left, and a row says that someone is active. Pass --status unsubscribed, or rename it if they have not all left")
-	case standing == active || standing == notLeft && (t.hint == silent || t.saysNo):
-		c.Status, t.activeRows = consent.Confirmed, t.activeRows+1
-	case t.Status == Confirmed && t.hint != silent:
-		return nil, errors.New("its name or title speaks of people who left, and --status says confirmed. Pass --status unsubscribed, or rename it if they have not left")
-	case t.Status == Confirmed:
-		c.Status = consent.Confirmed
-	default:
-		c.Status, t.undecidedRows = consent.Pending, t.undecidedRows+1
+	case f.hasLeft() && (len(likely) == 1 || len(likely) > 1 && len(t.columns) == 1):
+		var err error
+		for _, a := range likely {
+			err = errors.Join(err, t.take(row, mention{address: a}, f))
+		}
+		return err
+	case len(likely) == 0:
+		return t.rejectDoubtful(row.Line, problem, t.email.in(row))
 	}
-	switch suppression {
-	case complained:
-		c.Suppressed, c.LeftAll = consent.Complaint, true
-	case bounced:
-		c.Suppressed = consent.Bounce
-	}
-	return left, nil
+	return t.reject(row.Line, problem, row.Cells...)
 }
 
-func (t *table) fillName(c *consent.Claim, row record) error {
-	name := t.name.in(row)
-	if isBlank(name) || t.name.role == RoleIgnore {
-		return nil
+// firstName is empty where the name is damaged or too long, which is no reason to lose a reader.
+func (t *table) firstName(row sheet.Row, m mention) string {
+	name, isFull := t.name.in(row), t.name != nil && t.name.role == RoleFullName
+	if isBlank(name) {
+		name, isFull = m.name, true
 	}
-	if strings.ContainsRune(name, utf8.RuneError) {
-		return errNotUTF8
+	if name = norm.NFC.String(oneLine(name)); isFull && name != "" {
+		name = firstNameIn(name, m.address)
 	}
-	if name = norm.NFC.String(oneLine(name)); t.name.role == RoleFullName {
-		name = firstNameIn(name, c.Address)
+	if strings.ContainsRune(name, utf8.RuneError) || utf8.RuneCountInString(name) > maxName {
+		t.note("Some first names are garbled or too long. Those readers are taken without one.")
+		return ""
 	}
-	if utf8.RuneCountInString(name) > maxName {
-		return badRow(fmt.Sprintf("the first name is longer than %d characters", maxName))
-	}
-	c.FirstName = name
-	return nil
-}
-
-// finish stops the import if the rows have left a question open.
-func (t *table) finish() error {
-	switch {
-	case len(t.unknown) > 0:
-		return &UnknownWordsError{t.unknown}
-	case t.undecidedRows > 0 && t.activeRows == 0:
-		return ErrNeedsStatus
-	case t.undecidedRows > 0:
-		t.note(fmt.Sprintf("Rows that show no state, and so stay pending: %d. --status says what they are.", t.undecidedRows))
-	}
-	return nil
+	return name
 }

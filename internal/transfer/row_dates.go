@@ -1,74 +1,91 @@
 package transfer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 	"time"
 
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/transfer/dates"
+	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
-
-// date reads a cell that is not blank.
-func (t *table) date(c *column, row record) (moment, error) {
-	cell := c.in(row)
-	m, err := parseDate(cell, t.order, t.zone)
-	switch {
-	case errors.Is(err, errEitherWay):
-		return m, fmt.Errorf("%q on line %d could have the day or the month first, and no date in the file settles it; %w", cell, row.line, ErrNeedsDateOrder)
-	case err != nil:
-		return m, badRow(fmt.Sprintf("%q in column %q is not a date that can be read", quotable(cell), c.name))
-	case m.at.After(t.now.Add(maxZoneError)):
-		return m, badRow(fmt.Sprintf("%q in column %q is in the future", cell, c.name))
-	}
-	if !m.zoned && t.Timezone == "" {
-		m.vague += maxZoneError
-		t.note("Its dates have no zone and were read as UTC; --timezone names another.")
-	}
-	return m, nil
-}
 
 // maxZoneError is how far off a time is at most if it was read as UTC and was not.
 const maxZoneError = 14 * time.Hour
 
-func (t *table) fillConsent(c *consent.Claim, row record) error {
+// date reads a cell that is not blank. One that cannot be read, or is in the future, costs its row nothing but the date.
+func (t *table) date(where, cell string) (date dates.Date, ok bool) {
+	date, err := dates.Parse(cell, cmp.Or(t.DateOrder, t.order), t.zone)
+	if errors.Is(err, dates.ErrEitherWay) {
+		t.askDateOrder(cell)
+	} else if t.DateOrder != "" {
+		t.askDateOrder("") // so that the answer can be changed
+	}
+	if err != nil || date.At.After(t.now.Add(maxZoneError)) {
+		if !errors.Is(err, dates.ErrEitherWay) && !t.unreadDates[where] {
+			t.unreadDates[where] = true
+			t.note(fmt.Sprintf("Some dates in “%s” cannot be read or are in the future, such as “%s”. Those rows go in undated, "+
+				"and a reader's evidence keeps the text.", where, quotable(cell)))
+		}
+		return dates.Date{}, false
+	}
+	if !date.Zoned && t.Timezone == "" {
+		date.Vague += maxZoneError
+		t.note("Its dates have no zone and were read as UTC; --timezone names another.")
+	}
+	return date, true
+}
+
+func (t *table) askDateOrder(cell string) {
+	t.ask(OptionDateOrder, "", cell, func() Question {
+		return Question{
+			Given: string(t.DateOrder), Text: "Do its dates have the day or the month first?", Why: "The file does not settle it.",
+			Answers: []Answer{{string(dates.DayFirst), "Day first: 03/04 is 3 April"}, {string(dates.MonthFirst), "Month first: 03/04 is March 4"}},
+		}
+	})
+}
+
+func (t *table) fillConsent(c *consent.Claim, row sheet.Row) {
 	for _, column := range t.dates {
-		if cell := column.in(row); isBlank(cell) || cell == "0" || column.role == RoleConfirmed && yesWords[fold(cell)] {
+		cell := column.in(row)
+		if isBlank(cell) || cell == "0" || column.role == RoleConfirmed && len(cell) < 10 && yesWords[fold(cell)] {
 			continue
 		}
-		m, err := t.date(column, row)
-		if err != nil {
-			return err
+		if date, ok := t.date(column.name, cell); ok {
+			c.ConfirmedAt = date.At
+			break
 		}
-		c.ConfirmedAt = m.at
-		break
 	}
 	var evidence strings.Builder
-	fmt.Fprintf(&evidence, "%s, line %d", path.Base(t.part.name), row.line)
+	fmt.Fprintf(&evidence, "%s, line %d", t.file.Name, row.Line)
 	for _, column := range t.columns {
-		if cell := column.in(row); !isBlank(cell) && (column.role == RoleEvidence || column.role == RoleConsentDate || column.role == RoleConfirmed) {
+		isEvidence := column.role == RoleEvidence || column.role == RoleConsentDate || column.role == RoleConfirmed
+		if cell := column.in(row); isEvidence && !isBlank(cell) {
 			evidence.WriteString("; " + column.name + ": " + cell)
 		}
 	}
 	c.Evidence = clip(oneLine(evidence.String()), maxEvidence)
-	return nil
 }
 
-// fillLeaving dates a withdrawal by the latest of its dates. With none that can be read, it may be of today.
-func (t *table) fillLeaving(c *consent.Claim, row record, left []*column) error {
+// fillLeaving dates a withdrawal by the latest of its dates. If one cannot be read, it may be of today, and so has none.
+func (t *table) fillLeaving(c *consent.Claim, row sheet.Row, left []*column) {
 	for _, column := range left {
-		if column.dates == 0 {
+		cell := column.in(row)
+		if column.role == RoleStatus || !column.isDated || column.dates == 0 && (!hasDigit(cell) || yesWords[cell]) {
 			continue
 		}
-		if m, err := t.date(column, row); errors.Is(err, ErrNeedsDateOrder) {
-			return err
-		} else if err == nil && m.at.After(c.OptedOutAt) {
-			c.OptedOutAt, c.LeftBy = m.at, m.at.Add(m.vague)
+		date, ok := t.date(column.name, cell)
+		if !ok {
+			c.OptedOutAt, c.LeftBy = time.Time{}, time.Time{}
+			break
+		}
+		if date.At.After(c.OptedOutAt) {
+			c.OptedOutAt, c.LeftBy = date.At, date.At.Add(date.Vague)
 		}
 	}
 	if c.LeftAll {
 		c.LeftAllAt = c.OptedOutAt
 	}
-	return nil
 }

@@ -16,9 +16,9 @@ func TestOtherToolsExports(t *testing.T) {
 	if folder == "" {
 		t.Skip("set ASSENT_TEST_IMPORT_DATA to a folder of exports and their expected.tsv")
 	}
-	needStatus := map[string]State{
-		"mailchimp-subscribed.csv": Confirmed, "mailchimp-nonsubscribed.csv": Pending, "brevo-no-status.csv": Pending,
-		"listmonk-confirmed.csv": Confirmed, "listmonk-unsubscribed.csv": Unsubscribed, "listmonk-unfiltered.csv": Pending,
+	needStatus := map[string]string{
+		"mailchimp-subscribed.csv": "confirmed", "mailchimp-nonsubscribed.csv": "pending", "brevo-no-status.csv": "pending",
+		"listmonk-confirmed.csv": "confirmed", "listmonk-unsubscribed.csv": "unsubscribed", "listmonk-unfiltered.csv": "pending",
 	}
 	expected, err := os.ReadFile(filepath.Join(folder, "expected.tsv"))
 	must(t, err)
@@ -29,7 +29,7 @@ func TestOtherToolsExports(t *testing.T) {
 		if files[name] == nil {
 			content, err := os.ReadFile(filepath.Join(folder, name))
 			must(t, err)
-			batch, err := read(t, Options{Status: needStatus[name]}, fileOf(name, string(content)))
+			batch, err := read(t, Options{Status: []string{needStatus[name]}}, fileOf(name, string(content)))
 			must(t, err)
 			files[name] = map[string]consent.Claim{}
 			for person, err := range batch.People() {

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
 // runBytes is how much is sorted in memory at a time.
@@ -23,17 +24,28 @@ type spool struct {
 	// held are encoded claims, which sort by their first field.
 	held      [][]byte
 	heldBytes int
-	file      *TempFile
+	file      *sheet.TempFile
 	runEnds   []int64
 	// withdrawals is the sum of their hashes, which no order of rows changes.
 	withdrawals [2]uint64
+	// unreadable has what is left of the addresses that were mistyped in rows that may be opt-outs.
+	unreadable map[string]bool
 }
 
-func newSpool(limit int) *spool { return &spool{limit: limit} }
+func newSpool(limit int) *spool { return &spool{limit: limit, unreadable: map[string]bool{}} }
 
-func (s *spool) add(c *consent.Claim) error {
+// entry is a claim, an objection to carrying its person over, or both.
+type entry struct {
+	consent.Claim
+	// objects is set for a row that marks its person as unconfirmed, or that was not understood.
+	objects bool
+}
+
+func (s *spool) add(c *entry) error {
 	if c.Withdraws() {
-		sum := sha256.Sum256(encode(&consent.Claim{Evidence: c.Address.Key, List: c.List, Status: c.Status, LeftAll: c.LeftAll, Suppressed: c.Suppressed}))
+		// Databases hold digests of these bytes, so they must not change.
+		same := consent.Claim{Evidence: c.Address.Key, List: c.List, Status: c.Status, LeftAll: c.LeftAll, Suppressed: c.Suppressed}
+		sum := sha256.Sum256(encode(&entry{Claim: same}))
 		s.withdrawals[0] += binary.BigEndian.Uint64(sum[:])
 		s.withdrawals[1] += binary.BigEndian.Uint64(sum[8:])
 	}
@@ -51,7 +63,7 @@ func (s *spool) WithdrawalsDigest() string {
 
 func (s *spool) spill() (err error) {
 	if s.file == nil {
-		if s.file, err = newTempFile(); err != nil {
+		if s.file, err = sheet.NewTempFile(); err != nil {
 			return err
 		}
 	}
@@ -81,22 +93,45 @@ type Person struct {
 func (s *spool) People() iter.Seq2[Person, error] {
 	return func(yield func(Person, error) bool) {
 		var person Person
+		var key string
+		var objections []string
+		flush := func() (more bool) {
+			s.contradict(person.Claims, objections)
+			more = person.Rows == 0 || yield(person, nil)
+			person, objections = Person{}, objections[:0]
+			return more
+		}
 		for encoded, err := range s.merged() {
 			if err != nil {
 				yield(Person{}, err)
 				return
 			}
-			c := decode(encoded)
-			if person.Rows > 0 && person.Claims[0].Address.Key != c.Address.Key {
-				if !yield(person, nil) {
-					return
-				}
-				person = Person{}
+			e := decode(encoded)
+			if e.Address.Key != key && !flush() {
+				return
 			}
-			person.Claims, person.Rows = consent.AddClaim(person.Claims, c), person.Rows+1
+			key = e.Address.Key
+			if e.objects && !slices.Contains(objections, e.List) {
+				objections = append(objections, e.List)
+			}
+			if e.Status != "" || e.Withdraws() || !e.objects {
+				person.Claims, person.Rows = consent.AddClaim(person.Claims, e.Claim), person.Rows+1
+			}
 		}
-		if person.Rows > 0 {
-			yield(person, nil)
+		flush()
+	}
+}
+
+// contradict marks the active claims that another row speaks against. An objection with no list is to all of them.
+func (s *spool) contradict(claims []consent.Claim, objections []string) {
+	for i := range claims {
+		c := &claims[i]
+		switch {
+		case c.Status != consent.Confirmed:
+		case slices.Contains(objections, c.List) || slices.Contains(objections, ""):
+			c.Contradicted, c.Reason = true, "another row has them as not confirmed, or was not understood"
+		case len(s.unreadable) > 0 && resemblesAny(c.Address, s.unreadable):
+			c.Contradicted, c.Reason = true, "a row with a mistyped address may be their opt-out"
 		}
 	}
 }

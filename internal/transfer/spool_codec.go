@@ -8,7 +8,7 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 )
 
-// A spooled claim is its texts, each ended by a NUL, which none can hold; then its times and its flag.
+// A spooled entry is its texts, each ended by a NUL, which none can hold; then its times, its flags and its reason.
 
 func textsOf(c *consent.Claim) [7]*string {
 	return [...]*string{&c.Address.Key, &c.List, &c.Address.Typed, &c.FirstName, (*string)(&c.Status), (*string)(&c.Suppressed), &c.Evidence}
@@ -18,33 +18,41 @@ func timesOf(c *consent.Claim) [5]*time.Time {
 	return [...]*time.Time{&c.CreatedAt, &c.ConfirmedAt, &c.OptedOutAt, &c.LeftAllAt, &c.LeftBy}
 }
 
-func encode(c *consent.Claim) []byte {
-	size := len(timesOf(c))*8 + 1
-	for _, text := range textsOf(c) {
+const (
+	leftAllFlag = 1 << iota
+	objectsFlag
+)
+
+func encode(e *entry) []byte {
+	size := len(timesOf(&e.Claim))*8 + 1 + len(e.Reason)
+	for _, text := range textsOf(&e.Claim) {
 		size += len(*text) + 1
 	}
 	encoded := make([]byte, 0, size)
-	for _, text := range textsOf(c) {
+	for _, text := range textsOf(&e.Claim) {
 		encoded = append(append(encoded, *text...), 0)
 	}
-	for _, t := range timesOf(c) {
+	for _, t := range timesOf(&e.Claim) {
 		encoded = binary.BigEndian.AppendUint64(encoded, uint64(t.UnixMicro()))
 	}
-	if c.LeftAll {
-		return append(encoded, 1)
+	var flags byte
+	if e.LeftAll {
+		flags |= leftAllFlag
 	}
-	return append(encoded, 0)
+	if e.objects {
+		flags |= objectsFlag
+	}
+	return append(append(encoded, flags), e.Reason...)
 }
 
-func decode(encoded []byte) (c consent.Claim) {
-	tail := encoded[len(encoded)-len(timesOf(&c))*8-1:]
-	texts := string(encoded[:len(encoded)-len(tail)])
-	for _, text := range textsOf(&c) {
-		*text, texts, _ = strings.Cut(texts, "\x00")
+func decode(encoded []byte) (e entry) {
+	rest := string(encoded)
+	for _, text := range textsOf(&e.Claim) {
+		*text, rest, _ = strings.Cut(rest, "\x00")
 	}
-	for i, t := range timesOf(&c) {
-		*t = time.UnixMicro(int64(binary.BigEndian.Uint64(tail[i*8:]))).UTC()
+	for _, t := range timesOf(&e.Claim) {
+		*t, rest = time.UnixMicro(int64(binary.BigEndian.Uint64([]byte(rest[:8])))).UTC(), rest[8:]
 	}
-	c.LeftAll = tail[len(tail)-1] == 1
-	return c
+	e.LeftAll, e.objects, e.Reason = rest[0]&leftAllFlag != 0, rest[0]&objectsFlag != 0, rest[1:]
+	return e
 }

@@ -1,85 +1,94 @@
 package transfer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/assent-mail/assent/internal/transfer/dates"
+	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
-// table is a CSV file. It is read twice: once to learn what its columns mean, and once for its rows.
+// table is a sheet that holds a list. It is read twice: once to learn what its columns mean, and once for its rows.
 type table struct {
 	*reading
 	*shape
-	part    *part
+	sheet   *sheet.Sheet
+	survey  *FileSurvey
 	columns []*column
+	// own is set for Assent's own export.
+	own *ownExport
 
 	// What profile finds.
 	rows, wholeRows int
-	orderLine       map[DateOrder]int
+	orders          map[dates.Order]bool
 
-	// What settle decides.
-	email, name *column
-	// deciding say what state a row is in. saysNo is set if one of them has a "no" for those who have not left.
-	deciding []*column
-	saysNo   bool
+	// What settle decides. The deciding columns say what state a row is in, and the others are checked for doubts.
+	email, name      *column
+	deciding, others []*column
 	// dates give the time of consent, the best first.
-	dates     []*column
-	order     DateOrder
-	toolWords map[string]verdict
-	// floor is what the file as a whole says of every row, and hint what its name or title suggests.
-	floor, hint verdict
-	// namedLeft says that its name is plainly that of a file of people who left.
-	namedLeft bool
+	dates []*column
+	order dates.Order
+	wholeFile
 
 	// What convert finds.
-	unknown                   []UnknownWord
-	activeRows, undecidedRows int
+	tally
 }
 
 type column struct {
-	index           int
-	name, key       string
-	role            Role
-	givenByOperator bool
+	index     int
+	name, key string
+	role      Role
+	// given says that the role is the operator's.
+	given bool
+	// topic is what its name suggests, if it does not decide a row's state.
+	topic topic
 	// mayShowOrder is set where dates are the tool's own, and so all spelled alike.
 	mayShowOrder bool
-	// mayBeWish is set for a name that speaks of mail and is not known.
-	mayBeWish bool
 	// An empty reason for leaving, or time of removal, does not show that someone is still there.
 	isReason, isRemoval bool
+	// isDated says that its name or cells show it to hold dates.
+	isDated bool
 
-	// These count cells. Addresses are counted in the first rows only, as are the cells in sampled.
-	filled, sampled, addresses, dates, yeses, noes, words int
-	// remarkLine is the first line on which it speaks of leaving.
-	remarkLine int
-	// first is its first cell that is filled, and varies says that another differs.
-	first  string
-	varies bool
+	// These count cells. Addresses, and names that are part of the row's address, are counted only among the sampled.
+	empty, filled, sampled, addresses, names, dates int
+	// values counts its first distinct cells, and samples has the very first.
+	values  map[string]*int
+	samples []string
+	// These count cells among the values. Codes are the numbers up to 9.
+	yeses, noes, words, codes int
+	varies                    bool
 }
 
-const sampledRows = 1000
+const (
+	sampledRows = 1000
+	maxValues   = 100
+)
 
-func newTable(r *reading, p *part, s *shape) *table {
-	t := &table{reading: r, shape: s, part: p, orderLine: map[DateOrder]int{}}
-	for i, name := range s.names {
-		if name = quotable(name); name == "" {
+func (t *table) nameColumns() {
+	for i, name := range t.names {
+		if name = quotable(unguard(name)); name == "" {
 			name = fmt.Sprint("column ", i+1)
 		}
-		c := &column{index: i, name: name, key: fold(name)}
-		if c.role, c.givenByOperator = r.roles[c.key]; c.givenByOperator {
-			r.columnsFound[c.key] = true
-		} else {
+		c := &column{index: i, name: name, key: fold(name), values: map[string]*int{}}
+		c.topic = topicOf(c)
+		c.role, c.given = t.roles[c.key]
+		if !c.given && c.topic != unrelated && c.topic != garbled {
 			c.role = roleByName(c.key)
 		}
 		c.mayShowOrder = c.role.givesVerdict() || c.role == RoleConsentDate || c.role == "" && changedName.MatchString(c.key)
-		c.mayBeWish = c.role == "" && mailName.MatchString(c.key) && !notWishName.MatchString(c.key)
 		c.isReason, c.isRemoval = reasonName.MatchString(c.key), removalName.MatchString(c.key)
 		t.columns = append(t.columns, c)
 	}
-	return t
+}
+
+func (c *column) in(row sheet.Row) string {
+	if c == nil || c.index >= len(row.Cells) {
+		return ""
+	}
+	return row.Cells[c.index]
 }
 
 func (t *table) has(keys ...string) bool {
@@ -91,73 +100,135 @@ func (t *table) has(keys ...string) bool {
 	return true
 }
 
-func (t *table) eachRow(use func(record) error) error {
-	return t.part.read(func(text *lines) error {
-		reader := records{lines: text, separator: t.separator, width: len(t.columns)}
-		for row, ok := reader.next(); ok; row, ok = reader.next() {
-			if row.line <= t.headerLine {
-				continue
-			}
-			if row.cells[0] == cutShort {
-				return errCutShort
-			}
-			if err := use(row); err != nil {
-				return err
-			}
+func (t *table) where(is func(*column) bool) []*column {
+	return slices.DeleteFunc(slices.Clone(t.columns), func(c *column) bool { return !is(c) })
+}
+
+func (t *table) eachRow(use func(sheet.Row) error) error {
+	for row, err := range t.sheet.Rows(t.separator, len(t.columns)) {
+		switch {
+		case err != nil:
+			return err
+		case row.Line <= t.headerLine:
+			continue
+		case row.Cells[0] == cutShort:
+			return errCutShort
+		case len(t.columns) == 1 && len(row.Cells) > 1: // several addresses on a line
+			row.Cells = []string{strings.TrimRight(strings.Join(row.Cells, t.separator), t.separator)}
 		}
-		return nil
-	})
-}
-
-// fits reports whether a row's cells can be trusted to be under their names.
-func (t *table) fits(row record) bool {
-	return !row.broken && !slices.ContainsFunc(row.cells[min(len(row.cells), len(t.columns)):], func(cell string) bool { return cell != "" })
-}
-
-func (t *table) profile(row record) error {
-	if !t.fits(row) || !slices.ContainsFunc(row.cells, func(cell string) bool { return strings.Contains(cell, "@") }) {
-		return nil
+		for i, cell := range row.Cells {
+			row.Cells[i] = unguard(cell)
+		}
+		if err := use(row); err != nil {
+			return err
+		}
 	}
-	if t.rows++; len(row.cells) >= len(t.columns) {
+	return nil
+}
+
+// checkFit says why a row's cells cannot be trusted to be under their names.
+func (t *table) checkFit(row sheet.Row) error {
+	beyond := row.Cells[min(len(row.Cells), len(t.columns)):]
+	switch {
+	case row.Broken:
+		return badRow("a quotation mark is not closed")
+	case slices.ContainsFunc(beyond, func(cell string) bool { return cell != "" }):
+		return badRow(fmt.Sprintf("it has %d cells, and the header has %d", len(row.Cells), len(t.columns)))
+	}
+	return nil
+}
+
+// profile counts what the columns hold. It fails with errNoRows if there is only a header.
+func (t *table) profile() error {
+	t.orders = map[dates.Order]bool{}
+	found := errNoRows
+	err := t.eachRow(func(row sheet.Row) error {
+		found = nil
+		t.profileRow(row)
+		return t.ctx.Err()
+	})
+	if err != nil {
+		return err
+	}
+	for _, c := range t.columns {
+		t.countValues(c)
+	}
+	return found
+}
+
+func (t *table) profileRow(row sheet.Row) {
+	at := slices.IndexFunc(row.Cells, func(cell string) bool { return strings.Contains(cell, "@") })
+	if at < 0 || t.checkFit(row) != nil {
+		return
+	}
+	t.rows++
+	if len(row.Cells) >= len(t.columns) {
 		t.wholeRows++
 	}
-	for i, cell := range row.cells[:min(len(row.cells), len(t.columns))] {
-		if !isBlank(cell) {
-			t.profileCell(t.columns[i], cell, row.line)
+	for _, c := range t.columns {
+		if cell := c.in(row); cell == "" {
+			c.empty++
+		} else if !isBlank(cell) {
+			t.profileCell(c, cell, row.Cells[at])
 		}
 	}
-	return t.ctx.Err()
 }
 
-func (t *table) profileCell(c *column, cell string, line int) {
-	if c.first = cmp.Or(c.first, cell); !c.varies {
-		c.varies = !strings.EqualFold(cell, c.first)
+func (t *table) profileCell(c *column, cell, email string) {
+	c.filled++
+	if count := c.values[cell]; count != nil {
+		*count++
+	} else if len(c.values) < maxValues && len(cell) <= maxName {
+		c.values[strings.Clone(cell)] = new(1)
+		if len(c.samples) < 3 {
+			c.samples = append(c.samples, strings.Clone(quotable(cell)))
+		}
 	}
-	if c.filled++; c.filled <= sampledRows {
-		if c.sampled++; isAddress(cell) {
+	if c.filled <= sampledRows {
+		c.sampled++
+		if countAddresses(cell) > 0 {
 			c.addresses++
+		} else if isNameIn(cell, email) {
+			c.names++
 		}
 	}
 	if c.mayShowOrder {
-		if m, err := parseDate(cell, "", time.UTC); !errors.Is(err, errNotADate) {
-			if c.dates++; m.shows != "" && t.orderLine[m.shows] == 0 {
-				t.orderLine[m.shows] = line
-			}
-			return
+		if date, err := dates.Parse(cell, "", time.UTC); !errors.Is(err, dates.ErrNotADate) {
+			c.dates++
+			t.orders[date.Shows] = true
 		}
-	}
-	if c.role.givesVerdict() || c.role == roleUnclear || c.role == RoleConsentDate || c.mayBeWish && len(cell) < 10 {
-		switch word := fold(cell); {
-		case yesWords[word]:
-			c.yeses++
-		case noWords[word]:
-			c.noes++
-		case stateWords[word] != silent || t.words[word] != silent:
-			c.words++
-		}
-	}
-	isFree := c.role == "" || c.role == RoleStatus || c.role == RoleConsentDate || c.role == RoleFirstName || c.role == RoleFullName
-	if isFree && c.remarkLine == 0 && remarkIn(cell) != silent && !isAddress(cell) {
-		c.remarkLine = line
 	}
 }
+
+// isNameIn knows a person's name in any language that is written in Latin letters: their address has a part of it.
+func isNameIn(cell, email string) bool {
+	local, _, _ := strings.Cut(email, "@")
+	words := strings.Fields(cell)
+	return len(words) <= 3 && slices.ContainsFunc(words, func(word string) bool {
+		folded := fold(word)
+		return word != strings.ToLower(word) && (folded == fold(local) || len(folded) > 2 && strings.Contains(fold(local), folded))
+	})
+}
+
+func (t *table) countValues(c *column) {
+	distinct := map[string]bool{}
+	for cell, count := range c.values {
+		word := fold(cell)
+		distinct[word] = true
+		switch {
+		case yesWords[word]:
+			c.yeses += *count
+		case noWords[word]:
+			c.noes += *count
+		case stateWords[word] != silent || c.role != "" && t.words[word] != "":
+			c.words += *count
+		}
+		if digits := strings.TrimPrefix(cell, "-"); len(digits) == 1 && hasDigit(digits) {
+			c.codes += *count
+		}
+	}
+	c.values, c.varies = nil, len(distinct) > 1
+	c.isDated = c.dates > 0 || datedName.MatchString(c.key)
+}
+
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -12,17 +13,17 @@ import (
 )
 
 // fold drops case, accents, spaces and punctuation, so that "Opted-Out" and "opted_out" are one word.
-// It keeps symbols, since a tick is a word too, and the sign of a number.
+// It keeps symbols, since a tick is a word too, the sign of a number, and a mark such as "?" that stands alone.
 func fold(text string) string {
 	if strings.HasPrefix(text, "-") && strings.Trim(text[1:], "0123456789") == "" {
 		return text
 	}
-	return strings.Map(func(r rune) rune {
+	return cmp.Or(strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsSymbol(r) {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, norm.NFKD.String(text))
+	}, norm.NFKD.String(text)), text)
 }
 
 func setOf(words string) map[string]bool {
@@ -96,26 +97,22 @@ func changeFormulas(cell string, change func(string) string) string {
 	return strings.Join(pieces, ";")
 }
 
-// BareAddress takes off what a mail program, a link or a word processor leaves on an address.
-func BareAddress(cell string) string {
-	if open := strings.LastIndexByte(cell, '<'); open >= 0 && strings.HasSuffix(cell, ">") && strings.Count(cell, "<") == 1 {
-		cell = cell[open+1 : len(cell)-1]
+// quotable is a cell as a message may show it: short, and with no address in it.
+func quotable(cell string) string {
+	words := strings.Split(oneLine(strings.ToValidUTF8(cell, "\ufffd")), " ")
+	for i, word := range words {
+		if strings.Contains(word, "@") {
+			words[i] = "[address]"
+		}
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(cell, "mailto:"), "’", "'")
-}
-
-func parseAddress(cell string) (address.Address, error) { return address.Parse(BareAddress(cell)) }
-
-func isAddress(cell string) bool {
-	_, err := parseAddress(cell)
-	return err == nil
+	return clip(strings.Join(words, " "), 200)
 }
 
 var honorifics = regexp.MustCompile(`^(?i:(mr|mrs|ms|mx|miss|dr|prof|rev|sir|herr|frau|m|mme|mlle|sr|sra|srta)\.? +)+`)
 
 // firstNameIn takes the first name from "Ada Lovelace" or "Lovelace, Ada". Some tools fill a missing name with the address.
 func firstNameIn(name string, of address.Address) string {
-	if local, _, _ := strings.Cut(of.Typed, "@"); name == local || isAddress(name) {
+	if local, _, _ := strings.Cut(of.Typed, "@"); name == local || strings.Contains(name, "@") && isAddress(name) {
 		return ""
 	}
 	if before, after, found := strings.Cut(name, ","); found && !strings.Contains(before, " ") {

@@ -2,37 +2,30 @@
 //
 // A file is read to its end, and its rows are sorted by address, before the first of them is handed on.
 // So whatever stops an import stops it before anything is written, and one person's rows come together.
+//
+// Nothing that is not understood is taken as harmless. What only the operator can know becomes a Question, and the
+// reading goes on, so that one stop asks them all. To follow a row, read reading.go, then settle.go for what each
+// column means, verdict.go for what the row says, and doubt.go for what is asked about the columns that are not read.
 package transfer
 
 import (
 	"context"
 	"errors"
-	"io"
 	"time"
+
+	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
-// Limits on what is read.
 const (
-	// MaxBytes bounds a file, and also all that a zip unpacks to.
-	MaxBytes = 2 << 30
-
-	maxRowBytes = 1 << 20
-	maxColumns  = 2000
 	maxBadRows  = 100
 	maxSamples  = 5
-	maxWords    = 20
 	maxLists    = 1000
 	maxName     = 255  // characters, as in a signup
 	maxEvidence = 2000 // characters
 )
 
-// File is a CSV file, a zip of them, or Assent's own JSON Lines.
-type File struct {
-	// Name matters: Mailchimp tells its files apart by nothing else.
-	Name    string
-	Content io.ReaderAt
-	Size    int64
-}
+// File is a CSV file, a workbook, a zip of them, or Assent's own JSON Lines.
+type File = sheet.File
 
 // State is what a row says of a person.
 type State string
@@ -55,12 +48,14 @@ type Survey struct {
 	// BadRows are the first hundred of Bad.
 	Bad     int      `json:"bad"`
 	BadRows []BadRow `json:"bad_rows" doc:"The first hundred."`
+	// Questions includes those that the options have answered, so that a form can show the answers again.
+	Questions []*Question `json:"-"`
 }
 
 // FileSurvey says how one file was read.
 type FileSurvey struct {
 	Name    string   `json:"name"`
-	Skipped string   `json:"skipped,omitempty" doc:"Why this part of a zip was not read."`
+	Skipped string   `json:"skipped,omitempty" doc:"Why it was not read."`
 	Rows    int      `json:"rows"`
 	Columns []Column `json:"columns,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
@@ -71,6 +66,10 @@ type FileSurvey struct {
 type Column struct {
 	Name string `json:"name"`
 	Role Role   `json:"role"`
+	// Given says that the role is the operator's.
+	Given bool `json:"-"`
+	// Samples are some of its cells, with no address in them.
+	Samples []string `json:"-"`
 }
 
 // Sample is a row as it was understood.
@@ -88,6 +87,7 @@ type BadRow struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Reason string `json:"reason"`
+	Email  string `json:"email,omitempty" doc:"In a dry run, if the row has an address."`
 }
 
 // Batch is all that some files say, ready to be gone through any number of times. It must be closed.
@@ -102,20 +102,15 @@ type Batch struct {
 }
 
 // Read reads files to their end, and tells progress how many rows it has.
-// An error that the operator can mend is a *FileError or an *OptionError.
+// An error that the operator can mend is a *QuestionsError, a *FileError or an *OptionError.
 func Read(ctx context.Context, files []File, options Options, now time.Time, progress func(rows int)) (*Batch, error) {
 	settings, err := options.check()
 	if err != nil {
 		return nil, err
 	}
 	batch := &Batch{Survey: Survey{States: map[State]int{}, BadRows: []BadRow{}}, spool: newSpool(runBytes)}
-	r := &reading{ctx: ctx, settings: settings, now: now, batch: batch, progress: progress, columnsFound: map[string]bool{}}
-	for _, file := range files {
-		if err := r.readFile(file); err != nil {
-			return nil, errors.Join(err, batch.Close())
-		}
-	}
-	if err := r.checkColumnsFound(); err != nil {
+	r := &reading{ctx: ctx, settings: settings, now: now, batch: batch, progress: progress, questions: map[questionKey]*Question{}}
+	if err := r.readAll(files); err != nil {
 		return nil, errors.Join(err, batch.Close())
 	}
 	return batch, nil

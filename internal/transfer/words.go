@@ -1,11 +1,11 @@
 package transfer
 
 import (
-	"regexp"
 	"strings"
+	"unicode"
 )
 
-// verdict is what a cell says of its row. Of several, the highest counts, so that leaving always wins.
+// verdict is what a cell says of its row. Of several, the highest counts, so that the stricter state always wins.
 type verdict int
 
 const (
@@ -14,10 +14,17 @@ const (
 	notLeft
 	// undecided leaves it to the operator's --status.
 	undecided
-	// notJoined is an empty cell in a column that marks who joined.
+	// notJoined is an empty cell in a column that shows who joined or confirmed.
 	notJoined
+	// active is a status word, which may be about a membership and not about mail.
 	active
+	// unticked is an empty cell where every other cell says that its person wants mail.
+	unticked
+	// joined is a yes to mail.
+	joined
 	pending
+	// unclear is a note that is not understood, which keeps its row out.
+	unclear
 	unsubscribed
 	bounced
 	complained
@@ -61,8 +68,8 @@ var (
 )
 
 var (
-	yesWords = setOf(`yes y true t 1 x on ✓ ✔ ✅ ☑ ja j wahr oui vrai si verdadero`)
-	noWords  = setOf(`no n false f 0 off never nein falsch non faux falso`)
+	yesWords = setOf(`yes y true t 1 x on ✓ ✔ ✅ ☑ ja j wahr oui vrai si verdadero sim tak ano kylla evet да はい 是`)
+	noWords  = setOf(`no n false f 0 off never nein falsch non faux falso nee nao nie nej nei hayir нет いいえ 否`)
 )
 
 func wordsFor(lists map[verdict]string) map[string]verdict {
@@ -75,14 +82,13 @@ func wordsFor(lists map[verdict]string) map[string]verdict {
 	return words
 }
 
-// leavingStems are looked for in free text, so each must be too long to turn up by chance.
+// leavingStems are looked for anywhere in folded text, so each must be too long to turn up by chance.
 var leavingStems = map[verdict][]string{
-	unsubscribed: {"unsubscrib", "unsubbed", "optedout", "optout", "donotcontact", "donotmail", "donotemail", "blacklist", "blocklist", "suppressed", "suppression",
-		"offthelist", "offourlist", "offmylist", "removeme", "removefromlist", "nomoremail", "nomoreemail", "stopsending",
-		"d\ufffdsabonn", "d\ufffdsinscri", // what is left of the French words in a file that is not UTF-8
-		"abgemeldet", "abmeldung", "ausgetragen", "desabonn", "desinscri", "debaja", "desuscri"},
-	bounced:    {"bounced", "bounces", "hardbounce", "unzustellbar", "rebotad"},
-	complained: {"complained", "complaints", "spamcomplaint", "markedasspam"},
+	unsubscribed: strings.Fields(`unsubscrib unsubbed optedout optout donotcontact donotmail donotemail blacklist blocklist suppressed
+		suppression offthelist offourlist offmylist removeme removefromlist nomoremail nomoreemail stopsending
+		abgemeldet abmeldung ausgetragen desabonn desinscri debaja desuscri afgemeld uitgeschreven disiscri descadastr wypisan`),
+	bounced:    strings.Fields(`bounced bounces hardbounce unzustellbar rebotad`),
+	complained: strings.Fields(`complained complaints spamcomplaint markedasspam`),
 }
 
 // leavingIn finds a word for leaving anywhere in folded text, and says whether the text starts with it.
@@ -97,33 +103,39 @@ func leavingIn(folded string) (found verdict, first bool) {
 	return silent, false
 }
 
-// remarkIn is what a cell of notes or tags says of leaving.
-func remarkIn(cell string) verdict {
-	// Dates and most IDs start with a digit and have no space before a letter. Skipping them halves the time.
-	if len(cell) < 4 || strings.Contains(cell, "://") || cell[0] <= '9' && cell[0] >= '0' && !hasLongWord(cell) {
-		return silent
-	}
-	folded := fold(cell)
-	found, _ := leavingIn(folded)
-	if found == silent && terseRemarks[folded] {
-		return stateWords[folded]
-	}
-	return found
-}
+// warningWords do not prove that someone left, and so only ever lead to a question. Some are two words, run together.
+var warningWords = setOf(`unsub unsubs remove removed removal left leavers cancel cancelled canceled cancellations stop stopped quit gone former
+	deleted blocked banned inactive withdrew withdrawn revoked objected refused declined deceased died dead bounce spam complaint junk
+	cleaned undeliverable unreachable invalid unconfirmed unverified pending nonsubscribed dnc struck
+	nolonger nomail nomails noemail noemails nonewsletter noconsent nomore notinterested notconfirmed neverconfirmed
+	notsubscribed donot doesnot dont doesnt passedaway
+	abbestellt abmelden gekundigt entfernt entfernen geloscht loschen gesperrt inaktiv verstorben widerrufen widerspruch ausgetreten
+	unbestatigt nichtmehr nichtbestatigt keinemail keinemails keinewerbung keinnewsletter keinennewsletter
+	retire retiree supprime supprimee resilie annule decede decedee nepas neplus neveut nesouhaite nonconfirme
+	eliminado eliminada eliminar cancelado cancelada fallecido fallecida noquiere noenviar sinconfirmar bajas
+	opgezegd verwijderd overleden rimosso cancellato removido avregistrerad avanmald afmeldt avmeldt rezygnacja odhlasen
+	отписан отписался отписалась 配信停止 退订 退会`)
 
-var terseRemarks = setOf(`unsub bounce spam complaint cleaned undeliverable unreachable junk removed deleted blocked inactive cancelled canceled abbestellt inaktiv baja`)
-
-func hasLongWord(text string) bool {
-	letters := 0
-	for i := range len(text) {
-		if letters++; text[i] < 'A' {
-			letters = 0
-		} else if letters == 4 {
+// warnsOfLeaving reports whether text has any word that may mean that someone left or never confirmed.
+// Amid names, a word that is only capitalised does not count, or "Left Bank Books" would.
+func warnsOfLeaving(text string, amidNames bool) bool {
+	if !strings.ContainsFunc(text, unicode.IsLetter) || strings.Contains(text, "://") || strings.Contains(text, "@") && isAddress(text) {
+		return false
+	}
+	if leaving, _ := leavingIn(fold(text)); leaving != silent {
+		return true
+	}
+	previous := ""
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M) && r != '\'' && r != '’' }) {
+		if amidNames && word != strings.ToLower(word) && word != strings.ToUpper(word) {
+			previous = ""
+			continue
+		}
+		folded := fold(word)
+		if warningWords[folded] || warningWords[previous+folded] {
 			return true
 		}
+		previous = folded
 	}
 	return false
 }
-
-// Klaviyo writes each suppression as a JSON object.
-var reasonInJSON = regexp.MustCompile(`["']reason["']: *["']([^"']+)`)

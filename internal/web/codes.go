@@ -44,7 +44,7 @@ var Codes = []Code{
 	{http.StatusUnprocessableEntity, "consent_source_required", "The file has active readers, so consent_source must say where they agreed.", nil},
 	{http.StatusUnprocessableEntity, "status_required", "The file does not show who is subscribed, so status must.", nil},
 	{http.StatusUnprocessableEntity, "date_order_required", "The file's dates could have the day or the month first, so date_order must say which.", nil},
-	{http.StatusUnprocessableEntity, "unknown_words", "The file has status words that map must explain.", nil},
+	{http.StatusUnprocessableEntity, "unknown_words", "The file has status words or notes that map must explain.", nil},
 	{http.StatusUnprocessableEntity, "unclear_column", "The file has a column that may mark opt-outs, so column must give its role.", nil},
 	{http.StatusPreconditionRequired, "challenge_required", "A proof of work is due. Solve the answer's challenge, and send the request again.", service.ErrChallengeDue},
 	{http.StatusTooManyRequests, "rate_limited", "The visitor's network has reached ip_per_minute.", nil},

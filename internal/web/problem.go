@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/transfer"
 )
 
 // MaxBody is the largest request body, in bytes. The largest real one is a few hundred.
@@ -27,6 +28,8 @@ type Problem struct {
 	Code   string `json:"code" doc:"A stable name for the error."`
 	Detail string `json:"detail" doc:"For people. It may change, and never quotes an address or a secret."`
 	Field  string `json:"field,omitempty" doc:"The field at fault, if it is one field."`
+	// Questions are only an import's.
+	Questions []*transfer.Question `json:"questions,omitempty" doc:"All that an import must be told before it can go on."`
 
 	retryAfter time.Duration
 }

@@ -33,6 +33,7 @@ async function send(body) {
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const body = new FormData(form, event.submitter);
+  const answers = outcome.querySelectorAll(".answers");
   fields.disabled = true;
   showTemplate("sending");
   outcome.scrollIntoView({ block: "nearest" });
@@ -40,13 +41,16 @@ form.addEventListener("submit", async (event) => {
     await send(body);
   } catch {
     showTemplate("cut-off");
+    outcome.append(...answers);
   }
   fields.disabled = false;
   outcome.focus();
 });
 
 // A preview holds only for what it was made from, and answers only for their files.
-fields.addEventListener("input", (event) => {
+form.addEventListener("input", (event) => {
   const keepsAnswers = /** @type {HTMLElement} */ (event.target).id !== "files";
-  outcome.replaceChildren(...(keepsAnswers ? outcome.querySelectorAll(".answers, .obstacle") : []));
+  for (const part of [...outcome.children]) {
+    if (!keepsAnswers || !part.matches(".answers, .obstacle")) part.remove();
+  }
 });

@@ -1,4 +1,4 @@
-package transfer
+package sheet
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 // TempFile holds personal data for the length of an import.
 type TempFile struct{ *os.File }
 
-// newTempFile removes the file's name at once where the system allows it, so that not even a crash leaves it behind.
-func newTempFile() (*TempFile, error) {
+// NewTempFile removes the file's name at once where the system allows it, so that not even a crash leaves it behind.
+func NewTempFile() (*TempFile, error) {
 	file, err := os.CreateTemp("", "assent-import-")
 	if err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func (f *TempFile) Close() error {
 
 // Hold copies an upload or a pipe to where it can be a File's Content. Past MaxBytes, it fails with ErrTooLarge.
 func Hold(r io.Reader) (held *TempFile, size int64, err error) {
-	if held, err = newTempFile(); err != nil {
+	if held, err = NewTempFile(); err != nil {
 		return nil, 0, err
 	}
 	if size, err = io.Copy(held, io.LimitReader(r, MaxBytes+1)); err == nil && size > MaxBytes {

@@ -1,4 +1,4 @@
-package transfer
+package sheet
 
 import (
 	"bufio"
@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/assent-mail/assent/internal/address"
 )
 
 // maxCellLines is how far the end of a quoted cell is looked for.
@@ -22,7 +21,7 @@ type line struct {
 	text   string
 }
 
-// lines reads UTF-8, or UTF-16 with a byte order mark, with any kind of line end.
+// lines reads text with any kind of line end.
 type lines struct {
 	scanner *bufio.Scanner
 	count   int
@@ -31,8 +30,8 @@ type lines struct {
 }
 
 func newLines(r io.Reader) *lines {
-	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, 64<<10), MaxLineBytes)
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		advance, text, err := bufio.ScanLines(data, atEOF)
 		if text == nil {
@@ -57,7 +56,7 @@ func (l *lines) next() (next line, ok bool) {
 }
 
 func (l *lines) scan() (next line, ok bool) {
-	if l.scanner == nil || !l.scanner.Scan() {
+	if !l.scanner.Scan() {
 		return next, false
 	}
 	l.count++
@@ -66,7 +65,7 @@ func (l *lines) scan() (next line, ok bool) {
 
 // ahead yields lines, up to the size of a row, which next will still give. It reads no more than are asked for.
 func (l *lines) ahead(yield func(line) bool) {
-	for i, size := 0, 0; size < maxRowBytes; i++ {
+	for i, size := 0, 0; size < MaxLineBytes; i++ {
 		if i == len(l.unread) {
 			next, ok := l.scan()
 			if !ok {
@@ -80,31 +79,11 @@ func (l *lines) ahead(yield func(line) bool) {
 	}
 }
 
-// peek returns up to n of the lines ahead.
-func (l *lines) peek(n int) (some []line) {
-	for next := range l.ahead {
-		if some = append(some, next); len(some) == n {
-			break
-		}
-	}
-	return some
-}
-
 func (l *lines) err() error {
 	if errors.Is(l.scanner.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d is longer than %d MiB", l.count+1, maxRowBytes>>20)
+		return fmt.Errorf("line %d is longer than %d MiB", l.count+1, MaxLineBytes>>20)
 	}
 	return l.scanner.Err()
-}
-
-// record is a row of cells, trimmed. They are good until the next row is read.
-type record struct {
-	line  int
-	cells []string
-	// broken says that a quote was left open, so the cells were split as if there were no quotes.
-	broken bool
-	// inCell says that the row may be only text in another row's quoted cell, which a stranger may have typed.
-	inCell bool
 }
 
 // records reads CSV. Package encoding/csv cannot serve: after a stray quote it takes all the
@@ -120,26 +99,21 @@ type records struct {
 }
 
 // next skips rows that are empty.
-func (r *records) next() (record, bool) {
+func (r *records) next() (Row, bool) {
 	for {
 		first, ok := r.lines.next()
 		if !ok {
-			return record{}, false
+			return Row{}, false
 		}
 		inCell, broken := first.number <= r.cellEnd, !r.splitFrom(first)
 		if broken {
 			if !inCell {
 				r.cellEnd = r.endOfCell()
 			}
-			r.cells = strings.SplitN(first.text, r.separator, maxColumns+1)
+			r.cells = strings.SplitN(first.text, r.separator, MaxColumns+1)
 		}
-		filled := false
-		for i, cell := range r.cells {
-			r.cells[i] = unguard(strings.TrimSpace(cell))
-			filled = filled || r.cells[i] != ""
-		}
-		if filled {
-			return record{first.number, r.cells, broken, inCell}, true
+		if filled := trimCells(r.cells); filled {
+			return Row{Line: first.number, Cells: r.cells, Broken: broken, InCell: inCell}, true
 		}
 	}
 }
@@ -165,7 +139,7 @@ func (r *records) endOfCell() int {
 func (r *records) splitFrom(first line) bool {
 	var taken []line
 	r.cells = r.cells[:0]
-	for rest, more := first.text, true; more && len(r.cells) <= maxColumns; {
+	for rest, more := first.text, true; more && len(r.cells) <= MaxColumns; {
 		var cell string
 		if quoted, isQuoted := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`); !isQuoted {
 			cell, rest, more = strings.Cut(rest, r.separator)
@@ -197,7 +171,7 @@ func (r *records) untilQuote(text string, taken *[]line) (cell, rest string, clo
 			whole.WriteString(text[:len(before)+1])
 			text = after[1:]
 		default:
-			if len(*taken) == maxCellLines || whole.Len() > maxRowBytes {
+			if len(*taken) == maxCellLines || whole.Len() > MaxLineBytes {
 				return "", "", false
 			}
 			next, ok := r.lines.next()
@@ -214,5 +188,11 @@ func (r *records) untilQuote(text string, taken *[]line) (cell, rest string, clo
 
 // isWholeRow keeps two stray quotes from hiding the rows between them.
 func (r *records) isWholeRow(text string) bool {
-	return r.width > 0 && strings.Count(text, r.separator) == r.width-1 && !strings.Contains(text, `"`) && slices.ContainsFunc(strings.Split(text, r.separator), isAddress)
+	if r.width == 0 || strings.Count(text, r.separator) != r.width-1 || strings.Contains(text, `"`) {
+		return false
+	}
+	return slices.ContainsFunc(strings.Split(text, r.separator), func(cell string) bool {
+		_, err := address.Parse(strings.TrimSuffix(cell[strings.LastIndexByte(cell, '<')+1:], ">"))
+		return err == nil
+	})
 }

@@ -1,4 +1,4 @@
-package transfer
+package sheet
 
 import (
 	"strings"
@@ -11,7 +11,7 @@ func TestAnOpenQuoteLooksNoFurtherThanTheNextQuote(t *testing.T) {
 	reader := records{lines: newLines(strings.NewReader(strings.Repeat("a@example.org,\"Ada\n", rows))), separator: ",", width: 2}
 	for number := 1; number <= rows; number++ {
 		row, ok := reader.next()
-		if !ok || row.line != number || !row.broken || reader.count > number+1 {
+		if !ok || row.Line != number || !row.Broken || reader.count > number+1 {
 			t.Fatalf("row %d is %+v, with %d lines read", number, row, reader.count)
 		}
 	}

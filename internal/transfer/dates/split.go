@@ -1,4 +1,4 @@
-package transfer
+package dates
 
 import (
 	"strconv"
@@ -22,17 +22,21 @@ var months = func() map[string]int {
 	return numbers
 }()
 
-var idleDateWords = setOf(`t at of st nd rd th um uhr a er le de del las mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday`)
-
-// zoneHours has only abbreviations that mean one thing.
-var zoneHours = map[string]int{"z": 0, "utc": 0, "gmt": 0, "cet": 1, "mez": 1, "cest": 2, "mesz": 2, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
-
-// splitDate is written out because a regular expression would take a third of a large import's time.
-func splitDate(text string) (p dateParts, ok bool) {
-	p.numbers, p.clock = make([]int, 0, 3), make([]int, 0, 3)
-	if strings.HasSuffix(text, ".m.") {
-		text = strings.TrimSuffix(text, ".m.") + "m"
+// idleWords say nothing of when it was.
+var idleWords = func() map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(`t at of st nd rd th um uhr a er le de del las
+		mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday`) {
+		set[word] = true
 	}
+	return set
+}()
+
+// split is written out because a regular expression would take a third of a large import's time.
+func split(text string, local *time.Location) (p dateParts, ok bool) {
+	p.numbers, p.clock = make([]int, 0, 3), make([]int, 0, 3)
+	text, p.zone = cutZoneName(strings.ReplaceAll(strings.ReplaceAll(text, ".m.", "m"), "\u2212", "-"))
+	zoneNamed := p.zone != nil
 	for text != "" {
 		var token string
 		switch c := text[0]; {
@@ -40,7 +44,7 @@ func splitDate(text string) (p dateParts, ok bool) {
 			token, text = cutWhile(text, isDigit)
 			n, _ := strconv.Atoi(token)
 			switch {
-			case strings.HasPrefix(text, ":") || len(p.clock) > 0 && len(p.clock) < 3 && len(token) <= 2 && p.zone == nil:
+			case strings.HasPrefix(text, ":") || len(p.clock) > 0 && len(p.clock) < 3 && len(token) <= 2 && (zoneNamed || p.zone == nil):
 				p.clock = append(p.clock, n)
 				if len(p.clock) == 3 && strings.HasPrefix(text, ".") {
 					_, text = cutWhile(text[1:], isDigit)
@@ -53,14 +57,12 @@ func splitDate(text string) (p dateParts, ok bool) {
 		case (c == '+' || c == '-') && len(p.clock) > 0 && len(p.numbers) > 1:
 			p.zone = parseOffset(text) // what follows only names the zone again
 			return p, p.zone != nil
-		case strings.IndexByte(" -/.,:", c) >= 0:
+		case strings.IndexByte(" -/.,:()", c) >= 0:
 			text = text[1:]
 		default:
-			if token, text = cutWhile(text, func(r rune) bool { return r > '9' && r != ':' && !unicode.IsSpace(r) }); token == "" {
-				if token, text = cutWhile(text, unicode.IsSpace); token == "" {
-					return p, false
-				}
-			} else if !p.takeWord(fold(token)) {
+			before := len(text)
+			token, text = cutWhile(strings.TrimLeftFunc(text, unicode.IsSpace), unicode.IsLetter)
+			if len(text) == before || token != "" && !p.takeWord(unaccented.Replace(strings.ToLower(token)), local) {
 				return p, false
 			}
 		}
@@ -68,35 +70,21 @@ func splitDate(text string) (p dateParts, ok bool) {
 	return p, true
 }
 
-func (p *dateParts) takeWord(word string) bool {
-	hours, isZone := zoneHours[word]
+func (p *dateParts) takeWord(word string, local *time.Location) bool {
 	switch {
 	case months[word] != 0:
 		p.month = months[word]
-	case isZone && hours == 0:
-		p.zone = time.UTC
-	case isZone:
-		p.zone = time.FixedZone("", hours*3600)
 	case (word == "am" || word == "pm") && len(p.clock) > 0:
 		p.half = word
-	default:
-		return idleDateWords[word]
+	case !idleWords[word]:
+		p.zone = abbreviatedZone(strings.ToUpper(word), local)
+		return p.zone != nil
 	}
 	return true
 }
 
-// parseOffset reads the start of +01, +0100 or +01:00.
-func parseOffset(text string) *time.Location {
-	digits, _ := cutWhile(strings.Replace(text[1:], ":", "", 1), isDigit)
-	n, err := strconv.Atoi(text[:1] + digits)
-	if len(digits) <= 2 {
-		n *= 100
-	}
-	if err != nil || n > 1400 || n < -1400 {
-		return nil
-	}
-	return time.FixedZone("", (n/100*60+n%100)*60)
-}
+// unaccented covers the names of months and the words between a date's parts.
+var unaccented = strings.NewReplacer("ä", "a", "à", "a", "é", "e", "û", "u")
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 

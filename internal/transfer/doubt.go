@@ -1,0 +1,145 @@
+package transfer
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/assent-mail/assent/internal/transfer/dates"
+	"github.com/assent-mail/assent/internal/transfer/sheet"
+)
+
+// doubtRow asks about whatever else could say that a row's person left or never confirmed.
+//
+// A row that the file itself shows as active is doubted where a name or a word gives cause, since an ordinary
+// export has many columns about other things. A row that would be subscribed only on the operator's word is
+// doubted wherever anything is not understood.
+func (t *table) doubtRow(row sheet.Row, f *finding) {
+	unproven := f.standing <= undecided && !t.knownTool && (t.status == Confirmed || t.withheld || !t.hasState)
+	for _, c := range t.others {
+		cell := c.in(row)
+		if cell == "" {
+			continue
+		}
+		why := c.doubtByName(cell)
+		if why == "" && unproven {
+			why = t.doubtByContent(c, cell)
+		}
+		if why != "" {
+			t.askColumn(c, cell, why)
+		} else {
+			t.doubtText(f, c.name, cell, c.topic == particulars, unproven && c.role == RoleFullName && hasAside(cell))
+		}
+	}
+	t.doubtText(f, "a heading", t.heading, false, unproven)
+	t.doubtText(f, "the row's formatting or comment", row.Mark, false, unproven)
+}
+
+// doubtText asks what some words say of their row, if they warn of leaving or if every text is in doubt.
+func (t *table) doubtText(f *finding, where, text string, amidNames, always bool) {
+	if text != "" && (always || warnsOfLeaving(text, amidNames)) {
+		f.add(unlessActive(t.askWord(where, text, false)), where, text)
+	}
+}
+
+// hasAside finds a note that is written after a name.
+func hasAside(name string) bool {
+	return strings.ContainsAny(name, "([*†") || strings.Contains(name, " - ")
+}
+
+// doubtByName completes a sentence about the column, or is empty if its name and this cell give no cause.
+func (c *column) doubtByName(cell string) string {
+	if c.topic == particulars {
+		return ""
+	}
+	word := fold(cell)
+	saysNo := noWords[word] || word == "none"
+	switch {
+	case c.topic == ofMail && (word == "none" || word == "never" || c.holdsFlags()):
+		return "may say who wants mail"
+	case saysNo && word != "0" && (c.role == RoleConsentDate || c.role == RoleEvidence && consentDates[0].MatchString(c.key)):
+		return "may say who never confirmed"
+	case isBlank(cell):
+	case c.topic == garbled:
+		return "has a garbled name, so the file may be in another encoding"
+	case c.topic == ofLeaving && (!saysNo || negatedName.MatchString(c.key)):
+		return "looks as if it says who left"
+	case c.topic == ofLists:
+		return "names several lists, and a reader of one has not agreed to another"
+	case c.topic == ofStatus && stateWords[word] != active:
+		return "may be another status"
+	case stateWords[word] >= pending, c.topic == unknown && c.words*2 > c.filled && stateWords[word] == silent:
+		return "holds status words"
+	}
+	return ""
+}
+
+func (c *column) holdsFlags() bool { return (c.yeses+c.noes)*2 > c.filled }
+
+// doubtByContent passes only what cannot be a mark or a note, in whatever language.
+func (t *table) doubtByContent(c *column, cell string) string {
+	switch {
+	case isBlank(cell):
+		if cell == "-" && c.filled == 0 && c.empty > 0 {
+			return "marks some rows"
+		}
+	case c.holdsFlags() && c.codes == 0 && (c.topic != particulars || c.varies || c.yeses > 0):
+		return "holds yes and no, or marks"
+	case c.topic == particulars || c.topic == labels || c.topic == ofLists || isIdentifier(cell):
+	case !isNumberOrDate(cell):
+		return "is not understood, and may say who left"
+	case c.filled < t.rows || c.codes == c.filled:
+		return "marks some rows"
+	}
+	return ""
+}
+
+// isIdentifier finds links, addresses and long codes.
+func isIdentifier(cell string) bool {
+	if strings.Contains(cell, " ") {
+		return countAddresses(cell) > 0
+	}
+	digits := len(cell) - len(strings.Map(func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return -1
+		}
+		return r
+	}, cell))
+	return strings.Contains(cell, "://") || isAddress(cell) || digits > 6 && !strings.ContainsAny(cell, "/_") && !dates.Is(cell)
+}
+
+func isNumberOrDate(cell string) bool {
+	return hasDigit(cell) && (!strings.ContainsFunc(cell, unicode.IsLetter) || dates.Is(cell))
+}
+
+func (t *table) askColumn(c *column, cell, why string) {
+	t.ask(OptionColumn, c.key, cell, func() Question {
+		roles := []Role{RoleRemarks, RoleStatus, RoleUnsubscribed, RoleIgnore}
+		isMark := isNumberOrDate(cell) || utf8.RuneCountInString(cell) == 1
+		switch {
+		case c.topic == ofLists:
+			roles = []Role{RoleUnsure, RoleIgnore}
+			why += ". Import each list's rows on their own, or ignore it if all agreed to this list"
+		case c.holdsFlags() || isMark || c.topic == ofMail || c.topic == garbled || !c.varies && c.topic != notes && c.words == 0:
+			// Which way round such a column is meant cannot be seen, so no other answer is safe.
+			roles = []Role{RoleUnsure, RoleSubscribed, RoleConfirmed, RoleUnsubscribed, RoleBounced, RoleStatus, RoleRemarks, RoleIgnore}
+		}
+		q := questionOn(c.name, "", RoleMeanings, roles, "What is in the column “"+c.name+"”?")
+		q.Why, q.Samples = "It "+why+".", slices.Clone(c.samples)
+		return q
+	})
+}
+
+// noteHeading remembers a line that may start another part of the list, as "No longer wanted:" does.
+func (t *table) noteHeading(row sheet.Row) {
+	text := strings.TrimSpace(strings.Join(row.Cells, " "))
+	if t.hasState || strings.Contains(text, "@") || text == strings.TrimSpace(strings.Join(t.names, " ")) {
+		return
+	}
+	isAlone := strings.TrimSpace(row.Cells[0]) == text
+	isSetOff := row.Line > t.lastLine+1 || strings.HasSuffix(text, ":") || strings.ContainsAny(text[:1], "#-=*[") || text == strings.ToUpper(text)
+	if warnsOfLeaving(text, false) || isAlone && isSetOff && strings.ContainsFunc(text, unicode.IsLetter) {
+		t.heading = text
+	}
+}
