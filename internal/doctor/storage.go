@@ -83,7 +83,7 @@ func nearestExisting(path string) string {
 func migrations(found sqlstore.Inspection) Finding {
 	switch {
 	case found.Obstacle != nil:
-		return CheckMigrations.Fail("%s", found.Obstacle.Cause).WithFix(found.Obstacle.Fix)
+		return CheckMigrations.Fail("%s", found.Obstacle.Cause).WithFix("%s", found.Obstacle.Fix)
 	case found.Version == found.Known:
 		return CheckMigrations.Pass("The schema is up to date, at version %d.", found.Version)
 	case found.Version == 0:
