@@ -93,7 +93,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Public signups are past the hour's allowance, and their mail is held.
-          description: If they are real, release the mail. If they are not, discard it, or it goes out an allowance an hour. See "assent outbox --help".
+          description: Readers who wait on the page get their mail. The rest goes only while a sample of it is confirmed, and is dropped after a day. If you know that it is real, see "assent outbox release --help".
 
       - alert: AssentDeliveryFailures
         expr: >-

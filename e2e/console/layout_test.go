@@ -69,7 +69,7 @@ func (b *tab) fits(name string) *tab {
 
 func TestEveryPageFitsASmallPhone(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, "name = \"Dev Fieldnotes\"\n[limits]\nsurge_per_hour = 4\nchallenge = \"off\"\nip_per_minute = 0\n"+weekly+offers)
+	s := start(t, harness.SQLite, "name = \"Dev Fieldnotes\"\n[limits]\nsurge_per_hour = 8\nchallenge = \"off\"\nip_per_minute = 0\n"+weekly+offers)
 	b := s.chromium().fits("empty")
 	b.open("/console/outbox").fits("outbox-empty")
 	s.addStats(madeUpYear(s.today())...)

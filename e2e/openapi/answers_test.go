@@ -68,6 +68,7 @@ func TestEveryOperationAnswersAsTheFileSays(t *testing.T) {
 		d.events(hooks)
 		d.generalErrors()
 		d.on(start(t, db, weekly+"[limits]\nip_per_minute = 1\nchallenge = 'always'")).limits()
+		d.on(start(t, db, weekly+"[limits]\nsurge_per_hour = 1\nchallenge = 'off'")).line()
 		d.examples()
 		if db == harness.Postgres { // SQLite's store cannot be closed twice
 			d.outage()

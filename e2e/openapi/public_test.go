@@ -57,6 +57,17 @@ func (d *driver) enterCode(id, email, code string) {
 	d.call(id, 303, object{"email": email, "code": code}, nil)
 }
 
+// line needs a server that mails one signup at once, and asks for no proof of work.
+func (d *driver) line() {
+	join := func(email string) object {
+		return object{"ticket": d.call("public-subscribe", 202, signup(email), nil).JSON(d.t)["ticket"]}
+	}
+	join("ana@example.org")
+	d.call("ask-for-turn", 200, join("ben@example.org"), nil)
+	d.call("ask-for-turn", 202, join("cy@example.org"), nil)
+	d.call("ask-for-turn", "expired", object{"ticket": "old"}, nil)
+}
+
 // limits needs a server that allows one request a minute, and always asks for a proof of work.
 func (d *driver) limits() {
 	d.call("get-challenge", 200, nil, nil)

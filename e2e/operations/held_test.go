@@ -1,12 +1,15 @@
 package operations_test
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/internal/surge"
 )
 
 func TestAReleasedLinkHasItsWholeLife(t *testing.T) {
@@ -14,9 +17,7 @@ func TestAReleasedLinkHasItsWholeLife(t *testing.T) {
 		// The shorter wait is under half of the link's life, at which any waiting mail is issued anew.
 		for _, wait := range []time.Duration{14 * time.Minute, 23*time.Hour + 58*time.Minute} {
 			s := start(t, db, limits(1, "off"))
-			s.signUp(ana)
-			s.pass(nextHour - 14*time.Minute)
-			s.signUp(ben)
+			s.signUp(ana, ben)
 			s.expectMailed(ana)
 			s.pass(wait)
 			link := s.SMTP.Wait(t, ben).Link
@@ -36,11 +37,11 @@ func TestMailHeldForADayIsDroppedVisiblyAndSpendsNothing(t *testing.T) {
 			s.Clock.Advance(day + time.Minute)
 		})
 		s.expectMailed(ana)
-		expect.Equal(t, "room", s.room(), 1)
 		expect.Text(t, s.signupsOf(ben), "held for a day")
 		harness.Eventually(t, "the log tells of it", func() bool { return containsAll(s.Logs.String(), "held mail was dropped") })
 
 		s.signUp(ben)
+		s.pass(surge.SampleAfter)
 		s.confirm(ben)
 	})
 }
@@ -55,8 +56,7 @@ func TestAnOptOutOrErasureWhileHeldSendsNothing(t *testing.T) {
 			s.Call(t, "/v1/unsubscribes", object{"email": cy, "list": "weekly"}).Expect(t, http.StatusOK)
 			s.Call(t, "/v1/erasures", object{"email": dee}).Expect(t, http.StatusOK)
 		})
-		s.pass(nextHour)
-		s.pass(nextHour)
+		s.pass(surge.SampleAfter)
 		s.expectMailed(ana, eve)
 		expect.Equal(t, "jobs", s.count(`jobs`), 0)
 	})
@@ -95,5 +95,25 @@ func TestTheOperatorReleasesAndDiscardsHeldMail(t *testing.T) {
 		s.pass(time.Minute)
 		s.signUp(cy)
 		s.confirm(cy)
+	})
+}
+
+// The first release stored no admission with a signup, and its meter as the requests of each minute.
+func TestMailHeldByTheFirstReleaseGoesAsItsSampleIsConfirmed(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, limits(1, "off"))
+		s.signUp(ana, ben, cy, dee)
+		s.settle()
+		s.Stop()
+		zeros := strings.Repeat(",0", 60)
+		meter := fmt.Sprintf(`{"minute":%d,"spent":[1%s],"confirmed":[0%s],"backlog":true}`, s.Clock.Now().Unix()/60, zeros, zeros)
+		must(s.db.Exec(`UPDATE marks SET value = '` + meter + `' WHERE name = 'surge'`))
+		must(s.db.Exec(`UPDATE attempts SET admission = NULL`))
+
+		s = startOn(t, s.Deployment)
+		expect.Equal(t, "room and held", []int{s.room(), s.held()}, []int{0, 3})
+		s.pass(surge.SampleAfter)
+		s.confirm(dee)
+		s.expectMailed(ana, ben, cy, dee)
 	})
 }

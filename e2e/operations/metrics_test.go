@@ -98,7 +98,7 @@ func TestHeldMailIsCountedOnItsWayOut(t *testing.T) {
 		s.expectMoves(series{confirmsByCode: 1, timedConfirms: 1, "assent_mail_held_released_total": 1, accepted: 1}, func() { s.confirm(ana) })
 		s.settle()
 		now = s.scrape()
-		expect.Equal(t, "holding, room and readers", []float64{now["assent_surge_holding"], now["assent_surge_allowance_left"], now[readers]}, []float64{0, 4, 1})
+		expect.Equal(t, "holding, room and readers", []float64{now["assent_surge_holding"], now["assent_surge_allowance_left"], now[readers]}, []float64{1, 5, 1})
 		s.Call(t, "/v1/erasures", object{"email": ana}).Expect(t, http.StatusOK)
 		expect.Equal(t, "readers after an erasure", s.scrape()[readers], 0)
 	})

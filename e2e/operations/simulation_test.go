@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"net/netip"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -15,7 +14,7 @@ import (
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
-var fullSize = flag.Bool("full", false, "simulate 10,000 signups on the default settings, and every minute of the day after a bombing")
+var fullSize = flag.Bool("full", false, "simulate 10,000 signups, and every hour of the day after a bombing")
 
 // rushMinutes is how long a bombing or a launch takes to arrive.
 const rushMinutes = 10
@@ -23,31 +22,27 @@ const rushMinutes = 10
 // simulation drives a deployment a minute at a time.
 type simulation struct {
 	*site
-	size   int
-	began  time.Time
-	minute int
-	// sent is the mails of each minute.
-	sent     map[int]int
-	counted  int
+	size     int
+	began    time.Time
+	minute   int
 	visitors atomic.Uint32
 	// waiting has the minute of each watched reader's signup, and waited the minutes until their mail.
 	waiting, waited map[string]int
 }
 
 func simulate(t *testing.T, db harness.Database) *simulation {
-	settings, size := "trusted_proxies = [\"127.0.0.1\"]\n", 10_000
-	if !*fullSize {
-		settings, size = settings+"[limits]\nsurge_per_hour = 12\n", 100
+	size := 300
+	if *fullSize {
+		size = 10_000
 	}
-	s := start(t, db, settings)
+	s := start(t, db, "trusted_proxies = [\"127.0.0.1\"]\n")
 	s.Start(t)
-	return &simulation{site: s, size: size, began: s.Store.Now(), sent: map[int]int{}, waiting: map[string]int{}, waited: map[string]int{}}
+	return &simulation{site: s, size: size, began: s.Store.Now(), waiting: map[string]int{}, waited: map[string]int{}}
 }
 
-// fromNewIP is a forwarding header with an address of the range for benchmarks.
+// fromNewIP is a forwarding header with an address of a new network, in the range for documentation.
 func (m *simulation) fromNewIP() []string {
-	n := m.visitors.Add(1)
-	return []string{"X-Forwarded-For", netip.AddrFrom4([4]byte{198, 18, byte(n >> 8), byte(n)}).String()}
+	return []string{"X-Forwarded-For", fmt.Sprintf("2001:db8:%x::1", m.visitors.Add(1))}
 }
 
 // visit signs up by HTTP. Where a challenge is due, it hands the service a solution, as the form's handler would.
@@ -64,7 +59,6 @@ func (m *simulation) visit(email string) {
 // goTo ends this minute and begins a later one. It returns the watched readers whose mail has come.
 func (m *simulation) goTo(minute int) (served []string) {
 	m.settle()
-	m.sent[m.minute], m.counted = m.SMTP.Count()-m.counted, m.SMTP.Count()
 	for email, since := range m.waiting {
 		if len(m.SMTP.Messages(email)) > 0 {
 			m.waited[email], served = m.minute-since, append(served, email)
@@ -78,47 +72,30 @@ func (m *simulation) goTo(minute int) (served []string) {
 	return served
 }
 
-func (m *simulation) busiestHour() (most int) {
-	for first := range m.sent {
-		sum := 0
-		for minute := first; minute <= first+60; minute++ {
-			sum += m.sent[minute]
-		}
-		most = max(most, sum)
-	}
-	return most
-}
-
-func TestABombingSendsNoMoreThanTheAllowanceInAnyHour(t *testing.T) {
+// Package surge simulates every kind of flood on the rules alone. These two tests show that the server follows them.
+func TestABombingsHeldMailIsNotSentAndReadersWhoWaitGetTheirs(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		const justAfter, hoursAfter, again = "just-after@example.org", "hours-after@example.org", "during-and-again@example.org"
-		const end = rushMinutes + 24*60 + 2
-		arrivals := map[int][]string{
-			2: {"during-2@example.org"}, 5: {"during-5@example.org", again}, 8: {"during-8@example.org"},
-			rushMinutes + 1: {justAfter}, 180: {hoursAfter}, 240: {again},
+		m, readers := simulate(t, db), 0
+		for m.minute < rushMinutes {
+			inParallel(m.size/rushMinutes, func(i int) { m.visit(fmt.Sprintf("victim%d-%d@gmail.com", m.minute, i)) })
+			if m.room() == 0 {
+				readers++
+				email := fmt.Sprintf("reader%d@gmail.com", readers)
+				expect.Equal(t, "the turn after one round of work", m.takeTurn(m.joinLine(email, solved()), 1), true)
+				m.confirm(email)
+			}
+			m.goTo(m.minute + 1)
 		}
-		m := simulate(t, db)
-		for m.minute < end {
-			if m.minute < rushMinutes {
-				inParallel(m.size/rushMinutes, func(i int) { m.visit(fmt.Sprintf("victim%d-%d@gmail.com", m.minute, i)) })
-			}
-			for _, email := range arrivals[m.minute] {
-				m.visit(email)
-				m.waiting[email] = m.minute
-			}
-			next := m.minute + 1
-			if later, skips := map[int]int{12: 60, 63: 180, 181: 240, 241: end}[m.minute]; skips && !*fullSize {
-				next = later
-			}
-			m.goTo(next)
+		for step := map[bool]int{true: 60, false: 12 * 60}[*fullSize]; m.minute <= rushMinutes+24*60; {
+			m.goTo(m.minute + step)
 		}
 		m.awaitCount(`jobs`, 0)
-		m.goTo(end + 1)
 
-		t.Logf("%d addresses: %d mails in all, and %d in the busiest hour. Readers waited, in minutes: %v. Dropped: %v.",
-			m.size, m.SMTP.Count(), m.busiestHour(), m.waited, m.waiting)
-		expect.Equal(t, "mails in the busiest hour", m.busiestHour(), m.perHour)
-		expect.Equal(t, "minutes that readers waited", []int{m.waited[justAfter], m.waited[hoursAfter], m.waited[again]}, []int{61 - rushMinutes - 1, 1, 1})
+		victims := m.SMTP.Count() - readers
+		t.Logf("%d of %d victims were mailed, and all %d readers.", victims, m.size, readers)
+		if victims > 210 || readers < 4 {
+			t.Errorf("%d victims were mailed, and %d readers waited", victims, readers)
+		}
 	})
 }
 
@@ -163,5 +140,8 @@ func TestALaunchLiftsItsOwnLimit(t *testing.T) {
 		t.Logf("%d readers had their mail by minute %d. They waited, in minutes: median %d, 90th percentile %d, longest %d.",
 			len(waits), m.minute-1, waits[len(waits)/2], waits[len(waits)*9/10], waits[len(waits)-1])
 		expect.Equal(t, "readers served, and mails", []int{len(waits), m.SMTP.Count()}, []int{m.size, m.size})
+		if m.minute-1 > 11 {
+			t.Errorf("the last mail went in minute %d", m.minute-1)
+		}
 	})
 }

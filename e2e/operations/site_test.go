@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/surge"
 )
 
@@ -27,8 +29,6 @@ const (
 	eve = "eve@example.org"
 
 	day = 24 * time.Hour
-	// nextHour is when the meter has forgotten a request.
-	nextHour = 61 * time.Minute
 )
 
 // site is a replica, and what a test needs beside it.
@@ -66,8 +66,8 @@ func startOn(t *testing.T, d *harness.Deployment) *site {
 	list := cfg.Lists[0]
 	s.challenge = cfg.Limits.Challenge
 	s.perHour, s.service = cfg.Limits.SurgePerHour, service.New(s.Store, keys, service.Settings{
-		Lists:    []service.List{{Wording: attempt.Wording{List: list.Key, Name: list.Name, ConsentText: list.ConsentText}, LinkLifetime: list.LinkLifetime}},
-		Cooldown: cfg.Limits.Cooldown, MailboxPerDay: cfg.Limits.MailboxPerDay,
+		Lists:   []service.List{{Wording: attempt.Wording{List: list.Key, Name: list.Name, ConsentText: list.ConsentText}, LinkLifetime: list.LinkLifetime}},
+		Blocked: cfg.Blocked, Cooldown: cfg.Limits.Cooldown, MailboxPerDay: cfg.Limits.MailboxPerDay,
 		SurgePerHour: cfg.Limits.SurgePerHour, Challenge: service.ChallengePolicy(cfg.Limits.Challenge),
 	}, slog.New(slog.DiscardHandler))
 	t.Cleanup(s.service.Close)
@@ -86,18 +86,29 @@ func (s *site) awaitCount(from string, want int) {
 // settle waits until all mail that may go now has gone.
 func (s *site) settle() {
 	s.t.Helper()
-	releasable := `jobs WHERE state = 'held'`
-	if s.challenge != "always" {
-		releasable += ` OR state = 'unsolved'`
-	}
-	harness.Eventually(s.t, "the hour's mail has been released", func() bool {
+	harness.Eventually(s.t, "the held mail that may go has been released", func() bool {
 		var meter surge.Meter
 		if err := s.service.LoadMark(s.t.Context(), "surge", &meter); err != nil {
 			s.t.Fatal(err)
 		}
-		return s.perHour > 0 && meter.Releasable(s.perHour, s.Store.Now()) == 0 || !meter.Backlog && s.count(releasable) == 0
+		if s.perHour == 0 {
+			return !s.holdsMailOlderThan(0)
+		}
+		meter.Advance(s.perHour, s.Store.Now())
+		return meter.Rush.Released >= meter.Rush.LastServed() && (meter.SampleRoom() == 0 || !s.holdsMailOlderThan(surge.SampleAfter))
 	})
 	s.awaitCount(`jobs WHERE kind IN ('mail', 'batch') AND state IN ('ready', 'batched')`, 0)
+}
+
+// holdsMailOlderThan looks at the mail that a sample could be drawn from.
+func (s *site) holdsMailOlderThan(age time.Duration) bool {
+	const drawnFrom = 100
+	jobs := must(s.Store.Jobs(s.t.Context(), store.JobFilter{State: store.Held, NewestFirst: true}, store.Page{Limit: drawnFrom}))
+	if s.challenge != "always" && len(jobs) < drawnFrom {
+		unsolved := store.JobFilter{State: store.Unsolved, NewestFirst: true}
+		jobs = append(jobs, must(s.Store.Jobs(s.t.Context(), unsolved, store.Page{Limit: drawnFrom - len(jobs)}))...)
+	}
+	return slices.ContainsFunc(jobs, func(job *store.Job) bool { return s.Store.Now().Sub(job.CreatedAt) >= age })
 }
 
 // pass lets time go by, with the outbox settled before and after.

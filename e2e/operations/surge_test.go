@@ -10,22 +10,23 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/surge"
 )
 
 func (s *site) room() int { return must(s.service.Surge(s.t.Context())).Room }
 
 func TestTheAllowanceIsExactAcrossReplicas(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		const perHour, signups = 20, 64
+		const perHour, atOnce, signups = 40, 20, 64
 		s := start(t, db, limits(perHour, "off"))
 		replicas := []*harness.Replica{s.Replica, s.Start(t)}
 		inParallel(signups, func(i int) {
 			expect.Equal(t, "status", replicas[i%2].Subscribe(t, fmt.Sprintf("reader%d@gmail.com", i)).Status, http.StatusAccepted)
 		})
 		s.settle()
-		expect.Equal(t, "mailed and held", []int{s.SMTP.Count(), s.held()}, []int{perHour, signups - perHour})
+		expect.Equal(t, "mailed and held", []int{s.SMTP.Count(), s.held()}, []int{atOnce, signups - atOnce})
 
-		// Both replicas release, and a confirmation on either is worth five.
+		// Both replicas release, and a confirmation on either is worth seven.
 		for i, confirmed := 0, 0; confirmed < 3; i++ {
 			if email := fmt.Sprintf("reader%d@gmail.com", i); len(s.SMTP.Messages(email)) > 0 {
 				(&site{Replica: replicas[confirmed%2], t: t}).confirm(email)
@@ -33,14 +34,14 @@ func TestTheAllowanceIsExactAcrossReplicas(t *testing.T) {
 			}
 		}
 		s.pass(time.Minute)
-		expect.Equal(t, "mailed and held after three confirmations", []int{s.SMTP.Count(), s.held()}, []int{perHour + 15, signups - perHour - 15})
+		expect.Equal(t, "mailed and held after three confirmations", []int{s.SMTP.Count(), s.held()}, []int{atOnce + 21, signups - atOnce - 21})
 		harness.Eventually(t, "the log tells of the hold", func() bool { return containsAll(s.Logs.String(), "WARN", "past the hour's allowance") })
 	})
 }
 
 func TestTheAllowanceCountsRequestsWhateverTheyLeadTo(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(4, "off")+"[blocked]\naddresses = [\""+ben+"\"]\n")
+		s := start(t, db, limits(8, "off")+"[blocked]\naddresses = [\""+ben+"\"]\n")
 		s.signUp(ana, ana, ben)
 		s.Post(t, "/api/newsletter/resend", object{"email": cy}).Expect(t, http.StatusAccepted)
 		s.signUp(dee)
@@ -51,7 +52,7 @@ func TestTheAllowanceCountsRequestsWhateverTheyLeadTo(t *testing.T) {
 
 func TestAHoldLeavesVerificationTrustedSignupsAndWorkingLinksAlone(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(2, "off"))
+		s := start(t, db, limits(4, "off"))
 		s.signUp(eve)
 		expired := s.SMTP.Wait(t, eve).Link
 		s.pass(31 * time.Minute)
@@ -74,41 +75,63 @@ func TestAHoldLeavesVerificationTrustedSignupsAndWorkingLinksAlone(t *testing.T)
 
 func TestABotsOwnDomainEarnsLittleCredit(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		const perHour, bots = 100, 14
-		s := start(t, db, limits(perHour, "off"))
+		const atOnce, bots, held = 15, 14, 80
+		s := start(t, db, limits(2*atOnce, "off"))
 		for i := range bots {
-			email := fmt.Sprintf("bot@host%d.bot.example", i)
-			s.signUp(email)
-			s.confirm(email)
+			s.signUp(fmt.Sprintf("bot@host%d.bot.example", i))
 		}
-		expect.Equal(t, "room after the bot's confirmations", s.room(), perHour-bots+10*5)
-
+		s.signUp("reader@gmail.com")
+		inParallel(held, func(i int) { s.signUp(fmt.Sprintf("victim%d@gmail.com", i)) })
 		for i := range bots {
-			email := fmt.Sprintf("reader%d@gmail.com", i)
-			s.signUp(email)
-			s.confirm(email)
+			s.confirm(fmt.Sprintf("bot@host%d.bot.example", i))
 		}
-		expect.Equal(t, "room after as many readers'", s.room(), perHour-2*bots+(10+bots)*5)
+		s.settle()
+		expect.Equal(t, "held after the bot's confirmations", s.held(), held-10*7)
+		s.confirm("reader@gmail.com")
+		s.settle()
+		expect.Equal(t, "held after a reader's", s.held(), held-11*7)
 	})
 }
 
-func TestHeldMailGoesSolvedAndNewestFirst(t *testing.T) {
+func TestMailThatNobodyWaitsForGoesOnlyWhileItsSampleIsConfirmed(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, limits(1, "auto"))
 		s.signUp(ana)
 		s.Subscribe(t, ben).Expect(t, http.StatusPreconditionRequired)
 		expect.Equal(t, "signups", errors.Join(s.signUpAs(ben, solved()), s.signUpAs(cy, withoutScripts), s.signUpAs(dee, solved()), s.signUpAs(eve, withoutScripts)), nil)
+		s.expectMailed(ana)
 
-		mailed := []string{ana}
-		s.expectMailed(mailed...)
-		for _, next := range []string{dee, ben, eve, cy} {
-			s.pass(nextHour)
-			mailed = append(mailed, next)
-			s.expectMailed(mailed...)
+		// The sample is the newest that came with a proof of work.
+		s.pass(surge.SampleAfter)
+		s.expectMailed(ana, dee)
+		s.pass(20 * time.Minute)
+		s.expectMailed(ana, dee)
+		s.confirm(dee)
+		s.expectMailed(ana, dee, ben, cy, eve)
+	})
+}
+
+func TestOneNetworkOrOneAddressHoldsUpNobodyElse(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, "trusted_proxies = [\"127.0.0.1\"]\n")
+		from := func(ip, email string) int {
+			return s.Post(t, "/api/newsletter/subscribe", object{"email": email, "consent": true}, "X-Forwarded-For", ip).Status
 		}
-		s.pass(nextHour)
-		s.signUp("late@example.org")
-		s.SMTP.Wait(t, "late@example.org")
+		statuses := map[int]int{}
+		for i := range 110 {
+			statuses[from(fmt.Sprintf("192.0.2.%d", i), fmt.Sprintf("victim%d@gmail.com", i))]++
+		}
+		expect.Equal(t, "one network's answers", statuses, map[int]int{http.StatusAccepted: 36, http.StatusPreconditionRequired: 74})
+		for i := range 110 {
+			expect.Equal(t, "the answer for one address", from(fmt.Sprintf("2001:db8:%x::1", i), ana), http.StatusAccepted)
+		}
+		expect.Equal(t, "a reader's answer", from("198.51.100.1", ben), http.StatusAccepted)
+		s.settle()
+		expect.Equal(t, "mails, and the reader's", []int{s.SMTP.Count(), len(s.SMTP.Messages(ben))}, []int{36 + 1 + 1, 1})
+
+		const challengePath = "/api/newsletter/challenge"
+		s.Do(t, http.MethodGet, challengePath, "", "X-Forwarded-For", "192.0.2.200").Expect(t, http.StatusOK)
+		s.Do(t, http.MethodGet, challengePath, "", "X-Forwarded-For", "198.51.100.1").Expect(t, http.StatusNoContent)
 	})
 }
 
@@ -139,7 +162,7 @@ func TestAnswersStayUniformInASurgeAndForBlockedAddresses(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const blocked = "bot@mail.blocked.example"
 		for challenge, status := range map[string]int{"off": http.StatusAccepted, "auto": http.StatusPreconditionRequired} {
-			s := start(t, db, limits(4, challenge)+"[blocked]\ndomains = [\"blocked.example\"]\n")
+			s := start(t, db, limits(12, challenge)+"[blocked]\ndomains = [\"blocked.example\"]\n")
 			answer := func(email string) string {
 				reply := s.Subscribe(t, email)
 				if reply.Status == http.StatusPreconditionRequired { // each has a challenge of its own
@@ -147,15 +170,18 @@ func TestAnswersStayUniformInASurgeAndForBlockedAddresses(t *testing.T) {
 				}
 				reply.Header.Del("Date")
 				reply.Header.Del("X-Request-Id")
-				return fmt.Sprint(reply)
+				// Each ticket is encrypted afresh, and holds the address that was typed.
+				reply.Header.Del("Content-Length")
+				_, hasTicket := reply.JSON(t)["ticket"]
+				return fmt.Sprint(reply.Status, reply.Header, reply.JSON(t)["message"], hasTicket)
 			}
 			calm := answer(ana)
 			expect.Equal(t, "the answer for a blocked address", answer(blocked), calm)
 			s.Call(t, "/v1/unsubscribes", object{"email": cy}).Expect(t, http.StatusOK)
 			s.signUp(ben)
 			s.confirm(ben)
-			for s.room() > 0 {
-				s.signUp(ben)
+			for i := 0; s.room() > 0; i++ {
+				expect.NoError(t, s.signUpAs(fmt.Sprintf("bot%d@blocked.example", i), solved()))
 			}
 
 			inASurge := answer(dee)

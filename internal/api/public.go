@@ -34,6 +34,10 @@ func (a *api) describePublic() {
 		&huma.Param{In: "query", Name: "locale", Description: "Without it, Accept-Language decides.", Schema: anyString()})
 	add("GET /api/newsletter/challenge", "get-challenge", "Get a challenge ahead of the signup", nil,
 		responses{"200": {Content: asJSON(schemaOf[challenge](a))}, "204": {Description: "None is due."}})
+	notYet := asJSON(schemaOf[placeInLine](a))
+	notYet["application/json"].Example = placeInLine{Ticket: "EXAMPLEnextTicket"}
+	add("POST /api/newsletter/turn", "ask-for-turn", "Wait in line for held mail", asJSON(schemaOf[turnRequest](a)),
+		responses{"200": {Content: asJSON(schemaOf[turn](a))}, "202": {Description: "Not yet.", Content: notYet}})
 	due := schemaOf[challenge](a)
 	due.Description = "In a challenge_required, the one to solve."
 	a.huma.OpenAPI().Components.Schemas.Map()["Problem"].Properties["challenge"] = due

@@ -49,3 +49,19 @@ type challenge struct {
 	Parameters map[string]any `json:"parameters"`
 	Signature  string         `json:"signature"`
 }
+
+type turnRequest struct {
+	_        struct{} `additionalProperties:"true"`
+	Ticket   string   `json:"ticket" doc:"The latest one that you were given."`
+	Solution string   `json:"solution,omitempty" doc:"The answer to the challenge that came with that ticket."`
+}
+
+type turn struct {
+	Message  string `json:"message"`
+	Location string `json:"location,omitempty" doc:"For a ticket of the hosted waiting page, the page that follows it."`
+}
+
+type placeInLine struct {
+	Ticket    string     `json:"ticket" doc:"It includes the work done so far."`
+	Challenge *challenge `json:"challenge,omitempty"`
+}

@@ -41,11 +41,14 @@ func NewIssuer(keys *secret.Keys) *Issuer {
 	return &Issuer{derive("challenge"), derive("challenge answer")}
 }
 
-// Issue costs what one of the solver's tries does.
-func (i *Issuer) Issue(now time.Time) (Challenge, error) {
+// Issue makes a signup's challenge. It costs what one of the solver's tries does.
+func (i *Issuer) Issue(now time.Time) (Challenge, error) { return i.IssueTimes(1, now) }
+
+// IssueTimes makes a challenge that takes so many times the work of a signup's to solve, and no more to issue.
+func (i *Issuer) IssueTimes(work int, now time.Time) (Challenge, error) {
 	return altcha.CreateChallenge(altcha.CreateChallengeOptions{
 		Algorithm: algorithm, DeriveKey: altcha.DeriveKeyPBKDF2(), Cost: iterations,
-		Counter: new(rand.IntN(counters)), ExpiresAt: new(now.Add(Life)),
+		Counter: new(rand.IntN(work * counters)), ExpiresAt: new(now.Add(Life)),
 		HMACSignatureSecret: i.challengeSecret, HMACKeySignatureSecret: i.answerSecret,
 	})
 }

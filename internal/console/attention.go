@@ -48,8 +48,8 @@ func (c *Console) attention(ctx context.Context, rows []*service.Stat) (found []
 	}
 	if surge.Holding {
 		found = append(found, say(wary, "There is a rush of signups",
-			"More people, or bots, are signing up than the hourly allowance lets through, so new confirmation mails wait their turn.",
-			"Each confirmation raises the allowance. If you caused the rush, release the mails.").see("/outbox?show=held", "Look at the held mails"))
+			"More people, or bots, are signing up than the hourly allowance lets through, so some confirmation mails are held.",
+			"You need not do anything. Readers who stay on the page get theirs, and the rest go only if people are confirming.").see("/outbox?show=held", "Look at the held mails"))
 	}
 	last, err := c.lastCheckup(ctx)
 	if err != nil {
@@ -113,7 +113,7 @@ func (c *Console) backlogs(outbox *headcount) (found []statement) {
 		{failedTab, anyOptOuts, 0, bad, "unsubscribe", "%s did not reach Resend", "Resend may still send your newsletter to people who left or were erased. Mend the cause and retry before your next issue."},
 		{failedTab, anyOptIns, 0, bad, "update", "%s did not reach Resend", "New readers may be missing there. See why, then retry."},
 		{failedTab, hooks, 0, wary, "message", "%s never reached your app", "Assent tried its webhook for three days. " + askServer},
-		{heldTab, mails, 0, wary, "mail", "%s held back", "Held mail is dropped after a day. Release it if the addresses look real, and discard it if they look like a bot’s."},
+		{heldTab, mails, 0, wary, "mail", "%s held back", "It goes by itself if a sample of it is confirmed, and is otherwise dropped after a day. Release it only if you know that the addresses are real."},
 		{waitingTab, mails, 5 * time.Minute, bad, "mail", "%s waiting to be sent", "Mail should go within seconds, so your mail service may be down. Assent keeps trying."},
 		{waitingTab, optOuts, 15 * time.Minute, bad, "unsubscribe", "%s waiting to reach Resend", "Hold your next issue until this clears, or it may go to people who left."},
 		{waitingTab, optIns, time.Hour, wary, "update", "%s waiting to reach Resend", "Until this clears, those readers miss what you send from Resend."},

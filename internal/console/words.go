@@ -71,7 +71,7 @@ func (c *Console) deliveryOf(a *attempt.Attempt) statement {
 		return say(wary, "The mail is waiting to be sent", why).see(waitingTab.Path(), "Open the outbox")
 	case attempt.Held:
 		return say(wary, "The mail is held back", "It was asked for in a rush of signups, or without the form’s check against bots.",
-			"It is dropped after a day, unless it is released.").see(heldTab.Path(), "Open the outbox")
+			"It goes if they wait on the signup page, if others like it are confirmed, or if you release it. Otherwise it is dropped after a day.").see(heldTab.Path(), "Open the outbox")
 	case attempt.Paused:
 		return say(bad, "The mail is waiting, as your mail service is taking none", why)
 	case attempt.Sent:
@@ -133,7 +133,7 @@ func (c *Console) jobInWords(job *store.Job) string {
 	case job.IsDead():
 		return cmp.Or(why, "It cannot succeed as it is.")
 	case job.State == store.Held:
-		return "Waiting its turn in a rush of signups."
+		return "Held in a rush of signups."
 	case job.State == store.Unsolved:
 		return "The signup did not pass the form’s check against bots."
 	case job.State == store.Batched && job.Kind == service.ImportedJob:

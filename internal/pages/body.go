@@ -20,6 +20,8 @@ type body struct {
 	Attempt string `json:"attempt"`
 	// Solution answers a challenge.
 	Solution string `json:"solution"`
+	// Ticket is a place in the waiting line.
+	Ticket string `json:"ticket"`
 	// form is all that a form sent, and nil for JSON.
 	form url.Values
 }
@@ -110,5 +112,6 @@ func (b *body) readForm(r *http.Request) error {
 	}
 	b.ReadForm(b.form)
 	b.Website, b.Code, b.Attempt, b.Solution = b.form.Get("website"), b.form.Get("code"), b.form.Get("attempt"), b.form.Get("solution")
+	b.Ticket = b.form.Get("ticket")
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/assent-mail/assent/internal/challenge"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/surge"
 	"github.com/assent-mail/assent/internal/web"
 )
 
@@ -41,11 +42,11 @@ func (v *visit) sendChallenge(path string) error {
 // offerChallenge lets a form solve one while it is being filled in. It has no content while none is due.
 func (v *visit) offerChallenge() error {
 	v.limiter.Refund(v.Proxies.ClientIP(v.r), time.Now())
-	surge, err := v.Service.Surge(v.r.Context())
+	due, err := v.Service.IsChallengeDue(v.r.Context(), v.network())
 	if err != nil {
 		return err
 	}
-	if !surge.Challenging {
+	if !due {
 		v.w.WriteHeader(http.StatusNoContent)
 		return nil
 	}
@@ -56,20 +57,24 @@ func (v *visit) offerChallenge() error {
 	return v.writeJSON(http.StatusOK, jsonType, issued)
 }
 
-func delayOf(unsolved bool) view.Delay {
-	if unsolved {
-		return view.Unsolved
+// network is empty where the operator has turned the IP limit off, as one whose visitors all share an address must.
+func (v *visit) network() string {
+	if v.Config.Limits.IPPerMinute == 0 {
+		return ""
 	}
-	return view.Surge
+	return surge.NetworkOf(v.ip())
 }
 
-// pretend gives a bot that filled the honeypot the answer that a reader would get.
-func (v *visit) pretend(visitor service.Visitor) error {
-	surge, err := v.Service.Surge(v.r.Context())
-	if unsolved := surge.Challenging && visitor.Waits && visitor.Solution == ""; unsolved || surge.Holding {
-		visitor.OnHold(unsolved)
+// delayOf is given nil if the mail is not held.
+func delayOf(hold *service.Hold) view.Delay {
+	switch {
+	case hold == nil:
+		return ""
+	case hold.Ticket == nil:
+		return view.Unsolved
+	default:
+		return view.Surge
 	}
-	return err
 }
 
 // accepted says in JSON what the "Check your inbox" page says of a delay.

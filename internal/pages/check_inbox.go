@@ -6,16 +6,21 @@ import (
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/pages/view"
+	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/web"
 )
 
 const checkInboxPath = "/newsletter/check-inbox"
 
 // checkInbox is the one answer for every address. It shows only what the reader entered.
-func (v *visit) checkInbox(lists []string, delay view.Delay, entered entry) error {
+// The hold is nil unless the mail is held.
+func (v *visit) checkInbox(lists []string, hold *service.Hold, entered entry) error {
+	delay := delayOf(hold)
+	inLine := delay == view.Surge && v.wantsPage() && v.isNavigation()
 	own := v.ownPage(lists, func(list config.List) string { return list.PendingURL })
 	query := url.Values{"list": lists}
-	if delay == "" {
+	// A reader who waits in line sees this page only once the delay is over.
+	if delay == "" || inLine {
 		entered.ResendAt = v.Service.Now().Add(v.Config.Limits.Cooldown)
 	} else {
 		query.Set("delay", string(delay))
@@ -24,6 +29,12 @@ func (v *visit) checkInbox(lists []string, delay view.Delay, entered entry) erro
 		query.Set("resend", string(view.ResendAsked))
 	}
 	switch {
+	case inLine && own != "":
+		return v.sendToLine(hold.Ticket, own)
+	case inLine:
+		return v.sendToLine(hold.Ticket, v.entryURL(checkInboxPath, query, entered))
+	case !v.wantsPage() && delay == view.Surge:
+		return v.acceptedInLine(hold.Ticket)
 	case !v.wantsPage():
 		return v.writeJSON(http.StatusAccepted, jsonType, v.accepted(delay))
 	// The site's own page would not say that the mail waits.

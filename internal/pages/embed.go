@@ -34,6 +34,7 @@ func (v *visit) embedText() map[string]string {
 		"open_webmail": v.say("page.check_inbox.open_webmail", "Name", "%s"),
 		"ask_again_in": v.say("page.ask_again_in", "Wait", "%s"),
 		"no_email":     v.say("page.look_in_spam"),
+		"in_line":      v.say("page.line.heading") + ". " + v.say("page.line.lead") + " " + v.say("page.line.working"),
 	}
 	if perDay := v.Config.Limits.MailboxPerDay; perDay > 0 {
 		text["no_email"] += " " + v.say("page.check_inbox.per_day", "Count", perDay)

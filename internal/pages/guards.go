@@ -44,7 +44,7 @@ func limited(next handler) handler {
 		if v.r.Method == http.MethodPost {
 			malformed = v.read()
 		}
-		if err := v.countRequest(); err != nil {
+		if err := v.countRequest(v.limiter); err != nil {
 			return err
 		}
 		if malformed != nil {
@@ -54,8 +54,8 @@ func limited(next handler) handler {
 	}
 }
 
-func (v *visit) countRequest() error {
-	wait := v.limiter.Wait(v.Proxies.ClientIP(v.r), time.Now())
+func (v *visit) countRequest(limiter *web.Limiter) error {
+	wait := limiter.Wait(v.Proxies.ClientIP(v.r), time.Now())
 	if wait == 0 {
 		return nil
 	}

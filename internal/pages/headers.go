@@ -22,7 +22,7 @@ type pageHeaders struct {
 
 func (h *pageHeaders) of(page view.Page) http.Header {
 	switch page.(type) {
-	case view.Signup, view.CheckInbox, view.Challenge:
+	case view.Signup, view.CheckInbox, view.Challenge, view.Line:
 		return h.scripted
 	case view.Inbox, view.Previews:
 		return h.inbox

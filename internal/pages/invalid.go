@@ -78,9 +78,9 @@ func (v *visit) renew() error {
 	v.speak(link.Attempt.Locale)
 	switch {
 	case !isNotSent:
-		return v.checkInbox(link.Attempt.ListKeys(), "", entry{Email: link.Attempt.Address.Typed})
+		return v.checkInbox(link.Attempt.ListKeys(), nil, entry{Email: link.Attempt.Address.Typed})
 	case !v.wantsPage():
-		return v.checkInbox(link.Attempt.ListKeys(), "", entry{})
+		return v.checkInbox(link.Attempt.ListKeys(), nil, entry{})
 	}
 	query := v.notSentQuery(notSent)
 	if page := v.notSentAfterRenewal(query, link); page != nil && !v.isNavigation() {

@@ -39,10 +39,11 @@ type Options struct {
 // Pages serves the public side.
 type Pages struct {
 	Options
-	origin     string
-	headers    pageHeaders
-	limiter    *web.Limiter
-	challenges *challenge.Issuer
+	origin      string
+	headers     pageHeaders
+	limiter     *web.Limiter
+	turnLimiter *web.Limiter
+	challenges  *challenge.Issuer
 	// offers are the lists as today's forms show them, by language.
 	offers map[string][]view.List
 }
@@ -71,6 +72,7 @@ func Register(mux *http.ServeMux, options Options) *Pages {
 	p := &Pages{
 		Options: options, origin: options.Origin.String(),
 		limiter: web.NewLimiter(options.Config.Limits.IPPerMinute), challenges: challenge.NewIssuer(options.Keys),
+		turnLimiter: web.NewLimiter(turnsPerRequest * options.Config.Limits.IPPerMinute),
 	}
 	p.headers, p.offers = p.newHeaders(), p.newOffers()
 	p.route(mux)
@@ -96,6 +98,9 @@ func (p *Pages) route(mux *http.ServeMux) {
 	handle("GET /api/newsletter/challenge", shared(limited((*visit).offerChallenge)))
 	handleOpenPost(view.SubscribePath, (*visit).subscribe)
 	handleOpenPost(resendPath, (*visit).resend)
+	handle("GET "+linePath, (*visit).showLine)
+	handle("POST "+view.TurnPath, shared((*visit).askForTurn))
+	handle("OPTIONS "+view.TurnPath, (*visit).preflight)
 
 	handle("POST /api/newsletter/renew", newsletter.on(fromOwnPage(limited((*visit).renew))))
 	for _, f := range []flow{newsletter, verification} {

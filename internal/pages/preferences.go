@@ -60,7 +60,7 @@ func (v *visit) changePreferences() error {
 		}
 	}
 	if change == view.Join {
-		if err := v.countRequest(); err != nil {
+		if err := v.countRequest(v.limiter); err != nil {
 			return err
 		}
 	}

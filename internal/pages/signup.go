@@ -59,8 +59,11 @@ func (v *visit) resend() error {
 
 // requestMail is the one way in for a stranger's request, whatever its content type.
 func (v *visit) requestMail(path string, request func(service.Visitor) error) (err error) {
-	var delay view.Delay
-	visitor := service.Visitor{IP: v.ip(), Waits: v.body.form.Get(view.WaitsField) != "", OnHold: func(unsolved bool) { delay = delayOf(unsolved) }}
+	var hold *service.Hold
+	visitor := service.Visitor{
+		IP: v.ip(), Network: v.network(), Waits: v.body.form.Get(view.WaitsField) != "",
+		OnHold: func(told service.Hold) { hold = &told },
+	}
 	if v.body.Solution != "" {
 		visitor.Solution = v.challenges.Solved(v.body.Solution, v.Service.Now())
 	}
@@ -68,7 +71,7 @@ func (v *visit) requestMail(path string, request func(service.Visitor) error) (e
 		err = request(visitor)
 	} else if to, malformed := address.Parse(v.body.Email); malformed != nil || to.TestRun() == "" {
 		v.Service.Observe(funnel.Count{Step: funnel.Skipped, Flow: attempt.Newsletter, Detail: funnel.Honeypot})
-		err = v.pretend(visitor)
+		err = v.Service.Pretend(v.r.Context(), visitor, to)
 	}
 
 	lists := v.knownLists(v.body.ListKeys())
@@ -82,7 +85,7 @@ func (v *visit) requestMail(path string, request func(service.Visitor) error) (e
 		if path == view.SubscribePath {
 			entered.FirstName, entered.Source = v.body.FirstName, v.body.Source
 		}
-		return v.checkInbox(lists, delay, entered)
+		return v.checkInbox(lists, hold, entered)
 	case errors.Is(err, service.ErrChallengeDue):
 		return v.sendChallenge(path)
 	case isMistake && v.wantsPage() && len(v.Config.Lists) > 0:

@@ -20,7 +20,7 @@ import (
 func (s *Service) requestMail(ctx context.Context, to address.Address, visitor Visitor, earlier []uuid.UUID, ask func(*state) *attempt.Request) error {
 	var issued attempt.Attempt
 	var skip consent.Skip
-	var start store.JobState
+	var entered entry
 	var refusal error
 	end := s.signupTime.begin()
 	defer func() { end(issued.Status != "") }()
@@ -28,9 +28,11 @@ func (s *Service) requestMail(ctx context.Context, to address.Address, visitor V
 	scope, draft := s.mailingScope(to), s.newDraft()
 	scope.Add(new(s.gateScope(visitor, to)))
 	scope.Attempts = earlier
+	counted := s.surgeRequest(visitor, to, draft.id)
 	err := s.commits.run(ctx, scope, func(st *state) {
 		skip = ""
-		if start, refusal = s.gate(st, visitor, to); refusal != nil {
+		entered, refusal = s.gate(st, visitor, to, counted)
+		if refusal != nil {
 			return
 		}
 		run, request := st.testRunOf(to), &attempt.Request{Address: to}
@@ -41,23 +43,24 @@ func (s *Service) requestMail(ctx context.Context, to address.Address, visitor V
 		} else if asked := ask(st); asked == nil {
 			skip = consent.SkipNothingToResend
 		} else {
-			request, skip = asked, s.admit(st, asked, visitor, start)
+			request, skip = asked, s.admit(st, asked, visitor, entered.state)
 		}
 		if st.countRequest(attempt.Newsletter, request, skip); skip != "" {
 			st.note(store.SignupSkipped, to, string(skip))
 			refusal = s.explainSkip(st, request, visitor, skip)
 			return
 		}
+		request.Admission = entered.admission.String()
 		a := st.openSignup(draft, *request, s.lifetime(request.Lists))
-		if start != store.Ready {
-			st.hold(a, start)
+		if entered.state != store.Ready {
+			st.hold(a, entered.state)
 		}
 		if issued = *a; run != nil {
 			run.spend(a)
 		}
 	})
-	if err == nil && refusal == nil && start != store.Ready && visitor.OnHold != nil {
-		visitor.OnHold(start == store.Unsolved)
+	if err == nil && refusal == nil {
+		s.reportHold(visitor, to, entered)
 	}
 	switch {
 	case err != nil:
@@ -76,8 +79,9 @@ func (s *Service) requestMail(ctx context.Context, to address.Address, visitor V
 // admit narrows a request to the lists that are due and counts its mail, or says why it gets none.
 func (s *Service) admit(st *state, request *attempt.Request, visitor Visitor, start store.JobState) consent.Skip {
 	cooldown := s.settings.Cooldown
-	// Held mail has bothered nobody, and a reader who comes back with a proof of work must not be left behind the unsolved.
-	if visitor.Trust == OwnServer || visitor.Solution != "" && st.repeatsHeld(request) {
+	// Held mail has bothered nobody, so a reader who comes back with a proof of work, or finds room, need not wait.
+	overtakes := visitor.Solution != "" || start == store.Ready
+	if visitor.Trust == OwnServer || overtakes && st.repeatsHeld(request) {
 		cooldown = 0
 	}
 	if s.settings.Blocked.Blocks(request.Address) {
@@ -89,11 +93,15 @@ func (s *Service) admit(st *state, request *attempt.Request, visitor Visitor, st
 	}
 	request.Lists = due
 	tally := st.tally(request.Address, attempt.Newsletter)
-	switch {
-	case tally.Wait(s.settings.MailboxPerDay, st.Now) > 0:
+	if tally.Wait(s.settings.MailboxPerDay, st.Now) > 0 {
 		return consent.SkipMailboxLimit
-	case start != store.Ready && st.wouldSpoil(request, start):
-		return consent.SkipSurge
+	}
+	if start != store.Ready {
+		holdable := st.listsToHold(request, start)
+		if len(holdable) == 0 {
+			return consent.SkipSurge
+		}
+		request.Lists = holdable
 	}
 	s.carryLists(st, request)
 	tally.Add(st.Now)

@@ -2,9 +2,11 @@ package service
 
 import (
 	"context"
-	"hash/fnv"
 	"slices"
+	"strconv"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
@@ -24,19 +26,28 @@ const (
 // SolutionLife is how long a solution is remembered as used. No challenge may last longer.
 const SolutionLife = time.Hour
 
-const meterMark, domainsMark = "surge", "surge domains"
+const meterMark = "surge"
 
 // Visitor is who asks for a mail.
 type Visitor struct {
-	IP    string
-	Trust Trust
+	IP string
+	// Network is the surge.NetworkOf the IP address, or empty if networks are not limited.
+	Network string
+	Trust   Trust
 	// Solution names a challenge that the caller has seen solved. It counts once.
 	Solution string
 	// Waits says that the visitor cannot solve one, and would rather have the mail held.
 	Waits bool
-	// OnHold, if set, hears that any mail will wait, and whether for want of a solution.
-	// It hears the same for every address, also for one that is due no mail.
-	OnHold func(unsolved bool)
+	// OnHold, if set, is called when any mail will be held. It is called in
+	// the same way for every address, also for one that is due no mail.
+	OnHold func(Hold)
+}
+
+// Hold is what a visitor is told when their mail is held.
+type Hold struct {
+	// Ticket is nil if waiting in line would not help: a proof of work is
+	// always due and the request had none, so only the operator can release the mail.
+	Ticket *Ticket
 }
 
 // Trust is what is known of a visitor.
@@ -68,57 +79,150 @@ func (s *Service) gateScope(v Visitor, to address.Address) (scope store.Scope) {
 	return scope
 }
 
-// gate counts a request, and returns the state that its mail starts in. It looks
-// at nothing that is known of the address, so its answer tells nothing of that.
-func (s *Service) gate(st *state, v Visitor, to address.Address) (store.JobState, error) {
+// entry is what the allowance makes of a request.
+type entry struct {
+	// state is the one that its mail starts in.
+	state store.JobState
+	// admission is the zero value for a request that is not counted.
+	admission surge.Admission
+}
+
+// surgeRequest hashes the keys, which is best done before the transaction. The ID is the new attempt's.
+func (s *Service) surgeRequest(v Visitor, to address.Address, id uuid.UUID) surge.Request {
+	if !v.isStrangerTo(to) || s.settings.SurgePerHour == 0 {
+		return surge.Request{}
+	}
+	return surge.Request{Network: s.surgeKey(v.Network), Mailbox: s.surgeKey(to.Mailbox()), ID: id}
+}
+
+func (s *Service) surgeKey(name string) surge.Key {
+	if name == "" {
+		return 0
+	}
+	return max(surge.Key(s.keyedHash("@surge "+name)), 1)
+}
+
+// keyedHash is keyed so that nobody can pick a name that shares another's count.
+func (s *Service) keyedHash(text string) uint64 {
+	hash, _ := strconv.ParseUint(s.keys.Fingerprint(text), 16, 64) // A fingerprint is 16 hex digits.
+	return hash
+}
+
+// gate counts a request. It looks at nothing that is known of the address, so its answer tells nothing of that.
+func (s *Service) gate(st *state, v Visitor, to address.Address, request surge.Request) (entry, error) {
 	if !v.isStrangerTo(to) {
-		return store.Ready, nil
+		return entry{state: store.Ready}, nil
 	}
-	meter := &surge.Meter{}
+	var meter *surge.Meter
 	if s.settings.SurgePerHour > 0 {
-		meter = markIn[surge.Meter](st, meterMark)
+		meter = s.meterIn(st)
 	}
-	surging := s.isSurging(meter, st.Now)
-	solved := v.Solution != "" && st.Seen[solutionID(v)] == nil
-	unsolved := s.isChallenging(surging) && !solved
-	if unsolved && !v.Waits {
-		return "", ErrChallengeDue
-	}
-	if solved {
+	request.Solved = v.Solution != "" && st.Seen[solutionID(v)] == nil
+	entered, err := s.enter(meter, request, v.Waits)
+	if request.Solved {
 		st.Seen[solutionID(v)] = &store.Seen{ID: solutionID(v), KeptUntil: st.Now.Add(SolutionLife)}
 	}
-	switch meter.Backlog = surging; {
-	case unsolved:
-		return store.Unsolved, nil
-	case surging:
-		return store.Held, nil
+	return entered, err
+}
+
+// enter applies the challenge policy, and then the allowance. The meter is nil if there is no allowance.
+func (s *Service) enter(meter *surge.Meter, request surge.Request, waits bool) (entry, error) {
+	unsolved := !request.Solved && s.isChallenging(meter, request.Network)
+	switch {
+	case unsolved && !waits:
+		return entry{}, ErrChallengeDue
+	case unsolved && s.settings.Challenge == ChallengeAlways:
+		return entry{state: store.Unsolved}, nil
+	case meter == nil:
+		return entry{state: store.Ready}, nil
 	}
-	meter.Spend(1, st.Now)
-	return store.Ready, nil
+	request.Solved = request.Solved || !s.AsksForWork()
+	switch admission := meter.Admit(request); {
+	case unsolved:
+		return entry{store.Unsolved, admission}, nil
+	case admission.IsHeld():
+		return entry{store.Held, admission}, nil
+	default:
+		return entry{store.Ready, admission}, nil
+	}
 }
 
-func (s *Service) isSurging(meter *surge.Meter, now time.Time) bool {
-	return s.settings.SurgePerHour > 0 && meter.IsPast(s.settings.SurgePerHour, now)
+// AsksForWork reports whether a proof of work is ever due.
+func (s *Service) AsksForWork() bool {
+	return s.settings.Challenge == ChallengeAlways || s.settings.Challenge == ChallengeInASurge
 }
 
-func (s *Service) isChallenging(surging bool) bool {
-	return s.settings.Challenge == ChallengeAlways || s.settings.Challenge == ChallengeInASurge && surging
+func (s *Service) isChallenging(meter *surge.Meter, network surge.Key) bool {
+	if s.settings.Challenge == ChallengeInASurge {
+		return meter != nil && !meter.HasRoom(surge.Request{Network: network})
+	}
+	return s.settings.Challenge == ChallengeAlways
 }
 
-// Surge is how the hour stands.
+// reportHold calls the visitor's OnHold, if the request's mail is held.
+func (s *Service) reportHold(v Visitor, to address.Address, entered entry) {
+	if entered.state == store.Ready || v.OnHold == nil {
+		return
+	}
+	var hold Hold
+	if entered.state != store.Unsolved || s.settings.Challenge != ChallengeAlways {
+		hold.Ticket = s.newTicket(to, entered.admission)
+	}
+	v.OnHold(hold)
+}
+
+// Pretend tells a visitor of a hold as a signup would, and counts and stores nothing. It is for bots that filled the honeypot.
+func (s *Service) Pretend(ctx context.Context, v Visitor, to address.Address) error {
+	meter, err := s.loadMeter(ctx)
+	if err != nil {
+		return err
+	}
+	request := s.surgeRequest(v, to, uuid.Nil)
+	// Such a bot is not challenged, so it is answered as if it had solved.
+	request.Solved = v.Solution != "" || !v.Waits
+	entered, err := s.enter(meter, request, v.Waits)
+	if err == nil {
+		s.reportHold(v, to, entered)
+	}
+	return err
+}
+
+// meterIn needs the scope of meterMark, and an allowance.
+func (s *Service) meterIn(st *state) *surge.Meter {
+	return markIn[surge.Meter](st, meterMark).Advance(s.settings.SurgePerHour, st.Now)
+}
+
+// loadMeter returns a copy, or nil if there is no allowance.
+func (s *Service) loadMeter(ctx context.Context) (*surge.Meter, error) {
+	if s.settings.SurgePerHour == 0 {
+		return nil, nil
+	}
+	var meter surge.Meter
+	err := s.LoadMark(ctx, meterMark, &meter)
+	return meter.Advance(s.settings.SurgePerHour, s.Now()), err
+}
+
+// IsChallengeDue reports whether a signup from the network needs a proof of work. One that follows may find it otherwise.
+func (s *Service) IsChallengeDue(ctx context.Context, network string) (bool, error) {
+	meter, err := s.loadMeter(ctx)
+	return s.isChallenging(meter, s.surgeKey(network)), err
+}
+
+// Surge is how the allowance stands. It is the zero value if there is none.
 type Surge struct {
-	// Holding says that strangers' mail waits, and Challenging that they are asked for a proof of work.
-	Holding, Challenging bool
-	// Room is how many more signups the hour allows.
+	// Holding says that anonymous signups' mail is being held.
+	Holding bool
+	// Room is how many more signups would be mailed at once.
 	Room int
 }
 
-// Surge reads how the hour stands. A signup that follows may find it otherwise.
+// Surge reads how the allowance stands.
 func (s *Service) Surge(ctx context.Context) (Surge, error) {
-	var meter surge.Meter
-	err := s.LoadMark(ctx, meterMark, &meter)
-	holding := s.isSurging(&meter, s.Now())
-	return Surge{holding, s.isChallenging(holding), meter.Room(s.settings.SurgePerHour, s.Now())}, err
+	meter, err := s.loadMeter(ctx)
+	if meter == nil || err != nil {
+		return Surge{}, err
+	}
+	return Surge{Holding: meter.IsHolding(), Room: meter.Room()}, nil
 }
 
 // hold keeps a new signup's mail back.
@@ -142,48 +246,21 @@ func (st *state) repeatsHeld(request *attempt.Request) bool {
 	return !slices.ContainsFunc(st.openSignups(request), func(open *attempt.Attempt) bool { return open == nil || open.Mail.Delivery != attempt.Held })
 }
 
-// wouldSpoil reports whether a signup whose mail is held would end a link that
-// works, or, without a proof of work, take the place of mail that is held already.
-func (st *state) wouldSpoil(request *attempt.Request, state store.JobState) bool {
-	return slices.ContainsFunc(st.openSignups(request), func(open *attempt.Attempt) bool {
+// listsToHold narrows a request whose mail will be held. It leaves out a list whose link still works,
+// which the new signup would end, and without a proof of work also one whose mail is held already.
+func (st *state) listsToHold(request *attempt.Request, state store.JobState) (lists []attempt.Wording) {
+	for i, open := range st.openSignups(request) {
+		var stands bool
 		switch {
 		case open == nil || open.Flow != attempt.Newsletter:
-			return false
 		case open.Mail.Delivery == attempt.Held:
-			return state == store.Unsolved
+			stands = state == store.Unsolved
 		default:
-			return open.Status == attempt.Pending && st.Now.Before(open.ExpiresAt)
+			stands = open.Status == attempt.Pending && st.Now.Before(open.ExpiresAt)
 		}
-	})
-}
-
-// creditScope is what credit needs.
-func (s *Service) creditScope(a *attempt.Attempt) (scope store.Scope) {
-	if s.earnsCredit(a) {
-		if scope = markScope(meterMark); !a.Address.IsAtLargeProvider() {
-			scope.Marks = append(scope.Marks, domainsMark)
+		if !stands {
+			lists = append(lists, request.Lists[i])
 		}
 	}
-	return scope
-}
-
-func (s *Service) earnsCredit(a *attempt.Attempt) bool {
-	return s.settings.SurgePerHour > 0 && a.Flow == attempt.Newsletter && a.Address.TestRun() == ""
-}
-
-// credit raises the hour's allowance for a confirmation.
-func (s *Service) credit(st *state, a *attempt.Attempt) {
-	if !s.earnsCredit(a) {
-		return
-	}
-	if a.Address.IsAtLargeProvider() || markIn[surge.Domains](st, domainsMark).Earns(s.domainHash(a.Address), st.Now) {
-		markIn[surge.Meter](st, meterMark).Credit(st.Now)
-	}
-}
-
-// domainHash is keyed, so that nobody can pick domains that use up another's credits.
-func (s *Service) domainHash(a address.Address) uint64 {
-	hash := fnv.New64a()
-	hash.Write([]byte(s.keys.Fingerprint("@domain " + surge.Owner(a))))
-	return hash.Sum64() >> 16
+	return lists
 }

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"math"
 	"slices"
 	"time"
 
@@ -15,77 +14,123 @@ import (
 const (
 	heldAndReleased = "it was held in a surge of signups, and then a mail with a new link took its place"
 	heldAndEnded    = "its link ended while it was held"
-	heldTooLong     = "it was held for a day in a surge of signups, and then dropped"
+	heldTooLong     = "it was held for a day in a surge of signups, and then dropped, as nobody waited in line for it"
 )
 
-// releaseHeld lets as much held mail go as the hour allows: solved first, and
-// newest first, as those readers are likeliest to be still waiting.
+// releaseHeld releases the held mail that may go although nobody waits for it.
 func (s *Service) releaseHeld(ctx context.Context, _ *place) (more bool, err error) {
-	var meter surge.Meter
-	err = s.LoadMark(ctx, meterMark, &meter)
-	most := min(s.releasable(&meter, s.Now()), choreSize)
-	if err != nil || most == 0 {
+	meter, err := s.loadMeter(ctx)
+	switch {
+	case err != nil:
 		return false, err
+	case meter == nil: // The allowance has been turned off since the mail was held.
+		return s.releaseAll(ctx)
+	case meter.Rush.Released < meter.Rush.LastServed():
+		return true, s.releaseServed(ctx, meter.Rush)
+	case meter.SampleRoom() > 0:
+		return false, s.releaseSample(ctx, meter.SampleRoom())
+	default:
+		return false, nil
 	}
-	// One more than may go shows whether any would be left.
-	jobs, err := s.heldJobs(ctx, most+1)
-	if err != nil || len(jobs) == 0 && !meter.Backlog {
-		return false, err
-	}
-	scope, err := s.jobScope(ctx, jobs)
+}
+
+func (s *Service) releaseAll(ctx context.Context) (more bool, err error) {
+	jobs, err := s.newestHeld(ctx, choreSize)
 	if err != nil {
 		return false, err
 	}
+	_, err = s.changeJobs(ctx, jobs, func(st *state, job *store.Job) bool { return job.IsHeld() && s.letGo(st, job) })
+	return len(jobs) == choreSize, err
+}
+
+// releaseServed releases a page of the mail that a rush's confirmations have paid for.
+func (s *Service) releaseServed(ctx context.Context, rush surge.Rush) error {
+	jobs, err := s.store.Jobs(ctx, store.JobFilter{State: store.Held}, Page{After: rush.FirstID, Limit: choreSize})
+	if err != nil {
+		return err
+	}
+	attempts, err := s.attemptsOfJobs(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool {
+		a := attempts[job.SubjectID]
+		return a == nil || !rush.IsServed(surge.ParseAdmission(a.Admission).Place)
+	})
+	if len(jobs) == 0 {
+		return s.commits.run(ctx, markScope(meterMark), func(st *state) {
+			now := &s.meterIn(st).Rush
+			now.Released = max(now.Released, min(rush.LastServed(), now.LastServed()))
+		})
+	}
+	_, err = s.changeJobs(ctx, jobs, func(st *state, job *store.Job) bool {
+		return job.IsHeld() && s.letGoFrom(st, job, surge.Launch)
+	})
+	return err
+}
+
+// releaseSample takes the newest mail that is old enough, as its readers are the likeliest to still want it.
+func (s *Service) releaseSample(ctx context.Context, room int) error {
+	jobs, err := s.newestHeld(ctx, choreSize/2)
+	jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return s.Now().Sub(job.CreatedAt) < surge.SampleAfter })
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	jobs = jobs[:min(room, len(jobs))]
+	scope, err := s.jobScope(ctx, jobs)
+	if err != nil {
+		return err
+	}
 	scope.Add(new(markScope(meterMark)))
-	whole := len(jobs) <= most
-	return !whole, s.commits.run(ctx, scope, func(st *state) {
-		meter := markIn[surge.Meter](st, meterMark)
-		quota, released, left := s.releasable(meter, st.Now), 0, !whole
+	return s.commits.run(ctx, scope, func(st *state) {
+		meter := s.meterIn(st)
 		for _, listed := range jobs {
-			switch job := st.Jobs[listed.ID]; {
-			case job == nil || !job.IsHeld():
-			case released == quota:
-				left = true
-			case s.letGo(st, job):
-				released++
+			job := st.Jobs[listed.ID]
+			if job == nil || !job.IsHeld() || meter.SampleRoom() == 0 {
+				continue
+			}
+			wanted := s.letGoFrom(st, job, surge.Sample)
+			if wanted {
+				meter.SpendSample()
 			}
 		}
-		meter.Spend(released, st.Now)
-		meter.Backlog = left
 	})
 }
 
-// letGo ends a mail's hold, and reports whether it was still wanted. It is
-// issued anew, so that the wait takes nothing from the life of its link.
-func (s *Service) letGo(st *state, job *store.Job) bool {
+// letGo releases a held mail outside the allowance, and reports whether it was still wanted.
+func (s *Service) letGo(st *state, job *store.Job) bool { return s.letGoFrom(st, job, "") }
+
+// letGoFrom is letGo for mail that a pool has paid for.
+func (s *Service) letGoFrom(st *state, job *store.Job, pool surge.Pool) bool {
 	a := st.Attempts[job.SubjectID]
 	switch {
-	case isHeldTooLong(job, st.Now):
+	case isHeldTooLong(job.CreatedAt, st.Now):
 		st.discard(job, heldTooLong)
 		return false
 	case a == nil || !st.Subscribers[a.Address.Key].MayReissue(a):
 		st.discard(job, heldAndEnded)
 		return false
 	}
-	st.finish(job.ID)
-	a.MarkGivenUp(heldAndReleased, false, st.Now)
-	anew := st.openSignup(s.newDraft(), a.Request, a.Lifetime())
-	st.Jobs[anew.Mail.EventID].RunAt = st.Now // behind the mail that is waiting already
+	admission := surge.ParseAdmission(a.Admission)
+	admission.Pool = pool
+	s.reissueHeld(st, a, admission)
 	return true
 }
 
-func isHeldTooLong(job *store.Job, now time.Time) bool {
-	return now.Sub(job.CreatedAt) >= attempt.LongestWait
+// reissueHeld replaces a held signup with one whose mail goes now, so that the wait takes nothing from the life of its link.
+func (s *Service) reissueHeld(st *state, a *attempt.Attempt, admission surge.Admission) {
+	st.finish(a.Mail.EventID)
+	a.MarkGivenUp(heldAndReleased, false, st.Now)
+	request := a.Request
+	request.Admission = admission.String()
+	anew := st.openSignup(s.newDraft(), request, a.Lifetime())
+	st.Jobs[anew.Mail.EventID].RunAt = st.Now // It goes behind the mail that is waiting already.
 }
 
-func (s *Service) releasable(meter *surge.Meter, now time.Time) int {
-	if s.settings.SurgePerHour == 0 { // it has been turned off since
-		return math.MaxInt
-	}
-	return meter.Releasable(s.settings.SurgePerHour, now)
-}
+func isHeldTooLong(since, now time.Time) bool { return now.Sub(since) >= attempt.LongestWait }
 
-func (s *Service) heldJobs(ctx context.Context, limit int) ([]*store.Job, error) {
+// newestHeld lists solved mail before unsolved.
+func (s *Service) newestHeld(ctx context.Context, limit int) ([]*store.Job, error) {
 	jobs, err := s.store.Jobs(ctx, store.JobFilter{State: store.Held, NewestFirst: true}, Page{Limit: limit})
 	// Where a proof of work is always due, only the operator lets mail go without one.
 	if err != nil || len(jobs) == limit || s.settings.Challenge == ChallengeAlways {
@@ -103,7 +148,7 @@ func (s *Service) dropHeld(ctx context.Context, _ *place) (more bool, err error)
 		if err != nil {
 			return false, err
 		}
-		old = append(old, slices.DeleteFunc(jobs, func(job *store.Job) bool { return !isHeldTooLong(job, s.Now()) })...)
+		old = append(old, slices.DeleteFunc(jobs, func(job *store.Job) bool { return !isHeldTooLong(job.CreatedAt, s.Now()) })...)
 	}
 	dropped, err := s.changeJobs(ctx, old, func(st *state, job *store.Job) bool {
 		return job.IsHeld() && st.discard(job, heldTooLong)
@@ -118,7 +163,8 @@ func (s *Service) dropHeld(ctx context.Context, _ *place) (more bool, err error)
 func (s *Service) warnOfSurge(ctx context.Context, _ *place) (more bool, err error) {
 	standing, err := s.Surge(ctx)
 	if err == nil && standing.Holding {
-		s.log.WarnContext(ctx, "public signups are past the hour's allowance, so their mail is held; see assent outbox", "surge_per_hour", s.settings.SurgePerHour)
+		s.log.WarnContext(ctx, "public signups are past the hour's allowance, so their mail is held; readers who wait get theirs, "+
+			"and the rest goes only if a sample of it is confirmed", "surge_per_hour", s.settings.SurgePerHour)
 	}
 	return false, err
 }

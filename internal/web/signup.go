@@ -67,6 +67,7 @@ func given(fields url.Values, names ...string) (values []string) {
 // Accepted is the answer to every well-formed signup and resend.
 type Accepted struct {
 	Message string `json:"message"`
+	Ticket  string `json:"ticket,omitempty" doc:"Only while the mail of a public signup or resend is held: its place in the waiting line."`
 }
 
 // CheckInbox is true of every address.

@@ -63,6 +63,8 @@ func (r *Renderer) checkPage(d document, language string, page Page) error {
 		return d.checkSignup(base+SubscribePath, page.Lists, language)
 	case Challenge:
 		return cmp.Or(d.checkFirstForm(base+page.Path, page.Fields, "solution", WaitsField), d.checkChallenge(page, base+r.assets.path("form.js")))
+	case Line:
+		return d.checkLine(base, page)
 	case Confirm:
 		return d.checkConfirm(base, page)
 	case Code:

@@ -11,7 +11,7 @@ import { countDown } from "./countdown.js"
  * @property {{name: string, url: string, domains: string[]}[]} [webmail]
  * @property {number} [resend_after]
  *
- * @typedef {{message?: string, detail?: string, field?: string, location?: string}} Answer
+ * @typedef {{message?: string, detail?: string, field?: string, location?: string, ticket?: string}} Answer
  * @typedef {<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, attributes: Record<string, string>, ...children: (Node | string)[]) => HTMLElementTagNameMap[Tag]} Make
  *
  * @typedef {object} Embed

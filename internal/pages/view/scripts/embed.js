@@ -69,6 +69,19 @@
   }
 
   /**
+   * Tells the reader that their mail is held, until its turn has come.
+   * @type {(button: Element, ticket: string) => Promise<import("./embed-inbox.js").Answer>}
+   */
+  async function wait(button, ticket) {
+    /** @type {typeof import("./line.js")} */
+    const { waitInLine } = await import(at("assets/line.js"))
+    const notice = make("p", { class: "assent-line", role: "status" })
+    button.after(notice)
+    notice.textContent = text.in_line
+    return waitInLine(ticket).finally(() => notice.remove())
+  }
+
+  /**
    * Sends a form's request and shows any problem in it. A second press meanwhile gets no answer.
    * @type {import("./embed-inbox.js").Embed["send"]}
    */
@@ -79,7 +92,9 @@
     form.ariaBusy = "true"
     button.textContent = text.sending
     problem.textContent = ""
-    const answer = await request(action, body).catch(error => void console.error("Assent:", error)) ?? {}
+    const answer = await request(action, body)
+      .then(answer => answer.ticket ? wait(button, answer.ticket) : answer)
+      .catch(error => void console.error("Assent:", error)) ?? {}
     form.ariaBusy = null
     button.textContent = label
     if (!answer.message && !answer.location) problem.textContent = answer.detail ?? text.failed

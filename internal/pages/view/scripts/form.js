@@ -37,6 +37,8 @@ if (field instanceof HTMLInputElement && field.form) {
  */
 async function carryOn(form, field, challenge) {
   field.value = await solve(JSON.parse(challenge))
+  // This page answers a POST, so Back would offer to send that again. It leads to the signup form instead.
+  history.replaceState(null, "", new URL("../", import.meta.url))
   send(form)
 }
 

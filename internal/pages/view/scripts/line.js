@@ -1,0 +1,44 @@
+// Waits in line for held mail: does a round of work, asks for the turn, and so on until it comes.
+
+import { solve } from "./solver.js"
+
+/**
+ * The end of a wait. It has a message once the turn has come, and otherwise a detail that says what to do.
+ * @typedef {{message?: string, location?: string, detail?: string}} Outcome
+ */
+
+const turnURL = new URL("../api/newsletter/turn", import.meta.url)
+const pauseMilliseconds = 5000
+const pause = () => new Promise(resume => setTimeout(resume, pauseMilliseconds))
+
+/**
+ * Keeps trying through a lost connection or a restart of the server, until the ticket expires.
+ * @param {string} ticket
+ * @param {(ticket: string) => void} [onTicket] Is given each new ticket, which includes the work done so far.
+ * @returns {Promise<Outcome>}
+ */
+export async function waitInLine(ticket, onTicket) {
+  let solution = ""
+  for (;;) {
+    const reply = await ask(ticket, solution).catch(() => null)
+    if (!reply || reply.status === 429 || reply.status >= 500) {
+      await pause()
+      continue
+    }
+    if (reply.status !== 202) return reply.body
+    ticket = reply.body.ticket
+    onTicket?.(ticket)
+    if (reply.body.challenge) solution = await solve(reply.body.challenge)
+    else await pause()
+  }
+}
+
+/**
+ * @param {string} ticket
+ * @param {string} solution
+ */
+async function ask(ticket, solution) {
+  // Without a Content-Type it needs no preflight.
+  const answer = await fetch(turnURL, { method: "POST", body: JSON.stringify({ ticket, solution }), signal: AbortSignal.timeout(30000) })
+  return { status: answer.status, body: await answer.json() }
+}
