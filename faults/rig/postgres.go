@@ -37,7 +37,7 @@ func (r *Rig) startPostgres() (err error) {
 	urlAt := func(address string) string {
 		return "postgres://assent:" + password + "@" + address + "/postgres?sslmode=disable"
 	}
-	if r.DB, err = sql.Open("pgx", urlAt(address)); err != nil {
+	if r.DB, err = sql.Open("pgx", urlAt(address)+"&search_path=assent"); err != nil {
 		return err
 	}
 	r.Cluster = c
