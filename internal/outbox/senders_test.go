@@ -143,11 +143,12 @@ func TestBadRecipientsPauseNothingAndARunOfThemIsReported(t *testing.T) {
 	})
 }
 
-func TestAStreamOfBadRecipientsCannotKeepAPauseGoing(t *testing.T) {
+func TestBadRecipientsNeitherEndAPauseNorKeepItGoing(t *testing.T) {
 	for name, failure := range map[string]outbox.Failure{"sender": badSender, "account": {Verdict: outbox.Paused, Reason: "quota"}} {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, func(t *testing.T, r *rig) {
 				var mended atomic.Bool
+				var refused atomic.Int64
 				good := r.add(routine, 5)
 				r.senderOf = oneSender
 				r.answer = func(_ context.Context, job uuid.UUID) *outbox.Failure {
@@ -155,6 +156,7 @@ func TestAStreamOfBadRecipientsCannotKeepAPauseGoing(t *testing.T) {
 					case !slices.Contains(good, job):
 						return &badRecipient
 					case !mended.Load():
+						refused.Add(1)
 						return &failure
 					}
 					return nil
@@ -164,6 +166,9 @@ func TestAStreamOfBadRecipientsCannotKeepAPauseGoing(t *testing.T) {
 					mended.Store(second >= 60)
 					r.add(routine, 2)
 					pass(time.Second)
+				}
+				if got := refused.Load(); got > 20 {
+					t.Errorf("the pause's cause was met %d times in a minute", got)
 				}
 				if slices.ContainsFunc(r.left(), func(job store.Job) bool { return slices.Contains(good, job.ID) }) {
 					t.Error("good mail is left 30 seconds after the recovery")
