@@ -6,8 +6,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/google/uuid"
-
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/secret"
@@ -21,18 +19,16 @@ type overtakenStore struct {
 	overtake func()
 }
 
-func (s overtakenStore) Erasures(ctx context.Context, fingerprint string, subscriberID uuid.UUID) ([]*store.Erasure, error) {
+func (s overtakenStore) ErasuresOf(ctx context.Context, fingerprints []string) ([]*store.Erasure, error) {
 	defer s.overtake()
-	return s.Store.Erasures(ctx, fingerprint, subscriberID)
+	return s.Store.ErasuresOf(ctx, fingerprints)
 }
 
 func TestAnErasureThatKeepsNothingAlsoDeletesTheProofOfOneThatOvertookIt(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, usual)
 		s.join(t, ana, "weekly")
-		const secretKey = "of these two services"
-		keys, _, err := secret.OpenDataKey(secret.NewDataKey(secretKey), []string{secretKey})
-		expect.NoError(t, err)
+		keys, overtaken := newKeys(t), false
 		erase := func(through store.Store, keep service.Keep) {
 			replica := service.New(through, keys, service.Settings{}, slog.New(slog.DiscardHandler))
 			defer replica.Close()
@@ -42,9 +38,35 @@ func TestAnErasureThatKeepsNothingAlsoDeletesTheProofOfOneThatOvertookIt(t *test
 
 		erase(overtakenStore{s.Store, sync.OnceFunc(func() {
 			erase(s.Store, service.KeepProof)
+			overtaken = true
 			expect.Equal(t, "proofs kept in between", s.count(t, "erasures"), 1)
 		})}, service.KeepNothing)
+		expect.Equal(t, "it was overtaken", overtaken, true)
 		expect.Equal(t, "what erasures left", s.count(t, "erasures"), 0)
 		expect.Equal(t, "lines of the ledger", s.count(t, "consent_events"), 0)
+	})
+}
+
+func newKeys(t *testing.T) *secret.Keys {
+	t.Helper()
+	const secretKey = "of a service beside the server"
+	keys, _, err := secret.OpenDataKey(secret.NewDataKey(secretKey), []string{secretKey})
+	expect.NoError(t, err)
+	return keys
+}
+
+func TestAnOptOutByLinkThatAnErasureOvertakesStoresNothing(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, usual)
+		s.join(t, ana, "weekly")
+		replica := service.New(s.Store, newKeys(t), service.Settings{}, slog.New(slog.DiscardHandler))
+		defer replica.Close()
+		opened, err := replica.SubscriberByEmail(t.Context(), ana)
+		expect.NoError(t, err)
+
+		s.erase(t, object{"email": ana, "keep": "nothing"})
+		_, err = replica.UnsubscribeByLink(t.Context(), opened, "", "one-click")
+		expect.NoError(t, err)
+		s.expectNoTrace(t, ana)
 	})
 }

@@ -117,7 +117,7 @@ func (v *visit) change(who *reader, change view.Change, list, source string) (er
 		}
 		return err
 	default:
-		who.Subscriber, err = v.Service.Unsubscribe(v.r.Context(), who.Address.Typed, list, source)
+		who.Subscriber, err = v.Service.UnsubscribeByLink(v.r.Context(), who.Subscriber, list, source)
 		return err
 	}
 }

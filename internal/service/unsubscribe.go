@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
 )
 
@@ -16,13 +17,23 @@ func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (
 	if err := cmp.Or(err, checkText("source", source, maxText)); err != nil {
 		return nil, err
 	}
+	return s.unsubscribe(ctx, leaver, list, source, false)
+}
+
+// UnsubscribeByLink is Unsubscribe for the subscriber whom OpenUnsubscribeLink returned.
+// If they have been erased since, even with nothing kept, their address is not stored again.
+func (s *Service) UnsubscribeByLink(ctx context.Context, opened *consent.Subscriber, list, source string) (*consent.Subscriber, error) {
+	return s.unsubscribe(ctx, opened.Address, list, source, true)
+}
+
+func (s *Service) unsubscribe(ctx context.Context, leaver address.Address, list, source string, wasKnown bool) (*consent.Subscriber, error) {
 	var after *consent.Subscriber
 	var refusal error
 	scope := s.consentScope(leaver)
 	scope.Add(new(testRunScope(leaver)))
 	fingerprint := s.keys.Fingerprint(leaver.Key)
 	scope.Fingerprints = []string{fingerprint}
-	err = s.commits.run(ctx, scope, func(st *state) {
+	err := s.commits.run(ctx, scope, func(st *state) {
 		// A list that has left the settings can still be left by its readers.
 		known := st.Subscribers[leaver.Key]
 		if refusal = nil; list != "" && (known == nil || known.Subscription(list) == nil) {
@@ -34,7 +45,7 @@ func (s *Service) Unsubscribe(ctx context.Context, email, list, source string) (
 		if refusal != nil {
 			return
 		}
-		if known == nil && st.Erased[fingerprint] {
+		if known == nil && (wasKnown || st.Erased[fingerprint]) {
 			after = s.standIn(st, leaver)
 			after.OptOut(list, label(source), st.Now)
 			return
