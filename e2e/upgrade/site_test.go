@@ -89,7 +89,7 @@ func asItWasLeft(t *testing.T, db harness.Database) *site {
 	if db == harness.SQLite {
 		s.exec(`PRAGMA journal_mode = WAL`)
 	}
-	s.Clock.Advance(time.Until(s.facts.Now))
+	s.Clock.Advance(time.Until(s.Now))
 	return s
 }
 

@@ -57,7 +57,7 @@ func (a *api) describePublic() {
 	add("POST /webhooks/resend", "hear-resend", "Take an event from Resend", asJSON(&huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}), responses{"200": {}},
 		required("header", "svix-id", ""), required("header", "svix-timestamp", ""), required("header", "svix-signature", ""))
 	add("GET /healthz", "check-health", "See that the process lives", nil, responses{"200": asText("text/plain")})
-	add("GET /readyz", "check-readiness", "See that the database answers", nil, responses{"200": asText("text/plain")})
+	add("GET /readyz", "check-readiness", "See that the database answers and takes writes", nil, responses{"200": asText("text/plain")})
 }
 
 func required(in, name, description string) *huma.Param {

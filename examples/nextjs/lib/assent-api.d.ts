@@ -242,7 +242,7 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * See that the database answers
+         * See that the database answers and takes writes
          * @description Send a replica requests only while this answers 200.
          */
         get: operations["check-readiness"];
@@ -2378,7 +2378,7 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description The database answers. */
+            /** @description The database answers and takes writes. */
             200: {
                 headers: {
                     [name: string]: unknown;
