@@ -29,7 +29,7 @@ func TestTheEmbedShowsTheAddressAndTakesACorrectionAResendAndTheCode(t *testing.
 	b.comesToSay("Did you mean gmail.com?")
 	expect.Equal(t, "signups sent", b.requestsTo(subscribePath), 0)
 	b.do(chromedp.KeyEvent(kb.Enter))
-	b.comesToSay(typo).comesToSay("Did you mean gmail.com?").do(chromedp.Click(chromedp.CSS("[role=button]")))
+	b.comesToSay(typo).comesToSay("Did you mean gmail.com?").do(chromedp.Click(chromedp.CSS(".assent-inbox p a")))
 
 	expect.Equal(t, "the address to correct", b.valueOf("[name=email]"), typo)
 	b.do(chromedp.SetValue(chromedp.CSS("[name=email]"), meant))

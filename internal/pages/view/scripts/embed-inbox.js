@@ -32,7 +32,7 @@ export function showCheckInbox({ offer, form, email, make, send }, lists, messag
   const webmail = offer.webmail?.find(site => site.domains.includes(address.toLowerCase().split("@")[1]))
 
   const done = make("p", { class: "assent-done", role: "status", tabindex: "-1" }, message)
-  const change = make("a", { href: "#", role: "button" }, text.wrong_address)
+  const change = make("a", { href: "#" }, text.wrong_address)
   const hint = make("p", { class: "assent-hint", role: "status" })
   const code = make("input", { name: "code", inputmode: "numeric", autocomplete: "one-time-code", required: "" })
   const problem = () => make("p", { class: "assent-problem", role: "alert" })
