@@ -19,7 +19,7 @@ const (
 	cy  = "cy@example.org"
 
 	// unthrottled leaves only the daily cap on.
-	unthrottled = "[limits]\nip_per_minute = 0\ncooldown = \"0s\"\n"
+	unthrottled = "[limits]\nip_per_minute = 0\ncooldown = \"0s\"\nsurge_per_hour = 0\n"
 
 	// relayDown stands for an outage. Closing the relay's port would let another test take it.
 	relayDown = "421 4.3.2 Service not available"
