@@ -139,11 +139,31 @@ export interface paths {
         put?: never;
         /**
          * Sign up from a browser
-         * @description Mails a link, unless the address is confirmed already or has had too many. The answer does not tell which. In a form, `consent` may also be `on`, `1` or `yes`.
+         * @description Mails a link, unless the address is confirmed already or has had too many. The answer does not tell which. `consent` may also be the text `on`, `1` or `yes`.
          *
-         *     A 428 has a `challenge`. Solve it, and send the request again with `solution`.
+         *     A 428 has a `challenge`. Solve it, and send the request again with `solution`. A 202 with a `ticket` means that the mail is held until you have waited in line with it.
          */
         post: operations["public-subscribe"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/newsletter/turn": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Wait in line for held mail
+         * @description Send the ticket of a held signup. While the answer is 202, solve its `challenge`, or wait five seconds if it has none, and ask again with its `ticket`. `waitInLine` in `/assets/line.js` does all this. A ticket lasts an hour.
+         */
+        post: operations["ask-for-turn"];
         delete?: never;
         options?: never;
         head?: never;
@@ -417,7 +437,8 @@ export interface paths {
         put?: never;
         /**
          * Erase a person, here and at Resend
-         * @description Give `email` or `user_id`. It covers both flows. The fingerprint that is kept by default stops a later import from bringing the address back.
+         * @description Give `email`, `user_id` or both. It covers both flows. The fingerprint that is kept by default stops a later import from bringing
+         *     the address back, and keeps its bounce or complaint in force.
          *
          *     Keep the receipt: it names nobody, and erases the person again after a restore.
          */
@@ -519,7 +540,7 @@ export interface paths {
         put?: never;
         /**
          * Get the proof by address, also after an erasure that kept it
-         * @description The only way to the proof of someone who was erased with `keep` set to `proof`, if you have no ID.
+         * @description The only way to the proof of an address that has only verifications, and, if you have no ID, of someone who was erased with `keep` set to `proof`.
          */
         post: operations["lookup-proof"];
         delete?: never;
@@ -537,7 +558,7 @@ export interface paths {
         };
         /**
          * List subscribers
-         * @description For sending with another tool. Skip those who are `suppressed`, and put each one's `unsubscribe_url` in the mail.
+         * @description For sending with another tool. Skip those who are `suppressed`, and put each one's `unsubscribe_url` in the mail, which takes the scope `send` too.
          */
         get: operations["list-subscribers"];
         put?: never;
@@ -861,8 +882,33 @@ export interface components {
     schemas: {
         Accepted: {
             message: string;
+            /** @description Only while the mail of a public signup or resend is held: its place in the waiting line. */
+            ticket?: string;
+        };
+        /** @description A user's request to prove the address. After retention, only who verified it, when and how is left. */
+        AddressVerification: {
+            confirm_ip?: string;
+            /** Format: date-time */
+            mailed_at?: string;
+            message_id?: string;
+            /** Format: date-time */
+            requested_at?: string;
+            /** @enum {string} */
+            status: "pending" | "consumed" | "expired";
+            /** @description Absent in what an erasure kept. */
+            user_id?: string;
+            /** Format: date-time */
+            verified_at?: string;
+            /** @description link or code. */
+            verified_by?: string;
+        };
+        Answer: {
+            meaning: string;
+            value: string;
         };
         BadRow: {
+            /** @description In a dry run, if the row has an address. */
+            email?: string;
             file: string;
             /** Format: int64 */
             line: number;
@@ -988,7 +1034,7 @@ export interface components {
             keep?: "fingerprint" | "proof" | "nothing";
             /** @description In place of the other fields, to erase again after a restore. */
             receipt?: components["schemas"]["ErasureReceipt"];
-            /** @description Also erases the addresses that this user has verified. */
+            /** @description Also erases every address that this user has verified, however long ago. It can go with email. */
             user_id?: string | number;
         };
         /** @description What an erasure did. It names the person only by fingerprints. */
@@ -998,12 +1044,19 @@ export interface components {
             attempts_erased?: number;
             /** Format: date-time */
             erased_at: string;
+            /** @description False if nothing was on record, so that nobody was erased. Check the spelling or the ID. */
+            found?: boolean;
             id: string;
             /** @enum {string} */
             keep: "fingerprint" | "proof" | "nothing";
             /** Format: int64 */
             subscribers_erased?: number;
             user_fingerprint?: string;
+            /**
+             * Format: int64
+             * @description The links between a user and an address that they verified.
+             */
+            verified_addresses_erased?: number;
         };
         /** @description An entry of the feed, and the body of a webhook. Its `type` says which kind it is. */
         FeedEvent: components["schemas"]["VerificationEvent"] | components["schemas"]["SubscriberEvent"];
@@ -1020,7 +1073,7 @@ export interface components {
             rows: number;
             /** @description The first rows as they were understood, in a dry run. */
             samples?: components["schemas"]["Sample"][] | null;
-            /** @description Why this part of a zip was not read. */
+            /** @description Why it was not read. */
             skipped?: string;
         };
         /** @description A subject that has been erased or pruned. */
@@ -1065,6 +1118,8 @@ export interface components {
             outdated: number;
             /** Format: int64 */
             pending: number;
+            /** @description In a dry run, the first hundred behind each of the counts above but the erased and the duplicates. */
+            people?: components["schemas"]["ImportedPerson"][] | null;
             /** Format: int64 */
             rows: number;
             /** @description The good rows, by what the file says of them. */
@@ -1088,6 +1143,16 @@ export interface components {
             unclear_at_resend?: number;
             /** Format: int64 */
             unsubscribed: number;
+        };
+        ImportedPerson: {
+            email: string;
+            /**
+             * @description The count that they are in.
+             * @enum {string}
+             */
+            outcome: "imported" | "pending" | "unsubscribed" | "bounced" | "complained" | "unchanged" | "kept_out" | "outdated";
+            /** @description What in the files keeps them from being subscribed. */
+            reason?: string;
         };
         LiftSuppressionRequest: {
             email: string;
@@ -1134,6 +1199,12 @@ export interface components {
              */
             mail_budget?: number;
         };
+        /** @description What to do before asking again. */
+        PlaceInLine: {
+            challenge?: components["schemas"]["Challenge"];
+            /** @description It includes the work done so far. */
+            ticket: string;
+        };
         /** @description An error, as RFC 9457 has it. */
         Problem: {
             /** @description In a challenge_required, the one to solve. */
@@ -1147,6 +1218,8 @@ export interface components {
             detail: string;
             /** @description The field at fault, if it is one field. */
             field?: string;
+            /** @description All that an import must be told before it can go on. */
+            questions?: components["schemas"]["Question"][] | null;
             /** Format: int64 */
             status: number;
             /** @description The status in words. */
@@ -1169,12 +1242,15 @@ export interface components {
             events: components["schemas"]["ProofEvent"][];
             /** Format: date-time */
             generated_at: string;
-            subscriber_id: string;
+            /** @description Absent where the address has only verifications. */
+            subscriber_id?: string;
             subscriptions: components["schemas"]["ProofStanding"][];
             suppressed?: string;
             suppressions: components["schemas"]["ProofSuppression"][];
             /** @description The global opt-out. */
             unsubscribed: boolean;
+            /** @description Those of an application's users, oldest first. They give no consent. */
+            verifications?: components["schemas"]["AddressVerification"][] | null;
         };
         /** @description A line of the ledger. An opt-in has the evidence behind it. */
         ProofEvent: {
@@ -1246,6 +1322,24 @@ export interface components {
             wordings?: string[] | null;
         } & {
             [key: string]: unknown;
+        };
+        Question: {
+            /** @description The safe one is first. */
+            answers: components["schemas"]["Answer"][] | null;
+            /** @description For a word, its column. Giving that the role ignore also settles it. */
+            column?: string;
+            /** @description The first file that raised it. */
+            file: string;
+            /**
+             * @description What takes the answer. As a parameter, it has _ for -.
+             * @enum {string}
+             */
+            option: "encoding" | "column" | "map" | "status" | "date-order";
+            /** @description Cells that raised it. */
+            samples?: string[] | null;
+            text: string;
+            /** @description What raised it, if the text does not say. */
+            why?: string;
         };
         /** @description One request of a test run that led to a mail. It holds no token, address or text. */
         ReceiptLine: {
@@ -1343,10 +1437,16 @@ export interface components {
             on_fill: string;
             /** @description The domains that a mistyped one may have meant. */
             providers: string[];
+            /**
+             * Format: int64
+             * @description Seconds after a signup until a resend can lead to a mail.
+             */
+            resend_after?: number;
             /** @description The embed's labels. */
             text: {
                 [key: string]: string;
             };
+            webmail?: components["schemas"]["Webmail"][];
         };
         SignupList: {
             data: components["schemas"]["Signup"][];
@@ -1374,6 +1474,8 @@ export interface components {
         /** @description An address and its standing with each list. */
         Subscriber: {
             email: string;
+            /** @description After an opt-out or a lifting: the address had been erased, and was not stored again. The ID is all zeros. */
+            erased?: boolean;
             first_name: string | null;
             id: string;
             subscriptions: components["schemas"]["Subscription"][];
@@ -1384,8 +1486,8 @@ export interface components {
             suppressed: "bounce" | "complaint" | null;
             /** @description In a read of one subscriber, present while Resend is behind the ledger. */
             sync?: components["schemas"]["Sync"];
-            /** @description Leaves every list. */
-            unsubscribe_url: string;
+            /** @description Leaves every list. Only for a key with the scope send. */
+            unsubscribe_url?: string;
             /** @description The global opt-out. */
             unsubscribed: boolean;
         };
@@ -1426,8 +1528,8 @@ export interface components {
             list: string;
             /** @enum {string} */
             status: "pending" | "confirmed" | "unsubscribed";
-            /** @description For the newsletter's footer and its List-Unsubscribe header. */
-            unsubscribe_url: string;
+            /** @description For the newsletter's footer and its List-Unsubscribe header. Only for a key with the scope send. */
+            unsubscribe_url?: string;
         };
         /** @description The job that a subscriber's contact at Resend waits for. */
         Sync: {
@@ -1457,6 +1559,21 @@ export interface components {
             mails_used: number;
             /** @description The ID of each user that the run verifies starts with it. */
             user_id_prefix: string;
+        };
+        /** @description The end of a wait in line. */
+        Turn: {
+            /** @description For a ticket of the hosted waiting page, the page that follows it. */
+            location?: string;
+            message: string;
+        };
+        /** @description A request for the turn of held mail. */
+        TurnRequest: {
+            /** @description The answer to the challenge that came with that ticket. */
+            solution?: string;
+            /** @description The latest one that you were given. */
+            ticket: string;
+        } & {
+            [key: string]: unknown;
         };
         UnsubscribeRequest: {
             email: string;
@@ -1524,6 +1641,11 @@ export interface components {
         };
         WaitForTestMailRequest: {
             email: string;
+        };
+        Webmail: {
+            domains: string[];
+            name: string;
+            url: string;
         };
     };
     responses: {
@@ -1724,7 +1846,7 @@ export interface components {
          *     - `consent_source_required`: The file has active readers, so consent_source must say where they agreed.
          *     - `status_required`: The file does not show who is subscribed, so status must.
          *     - `date_order_required`: The file's dates could have the day or the month first, so date_order must say which.
-         *     - `unknown_words`: The file has status words that map must explain.
+         *     - `unknown_words`: The file has status words or notes that map must explain.
          *     - `unclear_column`: The file has a column that may mark opt-outs, so column must give its role.
          */
         "invalid_field.invalid_body.invalid_query.unreadable_file.consent_source_required.status_required.date_order_required.unknown_words.unclear_column": {
@@ -1945,7 +2067,7 @@ export interface operations {
                 content: {
                     /**
                      * @example {
-                     *       "location": "https://assent.example.org/newsletter/confirmed?list=weekly"
+                     *       "location": "https://assent.example.org/newsletter/confirmed?id=0199c82c-c000-7abc-8def-0123456789ab"
                      *     }
                      */
                     "application/json": components["schemas"]["NextPage"];
@@ -2100,7 +2222,7 @@ export interface operations {
             };
         };
         responses: {
-            /** @description The page that says to check the inbox. */
+            /** @description The page that says to check the inbox, or why no mail went. A browser is redirected to it. */
             202: {
                 headers: {
                     [name: string]: unknown;
@@ -2209,6 +2331,60 @@ export interface operations {
             503: components["responses"]["unavailable.overloaded"];
         };
     };
+    "ask-for-turn": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "ticket": "EXAMPLEticket"
+                 *     }
+                 */
+                "application/json": components["schemas"]["TurnRequest"];
+            };
+        };
+        responses: {
+            /** @description The turn has come. It is the same for every address. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "message": "Check your inbox. If this address still needs to be confirmed, a mail with a link is on its way."
+                     *     }
+                     */
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description Not yet. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    /**
+                     * @example {
+                     *       "ticket": "EXAMPLEnextTicket"
+                     *     }
+                     */
+                    "application/json": components["schemas"]["PlaceInLine"];
+                };
+            };
+            410: components["responses"]["expired"];
+            413: components["responses"]["body_too_large"];
+            422: components["responses"]["invalid_body"];
+            429: components["responses"]["rate_limited"];
+            500: components["responses"]["internal_error"];
+            503: components["responses"]["unavailable.overloaded"];
+        };
+    };
     "confirm-verification-code": {
         parameters: {
             query?: never;
@@ -2236,7 +2412,7 @@ export interface operations {
                 content: {
                     /**
                      * @example {
-                     *       "location": "https://assent.example.org/verify/confirmed"
+                     *       "location": "https://assent.example.org/verify/confirmed?id=0199c82c-c000-7abc-8def-0123456789ab"
                      *     }
                      */
                     "application/json": components["schemas"]["NextPage"];
@@ -2880,7 +3056,7 @@ export interface operations {
             };
         };
         responses: {
-            /** @description The receipt, also if nothing was on record. */
+            /** @description The receipt. If nothing was on record, `found` is false. */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2894,8 +3070,10 @@ export interface operations {
                      *       "address_fingerprints": [
                      *         "6e1b04c9a7d2f853"
                      *       ],
+                     *       "found": true,
                      *       "subscribers_erased": 1,
-                     *       "attempts_erased": 2
+                     *       "attempts_erased": 2,
+                     *       "verified_addresses_erased": 1
                      *     }
                      */
                     "application/json": components["schemas"]["ErasureReceipt"];
@@ -3022,7 +3200,7 @@ export interface operations {
         parameters: {
             query?: {
                 /**
-                 * @description It can be left out if there is only one, and for Assent's own export.
+                 * @description It can be left out if there is only one. Without it, Assent's own export goes to the lists that it names.
                  * @example weekly
                  */
                 list?: string;
@@ -3031,15 +3209,17 @@ export interface operations {
                  * @example signup form
                  */
                 consent_source?: string;
-                /** @description The state of rows that show none. The last two also apply to active rows; nothing overrides an opt-out. */
-                status?: "confirmed" | "pending" | "unsubscribed";
-                /** @description WORD=STATE, for a status word that is not known. */
+                /** @description STATE, or FILE=STATE for one file of a zip or sheet of a workbook: the state of rows that show none. All states but confirmed also apply to active rows; nothing overrides an opt-out. */
+                status?: string[] | null;
+                /** @description WORD=STATE, for a status word or a note that is not known. */
                 map?: string[] | null;
                 /** @description NAME=ROLE, for a column that is not understood. */
                 column?: string[] | null;
                 /** @description The zone of times that have none. The default is UTC. */
                 timezone?: string;
                 date_order?: "day-first" | "month-first";
+                /** @description A WHATWG label, such as windows-1252, for a file that is not UTF-8. */
+                encoding?: string;
                 /** @description Mailchimp's files are told apart by their names. */
                 filename?: string;
                 /** @description The file shows everyone who has left the list's topic at Resend, so opt the others in even where it reads opt_out. */
