@@ -114,6 +114,17 @@ func TestALaunchDoesNotReleaseTheFloodsBeforeAndAfterIt(t *testing.T) {
 	}
 }
 
+// Without the bot, the longest wait is just under five minutes.
+func TestOneNetworkCannotCrowdOutALaunch(t *testing.T) {
+	w := newWorld(1)
+	w.send(3*floodSize, time.Minute, floodSpan, w.bots(visitor{network: sameNetwork, perWork: fast}))
+	w.send(floodSize, 0, floodSpan, w.reader)
+	w.run(20 * time.Minute)
+	if waits := w.waits(); len(w.victims) > perHour || waits[len(waits)-1] > 7*time.Minute {
+		t.Errorf("%d victims, and a reader waited %v", len(w.victims), waits[len(waits)-1])
+	}
+}
+
 func TestAnAudienceOnOneNetworkIsMailedAsItConfirms(t *testing.T) {
 	w := newWorld(1)
 	w.send(200, 0, 2*time.Minute, func() visitor {

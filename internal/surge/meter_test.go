@@ -2,6 +2,7 @@ package surge
 
 import (
 	"encoding/json"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -82,6 +83,19 @@ func TestAReaderOnABotsNetworkGetsThroughInLine(t *testing.T) {
 	went, held := drain(m, Request{Network: sameNetwork, Solved: true})
 	if _, granted := m.Turn(held, 1); went != 36 || !granted || !m.HasRoom(Request{Network: 2}) {
 		t.Errorf("%d went, the reader's turn came: %v, and others have room: %v", went, granted, m.HasRoom(Request{Network: 2}))
+	}
+}
+
+func TestNoWorkBuysANetworkMoreThanTwiceItsShare(t *testing.T) {
+	var m Meter
+	went := 0
+	for since := time.Duration(0); since < 2*time.Hour; since += 10 * time.Second {
+		if _, granted := at(&m, since).Turn(Admission{Network: sameNetwork}, math.MaxInt); granted {
+			went++
+		}
+	}
+	if went > 2*36+2*5 {
+		t.Errorf("%d went", went)
 	}
 }
 

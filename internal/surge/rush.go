@@ -61,11 +61,7 @@ func (r *Rush) hasPlace(place int64) bool { return place > r.Before }
 
 func (r *Rush) hasSurplus(now time.Time) bool { return r.isOn(now) && r.Served > r.Taken }
 
-// takePlace returns zero once the rush is over.
-func (r *Rush) takePlace(id uuid.UUID, now time.Time) int64 {
-	if !r.isOn(now) {
-		return 0
-	}
+func (r *Rush) takePlace(id uuid.UUID) int64 {
 	if r.FirstID == uuid.Nil || bytes.Compare(id[:], r.FirstID[:]) < 0 {
 		r.FirstID = id
 	}

@@ -36,6 +36,8 @@ type senders []sender
 type sender struct {
 	Key  Key     `json:"k"`
 	Used float64 `json:"u"`
+	// Places is how many a network has taken in rushes while it was past its share.
+	Places int `json:"p,omitempty"`
 }
 
 func (s senders) find(key Key) *sender {
@@ -61,16 +63,16 @@ func (s *senders) add(key Key, most int) {
 	case found != nil:
 		found.Used++
 	case len(*s) < most:
-		*s = append(*s, sender{key, 1})
+		*s = append(*s, sender{Key: key, Used: 1})
 	default:
 		least := slices.MinFunc(*s, func(a, b sender) int { return cmp.Compare(a.Used, b.Used) })
-		*s.find(least.Key) = sender{key, 1}
+		*s.find(least.Key) = sender{Key: key, Used: 1}
 	}
 }
 
-func (s senders) refund(key Key, credit float64) {
+func (s senders) refund(key Key, credit int) {
 	if found := s.find(key); found != nil {
-		found.Used = reduce(found.Used, credit)
+		found.Used, found.Places = reduce(found.Used, float64(credit)), max(found.Places-credit, 0)
 	}
 }
 
@@ -83,6 +85,24 @@ func (s *senders) refill(by float64) {
 
 func (m *Meter) isOverShare(network Key) bool {
 	return m.Networks.used(network)+1 > m.size(senderShare)
+}
+
+// placeFor returns a held request's place in the rush, or zero. A place counts towards its network's share.
+// Past that share a network gets a limited number more: enough for an audience in one hall, and too few to crowd out a launch.
+func (m *Meter) placeFor(r Request) int64 {
+	if !r.Solved || !m.Rush.isOn(m.now) {
+		return 0
+	}
+	if m.isOverShare(r.Network) {
+		network := m.Networks.find(r.Network)
+		if network.Places >= m.perHour/2 {
+			return 0
+		}
+		network.Places++
+	} else {
+		m.Networks.add(r.Network, rememberedNetworks)
+	}
+	return m.Rush.takePlace(r.ID)
 }
 
 // countMailbox counts a request, and reports whether the mailbox was already past its share.

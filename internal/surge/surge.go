@@ -102,10 +102,7 @@ func (m *Meter) Admit(r Request) Admission {
 		m.countArrival()
 	}
 	if a.IsHeld() {
-		m.HeldAt = m.now.Unix()
-		if r.Solved {
-			a.Place = m.Rush.takePlace(r.ID, m.now)
-		}
+		m.HeldAt, a.Place = m.now.Unix(), m.placeFor(r)
 		return a
 	}
 	m.Networks.add(r.Network, rememberedNetworks)

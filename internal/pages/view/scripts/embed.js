@@ -111,14 +111,16 @@
     const keys = ticked.map(list => list.key)
     /** @type {Promise<typeof import("./embed-inbox.js") | null>} */
     const loading = import(at("assets/embed-inbox.js")).catch(() => null)
+    const typed = email.value
     const answer = await send(form, "subscribe", {
-      email: email.value, first_name: firstName.value, website: honeypot.value, source, locale: offer.locale,
+      email: typed, first_name: firstName.value, website: honeypot.value, source, locale: offer.locale,
       consent: true, lists: keys, wordings: ticked.map(list => list.wording),
     })
     email.ariaInvalid = String(answer?.field === "email")
     if (answer?.field === "email") email.focus()
     if (!answer?.message) return
     const next = await loading
+    email.value = typed // The field may have been edited during a wait in line, but the mail goes to what was sent.
     if (next) next.showCheckInbox({ offer, form, email, make, send }, keys, answer.message)
     else form.replaceChildren(make("p", { class: "assent-done", role: "status" }, answer.message))
     const own = ticked.find(list => list.pending_url)?.pending_url
