@@ -3,7 +3,7 @@
 #
 # Times an import and the exports, each as a process beside a running server, and
 # then signups with and without an import under way. It uses SQLite, or the empty
-# PostgreSQL database in ASSENT_DATABASE_URL. It needs GNU time and curl, and two
+# PostgreSQL database in ASSENT_DATABASE_URL. It needs GNU time, curl and zip, and two
 # free ports on loopback: PORT (default 8080) and the one after it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -26,6 +26,30 @@ list() {
     }
   }' >"$work/$2.csv"
 }
+# The same rows as Excel saves them: each text once in a table of its own, and dates as numbers with a style.
+workbook() (
+  mkdir -p "$work/book/xl/worksheets" "$work/book/xl/_rels" "$work/book/_rels" && cd "$work/book"
+  main='xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"' kinds=http://schemas.openxmlformats.org/officeDocument/2006/relationships
+  link() { echo "<Relationships xmlns=\"http://schemas.openxmlformats.org/package/2006/relationships\"><Relationship Id=\"r1\" Type=\"$kinds/$1\" Target=\"$2\"/></Relationships>"; }
+  echo '<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types"/>' >'[Content_Types].xml'
+  link officeDocument xl/workbook.xml >_rels/.rels
+  link worksheet worksheets/sheet1.xml >xl/_rels/workbook.xml.rels
+  echo "<workbook $main xmlns:r=\"$kinds\"><sheets><sheet name=\"Readers\" sheetId=\"1\" r:id=\"r1\"/></sheets></workbook>" >xl/workbook.xml
+  echo "<styleSheet $main><fonts><font/></fonts><cellXfs><xf/><xf numFmtId=\"22\"/></cellXfs></styleSheet>" >xl/styles.xml
+  sed 's/"Last, Jr."/Last/' "$work/$1.csv" | awk -F, -v main="$main" -v texts=xl/sharedStrings.xml '
+    BEGIN { print "<sst " main ">" >texts; print "<worksheet " main "><sheetData>" }
+    {
+      printf "<row r=\"%d\">", NR
+      for (i = 1; i <= NF; i++) {
+        if (i == 5 && NR > 1) { printf "<c r=\"E%d\" s=\"1\"><v>%d.3858</v></c>", NR, 42000 + NR % 3000; continue }
+        if (!($i in number)) { number[$i] = count++; print "<si><t>" $i "</t></si>" >texts }
+        printf "<c r=\"%c%d\" t=\"s\"><v>%d</v></c>", 64 + i, NR, number[$i]
+      }
+      print "</row>"
+    }
+    END { print "</sst>" >texts; print "</sheetData></worksheet>" }' >xl/worksheets/sheet1.xml
+  zip -qrm "$work/$1.xlsx" .
+)
 timed() {
   env time -o "$work/time" -f '%e %U %S %M' "$work/assent" "${@:2}" >"$work/out" 2>"$work/log" || { cat "$work/log" >&2; exit 1; }
   awk -v what="$1" '{ printf "%-28s %6.1f s %6.1f s of CPU %5d MB\n", what, $1, $2 + $3, $4 / 1024 }' "$work/time"
@@ -48,6 +72,8 @@ list "$rows" a
 timed "dry run" import "$work/a.csv" --consent-source bench --dry-run
 timed "import" import "$work/a.csv" --consent-source bench
 timed "import, a second time" import "$work/a.csv" --consent-source bench
+workbook a
+timed "dry run of a workbook" import "$work/a.xlsx" --consent-source bench --dry-run
 timed "export subscribers, CSV" export subscribers
 echo "  $(($(wc -l <"$work/out") - 1)) rows"
 timed "export subscribers, JSONL" export subscribers --format jsonl

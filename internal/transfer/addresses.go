@@ -106,7 +106,7 @@ func likelyAddresses(cells ...string) (found []address.Address) {
 		return r
 	}, spelledOut.Replace(strings.Join(cells, ";")))
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(` ,;:|/<>()[]{}"`, r) }) {
-		if a, err := address.Parse(BareAddress(strings.Trim(word, ".!?*"))); err == nil {
+		if a, err := address.Parse(BareAddress(strings.Trim(word, ".!?*#~"))); err == nil {
 			found = append(found, a)
 		}
 	}

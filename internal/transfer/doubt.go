@@ -14,8 +14,8 @@ import (
 //
 // A row that the file itself shows as active is doubted where a name or a word gives cause, since an ordinary
 // export has many columns about other things. A row that would be subscribed only on the operator's word is
-// doubted wherever anything is not understood.
-func (t *table) doubtRow(row sheet.Row, f *finding) {
+// doubted wherever anything is not understood. One that is active only for being unmarked has its notes doubted so too.
+func (t *table) doubtRow(row sheet.Row, f *finding, unmarked bool) {
 	unproven := f.standing <= undecided && !t.knownTool && (t.status == Confirmed || t.withheld || !t.hasState)
 	for _, c := range t.others {
 		cell := c.in(row)
@@ -23,13 +23,13 @@ func (t *table) doubtRow(row sheet.Row, f *finding) {
 			continue
 		}
 		why := c.doubtByName(cell)
-		if why == "" && unproven {
+		if why == "" && (unproven || unmarked && c.topic == notes) {
 			why = t.doubtByContent(c, cell)
 		}
 		if why != "" {
 			t.askColumn(c, cell, why)
 		} else {
-			t.doubtText(f, c.name, cell, c.topic == particulars, unproven && c.role == RoleFullName && hasAside(cell))
+			t.doubtText(f, c.name, cell, c.topic == particulars, unproven && c.holdsNames && hasAside(cell))
 		}
 	}
 	t.doubtText(f, "a heading", t.heading, false, unproven)
@@ -56,8 +56,11 @@ func (c *column) doubtByName(cell string) string {
 	word := fold(cell)
 	saysNo := noWords[word] || word == "none"
 	switch {
+	case c.topic == ofMail && !saysNo && verifiedName.MatchString(c.key):
 	case c.topic == ofMail && (word == "none" || word == "never" || c.holdsFlags()):
 		return "may say who wants mail"
+	case c.topic == unknown && handWritten[word] && (c.holdsFlags() || !c.varies):
+		return "holds yes and no, or marks"
 	case saysNo && word != "0" && (c.role == RoleConsentDate || c.role == RoleEvidence && consentDates[0].MatchString(c.key)):
 		return "may say who never confirmed"
 	case isBlank(cell):
@@ -67,7 +70,7 @@ func (c *column) doubtByName(cell string) string {
 		return "looks as if it says who left"
 	case c.topic == ofLists:
 		return "names several lists, and a reader of one has not agreed to another"
-	case c.topic == ofStatus && stateWords[word] != active:
+	case c.topic == ofStatus && stateWords[word] != active && stateWords[word] != undecided:
 		return "may be another status"
 	case stateWords[word] >= pending, c.topic == unknown && c.words*2 > c.filled && stateWords[word] == silent:
 		return "holds status words"
@@ -86,6 +89,8 @@ func (t *table) doubtByContent(c *column, cell string) string {
 		}
 	case c.holdsFlags() && c.codes == 0 && (c.topic != particulars || c.varies || c.yeses > 0):
 		return "holds yes and no, or marks"
+	case c.topic == unknown && isAddress(cell):
+		return "holds other addresses"
 	case c.topic == particulars || c.topic == labels || c.topic == ofLists || isIdentifier(cell):
 	case !isNumberOrDate(cell):
 		return "is not understood, and may say who left"
@@ -121,6 +126,9 @@ func (t *table) askColumn(c *column, cell, why string) {
 		case c.topic == ofLists:
 			roles = []Role{RoleUnsure, RoleIgnore}
 			why += ". Import each list's rows on their own, or ignore it if all agreed to this list"
+		case c.addresses > 0:
+			roles = []Role{RoleUnsure, RoleIgnore}
+			why += ". If its addresses are of people who left, put them in a file of their own"
 		case c.holdsFlags() || isMark || c.topic == ofMail || c.topic == garbled || !c.varies && c.topic != notes && c.words == 0:
 			// Which way round such a column is meant cannot be seen, so no other answer is safe.
 			roles = []Role{RoleUnsure, RoleSubscribed, RoleConfirmed, RoleUnsubscribed, RoleBounced, RoleStatus, RoleRemarks, RoleIgnore}
@@ -133,13 +141,16 @@ func (t *table) askColumn(c *column, cell, why string) {
 
 // noteHeading remembers a line that may start another part of the list, as "No longer wanted:" does.
 func (t *table) noteHeading(row sheet.Row) {
-	text := strings.TrimSpace(strings.Join(row.Cells, " "))
-	if t.hasState || strings.Contains(text, "@") || text == strings.TrimSpace(strings.Join(t.names, " ")) {
+	if slices.ContainsFunc(row.Cells, func(cell string) bool { return strings.Contains(cell, "@") }) {
 		return
 	}
-	isAlone := strings.TrimSpace(row.Cells[0]) == text
-	isSetOff := row.Line > t.lastLine+1 || strings.HasSuffix(text, ":") || strings.ContainsAny(text[:1], "#-=*[") || text == strings.ToUpper(text)
-	if warnsOfLeaving(text, false) || isAlone && isSetOff && strings.ContainsFunc(text, unicode.IsLetter) {
+	text := strings.TrimSpace(strings.Join(row.Cells, " "))
+	if !strings.ContainsFunc(text, unicode.IsLetter) || text == strings.TrimSpace(strings.Join(t.names, " ")) {
+		return
+	}
+	isAlone, followsGap := row.Cells[0] == text, row.Line > t.lastLine+1
+	isStyled := strings.HasSuffix(text, ":") || strings.ContainsAny(text[:1], "#-=*[") || text == strings.ToUpper(text)
+	if (isAlone || followsGap) && warnsOfLeaving(text, false) || !t.hasState && (followsGap || isAlone && isStyled) {
 		t.heading = text
 	}
 }

@@ -1,10 +1,13 @@
 package transfer
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/assent-mail/assent/internal/transfer/sheet"
@@ -23,46 +26,55 @@ var wideEncodings = []Answer{{"utf-16le", "UTF-16 from Windows"}, {"utf-16be", "
 // chooseEncoding guesses nothing: a file is UTF-8, has a byte order mark, or is in the encoding that the operator names.
 // Until they do, it is read in the first one offered, so that its other questions can be asked too.
 func (r *reading) chooseEncoding(s *sheet.Sheet) error {
+	sample, firstLine, offered := "", 0, offeredEncodings
 	for row, err := range s.Lines() {
 		if err != nil {
 			return err
 		}
 		line := row.Cells[0]
-		offered := offeredEncodings
 		if row.Line <= 3 && strings.Count(line, "\x00") > max(len(line)/4, 3) {
-			offered = wideEncodings
-		} else if utf8.ValidString(line) {
-			continue
+			sample, firstLine, offered = line, row.Line, wideEncodings
+			break
 		}
-		r.ask(OptionEncoding, "", "", func() Question { return r.encodingQuestion(row, offered) })
-		s.Encoding = r.encoding
-		if r.Encoding == "" {
-			s.Encoding, _ = htmlindex.Get(offered[0].Value) // each is a known label
+		if !utf8.ValidString(line) {
+			sample, firstLine = withNewLetters(sample, line), cmp.Or(firstLine, row.Line)
 		}
+	}
+	if firstLine == 0 {
 		return nil
 	}
+	r.ask(OptionEncoding, "", "", func() Question {
+		q := Question{Given: r.Encoding, Text: "Which spelling looks right?"}
+		q.Why = fmt.Sprintf("Line %d is in another encoding than UTF-8, so accents could be misread.", firstLine)
+		for _, answer := range offered {
+			text, _ := encodingNamed(answer.Value).NewDecoder().String(sample) // what cannot be decoded is replaced
+			q.Answers = append(q.Answers, Answer{answer.Value, fmt.Sprintf("“%s” (%s)", clip(quotable(text), sampleBytes), answer.Meaning)})
+		}
+		return q
+	})
+	s.Encoding = encodingNamed(cmp.Or(r.Encoding, offered[0].Value))
 	return nil
 }
 
-func (r *reading) encodingQuestion(row sheet.Row, offered []Answer) Question {
-	q := Question{
-		Given: r.Encoding,
-		Text:  "Which spelling looks right?",
-		Why:   fmt.Sprintf("Line %d is in another encoding than UTF-8, so accents could be misread.", row.Line),
-	}
-	// The sample is the first cell in doubt, or else the whole line.
-	cells := strings.FieldsFunc(row.Cells[0], func(r rune) bool { return strings.ContainsRune(",;\t\"", r) })
-	sample := row.Cells[0]
-	for _, cell := range cells {
-		if !utf8.ValidString(cell) {
-			sample = cell
-			break
+const sampleBytes = 40
+
+// withNewLetters adds the cells of a line that have a letter which the sample lacks. Encodings share
+// many letters, so the first accent alone may look right in several.
+func withNewLetters(sample, line string) string {
+	for cell := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(",;\t\"", r) }) {
+		isNew := func(b byte) bool { return b >= utf8.RuneSelf && strings.IndexByte(sample, b) < 0 }
+		if len(sample) < sampleBytes && slices.ContainsFunc([]byte(cell), isNew) {
+			sample = strings.TrimPrefix(sample+", "+cell, ", ")
 		}
 	}
-	for _, answer := range offered {
-		encoding, _ := htmlindex.Get(answer.Value) // each is a known label
-		text, _ := encoding.NewDecoder().String(sample)
-		q.Answers = append(q.Answers, Answer{answer.Value, fmt.Sprintf("“%s” (%s)", clip(quotable(text), 40), answer.Meaning)})
+	return sample
+}
+
+// encodingNamed returns nil for a label that is not known, or that stands for no way to read text.
+func encodingNamed(label string) encoding.Encoding {
+	named, err := htmlindex.Get(label)
+	if err != nil || named == encoding.Replacement {
+		return nil
 	}
-	return q
+	return named
 }

@@ -6,9 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-
 	"github.com/assent-mail/assent/internal/transfer/dates"
 )
 
@@ -36,7 +33,6 @@ type settings struct {
 	statuses, words map[string]State
 	roles           map[string]Role
 	zone            *time.Location
-	encoding        encoding.Encoding
 }
 
 const statesInWords = "the state is confirmed, pending, unsubscribed, bounced or complained"
@@ -49,7 +45,7 @@ func (o Options) check() (s *settings, err error) {
 	if s.zone, err = time.LoadLocation(o.Timezone); err != nil {
 		return nil, &OptionError{"timezone", "must be a zone's name, such as Europe/Berlin"}
 	}
-	if s.encoding, err = htmlindex.Get(o.Encoding); o.Encoding != "" && (err != nil || s.encoding == encoding.Replacement) {
+	if o.Encoding != "" && encodingNamed(o.Encoding) == nil {
 		return nil, &OptionError{"encoding", "must be an encoding's name, such as windows-1252"}
 	}
 	for file, state := range entries[State](o.Status) {

@@ -79,6 +79,10 @@ func TestOfTwoStatusColumnsTheStricterWins(t *testing.T) {
 		one("email,status,Newsletter\na@,active,x\nb@,active,").gives("a confirmed; b pending"),
 		one("email,status,Double opt-in\na@,active,yes\nb@,active,no").gives("column Double opt-in?"),
 		one("email,status,Mail frequency\na@,active,weekly\nb@,active,none").gives("column Mail frequency?"),
+		one("email,status,Prenumeration\na@,active,Ja\nb@,active,Nej").gives("column Prenumeration?"),
+		one("email,status,Weg\na@,active,\nb@,active,x").gives("column Weg?"),
+		one("email,status\na@,active\n\nUnsubscribed\na@").gives("map Unsubscribed?"),
+		one("email,Unsubscribed,Notes\na@,x,\nb@,,rang to say enough").gives("column Notes?"),
 		one("email,confirmed_at\na@,2024-01-02\nb@,", confirmed).gives("a confirmed 2024-01-02; b pending"),
 	)
 }
@@ -86,9 +90,9 @@ func TestOfTwoStatusColumnsTheStricterWins(t *testing.T) {
 func TestOrdinaryExportsRaiseNoQuestion(t *testing.T) {
 	tell(t,
 		one("Customer ID,First Name,Last Name,Email,Accepts Email Marketing,Default Address Company,Default Address Province Code,"+
-			"Accepts SMS Marketing,Total Spent,Total Orders,Note,Tax Exempt,Tags,VIP\n"+
-			"1,Ann,Left,a@,yes,Left Bank Books,Baja California,no,12.00,1,Gift wrap,no,wholesale,yes\n"+
-			"2,Bo,Hard,b@,no,,,yes,0.00,0,asked to be removed,yes,,no").gives("a confirmed Ann; b unsubscribed Bo"),
+			"Accepts SMS Marketing,Total Spent,Total Orders,Note,Tax Exempt,Tags,VIP,Verified Email\n"+
+			"1,Ann,Left,a@,yes,Left Bank Books,Baja California,no,12.00,1,Do not ring,no,wholesale,yes,yes\n"+
+			"2,Bo,Hard,b@,no,,,yes,0.00,0,asked to be removed,yes,,no,yes").gives("a confirmed Ann; b unsubscribed Bo"),
 		one("email,status,Payment status,SMS status,Cancel date\na@,active,pending,unsubscribed,\nb@,cancelled,paid,,2024-01-01").
 			gives("a confirmed; b unsubscribed"),
 		one("Email,First name,Last name,Country,Phone number,Tag,Opens,Last seen\na@,Ann,Lee,US,,Webinar,0,2024-01-01\nb@,Bo,Roy,US,555 1234,,1,", confirmed).
@@ -116,8 +120,12 @@ func TestInAFileWithNoStateWhatIsNotUnderstoodIsAskedAbout(t *testing.T) {
 		one("Email,Poistui\na@,\nb@,2023-05-06", confirmed).gives("column Poistui?"),
 		one("Email,Tila\na@,1\nb@,2", confirmed).gives("column Tila?"),
 		one("メール,状態\na@,購読中\nb@,解除", confirmed).gives("column 状態?"),
+		one("Email,Weg\na@,b@\nb@,", confirmed).gives("column Weg?"),
+		one("a@\nb@\n#b@", confirmed).gives("a confirmed; b kept out; bad 3"),
+		one("email,name\na@,Ann\n\nWeg,Datum\na@,2020-01-01", confirmed).gives("map Weg Datum?"),
 		one("a@\nb@,out", confirmed).gives("column column 2?"),
 		one("Name,Email\nAnn,a@\nBo (lopetti),b@", confirmed).gives("map Bo (lopetti)?"),
+		one("First name,Last name,Email\nBo,Roy (lopetti),b@", confirmed).gives("map Roy (lopetti)?"),
 		one("a@\n\nEivät halua:\nb@", confirmed).gives("map Eivät halua:?"),
 		one("a@\n\nEivät halua:\nb@", confirmed, "map Eivät halua:=unsubscribed").gives("a confirmed; b unsubscribed; bad 3"),
 	)
@@ -187,8 +195,13 @@ func TestAnEncodingIsNeverGuessed(t *testing.T) {
 		one(german, "encoding utf-8").gives("column Best\ufffdtigt?"),
 		one("E-Mail;BestÃ¤tigt;Abgemeldet\na@;nein;nein").gives("column BestÃ¤tigt?"),
 		one("email,first name,status\na@,\xc8\xe2\xe0\xed,active", "encoding windows-1251").gives("a confirmed Иван"),
+		one("email,first name,status\na@,J\xf3zef,active\nb@,Micha\xb3,active", "encoding windows-1250").gives("a confirmed Józef; b confirmed Michał"),
 		one("email,first name,status\na@,Zoé,active", "encoding windows-1252").gives("a confirmed Zoé"),
 	)
+	_, err := read(t, Options{}, fileOf("list.csv", "email,name\na@example.org,J\xf3zef\nb@example.org,Micha\xb3"))
+	if !strings.Contains(fmt.Sprint(err), "windows-1250  # “Józef, Michał”") {
+		t.Errorf("the samples do not tell the encodings apart: %v", err)
+	}
 	wide := fileOf("list.csv", strings.Join(strings.Split("email,status\na@example.org,active\n", ""), "\x00")+"\x00")
 	if got := outcome(t, Options{}, wide) + " " + outcome(t, answering("encoding utf-16le"), wide); got != "encoding? a confirmed" {
 		t.Errorf("UTF-16 with no mark gave %s", got)
@@ -206,7 +219,7 @@ func TestAddressesOnOneLine(t *testing.T) {
 		one("a@, b@@, c@", confirmed).gives("a confirmed; c confirmed; bad 1"),
 		one("a@, b@ (lopetti), c@", confirmed).gives("bad 1"),
 		one("Ann <a@>; Bo (left) <b@>", confirmed).gives("map Bo (left)?"),
-		one("a@,x@\nb@,y@", confirmed).gives("column column 1?"),
+		one("a@,x@\nb@,y@", confirmed).gives("column column 1? column column 2?"),
 	)
 }
 

@@ -37,8 +37,8 @@ func (t *table) convert(row sheet.Row) error {
 	}
 	cell := t.email.in(row)
 	mentions, stray := mentionsIn(cell)
-	if len(t.columns) == 1 && stray {
-		return t.salvage(row, badRow("it has words that belong to no address, and may say that someone left"))
+	if len(t.columns) == 1 && (stray || strings.IndexAny(cell, "#*~") == 0 && strings.Contains(cell, "@")) {
+		return t.salvage(row, badRow("it has words or marks that belong to no address, and may say that someone left"))
 	}
 	// A heading, a total or a contact with only a phone number is about nobody who could be mailed.
 	if !strings.ContainsAny(cell, "@.") && !hasAddress(row) {

@@ -87,7 +87,7 @@ func (c *column) roleByCells() Role {
 		return ""
 	case c.role == RoleSubscribed && (mostlyDates || answers == 0 && c.isDated):
 		return RoleConsentDate
-	case c.role == RoleConfirmed && c.addresses > 0: // a form's second field for the address
+	case c.role.givesVerdict() && c.role != RoleStatus && c.addresses > 0: // such as a form's second field for the address
 		return ""
 	case c.role == RoleConsentDate && answers*2 > c.filled && consentDates[1].MatchString(c.key): // such as "Subscribe: yes"
 		return RoleSubscribed

@@ -51,6 +51,8 @@ type column struct {
 	isReason, isRemoval bool
 	// isDated says that its name or cells show it to hold dates.
 	isDated bool
+	// holdsNames is set for any part of people's names.
+	holdsNames bool
 
 	// These count cells. Addresses, and names that are part of the row's address, are counted only among the sampled.
 	empty, filled, sampled, addresses, names, dates int
@@ -80,6 +82,7 @@ func (t *table) nameColumns() {
 		}
 		c.mayShowOrder = c.role.givesVerdict() || c.role == RoleConsentDate || c.role == "" && changedName.MatchString(c.key)
 		c.isReason, c.isRemoval = reasonName.MatchString(c.key), removalName.MatchString(c.key)
+		c.holdsNames = c.role == RoleFirstName || c.role == RoleFullName || lastName.MatchString(c.key)
 		t.columns = append(t.columns, c)
 	}
 }

@@ -33,6 +33,7 @@ var (
 	// In a column of such a name, it may be "no" that means that someone left.
 	negatedName   = lazily(`^(?:not|non|never|nicht)|mailable`)
 	channelName   = lazily(`sms|whatsapp|^push|push(?:opt|unsub|consent|status|subscri|notif)|phone(?:opt|unsub|consent|status|subscri)|donot(?:call|phone)`)
+	verifiedName  = named(`verified`)
 	emailChannel  = lazily(`mail|newsletter`)
 	postalAddress = setOf(`city country zip zipcode postcode postalcode address street ciudad pais ville pays`)
 )
@@ -49,7 +50,7 @@ var namedTopics = []struct {
 	{lazily(`softbounce|bouncesoft|(?:url|link|token|reasonother|campaign(?:id|title|name))$|^activesubscription$|` +
 		`(?:payment|financial|fulfill?ment|stripe|order|billing|marital|tax)status`), unrelated},
 	{lazily(`unsub|opt(?:ed)?out|b(?:lack|lock)list|suppress|bounce|complain|spam|cancel|donot|dont(?:e?mail|send|contact)|^noe?mail|` +
-		`quarantin|withdr[ae]w|revoked|remov|deceased|disabled|^(?:not|non|never)subscribed|unconfirmed|mailable|` +
+		`quarantin|withdr[ae]w|revoked|remov|deceased|disabled|^(?:not|non|never)subscribed|unconfirmed|unverified|mailable|^(?:reason|grund|motif|motivo)$|` +
 		`^(?:is|has|date)?(?:left|gone|inactive|stopped|invalid|archived|paused|pending|onhold|end(?:ed)?|dn[cem])(?:` + when + `|email)?$|` +
 		`abgemeldet|abmeld|abbestell|kundig|widerruf|widerspr|sperre|ausgetr|austritt|verstorben|desabonn|desinscri|resili|nepas|debaja|` +
 		`desuscri|rebot|afge?meld|afmeld|uitgeschreven|uitschrij|opgezegd|disiscri|descadastr|avregistr|avanmal|avmeld|wypisa|rezygn|` +
@@ -60,7 +61,7 @@ var namedTopics = []struct {
 		`etiquetas?|etiquettes?|groupes?|gruppen?|grupos?`, `custom|additional|name|type|subscription`), labels},
 	{madeOf(`name|surname|nickname|prefix|suffix|title|salutation|initials|gender|sex|birthday|birth(?:date)?|dob|age|company|organi[sz]ation|job|`+
 		`department|address|street|city|town|state|province|region|county|country|cc|zip|post(?:al)?code|location|latitude|longitude|`+
-		`time?zone|gmtoff|dstoff|language|locale|currency|phone|telephone|tel|mobile|fax|website|photo|id|uuid|leid|euid|key|nr|no|#|ip|`+
+		`time?zone|gmtoff|dstoff|language|locale|currency|phone|telephone|tel|mobile|fax|website|photo|id|identifier|uuid|leid|euid|key|nr|no|#|ip|`+
 		`referr(?:er|al|edby)|utm[a-z]*|rating|score|sent|sends|opens?|opened|clicks?|clicked|orders?|spent|revenue|amount|price|`+
 		`updated|modified|changed|seen|login|activity|(?:member|customer)since|email[0-9](?:type|label|value)?|domain|priority|sensitivity|`+
 		`nachname|anrede|titel|firma|strasse|straße|plz|ort|stadt|land|telefon|geburtstag|sprache|nom(?:defamille)?|civilite|societe|`+
@@ -70,7 +71,7 @@ var namedTopics = []struct {
 			`customer|external|foreign|stripe|record|line|code|number|count|total|rate|type|label|value|formatted|unique`), particulars},
 	{lazily(`status|statut|estado|stato|статус`), ofStatus},
 	{lazily(`html|paid|premium|^sent|[^n]sent$|open|click|count|total|deliver|track`), unknown},
-	{lazily(`mail|newsletter|subscri|consent|marketing|optin|permission|confirm|verif|want|wish|receive|agree|contactable|gdpr|` +
+	{lazily(`mail|newsletter|subscri|consent|marketing|optin|permission|confirm|verif|want|wish|receive|agree|contactable|enabled|allowed|gdpr|` +
 		`werbung|einwillig|bestatig|dsgvo|abonn|rgpd|suscri|correo|boletin|nieuwsbrief|nyhetsbrev|iscri|zgoda|рассылк|подпис`), ofMail},
 }
 

@@ -64,11 +64,12 @@ func (t *table) judgeRow(row sheet.Row) (f finding, err error) {
 		}
 	}
 	// In a file whose name speaks of leaving, a row that is not marked may only lack its date.
+	unmarked := f.standing == notLeft && !t.saysNo
 	if f.standing == notLeft && (!t.warned || t.saysNo) {
 		f.standing = active
 	}
 	if !f.hasLeft() {
-		t.doubtRow(row, &f)
+		t.doubtRow(row, &f, unmarked)
 	}
 	switch {
 	case f.hasLeft():

@@ -34,7 +34,7 @@ var stateVerdicts = map[State]verdict{Confirmed: active, Pending: pending, Unsub
 
 // stateWords are folded, and in English, German, French and Spanish.
 var stateWords = wordsFor(map[verdict]string{
-	undecided: `enabled softbounce softbounced soft`,
+	undecided: `enabled implied express softbounce softbounced soft`,
 	active: `active subscribed subscribe confirmed optedin optin cold
 		aktiv angemeldet abonniert bestatigt bestaetigt eingetragen
 		actif abonne abonnee inscrit inscrite confirme confirmee
@@ -67,9 +67,16 @@ var (
 	listmonkWords = wordsFor(map[verdict]string{pending: `disabled`})
 )
 
+const (
+	otherYeses = ` sim tak ano kylla evet да はい 是`
+	otherNoes  = ` nee nao nie nej nei hayir нет いいえ 否`
+)
+
 var (
-	yesWords = setOf(`yes y true t 1 x on ✓ ✔ ✅ ☑ ja j wahr oui vrai si verdadero sim tak ano kylla evet да はい 是`)
-	noWords  = setOf(`no n false f 0 off never nein falsch non faux falso nee nao nie nej nei hayir нет いいえ 否`)
+	yesWords = setOf(`yes y true t 1 x on ✓ ✔ ✅ ☑ ja j wahr oui vrai si verdadero` + otherYeses)
+	noWords  = setOf(`no n false f 0 off never nein falsch non faux falso` + otherNoes)
+	// handWritten are the answers that no tool in a known language writes, so the column's name may not be known either.
+	handWritten = setOf(`x ✓ ✔ ✅ ☑ ✗ ✘ ❌ * †` + otherYeses + otherNoes)
 )
 
 func wordsFor(lists map[verdict]string) map[string]verdict {
@@ -104,11 +111,12 @@ func leavingIn(folded string) (found verdict, first bool) {
 }
 
 // warningWords do not prove that someone left, and so only ever lead to a question. Some are two words, run together.
-var warningWords = setOf(`unsub unsubs remove removed removal left leavers cancel cancelled canceled cancellations stop stopped quit gone former
+var warningWords = setOf(`unsub unsubs remove removed removal left leavers cancel cancelled canceled cancellations stop stopped quit gone former ex
 	deleted blocked banned inactive withdrew withdrawn revoked objected refused declined deceased died dead bounce spam complaint junk
 	cleaned undeliverable unreachable invalid unconfirmed unverified pending nonsubscribed dnc struck
 	nolonger nomail nomails noemail noemails nonewsletter noconsent nomore notinterested notconfirmed neverconfirmed
-	notsubscribed donot doesnot dont doesnt passedaway
+	notsubscribed notsend notmail notemail notwant notwrite notuse dontsend dontmail dontemail dontwant dontcontact doesntwant passedaway
+	newsletterfalse newsletterno subscribedfalse subscribedno marketingfalse marketingno consentfalse confirmedfalse
 	abbestellt abmelden gekundigt entfernt entfernen geloscht loschen gesperrt inaktiv verstorben widerrufen widerspruch ausgetreten
 	unbestatigt nichtmehr nichtbestatigt keinemail keinemails keinewerbung keinnewsletter keinennewsletter
 	retire retiree supprime supprimee resilie annule decede decedee nepas neplus neveut nesouhaite nonconfirme

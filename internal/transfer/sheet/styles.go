@@ -55,10 +55,12 @@ func isDateStyle(style *excelize.Style) bool {
 // markOf passes over text colours other than red, since Excel makes every address a blue link.
 func markOf(style *excelize.Style) string {
 	font := cmp.Or(style.Font, &excelize.Font{})
-	switch fill := strings.Join(style.Fill.Color, " "); {
+	// Some programs put the opacity before a colour.
+	rgb := func(colour string) string { return colour[max(len(colour)-6, 0):] }
+	switch fill := rgb(strings.Join(style.Fill.Color, "")); {
 	case font.Strike:
 		return "struck through"
-	case font.Color == "FF0000" || font.Color == "C00000" || font.Color == "9C0006":
+	case slices.Contains([]string{"FF0000", "C00000", "9C0006"}, rgb(font.Color)):
 		return "red text"
 	case fill != "" && fill != "FFFFFF":
 		return "colour " + fill
