@@ -75,3 +75,12 @@ func TestSpoolBringsEachPersonTogetherThroughItsFile(t *testing.T) {
 		t.Errorf("got %d people from %d runs", people, len(s.runEnds))
 	}
 }
+
+// A database remembers by this digest when a set of opt-outs was first imported.
+func TestTheDigestOfOptOutsIsTheSameInEveryRelease(t *testing.T) {
+	batch, err := read(t, Options{}, fileOf("a.csv", "email,status\na@example.org,unsubscribed\nb@example.org,complained"))
+	must(t, err)
+	if got := batch.WithdrawalsDigest(); got != "a52d01258fb9228f87d3120e81efd3a7" {
+		t.Errorf("got %s", got)
+	}
+}

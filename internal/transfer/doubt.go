@@ -50,7 +50,8 @@ func hasAside(name string) bool {
 
 // doubtByName completes a sentence about the column, or is empty if its name and this cell give no cause.
 func (c *column) doubtByName(cell string) string {
-	if c.topic == particulars {
+	// Most cells are of these kinds, and passing them over early keeps a large import fast.
+	if c.topic == particulars || c.topic == labels && len(cell) > 1 && hasDigit(cell[:1]) {
 		return ""
 	}
 	word := fold(cell)

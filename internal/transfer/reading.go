@@ -32,7 +32,7 @@ type reading struct {
 func (r *reading) readAll(files []File) error {
 	var tables []*table
 	for _, file := range files {
-		sheets, err := sheet.Open(r.ctx, file)
+		sheets, err := sheet.Open(r.ctx, file, r.progress)
 		for _, s := range sheets {
 			defer s.Close()
 		}

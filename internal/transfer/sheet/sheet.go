@@ -65,8 +65,16 @@ type Row struct {
 	Mark string
 }
 
+// unpacking is one call of Open.
+type unpacking struct {
+	ctx      context.Context
+	progress func(rows int)
+	left     allowance
+}
+
 // Open returns the sheets in a file. They must be closed even if there is an error.
-func Open(ctx context.Context, file File) ([]*Sheet, error) {
+// A large workbook takes a while, during which progress is told how many of a sheet's rows have been unpacked.
+func Open(ctx context.Context, file File, progress func(rows int)) ([]*Sheet, error) {
 	if file.Size > MaxBytes {
 		return nil, ErrTooLarge
 	}
@@ -76,7 +84,7 @@ func Open(ctx context.Context, file File) ([]*Sheet, error) {
 	}
 	switch {
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")), bytes.HasPrefix(magic, []byte("PK\x05\x06")):
-		return openZip(ctx, file)
+		return (&unpacking{ctx, progress, MaxBytes}).openZip(file)
 	case bytes.HasPrefix(magic, []byte("\xd0\xcf\x11\xe0")):
 		return nil, errors.New("it is an .xls workbook, or has a password; save it as .xlsx with no password")
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):

@@ -3,7 +3,6 @@ package sheet
 import (
 	"archive/zip"
 	"bufio"
-	"context"
 	"encoding/gob"
 	"encoding/xml"
 	"errors"
@@ -26,8 +25,8 @@ const (
 )
 
 // openWorkbook copies each sheet's rows to a temporary file, so that the slow XML is read only once.
-func openWorkbook(ctx context.Context, file File, left *allowance) (sheets []*Sheet, err error) {
-	large, err := checkWorkbook(ctx, file, left)
+func (u *unpacking) openWorkbook(file File) (sheets []*Sheet, err error) {
+	large, err := u.checkWorkbook(file)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +54,7 @@ func openWorkbook(ctx context.Context, file File, left *allowance) (sheets []*Sh
 	}
 	for _, name := range book.GetSheetList() {
 		s := &Sheet{Name: file.Name + "/" + name, Note: note}
-		rows, err := s.store(ctx, book, name, styles)
+		rows, err := u.store(s, book, name, styles)
 		if err != nil || rows == 0 {
 			_ = s.Close() // nothing in it is needed
 		} else {
@@ -83,7 +82,7 @@ func damagedWorkbook(cause error) error {
 }
 
 // checkWorkbook applies the limits before anything is unpacked. It reports whether any part will be kept on disk.
-func checkWorkbook(ctx context.Context, file File, left *allowance) (large bool, err error) {
+func (u *unpacking) checkWorkbook(file File) (large bool, err error) {
 	parts, err := entriesOf(file)
 	if err != nil {
 		return false, err
@@ -91,7 +90,7 @@ func checkWorkbook(ctx context.Context, file File, left *allowance) (large bool,
 	held := allowance(maxHeldBytes)
 	var withCells []*zip.File
 	for _, part := range parts {
-		if err := left.take(part); err != nil {
+		if err := u.left.take(part); err != nil {
 			return false, err
 		}
 		name := strings.ToLower(part.Name)
@@ -109,7 +108,7 @@ func checkWorkbook(ctx context.Context, file File, left *allowance) (large bool,
 		}
 	}
 	for _, part := range withCells {
-		if err := checkXML(ctx, part); err != nil {
+		if err := u.checkXML(part); err != nil {
 			return false, err
 		}
 	}
@@ -117,16 +116,20 @@ func checkWorkbook(ctx context.Context, file File, left *allowance) (large bool,
 }
 
 // checkXML is needed because excelize takes damage for the end of a sheet, which would lose the opt-outs below it.
-func checkXML(ctx context.Context, part *zip.File) error {
+func (u *unpacking) checkXML(part *zip.File) error {
 	content, err := part.Open()
 	if err != nil {
 		return damagedWorkbook(err)
 	}
 	defer content.Close()
-	for decoder := xml.NewDecoder(content); err == nil; {
-		if _, err = decoder.Token(); ctx.Err() != nil {
-			return ctx.Err()
+	for decoder, tokens := xml.NewDecoder(content), 0; err == nil; tokens++ {
+		if tokens%100_000 == 0 {
+			u.progress(0)
+			if err := u.ctx.Err(); err != nil {
+				return err
+			}
 		}
+		_, err = decoder.Token()
 	}
 	if errors.Is(err, io.EOF) {
 		return nil
@@ -144,7 +147,7 @@ func writeCopy(path string, file File) error {
 }
 
 // store copies a sheet's rows, and counts those that are not empty.
-func (s *Sheet) store(ctx context.Context, book *excelize.File, name string, styles map[int]string) (count int, err error) {
+func (u *unpacking) store(s *Sheet, book *excelize.File, name string, styles map[int]string) (count int, err error) {
 	marks, err := newMarks(book, name, styles)
 	if err != nil {
 		return 0, damagedWorkbook(err)
@@ -159,7 +162,7 @@ func (s *Sheet) store(ctx context.Context, book *excelize.File, name string, sty
 	}
 	out := bufio.NewWriter(s.cells)
 	encoder, written := gob.NewEncoder(out), 0
-	for line := 1; rows.Next() && ctx.Err() == nil; line++ {
+	for line := 1; rows.Next() && u.ctx.Err() == nil; line++ {
 		row, hidden := Row{Line: line}, rows.GetRowOpts().Hidden
 		if row.Cells, err = rows.Columns(); err != nil {
 			return 0, damagedWorkbook(err)
@@ -183,11 +186,14 @@ func (s *Sheet) store(ctx context.Context, book *excelize.File, name string, sty
 			return 0, err
 		}
 		count++
+		if count%1000 == 0 {
+			u.progress(count)
+		}
 	}
 	if err := rows.Error(); err != nil {
 		return 0, damagedWorkbook(err)
 	}
-	return count, errors.Join(ctx.Err(), out.Flush())
+	return count, errors.Join(u.ctx.Err(), out.Flush())
 }
 
 // storedRows makes all rows equally wide, since a workbook leaves out the empty cells at a row's end.

@@ -2,7 +2,6 @@ package sheet
 
 import (
 	"archive/zip"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -68,7 +67,7 @@ func (a *allowance) take(f *zip.File) error {
 	return nil
 }
 
-func openZip(ctx context.Context, file File) (sheets []*Sheet, err error) {
+func (u *unpacking) openZip(file File) (sheets []*Sheet, err error) {
 	entries, err := entriesOf(file)
 	if err != nil {
 		return nil, err
@@ -76,15 +75,14 @@ func openZip(ctx context.Context, file File) (sheets []*Sheet, err error) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(f *zip.File) bool { return strings.EqualFold(f.Name, name) })
 	}
-	left := allowance(MaxBytes)
 	switch {
 	case has("[Content_Types].xml"):
-		return openWorkbook(ctx, file, &left)
+		return u.openWorkbook(file)
 	case has("mimetype"), has("Index/Document.iwa"):
 		return nil, errors.New("it is a workbook of another kind than Excel's; save it as .xlsx or CSV")
 	}
 	for _, f := range entries {
-		found, err := openEntry(ctx, f, &left)
+		found, err := u.openEntry(f)
 		sheets = append(sheets, found...)
 		if err != nil {
 			return sheets, err
@@ -96,7 +94,7 @@ func openZip(ctx context.Context, file File) (sheets []*Sheet, err error) {
 	return sheets, nil
 }
 
-func openEntry(ctx context.Context, f *zip.File, left *allowance) ([]*Sheet, error) {
+func (u *unpacking) openEntry(f *zip.File) ([]*Sheet, error) {
 	base := path.Base(f.Name)
 	switch {
 	case f.FileInfo().IsDir() || strings.HasPrefix(base, "."):
@@ -108,17 +106,17 @@ func openEntry(ctx context.Context, f *zip.File, left *allowance) ([]*Sheet, err
 	}
 	switch strings.ToLower(path.Ext(base)) {
 	case ".csv", ".tsv", ".txt", ".jsonl", "":
-		return []*Sheet{{Name: f.Name, open: f.Open}}, left.take(f)
+		return []*Sheet{{Name: f.Name, open: f.Open}}, u.left.take(f)
 	case ".xlsx", ".xlsm":
-		return openZippedWorkbook(ctx, f, left)
+		return u.openZippedWorkbook(f)
 	case ".xls", ".xlsb", ".ods", ".numbers", ".zip", ".gz":
 		return nil, fmt.Errorf("%q in it may say who left, and cannot be read; unpack the zip and save that as CSV", f.Name)
 	}
 	return []*Sheet{{Name: f.Name, Skipped: "it is not CSV"}}, nil
 }
 
-func openZippedWorkbook(ctx context.Context, f *zip.File, left *allowance) ([]*Sheet, error) {
-	if err := left.take(f); err != nil {
+func (u *unpacking) openZippedWorkbook(f *zip.File) ([]*Sheet, error) {
+	if err := u.left.take(f); err != nil {
 		return nil, err
 	}
 	content, err := f.Open()
@@ -131,7 +129,7 @@ func openZippedWorkbook(ctx context.Context, f *zip.File, left *allowance) ([]*S
 		return nil, err
 	}
 	defer held.Close()
-	sheets, err := openWorkbook(ctx, File{f.Name, held, size}, left)
+	sheets, err := u.openWorkbook(File{f.Name, held, size})
 	if err != nil {
 		return sheets, fmt.Errorf("%q in it: %w", f.Name, err)
 	}
