@@ -9,8 +9,8 @@ import (
 // reader is on a phone, and stays in line. Half confirm, 1 to 25 minutes after their mail.
 func (w *world) reader() visitor {
 	v := visitor{network: w.anyKey(), mailbox: w.anyKey(), perWork: phone, patience: time.Hour}
-	if delays := []time.Duration{1, 1, 2, 2, 3, 3, 5, 8, 15, 25}; w.random.IntN(2) == 0 {
-		v.confirmsAfter = delays[w.random.IntN(len(delays))] * time.Minute
+	if delays := []int{1, 1, 2, 2, 3, 3, 5, 8, 15, 25}; w.random.IntN(2) == 0 {
+		v.confirmsAfter = time.Duration(delays[w.random.IntN(len(delays))]) * time.Minute
 	}
 	return v
 }
