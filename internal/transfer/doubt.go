@@ -55,28 +55,44 @@ func (c *column) doubtByName(cell string) string {
 		return ""
 	}
 	word := fold(cell)
-	saysNo := noWords[word] || word == "none"
-	switch {
-	case c.topic == ofMail && !saysNo && verifiedName.MatchString(c.key):
-	case c.topic == ofMail && (word == "none" || word == "never" || c.holdsFlags()):
-		return "may say who wants mail"
-	case c.topic == unknown && handWritten[word] && (c.holdsFlags() || !c.varies):
-		return "holds yes and no, or marks"
-	case saysNo && word != "0" && (c.role == RoleConsentDate || c.role == RoleEvidence && consentDates[0].MatchString(c.key)):
-		return "may say who never confirmed"
-	case isBlank(cell):
-	case c.topic == garbled:
-		return "has a garbled name, so the file may be in another encoding"
-	case c.topic == ofLeaving && (!saysNo || negatedName.MatchString(c.key)):
-		return "looks as if it says who left"
-	case c.topic == ofLists:
-		return "names several lists, and a reader of one has not agreed to another"
-	case c.topic == ofStatus && stateWords[word] != active && stateWords[word] != undecided:
-		return "may be another status"
-	case stateWords[word] >= pending, c.topic == unknown && c.words*2 > c.filled && stateWords[word] == silent:
+	if isBlank(cell) && (c.topic != ofMail || word != "none") {
+		return ""
+	}
+	if c.speaksAgainst(word) {
+		return doubts[c.topic]
+	}
+	// A word that is not known is doubted too if it stands among status words.
+	if stateWords[word] >= pending || c.topic == unknown && c.words*2 > c.filled && stateWords[word] == silent {
 		return "holds status words"
 	}
 	return ""
+}
+
+var doubts = map[topic]string{
+	unknown:   "holds yes and no, or marks",
+	labels:    "may say who never confirmed",
+	ofMail:    "may say who wants mail",
+	ofStatus:  "may be another status",
+	ofLeaving: "looks as if it says who left",
+	ofLists:   "names several lists, and a reader of one has not agreed to another",
+	garbled:   "has a garbled name, so the file may be in another encoding",
+}
+
+// speaksAgainst reports whether a folded cell could keep its row from mail, given the column's topic.
+func (c *column) speaksAgainst(word string) bool {
+	switch c.topic {
+	case unknown:
+		return handWritten[word] && (c.holdsFlags() || !c.varies)
+	case labels:
+		return noWords[word] && (c.role == RoleConsentDate && word != "0" || c.role == RoleEvidence && consentDates[0].MatchString(c.key))
+	case ofMail:
+		return word == "none" || word == "never" || c.holdsFlags() && (noWords[word] || !verifiedName.MatchString(c.key))
+	case ofStatus:
+		return stateWords[word] != active && stateWords[word] != undecided
+	case ofLeaving:
+		return !noWords[word] || negatedName.MatchString(c.key)
+	}
+	return c.topic == garbled || c.topic == ofLists
 }
 
 func (c *column) holdsFlags() bool { return (c.yeses+c.noes)*2 > c.filled }

@@ -22,8 +22,3 @@ var (
 	errNoRows      = errors.New("it has no rows, only a header")
 	errNoAddresses = errors.New("it has no column of email addresses")
 )
-
-// badRow is why a row is left out, while the rest goes in.
-type badRow string
-
-func (b badRow) Error() string { return string(b) }

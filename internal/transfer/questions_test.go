@@ -216,6 +216,7 @@ func TestAddressesOnOneLine(t *testing.T) {
 		one("Email\na@; b@;\nc@", confirmed).gives("a confirmed; b confirmed; c confirmed"),
 		one(`To: Ann Lee <a@>; Roy, Bo <b@>; "Fox, Cy" <c@>; 'd@' <d@>;`, confirmed).gives("a confirmed Ann; b confirmed Bo; c confirmed Cy; d confirmed"),
 		one("\"Lee, Ann\" <a@>, Bo <b@>,\nc@", confirmed).gives("a confirmed Ann; b confirmed Bo; c confirmed"),
+		one("Email\na@\nb@,unsubscribed\nc@ (abgemeldet)", confirmed).gives("a confirmed; b unsubscribed; c unsubscribed"),
 		one("a@, b@@, c@", confirmed).gives("a confirmed; c confirmed; bad 1"),
 		one("a@, b@ (lopetti), c@", confirmed).gives("bad 1"),
 		one("Ann <a@>; Bo (left) <b@>", confirmed).gives("map Bo (left)?"),

@@ -145,37 +145,6 @@ func (r *reading) count() error {
 	return r.ctx.Err()
 }
 
-// maxUnreadable bounds the mistyped addresses that are kept in memory.
-const maxUnreadable = 100_000
-
-// reject lists a row as bad. Since it may be an opt-out, no other row can then subscribe anybody whom text names.
-func (r *reading) reject(line int, reason error, text ...string) error {
-	bad := BadRow{File: r.file.Name, Line: line, Reason: reason.Error()}
-	for _, a := range likelyAddresses(text...) {
-		bad.Email = a.Typed
-		if err := r.batch.add(&entry{consent.Claim{Address: a}, true}); err != nil {
-			return err
-		}
-	}
-	survey := &r.batch.Survey
-	survey.Bad++
-	if len(survey.BadRows) < maxBadRows {
-		survey.BadRows = append(survey.BadRows, bad)
-	}
-	return r.count()
-}
-
-// suspect keeps out anybody whose address a mistyped one resembles.
-func (r *reading) suspect(mistyped string) error {
-	if !isBlank(mistyped) {
-		r.batch.unreadable[strings.Clone(remnant(mistyped))] = true
-	}
-	if len(r.batch.unreadable) > maxUnreadable {
-		return errors.New("too many of those who left have no valid address; check which column holds the addresses")
-	}
-	return nil
-}
-
 func (r *reading) accept(line int, e *entry) error {
 	if e.Address.TestRun() != "" {
 		return r.reject(line, badRow("the address belongs to a test run"))

@@ -1,9 +1,6 @@
 package transfer
 
 import (
-	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -31,19 +28,27 @@ func (t *table) read() error {
 	})
 }
 
+// convert sets aside the rows that cannot be judged by their columns.
 func (t *table) convert(row sheet.Row) error {
 	if err := t.checkFit(row); err != nil {
 		return t.salvage(row, err)
 	}
 	cell := t.email.in(row)
 	mentions, stray := mentionsIn(cell)
-	if len(t.columns) == 1 && (stray || strings.IndexAny(cell, "#*~") == 0 && strings.Contains(cell, "@")) {
+	isCommentedOut := strings.IndexAny(cell, "#*~") == 0 && strings.Contains(cell, "@")
+	if len(t.columns) == 1 && (stray || isCommentedOut) {
 		return t.salvage(row, badRow("it has words or marks that belong to no address, and may say that someone left"))
 	}
 	// A heading, a total or a contact with only a phone number is about nobody who could be mailed.
 	if !strings.ContainsAny(cell, "@.") && !hasAddress(row) {
 		return t.reject(row.Line, badRow("no valid address: "+mentions[0].err.Error()))
 	}
+	return t.takeRow(row, mentions, stray)
+}
+
+// takeRow judges a row, and gives that state to the addresses in its cell.
+func (t *table) takeRow(row sheet.Row, mentions []mention, stray bool) error {
+	cell := t.email.in(row)
 	f, err := t.judgeRow(row)
 	switch {
 	case err != nil:
@@ -112,65 +117,6 @@ func (f *finding) applyTo(e *entry, file string) {
 		e.Suppressed = consent.Bounce
 	}
 	e.Reason = f.reason(file)
-}
-
-// takeMistyped still takes an opt-out if the address can be made out, and otherwise keeps out whomever it resembles.
-func (t *table) takeMistyped(row sheet.Row, m mention, f finding) error {
-	problem := badRow("no valid address: " + m.err.Error())
-	if f.gravest() < pending {
-		return t.reject(row.Line, problem)
-	}
-	cell := t.email.in(row)
-	if strings.Count(cell, "@") > 1 { // the others in it are taken on their own
-		cell = m.text
-	}
-	likely := likelyAddresses(cell)
-	if !f.hasLeft() {
-		return t.rejectDoubtful(row.Line, problem, cell)
-	} else if len(likely) == 0 {
-		t.note("Some who left have no valid address. Nobody whose address is like theirs is subscribed; mend those rows to record them.")
-		return t.rejectDoubtful(row.Line, fmt.Errorf("it says that someone left, but has %w", problem), cell)
-	}
-	err := t.suspect(cell)
-	for _, a := range likely {
-		err = errors.Join(err, t.take(row, mention{address: a}, f))
-	}
-	return err
-}
-
-// rejectDoubtful lists a row that may be an opt-out of the address in a cell, however that is spelled.
-func (t *table) rejectDoubtful(line int, reason error, cell string) error {
-	if !isAddress(cell) {
-		if err := t.suspect(cell); err != nil {
-			return err
-		}
-	}
-	return t.reject(line, reason, cell)
-}
-
-// salvage takes the opt-out from a row whose cells have slipped, if it has one address and plainly says that they left.
-func (t *table) salvage(row sheet.Row, problem error) error {
-	likely := likelyAddresses(row.Cells...)
-	saysLeft := slices.ContainsFunc(row.Cells, func(cell string) bool {
-		leaving, _ := leavingIn(fold(cell))
-		return leaving != silent && stateWords[fold(cell)] != silent
-	})
-	var f finding
-	f.add(max(t.floor, stateVerdicts[t.status]), "", "")
-	if saysLeft {
-		f.add(unsubscribed, "", "")
-	}
-	switch {
-	case f.hasLeft() && (len(likely) == 1 || len(likely) > 1 && len(t.columns) == 1):
-		var err error
-		for _, a := range likely {
-			err = errors.Join(err, t.take(row, mention{address: a}, f))
-		}
-		return err
-	case len(likely) == 0:
-		return t.rejectDoubtful(row.Line, problem, t.email.in(row))
-	}
-	return t.reject(row.Line, problem, row.Cells...)
 }
 
 // firstName is empty where the name is damaged or too long, which is no reason to lose a reader.
