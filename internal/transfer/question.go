@@ -94,21 +94,21 @@ func questionOn[Value ~string](subject string, given Value, meanings map[Value]s
 // StateMeanings and RoleMeanings put the answers into a publisher's words.
 var (
 	StateMeanings = map[State]string{
-		Pending: "Not confirmed: do not mail them", Unsubscribed: "Unsubscribed", Bounced: "Their mail bounced",
+		Pending: "Not confirmed: do not mail", Unsubscribed: "Unsubscribed", Bounced: "Their mail bounced",
 		Complained: "They reported spam", Confirmed: "Subscribed",
 	}
 	RoleMeanings = map[Role]string{
 		RoleEmail: "The address", RoleFirstName: "The first name", RoleFullName: "The name",
 		RoleStatus:       "Their status, in words",
-		RoleSubscribed:   "Yes or a mark means subscribed",
-		RoleConfirmed:    "Yes or a mark means confirmed",
-		RoleUnsubscribed: "Yes or a mark means unsubscribed",
-		RoleBounced:      "Yes or a mark means bounced",
-		RoleComplained:   "Yes or a mark means reported spam",
-		RoleRemarks:      "Notes: keep out whoever has one",
-		RoleUnsure:       "Not sure: subscribe nobody from this file",
+		RoleSubscribed:   "Yes or a mark: subscribed",
+		RoleConfirmed:    "Yes or a mark: confirmed",
+		RoleUnsubscribed: "Yes or a mark: unsubscribed",
+		RoleBounced:      "Yes or a mark: bounced",
+		RoleComplained:   "Yes or a mark: reported spam",
+		RoleRemarks:      "Notes: keep those rows out",
+		RoleUnsure:       "Not sure: subscribe nobody",
 		RoleConsentDate:  "When they agreed", RoleEvidence: "Evidence of consent",
-		RoleIgnore: "Nothing about who gets mail: ignore it",
+		RoleIgnore: "Not about mail: ignore it",
 	}
 )
 
