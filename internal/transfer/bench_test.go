@@ -19,7 +19,10 @@ func BenchmarkRead(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		for range batch.People() {
+		for _, err := range batch.People() {
+			if err != nil {
+				b.Fatal(err)
+			}
 		}
 		batch.Close()
 	}

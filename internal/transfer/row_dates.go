@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 	"time"
 
@@ -59,7 +60,7 @@ func (t *table) fillConsent(c *consent.Claim, row sheet.Row) {
 		}
 	}
 	var evidence strings.Builder
-	fmt.Fprintf(&evidence, "%s, line %d", t.file.Name, row.Line)
+	fmt.Fprintf(&evidence, "%s, line %d", path.Base(t.file.Name), row.Line)
 	for _, column := range t.columns {
 		isEvidence := column.role == RoleEvidence || column.role == RoleConsentDate || column.role == RoleConfirmed
 		if cell := column.in(row); isEvidence && !isBlank(cell) {
