@@ -34,7 +34,7 @@ linters:
       require-explanation: true
       require-specific: true
 
-    # Imports point inward: edges -> service -> rules and the store's interface.
+    # Imports point inward: edges -> commands -> txn -> rules and the store's records.
     depguard:
       rules:
         rules-do-no-io:
@@ -43,13 +43,13 @@ linters:
             - "**/internal/address/**"
             - "**/internal/attempt/**"
             - "**/internal/consent/**"
-            - "**/internal/contact/**"
             - "**/internal/funnel/**"
             - "**/internal/secret/**"
             - "**/internal/surge/**"
+            - "**/internal/sync/resend/contact/**"
           deny:
             - { pkg: github.com/assent-mail/assent/internal/store, desc: rules know no store }
-            - { pkg: github.com/assent-mail/assent/internal/service, desc: the service calls the rules }
+            - { pkg: github.com/assent-mail/assent/internal/txn, desc: commands call the rules }
             - { pkg: database/sql, desc: rules know no database }
             - { pkg: github.com/jackc, desc: rules know no database }
             - { pkg: github.com/pressly/goose, desc: rules know no database }
@@ -61,15 +61,28 @@ linters:
           files:
             - "**/internal/store/**"
           deny:
-            - { pkg: github.com/assent-mail/assent/internal/service, desc: the service calls the store }
+            - { pkg: github.com/assent-mail/assent/internal/txn, desc: commands call the store }
 
-        service-knows-no-database:
+        commands-know-no-database:
           files:
-            - "**/internal/service/**"
-            - "!$test" # its tests run on the real stores
+            - "**/internal/txn/**"
+            - "**/internal/input/**"
+            - "**/internal/lists/**"
+            - "**/internal/optin/**"
+            - "**/internal/delivery/**"
+            - "**/internal/events/**"
+            - "**/internal/privacy/**"
+            - "**/internal/transfer/**"
+            - "**/internal/restore/**"
+            - "**/internal/sandbox/**"
+            - "**/internal/admin/**"
+            - "**/internal/maintenance/**"
+            - "**/internal/sync/*.go"
+            - "!$test" # Tests may build the whole app, on a real store.
           deny:
-            - { pkg: github.com/assent-mail/assent/internal/store/postgres, desc: use the interface in package store }
-            - { pkg: github.com/assent-mail/assent/internal/store/sqlite, desc: use the interface in package store }
+            - { pkg: github.com/assent-mail/assent/internal/store/postgres, desc: &store declare the store methods that the package uses }
+            - { pkg: github.com/assent-mail/assent/internal/store/sqlite, desc: *store }
+            - { pkg: github.com/assent-mail/assent/internal/store/sqlstore, desc: *store }
 
         core-knows-no-edge:
           files:
@@ -77,26 +90,40 @@ linters:
             - "**/internal/address/**"
             - "**/internal/attempt/**"
             - "**/internal/consent/**"
-            - "**/internal/contact/**"
             - "**/internal/funnel/**"
             - "**/internal/secret/**"
             - "**/internal/surge/**"
-            - "**/internal/service/**"
-            - "**/internal/store/**"
+            - "**/internal/sync/resend/contact/**"
+            - "**/internal/txn/**"
+            - "**/internal/input/**"
+            - "**/internal/lists/**"
+            - "**/internal/optin/**"
+            - "**/internal/delivery/**"
+            - "**/internal/events/**"
+            - "**/internal/privacy/**"
             - "**/internal/transfer/**"
+            - "**/internal/restore/**"
+            - "**/internal/sandbox/**"
+            - "**/internal/admin/**"
+            - "**/internal/maintenance/**"
+            - "**/internal/store/**"
+            - "**/internal/sync/*.go"
+            - "!$test" # Tests may build the whole app, on a real store.
           deny:
             - { pkg: github.com/assent-mail/assent/internal/api, desc: &edge edges call inward and are never called }
+            - { pkg: github.com/assent-mail/assent/internal/app, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/cli, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/config, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/console, desc: *edge }
-            - { pkg: github.com/assent-mail/assent/internal/courier, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/doctor, desc: *edge }
-            - { pkg: github.com/assent-mail/assent/internal/hooks, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/httperror, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/httplimit, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/httpreq, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/metrics, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/pages, desc: *edge }
-            - { pkg: github.com/assent-mail/assent/internal/projection, desc: *edge }
             - { pkg: github.com/assent-mail/assent/internal/server, desc: *edge }
-            - { pkg: github.com/assent-mail/assent/internal/web$, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/signupform, desc: *edge }
+            - { pkg: github.com/assent-mail/assent/internal/sync/resend$, desc: *edge }
 
         checker-shares-no-code:
           files:

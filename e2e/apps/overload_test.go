@@ -14,14 +14,14 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httplimit"
 )
 
 func TestEveryRouteRefusesTooManyValues(t *testing.T) {
 	t.Parallel()
 	s := start(t, harness.SQLite, usual)
 	const asJSON, asForm = "application/json", "application/x-www-form-urlencoded"
-	many := func(item string) string { return strings.Repeat(item, web.MaxValues+1) }
+	many := func(item string) string { return strings.Repeat(item, httplimit.MaxValues+1) }
 	post := func(path, kind, body string) harness.Reply {
 		return s.Do(t, http.MethodPost, path, body, "Content-Type", kind, "Accept", asJSON, "Authorization", "Bearer "+harness.APIKey)
 	}
@@ -41,7 +41,7 @@ func TestEveryRouteRefusesTooManyValues(t *testing.T) {
 	}
 
 	// Only eligibility reads on past the first 64 kB.
-	expectRefusal(post("/v1/eligibility", asJSON, `{"list":"`+strings.Repeat("a", 2*web.MaxBody)+`","emails":[`+many("1,")+`1]}`))
+	expectRefusal(post("/v1/eligibility", asJSON, `{"list":"`+strings.Repeat("a", 2*httplimit.MaxBody)+`","emails":[`+many("1,")+`1]}`))
 
 	// Separators inside a text are no values, even after an escaped quote.
 	emails := slices.Repeat([]string{`"[{,,,,&&&&&&\@example.org`}, 1000)

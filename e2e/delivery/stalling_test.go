@@ -11,7 +11,6 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -77,7 +76,7 @@ func (s *stallingStore) Claim(ctx context.Context, claim store.Claim) ([]*store.
 			s.stalled.Store(true)
 			<-s.resumed
 		}
-		if err != nil || claim.Kind != service.MailJob || s.stalled.Load() {
+		if err != nil || claim.Kind != store.MailJob || s.stalled.Load() {
 			return jobs, err
 		}
 		time.Sleep(5 * time.Millisecond)

@@ -86,7 +86,7 @@ func TestDailyCapCountsAMailboxWhateverItsSpellingOrTheIP(t *testing.T) {
 		flood := func(n int, email func(i int) string) {
 			t.Helper()
 			expectStatuses(t, harness.AtOnce(n, func(i int) harness.Reply {
-				return replicas[i%2].Post(t, subscribePath, object{"email": email(i), "consent": true}, forwardedFor, fmt.Sprint("203.0.113.", i))
+				return replicas[i%2].Post(t, subscribePath, object{"email": email(i), "consent": true}, forwardedFor, fmt.Sprintf("198.18.%d.7", i))
 			}), map[int]int{http.StatusAccepted: n})
 		}
 		flood(50, func(i int) string { return fmt.Sprintf("ana+%d@example.org", i) })

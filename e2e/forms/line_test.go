@@ -10,7 +10,7 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/challenge/challengetest"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/optin"
 )
 
 const (
@@ -98,7 +98,7 @@ func TestAnExpiredOrDamagedTicketSaysWhatToDo(t *testing.T) {
 	for _, damaged := range []string{"", "x", waiting.ticket()[1:]} {
 		expect.Equal(t, "the code", s.askForTurn(damaged, "").Expect(t, http.StatusGone).JSON(t)["code"], "expired")
 	}
-	s.Clock.Advance(service.TicketLife)
+	s.Clock.Advance(optin.TicketLife)
 	s.askForTurn(waiting.ticket(), "").Expect(t, http.StatusGone)
 	s.open(waiting.at).says(http.StatusGone, "Erneut anmelden")
 	waiting.submit("ticket").says(http.StatusGone, "Erneut anmelden")

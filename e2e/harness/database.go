@@ -49,7 +49,7 @@ func (d *Deployment) AwaitScrub(t testing.TB) {
 	t.Helper()
 	db := d.SQL(t)
 	defer db.Close()
-	Eventually(t, "the files are scrubbed", func() bool { return CountRows(t, db, `marks WHERE name = '`+store.ScrubMark+`'`) == 0 })
+	Eventually(t, "the files are scrubbed", func() bool { return CountRows(t, db, `marks WHERE name = '`+store.ScrubEntry+`'`) == 0 })
 }
 
 // CountRows is Count on a connection that the test keeps.

@@ -15,11 +15,11 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/mail/smtp/smtptest"
 	"github.com/assent-mail/assent/internal/server"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // The keys of every deployment.
@@ -134,7 +134,7 @@ func (d *Deployment) Start(t testing.TB) *Replica {
 		t.Fatal(err)
 	}
 	db := shiftedStore{opened, d.Clock}
-	log := slog.New(web.LogRequestIDs(slog.NewTextHandler(d.Logs, nil)))
+	log := slog.New(httpreq.LogRequestIDs(slog.NewTextHandler(d.Logs, nil)))
 	running, err := server.New(t.Context(), cfg, db, "test", log)
 	if err != nil {
 		_ = db.Close()

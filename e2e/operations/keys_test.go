@@ -29,7 +29,7 @@ func TestEveryRouteRefusesAKeyWithoutItsScope(t *testing.T) {
 		s := startOn(t, harness.Deploy(t, db, harness.Options{Config: noLimits, Env: map[string]string{"ASSENT_MAIL": "capture"}}))
 		keys := map[string]string{}
 		for _, each := range access.Scopes {
-			_, key, err := s.service.CreateKey(t.Context(), s.service.SettingsKey(), "only "+string(each.Scope), []string{string(each.Scope)})
+			_, key, err := s.app.APIKeys.Create(t.Context(), s.app.APIKeys.SettingsKey(), "only "+string(each.Scope), []string{string(each.Scope)})
 			expect.Equal(t, "making a key", err, nil)
 			keys[string(each.Scope)] = key
 		}
@@ -123,13 +123,13 @@ func TestAKeyNeitherGivesNorEndsMoreThanItHas(t *testing.T) {
 	t.Parallel()
 	s := start(t, harness.SQLite, noLimits)
 	s.newKey("eraser", "erase")
-	keeper := must(s.service.Authenticate(t.Context(), s.newKey("keeper", "keys", "read")))
+	keeper := must(s.app.APIKeys.Authenticate(t.Context(), s.newKey("keeper", "keys", "read")))
 	for scope, may := range map[string]bool{"read": true, "erase": false, "all": false} {
-		_, _, err := s.service.CreateKey(t.Context(), keeper, scope, []string{scope})
+		_, _, err := s.app.APIKeys.Create(t.Context(), keeper, scope, []string{scope})
 		expect.Equal(t, "it gives "+scope, err == nil, may)
 	}
 	for name, may := range map[string]bool{"read": true, "eraser": false} {
-		_, err := s.service.RevokeKey(t.Context(), keeper, name)
+		_, err := s.app.APIKeys.Revoke(t.Context(), keeper, name)
 		expect.Equal(t, "it revokes "+name, err == nil, may)
 	}
 }

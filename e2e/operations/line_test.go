@@ -9,23 +9,23 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/optin"
 )
 
 // joinLine signs up, and insists that the mail is held.
-func (s *site) joinLine(email string, visitor service.Visitor) (ticket service.Ticket) {
+func (s *site) joinLine(email string, visitor optin.Visitor) (ticket optin.Ticket) {
 	s.t.Helper()
-	var hold service.Hold
-	visitor.OnHold = func(told service.Hold) { hold = told }
+	var hold optin.Hold
+	visitor.OnHold = func(told optin.Hold) { hold = told }
 	if err := s.signUpAs(email, visitor); err != nil || hold.Ticket == nil {
 		s.t.Fatalf("%s got no ticket (error: %v)", email, err)
 	}
 	return *hold.Ticket
 }
 
-func (s *site) takeTurn(ticket service.Ticket, work int) bool {
+func (s *site) takeTurn(ticket optin.Ticket, work int) bool {
 	ticket.Work = work
-	return must(s.service.TakeTurn(s.t.Context(), ticket))
+	return must(s.app.Allowance.TakeTurn(s.t.Context(), ticket))
 }
 
 func TestTheLineIsExactAcrossReplicasAndARestart(t *testing.T) {
@@ -33,7 +33,7 @@ func TestTheLineIsExactAcrossReplicasAndARestart(t *testing.T) {
 		const atOnce, turns, waiting, muchWork = 25, 4, 12, 5000
 		s := start(t, db, limits(2*atOnce, "auto"))
 		inParallel(atOnce, func(i int) { expect.NoError(t, s.signUpAs(fmt.Sprintf("bot%d@gmail.com", i), solved())) })
-		var tickets []service.Ticket
+		var tickets []optin.Ticket
 		for i := range waiting {
 			tickets = append(tickets, s.joinLine(fmt.Sprintf("reader%d@gmail.com", i), solved()))
 		}
@@ -78,7 +78,7 @@ func TestATurnSendsTheLatestSignupAndNothingThatWasCalledOff(t *testing.T) {
 		s.joinLine(ana, solved())
 		s.Call(t, "/v1/unsubscribes", object{"email": ben}).Expect(t, http.StatusOK)
 		s.Call(t, "/v1/erasures", object{"email": cy}).Expect(t, http.StatusOK)
-		for _, ticket := range []service.Ticket{replaced, left, erased} {
+		for _, ticket := range []optin.Ticket{replaced, left, erased} {
 			expect.Equal(t, "the turn", s.takeTurn(ticket, 5000), true)
 		}
 		s.confirm(ana)
@@ -103,7 +103,7 @@ func TestWaitsAreTheSameForEveryAddress(t *testing.T) {
 			for i := range 6 {
 				s.joinLine(fmt.Sprintf("held%d@gmail.com", i), solved())
 			}
-			tickets := []service.Ticket{s.joinLine(email, solved()), s.joinLine(email, solved()), s.joinLine(email, solved()), s.joinLine(cy, solved())}
+			tickets := []optin.Ticket{s.joinLine(email, solved()), s.joinLine(email, solved()), s.joinLine(email, solved()), s.joinLine(cy, solved())}
 			// The confirmation serves the six and the first ticket, and the line has room for one more.
 			s.confirm("first@gmail.com")
 			for _, ticket := range tickets {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -52,8 +51,8 @@ func TestTheOperatorRetriesDeadMail(t *testing.T) {
 func TestTheOutboxPicksKindsExactlyAndNeverDiscardsASync(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, noLimits)
-		optIn, optOut := s.addDeadJob(service.OptInJob, "two\nlines\x1b[2J"), s.addDeadJob(service.OptOutJob, "")
-		s.addDeadJob(service.EraseContactJob, "")
+		optIn, optOut := s.addDeadJob(store.OptInJob, "two\nlines\x1b[2J"), s.addDeadJob(store.OptOutJob, "")
+		s.addDeadJob(store.EraseContactJob, "")
 		s.addDeadJob("webhook-0a0a0a0a", "")
 		s.addDeadJob("webhook-0b0b0b0b", "")
 		for kind, want := range map[string]int{"sync": 1, "sync-opt-out": 1, "webhook": 2, "webhook-0a0a0a0a": 1, "mail": 0} {

@@ -11,7 +11,7 @@ import (
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -61,12 +61,12 @@ func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testi
 		s.Call(t, "/v1/unsubscribes", object{"email": ben, "list": "weekly"}).Expect(t, http.StatusOK)
 		s.Call(t, "/v1/unsubscribes", object{"email": cy}).Expect(t, http.StatusOK)
 		s.signUp(ben) // a stranger's, which nobody answers
-		expect.Equal(t, "a bounce", s.service.HearMail(t.Context(), "bounce", service.MailReport{
+		expect.Equal(t, "a bounce", s.app.Subscribers.HandleMailReport(t.Context(), "bounce", optin.MailReport{
 			To: must(address.Parse(dee)), At: s.Store.Now(), Delivery: attempt.Bounced, Suppress: consent.Bounce,
 		}), nil)
 		s.Call(t, "/v1/erasures", object{"email": eve, "keep": "proof"}).Expect(t, http.StatusOK)
 		s.settle()
-		for _, kind := range []store.JobKind{service.MailJob, service.BatchJob, service.WelcomeJob, "webhook-0a0a0a0a", service.OptOutJob, service.EraseContactJob} {
+		for _, kind := range []store.JobKind{store.MailJob, store.BatchJob, store.WelcomeJob, "webhook-0a0a0a0a", store.OptOutJob, store.EraseContactJob} {
 			s.addDeadJob(kind, "")
 		}
 

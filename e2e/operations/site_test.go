@@ -11,10 +11,12 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/program"
+	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/lists"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/secret"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/surge"
 )
@@ -37,7 +39,7 @@ type site struct {
 	t  *testing.T
 	db *sql.DB
 	// service shares the replica's database and clock. It takes a challenge as solved, without the work.
-	service   *service.Service
+	app       *app.App
 	perHour   int
 	challenge string
 }
@@ -65,12 +67,14 @@ func startOn(t *testing.T, d *harness.Deployment) *site {
 	}
 	list := cfg.Lists[0]
 	s.challenge = cfg.Limits.Challenge
-	s.perHour, s.service = cfg.Limits.SurgePerHour, service.New(s.Store, keys, service.Settings{
-		Lists:   []service.List{{Wording: attempt.Wording{List: list.Key, Name: list.Name, ConsentText: list.ConsentText}, LinkLifetime: list.LinkLifetime}},
-		Blocked: cfg.Blocked, Cooldown: cfg.Limits.Cooldown, MailboxPerDay: cfg.Limits.MailboxPerDay,
-		SurgePerHour: cfg.Limits.SurgePerHour, Challenge: service.ChallengePolicy(cfg.Limits.Challenge),
+	s.perHour, s.app = cfg.Limits.SurgePerHour, app.New(s.Store, keys, app.Settings{
+		Lists: []lists.List{{Wording: attempt.Wording{List: list.Key, Name: list.Name, ConsentText: list.ConsentText}, LinkLifetime: list.LinkLifetime}},
+		OptIn: optin.Options{
+			Blocked: cfg.Blocked, Cooldown: cfg.Limits.Cooldown, MailboxPerDay: cfg.Limits.MailboxPerDay,
+			SurgePerHour: cfg.Limits.SurgePerHour, Challenge: optin.ChallengePolicy(cfg.Limits.Challenge),
+		},
 	}, slog.New(slog.DiscardHandler))
-	t.Cleanup(s.service.Close)
+	t.Cleanup(s.app.Close)
 	return s
 }
 
@@ -88,7 +92,7 @@ func (s *site) settle() {
 	s.t.Helper()
 	harness.Eventually(s.t, "the held mail that may go has been released", func() bool {
 		var meter surge.Meter
-		if err := s.service.LoadMark(s.t.Context(), "surge", &meter); err != nil {
+		if err := s.app.Commits.LoadEntry(s.t.Context(), "surge", &meter); err != nil {
 			s.t.Fatal(err)
 		}
 		if s.perHour == 0 {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/optin"
 )
 
 func (s *site) signUp(emails ...string) {
@@ -21,13 +21,13 @@ func (s *site) signUp(emails ...string) {
 	}
 }
 
-func (s *site) signUpAs(email string, visitor service.Visitor) error {
-	return s.service.Subscribe(s.t.Context(), service.Signup{Email: email, Consent: true, Source: "form", Visitor: visitor})
+func (s *site) signUpAs(email string, visitor optin.Visitor) error {
+	return s.app.Signups.Subscribe(s.t.Context(), optin.Signup{Email: email, Consent: true, Source: "form", Visitor: visitor})
 }
 
-func solved() service.Visitor { return service.Visitor{Solution: rand.Text()} }
+func solved() optin.Visitor { return optin.Visitor{Solution: rand.Text()} }
 
-var withoutScripts = service.Visitor{Waits: true}
+var withoutScripts = optin.Visitor{Waits: true}
 
 // tryCode reports whether the code confirmed a signup.
 func (s *site) tryCode(email, code string, headers ...string) bool {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/surge"
 )
 
-func (s *site) room() int { return must(s.service.Surge(s.t.Context())).Room }
+func (s *site) room() int { return must(s.app.Allowance.Status(s.t.Context())).Room }
 
 func TestTheAllowanceIsExactAcrossReplicas(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
@@ -142,7 +142,7 @@ func TestUnderAlwaysNothingUnsolvedGoesByItself(t *testing.T) {
 			once := solved()
 			s.Subscribe(t, ana).Expect(t, http.StatusPreconditionRequired)
 			expect.Equal(t, "signups", errors.Join(s.signUpAs(ana, withoutScripts), s.signUpAs(ben, withoutScripts), s.signUpAs(cy, once)), nil)
-			expect.Equal(t, "a solution's second use", s.signUpAs(dee, once), service.ErrChallengeDue)
+			expect.Equal(t, "a solution's second use", s.signUpAs(dee, once), optin.ErrChallengeDue)
 			// Ben turns scripts on and tries again, within the cooldown.
 			expect.Equal(t, "a solved repeat", s.signUpAs(ben, solved()), nil)
 			s.expectMailed(cy, ben)

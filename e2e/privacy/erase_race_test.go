@@ -8,8 +8,8 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/secret"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -29,18 +29,18 @@ func TestAnErasureThatKeepsNothingAlsoDeletesTheProofOfOneThatOvertookIt(t *test
 		s := start(t, db, usual)
 		s.join(t, ana, "weekly")
 		keys, overtaken := newKeys(t), false
-		erase := func(through store.Store, keep service.Keep) {
-			replica := service.New(through, keys, service.Settings{}, slog.New(slog.DiscardHandler))
+		erase := func(through store.Store, keep store.Keep) {
+			replica := app.New(through, keys, app.Settings{}, slog.New(slog.DiscardHandler))
 			defer replica.Close()
-			_, err := replica.Erase(t.Context(), ana, "", keep)
+			_, err := replica.Eraser.Erase(t.Context(), ana, "", keep)
 			expect.NoError(t, err)
 		}
 
 		erase(overtakenStore{s.Store, sync.OnceFunc(func() {
-			erase(s.Store, service.KeepProof)
+			erase(s.Store, store.KeepProof)
 			overtaken = true
 			expect.Equal(t, "proofs kept in between", s.count(t, "erasures"), 1)
-		})}, service.KeepNothing)
+		})}, store.KeepNothing)
 		expect.Equal(t, "it was overtaken", overtaken, true)
 		expect.Equal(t, "what erasures left", s.count(t, "erasures"), 0)
 		expect.Equal(t, "lines of the ledger", s.count(t, "consent_events"), 0)
@@ -59,13 +59,13 @@ func TestAnOptOutByLinkThatAnErasureOvertakesStoresNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := start(t, db, usual)
 		s.join(t, ana, "weekly")
-		replica := service.New(s.Store, newKeys(t), service.Settings{}, slog.New(slog.DiscardHandler))
+		replica := app.New(s.Store, newKeys(t), app.Settings{}, slog.New(slog.DiscardHandler))
 		defer replica.Close()
-		opened, err := replica.SubscriberByEmail(t.Context(), ana)
+		opened, err := replica.Subscribers.ByEmail(t.Context(), ana)
 		expect.NoError(t, err)
 
 		s.erase(t, object{"email": ana, "keep": "nothing"})
-		_, err = replica.UnsubscribeByLink(t.Context(), opened, "", "one-click")
+		_, err = replica.Subscribers.UnsubscribeByLink(t.Context(), opened, "", "one-click")
 		expect.NoError(t, err)
 		s.expectNoTrace(t, ana)
 	})

@@ -12,8 +12,9 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -74,17 +75,17 @@ func TestChangeBetweenAnAuditsTwoReadsIsNoMismatch(t *testing.T) {
 		s := start(t, db, usual)
 		s.join(t, ana, "weekly")
 		s.join(t, ben, "weekly")
-		auditor := service.New(interrupted{s.Store, sync.OnceFunc(func() {
+		auditor := app.New(interrupted{s.Store, sync.OnceFunc(func() {
 			s.Leave(t, ana, "weekly")
 			s.erase(t, object{"email": ben, "keep": "nothing"})
-		})}, nil, service.Settings{}, slog.New(slog.DiscardHandler))
+		})}, nil, app.Settings{}, slog.New(slog.DiscardHandler))
 		defer auditor.Close()
 
-		audit, err := auditor.AuditLedger(t.Context(), func(int) {})
+		audit, err := auditor.Records.AuditLedger(t.Context(), func(int) {})
 		if err != nil {
 			t.Fatal(err)
 		}
-		expect.Equal(t, "the audit", *audit, service.Audit{Subscribers: 2, Events: 2, Mismatches: []service.Mismatch{}})
+		expect.Equal(t, "the audit", *audit, privacy.Audit{Subscribers: 2, Events: 2, Mismatches: []privacy.Mismatch{}})
 	})
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -27,7 +26,7 @@ func (s *site) settle() {
 		if !whole || slices.ContainsFunc(jobs, func(job *store.Job) bool { return job.Lease != uuid.Nil || !job.RunAt.After(now) }) {
 			return false
 		}
-		jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.Kind == service.ReconcileJob })
+		jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.Kind == store.ReconcileJob })
 		if len(jobs) > 0 {
 			s.advance(slices.MinFunc(jobs, func(a, b *store.Job) int { return a.RunAt.Compare(b.RunAt) }).RunAt.Sub(now))
 			return false

@@ -13,7 +13,6 @@ import (
 	"github.com/assent-mail/assent/e2e/harness/expect"
 	settings "github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/transfer"
 )
 
@@ -148,9 +147,9 @@ func TestAnInterruptedImportHasTakenTheOptOutsAndCanBeRunAgain(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())
 		defer interrupt()
 		file := crowd(600)
-		_, err = tools.Service.Import(ctx, []transfer.File{{Name: "a.csv", Content: strings.NewReader(file), Size: int64(len(file))}}, service.ImportOptions{
+		_, err = tools.Importer.Import(ctx, []transfer.File{{Name: "a.csv", Content: strings.NewReader(file), Size: int64(len(file))}}, transfer.ImportOptions{
 			Options: transfer.Options{List: "weekly"}, ConsentSource: "x",
-			Progress: func(at service.ImportProgress) {
+			Progress: func(at transfer.ImportProgress) {
 				if at.Total > 0 && at.Done > 60 {
 					s.join(ana, "weekly") // between two of its transactions
 					interrupt()

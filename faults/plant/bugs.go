@@ -6,14 +6,13 @@ import "github.com/assent-mail/assent/faults/check"
 var Bugs = []Bug{
 	{
 		Name: "answer-before-commit", Breaks: check.Kept, Setup: "sqlite-smtp", Faults: []string{"disk-full"},
-		File: "internal/service/commit.go",
-		Old: `	cmd := &command{scope: scope, apply: apply}
-	err := c.do(ctx, cmd)
-	return cmp.Or(err, cmd.err)`,
-		New: `	answer := make(chan error, 3)
-	cmd := &command{scope: scope, apply: func(st *state) { apply(st); answer <- nil }}
-	go func() { err := c.do(ctx, cmd); answer <- cmp.Or(err, cmd.err) }()
-	return <-answer`,
+		File: "internal/txn/runner.go",
+		Old: `		err := r.group.Do(ctx, cmd)
+		return cmp.Or(err, cmd.err)`,
+		New: `		answer := make(chan error, 3)
+		cmd.apply = func(tx *Tx) { apply(tx); answer <- nil }
+		go func() { err := r.group.Do(ctx, cmd); answer <- cmp.Or(err, cmd.err) }()
+		return <-answer`,
 	},
 	{
 		Name: "commit-not-flushed", Breaks: check.Kept, Setup: "postgres-smtp", Faults: []string{"postgres-crash"},
@@ -23,13 +22,13 @@ var Bugs = []Bug{
 	},
 	{
 		Name: "fresh-key-per-retry", Breaks: check.Single, Setup: "sqlite-resend", Faults: []string{"resend-reply-lost"}, AtOnset: true,
-		File: "internal/courier/batched.go",
+		File: "internal/delivery/mailer_resend.go",
 		Old:  `Key: batch.Key,`,
 		New:  `Key: uuid.NewString(),`,
 	},
 	{
 		Name: "outage-taken-for-sent", Breaks: check.Mailed, Setup: "sqlite-smtp", Faults: []string{"smtp-hang", "smtp-down"},
-		File: "internal/courier/single.go",
+		File: "internal/delivery/mailer_single.go",
 		Old:  `return outbox.Outcome{Failure: sender.Send(ctx, message)}`,
 		New: `if failure := sender.Send(ctx, message); failure != nil && failure.Verdict != outbox.Unavailable {
 				return outbox.Outcome{Failure: failure}
@@ -44,13 +43,13 @@ var Bugs = []Bug{
 	},
 	{
 		Name: "sync-skips-reading-the-contact", Breaks: check.Consent, Setup: "sqlite-smtp", Faults: []string{"webhooks-never"},
-		File: "internal/contact/plan.go",
+		File: "internal/sync/resend/contact/plan.go",
 		Old:  `; due {`,
 		New:  `; due && checking {`,
 	},
 	{
 		Name: "sync-skips-rereading-the-ledger", Breaks: check.Consent, Setup: "sqlite-smtp", Faults: []string{"webhooks-never"}, Rare: true,
-		File: "internal/contact/write.go",
+		File: "internal/sync/resend/contact/write.go",
 		Old: `t.with(s, was.Status) {
 			if p.List == was.List && p.ConfirmedAt.Equal(was.ConfirmedAt) && p.OptedOutAt.Equal(was.OptedOutAt) {`,
 		New: `t.settled(s) {
@@ -58,8 +57,8 @@ var Bugs = []Bug{
 	},
 	{
 		Name: "opt-out-leaves-links-alive", Breaks: check.Consent, Setup: "sqlite-smtp", Faults: []string{"webhooks-twice"},
-		File: "internal/service/state.go",
-		Old:  `st.endSignups(cancelled, attempt.Cancelled)`,
+		File: "internal/txn/subscribers.go",
+		Old:  `tx.EndSignups(cancelled, attempt.Cancelled)`,
 		New:  `_ = cancelled`,
 	},
 	{
@@ -71,14 +70,14 @@ var Bugs = []Bug{
 	{
 		Name: "feed-out-of-commit-order", Breaks: check.Feed, Setup: "postgres-smtp", Faults: []string{"commit-held-up"},
 		File: "internal/store/postgres/driver.go",
-		Old:  "writes.Queue(`SELECT pg_advisory_xact_lock($1)`, lockKey(\"turn\"))",
+		Old:  "writes.Queue(`SELECT pg_advisory_xact_lock($1)`, d.schema.lockKey(\"turn\"))",
 		New:  ``,
 	},
 	{
 		Name: "token-in-a-log", Breaks: check.Secrets, Setup: "sqlite-smtp", Faults: []string{"webhooks-twice"},
-		File: "internal/service/link.go",
-		Old:  `	a, err := s.attemptByToken(ctx, flow, token)`,
-		New: `	a, err := s.attemptByToken(ctx, flow, token)
-	s.log.InfoContext(ctx, "link opened", "path", "/confirm?token="+token)`,
+		File: "internal/optin/link.go",
+		Old:  `	a, err := s.attempts.byToken(ctx, flow, token)`,
+		New: `	a, err := s.attempts.byToken(ctx, flow, token)
+	s.Log.InfoContext(ctx, "link opened", "path", "/confirm?token="+token)`,
 	},
 }

@@ -2,6 +2,7 @@
 package access
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -82,3 +83,6 @@ func Grants(names []string) (string, error) {
 	}
 	return strings.Join(slices.DeleteFunc(known, func(name string) bool { return !slices.Contains(names, name) }), " "), nil
 }
+
+// ErrUnauthorized means that the key is missing, wrong or revoked.
+var ErrUnauthorized = errors.New("send an API key that is in use, as Authorization: Bearer KEY")

@@ -12,15 +12,34 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/admin"
 	"github.com/assent-mail/assent/internal/api/openapi"
+	"github.com/assent-mail/assent/internal/events"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
 	"github.com/assent-mail/assent/internal/mail/inbox"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/optin"
+	"github.com/assent-mail/assent/internal/privacy"
+	"github.com/assent-mail/assent/internal/sandbox"
+	"github.com/assent-mail/assent/internal/sync"
+	"github.com/assent-mail/assent/internal/transfer"
 )
 
 // Options are what the API needs.
 type Options struct {
-	Service *service.Service
+	APIKeys       *admin.APIKeys
+	Contacts      *sync.Contacts
+	Eraser        *privacy.Eraser
+	Exporter      *transfer.Exporter
+	Feed          *events.Feed
+	Importer      *transfer.Importer
+	Proofs        *privacy.Proofs
+	Signups       *optin.Signups
+	Subscribers   *optin.Subscribers
+	TestRuns      *sandbox.Runs
+	Verifications *optin.Verifications
+	Webhooks      *events.Webhooks
+
 	// Inbox has the mail of test runs, and all mail if Capturing.
 	Inbox     *inbox.Inbox
 	Capturing bool
@@ -34,7 +53,7 @@ type Options struct {
 type api struct {
 	Options
 	huma      huma.API
-	longPolls web.LongPolls
+	longPolls httplimit.LongPolls
 }
 
 // Register adds the API's routes.
@@ -74,7 +93,7 @@ func newAPI(mux *http.ServeMux, options Options) *api {
 func refuseBrokenQuery(ctx huma.Context, next func(huma.Context)) {
 	r, w := humago.Unwrap(ctx)
 	if _, err := url.ParseQuery(r.URL.RawQuery); err != nil {
-		web.NewProblem(http.StatusUnprocessableEntity, "invalid_query", "The query is not properly percent-encoded.").Write(w)
+		httperror.New(http.StatusUnprocessableEntity, "invalid_query", "The query is not properly percent-encoded.").Write(w)
 		return
 	}
 	next(ctx)
@@ -84,7 +103,7 @@ func refuseBrokenQuery(ctx huma.Context, next func(huma.Context)) {
 func route[In, Out any](a *api, scope access.Scope, pattern string, status int, id, summary string, handle func(context.Context, *In) (*Out, error), adjust ...func(*huma.Operation)) {
 	method, path, _ := strings.Cut(pattern, " ")
 	operation := huma.Operation{
-		Method: method, Path: path, DefaultStatus: status, OperationID: id, Summary: summary, MaxBodyBytes: web.MaxBody, BodyReadTimeout: -1,
+		Method: method, Path: path, DefaultStatus: status, OperationID: id, Summary: summary, MaxBodyBytes: httplimit.MaxBody, BodyReadTimeout: -1,
 		Security: []map[string][]string{{securityScheme: {string(scope)}}},
 	}
 	for _, change := range adjust {
@@ -93,7 +112,7 @@ func route[In, Out any](a *api, scope access.Scope, pattern string, status int, 
 	huma.Register(a.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
 		if err != nil {
-			return nil, web.ProblemOf(ctx, a.Log, err)
+			return nil, httperror.Of(ctx, a.Log, err)
 		}
 		return out, nil
 	})

@@ -9,8 +9,9 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/assent-mail/assent/internal/access"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/admin"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/sandbox"
 )
 
 const (
@@ -31,8 +32,8 @@ func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
 		presented = ""
 	}
 	takes := ctx.Operation().Security
-	scope, authenticate := access.Scope(takes[0][securityScheme][0]), a.Service.Authenticate
-	if scrapers, ok := ctx.Operation().Metadata[scrapersOfRoute].(*service.Scrapers); ok {
+	scope, authenticate := access.Scope(takes[0][securityScheme][0]), a.APIKeys.Authenticate
+	if scrapers, ok := ctx.Operation().Metadata[scrapersOfRoute].(*admin.Scrapers); ok {
 		authenticate = scrapers.Authenticate
 	}
 	key, err := authenticate(ctx.Context(), presented)
@@ -45,9 +46,9 @@ func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
 	case key.Allows(scope):
 		next(ctx)
 	case len(takes) > 1 && key.Allows(access.Test):
-		next(huma.WithContext(ctx, service.ConfineToTestRuns(ctx.Context())))
+		next(huma.WithContext(ctx, sandbox.Confine(ctx.Context())))
 	default:
-		a.refuse(ctx, web.NewProblem(http.StatusForbidden, "insufficient_scope", "This needs a key with the scope "+string(scope)+"."))
+		a.refuse(ctx, httperror.New(http.StatusForbidden, "insufficient_scope", "This needs a key with the scope "+string(scope)+"."))
 	}
 }
 
@@ -69,7 +70,7 @@ func (a *api) linkOrigin(ctx context.Context) string {
 
 func (a *api) refuse(ctx huma.Context, err error) {
 	_, w := humago.Unwrap(ctx)
-	problem := web.ProblemOf(ctx.Context(), a.Log, err)
+	problem := httperror.Of(ctx.Context(), a.Log, err)
 	if problem.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/assent-mail/assent/internal/api/openapi"
 	"github.com/assent-mail/assent/internal/api/reference"
+	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // serveDescription adds /openapi.json and /docs. Each is made when it is first asked for, and needs no key.
@@ -29,7 +29,7 @@ func serveDescription(mux *http.ServeMux, options Options) {
 		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
 			body, err := content()
 			if err != nil {
-				web.ProblemOf(r.Context(), options.Log, err).Write(w)
+				httperror.Of(r.Context(), options.Log, err).Write(w)
 				return
 			}
 			maps.Copy(w.Header(), header)

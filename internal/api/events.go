@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/access"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/events"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/optin"
 )
 
 func (a *api) registerEvents() {
@@ -32,7 +33,7 @@ type Gone struct {
 	ID string `json:"id"`
 }
 
-func (a *api) showEvent(ctx context.Context, event service.Event) FeedEvent {
+func (a *api) showEvent(ctx context.Context, event events.Event) FeedEvent {
 	shown := FeedEvent{
 		ID: event.ID.String(), Seq: event.Seq, Type: string(event.Type), OccurredAt: event.OccurredAt, List: textOrNull(event.List),
 		Data: Gone{event.SubjectID.String()},
@@ -46,10 +47,10 @@ func (a *api) showEvent(ctx context.Context, event service.Event) FeedEvent {
 }
 
 // EventEncoder writes events as the feed shows them. They go to the operator's own endpoints, and so have unsubscribe URLs.
-func EventEncoder(s *service.Service, origin string) func(service.Event) ([]byte, error) {
-	a := &api{Options: Options{Service: s, Origin: origin}}
+func EventEncoder(subscribers *optin.Subscribers, origin string) func(events.Event) ([]byte, error) {
+	a := &api{Options: Options{Subscribers: subscribers, Origin: origin}}
 	ctx := withUnsubscribeURLs(context.Background())
-	return func(event service.Event) ([]byte, error) { return json.Marshal(a.showEvent(ctx, event)) }
+	return func(event events.Event) ([]byte, error) { return json.Marshal(a.showEvent(ctx, event)) }
 }
 
 type listEventsInput struct {
@@ -60,16 +61,16 @@ type listEventsInput struct {
 func (a *api) listEvents(ctx context.Context, in *listEventsInput) (*reply[List[FeedEvent]], error) {
 	after, err := strconv.Atoi(in.After)
 	if in.After == "" {
-		after, _, err = a.Service.FeedSpan(ctx)
+		after, _, err = a.Feed.Span(ctx)
 	} else if err != nil || after < 0 {
-		err = web.InvalidField("after", "after must be the seq of an event.")
+		err = httperror.InvalidField("after", "after must be the seq of an event.")
 	}
 	if err != nil {
 		return nil, err
 	}
-	events, more, err := a.Service.Events(ctx, after, in.Limit)
-	show := func(event service.Event) FeedEvent { return a.showEvent(ctx, event) }
-	return pageOf(events, more, show, func(event service.Event) string { return strconv.Itoa(event.Seq) }), err
+	found, more, err := a.Feed.Events(ctx, after, in.Limit)
+	show := func(event events.Event) FeedEvent { return a.showEvent(ctx, event) }
+	return pageOf(found, more, show, func(event events.Event) string { return strconv.Itoa(event.Seq) }), err
 }
 
 type replayInput struct {
@@ -85,6 +86,6 @@ type Replay struct {
 }
 
 func (a *api) replayWebhooks(ctx context.Context, in *replayInput) (*reply[Replay], error) {
-	endpoints, err := a.Service.Replay(ctx, in.Body.URL, in.Body.After)
+	endpoints, err := a.Webhooks.Replay(ctx, in.Body.URL, in.Body.After)
 	return &reply[Replay]{Replay{endpoints}}, err
 }

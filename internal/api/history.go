@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/optin"
 )
 
 type historyInput struct {
@@ -33,7 +33,7 @@ func (a *api) listConsentEvents(ctx context.Context, in *historyInput) (*reply[L
 	if err != nil {
 		return nil, errBadCursor
 	}
-	events, err := a.Service.Ledger(ctx, in.id(), int(after), in.Limit+1)
+	events, err := a.Subscribers.Ledger(ctx, in.id(), int(after), in.Limit+1)
 	show := func(e *consent.Event) ConsentEvent {
 		return ConsentEvent{
 			ID: e.ID.String(), Action: string(e.Action), List: textOrNull(e.List), Source: e.Source, OccurredAt: e.OccurredAt, ClaimedAt: e.ClaimedAt,
@@ -64,11 +64,11 @@ func (a *api) listSignups(ctx context.Context, in *historyInput) (*reply[List[Si
 	if err != nil {
 		return nil, err
 	}
-	records, err := a.Service.Signups(ctx, in.id(), page)
-	return listOf(records, in.Limit, showSignup, func(r service.SignupRecord) string { return r.ID.String() }), err
+	records, err := a.Subscribers.SignupHistory(ctx, in.id(), page)
+	return listOf(records, in.Limit, showSignup, func(r optin.SignupRecord) string { return r.ID.String() }), err
 }
 
-func showSignup(record service.SignupRecord) Signup {
+func showSignup(record optin.SignupRecord) Signup {
 	shown := Signup{OccurredAt: record.At, Skipped: textOrNull(record.Skip)}
 	if a := record.Attempt; a != nil {
 		shown.Attempt = &SignupAttempt{showAttempt(a), a.ListKeys(), textOrNull(a.RequestIP), textOrNull(a.Answer.IP), textOrNull(a.Answer.Method)}

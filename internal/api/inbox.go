@@ -9,8 +9,9 @@ import (
 
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/address"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 // inboxPatience is within the time that any request is given.
@@ -28,7 +29,7 @@ type CapturedMail struct {
 }
 
 func (a *api) waitForMail(ctx context.Context, in *emailInput) (*reply[CapturedMail], error) {
-	to, err := service.ParseEmail(in.Body.Email)
+	to, err := input.ParseEmail(in.Body.Email)
 	if err != nil {
 		return nil, err
 	}
@@ -37,8 +38,8 @@ func (a *api) waitForMail(ctx context.Context, in *emailInput) (*reply[CapturedM
 
 func (a *api) nextMail(ctx context.Context, to address.Address) (*reply[CapturedMail], error) {
 	message, err := a.Inbox.Wait(ctx, to, inboxPatience)
-	if errors.Is(err, service.ErrNotFound) {
-		return nil, web.NewProblem(http.StatusNotFound, "not_found", fmt.Sprintf("No new mail for that address came within %s.", inboxPatience))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, httperror.New(http.StatusNotFound, "not_found", fmt.Sprintf("No new mail for that address came within %s.", inboxPatience))
 	}
 	if err != nil {
 		return nil, err

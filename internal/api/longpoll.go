@@ -6,7 +6,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httplimit"
 )
 
 // longPoll marks a route that waits. Once its key has been checked, a request gives up its place among those at work.
@@ -20,7 +20,7 @@ func (a *api) longPoll(operation *huma.Operation) {
 			return
 		}
 		defer a.longPolls.Leave(key)
-		if admitted, ok := w.(web.Admitted); ok {
+		if admitted, ok := w.(httplimit.Admitted); ok {
 			admitted.LeaveAdmission()
 		}
 		next(ctx)

@@ -8,12 +8,12 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/assent-mail/assent/internal/access"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/admin"
 )
 
 func (a *api) registerMetrics() {
 	route(a, access.Metrics, "GET /metrics", http.StatusOK, "get-metrics", "Read the metrics, in Prometheus's format", a.getMetrics, func(operation *huma.Operation) {
-		operation.Metadata = map[string]any{scrapersOfRoute: &service.Scrapers{Service: a.Service}}
+		operation.Metadata = map[string]any{scrapersOfRoute: &admin.Scrapers{APIKeys: a.APIKeys}}
 		operation.Responses = responses{"200": asText("text/plain")}
 	})
 }

@@ -10,9 +10,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/proof"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 func (a *api) registerPrivacy() {
@@ -59,7 +60,7 @@ type getProofInput struct {
 }
 
 func (a *api) getProof(ctx context.Context, in *getProofInput) (*proofOutput, error) {
-	found, err := a.Service.Proof(ctx, in.id())
+	found, err := a.Proofs.ByID(ctx, in.id())
 	return a.proofReply(in.ProofFormat, found, err)
 }
 
@@ -71,7 +72,7 @@ type lookupProofInput struct {
 }
 
 func (a *api) lookupProof(ctx context.Context, in *lookupProofInput) (*proofOutput, error) {
-	found, err := a.Service.ProofByEmail(ctx, in.Body.Email)
+	found, err := a.Proofs.ByEmail(ctx, in.Body.Email)
 	return a.proofReply(in.ProofFormat, found, err)
 }
 
@@ -80,22 +81,22 @@ type eraseInput struct {
 		Email   string           `json:"email,omitempty"`
 		UserID  UserID           `json:"user_id,omitempty" doc:"Also erases every address that this user has verified, however long ago. It can go with email."`
 		Keep    string           `json:"keep,omitempty" enum:"fingerprint,proof,nothing" doc:"The default is fingerprint."`
-		Receipt *service.Receipt `json:"receipt,omitempty" doc:"In place of the other fields, to erase again after a restore."`
+		Receipt *privacy.Receipt `json:"receipt,omitempty" doc:"In place of the other fields, to erase again after a restore."`
 	}
 }
 
-func (a *api) erase(ctx context.Context, in *eraseInput) (*reply[*service.Receipt], error) {
+func (a *api) erase(ctx context.Context, in *eraseInput) (*reply[*privacy.Receipt], error) {
 	asked := in.Body
 	if asked.Receipt == nil {
-		receipt, err := a.Service.Erase(ctx, asked.Email, asked.UserID.text, service.Keep(asked.Keep))
-		return &reply[*service.Receipt]{receipt}, err
+		receipt, err := a.Eraser.Erase(ctx, asked.Email, asked.UserID.text, store.Keep(asked.Keep))
+		return &reply[*privacy.Receipt]{receipt}, err
 	}
 	if asked.Email != "" || asked.UserID.text != "" || asked.Keep != "" {
-		return nil, web.InvalidField("receipt", "Send a receipt alone.")
+		return nil, httperror.InvalidField("receipt", "Send a receipt alone.")
 	}
-	receipts, err := a.Service.Reapply(ctx, []service.Receipt{*asked.Receipt})
+	receipts, err := a.Eraser.Reapply(ctx, []privacy.Receipt{*asked.Receipt})
 	if err != nil {
 		return nil, err
 	}
-	return &reply[*service.Receipt]{&receipts[0]}, nil
+	return &reply[*privacy.Receipt]{&receipts[0]}, nil
 }

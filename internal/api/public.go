@@ -6,7 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/signupform"
 )
 
 // The routes that need no key are served by other packages, and only described here.
@@ -26,10 +26,10 @@ func (a *api) describePublic() {
 		}
 		a.huma.OpenAPI().AddOperation(operation)
 	}
-	accepted := func() responses { return responses{"202": {Content: asJSON(schemaOf[web.Accepted](a))}} }
+	accepted := func() responses { return responses{"202": {Content: asJSON(schemaOf[signupform.Accepted](a))}} }
 	add("POST /api/newsletter/subscribe", "public-subscribe", "Sign up from a browser", asJSON(schemaOf[publicSignup](a)), accepted())
 	add("POST /api/newsletter/resend", "public-resend", "Ask for the mail again", asJSON(schemaOf[publicResend](a)), accepted())
-	add("GET /api/newsletter/form", "describe-form", "Get the wording for a form", nil, responses{"200": {Content: asJSON(schemaOf[web.SignupForm](a))}},
+	add("GET /api/newsletter/form", "describe-form", "Get the wording for a form", nil, responses{"200": {Content: asJSON(schemaOf[signupform.SignupForm](a))}},
 		&huma.Param{In: "query", Name: "list", Description: "Repeat it for several. Without it, all.", Schema: &huma.Schema{Type: huma.TypeArray, Items: anyString()}},
 		&huma.Param{In: "query", Name: "locale", Description: "Without it, Accept-Language decides.", Schema: anyString()})
 	add("GET /api/newsletter/challenge", "get-challenge", "Get a challenge ahead of the signup", nil,

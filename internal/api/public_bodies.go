@@ -1,6 +1,8 @@
 package api
 
-import "github.com/assent-mail/assent/internal/web"
+import (
+	"github.com/assent-mail/assent/internal/signupform"
+)
 
 // The bodies of the public routes, as the OpenAPI file has them. Forms carry all sorts, so a request may have more.
 
@@ -11,7 +13,7 @@ type botCheck struct {
 
 type publicSignup struct {
 	_ struct{} `additionalProperties:"true"`
-	web.SignupBody
+	signupform.SignupBody
 	botCheck
 }
 

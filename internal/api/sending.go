@@ -23,7 +23,7 @@ func (a *api) listSubscribers(ctx context.Context, in *listSubscribersInput) (*r
 		return nil, err
 	}
 	page.Limit = in.Limit
-	found, more, err := a.Service.Recipients(ctx, in.List, consent.Status(in.Status), page)
+	found, more, err := a.Subscribers.Recipients(ctx, in.List, consent.Status(in.Status), page)
 	show := func(s *consent.Subscriber) Subscriber { return a.showSubscriber(ctx, s) }
 	return pageOf(found, more, show, func(s *consent.Subscriber) string { return s.ID.String() }), err
 }
@@ -48,7 +48,7 @@ type Eligibility struct {
 }
 
 func (a *api) checkEligibility(ctx context.Context, in *eligibilityInput) (*reply[Eligibilities], error) {
-	verdicts, err := a.Service.Eligibility(ctx, in.Body.List, in.Body.Emails)
+	verdicts, err := a.Subscribers.Eligibility(ctx, in.Body.List, in.Body.Emails)
 	data := make([]Eligibility, len(verdicts))
 	for i, verdict := range verdicts {
 		data[i] = Eligibility{in.Body.Emails[i], verdict == consent.Eligible, string(verdict)}

@@ -13,8 +13,9 @@ import (
 
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/optin"
+	"github.com/assent-mail/assent/internal/signupform"
 )
 
 func (a *api) registerSubscribers() {
@@ -78,7 +79,7 @@ func (a *api) unsubscribeURL(ctx context.Context, s *consent.Subscriber, list st
 	if origin == "" || s.ID == uuid.Nil {
 		return ""
 	}
-	return origin + a.Service.UnsubscribePath(s, list)
+	return origin + a.Subscribers.UnsubscribePath(s, list)
 }
 
 func (a *api) subscriberReply(ctx context.Context, s *consent.Subscriber, err error) (*reply[Subscriber], error) {
@@ -94,7 +95,7 @@ func (a *api) subscriberWithSync(ctx context.Context, s *consent.Subscriber, err
 	if err != nil {
 		return nil, err
 	}
-	job, err := a.Service.SyncJobOf(ctx, s.ID)
+	job, err := a.Contacts.SyncJobOf(ctx, s.ID)
 	if job != nil {
 		if out.Body.Sync = (&Sync{"waiting", textOrNull(job.Problem)}); job.IsDead() {
 			out.Body.Sync.Status = "failed"
@@ -105,22 +106,22 @@ func (a *api) subscriberWithSync(ctx context.Context, s *consent.Subscriber, err
 
 type subscribeInput struct {
 	Body struct {
-		web.SignupBody
+		signupform.SignupBody
 		IP string `json:"ip,omitempty" doc:"The visitor's IP address, kept with the signup."`
 	}
 }
 
-func (a *api) subscribe(ctx context.Context, in *subscribeInput) (*reply[web.Accepted], error) {
+func (a *api) subscribe(ctx context.Context, in *subscribeInput) (*reply[signupform.Accepted], error) {
 	if err := checkIP("ip", in.Body.IP); err != nil {
 		return nil, err
 	}
-	signup := in.Body.Signup(web.SourceAPI, "", service.Visitor{IP: in.Body.IP, Trust: service.OwnServer})
-	return &reply[web.Accepted]{web.Accepted{Message: web.CheckInbox}}, a.Service.Subscribe(ctx, signup)
+	signup := in.Body.Signup(signupform.SourceAPI, "", optin.Visitor{IP: in.Body.IP, Trust: optin.APIClient})
+	return &reply[signupform.Accepted]{signupform.Accepted{Message: signupform.CheckInbox}}, a.Signups.Subscribe(ctx, signup)
 }
 
 func checkIP(field, text string) error {
 	if ip, err := netip.ParseAddr(text); text != "" && (err != nil || ip.Zone() != "") {
-		return web.InvalidField(field, field+" must be an IP address, without a port.")
+		return httperror.InvalidField(field, field+" must be an IP address, without a port.")
 	}
 	return nil
 }
@@ -134,7 +135,7 @@ type unsubscribeInput struct {
 }
 
 func (a *api) unsubscribe(ctx context.Context, in *unsubscribeInput) (*reply[Subscriber], error) {
-	after, err := a.Service.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(strings.TrimSpace(in.Body.Source), web.SourceAPI))
+	after, err := a.Subscribers.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(strings.TrimSpace(in.Body.Source), signupform.SourceAPI))
 	return a.subscriberReply(ctx, after, err)
 }
 
@@ -145,12 +146,12 @@ type emailInput struct {
 }
 
 func (a *api) lookupSubscriber(ctx context.Context, in *emailInput) (*reply[Subscriber], error) {
-	found, err := a.Service.SubscriberByEmail(ctx, in.Body.Email)
+	found, err := a.Subscribers.ByEmail(ctx, in.Body.Email)
 	return a.subscriberWithSync(ctx, found, err)
 }
 
 func (a *api) getSubscriber(ctx context.Context, in *Identified) (*reply[Subscriber], error) {
-	found, err := a.Service.Subscriber(ctx, in.id())
+	found, err := a.Subscribers.ByID(ctx, in.id())
 	return a.subscriberWithSync(ctx, found, err)
 }
 
@@ -162,6 +163,6 @@ type liftSuppressionInput struct {
 }
 
 func (a *api) liftSuppression(ctx context.Context, in *liftSuppressionInput) (*reply[Subscriber], error) {
-	after, err := a.Service.LiftSuppression(ctx, in.Body.Email, in.Body.Reason)
+	after, err := a.Subscribers.LiftSuppression(ctx, in.Body.Email, in.Body.Reason)
 	return a.subscriberReply(ctx, after, err)
 }

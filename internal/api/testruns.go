@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/access"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/sandbox"
 )
 
 func (a *api) registerTestRuns() {
@@ -32,21 +33,21 @@ type TestRun struct {
 // TestReceipt has a line for each request of a run that led to a mail. It holds no token, address or text.
 type TestReceipt struct {
 	RunID string                `json:"run_id"`
-	Data  []service.ReceiptLine `json:"data" nullable:"false"`
+	Data  []sandbox.ReceiptLine `json:"data" nullable:"false"`
 }
 
-func testRunReply(run *service.TestRun, err error) (*reply[TestRun], error) {
+func testRunReply(run *sandbox.Run, err error) (*reply[TestRun], error) {
 	if err != nil {
 		return nil, err
 	}
 	return &reply[TestRun]{TestRun{run.ID, run.Domain(), run.UserPrefix(), run.Budget, len(run.Receipt), run.CreatedAt, run.ExpiresAt}}, nil
 }
 
-func receiptReply(run *service.TestRun, err error) (*reply[TestReceipt], error) {
+func receiptReply(run *sandbox.Run, err error) (*reply[TestReceipt], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reply[TestReceipt]{TestReceipt{run.ID, append([]service.ReceiptLine{}, run.Receipt...)}}, nil
+	return &reply[TestReceipt]{TestReceipt{run.ID, append([]sandbox.ReceiptLine{}, run.Receipt...)}}, nil
 }
 
 type openTestRunInput struct {
@@ -58,19 +59,19 @@ type openTestRunInput struct {
 }
 
 func (a *api) openTestRun(ctx context.Context, in *openTestRunInput) (*reply[TestRun], error) {
-	return testRunReply(a.Service.OpenTestRun(ctx, in.Body.ID, in.Body.MailBudget, time.Duration(in.Body.LifetimeSeconds)*time.Second))
+	return testRunReply(a.TestRuns.Open(ctx, in.Body.ID, in.Body.MailBudget, time.Duration(in.Body.LifetimeSeconds)*time.Second))
 }
 
 func (a *api) getTestRun(ctx context.Context, in *Identified) (*reply[TestRun], error) {
-	return testRunReply(a.Service.TestRun(ctx, in.ID))
+	return testRunReply(a.TestRuns.ByID(ctx, in.ID))
 }
 
 func (a *api) getTestReceipt(ctx context.Context, in *Identified) (*reply[TestReceipt], error) {
-	return receiptReply(a.Service.TestRun(ctx, in.ID))
+	return receiptReply(a.TestRuns.ByID(ctx, in.ID))
 }
 
 func (a *api) deleteTestRun(ctx context.Context, in *Identified) (*reply[TestReceipt], error) {
-	return receiptReply(a.Service.DeleteTestRun(ctx, in.ID))
+	return receiptReply(a.TestRuns.Delete(ctx, in.ID))
 }
 
 type waitForTestMailInput struct {
@@ -81,13 +82,13 @@ type waitForTestMailInput struct {
 }
 
 func (a *api) waitForTestMail(ctx context.Context, in *waitForTestMailInput) (*reply[CapturedMail], error) {
-	run, err := a.Service.TestRun(ctx, in.ID)
+	run, err := a.TestRuns.ByID(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	to, err := service.ParseEmail(in.Body.Email)
+	to, err := input.ParseEmail(in.Body.Email)
 	if err == nil && to.TestRun() != run.Label {
-		err = web.InvalidField("email", "email must be an address at this run's domain.")
+		err = httperror.InvalidField("email", "email must be an address at this run's domain.")
 	}
 	if err != nil {
 		return nil, err

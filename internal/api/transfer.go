@@ -13,11 +13,11 @@ import (
 
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
 	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/transfer/dates"
 	"github.com/assent-mail/assent/internal/transfer/sheet"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 func (a *api) registerTransfer() {
@@ -44,42 +44,42 @@ type importInput struct {
 	DryRun        bool     `query:"dry_run"`
 
 	request    *http.Request
-	connection *web.Transfer
+	connection *httplimit.Transfer
 }
 
 // Resolve takes the body unread.
 func (in *importInput) Resolve(ctx huma.Context) []error {
 	r, w := humago.Unwrap(ctx)
-	in.request, in.connection = r, web.NewTransfer(w, r)
+	in.request, in.connection = r, httplimit.NewTransfer(w, r)
 	return nil
 }
 
-func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*service.ImportReport], error) {
+func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*transfer.ImportReport], error) {
 	defer in.connection.ExpectAnswer()
 	if in.request.ContentLength > sheet.MaxBytes {
-		return nil, web.TooLarge()
+		return nil, httperror.TooLarge()
 	} else if strings.HasPrefix(in.request.Header.Get("Content-Type"), "multipart/") {
-		return nil, web.NewProblem(http.StatusUnsupportedMediaType, "unsupported_media_type", "Send the file itself as the body, not in a form.")
+		return nil, httperror.New(http.StatusUnsupportedMediaType, "unsupported_media_type", "Send the file itself as the body, not in a form.")
 	}
 	content, size, err := sheet.Hold(in.connection)
 	if _, ofDisk := errors.AsType[*fs.PathError](err); errors.Is(err, sheet.ErrTooLarge) {
-		return nil, web.TooLarge()
+		return nil, httperror.TooLarge()
 	} else if ofDisk {
 		return nil, err
 	} else if err != nil {
-		return nil, web.CutOffUpload()
+		return nil, httplimit.CutOffUpload()
 	}
 	defer content.Close()
 	in.connection.Received()
 
-	report, err := a.Service.Import(ctx, []transfer.File{{Name: cmp.Or(in.Filename, "upload"), Content: content, Size: size}}, service.ImportOptions{
+	report, err := a.Importer.Import(ctx, []transfer.File{{Name: cmp.Or(in.Filename, "upload"), Content: content, Size: size}}, transfer.ImportOptions{
 		Options: transfer.Options{
 			List: in.List, Status: in.Status, Map: in.Map, Columns: in.Column,
 			Timezone: in.Timezone, DateOrder: dates.Order(in.DateOrder), Encoding: in.Encoding,
 		},
 		ConsentSource: in.ConsentSource, JoinTopic: in.JoinTopic, DryRun: in.DryRun,
 	})
-	return &reply[*service.ImportReport]{report}, importProblem(err)
+	return &reply[*transfer.ImportReport]{report}, importProblem(err)
 }
 
 // questionCodes name a refusal after its first question.
@@ -89,21 +89,21 @@ var questionCodes = map[string]string{
 }
 
 func importProblem(err error) error {
-	refuse := func(code string) *web.Problem {
-		return web.NewProblem(http.StatusUnprocessableEntity, code, err.Error())
+	refuse := func(code string) *httperror.Problem {
+		return httperror.New(http.StatusUnprocessableEntity, code, err.Error())
 	}
 	asked, isOpen := errors.AsType[*transfer.QuestionsError](err)
 	switch option, ofOption := errors.AsType[*transfer.OptionError](err); {
 	case ofOption:
-		return web.InvalidField(strings.ReplaceAll(option.Option, "-", "_"), err.Error())
+		return httperror.InvalidField(strings.ReplaceAll(option.Option, "-", "_"), err.Error())
 	case isOpen:
 		problem := refuse(questionCodes[asked.Open()[0].Option])
 		problem.Questions = asked.Open()
 		return problem
-	case errors.Is(err, service.ErrNeedsConsentSource):
+	case errors.Is(err, transfer.ErrNeedsConsentSource):
 		return refuse("consent_source_required")
 	case errors.Is(err, sheet.ErrTooLarge):
-		return web.TooLarge()
+		return httperror.TooLarge()
 	case errors.As(err, new(*transfer.FileError)):
 		return refuse("unreadable_file")
 	}
@@ -118,16 +118,16 @@ type exportInput struct {
 }
 
 func (a *api) export(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
-	options := service.ExportOptions{What: service.Exportable(in.What), Format: transfer.Format(in.Format), List: in.List, Status: consent.Status(in.Status)}
+	options := transfer.ExportOptions{What: transfer.Exportable(in.What), Format: transfer.Format(in.Format), List: in.List, Status: consent.Status(in.Status)}
 	options.LinkOrigin = a.linkOrigin(ctx)
 	return &huma.StreamResponse{Body: func(stream huma.Context) {
 		r, w := humago.Unwrap(stream)
-		out := web.NewTransfer(w, r)
+		out := httplimit.NewTransfer(w, r)
 		defer out.ExpectAnswer()
-		w.Header().Set("Content-Type", web.ExportTypes[options.Format])
+		w.Header().Set("Content-Type", transfer.ExportTypes[options.Format])
 		w.Header().Set("Content-Disposition", `attachment; filename="`+in.What+"."+in.Format+`"`)
-		if _, err := a.Service.Export(ctx, out, options); err != nil {
-			problem := web.ProblemOf(ctx, a.Log, err)
+		if _, err := a.Exporter.Export(ctx, out, options); err != nil {
+			problem := httperror.Of(ctx, a.Log, err)
 			if out.Wrote() {
 				panic(http.ErrAbortHandler) // drops the connection, so that no client takes the part for the whole
 			}

@@ -5,8 +5,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httpreq"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 // Paging is the query of a list.
@@ -21,10 +22,10 @@ type List[T any] struct {
 	Next *string `json:"next" doc:"Pass it as after. Null on the last page."`
 }
 
-var errBadCursor = web.InvalidField("after", "after must be the next of an earlier page.")
+var errBadCursor = httperror.InvalidField("after", "after must be the next of an earlier page.")
 
 // byID asks for one record more than the limit, which shows whether a page follows.
-func (p Paging) byID() (page service.Page, err error) {
+func (p Paging) byID() (page store.Page, err error) {
 	if page.Limit = p.Limit + 1; p.After != "" {
 		if page.After, err = uuid.Parse(p.After); err != nil {
 			return page, errBadCursor
@@ -55,7 +56,7 @@ type Identified struct {
 }
 
 // id is zero, and so not found, for a path that holds no ID.
-func (i Identified) id() uuid.UUID { return web.ParseID(i.ID) }
+func (i Identified) id() uuid.UUID { return httpreq.ParseID(i.ID) }
 
 func textOrNull[T ~string](text T) *string {
 	if text == "" {

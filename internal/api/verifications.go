@@ -7,7 +7,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/attempt"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/optin"
 )
 
 func (a *api) registerVerifications() {
@@ -97,16 +97,16 @@ type createVerificationOutput struct {
 }
 
 func (a *api) createVerification(ctx context.Context, in *createVerificationInput) (*createVerificationOutput, error) {
-	asked := service.VerificationRequest{
+	asked := optin.VerificationRequest{
 		IdempotencyKey: in.IdempotencyKey, UserID: in.Body.UserID.text, Email: in.Body.Email, Locale: in.Body.Locale,
-		ReturnURL: in.Body.ReturnURL, Mode: attempt.Mode(in.Body.Mode), Subscribe: (*service.Checkbox)(in.Body.Subscribe),
+		ReturnURL: in.Body.ReturnURL, Mode: attempt.Mode(in.Body.Mode), Subscribe: (*optin.Checkbox)(in.Body.Subscribe),
 	}
 	if box := asked.Subscribe; box != nil {
 		if err := checkIP("subscribe.ip", box.IP); err != nil {
 			return nil, err
 		}
 	}
-	created, replayed, err := a.Service.Verify(ctx, asked)
+	created, replayed, err := a.Verifications.Verify(ctx, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -127,12 +127,12 @@ func (a *api) listVerifications(ctx context.Context, in *listVerificationsInput)
 	if err != nil {
 		return nil, err
 	}
-	found, err := a.Service.VerificationsOfUser(ctx, in.UserID, page)
+	found, err := a.Verifications.OfUser(ctx, in.UserID, page)
 	return listOf(found, in.Limit, showVerification, func(a *attempt.Attempt) string { return a.ID.String() }), err
 }
 
 func (a *api) getVerification(ctx context.Context, in *Identified) (*reply[Verification], error) {
-	return verificationReply(a.Service.Verification(ctx, in.id()))
+	return verificationReply(a.Verifications.ByID(ctx, in.id()))
 }
 
 type consumeTokenInput struct {
@@ -144,7 +144,7 @@ type consumeTokenInput struct {
 }
 
 func (a *api) consumeToken(ctx context.Context, in *consumeTokenInput) (*reply[Verification], error) {
-	return verificationReply(a.Service.ConsumeToken(ctx, in.Body.Token, in.Body.Code, in.IdempotencyKey))
+	return verificationReply(a.Verifications.ConsumeToken(ctx, in.Body.Token, in.Body.Code, in.IdempotencyKey))
 }
 
 type consumeCodeInput struct {
@@ -156,9 +156,9 @@ type consumeCodeInput struct {
 }
 
 func (a *api) consumeCode(ctx context.Context, in *consumeCodeInput) (*reply[Verification], error) {
-	return verificationReply(a.Service.ConsumeCode(ctx, in.id(), in.Body.Code, in.IdempotencyKey))
+	return verificationReply(a.Verifications.ConsumeCode(ctx, in.id(), in.Body.Code, in.IdempotencyKey))
 }
 
 func (a *api) cancelVerification(ctx context.Context, in *Identified) (*reply[Verification], error) {
-	return verificationReply(a.Service.CancelVerification(ctx, in.id()))
+	return verificationReply(a.Verifications.Cancel(ctx, in.id()))
 }

@@ -61,9 +61,9 @@ func (a *Attempt) IsWanted() bool { return a.Status == Pending || a.Reason == Ti
 
 // NextStep decides on a mail that is due. A mail in doubt may have arrived, so
 // its link is swapped for another only once it has run out.
-func (a *Attempt) NextStep(inDoubt bool, now time.Time) Step {
+func (a *Attempt) NextStep(outcomeUnknown bool, now time.Time) Step {
 	a.Age(now)
-	stale := a.Status != Pending || !inDoubt && now.Sub(a.CreatedAt) > a.Lifetime()/2
+	stale := a.Status != Pending || !outcomeUnknown && now.Sub(a.CreatedAt) > a.Lifetime()/2
 	switch {
 	case a.Flow == Newsletter && a.IsWanted() && stale && now.Sub(a.RequestedAt) < LongestWait:
 		return Reissue
@@ -81,28 +81,28 @@ func (a *Attempt) MarkSent(providerID string, now time.Time) {
 }
 
 // MarkWaiting records a try that failed and will be repeated.
-func (a *Attempt) MarkWaiting(problem string, paused, inDoubt bool, now time.Time) {
+func (a *Attempt) MarkWaiting(problem string, paused, outcomeUnknown bool, now time.Time) {
 	delivery := Queued
 	if paused {
 		delivery = Paused
 	}
-	a.markDelivery(delivery, problem, inDoubt, now)
+	a.markDelivery(delivery, problem, outcomeUnknown, now)
 }
 
 // MarkRefused records that the provider will never take this recipient.
-func (a *Attempt) MarkRefused(problem string, inDoubt bool, now time.Time) {
-	if !inDoubt {
+func (a *Attempt) MarkRefused(problem string, outcomeUnknown bool, now time.Time) {
+	if !outcomeUnknown {
 		a.End(Undeliverable, now)
 	}
-	a.MarkGivenUp(problem, inDoubt, now)
+	a.MarkGivenUp(problem, outcomeUnknown, now)
 }
 
 // MarkGivenUp records that the mail is tried no more.
-func (a *Attempt) MarkGivenUp(problem string, inDoubt bool, now time.Time) {
+func (a *Attempt) MarkGivenUp(problem string, outcomeUnknown bool, now time.Time) {
 	switch {
 	case a.Status == Consumed: // somebody read it
 		a.markDelivery(Sent, "", true, now)
-	case inDoubt:
+	case outcomeUnknown:
 		a.markDelivery(Unknown, problem, true, now)
 	default:
 		a.markDelivery(Failed, problem, false, now)
@@ -134,3 +134,10 @@ func (a *Attempt) markDelivery(delivery Delivery, problem string, handedOver boo
 func (a *Attempt) MayHaveArrived() bool {
 	return !a.Mail.HandedOverAt.IsZero() && a.Mail.Delivery != Bounced && a.Mail.Delivery != Failed
 }
+
+// What the operator is told of a held mail that did not go as it was.
+const (
+	HeldAndReleased = "it was held in a surge of signups, and then a mail with a new link took its place"
+	HeldAndEnded    = "its link ended while it was held"
+	HeldTooLong     = "it was held for a day in a surge of signups, and then dropped, as nobody waited in line for it"
+)

@@ -11,10 +11,10 @@ func TestNobodyIsSentADeadLink(t *testing.T) {
 	askedADayAgo.RequestedAt = issuedAt.Add(-day)
 
 	for name, c := range map[string]struct {
-		attempt *Attempt
-		inDoubt bool
-		waited  time.Duration
-		want    Step
+		attempt        *Attempt
+		outcomeUnknown bool
+		waited         time.Duration
+		want           Step
 	}{
 		"a signup just before half its life":       {queued(Newsletter), false, half - instant, Send},
 		"a signup at half its life":                {queued(Newsletter), false, half, Send},
@@ -33,7 +33,7 @@ func TestNobodyIsSentADeadLink(t *testing.T) {
 		"a verification on its deadline":           {queued(Verification), false, lifetime, Drop},
 		"a verification that was replaced at once": {expired(queued(Verification), Replaced), false, time.Minute, Drop},
 	} {
-		expect(t, name, c.attempt.NextStep(c.inDoubt, issuedAt.Add(c.waited)), c.want)
+		expect(t, name, c.attempt.NextStep(c.outcomeUnknown, issuedAt.Add(c.waited)), c.want)
 	}
 }
 

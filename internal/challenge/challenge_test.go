@@ -11,8 +11,8 @@ import (
 
 	"github.com/assent-mail/assent/internal/challenge"
 	"github.com/assent-mail/assent/internal/challenge/challengetest"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/secret"
-	"github.com/assent-mail/assent/internal/service"
 )
 
 func newKeys(t testing.TB) *secret.Keys {
@@ -89,7 +89,7 @@ func TestSolutions(t *testing.T) {
 		if issuer.Solved(solution, now.Add(challenge.Life)) != "" {
 			t.Error("it outlived its challenge")
 		}
-		if challenge.Life >= service.SolutionLife {
+		if challenge.Life >= optin.SolutionLife {
 			t.Error("a used solution is forgotten while it is still good")
 		}
 	})

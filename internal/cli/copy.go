@@ -37,7 +37,7 @@ func (c copyCommand) Run(ctx context.Context, root *commands, process *Process) 
 		if cfg = loaded; cfg.DatabaseURL != "" {
 			return errors.New("this copies from SQLite: unset ASSENT_DATABASE_URL until it has run")
 		}
-		return tools.Service.Mailable(ctx)
+		return tools.RestoreGuard.Check(ctx)
 	}); err != nil {
 		return err
 	}

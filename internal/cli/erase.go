@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/textfile"
 )
 
@@ -35,8 +37,8 @@ func (c eraseCommand) Validate() error {
 // Run prints receipts as JSON lines in any case, so that they can be appended to one file.
 func (c eraseCommand) Run(ctx context.Context, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		receipts, err := c.erase(ctx, tools.Service)
-		var all service.Receipt
+		receipts, err := c.erase(ctx, tools.App)
+		var all privacy.Receipt
 		for _, receipt := range receipts {
 			all.Subscribers, all.Attempts = all.Subscribers+receipt.Subscribers, all.Attempts+receipt.Attempts
 			all.Verified, all.Found = all.Verified+receipt.Verified, all.Found || receipt.Found
@@ -50,36 +52,36 @@ func (c eraseCommand) Run(ctx context.Context, process *Process) error {
 		}
 		fmt.Fprintf(process.Stderr, "Subscribers erased: %d. Attempts erased: %d. Verified addresses erased: %d. Keep the receipt, for use after a restore.\n",
 			all.Subscribers, all.Attempts, all.Verified)
-		hasAddress := slices.ContainsFunc(receipts, func(receipt service.Receipt) bool { return len(receipt.Addresses) > 0 })
-		if hasAddress && len(tools.Service.Targets()) > 0 {
+		hasAddress := slices.ContainsFunc(receipts, func(receipt privacy.Receipt) bool { return len(receipt.Addresses) > 0 })
+		if hasAddress && len(tools.Contacts.Targets) > 0 {
 			fmt.Fprintln(process.Stderr, "The server deletes the contact at Resend, now or when it next runs.")
 		}
 		return nil
 	})
 }
 
-func (c eraseCommand) erase(ctx context.Context, s *service.Service) ([]service.Receipt, error) {
+func (c eraseCommand) erase(ctx context.Context, s *app.App) ([]privacy.Receipt, error) {
 	if c.Receipt != "" {
 		receipts, err := readReceipts(c.Receipt)
 		if err != nil {
 			return nil, err
 		}
-		return s.Reapply(ctx, receipts)
+		return s.Eraser.Reapply(ctx, receipts)
 	}
-	receipt, err := s.Erase(ctx, c.Email, c.UserID, service.Keep(c.Keep))
+	receipt, err := s.Eraser.Erase(ctx, c.Email, c.UserID, store.Keep(c.Keep))
 	if receipt == nil {
 		return nil, err
 	}
-	return []service.Receipt{*receipt}, err
+	return []privacy.Receipt{*receipt}, err
 }
 
-func readReceipts(path string) (receipts []service.Receipt, err error) {
+func readReceipts(path string) (receipts []privacy.Receipt, err error) {
 	text, err := textfile.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
-		var receipt service.Receipt
+		var receipt privacy.Receipt
 		switch err := decoder.Decode(&receipt); {
 		case errors.Is(err, io.EOF) && len(receipts) > 0:
 			return receipts, nil

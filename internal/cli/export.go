@@ -12,7 +12,6 @@ import (
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/transfer"
 )
 
@@ -31,19 +30,19 @@ func (c exportCommand) Run(ctx context.Context, root *commands, process *Process
 	if root.JSON || filepath.Ext(c.Output) == ".jsonl" {
 		format = transfer.JSONLines
 	}
-	options := service.ExportOptions{What: service.Exportable(c.What), Format: cmp.Or(transfer.Format(c.Format), format), List: c.List, Status: consent.Status(c.Status)}
+	options := transfer.ExportOptions{What: transfer.Exportable(c.What), Format: cmp.Or(transfer.Format(c.Format), format), List: c.List, Status: consent.Status(c.Status)}
 	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
 		if c.UnsubscribeURLs {
 			options.LinkOrigin = cfg.OriginFor(nil).String()
 		}
 		if c.Output == "" { // a bar would run into the rows on a terminal
-			_, err := tools.Service.Export(ctx, process.Stdout, options)
+			_, err := tools.Exporter.Export(ctx, process.Stdout, options)
 			return err
 		}
 		bar, rows := progress(process, "Exporting rows", -1), 0
 		options.Progress = func(rows int) { _ = bar.Set(rows) }
 		err := writeWhole(c.Output, func(w io.Writer) (err error) {
-			rows, err = tools.Service.Export(ctx, w, options)
+			rows, err = tools.Exporter.Export(ctx, w, options)
 			return err
 		})
 		if _ = bar.Finish(); err == nil {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/transfer/dates"
 	"github.com/assent-mail/assent/internal/transfer/sheet"
@@ -47,13 +47,13 @@ func (c importCommand) Run(ctx context.Context, root *commands, process *Process
 	}
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
 		bar := progress(process, "Reading rows", -1)
-		report, err := tools.Service.Import(ctx, files, service.ImportOptions{
+		report, err := tools.Importer.Import(ctx, files, transfer.ImportOptions{
 			Options: transfer.Options{
 				List: c.List, Status: c.statuses(), Map: c.Map, Columns: c.Column,
 				Timezone: c.Timezone, DateOrder: dates.Order(c.DateOrder), Encoding: c.Encoding,
 			},
 			ConsentSource: c.ConsentSource, JoinTopic: c.JoinTopic, DryRun: c.DryRun,
-			Progress: func(at service.ImportProgress) {
+			Progress: func(at transfer.ImportProgress) {
 				if at.Total > 0 && bar.GetMax() != at.Total {
 					_ = bar.Finish()
 					bar = progress(process, "Importing", at.Total)
@@ -118,7 +118,7 @@ func openSeekable(path string) (seekable, int64, error) {
 	return sheet.Hold(file)
 }
 
-func describeImport(r *service.ImportReport) string {
+func describeImport(r *transfer.ImportReport) string {
 	var text strings.Builder
 	for _, file := range r.Files {
 		describeFile(&text, file)
@@ -149,7 +149,7 @@ Duplicates:                       %d
 Bad rows, left out:               %d
 `, r.Rows, r.Imported, r.Pending, r.Unsubscribed, r.Bounced, r.Complained, r.Unchanged, r.KeptOut, r.Erased, r.Outdated, r.Duplicates, r.Bad)
 	if r.Syncing > 0 {
-		fmt.Fprintf(&text, "To be synced to Resend by the server: %d. Any who may have left the topic there will show in assent outbox as %s.\n", r.Syncing, service.UnclearJob)
+		fmt.Fprintf(&text, "To be synced to Resend by the server: %d. Any who may have left the topic there will show in assent outbox as %s.\n", r.Syncing, store.UnclearJob)
 	}
 	if r.Unclear > 0 {
 		fmt.Fprintf(&text, "Getting no broadcast, since they may have left the topic at Resend: %d. If the files show everyone who has, run this again with --join-topic.\n", r.Unclear)

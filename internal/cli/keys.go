@@ -35,7 +35,7 @@ type listKeysCommand struct{}
 
 func (listKeysCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		keys, err := tools.Service.Keys(ctx)
+		keys, err := tools.APIKeys.List(ctx)
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func (createKeyCommand) Help() string {
 
 func (c createKeyCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		key, secret, err := tools.Service.CreateKey(ctx, tools.Service.SettingsKey(), c.Name, c.Scope)
+		key, secret, err := tools.APIKeys.Create(ctx, tools.APIKeys.SettingsKey(), c.Name, c.Scope)
 		if err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ type revokeKeyCommand struct {
 
 func (c revokeKeyCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		key, err := tools.Service.RevokeKey(ctx, tools.Service.SettingsKey(), c.Name)
+		key, err := tools.APIKeys.Revoke(ctx, tools.APIKeys.SettingsKey(), c.Name)
 		if err != nil {
 			return err
 		}

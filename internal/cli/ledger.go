@@ -19,7 +19,7 @@ type verifyCommand struct{}
 func (verifyCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
 		bar := progress(process, "Replaying subscribers", -1)
-		audit, err := tools.Service.AuditLedger(ctx, func(subscribers int) { _ = bar.Add(subscribers) })
+		audit, err := tools.Records.AuditLedger(ctx, func(subscribers int) { _ = bar.Add(subscribers) })
 		if _ = bar.Finish(); err != nil {
 			return err
 		}

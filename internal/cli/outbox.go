@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/admin"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -36,7 +36,7 @@ func (countJobsCommand) Run(ctx context.Context, root *commands, process *Proces
 		Oldest time.Time      `json:"oldest"`
 	}
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		counts, err := tools.Service.JobCounts(ctx)
+		counts, err := tools.Outbox.Counts(ctx)
 		if err != nil {
 			return err
 		}
@@ -55,15 +55,15 @@ type jobFilter struct {
 	Kind  store.JobKind    `placeholder:"KIND" help:"Only jobs of this kind, as assent outbox shows it."`
 }
 
-func (f jobFilter) filters(otherwise ...store.JobState) (filters []service.JobFilter, err error) {
-	if f.Kind != "" && !slices.Contains(service.JobKinds, service.FamilyOf(f.Kind)) {
-		return nil, fmt.Errorf("--kind must be one of %s", service.JobKinds)
+func (f jobFilter) filters(otherwise ...store.JobState) (filters []store.JobFilter, err error) {
+	if f.Kind != "" && !slices.Contains(store.JobKinds, store.FamilyOf(f.Kind)) {
+		return nil, fmt.Errorf("--kind must be one of %s", store.JobKinds)
 	}
 	if len(f.State) > 0 {
 		otherwise = f.State
 	}
 	for _, state := range otherwise {
-		filters = append(filters, service.JobFilter{State: state, Kind: f.Kind, NewestFirst: true})
+		filters = append(filters, store.JobFilter{State: state, Kind: f.Kind, NewestFirst: true})
 	}
 	return filters, nil
 }
@@ -92,7 +92,7 @@ func (c listJobsCommand) Run(ctx context.Context, root *commands, process *Proce
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
 		shown, rows := []shownJob{}, [][]string{{"ID", "KIND", "STATE", "MADE", "TRIES", "PROBLEM"}}
 		for _, filter := range filters {
-			jobs, err := tools.Service.Jobs(ctx, filter, service.Page{Limit: int(c.Limit)})
+			jobs, err := tools.Outbox.Jobs(ctx, filter, store.Page{Limit: int(c.Limit)})
 			if err != nil {
 				return err
 			}
@@ -118,23 +118,23 @@ func (c jobChoice) Validate() error {
 	return nil
 }
 
-func (c jobChoice) act(ctx context.Context, root *commands, process *Process, action service.JobAction, done, takes string) error {
+func (c jobChoice) act(ctx context.Context, root *commands, process *Process, action admin.JobAction, done, takes string) error {
 	filters, err := c.filters()
 	if err != nil {
 		return err
 	}
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		jobs, err := tools.Service.JobsByID(ctx, c.IDs)
-		if errors.Is(err, service.ErrNotFound) {
+		jobs, err := tools.Outbox.JobsByID(ctx, c.IDs)
+		if errors.Is(err, store.ErrNotFound) {
 			return errors.New("one of these jobs is not in the outbox, and may have finished; nothing was changed")
 		}
-		var result service.ActionResult
+		var result admin.ActionResult
 		if err == nil {
-			result, err = tools.Service.ActOn(ctx, action, jobs)
+			result, err = tools.Outbox.ActOn(ctx, action, jobs)
 		}
 		for i := 0; i < len(filters) && err == nil; i++ {
-			var some service.ActionResult
-			some, err = tools.Service.ActOnAll(ctx, action, filters[i])
+			var some admin.ActionResult
+			some, err = tools.Outbox.ActOnAll(ctx, action, filters[i])
 			result.Add(some)
 		}
 		notSent := 0
@@ -173,15 +173,15 @@ func (c jobChoice) validateAmong(otherwise string, states ...store.JobState) err
 }
 
 func (c retryCommand) Run(ctx context.Context, root *commands, process *Process) error {
-	return c.act(ctx, root, process, service.Retry, "retried", "dead and ready jobs")
+	return c.act(ctx, root, process, admin.Retry, "retried", "dead and ready jobs")
 }
 
 func (c releaseCommand) Run(ctx context.Context, root *commands, process *Process) error {
-	return c.act(ctx, root, process, service.Release, "released", "held and unsolved mail that is still wanted")
+	return c.act(ctx, root, process, admin.Release, "released", "held and unsolved mail that is still wanted")
 }
 
 func (c discardCommand) Run(ctx context.Context, root *commands, process *Process) error {
-	return c.act(ctx, root, process, service.Discard, "discarded", "mail that is in no batch, and webhooks")
+	return c.act(ctx, root, process, admin.Discard, "discarded", "mail that is in no batch, and webhooks")
 }
 
 type replayCommand struct {
@@ -191,7 +191,7 @@ type replayCommand struct {
 
 func (c replayCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		endpoints, err := tools.Service.Replay(ctx, c.URL, c.After)
+		endpoints, err := tools.Webhooks.Replay(ctx, c.URL, c.After)
 		if err != nil {
 			return err
 		}

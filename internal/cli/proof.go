@@ -6,7 +6,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 type proofCommand struct {
@@ -19,9 +19,9 @@ func (c proofCommand) Run(ctx context.Context, root *commands, process *Process)
 		return errors.New("give --html or --json, not both")
 	}
 	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
-		proof, err := tools.Service.ProofByEmail(ctx, c.Email)
+		proof, err := tools.Proofs.ByEmail(ctx, c.Email)
 		switch {
-		case errors.Is(err, service.ErrNotFound):
+		case errors.Is(err, store.ErrNotFound):
 			return errors.New("nothing is on record for that address")
 		case err != nil:
 			return err

@@ -10,11 +10,11 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/outbox"
-	"github.com/assent-mail/assent/internal/projection"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/service"
+	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 )
 
 // Trouble that lasts for this many tries ends the command, which can be run again.
@@ -36,10 +36,10 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 		var outOfStep []uuid.UUID
 		run.OnFinding = func(id uuid.UUID) { outOfStep = append(outOfStep, id) }
 		if !c.DryRun {
-			if err := tools.Service.Mailable(ctx); err != nil { // it would write what the backup owed
+			if err := tools.RestoreGuard.Check(ctx); err != nil { // it would write what the backup owed
 				return err
 			}
-			if err := tools.Service.RepairTimes(ctx); err != nil { // it would wait for jobs that a fast clock dated
+			if err := tools.Clock.RepairTimes(ctx); err != nil { // it would wait for jobs that a fast clock dated
 				return err
 			}
 			defer startSyncing(ctx, tools.Projection)()
@@ -48,7 +48,7 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 			return err
 		}
 		if !c.DryRun {
-			err = errors.Join(awaitSyncs(ctx, process, tools.Service, outOfStep))
+			err = errors.Join(awaitSyncs(ctx, process, tools.App, outOfStep))
 		}
 		report := run.Report()
 		if len(report.Faults) > 0 {
@@ -59,7 +59,7 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 }
 
 // startSyncing runs the workers: with no server running, nobody else would mend anything.
-func startSyncing(ctx context.Context, p *projection.Projection) (stop func()) {
+func startSyncing(ctx context.Context, p *resendsync.Syncer) (stop func()) {
 	var syncing sync.WaitGroup
 	working, cancel := context.WithCancel(ctx)
 	syncing.Go(func() { p.Sync(working) })
@@ -69,7 +69,7 @@ func startSyncing(ctx context.Context, p *projection.Projection) (stop func()) {
 	}
 }
 
-func compare(ctx context.Context, process *Process, run *projection.Reconciliation) error {
+func compare(ctx context.Context, process *Process, run *resendsync.Reconciliation) error {
 	bar := progress(process, "Comparing contacts and subscribers", -1)
 	defer func() { _ = bar.Finish() }()
 	for failures := 0; !run.Finished(); {
@@ -92,14 +92,14 @@ func compare(ctx context.Context, process *Process, run *projection.Reconciliati
 }
 
 // awaitSyncs returns once each subscriber's contact is in step, or its job is dead. One that keeps failing is an error.
-func awaitSyncs(ctx context.Context, process *Process, s *service.Service, subscribers []uuid.UUID) (dead, err error) {
+func awaitSyncs(ctx context.Context, process *Process, s *app.App, subscribers []uuid.UUID) (dead, err error) {
 	if len(subscribers) == 0 {
 		return nil, nil
 	}
 	bar := progress(process, "Mending", len(subscribers))
 	defer func() { _ = bar.Finish() }()
 	for len(subscribers) > 0 {
-		job, err := s.SyncJobOf(ctx, subscribers[0])
+		job, err := s.Contacts.SyncJobOf(ctx, subscribers[0])
 		switch {
 		case ctx.Err() != nil:
 			return nil, errors.New("stopped; a server, or the next run, mends what is left")
@@ -119,7 +119,7 @@ func awaitSyncs(ctx context.Context, process *Process, s *service.Service, subsc
 	return dead, nil
 }
 
-func (c reconcileCommand) describe(r projection.Report) string {
+func (c reconcileCommand) describe(r resendsync.Report) string {
 	text := fmt.Sprintf(`Contacts at Resend:            %d (%d not managed by Assent, and left alone)
 Subscribers in the ledger:     %d
 Left at Resend, unheard of:    %d

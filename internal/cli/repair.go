@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/service"
 )
 
 type repairCommand struct {
@@ -35,9 +35,9 @@ func (c repairCommand) Validate() error {
 func (c repairCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
 		if c.Entry != "" {
-			return c.repair(ctx, root, process, tools.Service)
+			return c.repair(ctx, root, process, tools.App)
 		}
-		names, err := tools.Service.DamagedEntries(ctx)
+		names, err := tools.Repairs.DamagedEntries(ctx)
 		if err != nil {
 			return err
 		} else if len(names) == 0 {
@@ -47,8 +47,8 @@ func (c repairCommand) Run(ctx context.Context, root *commands, process *Process
 	})
 }
 
-func (c repairCommand) repair(ctx context.Context, root *commands, process *Process, s *service.Service) error {
-	value, err := s.Entry(ctx, c.Entry)
+func (c repairCommand) repair(ctx context.Context, root *commands, process *Process, s *app.App) error {
+	value, err := s.Repairs.Entry(ctx, c.Entry)
 	if err != nil {
 		return err
 	}
@@ -58,9 +58,9 @@ func (c repairCommand) repair(ctx context.Context, root *commands, process *Proc
 	done := "Nothing was changed. Add --value or --reset."
 	switch {
 	case c.Reset:
-		done, err = "The entry has been reset. What it held is printed above.", s.ResetEntry(ctx, c.Entry)
+		done, err = "The entry has been reset. What it held is printed above.", s.Repairs.ResetEntry(ctx, c.Entry)
 	case c.Value != "":
-		done, err = "The entry has been replaced. What it held is printed above.", s.ReplaceEntry(ctx, c.Entry, c.Value)
+		done, err = "The entry has been replaced. What it held is printed above.", s.Repairs.ReplaceEntry(ctx, c.Entry, c.Value)
 	}
 	if err == nil {
 		fmt.Fprintln(process.Stderr, done)

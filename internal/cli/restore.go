@@ -35,7 +35,7 @@ type restoreStatusCommand struct{}
 
 func (restoreStatusCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		r, err := tools.Service.Restore(ctx)
+		r, err := tools.Restorer.Status(ctx)
 		if err != nil {
 			return err
 		}

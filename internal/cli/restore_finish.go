@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/outbox"
-	"github.com/assent-mail/assent/internal/projection"
+	"github.com/assent-mail/assent/internal/privacy"
+	"github.com/assent-mail/assent/internal/restore"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
+	resendsync "github.com/assent-mail/assent/internal/sync/resend"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
 type finishRestoreCommand struct {
@@ -35,14 +37,14 @@ func (c finishRestoreCommand) Validate() error {
 
 type restoreResult struct {
 	Logs      []logResult        `json:"logs"`
-	Withdrawn service.Withdrawn  `json:"brought_back"`
-	Resend    *projection.Report `json:"resend,omitempty"`
+	Withdrawn restore.Withdrawn  `json:"brought_back"`
+	Resend    *resendsync.Report `json:"resend,omitempty"`
 	Warnings  []string           `json:"warnings"`
 }
 
 func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		r, err := tools.Service.Restore(ctx)
+		r, err := tools.Restorer.Status(ctx)
 		if err != nil {
 			return err
 		}
@@ -56,7 +58,7 @@ func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *
 		ending := notPending(r.FinishedAt) + ".\n"
 		if r.Pending {
 			if err == nil {
-				err = tools.Service.FinishRestore(ctx, &r)
+				err = tools.Restorer.Finish(ctx, &r)
 			}
 			if ending = "The restore is finished. Mail and syncs go on, also in servers that are running.\n"; err != nil {
 				err = fmt.Errorf("the restore is still pending, and this can be run again: %w", err)
@@ -73,10 +75,10 @@ func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *
 }
 
 // bringBack also takes files that turn up after the restore has been finished.
-func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, tools *server.Tools, r *service.Restore, result *restoreResult) error {
-	s := tools.Service
-	var traces service.Traces
-	var receipts []service.Receipt
+func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, tools *server.Tools, r *restore.Restore, result *restoreResult) error {
+	s := tools.App
+	var traces restore.Records
+	var receipts []privacy.Receipt
 	for _, name := range c.Receipts {
 		some, err := readReceipts(name)
 		if err != nil {
@@ -100,9 +102,9 @@ func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, t
 		result.Warnings = append(result.Warnings, "No log had a trace, so bounces, complaints and revoked keys since the backup are not known, "+
 			"nor opt-outs that Resend does not show, nor erasures without a receipt. If you find a log, run this again with it.")
 	}
-	err := s.SecureRestore(ctx, r)
+	err := s.Restorer.Secure(ctx, r)
 	if err == nil {
-		result.Withdrawn, err = s.WithdrawAgain(ctx, &traces, receipts)
+		result.Withdrawn, err = s.Restorer.WithdrawAgain(ctx, &traces, receipts)
 	}
 	if err != nil || !r.Pending {
 		return err
@@ -111,30 +113,30 @@ func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, t
 }
 
 // catchUpWithResend writes nothing to Resend until all of it has been read.
-func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tools, r *service.Restore, result *restoreResult) error {
-	s, name := tools.Service, "restore report"
+func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tools, r *restore.Restore, result *restoreResult) error {
+	s, name := tools.App, "restore report"
 	if tools.Projection == nil { // the lists may name topics, for a key that is set later
 		return doubtSyncs(ctx, process, s)
 	}
-	if r.Stage < service.RestoreCompared {
+	if r.Stage < restore.RestoreCompared {
 		report, err := compareRestored(ctx, process, tools, r)
 		if err != nil {
 			return err
 		}
-		if err := s.SaveMark(ctx, name, report); err != nil {
+		if err := s.Commits.SaveEntry(ctx, name, report); err != nil {
 			return err
 		}
-		if err := s.ReachStage(ctx, r, service.RestoreCompared); err != nil {
+		if err := s.Restorer.ReachStage(ctx, r, restore.RestoreCompared); err != nil {
 			return err
 		}
 	}
-	if err := s.LoadMark(ctx, name, &result.Resend); err != nil {
+	if err := s.Commits.LoadEntry(ctx, name, &result.Resend); err != nil {
 		return err
 	}
-	if err := s.ReviveSyncs(ctx); err != nil { // now, so that they are waited for
+	if err := s.Contacts.RequeueFailed(ctx); err != nil { // now, so that they are waited for
 		return err
 	}
-	jobs, err := s.SyncJobs(ctx, store.Ready)
+	jobs, err := s.Restorer.SyncJobs(ctx, store.Ready)
 	if err != nil {
 		return err
 	}
@@ -146,11 +148,11 @@ func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tool
 	return err
 }
 
-func compareRestored(ctx context.Context, process *Process, tools *server.Tools, r *service.Restore) (report projection.Report, err error) {
-	if err := doubtSyncs(ctx, process, tools.Service); err != nil {
+func compareRestored(ctx context.Context, process *Process, tools *server.Tools, r *restore.Restore) (report resendsync.Report, err error) {
+	if err := doubtSyncs(ctx, process, tools.App); err != nil {
 		return report, err
 	}
-	outbox.Sleep(ctx, contact.ReadableAt(r.BeganAt).Sub(tools.Service.Now()))
+	outbox.Sleep(ctx, contact.ReadableAt(r.BeganAt).Sub(tools.Commits.Now()))
 	run, err := tools.Projection.Reconcile(ctx, "after "+r.ID, false)
 	if err != nil {
 		return report, err
@@ -161,16 +163,16 @@ func compareRestored(ctx context.Context, process *Process, tools *server.Tools,
 	if report = run.Report(); len(report.Faults) > 0 { // it has not seen who left those lists
 		return report, errors.New(strings.Join(report.Faults, "; "))
 	}
-	return report, doubtSyncs(ctx, process, tools.Service)
+	return report, doubtSyncs(ctx, process, tools.App)
 }
 
-func doubtSyncs(ctx context.Context, process *Process, s *service.Service) error {
-	if len(s.Targets()) == 0 {
+func doubtSyncs(ctx context.Context, process *Process, s *app.App) error {
+	if len(s.Contacts.Targets) == 0 {
 		return nil
 	}
 	bar := progress(process, "Preparing subscribers", -1)
 	defer func() { _ = bar.Finish() }()
-	return s.DoubtSyncs(ctx, func(subscribers int) { _ = bar.Add(subscribers) })
+	return s.Restorer.ResetSyncs(ctx, func(subscribers int) { _ = bar.Add(subscribers) })
 }
 
 func (r *restoreResult) describe() (text string) {

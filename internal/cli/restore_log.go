@@ -9,12 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/app"
+	"github.com/assent-mail/assent/internal/restore"
 )
 
 type logResult struct {
 	File string `json:"file"`
-	service.TraceCount
+	restore.RecordCount
 }
 
 const gzipMagic = "\x1f\x8b"
@@ -22,7 +23,7 @@ const gzipMagic = "\x1f\x8b"
 // otherPacking starts files of xz, zstd, bzip2, zip and journald, which would seem to hold fewer traces than they do.
 var otherPacking = []string{"\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh", "PK\x03\x04", "LPKSHHRH"}
 
-func readLog(ctx context.Context, s *service.Service, name string, into *service.Traces) (count service.TraceCount, err error) {
+func readLog(ctx context.Context, s *app.App, name string, into *restore.Records) (count restore.RecordCount, err error) {
 	file, err := openInput(name)
 	if err != nil {
 		return count, err
@@ -43,7 +44,7 @@ func readLog(ctx context.Context, s *service.Service, name string, into *service
 			return count, err
 		}
 	}
-	if count, err = s.FindTraces(withoutZeros{text}, into); err == nil && count.Found == 0 && count.Foreign > 0 {
+	if count, err = s.RecoveryLog.Read(withoutZeros{text}, into); err == nil && count.Found == 0 && count.Foreign > 0 {
 		err = errors.New("its traces are all damaged, or of another database")
 	}
 	return count, err

@@ -14,8 +14,8 @@ import (
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/console"
+	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 type serveCommand struct{}
@@ -29,7 +29,7 @@ func (serveCommand) Run(ctx context.Context, root *commands, process *Process) (
 	if root.JSON {
 		lines = slog.NewJSONHandler(process.Stderr, nil)
 	}
-	log := slog.New(web.LogRequestIDs(lines))
+	log := slog.New(httpreq.LogRequestIDs(lines))
 	for _, warning := range cfg.Warnings {
 		log.Warn(warning)
 	}

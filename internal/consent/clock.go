@@ -1,6 +1,8 @@
 package consent
 
-import "time"
+import (
+	"time"
+)
 
 // ClockTolerance is how far a stored time may be ahead of the clock before it counts as wrong.
 const ClockTolerance = time.Minute
@@ -35,3 +37,6 @@ func (k *KeptSuppression) CorrectTimes(now time.Time) {
 		k.LiftedAt = time.Time{}
 	}
 }
+
+// EarliestClock is before Assent was written. A clock that shows less has been reset, and the stored times are the right ones.
+var EarliestClock = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)

@@ -65,7 +65,7 @@ func (h *history) confirm(t *rapid.T, signup *attempt.Attempt) {
 }
 
 func (h *history) renew(t *rapid.T, signup *attempt.Attempt) {
-	if h.StandingOf(signup, h.now) != Renewable {
+	if h.LinkStatusOf(signup, h.now) != LinkRenewable {
 		return
 	}
 	lists := h.Unanswered(signup)
@@ -122,7 +122,7 @@ func (h *history) check(t *rapid.T) {
 		expect(t, "a line's position", event.Position, i+1)
 	}
 	for _, signup := range h.signups {
-		if h.StandingOf(signup, h.now) == Confirmable {
+		if h.LinkStatusOf(signup, h.now) == LinkLive {
 			expect(t, "a live link is the latest for each of its lists", h.IsOpen(signup), true)
 		}
 	}

@@ -66,11 +66,11 @@ func (s *Subscriber) unconfirmed(lists []attempt.Wording) []attempt.Wording {
 // ListsToCarry returns the lists that would lose their link if a signup for the asked lists replaced the
 // earlier ones. The new mail must ask about them too. An expired link is not revived: it offers its own renewal.
 func (s *Subscriber) ListsToCarry(
-	asked []attempt.Wording, attempts map[uuid.UUID]*attempt.Attempt, now time.Time,
+	asked []attempt.Wording, attemptByID func(uuid.UUID) *attempt.Attempt, now time.Time,
 ) (carried []attempt.Wording) {
 	covered := attempt.KeysOf(asked)
 	for _, wording := range asked {
-		earlier := s.liveSignup(wording.List, attempts, now)
+		earlier := s.liveSignup(wording.List, attemptByID, now)
 		if earlier == nil {
 			continue
 		}
@@ -84,12 +84,12 @@ func (s *Subscriber) ListsToCarry(
 }
 
 // liveSignup returns the list's signup if its link works or its mail has yet to go, and otherwise nil.
-func (s *Subscriber) liveSignup(list string, attempts map[uuid.UUID]*attempt.Attempt, now time.Time) *attempt.Attempt {
+func (s *Subscriber) liveSignup(list string, attemptByID func(uuid.UUID) *attempt.Attempt, now time.Time) *attempt.Attempt {
 	subscription := s.Subscription(list)
 	if subscription == nil {
 		return nil
 	}
-	signup := attempts[subscription.OpenSignup]
+	signup := attemptByID(subscription.OpenSignup)
 	if signup == nil || signup.Flow != attempt.Newsletter || !signup.IsWanted() {
 		return nil
 	}
@@ -125,9 +125,9 @@ func (s *Subscriber) Open(signup *attempt.Attempt) (replaced []uuid.UUID) {
 
 // OpenCheckbox notes a verification that subscribes too. It replaces no signup whose link works:
 // that link may cover other lists, and its pages would not take the verification's code.
-func (s *Subscriber) OpenCheckbox(verification *attempt.Attempt, attempts map[uuid.UUID]*attempt.Attempt, now time.Time) {
+func (s *Subscriber) OpenCheckbox(verification *attempt.Attempt, attemptByID func(uuid.UUID) *attempt.Attempt, now time.Time) {
 	for _, wording := range verification.Lists {
-		if s.liveSignup(wording.List, attempts, now) == nil {
+		if s.liveSignup(wording.List, attemptByID, now) == nil {
 			subscription := s.ensureSubscription(wording.List)
 			subscription.OpenSignup, subscription.MailedAt = verification.ID, verification.RequestedAt
 		}

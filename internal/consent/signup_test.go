@@ -66,30 +66,30 @@ func TestALinkIsGoodForWhatHappenedSince(t *testing.T) {
 	waiting := func(d time.Duration) func(*reader, signup) { return func(r *reader, _ signup) { r.wait(d) } }
 	for name, c := range map[string]struct {
 		since func(*reader, signup)
-		want  Standing
+		want  LinkStatus
 	}{
-		"just before its deadline":    {waiting(lifetime - instant), Confirmable},
-		"on its deadline":             {waiting(lifetime), Renewable},
-		"just before 30 days more":    {waiting(lifetime + 30*24*time.Hour - instant), Renewable},
-		"after 30 days more":          {waiting(lifetime + 30*24*time.Hour), Renewable},
-		"just after 30 days more":     {waiting(lifetime + 30*24*time.Hour + instant), Lapsed},
-		"replaced":                    {func(r *reader, _ signup) { r.signUp("a") }, Renewable},
-		"used":                        {func(r *reader, s signup) { r.press(s); r.wait(1000 * time.Hour) }, InForce},
-		"used, and one list left":     {func(r *reader, s signup) { r.press(s); r.leave("a") }, InForce},
-		"used, and all lists left":    {func(r *reader, s signup) { r.press(s); r.leave(everything) }, Withdrawn},
-		"one list confirmed apart":    {func(r *reader, _ signup) { r.press(r.signUp("a")) }, Renewable},
-		"all lists confirmed apart":   {func(r *reader, _ signup) { r.press(r.signUp("a", "b")) }, Needless},
-		"another list left":           {func(r *reader, _ signup) { r.leave("c") }, Confirmable},
-		"cancelled":                   {func(r *reader, _ signup) { r.leave("a") }, Withdrawn},
-		"cancelled, then rejoined":    {func(r *reader, _ signup) { r.leave("a"); r.press(r.signUp("a")) }, Withdrawn},
-		"left after it ran out":       {func(r *reader, _ signup) { r.wait(lifetime); r.leave("a") }, Withdrawn},
-		"left after it was replaced":  {func(r *reader, _ signup) { r.signUp("a"); r.leave("a") }, Withdrawn},
-		"left, and a stranger signed": {func(r *reader, _ signup) { r.wait(lifetime); r.leave("a"); r.signUp("a") }, Withdrawn},
+		"just before its deadline":    {waiting(lifetime - instant), LinkLive},
+		"on its deadline":             {waiting(lifetime), LinkRenewable},
+		"just before 30 days more":    {waiting(lifetime + 30*24*time.Hour - instant), LinkRenewable},
+		"after 30 days more":          {waiting(lifetime + 30*24*time.Hour), LinkRenewable},
+		"just after 30 days more":     {waiting(lifetime + 30*24*time.Hour + instant), LinkExpired},
+		"replaced":                    {func(r *reader, _ signup) { r.signUp("a") }, LinkRenewable},
+		"used":                        {func(r *reader, s signup) { r.press(s); r.wait(1000 * time.Hour) }, LinkConfirmed},
+		"used, and one list left":     {func(r *reader, s signup) { r.press(s); r.leave("a") }, LinkConfirmed},
+		"used, and all lists left":    {func(r *reader, s signup) { r.press(s); r.leave(everything) }, LinkWithdrawn},
+		"one list confirmed apart":    {func(r *reader, _ signup) { r.press(r.signUp("a")) }, LinkRenewable},
+		"all lists confirmed apart":   {func(r *reader, _ signup) { r.press(r.signUp("a", "b")) }, LinkSuperseded},
+		"another list left":           {func(r *reader, _ signup) { r.leave("c") }, LinkLive},
+		"cancelled":                   {func(r *reader, _ signup) { r.leave("a") }, LinkWithdrawn},
+		"cancelled, then rejoined":    {func(r *reader, _ signup) { r.leave("a"); r.press(r.signUp("a")) }, LinkWithdrawn},
+		"left after it ran out":       {func(r *reader, _ signup) { r.wait(lifetime); r.leave("a") }, LinkWithdrawn},
+		"left after it was replaced":  {func(r *reader, _ signup) { r.signUp("a"); r.leave("a") }, LinkWithdrawn},
+		"left, and a stranger signed": {func(r *reader, _ signup) { r.wait(lifetime); r.leave("a"); r.signUp("a") }, LinkWithdrawn},
 	} {
 		r := newReader()
 		link := r.signUp("a", "b")
 		c.since(r, link)
-		expect(t, name, r.StandingOf(link, r.now), c.want)
+		expect(t, name, r.LinkStatusOf(link, r.now), c.want)
 	}
 }
 
@@ -99,5 +99,5 @@ func TestASignupAtTheSameMomentAsAnEarlierOptOutIsRenewable(t *testing.T) {
 	r.leave("a")
 	signup := r.signUp("a")
 	r.wait(lifetime)
-	expect(t, "its standing", r.StandingOf(signup, r.now), Renewable)
+	expect(t, "its standing", r.LinkStatusOf(signup, r.now), LinkRenewable)
 }

@@ -21,7 +21,7 @@ func TestAnImportedReaderIsAskedOnlyWhileKeptOutOfTheTopic(t *testing.T) {
 	} {
 		s := &Subscriber{Subscriptions: []*Subscription{{List: "weekly", Status: Confirmed, Basis: CarriedOver, Sync: c.sync}}}
 		due, _ := s.Due(expired.Lists, 0, now)
-		mailed, resent, renewed := len(due) > 0, len(s.Unanswered(expired)) > 0, s.StandingOf(expired, now) == Renewable
+		mailed, resent, renewed := len(due) > 0, len(s.Unanswered(expired)) > 0, s.LinkStatusOf(expired, now) == LinkRenewable
 		if mailed != c.asked || resent != c.asked || renewed != c.asked {
 			t.Errorf("%s: a signup, a resend and a renewal ask: %t, %t and %t, want %t", name, mailed, resent, renewed, c.asked)
 		}

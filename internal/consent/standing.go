@@ -10,41 +10,41 @@ import (
 // renewalWindow is how long after its end a link can still fetch a new one.
 const renewalWindow = 30 * 24 * time.Hour
 
-// Standing is what an attempt's link is good for now.
-type Standing int
+// LinkStatus is what an attempt's link is good for now.
+type LinkStatus int
 
 // The standings.
 const (
 	// Confirmable: the link is live.
-	Confirmable Standing = iota
+	LinkLive LinkStatus = iota
 	// InForce: the link was used, and its consent stands.
-	InForce
+	LinkConfirmed
 	// Renewable: the link ended unused, and can fetch a new one.
-	Renewable
+	LinkRenewable
 	// Needless: the link ended unused, but the reader confirmed with another.
-	Needless
+	LinkSuperseded
 	// Withdrawn: the reader has left since.
-	Withdrawn
+	LinkWithdrawn
 	// Lapsed: the link ended too long ago.
-	Lapsed
+	LinkExpired
 )
 
-// StandingOf judges an attempt of either flow. The subscriber may be nil, but for a signup that has ended.
-func (s *Subscriber) StandingOf(a *attempt.Attempt, now time.Time) Standing {
+// LinkStatusOf judges an attempt of either flow. The subscriber may be nil, but for a signup that has ended.
+func (s *Subscriber) LinkStatusOf(a *attempt.Attempt, now time.Time) LinkStatus {
 	switch a.Age(now); {
 	case a.Status == attempt.Pending:
-		return Confirmable
+		return LinkLive
 	case a.Flow != attempt.Verification:
-		return s.standingOfEnded(a, now)
+		return s.statusOfEndedLink(a, now)
 	case a.Status == attempt.Consumed:
-		return InForce
+		return LinkConfirmed
 	default:
 		// Only its application knows whether the address is still wanted.
-		return Lapsed
+		return LinkExpired
 	}
 }
 
-func (s *Subscriber) standingOfEnded(signup *attempt.Attempt, now time.Time) Standing {
+func (s *Subscriber) statusOfEndedLink(signup *attempt.Attempt, now time.Time) LinkStatus {
 	confirmed, left := 0, 0
 	for _, wording := range signup.Lists {
 		if s.needsNoAsking(wording.List) {
@@ -55,15 +55,15 @@ func (s *Subscriber) standingOfEnded(signup *attempt.Attempt, now time.Time) Sta
 	}
 	switch {
 	case signup.Status == attempt.Consumed && confirmed > 0:
-		return InForce
+		return LinkConfirmed
 	case confirmed == len(signup.Lists):
-		return Needless
+		return LinkSuperseded
 	case left > 0 || signup.Reason == attempt.Cancelled:
-		return Withdrawn
+		return LinkWithdrawn
 	case now.Sub(signup.EndedAt) > renewalWindow:
-		return Lapsed
+		return LinkExpired
 	default:
-		return Renewable
+		return LinkRenewable
 	}
 }
 
@@ -82,16 +82,16 @@ func (s *Subscriber) Covered(a *attempt.Attempt) []attempt.Wording {
 	}
 }
 
-// StandingOfUnusedVerification judges a verification that ended unused, by the user's later ones.
-func StandingOfUnusedVerification(a *attempt.Attempt, later []*attempt.Attempt) Standing {
-	standing := Lapsed
+// StatusOfUnusedVerification judges a verification that ended unused, by the user's later ones.
+func StatusOfUnusedVerification(a *attempt.Attempt, later []*attempt.Attempt) LinkStatus {
+	standing := LinkExpired
 	for _, other := range later {
 		switch {
 		case other.Status != attempt.Consumed:
 		case other.Address.Key == a.Address.Key:
-			return Needless
+			return LinkSuperseded
 		default:
-			standing = Withdrawn // the user went on with another address
+			standing = LinkWithdrawn // the user went on with another address
 		}
 	}
 	return standing

@@ -20,7 +20,7 @@ func (c *Console) showActivity(v *visit) error {
 	if v.query("show") == "more" {
 		limit = manyActions
 	}
-	actions, err := c.Service.Actions(v.ctx, uuid.Nil, limit)
+	actions, err := c.Records.Actions(v.ctx, uuid.Nil, limit)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 // recent is the period that is read for each view. What is older no longer
@@ -41,8 +41,8 @@ func (c *Console) archiveAt(ctx context.Context, now time.Time) *archive {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
 		earliest := periods[len(periods)-1].since(now)
-		rows, err := c.Service.Stats(ctx, earliest)
-		rows = slices.DeleteFunc(rows, func(row *service.Stat) bool { return row.Day.Before(earliest) || !row.Day.Before(a.until) })
+		rows, err := c.Statistics.Since(ctx, earliest)
+		rows = slices.DeleteFunc(rows, func(row *store.Stat) bool { return row.Day.Before(earliest) || !row.Day.Before(a.until) })
 		for _, p := range periods {
 			for _, subject := range c.subjects() {
 				a.figures[archiveKey{p.Key, subject.Key}] = sumUp(rows, subject.Key, p.since(now), p.days)

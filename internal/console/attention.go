@@ -10,7 +10,6 @@ import (
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/doctor"
 	"github.com/assent-mail/assent/internal/funnel"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -38,11 +37,11 @@ const (
 )
 
 // attention finds what the operator should act on, worst first. rows cover at least a week.
-func (c *Console) attention(ctx context.Context, rows []*service.Stat) (found []statement, counting bool, err error) {
+func (c *Console) attention(ctx context.Context, rows []*store.Stat) (found []statement, counting bool, err error) {
 	if found, err = c.stoppages(ctx); err != nil {
 		return nil, false, err
 	}
-	surge, err := c.Service.Surge(ctx)
+	surge, err := c.Allowance.Status(ctx)
 	if err != nil {
 		return nil, false, err
 	}
@@ -64,20 +63,20 @@ func (c *Console) attention(ctx context.Context, rows []*service.Stat) (found []
 		found = append(found, c.backlogs(outbox)...)
 	}
 	week := periods[0]
-	found = append(found, c.trends(sumUp(rows, "", week.since(c.Service.Now()), week.days).total)...)
+	found = append(found, c.trends(sumUp(rows, "", week.since(c.Commits.Now()), week.days).total)...)
 	slices.SortStableFunc(found, func(a, b statement) int { return worstFirst(a.Tone, b.Tone) })
 	return found, outbox == nil, err
 }
 
 // stoppages keep much or all mail from going.
 func (c *Console) stoppages(ctx context.Context) (found []statement, err error) {
-	if err := c.Service.Mailable(ctx); errors.Is(err, service.ErrRestoring) {
+	if err := c.RestoreGuard.Check(ctx); errors.Is(err, store.ErrRestoring) {
 		found = append(found, say(bad, "No mail goes out until the restore is finished", restoring))
 	} else if err != nil {
 		return nil, err
 	}
 	const goesByItself = "Mails wait, and go by themselves once the allowance is back or the setting is mended."
-	mailer := c.Service.MailerStatus()
+	mailer := c.Attempts.MailerStatus()
 	if mailer.Pause != "" {
 		found = append(found, say(bad, "Your mail service is taking no mail", sentence(mailer.Pause), goesByItself).
 			see("/checkup", "Run a check-up"))
@@ -95,12 +94,12 @@ func (c *Console) stoppages(ctx context.Context) (found []statement, err error) 
 }
 
 func (c *Console) backlogs(outbox *headcount) (found []statement) {
-	mails := []store.JobKind{service.MailJob, service.BatchJob, service.WelcomeJob}
-	optOuts := []store.JobKind{service.OptOutJob, service.EraseContactJob}
-	optIns, hooks := []store.JobKind{service.OptInJob, service.ReconcileJob}, []store.JobKind{service.WebhookJob}
+	mails := []store.JobKind{store.MailJob, store.BatchJob, store.WelcomeJob}
+	optOuts := []store.JobKind{store.OptOutJob, store.EraseContactJob}
+	optIns, hooks := []store.JobKind{store.OptInJob, store.ReconcileJob}, []store.JobKind{store.WebhookJob}
 	// An import's backlog takes hours, so its jobs are worth a word only once they have failed.
-	anyOptOuts := slices.Concat(optOuts, []store.JobKind{service.ImportedOptOutJob})
-	anyOptIns := slices.Concat(optIns, []store.JobKind{service.ImportedJob, service.BulkJob})
+	anyOptOuts := slices.Concat(optOuts, []store.JobKind{store.ImportedOptOutJob})
+	anyOptIns := slices.Concat(optIns, []store.JobKind{store.ImportedJob, store.BulkJob})
 	for _, rule := range []struct {
 		tab   *tab
 		kinds []store.JobKind
@@ -120,12 +119,12 @@ func (c *Console) backlogs(outbox *headcount) (found []statement) {
 		{waitingTab, hooks, 10 * time.Minute, wary, "message", "%s waiting to reach your app", "Its webhook is failing. Assent keeps trying for three days. " + askServer},
 	} {
 		jobs, oldest := outbox.pile(rule.tab.states, rule.kinds...)
-		if age := c.Service.Now().Sub(oldest); jobs > 0 && (rule.after == 0 || age > rule.after) {
+		if age := c.Commits.Now().Sub(oldest); jobs > 0 && (rule.after == 0 || age > rule.after) {
 			found = append(found, say(rule.tone, fmt.Sprintf(rule.title, counted(jobs, rule.noun)), "The oldest is from "+c.ago(oldest)+".", rule.text).
 				see(rule.tab.Path(), "Open the outbox"))
 		}
 	}
-	if readers, _ := outbox.pile(failedTab.states, service.UnclearJob); readers > 0 {
+	if readers, _ := outbox.pile(failedTab.states, store.UnclearJob); readers > 0 {
 		found = append(found, say(wary, "No broadcasts go to "+counted(readers, "imported reader")+" until you decide", whyUnclear, settleUnclear,
 			"If you are not sure, leave it: they can sign up again themselves. The outbox lists them under “Failed”.").see("/import", "Go to the import"))
 	}

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -49,7 +48,7 @@ func (c *Console) headcount(ctx context.Context) (_ *headcount, fresh bool, err 
 	c.census.mu.Lock()
 	defer c.census.mu.Unlock()
 	last := c.census.last
-	if last == nil || !fresh && (last.err != nil || c.Service.Now().Sub(last.at).Abs() > censusLife) {
+	if last == nil || !fresh && (last.err != nil || c.Commits.Now().Sub(last.at).Abs() > censusLife) {
 		return nil, false, nil
 	}
 	return last, fresh, last.err
@@ -58,14 +57,14 @@ func (c *Console) headcount(ctx context.Context) (_ *headcount, fresh bool, err 
 func (c *Console) takeCensus(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	began, h := time.Now(), &headcount{at: c.Service.Now()}
-	counts, err := c.Service.CountJobs(ctx)
+	began, h := time.Now(), &headcount{at: c.Commits.Now()}
+	counts, err := c.Outbox.CountNow(ctx)
 	h.counts, h.err = slices.DeleteFunc(slices.Clone(counts), func(count store.JobCount) bool {
-		return count.Kind == service.ReconcileJob && count.State == store.Ready
+		return count.Kind == store.ReconcileJob && count.State == store.Ready
 	}), err
 	if err == nil {
-		h.ready, h.err = c.Service.Jobs(ctx, service.JobFilter{State: store.Ready, NewestFirst: true}, service.Page{Limit: jobsShown + 1})
-		h.ready = slices.DeleteFunc(h.ready, func(job *store.Job) bool { return job.Kind == service.ReconcileJob })
+		h.ready, h.err = c.Outbox.Jobs(ctx, store.JobFilter{State: store.Ready, NewestFirst: true}, store.Page{Limit: jobsShown + 1})
+		h.ready = slices.DeleteFunc(h.ready, func(job *store.Job) bool { return job.Kind == store.ReconcileJob })
 	}
 
 	c.census.mu.Lock()
@@ -79,8 +78,8 @@ func (c *Console) takeCensus(ctx context.Context) {
 // pile sums the jobs of some kinds, or of all, that are in some states. A batch counts as its mails.
 func (h *headcount) pile(states []store.JobState, kinds ...store.JobKind) (jobs int, oldest time.Time) {
 	for _, count := range h.counts {
-		if slices.Contains(states, count.State) && (len(kinds) == 0 || slices.Contains(kinds, service.FamilyOf(count.Kind))) &&
-			(count.Kind != service.BatchJob || count.State == store.Dead) {
+		if slices.Contains(states, count.State) && (len(kinds) == 0 || slices.Contains(kinds, store.FamilyOf(count.Kind))) &&
+			(count.Kind != store.BatchJob || count.State == store.Dead) {
 			if jobs += count.Count; oldest.IsZero() || count.Oldest.Before(oldest) {
 				oldest = count.Oldest
 			}

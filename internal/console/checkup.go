@@ -25,7 +25,7 @@ type checkup struct {
 }
 
 func (c *Console) lastCheckup(ctx context.Context) (last checkup, err error) {
-	err = c.Service.LoadMark(ctx, checkupMark, &last)
+	err = c.Commits.LoadEntry(ctx, checkupMark, &last)
 	return last, err
 }
 
@@ -65,7 +65,7 @@ func (c *Console) showCheckup(v *visit) error {
 		return err
 	}
 	page := checkupPage{
-		Running: last.isRunning(c.Service.Now()), EndedAt: last.EndedAt,
+		Running: last.isRunning(c.Commits.Now()), EndedAt: last.EndedAt,
 		Failed: last.Report.Count(doctor.Failed), Warnings: last.Report.Count(doctor.Warning),
 	}
 	for _, found := range last.Report {
@@ -83,18 +83,18 @@ func (c *Console) runCheckup(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if !last.isRunning(c.Service.Now()) {
+	if !last.isRunning(c.Commits.Now()) {
 		if err := c.record(v, "Run the check-up", uuid.Nil); err != nil {
 			return err
 		}
-		last.StartedAt = c.Service.Now()
-		if err := c.Service.SaveMark(v.ctx, checkupMark, last); err != nil {
+		last.StartedAt = c.Commits.Now()
+		if err := c.Commits.SaveEntry(v.ctx, checkupMark, last); err != nil {
 			return err
 		}
 		c.start(v.ctx, func(ctx context.Context) {
 			last.Report = c.Doctor.Run(ctx)
-			last.EndedAt = c.Service.Now()
-			if err := c.Service.SaveMark(ctx, checkupMark, last); err != nil {
+			last.EndedAt = c.Commits.Now()
+			if err := c.Commits.SaveEntry(ctx, checkupMark, last); err != nil {
 				c.Log.WarnContext(ctx, "the check-up's report was not stored", "error", err)
 			}
 		})

@@ -9,13 +9,20 @@ import (
 	"net/url"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/admin"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/doctor"
+	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/mail"
+	"github.com/assent-mail/assent/internal/optin"
+	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/secret"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
+	"github.com/assent-mail/assent/internal/transfer"
+	"github.com/assent-mail/assent/internal/txn"
 )
 
 // Path is where the console is, below the origin.
@@ -23,7 +30,24 @@ const Path = "/console"
 
 // Options are what the console needs.
 type Options struct {
-	Service   *service.Service
+	APIKeys       *admin.APIKeys
+	Allowance     *optin.Allowance
+	Attempts      *optin.Attempts
+	Commits       *txn.Runner
+	Contacts      *sync.Contacts
+	Eraser        *privacy.Eraser
+	Exporter      *transfer.Exporter
+	Importer      *transfer.Importer
+	Outbox        *admin.Outbox
+	Proofs        *privacy.Proofs
+	Records       *privacy.Records
+	RestoreGuard  *store.RestoreGuard
+	SignIns       *admin.SignIns
+	Signups       *optin.Signups
+	Statistics    *admin.Statistics
+	Subscribers   *optin.Subscribers
+	Verifications *optin.Verifications
+
 	Keys      *secret.Keys
 	Composer  *mail.Composer
 	Languages *locale.Catalog
@@ -32,7 +56,7 @@ type Options struct {
 	// InboxLink is empty unless mail is captured.
 	InboxLink string
 	Config    *config.Config
-	Proxies   *web.Proxies
+	Proxies   *httpreq.Proxies
 	Log       *slog.Logger
 }
 
@@ -43,14 +67,14 @@ type Console struct {
 	// base starts every link and redirect.
 	base      string
 	templates map[string]*template.Template
-	signIns   *web.Limiter
+	signIns   *httplimit.Limiter
 	census    census
 	archives  archives
 }
 
 // Register adds the console's routes. The inbox's must be there already. Close the console before the service.
 func Register(mux *http.ServeMux, options Options) (*Console, error) {
-	c := &Console{Options: options, background: newBackground(), base: options.Origin.EscapedPath() + Path, signIns: web.NewLimiter(signInsPerMinute)}
+	c := &Console{Options: options, background: newBackground(), base: options.Origin.EscapedPath() + Path, signIns: httplimit.NewLimiter(signInsPerMinute)}
 	c.templates = c.parseTemplates()
 
 	mux.HandleFunc("GET "+Path+"/assets/{file}", serveAsset)

@@ -7,12 +7,13 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/privacy"
+	"github.com/assent-mail/assent/internal/store"
 )
 
-var keepInWords = map[service.Keep]string{
-	service.KeepFingerprint: "keeping a fingerprint", service.KeepProof: "keeping the proof", service.KeepNothing: "keeping nothing",
+var keepInWords = map[store.Keep]string{
+	store.KeepFingerprint: "keeping a fingerprint", store.KeepProof: "keeping the proof", store.KeepNothing: "keeping nothing",
 }
 
 func (c *Console) erase(v *visit) error {
@@ -20,19 +21,19 @@ func (c *Console) erase(v *visit) error {
 	if err != nil {
 		return err
 	}
-	keep := service.Keep(v.field("keep"))
+	keep := store.Keep(v.field("keep"))
 	if who.UserID != "" {
 		who.Email = strings.TrimSpace(v.field("email"))
 	}
 	if v.field("sure") == "" {
 		return c.show(v, "erase", who)
 	} else if keepInWords[keep] == "" {
-		return web.InvalidField("keep", "Choose what to keep. Nothing was erased.")
+		return httperror.InvalidField("keep", "Choose what to keep. Nothing was erased.")
 	}
 	if err := c.record(v, "Erase a person, "+keepInWords[keep], who.id); err != nil {
 		return err
 	}
-	receipt, err := c.Service.Erase(v.ctx, who.Email, who.UserID, keep)
+	receipt, err := c.Eraser.Erase(v.ctx, who.Email, who.UserID, keep)
 	if err != nil {
 		return err
 	}
@@ -41,7 +42,7 @@ func (c *Console) erase(v *visit) error {
 		return err
 	}
 	return c.show(v, "receipt", struct {
-		*service.Receipt
+		*privacy.Receipt
 		Text string
 	}{receipt, string(text)})
 }
@@ -61,9 +62,9 @@ func (c *Console) personToErase(v *visit) (person, error) {
 
 // downloadReceipt hands back what the page showed, as no receipt is stored.
 func (c *Console) downloadReceipt(v *visit) error {
-	var receipt service.Receipt
+	var receipt privacy.Receipt
 	if json.Unmarshal([]byte(v.field("receipt")), &receipt) != nil || receipt.ID == uuid.Nil {
-		return web.InvalidField("receipt", "That is not the receipt of an erasure.")
+		return httperror.InvalidField("receipt", "That is not the receipt of an erasure.")
 	}
 	if err := c.record(v, "Download the receipt of an erasure", uuid.Nil); err != nil {
 		return err

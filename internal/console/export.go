@@ -9,19 +9,20 @@ import (
 
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/transfer"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 var (
-	exportNames = map[service.Exportable]string{service.ExportSubscribers: "the readers", service.ExportLedger: "the consent records"}
+	exportNames = map[transfer.Exportable]string{transfer.ExportSubscribers: "the readers", transfer.ExportLedger: "the consent records"}
 	statusNames = map[consent.Status]string{"": "everyone", consent.Confirmed: "subscribed", consent.Pending: "not confirmed", consent.Unsubscribed: "unsubscribed"}
 )
 
 // bomWriter starts a CSV with a byte order mark, without which Excel garbles accents.
 type bomWriter struct {
-	*web.Transfer
+	*httplimit.Transfer
 	format transfer.Format
 }
 
@@ -37,8 +38,8 @@ func (m *bomWriter) Write(p []byte) (int, error) {
 func (c *Console) showExport(v *visit) error { return c.show(v, "export", c.Config.Lists) }
 
 func (c *Console) export(v *visit) error {
-	options := service.ExportOptions{
-		What: service.Exportable(v.field("what")), Format: transfer.Format(v.field("format")),
+	options := transfer.ExportOptions{
+		What: transfer.Exportable(v.field("what")), Format: transfer.Format(v.field("format")),
 		List: v.field("list"), Status: consent.Status(v.field("status")),
 	}
 	options.OnlyMailable = options.Status == consent.Confirmed // whoever takes "the subscribed" to another tool will mail them all
@@ -46,21 +47,21 @@ func (c *Console) export(v *visit) error {
 		options.LinkOrigin = c.Origin.String()
 	}
 	what := exportNames[options.What]
-	if what == "" || web.ExportTypes[options.Format] == "" || statusNames[options.Status] == "" || options.List != "" && c.Config.List(options.List) == nil {
-		return web.InvalidBody("There is no such export. Choose one on the export page.")
+	if what == "" || transfer.ExportTypes[options.Format] == "" || statusNames[options.Status] == "" || options.List != "" && c.Config.List(options.List) == nil {
+		return httperror.InvalidBody("There is no such export. Choose one on the export page.")
 	}
-	if options.What == service.ExportSubscribers {
+	if options.What == transfer.ExportSubscribers {
 		what += " of " + cmp.Or(c.listName(options.List), "all lists") + " (" + statusNames[options.Status] + ")"
 	}
 	if err := c.record(v, "Export "+what, uuid.Nil); err != nil {
 		return err
 	}
-	v.attachment(string(options.What)+"-"+c.Service.Now().UTC().Format("2006-01-02")+"."+string(options.Format), web.ExportTypes[options.Format])
-	out := web.NewTransfer(v.w, v.r)
+	v.attachment(string(options.What)+"-"+c.Commits.Now().UTC().Format("2006-01-02")+"."+string(options.Format), transfer.ExportTypes[options.Format])
+	out := httplimit.NewTransfer(v.w, v.r)
 	defer out.ExpectAnswer()
-	switch _, err := c.Service.Export(v.ctx, &bomWriter{out, options.Format}, options); {
-	case errors.Is(err, service.ErrRestoring):
-		return web.NewProblem(http.StatusServiceUnavailable, "restore_pending", restoring)
+	switch _, err := c.Exporter.Export(v.ctx, &bomWriter{out, options.Format}, options); {
+	case errors.Is(err, store.ErrRestoring):
+		return httperror.New(http.StatusServiceUnavailable, "restore_pending", restoring)
 	case err != nil && out.Wrote():
 		c.Log.WarnContext(v.ctx, "an export was cut off", "error", err)
 		panic(http.ErrAbortHandler) // drops the connection, so that no browser takes the part for the whole

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/assent-mail/assent/internal/admin"
 	"github.com/assent-mail/assent/internal/funnel"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -44,11 +44,11 @@ type figures struct {
 }
 
 // isOf tells whether a row belongs to a list, or with none to any newsletter.
-func isOf(row *service.Stat, list string) bool {
-	return row.List == list || list == "" && row.List != service.Verifications
+func isOf(row *store.Stat, list string) bool {
+	return row.List == list || list == "" && row.List != admin.VerificationsList
 }
 
-func sumUp(rows []*service.Stat, list string, since time.Time, days int) *figures {
+func sumUp(rows []*store.Stat, list string, since time.Time, days int) *figures {
 	f := &figures{
 		since: since, readers: map[string]int{}, total: steps{}, days: make([]steps, days),
 		byList: groups{}, bySource: groups{},
@@ -128,7 +128,7 @@ func (f *figures) sources() (shares []share) {
 	for _, name := range names {
 		switch taken := f.bySource[name]; {
 		case taken[funnel.Requested]+taken[funnel.Confirmed] == 0:
-		case len(shares) < sourcesShown && name != service.OtherSources && name != store.Any:
+		case len(shares) < sourcesShown && name != admin.OtherSources && name != store.Any:
 			shares = append(shares, shareOf(name, cmp.Or(signupSources[name], name), taken))
 		default:
 			rest.add(taken)

@@ -54,7 +54,7 @@ func span(d time.Duration) string {
 }
 
 func (c *Console) ago(t time.Time) string {
-	if since := c.Service.Now().Sub(t); since >= time.Minute {
+	if since := c.Commits.Now().Sub(t); since >= time.Minute {
 		return span(since) + " ago"
 	}
 	return "just now"

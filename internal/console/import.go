@@ -10,17 +10,17 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
 	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/transfer/dates"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 const progressEvery = 500 * time.Millisecond
 
 type importPage struct {
 	Lists []config.List
-	service.ImportOptions
+	transfer.ImportOptions
 	// Into is the form's choice of list.
 	Into    string
 	Outcome importOutcome
@@ -41,8 +41,8 @@ func (c *Console) showImport(v *visit) error {
 // ownLists is the form's choice of list for Assent's own export. No list has such a key.
 const ownLists = "*"
 
-func importOptions(v *visit) service.ImportOptions {
-	return service.ImportOptions{
+func importOptions(v *visit) transfer.ImportOptions {
+	return transfer.ImportOptions{
 		Options: transfer.Options{
 			List:   strings.TrimPrefix(v.field("list"), ownLists),
 			Status: v.r.PostForm[transfer.OptionStatus], Map: v.r.PostForm[transfer.OptionMap], Columns: v.r.PostForm[transfer.OptionColumn],
@@ -60,7 +60,7 @@ func (c *Console) importFiles(v *visit) error {
 	if err := sent.receive(v); err != nil {
 		return err
 	} else if len(sent.files) == 0 {
-		return web.InvalidField("files", "Choose a file to import.")
+		return httperror.InvalidField("files", "Choose a file to import.")
 	}
 	page := &importPage{Lists: c.Config.Lists, ImportOptions: importOptions(v), Into: v.field("list")}
 	what := "Import "
@@ -77,7 +77,7 @@ func (c *Console) importFiles(v *visit) error {
 		return err
 	}
 
-	framed, out, told := c.frame(v, page), web.NewTransfer(v.w, v.r), time.Now()
+	framed, out, told := c.frame(v, page), httplimit.NewTransfer(v.w, v.r), time.Now()
 	send := func(piece string, dot any) {
 		if err := c.templates["import"].ExecuteTemplate(out, piece, dot); err != nil && v.ctx.Err() == nil {
 			c.Log.WarnContext(v.ctx, "a part of the import's page was not sent", "error", err)
@@ -87,19 +87,19 @@ func (c *Console) importFiles(v *visit) error {
 	startPage(v, http.StatusOK)
 	send("before", framed)
 	send("progress", progress{DryRun: page.DryRun})
-	page.Progress = func(at service.ImportProgress) {
+	page.Progress = func(at transfer.ImportProgress) {
 		if time.Since(told) > progressEvery {
 			send("progress", progress{at, page.DryRun})
 			told = time.Now()
 		}
 	}
-	report, err := c.Service.Import(v.ctx, sent.files, page.ImportOptions)
+	report, err := c.Importer.Import(v.ctx, sent.files, page.ImportOptions)
 	page.Outcome = c.outcomeOfImport(v.ctx, report, err)
 	send("after", framed)
 	return nil
 }
 
 type progress struct {
-	service.ImportProgress
+	transfer.ImportProgress
 	DryRun bool
 }

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/transfer"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // importOutcome is a report, or what stands in its way.
@@ -22,7 +22,7 @@ type importOutcome struct {
 	KeepsAnswers bool
 	importQuestions
 
-	Report *service.ImportReport
+	Report *transfer.ImportReport
 	// Changes says that some row changes something, and Into names the lists.
 	Changes bool
 	Into    string
@@ -35,7 +35,7 @@ type importOutcome struct {
 // importGroup is the rows that have one outcome, and in a preview the first of them.
 type importGroup struct {
 	tally
-	People []service.ImportedPerson
+	People []transfer.ImportedPerson
 }
 
 // fileReading is how a file was understood.
@@ -64,7 +64,7 @@ var roleNames = map[transfer.Role]string{
 	transfer.RoleConsentDate: "when they agreed", transfer.RoleEvidence: "evidence of consent",
 }
 
-func (c *Console) outcomeOfImport(ctx context.Context, r *service.ImportReport, err error) importOutcome {
+func (c *Console) outcomeOfImport(ctx context.Context, r *transfer.ImportReport, err error) importOutcome {
 	if err != nil {
 		outcome := c.obstacle(ctx, err)
 		outcome.CutOff = r != nil && !r.DryRun
@@ -88,9 +88,9 @@ func (c *Console) outcomeOfImport(ctx context.Context, r *service.ImportReport, 
 	return outcome
 }
 
-func groupsOf(r *service.ImportReport) []importGroup {
+func groupsOf(r *transfer.ImportReport) []importGroup {
 	group := func(count int, outcome, what string) importGroup {
-		people := slices.DeleteFunc(slices.Clone(r.People), func(p service.ImportedPerson) bool { return p.Outcome != outcome })
+		people := slices.DeleteFunc(slices.Clone(r.People), func(p transfer.ImportedPerson) bool { return p.Outcome != outcome })
 		return importGroup{tally{count, what}, people}
 	}
 	bad := importGroup{tally: tally{r.Bad, "not understood, and left out"}}
@@ -99,7 +99,7 @@ func groupsOf(r *service.ImportReport) []importGroup {
 		if row.Email != "" {
 			where = row.Email + " (" + where + ")"
 		}
-		bad.People = append(bad.People, service.ImportedPerson{Email: where, Reason: row.Reason})
+		bad.People = append(bad.People, transfer.ImportedPerson{Email: where, Reason: row.Reason})
 	}
 	return slices.DeleteFunc([]importGroup{
 		group(r.Imported, "imported", "carried over as subscribed"),
@@ -138,19 +138,19 @@ func (c *Console) obstacle(ctx context.Context, err error) (outcome importOutcom
 	switch {
 	case isOpen:
 		outcome.importQuestions = questionsIn(&asked.Survey)
-		if errors.Is(err, service.ErrNeedsConsentSource) {
+		if errors.Is(err, transfer.ErrNeedsConsentSource) {
 			outcome.Problem = "If anyone is to be subscribed, also fill in “Where did they agree?” above."
 		}
-	case errors.Is(err, service.ErrNeedsConsentSource):
+	case errors.Is(err, transfer.ErrNeedsConsentSource):
 		outcome.Problem = "There are subscribed readers in this, so fill in “Where did they agree?”. " +
 			"If they never agreed, choose “They have not confirmed”."
-	case errors.Is(err, service.ErrRestoring):
+	case errors.Is(err, store.ErrRestoring):
 		outcome.Problem = restoring
 	case ofOption, errors.As(err, new(*transfer.FileError)):
 		outcome.Problem = strings.TrimSuffix(inFormWords.Replace(err.Error()), ".") + "."
 		outcome.KeepsAnswers = ofOption && (option.Option == "timezone" || option.Option == "list")
 	default:
-		outcome.Problem = inFormWords.Replace(web.ProblemOf(ctx, c.Log, err).Detail)
+		outcome.Problem = inFormWords.Replace(httperror.Of(ctx, c.Log, err).Detail)
 	}
 	return outcome
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/assent-mail/assent/internal/access"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/admin"
 )
 
 // linkKey is what the link printed at start is good for. It cannot make keys, which would outlive it.
@@ -33,7 +33,7 @@ func (c *Console) shareInboxLink(mux *http.ServeMux) error {
 	mux.HandleFunc("GET "+link.Hostname()+"/inbox", func(w http.ResponseWriter, r *http.Request) {
 		if v := (&visit{w: w, r: r, ctx: r.Context()}); subtle.ConstantTimeCompare([]byte(v.query("pass")), pass) == 1 {
 			w = onRedirect{w, func() {
-				if err := c.admit(v, linkKey, service.SignIn{KeyID: c.Service.SettingsKey().ID, ByLink: true}); err != nil {
+				if err := c.admit(v, linkKey, admin.SignIn{KeyID: c.APIKeys.SettingsKey().ID, ByLink: true}); err != nil {
 					c.Log.ErrorContext(v.ctx, "the inbox's link did not open the console", "error", err)
 				}
 			}}

@@ -12,8 +12,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/access"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httpreq"
+	"github.com/assent-mail/assent/internal/input"
 )
 
 // permission is a scope as the form offers it.
@@ -43,7 +43,7 @@ func (c *Console) showKeys(v *visit) error { return c.showKeysWith(v, http.Statu
 
 func (c *Console) showKeysWith(v *visit, status int, problem string) (err error) {
 	page := keysPage{Name: v.field("name"), Problem: problem}
-	if page.Keys, err = c.Service.Keys(v.ctx); err != nil {
+	if page.Keys, err = c.APIKeys.List(v.ctx); err != nil {
 		return err
 	}
 	slices.Reverse(page.Keys)
@@ -68,8 +68,8 @@ func (c *Console) createKey(v *visit) error {
 	if err := c.record(v, fmt.Sprintf("Make the key “%.64s” (%s)", name, grants), uuid.Nil); err != nil {
 		return err
 	}
-	key, keySecret, err := c.Service.CreateKey(v.ctx, v.key, v.field("name"), strings.Fields(grants))
-	if mistake, ok := errors.AsType[*service.FieldError](err); ok {
+	key, keySecret, err := c.APIKeys.Create(v.ctx, v.key, v.field("name"), strings.Fields(grants))
+	if mistake, ok := errors.AsType[*input.FieldError](err); ok {
 		return c.showKeysWith(v, http.StatusUnprocessableEntity, sentence(mistake.Message))
 	} else if err != nil {
 		return err
@@ -88,9 +88,9 @@ func printable(r rune) rune {
 }
 
 func (c *Console) revokeKey(v *visit) error {
-	key, err := c.Service.LiveKey(v.ctx, web.ParseID(v.field("id")))
+	key, err := c.APIKeys.LiveKey(v.ctx, httpreq.ParseID(v.field("id")))
 	switch {
-	case errors.Is(err, service.ErrUnauthorized):
+	case errors.Is(err, access.ErrUnauthorized):
 		return c.redirect(v, "/keys", warning("That key has been revoked already."))
 	case err != nil:
 		return err
@@ -100,7 +100,7 @@ func (c *Console) revokeKey(v *visit) error {
 	if err := c.record(v, "Revoke the key “"+key.Name+"”", uuid.Nil); err != nil {
 		return err
 	}
-	if _, err := c.Service.RevokeKey(v.ctx, v.key, key.ID.String()); err != nil {
+	if _, err := c.APIKeys.Revoke(v.ctx, v.key, key.ID.String()); err != nil {
 		return err
 	}
 	return c.redirect(v, "/keys", success("The key “"+key.Name+"” no longer works."))

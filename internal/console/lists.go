@@ -23,8 +23,8 @@ type shownList struct {
 }
 
 func (c *Console) showLists(v *visit) error {
-	now := c.Service.Now()
-	rows, err := c.Service.Stats(v.ctx, now)
+	now := c.Commits.Now()
+	rows, err := c.Statistics.Since(v.ctx, now)
 	if err != nil {
 		return err
 	}

@@ -11,9 +11,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/admin"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 const jobsShown = 50
@@ -22,14 +23,14 @@ const jobsShown = 50
 type tab struct {
 	Key, Name string
 	// Go is what sends its jobs on their way.
-	Go     service.JobAction
+	Go     admin.JobAction
 	states []store.JobState
 }
 
 var (
-	waitingTab = &tab{"waiting", "Waiting", service.Retry, []store.JobState{store.Ready, store.Batched}}
-	heldTab    = &tab{"held", "Held", service.Release, []store.JobState{store.Held, store.Unsolved}}
-	failedTab  = &tab{"failed", "Failed", service.Retry, []store.JobState{store.Dead}}
+	waitingTab = &tab{"waiting", "Waiting", admin.Retry, []store.JobState{store.Ready, store.Batched}}
+	heldTab    = &tab{"held", "Held", admin.Release, []store.JobState{store.Held, store.Unsolved}}
+	failedTab  = &tab{"failed", "Failed", admin.Retry, []store.JobState{store.Dead}}
 	tabs       = []*tab{waitingTab, heldTab, failedTab}
 )
 
@@ -71,7 +72,7 @@ func (c *Console) showOutbox(v *visit) error {
 			page.Counts[t.Key], _ = outbox.pile(t.states)
 		}
 	}
-	jobs, err := c.jobsOf(v.ctx, page.Tab, outbox, web.ParseID(v.query("before")))
+	jobs, err := c.jobsOf(v.ctx, page.Tab, outbox, httpreq.ParseID(v.query("before")))
 	if err != nil {
 		return err
 	}
@@ -80,14 +81,14 @@ func (c *Console) showOutbox(v *visit) error {
 			page.Older = jobs[jobsShown-1].ID.String()
 		}
 	}
-	addresses, err := c.Service.AddressesOfJobs(v.ctx, jobs)
+	addresses, err := c.Outbox.AddressesOfJobs(v.ctx, jobs)
 	if err != nil {
 		return err
 	}
 	for _, job := range jobs {
 		page.Jobs = append(page.Jobs, shownJob{
 			Job: job, What: jobName(job.Kind), Address: addresses[job.SubjectID].Typed, State: c.jobInWords(job),
-			Idle: job.Lease == uuid.Nil && job.State != store.Batched && !isUnclear(job), MayDiscard: service.MayDiscard(job),
+			Idle: job.Lease == uuid.Nil && job.State != store.Batched && !isUnclear(job), MayDiscard: admin.MayDiscard(job),
 		})
 	}
 	return c.show(v, "outbox", page)
@@ -98,7 +99,7 @@ func (c *Console) jobsOf(ctx context.Context, t *tab, outbox *headcount, before 
 	for _, state := range t.states {
 		var some []*store.Job
 		if state != store.Ready {
-			some, err = c.Service.Jobs(ctx, service.JobFilter{State: state, NewestFirst: true}, service.Page{After: before, Limit: jobsShown + 1})
+			some, err = c.Outbox.Jobs(ctx, store.JobFilter{State: state, NewestFirst: true}, store.Page{After: before, Limit: jobsShown + 1})
 		} else if outbox != nil {
 			some = outbox.ready
 		}
@@ -110,28 +111,28 @@ func (c *Console) jobsOf(ctx context.Context, t *tab, outbox *headcount, before 
 	return jobs, nil
 }
 
-var actionWords = map[service.JobAction]struct{ asked, done string }{
-	service.Retry:   {"Retry", "being tried again"},
-	service.Release: {"Release", "released"},
-	service.Discard: {"Discard", "discarded"},
+var actionWords = map[admin.JobAction]struct{ asked, done string }{
+	admin.Retry:   {"Retry", "being tried again"},
+	admin.Release: {"Release", "released"},
+	admin.Discard: {"Discard", "discarded"},
 }
 
 func (c *Console) workOutbox(v *visit) error {
-	t, action := tabNamed(v.field("show")), service.JobAction(v.field("do"))
+	t, action := tabNamed(v.field("show")), admin.JobAction(v.field("do"))
 	switch {
-	case action != t.Go && action != service.Discard:
-		return web.InvalidField("do", "That cannot be done in this part of the outbox.")
+	case action != t.Go && action != admin.Discard:
+		return httperror.InvalidField("do", "That cannot be done in this part of the outbox.")
 	case v.field("job") != "all":
-		return c.actOnOne(v, t, action, web.ParseID(v.field("job")))
-	case action == service.Discard && v.field("sure") == "":
+		return c.actOnOne(v, t, action, httpreq.ParseID(v.field("job")))
+	case action == admin.Discard && v.field("sure") == "":
 		return c.show(v, "discard", t)
 	}
 	return c.actOnAll(v, t, action)
 }
 
-func (c *Console) actOnOne(v *visit, t *tab, action service.JobAction, id uuid.UUID) error {
-	jobs, err := c.Service.JobsByID(v.ctx, []uuid.UUID{id})
-	if errors.Is(err, service.ErrNotFound) {
+func (c *Console) actOnOne(v *visit, t *tab, action admin.JobAction, id uuid.UUID) error {
+	jobs, err := c.Outbox.JobsByID(v.ctx, []uuid.UUID{id})
+	if errors.Is(err, store.ErrNotFound) {
 		return c.redirect(v, t.Path(), warning("That has left the outbox already."))
 	} else if err != nil {
 		return err
@@ -143,7 +144,7 @@ func (c *Console) actOnOne(v *visit, t *tab, action service.JobAction, id uuid.U
 	if err := c.record(v, actionWords[action].asked+" in the outbox: "+jobName(jobs[0].Kind), about); err != nil {
 		return err
 	}
-	result, err := c.Service.ActOn(v.ctx, action, jobs)
+	result, err := c.Outbox.ActOn(v.ctx, action, jobs)
 	if err != nil {
 		return err
 	}
@@ -153,7 +154,7 @@ func (c *Console) actOnOne(v *visit, t *tab, action service.JobAction, id uuid.U
 // readerOfJob is zero for a job that is about nobody.
 func (c *Console) readerOfJob(ctx context.Context, job *store.Job) (uuid.UUID, error) {
 	h, err := c.historyByID(ctx, job.SubjectID)
-	if problem, ok := errors.AsType[*web.Problem](err); ok && problem.Status == http.StatusNotFound {
+	if problem, ok := errors.AsType[*httperror.Problem](err); ok && problem.Status == http.StatusNotFound {
 		return uuid.Nil, nil
 	} else if err != nil {
 		return uuid.Nil, err
@@ -162,16 +163,16 @@ func (c *Console) readerOfJob(ctx context.Context, job *store.Job) (uuid.UUID, e
 }
 
 // actOnAll goes on in the background if there is more than a request can wait for.
-func (c *Console) actOnAll(v *visit, t *tab, action service.JobAction) error {
+func (c *Console) actOnAll(v *visit, t *tab, action admin.JobAction) error {
 	if err := c.record(v, actionWords[action].asked+" everything under "+t.Name+" in the outbox", uuid.Nil); err != nil {
 		return err
 	}
-	var result service.ActionResult
+	var result admin.ActionResult
 	var err error
 	done := c.start(v.ctx, func(ctx context.Context) {
 		for _, state := range t.states {
-			var some service.ActionResult
-			some, err = c.Service.ActOnAll(ctx, action, service.JobFilter{State: state})
+			var some admin.ActionResult
+			some, err = c.Outbox.ActOnAll(ctx, action, store.JobFilter{State: state})
 			result.Add(some)
 			if err != nil {
 				c.Log.WarnContext(ctx, "work on the whole outbox stopped", "action", string(action), "error", err)
@@ -188,7 +189,7 @@ func (c *Console) actOnAll(v *visit, t *tab, action service.JobAction) error {
 	return c.redirect(v, t.Path(), outcomeOf(action, result))
 }
 
-func outcomeOf(action service.JobAction, result service.ActionResult) notice {
+func outcomeOf(action admin.JobAction, result admin.ActionResult) notice {
 	var sentences []string
 	if result.Changed > 0 {
 		sentences = append(sentences, counted(result.Changed, "item")+" "+actionWords[action].done+".")

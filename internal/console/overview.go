@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/assent-mail/assent/internal/admin"
 	"github.com/assent-mail/assent/internal/funnel"
-	"github.com/assent-mail/assent/internal/service"
 )
 
 // period is a choice of how far back the overview looks.
@@ -64,8 +64,8 @@ func (c *Console) showOverview(v *visit) error {
 	}
 	page.List = page.Subjects[max(slices.IndexFunc(page.Subjects, func(s option) bool { return s.Key == v.query("list") }), 0)].Key
 
-	now := c.Service.Now()
-	rows, err := c.Service.Stats(v.ctx, recent.since(now))
+	now := c.Commits.Now()
+	rows, err := c.Statistics.Since(v.ctx, recent.since(now))
 	if err != nil {
 		return err
 	}
@@ -91,12 +91,12 @@ func (c *Console) subjects() (subjects []option) {
 			subjects = append(subjects, option{list.Key, list.Name})
 		}
 	}
-	return append(subjects, option{service.Verifications, "Verifications"})
+	return append(subjects, option{admin.VerificationsList, "Verifications"})
 }
 
 func (c *Console) draw(page *overviewPage, f *figures) {
 	taken := f.total
-	page.Verifying, page.Stretches = page.List == service.Verifications, f.stretches(page.Period.daysEach)
+	page.Verifying, page.Stretches = page.List == admin.VerificationsList, f.stretches(page.Period.daysEach)
 	page.Readers, page.Joined, page.Imported, page.Left = f.allReaders(), taken.joined(), taken[funnel.Imported], taken[funnel.Left]
 	page.Requested, page.Confirmed, page.Rate = taken[funnel.Requested], taken[funnel.Confirmed], percent(taken[funnel.Confirmed], taken[funnel.Mailed])
 	page.Funnel, page.Speed, page.DeliveryUnknown = funnelChart(taken), speedChart(taken), taken[funnel.Delivered] == 0

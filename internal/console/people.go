@@ -12,10 +12,12 @@ import (
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httpreq"
+	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/transfer"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // A person's page is found by the ID of one of their records: URLs end up in proxies' logs.
@@ -27,8 +29,8 @@ const (
 	relativesShown = 20
 )
 
-func noSuchPerson() *web.Problem {
-	return web.NewProblem(http.StatusNotFound, "not_found", "This person is no longer on record. They were erased, or never confirmed and have been forgotten.")
+func noSuchPerson() *httperror.Problem {
+	return httperror.New(http.StatusNotFound, "not_found", "This person is no longer on record. They were erased, or never confirmed and have been forgotten.")
 }
 
 type searchPage struct{ Term, Problem string }
@@ -38,18 +40,18 @@ func (c *Console) showSearch(v *visit) error { return c.show(v, "search", search
 // search tries both meanings, as some apps use the address as the user's ID.
 func (c *Console) search(v *visit) error {
 	term := strings.TrimSpace(v.field("who"))
-	var h *service.History
-	sought, notAnAddress := service.ParseEmail(transfer.BareAddress(term))
+	var h *privacy.History
+	sought, notAnAddress := input.ParseEmail(transfer.BareAddress(term))
 	if notAnAddress == nil {
 		var err error
-		if h, err = c.Service.History(v.ctx, sought); err != nil {
+		if h, err = c.Records.History(v.ctx, sought); err != nil {
 			return err
 		} else if h.ID() != uuid.Nil {
 			return c.redirect(v, readerPath(h), notice{})
 		}
 	}
 	page, err := c.pageOfUser(v.ctx, term)
-	_, notAnID := errors.AsType[*service.FieldError](err)
+	_, notAnID := errors.AsType[*input.FieldError](err)
 	switch {
 	case err != nil && !notAnID:
 		return err
@@ -63,16 +65,16 @@ func (c *Console) search(v *visit) error {
 	return c.show(v, "search", searchPage{term, "Nobody has that user ID. To find a reader, type their whole email address."})
 }
 
-func readerPath(h *service.History) string { return "/readers/" + h.ID().String() }
+func readerPath(h *privacy.History) string { return "/readers/" + h.ID().String() }
 
-func (c *Console) historyByID(ctx context.Context, id uuid.UUID) (*service.History, error) {
-	of, err := c.Service.AddressByID(ctx, id)
-	if errors.Is(err, service.ErrNotFound) {
+func (c *Console) historyByID(ctx context.Context, id uuid.UUID) (*privacy.History, error) {
+	of, err := c.Records.AddressByID(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
 		return nil, noSuchPerson()
 	} else if err != nil {
 		return nil, err
 	}
-	return c.Service.History(ctx, of)
+	return c.Records.History(ctx, of)
 }
 
 // story is what the pages of a reader and of a user share.
@@ -125,14 +127,14 @@ func firstRelatives(all []relative) (shown []relative, more bool) {
 }
 
 func (c *Console) showReader(v *visit) error {
-	h, err := c.historyByID(v.ctx, web.ParseID(v.r.PathValue("id")))
+	h, err := c.historyByID(v.ctx, httpreq.ParseID(v.r.PathValue("id")))
 	if err != nil {
 		return err
 	}
 	return c.showHistory(v, h)
 }
 
-func (c *Console) showHistory(v *visit, h *service.History) error {
+func (c *Console) showHistory(v *visit, h *privacy.History) error {
 	stoppages, err := c.stoppages(v.ctx)
 	if err != nil {
 		return err
@@ -159,15 +161,15 @@ type userPage struct {
 }
 
 func (c *Console) showUser(v *visit) error {
-	userID, err := c.userByID(v.ctx, web.ParseID(v.r.PathValue("id")))
+	userID, err := c.userByID(v.ctx, httpreq.ParseID(v.r.PathValue("id")))
 	if err != nil {
 		return err
 	}
-	verified, err := c.Service.AddressesOfUser(v.ctx, userID, service.Page{Limit: relativesShown + 1})
+	verified, err := c.Records.AddressesOfUser(v.ctx, userID, store.Page{Limit: relativesShown + 1})
 	if err != nil {
 		return err
 	}
-	attempts, shortened, err := c.Service.LatestVerifications(v.ctx, userID)
+	attempts, shortened, err := c.Records.LatestVerifications(v.ctx, userID)
 	if err != nil {
 		return err
 	}
@@ -179,7 +181,7 @@ func (c *Console) showUser(v *visit) error {
 	}
 	t := timeline{Console: c, shortened: shortened || len(page.Addresses) > addressesShown}
 	for i, each := range page.Addresses[:min(len(page.Addresses), addressesShown)] {
-		h, err := c.Service.History(v.ctx, each.address)
+		h, err := c.Records.History(v.ctx, each.address)
 		if err != nil {
 			return err
 		}

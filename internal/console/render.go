@@ -14,7 +14,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
 )
 
 const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; frame-src 'self'; " +
@@ -97,11 +97,11 @@ func (c *Console) frame(v *visit, page any) *frame {
 }
 
 func (c *Console) fail(v *visit, err error) {
-	problem := web.ProblemOf(v.ctx, c.Log, err)
+	problem := httperror.Of(v.ctx, c.Log, err)
 	problem.SetHeaders(v.w)
 	v.w.Header().Del("Content-Disposition")
 	if err := c.showWith(v, problem.Status, "trouble", problem); err != nil {
-		web.ProblemOf(v.ctx, c.Log, err).Write(v.w)
+		httperror.Of(v.ctx, c.Log, err).Write(v.w)
 	}
 }
 

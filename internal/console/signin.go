@@ -9,8 +9,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/access"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/admin"
+	"github.com/assent-mail/assent/internal/httperror"
 )
 
 const (
@@ -28,13 +28,13 @@ func (c *Console) askForKey(v *visit, status int, problem string) error {
 }
 
 func (c *Console) signIn(v *visit) error {
-	if wait := c.signIns.Wait(c.Proxies.ClientIP(v.r), c.Service.Now()); wait > 0 {
-		new(web.Problem).RetryAfter(wait).SetHeaders(v.w)
+	if wait := c.signIns.Wait(c.Proxies.ClientIP(v.r), c.Commits.Now()); wait > 0 {
+		new(httperror.Problem).RetryAfter(wait).SetHeaders(v.w)
 		return c.askForKey(v, http.StatusTooManyRequests, "Too many tries came from your network. Wait a minute, then try again.")
 	}
-	key, err := c.Service.Authenticate(v.ctx, strings.TrimSpace(v.field("key")))
+	key, err := c.APIKeys.Authenticate(v.ctx, strings.TrimSpace(v.field("key")))
 	switch {
-	case errors.Is(err, service.ErrUnauthorized):
+	case errors.Is(err, access.ErrUnauthorized):
 		c.Log.WarnContext(v.ctx, "a sign-in to the console was refused")
 		return c.askForKey(v, http.StatusUnauthorized, "That key is not in use. Check that you copied all of it, and that it has not been revoked.")
 	case err != nil:
@@ -42,18 +42,18 @@ func (c *Console) signIn(v *visit) error {
 	case !key.Allows(access.Read):
 		return c.askForKey(v, http.StatusForbidden, "That key is not allowed to look at readers. Use one that has the permission “read”.")
 	}
-	if err := c.admit(v, key, service.SignIn{KeyID: key.ID}); err != nil {
+	if err := c.admit(v, key, admin.SignIn{KeyID: key.ID}); err != nil {
 		return err
 	}
 	return c.redirect(v, "", notice{})
 }
 
-func (c *Console) admit(v *visit, key *access.Key, signIn service.SignIn) error {
-	if err := c.Service.RecordAction(v.ctx, key, "Sign in", uuid.Nil); err != nil {
+func (c *Console) admit(v *visit, key *access.Key, signIn admin.SignIn) error {
+	if err := c.Records.RecordAction(v.ctx, key, "Sign in", uuid.Nil); err != nil {
 		return err
 	}
-	signIn.Until = c.Service.Now().Add(signInLife)
-	token, err := c.Service.StartSignIn(v.ctx, signIn)
+	signIn.Until = c.Commits.Now().Add(signInLife)
+	token, err := c.SignIns.Start(v.ctx, signIn)
 	if err == nil {
 		c.setCookie(v, signInCookie, token, signInLife)
 	}
@@ -64,18 +64,18 @@ func (c *Console) admit(v *visit, key *access.Key, signIn service.SignIn) error 
 func (c *Console) recognise(v *visit) error {
 	cookie, err := v.r.Cookie(signInCookie)
 	if err != nil {
-		return service.ErrUnauthorized
+		return access.ErrUnauthorized
 	}
-	signIn, err := c.Service.SignInOf(v.ctx, cookie.Value)
+	signIn, err := c.SignIns.ByToken(v.ctx, cookie.Value)
 	if err != nil {
 		return err
 	}
-	key, err := c.Service.LiveKey(v.ctx, signIn.KeyID)
+	key, err := c.APIKeys.LiveKey(v.ctx, signIn.KeyID)
 	switch {
 	case err != nil:
 		return err
 	case signIn.ByLink && !c.capturing():
-		return service.ErrUnauthorized
+		return access.ErrUnauthorized
 	case signIn.ByLink:
 		key = linkKey
 	}
@@ -87,7 +87,7 @@ func (c *Console) signOut(v *visit) error {
 	if err := c.record(v, "Sign out", uuid.Nil); err != nil {
 		return err
 	}
-	if err := c.Service.EndSignIn(v.ctx, v.token); err != nil {
+	if err := c.SignIns.End(v.ctx, v.token); err != nil {
 		return err
 	}
 	c.setCookie(v, signInCookie, "", 0)

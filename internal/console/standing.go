@@ -8,12 +8,12 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/store"
 )
 
 // standing answers "why did I get no mail?": what stops mail to an address now, and what became of the last one.
-func (c *Console) standing(h *service.History) (found []statement) {
+func (c *Console) standing(h *privacy.History) (found []statement) {
 	if h.Blocked {
 		found = append(found, say(bad, "This address is blocked", "It, or its domain, is on the block list in the settings, so it gets no mail.",
 			"Whoever looks after the server can take it off."))
@@ -46,9 +46,9 @@ func isUnasked(held *consent.Subscription) bool {
 	return held.Status == consent.Pending && !held.IsOpen()
 }
 
-func isSuppressed(h *service.History) bool { return h.Suppression() != "" }
+func isSuppressed(h *privacy.History) bool { return h.Suppression() != "" }
 
-func (c *Console) nothingKnown(h *service.History) statement {
+func (c *Console) nothingKnown(h *privacy.History) statement {
 	if h.Kept.IsInForce() {
 		return say(neutral, "This address was erased, and only its fingerprint is kept",
 			"The fingerprint does not show the address. It keeps the block in place, so that nobody else's signup can mail them.")
@@ -63,7 +63,7 @@ func (c *Console) nothingKnown(h *service.History) statement {
 }
 
 // lastRequest is empty if the last mail was confirmed, and none was asked for since.
-func (c *Console) lastRequest(h *service.History) (found []statement) {
+func (c *Console) lastRequest(h *privacy.History) (found []statement) {
 	var last *attempt.Attempt
 	if len(h.Attempts) > 0 {
 		last = h.Attempts[len(h.Attempts)-1]
@@ -91,7 +91,7 @@ func (c *Console) unconfirmed(a *attempt.Attempt) statement {
 		return say(wary, "Their code no longer works", "Too many wrong ones were tried. A new mail brings a new code.")
 	case a.Status == attempt.Pending:
 		return say(neutral, "Waiting for them to confirm", delivery.Title+" "+c.ago(a.Mail.HandedOverAt)+".",
-			"It works for another "+span(a.ExpiresAt.Sub(c.Service.Now()))+".", "If they cannot find it, ask them to look in their spam folder.")
+			"It works for another "+span(a.ExpiresAt.Sub(c.Commits.Now()))+".", "If they cannot find it, ask them to look in their spam folder.")
 	}
 	return say(wary, "They did not confirm", delivery.Title+" "+c.ago(a.Mail.HandedOverAt)+", and no longer works.", endOf(a))
 }
@@ -104,7 +104,7 @@ type membership struct {
 	MayLeave bool
 }
 
-func (c *Console) memberships(h *service.History) (all []membership) {
+func (c *Console) memberships(h *privacy.History) (all []membership) {
 	if h.Subscriber == nil {
 		return nil
 	}
@@ -116,7 +116,7 @@ func (c *Console) memberships(h *service.History) (all []membership) {
 			if held.Basis == consent.CarriedOver {
 				m.Detail = "Imported, with consent given elsewhere."
 			}
-			if c.Service.Targets().IsUnclear(h.Subscriber, held.List) {
+			if c.Contacts.Targets.IsUnclear(h.Subscriber, held.List) {
 				m.Tone, m.Detail = wary, prose(m.Detail, "Its topic is switched off for them at Resend.")
 			}
 		case consent.Unsubscribed:
@@ -134,7 +134,7 @@ func (c *Console) memberships(h *service.History) (all []membership) {
 }
 
 // openLists are those that a new confirmation mail would be about.
-func (c *Console) openLists(h *service.History) (keys []string) {
+func (c *Console) openLists(h *privacy.History) (keys []string) {
 	if h.Subscriber != nil {
 		for _, held := range h.Subscriber.Subscriptions {
 			if held.IsOpen() && c.Config.List(held.List) != nil {

@@ -8,14 +8,17 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/optin"
+	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/proof"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/signupform"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // aboutAddress is for a form on a reader's page.
-func (c *Console) aboutAddress(handle func(*visit, *service.History) error) handler {
+func (c *Console) aboutAddress(handle func(*visit, *privacy.History) error) handler {
 	return func(v *visit) error {
 		h, err := c.historyOf(v, v.field("email"))
 		if err != nil {
@@ -25,16 +28,16 @@ func (c *Console) aboutAddress(handle func(*visit, *service.History) error) hand
 	}
 }
 
-func (c *Console) historyOf(v *visit, email string) (*service.History, error) {
-	of, err := service.ParseEmail(email)
+func (c *Console) historyOf(v *visit, email string) (*privacy.History, error) {
+	of, err := input.ParseEmail(email)
 	if err != nil {
 		return nil, err
 	}
-	return c.Service.History(v.ctx, of)
+	return c.Records.History(v.ctx, of)
 }
 
 // resend reads what came of it afterwards, as the command tells nobody.
-func (c *Console) resend(v *visit, h *service.History) error {
+func (c *Console) resend(v *visit, h *privacy.History) error {
 	lists := c.openLists(h)
 	if h.ID() == uuid.Nil {
 		return noSuchPerson()
@@ -44,10 +47,10 @@ func (c *Console) resend(v *visit, h *service.History) error {
 	if err := c.record(v, "Send a new confirmation mail", h.ID()); err != nil {
 		return err
 	}
-	if err := c.Service.Resend(v.ctx, h.Address.Typed, lists, service.Visitor{Trust: service.OwnServer}); err != nil {
+	if err := c.Signups.ResendConfirmation(v.ctx, h.Address.Typed, lists, optin.Visitor{Trust: optin.APIClient}); err != nil {
 		return err
 	}
-	after, err := c.Service.History(v.ctx, h.Address)
+	after, err := c.Records.History(v.ctx, h.Address)
 	if err != nil {
 		return err
 	}
@@ -64,13 +67,13 @@ func (c *Console) resend(v *visit, h *service.History) error {
 }
 
 // pageOrSearch is the search for an erased address, which has no page of its own.
-func pageOrSearch(h *service.History) string { return personOf(h).Back }
+func pageOrSearch(h *privacy.History) string { return personOf(h).Back }
 
-func (c *Console) unsubscribe(v *visit, h *service.History) error {
+func (c *Console) unsubscribe(v *visit, h *privacy.History) error {
 	list, from := v.field("list"), "everything"
 	if list != "" {
 		if c.Config.List(list) == nil && (h.Subscriber == nil || h.Subscriber.Subscription(list) == nil) {
-			return web.InvalidField("list", "There is no such list.")
+			return httperror.InvalidField("list", "There is no such list.")
 		}
 		from = c.listName(list)
 	}
@@ -83,7 +86,7 @@ func (c *Console) unsubscribe(v *visit, h *service.History) error {
 	if err := c.record(v, "Unsubscribe from "+from, h.ID()); err != nil {
 		return err
 	}
-	subscriber, err := c.Service.Unsubscribe(v.ctx, h.Address.Typed, list, web.SourceConsole)
+	subscriber, err := c.Subscribers.Unsubscribe(v.ctx, h.Address.Typed, list, signupform.SourceConsole)
 	if err == nil && subscriber.ID == uuid.Nil {
 		return c.redirect(v, pageOrSearch(h), success("They were erased, so they are on no list, and their address was not stored again."))
 	}
@@ -96,7 +99,7 @@ func (c *Console) unsubscribe(v *visit, h *service.History) error {
 	return c.redirect(v, "/readers/"+subscriber.ID.String(), success("They are unsubscribed from "+from+"."))
 }
 
-func (c *Console) lift(v *visit, h *service.History) error {
+func (c *Console) lift(v *visit, h *privacy.History) error {
 	if h.Subscriber == nil && h.Kept == nil {
 		return noSuchPerson()
 	} else if strings.TrimSpace(v.field("reason")) == "" {
@@ -105,14 +108,14 @@ func (c *Console) lift(v *visit, h *service.History) error {
 	if err := c.record(v, "Allow mail again", h.ID()); err != nil {
 		return err
 	}
-	if _, err := c.Service.LiftSuppression(v.ctx, h.Address.Typed, v.field("reason")); err != nil {
+	if _, err := c.Subscribers.LiftSuppression(v.ctx, h.Address.Typed, v.field("reason")); err != nil {
 		return err
 	}
 	return c.redirect(v, pageOrSearch(h), success("Mail can go to this address again. That does not subscribe them to anything."))
 }
 
-func (c *Console) downloadProof(v *visit, h *service.History) error {
-	found, err := c.Service.ProofByEmail(v.ctx, h.Address.Typed)
+func (c *Console) downloadProof(v *visit, h *privacy.History) error {
+	found, err := c.Proofs.ByEmail(v.ctx, h.Address.Typed)
 	if err != nil {
 		return err
 	}
@@ -140,14 +143,14 @@ type person struct {
 	id uuid.UUID
 }
 
-func personOf(h *service.History) person {
+func personOf(h *privacy.History) person {
 	if h.ID() == uuid.Nil {
 		return person{Email: h.Address.Typed, Back: "/search", Unknown: len(h.Erasures) == 0}
 	}
 	return person{Email: h.Address.Typed, Back: readerPath(h), id: h.ID()}
 }
 
-func latestAttempt(h *service.History) uuid.UUID {
+func latestAttempt(h *privacy.History) uuid.UUID {
 	if len(h.Attempts) == 0 {
 		return uuid.Nil
 	}

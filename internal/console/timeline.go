@@ -7,7 +7,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -52,7 +52,7 @@ func (t *timeline) newestFirst() (entries []entry, shortened bool) {
 	return entries[:min(len(entries), entriesShown)], t.shortened || len(entries) > entriesShown
 }
 
-func (t *timeline) addHistory(h *service.History) {
+func (t *timeline) addHistory(h *privacy.History) {
 	t.shortened = t.shortened || h.Shortened
 	for _, erasure := range h.Erasures {
 		t.add(erasure.ErasedAt, say(neutral, "Erased", "Everything from before this was deleted."))

@@ -7,9 +7,10 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
 	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/transfer/sheet"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 const (
@@ -32,14 +33,14 @@ func (u *upload) Close() {
 	}
 }
 
-func tooMuch() *web.Problem {
-	return web.NewProblem(http.StatusRequestEntityTooLarge, "body_too_large",
+func tooMuch() *httperror.Problem {
+	return httperror.New(http.StatusRequestEntityTooLarge, "body_too_large",
 		"That is too much for one import, which takes "+counted(mostFiles, "file")+" and "+number(sheet.MaxBytes>>30)+" GB at most. Nothing was imported.")
 }
 
 // receive fills in the visit's fields too. The form's token must come before any file.
 func (u *upload) receive(v *visit) error {
-	in := web.NewTransfer(v.w, v.r)
+	in := httplimit.NewTransfer(v.w, v.r)
 	defer in.ExpectAnswer()
 	if v.r.ContentLength > sheet.MaxBytes {
 		return tooMuch()
@@ -50,12 +51,12 @@ func (u *upload) receive(v *visit) error {
 	case err == nil:
 		in.Received()
 		return v.checkFormToken()
-	case ofDisk, errors.As(err, new(*web.Problem)):
+	case ofDisk, errors.As(err, new(*httperror.Problem)):
 		return err
 	case errors.As(err, new(*http.MaxBytesError)):
 		return tooMuch()
 	}
-	return web.CutOffUpload()
+	return httplimit.CutOffUpload()
 }
 
 func (u *upload) readParts(v *visit) error {

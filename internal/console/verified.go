@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -14,13 +13,13 @@ import (
 
 // pageOfUser is empty if nothing is on record of the user.
 func (c *Console) pageOfUser(ctx context.Context, userID string) (string, error) {
-	attempts, err := c.Service.VerificationsOfUser(ctx, userID, service.Page{Limit: 1})
+	attempts, err := c.Verifications.OfUser(ctx, userID, store.Page{Limit: 1})
 	if err != nil {
 		return "", err
 	} else if len(attempts) > 0 {
 		return "/users/" + attempts[0].ID.String(), nil
 	}
-	verified, err := c.Service.AddressesOfUser(ctx, userID, service.Page{Limit: 1})
+	verified, err := c.Records.AddressesOfUser(ctx, userID, store.Page{Limit: 1})
 	if len(verified) == 0 {
 		return "", err
 	}
@@ -29,14 +28,14 @@ func (c *Console) pageOfUser(ctx context.Context, userID string) (string, error)
 
 // userByID finds whose verification has the ID.
 func (c *Console) userByID(ctx context.Context, id uuid.UUID) (userID string, err error) {
-	a, err := c.Service.Verification(ctx, id)
+	a, err := c.Verifications.ByID(ctx, id)
 	if err == nil {
 		return a.UserID, nil
-	} else if !errors.Is(err, service.ErrNotFound) {
+	} else if !errors.Is(err, store.ErrNotFound) {
 		return "", err
 	}
-	verified, err := c.Service.UserAddress(ctx, id)
-	if errors.Is(err, service.ErrNotFound) {
+	verified, err := c.Records.UserAddress(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
 		return "", noSuchPerson()
 	} else if err != nil {
 		return "", err
@@ -44,7 +43,8 @@ func (c *Console) userByID(ctx context.Context, id uuid.UUID) (userID string, er
 	return verified.UserID, nil
 }
 
-func userOf(verified *store.UserAddress) string    { return verified.UserID }
+func userOf(verified *store.UserAddress) string { return verified.UserID }
+
 func addressOf(verified *store.UserAddress) string { return verified.Address.Key }
 
 // withVerified adds to the relatives that attempts show those whose attempts have been pruned.

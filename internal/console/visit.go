@@ -12,9 +12,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/secret"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // visit is one request. Its key and token are set once it is known to be signed in.
@@ -41,7 +42,7 @@ func (v *visit) formToken() string {
 
 func (v *visit) checkFormToken() error {
 	if subtle.ConstantTimeCompare([]byte(v.field("form_token")), []byte(v.formToken())) != 1 {
-		return web.NewProblem(http.StatusForbidden, "stale_form", "That page was from an earlier sign-in, so nothing was changed. Open it again and retry.")
+		return httperror.New(http.StatusForbidden, "stale_form", "That page was from an earlier sign-in, so nothing was changed. Open it again and retry.")
 	}
 	return nil
 }
@@ -70,17 +71,17 @@ func (v *visit) readOwnForm() error {
 	if v.r.Method != http.MethodPost {
 		return nil
 	}
-	if web.IsFromAnotherSite(v.r) {
-		return web.NewProblem(http.StatusForbidden, "cross_site", "This came from another site, so nothing was changed.")
+	if httpreq.IsFromAnotherSite(v.r) {
+		return httperror.New(http.StatusForbidden, "cross_site", "This came from another site, so nothing was changed.")
 	}
 	body := v.r.Body
-	v.r.Body = http.MaxBytesReader(v.w, body, web.MaxBody)
+	v.r.Body = http.MaxBytesReader(v.w, body, httplimit.MaxBody)
 	err := v.r.ParseForm() // it leaves an upload unread
 	v.r.Body = body
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return web.TooLarge()
+		return httperror.TooLarge()
 	} else if err != nil {
-		return web.InvalidBody("The form arrived damaged, so nothing was changed.")
+		return httperror.InvalidBody("The form arrived damaged, so nothing was changed.")
 	}
 	return nil
 }
@@ -101,14 +102,14 @@ func (c *Console) signedIn(needs access.Scope, handle handler) handler {
 func (c *Console) allowed(needs access.Scope, handle handler) handler {
 	return func(v *visit) error {
 		switch err := c.recognise(v); {
-		case errors.Is(err, service.ErrUnauthorized) && v.r.Method == http.MethodPost:
+		case errors.Is(err, access.ErrUnauthorized) && v.r.Method == http.MethodPost:
 			return c.redirect(v, "/sign-in", warning("You had been signed out, so nothing was changed. Sign in and try again."))
-		case errors.Is(err, service.ErrUnauthorized):
+		case errors.Is(err, access.ErrUnauthorized):
 			return c.redirect(v, "/sign-in", notice{})
 		case err != nil:
 			return err
 		case !v.key.Allows(needs):
-			return web.NewProblem(http.StatusForbidden, "forbidden", "Your key may not do this. Sign in with one that has the permission “"+string(needs)+"”.")
+			return httperror.New(http.StatusForbidden, "forbidden", "Your key may not do this. Sign in with one that has the permission “"+string(needs)+"”.")
 		}
 		return handle(v)
 	}
@@ -116,7 +117,7 @@ func (c *Console) allowed(needs access.Scope, handle handler) handler {
 
 // record notes what the operator is about to do. If it fails, that must not be done.
 func (c *Console) record(v *visit, what string, about uuid.UUID) error {
-	return c.Service.RecordAction(v.ctx, v.key, what, about)
+	return c.Records.RecordAction(v.ctx, v.key, what, about)
 }
 
 // setCookie deletes the cookie if the value is empty.

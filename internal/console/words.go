@@ -8,10 +8,9 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/contact"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/signupform"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
 // These are about imported readers whose job is a service.UnclearJob.
@@ -21,22 +20,22 @@ const (
 )
 
 var signupSources = map[string]string{
-	web.SourceForm:        "Your signup form",
-	web.SourceAPI:         "Your own site or app",
-	web.SourcePreferences: "The preferences page",
+	signupform.SourceForm:        "Your signup form",
+	signupform.SourceAPI:         "Your own site or app",
+	signupform.SourcePreferences: "The preferences page",
 }
 
 var optOutSources = map[string]string{
-	web.SourceConsole:       "It was entered in this console.",
-	consent.SourceImport:    "An imported file said so.",
-	web.SourceOneClick:      "They used the unsubscribe button of their mail program.",
-	web.SourcePreferences:   "They used the page behind an unsubscribe link.",
-	web.SourceAPI:           "Your own site or app reported it.",
-	contact.SourceWebhook:   "They unsubscribed at Resend.",
-	contact.SourceRead:      "A check found that they had unsubscribed at Resend.",
-	contact.SourceInDoubt:   "This was a precaution: it was unclear whether they had unsubscribed at Resend.",
-	contact.SourceDeleted:   "Their contact was deleted at Resend.",
-	contact.SourceComplaint: "They reported a mail as spam.",
+	signupform.SourceConsole:     "It was entered in this console.",
+	consent.SourceImport:         "An imported file said so.",
+	signupform.SourceOneClick:    "They used the unsubscribe button of their mail program.",
+	signupform.SourcePreferences: "They used the page behind an unsubscribe link.",
+	signupform.SourceAPI:         "Your own site or app reported it.",
+	contact.SourceWebhook:        "They unsubscribed at Resend.",
+	contact.SourceRead:           "A check found that they had unsubscribed at Resend.",
+	contact.SourceOutcomeUnknown: "This was a precaution: it was unclear whether they had unsubscribed at Resend.",
+	contact.SourceDeleted:        "Their contact was deleted at Resend.",
+	contact.SourceComplaint:      "They reported a mail as spam.",
 }
 
 func (c *Console) skipInWords(skip consent.Skip) string {
@@ -109,25 +108,25 @@ func endOf(a *attempt.Attempt) string {
 
 func jobName(kind store.JobKind) string {
 	return cmp.Or(map[store.JobKind]string{
-		service.MailJob:           "Confirmation mail",
-		service.BatchJob:          "Bundle of mails",
-		service.WelcomeJob:        "Welcome mail",
-		service.TestMailJob:       "Mail of an automatic test",
-		service.WebhookJob:        "Message to your app",
-		service.OptInJob:          "Update for Resend",
-		service.OptOutJob:         "Unsubscribe for Resend",
-		service.ImportedJob:       "Imported reader for Resend",
-		service.ImportedOptOutJob: "Imported unsubscribe for Resend",
-		service.UnclearJob:        "Imported reader who may have left",
-		service.BulkJob:           "Transfer of an import to Resend",
-		service.EraseContactJob:   "Erasure at Resend",
-		service.ReconcileJob:      "Routine comparison with Resend",
-	}[service.FamilyOf(kind)], string(kind))
+		store.MailJob:           "Confirmation mail",
+		store.BatchJob:          "Bundle of mails",
+		store.WelcomeJob:        "Welcome mail",
+		store.TestMailJob:       "Mail of an automatic test",
+		store.WebhookJob:        "Message to your app",
+		store.OptInJob:          "Update for Resend",
+		store.OptOutJob:         "Unsubscribe for Resend",
+		store.ImportedJob:       "Imported reader for Resend",
+		store.ImportedOptOutJob: "Imported unsubscribe for Resend",
+		store.UnclearJob:        "Imported reader who may have left",
+		store.BulkJob:           "Transfer of an import to Resend",
+		store.EraseContactJob:   "Erasure at Resend",
+		store.ReconcileJob:      "Routine comparison with Resend",
+	}[store.FamilyOf(kind)], string(kind))
 }
 
 func (c *Console) jobInWords(job *store.Job) string {
 	why := sentence(job.Problem)
-	switch wait := job.RunAt.Sub(c.Service.Now()); {
+	switch wait := job.RunAt.Sub(c.Commits.Now()); {
 	case isUnclear(job):
 		return prose("They get no broadcasts until you decide.", whyUnclear, settleUnclear)
 	case job.IsDead():
@@ -136,11 +135,11 @@ func (c *Console) jobInWords(job *store.Job) string {
 		return "Held in a rush of signups."
 	case job.State == store.Unsolved:
 		return "The signup did not pass the form’s check against bots."
-	case job.State == store.Batched && job.Kind == service.ImportedJob:
+	case job.State == store.Batched && job.Kind == store.ImportedJob:
 		return "Goes with the rest of the import, which can take hours."
 	case job.State == store.Batched:
 		return "Goes with a bundle of mails."
-	case job.Kind == service.BulkJob:
+	case job.Kind == store.BulkJob:
 		return prose(why, "Assent is taking imported readers to Resend. Hold your next issue until this has gone.")
 	case job.Lease != uuid.Nil:
 		return prose("Being tried right now.", why)
@@ -148,10 +147,10 @@ func (c *Console) jobInWords(job *store.Job) string {
 		return prose(why, "It goes as soon as your mail service takes mail from this sender again.")
 	case wait > 0:
 		return prose(why, "Next try in "+span(wait)+".")
-	case job.Kind == service.ImportedJob || job.Kind == service.ImportedOptOutJob:
+	case job.Kind == store.ImportedJob || job.Kind == store.ImportedOptOutJob:
 		return prose(why, "In line with the rest of the import, which can take hours.")
 	}
 	return prose(why, "In line.")
 }
 
-func isUnclear(job *store.Job) bool { return job.Kind == service.UnclearJob && job.IsDead() }
+func isUnclear(job *store.Job) bool { return job.Kind == store.UnclearJob && job.IsDead() }

@@ -8,10 +8,10 @@ import (
 // restore finds a database that is sound, and yet sends nothing: one in the middle of a restore, or the wrong end of a copy.
 func restore(found sqlstore.Inspection) Finding {
 	switch {
-	case found.HomeMark == store.MovedAway:
+	case found.HomeEntry == store.MovedAway:
 		return CheckRestore.Fail("This SQLite database has been copied to PostgreSQL, and no server starts on it.").
 			WithFix("Set ASSENT_DATABASE_URL. To go back to SQLite, run `assent restore begin`.")
-	case found.HomeMark == store.Unfilled:
+	case found.HomeEntry == store.Unfilled:
 		return CheckRestore.Fail("A copy into this database did not finish, and no server starts on it.").
 			WithFix("Unset ASSENT_DATABASE_URL, and run `assent copy` again.")
 	case found.Restored():

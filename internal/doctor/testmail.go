@@ -33,7 +33,7 @@ func (d Doctor) SendTest(ctx context.Context, to address.Address) Finding {
 	switch {
 	case failure == nil:
 		return CheckTestMail.Pass("%s Taken is not yet delivered: look in the inbox and the spam folder.", answer)
-	case failure.InDoubt:
+	case failure.OutcomeUnknown:
 		return CheckTestMail.Fail("The mail may or may not have gone: %v", failure).WithFix("Look in the inbox, and if it is not there, try again.")
 	case failure.About == outbox.AboutSender:
 		return CheckTestMail.Fail("The mail was not sent: %v", failure).WithFix("Allow ASSENT_FROM at your provider, or change it.")

@@ -15,7 +15,7 @@ func (d Doctor) versions(stored string) (report Report) {
 	var earlier []attempt.Wording
 	if err := json.Unmarshal([]byte(cmp.Or(stored, "[]")), &earlier); err != nil {
 		return Report{CheckWording.Fail("The stored history of wordings is damaged, so the server does not start: %v", err).
-			WithFix("Put back the row %q of the table marks from a backup.", store.WordingsMark)}
+			WithFix("Put back the row %q of the table marks from a backup.", store.WordingsEntry)}
 	}
 	for _, list := range d.Config.Lists {
 		own, translations := d.Config.WordingsOf(list)
@@ -38,7 +38,7 @@ func (d Doctor) versionsOfServer(ctx context.Context) Report {
 	}
 	ctx, cancel := d.bounded(ctx)
 	defer cancel()
-	stored, err := d.Marks.Mark(ctx, store.WordingsMark)
+	stored, err := d.Marks.Entry(ctx, store.WordingsEntry)
 	if err != nil {
 		return Report{CheckWording.Skip("The earlier wordings cannot be read: %v", err)}
 	}

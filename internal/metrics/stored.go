@@ -8,9 +8,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/assent-mail/assent/internal/admin"
+	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/funnel"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -37,13 +38,13 @@ var (
 )
 
 // Watch adds the gauges, which are read from the database at each scrape, and so are the same on every replica.
-func (m *Metrics) Watch(s *service.Service, lists []string) {
+func (m *Metrics) Watch(s *app.App, lists []string) {
 	m.registry.MustRegister(stored{s, lists})
 }
 
 type stored struct {
-	service *service.Service
-	lists   []string
+	app   *app.App
+	lists []string
 }
 
 type setGauge func(desc *prometheus.Desc, value float64, labels ...string)
@@ -57,7 +58,7 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 	set := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	mailer := s.service.MailerStatus()
+	mailer := s.app.Attempts.MailerStatus()
 	set(paused, oneIf(mailer.Pause != "" || len(mailer.SenderPauses) > 0))
 	set(databaseUp, oneIf(errors.Join(s.collectState(ctx, set), s.collectOutbox(ctx, set), s.collectStats(ctx, set)) == nil))
 }
@@ -70,34 +71,34 @@ func oneIf(is bool) float64 {
 }
 
 func (s stored) collectState(ctx context.Context, set setGauge) error {
-	surge, err := s.service.Surge(ctx)
+	surge, err := s.app.Allowance.Status(ctx)
 	if err == nil {
 		set(holding, oneIf(surge.Holding))
 		set(surgeRoom, float64(surge.Room))
-		set(restoring, oneIf(errors.Is(s.service.Mailable(ctx), service.ErrRestoring)))
+		set(restoring, oneIf(errors.Is(s.app.RestoreGuard.Check(ctx), store.ErrRestoring)))
 	}
 	return err
 }
 
 func (s stored) collectOutbox(ctx context.Context, set setGauge) error {
-	counts, err := s.service.JobCounts(ctx)
+	counts, err := s.app.Outbox.Counts(ctx)
 	if err != nil {
 		return err
 	}
 	// The job that reconciles never ends, so its age says nothing.
-	for _, kind := range slices.DeleteFunc(slices.Clone(service.JobKinds), func(kind store.JobKind) bool { return kind == service.ReconcileJob }) {
+	for _, kind := range slices.DeleteFunc(slices.Clone(store.JobKinds), func(kind store.JobKind) bool { return kind == store.ReconcileJob }) {
 		states := []store.JobState{store.Ready, store.Dead}
 		switch kind {
-		case service.MailJob:
+		case store.MailJob:
 			states = append(states, store.Batched, store.Held, store.Unsolved)
-		case service.ImportedJob:
+		case store.ImportedJob:
 			states = append(states, store.Batched)
 		}
 		for _, state := range states {
 			jobs, age := 0, time.Duration(0)
 			for _, count := range counts {
-				if count.State == state && service.FamilyOf(count.Kind) == kind {
-					jobs, age = jobs+count.Count, max(age, s.service.Now().Sub(count.Oldest))
+				if count.State == state && store.FamilyOf(count.Kind) == kind {
+					jobs, age = jobs+count.Count, max(age, s.app.Commits.Now().Sub(count.Oldest))
 				}
 			}
 			set(outboxJobs, float64(jobs), string(kind), string(state))
@@ -108,11 +109,11 @@ func (s stored) collectOutbox(ctx context.Context, set setGauge) error {
 }
 
 func (s stored) collectStats(ctx context.Context, set setGauge) error {
-	stats, err := s.service.Stats(ctx, s.service.Now().AddDate(0, 0, -conversionDays))
+	stats, err := s.app.Statistics.Since(ctx, s.app.Commits.Now().AddDate(0, 0, -conversionDays))
 	if err != nil {
 		return err
 	}
-	sum := func(step funnel.Step, picks func(*service.Stat) bool) (total float64) {
+	sum := func(step funnel.Step, picks func(*store.Stat) bool) (total float64) {
 		for _, stat := range stats {
 			if stat.Step == step && picks(stat) {
 				total += float64(stat.Count)
@@ -121,13 +122,13 @@ func (s stored) collectStats(ctx context.Context, set setGauge) error {
 		return total
 	}
 	for _, flow := range []attempt.Flow{attempt.Newsletter, attempt.Verification} {
-		ofFlow := func(stat *service.Stat) bool {
-			return (stat.List == service.Verifications) == (flow == attempt.Verification)
+		ofFlow := func(stat *store.Stat) bool {
+			return (stat.List == admin.VerificationsList) == (flow == attempt.Verification)
 		}
 		set(conversion, min(sum(funnel.Confirmed, ofFlow)/max(sum(funnel.Mailed, ofFlow), 1), 1), string(flow))
 	}
 	for _, list := range s.lists {
-		inAll := func(stat *service.Stat) bool { return stat.List == list && stat.Day.Equal(store.Always) }
+		inAll := func(stat *store.Stat) bool { return stat.List == list && stat.Day.Equal(store.Always) }
 		set(readers, sum(funnel.Joined, inAll)-sum(funnel.Left, inAll), list)
 	}
 	return nil

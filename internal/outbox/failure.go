@@ -10,8 +10,8 @@ type Failure struct {
 	About About
 	// Reason is shown to the operator and logged. It holds no address or secret.
 	Reason string
-	// InDoubt is set when the provider may have done the work all the same.
-	InDoubt bool
+	// OutcomeUnknown is set when the provider may have done the work all the same.
+	OutcomeUnknown bool
 	// NeverTaken is set when the answer shows that no earlier try was taken either.
 	NeverTaken bool
 	// RetryAfter is the wait that the provider asked for, or zero.

@@ -84,7 +84,7 @@ func hangFor(d time.Duration, waits ...time.Duration) func(context.Context, uuid
 			return nil
 		}
 		time.Sleep(waits[int(calls.Add(1))%len(waits)])
-		return &outbox.Failure{Verdict: outbox.Unavailable, InDoubt: true}
+		return &outbox.Failure{Verdict: outbox.Unavailable, OutcomeUnknown: true}
 	}
 }
 

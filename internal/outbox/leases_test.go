@@ -45,7 +45,7 @@ func TestJobThatIsHandedBackIsTakenAgainAtOnceAndNotInDoubt(t *testing.T) {
 		pass(5 * time.Second)
 
 		r.expect(running+1, 1)
-		if job := r.left()[0]; job.InDoubt {
+		if job := r.left()[0]; job.OutcomeUnknown {
 			t.Errorf("got %+v, want it free of doubt", job)
 		}
 	})

@@ -51,7 +51,7 @@ func Release(job *store.Job, outcome Outcome, now time.Time) {
 		return
 	}
 	failure := outcome.Failure
-	job.InDoubt, job.Problem = failure.InDoubt || job.InDoubt && !failure.NeverTaken, failure.Reason
+	job.OutcomeUnknown, job.Problem = failure.OutcomeUnknown || job.OutcomeUnknown && !failure.NeverTaken, failure.Reason
 	job.RunAt = now.Add(outcome.wait(job.Tries))
 	if failure.IsFinal() {
 		job.State = store.Dead

@@ -56,11 +56,11 @@ func TestJobsThatFailTogetherAreNotRetriedInStep(t *testing.T) {
 func TestDoubtOutlastsALaterRefusal(t *testing.T) {
 	job := &store.Job{}
 	for _, outcome := range []outbox.Outcome{
-		{Failure: &outbox.Failure{Verdict: outbox.Unavailable, InDoubt: true}},
+		{Failure: &outbox.Failure{Verdict: outbox.Unavailable, OutcomeUnknown: true}},
 		{Untried: true},
 		{Failure: &outbox.Failure{Verdict: outbox.Paused}},
 	} {
-		if outbox.Release(job, outcome, time.Now()); !job.InDoubt {
+		if outbox.Release(job, outcome, time.Now()); !job.OutcomeUnknown {
 			t.Fatalf("not in doubt after %+v", outcome)
 		}
 	}

@@ -71,7 +71,7 @@ func succeedAfter(d time.Duration) func(context.Context, uuid.UUID) *outbox.Fail
 		case <-time.After(d):
 			return nil
 		case <-ctx.Done():
-			return &outbox.Failure{Verdict: outbox.Unavailable, InDoubt: true}
+			return &outbox.Failure{Verdict: outbox.Unavailable, OutcomeUnknown: true}
 		}
 	}
 }
@@ -158,7 +158,7 @@ func (r *rig) Claim(_ context.Context, claim store.Claim) (claimed []*store.Job,
 		}
 		if due && len(claimed) < claim.Limit {
 			job.PausedSender = ""
-			job.InDoubt = job.InDoubt || job.Lease != uuid.Nil
+			job.OutcomeUnknown = job.OutcomeUnknown || job.Lease != uuid.Nil
 			job.Lease, job.RunAt, job.Tries = claim.Lease, claim.Until, job.Tries+1
 			claimed = append(claimed, new(*job))
 		}

@@ -181,7 +181,7 @@ func (s *sender) pauseFor(failure Failure, isProbe bool, now time.Time) {
 			s.suspects[recipient] = suspect{successes: s.successes}
 		}
 	}
-	failure.InDoubt, failure.NeverTaken = false, false // These were about one mail.
+	failure.OutcomeUnknown, failure.NeverTaken = false, false // These were about one mail.
 	s.pause, s.hasWaitingMail = &failure, true
 }
 

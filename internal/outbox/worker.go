@@ -176,7 +176,7 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 	}
 	// If the database was away for longer than a lease, our own running jobs come back, in doubt.
 	// A held job that is not in doubt has been released, by a task that is about to end.
-	jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.InDoubt && w.leases.holds(job.ID) })
+	jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.OutcomeUnknown && w.leases.holds(job.ID) })
 
 	var tasks []Task
 	if err == nil && len(jobs) > 0 {

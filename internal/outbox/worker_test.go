@@ -68,7 +68,7 @@ func TestStopFinishesRunningTasksAndHandsBackTheRest(t *testing.T) {
 
 		r.expect(running, 10-running)
 		for _, job := range r.left() {
-			if job.Lease != uuid.Nil || job.Tries != 0 || job.InDoubt || job.RunAt.After(time.Now()) {
+			if job.Lease != uuid.Nil || job.Tries != 0 || job.OutcomeUnknown || job.RunAt.After(time.Now()) {
 				t.Errorf("got %+v, want it as it was queued", job)
 			}
 		}
@@ -86,7 +86,7 @@ func TestStopCutsOffAHungTaskAndStoresItsDoubt(t *testing.T) {
 			t.Errorf("the stop took %v, want the grace of %v", took, grace)
 		}
 		r.expect(1, 1)
-		if job := r.left()[0]; job.Lease != uuid.Nil || !job.InDoubt {
+		if job := r.left()[0]; job.Lease != uuid.Nil || !job.OutcomeUnknown {
 			t.Errorf("got %+v, want it released and in doubt", job)
 		}
 	})

@@ -8,12 +8,14 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/signupform"
 )
 
 // body holds the fields of every public POST. Others are ignored, as forms carry all sorts.
 type body struct {
-	web.SignupBody
+	signupform.SignupBody
 	// Website is the honeypot: people never see it, and bots fill it in.
 	Website string `json:"website"`
 	Code    string `json:"code"`
@@ -33,21 +35,21 @@ func isForm(r *http.Request) bool {
 
 // read takes a form, or else JSON.
 func (v *visit) read() (err error) {
-	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, web.MaxBody)
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, httplimit.MaxBody)
 	if isForm(v.r) {
 		err = v.body.readForm(v.r)
 	} else {
 		err = v.body.readJSON(v.r)
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return web.TooLarge()
+		return httperror.TooLarge()
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
 		field := strings.TrimPrefix(strings.TrimPrefix(mistyped.Field, "body."), "SignupBody.")
-		return web.InvalidField(field, field+" cannot be a JSON "+mistyped.Value+".")
+		return httperror.InvalidField(field, field+" cannot be a JSON "+mistyped.Value+".")
 	}
 	if err != nil {
-		return web.InvalidBody("The body must be a JSON object or a form.")
+		return httperror.InvalidBody("The body must be a JSON object or a form.")
 	}
 	return nil
 }
@@ -77,7 +79,7 @@ func (c *checkbox) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, &text) != nil {
 		return json.Unmarshal(data, (*bool)(c))
 	}
-	*c = checkbox(web.Consents(url.Values{"consent": {text}}))
+	*c = checkbox(signupform.Consents(url.Values{"consent": {text}}))
 	return nil
 }
 
@@ -97,7 +99,7 @@ func (b *body) readForm(r *http.Request) error {
 	if err := r.ParseForm(); err != nil {
 		return err
 	}
-	if err := r.ParseMultipartForm(web.MaxBody); err != nil && !errors.Is(err, http.ErrNotMultipart) {
+	if err := r.ParseMultipartForm(httplimit.MaxBody); err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return err
 	}
 	b.form = r.PostForm

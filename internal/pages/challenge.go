@@ -7,27 +7,28 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/challenge"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/signupform"
 	"github.com/assent-mail/assent/internal/surge"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // challengeProblem is the 428.
 type challengeProblem struct {
-	*web.Problem
+	*httperror.Problem
 	Challenge challenge.Challenge `json:"challenge"`
 }
 
 // sendChallenge answers a request that must come again to the path, with a solution.
 func (v *visit) sendChallenge(path string) error {
 	v.limiter.Refund(v.Proxies.ClientIP(v.r), time.Now())
-	issued, err := v.challenges.Issue(v.Service.Now())
+	issued, err := v.challenges.Issue(v.Commits.Now())
 	if err != nil {
 		return err
 	}
 	if !v.wantsPage() {
-		problem := web.ProblemOf(v.r.Context(), v.Log, service.ErrChallengeDue)
+		problem := httperror.Of(v.r.Context(), v.Log, optin.ErrChallengeDue)
 		return v.writeJSON(problem.Status, problem.ContentType(""), challengeProblem{problem, issued})
 	}
 	text, err := json.Marshal(issued)
@@ -42,7 +43,7 @@ func (v *visit) sendChallenge(path string) error {
 // offerChallenge lets a form solve one while it is being filled in. It has no content while none is due.
 func (v *visit) offerChallenge() error {
 	v.limiter.Refund(v.Proxies.ClientIP(v.r), time.Now())
-	due, err := v.Service.IsChallengeDue(v.r.Context(), v.network())
+	due, err := v.Allowance.IsChallengeDue(v.r.Context(), v.network())
 	if err != nil {
 		return err
 	}
@@ -50,7 +51,7 @@ func (v *visit) offerChallenge() error {
 		v.w.WriteHeader(http.StatusNoContent)
 		return nil
 	}
-	issued, err := v.challenges.Issue(v.Service.Now())
+	issued, err := v.challenges.Issue(v.Commits.Now())
 	if err != nil {
 		return err
 	}
@@ -66,7 +67,7 @@ func (v *visit) network() string {
 }
 
 // delayOf is given nil if the mail is not held.
-func delayOf(hold *service.Hold) view.Delay {
+func delayOf(hold *optin.Hold) view.Delay {
 	switch {
 	case hold == nil:
 		return ""
@@ -78,13 +79,13 @@ func delayOf(hold *service.Hold) view.Delay {
 }
 
 // accepted says in JSON what the "Check your inbox" page says of a delay.
-func (v *visit) accepted(delay view.Delay) web.Accepted {
+func (v *visit) accepted(delay view.Delay) signupform.Accepted {
 	if delay == "" {
-		return web.Accepted{Message: v.say("page.signup.accepted")}
+		return signupform.Accepted{Message: v.say("page.signup.accepted")}
 	}
 	why := v.say("page.check_inbox.surge")
 	if delay == view.Unsolved {
 		why = v.say("page.check_inbox.unsolved")
 	}
-	return web.Accepted{Message: v.say("page.check_inbox.lead_delayed") + " " + v.say("page.check_inbox.delayed") + " " + why}
+	return signupform.Accepted{Message: v.say("page.check_inbox.lead_delayed") + " " + v.say("page.check_inbox.delayed") + " " + why}
 }

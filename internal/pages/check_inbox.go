@@ -5,23 +5,23 @@ import (
 	"net/url"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/signupform"
 )
 
 const checkInboxPath = "/newsletter/check-inbox"
 
 // checkInbox is the one answer for every address. It shows only what the reader entered.
 // The hold is nil unless the mail is held.
-func (v *visit) checkInbox(lists []string, hold *service.Hold, entered entry) error {
+func (v *visit) checkInbox(lists []string, hold *optin.Hold, entered entry) error {
 	delay := delayOf(hold)
 	inLine := delay == view.Surge && v.wantsPage() && v.isNavigation()
 	own := v.ownPage(lists, func(list config.List) string { return list.PendingURL })
 	query := url.Values{"list": lists}
 	// A reader who waits in line sees this page only once the delay is over.
 	if delay == "" || inLine {
-		entered.ResendAt = v.Service.Now().Add(v.Config.Limits.Cooldown)
+		entered.ResendAt = v.Commits.Now().Add(v.Config.Limits.Cooldown)
 	} else {
 		query.Set("delay", string(delay))
 	}
@@ -49,11 +49,11 @@ func (v *visit) checkInbox(lists []string, hold *service.Hold, entered entry) er
 
 func (v *visit) checkInboxPage(query url.Values, entered entry) view.Page {
 	page := view.CheckInbox{
-		Lists: v.knownLists(web.ListsIn(query)), Delay: oneOf(query.Get("delay"), view.Surge, view.Unsolved),
+		Lists: v.knownLists(signupform.ListsIn(query)), Delay: oneOf(query.Get("delay"), view.Surge, view.Unsolved),
 		Email: entered.Email, Entry: entered.ID, Webmail: webmailOf(entered.Email), PerDay: v.Config.Limits.MailboxPerDay,
 		Resend: oneOf(query.Get("resend"), view.ResendAsked, view.ResendTooSoon),
 	}
-	if wait := entered.ResendAt.Sub(v.Service.Now()); wait > 0 {
+	if wait := entered.ResendAt.Sub(v.Commits.Now()); wait > 0 {
 		page.Wait = v.showWait(wait)
 	} else if page.Resend == view.ResendTooSoon {
 		page.Resend = ""

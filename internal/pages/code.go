@@ -8,7 +8,7 @@ import (
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/signupform"
 )
 
 // What a URL can say went wrong with a press.
@@ -17,7 +17,7 @@ const wrongCode, timedOut = "code", "timeout"
 func (v *visit) codePage(query url.Values, entered entry) view.Page {
 	page := view.Code{
 		Flow: v.flow.name, Failed: query.Get("problem") == wrongCode, TimedOut: query.Get("problem") == timedOut,
-		Email: entered.Email, Entry: entered.ID, Lists: v.knownLists(web.ListsIn(query)),
+		Email: entered.Email, Entry: entered.ID, Lists: v.knownLists(signupform.ListsIn(query)),
 	}
 	if _, err := address.Parse(entered.Email); err == nil && v.flow == newsletter {
 		// Where the lists are not known, all are named: a resend mails only about those that wait.
@@ -30,7 +30,7 @@ func (v *visit) codePage(query url.Values, entered entry) view.Page {
 
 // confirmByCode has one and the same answer for every failure.
 func (v *visit) confirmByCode() error {
-	link, err := v.Service.ConfirmByCode(v.r.Context(), v.flow.of, v.body.Email, v.body.Code, v.ip())
+	link, err := v.Links.ConfirmByCode(v.r.Context(), v.flow.of, v.body.Email, v.body.Code, v.ip())
 	switch {
 	case errors.Is(err, attempt.ErrWrongCode) && v.wantsPage():
 		return v.refuseCode()

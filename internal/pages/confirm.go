@@ -7,30 +7,32 @@ import (
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httpreq"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 // showConfirm asks for the code where the cookie is blocked, in another browser or too old.
 func (v *visit) showConfirm() error {
-	id := web.ParseID(v.query.Get("id"))
+	id := httpreq.ParseID(v.query.Get("id"))
 	if !v.holds(sessionPass(id)) {
 		return showing((*visit).codePage)(v)
 	}
-	link, err := v.Service.LinkByID(v.r.Context(), v.flow.of, id)
-	if err != nil || link.Standing != consent.Confirmable {
+	link, err := v.Links.ByID(v.r.Context(), v.flow.of, id)
+	if err != nil || link.Status != consent.LinkLive {
 		return v.leadOn(link, err)
 	}
 	failed := v.query.Get("problem") == wrongCode
 	if v.r.Method == http.MethodGet && !failed && link.Attempt.Address.TestRun() == "" {
-		v.Service.Observe(funnel.Of(&link.Attempt, funnel.PageShown, ""))
+		v.Observe(funnel.Of(&link.Attempt, funnel.PageShown, ""))
 	}
 	return v.show(http.StatusOK, v.confirmPage(link, failed))
 }
 
 // confirmPage is the page with the button. failed says that a code was refused.
-func (v *visit) confirmPage(link *service.Link, failed bool) view.Page {
+func (v *visit) confirmPage(link *optin.Link, failed bool) view.Page {
 	a := &link.Attempt
 	v.speak(a.Locale)
 	if a.NeedsCode() && a.CodeTries >= attempt.MaxCodeTries {
@@ -47,15 +49,15 @@ func (v *visit) confirm() error {
 	if err := v.read(); err != nil {
 		return err
 	}
-	id := web.ParseID(v.body.Attempt)
-	session := service.Session{AttemptID: id, Deadline: v.deadline(sessionPass(id))}
-	link, err := v.Service.Confirm(v.r.Context(), v.flow.of, session, v.body.Code, v.ip())
+	id := httpreq.ParseID(v.body.Attempt)
+	session := optin.Session{AttemptID: id, Deadline: v.deadline(sessionPass(id))}
+	link, err := v.Links.Confirm(v.r.Context(), v.flow.of, session, v.body.Code, v.ip())
 	switch {
 	case isCodeRefusal(err) && v.isNavigation():
 		v.speak(link.Attempt.Locale)
 		return v.redirect(v.pageURL("confirm?id=" + id.String() + "&problem=" + wrongCode))
 	case isCodeRefusal(err) && v.wantsPage():
-		return v.show(web.ProblemOf(v.r.Context(), v.Log, err).Status, v.confirmPage(link, true))
+		return v.show(httperror.Of(v.r.Context(), v.Log, err).Status, v.confirmPage(link, true))
 	default:
 		return v.leadOn(link, err)
 	}
@@ -68,13 +70,13 @@ func isCodeRefusal(err error) bool {
 // showConfirmed looks the attempt up, so that it says only what is so, also on a reload after an opt-out.
 // The ID is no credential: it shows the names of lists, and leads to no page that can act.
 func (v *visit) showConfirmed() error {
-	link, err := v.Service.LinkByID(v.r.Context(), v.flow.of, web.ParseID(v.query.Get("id")))
+	link, err := v.Links.ByID(v.r.Context(), v.flow.of, httpreq.ParseID(v.query.Get("id")))
 	switch {
 	case err != nil:
 		return v.leadOn(nil, err)
 	case link.Attempt.Status != attempt.Consumed:
-		return v.leadOn(nil, service.ErrNotFound)
-	case link.Standing != consent.InForce:
+		return v.leadOn(nil, store.ErrNotFound)
+	case link.Status != consent.LinkConfirmed:
 		return v.redirect(v.pageURL("invalid?why=" + string(view.Left)))
 	}
 	v.speak(link.Attempt.Locale)

@@ -25,7 +25,7 @@ func endedPass(id uuid.UUID) pass { return pass{"assent_ended_" + id.String(), t
 var inboxPass = pass{"assent_inbox", 30 * 24 * time.Hour}
 
 func (p *Pages) seal(granted pass) string {
-	return p.Keys.NewPass(granted.name, p.Service.Now().Add(granted.life))
+	return p.Keys.NewPass(granted.name, p.Commits.Now().Add(granted.life))
 }
 
 func (v *visit) grant(granted pass) { v.setCookie(granted.name, v.seal(granted), granted.life) }
@@ -48,4 +48,4 @@ func (v *visit) deadline(wanted pass) time.Time {
 	return v.Keys.PassDeadline(wanted.name, cookie.Value)
 }
 
-func (v *visit) holds(wanted pass) bool { return v.Service.Now().Before(v.deadline(wanted)) }
+func (v *visit) holds(wanted pass) bool { return v.Commits.Now().Before(v.deadline(wanted)) }

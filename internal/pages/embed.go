@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/assent-mail/assent/internal/address"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/signupform"
 )
 
 func (v *visit) describeForm() error {
@@ -14,12 +14,12 @@ func (v *visit) describeForm() error {
 		return errNoSuchList
 	}
 	colors := v.Renderer.Colors()
-	form := web.SignupForm{
+	form := signupform.SignupForm{
 		Locale: v.language(), Providers: address.LargeProviders, Webmail: webmails, Fill: colors.Fill, OnFill: colors.OnFill,
 		ResendAfter: int(math.Ceil(v.Config.Limits.Cooldown.Seconds())), Text: v.embedText(),
 	}
 	for _, list := range v.listsToShow(v.body.Lists) {
-		form.Lists = append(form.Lists, web.OfferedList{
+		form.Lists = append(form.Lists, signupform.OfferedList{
 			Key: list.Key, Name: list.Name, ConsentText: list.ConsentText, Wording: list.Wording, Locale: list.Language,
 			PolicyURL: list.PolicyURL, PendingURL: v.list(list.Key).PendingURL, AskFirstName: list.AsksFirstName,
 		})

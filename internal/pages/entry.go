@@ -94,7 +94,7 @@ func showing(page formPage) handler {
 
 // keepEntry returns the entry's ID, or nothing if it is too large to keep.
 func (v *visit) keepEntry(entered entry) string {
-	entered.Expires = v.Service.Now().Add(entryLife)
+	entered.Expires = v.Commits.Now().Add(entryLife)
 	plain, _ := json.Marshal(entered) // its types cannot fail
 	if len(plain) > maxEntryBytes {
 		entered.FirstName, entered.Source, entered.Ticked = "", "", nil
@@ -120,7 +120,7 @@ func (v *visit) readEntry(id string) entry {
 	sealed, _ := base64.RawURLEncoding.DecodeString(cookie.Value) // Open refuses what is damaged
 	plain, err := v.Keys.Open(cookie.Name, sealed)
 	entered := entry{ID: id}
-	if err != nil || json.Unmarshal(plain, &entered) != nil || !v.Service.Now().Before(entered.Expires) {
+	if err != nil || json.Unmarshal(plain, &entered) != nil || !v.Commits.Now().Before(entered.Expires) {
 		return entry{}
 	}
 	return entered

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httplimit"
 )
 
 var contentTypes = []string{"application/json", "application/x-www-form-urlencoded", "multipart/form-data; boundary=b", "Multipart/Form-Data", ""}
@@ -41,7 +41,7 @@ func FuzzPublicBody(f *testing.F) {
 
 		form := url.Values{"email": {text}, "first_name": {text}}.Encode()
 		got, err = posted(t, contentTypes[1], form)
-		if fits := len(form) <= web.MaxBody; fits != (err == nil) || fits && (got.Email != text || got.FirstName != text || got.Consent) {
+		if fits := len(form) <= httplimit.MaxBody; fits != (err == nil) || fits && (got.Email != text || got.FirstName != text || got.Consent) {
 			t.Fatalf("%q came through a form as %+v (%v)", text, got, err)
 		}
 	})

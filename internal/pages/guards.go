@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/funnel"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/httpreq"
 )
 
 // shared lets the scripts of allowed sites read the answer.
@@ -54,19 +56,19 @@ func limited(next handler) handler {
 	}
 }
 
-func (v *visit) countRequest(limiter *web.Limiter) error {
+func (v *visit) countRequest(limiter *httplimit.Limiter) error {
 	wait := limiter.Wait(v.Proxies.ClientIP(v.r), time.Now())
 	if wait == 0 {
 		return nil
 	}
-	v.Service.Observe(funnel.Count{Step: funnel.Throttled, Detail: funnel.IPLimit})
-	return refusal{web.NewProblem(http.StatusTooManyRequests, "rate_limited", "error.rate_limited").RetryAfter(wait)}
+	v.Observe(funnel.Count{Step: funnel.Throttled, Detail: funnel.IPLimit})
+	return refusal{httperror.New(http.StatusTooManyRequests, "rate_limited", "error.rate_limited").RetryAfter(wait)}
 }
 
 // fromOwnPage guards a POST that a cookie authorises.
 func fromOwnPage(next handler) handler {
 	return func(v *visit) error {
-		if web.IsFromAnotherSite(v.r) {
+		if httpreq.IsFromAnotherSite(v.r) {
 			return refuse(http.StatusForbidden, "cross_site", "error.cross_site")
 		}
 		return next(v)

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/mail"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 const mailsShown = 50
@@ -19,7 +19,7 @@ func (p *Pages) InboxLink() string { return p.origin + "/inbox?pass=" + p.seal(i
 func signedIn(next handler) handler {
 	return func(v *visit) error {
 		switch {
-		case v.Service.Now().Before(v.Keys.PassDeadline(inboxPass.name, v.query.Get("pass"))):
+		case v.Commits.Now().Before(v.Keys.PassDeadline(inboxPass.name, v.query.Get("pass"))):
 			v.grant(inboxPass)
 			return v.redirect(v.origin + "/inbox")
 		case v.holds(inboxPass):
@@ -52,7 +52,7 @@ func showMessage(m *mail.Message) view.Mail {
 
 // showMail is the HTML part, for the inbox's frame.
 func (v *visit) showMail() error {
-	message, err := v.Inbox.Message(v.r.Context(), web.ParseID(v.r.PathValue("id")))
+	message, err := v.Inbox.Message(v.r.Context(), httpreq.ParseID(v.r.PathValue("id")))
 	if err != nil {
 		return err
 	}

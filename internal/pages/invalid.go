@@ -8,14 +8,14 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/httpreq"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // leadToInvalid sets a cookie only where the page has more to offer than its reason.
-func (v *visit) leadToInvalid(link *service.Link) error {
-	if link.Standing != consent.Renewable && link.Attempt.ReturnURL == "" {
+func (v *visit) leadToInvalid(link *optin.Link) error {
+	if link.Status != consent.LinkRenewable && link.Attempt.ReturnURL == "" {
 		return v.redirect(v.pageURL("invalid?why=" + string(why(link))))
 	}
 	v.grant(endedPass(link.Attempt.ID))
@@ -23,15 +23,15 @@ func (v *visit) leadToInvalid(link *service.Link) error {
 }
 
 // endedPage is the page for the holder of an endedPass.
-func endedPage(link *service.Link) string {
+func endedPage(link *optin.Link) string {
 	return "invalid?why=" + string(why(link)) + "&id=" + link.Attempt.ID.String()
 }
 
-func why(link *service.Link) view.Why {
+func why(link *optin.Link) view.Why {
 	switch {
-	case link.Standing == consent.Withdrawn:
+	case link.Status == consent.LinkWithdrawn:
 		return view.Left
-	case link.Standing == consent.Needless:
+	case link.Status == consent.LinkSuperseded:
 		return view.Needless
 	case link.Attempt.Reason == attempt.Cancelled:
 		return view.Cancelled
@@ -45,8 +45,8 @@ func why(link *service.Link) view.Why {
 func (v *visit) showInvalid() error {
 	said := oneOf(v.query.Get("why"), view.Expired, view.Replaced, view.Left, view.Cancelled, view.Needless)
 	page := view.Invalid{Flow: v.flow.name, Why: cmp.Or(said, view.Damaged)}
-	if id := web.ParseID(v.query.Get("id")); v.holds(endedPass(id)) {
-		link, err := v.Service.LinkByID(v.r.Context(), v.flow.of, id)
+	if id := httpreq.ParseID(v.query.Get("id")); v.holds(endedPass(id)) {
+		link, err := v.Links.ByID(v.r.Context(), v.flow.of, id)
 		if err != nil {
 			return v.leadOn(nil, err)
 		}
@@ -58,7 +58,7 @@ func (v *visit) showInvalid() error {
 		if page.Why == view.Replaced {
 			page.ReplacedAt = link.Attempt.EndedAt
 		}
-		if link.Standing == consent.Renewable {
+		if link.Status == consent.LinkRenewable {
 			page.AttemptID, page.Email = id.String(), link.Attempt.Address.Typed
 		}
 	}
@@ -66,13 +66,13 @@ func (v *visit) showInvalid() error {
 }
 
 func (v *visit) renew() error {
-	id := web.ParseID(v.body.Attempt)
+	id := httpreq.ParseID(v.body.Attempt)
 	if !v.holds(endedPass(id)) {
 		return v.redirect(v.pageURL("invalid?why=" + string(view.Expired)))
 	}
-	link, err := v.Service.Renew(v.r.Context(), id, v.ip())
-	notSent, isNotSent := errors.AsType[*service.NotSentError](err)
-	if err != nil && !isNotSent || link.Standing != consent.Renewable {
+	link, err := v.Signups.Renew(v.r.Context(), id, v.ip())
+	notSent, isNotSent := errors.AsType[*optin.NotSentError](err)
+	if err != nil && !isNotSent || link.Status != consent.LinkRenewable {
 		return v.leadOn(link, err)
 	}
 	v.speak(link.Attempt.Locale)
@@ -90,8 +90,8 @@ func (v *visit) renew() error {
 }
 
 // notSentAfterRenewal returns nil unless the query tells of a renewal that led to no mail.
-func (v *visit) notSentAfterRenewal(query url.Values, link *service.Link) view.Page {
-	if link.Standing != consent.Renewable {
+func (v *visit) notSentAfterRenewal(query url.Values, link *optin.Link) view.Page {
+	if link.Status != consent.LinkRenewable {
 		return nil
 	}
 	return v.notSentPage(query, link.Attempt.Address.Typed, "/newsletter/"+endedPage(link))

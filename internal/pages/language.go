@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/locale"
-	"github.com/assent-mail/assent/internal/service"
 )
 
 // The URLs of English pages name no language. Where the browser or the settings
@@ -25,7 +25,7 @@ func (v *visit) language() string {
 	if v.flow == verification {
 		v.spoken = v.Languages.Choose(named, accepted, v.Config.Locale)
 	} else {
-		v.spoken = v.Service.Language(service.Form{Lists: v.body.ListKeys(), Locale: named, AcceptLanguage: accepted})
+		v.spoken = v.Lists.Language(lists.Form{Lists: v.body.ListKeys(), Locale: named, AcceptLanguage: accepted})
 	}
 	return v.spoken
 }

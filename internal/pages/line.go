@@ -6,10 +6,10 @@ import (
 	"net/url"
 
 	"github.com/assent-mail/assent/internal/challenge"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/signupform"
 	"github.com/assent-mail/assent/internal/surge"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 const (
@@ -24,7 +24,7 @@ var errTicketEnded = refuse(http.StatusGone, "expired", "page.line.ended")
 // ticket is all that a waiting reader's browser holds. It is encrypted, so it can
 // travel in a URL: the line then needs no cookie, and survives a reload.
 type ticket struct {
-	service.Ticket
+	optin.Ticket
 	// Challenge is the ID of the one whose solution adds to the ticket's work.
 	Challenge string `json:"challenge,omitempty"`
 	Language  string `json:"language"`
@@ -44,14 +44,14 @@ func (v *visit) openTicket(text string) (t ticket, err error) {
 		return t, errTicketEnded
 	}
 	v.speak(t.Language)
-	if !v.Service.Now().Before(t.Until) {
+	if !v.Commits.Now().Before(t.Until) {
 		return t, errTicketEnded
 	}
 	return t, nil
 }
 
 // sendToLine leads a browser to the waiting page, and from there to next.
-func (v *visit) sendToLine(issued *service.Ticket, next string) error {
+func (v *visit) sendToLine(issued *optin.Ticket, next string) error {
 	sealed, err := v.sealTicket(ticket{Ticket: *issued, Language: v.language(), Next: next})
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (v *visit) askForTurn() error {
 }
 
 func (v *visit) askByButton(t ticket) error {
-	granted, err := v.Service.TakeTurn(v.r.Context(), t.Ticket)
+	granted, err := v.Allowance.TakeTurn(v.r.Context(), t.Ticket)
 	switch {
 	case err != nil:
 		return err
@@ -117,12 +117,12 @@ type stillInLine struct {
 }
 
 func (v *visit) askByScript(t ticket) (err error) {
-	if t.Challenge != "" && v.challenges.Solved(v.body.Solution, v.Service.Now()) == t.Challenge {
+	if t.Challenge != "" && v.challenges.Solved(v.body.Solution, v.Commits.Now()) == t.Challenge {
 		t.Work += surge.NextWork(t.Work)
 	}
 	// The few turns that need no work are kept for readers without JavaScript.
-	if t.Work > 0 || !v.Service.AsksForWork() {
-		granted, err := v.Service.TakeTurn(v.r.Context(), t.Ticket)
+	if t.Work > 0 || !v.Allowance.AsksForWork() {
+		granted, err := v.Allowance.TakeTurn(v.r.Context(), t.Ticket)
 		if err != nil {
 			return err
 		}
@@ -131,8 +131,8 @@ func (v *visit) askByScript(t ticket) (err error) {
 		}
 	}
 	var answer stillInLine
-	if v.Service.AsksForWork() {
-		issued, err := v.challenges.IssueTimes(surge.NextWork(t.Work), v.Service.Now())
+	if v.Allowance.AsksForWork() {
+		issued, err := v.challenges.IssueTimes(surge.NextWork(t.Work), v.Commits.Now())
 		if err != nil {
 			return err
 		}
@@ -145,10 +145,10 @@ func (v *visit) askByScript(t ticket) (err error) {
 }
 
 // acceptedInLine is the JSON answer to a signup whose mail is held. A script that ignores the ticket shows the message.
-func (v *visit) acceptedInLine(issued *service.Ticket) error {
+func (v *visit) acceptedInLine(issued *optin.Ticket) error {
 	sealed, err := v.sealTicket(ticket{Ticket: *issued, Language: v.language()})
 	if err != nil {
 		return err
 	}
-	return v.writeJSON(http.StatusAccepted, jsonType, web.Accepted{Message: v.accepted(view.Surge).Message, Ticket: sealed})
+	return v.writeJSON(http.StatusAccepted, jsonType, signupform.Accepted{Message: v.accepted(view.Surge).Message, Ticket: sealed})
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/optin"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 // pageURL takes one of the flow's pages, with its query.
@@ -26,35 +27,35 @@ func secretIn(text string) string { return linkSecret.FindString(text) }
 
 // openLink is the mailed link. It changes nothing, and leaves at once for a URL without the token.
 func (v *visit) openLink() error {
-	link, err := v.Service.LinkByToken(v.r.Context(), v.flow.of, secretIn(v.query.Get("token")))
-	if err == nil && link.Standing == consent.Confirmable {
+	link, err := v.Links.ByToken(v.r.Context(), v.flow.of, secretIn(v.query.Get("token")))
+	if err == nil && link.Status == consent.LinkLive {
 		v.grant(sessionPass(link.Attempt.ID))
 	}
 	return v.leadOn(link, err)
 }
 
 // leadOn redirects one who has shown a link to the page for its standing.
-func (v *visit) leadOn(link *service.Link, err error) error {
+func (v *visit) leadOn(link *optin.Link, err error) error {
 	switch {
-	case errors.Is(err, service.ErrNotFound):
+	case errors.Is(err, store.ErrNotFound):
 		return v.redirect(v.pageURL("invalid"))
-	case errors.Is(err, service.ErrSessionEnded):
+	case errors.Is(err, optin.ErrSessionEnded):
 		return v.redirect(v.pageURL("confirm?problem=" + timedOut))
 	case err != nil:
 		return err
 	}
 	v.speak(link.Attempt.Locale)
-	switch link.Standing {
-	case consent.Confirmable:
+	switch link.Status {
+	case consent.LinkLive:
 		return v.redirect(v.pageURL("confirm?id=" + link.Attempt.ID.String()))
-	case consent.InForce:
+	case consent.LinkConfirmed:
 		return v.redirect(v.confirmedURL(link))
 	default:
 		return v.leadToInvalid(link)
 	}
 }
 
-func (v *visit) confirmedURL(link *service.Link) string {
+func (v *visit) confirmedURL(link *optin.Link) string {
 	a := &link.Attempt
 	if back, err := url.Parse(a.ReturnURL); a.ReturnURL != "" && err == nil {
 		// The rest of the query stays as the application wrote it, which may have signed it.

@@ -38,7 +38,7 @@ func (p *Pages) showList(wording attempt.Wording, language string) view.List {
 func (p *Pages) newOffers() map[string][]view.List {
 	offers := map[string][]view.List{}
 	for _, language := range p.Languages.Tags() {
-		for _, wording := range p.Service.Offer(language) {
+		for _, wording := range p.Lists.Wordings(language) {
 			list := p.showList(wording, language)
 			list.Wording, list.AsksFirstName = wording.ID(), p.list(list.Key).AskFirstName
 			offers[language] = append(offers[language], list)

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/signupform"
 )
 
 // A problem is named as its message is in the table "error" of the language files.
@@ -47,7 +47,7 @@ func (v *visit) problemOf(field string) string {
 }
 
 // explain puts what the service says of a field into the reader's language.
-func (v *visit) explain(mistake *service.FieldError) string {
+func (v *visit) explain(mistake *input.FieldError) string {
 	if problem := v.problemOf(mistake.Field); problem != "" {
 		return v.say("error."+problem, "Field", mistake.Field)
 	}
@@ -55,7 +55,7 @@ func (v *visit) explain(mistake *service.FieldError) string {
 }
 
 // showMistake brings the form back as it was filled in.
-func (v *visit) showMistake(mistake *service.FieldError, asked []string) error {
+func (v *visit) showMistake(mistake *input.FieldError, asked []string) error {
 	problem := v.problemOf(mistake.Field)
 	if problem == "" {
 		return mistake
@@ -100,7 +100,7 @@ func readable(text string) string {
 
 func (v *visit) signupPage(query url.Values, entered entry) view.Page {
 	page := view.Signup{
-		Lists: v.listsToShow(web.ListsIn(query)), Email: entered.Email, FirstName: entered.FirstName, Source: entered.Source,
+		Lists: v.listsToShow(signupform.ListsIn(query)), Email: entered.Email, FirstName: entered.FirstName, Source: entered.Source,
 	}
 	for i, list := range page.Lists {
 		page.Lists[i].Ticked = slices.Contains(entered.Ticked, list.Wording)

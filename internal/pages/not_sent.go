@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
 )
 
 // notSentQuery puts into a URL why the holder of a link got no mail, and when they may ask again.
-func (v *visit) notSentQuery(notSent *service.NotSentError) url.Values {
+func (v *visit) notSentQuery(notSent *optin.NotSentError) url.Values {
 	why := view.Unreachable
 	switch {
 	case notSent.RetryAfter > v.Config.Limits.Cooldown || notSent.Reason == consent.SkipMailboxLimit:
@@ -19,7 +19,7 @@ func (v *visit) notSentQuery(notSent *service.NotSentError) url.Values {
 	case notSent.Reason == consent.SkipCooldown:
 		why = view.Cooldown
 	}
-	until := v.Service.Now().Add(notSent.RetryAfter).UnixMilli()
+	until := v.Commits.Now().Add(notSent.RetryAfter).UnixMilli()
 	return url.Values{"not_sent": {string(why)}, "until": {strconv.FormatInt(until, 10)}}
 }
 
@@ -30,7 +30,7 @@ func (v *visit) notSentPage(query url.Values, email, backPath string) view.Page 
 		Why: oneOf(query.Get("not_sent"), view.Cooldown, view.DailyCap, view.Unreachable), Email: email, BackPath: backPath,
 	}
 	until, _ := strconv.ParseInt(query.Get("until"), 10, 64) // zero is long past
-	switch wait := time.UnixMilli(until).Sub(v.Service.Now()); {
+	switch wait := time.UnixMilli(until).Sub(v.Commits.Now()); {
 	case page.Why == view.Unreachable:
 		return page
 	case page.Why == "" || wait <= 0:

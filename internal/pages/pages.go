@@ -10,18 +10,30 @@ import (
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/challenge"
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/httpreq"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/mail"
 	"github.com/assent-mail/assent/internal/mail/inbox"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/secret"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/txn"
 )
 
 // Options are what the public side needs.
 type Options struct {
-	Service   *service.Service
+	Allowance   *optin.Allowance
+	Commits     *txn.Runner
+	Links       *optin.Links
+	Lists       *lists.Catalog
+	Signups     *optin.Signups
+	Subscribers *optin.Subscribers
+	// Observe counts a step of the funnel that commits nothing.
+	Observe func(funnel.Count)
+
 	Keys      *secret.Keys
 	Languages *locale.Catalog
 	Renderer  *view.Renderer
@@ -32,7 +44,7 @@ type Options struct {
 	// Origin is the only source of links and redirects.
 	Origin  *url.URL
 	Config  *config.Config
-	Proxies *web.Proxies
+	Proxies *httpreq.Proxies
 	Log     *slog.Logger
 }
 
@@ -41,8 +53,8 @@ type Pages struct {
 	Options
 	origin      string
 	headers     pageHeaders
-	limiter     *web.Limiter
-	turnLimiter *web.Limiter
+	limiter     *httplimit.Limiter
+	turnLimiter *httplimit.Limiter
 	challenges  *challenge.Issuer
 	// offers are the lists as today's forms show them, by language.
 	offers map[string][]view.List
@@ -71,8 +83,8 @@ func (f flow) on(next handler) handler {
 func Register(mux *http.ServeMux, options Options) *Pages {
 	p := &Pages{
 		Options: options, origin: options.Origin.String(),
-		limiter: web.NewLimiter(options.Config.Limits.IPPerMinute), challenges: challenge.NewIssuer(options.Keys),
-		turnLimiter: web.NewLimiter(turnsPerRequest * options.Config.Limits.IPPerMinute),
+		limiter: httplimit.NewLimiter(options.Config.Limits.IPPerMinute), challenges: challenge.NewIssuer(options.Keys),
+		turnLimiter: httplimit.NewLimiter(turnsPerRequest * options.Config.Limits.IPPerMinute),
 	}
 	p.headers, p.offers = p.newHeaders(), p.newOffers()
 	p.route(mux)

@@ -9,9 +9,12 @@ import (
 	"strings"
 
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/lists"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/signupform"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 var errBadUnsubscribeLink = refuse(http.StatusNotFound, "not_found", "error.broken_link")
@@ -25,14 +28,14 @@ type reader struct {
 func (v *visit) openUnsubscribeLink() (who reader, err error) {
 	signed := secretIn(v.r.PathValue("signed"))
 	who.path = "/u/" + signed
-	if who.Subscriber, who.list, err = v.Service.OpenUnsubscribeLink(v.r.Context(), signed); errors.Is(err, service.ErrNotFound) {
+	if who.Subscriber, who.list, err = v.Subscribers.OpenUnsubscribeLink(v.r.Context(), signed); errors.Is(err, store.ErrNotFound) {
 		err = errBadUnsubscribeLink
 	}
-	form := service.Form{Lists: []string{who.list}, Locale: v.body.Locale, AcceptLanguage: v.r.Header.Get("Accept-Language")}
+	form := lists.Form{Lists: []string{who.list}, Locale: v.body.Locale, AcceptLanguage: v.r.Header.Get("Accept-Language")}
 	if who.Subscriber != nil {
 		form.Locale = cmp.Or(form.Locale, who.Locale)
 	}
-	v.spoken = v.Service.Language(form)
+	v.spoken = v.Lists.Language(form)
 	return who, err
 }
 
@@ -53,9 +56,9 @@ func (v *visit) changePreferences() error {
 	if err := cmp.Or(err, malformed); err != nil {
 		return err
 	}
-	change, list, source := view.Change(v.body.form.Get("action")), strings.Join(v.body.ListKeys(), ","), web.SourcePreferences
+	change, list, source := view.Change(v.body.form.Get("action")), strings.Join(v.body.ListKeys(), ","), signupform.SourcePreferences
 	if strings.EqualFold(v.body.form.Get("List-Unsubscribe"), "One-Click") {
-		if change, list, source = view.Leave, who.list, web.SourceOneClick; list == "" {
+		if change, list, source = view.Leave, who.list, signupform.SourceOneClick; list == "" {
 			change = view.LeaveAll
 		}
 	}
@@ -66,13 +69,13 @@ func (v *visit) changePreferences() error {
 	}
 	err = v.change(&who, change, list, source)
 	query := url.Values{"done": {string(change)}, "list": {list}}
-	switch notSent, isNotSent := errors.AsType[*service.NotSentError](err); {
+	switch notSent, isNotSent := errors.AsType[*optin.NotSentError](err); {
 	case err != nil && !isNotSent:
 		return err
 	case isNotSent && notSent.Reason != consent.SkipConfirmed:
 		query = v.notSentQuery(notSent)
 	}
-	if v.isNavigation() && source != web.SourceOneClick {
+	if v.isNavigation() && source != signupform.SourceOneClick {
 		query.Set("locale", v.language())
 		return v.redirect(v.origin + who.path + "?" + query.Encode())
 	}
@@ -103,21 +106,21 @@ func (v *visit) preferencesAfter(who reader, query url.Values) view.Page {
 func (v *visit) change(who *reader, change view.Change, list, source string) (err error) {
 	switch {
 	case !slices.Contains([]view.Change{view.Leave, view.LeaveAll, view.Join}, change) || (list == "") != (change == view.LeaveAll):
-		return web.InvalidBody("To unsubscribe, post the form field List-Unsubscribe=One-Click.")
+		return httperror.InvalidBody("To unsubscribe, post the form field List-Unsubscribe=One-Click.")
 	case who.Subscriber == nil:
 		return nil
 	case change == view.Join:
-		err = v.Service.Subscribe(v.r.Context(), service.Signup{
+		err = v.Signups.Subscribe(v.r.Context(), optin.Signup{
 			Email: who.Address.Typed, Consent: v.body.Consent, Source: source,
-			Form:    service.Form{Lists: []string{list}, Locale: v.language(), Wordings: v.body.Wordings, FormVersion: v.body.FormVersion},
-			Visitor: service.Visitor{IP: v.ip(), Trust: service.LinkHolder},
+			Form:    lists.Form{Lists: []string{list}, Locale: v.language(), Wordings: v.body.Wordings, FormVersion: v.body.FormVersion},
+			Visitor: optin.Visitor{IP: v.ip(), Trust: optin.LinkHolder},
 		})
 		if err == nil {
 			*who, err = v.openUnsubscribeLink() // now with the signup
 		}
 		return err
 	default:
-		who.Subscriber, err = v.Service.UnsubscribeByLink(v.r.Context(), who.Subscriber, list, source)
+		who.Subscriber, err = v.Subscribers.UnsubscribeByLink(v.r.Context(), who.Subscriber, list, source)
 		return err
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/mail"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 const previewsPath = "/inbox/previews"
@@ -48,7 +48,7 @@ func (v *visit) previewPage() error {
 			return v.showWith(v.headers.preview, http.StatusOK, state.Page)
 		}
 	}
-	return service.ErrNotFound
+	return store.ErrNotFound
 }
 
 // previewMail takes what sends one part of it.
@@ -63,7 +63,7 @@ func previewMail(send func(*visit, *mail.Message) error) handler {
 				return send(v, preview.Message)
 			}
 		}
-		return service.ErrNotFound
+		return store.ErrNotFound
 	}
 }
 

@@ -9,9 +9,10 @@ import (
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/signupform"
 )
 
 const resendPath = "/api/newsletter/resend"
@@ -41,44 +42,44 @@ func (v *visit) showSignup() error {
 }
 
 func (v *visit) subscribe() error {
-	return v.requestMail(view.SubscribePath, func(visitor service.Visitor) error {
-		return v.Service.Subscribe(v.r.Context(), v.body.Signup(web.SourceForm, v.r.Header.Get("Accept-Language"), visitor))
+	return v.requestMail(view.SubscribePath, func(visitor optin.Visitor) error {
+		return v.Signups.Subscribe(v.r.Context(), v.body.Signup(signupform.SourceForm, v.r.Header.Get("Accept-Language"), visitor))
 	})
 }
 
 func (v *visit) resend() error {
 	// The cooldown would drop this one. That is known from the reader's own cookie, so it can be said.
-	if entered := v.continuedEntry(); v.isNavigation() && v.Service.Now().Before(entered.ResendAt) {
+	if entered := v.continuedEntry(); v.isNavigation() && v.Commits.Now().Before(entered.ResendAt) {
 		query := url.Values{"list": v.knownLists(v.body.ListKeys()), "resend": {string(view.ResendTooSoon)}}
 		return v.redirectWith(checkInboxPath, query, entered)
 	}
-	return v.requestMail(resendPath, func(visitor service.Visitor) error {
-		return v.Service.Resend(v.r.Context(), v.body.Email, v.body.ListKeys(), visitor)
+	return v.requestMail(resendPath, func(visitor optin.Visitor) error {
+		return v.Signups.ResendConfirmation(v.r.Context(), v.body.Email, v.body.ListKeys(), visitor)
 	})
 }
 
 // requestMail is the one way in for a stranger's request, whatever its content type.
-func (v *visit) requestMail(path string, request func(service.Visitor) error) (err error) {
-	var hold *service.Hold
-	visitor := service.Visitor{
+func (v *visit) requestMail(path string, request func(optin.Visitor) error) (err error) {
+	var hold *optin.Hold
+	visitor := optin.Visitor{
 		IP: v.ip(), Network: v.network(), Waits: v.body.form.Get(view.WaitsField) != "",
-		OnHold: func(told service.Hold) { hold = &told },
+		OnHold: func(told optin.Hold) { hold = &told },
 	}
 	if v.body.Solution != "" {
-		visitor.Solution = v.challenges.Solved(v.body.Solution, v.Service.Now())
+		visitor.Solution = v.challenges.Solved(v.body.Solution, v.Commits.Now())
 	}
 	if v.body.Website == "" {
 		err = request(visitor)
 	} else if to, malformed := address.Parse(v.body.Email); malformed != nil || to.TestRun() == "" {
-		v.Service.Observe(funnel.Count{Step: funnel.Skipped, Flow: attempt.Newsletter, Detail: funnel.Honeypot})
-		err = v.Service.Pretend(v.r.Context(), visitor, to)
+		v.Observe(funnel.Count{Step: funnel.Skipped, Flow: attempt.Newsletter, Detail: funnel.Honeypot})
+		err = v.Allowance.Pretend(v.r.Context(), visitor, to)
 	}
 
 	lists := v.knownLists(v.body.ListKeys())
 	if len(lists) == 0 && len(v.Config.Lists) == 1 {
 		lists = []string{v.Config.Lists[0].Key}
 	}
-	mistake, isMistake := errors.AsType[*service.FieldError](err)
+	mistake, isMistake := errors.AsType[*input.FieldError](err)
 	switch {
 	case err == nil:
 		entered := v.continuedEntry()
@@ -86,7 +87,7 @@ func (v *visit) requestMail(path string, request func(service.Visitor) error) (e
 			entered.FirstName, entered.Source = v.body.FirstName, v.body.Source
 		}
 		return v.checkInbox(lists, hold, entered)
-	case errors.Is(err, service.ErrChallengeDue):
+	case errors.Is(err, optin.ErrChallengeDue):
 		return v.sendChallenge(path)
 	case isMistake && v.wantsPage() && len(v.Config.Lists) > 0:
 		return v.showMistake(mistake, lists)

@@ -5,16 +5,16 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/service"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // refusal is a problem of the public side's own. Its detail is the ID of a message.
-type refusal struct{ *web.Problem }
+type refusal struct{ *httperror.Problem }
 
 func refuse(status int, code, message string) refusal {
-	return refusal{web.NewProblem(status, code, message)}
+	return refusal{httperror.New(status, code, message)}
 }
 
 func (r refusal) Unwrap() error { return r.Problem }
@@ -37,11 +37,11 @@ func (p *Pages) Fail(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func (v *visit) fail(err error) {
-	problem := *web.ProblemOf(v.r.Context(), v.Log, err)
+	problem := *httperror.Of(v.r.Context(), v.Log, err)
 	var sentence string
 	if own, isOwn := errors.AsType[refusal](err); isOwn {
 		sentence = v.say(own.Detail)
-	} else if mistake, isMistake := errors.AsType[*service.FieldError](err); isMistake {
+	} else if mistake, isMistake := errors.AsType[*input.FieldError](err); isMistake {
 		sentence = v.explain(mistake)
 	} else if message, known := messagesByCode[problem.Code]; known {
 		sentence = v.say(message)

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/signupform"
 )
 
 // visit is one request and its answer.
@@ -33,7 +33,7 @@ func (p *Pages) serve(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{Pages: p, w: w, r: r, query: r.URL.Query()}
 		if r.Method != http.MethodPost {
-			v.body.Lists, v.body.Locale = web.ListsIn(v.query), v.query.Get("locale")
+			v.body.Lists, v.body.Locale = signupform.ListsIn(v.query), v.query.Get("locale")
 		}
 		if err := handle(v); err != nil {
 			v.fail(err)

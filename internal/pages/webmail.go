@@ -5,11 +5,11 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/signupform"
 )
 
 // webmails are the sites where readers at the largest providers find their mail.
-var webmails = []web.Webmail{
+var webmails = []signupform.Webmail{
 	{Name: "Gmail", URL: "https://mail.google.com/", Domains: []string{"gmail.com", "googlemail.com"}},
 	{Name: "Outlook", URL: "https://outlook.live.com/mail/", Domains: []string{
 		"outlook.com", "outlook.de", "outlook.fr", "outlook.es", "msn.com",

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assent-mail/assent/internal/contact"
 	"github.com/assent-mail/assent/internal/proof"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
 func pageOf(t *testing.T, p *proof.Proof, publisher string) string {
@@ -66,7 +66,7 @@ func TestTimesAreToldInUTC(t *testing.T) {
 
 func TestOptOutSourcesAreExplainedButNotWhenASignupBorrowsThem(t *testing.T) {
 	for _, source := range []string{
-		"one-click", "console", "import:file", contact.SourceWebhook, contact.SourceRead, contact.SourceInDoubt, contact.SourceDeleted, contact.SourceComplaint,
+		"one-click", "console", "import:file", contact.SourceWebhook, contact.SourceRead, contact.SourceOutcomeUnknown, contact.SourceDeleted, contact.SourceComplaint,
 		contact.SourceRestore,
 	} {
 		for action, onlyQuoted := range map[string]bool{"opt_out": false, "opt_in": true} {

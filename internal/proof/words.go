@@ -5,7 +5,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
 // A signup may name any source, so one that borrows an opt-out's gets no explanation.
@@ -16,17 +16,17 @@ var sources = map[consent.Action]map[string]string{
 		"preferences": "The subscription page behind an unsubscribe link",
 	},
 	consent.OptOut: {
-		"one-click":             "The unsubscribe button of a mail program",
-		"preferences":           "The subscription page behind an unsubscribe link",
-		"api":                   "Recorded by the publisher, or by their website or app",
-		"console":               "Entered by the publisher in their console",
-		consent.SourceImport:    "A file that the publisher imported",
-		contact.SourceWebhook:   "An unsubscribe reported by Resend, the publisher’s email service",
-		contact.SourceRead:      "An unsubscribe found in a check of Resend, the publisher’s email service",
-		contact.SourceInDoubt:   "A precaution: it was unclear whether the reader had unsubscribed at Resend, the publisher’s email service",
-		contact.SourceDeleted:   "The contact was deleted at Resend, the publisher’s email service",
-		contact.SourceComplaint: "The reader reported an email as spam",
-		contact.SourceRestore:   "An earlier unsubscribe, recorded again from the log after a backup was restored",
+		"one-click":                  "The unsubscribe button of a mail program",
+		"preferences":                "The subscription page behind an unsubscribe link",
+		"api":                        "Recorded by the publisher, or by their website or app",
+		"console":                    "Entered by the publisher in their console",
+		consent.SourceImport:         "A file that the publisher imported",
+		contact.SourceWebhook:        "An unsubscribe reported by Resend, the publisher’s email service",
+		contact.SourceRead:           "An unsubscribe found in a check of Resend, the publisher’s email service",
+		contact.SourceOutcomeUnknown: "A precaution: it was unclear whether the reader had unsubscribed at Resend, the publisher’s email service",
+		contact.SourceDeleted:        "The contact was deleted at Resend, the publisher’s email service",
+		contact.SourceComplaint:      "The reader reported an email as spam",
+		contact.SourceRestore:        "An earlier unsubscribe, recorded again from the log after a backup was restored",
 	},
 }
 

@@ -42,9 +42,9 @@ var (
 	otherQuota   = outbox.Failure{Verdict: outbox.Paused, Reason: "a quota at Resend is used up"}
 	tooFast      = outbox.Failure{Verdict: outbox.Throttled, Reason: "Resend's rate limit is reached"}
 	locked       = outbox.Failure{Verdict: outbox.Deferred, Reason: "Resend is busy with the same object"}
-	stillRunning = outbox.Failure{Verdict: outbox.Deferred, InDoubt: true, Reason: "Resend may still be working on an earlier try"}
-	down         = outbox.Failure{Verdict: outbox.Unavailable, InDoubt: true, Reason: "Resend is failing"}
-	changedBody  = outbox.Failure{Verdict: outbox.Broken, InDoubt: true, Reason: "Resend has seen this idempotency key with another body"}
+	stillRunning = outbox.Failure{Verdict: outbox.Deferred, OutcomeUnknown: true, Reason: "Resend may still be working on an earlier try"}
+	down         = outbox.Failure{Verdict: outbox.Unavailable, OutcomeUnknown: true, Reason: "Resend is failing"}
+	changedBody  = outbox.Failure{Verdict: outbox.Broken, OutcomeUnknown: true, Reason: "Resend has seen this idempotency key with another body"}
 	badRequest   = outbox.Failure{Verdict: outbox.Broken, About: outbox.AboutUnknown, Reason: "Resend refused the request"}
 	badValue     = outbox.Failure{Verdict: outbox.Refused, About: outbox.AboutUnknown, Reason: "Resend refused a value in the mail"}
 	// An earlier try had the same recipients. Had Resend taken it, it would have replayed its answer.

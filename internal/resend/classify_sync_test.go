@@ -50,12 +50,12 @@ func TestEveryCallGivesTheSameVerdicts(t *testing.T) {
 		"a proxy's 409":  {resendtest.Raw(409, "text/html", "<html>"), outbox.Paused, certain, baseURL},
 		"rate":           {resendtest.Error(429, "rate_limit_exceeded", ""), outbox.Throttled, certain, ""},
 		"locked":         {resendtest.Locked(), outbox.Deferred, certain, ""},
-		"500":            {resendtest.Error(500, "not_found", "Contact not found"), outbox.Unavailable, inDoubt, ""},
-		"502":            {resendtest.BadGateway().AfterEffect(), outbox.Unavailable, inDoubt, ""},
-		"drop":           {resendtest.Drop(), outbox.Unavailable, inDoubt, ""},
-		"time-out":       {resendtest.Stall(), outbox.Unavailable, inDoubt, ""},
-		"a proxy's 200":  {resendtest.Raw(200, "text/html", "<html>Sign in</html>"), outbox.Unavailable, inDoubt, baseURL},
-		"a stranger 200": {resendtest.Raw(200, "application/json", `{"status":"ok"}`), outbox.Unavailable, inDoubt, baseURL},
+		"500":            {resendtest.Error(500, "not_found", "Contact not found"), outbox.Unavailable, outcomeUnknown, ""},
+		"502":            {resendtest.BadGateway().AfterEffect(), outbox.Unavailable, outcomeUnknown, ""},
+		"drop":           {resendtest.Drop(), outbox.Unavailable, outcomeUnknown, ""},
+		"time-out":       {resendtest.Stall(), outbox.Unavailable, outcomeUnknown, ""},
+		"a proxy's 200":  {resendtest.Raw(200, "text/html", "<html>Sign in</html>"), outbox.Unavailable, outcomeUnknown, baseURL},
+		"a stranger 200": {resendtest.Raw(200, "application/json", `{"status":"ok"}`), outbox.Unavailable, outcomeUnknown, baseURL},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -99,7 +99,7 @@ func TestADroppedCallIsNotRepeated(t *testing.T) {
 		succeeds(t, failureOf(team.turn.Topics(t.Context())))
 		before := team.RequestCount()
 		team.Script(resendtest.Drop())
-		wantFailure(t, call(), outbox.Unavailable, inDoubt)
+		wantFailure(t, call(), outbox.Unavailable, outcomeUnknown)
 		if got := team.RequestCount() - before; got != 1 {
 			t.Errorf("%s made %d requests", method, got)
 		}
@@ -120,7 +120,7 @@ func TestAnIncompleteAnswerIsNeverAValue(t *testing.T) {
 			for _, body := range bodies {
 				t.Log(method, body)
 				team.StartOutage(resendtest.Raw(http.StatusOK, "application/json", body))
-				wantFailure(t, team.calls(t.Context())[method](), outbox.Unavailable, inDoubt)
+				wantFailure(t, team.calls(t.Context())[method](), outbox.Unavailable, outcomeUnknown)
 			}
 		}
 	})
@@ -154,7 +154,7 @@ func TestAWriteThatTimedOutCanStillLand(t *testing.T) {
 		team.CreateContacts(resendtest.Contact{}, ada)
 		team.Script(resendtest.Stall().LandsAfter(25*time.Second).On(http.MethodPatch, "/contacts/*/topics"))
 		finds(t, true)(team.turn.SetUnsubscribed(t.Context(), ada, false))
-		wantFailure(t, team.calls(t.Context())["SetTopics"](), outbox.Unavailable, inDoubt)
+		wantFailure(t, team.calls(t.Context())["SetTopics"](), outbox.Unavailable, outcomeUnknown)
 		same(t, team.WouldSend(ada, team.topic, ""), false)
 		time.Sleep(10 * time.Second)
 		same(t, team.WouldSend(ada, team.topic, ""), true)

@@ -29,7 +29,7 @@ func TestEveryErrorHasItsVerdict(t *testing.T) {
 		{400, "validation_error", "API key is invalid", outbox.Paused, certain, key},
 		{401, "validation_error", "API key is invalid", outbox.Paused, certain, key},
 		{403, "validation_error", "API key is invalid", outbox.Paused, certain, key},
-		{500, "application_error", "API key is invalid", outbox.Paused, inDoubt, key},
+		{500, "application_error", "API key is invalid", outbox.Paused, outcomeUnknown, key},
 		{401, "missing_api_key", "", outbox.Paused, certain, key},
 		{401, "restricted_api_key", "", outbox.Paused, certain, key},
 		{403, "restricted_api_key", "", outbox.Paused, certain, key},
@@ -55,12 +55,12 @@ func TestEveryErrorHasItsVerdict(t *testing.T) {
 		{429, "rate_limit_exceeded", "", outbox.Throttled, certain, ""},
 		{429, "", "<html>", outbox.Throttled, certain, ""},
 
-		{409, "concurrent_idempotent_requests", "", outbox.Deferred, inDoubt, ""},
-		{409, "some_new_name", "", outbox.Deferred, inDoubt, ""},
+		{409, "concurrent_idempotent_requests", "", outbox.Deferred, outcomeUnknown, ""},
+		{409, "some_new_name", "", outbox.Deferred, outcomeUnknown, ""},
 		{409, "resource_locked", "", outbox.Deferred, certain, ""},
 		{409, "resource_in_use", "", outbox.Deferred, certain, ""},
 
-		{409, "invalid_idempotent_request", "", outbox.Broken, inDoubt, ""},
+		{409, "invalid_idempotent_request", "", outbox.Broken, outcomeUnknown, ""},
 		{400, "invalid_idempotency_key", "", outbox.Broken, certain, ""},
 		{403, "email_above_quota", "", outbox.Broken, certain, ""},
 		{413, "", "<html>", outbox.Broken, certain, ""},
@@ -73,12 +73,12 @@ func TestEveryErrorHasItsVerdict(t *testing.T) {
 		{422, "invalid_region", "", outbox.Broken, certain, ""},
 		{451, "security_error", "", outbox.Broken, certain, ""},
 
-		{408, "", "", outbox.Unavailable, inDoubt, ""},
-		{500, "application_error", "", outbox.Unavailable, inDoubt, ""},
-		{500, "internal_server_error", "", outbox.Unavailable, inDoubt, ""},
-		{503, "service_unavailable", "", outbox.Unavailable, inDoubt, ""},
-		{504, "some_new_name", "", outbox.Unavailable, inDoubt, ""},
-		{524, "", "<html>", outbox.Unavailable, inDoubt, "524"},
+		{408, "", "", outbox.Unavailable, outcomeUnknown, ""},
+		{500, "application_error", "", outbox.Unavailable, outcomeUnknown, ""},
+		{500, "internal_server_error", "", outbox.Unavailable, outcomeUnknown, ""},
+		{503, "service_unavailable", "", outbox.Unavailable, outcomeUnknown, ""},
+		{504, "some_new_name", "", outbox.Unavailable, outcomeUnknown, ""},
+		{524, "", "<html>", outbox.Unavailable, outcomeUnknown, "524"},
 	} {
 		t.Run(fmt.Sprint(test.status, " ", test.name, " ", test.message), func(t *testing.T) {
 			t.Parallel()

@@ -127,12 +127,12 @@ func (c *Client) try(ctx context.Context, method, path string, header http.Heade
 // refused adds the details of an answer to what it means.
 func (c *Client) refused(a *answer, meaning outbox.Failure) *outbox.Failure {
 	failure := &outbox.Failure{
-		Verdict:    meaning.Verdict,
-		About:      meaning.About,
-		Reason:     fmt.Sprintf("%s (%s)", meaning.Reason, c.scrub(a.apiError().String())),
-		InDoubt:    meaning.InDoubt || a.status >= http.StatusInternalServerError,
-		NeverTaken: meaning.NeverTaken,
-		RetryAfter: retryAfter(a.header),
+		Verdict:        meaning.Verdict,
+		About:          meaning.About,
+		Reason:         fmt.Sprintf("%s (%s)", meaning.Reason, c.scrub(a.apiError().String())),
+		OutcomeUnknown: meaning.OutcomeUnknown || a.status >= http.StatusInternalServerError,
+		NeverTaken:     meaning.NeverTaken,
+		RetryAfter:     retryAfter(a.header),
 	}
 	if failure.Verdict == outbox.Throttled {
 		failure.RetryAfter = cmp.Or(failure.RetryAfter, seconds(a.header.Get("Ratelimit-Reset")), rateWindow)
@@ -144,17 +144,17 @@ func (c *Client) refused(a *answer, meaning outbox.Failure) *outbox.Failure {
 // notResends is the failure for a 2xx answer of the wrong shape.
 func notResends() *outbox.Failure {
 	return &outbox.Failure{
-		Verdict: outbox.Unavailable,
-		InDoubt: true,
-		Reason:  "a 2xx answer was not Resend's; check ASSENT_RESEND_BASE_URL and any proxy",
+		Verdict:        outbox.Unavailable,
+		OutcomeUnknown: true,
+		Reason:         "a 2xx answer was not Resend's; check ASSENT_RESEND_BASE_URL and any proxy",
 	}
 }
 
-func (c *Client) unavailable(what string, err error, inDoubt bool) *outbox.Failure {
+func (c *Client) unavailable(what string, err error, outcomeUnknown bool) *outbox.Failure {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	return &outbox.Failure{Verdict: outbox.Unavailable, Reason: what + ": " + c.scrub(err.Error()), InDoubt: inDoubt}
+	return &outbox.Failure{Verdict: outbox.Unavailable, Reason: what + ": " + c.scrub(err.Error()), OutcomeUnknown: outcomeUnknown}
 }
 
 // scrub also hides the API key, which is too short for mail.Scrub to recognise.

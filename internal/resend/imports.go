@@ -113,5 +113,5 @@ func (t *Turn) Imports(ctx context.Context) (imports []Import, offered bool, fai
 // IsDenial reports whether Resend will not serve a request as things stand. It is for
 // the routes that the caller can do without, once others have been served.
 func IsDenial(failure *outbox.Failure) bool {
-	return !failure.InDoubt && (failure.IsFinal() || failure.Verdict == outbox.Paused)
+	return !failure.OutcomeUnknown && (failure.IsFinal() || failure.Verdict == outbox.Paused)
 }

@@ -73,15 +73,15 @@ func mustSend(t *testing.T, client *resend.Client, request resend.Request) []str
 	return ids
 }
 
-const certain, inDoubt = false, true
+const certain, outcomeUnknown = false, true
 
 func wantFailure(t *testing.T, failure *outbox.Failure, verdict outbox.Verdict, doubt bool) {
 	t.Helper()
 	if failure == nil {
 		t.Fatalf("succeeded, want %s", verdict)
 	}
-	if failure.Verdict != verdict || failure.InDoubt != doubt {
-		t.Errorf("got %s, in doubt %t (%s); want %s, in doubt %t", failure.Verdict, failure.InDoubt, failure.Reason, verdict, doubt)
+	if failure.Verdict != verdict || failure.OutcomeUnknown != doubt {
+		t.Errorf("got %s, in doubt %t (%s); want %s, in doubt %t", failure.Verdict, failure.OutcomeUnknown, failure.Reason, verdict, doubt)
 	}
 }
 
@@ -119,7 +119,7 @@ func TestATryInDoubtIsOneRequestAndSafeToRepeat(t *testing.T) {
 
 				batch := request(t, "key", messages(1, 3)...)
 				_, failure := client.Send(t.Context(), batch)
-				wantFailure(t, failure, outbox.Unavailable, inDoubt)
+				wantFailure(t, failure, outbox.Unavailable, outcomeUnknown)
 				if got := len(fake.Requests()); got != 2 {
 					t.Errorf("%d requests, want the warm-up and one try", got)
 				}
@@ -147,8 +147,8 @@ func TestATimeOutIsInDoubt(t *testing.T) {
 	// A slow machine may time out while still connecting, which is not in doubt.
 	for {
 		_, failure := client.Send(t.Context(), oneMail(t, "key"))
-		if failure == nil || failure.InDoubt || len(fake.Requests()) > 0 {
-			wantFailure(t, failure, outbox.Unavailable, inDoubt)
+		if failure == nil || failure.OutcomeUnknown || len(fake.Requests()) > 0 {
+			wantFailure(t, failure, outbox.Unavailable, outcomeUnknown)
 			return
 		}
 	}
@@ -164,7 +164,7 @@ func TestCancellingInFlightIsInDoubt(t *testing.T) {
 		cancel()
 	}()
 	_, failure := client.Send(ctx, oneMail(t, "key"))
-	wantFailure(t, failure, outbox.Unavailable, inDoubt)
+	wantFailure(t, failure, outbox.Unavailable, outcomeUnknown)
 }
 
 func TestAReplyThatBreaksOffIsInDoubt(t *testing.T) {
@@ -174,7 +174,7 @@ func TestAReplyThatBreaksOffIsInDoubt(t *testing.T) {
 		w.Write([]byte(`{"id":`))
 	}))
 	_, failure := client.Send(t.Context(), oneMail(t, "key"))
-	wantFailure(t, failure, outbox.Unavailable, inDoubt)
+	wantFailure(t, failure, outbox.Unavailable, outcomeUnknown)
 }
 
 func TestARequestThatNeverLeftIsNotInDoubt(t *testing.T) {
@@ -224,7 +224,7 @@ func TestOddSuccesses(t *testing.T) {
 	for _, body := range []string{"", "<html>Sign in</html>", `{"status":"ok"}`, `{"data":[`, "null"} {
 		fake.Script(resendtest.Raw(http.StatusOK, "application/json", body))
 		_, failure := client.Send(t.Context(), batch)
-		wantFailure(t, failure, outbox.Unavailable, inDoubt)
+		wantFailure(t, failure, outbox.Unavailable, outcomeUnknown)
 	}
 }
 

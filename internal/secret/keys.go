@@ -100,3 +100,6 @@ func keyedDigest(key, data []byte) []byte {
 	mac.Write(data)
 	return mac.Sum(nil)
 }
+
+// UserFingerprint is Fingerprint for a user's ID. No address key starts like this, so the two never collide.
+func (k *Keys) UserFingerprint(userID string) string { return k.Fingerprint("@user " + userID) }

@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
 )
 
 var (
@@ -23,7 +24,7 @@ var (
 // only from the end of its body to the start of its answer, so no slow client holds one.
 func (rt *router) serve(w *answer, r *http.Request) {
 	ctx := r.Context()
-	if err := web.CheckQuery(r); err != nil {
+	if err := httplimit.CheckQuery(r); err != nil {
 		rt.fail(w, r, err)
 		return
 	}
@@ -34,8 +35,8 @@ func (rt *router) serve(w *answer, r *http.Request) {
 		return
 	}
 	if r.ContentLength != 0 {
-		body := readAhead(web.LimitValues(r), w.leave)
-		if problem, refused := errors.AsType[*web.Problem](body.err); refused {
+		body := readAhead(httplimit.LimitValues(r), w.leave)
+		if problem, refused := errors.AsType[*httperror.Problem](body.err); refused {
 			rt.fail(w, r, problem)
 			return
 		}
@@ -59,7 +60,7 @@ func (rt *router) serve(w *answer, r *http.Request) {
 // readAhead waits for as much of a body as most routes take. A route that reads on calls slow first.
 func readAhead(from io.ReadCloser, slow func()) *earlyBody {
 	body := &earlyBody{ReadCloser: from, slow: slow}
-	_, body.err = io.CopyN(&body.ahead, from, web.MaxBody+1)
+	_, body.err = io.CopyN(&body.ahead, from, httplimit.MaxBody+1)
 	return body
 }
 
@@ -87,7 +88,7 @@ type answer struct {
 	http.ResponseWriter
 	status int
 
-	admission *web.Admission
+	admission *httplimit.Admission
 	left      func()
 }
 

@@ -6,13 +6,19 @@ import (
 
 	"github.com/assent-mail/assent/internal/console"
 	"github.com/assent-mail/assent/internal/doctor"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httpreq"
 )
 
 // registerConsole comes after registerPages, whose inbox link it lets open the console too.
-func (s *Server) registerConsole(mux *http.ServeMux, proxies *web.Proxies) error {
+func (s *Server) registerConsole(mux *http.ServeMux, proxies *httpreq.Proxies) error {
 	c, err := console.Register(mux, console.Options{
-		Service: s.service, Keys: s.keys, Composer: s.composer, Languages: s.languages,
+		APIKeys: s.app.APIKeys, Allowance: s.app.Allowance, Attempts: s.app.Attempts,
+		Commits: s.app.Commits, Contacts: s.app.Contacts, Eraser: s.app.Eraser,
+		Exporter: s.app.Exporter, Importer: s.app.Importer, Outbox: s.app.Outbox,
+		Proofs: s.app.Proofs, Records: s.app.Records, RestoreGuard: s.app.RestoreGuard,
+		SignIns: s.app.SignIns, Signups: s.app.Signups, Statistics: s.app.Statistics,
+		Subscribers: s.app.Subscribers, Verifications: s.app.Verifications,
+		Keys: s.keys, Composer: s.composer, Languages: s.languages,
 		Doctor: doctor.Doctor{Config: s.config, Resend: s.resend, Origin: s.Origin, Marks: s.db},
 		Origin: s.Origin, InboxLink: s.InboxLink, Config: s.config, Proxies: proxies, Log: s.log,
 	})

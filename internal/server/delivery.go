@@ -9,8 +9,8 @@ import (
 	"github.com/assent-mail/assent/internal/api"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/courier"
-	"github.com/assent-mail/assent/internal/hooks"
+	"github.com/assent-mail/assent/internal/delivery"
+	"github.com/assent-mail/assent/internal/events"
 	"github.com/assent-mail/assent/internal/mail"
 	"github.com/assent-mail/assent/internal/mail/smtp"
 	"github.com/assent-mail/assent/internal/metrics"
@@ -19,9 +19,9 @@ import (
 
 func (s *Server) addMailWorkers() (err error) {
 	origin := s.Origin.String()
-	c := &courier.Courier{
-		Service: s.service, Queue: s.db, Composer: s.composer, Origin: origin, Log: s.log,
-		LinkURLs: map[attempt.Flow]*url.URL{}, Lists: map[string]courier.List{},
+	c := &delivery.Mailer{
+		Jobs: s.app.Delivery, Queue: s.db, Composer: s.composer, Origin: origin, Log: s.log,
+		LinkURLs: map[attempt.Flow]*url.URL{}, Lists: map[string]delivery.List{},
 	}
 	for flow, link := range map[attempt.Flow]string{
 		attempt.Newsletter:   origin + "/api/newsletter/confirm",
@@ -32,7 +32,7 @@ func (s *Server) addMailWorkers() (err error) {
 		}
 	}
 	for _, list := range s.config.Lists {
-		c.Lists[list.Key] = courier.List{From: list.From, ReplyTo: list.ReplyTo, Welcome: list.WelcomeTemplate}
+		c.Lists[list.Key] = delivery.List{From: list.From, ReplyTo: list.ReplyTo, Welcome: list.WelcomeTemplate}
 	}
 
 	s.workers = append(s.workers, c.ForTestRuns(s.inbox).Run)
@@ -68,8 +68,8 @@ func (t timedSender) Send(ctx context.Context, message *mail.Message) *outbox.Fa
 
 func (s *Server) addHooks(ctx context.Context) error {
 	for _, webhook := range s.config.Webhooks {
-		hook, err := hooks.New(endpointOf(webhook), webhook.Secret, hooks.Options{
-			Service: s.service, Queue: s.db, Encode: api.EventEncoder(s.service, s.Origin.String()), UserAgent: "assent/" + s.version, Log: s.log,
+		hook, err := events.NewSender(endpointOf(webhook), webhook.Secret, events.SenderOptions{
+			Webhooks: s.app.Webhooks, Queue: s.db, Encode: api.EventEncoder(s.app.Subscribers, s.Origin.String()), UserAgent: "assent/" + s.version, Log: s.log,
 			Timed: func(took time.Duration, ok bool) { s.metrics.TimeProvider(metrics.Webhook, took, ok) },
 		})
 		if err != nil {
@@ -77,5 +77,5 @@ func (s *Server) addHooks(ctx context.Context) error {
 		}
 		s.workers = append(s.workers, hook.Run)
 	}
-	return s.service.StartEndpoints(ctx)
+	return s.app.Webhooks.Start(ctx)
 }

@@ -4,10 +4,10 @@ import (
 	"net/http"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/pages"
 	"github.com/assent-mail/assent/internal/pages/view"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // newRenderer takes the origin's path as base.
@@ -21,13 +21,15 @@ func newRenderer(cfg *config.Config, languages *locale.Catalog, base string) (*v
 	})
 }
 
-func (s *Server) registerPages(mux *http.ServeMux, proxies *web.Proxies) (*pages.Pages, error) {
+func (s *Server) registerPages(mux *http.ServeMux, proxies *httpreq.Proxies) (*pages.Pages, error) {
 	renderer, err := newRenderer(s.config, s.languages, s.Origin.EscapedPath())
 	if err != nil {
 		return nil, err
 	}
 	options := pages.Options{
-		Service: s.service, Keys: s.keys, Languages: s.languages, Renderer: renderer, Composer: s.composer,
+		Allowance: s.app.Allowance, Commits: s.app.Commits, Links: s.app.Links,
+		Lists: s.app.Lists, Signups: s.app.Signups, Subscribers: s.app.Subscribers, Observe: s.metrics.Observe,
+		Keys: s.keys, Languages: s.languages, Renderer: renderer, Composer: s.composer,
 		Origin: s.Origin, Config: s.config, Proxies: proxies, Log: s.log,
 	}
 	if s.config.Sender == config.SenderCapture {

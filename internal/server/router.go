@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/metrics"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // securityHeaders are safe everywhere, so no route can forget them. A page widens the content policy for itself.
@@ -29,8 +31,8 @@ type router struct {
 	fail    func(http.ResponseWriter, *http.Request, error)
 	metrics *metrics.Metrics
 
-	admission   *web.Admission
-	connections *web.Connections
+	admission   *httplimit.Admission
+	connections *httplimit.Connections
 }
 
 func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -39,7 +41,7 @@ func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if rt.secure {
 		w.Header().Set("Strict-Transport-Security", "max-age=31536000")
 	}
-	rt.route(a, r.WithContext(web.WithRequestID(r.Context(), w)))
+	rt.route(a, r.WithContext(httpreq.WithRequestID(r.Context(), w)))
 	rt.metrics.TimeRequest(a.status, time.Since(start))
 }
 
@@ -60,15 +62,17 @@ func (rt *router) route(w *answer, r *http.Request) {
 	fallback.ServeHTTP(refusal, r)
 	if allowed := refusal.Header().Get("Allow"); allowed != "" {
 		w.Header().Set("Allow", allowed)
-		rt.fail(w, r, web.NewProblem(http.StatusMethodNotAllowed, "method_not_allowed", "This address takes only "+allowed+"."))
+		rt.fail(w, r, httperror.New(http.StatusMethodNotAllowed, "method_not_allowed", "This address takes only "+allowed+"."))
 	} else {
-		rt.fail(w, r, web.NewProblem(http.StatusNotFound, "not_found", "There is nothing at this address. If it came in a mail, the link may have been cut off."))
+		rt.fail(w, r, httperror.New(http.StatusNotFound, "not_found", "There is nothing at this address. If it came in a mail, the link may have been cut off."))
 	}
 }
 
 // headerOnly is a ResponseWriter that keeps the headers and drops the rest.
 type headerOnly http.Header
 
-func (h headerOnly) Header() http.Header       { return http.Header(h) }
+func (h headerOnly) Header() http.Header { return http.Header(h) }
+
 func (headerOnly) Write(b []byte) (int, error) { return len(b), nil }
-func (headerOnly) WriteHeader(int)             {}
+
+func (headerOnly) WriteHeader(int) {}

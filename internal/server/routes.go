@@ -6,19 +6,25 @@ import (
 
 	"github.com/assent-mail/assent/internal/api"
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/projection"
+	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/resend"
-	"github.com/assent-mail/assent/internal/web"
+	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 )
 
 func (s *Server) routes() (http.Handler, error) {
 	cfg, mux, capturing := s.config, http.NewServeMux(), s.config.Sender == config.SenderCapture
-	proxies, err := web.NewProxies(cfg.TrustedProxies, cfg.ClientIPHeader, s.log)
+	proxies, err := httpreq.NewProxies(cfg.TrustedProxies, cfg.ClientIPHeader, s.log)
 	if err != nil {
 		return nil, fmt.Errorf("client_ip_header: %w", err)
 	}
 	api.Register(mux, api.Options{
-		Service: s.service, Inbox: s.inbox, Capturing: capturing, Metrics: s.metrics.Handler(),
+		APIKeys: s.app.APIKeys, Contacts: s.app.Contacts, Eraser: s.app.Eraser,
+		Exporter: s.app.Exporter, Feed: s.app.Feed, Importer: s.app.Importer,
+		Proofs: s.app.Proofs, Signups: s.app.Signups, Subscribers: s.app.Subscribers,
+		TestRuns: s.app.TestRuns, Verifications: s.app.Verifications, Webhooks: s.app.Webhooks,
+		Inbox: s.inbox, Capturing: capturing, Metrics: s.metrics.Handler(),
 		Origin: s.Origin.String(), SiteName: cfg.Name, Version: s.version, Log: s.log,
 	})
 	public, err := s.registerPages(mux, proxies)
@@ -29,7 +35,7 @@ func (s *Server) routes() (http.Handler, error) {
 		return nil, err
 	}
 
-	webhook := &projection.Webhook{Service: s.service, Log: s.log}
+	webhook := &resendsync.Webhook{Contacts: s.app.Contacts, Subscribers: s.app.Subscribers, Log: s.log}
 	if cfg.Resend.WebhookSecret != "" {
 		if webhook.Verifier, err = resend.NewWebhookVerifier(cfg.Resend.WebhookSecret); err != nil {
 			return nil, fmt.Errorf("ASSENT_RESEND_WEBHOOK_SECRET: %w", err)
@@ -39,14 +45,14 @@ func (s *Server) routes() (http.Handler, error) {
 
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte("ok\n")) })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if err := s.service.Ready(r.Context()); err != nil {
-			web.ProblemOf(r.Context(), s.log, err).Write(w)
+		if err := s.db.Ping(r.Context()); err != nil {
+			httperror.Of(r.Context(), s.log, err).Write(w)
 			return
 		}
 		w.Write([]byte("ok\n"))
 	})
 	return &router{
 		mux: mux, base: s.Origin.Path, secure: s.Origin.Scheme == "https", fail: public.Fail,
-		metrics: s.metrics, admission: web.NewAdmission(), connections: &s.connections,
+		metrics: s.metrics, admission: httplimit.NewAdmission(), connections: &s.connections,
 	}, nil
 }

@@ -12,16 +12,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/httplimit"
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/mail"
 	"github.com/assent-mail/assent/internal/mail/inbox"
 	"github.com/assent-mail/assent/internal/metrics"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/secret"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // requestTimeout bounds a request's work, and so how long a stop waits for it.
@@ -42,13 +42,13 @@ type Server struct {
 	languages *locale.Catalog
 	composer  *mail.Composer
 	metrics   *metrics.Metrics
-	service   *service.Service
+	app       *app.App
 	inbox     *inbox.Inbox
 	// resend is the one client of this process, so that all share its rate limit.
 	resend *resend.Client
 
 	listener    net.Listener
-	connections web.Connections
+	connections httplimit.Connections
 	http        *http.Server
 	workers     []func(context.Context)
 }
@@ -69,14 +69,14 @@ func New(ctx context.Context, cfg *config.Config, db store.Store, version string
 		return nil, fmt.Errorf("ASSENT_LISTEN: %w", err)
 	}
 	s.Origin = cfg.OriginFor(s.listener.Addr())
-	s.startService()
+	s.startApp()
 
 	handler, err := s.routes()
 	if err == nil {
-		err = errors.Join(s.service.RememberWordings(ctx), s.addWorkers(ctx))
+		err = errors.Join(s.app.Lists.RememberWordings(ctx), s.addWorkers(ctx))
 	}
 	if err != nil {
-		s.service.Close()
+		s.app.Close()
 		return nil, errors.Join(err, s.listener.Close())
 	}
 	s.http = &http.Server{
@@ -93,11 +93,11 @@ func New(ctx context.Context, cfg *config.Config, db store.Store, version string
 	return s, nil
 }
 
-func (s *Server) startService() {
-	settings := serviceSettings(s.config, s.Origin)
+func (s *Server) startApp() {
+	settings := appSettings(s.config, s.Origin)
 	settings.Languages, settings.Observe = s.languages, s.metrics.Observe
-	s.service, s.inbox = service.New(s.db, s.keys, settings, s.log), inbox.New(s.db, s.keys)
-	s.metrics.Watch(s.service, listKeys(s.config))
+	s.app, s.inbox = app.New(s.db, s.keys, settings, s.log), inbox.New(s.db, s.keys)
+	s.metrics.Watch(s.app, listKeys(s.config))
 
 	options := resendOptions(s.config, s.version)
 	options.Timed = func(took time.Duration, ok bool) { s.metrics.TimeProvider(metrics.Resend, took, ok) }
@@ -110,7 +110,7 @@ func (s *Server) Addr() net.Addr { return s.listener.Addr() }
 // Run serves until ctx ends. It then finishes the requests and sends in flight;
 // mail that still waits stays in the outbox.
 func (s *Server) Run(ctx context.Context) (err error) {
-	defer s.service.Close()
+	defer s.app.Close()
 
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	var background sync.WaitGroup

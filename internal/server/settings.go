@@ -3,35 +3,40 @@ package server
 import (
 	"net/url"
 
+	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/contact"
+	"github.com/assent-mail/assent/internal/events"
+	"github.com/assent-mail/assent/internal/lists"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/resend"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
-func serviceSettings(cfg *config.Config, origin *url.URL) service.Settings {
-	settings := service.Settings{
-		Locale:               cfg.Locale,
-		Cooldown:             cfg.Limits.Cooldown,
-		MailboxPerDay:        cfg.Limits.MailboxPerDay,
-		SurgePerHour:         cfg.Limits.SurgePerHour,
-		Challenge:            service.ChallengePolicy(cfg.Limits.Challenge),
-		Blocked:              cfg.Blocked,
-		OnNewKey:             attempt.Policy(cfg.Verification.OnNewKey),
-		VerificationLifetime: cfg.Verification.LinkLifetime,
-		VerificationMode:     attempt.Mode(cfg.Verification.Mode),
-		ReturnOrigins:        append([]string{origin.Scheme + "://" + origin.Host}, cfg.AllowedOrigins...),
-		RecordIPs:            cfg.RecordIPs,
-		Retention:            cfg.Retention,
-		APIKey:               cfg.APIKey,
+func appSettings(cfg *config.Config, origin *url.URL) app.Settings {
+	settings := app.Settings{
+		OptIn: optin.Options{
+			Cooldown:             cfg.Limits.Cooldown,
+			MailboxPerDay:        cfg.Limits.MailboxPerDay,
+			SurgePerHour:         cfg.Limits.SurgePerHour,
+			Challenge:            optin.ChallengePolicy(cfg.Limits.Challenge),
+			Blocked:              cfg.Blocked,
+			OnNewKey:             attempt.Policy(cfg.Verification.OnNewKey),
+			VerificationLifetime: cfg.Verification.LinkLifetime,
+			VerificationMode:     attempt.Mode(cfg.Verification.Mode),
+			ReturnOrigins:        append([]string{origin.Scheme + "://" + origin.Host}, cfg.AllowedOrigins...),
+			RecordIPs:            cfg.RecordIPs,
+		},
+		Locale:    cfg.Locale,
+		Retention: cfg.Retention,
+		APIKey:    cfg.APIKey,
 	}
 	for _, list := range cfg.Lists {
 		// Without a key too: what is owed then waits in the outbox, and is not forgotten.
 		if list.IsSynced() {
 			settings.Targets = append(settings.Targets, contact.Target{List: list.Key, Topic: list.ResendTopicID, Segment: list.ResendSegmentID})
 		}
-		settings.Lists = append(settings.Lists, serviceList(cfg, list))
+		settings.Lists = append(settings.Lists, listOf(cfg, list))
 	}
 	for _, webhook := range cfg.Webhooks {
 		settings.Endpoints = append(settings.Endpoints, endpointOf(webhook))
@@ -39,13 +44,13 @@ func serviceSettings(cfg *config.Config, origin *url.URL) service.Settings {
 	return settings
 }
 
-func serviceList(cfg *config.Config, list config.List) service.List {
+func listOf(cfg *config.Config, list config.List) lists.List {
 	own, translations := cfg.WordingsOf(list)
-	return service.List{Wording: own, Translations: translations, LinkLifetime: list.LinkLifetime, Welcomes: list.WelcomeTemplate != ""}
+	return lists.List{Wording: own, Translations: translations, LinkLifetime: list.LinkLifetime, Welcomes: list.WelcomeTemplate != ""}
 }
 
-func endpointOf(webhook config.Webhook) service.Endpoint {
-	return service.Endpoint{URL: webhook.URL, Events: webhook.Events}
+func endpointOf(webhook config.Webhook) events.Endpoint {
+	return events.Endpoint{URL: webhook.URL, Events: webhook.Events}
 }
 
 func resendOptions(cfg *config.Config, version string) resend.Options {

@@ -52,12 +52,12 @@ func secureIfRestored(ctx context.Context, cfg *config.Config, db store.Store) e
 	if err != nil {
 		return err
 	}
-	defer tools.Service.Close()
-	restore, err := tools.Service.Restore(ctx)
+	defer tools.App.Close()
+	restore, err := tools.Restorer.Status(ctx)
 	if err != nil {
 		return err
 	}
-	return tools.Service.SecureRestore(ctx, &restore)
+	return tools.Restorer.Secure(ctx, &restore)
 }
 
 // BeginRestore marks the database as one that was brought back. It migrates nothing.
@@ -80,9 +80,9 @@ func inspectUsable(ctx context.Context, cfg *config.Config) (sqlstore.Inspection
 		return found, nameSetting(cfg, err)
 	case found.Obstacle != nil:
 		return found, found.Obstacle
-	case found.HomeMark == store.MovedAway:
+	case found.HomeEntry == store.MovedAway:
 		return found, store.ErrMovedAway
-	case found.HomeMark == store.Unfilled:
+	case found.HomeEntry == store.Unfilled:
 		return found, store.ErrUnfilled
 	}
 	return found, nil

@@ -5,17 +5,17 @@ import (
 	"errors"
 	"log/slog"
 
+	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/projection"
-	"github.com/assent-mail/assent/internal/service"
 	"github.com/assent-mail/assent/internal/store"
+	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 )
 
 // Tools are the server's commands, for a process that does not serve. They work beside one that does.
 type Tools struct {
-	Service *service.Service
+	*app.App
 	// Projection is nil unless a list is synced.
-	Projection *projection.Projection
+	Projection *resendsync.Syncer
 
 	db  store.Store
 	log *slog.Logger
@@ -34,7 +34,7 @@ func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slo
 		return nil, errors.Join(err, db.Close())
 	}
 	if cfg.Syncs() {
-		tools.Projection = projection.New(tools.Service, db, NewToolClient(cfg, version), log)
+		tools.Projection = resendsync.New(tools.Contacts, db, NewToolClient(cfg, version), log)
 	}
 	return tools, nil
 }
@@ -44,19 +44,19 @@ func toolsOn(ctx context.Context, cfg *config.Config, db store.Store, log *slog.
 	if err != nil {
 		return nil, err
 	}
-	scrub, err := db.Mark(ctx, store.ScrubMark)
+	scrub, err := db.Entry(ctx, store.ScrubEntry)
 	if err != nil {
 		return nil, err
 	}
-	commands := service.New(db, keys, serviceSettings(cfg, cfg.OriginFor(nil)), log)
-	return &Tools{Service: commands, db: db, log: log, scrubAtOpen: scrub}, nil
+	commands := app.New(db, keys, appSettings(cfg, cfg.OriginFor(nil)), log)
+	return &Tools{App: commands, db: db, log: log, scrubAtOpen: scrub}, nil
 }
 
 // Close clears the files of whomever the command has erased, and closes the database.
 func (t *Tools) Close() error {
-	t.Service.Close()
+	t.App.Close()
 	ctx := context.Background()
-	scrub, err := t.db.Mark(ctx, store.ScrubMark)
+	scrub, err := t.db.Entry(ctx, store.ScrubEntry)
 	if err == nil && scrub != t.scrubAtOpen {
 		finishScrub(ctx, t.db, t.log)
 	}

@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/outbox"
-	"github.com/assent-mail/assent/internal/projection"
-	"github.com/assent-mail/assent/internal/service"
+	"github.com/assent-mail/assent/internal/store"
+	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 )
 
 // addWorkers chooses what runs beside the requests, each until its context ends.
 func (s *Server) addWorkers(ctx context.Context) error {
-	s.workers = append(s.workers, s.service.DoChores)
+	s.workers = append(s.workers, s.app.Maintenance(s.log).Run)
 	if s.config.Syncs() {
-		p := projection.New(s.service, s.db, s.resend, s.log)
+		p := resendsync.New(s.app.Contacts, s.db, s.resend, s.log)
 		s.workers = append(s.workers, p.Sync, func(ctx context.Context) { p.ReconcileEvery(ctx, s.config.Resend.ReconcileEvery) })
 	}
 	return errors.Join(s.addMailWorkers(), s.addHooks(ctx))
@@ -24,11 +24,11 @@ func (s *Server) addWorkers(ctx context.Context) error {
 // work runs the workers until ctx ends. After a restore they wait until the operator has finished it.
 func (s *Server) work(ctx context.Context) {
 	for told := false; ; {
-		err := s.service.Mailable(ctx)
+		err := s.app.RestoreGuard.Check(ctx)
 		if err == nil {
 			break
 		}
-		if errors.Is(err, service.ErrRestoring) && !told {
+		if errors.Is(err, store.ErrRestoring) && !told {
 			s.log.Warn("nothing is sent or synced: " + err.Error())
 			told = true
 		}

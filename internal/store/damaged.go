@@ -1,6 +1,8 @@
 package store
 
-import "fmt"
+import (
+	"fmt"
+)
 
 // DamagedError is a stored value that cannot be decoded. The command that needs
 // it fails, so that it is neither overwritten nor taken as empty.
@@ -13,3 +15,7 @@ type DamagedError struct {
 func (e *DamagedError) Error() string {
 	return fmt.Sprintf("the stored entry %q cannot be decoded, and was left as it is: see assent repair --help", e.Entry)
 }
+
+// These are the operator's way out of a store.DamagedError. An entry is a mark, or the payload of a job.
+
+const JobEntryPrefix = "job "

@@ -33,8 +33,8 @@ type Eraser interface {
 	Scrub(ctx context.Context) error
 }
 
-// ScrubMark is set by a transaction that erases an address or a user, to a new value each time, until Scrub has finished.
-const ScrubMark = "scrub"
+// ScrubEntry is set by a transaction that erases an address or a user, to a new value each time, until Scrub has finished.
+const ScrubEntry = "scrub"
 
 // Erase names what a transaction deletes. Records that it loaded must also be taken out of its State.
 type Erase struct {
@@ -44,7 +44,7 @@ type Erase struct {
 	// Attempts go with their jobs.
 	Attempts      []uuid.UUID
 	Subscriptions []*consent.Subscription
-	Marks         []string
+	Entries       []string
 	// Subscribers go with their subscriptions, events and sync jobs. Their ledgers stay, tied to nobody.
 	Subscribers []uuid.UUID
 	// Ledgers are those of subscribers who are gone.
@@ -86,3 +86,21 @@ type Identity struct {
 	UserID    string
 	CreatedAt time.Time
 }
+
+// Keep is what an erasure leaves.
+type Keep string
+
+// What an erasure can leave.
+const (
+	// KeepFingerprint leaves a keyed digest of the address, so that no import brings the person back,
+	// and with it a bounce or complaint, so that no signup mails them.
+	KeepFingerprint Keep = "fingerprint"
+	// KeepProof also leaves the proof of consent, sealed and without the address.
+	KeepProof Keep = "proof"
+	// KeepNothing also deletes the lines of the ledger, which otherwise stay, tied to nobody, and a suppression.
+	KeepNothing Keep = "nothing"
+)
+
+// NeverErased is the time of a fingerprint that keeps somebody out of imports
+// without having been erased. No contact at Resend is older, so none is deleted for it.
+var NeverErased = time.Unix(0, 0).UTC()

@@ -48,8 +48,8 @@ const Any = "*"
 // Always is the Day of a total over all days.
 var Always = time.Unix(0, 0).UTC()
 
-// Overseer reads what the operator looks at.
-type Overseer interface {
+// AdminQueries reads what the operator looks at.
+type AdminQueries interface {
 	// Stats are those of the days from since on, and of Always.
 	Stats(ctx context.Context, since time.Time) ([]*Stat, error)
 	// Actions are newest first. With a zero ID they are anybody's.
@@ -79,8 +79,8 @@ type JobCount struct {
 type Pruner interface {
 	// OverdueAttempts are stored as pending, with a deadline in the span, earliest first.
 	OverdueAttempts(ctx context.Context, from, until time.Time, limit int) ([]*attempt.Attempt, error)
-	// UnprovingAttempts are the same for all attempts but those behind a consent.
-	UnprovingAttempts(ctx context.Context, from, until time.Time, limit int) ([]*attempt.Attempt, error)
+	// PrunableAttempts are the same for all attempts but those behind a consent.
+	PrunableAttempts(ctx context.Context, from, until time.Time, limit int) ([]*attempt.Attempt, error)
 	// Prune deletes what was seen and has run out by now, and the refusals, changes and
 	// captured mail from before the cutoff. It reports whether more may be left.
 	Prune(ctx context.Context, now, cutoff time.Time, limit int) (more bool, err error)

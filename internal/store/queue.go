@@ -21,9 +21,9 @@ type Queue interface {
 	ResumeSender(ctx context.Context, sender string, limit int) error
 }
 
-// Reviver gives dead jobs another try.
-type Reviver interface {
-	Revive(ctx context.Context, kind JobKind, now time.Time) error
+// Requeuer gives dead jobs another try.
+type Requeuer interface {
+	Requeue(ctx context.Context, kind JobKind, now time.Time) error
 }
 
 // Claim asks for jobs that came due from From to Now.
@@ -74,8 +74,8 @@ type Job struct {
 	// Lease is set from a claim until the job is settled.
 	Lease uuid.UUID
 	Tries int
-	// InDoubt stays set once a try may have taken effect.
-	InDoubt bool
+	// OutcomeUnknown stays set once a try may have taken effect.
+	OutcomeUnknown bool
 	// BatchID names the batch of a Batched job. Ready jobs that share one go together.
 	BatchID uuid.UUID
 	Problem string

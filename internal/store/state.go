@@ -21,8 +21,8 @@ type Scope struct {
 	SyncJobsOf []string
 	// Seen are the IDs of things that count once.
 	Seen []string
-	// Marks are names. Each needs a lock too.
-	Marks []string
+	// Entries are names. Each needs a lock too.
+	Entries []string
 	// Fingerprints are looked for among the erasures, and among the kept suppressions.
 	Fingerprints []string
 	// Suppressions are fingerprints that are looked for only among the kept suppressions.
@@ -46,7 +46,7 @@ func (s *Scope) Add(other *Scope) {
 	s.Subscribers = append(s.Subscribers, other.Subscribers...)
 	s.SyncJobsOf = append(s.SyncJobsOf, other.SyncJobsOf...)
 	s.Seen = append(s.Seen, other.Seen...)
-	s.Marks = append(s.Marks, other.Marks...)
+	s.Entries = append(s.Entries, other.Entries...)
 	s.Fingerprints = append(s.Fingerprints, other.Fingerprints...)
 	s.Suppressions = append(s.Suppressions, other.Suppressions...)
 	s.PendingTo = append(s.PendingTo, other.PendingTo...)
@@ -69,7 +69,7 @@ type State struct {
 	Tallies map[MailboxFlow]*attempt.Tally
 	Jobs    map[uuid.UUID]*Job
 	Seen    map[string]*Seen
-	Marks   map[string]*Mark
+	Entries map[string]*Entry
 	// Erased has those of the fingerprints that an erasure left. It is never written.
 	Erased map[string]bool
 	// Suppressions are the kept ones, by fingerprint.

@@ -39,15 +39,15 @@ type Store interface {
 
 	Reader
 	Queue
-	Reviver
+	Requeuer
 	Keyring
-	Marks
+	Entries
 	Restorer
 	Eraser
 	Inbox
 	Feed
 	Keys
-	Overseer
+	AdminQueries
 	Pruner
 	Redater
 	Exporter
@@ -96,21 +96,21 @@ type SubscriberFilter struct {
 	Status consent.Status
 }
 
-// Marks keep small state: where long work has got to, and what replicas count together.
-type Marks interface {
-	// Mark is empty for a name that was never set.
-	Mark(ctx context.Context, name string) (string, error)
-	SetMark(ctx context.Context, name, value string) error
-	MarksUnder(ctx context.Context, prefix string) ([]*Mark, error)
+// Entries keep small state: where long work has got to, and what replicas count together.
+type Entries interface {
+	// Entry is empty for a name that was never set.
+	Entry(ctx context.Context, name string) (string, error)
+	SetEntry(ctx context.Context, name, value string) error
+	EntriesUnder(ctx context.Context, prefix string) ([]*Entry, error)
 	// Home is what the mark HomeMark holds, unless the database has been restored from a copy.
 	Home(ctx context.Context) (string, error)
 }
 
-// WordingsMark holds every wording that a list has had, as JSON.
-const WordingsMark = "wordings"
+// WordingsEntry holds every wording that a list has had, as JSON.
+const WordingsEntry = "wordings"
 
-// HomeMark is set by the first migration.
-const HomeMark = "home"
+// HomeEntry is set by the first migration.
+const HomeEntry = "home"
 
 // What HomeMark holds in a database that must not be used.
 const (
@@ -124,12 +124,12 @@ const (
 func RestoredHome() string { return "copy " + uuid.NewString() }
 
 // RestoredAs tells one restore from another, and is empty unless one is pending.
-func RestoredAs(ctx context.Context, db Marks) (string, error) {
+func RestoredAs(ctx context.Context, db Entries) (string, error) {
 	home, err := db.Home(ctx)
 	if err != nil {
 		return "", err
 	}
-	marked, err := db.Mark(ctx, HomeMark)
+	marked, err := db.Entry(ctx, HomeEntry)
 	if err != nil || marked == home {
 		return "", err
 	}
@@ -142,8 +142,8 @@ type Restorer interface {
 	RestartFeed(ctx context.Context, start int, now time.Time) error
 }
 
-// Mark is a small value under a name.
-type Mark struct {
+// Entry is a small value under a name.
+type Entry struct {
 	Name, Value string
 }
 
@@ -173,4 +173,12 @@ type CapturedMail struct {
 	// Recipient is the address's fingerprint.
 	Recipient string
 	Sealed    []byte
+}
+
+// UnlessNotFound is for reads where nothing is an answer too.
+func UnlessNotFound(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
 }

@@ -99,3 +99,6 @@ func (w *Writer) End(failure error) error {
 	}
 	return w.out.Flush()
 }
+
+// ExportTypes are the Content-Type of each format.
+var ExportTypes = map[Format]string{CSV: "text/csv; charset=utf-8", JSONLines: "application/jsonl"}

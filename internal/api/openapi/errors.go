@@ -8,7 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
 )
 
 // ProblemType is the media type of every error.
@@ -46,8 +46,8 @@ func (d *Document) addErrors(operation *huma.Operation, own []string) error {
 	if strings.Contains(operation.Path, "{id}") {
 		names = append(names, "not_found")
 	}
-	byStatus := map[int][]web.Code{}
-	for _, code := range web.Codes {
+	byStatus := map[int][]httperror.Code{}
+	for _, code := range httperror.Codes {
 		if slices.Contains(names, code.Name) {
 			byStatus[code.Status] = append(byStatus[code.Status], code)
 			names = slices.DeleteFunc(names, func(name string) bool { return name == code.Name })
@@ -63,13 +63,13 @@ func (d *Document) addErrors(operation *huma.Operation, own []string) error {
 }
 
 // errorResponse is written once for each set of codes. The names of its examples are the codes.
-func (d *Document) errorResponse(codes []web.Code) *huma.Response {
+func (d *Document) errorResponse(codes []httperror.Code) *huma.Response {
 	media := &huma.MediaType{Schema: &huma.Schema{Ref: "#/components/schemas/Problem"}, Examples: map[string]*huma.Example{}}
 	response := &huma.Response{Content: map[string]*huma.MediaType{ProblemType: media}, Headers: map[string]*huma.Param{}}
 	var names, lines []string
 	for _, code := range codes {
 		names, lines = append(names, code.Name), append(lines, "- `"+code.Name+"`: "+code.Meaning)
-		media.Examples[code.Name] = &huma.Example{Value: web.NewProblem(code.Status, code.Name, code.Meaning)}
+		media.Examples[code.Name] = &huma.Example{Value: httperror.New(code.Status, code.Name, code.Meaning)}
 		if slices.Contains(withRetryAfter, code.Name) {
 			response.Headers["Retry-After"] = &huma.Param{Description: "How many seconds to wait, where waiting helps.", Schema: &huma.Schema{Type: huma.TypeInteger}}
 		}
@@ -87,8 +87,8 @@ func (d *Document) errorResponse(codes []web.Code) *huma.Response {
 }
 
 // Codes are those that an operation can answer with, in the order of web.Codes.
-func (d *Document) Codes(operation *huma.Operation) []web.Code {
-	return slices.DeleteFunc(slices.Clone(web.Codes), func(code web.Code) bool {
+func (d *Document) Codes(operation *huma.Operation) []httperror.Code {
+	return slices.DeleteFunc(slices.Clone(httperror.Codes), func(code httperror.Code) bool {
 		response := operation.Responses[strconv.Itoa(code.Status)]
 		return response == nil || d.Components.Responses[Name(response.Ref)].Content[ProblemType].Examples[code.Name] == nil
 	})

@@ -8,7 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
 )
 
 // renamed are the types whose Go names say too little without their package.
@@ -42,7 +42,7 @@ func (d *Document) describeSchemas(descriptions map[string]string) {
 		}
 	}
 	code := schemas["Problem"].Properties["code"]
-	for _, each := range web.Codes {
+	for _, each := range httperror.Codes {
 		code.Enum = append(code.Enum, each.Name)
 	}
 	schemas["ErasureReceipt"].Properties["keep"].Enum = schemas["EraseRequest"].Properties["keep"].Enum

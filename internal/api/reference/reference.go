@@ -4,7 +4,7 @@ package reference
 import (
 	"bytes"
 	"crypto/sha256"
-	_ "embed" // for the page and its style
+	_ "embed"
 	"encoding/base64"
 	"html/template"
 	"maps"
@@ -15,7 +15,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/api/openapi"
-	"github.com/assent-mail/assent/internal/web"
+	"github.com/assent-mail/assent/internal/httperror"
 )
 
 var (
@@ -44,7 +44,7 @@ type operation struct {
 	// Takes is the body's type, where that is not a plain object.
 	Takes   []term
 	Answers []answer
-	Errors  []web.Code
+	Errors  []httperror.Code
 	Request string
 }
 
@@ -75,7 +75,7 @@ func Render(document *openapi.Document) ([]byte, error) {
 	var out bytes.Buffer
 	err = layout.Execute(&out, map[string]any{
 		"Info": document.Info, "Origin": document.Servers[0].URL, "Tags": document.Tags, "Operations": byTag,
-		"Objects": p.linkedObjects(), "Codes": web.Codes, "Scopes": access.Scopes, "Style": template.CSS(style),
+		"Objects": p.linkedObjects(), "Codes": httperror.Codes, "Scopes": access.Scopes, "Style": template.CSS(style),
 	})
 	return out.Bytes(), err
 }
@@ -95,7 +95,7 @@ func (p *page) operation(o *huma.Operation) operation {
 			shown.Answers = append(shown.Answers, p.answer(status, o.Responses[status]))
 		}
 	}
-	shown.Errors = slices.DeleteFunc(p.Codes(o), func(code web.Code) bool { return openapi.IsGeneral(code.Name) })
+	shown.Errors = slices.DeleteFunc(p.Codes(o), func(code httperror.Code) bool { return openapi.IsGeneral(code.Name) })
 	return shown
 }
 

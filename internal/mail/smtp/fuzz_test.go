@@ -149,7 +149,7 @@ func FuzzReplies(f *testing.F) {
 		}
 		failure := sender.explain(t.Context(), failed, "", ana)
 		givenUp, refused := failure.Verdict == outbox.Refused || failure.Verdict == outbox.Broken, failed.replyCode() >= 400
-		if failure.InDoubt != (wentWhole && !refused) || givenUp && !strings.Contains(codes, " 5") {
+		if failure.OutcomeUnknown != (wentWhole && !refused) || givenUp && !strings.Contains(codes, " 5") {
 			t.Fatalf("%+v, after %s", failure, codes)
 		}
 		if strings.Contains(failure.Reason, ana) || strings.ContainsAny(failure.Reason, "\r\n\x00") || failed.step == stepLogin && strings.Contains(failure.Reason, "hunter2") {

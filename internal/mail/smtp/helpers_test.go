@@ -90,7 +90,7 @@ func wantFailure(t *testing.T, failure *outbox.Failure, verdict outbox.Verdict, 
 	if failure == nil {
 		t.Fatalf("the send succeeded, want %s", verdict)
 	}
-	if failure.Verdict != verdict || failure.InDoubt {
+	if failure.Verdict != verdict || failure.OutcomeUnknown {
 		t.Errorf("got %+v, want %s and no doubt", *failure, verdict)
 	}
 	for _, phrase := range append(phrases, "SMTP") {

@@ -17,7 +17,7 @@ import (
 // explain tells the outbox what to do next, and the operator what happened.
 func (s *Sender) explain(ctx context.Context, failed *stepError, from, to string) *outbox.Failure {
 	reason := fmt.Sprintf("SMTP %s at %s: ", failed.step, s.address())
-	failure := &outbox.Failure{InDoubt: failed.inDoubt()}
+	failure := &outbox.Failure{OutcomeUnknown: failed.outcomeUnknown()}
 	failure.Verdict, failure.About = failed.judge(from, to)
 	if ctx.Err() != nil && failure.Verdict == outbox.Unavailable {
 		failure.Reason = mail.Scrub(reason + ctx.Err().Error())

@@ -110,7 +110,7 @@ func TestALostFinalReplyIsInDoubtAndTheRetryRepeatsTheBytes(t *testing.T) {
 	mustSend(t, sender, messageTo(t, ben)) // a reused connection must not repeat the mail by itself
 	server.DropNextReply()
 	failure := sender.Send(t.Context(), messageTo(t, ana))
-	if failure == nil || failure.Verdict != outbox.Unavailable || !failure.InDoubt || len(server.Messages(ana)) != 1 {
+	if failure == nil || failure.Verdict != outbox.Unavailable || !failure.OutcomeUnknown || len(server.Messages(ana)) != 1 {
 		t.Fatalf("got %#v and %d mails", failure, len(server.Messages(ana)))
 	}
 	mustSend(t, sender, messageTo(t, ana))
@@ -149,7 +149,7 @@ func TestCancellingEndsASend(t *testing.T) {
 		go func() { result <- sender.Send(ctx, message) }()
 		server.Wait(t, ana)
 		cancel()
-		if failure := <-result; failure == nil || failure.Verdict != outbox.Unavailable || !failure.InDoubt {
+		if failure := <-result; failure == nil || failure.Verdict != outbox.Unavailable || !failure.OutcomeUnknown {
 			t.Errorf("got %#v", failure)
 		}
 		mustSend(t, sender, messageTo(t, ben))

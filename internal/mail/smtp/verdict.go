@@ -48,8 +48,8 @@ func (e *stepError) sharesNoCipher() bool {
 	return (e.step == stepTLS || e.step == stepStartTLS) && noCommonCipher.MatchString(e.err.Error())
 }
 
-// inDoubt reports whether the server got the whole mail and did not say no.
-func (e *stepError) inDoubt() bool { return e.step == stepFinalReply && e.replyCode() < 400 }
+// outcomeUnknown reports whether the server got the whole mail and did not say no.
+func (e *stepError) outcomeUnknown() bool { return e.step == stepFinalReply && e.replyCode() < 400 }
 
 // isCrowded reports whether the server says that we have too many connections.
 func (e *stepError) isCrowded() bool {

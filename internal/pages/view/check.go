@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/assent-mail/assent/internal/locale"
+	"github.com/assent-mail/assent/internal/signupform"
 	"github.com/assent-mail/assent/internal/templates"
-	"github.com/assent-mail/assent/internal/web"
 )
 
 // check keeps an operator's pages to what the flows, and consent, depend on.
@@ -163,18 +163,18 @@ func (f form) check(values url.Values, fields ...string) error {
 // checkConsent wants a form that agrees to each list once its boxes are ticked, and to none before.
 func (f form) checkConsent(lists []List, language string) error {
 	// With several lists, a tick for each is the consent.
-	preselects := len(web.ListsIn(f.untouched)) > 0
+	preselects := len(signupform.ListsIn(f.untouched)) > 0
 	if len(lists) == 1 {
-		preselects = web.Consents(f.untouched)
+		preselects = signupform.Consents(f.untouched)
 	}
 	switch {
 	case preselects:
 		return errors.New("consent is preselected; only the reader may tick its box")
-	case !web.Consents(f.ticked):
+	case !signupform.Consents(f.ticked):
 		return errors.New("the form lacks the field consent")
 	}
 	for _, list := range lists {
-		if !slices.Contains(web.ListsIn(f.ticked), list.Key) || !slices.Contains(f.ticked["wordings"], list.Wording) {
+		if !slices.Contains(signupform.ListsIn(f.ticked), list.Key) || !slices.Contains(f.ticked["wordings"], list.Wording) {
 			return errors.New("the form must send each list's .Key as list or lists, and its .Wording as wordings")
 		}
 	}

@@ -23,7 +23,7 @@ func (db Database) Fill(ctx context.Context, source sqlstore.Source, tables []sq
 	if err != nil {
 		return err
 	}
-	if found.Version > 0 && found.HomeMark != store.Unfilled {
+	if found.Version > 0 && found.HomeEntry != store.Unfilled {
 		return errNotEmpty
 	}
 	if err := db.migrate(ctx, func(tx *sql.Tx) error {
@@ -54,7 +54,7 @@ func tableNames(ctx context.Context, tx pgx.Tx) ([]string, error) {
 
 // claimUnfilled waits for another copy that is under way.
 func claimUnfilled(ctx context.Context, tx pgx.Tx) error {
-	err := tx.QueryRow(ctx, `SELECT FROM marks WHERE name = $1 AND value = $2 FOR UPDATE`, store.HomeMark, store.Unfilled).Scan()
+	err := tx.QueryRow(ctx, `SELECT FROM marks WHERE name = $1 AND value = $2 FOR UPDATE`, store.HomeEntry, store.Unfilled).Scan()
 	if errors.Is(err, pgx.ErrNoRows) {
 		return errNotEmpty
 	}
@@ -93,6 +93,6 @@ func (db Database) fill(ctx context.Context, tx pgx.Tx, source sqlstore.Source, 
 	if _, err := tx.Exec(ctx, skipFeedTo, last, "feed"); err != nil {
 		return err
 	}
-	_, err = tx.Exec(ctx, `UPDATE marks SET value = `+home(db.Schema)+` WHERE name = $1`, store.HomeMark)
+	_, err = tx.Exec(ctx, `UPDATE marks SET value = `+home(db.Schema)+` WHERE name = $1`, store.HomeEntry)
 	return err
 }

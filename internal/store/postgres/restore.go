@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	setHome    = `UPDATE marks SET value = $1 WHERE name = '` + store.HomeMark + `'`
+	setHome    = `UPDATE marks SET value = $1 WHERE name = '` + store.HomeEntry + `'`
 	skipFeedTo = `SELECT setval(name, greatest($1, nextval(name))) FROM pg_get_serial_sequence($2, 'seq') AS name`
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-const setHome = `UPDATE marks SET value = $1 WHERE name = '` + store.HomeMark + `'`
+const setHome = `UPDATE marks SET value = $1 WHERE name = '` + store.HomeEntry + `'`
 
 // Backup copies a database as it is at one moment, while others write to it. It migrates nothing.
 // The copy gets its name only when it is whole, on disk, and checkKey has accepted its wrapped data key.
@@ -65,7 +65,7 @@ func withFile(path string, use func(*sql.DB) error) error {
 // markAndCheck also flushes the whole file, as its write commits.
 func markAndCheck(ctx context.Context, db *sql.DB, checkKey func([]byte) error) error {
 	var home, verdict string
-	if err := db.QueryRowContext(ctx, `SELECT value FROM marks WHERE name = $1`, store.HomeMark).Scan(&home); err != nil {
+	if err := db.QueryRowContext(ctx, `SELECT value FROM marks WHERE name = $1`, store.HomeEntry).Scan(&home); err != nil {
 		return err
 	}
 	if home == store.MovedAway {

@@ -18,7 +18,7 @@ import (
 const pagesPerTransaction = 256
 
 // requestScrub runs in the erasure's own transaction, so no crash can come between the two.
-const requestScrub = `INSERT INTO marks (name, value) VALUES ('` + store.ScrubMark + `', hex(randomblob(16)))
+const requestScrub = `INSERT INTO marks (name, value) VALUES ('` + store.ScrubEntry + `', hex(randomblob(16)))
 	ON CONFLICT (name) DO UPDATE SET value = excluded.value`
 
 // scrubber remembers how far a scrub has got, so that one that waits for a reader does not read the file again.
@@ -34,7 +34,7 @@ func (d *driver) Scrub(ctx context.Context) error {
 	defer d.scrubs.Unlock()
 	var request string
 	err := d.Read(ctx, sqlstore.Query{
-		SQL: `SELECT value FROM marks WHERE name = $1`, Args: []any{store.ScrubMark},
+		SQL: `SELECT value FROM marks WHERE name = $1`, Args: []any{store.ScrubEntry},
 		Row: func(scan sqlstore.Scan) error { return scan(&request) },
 	})
 	if err != nil || request == "" {
@@ -50,7 +50,7 @@ func (d *driver) Scrub(ctx context.Context) error {
 		return err
 	}
 	// An erasure that came meanwhile has changed the value, and so gets a scrub of its own.
-	return d.Write(ctx, sqlstore.Query{SQL: `DELETE FROM marks WHERE name = $1 AND value = $2`, Args: []any{store.ScrubMark, request}})
+	return d.Write(ctx, sqlstore.Query{SQL: `DELETE FROM marks WHERE name = $1 AND value = $2`, Args: []any{store.ScrubEntry, request}})
 }
 
 // cleanPages removes the copies of deleted rows. secure_delete zeroes a row where it is, but about one row

@@ -73,7 +73,7 @@ func TestAnErasureDuringAScrubGetsAScrubOfItsOwn(t *testing.T) {
 	check(t, <-scrubbed)
 
 	for _, wantPending := range []bool{true, false} {
-		request, err := sqlstore.New(d).Mark(t.Context(), store.ScrubMark)
+		request, err := sqlstore.New(d).Entry(t.Context(), store.ScrubEntry)
 		check(t, err)
 		if pending := request != ""; pending != wantPending {
 			t.Errorf("a scrub is pending: %t, want %t", pending, wantPending)

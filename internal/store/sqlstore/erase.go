@@ -40,7 +40,7 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 		add(`DELETE FROM subscriptions WHERE subscriber_id `+inIDs, ids)
 		add(`DELETE FROM subscribers WHERE id `+inIDs, ids)
 	}
-	for _, name := range erase.Marks {
+	for _, name := range erase.Entries {
 		add(`DELETE FROM marks WHERE name = $1`, name)
 	}
 	if len(erase.Ledgers) > 0 {

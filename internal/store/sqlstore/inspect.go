@@ -16,8 +16,8 @@ type Inspection struct {
 	Version, Known int64
 	// DataKey is wrapped, and nil until a start has stored it.
 	DataKey []byte
-	// HomeMark is the value of store.HomeMark. Home is what that holds in a database that was never copied.
-	HomeMark, Home string
+	// HomeEntry is the value of store.HomeMark. Home is what that holds in a database that was never copied.
+	HomeEntry, Home string
 	// Wordings is the value of store.WordingsMark, or empty.
 	Wordings string
 	// ReadOnly says that the database takes no writes from this user.
@@ -32,7 +32,7 @@ type Inspection struct {
 func (i Inspection) Outdated() bool { return i.Version > 0 && i.Version < i.Known }
 
 // Restored reports whether the database has been brought back from a copy, and that restore is not finished.
-func (i Inspection) Restored() bool { return i.HomeMark != i.Home }
+func (i Inspection) Restored() bool { return i.HomeEntry != i.Home }
 
 // Obstacle is a reason not to start that the operator can remove. Both fields are whole sentences.
 type Obstacle struct{ Cause, Fix string }
@@ -63,10 +63,10 @@ func (m Migrations) Inspect(ctx context.Context, db Querier, hasTable, home stri
 		}
 	}
 	err = db.QueryRowContext(ctx, `SELECT (SELECT wrapped FROM data_key), coalesce((SELECT value FROM marks WHERE name = $1), ''),
-		value, `+home+` FROM marks WHERE name = $2`, store.WordingsMark, store.HomeMark).
-		Scan(&found.DataKey, &found.Wordings, &found.HomeMark, &found.Home)
+		value, `+home+` FROM marks WHERE name = $2`, store.WordingsEntry, store.HomeEntry).
+		Scan(&found.DataKey, &found.Wordings, &found.HomeEntry, &found.Home)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = errors.New("the database is damaged: the table marks has no row named " + store.HomeMark)
+		err = errors.New("the database is damaged: the table marks has no row named " + store.HomeEntry)
 	}
 	return found, err
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// Mark implements store.Marks.
-func (s *Store) Mark(ctx context.Context, name string) (value string, err error) {
+// Entry implements store.Marks.
+func (s *Store) Entry(ctx context.Context, name string) (value string, err error) {
 	found := false
 	err = s.driver.Read(ctx, Query{SQL: `SELECT value FROM marks WHERE name = $1`, Args: []any{name}, Row: func(scan Scan) error {
 		found = true
@@ -19,13 +19,13 @@ func (s *Store) Mark(ctx context.Context, name string) (value string, err error)
 	return value, err
 }
 
-// SetMark implements store.Marks.
-func (s *Store) SetMark(ctx context.Context, name, value string) error {
+// SetEntry implements store.Marks.
+func (s *Store) SetEntry(ctx context.Context, name, value string) error {
 	return s.driver.Write(ctx, Query{SQL: `INSERT INTO marks (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, Args: []any{name, value}})
 }
 
-// MarksUnder implements store.Marks.
-func (s *Store) MarksUnder(ctx context.Context, prefix string) ([]*store.Mark, error) {
+// EntriesUnder implements store.Marks.
+func (s *Store) EntriesUnder(ctx context.Context, prefix string) ([]*store.Entry, error) {
 	return marks.all(ctx, s.driver.Read, `SELECT `+marks.selected+` FROM marks WHERE name BETWEEN $1 AND $2`, prefix, prefix+"\x7f")
 }
 

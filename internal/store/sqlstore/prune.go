@@ -16,8 +16,8 @@ func (s *Store) OverdueAttempts(ctx context.Context, from, until time.Time, limi
 	return s.attemptsByDeadline(ctx, `status = 'pending'`, from, until, limit)
 }
 
-// UnprovingAttempts implements store.Pruner.
-func (s *Store) UnprovingAttempts(ctx context.Context, from, until time.Time, limit int) ([]*attempt.Attempt, error) {
+// PrunableAttempts implements store.Pruner.
+func (s *Store) PrunableAttempts(ctx context.Context, from, until time.Time, limit int) ([]*attempt.Attempt, error) {
 	return s.attemptsByDeadline(ctx, `(status <> 'consumed' OR lists IS NULL)`, from, until, limit)
 }
 

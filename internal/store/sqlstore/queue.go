@@ -74,8 +74,8 @@ func (s *Store) Renew(ctx context.Context, ids, leases []uuid.UUID, until time.T
 	return s.driver.Write(ctx, Query{SQL: s.queue.renew, Args: []any{until, ids, leases}})
 }
 
-// Revive implements store.Reviver.
-func (s *Store) Revive(ctx context.Context, kind store.JobKind, now time.Time) error {
+// Requeue implements store.Reviver.
+func (s *Store) Requeue(ctx context.Context, kind store.JobKind, now time.Time) error {
 	return s.driver.Write(ctx, Query{SQL: s.queue.revive, Args: []any{string(kind), now}})
 }
 

@@ -121,7 +121,7 @@ var jobs = newTable("jobs", "ON CONFLICT (id) DO NOTHING", []column[store.Job]{
 	{"run_at", mutable, func(j *store.Job) any { return &j.RunAt }},
 	{"lease", mutable, func(j *store.Job) any { return &j.Lease }},
 	{"tries", mutable, func(j *store.Job) any { return &j.Tries }},
-	{"outcome_unknown", mutable, func(j *store.Job) any { return &j.InDoubt }},
+	{"outcome_unknown", mutable, func(j *store.Job) any { return &j.OutcomeUnknown }},
 	{"batch_id", mutable, func(j *store.Job) any { return &j.BatchID }},
 	{"problem", mutable, func(j *store.Job) any { return &j.Problem }},
 	{"paused_sender", mutable, func(j *store.Job) any { return &j.PausedSender }},
@@ -138,9 +138,9 @@ var seen = newTable("seen", "", []column[store.Seen]{
 	{"kept_until", fixed, func(s *store.Seen) any { return &s.KeptUntil }},
 })
 
-var marks = newTable("marks", "", []column[store.Mark]{
-	{"name", key, func(m *store.Mark) any { return &m.Name }},
-	{"value", mutable, func(m *store.Mark) any { return &m.Value }},
+var marks = newTable("marks", "", []column[store.Entry]{
+	{"name", key, func(m *store.Entry) any { return &m.Name }},
+	{"value", mutable, func(m *store.Entry) any { return &m.Value }},
 })
 
 var erasures = newTable("erasures", "", []column[store.Erasure]{

@@ -66,7 +66,7 @@ func (s *Store) Transact(ctx context.Context, scope *store.Scope, decide func(*s
 		Tallies:     map[store.MailboxFlow]*attempt.Tally{},
 		Jobs:        map[uuid.UUID]*store.Job{},
 		Seen:        map[string]*store.Seen{},
-		Marks:       map[string]*store.Mark{},
+		Entries:     map[string]*store.Entry{},
 		Erased:      map[string]bool{},
 
 		Suppressions: map[string]*consent.KeptSuppression{},
@@ -122,9 +122,9 @@ func (t *transaction) loads(sql *loadStatements, scope *store.Scope) (loads []Qu
 	if len(scope.Seen) > 0 {
 		loads = append(loads, seen.each(func(s *store.Seen) { t.state.Seen[s.ID] = s }, sql.seen, scope.Seen))
 	}
-	if len(scope.Marks) > 0 {
-		names := slices.Compact(slices.Sorted(slices.Values(scope.Marks))) // most commands name the same one
-		loads = append(loads, marks.each(func(m *store.Mark) { t.state.Marks[m.Name] = m }, sql.marks, names))
+	if len(scope.Entries) > 0 {
+		names := slices.Compact(slices.Sorted(slices.Values(scope.Entries))) // most commands name the same one
+		loads = append(loads, marks.each(func(m *store.Entry) { t.state.Entries[m.Name] = m }, sql.marks, names))
 	}
 	if len(scope.Fingerprints) > 0 {
 		loads = append(loads, Query{SQL: sql.erased, Args: []any{scope.Fingerprints}, Row: t.scanErased})
@@ -162,7 +162,7 @@ func (t *transaction) begin(now time.Time) {
 		track(attempts, maps.Values(t.state.Attempts)),
 		track(jobs, maps.Values(t.state.Jobs)),
 		track(seen, maps.Values(t.state.Seen)),
-		track(marks, maps.Values(t.state.Marks)),
+		track(marks, maps.Values(t.state.Entries)),
 		track(keptSuppressions, maps.Values(t.state.Suppressions)),
 	}
 }

@@ -46,7 +46,7 @@ func jobsWaitForTheirSender(t *testing.T, d Database) {
 func anErasureFreesTheRestOfABatch(t *testing.T, d Database) {
 	db := d.Store(t)
 	newBatch := func() *store.Job {
-		return with(newJob(noon.Add(time.Second)), func(j *store.Job) { j.Kind, j.InDoubt = "batch", true })
+		return with(newJob(noon.Add(time.Second)), func(j *store.Job) { j.Kind, j.OutcomeUnknown = "batch", true })
 	}
 	memberOf := func(batch *store.Job) *store.Job {
 		return with(newJob(noon), func(j *store.Job) { j.State, j.BatchID = store.Batched, batch.ID })
@@ -58,7 +58,7 @@ func anErasureFreesTheRestOfABatch(t *testing.T, d Database) {
 
 	commit(t, db, store.Scope{}, func(state *store.State) { state.Erase.Addresses = []address.Address{signup.Address} })
 	wantEqual(t, "the jobs that are left", d.Count(t, "jobs"), 3)
-	bens.State, bens.InDoubt, bens.RunAt = store.Ready, true, batch.RunAt
+	bens.State, bens.OutcomeUnknown, bens.RunAt = store.Ready, true, batch.RunAt
 	for _, job := range []*store.Job{bens, cys, otherBatch} {
 		wantEqual(t, "a job", readJob(t, db, job), job)
 	}

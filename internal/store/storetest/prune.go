@@ -36,7 +36,7 @@ func attemptsAreFoundByTheirDeadline(t *testing.T, d Database) {
 	got, err = db.OverdueAttempts(t.Context(), time.Time{}, until, 2)
 	check(t, err)
 	wantEqual(t, "the first two of all time", idsOf(got...), idsOf(early, first))
-	got, err = db.UnprovingAttempts(t.Context(), noon, until, 10)
+	got, err = db.PrunableAttempts(t.Context(), noon, until, 10)
 	check(t, err)
 	wantEqual(t, "behind no consent", idsOf(got...), idsOf(first, expired, verified, last))
 }

@@ -91,13 +91,13 @@ func aJobWhoseLeaseRanOutComesBackInDoubt(t *testing.T, d Database) {
 	wantRecords(t, "just before the lease ends", claim(t, db, claimAt(first.Until.Add(-tick), 10)))
 	second := claimAt(first.Until, 10)
 	wantRecords(t, "when it ends", claim(t, db, second), abandoned, released)
-	abandoned.Tries, abandoned.InDoubt, released.Tries = 1, true, 1
+	abandoned.Tries, abandoned.OutcomeUnknown, released.Tries = 1, true, 1
 	wantEqual(t, "the abandoned job", readJob(t, db, abandoned), leased(*abandoned, second))
 	wantEqual(t, "the released job", readJob(t, db, released), leased(*released, second))
 
 	release(abandoned)
 	wantRecords(t, "the third claim", claim(t, db, claimAt(second.Until, 10)), abandoned, released)
-	wantEqual(t, "the doubt after a release", readJob(t, db, abandoned).InDoubt, true)
+	wantEqual(t, "the doubt after a release", readJob(t, db, abandoned).OutcomeUnknown, true)
 }
 
 func onlyTheHolderRenewsALease(t *testing.T, d Database) {

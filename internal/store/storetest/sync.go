@@ -31,9 +31,9 @@ func aMarkKeepsItsLatestValue(t *testing.T, d Database) {
 	db := d.Store(t)
 	for _, value := range []string{"", "first", "second"} {
 		if value != "" {
-			check(t, db.SetMark(t.Context(), "place", value))
+			check(t, db.SetEntry(t.Context(), "place", value))
 		}
-		got, err := db.Mark(t.Context(), "place")
+		got, err := db.Entry(t.Context(), "place")
 		check(t, err)
 		wantEqual(t, "the mark", got, value)
 	}

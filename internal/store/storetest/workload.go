@@ -69,7 +69,7 @@ func Exercise(t *testing.T, db store.Store) {
 	scope := store.Scope{
 		Locks: []string{to.Key}, Subscribers: []string{to.Key}, Mailboxes: []string{to.Mailbox()},
 		Users: []string{p.verification.UserID}, IdempotencyKeys: []string{"key"}, Attempts: idsOf(p.signup), Jobs: idsOf(p.job),
-		SyncJobsOf: []string{to.Key}, Seen: []string{to.Key}, Marks: []string{to.Key}, Fingerprints: []string{to.Key},
+		SyncJobsOf: []string{to.Key}, Seen: []string{to.Key}, Entries: []string{to.Key}, Fingerprints: []string{to.Key},
 		PendingTo: []address.Address{to},
 	}
 	read := func() {
@@ -106,7 +106,7 @@ func Exercise(t *testing.T, db store.Store) {
 			errorOf(db.Captured(ctx, id)),
 
 			errorOf(db.LiveKeys(ctx, [][]byte{id[:]})),
-			errorOf(db.Mark(ctx, to.Key)),
+			errorOf(db.Entry(ctx, to.Key)),
 			errorOf(db.Changes(ctx, 1, 2)),
 			feedSpanError(db.FeedSpan(ctx)),
 			errorOf(db.Stats(ctx, noon.Add(time.Hour))),
@@ -117,7 +117,7 @@ func Exercise(t *testing.T, db store.Store) {
 			errorOf(db.Jobs(ctx, store.JobFilter{State: store.Dead}, few)),
 			errorOf(db.Subscribers(ctx, store.SubscriberFilter{}, few)),
 			errorOf(db.OverdueAttempts(ctx, noon, noon.Add(time.Hour), 2)),
-			errorOf(db.UnprovingAttempts(ctx, noon, noon.Add(time.Hour), 2)),
+			errorOf(db.PrunableAttempts(ctx, noon, noon.Add(time.Hour), 2)),
 			errorOf(db.Prune(ctx, noon, noon, 2)),
 		} {
 			if !errors.Is(err, store.ErrNotFound) {

@@ -1,0 +1,123 @@
+package admin
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/events"
+	"github.com/assent-mail/assent/internal/maintenance"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// Clock repairs the times that a fast clock has stored.
+type Clock struct {
+	Store   Store
+	Commits *txn.Runner
+	Log     *slog.Logger
+
+	watch clockWatch
+}
+
+// A clock that was fast and has been set back leaves times in the future. Each transaction corrects the subscribers
+// that it loads. RepairTimes corrects all the rest at once, since later the real time passes them and they look right.
+
+// longestRetry is more than any job but a webhook is ever told to wait after a try.
+const longestRetry = 5 * time.Minute
+
+// CorrectTimes mends the future times of the records that a transaction has loaded.
+func CorrectTimes(tx *txn.Tx) {
+	if !tx.Now.After(consent.EarliestClock) {
+		return
+	}
+	for _, subscriber := range tx.Subscribers() {
+		contact.CorrectTimes(subscriber, tx.Now)
+	}
+	for _, kept := range tx.KeptSuppressions() {
+		kept.CorrectTimes(tx.Now)
+	}
+}
+
+// RepairTimes mends what is dated in the future. A repeat does nothing.
+func (s *Clock) RepairTimes(ctx context.Context) error {
+	// Only a transaction reads the database's own clock. Between them, this machine's stands in for it.
+	var now time.Time
+	err := s.Commits.Do(ctx, txn.Scope{}, func(tx *txn.Tx) { now = tx.Now })
+	if err != nil || !now.After(consent.EarliestClock) {
+		return err
+	}
+	latest := now.Add(consent.ClockTolerance)
+	if err := s.correctSubscribers(ctx, latest); err != nil {
+		return err
+	}
+	return s.Store.Redate(ctx, store.Redating{
+		Now: now, LatestMade: latest, LatestDue: latest.Add(longestRetry), LeaseEnd: now.Add(outbox.LeaseTime),
+		SlowKind: store.WebhookJob, LatestSlowDue: latest.Add(events.SlowestWebhookRetry),
+	})
+}
+
+func (s *Clock) correctSubscribers(ctx context.Context, latest time.Time) error {
+	ids, err := s.Store.SubscribersDatedAfter(ctx, latest)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	s.Log.WarnContext(ctx, "the clock has been set back; what was confirmed while it was fast now yields to any opt-out", "subscribers", len(ids))
+	for group := range slices.Chunk(ids, maintenance.BatchSize) {
+		subscribers, err := s.Store.SubscribersByID(ctx, group)
+		if err != nil {
+			return err
+		}
+		var scope txn.Scope
+		for _, subscriber := range subscribers {
+			scope.Add(txn.Subscriber(subscriber.Address))
+		}
+		// Loading them is what corrects them.
+		if err := s.Commits.Do(ctx, scope, func(*txn.Tx) {}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RepairAfterClockChange is a maintenance task. It repairs at the start too, as the clock may have been set while no server ran.
+func (s *Clock) RepairAfterClockChange(ctx context.Context, _ *maintenance.Position) (more bool, err error) {
+	clock := &s.watch
+	clock.observe(s.Commits.Now())
+	if clock.repaired.Swap(true) {
+		return false, nil
+	}
+	if err = s.RepairTimes(ctx); err != nil {
+		clock.repaired.Store(false)
+	}
+	return false, err
+}
+
+// clockWatch notices when the clock goes back.
+type clockWatch struct {
+	mu     sync.Mutex
+	latest time.Time
+	// repaired is false until RepairTimes has run since then.
+	repaired atomic.Bool
+}
+
+func (w *clockWatch) observe(now time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now = now.Round(0) // Go would otherwise compare by its monotonic clock, which never goes back.
+	if consent.IsFuture(w.latest, now) {
+		w.latest = now
+		w.repaired.Store(false)
+	} else if now.After(w.latest) {
+		w.latest = now
+	}
+}
+
+// Watch is a hook that notices when the database's clock goes back.
+func (s *Clock) Watch(changes *txn.Changes) { s.watch.observe(changes.Tx.Now) }

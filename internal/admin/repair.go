@@ -1,0 +1,104 @@
+package admin
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// Repairs is the operator's way out of a store.DamagedError.
+type Repairs struct {
+	Store    Store
+	Commits  *txn.Runner
+	Contacts *sync.Contacts
+}
+
+var errNoSuchEntry = input.Invalid("entry", "No entry that can be repaired has that name.")
+
+// DamagedEntries names the marks that are not JSON. One that is JSON of the wrong shape shows only when it is used.
+func (s *Repairs) DamagedEntries(ctx context.Context) (names []string, err error) {
+	marks, err := s.Store.EntriesUnder(ctx, "")
+	for _, mark := range marks {
+		if mark.Name != store.HomeEntry && !json.Valid([]byte(mark.Value)) {
+			names = append(names, mark.Name)
+		}
+	}
+	return names, err
+}
+
+// Entry is a mark's value, or in base64 the payload of a job that cannot be opened.
+func (s *Repairs) Entry(ctx context.Context, name string) (string, error) {
+	if id, isJob := jobOfEntry(name); isJob {
+		job, err := s.Store.Job(ctx, id)
+		if err := store.UnlessNotFound(err); err != nil {
+			return "", err
+		} else if !s.isDamagedErasure(job) {
+			return "", errNoSuchEntry
+		}
+		return base64.StdEncoding.EncodeToString(job.Payload), nil
+	}
+	marks, err := s.Store.EntriesUnder(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	for _, mark := range marks {
+		if mark.Name == name && name != store.HomeEntry { // that one is not JSON, and is for assent restore to change
+			return mark.Value, nil
+		}
+	}
+	return "", errNoSuchEntry
+}
+
+// ResetEntry deletes an entry.
+func (s *Repairs) ResetEntry(ctx context.Context, name string) error {
+	if _, err := s.Entry(ctx, name); err != nil {
+		return err
+	}
+	if id, isJob := jobOfEntry(name); isJob {
+		return s.Commits.Do(ctx, txn.Jobs(id).Alone(), func(tx *txn.Tx) {
+			if s.isDamagedErasure(tx.Job(id)) {
+				tx.DeleteJob(id)
+			}
+		})
+	}
+	return s.Commits.Do(ctx, txn.Entries(name).Alone(), func(tx *txn.Tx) { tx.DeleteEntries(name) })
+}
+
+// ReplaceEntry stores a value in place of a mark's.
+func (s *Repairs) ReplaceEntry(ctx context.Context, name, value string) error {
+	if _, err := s.Entry(ctx, name); err != nil {
+		return err
+	}
+	if _, isJob := jobOfEntry(name); isJob {
+		return input.Invalid("value", "A job's payload is sealed, so it can only be reset.")
+	}
+	if !json.Valid([]byte(value)) {
+		return input.Invalid("value", "The value must be JSON. Nothing was changed.")
+	}
+	return s.Commits.Do(ctx, txn.Entries(name).Alone(), func(tx *txn.Tx) {
+		tx.ReplaceEntry(name, value)
+	})
+}
+
+func jobOfEntry(name string) (id uuid.UUID, isJob bool) {
+	text, prefixed := strings.CutPrefix(name, store.JobEntryPrefix)
+	id, err := uuid.Parse(text)
+	return id, prefixed && err == nil
+}
+
+// isDamagedErasure picks the one kind of job that stops a command when it is damaged and that cannot be discarded.
+func (s *Repairs) isDamagedErasure(job *store.Job) bool {
+	if job == nil || job.Kind != store.EraseContactJob {
+		return false
+	}
+	_, err := s.Contacts.OpenContactErasure(job)
+	return err != nil
+}

@@ -1,0 +1,179 @@
+// Package app connects the packages of commands to each other, for the server and the command line alike.
+package app
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/assent-mail/assent/internal/admin"
+	"github.com/assent-mail/assent/internal/delivery"
+	"github.com/assent-mail/assent/internal/events"
+	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/lists"
+	"github.com/assent-mail/assent/internal/optin"
+	"github.com/assent-mail/assent/internal/privacy"
+	"github.com/assent-mail/assent/internal/restore"
+	"github.com/assent-mail/assent/internal/sandbox"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
+	"github.com/assent-mail/assent/internal/transfer"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// Settings are the operator's choices that the commands need.
+type Settings struct {
+	// OptIn has the limits and policies. New fills in the parts that it refers to.
+	OptIn optin.Options
+	Lists []lists.List
+	// Locale is the language of a request that names none that there is.
+	Locale    string
+	Languages lists.Languages
+	// Targets are the lists that are kept in step at Resend.
+	Targets   contact.Targets
+	Endpoints []events.Endpoint
+	Retention time.Duration
+	// APIKey has every scope.
+	APIKey string
+	// Observe, if set, is told of each step of the funnel.
+	Observe func(funnel.Count)
+}
+
+// App holds one of each. The API, the pages and the console are given the parts that they use.
+type App struct {
+	Commits      *txn.Runner
+	RestoreGuard *store.RestoreGuard
+	Lists        *lists.Catalog
+	*optin.Flows
+	TestRuns *sandbox.Runs
+	Delivery *delivery.Jobs
+	Contacts *sync.Contacts
+	Feed     *events.Feed
+	Webhooks *events.Webhooks
+
+	Proofs    *privacy.Proofs
+	Records   *privacy.Records
+	Eraser    *privacy.Eraser
+	Retention *privacy.Retention
+
+	Importer    *transfer.Importer
+	Exporter    *transfer.Exporter
+	RecoveryLog *restore.RecoveryLog
+	Restorer    *restore.Restorer
+
+	Outbox     *admin.Outbox
+	APIKeys    *admin.APIKeys
+	SignIns    *admin.SignIns
+	Statistics *admin.Statistics
+	Repairs    *admin.Repairs
+	Clock      *admin.Clock
+}
+
+// builder is an App with what its parts are made from.
+type builder struct {
+	App
+	db       store.Store
+	keys     *secret.Keys
+	settings Settings
+	log      *slog.Logger
+}
+
+// New starts an app. Close it before the store.
+func New(db store.Store, keys *secret.Keys, settings Settings, log *slog.Logger) *App {
+	if settings.Observe == nil {
+		settings.Observe = func(funnel.Count) {}
+	}
+	b := &builder{db: db, keys: keys, settings: settings, log: log}
+	b.Commits, b.RestoreGuard = txn.Start(db), &store.RestoreGuard{Entries: db}
+	b.addFlows()
+	b.addPrivacy()
+	b.addTransferAndRestore()
+	b.addAdmin()
+
+	b.Commits.LoadsSyncJobs, b.Commits.AfterLoad = len(settings.Targets) > 0, admin.CorrectTimes
+	b.Commits.Hooks = []func(*txn.Changes){
+		sandbox.Hide,
+		b.Contacts.QueueChanged,
+		b.Delivery.QueueWelcomes,
+		b.Delivery.HandOver,
+		privacy.KeepUserAddresses,
+		events.Publish,
+		b.RecoveryLog.WriteChanges,
+		b.Statistics.Count,
+		b.Clock.Watch,
+	}
+	return &b.App
+}
+
+// Close waits for the transactions in flight. Later commands fail with store.ErrUnavailable.
+func (a *App) Close() {
+	a.Commits.Close()
+	a.Flows.Close()
+	a.APIKeys.Close()
+}
+
+func (b *builder) addFlows() {
+	b.Lists = &lists.Catalog{
+		All: b.settings.Lists, Locale: b.settings.Locale, Languages: b.settings.Languages, Commits: b.Commits, Log: b.log,
+	}
+	options := b.settings.OptIn
+	options.Store, options.Keys, options.Commits, options.Log = b.db, b.keys, b.Commits, b.log
+	options.Lists, options.RestoreGuard, options.Observe = b.Lists, b.RestoreGuard, b.settings.Observe
+	b.Flows = optin.New(options)
+	b.TestRuns = &sandbox.Runs{Store: b.db, Keys: b.keys, Commits: b.Commits}
+	b.Delivery = &delivery.Jobs{
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Log: b.log,
+		Lists: b.Lists, Attempts: b.Attempts, Subscribers: b.Subscribers, Blocked: options.Blocked,
+	}
+	b.Contacts = &sync.Contacts{
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Observe: b.settings.Observe, Targets: b.settings.Targets,
+	}
+	b.Feed = &events.Feed{Store: b.db, Lists: b.Lists, Attempts: b.Attempts}
+	b.Webhooks = &events.Webhooks{Store: b.db, Commits: b.Commits, Feed: b.Feed, Endpoints: b.settings.Endpoints, Log: b.log}
+}
+
+func (b *builder) addPrivacy() {
+	limits := b.settings.OptIn
+	b.Proofs = &privacy.Proofs{Store: b.db, Keys: b.keys, Commits: b.Commits, Lists: b.Lists, Attempts: b.Attempts}
+	b.Records = &privacy.Records{
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, Contacts: b.Contacts,
+		Blocked: limits.Blocked, MailboxPerDay: limits.MailboxPerDay,
+	}
+	b.Eraser = &privacy.Eraser{
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Proofs: b.Proofs, Contacts: b.Contacts, Log: b.log,
+	}
+	shortest := limits.VerificationLifetime
+	for _, list := range b.settings.Lists {
+		shortest = min(shortest, list.LinkLifetime)
+	}
+	b.Retention = &privacy.Retention{
+		Store: b.db, Commits: b.Commits, Attempts: b.Attempts, Period: b.settings.Retention, ShortestLifetime: shortest,
+	}
+}
+
+func (b *builder) addTransferAndRestore() {
+	b.Importer = &transfer.Importer{
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Log: b.log,
+		Lists: b.Lists, Subscribers: b.Subscribers, Contacts: b.Contacts, RestoreGuard: b.RestoreGuard,
+	}
+	b.Exporter = &transfer.Exporter{Store: b.db, Lists: b.Lists, Subscribers: b.Subscribers, RestoreGuard: b.RestoreGuard}
+	b.RecoveryLog = &restore.RecoveryLog{Keys: b.keys, Log: b.log}
+	b.Restorer = &restore.Restorer{
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, Subscribers: b.Subscribers,
+		Contacts: b.Contacts, Eraser: b.Eraser, Records: b.Records, Webhooks: b.Webhooks, RecoveryLog: b.RecoveryLog,
+	}
+}
+
+func (b *builder) addAdmin() {
+	b.Outbox = &admin.Outbox{Store: b.db, Attempts: b.Attempts, Allowance: b.Allowance, Delivery: b.Delivery, Log: b.log}
+	b.APIKeys = &admin.APIKeys{
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Log: b.log,
+		APIKey: b.settings.APIKey, Revoked: b.RecoveryLog.WriteRevocation,
+	}
+	b.APIKeys.Start()
+	b.SignIns = &admin.SignIns{Store: b.db, Commits: b.Commits, Log: b.log}
+	b.Statistics = &admin.Statistics{Store: b.db, Observe: b.settings.Observe}
+	b.Repairs = &admin.Repairs{Store: b.db, Commits: b.Commits, Contacts: b.Contacts}
+	b.Clock = &admin.Clock{Store: b.db, Commits: b.Commits, Log: b.log}
+}

@@ -1,0 +1,166 @@
+package delivery
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// Resend forgets an idempotency key after 24 hours, and would then send again.
+const batchKeyLife = 20 * time.Hour
+
+// Resend does not say whether a refusal uses up a key. After this many, it may
+// only be repeating the first, and would do so for a day.
+const refusalsPerKey = 3
+
+// Batch is one request to Resend, for one mail or many. Its members and bytes
+// are stored before the first try, so that every retry repeats them exactly.
+type Batch struct {
+	Key     string        `json:"key"`
+	Members []BatchMember `json:"members"`
+	Body    []byte        `json:"-"`
+
+	Job *store.Job `json:"-"`
+	// attempts are those of the members, less any that are gone.
+	attempts []*attempt.Attempt
+	// isRetry is set on a batch that was read back from its job.
+	isRetry bool
+}
+
+// BatchMember is a mail job and its attempt.
+type BatchMember struct {
+	JobID     uuid.UUID `json:"job"`
+	AttemptID uuid.UUID `json:"attempt"`
+}
+
+// NewBatch groups mails that were claimed together. The batch shares their lease.
+func NewBatch(mails []*txn.Mail, body []byte) *Batch {
+	id := store.NewID()
+	batch := &Batch{
+		Key: "mail-batch/" + id.String(), Body: body,
+		Job: &store.Job{ID: id, Kind: store.BatchJob, SubjectID: id, State: store.Ready, Lease: mails[0].Job.Lease, Tries: 1},
+	}
+	for _, mail := range mails {
+		batch.Members = append(batch.Members, BatchMember{mail.Job.ID, mail.Attempt.ID})
+		batch.attempts = append(batch.attempts, mail.Attempt)
+	}
+	if len(mails) == 1 {
+		batch.Key = loneKey(mails[0], id)
+	}
+	return batch
+}
+
+func loneKey(mail *txn.Mail, batchID uuid.UUID) string {
+	prefix := map[attempt.Flow]string{attempt.Newsletter: "double-opt-in/", attempt.Verification: "email-verification/"}
+	key := prefix[mail.Attempt.Flow] + mail.Attempt.ID.String()
+	if mail.Job.OutcomeUnknown || mail.Job.Problem != "" && mail.Job.Tries > refusalsPerKey {
+		// Its earlier batch was given up, or each try was certainly refused. Otherwise that batch would still be frozen.
+		key += "/" + batchID.String()
+	}
+	return key
+}
+
+func (b *Batch) scope() txn.Scope {
+	scope := txn.Attempts(b.attempts...)
+	scope.Add(txn.Jobs(b.Job.ID))
+	for _, member := range b.Members {
+		scope.Add(txn.Jobs(member.JobID))
+	}
+	return scope
+}
+
+// StoreBatch stores a new batch. It must not be sent unless this succeeds: a worker
+// that lost its lease would send mail that another is sending under another key.
+func (s *Jobs) StoreBatch(ctx context.Context, batch *Batch) error {
+	head, err := json.Marshal(batch)
+	if err != nil {
+		return err
+	}
+	payload := s.Keys.Seal(txn.PayloadPurpose(batch.Job.ID), bytes.Join([][]byte{head, batch.Body}, []byte("\n")))
+	var refusal error
+	err = s.Commits.Do(ctx, batch.scope(), func(tx *txn.Tx) {
+		for _, member := range batch.Members {
+			if tx.LeasedJob(&store.Job{ID: member.JobID, Lease: batch.Job.Lease}) == nil {
+				refusal = txn.ErrLeaseLost
+				return
+			}
+		}
+		job := *batch.Job
+		job.Payload, job.CreatedAt, job.RunAt = payload, tx.Now, tx.Now.Add(outbox.LeaseTime)
+		tx.QueueJob(&job)
+		refusal = nil
+		for _, member := range batch.Members {
+			parked := tx.Job(member.JobID)
+			parked.State, parked.BatchID, parked.Lease = store.Batched, job.ID, uuid.Nil
+		}
+	})
+	return errors.Join(err, refusal)
+}
+
+// LoadBatch opens a claimed batch job. It returns nil if the batch should not be
+// tried again, having queued its members on their own, though they may then go twice.
+// sendable is false where Resend no longer carries the mail.
+func (s *Jobs) LoadBatch(ctx context.Context, job *store.Job, sendable bool) (*Batch, error) {
+	batch, err := s.openBatch(job)
+	if err != nil {
+		s.Log.ErrorContext(ctx, "a batch cannot be opened, so its mails are sent anew", "event_id", job.ID, "error", err)
+		sendable = false
+		if batch, err = s.findMembers(ctx, job); err != nil {
+			return nil, err
+		}
+	}
+	ids := make([]uuid.UUID, len(batch.Members))
+	for i, member := range batch.Members {
+		ids[i] = member.AttemptID
+	}
+	if batch.attempts, err = s.Store.Attempts(ctx, ids, nil); err != nil {
+		return nil, err
+	}
+	now, live := s.Commits.Now(), 0
+	for _, a := range batch.attempts {
+		if a.NextStep(job.OutcomeUnknown, now) == attempt.Send {
+			live++
+		}
+	}
+	sendable = sendable && len(batch.attempts) == len(batch.Members) && now.Sub(job.CreatedAt) < batchKeyLife
+	if sendable && (live == len(batch.Members) || job.OutcomeUnknown && live > 0) {
+		return batch, nil
+	}
+	return nil, s.Commits.Do(ctx, batch.scope(), func(tx *txn.Tx) {
+		if stored := tx.LeasedJob(job); stored != nil {
+			dissolve(tx, batch, stored, outbox.Outcome{Untried: true})
+		}
+	})
+}
+
+func (s *Jobs) openBatch(job *store.Job) (*Batch, error) {
+	plain, err := s.Keys.Open(txn.PayloadPurpose(job.ID), job.Payload)
+	if err != nil {
+		return nil, err
+	}
+	head, body, _ := bytes.Cut(plain, []byte("\n"))
+	batch := &Batch{Body: body, Job: job, isRetry: true}
+	return batch, json.Unmarshal(head, batch)
+}
+
+// findMembers stands in for a damaged payload. It looks through all batched mail.
+func (s *Jobs) findMembers(ctx context.Context, job *store.Job) (*Batch, error) {
+	batched, err := s.Store.Jobs(ctx, store.JobFilter{State: store.Batched, Kind: store.MailJob}, store.Page{Limit: math.MaxInt32})
+	batch := &Batch{Job: job}
+	for _, member := range batched {
+		if member.BatchID == job.ID {
+			batch.Members = append(batch.Members, BatchMember{member.ID, member.SubjectID})
+		}
+	}
+	return batch, err
+}

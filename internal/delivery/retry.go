@@ -1,0 +1,132 @@
+package delivery
+
+import (
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/optin"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// NotSent tells the operator why a retry sent no mail.
+type NotSent string
+
+const (
+	notSentVerification NotSent = "the verification's link cannot be sent any more, and only your app can ask for a new one"
+	notSentConfirmed    NotSent = "the reader has confirmed since"
+	notSentLeft         NotSent = "the reader has unsubscribed since"
+	notSentReplaced     NotSent = "a newer mail has taken its place"
+	notSentSuppressed   NotSent = "mail to the address was stopped after a bounce or a spam report"
+	notSentBlocked      NotSent = "the address is blocked in the settings"
+	notSentErased       NotSent = "the reader is no longer on record"
+	notSentNoList       NotSent = "the list is no longer in the settings"
+	notSentNoWelcome    NotSent = "the list no longer has a welcome mail"
+)
+
+// ReadersOfWelcomes are by their IDs. They are read without locks, as a welcome is checked again when it is sent.
+func (s *Jobs) ReadersOfWelcomes(ctx context.Context, jobs []*store.Job) (map[uuid.UUID]*consent.Subscriber, error) {
+	var ids []uuid.UUID
+	for _, job := range jobs {
+		if job.Kind == store.WelcomeJob {
+			ids = append(ids, job.SubjectID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	found, err := s.Store.SubscribersByID(ctx, ids)
+	readers := map[uuid.UUID]*consent.Subscriber{}
+	for _, reader := range found {
+		readers[reader.ID] = reader
+	}
+	return readers, err
+}
+
+// Retry runs a dead or waiting job now. If that would send no mail, it says why, and leaves the job listed as it is.
+func (s *Jobs) Retry(tx *txn.Tx, job *store.Job, readers map[uuid.UUID]*consent.Subscriber) NotSent {
+	switch {
+	case store.IsMail(job):
+		return s.retryMail(tx, job)
+	case job.Kind == store.WelcomeJob:
+		if why := s.whyNoWelcome(job, readers[job.SubjectID]); why != "" {
+			return why
+		}
+		if job.IsDead() || tx.Now.Sub(job.CreatedAt) > welcomeLife {
+			job = renewWelcome(tx, job)
+			job.CreatedAt, job.OutcomeUnknown = tx.Now, false
+		}
+	}
+	ready(tx, job)
+	return ""
+}
+
+func (s *Jobs) retryMail(tx *txn.Tx, job *store.Job) NotSent {
+	a := tx.AttemptOf(job)
+	if a == nil {
+		return notSentErased
+	}
+	_, _, damage := s.Attempts.OpenPayload(job)
+	isSendable := damage == nil && a.NextStep(job.OutcomeUnknown, tx.Now) == attempt.Send
+	switch {
+	case s.Blocked.Blocks(a.Address):
+		return notSentBlocked
+	case s.Subscribers.IsSuppressed(tx, a.Address):
+		return notSentSuppressed
+	case a.Status == attempt.Consumed:
+		return notSentConfirmed
+	case isSendable && (!job.IsDead() || a.Flow == attempt.Verification):
+		ready(tx, job)
+		return ""
+	case a.Flow == attempt.Verification:
+		return notSentVerification
+	}
+	return s.sendFreshLink(tx, job, a)
+}
+
+// sendFreshLink issues a signup anew, for the lists that still wait for it.
+func (s *Jobs) sendFreshLink(tx *txn.Tx, job *store.Job, signup *attempt.Attempt) NotSent {
+	request, subscriber := signup.Request, tx.Subscriber(signup.Address.Key)
+	request.Lists = subscriber.StillOpen(signup)
+	if len(request.Lists) == 0 {
+		return whyNotOpen(subscriber, signup)
+	}
+	request.Lists = slices.DeleteFunc(request.Lists, func(wording attempt.Wording) bool { return s.Lists.Get(wording.List) == nil })
+	if len(request.Lists) == 0 {
+		return notSentNoList
+	}
+	tx.DeleteJob(job.ID)
+	optin.OpenSignup(tx, s.Attempts.NewDraft(), request, signup.Lifetime())
+	if !job.IsDead() {
+		signup.MarkGivenUp(withLastProblem(waitedAndReissued, job), job.OutcomeUnknown, tx.Now)
+	}
+	return ""
+}
+
+func whyNotOpen(subscriber *consent.Subscriber, signup *attempt.Attempt) NotSent {
+	switch {
+	case subscriber == nil:
+		return notSentErased
+	case len(subscriber.Unanswered(signup)) > 0:
+		return notSentReplaced
+	case slices.ContainsFunc(signup.ListKeys(), subscriber.IsConfirmed):
+		return notSentConfirmed
+	}
+	return notSentLeft
+}
+
+// ready makes a job due now. A mail's attempt must be in the scope.
+func ready(tx *txn.Tx, job *store.Job) {
+	if job.IsDead() {
+		job.Tries = 0
+	}
+	job.State, job.RunAt, job.PausedSender = store.Ready, tx.Now, ""
+	if a := tx.AttemptOf(job); a != nil {
+		a.MarkWaiting(job.Problem, false, job.OutcomeUnknown, tx.Now)
+	}
+	tx.QueueJob(job)
+}

@@ -1,0 +1,20 @@
+// Package events tells applications what has changed: in a feed that they read, and by webhooks.
+package events
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// Store is the part of the database that this package uses.
+type Store interface {
+	Changes(ctx context.Context, from int, limit int) ([]*store.Change, error)
+	FeedSpan(ctx context.Context) (first int, last int, err error)
+	Jobs(ctx context.Context, filter store.JobFilter, page store.Page) ([]*store.Job, error)
+	EntriesUnder(ctx context.Context, prefix string) ([]*store.Entry, error)
+	SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consent.Subscriber, error)
+}

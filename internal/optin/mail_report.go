@@ -1,0 +1,62 @@
+package optin
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// MailReport is the provider's word on a mail, which may be one of Assent's or a newsletter.
+type MailReport struct {
+	To address.Address
+	At time.Time
+	// Either ID tells which attempt's mail it was.
+	MessageID, ProviderID string
+	Delivery              attempt.Delivery
+	Problem               string
+	// Suppress is set when the address must get no more mail. Complained is the reader's own word.
+	Suppress   consent.Suppression
+	Complained bool
+}
+
+func (r *MailReport) isAbout(a *attempt.Attempt) bool {
+	return a.Mail.MessageID.String() == r.MessageID || r.ProviderID != "" && a.Mail.ProviderID == r.ProviderID
+}
+
+// HandleMailReport takes in a webhook about a mail, once.
+func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, report MailReport) error {
+	attempts, err := s.Store.AttemptsOfAddress(ctx, report.To)
+	if err != nil || report.Suppress == "" && !slices.ContainsFunc(attempts, report.isAbout) {
+		return err
+	}
+	scope := txn.Join(txn.Attempts(attempts...), txn.Subscriber(report.To), txn.Erasures(s.Keys.Fingerprint(report.To.Key)))
+	if report.Suppress != "" {
+		suppressing, err := s.SuppressionScope(ctx, report.To)
+		if err != nil {
+			return err
+		}
+		scope.Add(suppressing)
+	}
+	return s.Commits.HandleWebhookOnce(ctx, webhookID, scope, func(tx *txn.Tx) bool {
+		known := tx.Subscriber(report.To.Key) != nil
+		for _, a := range tx.AttemptsOfAddress(report.To) {
+			if known = true; report.isAbout(a) {
+				a.Report(report.Delivery, report.Problem, report.At)
+			}
+		}
+		erased := tx.WasErased(s.Keys.Fingerprint(report.To.Key)) || s.keptSuppression(tx, report.To) != nil
+		switch {
+		case report.Suppress == "":
+		case known:
+			s.Suppress(tx, s.SubscriberWithKept(tx, report.To), &report)
+		case erased:
+			s.Suppress(tx, s.StandIn(tx, report.To), &report)
+		}
+		return known || erased
+	})
+}

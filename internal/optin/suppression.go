@@ -1,0 +1,121 @@
+package optin
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// SuppressionScope covers what suppressing the addresses touches, with the locks of the users whose verifications wait.
+func (s *Subscribers) SuppressionScope(ctx context.Context, addresses ...address.Address) (scope txn.Scope, err error) {
+	if len(addresses) == 0 {
+		return scope, nil
+	}
+	attempts, err := s.Store.AttemptsOfAddresses(ctx, addresses)
+	pending := slices.DeleteFunc(attempts, func(a *attempt.Attempt) bool { return a.Status != attempt.Pending })
+	scope.Add(txn.Attempts(pending...).LocksOnly(), txn.PendingTo(addresses...))
+	for _, of := range addresses {
+		scope.Add(txn.Consent(of))
+		scope.Add(txn.Erasures(s.Keys.Fingerprint(of.Key)))
+	}
+	return scope, err
+}
+
+// Suppress takes in a bounce or a complaint. The subscriber may be a stand-in.
+func (s *Subscribers) Suppress(tx *txn.Tx, subscriber *consent.Subscriber, report *MailReport) {
+	before := subscriber.Suppressed
+	isNews := subscriber.Suppress(report.Suppress, report.At)
+	if report.Complained && !isStandIn(subscriber) {
+		// A complaint that stops all mail withdraws all consent, whatever our clock and the provider's say of their order.
+		if isNews {
+			tx.OptOut(subscriber, "", contact.SourceComplaint)
+		} else {
+			contact.WithdrawOlder(subscriber, report.At, contact.SourceComplaint, tx.OptOutOf(subscriber))
+		}
+	}
+	s.EnforceSuppression(tx, subscriber, before)
+}
+
+// EnforceSuppression is all that follows from a suppression, whether a webhook, an import or a restore told of it:
+// it is put on record if it is news, and no mail that waits is sent, in either flow. It needs the suppressionScope.
+func (s *Subscribers) EnforceSuppression(tx *txn.Tx, subscriber *consent.Subscriber, before consent.Suppression) {
+	cause := subscriber.Suppressed
+	switch {
+	case cause == "":
+		return
+	case cause == before:
+	case isStandIn(subscriber):
+		kept := tx.KeepSuppression(s.Keys.Fingerprint(subscriber.Address.Key), subscriber)
+		if tx.Cause() == txn.Live {
+			tx.AnnounceKeptSuppression(kept)
+			tx.Count(funnel.Count{Step: funnel.Suppressed, Detail: string(cause)})
+		}
+	default:
+		tx.AddEvent(store.SuppressionAdded, subscriber.Address, string(cause))
+	}
+	for _, a := range tx.AttemptsOfAddress(subscriber.Address) {
+		switch {
+		case !a.EndsWithSuppression():
+		case a.Flow == attempt.Newsletter:
+			tx.EndSignups([]uuid.UUID{a.ID}, attempt.Undeliverable)
+		default:
+			a.End(attempt.Undeliverable, tx.Now)
+		}
+	}
+}
+
+// IsSuppressed needs the address's mailingScope.
+func (s *Subscribers) IsSuppressed(tx *txn.Tx, of address.Address) bool {
+	subscriber := tx.Subscriber(of.Key)
+	return subscriber != nil && subscriber.Suppressed != "" || s.keptSuppression(tx, of).IsInForce()
+}
+
+// LiftSuppression lets mail go to an address again, and records why. A repeat does nothing. For an address
+// that has been erased it returns a stand-in, and the reason is not stored, since it may name the person.
+func (s *Subscribers) LiftSuppression(ctx context.Context, email, reason string) (after *consent.Subscriber, err error) {
+	of, err := input.ParseEmail(email)
+	if err := cmp.Or(err, input.CheckText("reason", reason, input.MaxText)); err != nil {
+		return nil, err
+	}
+	if reason = input.Label(reason); reason == "" {
+		return nil, input.Invalid("reason", "reason is required.")
+	}
+	scope := txn.Subscriber(of)
+	scope.Add(txn.Suppressions(s.Keys.Fingerprint(of.Key)))
+	err = s.Commits.Do(ctx, scope, func(tx *txn.Tx) {
+		subscriber, kept := tx.Subscriber(of.Key), s.keptSuppression(tx, of)
+		if subscriber == nil && kept == nil {
+			after = nil
+			return
+		}
+		subscriber = cmp.Or(subscriber, &consent.Subscriber{Address: of})
+		kept.CopyTo(subscriber)
+		lifted := subscriber.LiftSuppression(tx.Now)
+		if lifted && !isStandIn(subscriber) {
+			tx.AddEvent(store.SuppressionLifted, of, reason)
+		}
+		if kept != nil {
+			kept.CopyFrom(subscriber, tx.Now)
+		}
+		after = subscriber.Clone()
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case after == nil:
+		return nil, store.ErrNotFound
+	}
+	s.Log.InfoContext(ctx, "suppression lifted", "address", s.Keys.Fingerprint(of.Key))
+	return after, nil
+}

@@ -1,0 +1,59 @@
+package optin
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// An erased address has no subscriber, and news of it must not make one. The rules are applied to a
+// stand-in, which is never stored, and only its suppression is kept, under the address's fingerprint.
+
+// keptSuppression is nil for most addresses. It needs the fingerprint in the scope.
+func (s *Subscribers) keptSuppression(tx *txn.Tx, of address.Address) *consent.KeptSuppression {
+	if len(tx.KeptSuppressions()) == 0 { // This saves a signup the cost of the fingerprint.
+		return nil
+	}
+	return tx.KeptSuppression(s.Keys.Fingerprint(of.Key))
+}
+
+// StandIn is a subscriber with a zero ID, and with the suppression that was kept for the address.
+func (s *Subscribers) StandIn(tx *txn.Tx, of address.Address) *consent.Subscriber {
+	subscriber := &consent.Subscriber{Address: of}
+	s.keptSuppression(tx, of).CopyTo(subscriber)
+	return subscriber
+}
+
+func isStandIn(subscriber *consent.Subscriber) bool { return subscriber.ID == uuid.Nil }
+
+// SubscriberWithKept is ensureSubscriber for an address that may have been erased before.
+func (s *Subscribers) SubscriberWithKept(tx *txn.Tx, of address.Address) *consent.Subscriber {
+	subscriber := tx.EnsureSubscriber(of)
+	s.keptSuppression(tx, of).CopyTo(subscriber)
+	return subscriber
+}
+
+// suppressedAmongUnknown has those of the address keys that have no subscriber, and a kept suppression in force.
+func (s *Subscribers) suppressedAmongUnknown(ctx context.Context, keys []string, known map[string]*consent.Subscriber) (map[string]bool, error) {
+	keyOf := map[string]string{}
+	for _, key := range keys {
+		if known[key] == nil {
+			keyOf[s.Keys.Fingerprint(key)] = key
+		}
+	}
+	if len(keyOf) == 0 {
+		return nil, nil
+	}
+	kept, err := s.Store.KeptSuppressions(ctx, slices.Collect(maps.Keys(keyOf)))
+	suppressed := map[string]bool{}
+	for fingerprint, suppression := range kept {
+		suppressed[keyOf[fingerprint]] = suppression.IsInForce()
+	}
+	return suppressed, err
+}

@@ -1,0 +1,69 @@
+package privacy
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// Eraser erases people, and applies the receipts of earlier erasures again.
+type Eraser struct {
+	Store    Store
+	Keys     *secret.Keys
+	Commits  *txn.Runner
+	Proofs   *Proofs
+	Contacts *sync.Contacts
+	Log      *slog.Logger
+}
+
+// Erase removes a person from both flows, and from Resend. Give an address, a user's ID, or both.
+// Erasing a user also erases every address that they verified, but none that they only claimed: anybody can claim one.
+func (s *Eraser) Erase(ctx context.Context, email, userID string, keep store.Keep) (receipt *Receipt, err error) {
+	receipt = &Receipt{ID: store.NewID(), Keep: cmp.Or(keep, store.KeepFingerprint), Addresses: []string{}}
+	if err := checkKeep(receipt.Keep); err != nil {
+		return nil, err
+	}
+	if email == "" && userID == "" {
+		return nil, input.Invalid("email", "Give email, user_id or both.")
+	}
+	var addresses []address.Address
+	if email != "" {
+		of, err := input.ParseEmail(email)
+		if err != nil {
+			return nil, err
+		}
+		addresses = append(addresses, of)
+	}
+	if userID != "" {
+		if err := input.CheckUserID(userID); err != nil {
+			return nil, err
+		}
+	}
+	// A user with many addresses takes many transactions, which a caller's time limit must not leave half done.
+	whole := context.WithoutCancel(ctx)
+	if err := s.eraseAddresses(whole, addresses, receipt); err != nil {
+		return nil, err
+	}
+	if userID != "" {
+		if err := s.eraseUser(whole, userID, receipt); err != nil {
+			return nil, err
+		}
+	}
+	receipt.ErasedAt = s.Commits.Now()
+	s.Log.InfoContext(ctx, "erased", "receipt_id", receipt.ID.String(), "keep", string(receipt.Keep), "found", receipt.Found)
+	return receipt, nil
+}
+
+func checkKeep(k store.Keep) error {
+	if k != store.KeepFingerprint && k != store.KeepProof && k != store.KeepNothing {
+		return input.Invalid("keep", "keep must be fingerprint, proof or nothing.")
+	}
+	return nil
+}

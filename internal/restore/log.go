@@ -1,0 +1,104 @@
+package restore
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// RecoveryLog writes to the log what a restore must not bring back, and reads it from there.
+type RecoveryLog struct {
+	Keys *secret.Keys
+	Log  *slog.Logger
+}
+
+// A trace is one word in the log for something withdrawn, which a restore must
+// not bring back: assent1:KIND:SUBJECT:DETAIL:MICROSECONDS:SEAL. No log format
+// escapes or splits it, and only this database's key can make its seal.
+type record struct {
+	recordKey
+	at time.Time
+}
+
+// recordKey is what a trace says, apart from when.
+type recordKey struct {
+	kind recordKind
+	// subject is a fingerprint, or a key's ID.
+	subject string
+	// detail is the list, the cause or what was kept.
+	detail string
+}
+
+type recordKind string
+
+const (
+	recordPrefix = "assent1:"
+
+	optOutRecord      recordKind = "opt-out"
+	suppressionRecord recordKind = "suppression"
+	erasureRecord     recordKind = "erasure"
+	userErasureRecord recordKind = "user-erasure"
+	revocationRecord  recordKind = "revocation"
+)
+
+func (s *RecoveryLog) encode(t record) string {
+	text := fmt.Sprintf("%s%s:%s:%s:%d", recordPrefix, t.kind, t.subject, t.detail, t.at.UnixMicro())
+	return text + ":" + s.Keys.Fingerprint("@trace "+text)
+}
+
+// write goes past the logger's level, which a command sets high.
+func (s *RecoveryLog) write(kind recordKind, subject, detail string, at time.Time) {
+	line := slog.NewRecord(time.Now(), slog.LevelInfo, "keep for a restore", 0)
+	line.AddAttrs(slog.String("trace", s.encode(record{recordKey{kind, subject, detail}, at})))
+	_ = s.Log.Handler().Handle(context.Background(), line) // as a logger does
+}
+
+// WriteChanges is a hook that logs each withdrawal once it has committed.
+// It leaves out imports, whose files can be imported again.
+func (s *RecoveryLog) WriteChanges(changes *txn.Changes) {
+	cause, now := changes.Tx.Cause(), changes.Tx.Now
+	if cause == txn.Import {
+		return
+	}
+	log := func(kind recordKind, subject, detail string) {
+		changes.AfterCommit(func() { s.write(kind, subject, detail, now) })
+	}
+	fingerprintOf := func(id uuid.UUID) string {
+		i := slices.IndexFunc(changes.Subscribers, func(each txn.SubscriberChange) bool { return each.ID == id })
+		return s.Keys.Fingerprint(changes.Subscribers[i].Address.Key)
+	}
+	for _, line := range changes.Ledger {
+		if line.Action == consent.OptOut {
+			log(optOutRecord, fingerprintOf(line.SubscriberID), line.List)
+		}
+	}
+	for _, event := range changes.Events {
+		// A second record of a suppression would have a later time, and could outweigh its lifting.
+		if event.Type == store.SuppressionAdded && cause == txn.Live {
+			log(suppressionRecord, fingerprintOf(event.SubscriberID), event.Detail)
+		}
+	}
+	for _, kept := range changes.KeptSuppressions {
+		log(suppressionRecord, kept.Fingerprint, string(kept.Cause))
+	}
+	for _, erased := range changes.ErasedAddresses {
+		log(erasureRecord, s.Keys.Fingerprint(erased.Key), string(changes.Kept))
+	}
+	for _, user := range changes.ErasedUsers {
+		log(userErasureRecord, s.Keys.UserFingerprint(user), string(changes.Kept))
+	}
+}
+
+// WriteRevocation logs that an API key was revoked, which is stored outside any command's transaction.
+func (s *RecoveryLog) WriteRevocation(id uuid.UUID, at time.Time) {
+	s.write(revocationRecord, id.String(), "", at)
+}

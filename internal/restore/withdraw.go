@@ -1,0 +1,169 @@
+package restore
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/maintenance"
+	"github.com/assent-mail/assent/internal/optin"
+	"github.com/assent-mail/assent/internal/privacy"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// Withdrawn is what a backup lacked.
+type Withdrawn struct {
+	OptOuts      int `json:"opt_outs"`
+	Suppressions int `json:"suppressions"`
+	Subscribers  int `json:"subscribers_erased"`
+	Attempts     int `json:"attempts_erased"`
+	Keys         int `json:"keys_revoked"`
+	// KeptOut have left, and came only after the backup.
+	KeptOut int `json:"kept_out_of_imports"`
+}
+
+// WithdrawAgain applies what the traces and receipts tell of, where the database lacks it.
+func (s *Restorer) WithdrawAgain(ctx context.Context, traces *Records, receipts []privacy.Receipt) (done Withdrawn, err error) {
+	if err := s.Eraser.CheckReceipts(receipts); err != nil { // while they have their numbers
+		return done, err
+	}
+	leavers := map[string][]record{}
+	for what, at := range traces.latest {
+		switch what.kind {
+		case erasureRecord:
+			receipts = append(receipts, privacy.Receipt{ErasedAt: at, Keep: store.Keep(what.detail), Addresses: []string{what.subject}})
+		case userErasureRecord:
+			receipts = append(receipts, privacy.Receipt{ErasedAt: at, Keep: store.Keep(what.detail), User: what.subject})
+		case optOutRecord, suppressionRecord:
+			leavers[what.subject] = append(leavers[what.subject], record{what, at})
+		}
+	}
+	if done.Keys, err = s.revokeAgain(ctx, traces); err != nil {
+		return done, err
+	}
+	if len(receipts) > 0 {
+		slices.SortStableFunc(receipts, func(a, b privacy.Receipt) int { return a.ErasedAt.Compare(b.ErasedAt) })
+		if receipts, err = s.Eraser.Reapply(ctx, receipts); err != nil {
+			return done, err
+		}
+	}
+	for _, receipt := range receipts {
+		done.Subscribers, done.Attempts = done.Subscribers+receipt.Subscribers, done.Attempts+receipt.Attempts
+		// An erasure ended the opt-outs before it. It kept a suppression, unless it was asked to leave nothing.
+		wasErased := func(t record) bool {
+			return t.at.Before(receipt.ErasedAt) && (t.kind == optOutRecord || receipt.Keep == store.KeepNothing)
+		}
+		for _, fingerprint := range receipt.Addresses {
+			leavers[fingerprint] = slices.DeleteFunc(leavers[fingerprint], wasErased)
+			if len(leavers[fingerprint]) == 0 {
+				delete(leavers, fingerprint)
+			}
+		}
+	}
+	err = s.leaveAgain(ctx, leavers, &done)
+	return done, err
+}
+
+func (s *Restorer) revokeAgain(ctx context.Context, traces *Records) (revoked int, err error) {
+	keys, err := s.Store.AllKeys(ctx)
+	for _, key := range keys {
+		if at, found := traces.latest[recordKey{kind: revocationRecord, subject: key.ID.String()}]; found && key.RevokedAt.IsZero() && err == nil {
+			revoked, err = revoked+1, s.Store.RevokeKey(ctx, key.ID, at)
+			s.RecoveryLog.WriteRevocation(key.ID, at)
+		}
+	}
+	return revoked, err
+}
+
+func (s *Restorer) leaveAgain(ctx context.Context, leavers map[string][]record, done *Withdrawn) error {
+	if len(leavers) == 0 {
+		return nil
+	}
+	fingerprints := slices.Collect(maps.Keys(leavers))
+	records, err := s.Eraser.OldestRecords(ctx, []privacy.Receipt{{Addresses: fingerprints}})
+	if err != nil {
+		return err
+	}
+	var keys, strangers []string
+	for _, fingerprint := range fingerprints {
+		if key := records[fingerprint].AddressKey; key != "" {
+			keys = append(keys, key)
+		} else {
+			strangers = append(strangers, fingerprint)
+		}
+	}
+	for some := range slices.Chunk(keys, maintenance.BatchSize) {
+		if err := s.applyRecords(ctx, some, leavers, done); err != nil {
+			return err
+		}
+	}
+	for some := range slices.Chunk(strangers, maintenance.BatchSize) {
+		if err := s.keepOut(ctx, some, leavers, done); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Restorer) applyRecords(ctx context.Context, keys []string, leavers map[string][]record, done *Withdrawn) error {
+	known, err := s.Store.SubscribersByKey(ctx, keys)
+	if err != nil {
+		return err
+	}
+	ledgers, err := s.Records.LedgersOf(ctx, slices.Collect(maps.Values(known))...)
+	if err != nil {
+		return err
+	}
+	addresses := make([]address.Address, len(keys))
+	for i, key := range keys {
+		addresses[i] = address.FromKey(key)
+	}
+	scope, err := s.Subscribers.SuppressionScope(ctx, addresses...)
+	if err != nil {
+		return err
+	}
+	return s.Commits.Do(ctx, scope.Alone(), func(tx *txn.Tx) {
+		tx.SetCause(txn.Recovery)
+		for _, key := range keys {
+			subscriber := s.Subscribers.SubscriberWithKept(tx, address.FromKey(key))
+			for _, t := range slices.SortedFunc(slices.Values(leavers[s.Keys.Fingerprint(key)]), func(a, b record) int { return a.at.Compare(b.at) }) {
+				if t.kind == optOutRecord {
+					contact.WithdrawAgain(subscriber, ledgers[subscriber.ID], t.detail, contact.SourceRestore, t.at, tx.OptOutOf(subscriber))
+				} else {
+					s.Subscribers.Suppress(tx, subscriber, &optin.MailReport{To: subscriber.Address, At: t.at, Suppress: consent.Suppression(t.detail)})
+				}
+			}
+		}
+		optOuts, suppressions := tx.Appended()
+		done.OptOuts, done.Suppressions = done.OptOuts+optOuts, done.Suppressions+suppressions
+	})
+}
+
+// keepOut stores the fingerprints of people whose addresses the backup does not have, and their
+// suppressions. Imports look for those.
+func (s *Restorer) keepOut(ctx context.Context, fingerprints []string, leavers map[string][]record, done *Withdrawn) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return s.Commits.Do(ctx, txn.Erasures(fingerprints...).Alone(), func(tx *txn.Tx) {
+		for _, fingerprint := range fingerprints {
+			if !tx.WasErased(fingerprint) {
+				tx.AddErasure(store.Erasure{ID: store.NewID(), Fingerprint: fingerprint, ErasedAt: store.NeverErased})
+				done.KeptOut++
+			}
+			standIn := &consent.Subscriber{}
+			tx.KeptSuppression(fingerprint).CopyTo(standIn)
+			for _, t := range leavers[fingerprint] {
+				isNews := t.kind == suppressionRecord && standIn.Suppress(consent.Suppression(t.detail), t.at)
+				if isNews {
+					tx.KeepSuppression(fingerprint, standIn).SuppressedAt = t.at
+					done.Suppressions++
+				}
+			}
+		}
+	})
+}

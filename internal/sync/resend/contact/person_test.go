@@ -1,0 +1,149 @@
+package contact
+
+import (
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+)
+
+const (
+	instant = time.Nanosecond
+	// everything is the list of a global opt-out.
+	everything = ""
+)
+
+var targets = Targets{
+	{List: "news", Topic: "news-topic", Segment: "news-segment"},
+	{List: "tips", Topic: "tips-topic"},
+	{List: "offers", Segment: "offers-segment"},
+}
+
+// What Resend can answer.
+var (
+	found    = Result{Found: true, ContactID: "id"}
+	flagged  = Result{Found: true, ContactID: "id", Flagged: true}
+	missing  = Result{}
+	refusal  = Result{Failed: true}
+	noAnswer = Result{Failed: true, OutcomeUnknown: true}
+)
+
+func topics(optedIn map[string]bool) Result { return Result{Found: true, OptedIn: optedIn} }
+
+// person joins the rules as the service does, for one subscriber.
+type person struct {
+	*testing.T
+	*consent.Subscriber
+	now time.Time
+	run Run
+	// withdrawals are "list by source", for each opt-out that the rules recorded.
+	withdrawals []string
+}
+
+func newPerson(t *testing.T) *person {
+	return &person{
+		T: t, now: time.Date(2026, 9, 1, 12, 0, 0, 0, time.UTC),
+		Subscriber: &consent.Subscriber{Address: address.Address{Typed: "ana@example.org", Key: "ana@example.org"}},
+	}
+}
+
+// newMember has long been in the tips.
+func newMember(t *testing.T) *person {
+	p := newPerson(t)
+	p.confirm("tips")
+	p.do(Read, found)
+	p.do(JoinTopics, found)
+	p.wait(time.Hour)
+	return p
+}
+
+// newReturner has left everything long ago, and has just confirmed the tips.
+func newReturner(t *testing.T) *person {
+	p := newMember(t)
+	p.leave(everything)
+	p.do(SetFlag, found)
+	p.do(LeaveTopics, found)
+	p.wait(time.Hour)
+	p.confirm("tips")
+	return p
+}
+
+// reachLift takes a returner through all that comes before the lift.
+func (p *person) reachLift() {
+	p.Helper()
+	p.do(Read, flagged)
+	for _, action := range []Action{ShutOtherTopics, ShutSegment, ShutSegment, JoinTopics} {
+		p.do(action, found)
+	}
+}
+
+// wait ends the run, as any wait does.
+func (p *person) wait(d time.Duration) { p.now, p.run = p.now.Add(d), Run{} }
+
+func (p *person) confirm(list string) {
+	p.Confirm(&attempt.Attempt{Request: attempt.Request{Address: p.Address, Lists: []attempt.Wording{{List: list}}}}, p.now)
+}
+
+func (p *person) leave(list string) { p.OptOut(list, "api", p.now) }
+
+func (p *person) withdraw(list, source string) {
+	if events, _ := p.OptOut(list, source, p.now); len(events) > 0 {
+		p.withdrawals = append(p.withdrawals, list+" by "+source)
+	}
+}
+
+func (p *person) hear(notice Notice) { targets.Hear(p.Subscriber, notice, p.withdraw, p.now) }
+
+func (p *person) see(seen Sighting) Finding {
+	return targets.Compare(p.Subscriber, seen, p.withdraw, p.now)
+}
+
+func (p *person) wantNext(want Action) Step {
+	p.Helper()
+	step := targets.Next(p.Subscriber, &p.run, p.now)
+	if step.Action != want {
+		p.Fatalf("the next step is %+v, want action %d", step, want)
+	}
+	return step
+}
+
+func (p *person) begin(want Action) *Step {
+	p.Helper()
+	step := p.wantNext(want)
+	targets.Begin(p.Subscriber, &step, p.now)
+	return &step
+}
+
+func (p *person) finish(step *Step, result Result) {
+	if targets.Finish(p.Subscriber, &p.run, step, result, p.withdraw, p.now); result.Failed {
+		p.run = Run{}
+	}
+}
+
+func (p *person) do(want Action, result Result) *Step {
+	p.Helper()
+	step := p.begin(want)
+	p.finish(step, result)
+	return step
+}
+
+func (p *person) wantWithdrawals(want ...string) {
+	p.Helper()
+	expect(p.T, "withdrawals", p.withdrawals, want)
+}
+
+func expect[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+func each[Case any](t *testing.T, cases map[string]Case, test func(*testing.T, Case)) {
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) { test(t, c) })
+	}
+}

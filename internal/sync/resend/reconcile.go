@@ -1,0 +1,118 @@
+package resend
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/outbox"
+)
+
+// subscribersPerPage take a request each, and the place is saved after each page.
+const subscribersPerPage = 25
+
+// Report is what a reconciliation has seen.
+type Report struct {
+	Contacts    int `json:"contacts"`
+	Unmanaged   int `json:"contacts_not_managed"`
+	Subscribers int `json:"subscribers"`
+
+	LeftAtResend int `json:"left_at_resend"`
+	Drifted      int `json:"opt_outs_drifted"`
+	Owed         int `json:"not_yet_written"`
+	// UnknownMembers are in our segments with no word in the ledger. They are left alone.
+	UnknownMembers int `json:"segment_members_not_in_ledger"`
+	// MissingMembers are confirmed, and were taken out of their segment at Resend. That is targeting, so it stands.
+	MissingMembers int `json:"confirmed_not_in_segment"`
+	// Leftovers are contacts of erased people.
+	Leftovers int `json:"erased_still_at_resend"`
+
+	Faults []string `json:"faults"`
+}
+
+// place is where a reconciliation has got to. It is stored as JSON.
+type place struct {
+	// Targets tells whether the settings have changed since.
+	Targets string `json:"targets"`
+	// Stage 0 lists the team's contacts, each next one a segment's, and the last walks the ledger.
+	Stage int    `json:"stage"`
+	After string `json:"after"`
+	// MembersListed and MembersExpected count confirmed readers in their segments, at Resend and in the ledger.
+	MembersListed   int       `json:"members_listed"`
+	MembersExpected int       `json:"members_expected"`
+	StartedAt       time.Time `json:"started_at"`
+	Report          Report    `json:"report"`
+	FinishedAt      time.Time `json:"finished_at,omitzero"`
+}
+
+// Reconciliation only reads from Resend. What it finds, the subscribers' own sync jobs mend.
+type Reconciliation struct {
+	*Syncer
+	// mark is the name that its place is saved under. A dry run saves nothing.
+	mark   string
+	dryRun bool
+	place  place
+	// found keeps a subscriber from being counted in several stages.
+	found map[uuid.UUID]bool
+	// OnFinding, if set, hears of the job that mends each difference.
+	OnFinding func(job uuid.UUID)
+}
+
+// Reconcile goes on from where the last one of this name stopped, or starts anew if that one finished.
+func (p *Syncer) Reconcile(ctx context.Context, name string, dryRun bool) (*Reconciliation, error) {
+	r := &Reconciliation{Syncer: p, mark: "reconcile " + name, dryRun: dryRun}
+	err := r.load(ctx)
+	if r.Finished() {
+		r.restart()
+	}
+	return r, err
+}
+
+func (r *Reconciliation) load(ctx context.Context) (err error) {
+	if r.place = (place{}); !r.dryRun {
+		err = r.contacts.Commits.LoadEntry(ctx, r.mark, &r.place)
+	}
+	// A time in the future is from a clock that was fast, and would put the next one off.
+	now := r.contacts.Commits.Now()
+	if r.place.Targets != r.targetsStamp() || consent.IsFuture(r.place.StartedAt, now) || consent.IsFuture(r.place.FinishedAt, now) {
+		r.restart()
+	}
+	return err
+}
+
+func (r *Reconciliation) restart() {
+	r.place, r.found = place{Targets: r.targetsStamp(), StartedAt: r.contacts.Commits.Now()}, nil
+}
+
+// Finished reports whether all has been seen.
+func (r *Reconciliation) Finished() bool { return !r.place.FinishedAt.IsZero() }
+
+// Report is what has been seen so far.
+func (r *Reconciliation) Report() Report { return r.place.Report }
+
+// Advance does one page and saves its place. After a failure it can be called again.
+func (r *Reconciliation) Advance(ctx context.Context) *outbox.Failure {
+	targets, failure := r.catalog.checked(ctx)
+	if failure != nil {
+		return failure
+	}
+	listings := []string{""}
+	for _, target := range targets {
+		if !slices.Contains(listings, target.Segment) {
+			listings = append(listings, target.Segment)
+		}
+	}
+	r.place.Report.Faults = append([]string{}, faults(targets)...)
+	if r.place.Stage < len(listings) {
+		failure = r.listContacts(ctx, targets, listings[r.place.Stage])
+	} else {
+		failure = r.walkLedger(ctx, targets)
+	}
+	if failure != nil || r.dryRun {
+		return failure
+	}
+	return ownFailure(r.contacts.Commits.SaveEntry(ctx, r.mark, r.place))
+}

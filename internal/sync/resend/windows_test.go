@@ -1,0 +1,185 @@
+package resend_test
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/assent-mail/assent/internal/consent"
+)
+
+// window is an order of events in which the reader's last word may not stand. There are no others.
+type window string
+
+const (
+	noWindow window = ""
+
+	// An opt-out at Resend is lost.
+	overwritten       window = "lost: left before our opt-in landed, and no webhook told"
+	repeatedInDoubt   window = "lost: left while our opt-in was in doubt, and no webhook told"
+	takenForEcho      window = "lost: left just after our own opt-out, and before our opt-in landed"
+	flaggedBeforeLift window = "lost: flagged between a confirmation and its lift"
+	deletedEarly      window = "lost: deleted before the opt-in was complete"
+	takenBack         window = "lost: taken back at Resend before it was heard of"
+	onSecondContact   window = "lost: made on one of two contacts, for which it holds"
+
+	// A confirmation is withdrawn.
+	heardLate     window = "withdrawn: an earlier opt-out was first heard of after it"
+	withinSeconds window = "withdrawn: an opt-out fell within seconds of it"
+	foundFlagged  window = "withdrawn: a contact under another spelling was found flagged"
+	optInInDoubt  window = "withdrawn: its opt-in stayed in doubt"
+	liftInDoubt   window = "withdrawn: its lift, or the flag before it, stayed in doubt"
+
+	// Resend would send what the ledger does not allow.
+	neverAsked window = "unasked: joined at Resend a list that the ledger says nothing of"
+)
+
+// The times that users are told of.
+const (
+	waitAfterAnswer = 5 * time.Second
+	waitAfterNone   = 35 * time.Second
+	repeatWithin    = 120 * time.Second
+	clockAllowance  = 2 * time.Second
+	// nearby adds the lag of Resend's events and reads.
+	nearby = clockAllowance + longestLag
+)
+
+// whyLost finds the window for an opt-out at Resend that followed a confirmation of p, and has not withdrawn it.
+func (r *reader) whyLost(o *optOut, p place, confirmed time.Time) window {
+	unheard := o.told.IsZero() || r.mayBeEcho(o)
+	deleted := slices.IndexFunc(r.optOuts, func(d *optOut) bool { return d.where == byDeletion && d.contact == o.contact && !d.at.Before(o.at) })
+	switch {
+	case o.where != byDeletion && !unheard:
+		return noWindow
+	case r.hadTwoContacts && (deleted >= 0 || !r.w.fake.WouldSend(o.contact, p.topic, p.segment)):
+		return onSecondContact
+	case deleted >= 0:
+		return when(!r.wasJoined(p, confirmed, r.optOuts[deleted].at), deletedEarly)
+	case r.joinedSince(o.list, o.at):
+		return takenBack
+	case o.where == byFlag:
+		return when(r.awaitsLift(o.at) && r.wrote(func(w *write) bool { return w.setsFlag(false) && w.landed.After(o.at) }), flaggedBeforeLift)
+	default:
+		return r.whyOverwritten(o, p, confirmed)
+	}
+}
+
+func (r *reader) whyOverwritten(o *optOut, p place, confirmed time.Time) window {
+	var first *write
+	for _, w := range r.writes {
+		switch {
+		case !w.setsTopic(p.topic, true) || w.landed.IsZero():
+		case !w.landed.After(o.at) && w.sent.Before(confirmed):
+		case !w.landed.After(o.at):
+			first = cmp.Or(first, w)
+		case first != nil:
+			return when(!r.wasJoined(p, confirmed, w.sent) && w.sent.Sub(first.sent) <= repeatWithin, repeatedInDoubt)
+		case o.told.IsZero():
+			return overwritten
+		default:
+			return takenForEcho
+		}
+	}
+	return noWindow
+}
+
+func when(open bool, w window) window {
+	if open {
+		return w
+	}
+	return noWindow
+}
+
+// mayBeEcho reports whether an opt-out's webhook cannot be told from one that Assent caused, or from old news.
+func (r *reader) mayBeEcho(o *optOut) bool {
+	if o.where == byFlag && r.awaitsLift(o.at.Add(-clockAllowance)) {
+		return true
+	}
+	return r.wrote(func(w *write) bool {
+		same := o.where == byTopic && w.setsTopic(placeOf(o.list).topic, false) || o.where == byFlag && (w.setsFlag(true) || r.hadTwoContacts)
+		return same && !w.sent.After(o.told) && !o.at.After(r.waitEnd(w))
+	})
+}
+
+// awaitsLift reports whether, at some time, no lift had landed since the ledger's latest global opt-out.
+func (r *reader) awaitsLift(at time.Time) bool {
+	left := r.lastLeftAll(at.Add(clockAllowance))
+	return !left.IsZero() && !r.wrote(func(w *write) bool {
+		return w.setsFlag(false) && w.sent.After(left) && !w.landed.IsZero() && w.landed.Before(at)
+	})
+}
+
+// lastLeftAll is zero if the ledger has no global opt-out up to that time.
+func (r *reader) lastLeftAll(by time.Time) (at time.Time) {
+	for _, e := range r.ledger {
+		if e.List == everything && !e.OccurredAt.After(by) {
+			at = e.OccurredAt
+		}
+	}
+	return at
+}
+
+// waitEnd is when the wait after a write was over.
+func (r *reader) waitEnd(after *write) time.Time {
+	end := after.settled.Add(waitAfterAnswer)
+	for _, w := range r.writes {
+		if doubt := w.sent.Add(waitAfterNone); w.settled.IsZero() && w.sent.Before(after.sent.Add(waitAfterAnswer)) && doubt.After(end) {
+			end = doubt
+		}
+	}
+	return end
+}
+
+// wasJoined reports whether Assent had been told by some time that a confirmation had reached Resend in full.
+func (r *reader) wasJoined(p place, confirmed, by time.Time) bool {
+	return r.wrote(func(w *write) bool {
+		last := w.setsTopic(p.topic, true) || p.topic == "" && slices.Contains(w.joins, p.segment)
+		return last && !w.sent.Before(confirmed) && !w.landed.IsZero() && !w.settled.IsZero() && w.settled.Before(by)
+	})
+}
+
+// whyWithdrawn finds the window for an opt-out that the ledger has on record, and the reader did not make since confirming p.
+func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time.Time) window {
+	global, onRecord := withdrawal.List == everything, r.lastLeftAll(confirmed.Add(-time.Nanosecond))
+	for _, o := range r.optOuts {
+		holds := o.where == byDeletion || !r.resubscribed(o, confirmed.Add(-nearby))
+		switch {
+		case o.where == atAssent || !o.covers(p.list) || o.at.After(confirmed):
+		case confirmed.Sub(o.at) <= nearby:
+			return withinSeconds
+		case o.list == everything && holds && (o.at.After(onRecord) || r.stillOwedFlag(onRecord, withdrawal.OccurredAt)):
+			return heardLate
+		case o.where == byFlag && holds && (r.hadTwoContacts || o.contact != r.typed && o.contact != r.key):
+			return foundFlagged
+		}
+	}
+	for _, w := range r.writes {
+		outcomeUnknown := w.settled.IsZero() && w.sent.Before(withdrawal.OccurredAt)
+		switch {
+		case outcomeUnknown && w.setsFlag(false) && w.sent.After(onRecord) && (w.landed.IsZero() || w.landed.Sub(w.sent) > clockAllowance):
+			return liftInDoubt
+		case (outcomeUnknown || w.landed.IsZero()) && w.setsFlag(true) && !w.sent.Before(onRecord) && withdrawal.Source == "resend:webhook" && global:
+			return liftInDoubt
+		case outcomeUnknown && w.setsFlag(true) && global && w.landed.After(onRecord) && r.wrote(func(made *write) bool { return (made.creates || made.inFile) && made.landed.After(w.sent) }):
+			return liftInDoubt // its repeat found no contact yet
+		case outcomeUnknown && w.setsTopic(p.topic, true) && !w.sent.Before(confirmed) && w.landed.IsZero() && withdrawal.OccurredAt.Sub(w.sent) > repeatWithin && !global:
+			return optInInDoubt
+		case w.setsTopic(p.topic, false) && w.setsTopic(foreignTopic, false) && w.sent.Sub(confirmed) <= nearby && confirmed.Sub(w.landed) <= nearby && !global:
+			return withinSeconds // our own, ahead of a lift
+		}
+	}
+	return when(r.hadTwoContacts && r.wrote(func(w *write) bool { return w.setsFlag(true) && w.sent.Before(withdrawal.OccurredAt) }), foundFlagged)
+}
+
+// resubscribed reports whether the reader had cleared by some time the flag that they set.
+func (r *reader) resubscribed(o *optOut, by time.Time) bool {
+	return slices.ContainsFunc(r.joins, func(j join) bool {
+		return j.list == everything && j.contact == o.contact && j.at.After(o.at) && j.at.Before(by)
+	})
+}
+
+// stillOwedFlag reports whether a global opt-out at Assent had yet to reach Resend, so that a set flag was still news.
+func (r *reader) stillOwedFlag(left, by time.Time) bool {
+	return slices.ContainsFunc(r.optOuts, func(o *optOut) bool { return o.where == atAssent && o.at.Equal(left) }) &&
+		!r.wrote(func(w *write) bool { return w.setsFlag(true) && w.settled.After(left) && w.settled.Before(by) })
+}
