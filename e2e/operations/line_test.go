@@ -128,3 +128,23 @@ func TestARepeatThatFindsRoomIsNotLeftHeld(t *testing.T) {
 		s.expectMailed(cy, ana, ben)
 	})
 }
+
+func TestAReaderWhoseLinkStillWorksGetsAnotherMailWithTheirTurn(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := start(t, db, limits(50, "auto"))
+		s.signUp(ana, ben, cy)
+		inParallel(22, func(i int) { expect.NoError(t, s.signUpAs(fmt.Sprintf("bot%d@gmail.com", i), solved())) })
+		tooSoon := s.joinLine(cy, solved())
+		s.settle()
+		s.pass(2 * time.Minute)
+
+		first, second, confirmed := s.joinLine(ana, solved()), s.joinLine(ana, solved()), s.joinLine(ben, solved())
+		s.confirm(ben)
+		for _, ticket := range []optin.Ticket{first, second, confirmed, tooSoon} {
+			expect.Equal(t, "the turn", s.takeTurn(ticket, 5000), true)
+		}
+		s.settle()
+		expect.Equal(t, "mails", s.SMTP.Count(), 25+1)
+		expect.Equal(t, "signups that were replaced", s.count(`attempts WHERE reason = 'replaced'`), 1)
+	})
+}

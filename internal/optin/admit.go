@@ -47,6 +47,9 @@ func (s *Signups) requestMail(ctx context.Context, to address.Address, visitor V
 		}
 		if countRequest(tx, attempt.Newsletter, request, skip); skip != "" {
 			tx.AddEvent(store.SignupSkipped, to, string(skip))
+			if skip == consent.SkipSurge {
+				entered.replaces = mailedSignup(tx, request)
+			}
 			refusal = s.explainSkip(tx, request, visitor, skip)
 			return
 		}

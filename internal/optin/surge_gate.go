@@ -89,6 +89,8 @@ type admitted struct {
 	state store.JobState
 	// admission is the zero value for a request that is not counted.
 	admission surge.Admission
+	// replaces becomes the Ticket's Replaces.
+	replaces uuid.UUID
 }
 
 // surgeRequest hashes the keys, which is best done before the transaction. The ID is the new attempt's.
@@ -143,11 +145,11 @@ func (s *Allowance) enter(meter *surge.Meter, request surge.Request, waits bool)
 	request.Solved = request.Solved || !s.AsksForWork()
 	switch admission := meter.Admit(request); {
 	case unsolved:
-		return admitted{store.Unsolved, admission}, nil
+		return admitted{state: store.Unsolved, admission: admission}, nil
 	case admission.IsHeld():
-		return admitted{store.Held, admission}, nil
+		return admitted{state: store.Held, admission: admission}, nil
 	default:
-		return admitted{store.Ready, admission}, nil
+		return admitted{state: store.Ready, admission: admission}, nil
 	}
 }
 
@@ -170,7 +172,7 @@ func (s *Allowance) reportHold(v Visitor, to address.Address, entered admitted) 
 	}
 	var hold Hold
 	if entered.state != store.Unsolved || s.Challenge != ChallengeAlways {
-		hold.Ticket = s.newTicket(to, entered.admission)
+		hold.Ticket = s.newTicket(to, entered)
 	}
 	v.OnHold(hold)
 }

@@ -3,12 +3,14 @@ package optin
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/surge"
 	"github.com/assent-mail/assent/internal/txn"
@@ -26,10 +28,16 @@ type Ticket struct {
 	Until     time.Time       `json:"until"`
 	// Work is what the visitor has done in line, in the units of surge.NextWork.
 	Work int `json:"work"`
+	// Replaces is the mailed signup whose link the request would have ended, and left working until its turn.
+	// It is otherwise the nil ID, which is as long, so the sealed ticket's size tells nothing of the address.
+	Replaces uuid.UUID `json:"replaces"`
 }
 
-func (s *Allowance) newTicket(to address.Address, admission surge.Admission) *Ticket {
-	return &Ticket{ID: store.NewID(), Address: to, Admission: admission, Until: s.Commits.Now().Add(TicketLife).Truncate(time.Second)}
+func (s *Allowance) newTicket(to address.Address, entered admitted) *Ticket {
+	return &Ticket{
+		ID: store.NewID(), Address: to, Admission: entered.admission, Replaces: entered.replaces,
+		Until: s.Commits.Now().Add(TicketLife).Truncate(time.Second),
+	}
 }
 
 // TakeTurn reports whether the ticket's turn has come, and if so releases any mail that is held for its
@@ -41,7 +49,7 @@ func (s *Allowance) TakeTurn(ctx context.Context, ticket Ticket) (granted bool, 
 	defer func() { end(released) }()
 
 	used := "ticket " + ticket.ID.String()
-	scope := txn.Subscriber(ticket.Address)
+	scope := s.attempts.mailingScope(ticket.Address)
 	scope.Add(txn.Entries(meterEntry))
 	scope.Add(txn.Once(used))
 	err = s.Commits.Do(ctx, scope, func(tx *txn.Tx) {
@@ -85,5 +93,35 @@ func (s *Allowance) releaseFor(tx *txn.Tx, ticket Ticket, pool surge.Pool) (rele
 			released = true
 		}
 	}
-	return released
+	return released || s.signups.sendAgain(tx, subscriber, ticket.Replaces, admission)
+}
+
+// sendAgain mails a signup anew, unless it has been answered or replaced while its reader waited in line.
+func (s *Signups) sendAgain(tx *txn.Tx, subscriber *consent.Subscriber, id uuid.UUID, admission surge.Admission) (sent bool) {
+	isOpen := func(subscription *consent.Subscription) bool { return subscription.OpenSignup == id }
+	if id == uuid.Nil || !slices.ContainsFunc(subscriber.Subscriptions, isOpen) {
+		return false
+	}
+	earlier := tx.Attempt(id)
+	request := s.repeat(subscriber, []*attempt.Attempt{earlier}, "")
+	if request == nil {
+		return false
+	}
+	skip := s.admit(tx, request, Visitor{}, store.Ready)
+	if skip != "" {
+		return false
+	}
+	request.RequestIP, request.Admission = earlier.RequestIP, admission.String()
+	OpenSignup(tx, s.attempts.NewDraft(), *request, s.Lists.LinkLifetime(request.Lists))
+	return true
+}
+
+// mailedSignup returns the first of the request's open signups whose mail is not held, or the nil ID.
+func mailedSignup(tx *txn.Tx, request *attempt.Request) uuid.UUID {
+	for _, open := range openSignups(tx, request) {
+		if open != nil && open.Mail.Delivery != attempt.Held {
+			return open.ID
+		}
+	}
+	return uuid.Nil
 }
