@@ -19,9 +19,11 @@ import (
 
 // Every statement here finds a few rows by an index. Saying so keeps a plan
 // that was made while a table was small from scanning it once it has grown.
+// Compiling a statement, or starting workers for it, would take many times as long as running it.
 const planByIndex = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
 	set_config('enable_mergejoin', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('enable_material', 'off', true),
-	set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
+	set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),
+	set_config('plan_cache_mode', 'force_generic_plan', true)`
 
 // A frozen replica loses its locks before those who wait for them give up.
 const planAndLimitWaits = planByIndex + `,

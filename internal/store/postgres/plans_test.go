@@ -1,10 +1,14 @@
 package postgres
 
 import (
+	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
+	"github.com/assent-mail/assent/internal/store/sqlstore"
 	"github.com/assent-mail/assent/internal/store/storetest"
 )
 
@@ -84,4 +88,30 @@ func tuplesRead(t *testing.T, d storetest.Database) map[string]int {
 	}
 	check(t, rows.Err())
 	return read
+}
+
+// Starting a worker takes longer than any of these statements, and the planner wants some once a table is large.
+func TestNoStatementStartsParallelWorkers(t *testing.T) {
+	t.Parallel()
+	config, err := Database{URL: pgtest.NewDatabase(t)}.config()
+	check(t, err)
+	for _, cost := range []string{"parallel_setup_cost", "parallel_tuple_cost", "min_parallel_table_scan_size", "min_parallel_index_scan_size"} {
+		config.ConnConfig.RuntimeParams[cost] = "0"
+	}
+	pool, err := pgxpool.NewWithConfig(t.Context(), config)
+	check(t, err)
+	defer pool.Close()
+
+	d := &driver{pool: pool, schema: &schema{name: testSchema}}
+	check(t, d.Read(t.Context(), sqlstore.Query{
+		SQL: `EXPLAIN SELECT relname FROM pg_class WHERE oid > 0 UNION ALL SELECT proname FROM pg_proc WHERE oid > 0`,
+		Row: func(scan sqlstore.Scan) error {
+			var step string
+			err := scan(&step)
+			if strings.Contains(step, "Gather") {
+				t.Errorf("the plan has the step %s", step)
+			}
+			return err
+		},
+	}))
 }
