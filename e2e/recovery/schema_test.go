@@ -56,6 +56,34 @@ func TestAUserWhoMayNotMakeTheSchemaIsToldAndWorksInOneMadeForIt(t *testing.T) {
 	s.run("timeout 30 assent serve", 1, "may not create tables in the schema assent")
 	administer(`GRANT USAGE, CREATE ON SCHEMA assent TO ` + user)
 	s.start().join(ana, "weekly")
+
+	s.backUp()
+	s.Stop()
+	administer(`ALTER SCHEMA assent RENAME TO assent_old; CREATE SCHEMA assent AUTHORIZATION ` + user)
+	s.run(strings.Replace(documented(t, "Restore PostgreSQL"), "pg_restore", "pg_restore --schema=assent", 1), 0)
+	s.run("assent restore finish --accept-loss", 0)
+	s.start().expectStanding("weekly", map[string]string{ana: "confirmed"})
+}
+
+func TestARestoreGrantsNothingByDefault(t *testing.T) {
+	t.Parallel()
+	s := deploy(t, harness.Postgres)
+	everybody, _ := pgtest.NewUser(t, s.Env["ASSENT_DATABASE_URL"])
+	reports, _ := pgtest.NewUser(t, s.Env["ASSENT_DATABASE_URL"])
+	s.execute(`ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO ` + everybody)
+	s.start().join(ana, "weekly")
+	s.execute(`GRANT SELECT ON assent.stats TO ` + reports)
+	s.backUp()
+	s.Stop()
+	s.execute(`ALTER SCHEMA assent RENAME TO assent_old`)
+	s.run(documented(t, "Restore PostgreSQL"), 0)
+
+	readable := func(role string) int {
+		return harness.CountRows(t, s.SQL(t), `pg_class WHERE relnamespace = 'assent'::regnamespace AND relkind = 'r'
+			AND has_table_privilege('`+role+`', oid, 'SELECT')`)
+	}
+	expect.Equal(t, "tables that are readable by default", readable(everybody), 0)
+	expect.Equal(t, "tables that are readable by a grant", readable(reports), 1)
 }
 
 func TestTwoSchemasAreTwoProductsInACopyAndARestore(t *testing.T) {
@@ -68,7 +96,7 @@ func TestTwoSchemasAreTwoProductsInACopyAndARestore(t *testing.T) {
 	second.run("assent copy --to '"+shared+"'", 1, "not empty", "ASSENT_DATABASE_SCHEMA")
 	second.Env["ASSENT_DATABASE_SCHEMA"] = "second"
 	second.run("assent copy --to '"+shared+"'", 0)
-	second.moveTo(strings.Replace(shared, "?", "?pool_max_conns=3&", 1) + "&pool_min_conns=1")
+	second.moveTo(strings.Replace(shared, "?", "?pool_max_conns=3&", 1) + "&pool_min_conns=1&default_query_exec_mode=cache_describe&statement_cache_capacity=9")
 	second.start().LookUp(t, ana).Expect(t, http.StatusNotFound)
 	first.LookUp(t, ben).Expect(t, http.StatusNotFound)
 

@@ -13,7 +13,7 @@ import (
 )
 
 // pgDumpCommands are those of the manual. pg_dump refuses a URL with parameters that only Assent's driver knows.
-const pgDumpCommands = `url=$(printf %s "$ASSENT_DATABASE_URL" | sed -E 's/(pool_[a-z_]+|search_path)=[^&]*&?//g')
+const pgDumpCommands = `url=$(printf %s "$ASSENT_DATABASE_URL" | sed -E 's/(pool_[a-z_]+|search_path|[a-z_]+_(mode|capacity|timeout))=[^&]*&?//g')
 (umask 077; pg_dump --format=custom --schema="${ASSENT_DATABASE_SCHEMA:-assent}" --file=assent.dump "$url")`
 
 type backupCommand struct {

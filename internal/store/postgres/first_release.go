@@ -15,6 +15,7 @@ const firstRelease = 1
 var (
 	firstReleaseTables    = tablesOf(migrations[:firstRelease])
 	firstReleaseFunctions = []string{"refuse", "refuse_unless_erased"}
+	firstReleaseSequences = []string{"feed_seq_seq", "assent_migrations_id_seq"}
 )
 
 // findFirstRelease looks along the connection's search_path, so it must run before that is changed.

@@ -109,16 +109,30 @@ const schemaObjects = `WITH space AS (SELECT * FROM pg_namespace WHERE nspname =
 func (db Database) objectsToLeave(ctx context.Context, tx *sql.Tx, version int64) ([]string, error) {
 	ours := []string{}
 	if version == firstRelease {
-		ours = slices.Concat(firstReleaseTables, firstReleaseFunctions, []string{"feed_seq_seq", "assent_migrations_id_seq"})
+		ours = slices.Concat(firstReleaseTables, firstReleaseFunctions, firstReleaseSequences)
 	}
 	return column(ctx, tx, schemaObjects+`SELECT target FROM objects WHERE name <> ALL($2::text[])`, db.Schema, ours)
 }
 
 // revokeGrants takes back what other roles got by default, as through ALTER DEFAULT PRIVILEGES.
 func (db Database) revokeGrants(ctx context.Context, tx *sql.Tx, except []string) error {
+	return revoke(ctx, tx, db.Schema, `(target = ANY($2::text[])) IS NOT TRUE`, except)
+}
+
+// revokeRestoredGrants is for objects that pg_restore has made. Those have the grants of the dump, which are
+// the operator's, and also the default ones, which can be told apart only by their roles.
+func revokeRestoredGrants(ctx context.Context, tx *sql.Tx, schema string) error {
+	return revoke(ctx, tx, schema, `name = ANY($2::text[]) AND grantee IN (
+		SELECT by_default.grantee FROM pg_default_acl, aclexplode(defaclacl) AS by_default
+		WHERE defaclrole = owner AND defaclnamespace IN (0, (SELECT oid FROM space)))`,
+		slices.Concat(ownTables, firstReleaseFunctions, firstReleaseSequences))
+}
+
+// revoke takes back other roles' grants on the schema's objects that meet a condition, in which $2 is the names.
+func revoke(ctx context.Context, tx *sql.Tx, schema, condition string, names []string) error {
 	statements, err := column(ctx, tx, schemaObjects+`SELECT DISTINCT
 			format('REVOKE ALL ON %s FROM %s CASCADE;', target, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
-		FROM objects, aclexplode(privileges) WHERE grantee <> owner AND (target = ANY($2::text[])) IS NOT TRUE`, db.Schema, except)
+		FROM objects, aclexplode(privileges) WHERE grantee <> owner AND `+condition, schema, names)
 	if err != nil {
 		return err
 	}

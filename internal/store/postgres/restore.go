@@ -24,10 +24,14 @@ func (d *driver) SkipFeedTo(seq int) []sqlstore.Query {
 // MarkRestored marks a database of any schema version as brought back from a copy. It migrates nothing.
 func (db Database) MarkRestored(ctx context.Context) error {
 	return db.inTransaction(ctx, func(tx *sql.Tx) error {
-		if _, err := db.inspect(ctx, tx); err != nil {
+		found, err := db.inspect(ctx, tx)
+		if err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, setHome, store.RestoredHome())
+		if err := revokeRestoredGrants(ctx, tx, found.schema); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, setHome, store.RestoredHome())
 		return err
 	})
 }
