@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
@@ -90,4 +92,37 @@ func TestThePagesOfAnErasureFitASmallPhone(t *testing.T) {
 	b.find(ana).shows("All mail to this address is stopped").fits("erased-and-stopped")
 	b.press("Erase this person").press("Erase for good").shows("Nothing was found").fits("nothing-found")
 	b.find(ana).fill("#reason", "They called").press("Allow mail again").shows("Mail can go to this address again")
+}
+
+func TestAnErasureKeepsItsReceiptThroughADoubleClickAndAReload(t *testing.T) {
+	t.Parallel()
+	s := start(t, harness.SQLite, weekly)
+	s.verify("42", ana)
+	b := s.chromium()
+	b.find("42").press("Erase this person")
+	// The first press of a double-click reaches the server, and the browser drops its answer.
+	run(b, chromedp.Evaluate[bool](`{
+		const form = document.querySelector("main form")
+		const first = new XMLHttpRequest()
+		first.open("POST", form.action, false)
+		first.send(new URLSearchParams(new FormData(form, form.querySelector("button"))))
+		true
+	}`))
+	receipt := b.press("Erase for good").shows("They were erased", `"verified_addresses_erased": 1`).text()
+	expect.Equal(t, "after a reload", b.do(chromedp.Reload()).text(), receipt)
+	expect.Equal(t, "erasures in the activity", strings.Count(b.open("/console/activity").text(), "Erase a person"), 1)
+
+	// The same person, once they have come back, is erased anew.
+	s.verify("42", ana)
+	b.find("42").press("Erase this person").press("Erase for good").shows("They were erased")
+	expect.Equal(t, "verified addresses", s.Count(t, "user_addresses"), 0)
+}
+
+func TestAnErasureThatIsRefusedIsNotInTheActivity(t *testing.T) {
+	t.Parallel()
+	s := start(t, harness.SQLite, weekly)
+	s.verify("42", ana)
+	o := s.operator()
+	o.find("42").press("Erase this person").press("Erase for good", "email", "ben@").has(http.StatusUnprocessableEntity)
+	o.open("/console/activity").lacks("Erase a person")
 }

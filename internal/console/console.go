@@ -70,6 +70,7 @@ type Console struct {
 	signIns   *httplimit.Limiter
 	census    census
 	archives  archives
+	receipts  receipts
 }
 
 // Register adds the console's routes. The inbox's must be there already. Close the console before the service.

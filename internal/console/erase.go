@@ -2,13 +2,17 @@ package console
 
 import (
 	"cmp"
+	"context"
+	"crypto/rand"
 	"encoding/json"
 	"strings"
 
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/privacy"
+	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -26,14 +30,27 @@ func (c *Console) erase(v *visit) error {
 		who.Email = strings.TrimSpace(v.field("email"))
 	}
 	if v.field("sure") == "" {
-		return c.show(v, "erase", who)
+		return c.show(v, "erase", struct {
+			person
+			FormID string
+		}{who, rand.Text()})
 	} else if keepInWords[keep] == "" {
 		return httperror.InvalidField("keep", "Choose what to keep. Nothing was erased.")
 	}
-	if err := c.record(v, "Erase a person, "+keepInWords[keep], who.id); err != nil {
-		return err
+	if who.Email != "" {
+		if _, err := input.ParseEmail(who.Email); err != nil {
+			return err
+		}
 	}
-	receipt, err := c.Eraser.Erase(v.ctx, who.Email, who.UserID, keep)
+	// The second press of a double-click ends the first request, and then waits for its work.
+	v.ctx = context.WithoutCancel(v.ctx)
+	form := string(secret.Digest(cmp.Or(v.field("form_id"), rand.Text()) + v.r.PostForm.Encode()))
+	receipt, err := c.receipts.once(form, func() (*privacy.Receipt, error) {
+		if err := c.record(v, "Erase a person, "+keepInWords[keep], who.id); err != nil {
+			return nil, err
+		}
+		return c.Eraser.Erase(v.ctx, who.Email, who.UserID, keep)
+	})
 	if err != nil {
 		return err
 	}
