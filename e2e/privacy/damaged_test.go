@@ -22,6 +22,8 @@ func TestADamagedEntryFailsOnlyItsCommandAndCanBeRepaired(t *testing.T) {
 		expectInOrder(t, s.Logs.String(), "request failed", `\"surge\" cannot be decoded`, "assent repair")
 
 		expect.Equal(t, "the list", s.assent(t, "repair").expectExit(t, 0).stdout, "surge\n")
+		s.Env["ASSENT_ORIGIN"] = s.URL // the doctor calls it
+		expectInOrder(t, s.assent(t, "doctor").expectExit(t, 1).stdout, "FAILED", "entries", `"surge"`, "assent repair")
 		s.assent(t, "repair", "surge", "--value", "{").expectExit(t, 1)
 		s.assent(t, "repair", "home", "--reset").expectExit(t, 1)
 		s.assent(t, "repair", "surg", "--reset").expectExit(t, 1)

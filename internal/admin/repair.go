@@ -27,7 +27,7 @@ var errNoSuchEntry = input.Invalid("entry", "No entry that can be repaired has t
 func (s *Repairs) DamagedEntries(ctx context.Context) (names []string, err error) {
 	marks, err := s.Store.EntriesUnder(ctx, "")
 	for _, mark := range marks {
-		if mark.Name != store.HomeEntry && !json.Valid([]byte(mark.Value)) {
+		if mark.IsDamaged() {
 			names = append(names, mark.Name)
 		}
 	}

@@ -17,7 +17,7 @@ type receipts struct {
 }
 
 // once runs erase for the first request with a form, and gives its receipt to the later ones. A failure can be retried.
-func (r *receipts) once(form string, erase func() (*privacy.Receipt, error)) (*service.Receipt, error) {
+func (r *receipts) once(form string, erase func() (*privacy.Receipt, error)) (*privacy.Receipt, error) {
 	first, isRepeat := r.byForm.LoadOrStore(form, sync.OnceValues(erase))
 	if !isRepeat {
 		time.AfterFunc(receiptMemory, func() { r.byForm.Delete(form) })

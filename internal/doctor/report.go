@@ -29,6 +29,7 @@ const (
 	CheckMigrations    Check = "migrations"
 	CheckSecretKey     Check = "secret_key"
 	CheckRestore       Check = "restore"
+	CheckEntries       Check = "entries"
 	CheckOrigin        Check = "origin"
 	CheckProxies       Check = "proxies"
 	CheckWording       Check = "wording"

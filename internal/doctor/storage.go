@@ -34,6 +34,10 @@ func (d Doctor) Storage(ctx context.Context) Report {
 	if found.Version > 0 {
 		report = append(report, restore(*found))
 	}
+	for _, name := range found.DamagedEntries {
+		report = append(report, CheckEntries.Fail("The stored entry %q cannot be decoded, so whatever needs it has stopped.", name).
+			WithFix("Mend or reset it: see `assent repair --help`."))
+	}
 	return append(report, d.versions(found.Wordings)...)
 }
 

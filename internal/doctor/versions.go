@@ -10,12 +10,12 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// versions compares today's wordings with those that earlier starts stored under store.WordingsMark.
+// versions compares today's wordings with those that earlier starts stored under store.WordingsEntry.
 func (d Doctor) versions(stored string) (report Report) {
 	var earlier []attempt.Wording
 	if err := json.Unmarshal([]byte(cmp.Or(stored, "[]")), &earlier); err != nil {
 		return Report{CheckWording.Fail("The stored history of wordings is damaged, so the server does not start: %v", err).
-			WithFix("Put back the row %q of the table marks from a backup.", store.WordingsEntry)}
+			WithFix("Give it the value that a backup has, with `assent repair %s --value`.", store.WordingsEntry)}
 	}
 	for _, list := range d.Config.Lists {
 		own, translations := d.Config.WordingsOf(list)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"fmt"
 )
 
@@ -15,6 +16,9 @@ type DamagedError struct {
 func (e *DamagedError) Error() string {
 	return fmt.Sprintf("the stored entry %q cannot be decoded, and was left as it is: see assent repair --help", e.Entry)
 }
+
+// IsDamaged reports whether the value is not JSON. JSON of the wrong shape shows only when it is used.
+func (e *Entry) IsDamaged() bool { return e.Name != HomeEntry && !json.Valid([]byte(e.Value)) }
 
 // These are the operator's way out of a store.DamagedError. An entry is a mark, or the payload of a job.
 

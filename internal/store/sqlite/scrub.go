@@ -18,13 +18,13 @@ import (
 const pagesPerTransaction = 256
 
 // requestScrub runs in the erasure's own transaction, so no crash can come between the two.
-const requestScrub = `INSERT INTO marks (name, value) VALUES ('` + store.ScrubEntry + `', hex(randomblob(16)))
+const requestScrub = `INSERT INTO marks (name, value) VALUES ('` + store.ScrubEntry + `', json_quote(hex(randomblob(16))))
 	ON CONFLICT (name) DO UPDATE SET value = excluded.value`
 
 // scrubber remembers how far a scrub has got, so that one that waits for a reader does not read the file again.
 type scrubber struct {
 	sync.Mutex
-	// pagesCleanFor is the latest value of store.ScrubMark for which only the log is left to empty.
+	// pagesCleanFor is the latest value of store.ScrubEntry for which only the log is left to empty.
 	pagesCleanFor string
 }
 

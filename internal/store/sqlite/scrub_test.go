@@ -75,6 +75,9 @@ func TestAnErasureDuringAScrubGetsAScrubOfItsOwn(t *testing.T) {
 	for _, wantPending := range []bool{true, false} {
 		request, err := sqlstore.New(d).Entry(t.Context(), store.ScrubEntry)
 		check(t, err)
+		if request != "" && (&store.Entry{Name: store.ScrubEntry, Value: request}).IsDamaged() {
+			t.Errorf("the request %s passes for a damaged entry", request)
+		}
 		if pending := request != ""; pending != wantPending {
 			t.Errorf("a scrub is pending: %t, want %t", pending, wantPending)
 		}

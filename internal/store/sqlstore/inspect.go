@@ -20,6 +20,8 @@ type Inspection struct {
 	HomeEntry, Home string
 	// Wordings is the value of store.WordingsMark, or empty.
 	Wordings string
+	// DamagedEntries names the entries that cannot be decoded.
+	DamagedEntries []string
 	// ReadOnly says that the database takes no writes from this user.
 	ReadOnly bool
 	// Obstacle is nil unless the database cannot be brought to the known version.
@@ -42,6 +44,7 @@ func (o *Obstacle) Error() string { return o.Cause + " " + o.Fix }
 // Querier is a database or a transaction.
 type Querier interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
 // Inspect reads a database of any schema version. hasTable is a query of whether
@@ -68,5 +71,27 @@ func (m Migrations) Inspect(ctx context.Context, db Querier, hasTable, home stri
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errors.New("the database is damaged: the table marks has no row named " + store.HomeEntry)
 	}
+	if err != nil {
+		return found, err
+	}
+	found.DamagedEntries, err = damagedEntries(ctx, db)
 	return found, err
+}
+
+func damagedEntries(ctx context.Context, db Querier) (names []string, err error) {
+	rows, err := db.QueryContext(ctx, `SELECT name, value FROM marks ORDER BY name`)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var entry store.Entry
+		if err := rows.Scan(&entry.Name, &entry.Value); err != nil {
+			return nil, err
+		}
+		if entry.IsDamaged() {
+			names = append(names, entry.Name)
+		}
+	}
+	return names, rows.Err()
 }
