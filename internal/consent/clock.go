@@ -10,6 +10,11 @@ const ClockTolerance = time.Minute
 // IsFuture reports whether a time that should have passed is still to come, which means that the clock has been set back.
 func IsFuture(stored, now time.Time) bool { return stored.Sub(now) > ClockTolerance }
 
+// IsKnownAfter reports whether a stored time is later than another, and not merely from a clock that was fast.
+func IsKnownAfter(stored, other, now time.Time) bool {
+	return stored.After(other) && !IsFuture(stored, now)
+}
+
 // CorrectTimes keeps times that a fast clock stored from outweighing later news. A confirmation's time is evidence,
 // so it is flagged and not changed. The flag still holds when the real time has passed the wrong one.
 func (s *Subscriber) CorrectTimes(now time.Time) {

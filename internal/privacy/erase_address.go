@@ -25,6 +25,8 @@ type erasure struct {
 	users       []*store.UserAddress
 	earlier     []*store.Erasure
 	proof       []byte
+	// dropsFingerprint is set by the transaction, if it deletes what was kept of an address that is no longer stored.
+	dropsFingerprint bool
 }
 
 // eraseAddresses erases a few in each transaction. No address may come twice.
@@ -143,6 +145,7 @@ func (s *Eraser) erase(tx *txn.Tx, e *erasure) {
 		}
 	}
 	if e.keep == store.KeepNothing {
+		e.dropsFingerprint = len(e.earlier) > 0 || tx.KeptSuppression(e.fingerprint) != nil
 		tx.DropKeptSuppression(e.fingerprint)
 	} else {
 		tx.AddErasure(stays)

@@ -39,7 +39,7 @@ func (r *Receipt) add(e *erasure) {
 	}
 	r.Verified += len(e.users)
 	dropsProof := e.keep != store.KeepProof && slices.ContainsFunc(e.earlier, hasProof)
-	r.Found = r.Found || r.Subscribers+r.Attempts+r.Verified > 0 || dropsProof
+	r.Found = r.Found || r.Subscribers+r.Attempts+r.Verified > 0 || dropsProof || e.dropsFingerprint
 }
 
 // Reapply erases again whatever a restore has brought back of the receipts'
@@ -104,8 +104,14 @@ func (s *Eraser) OldestRecords(ctx context.Context, receipts []Receipt) (map[str
 			oldest[fingerprint] = record
 		}
 	}
+	now := s.Commits.Now()
 	return oldest, s.Store.EachIdentity(ctx, func(record store.Identity) {
-		if consider(s.Keys.Fingerprint(record.AddressKey), record); anyUser && record.UserID != "" {
+		// A record that a fast clock dated may be of any age, so it must not pass for a return after the erasure.
+		if consent.IsFuture(record.CreatedAt, now) {
+			record.CreatedAt = time.Unix(0, 0)
+		}
+		consider(s.Keys.Fingerprint(record.AddressKey), record)
+		if anyUser && record.UserID != "" {
 			consider(s.Keys.UserFingerprint(record.UserID), record)
 		}
 	})
@@ -173,5 +179,9 @@ func (s *Eraser) importedSince(ctx context.Context, of address.Address, since ti
 		return false, store.UnlessNotFound(err)
 	}
 	first, err := s.Store.Ledger(ctx, subscriber.ID, 0, 1)
-	return len(first) > 0 && first[0].OccurredAt.After(since) && (first[0].Action == consent.Imported || first[0].Source == consent.SourceImport), err
+	if err != nil || len(first) == 0 {
+		return false, err
+	}
+	isImport := first[0].Action == consent.Imported || first[0].Source == consent.SourceImport
+	return isImport && consent.IsKnownAfter(first[0].OccurredAt, since, s.Commits.Now()), nil
 }

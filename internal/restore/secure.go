@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/maintenance"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/privacy"
@@ -29,6 +30,11 @@ func (s *Restorer) Secure(ctx context.Context, r *Restore) error {
 		}
 	}
 	return s.ReachStage(ctx, r, RestoreSecured)
+}
+
+// isNew reports whether a record was made since the restore began, and so is not from the backup.
+func (s *Restorer) isNew(createdAt time.Time, r *Restore) bool {
+	return consent.IsKnownAfter(createdAt, r.BeganAt, s.Commits.Now())
 }
 
 // restartFeed first queues the webhooks that the backup still owed.
@@ -57,7 +63,7 @@ func (s *Restorer) dropRestoredMail(ctx context.Context, r *Restore) error {
 			}
 			page.After = jobs[len(jobs)-1].ID
 			jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool {
-				return job.CreatedAt.After(r.BeganAt) || !store.IsMail(job) && job.Kind != store.BatchJob && job.Kind != store.WelcomeJob
+				return s.isNew(job.CreatedAt, r) || !store.IsMail(job) && job.Kind != store.BatchJob && job.Kind != store.WelcomeJob
 			})
 			if _, err := s.Attempts.ChangeJobs(ctx, jobs, func(tx *txn.Tx, job *store.Job) bool {
 				job.OutcomeUnknown = true
@@ -82,7 +88,8 @@ func (s *Restorer) endRestoredAttempts(ctx context.Context, r *Restore) error {
 		listed := len(live)
 		from = privacy.Reached(live, from)
 		// A replica that was quicker may be serving already.
-		if live = slices.DeleteFunc(live, func(a *attempt.Attempt) bool { return a.CreatedAt.After(r.BeganAt) }); len(live) == 0 {
+		live = slices.DeleteFunc(live, func(a *attempt.Attempt) bool { return s.isNew(a.CreatedAt, r) })
+		if len(live) == 0 {
 			from = from.Add(time.Microsecond)
 		}
 		err = s.Commits.Do(ctx, txn.Attempts(live...), func(tx *txn.Tx) {
