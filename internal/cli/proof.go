@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/server"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -22,7 +23,7 @@ func (c proofCommand) Run(ctx context.Context, root *commands, process *Process)
 		proof, err := tools.Proofs.ByEmail(ctx, c.Email)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
-			return errors.New("nothing is on record for that address")
+			return whyNoProof(ctx, tools, c.Email)
 		case err != nil:
 			return err
 		case c.HTML:
@@ -31,4 +32,19 @@ func (c proofCommand) Run(ctx context.Context, root *commands, process *Process)
 			return root.print(process, proof, proof.Text())
 		}
 	})
+}
+
+func whyNoProof(ctx context.Context, tools *server.Tools, email string) error {
+	of, err := input.ParseEmail(email)
+	if err != nil {
+		return err
+	}
+	history, err := tools.Records.History(ctx, of)
+	switch {
+	case err != nil:
+		return err
+	case len(history.Erasures) > 0 || history.Kept != nil:
+		return errors.New("that address has been erased, and no proof was kept")
+	}
+	return errors.New("nothing is on record for that address")
 }
