@@ -40,7 +40,7 @@ func (c *Mailer) ThroughResend(client *resend.Client) *outbox.Worker {
 				continue
 			}
 			task := c.batchTask(client, batch, false)
-			task.Sender = key.sender
+			task.Sender, task.QueuedAt = key.sender, group[len(group)-1].Job.CreatedAt
 			if len(group) == 1 {
 				task.Recipient = group[0].Attempt.Address.Key
 			}

@@ -57,6 +57,7 @@ func (c *Mailer) singleTasks(sender mail.Sender, mails []*txn.Mail) []outbox.Tas
 func (c *Mailer) singleTask(sender mail.Sender, due *txn.Mail) outbox.Task {
 	return outbox.Task{
 		Jobs: []uuid.UUID{due.Job.ID}, Sender: c.senderOf(speakingList(due.Attempt)), Recipient: due.Attempt.Address.Key,
+		QueuedAt: due.Job.CreatedAt,
 		Run: func(ctx context.Context) outbox.Outcome {
 			message, err := c.compose(due)
 			if err != nil {

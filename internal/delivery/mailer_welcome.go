@@ -17,7 +17,8 @@ func (c *Mailer) welcomes(sender mail.Sender) outbox.Source {
 		for _, job := range jobs {
 			tasks = append(tasks, outbox.Task{
 				Jobs: []uuid.UUID{job.ID}, Sender: c.senderOf(string(job.Payload)), Recipient: job.SubjectID.String(),
-				Run: func(ctx context.Context) outbox.Outcome { return c.welcome(ctx, sender, job) },
+				QueuedAt: job.CreatedAt,
+				Run:      func(ctx context.Context) outbox.Outcome { return c.welcome(ctx, sender, job) },
 				Settle: func(ctx context.Context, outcome outbox.Outcome) error {
 					return c.Jobs.SettleWelcome(ctx, job, outcome)
 				},

@@ -217,7 +217,7 @@ func (r *rig) prepare(_ context.Context, jobs []*store.Job) (tasks []outbox.Task
 			},
 		})
 		if task := &tasks[len(tasks)-1]; r.senderOf != nil {
-			task.Sender, task.Recipient = r.senderOf(job.ID), job.ID.String()
+			task.Sender, task.Recipient, task.QueuedAt = r.senderOf(job.ID), job.ID.String(), job.CreatedAt
 		}
 	}
 	return tasks, nil

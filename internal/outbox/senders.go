@@ -19,6 +19,10 @@ const (
 	recipientsToWarn = 5
 	// mostSuspects bounds memory. Forgetting a suspect only costs its mail a few more tries.
 	mostSuspects = 10_000
+	// mostEarlyProbes bounds the probes that a burst of new mail brings forward.
+	mostEarlyProbes = 5
+	// newMailAge tells a new mail from one that is only looked at again.
+	newMailAge = time.Minute
 )
 
 // senders decides what a refusal means for the other mail of the same sender, and when a paused sender is probed.
@@ -39,6 +43,8 @@ type sender struct {
 	hasWaitingMail bool
 	failedProbes   int
 	nextProbe      time.Time
+	// earlyProbes need not wait for nextProbe.
+	earlyProbes int
 
 	successes int
 	// refusedInARow counts the new suspects since the last success.
@@ -91,12 +97,24 @@ func (all *senders) noteNoWaitingMail(name string) {
 	s.pause, s.hasWaitingMail = nil, false
 }
 
-// dueForProbe names a sender, or is empty.
-func (all *senders) dueForProbe(now time.Time) string {
+// noteNewMail brings a probe forward if the refusals have not said whose fault they are. They may all be about
+// bad addresses that somebody keeps signing up, and slow probes would then never reach a reader's mail.
+func (all *senders) noteNewMail(name string) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if s := all.named(name); s.pause != nil && s.pause.About == AboutUnknown {
+		s.earlyProbes = min(s.earlyProbes+1, mostEarlyProbes)
+	}
+}
+
+// takeProbe names a sender that should be probed now, or is empty.
+func (all *senders) takeProbe(now time.Time) string {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for name, s := range all.byName {
-		if s.hasWaitingMail && !now.Before(s.nextProbe) && !now.Before(all.restUntil) {
+		isDue := s.earlyProbes > 0 || !now.Before(s.nextProbe)
+		if s.hasWaitingMail && isDue && !now.Before(all.restUntil) {
+			s.earlyProbes = max(s.earlyProbes-1, 0)
 			return name
 		}
 	}
@@ -167,8 +185,10 @@ func (s *sender) judgeUnexplained(recipient uint64, failure Failure) Verdict {
 	case known.strikes >= strikesToGiveUp && failure.IsFinal():
 		delete(s.suspects, recipient)
 		return failure.Verdict
+	case failure.IsFinal():
+		return Deferred
 	}
-	return Deferred
+	return failure.Verdict
 }
 
 func (s *sender) pauseFor(failure Failure, isProbe bool, now time.Time) {

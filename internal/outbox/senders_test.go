@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -176,4 +177,51 @@ func TestBadRecipientsNeitherEndAPauseNorKeepItGoing(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAStreamOfUnexplainedRefusalsStallsNoOtherMail(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		var good sync.Map
+		r.senderOf = oneSender
+		r.answer = func(_ context.Context, job uuid.UUID) *outbox.Failure {
+			if _, isGood := good.Load(job); isGood {
+				return nil
+			}
+			return &unexplained
+		}
+		r.start()
+		for round := range 5 {
+			var waiting uuid.UUID
+			for second := range 30 {
+				if second == 26 {
+					waiting = r.add(routine, 1)[0]
+					good.Store(waiting, true)
+				} else {
+					r.add(routine, 1)
+				}
+				pass(time.Second)
+			}
+			if slices.ContainsFunc(r.left(), func(job store.Job) bool { return job.ID == waiting }) {
+				t.Fatalf("in round %d, good mail is left after four seconds", round)
+			}
+		}
+	})
+}
+
+func TestOneMailThatTheProviderHangsUpOnHoldsNoOtherAndIsRetriedSoon(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		closing := outbox.Failure{Verdict: outbox.Unavailable, About: outbox.AboutUnknown}
+		r.answer, r.senderOf = refuse(r.add(routine, 1), closing), oneSender
+		r.start()
+		pass(10 * time.Minute)
+		if tries := len(r.called()); tries < 40 || tries > 110 {
+			t.Errorf("it was tried %d times, want once in 6 to 15 seconds", tries)
+		}
+		r.add(routine, 1)
+		r.wake <- struct{}{}
+		pass(0)
+		if left := len(r.left()); left != 1 {
+			t.Errorf("%d jobs are left, want the refused one", left)
+		}
+	})
 }

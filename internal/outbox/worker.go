@@ -49,6 +49,8 @@ type Task struct {
 	Sender string
 	// Recipient tells one reader's mail from another's. It is empty for a batch.
 	Recipient string
+	// QueuedAt is when the task's mail was asked for, or the last one of a batch.
+	QueuedAt time.Time
 	// Run makes the call.
 	Run func(ctx context.Context) Outcome
 	// Settle stores the outcome. It is repeated while the database is away.
@@ -146,7 +148,7 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 	open, probing := w.gate.state(time.Now())
 	inHand := w.leases.tasks()
 	if open && inHand < w.InHand && w.probes.Load() == 0 {
-		if sender := w.senders.dueForProbe(time.Now()); sender != "" {
+		if sender := w.senders.takeProbe(time.Now()); sender != "" {
 			w.probeSender(ctx, finishing, sender)
 			return true
 		}
@@ -216,6 +218,9 @@ func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Cl
 	w.leases.remove(task.Jobs, claim.Lease)
 	if isProbe {
 		w.probes.Add(-1)
+	}
+	if outcome.Unasked && outcome.Is(Paused) && w.Queue.Now().Sub(task.QueuedAt) < newMailAge {
+		w.senders.noteNewMail(task.Sender) // A probe can find the mail only now that it is settled.
 	}
 	if !outcome.Succeeded() {
 		w.handedBack.Store(true)

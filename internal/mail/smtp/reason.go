@@ -82,7 +82,7 @@ func (s *Sender) advise(failed *stepError, failure *outbox.Failure) string {
 	case aboutPasswordsOff.MatchString(text):
 		return "this account has logins by password turned off, and Assent has no OAuth: " +
 			"have them turned on, or use a connector or another relay"
-	case failure.About == "" && aboutOurQuota.MatchString(text):
+	case failure.Verdict == outbox.Paused && aboutOurQuota.MatchString(text):
 		return "a quota of the account is used up; mail goes on by itself when there is room again"
 	case failed.step == stepTLS:
 		return "if this port expects STARTTLS, begin ASSENT_SMTP_URL with smtp:// instead"

@@ -83,9 +83,13 @@ func (r refusal) isCrowded() bool {
 // judge knows the wording of the common relays. Any other refusal of a message
 // is AboutUnknown, and the outbox finds its cause from how other mail fares.
 func (r refusal) judge() (outbox.Verdict, outbox.About) {
-	permanent, inMessage := r.code >= 500, r.step == stepData || r.step == stepFinalReply
+	inMessage := r.step == stepData || r.step == stepFinalReply
 	switch {
-	case r.code < 400 || r.code == codeClosing || r.isCrowded():
+	case r.code < 400 || r.isCrowded():
+		return outbox.Unavailable, ""
+	case r.code == codeClosing && (inMessage || r.step == stepRecipient): // Some close on one recipient alone.
+		return outbox.Unavailable, outbox.AboutUnknown
+	case r.code == codeClosing:
 		return outbox.Unavailable, ""
 	case r.code == codeLoginRequired || r.code == codeLoginFailed:
 		return outbox.Paused, ""
@@ -93,51 +97,81 @@ func (r refusal) judge() (outbox.Verdict, outbox.About) {
 		return r.judgeRecipient()
 	case aboutOurRate.MatchString(r.text):
 		return outbox.Throttled, ""
-	case aboutOurQuota.MatchString(r.text):
-		return outbox.Paused, ""
-	case r.step == stepSender && (permanent || r.namesSender):
+	case r.isOverQuota() && r.namesSender:
 		return outbox.Paused, outbox.AboutSender
-	case !inMessage && permanent:
+	case r.isOverQuota():
 		return outbox.Paused, ""
-	case !inMessage:
-		return outbox.Unavailable, ""
-	case permanent && (r.namesSender || aboutPermission.MatchString(r.text)):
+	case inMessage:
+		return r.judgeMessage()
+	case r.step == stepSender:
 		return outbox.Paused, outbox.AboutSender
-	case permanent && badAddressCode.MatchString(r.text):
-		return outbox.Refused, outbox.AboutRecipient
-	case r.namesRecipient || badAddressWords.MatchString(r.text):
-		// The operator may be able to mend it, as with an account that may only write to verified addresses.
-		return outbox.Deferred, outbox.AboutRecipient
-	case permanent:
-		return outbox.Broken, outbox.AboutUnknown
+	case r.isPermanent():
+		return outbox.Paused, ""
 	}
-	return outbox.Deferred, outbox.AboutUnknown
+	return outbox.Unavailable, ""
 }
 
+func (r refusal) isPermanent() bool { return r.code >= 500 }
+
+func (r refusal) isOverQuota() bool { return aboutOurQuota.MatchString(r.text) && !r.namesRecipient }
+
 func (r refusal) judgeRecipient() (outbox.Verdict, outbox.About) {
+	blamesSender := aboutSender.MatchString(r.text)
 	switch {
-	case r.namesSender && aboutSender.MatchString(r.text): // Postfix keeps its refusal of MAIL FROM until here.
+	case blamesSender && r.namesSender: // Postfix keeps its refusal of MAIL FROM until here.
 		return outbox.Paused, outbox.AboutSender
-	case r.code >= 500 && r.blamesMailbox():
+	case blamesSender && !r.namesRecipient: // It may be quoting the recipient's server.
+		return outbox.Deferred, outbox.AboutUnknown
+	case r.namesSender:
+		return r.judgeUnexplained()
+	case r.isPermanent() && r.blamesMailbox():
 		return outbox.Refused, outbox.AboutRecipient
 	}
 	// Paused would let one reader's domain hold up everyone else.
 	return outbox.Deferred, outbox.AboutRecipient
 }
 
+func (r refusal) judgeMessage() (outbox.Verdict, outbox.About) {
+	// The sender's address alone proves nothing, as a spam filter may quote it for one mail.
+	blamesSender := r.namesSender && (aboutSender.MatchString(r.text) || aboutIdentity.MatchString(r.text))
+	blamesMailbox := !r.namesSender && (badAddressCode.MatchString(r.text) || badMailboxWords.MatchString(r.text))
+	switch {
+	case r.isPermanent() && (blamesSender || aboutPermission.MatchString(r.text)):
+		return outbox.Paused, outbox.AboutSender
+	case r.isPermanent() && blamesMailbox:
+		return outbox.Refused, outbox.AboutRecipient
+	case blamesMailbox || r.namesRecipient || badAddressWords.MatchString(r.text):
+		// The operator may be able to mend it, as with an account that may only write to verified addresses.
+		return outbox.Deferred, outbox.AboutRecipient
+	}
+	return r.judgeUnexplained()
+}
+
+func (r refusal) judgeUnexplained() (outbox.Verdict, outbox.About) {
+	if r.isPermanent() {
+		return outbox.Broken, outbox.AboutUnknown
+	}
+	return outbox.Deferred, outbox.AboutUnknown
+}
+
+// mailboxWords leave out "mailbox unavailable", which is the standard text of any 550.
+const mailboxWords = `(no such|unknown|invalid) (user|mailbox|recipient)|(user|recipient) (unknown|not found)|` +
+	`mailbox (is )?(full|not found)`
+
 // The numbers are the enhanced status codes of RFC 3463, which many servers omit or misuse.
 var (
 	aboutSender = regexp.MustCompile(
 		`(?i)^5\.1\.[78]\b|sender (address|verif|rejected|denied|domain|not)|helo command|client host`)
 	aboutMailbox = regexp.MustCompile(
-		`(?i)^5\.(1\.\d+|2\.[0-2]|6\.7)\b|(no such|unknown|invalid) (user|mailbox|recipient)|` +
-			`(user|recipient) (unknown|not found)|mailbox (is )?(unavailable|full|not found)|` +
+		`(?i)^5\.(1\.\d+|2\.[0-2]|6\.7)\b|mailbox (is )?unavailable|` + mailboxWords + `|` +
 			`^5\.4\.4\b|^5\.4\.1 recipient address rejected`)
+	badMailboxWords = regexp.MustCompile(`(?i)` + mailboxWords)
 	badAddressCode  = regexp.MustCompile(`^5\.1\.([1-36]|10)\b`)
-	badAddressWords = regexp.MustCompile(`(?i)illegal address|invalid (domain|recipient)|(domain|local address) contains`)
+	badAddressWords = regexp.MustCompile(`(?i)illegal address|invalid domain|(domain|local address) contains`)
 	aboutOurRate    = regexp.MustCompile(`(?i)\bsending rate\b`)
 	aboutOurQuota   = regexp.MustCompile(
 		`(?i)\b(sending|hourly|daily|monthly)\b.{0,20}\b(quota|limit)|QuotaExceededException`)
+	aboutIdentity    = regexp.MustCompile(`(?i)verified|identit(y|ies)`)
 	aboutPermission  = regexp.MustCompile(`(?i)not authorized to perform|SendAsDenied|\bsend as\b`)
 	aboutConnections = regexp.MustCompile(`(?i)(too many|concurrent)\b.{0,20}\b(connection|session)|thread limit`)
 	aboutRelaying    = regexp.MustCompile(`(?i)\brelay(ing)? (access|denied|not)|\bto relay|authenticat`)

@@ -62,7 +62,7 @@ func TestRepliesAtOtherStepsGetTheirVerdict(t *testing.T) {
 		{"greeting", "554 not for you", stepGreeting, outbox.Paused},
 		{"greeting", "HTTP/1.1 400 Bad Request", stepGreeting, outbox.Unavailable},
 		{"AUTH", "454 4.7.0 try later", stepLogin, outbox.Unavailable},
-		{"MAIL", "451 4.3.0 try later", stepSender, outbox.Unavailable},
+		{"MAIL", "451 4.3.0 try later", stepSender, outbox.Paused},
 		{"MAIL", "553 5.7.1 not your address", stepSender, outbox.Paused},
 		{"RCPT", "421 closing", stepRecipient, outbox.Unavailable},
 		{"RCPT", "", stepRecipient, outbox.Deferred},
