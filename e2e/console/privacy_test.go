@@ -12,6 +12,7 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 func TestAUserIsFoundAndErasedAfterRetention(t *testing.T) {
@@ -82,24 +83,13 @@ func TestNoPageShowsALinkToAKeyThatOnlyReads(t *testing.T) {
 	expect.Text(t, export(s.signIn(s.operator().makeKey("sender", "read", "send"))).Body, signed)
 }
 
-func TestThePagesOfAnErasureFitASmallPhone(t *testing.T) {
+func TestAnErasureOnASmallPhoneKeepsItsReceiptThroughADoubleClickAndAReload(t *testing.T) {
 	t.Parallel()
 	s := start(t, harness.SQLite, weekly)
 	s.verify("42", ana)
 	s.bounce(ana)
 	b := s.chromium()
-	b.find("42").press("Erase this person").fits("erase-user").press("Erase for good").shows("They were erased")
-	b.find(ana).shows("All mail to this address is stopped").fits("erased-and-stopped")
-	b.press("Erase this person").press("Erase for good").shows("Nothing was found").fits("nothing-found")
-	b.find(ana).fill("#reason", "They called").press("Allow mail again").shows("Mail can go to this address again")
-}
-
-func TestAnErasureKeepsItsReceiptThroughADoubleClickAndAReload(t *testing.T) {
-	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
-	s.verify("42", ana)
-	b := s.chromium()
-	b.find("42").press("Erase this person")
+	b.find("42").press("Erase this person").fits("erase-user")
 	// The first press of a double-click reaches the server, and the browser drops its answer.
 	run(b, chromedp.Evaluate[bool](`{
 		const form = document.querySelector("main form")
@@ -112,10 +102,23 @@ func TestAnErasureKeepsItsReceiptThroughADoubleClickAndAReload(t *testing.T) {
 	expect.Equal(t, "after a reload", b.do(chromedp.Reload()).text(), receipt)
 	expect.Equal(t, "erasures in the activity", strings.Count(b.open("/console/activity").text(), "Erase a person"), 1)
 
+	b.find(ana).shows("All mail to this address is stopped").fits("erased-and-stopped")
+	b.press("Erase this person").press("Erase for good").shows("Nothing was found").fits("nothing-found")
+	b.find(ana).fill("#reason", "They called").press("Allow mail again").shows("Mail can go to this address again")
+
 	// The same person, once they have come back, is erased anew.
 	s.verify("42", ana)
 	b.find("42").press("Erase this person").press("Erase for good").shows("They were erased")
 	expect.Equal(t, "verified addresses", s.Count(t, "user_addresses"), 0)
+}
+
+func TestAnAddressThatARestoreKeptOutIsNotSaidToBeErased(t *testing.T) {
+	t.Parallel()
+	s := start(t, harness.SQLite, weekly)
+	s.Call(t, "/v1/erasures", harness.Object{"email": ana}).Expect(t, http.StatusOK)
+	_, err := s.SQL(t).Exec(`UPDATE erasures SET erased_at = $1`, store.NeverErased.UnixMicro())
+	expect.NoError(t, err)
+	s.operator().find(ana).shows("left before the database was restored").lacks("1970")
 }
 
 func TestAnErasureThatIsRefusedIsNotInTheActivity(t *testing.T) {

@@ -85,7 +85,7 @@ func TestKeepingNothingForgetsASuppression(t *testing.T) {
 		s.bounce(t, ana)
 		s.erase(t, object{"email": ana})
 		restore := s.backUp(t)
-		expectInOrder(t, s.assent(t, "proof", ana).expectExit(t, 1).stderr, "has been erased, and no proof was kept")
+		expectInOrder(t, s.assent(t, "proof", ana).expectExit(t, 1).stderr, "only a fingerprint of that address is kept")
 		receipt := s.erase(t, object{"email": ana, "keep": "nothing"})
 		expectFields(t, receipt, object{"found": true})
 		expectFields(t, s.erase(t, object{"email": ana, "keep": "nothing"}), object{"found": false})

@@ -44,7 +44,7 @@ func whyNoProof(ctx context.Context, tools *server.Tools, email string) error {
 	case err != nil:
 		return err
 	case len(history.Erasures) > 0 || history.Kept != nil:
-		return errors.New("that address has been erased, and no proof was kept")
+		return errors.New("only a fingerprint of that address is kept, and no proof")
 	}
 	return errors.New("nothing is on record for that address")
 }

@@ -54,8 +54,11 @@ func (c *Console) nothingKnown(h *privacy.History) statement {
 			"The fingerprint does not show the address. It keeps the block in place, so that nobody else's signup can mail them.")
 	}
 	if last := len(h.Erasures) - 1; last >= 0 {
-		return say(neutral, "This address was erased on "+moment(h.Erasures[last].ErasedAt),
-			"It gets no mail, and no import can bring it back. They can still sign up again themselves.")
+		what := "This address was erased on " + moment(h.Erasures[last].ErasedAt)
+		if h.Erasures[last].ErasedAt.Equal(store.NeverErased) {
+			what = "This address left before the database was restored"
+		}
+		return say(neutral, what, "It gets no mail, and no import can bring it back. They can still sign up again themselves.")
 	}
 	return say(neutral, "Nothing is on record for this address",
 		"They may have mistyped their address or used another, or the form may have taken them for a bot.",

@@ -55,7 +55,9 @@ func (t *timeline) newestFirst() (entries []entry, shortened bool) {
 func (t *timeline) addHistory(h *privacy.History) {
 	t.shortened = t.shortened || h.Shortened
 	for _, erasure := range h.Erasures {
-		t.add(erasure.ErasedAt, say(neutral, "Erased", "Everything from before this was deleted."))
+		if !erasure.ErasedAt.Equal(store.NeverErased) {
+			t.add(erasure.ErasedAt, say(neutral, "Erased", "Everything from before this was deleted."))
+		}
 	}
 	for _, action := range slices.Backward(h.Actions) {
 		t.add(action.OccurredAt, say(neutral, "In the console: "+action.What, "By "+action.KeyName+"."))
