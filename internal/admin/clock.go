@@ -32,7 +32,7 @@ type Clock struct {
 // longestRetry is more than any job but a webhook is ever told to wait after a try.
 const longestRetry = 5 * time.Minute
 
-// CorrectTimes mends the future times of the records that a transaction has loaded.
+// CorrectTimes corrects the future times of the records that a transaction has loaded.
 func CorrectTimes(tx *txn.Tx) {
 	if !tx.Now.After(consent.EarliestClock) {
 		return
@@ -45,11 +45,10 @@ func CorrectTimes(tx *txn.Tx) {
 	}
 }
 
-// RepairTimes mends what is dated in the future. A repeat does nothing.
+// RepairTimes corrects what is dated in the future. A repeat does nothing.
 func (s *Clock) RepairTimes(ctx context.Context) error {
 	// Only a transaction reads the database's own clock. Between them, this machine's stands in for it.
-	var now time.Time
-	err := s.Commits.Do(ctx, txn.Scope{}, func(tx *txn.Tx) { now = tx.Now })
+	now, err := txn.Run(ctx, s.Commits, txn.Scope{}, func(tx *txn.Tx) (time.Time, error) { return tx.Now, nil })
 	if err != nil || !now.After(consent.EarliestClock) {
 		return err
 	}

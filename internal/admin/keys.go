@@ -56,7 +56,8 @@ func (s *APIKeys) List(ctx context.Context) ([]*access.Key, error) { return s.St
 // Create makes a key with no scope beyond its maker's. Its secret is returned this once.
 func (s *APIKeys) Create(ctx context.Context, maker *access.Key, name string, scopes []string) (key *access.Key, keySecret string, err error) {
 	grants, err := access.Grants(scopes)
-	switch name = strings.TrimSpace(name); {
+	name = strings.TrimSpace(name)
+	switch {
 	case name == "" || name == settingsKeyName:
 		return nil, "", input.Invalid("name", "Give the key a name of its own, such as that of the app or the person who will use it.")
 	case err != nil:

@@ -51,7 +51,8 @@ func (s *Outbox) AddressesOfJobs(ctx context.Context, jobs []*store.Job) (map[uu
 	}
 	addresses, subjects := map[uuid.UUID]address.Address{}, make([]uuid.UUID, len(jobs))
 	for i, job := range jobs {
-		if subjects[i] = job.SubjectID; attempts[job.SubjectID] != nil {
+		subjects[i] = job.SubjectID
+		if attempts[job.SubjectID] != nil {
 			addresses[job.SubjectID] = attempts[job.SubjectID].Address
 		}
 	}

@@ -22,7 +22,8 @@ const (
 	Retry JobAction = "retry"
 	// Release lets held mail go, beyond the hour's allowance.
 	Release JobAction = "release"
-	// Discard gives up a mail or a webhook. Nothing that is owed to Resend can be discarded: it may be an opt-out.
+	// Discard gives up a mail or a webhook.
+	// You cannot discard a sync job: the provider could keep mailing someone who unsubscribed.
 	Discard JobAction = "discard"
 )
 

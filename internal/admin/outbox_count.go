@@ -38,7 +38,7 @@ func (s *Outbox) Counts(ctx context.Context) ([]store.JobCount, error) {
 	return s.CountNow(ctx)
 }
 
-// CountNow is JobCounts for a caller that can wait: it never lags, and reads the whole outbox.
+// CountNow is Counts for a caller that can wait: it never lags, and reads the whole outbox.
 func (s *Outbox) CountNow(ctx context.Context) ([]store.JobCount, error) {
 	ctx, cancel := context.WithTimeout(ctx, txn.DatabaseTimeout)
 	defer cancel()
@@ -48,7 +48,8 @@ func (s *Outbox) CountNow(ctx context.Context) ([]store.JobCount, error) {
 	d := &s.depth
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.counts, d.took, d.ended, d.counting = counts, time.Since(start), time.Now(), false; err != nil {
+	d.counts, d.took, d.ended, d.counting = counts, time.Since(start), time.Now(), false
+	if err != nil {
 		d.counts = nil
 	}
 	return counts, err

@@ -23,18 +23,18 @@ type Repairs struct {
 
 var errNoSuchEntry = input.Invalid("entry", "No entry that can be repaired has that name.")
 
-// DamagedEntries names the marks that are not JSON. One that is JSON of the wrong shape shows only when it is used.
+// DamagedEntries names the entries that are not JSON. One that is JSON of the wrong shape shows only when it is used.
 func (s *Repairs) DamagedEntries(ctx context.Context) (names []string, err error) {
-	marks, err := s.Store.EntriesUnder(ctx, "")
-	for _, mark := range marks {
-		if mark.IsDamaged() {
-			names = append(names, mark.Name)
+	entries, err := s.Store.EntriesUnder(ctx, "")
+	for _, entry := range entries {
+		if entry.IsDamaged() {
+			names = append(names, entry.Name)
 		}
 	}
 	return names, err
 }
 
-// Entry is a mark's value, or in base64 the payload of a job that cannot be opened.
+// Entry is a key-value entry's value, or in base64 the payload of a job that cannot be opened.
 func (s *Repairs) Entry(ctx context.Context, name string) (string, error) {
 	if id, isJob := jobOfEntry(name); isJob {
 		job, err := s.Store.Job(ctx, id)
@@ -45,13 +45,13 @@ func (s *Repairs) Entry(ctx context.Context, name string) (string, error) {
 		}
 		return base64.StdEncoding.EncodeToString(job.Payload), nil
 	}
-	marks, err := s.Store.EntriesUnder(ctx, name)
+	entries, err := s.Store.EntriesUnder(ctx, name)
 	if err != nil {
 		return "", err
 	}
-	for _, mark := range marks {
-		if mark.Name == name && name != store.HomeEntry { // that one is not JSON, and is for assent restore to change
-			return mark.Value, nil
+	for _, entry := range entries {
+		if entry.Name == name && name != store.HomeEntry { // that one is not JSON, and is for assent restore to change
+			return entry.Value, nil
 		}
 	}
 	return "", errNoSuchEntry
@@ -72,7 +72,7 @@ func (s *Repairs) ResetEntry(ctx context.Context, name string) error {
 	return s.Commits.Do(ctx, txn.Entries(name).Alone(), func(tx *txn.Tx) { tx.DeleteEntries(name) })
 }
 
-// ReplaceEntry stores a value in place of a mark's.
+// ReplaceEntry stores a value in place of a key-value entry's.
 func (s *Repairs) ReplaceEntry(ctx context.Context, name, value string) error {
 	if _, err := s.Entry(ctx, name); err != nil {
 		return err

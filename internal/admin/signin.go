@@ -22,7 +22,7 @@ type SignIns struct {
 
 const signInPrefix = "sign-in "
 
-// SignIn is an operator's stay in the console. It is stored under its token's
+// SignIn is an operator's session in the console. It is stored under its token's
 // digest, so that signing out ends it on every replica and in every copy of the cookie.
 type SignIn struct {
 	KeyID uuid.UUID `json:"key_id"`
@@ -35,17 +35,17 @@ func signInEntry(token string) string { return signInPrefix + hex.EncodeToString
 
 // Start returns the new sign-in's token, and deletes those that have run out.
 func (s *SignIns) Start(ctx context.Context, signIn SignIn) (token string, err error) {
-	marks, err := s.Store.EntriesUnder(ctx, signInPrefix)
+	entries, err := s.Store.EntriesUnder(ctx, signInPrefix)
 	if err != nil {
 		return "", err
 	}
 	var over []string
-	for _, mark := range marks {
+	for _, entry := range entries {
 		var old SignIn
-		if err := txn.DecodeEntry(mark, &old); err != nil { // it must not lock the other operators out
+		if err := txn.DecodeEntry(entry, &old); err != nil { // it must not lock the other operators out
 			s.Log.ErrorContext(ctx, "an earlier sign-in cannot be ended", "error", err)
 		} else if !s.Commits.Now().Before(old.Until) {
-			over = append(over, mark.Name)
+			over = append(over, entry.Name)
 		}
 	}
 	token = secret.NewToken()

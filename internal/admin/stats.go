@@ -20,7 +20,7 @@ type Statistics struct {
 }
 
 const (
-	// Anybody can name a source, so a replica tells only so many apart in a day.
+	// Anybody can name a source, so a replica counts only this many separately in a day.
 	sourcesPerDay = 40
 	// OtherSources stands for those past that.
 	OtherSources = "(other)"

@@ -75,7 +75,7 @@ func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *
 }
 
 // bringBack also takes files that turn up after the restore has been finished.
-func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, tools *server.Tools, r *restore.Restore, result *restoreResult) error {
+func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult) error {
 	s := tools.App
 	var traces restore.Records
 	var receipts []privacy.Receipt
@@ -113,12 +113,12 @@ func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, t
 }
 
 // catchUpWithResend writes nothing to Resend until all of it has been read.
-func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tools, r *restore.Restore, result *restoreResult) error {
+func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult) error {
 	s, name := tools.App, "restore report"
 	if tools.Projection == nil { // the lists may name topics, for a key that is set later
 		return doubtSyncs(ctx, process, s)
 	}
-	if r.Stage < restore.RestoreCompared {
+	if r.Stage < restore.Compared {
 		report, err := compareRestored(ctx, process, tools, r)
 		if err != nil {
 			return err
@@ -126,7 +126,7 @@ func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tool
 		if err := s.Commits.SaveEntry(ctx, name, report); err != nil {
 			return err
 		}
-		if err := s.Restorer.ReachStage(ctx, r, restore.RestoreCompared); err != nil {
+		if err := s.Restorer.ReachStage(ctx, r, restore.Compared); err != nil {
 			return err
 		}
 	}
@@ -148,7 +148,7 @@ func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tool
 	return err
 }
 
-func compareRestored(ctx context.Context, process *Process, tools *server.Tools, r *restore.Restore) (report resendsync.Report, err error) {
+func compareRestored(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress) (report resendsync.Report, err error) {
 	if err := doubtSyncs(ctx, process, tools.App); err != nil {
 		return report, err
 	}

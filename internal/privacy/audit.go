@@ -9,6 +9,7 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
+// AuditPage is how many records a pass over the whole database reads at a time.
 const AuditPage = 1000
 
 // Audit is the result of replaying the ledger.
@@ -25,7 +26,7 @@ type Mismatch struct {
 }
 
 // AuditLedger checks that every subscriber's state equals a replay of the
-// ledger. It can run beside the server. progress hears of each page.
+// ledger. It can run beside the server. progress is called after each page.
 func (s *Records) AuditLedger(ctx context.Context, progress func(subscribers int)) (*Audit, error) {
 	audit := &Audit{Mismatches: []Mismatch{}}
 	for page := (store.Page{Limit: AuditPage}); ; {
@@ -52,7 +53,7 @@ func (s *Records) AuditLedger(ctx context.Context, progress func(subscribers int
 	}
 }
 
-// audit believes a difference only if the subscriber has not changed between the two reads.
+// audit reports a difference only if the subscriber did not change between reading it and reading its ledger.
 func (s *Records) audit(ctx context.Context, subscriber *consent.Subscriber, ledger []*consent.Event) ([]string, error) {
 	for {
 		differences := subscriber.Audit(ledger)
@@ -74,6 +75,7 @@ func (s *Records) audit(ctx context.Context, subscriber *consent.Subscriber, led
 	}
 }
 
+// LedgersOf reads the subscribers' whole ledgers, by subscriber ID.
 func (s *Records) LedgersOf(ctx context.Context, subscribers ...*consent.Subscriber) (map[uuid.UUID][]*consent.Event, error) {
 	ids := make([]uuid.UUID, len(subscribers))
 	for i, subscriber := range subscribers {

@@ -100,15 +100,15 @@ func (s *Eraser) commitErasures(ctx context.Context, prepared []*erasure, receip
 		scope.Add(txn.Attempts(e.attempts...).LocksOnly())
 		scope.Add(txn.Jobs(sync.ContactErasureID(e.fingerprint)), txn.Suppressions(e.fingerprint))
 	}
-	err = s.Commits.Do(ctx, scope.Alone(), func(tx *txn.Tx) {
-		erased = !slices.ContainsFunc(prepared, func(e *erasure) bool { return isOutdated(tx, e) })
-		if !erased {
-			return
+	erased, err = txn.Run(ctx, s.Commits, scope.Alone(), func(tx *txn.Tx) (bool, error) {
+		if slices.ContainsFunc(prepared, func(e *erasure) bool { return isOutdated(tx, e) }) {
+			return false, nil
 		}
 		tx.SetKept(receipt.Keep)
 		for _, e := range prepared {
 			s.erase(tx, e)
 		}
+		return true, nil
 	})
 	if err != nil || !erased {
 		return false, err

@@ -71,6 +71,7 @@ func (s *Eraser) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, er
 	return receipts, nil
 }
 
+// CheckReceipts refuses them all if one is damaged, and says which.
 func (s *Eraser) CheckReceipts(receipts []Receipt) error {
 	for i, receipt := range receipts {
 		if !s.isWellFormed(&receipt) {
@@ -80,7 +81,7 @@ func (s *Eraser) CheckReceipts(receipts []Receipt) error {
 	return nil
 }
 
-// isWellFormed looks at the fingerprints too: they get stored, and a damaged one would match nobody without a word.
+// isWellFormed looks at the fingerprints too: they get stored, and a damaged one would silently match nobody.
 func (s *Eraser) isWellFormed(receipt *Receipt) bool {
 	fingerprints, length := slices.Clone(receipt.Addresses), len(s.Keys.Fingerprint(""))
 	if receipt.User != "" {
@@ -144,22 +145,26 @@ func (s *Eraser) reapplyToAddresses(ctx context.Context, fingerprints []string, 
 }
 
 // restoreFingerprints leaves what the erasure left, and no more. The backup may be from before
-// the person ever came, and so lack the fingerprint, or hold what an earlier erasure kept.
+// the person ever came, and so lack the fingerprint, or it may hold what an earlier erasure kept.
 func (s *Eraser) restoreFingerprints(ctx context.Context, fingerprints []string, again *Receipt) error {
 	earlier, err := s.Store.ErasuresOf(ctx, fingerprints)
 	if err != nil {
 		return err
 	}
+	var superseded []*store.Erasure
+	fingerprinted := map[string]bool{}
+	for _, erasure := range earlier {
+		keepsTooMuch := again.Keep == store.KeepNothing || again.Keep == store.KeepFingerprint && hasProof(erasure)
+		if keepsTooMuch && erasure.ErasedAt.Before(again.ErasedAt) {
+			superseded = append(superseded, erasure)
+		} else if !erasure.ErasedAt.Equal(store.NeverErased) {
+			fingerprinted[erasure.Fingerprint] = true
+		}
+	}
+	again.Found = again.Found || slices.ContainsFunc(superseded, hasProof)
 	return s.Commits.Do(ctx, txn.Suppressions(fingerprints...).Alone(), func(tx *txn.Tx) {
-		fingerprinted := map[string]bool{}
-		for _, erasure := range earlier {
-			tooMuch := again.Keep == store.KeepNothing || again.Keep == store.KeepFingerprint && erasure.Proof != nil
-			if tooMuch && erasure.ErasedAt.Before(again.ErasedAt) {
-				supersede(tx, erasure, again.Keep)
-				again.Found = again.Found || erasure.Proof != nil
-			} else if !erasure.ErasedAt.Equal(store.NeverErased) {
-				fingerprinted[erasure.Fingerprint] = true
-			}
+		for _, erasure := range superseded {
+			supersede(tx, erasure, again.Keep)
 		}
 		for _, fingerprint := range fingerprints {
 			switch kept := tx.KeptSuppression(fingerprint); {

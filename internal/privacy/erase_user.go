@@ -87,18 +87,17 @@ func (s *Eraser) eraseClaims(ctx context.Context, userID string, claimed []addre
 			scope.Add(txn.Suppressions(s.Keys.Fingerprint(of.Key)))
 		}
 	}
-	erased := 0
-	err = s.Commits.Do(ctx, scope.Alone(), func(tx *txn.Tx) {
+	erased, err := txn.Run(ctx, s.Commits, scope.Alone(), func(tx *txn.Tx) (int, error) {
 		spared := map[string]bool{}
 		for _, a := range tx.AttemptsWhere(func(*attempt.Attempt) bool { return true }) {
 			// Since they were read, somebody may have signed the address up, or the user may have verified it.
 			if a.UserID != userID || a.Status == attempt.Consumed {
 				spared[a.Address.Key] = true
 			} else {
-				tx.Erase().Attempts, tx.Erase().Mails = append(tx.Erase().Attempts, a.ID), append(tx.Erase().Mails, a.Mail.MessageID)
+				tx.Erase().Attempts = append(tx.Erase().Attempts, a.ID)
+				tx.DeleteCapturedMail(a.Mail.MessageID)
 			}
 		}
-		erased = len(tx.Erase().Attempts)
 		for key, subscriber := range tx.Subscribers() {
 			if subscriber.LedgerLength > 0 || spared[key] {
 				continue
@@ -110,6 +109,7 @@ func (s *Eraser) eraseClaims(ctx context.Context, userID string, claimed []addre
 				tx.KeepSuppression(s.Keys.Fingerprint(key), subscriber)
 			}
 		}
+		return len(tx.Erase().Attempts), nil
 	})
 	receipt.Attempts += erased
 	receipt.Found = receipt.Found || erased > 0

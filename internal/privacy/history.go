@@ -50,7 +50,7 @@ type History struct {
 	// Shortened says that older attempts or events may be left out.
 	Shortened bool
 
-	// Sync is nil unless Resend is owed something.
+	// Sync is nil unless a change has yet to reach the provider.
 	Sync    *store.Job
 	Blocked bool
 	// CapWait is how long the daily cap still stops each flow's mail.
@@ -162,9 +162,10 @@ func (s *Records) addSubscriberRecords(ctx context.Context, h *History) (err err
 		return err
 	}
 	actions, err := s.Store.Actions(ctx, id, historyLimit)
-	if h.Actions = append(h.Actions, actions...); err != nil {
+	if err != nil {
 		return err
 	}
+	h.Actions = append(h.Actions, actions...)
 	return s.addEvents(ctx, h)
 }
 
@@ -188,20 +189,18 @@ func (s *Records) addEvents(ctx context.Context, h *History) error {
 	return nil
 }
 
-// capWait takes a transaction, which writes nothing, as only that counts a mailbox with all its spellings.
+// capWait uses a transaction, though it writes nothing, because only that counts a mailbox under all its spellings.
 func (s *Records) capWait(ctx context.Context, of address.Address) (map[attempt.Flow]time.Duration, error) {
 	if s.MailboxPerDay == 0 {
 		return nil, nil
 	}
-	waits := map[attempt.Flow]time.Duration{}
-	if err := s.Commits.Do(ctx, txn.Tally(of), func(tx *txn.Tx) {
+	return txn.Run(ctx, s.Commits, txn.Tally(of), func(tx *txn.Tx) (map[attempt.Flow]time.Duration, error) {
+		waits := map[attempt.Flow]time.Duration{}
 		for _, flow := range []attempt.Flow{attempt.Newsletter, attempt.Verification} {
 			waits[flow] = tx.Tally(of, flow).Wait(s.MailboxPerDay, tx.Now)
 		}
-	}); err != nil {
-		return nil, err
-	}
-	return waits, nil
+		return waits, nil
+	})
 }
 
 // HasProof reports whether ProofByEmail finds something for the address.

@@ -26,7 +26,7 @@ type Retention struct {
 	ShortestLifetime time.Duration
 }
 
-// ExpireOverdue stores the end of attempts that have run out, which tells the feed and the funnel of it.
+// ExpireOverdue stores the end of attempts that have run out, so that the feed and the statistics show it.
 func (s *Retention) ExpireOverdue(ctx context.Context, at *maintenance.Position) (more bool, err error) {
 	now := s.Commits.Now()
 	overdue, err := s.Store.OverdueAttempts(ctx, at.At, now, maintenance.BatchSize)
@@ -47,7 +47,7 @@ func (s *Retention) ExpireOverdue(ctx context.Context, at *maintenance.Position)
 	return len(overdue) == maintenance.BatchSize, nil
 }
 
-// Reached is the deadline up to which all attempts have been listed.
+// Reached returns the deadline up to which a batch has listed all attempts.
 func Reached(listed []*attempt.Attempt, until time.Time) time.Time {
 	if len(listed) == maintenance.BatchSize {
 		return listed[maintenance.BatchSize-1].ExpiresAt
@@ -57,14 +57,15 @@ func Reached(listed []*attempt.Attempt, until time.Time) time.Time {
 
 func (s *Retention) cutoff() time.Time { return s.Commits.Now().Add(-s.Period) }
 
-// PruneAttempts deletes old attempts, but for those that are the evidence of a consent.
+// PruneAttempts deletes old attempts, except those that are the evidence of a consent.
 func (s *Retention) PruneAttempts(ctx context.Context, at *maintenance.Position) (more bool, err error) {
 	cutoff := s.cutoff()
 	old, err := s.Store.PrunableAttempts(ctx, at.At, cutoff, maintenance.BatchSize)
 	if err == nil && len(old) > 0 {
 		scope, ids := txn.Attempts(old...), make([]uuid.UUID, len(old))
 		for i, a := range old {
-			if ids[i] = a.ID; len(a.Lists) > 0 {
+			ids[i] = a.ID
+			if len(a.Lists) > 0 {
 				scope.Add(txn.Subscriber(a.Address))
 			}
 		}
@@ -80,7 +81,8 @@ func (s *Retention) PruneAttempts(ctx context.Context, at *maintenance.Position)
 	return len(old) == maintenance.BatchSize, nil
 }
 
-// PruneSubscribers looks once at each, when it is old, for those that never had an attempt or lost it to an erasure.
+// PruneSubscribers looks once at each subscriber, when it is old.
+// That finds those that PruneAttempts misses, as they never had an attempt or lost it to an erasure.
 func (s *Retention) PruneSubscribers(ctx context.Context, at *maintenance.Position) (more bool, err error) {
 	listed, err := s.Store.Subscribers(ctx, store.SubscriberFilter{}, store.Page{After: at.ID, Limit: maintenance.BatchSize})
 	cutoff := s.cutoff()
@@ -106,7 +108,8 @@ func (s *Retention) PruneSubscribers(ctx context.Context, at *maintenance.Positi
 	return len(listed) == maintenance.BatchSize, nil
 }
 
-// forgetUnconfirmed deletes what the loaded subscribers were only ever claimed to want. It needs a transaction of its own.
+// forgetUnconfirmed deletes the subscriptions that were never confirmed and whose signups are gone,
+// and the subscribers that have nothing else.
 func forgetUnconfirmed(tx *txn.Tx) {
 	for _, subscriber := range tx.Subscribers() {
 		dropped, whole := subscriber.Forget(func(signup uuid.UUID) bool { return tx.Attempt(signup) != nil })
@@ -118,10 +121,12 @@ func forgetUnconfirmed(tx *txn.Tx) {
 	}
 }
 
-// PruneDeadJobs deletes old mail and webhooks that nobody has retried. What is owed to Resend stays: it may be an opt-out.
+// PruneDeadJobs deletes old mail and webhooks that nobody has retried.
+// Sync jobs stay: without one, the provider could keep mailing someone who unsubscribed.
 func (s *Retention) PruneDeadJobs(ctx context.Context, at *maintenance.Position) (more bool, err error) {
 	jobs, err := s.Store.Jobs(ctx, store.JobFilter{State: store.Dead}, store.Page{After: at.ID, Limit: maintenance.BatchSize})
-	if at.ID, more = uuid.Nil, len(jobs) == maintenance.BatchSize; more {
+	at.ID, more = uuid.Nil, len(jobs) == maintenance.BatchSize
+	if more {
 		at.ID = jobs[maintenance.BatchSize-1].ID
 	}
 	if err != nil {
@@ -138,6 +143,7 @@ func (s *Retention) PruneDeadJobs(ctx context.Context, at *maintenance.Position)
 	return more, err
 }
 
+// PruneRecords deletes old refusals, feed entries and captured mail, and the IDs that need no longer be remembered.
 func (s *Retention) PruneRecords(ctx context.Context, _ *maintenance.Position) (more bool, err error) {
 	return s.Store.Prune(ctx, s.Commits.Now(), s.cutoff(), 5*maintenance.BatchSize)
 }

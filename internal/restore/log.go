@@ -21,15 +21,15 @@ type RecoveryLog struct {
 	Log  *slog.Logger
 }
 
-// A trace is one word in the log for something withdrawn, which a restore must
-// not bring back: assent1:KIND:SUBJECT:DETAIL:MICROSECONDS:SEAL. No log format
-// escapes or splits it, and only this database's key can make its seal.
+// A record stands in the log for something that was withdrawn, and that a restore must not bring back.
+// It is written as assent1:KIND:SUBJECT:DETAIL:MICROSECONDS:SEAL, which no log format escapes or splits.
+// Only this database's key can make the seal.
 type record struct {
 	recordKey
 	at time.Time
 }
 
-// recordKey is what a trace says, apart from when.
+// recordKey is a record without its time.
 type recordKey struct {
 	kind recordKind
 	// subject is a fingerprint, or a key's ID.
@@ -55,7 +55,7 @@ func (s *RecoveryLog) encode(t record) string {
 	return text + ":" + s.Keys.Fingerprint("@trace "+text)
 }
 
-// write goes past the logger's level, which a command sets high.
+// write bypasses the logger's level, because the command line logs only warnings.
 func (s *RecoveryLog) write(kind recordKind, subject, detail string, at time.Time) {
 	line := slog.NewRecord(time.Now(), slog.LevelInfo, "keep for a restore", 0)
 	line.AddAttrs(slog.String("trace", s.encode(record{recordKey{kind, subject, detail}, at})))

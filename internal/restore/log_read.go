@@ -18,7 +18,7 @@ const (
 
 var recordPattern = regexp.MustCompile("^" + recordPrefix + `([a-z-]+):([0-9a-f-]+):([a-z0-9_-]*):([0-9]+):[0-9a-f]{16}`)
 
-// Records are those that have been found in logs. Of the ones that say the same, it keeps the latest.
+// Records are those that have been found in logs. Of those that differ only in their time, the latest is kept.
 type Records struct{ latest map[recordKey]time.Time }
 
 // RecordCount is what one text held.
@@ -28,42 +28,53 @@ type RecordCount struct {
 	Foreign int `json:"foreign_or_damaged"`
 }
 
-// Read adds those in a text of any shape and size.
+// Read finds the records in a text of any shape and size.
 func (s *RecoveryLog) Read(text io.Reader, into *Records) (count RecordCount, err error) {
 	if into.latest == nil {
 		into.latest = map[recordKey]time.Time{}
 	}
 	buffer := make([]byte, chunkSize)
-	for held, ended := 0, false; !ended; {
-		read, err := text.Read(buffer[held:])
-		if ended = errors.Is(err, io.EOF); err != nil && !ended {
+	for filled, ended := 0, false; !ended; {
+		read, err := text.Read(buffer[filled:])
+		filled, ended = filled+read, errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return count, err
 		}
-		if held += read; held < len(buffer) && !ended {
+		if filled < len(buffer) && !ended {
 			continue
 		}
-		// A word that starts near the end may be cut off, and waits for the next round.
-		until := held
+		// A record that starts near the end may be cut off, so it waits for the next round.
+		until := filled
 		if !ended {
 			until -= longestRecord
 		}
-		for from := 0; ; from++ {
-			next := bytes.Index(buffer[from:held], []byte(recordPrefix))
-			if from += next; next < 0 || from >= until {
-				break
-			}
-			if t, ours := s.decode(buffer[from:min(from+longestRecord, held)]); !ours {
-				count.Foreign++
-			} else if count.Found++; t.at.After(into.latest[t.recordKey]) {
-				into.latest[t.recordKey] = t.at
-			}
-		}
-		held = copy(buffer, buffer[until:held])
+		s.readChunk(buffer[:filled], until, into, &count)
+		filled = copy(buffer, buffer[until:filled])
 	}
 	return count, nil
 }
 
-// decode reads the word that a text starts with.
+// readChunk reads the records that start before until.
+func (s *RecoveryLog) readChunk(chunk []byte, until int, into *Records, count *RecordCount) {
+	for from := 0; ; from++ {
+		next := bytes.Index(chunk[from:], []byte(recordPrefix))
+		from += next
+		if next < 0 || from >= until {
+			return
+		}
+		found, ours := s.decode(chunk[from:min(from+longestRecord, len(chunk))])
+		if !ours {
+			count.Foreign++
+			continue
+		}
+		count.Found++
+		if found.at.After(into.latest[found.recordKey]) {
+			into.latest[found.recordKey] = found.at
+		}
+	}
+}
+
+// decode reads the record that a text starts with.
 func (s *RecoveryLog) decode(text []byte) (t record, ours bool) {
 	parts := recordPattern.FindSubmatch(text)
 	if parts == nil {

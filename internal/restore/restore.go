@@ -10,24 +10,24 @@ import (
 
 const restoreEntry = "restore"
 
-// RestoreStage is how far a restore has got. Each stage can be done again if it was cut off.
-type RestoreStage int
+// Stage is how far a restore has got. Each stage can be done again if it was cut off.
+type Stage int
 
 // The stages, in their order.
 const (
-	RestoreBegun RestoreStage = iota
-	// RestoreSecured: see SecureRestore.
-	RestoreSecured
-	// RestoreCompared: Resend has been read, and syncs may run.
-	RestoreCompared
+	Begun Stage = iota
+	// Secured: see Secure.
+	Secured
+	// Compared: Resend has been read, and syncs may run.
+	Compared
 )
 
-// Restore is the pending restore, or else the last.
-type Restore struct {
+// Progress is the pending restore, or else the last.
+type Progress struct {
 	Pending bool `json:"-"`
 	// ID keeps a backup of a half-restored database from passing for one that has got that far.
-	ID    string       `json:"id"`
-	Stage RestoreStage `json:"stage"`
+	ID    string `json:"id"`
+	Stage Stage  `json:"stage"`
 	// LastChange is the latest that the backup knew of, if any.
 	LastChange time.Time `json:"last_change,omitzero"`
 	BeganAt    time.Time `json:"began_at"`
@@ -36,12 +36,13 @@ type Restore struct {
 }
 
 // Status says how things stand. It changes nothing.
-func (s *Restorer) Status(ctx context.Context) (r Restore, err error) {
+func (s *Restorer) Status(ctx context.Context) (r Progress, err error) {
 	id, err := store.RestoredAs(ctx, s.Store)
 	if err == nil {
 		err = s.Commits.LoadEntry(ctx, restoreEntry, &r)
 	}
-	if r.Pending = id != ""; err != nil || !r.Pending || r.ID == id {
+	r.Pending = id != ""
+	if err != nil || !r.Pending || r.ID == id {
 		return r, err
 	}
 	_, last, err := s.Store.FeedSpan(ctx)
@@ -49,7 +50,7 @@ func (s *Restorer) Status(ctx context.Context) (r Restore, err error) {
 		return r, err
 	}
 	// The clock puts the feed beyond every earlier restore of this backup too. It stays below 2^53, for JavaScript, until 2255.
-	r = Restore{Pending: true, ID: id, BeganAt: s.Commits.Now(), FeedStart: max(int(s.Commits.Now().UnixMicro()), last+feedJump)}
+	r = Progress{Pending: true, ID: id, BeganAt: s.Commits.Now(), FeedStart: max(int(s.Commits.Now().UnixMicro()), last+feedJump)}
 	changes, err := s.Store.Changes(ctx, last, 1)
 	if len(changes) > 0 && changes[0].Type != "" {
 		r.LastChange = changes[0].OccurredAt
@@ -60,20 +61,24 @@ func (s *Restorer) Status(ctx context.Context) (r Restore, err error) {
 // feedJump is more changes than can have been lost.
 const feedJump = 1e12
 
-// ReachStage stores a restore's progress. Of processes that begin it together, one's times count for all.
-func (s *Restorer) ReachStage(ctx context.Context, r *Restore, stage RestoreStage) error {
-	return s.Commits.Do(ctx, txn.Entries(restoreEntry), func(tx *txn.Tx) {
-		stored := txn.Entry[Restore](tx, restoreEntry)
+// ReachStage stores a restore's progress, and updates r. If processes begin it together, the first one's times count.
+func (s *Restorer) ReachStage(ctx context.Context, r *Progress, stage Stage) error {
+	reached, err := txn.Run(ctx, s.Commits, txn.Entries(restoreEntry), func(tx *txn.Tx) (Progress, error) {
+		stored := txn.Entry[Progress](tx, restoreEntry)
 		if stored.ID != r.ID {
 			*stored = *r
 		}
 		stored.Stage, stored.Pending = max(stored.Stage, stage), true
-		*r = *stored
+		return *stored, nil
 	})
+	if err == nil {
+		*r = reached
+	}
+	return err
 }
 
 // Finish lets the workers go, in every server.
-func (s *Restorer) Finish(ctx context.Context, r *Restore) error {
+func (s *Restorer) Finish(ctx context.Context, r *Progress) error {
 	home, err := s.Store.Home(ctx)
 	if err != nil {
 		return err

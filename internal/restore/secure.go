@@ -17,28 +17,28 @@ import (
 // Secure ends what must not work for even a moment in a restored database: places in
 // the feed, which has gone back in time; links and codes, which may have been used or cancelled
 // since; and waiting mail, which may have gone. It comes before the first request is served.
-func (s *Restorer) Secure(ctx context.Context, r *Restore) error {
-	if !r.Pending || r.Stage >= RestoreSecured {
+func (s *Restorer) Secure(ctx context.Context, r *Progress) error {
+	if !r.Pending || r.Stage >= Secured {
 		return nil
 	}
-	if err := s.ReachStage(ctx, r, RestoreBegun); err != nil {
+	if err := s.ReachStage(ctx, r, Begun); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context, *Restore) error{s.restartFeed, s.dropRestoredMail, s.endRestoredAttempts} {
+	for _, step := range []func(context.Context, *Progress) error{s.restartFeed, s.dropRestoredMail, s.endRestoredAttempts} {
 		if err := step(ctx, r); err != nil {
 			return err
 		}
 	}
-	return s.ReachStage(ctx, r, RestoreSecured)
+	return s.ReachStage(ctx, r, Secured)
 }
 
 // isNew reports whether a record was made since the restore began, and so is not from the backup.
-func (s *Restorer) isNew(createdAt time.Time, r *Restore) bool {
+func (s *Restorer) isNew(createdAt time.Time, r *Progress) bool {
 	return consent.IsKnownAfter(createdAt, r.BeganAt, s.Commits.Now())
 }
 
-// restartFeed first queues the webhooks that the backup still owed.
-func (s *Restorer) restartFeed(ctx context.Context, r *Restore) (err error) {
+// restartFeed first queues the webhooks that had not been sent at the time of the backup.
+func (s *Restorer) restartFeed(ctx context.Context, r *Progress) (err error) {
 	err = s.Webhooks.Start(ctx)
 	for _, e := range s.Webhooks.Endpoints {
 		for moved := true; moved && err == nil; {
@@ -51,7 +51,7 @@ func (s *Restorer) restartFeed(ctx context.Context, r *Restore) (err error) {
 	return s.Store.RestartFeed(ctx, r.FeedStart, r.BeganAt)
 }
 
-func (s *Restorer) dropRestoredMail(ctx context.Context, r *Restore) error {
+func (s *Restorer) dropRestoredMail(ctx context.Context, r *Progress) error {
 	for _, jobState := range []store.JobState{store.Ready, store.Batched, store.Held, store.Unsolved, store.Dead} {
 		for page := (store.Page{Limit: maintenance.BatchSize}); ; {
 			jobs, err := s.Store.Jobs(ctx, store.JobFilter{State: jobState}, page)
@@ -77,7 +77,7 @@ func (s *Restorer) dropRestoredMail(ctx context.Context, r *Restore) error {
 }
 
 // endRestoredAttempts ends them as timed out, so a signup's link still offers a new one.
-func (s *Restorer) endRestoredAttempts(ctx context.Context, r *Restore) error {
+func (s *Restorer) endRestoredAttempts(ctx context.Context, r *Progress) error {
 	const longerThanAnyLink = 100 * 365 * 24 * time.Hour
 	// Those that have run out are ended by the clock.
 	for from := r.BeganAt; ; {

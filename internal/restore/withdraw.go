@@ -26,13 +26,13 @@ type Withdrawn struct {
 	KeptOut int `json:"kept_out_of_imports"`
 }
 
-// WithdrawAgain applies what the traces and receipts tell of, where the database lacks it.
-func (s *Restorer) WithdrawAgain(ctx context.Context, traces *Records, receipts []privacy.Receipt) (done Withdrawn, err error) {
+// WithdrawAgain applies the opt-outs, suppressions, erasures and revocations that the restored database lacks.
+func (s *Restorer) WithdrawAgain(ctx context.Context, records *Records, receipts []privacy.Receipt) (done Withdrawn, err error) {
 	if err := s.Eraser.CheckReceipts(receipts); err != nil { // while they have their numbers
 		return done, err
 	}
 	leavers := map[string][]record{}
-	for what, at := range traces.latest {
+	for what, at := range records.latest {
 		switch what.kind {
 		case erasureRecord:
 			receipts = append(receipts, privacy.Receipt{ErasedAt: at, Keep: store.Keep(what.detail), Addresses: []string{what.subject}})
@@ -42,7 +42,7 @@ func (s *Restorer) WithdrawAgain(ctx context.Context, traces *Records, receipts 
 			leavers[what.subject] = append(leavers[what.subject], record{what, at})
 		}
 	}
-	if done.Keys, err = s.revokeAgain(ctx, traces); err != nil {
+	if done.Keys, err = s.revokeAgain(ctx, records); err != nil {
 		return done, err
 	}
 	if len(receipts) > 0 {
@@ -68,10 +68,10 @@ func (s *Restorer) WithdrawAgain(ctx context.Context, traces *Records, receipts 
 	return done, err
 }
 
-func (s *Restorer) revokeAgain(ctx context.Context, traces *Records) (revoked int, err error) {
+func (s *Restorer) revokeAgain(ctx context.Context, records *Records) (revoked int, err error) {
 	keys, err := s.Store.AllKeys(ctx)
 	for _, key := range keys {
-		if at, found := traces.latest[recordKey{kind: revocationRecord, subject: key.ID.String()}]; found && key.RevokedAt.IsZero() && err == nil {
+		if at, found := records.latest[recordKey{kind: revocationRecord, subject: key.ID.String()}]; found && key.RevokedAt.IsZero() && err == nil {
 			revoked, err = revoked+1, s.Store.RevokeKey(ctx, key.ID, at)
 			s.RecoveryLog.WriteRevocation(key.ID, at)
 		}
@@ -84,16 +84,16 @@ func (s *Restorer) leaveAgain(ctx context.Context, leavers map[string][]record, 
 		return nil
 	}
 	fingerprints := slices.Collect(maps.Keys(leavers))
-	records, err := s.Eraser.OldestRecords(ctx, []privacy.Receipt{{Addresses: fingerprints}})
+	oldest, err := s.Eraser.OldestRecords(ctx, []privacy.Receipt{{Addresses: fingerprints}})
 	if err != nil {
 		return err
 	}
-	var keys, strangers []string
+	var keys, unknown []string
 	for _, fingerprint := range fingerprints {
-		if key := records[fingerprint].AddressKey; key != "" {
+		if key := oldest[fingerprint].AddressKey; key != "" {
 			keys = append(keys, key)
 		} else {
-			strangers = append(strangers, fingerprint)
+			unknown = append(unknown, fingerprint)
 		}
 	}
 	for some := range slices.Chunk(keys, maintenance.BatchSize) {
@@ -101,7 +101,7 @@ func (s *Restorer) leaveAgain(ctx context.Context, leavers map[string][]record, 
 			return err
 		}
 	}
-	for some := range slices.Chunk(strangers, maintenance.BatchSize) {
+	for some := range slices.Chunk(unknown, maintenance.BatchSize) {
 		if err := s.keepOut(ctx, some, leavers, done); err != nil {
 			return err
 		}
@@ -126,7 +126,7 @@ func (s *Restorer) applyRecords(ctx context.Context, keys []string, leavers map[
 	if err != nil {
 		return err
 	}
-	return s.Commits.Do(ctx, scope.Alone(), func(tx *txn.Tx) {
+	added, err := txn.Run(ctx, s.Commits, scope.Alone(), func(tx *txn.Tx) (added Withdrawn, _ error) {
 		tx.SetCause(txn.Recovery)
 		for _, key := range keys {
 			subscriber := s.Subscribers.SubscriberWithKept(tx, address.FromKey(key))
@@ -138,22 +138,22 @@ func (s *Restorer) applyRecords(ctx context.Context, keys []string, leavers map[
 				}
 			}
 		}
-		optOuts, suppressions := tx.Appended()
-		done.OptOuts, done.Suppressions = done.OptOuts+optOuts, done.Suppressions+suppressions
+		added.OptOuts, added.Suppressions = tx.Appended()
+		return added, nil
 	})
+	done.OptOuts, done.Suppressions = done.OptOuts+added.OptOuts, done.Suppressions+added.Suppressions
+	return err
 }
 
 // keepOut stores the fingerprints of people whose addresses the backup does not have, and their
 // suppressions. Imports look for those.
 func (s *Restorer) keepOut(ctx context.Context, fingerprints []string, leavers map[string][]record, done *Withdrawn) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return s.Commits.Do(ctx, txn.Erasures(fingerprints...).Alone(), func(tx *txn.Tx) {
+	scope := txn.Erasures(fingerprints...).Alone()
+	added, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (added Withdrawn, _ error) {
 		for _, fingerprint := range fingerprints {
 			if !tx.WasErased(fingerprint) {
 				tx.AddErasure(store.Erasure{ID: store.NewID(), Fingerprint: fingerprint, ErasedAt: store.NeverErased})
-				done.KeptOut++
+				added.KeptOut++
 			}
 			standIn := &consent.Subscriber{}
 			tx.KeptSuppression(fingerprint).CopyTo(standIn)
@@ -161,9 +161,12 @@ func (s *Restorer) keepOut(ctx context.Context, fingerprints []string, leavers m
 				isNews := t.kind == suppressionRecord && standIn.Suppress(consent.Suppression(t.detail), t.at)
 				if isNews {
 					tx.KeepSuppression(fingerprint, standIn).SuppressedAt = t.at
-					done.Suppressions++
+					added.Suppressions++
 				}
 			}
 		}
+		return added, nil
 	})
+	done.KeptOut, done.Suppressions = done.KeptOut+added.KeptOut, done.Suppressions+added.Suppressions
+	return err
 }

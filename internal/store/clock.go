@@ -7,7 +7,7 @@ import (
 	"github.com/google/uuid"
 )
 
-// Redater finds and mends what a clock that was fast has dated in the future.
+// Redater finds and corrects what a clock that was fast has dated in the future.
 type Redater interface {
 	// SubscribersDatedAfter are those with a confirmation, an open signup or a lifted suppression after
 	// that time. Subscriptions that are flagged as misdated do not count. It reads both tables whole.

@@ -22,4 +22,5 @@ func (e *Entry) IsDamaged() bool { return e.Name != HomeEntry && !json.Valid([]b
 
 // These are the operator's way out of a store.DamagedError. An entry is a mark, or the payload of a job.
 
+// JobEntryPrefix starts the Entry of a DamagedError that is about a job's payload.
 const JobEntryPrefix = "job "

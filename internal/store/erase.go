@@ -29,7 +29,7 @@ type Eraser interface {
 	// EachIdentity reads every record that names a person. One person may come many times.
 	EachIdentity(ctx context.Context, visit func(Identity)) error
 	// Scrub clears erased people from the database's files too, where those are Assent's own.
-	// It does nothing unless ScrubMark is set. If it fails, the mark stays for another try.
+	// It does nothing unless ScrubEntry is set. If it fails, the entry stays for another try.
 	Scrub(ctx context.Context) error
 }
 

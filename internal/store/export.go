@@ -17,7 +17,7 @@ type Exporter interface {
 	// ExportLedger visits the events that come after one, by subscriber and then by position.
 	// The address is empty if its subscriber was erased.
 	ExportLedger(ctx context.Context, afterSubscriber uuid.UUID, afterPosition, limit int, visit func(event *consent.Event, email string)) error
-	// EverLeftAll has those of the address keys whose ledger has a global opt-out, standing or not.
+	// EverLeftAll has those of the address keys whose ledger has a global opt-out, whether or not it is still in force.
 	EverLeftAll(ctx context.Context, keys []string) (map[string]bool, error)
 }
 

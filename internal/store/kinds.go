@@ -1,23 +1,42 @@
 package store
 
-import (
-	"strings"
+import "strings"
+
+// The kinds of job that send a message.
+const (
+	// MailJob sends one attempt's mail. Its payload is the token and the code, sealed.
+	MailJob JobKind = "mail"
+	// TestMailJob is a MailJob that is captured, whatever sends the real mail.
+	TestMailJob JobKind = "test-mail"
+	// BatchJob repeats one stored request to Resend. Its payload is the request, sealed.
+	BatchJob JobKind = "batch"
+	// WelcomeJob greets the subscriber that is its subject. Its payload is the list's key.
+	WelcomeJob JobKind = "welcome"
+	// WebhookJob starts the kind of each endpoint's jobs. Their payload is the change, which holds only IDs.
+	WebhookJob JobKind = "webhook"
 )
 
-// BatchJob repeats one frozen request to Resend. Its payload is the request, sealed.
-const BatchJob JobKind = "batch"
+// A sync job brings one subscriber's contact at the provider up to date. It has the
+// subscriber's ID, so there is at most one. Its kind is the urgency of its next step.
+const (
+	OptOutJob JobKind = "sync-opt-out"
+	OptInJob  JobKind = "sync"
+	// These are an import's backlog. An ImportedJob is Batched while it waits for the BulkJob.
+	ImportedOptOutJob JobKind = "sync-imported-opt-out"
+	ImportedJob       JobKind = "sync-imported"
+	// UnclearJob is dead until the operator says that its imported reader has not left the topic.
+	UnclearJob JobKind = "sync-unclear"
+)
 
-// BulkJob takes the imported subscribers who wait for it to Resend. There is at most one.
-const BulkJob JobKind = "bulk-sync"
-
-// WebhookJob starts the kind of the jobs that tell one endpoint of a change. Their payload is the change, which holds only IDs.
-const WebhookJob JobKind = "webhook"
-
-// EraseContactJob deletes an erased person's contacts at Resend. Its payload is a contactErasure, sealed.
-const EraseContactJob JobKind = "erase-contact"
-
-// MailJob sends one attempt's mail. Its payload is the token and the code, sealed.
-const MailJob JobKind = "mail"
+// The sync's other kinds of job.
+const (
+	// BulkJob takes the imported subscribers who wait for it to Resend. There is at most one.
+	BulkJob JobKind = "bulk-sync"
+	// EraseContactJob deletes an erased person's contacts at Resend. Its payload names them, sealed.
+	EraseContactJob JobKind = "erase-contact"
+	// ReconcileJob compares Resend with the ledger, a page at a time. There is one, and it is never deleted.
+	ReconcileJob JobKind = "reconcile"
+)
 
 // JobKinds are what a filter may name.
 var JobKinds = []JobKind{
@@ -33,30 +52,10 @@ func FamilyOf(kind JobKind) JobKind {
 	return kind
 }
 
+// IsMail reports whether a job sends an attempt's mail.
 func IsMail(job *Job) bool { return job.Kind == MailJob || job.Kind == TestMailJob }
 
-// IsMessage tells a mail or a webhook from what is owed to Resend.
+// IsMessage reports whether a job sends a mail or a webhook, and so is no part of the sync.
 func IsMessage(job *Job) bool {
 	return IsMail(job) || job.Kind == BatchJob || job.Kind == WelcomeJob || FamilyOf(job.Kind) == WebhookJob
 }
-
-// ReconcileJob compares Resend with the ledger, a slice at a time. There is one, and it is never finished.
-const ReconcileJob JobKind = "reconcile"
-
-// A sync job brings one subscriber's contact at Resend up to date. It has the
-// subscriber's ID, so there is at most one. Its kind is the urgency of its next step.
-const (
-	OptOutJob JobKind = "sync-opt-out"
-	OptInJob  JobKind = "sync"
-	// These are an import's backlog. An ImportedJob is Batched while it waits for the BulkJob.
-	ImportedOptOutJob JobKind = "sync-imported-opt-out"
-	ImportedJob       JobKind = "sync-imported"
-	// UnclearJob is dead until the operator says that its imported reader has not left the topic.
-	UnclearJob JobKind = "sync-unclear"
-)
-
-// TestMailJob is a MailJob that is captured, whatever carries the real mail.
-const TestMailJob JobKind = "test-mail"
-
-// WelcomeJob greets the subscriber that is its subject. Its payload is the list's key.
-const WelcomeJob JobKind = "welcome"

@@ -11,7 +11,7 @@ import (
 type Queue interface {
 	// Claim leases jobs that are due, oldest first, and counts a try for each.
 	// No two callers get the same job. One whose last holder never settled it
-	// comes back in doubt.
+	// comes back with OutcomeUnknown set.
 	Claim(ctx context.Context, claim Claim) ([]*Job, error)
 	// Renew extends those of the jobs that are still under one of the leases.
 	Renew(ctx context.Context, jobs, leases []uuid.UUID, until time.Time) error

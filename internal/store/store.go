@@ -20,13 +20,13 @@ var (
 	// ErrUnavailable means that the database could not be used. A write that
 	// ends so may or may not have committed.
 	ErrUnavailable = errors.New("the database is unavailable")
-	// ErrMovedAway and ErrUnfilled refuse a database whose HomeMark says so.
+	// ErrMovedAway and ErrUnfilled refuse a database whose HomeEntry says so.
 	ErrMovedAway = errors.New("this SQLite database has been copied to PostgreSQL, and what is written here would be lost: " +
 		"set ASSENT_DATABASE_URL. To go back to it, run assent restore begin")
 	ErrUnfilled = errors.New("assent copy has not finished filling this database: run it again, with ASSENT_DATABASE_URL unset")
 )
 
-// Store is a database.
+// Store is a whole database, as the wiring passes it round. Every other package declares the methods that it uses.
 type Store interface {
 	// Transact takes the scope's locks, loads what it names, and lets decide
 	// change that. All that decide added or changed is durable when Transact
@@ -102,7 +102,7 @@ type Entries interface {
 	Entry(ctx context.Context, name string) (string, error)
 	SetEntry(ctx context.Context, name, value string) error
 	EntriesUnder(ctx context.Context, prefix string) ([]*Entry, error)
-	// Home is what the mark HomeMark holds, unless the database has been restored from a copy.
+	// Home is what HomeEntry holds, unless the database has been restored from a copy.
 	Home(ctx context.Context) (string, error)
 }
 
@@ -112,7 +112,7 @@ const WordingsEntry = "wordings"
 // HomeEntry is set by the first migration.
 const HomeEntry = "home"
 
-// What HomeMark holds in a database that must not be used.
+// What HomeEntry holds in a database that must not be used.
 const (
 	// MovedAway: it has been copied to PostgreSQL, and what is written here would be lost.
 	MovedAway = "moved to PostgreSQL"
@@ -120,7 +120,7 @@ const (
 	Unfilled = "copy not finished"
 )
 
-// RestoredHome is what HomeMark holds in a copy of a database. No two are alike.
+// RestoredHome is what HomeEntry holds in a copy of a database. No two are alike.
 func RestoredHome() string { return "copy " + uuid.NewString() }
 
 // RestoredAs tells one restore from another, and is empty unless one is pending.

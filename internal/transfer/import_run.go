@@ -63,12 +63,14 @@ func (r *importRun) all(ctx context.Context, batch *Batch) (err error) {
 	r.rested = time.Now()
 	for group := range groups {
 		if err == nil {
-			if err = r.write(ctx, group); err != nil {
+			err = r.write(ctx, group)
+			if err != nil {
 				stop()
 			}
 		}
 	}
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		return err
 	}
 	return readErr
@@ -76,7 +78,8 @@ func (r *importRun) all(ctx context.Context, batch *Batch) (err error) {
 
 // firstRunOf remembers when the batch's opt-outs were first seen, under a keyed digest of them all.
 func (r *importRun) firstRunOf(ctx context.Context, batch *Batch) (first time.Time, err error) {
-	if first = r.Commits.Now(); batch.Withdrawals == 0 {
+	first = r.Commits.Now()
+	if batch.Withdrawals == 0 {
 		return first, nil
 	}
 	name := importEntryPrefix + r.Keys.Fingerprint("@import "+batch.WithdrawalsDigest())
@@ -84,14 +87,13 @@ func (r *importRun) firstRunOf(ctx context.Context, batch *Batch) (first time.Ti
 		err = r.Commits.LoadEntry(ctx, name, &first)
 		return first, err
 	}
-	err = r.Commits.Do(ctx, txn.Entries(name), func(tx *txn.Tx) {
-		marked := txn.Entry[time.Time](tx, name)
-		if marked.IsZero() {
-			*marked = tx.Now
+	return txn.Run(ctx, r.Commits, txn.Entries(name), func(tx *txn.Tx) (time.Time, error) {
+		stored := txn.Entry[time.Time](tx, name)
+		if stored.IsZero() {
+			*stored = tx.Now
 		}
-		first = *marked
+		return *stored, nil
 	})
-	return first, err
 }
 
 // gather sends on, in groups, either those with a claim that stops mail or the others.
@@ -112,7 +114,8 @@ func (r *importRun) gather(ctx context.Context, batch *Batch, withdrawing bool, 
 		if slices.ContainsFunc(person.Claims, func(c consent.Claim) bool { return c.Withdraws() }) != withdrawing {
 			continue
 		}
-		if group = append(group, importee{Person: person}); len(group) == txn.BulkSize {
+		group = append(group, importee{Person: person})
+		if len(group) == txn.BulkSize {
 			if err := send(); err != nil {
 				return err
 			}
@@ -143,17 +146,24 @@ func (r *importRun) write(ctx context.Context, group []importee) (err error) {
 	if err != nil {
 		return err
 	}
-	var after ImportReport
-	apply := func(tx *txn.Tx) {
-		tx.SetCause(txn.Import)
-		after = *r.report
-		for i := range group {
-			r.importPerson(tx, &group[i], &after)
-		}
+	scope = scope.Alone()
+	if r.options.DryRun {
+		scope = scope.DryRun()
 	}
+	apply := func(tx *txn.Tx) (ImportReport, error) {
+		tx.SetCause(txn.Import)
+		report := *r.report
+		for i := range group {
+			r.importPerson(tx, &group[i], &report)
+		}
+		return report, nil
+	}
+	var after ImportReport
 	// The rules make a repeat harmless, so an import can sit out a busy server or a failover.
 	for range importTries {
-		if err = r.transact(ctx, scope, apply); !errors.Is(err, store.ErrUnavailable) {
+		r.restIfDue()
+		after, err = txn.Run(ctx, r.Commits, scope, apply)
+		if !errors.Is(err, store.ErrUnavailable) {
 			break
 		}
 		time.Sleep(importBackOff)
@@ -169,14 +179,9 @@ func (r *importRun) write(ctx context.Context, group []importee) (err error) {
 	return nil
 }
 
-// transact does the same in a dry run, up to the writing.
-func (r *importRun) transact(ctx context.Context, scope txn.Scope, apply func(*txn.Tx)) error {
+func (r *importRun) restIfDue() {
 	if time.Since(r.rested) > importStint {
 		time.Sleep(importRest)
 		r.rested = time.Now()
 	}
-	if r.options.DryRun {
-		scope = scope.DryRun()
-	}
-	return r.Commits.Do(ctx, scope.Alone(), apply)
 }

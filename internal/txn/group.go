@@ -45,6 +45,7 @@ type waiter[Call any] struct {
 	served chan struct{}
 }
 
+// StartGroup returns a group that hands its calls to serve. Their weights bound the size of one group.
 func StartGroup[Call any](serve func([]Call), weight func(Call) int) *Group[Call] {
 	g := &Group[Call]{serve: serve, weight: weight, waiting: make(chan waiter[Call]), stopping: make(chan struct{}), stopped: make(chan struct{})}
 	g.stalled.Store(new(make(chan struct{})))
@@ -52,6 +53,7 @@ func StartGroup[Call any](serve func([]Call), weight func(Call) int) *Group[Call
 	return g
 }
 
+// Stop waits for the group in flight. Later calls fail with store.ErrUnavailable.
 func (g *Group[Call]) Stop() {
 	close(g.stopping)
 	<-g.stopped
@@ -91,7 +93,8 @@ func (g *Group[Call]) loop() {
 			}
 			began := time.Now()
 			g.serveWatched(calls, patience)
-			if patience = stallTime; time.Since(began) > stallTime {
+			patience = stallTime
+			if time.Since(began) > stallTime {
 				patience = stallAgainTime
 			}
 			for _, w := range group {
@@ -104,7 +107,8 @@ func (g *Group[Call]) loop() {
 func (g *Group[Call]) serveWatched(calls []Call, patience time.Duration) {
 	stalled := *g.stalled.Load()
 	watch := time.AfterFunc(patience, func() { close(stalled) })
-	if g.serve(calls); !watch.Stop() {
+	g.serve(calls)
+	if !watch.Stop() {
 		g.stalled.Store(new(make(chan struct{})))
 	}
 }

@@ -17,7 +17,7 @@ var errNotEmpty = errors.New("the PostgreSQL schema is not empty: use a new data
 	"or name a new schema in ASSENT_DATABASE_SCHEMA, and start no server on it before the copy")
 
 // Fill copies the tables of a source into an empty schema, reads them back, and commits only if they
-// are the same. Until then the schema is marked store.Unfilled. progress hears of each row twice.
+// are the same. Until then the schema is marked store.Unfilled. progress counts each row twice.
 func (db Database) Fill(ctx context.Context, source sqlstore.Source, tables []sqlstore.TableSize, progress func(rows int)) error {
 	found, err := db.Inspect(ctx)
 	if err != nil {

@@ -28,7 +28,8 @@ func copyTable(ctx context.Context, tx pgx.Tx, source sqlstore.Source, table sql
 		return err
 	}
 	fields := slices.Clone(deleted.FieldDescriptions())
-	if deleted.Close(); deleted.Err() != nil {
+	deleted.Close()
+	if deleted.Err() != nil {
 		return deleted.Err()
 	}
 	// The rows are read in PostgreSQL's order of columns.
@@ -120,7 +121,8 @@ func (c *contents) add(row []any) {
 		case time.Time:
 			b = appendNumber(b, 'i', value.UnixMicro())
 		case bool:
-			if b = appendNumber(b, 'i', 0); value {
+			b = appendNumber(b, 'i', 0)
+			if value {
 				b[len(b)-1] = 1
 			}
 		case string:
@@ -136,7 +138,8 @@ func (c *contents) add(row []any) {
 	digest := sha256.Sum256(b)
 	c.sum[0] += binary.BigEndian.Uint64(digest[:])
 	c.sum[1] += binary.BigEndian.Uint64(digest[8:])
-	if c.buffer, c.rows = b, c.rows+1; c.rows%rowsPerReport == 0 {
+	c.buffer, c.rows = b, c.rows+1
+	if c.rows%rowsPerReport == 0 {
 		c.progress(rowsPerReport)
 	}
 }

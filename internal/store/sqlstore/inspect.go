@@ -16,9 +16,9 @@ type Inspection struct {
 	Version, Known int64
 	// DataKey is wrapped, and nil until a start has stored it.
 	DataKey []byte
-	// HomeEntry is the value of store.HomeMark. Home is what that holds in a database that was never copied.
+	// HomeEntry is the value of store.HomeEntry. Home is what that holds in a database that was never copied.
 	HomeEntry, Home string
-	// Wordings is the value of store.WordingsMark, or empty.
+	// Wordings is the value of store.WordingsEntry, or empty.
 	Wordings string
 	// DamagedEntries names the entries that cannot be decoded.
 	DamagedEntries []string

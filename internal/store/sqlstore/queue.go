@@ -74,13 +74,13 @@ func (s *Store) Renew(ctx context.Context, ids, leases []uuid.UUID, until time.T
 	return s.driver.Write(ctx, Query{SQL: s.queue.renew, Args: []any{until, ids, leases}})
 }
 
-// Requeue implements store.Reviver.
+// Requeue implements store.Requeuer.
 func (s *Store) Requeue(ctx context.Context, kind store.JobKind, now time.Time) error {
 	return s.driver.Write(ctx, Query{SQL: s.queue.revive, Args: []any{string(kind), now}})
 }
 
 // erasingMail deletes the mail jobs whose IDs a query selects. A batch holds its members' addresses, so one
-// that has any of these jobs is deleted too. Its other members go again when it would have, and inherit its doubt.
+// that has any of these jobs is deleted too. Its other members go again when it would have, and their outcome is unknown if its was.
 func (s *Store) erasingMail(selectIDs string, args ...any) []Query {
 	in := func(query string) string { return fmt.Sprintf(s.driver.Dialect().InQuery, query) }
 	erased := in(selectIDs)

@@ -40,9 +40,9 @@ type Dialect struct {
 	LeftJoin string
 	// Lock and SkipLocked end a SELECT that locks its rows.
 	Lock, SkipLocked string
-	// Home is an expression for store.Marks's.
+	// Home is an expression for store.Entries's.
 	Home string
-	// RequestScrub is a statement that sets store.ScrubMark, or empty if Scrub has nothing to do.
+	// RequestScrub is a statement that sets store.ScrubEntry, or empty if Scrub has nothing to do.
 	RequestScrub string
 }
 

@@ -10,13 +10,13 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// Stats implements store.Overseer.
+// Stats implements store.AdminQueries.
 func (s *Store) Stats(ctx context.Context, since time.Time) ([]*store.Stat, error) {
 	selectStats := `SELECT ` + stats.selected + ` FROM stats `
 	return stats.all(ctx, s.driver.Read, selectStats+`WHERE day = $1 UNION ALL `+selectStats+`WHERE day >= $2 AND day <> $1`, store.Always, since)
 }
 
-// Actions implements store.Overseer.
+// Actions implements store.AdminQueries.
 func (s *Store) Actions(ctx context.Context, subscriberID uuid.UUID, limit int) ([]*store.Action, error) {
 	selectActions := `SELECT ` + actions.selected + ` FROM actions `
 	if subscriberID == uuid.Nil {
@@ -25,7 +25,7 @@ func (s *Store) Actions(ctx context.Context, subscriberID uuid.UUID, limit int) 
 	return actions.all(ctx, s.driver.Read, selectActions+`WHERE subscriber_id = $2 ORDER BY id DESC LIMIT $1`, limit, subscriberID)
 }
 
-// Jobs implements store.Overseer.
+// Jobs implements store.AdminQueries.
 func (s *Store) Jobs(ctx context.Context, filter store.JobFilter, page store.Page) ([]*store.Job, error) {
 	// With a plain "state =", the planner may walk a million held jobs in the order of their IDs to find no dead one.
 	where, order := `(state, id) > ($3, $1) AND state <= $3`, `state, id`
@@ -46,7 +46,7 @@ func (s *Store) Jobs(ctx context.Context, filter store.JobFilter, page store.Pag
 		page.After, page.Limit, string(filter.State), string(filter.Kind))
 }
 
-// JobCounts implements store.Overseer.
+// JobCounts implements store.AdminQueries.
 func (s *Store) JobCounts(ctx context.Context) (counts []store.JobCount, err error) {
 	err = s.driver.Read(ctx, Query{
 		SQL: `SELECT kind, state, count(*), min(created_at) FROM jobs GROUP BY kind, state ORDER BY kind, state`,

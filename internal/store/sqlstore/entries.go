@@ -6,7 +6,7 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// Entry implements store.Marks.
+// Entry implements store.Entries.
 func (s *Store) Entry(ctx context.Context, name string) (value string, err error) {
 	found := false
 	err = s.driver.Read(ctx, Query{SQL: `SELECT value FROM marks WHERE name = $1`, Args: []any{name}, Row: func(scan Scan) error {
@@ -19,17 +19,17 @@ func (s *Store) Entry(ctx context.Context, name string) (value string, err error
 	return value, err
 }
 
-// SetEntry implements store.Marks.
+// SetEntry implements store.Entries.
 func (s *Store) SetEntry(ctx context.Context, name, value string) error {
 	return s.driver.Write(ctx, Query{SQL: `INSERT INTO marks (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, Args: []any{name, value}})
 }
 
-// EntriesUnder implements store.Marks.
+// EntriesUnder implements store.Entries.
 func (s *Store) EntriesUnder(ctx context.Context, prefix string) ([]*store.Entry, error) {
 	return marks.all(ctx, s.driver.Read, `SELECT `+marks.selected+` FROM marks WHERE name BETWEEN $1 AND $2`, prefix, prefix+"\x7f")
 }
 
-// Home implements store.Marks.
+// Home implements store.Entries.
 func (s *Store) Home(ctx context.Context) (home string, err error) {
 	err = s.driver.Read(ctx, Query{SQL: `SELECT ` + s.driver.Dialect().Home, Row: func(scan Scan) error { return scan(&home) }})
 	return home, err
