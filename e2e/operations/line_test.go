@@ -15,9 +15,8 @@ import (
 // joinLine signs up, and insists that the mail is held.
 func (s *site) joinLine(email string, visitor optin.Visitor) (ticket optin.Ticket) {
 	s.t.Helper()
-	var hold optin.Hold
-	visitor.OnHold = func(told optin.Hold) { hold = told }
-	if err := s.signUpAs(email, visitor); err != nil || hold.Ticket == nil {
+	hold, err := s.signUpForHold(email, visitor)
+	if hold == nil || hold.Ticket == nil {
 		s.t.Fatalf("%s got no ticket (error: %v)", email, err)
 	}
 	return *hold.Ticket

@@ -22,6 +22,11 @@ func (s *site) signUp(emails ...string) {
 }
 
 func (s *site) signUpAs(email string, visitor optin.Visitor) error {
+	_, err := s.signUpForHold(email, visitor)
+	return err
+}
+
+func (s *site) signUpForHold(email string, visitor optin.Visitor) (*optin.Hold, error) {
 	return s.app.Signups.Subscribe(s.t.Context(), optin.Signup{Email: email, Consent: true, Source: "form", Visitor: visitor})
 }
 

@@ -22,7 +22,7 @@ func addAddresses(t testing.TB, db store.Store, userID, format string, count int
 	newID := func() uuid.UUID { return uuid.Must(uuid.NewV7()) }
 	add := func(state *store.State, number int) error {
 		id, to := newID(), address.FromKey(fmt.Sprintf(format, number))
-		a := attempt.Issue(id, attempt.Verification, attempt.Request{Address: to, UserID: userID, IdempotencyKey: id.String()},
+		a := attempt.Issue(id, attempt.Verification, attempt.Request{Origin: attempt.FromApp, Address: to, UserID: userID, IdempotencyKey: id.String()},
 			attempt.Credentials{TokenDigest: id[:], CodeDigest: id[:]}, attempt.Mail{EventID: newID(), MessageID: newID()}, time.Hour, state.Now)
 		state.Attempts[id] = a
 		if number%2 == 1 {

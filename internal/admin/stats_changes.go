@@ -59,7 +59,7 @@ func (c *counter) countDelivery(change txn.AttemptChange) {
 	switch wasHeld := change.Before.Delivery == attempt.Held; {
 	case delivery == attempt.Held:
 		c.add(funnel.Of(a, funnel.Held, ""))
-	case wasHeld && a.Mail.Problem == attempt.HeldAndReleased:
+	case wasHeld && c.wasReissued(a):
 		c.add(funnel.Of(a, funnel.Released, ""))
 	case wasHeld:
 		c.add(funnel.Of(a, funnel.Dropped, ""))
@@ -68,6 +68,10 @@ func (c *counter) countDelivery(change txn.AttemptChange) {
 	case delivery == attempt.Bounced || delivery == attempt.Unknown || delivery == attempt.Failed && c.isWanted(a):
 		c.add(funnel.Of(a, funnel.Undelivered, string(delivery)))
 	}
+}
+
+func (c *counter) wasReissued(a *attempt.Attempt) bool {
+	return slices.ContainsFunc(c.changes.NewMail, func(mail *txn.Mail) bool { return mail.Replaces == a.ID })
 }
 
 // isWanted tells a mail that failed from one that was replaced or cancelled.

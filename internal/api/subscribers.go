@@ -116,7 +116,8 @@ func (a *api) subscribe(ctx context.Context, in *subscribeInput) (*reply[signupf
 		return nil, err
 	}
 	signup := in.Body.Signup(signupform.SourceAPI, "", optin.Visitor{IP: in.Body.IP, Trust: optin.APIClient})
-	return &reply[signupform.Accepted]{signupform.Accepted{Message: signupform.CheckInbox}}, a.Signups.Subscribe(ctx, signup)
+	_, err := a.Signups.Subscribe(ctx, signup) // An API client's mail is never held.
+	return &reply[signupform.Accepted]{signupform.Accepted{Message: signupform.CheckInbox}}, err
 }
 
 func checkIP(field, text string) error {

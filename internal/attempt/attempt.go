@@ -63,8 +63,9 @@ type Attempt struct {
 
 // Request is what was asked for, and by whom.
 type Request struct {
+	Origin  Origin
 	Address address.Address
-	// RequestedAt is before CreatedAt only if the attempt was issued anew while its mail waited.
+	// RequestedAt is when somebody asked. An attempt that is reissued keeps the time of the one that it replaces.
 	RequestedAt time.Time
 	RequestIP   string
 	// Locale is the language of its mail and pages.
@@ -111,7 +112,7 @@ type Credentials struct {
 
 // Issue makes a pending attempt. Its life is never extended.
 func Issue(id uuid.UUID, flow Flow, request Request, credentials Credentials, mail Mail, lifetime time.Duration, now time.Time) *Attempt {
-	if request.RequestedAt.IsZero() {
+	if request.Origin.IsNewRequest() {
 		request.RequestedAt = now
 	}
 	mail.Delivery = Queued

@@ -68,7 +68,9 @@ func TestANewAttemptIsPendingForItsLifetime(t *testing.T) {
 	expect(t, "its delivery", a.Mail.Delivery, Queued)
 	expect(t, "its times", []time.Time{a.RequestedAt, a.CreatedAt, a.ExpiresAt}, []time.Time{issuedAt, issuedAt, deadline})
 
-	anew := Issue(uuid.New(), a.Flow, a.Request, Credentials{}, Mail{}, a.Lifetime(), soon)
+	again := a.Request
+	again.Origin = FromReissue
+	anew := Issue(uuid.New(), a.Flow, again, Credentials{}, Mail{}, a.Lifetime(), soon)
 	expect(t, "the times of one issued anew", []time.Time{anew.RequestedAt, anew.CreatedAt, anew.ExpiresAt}, []time.Time{issuedAt, soon, soon.Add(lifetime)})
 }
 

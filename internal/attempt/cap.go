@@ -11,10 +11,9 @@ const requestsPerMail = 4
 
 // Tally is what one flow has done for one canonical mailbox within CapWindow.
 type Tally struct {
-	// Mails are those that may have arrived, or still may. One that failed or bounced is
-	// not among them, unless somebody has guessed at its code.
+	// Mails are those that may have arrived, or still may.
 	Mails Recent
-	// Requests count whatever became of their mail. A link issued anew in place of an unsent one is not a request.
+	// Requests count whatever became of their mail.
 	Requests Recent
 }
 
@@ -22,6 +21,25 @@ type Tally struct {
 type Recent struct {
 	Count  int
 	Oldest time.Time
+}
+
+// Alike counts a mailbox's stored attempts that agree in everything that the cap looks at.
+type Alike struct {
+	Origin    Origin
+	Delivery  Delivery
+	CodeTries int
+	Recent
+}
+
+// Include adds stored attempts to the counts that they belong in.
+func (t *Tally) Include(a Alike) {
+	// The cap also bounds the guesses at a mailbox's codes, so a code that has been guessed at counts in any case.
+	if a.Delivery != Failed && a.Delivery != Bounced || a.CodeTries > 0 {
+		t.Mails.add(a.Recent)
+	}
+	if a.Origin.IsNewRequest() {
+		t.Requests.add(a.Recent)
+	}
 }
 
 // Wait is how long until the mailbox may get another mail: zero if it may now,
@@ -32,8 +50,8 @@ func (t *Tally) Wait(limit int, now time.Time) time.Duration {
 
 // Add counts one more request and its mail.
 func (t *Tally) Add(now time.Time) {
-	t.Mails.add(now)
-	t.Requests.add(now)
+	t.Mails.add(Recent{1, now})
+	t.Requests.add(Recent{1, now})
 }
 
 func (r *Recent) wait(limit int, now time.Time) time.Duration {
@@ -43,9 +61,9 @@ func (r *Recent) wait(limit int, now time.Time) time.Duration {
 	return max(r.Oldest.Add(CapWindow).Sub(now), time.Second)
 }
 
-func (r *Recent) add(now time.Time) {
-	if r.Count == 0 {
-		r.Oldest = now
+func (r *Recent) add(more Recent) {
+	if r.Count == 0 || more.Oldest.Before(r.Oldest) {
+		r.Oldest = more.Oldest
 	}
-	r.Count++
+	r.Count += more.Count
 }

@@ -47,7 +47,8 @@ func (c *Console) resend(v *visit, h *privacy.History) error {
 	if err := c.record(v, "Send a new confirmation mail", h.ID()); err != nil {
 		return err
 	}
-	if err := c.Signups.ResendConfirmation(v.ctx, h.Address.Typed, lists, optin.Visitor{Trust: optin.APIClient}); err != nil {
+	_, err := c.Signups.ResendConfirmation(v.ctx, h.Address.Typed, lists, optin.Visitor{Trust: optin.Operator})
+	if err != nil {
 		return err
 	}
 	after, err := c.Records.History(v.ctx, h.Address)

@@ -82,7 +82,7 @@ func (t *timeline) addAttempt(a *attempt.Attempt) {
 		t.add(a.CreatedAt, say(neutral, "Your app asked to verify the address", "For user "+a.UserID+", who also ticked "+lists+"."))
 	case a.Flow == attempt.Verification:
 		t.add(a.CreatedAt, say(neutral, "Your app asked to verify the address", "For user "+a.UserID+"."))
-	case a.RequestedAt.Before(a.CreatedAt):
+	case !a.Origin.IsNewRequest():
 		t.add(a.CreatedAt, say(neutral, "A fresh link was made", "The mail had waited so long that its link would soon have run out."))
 	default:
 		t.add(a.CreatedAt, say(neutral, "Asked to join "+lists, "From: "+cmp.Or(signupSources[a.Source], a.Source, "not recorded")+"."))

@@ -47,5 +47,5 @@ func (s *Jobs) HandOver(changes *txn.Changes) {
 func mayHandOver(mail *txn.Mail, now time.Time) bool {
 	job, a := mail.Job, mail.Attempt
 	isReady := job.Kind == store.MailJob && job.State == store.Ready
-	return isReady && a.RequestedAt.Equal(now) && a.NextStep(false, now) == attempt.Send
+	return isReady && a.Origin.IsNewRequest() && a.NextStep(false, now) == attempt.Send
 }

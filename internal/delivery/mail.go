@@ -97,7 +97,7 @@ func (s *Jobs) reissueOrGiveUp(tx *txn.Tx, a *attempt.Attempt, job *store.Job) {
 	switch {
 	case a.NextStep(job.OutcomeUnknown, tx.Now) == attempt.Reissue && subscriber.MayReissue(a):
 		tx.DeleteJob(job.ID)
-		optin.OpenSignup(tx, s.Attempts.NewDraft(), a.Request, a.Lifetime())
+		s.Attempts.Reissue(tx, a, subscriber.StillOpen(a))
 		problem = withLastProblem(waitedAndReissued, job)
 	case a.IsWanted() && (a.Flow == attempt.Verification || len(subscriber.StillOpen(a)) > 0):
 		if job.OutcomeUnknown {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -90,17 +89,17 @@ func (s *Jobs) retryMail(tx *txn.Tx, job *store.Job) NotSent {
 
 // sendFreshLink issues a signup anew, for the lists that still wait for it.
 func (s *Jobs) sendFreshLink(tx *txn.Tx, job *store.Job, signup *attempt.Attempt) NotSent {
-	request, subscriber := signup.Request, tx.Subscriber(signup.Address.Key)
-	request.Lists = subscriber.StillOpen(signup)
-	if len(request.Lists) == 0 {
+	subscriber := tx.Subscriber(signup.Address.Key)
+	lists := subscriber.StillOpen(signup)
+	if len(lists) == 0 {
 		return whyNotOpen(subscriber, signup)
 	}
-	request.Lists = slices.DeleteFunc(request.Lists, func(wording attempt.Wording) bool { return s.Lists.Get(wording.List) == nil })
-	if len(request.Lists) == 0 {
+	lists = s.Lists.StillOffered(lists)
+	if len(lists) == 0 {
 		return notSentNoList
 	}
 	tx.DeleteJob(job.ID)
-	optin.OpenSignup(tx, s.Attempts.NewDraft(), request, signup.Lifetime())
+	s.Attempts.Reissue(tx, signup, lists)
 	if !job.IsDead() {
 		signup.MarkGivenUp(withLastProblem(waitedAndReissued, job), job.OutcomeUnknown, tx.Now)
 	}

@@ -44,8 +44,7 @@ func publishAttempt(changes *txn.Changes, a txn.AttemptChange) {
 			changes.Publish(kind, a.ID, "")
 		}
 	}
-	// An attempt that only replaces one whose mail waited is no new request.
-	if a.IsNew && a.RequestedAt.Equal(a.CreatedAt) {
+	if a.IsNew && a.Origin.IsNewRequest() {
 		ofVerification(store.VerificationCreated)
 		for _, wording := range a.Lists {
 			changes.Publish(store.SubscriptionRequested, changes.Tx.Subscriber(a.Address.Key).ID, wording.List)

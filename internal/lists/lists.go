@@ -77,3 +77,8 @@ func (s *Catalog) LinkLifetime(lists []attempt.Wording) time.Duration {
 	}
 	return shortest
 }
+
+// StillOffered drops the wordings of lists that have been removed from the settings. It reuses the slice.
+func (s *Catalog) StillOffered(wordings []attempt.Wording) []attempt.Wording {
+	return slices.DeleteFunc(wordings, func(wording attempt.Wording) bool { return s.Get(wording.List) == nil })
+}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/outbox"
-	"github.com/assent-mail/assent/internal/sandbox"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/txn"
@@ -68,7 +67,7 @@ func (s *Attempts) find(ctx context.Context, flow attempt.Flow, l *lookup) (*att
 	if err = cmp.Or(err, l.err); err != nil {
 		return nil, err
 	}
-	if l.found == nil || l.found.Flow != flow || !sandbox.MayReach(ctx, l.found.Address) {
+	if l.found == nil || l.found.Flow != flow || !mayReach(ctx, l.found.Address) {
 		return nil, store.ErrNotFound
 	}
 	return l.found, nil
@@ -106,7 +105,8 @@ func (s *Attempts) ByIDs(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]*a
 // out, or that its mail waits behind a paused provider.
 func (s *Attempts) Refresh(a *attempt.Attempt) *attempt.Attempt {
 	a.Age(s.Commits.Now())
-	if pause := s.MailerStatus().Pause; pause != "" && a.Mail.Delivery == attempt.Queued && a.Address.TestRun() == "" {
+	pause := s.MailerStatus().Pause
+	if pause != "" && a.Mail.Delivery == attempt.Queued && mailJobKind(a.Address) == store.MailJob {
 		a.Mail.Delivery, a.Mail.Problem = attempt.Paused, pause
 	}
 	return a

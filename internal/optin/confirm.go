@@ -69,9 +69,10 @@ func (s *Links) ConfirmByCode(ctx context.Context, flow attempt.Flow, email, cod
 	if err != nil {
 		return nil, attempt.ErrWrongCode
 	}
-	end := s.codeTime.begin()
+	timer := s.codeTime.start()
+	defer timer.finish()
 	live, err := s.Store.LiveAttemptsOfAddress(ctx, from, flow, s.Commits.Now())
-	defer end(len(live) > 0)
+	timer.wasCostly = len(live) > 0
 	if err != nil {
 		return nil, err
 	}

@@ -3,10 +3,11 @@ package optin
 import (
 	"errors"
 	"time"
+
+	"github.com/assent-mail/assent/internal/consent"
 )
 
-// Refusals beside those of package attempt. No error of a command quotes its
-// input, so all may be shown and logged.
+// These are the refusals that package attempt does not have. None quotes its input, so all may be shown and logged.
 var (
 	ErrKeyRequired  = errors.New("send an Idempotency-Key header, and the same one with every retry")
 	ErrSuppressed   = errors.New("this address gets no mail, after a bounce or a complaint")
@@ -15,9 +16,18 @@ var (
 	ErrSessionEnded = errors.New("the confirmation page was open for too long")
 )
 
-// MailboxLimitError is the daily cap, where it may be told.
+// MailboxLimitError tells an application that the mailbox has reached its daily cap.
 type MailboxLimitError struct {
 	RetryAfter time.Duration
 }
 
 func (e *MailboxLimitError) Error() string { return "this mailbox has had its mails for the day" }
+
+// NotSentError tells the holder of a mailed link why their request led to no mail.
+type NotSentError struct {
+	Reason consent.Skip
+	// RetryAfter is zero where waiting does not help.
+	RetryAfter time.Duration
+}
+
+func (e *NotSentError) Error() string { return "no mail was sent: " + string(e.Reason) }

@@ -12,20 +12,30 @@ const (
 	floorUp, floorDown = 1.25, 0.99777
 )
 
-// evenTime keeps the time of an answer from telling how much was written for
-// it. Each request takes at least as long as nearly all of the costliest kind
-// have lately. Under load none waits: requests then share their transactions'
-// time, which is above that floor.
+// evenTime keeps the response time from revealing how much a request wrote. Each request takes at least
+// a floor, which is what nearly all of the costliest kind have taken lately. Under load none waits,
+// because requests then share transactions, which take longer than that.
 type evenTime struct {
 	mu    sync.Mutex
 	floor time.Duration
-	// begun and ended count requests, to tell one that had the service to itself.
+	// begun and ended count requests, to recognise one that overlapped with no other.
 	begun, ended int
 }
 
-// begin returns the call that ends the request, and waits out its time.
-func (e *evenTime) begin() (end func(costliest bool)) {
-	start := time.Now()
+// evenTimer times one request.
+type evenTimer struct {
+	// wasCostly is set by a request of the costliest kind. Only those move the floor.
+	wasCostly bool
+
+	of      *evenTime
+	started time.Time
+	floor   time.Duration
+	number  int
+	first   bool
+}
+
+func (e *evenTime) start() *evenTimer {
+	started := time.Now()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.floor == 0 {
@@ -33,17 +43,20 @@ func (e *evenTime) begin() (end func(costliest bool)) {
 	}
 	first := e.begun == e.ended
 	e.begun++
-	number, floor := e.begun, e.floor
-	return func(costliest bool) {
-		took := time.Since(start)
-		e.mu.Lock()
-		if e.ended++; costliest && first && e.begun == number {
-			e.floor = nextFloor(e.floor, took)
-		}
-		e.mu.Unlock()
-		if took < floor {
-			sleepExactly(floor - took)
-		}
+	return &evenTimer{of: e, started: started, floor: e.floor, number: e.begun, first: first}
+}
+
+// finish waits until the request has taken as long as the floor.
+func (t *evenTimer) finish() {
+	e, took := t.of, time.Since(t.started)
+	e.mu.Lock()
+	e.ended++
+	if t.wasCostly && t.first && e.begun == t.number {
+		e.floor = nextFloor(e.floor, took)
+	}
+	e.mu.Unlock()
+	if took < t.floor {
+		sleepExactly(t.floor - took)
 	}
 }
 

@@ -25,14 +25,19 @@ func TestTheFloorSettlesAboveNearlyAllCostlyRequests(t *testing.T) {
 
 func TestOnlyACostlyRequestThatWasAloneMovesTheFloor(t *testing.T) {
 	var e evenTime
-	e.begin()(false)
-	one, other := e.begin(), e.begin()
-	other(true)
-	one(true)
+	finish := func(timer *evenTimer, wasCostly bool) {
+		timer.wasCostly = wasCostly
+		timer.finish()
+	}
+	finish(e.start(), false)
+	one, other := e.start(), e.start()
+	finish(other, true)
+	finish(one, true)
 	if e.floor != firstFloor {
 		t.Fatalf("the floor moved to %v", e.floor)
 	}
-	if e.begin()(true); e.floor == firstFloor {
+	finish(e.start(), true)
+	if e.floor == firstFloor {
 		t.Error("the floor did not move")
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
@@ -22,9 +23,10 @@ type draft struct {
 	mail        attempt.Mail
 	token, code string
 	payload     []byte
+	replaces    uuid.UUID
 }
 
-func (s *Attempts) NewDraft() *draft {
+func (s *Attempts) newDraft() *draft {
 	id, token, code := store.NewID(), secret.NewToken(), secret.NewCode()
 	return &draft{
 		id: id, token: token, code: code,
@@ -34,6 +36,7 @@ func (s *Attempts) NewDraft() *draft {
 	}
 }
 
+// OpenPayload decrypts the secrets that a mail job is to send.
 func (s *Attempts) OpenPayload(job *store.Job) (token, code string, err error) {
 	plain, err := s.Keys.Open(txn.PayloadPurpose(job.SubjectID), job.Payload)
 	token, code, _ = strings.Cut(string(plain), " ")
@@ -43,16 +46,33 @@ func (s *Attempts) OpenPayload(job *store.Job) (token, code string, err error) {
 // issue adds an attempt and the job that mails it, so that they commit together.
 func issue(tx *txn.Tx, d *draft, flow attempt.Flow, request attempt.Request, lifetime time.Duration) *attempt.Attempt {
 	a := attempt.Issue(d.id, flow, request, d.credentials, d.mail, lifetime, tx.Now)
-	kind := store.MailJob
-	if a.Address.TestRun() != "" {
-		kind = store.TestMailJob
-	}
 	job := &store.Job{
-		ID: a.Mail.EventID, Kind: kind, SubjectID: a.ID, Payload: d.payload,
+		ID: a.Mail.EventID, Kind: mailJobKind(a.Address), SubjectID: a.ID, Payload: d.payload,
 		CreatedAt: a.RequestedAt, State: store.Ready, RunAt: a.RequestedAt,
 	}
-	tx.AddAttempt(&txn.Mail{Job: job, Attempt: a, Token: d.token, Code: d.code})
+	tx.AddAttempt(&txn.Mail{Job: job, Attempt: a, Token: d.token, Code: d.code, Replaces: d.replaces})
 	return a
+}
+
+// openSignup issues a signup's attempt, and ends those that share a list with it.
+func openSignup(tx *txn.Tx, d *draft, request attempt.Request, lifetime time.Duration) *attempt.Attempt {
+	a := issue(tx, d, attempt.Newsletter, request, lifetime)
+	tx.EndSignups(tx.Subscriber(a.Address.Key).Open(a), attempt.Replaced)
+	return a
+}
+
+// Reissue gives a signup whose mail has not gone a new link and a new mail. The lists must be among those that
+// are consent.Subscriber.StillOpen, because the reader may have confirmed or left the others while the mail waited.
+func (s *Attempts) Reissue(tx *txn.Tx, old *attempt.Attempt, lists []attempt.Wording) {
+	request := old.Request
+	request.Origin, request.Lists = attempt.FromReissue, lists
+	s.replace(tx, old, request)
+}
+
+func (s *Attempts) replace(tx *txn.Tx, old *attempt.Attempt, request attempt.Request) *attempt.Attempt {
+	d := s.newDraft()
+	d.replaces = old.ID
+	return openSignup(tx, d, request, old.Lifetime())
 }
 
 // LogAttrs is all that a log may say of an attempt.
@@ -62,4 +82,35 @@ func (s *Attempts) LogAttrs(a *attempt.Attempt) slog.Attr {
 		slog.String("event_id", a.Mail.EventID.String()),
 		slog.String("message_id", a.Mail.MessageID.String()),
 		slog.String("address", s.Keys.Fingerprint(a.Address.Key)))
+}
+
+// mailingScope covers what it takes to decide on a new mail to the address.
+func (s *Attempts) mailingScope(a address.Address) txn.Scope {
+	scope := txn.Join(txn.Subscriber(a), txn.Suppressions(s.Keys.Fingerprint(a.Key)), storingScope(a))
+	if s.MailboxPerDay > 0 {
+		scope.Add(txn.Tally(a))
+	}
+	return scope
+}
+
+// OwnerScope covers the attempts, and the subscriber and the user that each may have.
+func (s *Attempts) OwnerScope(attempts ...*attempt.Attempt) txn.Scope {
+	scope := txn.Attempts(attempts...)
+	for _, a := range attempts {
+		if len(a.Lists) > 0 {
+			scope.Add(txn.Consent(a.Address))
+		}
+		if a.Flow == attempt.Verification {
+			scope.Add(txn.User(a.UserID))
+		}
+	}
+	return scope
+}
+
+// tally counts a mailbox's mails. Without a daily cap nothing is loaded, and the count is thrown away.
+func (s *shared) tally(tx *txn.Tx, to address.Address, flow attempt.Flow) *attempt.Tally {
+	if s.MailboxPerDay == 0 {
+		return &attempt.Tally{}
+	}
+	return tx.Tally(to, flow)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -91,4 +92,11 @@ func (s *Links) beingSent(ctx context.Context, a *attempt.Attempt) (bool, error)
 		return false, nil // it has been settled, which the transaction will see
 	}
 	return err == nil && job.Lease != uuid.Nil, err
+}
+
+// CountShown counts that a link's confirmation page was shown.
+func (s *Links) CountShown(link *Link) {
+	if isCounted(link.Attempt.Address) {
+		s.Observe(funnel.Of(&link.Attempt, funnel.PageShown, ""))
+	}
 }

@@ -3,17 +3,15 @@ package optin
 import (
 	"cmp"
 	"context"
-	"slices"
+	"errors"
 	"strings"
-	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/lists"
-	"github.com/assent-mail/assent/internal/sandbox"
+	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -30,141 +28,127 @@ type Signup struct {
 	Visitor
 }
 
-// Subscribe mails a confirmation link, where one is due. Like Resend and Renew,
-// it tells only a LinkHolder whether one was: that would tell what is known of the address.
-func (s *Signups) Subscribe(ctx context.Context, signup Signup) error {
-	to, err := sandbox.ParseReachable(ctx, signup.Email)
+// Subscribe mails a confirmation link, if one is due. Only a LinkHolder learns whether one was, by a NotSentError,
+// because that reveals what is known of the address. The Hold is nil unless the allowance holds the mail back.
+func (s *Signups) Subscribe(ctx context.Context, signup Signup) (*Hold, error) {
+	to, err := parseReachable(ctx, signup.Email)
+	if err != nil {
+		return nil, err
+	}
+	if !signup.Consent {
+		return nil, input.Invalid("consent", "Consent is required: tick the box to agree.")
+	}
+	request := attempt.Request{Origin: attempt.FromSignup, Address: to, Locale: s.Lists.Language(signup.Form)}
+	if err := s.addSignup(ctx, &request, &signup); err != nil {
+		return nil, err
+	}
+	return s.requestMail(ctx, &mailRequest{Request: request, visitor: signup.Visitor})
+}
+
+// addSignup checks a signup's fields, and adds them to a request that already has its language.
+func (s *Signups) addSignup(ctx context.Context, request *attempt.Request, signup *Signup) error {
+	request.RequestIP = s.evidence(signup.IP)
+	request.Source, request.FirstName = input.Label(signup.Source), strings.TrimSpace(signup.FirstName)
+	err := cmp.Or(
+		input.CheckText("first_name", request.FirstName, input.MaxText),
+		input.CheckText("locale", signup.Locale, input.MaxText),
+		input.CheckText("source", signup.Source, input.MaxText),
+		input.CheckText("form_version", signup.FormVersion, input.MaxText))
 	if err != nil {
 		return err
 	}
-	if !signup.Consent {
-		return input.Invalid("consent", "Consent is required: tick the box to agree.")
-	}
-	request := attempt.Request{Address: to, RequestIP: s.evidence(signup.IP), Locale: s.Lists.Language(signup.Form)}
-	if err := s.addSignup(ctx, &request, signup.Form, signup.FirstName, signup.Source); err != nil {
-		return err
-	}
-	return s.requestMail(ctx, to, signup.Visitor, nil, func(tx *txn.Tx) *attempt.Request {
-		tx.EnsureSubscriber(to)
-		return new(request)
-	})
-}
-
-// addSignup checks what a form gave, and adds it to a request that has its language.
-func (s *Signups) addSignup(ctx context.Context, request *attempt.Request, form lists.Form, firstName, source string) (err error) {
-	request.Source, request.FirstName = input.Label(source), strings.TrimSpace(firstName)
-	if err := cmp.Or(input.CheckText("first_name", request.FirstName, input.MaxText), input.CheckText("locale", form.Locale, input.MaxText),
-		input.CheckText("source", source, input.MaxText), input.CheckText("form_version", form.FormVersion, input.MaxText)); err != nil {
-		return err
-	}
-	request.Lists, err = s.Lists.WordingsShown(ctx, form, request.Locale)
+	request.Lists, err = s.Lists.WordingsShown(ctx, signup.Form, request.Locale)
 	return err
 }
 
-// ResendConfirmation mails a new link for an unconfirmed signup to any of the lists, and ends the old link.
-func (s *Signups) ResendConfirmation(ctx context.Context, email string, lists []string, visitor Visitor) error {
-	to, err := input.ParseEmail(email)
+// mailRequest is a signup, a resend or a renewal on its way to a mail.
+type mailRequest struct {
+	attempt.Request
+	visitor Visitor
+	// renews is the attempt whose link a renewal replaces.
+	renews *attempt.Attempt
+}
+
+// outcome is what became of a mailRequest that the allowance let in. It has either a skip or an attempt.
+type outcome struct {
+	admitted admitted
+	skip     consent.Skip
+	issued   *attempt.Attempt
+}
+
+// requestMail runs every signup, resend and renewal. It always commits a write and takes
+// the same time, so that neither reveals what is known of the address.
+func (s *Signups) requestMail(ctx context.Context, asked *mailRequest) (*Hold, error) {
+	timer := s.signupTime.start()
+	defer timer.finish()
+
+	to, draft := asked.Address, s.attempts.newDraft()
+	scope := txn.Join(s.attempts.mailingScope(to), s.allowance.gateScope(asked.visitor, to))
+	if asked.renews != nil {
+		scope.Add(txn.Attempts(asked.renews))
+	}
+	counted := s.allowance.surgeRequest(asked.visitor, to, draft.id)
+	result, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (outcome, error) {
+		admitted, err := s.allowance.gate(tx, asked.visitor, to, counted)
+		if err != nil {
+			return outcome{}, err
+		}
+		return s.issueOrSkip(tx, asked, draft, admitted)
+	})
+	timer.wasCostly = result.issued != nil
+
+	switch {
+	case result.skip != "":
+		s.Log.InfoContext(ctx, "signup skipped", "address", s.Keys.Fingerprint(to.Key), "reason", result.skip)
+	case errors.Is(err, ErrChallengeDue):
+		s.Observe(funnel.Count{Step: funnel.Challenged, Flow: attempt.Newsletter})
+	case err != nil:
+	case result.issued.Mail.Delivery == attempt.Held:
+		s.Log.InfoContext(ctx, "signup held", s.attempts.LogAttrs(result.issued))
+	default:
+		s.Log.InfoContext(ctx, "signup accepted", s.attempts.LogAttrs(result.issued))
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	asked, err := s.Lists.Requested(lists)
-	if err != nil {
-		return err
-	}
-	return s.requestMail(ctx, to, visitor, nil, func(tx *txn.Tx) *attempt.Request {
-		subscriber := tx.Subscriber(to.Key)
-		if subscriber == nil {
-			return nil
-		}
-		var open []*attempt.Attempt
-		for _, list := range asked {
-			if subscription := subscriber.Subscription(list.Wording.List); subscription != nil && tx.Attempt(subscription.OpenSignup) != nil {
-				open = append(open, tx.Attempt(subscription.OpenSignup))
-			}
-		}
-		return s.repeat(subscriber, open, visitor.IP)
-	})
+	return s.allowance.holdOf(to, result.admitted), nil
 }
 
-// Renew mails a new link in place of one that ended unused. The caller has
-// shown that it holds the old one.
-func (s *Signups) Renew(ctx context.Context, id uuid.UUID, ip string) (*Link, error) {
-	link, err := s.links.ByID(ctx, attempt.Newsletter, id)
-	if err != nil || link.Status != consent.LinkRenewable {
-		return link, err
+// issueOrSkip issues the attempt and queues its mail, or records why there is none.
+func (s *Signups) issueOrSkip(tx *txn.Tx, asked *mailRequest, d *draft, admitted admitted) (outcome, error) {
+	request, skip := s.complete(tx, asked)
+	if skip == "" {
+		skip = s.admit(tx, &request, asked.visitor, admitted.state)
 	}
-	to := link.Attempt.Address
-	return link, s.requestMail(ctx, to, Visitor{IP: ip, Trust: LinkHolder}, []*attempt.Attempt{&link.Attempt}, func(tx *txn.Tx) *attempt.Request {
-		subscriber, old := tx.Subscriber(to.Key), tx.Attempt(id)
-		if old == nil || subscriber == nil || subscriber.LinkStatusOf(old, tx.Now) != consent.LinkRenewable {
-			return nil
+	countRequest(tx, attempt.Newsletter, &request, skip)
+	if skip != "" {
+		tx.AddEvent(store.SignupSkipped, asked.Address, string(skip))
+		if skip == consent.SkipSurge {
+			admitted.replaces = mailedSignup(tx, &request)
 		}
-		return s.repeat(subscriber, []*attempt.Attempt{old}, ip)
-	})
+		return outcome{admitted: admitted, skip: skip}, s.explainSkip(tx, &request, asked.visitor, skip)
+	}
+	request.Admission = admitted.admission.String()
+	a := openSignup(tx, d, request, s.Lists.LinkLifetime(request.Lists))
+	if admitted.state != store.Ready {
+		tx.Job(a.Mail.EventID).State, a.Mail.Delivery = admitted.state, attempt.Held
+	}
+	chargeTestRun(tx, a)
+	return outcome{admitted: admitted, issued: new(*a)}, nil
 }
 
-// repeat asks again, in one request, what earlier signups asked, in the words that they showed.
-func (s *Signups) repeat(subscriber *consent.Subscriber, earlier []*attempt.Attempt, ip string) *attempt.Request {
-	slices.SortFunc(earlier, func(a, b *attempt.Attempt) int { return b.CreatedAt.Compare(a.CreatedAt) })
-	var request attempt.Request
-	for _, signup := range earlier {
-		for _, wording := range subscriber.Unanswered(signup) {
-			if s.Lists.Get(wording.List) != nil && !slices.Contains(request.ListKeys(), wording.List) {
-				request.Lists = append(request.Lists, wording)
-			}
-		}
+// complete returns the whole request. A signup brings its own, and a resend or renewal repeats earlier signups.
+func (s *Signups) complete(tx *txn.Tx, asked *mailRequest) (attempt.Request, consent.Skip) {
+	to := asked.Address
+	switch {
+	case admitToTestRun(tx, to) != nil:
+		return attempt.Request{Address: to}, consent.SkipTestRun
+	case s.subscribers.keptSuppression(tx, to).IsInForce(): // An erased address must not be stored again.
+		return attempt.Request{Address: to}, consent.SkipSuppressed
+	case asked.Origin == attempt.FromSignup:
+		tx.EnsureSubscriber(to)
+		return asked.Request, ""
+	default:
+		return s.repeat(tx, asked, signupsToRepeat(tx, asked)...)
 	}
-	if len(request.Lists) == 0 {
-		return nil
-	}
-	latest := earlier[0]
-	request.Address, request.RequestIP = latest.Address, s.evidence(ip)
-	request.Locale, request.Source, request.FirstName = latest.Locale, latest.Source, latest.FirstName
-	return &request
-}
-
-// carryLists adds to a request the lists whose link it is about to end.
-func (s *Signups) carryLists(tx *txn.Tx, request *attempt.Request) {
-	for _, wording := range tx.Subscriber(request.Address.Key).ListsToCarry(request.Lists, tx.Attempt, tx.Now) {
-		if s.Lists.Get(wording.List) != nil {
-			request.Lists = append(request.Lists, wording)
-		}
-	}
-}
-
-// stillWaiting narrows a request that is issued anew to the lists that still wait for it.
-// A verification may have confirmed one of them while the mail waited, and the reader may have left it since.
-func stillWaiting(tx *txn.Tx, request *attempt.Request) []attempt.Wording {
-	subscriber := tx.Subscriber(request.Address.Key)
-	return slices.DeleteFunc(slices.Clone(request.Lists), func(wording attempt.Wording) bool {
-		subscription := subscriber.Subscription(wording.List)
-		if subscription == nil {
-			return true
-		}
-		open := tx.Attempt(subscription.OpenSignup)
-		return open == nil || !open.RequestedAt.Equal(request.RequestedAt)
-	})
-}
-
-// NotSentError tells the holder of a mailed link why their request led to no mail.
-type NotSentError struct {
-	Reason consent.Skip
-	// RetryAfter is zero where waiting does not help.
-	RetryAfter time.Duration
-}
-
-func (e *NotSentError) Error() string { return "no mail was sent: " + string(e.Reason) }
-
-// explainSkip returns nil for anyone but a LinkHolder, as the reason tells what is known of the address.
-func (s *Signups) explainSkip(tx *txn.Tx, request *attempt.Request, visitor Visitor, skip consent.Skip) error {
-	if visitor.Trust != LinkHolder {
-		return nil
-	}
-	notSent := &NotSentError{Reason: skip}
-	if skip.IsThrottle() {
-		notSent.RetryAfter = max(
-			tx.Subscriber(request.Address.Key).CooldownLeft(request.Lists, s.Cooldown, tx.Now),
-			s.tally(tx, request.Address, attempt.Newsletter).Wait(s.MailboxPerDay, tx.Now))
-	}
-	return notSent
 }

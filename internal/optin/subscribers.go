@@ -13,7 +13,6 @@ import (
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/lists"
-	"github.com/assent-mail/assent/internal/sandbox"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -22,7 +21,7 @@ type Subscribers struct{ *shared }
 
 // ByEmail finds the subscriber for any spelling of an address.
 func (s *Subscribers) ByEmail(ctx context.Context, email string) (*consent.Subscriber, error) {
-	a, err := sandbox.ParseReachable(ctx, email)
+	a, err := parseReachable(ctx, email)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +30,7 @@ func (s *Subscribers) ByEmail(ctx context.Context, email string) (*consent.Subsc
 
 // ByID reads one subscriber.
 func (s *Subscribers) ByID(ctx context.Context, id uuid.UUID) (*consent.Subscriber, error) {
-	if sandbox.IsConfined(ctx) && !store.IsTestID(id) {
+	if !mayReachSubscriber(ctx, id) {
 		return nil, store.ErrNotFound
 	}
 	return s.Store.SubscriberByID(ctx, id)
@@ -87,12 +86,15 @@ func (s *Subscribers) eligibilityOfKeys(ctx context.Context, list string, keys [
 	suppressed, err := s.suppressedAmongUnknown(ctx, keys, known)
 	verdicts := make([]consent.Eligibility, len(keys))
 	for i, key := range keys {
-		if verdicts[i] = known[key].EligibilityFor(list); key == "" {
+		switch {
+		case key == "":
 			verdicts[i] = consent.NotAnAddress
-		} else if known[key] != nil && store.IsTestID(known[key].ID) {
+		case known[key] != nil && !mayGetNewsletters(known[key].ID):
 			verdicts[i] = consent.NotSubscribed
-		} else if suppressed[key] {
+		case suppressed[key]:
 			verdicts[i] = consent.AddressSuppressed
+		default:
+			verdicts[i] = known[key].EligibilityFor(list)
 		}
 	}
 	return verdicts, err

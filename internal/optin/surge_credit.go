@@ -8,7 +8,6 @@ import (
 
 const domainsEntry = "surge domains"
 
-// creditScope is what credit needs.
 func (s *Allowance) creditScope(a *attempt.Attempt) txn.Scope {
 	switch {
 	case !s.earnsCredit(a):
@@ -20,7 +19,7 @@ func (s *Allowance) creditScope(a *attempt.Attempt) txn.Scope {
 }
 
 func (s *Allowance) earnsCredit(a *attempt.Attempt) bool {
-	return s.SurgePerHour > 0 && a.Flow == attempt.Newsletter && a.Address.TestRun() == ""
+	return s.SurgePerHour > 0 && a.Flow == attempt.Newsletter && isCounted(a.Address)
 }
 
 // credit raises the hour's allowance for a confirmation.
@@ -30,7 +29,8 @@ func (s *Allowance) credit(tx *txn.Tx, a *attempt.Attempt) {
 	}
 	earned := a.Address.IsAtLargeProvider()
 	if !earned {
-		earned = txn.Entry[surge.Domains](tx, domainsEntry).Earns(s.keyedHash("@domain "+surge.Owner(a.Address)), tx.Now)
+		domain := s.keyedHash("@domain " + surge.Owner(a.Address))
+		earned = txn.Entry[surge.Domains](tx, domainsEntry).Earns(domain, tx.Now)
 	}
 	if earned {
 		s.meterIn(tx).Credit(surge.ParseAdmission(a.Admission), a.RequestedAt)

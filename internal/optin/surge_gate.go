@@ -2,7 +2,6 @@ package optin
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/surge"
 	"github.com/assent-mail/assent/internal/txn"
@@ -18,7 +18,7 @@ import (
 // Allowance limits the mail that anonymous signups can cause, and releases what it has held.
 type Allowance struct{ *shared }
 
-// ChallengePolicy says when a stranger must bring a proof of work.
+// ChallengePolicy says when an anonymous visitor must bring a proof of work.
 type ChallengePolicy string
 
 // The policies. The zero value asks for none.
@@ -42,12 +42,9 @@ type Visitor struct {
 	Solution string
 	// Waits says that the visitor cannot solve one, and would rather have the mail held.
 	Waits bool
-	// OnHold, if set, is called when any mail will be held. It is called in
-	// the same way for every address, also for one that is due no mail.
-	OnHold func(Hold)
 }
 
-// Hold is what a visitor is told when their mail is held.
+// Hold tells a visitor that their mail is held. It is the same for every address, also for one that is due no mail.
 type Hold struct {
 	// Ticket is nil if waiting in line would not help: a proof of work is
 	// always due and the request had none, so only the operator can release the mail.
@@ -57,24 +54,25 @@ type Hold struct {
 // Trust is what is known of a visitor.
 type Trust int
 
-// Only strangers are challenged and held.
+// Only anonymous visitors are challenged and held.
 const (
 	Anonymous Trust = iota
 	// LinkHolder has shown a link that was mailed to the address.
 	LinkHolder
 	// APIClient has an API key, and no cooldown.
 	APIClient
+	// Operator is signed in to the console, and has no cooldown either.
+	Operator
 )
 
-func (v Visitor) isAnonymousTo(to address.Address) bool {
-	return v.Trust == Anonymous && to.TestRun() == ""
+func (v Visitor) isLimited(to address.Address) bool {
+	return v.Trust == Anonymous && isCounted(to)
 }
 
 func solutionID(v Visitor) string { return "solution " + v.Solution }
 
-// gateScope is what gate needs.
 func (s *Allowance) gateScope(v Visitor, to address.Address) (scope txn.Scope) {
-	if v.isAnonymousTo(to) && s.SurgePerHour > 0 {
+	if v.isLimited(to) && s.SurgePerHour > 0 {
 		scope = txn.Entries(meterEntry)
 	}
 	if v.Solution != "" {
@@ -95,7 +93,7 @@ type admitted struct {
 
 // surgeRequest hashes the keys, which is best done before the transaction. The ID is the new attempt's.
 func (s *Allowance) surgeRequest(v Visitor, to address.Address, id uuid.UUID) surge.Request {
-	if !v.isAnonymousTo(to) || s.SurgePerHour == 0 {
+	if !v.isLimited(to) || s.SurgePerHour == 0 {
 		return surge.Request{}
 	}
 	return surge.Request{Network: s.surgeKey(v.Network), Mailbox: s.surgeKey(to.Mailbox()), ID: id}
@@ -114,9 +112,9 @@ func (s *Allowance) keyedHash(text string) uint64 {
 	return hash
 }
 
-// gate counts a request. It looks at nothing that is known of the address, so its answer tells nothing of that.
+// gate counts a request against the allowance. It reads nothing of the address, so its answer reveals nothing.
 func (s *Allowance) gate(tx *txn.Tx, v Visitor, to address.Address, request surge.Request) (admitted, error) {
-	if !v.isAnonymousTo(to) {
+	if !v.isLimited(to) {
 		return admitted{state: store.Ready}, nil
 	}
 	var meter *surge.Meter
@@ -165,35 +163,40 @@ func (s *Allowance) isChallenging(meter *surge.Meter, network surge.Key) bool {
 	return s.Challenge == ChallengeAlways
 }
 
-// reportHold calls the visitor's OnHold, if the request's mail is held.
-func (s *Allowance) reportHold(v Visitor, to address.Address, entered admitted) {
-	if entered.state == store.Ready || v.OnHold == nil {
-		return
+// holdOf returns nil for mail that goes at once.
+func (s *Allowance) holdOf(to address.Address, entered admitted) *Hold {
+	switch {
+	case entered.state == store.Ready:
+		return nil
+	case entered.state == store.Unsolved && s.Challenge == ChallengeAlways:
+		return &Hold{}
+	default:
+		return &Hold{Ticket: s.newTicket(to, entered)}
 	}
-	var hold Hold
-	if entered.state != store.Unsolved || s.Challenge != ChallengeAlways {
-		hold.Ticket = s.newTicket(to, entered)
-	}
-	v.OnHold(hold)
 }
 
-// Pretend tells a visitor of a hold as a signup would, and counts and stores nothing. It is for bots that filled the honeypot.
-func (s *Allowance) Pretend(ctx context.Context, v Visitor, to address.Address) error {
+// Pretend answers a bot that filled the honeypot as a signup would. It spends no allowance and stores nothing.
+func (s *Allowance) Pretend(ctx context.Context, email string, v Visitor) (*Hold, error) {
+	to, _ := address.Parse(email) // A bot is not told of its mistakes.
+	if !isCounted(to) {
+		return nil, nil
+	}
+	s.Observe(funnel.Count{Step: funnel.Skipped, Flow: attempt.Newsletter, Detail: funnel.Honeypot})
 	meter, err := s.loadMeter(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	request := s.surgeRequest(v, to, uuid.Nil)
 	// Such a bot is not challenged, so it is answered as if it had solved.
 	request.Solved = v.Solution != "" || !v.Waits
 	entered, err := s.enter(meter, request, v.Waits)
-	if err == nil {
-		s.reportHold(v, to, entered)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return s.holdOf(to, entered), nil
 }
 
-// meterIn needs the scope of meterEntry, and an allowance.
+// meterIn must be called only if there is an allowance.
 func (s *Allowance) meterIn(tx *txn.Tx) *surge.Meter {
 	return txn.Entry[surge.Meter](tx, meterEntry).Advance(s.SurgePerHour, tx.Now)
 }
@@ -208,13 +211,13 @@ func (s *Allowance) loadMeter(ctx context.Context) (*surge.Meter, error) {
 	return meter.Advance(s.SurgePerHour, s.Commits.Now()), err
 }
 
-// IsChallengeDue reports whether a signup from the network needs a proof of work. One that follows may find it otherwise.
+// IsChallengeDue reports whether a signup from the network needs a proof of work. That may change at any time.
 func (s *Allowance) IsChallengeDue(ctx context.Context, network string) (bool, error) {
 	meter, err := s.loadMeter(ctx)
 	return s.isChallenging(meter, s.surgeKey(network)), err
 }
 
-// AllowanceStatus is how the allowance stands. It is the zero value if there is none.
+// AllowanceStatus is the state of the allowance. It is the zero value if there is none.
 type AllowanceStatus struct {
 	// Holding says that anonymous signups' mail is being held.
 	Holding bool
@@ -222,51 +225,11 @@ type AllowanceStatus struct {
 	Room int
 }
 
-// Status reads how the allowance stands.
+// Status reads the state of the allowance.
 func (s *Allowance) Status(ctx context.Context) (AllowanceStatus, error) {
 	meter, err := s.loadMeter(ctx)
 	if meter == nil || err != nil {
 		return AllowanceStatus{}, err
 	}
 	return AllowanceStatus{Holding: meter.IsHolding(), Room: meter.Room()}, nil
-}
-
-// hold keeps a new signup's mail back.
-func hold(tx *txn.Tx, a *attempt.Attempt, state store.JobState) {
-	tx.Job(a.Mail.EventID).State, a.Mail.Delivery = state, attempt.Held
-}
-
-// openSignups are those that a request would take the place of, with nil for a list that has none.
-func openSignups(tx *txn.Tx, request *attempt.Request) []*attempt.Attempt {
-	open := make([]*attempt.Attempt, len(request.Lists))
-	for i, wording := range request.Lists {
-		if subscription := tx.Subscriber(request.Address.Key).Subscription(wording.List); subscription != nil {
-			open[i] = tx.Attempt(subscription.OpenSignup)
-		}
-	}
-	return open
-}
-
-// repeatsHeld reports whether all that a request asks for is in mail that is still held.
-func repeatsHeld(tx *txn.Tx, request *attempt.Request) bool {
-	return !slices.ContainsFunc(openSignups(tx, request), func(open *attempt.Attempt) bool { return open == nil || open.Mail.Delivery != attempt.Held })
-}
-
-// listsToHold narrows a request whose mail will be held. It leaves out a list whose link still works,
-// which the new signup would end, and without a proof of work also one whose mail is held already.
-func listsToHold(tx *txn.Tx, request *attempt.Request, state store.JobState) (lists []attempt.Wording) {
-	for i, open := range openSignups(tx, request) {
-		var stands bool
-		switch {
-		case open == nil || open.Flow != attempt.Newsletter:
-		case open.Mail.Delivery == attempt.Held:
-			stands = state == store.Unsolved
-		default:
-			stands = open.Status == attempt.Pending && tx.Now.Before(open.ExpiresAt)
-		}
-		if !stands {
-			lists = append(lists, request.Lists[i])
-		}
-	}
-	return lists
 }

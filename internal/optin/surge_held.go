@@ -117,8 +117,9 @@ func (s *Allowance) reissueHeld(tx *txn.Tx, a *attempt.Attempt, admission surge.
 	tx.DeleteJob(a.Mail.EventID)
 	a.MarkGivenUp(attempt.HeldAndReleased, false, tx.Now)
 	request := a.Request
-	request.Admission = admission.String()
-	anew := OpenSignup(tx, s.attempts.NewDraft(), request, a.Lifetime())
+	request.Origin, request.Admission = attempt.FromRelease, admission.String()
+	request.Lists = tx.SubscriberOf(a).StillOpen(a)
+	anew := s.attempts.replace(tx, a, request)
 	tx.Job(anew.Mail.EventID).RunAt = tx.Now // It goes behind the mail that is waiting already.
 }
 

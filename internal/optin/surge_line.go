@@ -44,27 +44,25 @@ func (s *Allowance) newTicket(to address.Address, entered admitted) *Ticket {
 // address. Neither the answer nor its time depends on whether there is any. A ticket has one turn:
 // asking again reports true and releases nothing. One that has expired never gets a turn.
 func (s *Allowance) TakeTurn(ctx context.Context, ticket Ticket) (granted bool, err error) {
-	var released bool
-	end := s.signupTime.begin()
-	defer func() { end(released) }()
+	timer := s.signupTime.start()
+	defer timer.finish()
 
+	type turn struct{ granted, released bool }
 	used := "ticket " + ticket.ID.String()
-	scope := s.attempts.mailingScope(ticket.Address)
-	scope.Add(txn.Entries(meterEntry))
-	scope.Add(txn.Once(used))
-	err = s.Commits.Do(ctx, scope, func(tx *txn.Tx) {
-		granted, released = tx.WasSeen(used), false
-		if granted || !tx.Now.Before(ticket.Until) {
-			return
+	scope := txn.Join(s.attempts.mailingScope(ticket.Address), txn.Entries(meterEntry), txn.Once(used))
+	result, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (turn, error) {
+		if tx.WasSeen(used) || !tx.Now.Before(ticket.Until) {
+			return turn{granted: tx.WasSeen(used)}, nil
 		}
-		var pool surge.Pool
-		pool, granted = s.turn(tx, ticket)
-		if granted {
-			tx.MarkSeen(used, ticket.Until)
-			released = s.releaseFor(tx, ticket, pool)
+		pool, granted := s.turn(tx, ticket)
+		if !granted {
+			return turn{}, nil
 		}
+		tx.MarkSeen(used, ticket.Until)
+		return turn{granted: true, released: s.releaseFor(tx, ticket, pool)}, nil
 	})
-	return granted && err == nil, err
+	timer.wasCostly = result.released
+	return result.granted, err
 }
 
 func (s *Allowance) turn(tx *txn.Tx, ticket Ticket) (pool surge.Pool, granted bool) {
@@ -97,22 +95,22 @@ func (s *Allowance) releaseFor(tx *txn.Tx, ticket Ticket, pool surge.Pool) (rele
 }
 
 // sendAgain mails a signup anew, unless it has been answered or replaced while its reader waited in line.
-func (s *Signups) sendAgain(tx *txn.Tx, subscriber *consent.Subscriber, id uuid.UUID, admission surge.Admission) (sent bool) {
+func (s *Signups) sendAgain(tx *txn.Tx, subscriber *consent.Subscriber, id uuid.UUID, admission surge.Admission) bool {
 	isOpen := func(subscription *consent.Subscription) bool { return subscription.OpenSignup == id }
 	if id == uuid.Nil || !slices.ContainsFunc(subscriber.Subscriptions, isOpen) {
 		return false
 	}
 	earlier := tx.Attempt(id)
-	request := s.repeat(subscriber, []*attempt.Attempt{earlier}, "")
-	if request == nil {
-		return false
+	resend := mailRequest{Request: attempt.Request{Origin: attempt.FromResend, Address: subscriber.Address}}
+	request, skip := s.repeat(tx, &resend, earlier)
+	if skip == "" {
+		skip = s.admit(tx, &request, Visitor{}, store.Ready)
 	}
-	skip := s.admit(tx, request, Visitor{}, store.Ready)
 	if skip != "" {
 		return false
 	}
 	request.RequestIP, request.Admission = earlier.RequestIP, admission.String()
-	OpenSignup(tx, s.attempts.NewDraft(), *request, s.Lists.LinkLifetime(request.Lists))
+	openSignup(tx, s.attempts.newDraft(), request, s.Lists.LinkLifetime(request.Lists))
 	return true
 }
 

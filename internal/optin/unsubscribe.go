@@ -7,7 +7,6 @@ import (
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/input"
-	"github.com/assent-mail/assent/internal/sandbox"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -17,7 +16,7 @@ import (
 // An erased address is not stored again: it is on no list, and its fingerprint already keeps it out of imports.
 // The subscriber that is returned for it is a stand-in.
 func (s *Subscribers) Unsubscribe(ctx context.Context, email, list, source string) (*consent.Subscriber, error) {
-	leaver, err := sandbox.ParseReachable(ctx, email)
+	leaver, err := parseReachable(ctx, email)
 	if err := cmp.Or(err, input.CheckText("source", source, input.MaxText)); err != nil {
 		return nil, err
 	}
@@ -40,7 +39,7 @@ type optOut struct {
 
 func (s *Subscribers) unsubscribe(ctx context.Context, o optOut) (*consent.Subscriber, error) {
 	fingerprint := s.Keys.Fingerprint(o.leaver.Key)
-	scope := txn.Join(txn.Consent(o.leaver), txn.Erasures(fingerprint), sandbox.TestRunScope(o.leaver))
+	scope := txn.Join(txn.Consent(o.leaver), txn.Erasures(fingerprint), storingScope(o.leaver))
 	after, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (*consent.Subscriber, error) {
 		known := tx.Subscriber(o.leaver.Key)
 		// A list that has left the settings can still be left by its readers.
@@ -49,8 +48,8 @@ func (s *Subscribers) unsubscribe(ctx context.Context, o optOut) (*consent.Subsc
 				return nil, err
 			}
 		}
-		if run := sandbox.TestRunOf(tx, o.leaver); run != nil && known == nil {
-			if err := run.Enrol(o.leaver, tx.Now); err != nil {
+		if known == nil {
+			if err := enrolInTestRun(tx, o.leaver); err != nil {
 				return nil, err
 			}
 		}

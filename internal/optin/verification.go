@@ -10,10 +10,10 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/lists"
-	"github.com/assent-mail/assent/internal/sandbox"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/txn"
@@ -35,7 +35,7 @@ type VerificationRequest struct {
 	Subscribe *Checkbox
 }
 
-// Checkbox is a newsletter signup that rides on a verification.
+// Checkbox is a newsletter signup that is confirmed together with a verification.
 type Checkbox struct {
 	Lists                              []string
 	FormVersion, FirstName, Source, IP string
@@ -43,108 +43,118 @@ type Checkbox struct {
 
 // Verify issues a verification and queues its mail. The same user, key and body
 // get the same attempt again, as it is now, with replayed set and no second mail.
-func (s *Verifications) Verify(ctx context.Context, asked VerificationRequest) (_ *attempt.Attempt, replayed bool, err error) {
-	request, err := s.checkVerification(ctx, asked)
+func (s *Verifications) Verify(
+	ctx context.Context, asked VerificationRequest,
+) (_ *attempt.Attempt, replayed bool, err error) {
+	request, err := s.check(ctx, asked)
 	if err != nil {
 		return nil, false, err
 	}
-	scope := s.attempts.mailingScope(request.Address)
-	scope.Add(txn.User(request.UserID, request.IdempotencyKey))
-	draft := s.attempts.NewDraft()
-
-	var result attempt.Attempt
-	var refusal error
-	var pending int
-	err = s.Commits.Do(ctx, scope, func(tx *txn.Tx) {
+	scope := txn.Join(s.attempts.mailingScope(request.Address), txn.User(request.UserID, request.IdempotencyKey))
+	draft := s.attempts.newDraft()
+	result, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (verified, error) {
 		earlier := tx.AttemptsOfUser(request.UserID)
 		for _, a := range earlier {
 			if a.IdempotencyKey == request.IdempotencyKey {
-				result, replayed, refusal = *a, true, a.CheckReplay(request.RequestDigest)
-				return
+				return verified{attempt: *a, replayed: true, refusal: a.CheckReplay(request.RequestDigest)}, nil
 			}
 		}
-		replayed = false
-		if pending, refusal = s.admitVerification(tx, &request, earlier); refusal == nil {
-			result = *s.openVerification(tx, draft, request)
+		pending, refusal := s.admit(tx, request.Address, earlier)
+		if refusal != nil {
+			return verified{refusal: refusal}, nil
 		}
+		return verified{attempt: *s.open(tx, draft, request), pendingBefore: pending}, nil
 	})
 	switch policy := string(s.OnNewKey); {
 	case err != nil:
 		return nil, false, err
-	case refusal != nil:
-		s.Log.InfoContext(ctx, "verification refused", "address", s.Keys.Fingerprint(request.Address.Key), "policy", policy, "reason", refusal.Error())
-		return nil, false, refusal
-	case replayed:
-		s.Log.InfoContext(ctx, "verification replayed", s.attempts.LogAttrs(&result))
+	case result.refusal != nil:
+		s.Log.InfoContext(ctx, "verification refused",
+			"address", s.Keys.Fingerprint(request.Address.Key), "policy", policy, "reason", result.refusal.Error())
+		return nil, false, result.refusal
+	case result.replayed:
+		s.Log.InfoContext(ctx, "verification replayed", s.attempts.LogAttrs(&result.attempt))
 	default:
-		s.Log.InfoContext(ctx, "verification accepted", s.attempts.LogAttrs(&result), "policy", policy, "pending_before", pending)
+		s.Log.InfoContext(ctx, "verification accepted",
+			s.attempts.LogAttrs(&result.attempt), "policy", policy, "pending_before", result.pendingBefore)
 	}
-	return s.attempts.Refresh(&result), replayed, nil
+	return s.attempts.Refresh(&result.attempt), result.replayed, nil
 }
 
-// admitVerification makes room for a new attempt and counts its mail, or says why there is none.
-func (s *Verifications) admitVerification(tx *txn.Tx, request *attempt.Request, earlier []*attempt.Attempt) (pending int, refusal error) {
-	to := request.Address
-	tally, run := s.tally(tx, to, attempt.Verification), sandbox.TestRunOf(tx, to)
-	if run != nil {
-		refusal = run.Admit(to, tx.Now)
+// verified is the result of Verify's command. It holds the refusal, because those are logged and failures are not.
+type verified struct {
+	attempt       attempt.Attempt
+	replayed      bool
+	pendingBefore int
+	refusal       error
+}
+
+// admit makes room for a new attempt and counts its mail, or says why there is none.
+func (s *Verifications) admit(tx *txn.Tx, to address.Address, earlier []*attempt.Attempt) (pending int, refusal error) {
+	if err := admitToTestRun(tx, to); err != nil {
+		return 0, err
 	}
+	tally := s.tally(tx, to, attempt.Verification)
 	switch wait := tally.Wait(s.MailboxPerDay, tx.Now); {
-	case refusal != nil:
 	case s.subscribers.IsSuppressed(tx, to):
-		refusal = ErrSuppressed
+		return 0, ErrSuppressed
 	case s.Blocked.Blocks(to):
-		refusal = ErrBlocked
+		return 0, ErrBlocked
 	case wait > 0:
-		refusal = &MailboxLimitError{wait}
-	default:
-		if pending, refusal = s.OnNewKey.MakeRoom(earlier, tx.Now); refusal == nil {
-			tally.Add(tx.Now)
-		}
+		return 0, &MailboxLimitError{wait}
+	}
+	pending, refusal = s.OnNewKey.MakeRoom(earlier, tx.Now)
+	if refusal == nil {
+		tally.Add(tx.Now)
 	}
 	return pending, refusal
 }
 
-func (s *Verifications) openVerification(tx *txn.Tx, d *draft, request attempt.Request) *attempt.Attempt {
-	if len(request.Lists) > 0 { // those that the user has already are not asked about again
+func (s *Verifications) open(tx *txn.Tx, d *draft, request attempt.Request) *attempt.Attempt {
+	if len(request.Lists) > 0 { // The mail does not ask about lists that the user has confirmed.
 		request.Lists, _ = tx.EnsureSubscriber(request.Address).Due(request.Lists, 0, tx.Now)
 	}
 	a := issue(tx, d, attempt.Verification, request, s.VerificationLifetime)
 	if len(a.Lists) > 0 {
 		tx.Subscriber(a.Address.Key).OpenCheckbox(a, tx.Attempt, tx.Now)
 	}
-	if run := sandbox.TestRunOf(tx, a.Address); run != nil {
-		run.Spend(a)
-	}
+	chargeTestRun(tx, a)
 	countRequest(tx, attempt.Verification, &request, "")
 	return a
 }
 
-func (s *Verifications) checkVerification(ctx context.Context, asked VerificationRequest) (attempt.Request, error) {
+func (s *Verifications) check(ctx context.Context, asked VerificationRequest) (attempt.Request, error) {
 	if asked.IdempotencyKey == "" {
 		return attempt.Request{}, ErrKeyRequired
 	}
-	to, err := sandbox.ParseReachable(ctx, asked.Email)
-	if err := cmp.Or(checkIdempotencyKey(asked.IdempotencyKey), input.CheckUserID(asked.UserID), err, sandbox.CheckTestUser(asked.UserID, to),
-		input.CheckText("locale", asked.Locale, input.MaxText), s.checkReturnURL(asked.ReturnURL)); err != nil {
+	to, badEmail := parseReachable(ctx, asked.Email)
+	err := cmp.Or(
+		checkIdempotencyKey(asked.IdempotencyKey), input.CheckUserID(asked.UserID),
+		badEmail, checkUserFitsAddress(asked.UserID, to),
+		input.CheckText("locale", asked.Locale, input.MaxText), s.checkReturnURL(asked.ReturnURL))
+	if err != nil {
 		return attempt.Request{}, err
 	}
 	request := attempt.Request{
-		Address: to, Locale: s.Lists.ChooseLanguage(asked.Locale, "", s.Lists.Locale), UserID: asked.UserID, IdempotencyKey: asked.IdempotencyKey,
+		Origin: attempt.FromApp, Address: to, Locale: s.Lists.ChooseLanguage(asked.Locale, "", s.Lists.Locale),
+		UserID: asked.UserID, IdempotencyKey: asked.IdempotencyKey,
 		ReturnURL: asked.ReturnURL, Mode: cmp.Or(asked.Mode, s.VerificationMode),
 	}
 	// None of the parts can hold a line break.
 	parts := []string{to.Key, asked.Locale, asked.ReturnURL, string(asked.Mode)}
 	if box := asked.Subscribe; box != nil {
-		request.RequestIP = s.evidence(box.IP)
-		err = inCheckbox(s.signups.addSignup(ctx, &request, lists.Form{Lists: box.Lists, FormVersion: box.FormVersion}, box.FirstName, cmp.Or(strings.TrimSpace(box.Source), "verification")))
-		parts = append(parts, strings.Join(slices.Sorted(slices.Values(box.Lists)), " "), box.FormVersion, request.FirstName, box.Source)
+		err = inCheckbox(s.signups.addSignup(ctx, &request, &Signup{
+			FirstName: box.FirstName, Source: cmp.Or(strings.TrimSpace(box.Source), "verification"),
+			Form: lists.Form{Lists: box.Lists, FormVersion: box.FormVersion}, Visitor: Visitor{IP: box.IP},
+		}))
+		keys := strings.Join(slices.Sorted(slices.Values(box.Lists)), " ")
+		parts = append(parts, keys, box.FormVersion, request.FirstName, box.Source)
 	}
 	request.RequestDigest = secret.Digest(strings.Join(parts, "\n"))
 	return request, err
 }
 
-// inCheckbox names a signup's field as a verification has it.
+// inCheckbox renames a signup's field to its name in a verification request.
 func inCheckbox(err error) error {
 	bad, isField := errors.AsType[*input.FieldError](err)
 	switch {
@@ -172,7 +182,7 @@ func (s *Verifications) checkReturnURL(returnURL string) error {
 	return input.CheckText("return_url", returnURL, input.MaxURL)
 }
 
-// ByID reads one attempt of that flow.
+// ByID reads one verification.
 func (s *Verifications) ByID(ctx context.Context, id uuid.UUID) (*attempt.Attempt, error) {
 	a, err := s.attempts.byID(ctx, attempt.Verification, id)
 	if err != nil {
@@ -183,11 +193,8 @@ func (s *Verifications) ByID(ctx context.Context, id uuid.UUID) (*attempt.Attemp
 
 // OfUser reads a user's attempts.
 func (s *Verifications) OfUser(ctx context.Context, userID string, page store.Page) ([]*attempt.Attempt, error) {
-	if err := input.CheckUserID(userID); err != nil {
+	if err := cmp.Or(input.CheckUserID(userID), checkUserReachable(ctx, userID)); err != nil {
 		return nil, err
-	}
-	if sandbox.IsConfined(ctx) && !sandbox.IsTestUser(userID) {
-		return nil, sandbox.ErrOutsideTestRun
 	}
 	found, err := s.Store.AttemptsOfUser(ctx, userID, page)
 	for _, a := range found {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/optin"
@@ -25,8 +24,8 @@ func (v *visit) showConfirm() error {
 		return v.leadOn(link, err)
 	}
 	failed := v.query.Get("problem") == wrongCode
-	if v.r.Method == http.MethodGet && !failed && link.Attempt.Address.TestRun() == "" {
-		v.Observe(funnel.Of(&link.Attempt, funnel.PageShown, ""))
+	if v.r.Method == http.MethodGet && !failed {
+		v.Links.CountShown(link)
 	}
 	return v.show(http.StatusOK, v.confirmPage(link, failed))
 }

@@ -110,7 +110,7 @@ func (v *visit) change(who *reader, change view.Change, list, source string) (er
 	case who.Subscriber == nil:
 		return nil
 	case change == view.Join:
-		err = v.Signups.Subscribe(v.r.Context(), optin.Signup{
+		_, err = v.Signups.Subscribe(v.r.Context(), optin.Signup{
 			Email: who.Address.Typed, Consent: v.body.Consent, Source: source,
 			Form:    lists.Form{Lists: []string{list}, Locale: v.language(), Wordings: v.body.Wordings, FormVersion: v.body.FormVersion},
 			Visitor: optin.Visitor{IP: v.ip(), Trust: optin.LinkHolder},

@@ -6,9 +6,6 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/assent-mail/assent/internal/address"
-	"github.com/assent-mail/assent/internal/attempt"
-	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
@@ -42,9 +39,12 @@ func (v *visit) showSignup() error {
 }
 
 func (v *visit) subscribe() error {
-	return v.requestMail(view.SubscribePath, func(visitor optin.Visitor) error {
-		return v.Signups.Subscribe(v.r.Context(), v.body.Signup(signupform.SourceForm, v.r.Header.Get("Accept-Language"), visitor))
-	})
+	if v.body.Website != "" {
+		return v.answerBot(view.SubscribePath)
+	}
+	signup := v.body.Signup(signupform.SourceForm, v.r.Header.Get("Accept-Language"), v.visitor())
+	hold, err := v.Signups.Subscribe(v.r.Context(), signup)
+	return v.answerSignup(view.SubscribePath, hold, err)
 }
 
 func (v *visit) resend() error {
@@ -53,28 +53,29 @@ func (v *visit) resend() error {
 		query := url.Values{"list": v.knownLists(v.body.ListKeys()), "resend": {string(view.ResendTooSoon)}}
 		return v.redirectWith(checkInboxPath, query, entered)
 	}
-	return v.requestMail(resendPath, func(visitor optin.Visitor) error {
-		return v.Signups.ResendConfirmation(v.r.Context(), v.body.Email, v.body.ListKeys(), visitor)
-	})
+	if v.body.Website != "" {
+		return v.answerBot(resendPath)
+	}
+	hold, err := v.Signups.ResendConfirmation(v.r.Context(), v.body.Email, v.body.ListKeys(), v.visitor())
+	return v.answerSignup(resendPath, hold, err)
 }
 
-// requestMail is the one way in for a stranger's request, whatever its content type.
-func (v *visit) requestMail(path string, request func(optin.Visitor) error) (err error) {
-	var hold *optin.Hold
-	visitor := optin.Visitor{
-		IP: v.ip(), Network: v.network(), Waits: v.body.form.Get(view.WaitsField) != "",
-		OnHold: func(told optin.Hold) { hold = &told },
-	}
+func (v *visit) visitor() optin.Visitor {
+	visitor := optin.Visitor{IP: v.ip(), Network: v.network(), Waits: v.body.form.Get(view.WaitsField) != ""}
 	if v.body.Solution != "" {
 		visitor.Solution = v.challenges.Solved(v.body.Solution, v.Commits.Now())
 	}
-	if v.body.Website == "" {
-		err = request(visitor)
-	} else if to, malformed := address.Parse(v.body.Email); malformed != nil || to.TestRun() == "" {
-		v.Observe(funnel.Count{Step: funnel.Skipped, Flow: attempt.Newsletter, Detail: funnel.Honeypot})
-		err = v.Allowance.Pretend(v.r.Context(), visitor, to)
-	}
+	return visitor
+}
 
+// answerBot gives a request that filled the honeypot the answer that a reader would get.
+func (v *visit) answerBot(path string) error {
+	hold, err := v.Allowance.Pretend(v.r.Context(), v.body.Email, v.visitor())
+	return v.answerSignup(path, hold, err)
+}
+
+// answerSignup answers a signup or a resend, whatever its content type.
+func (v *visit) answerSignup(path string, hold *optin.Hold, err error) error {
 	lists := v.knownLists(v.body.ListKeys())
 	if len(lists) == 0 && len(v.Config.Lists) == 1 {
 		lists = []string{v.Config.Lists[0].Key}

@@ -81,21 +81,11 @@ func (r *Run) Spend(a *attempt.Attempt) {
 	r.Receipt = append(r.Receipt, line)
 }
 
-// TestRunScope covers the run that an address is in, if any.
-func TestRunScope(a address.Address) txn.Scope {
-	if a.TestRun() == "" {
-		return txn.Scope{}
-	}
-	return txn.Entries(testRunPrefix + a.TestRun())
-}
+// ScopeOf covers the run that a test address is in.
+func ScopeOf(a address.Address) txn.Scope { return txn.Entries(testRunPrefix + a.TestRun()) }
 
-// TestRunOf is nil for a real address. It needs the address's testRunScope.
-func TestRunOf(tx *txn.Tx, a address.Address) *Run {
-	if a.TestRun() == "" {
-		return nil
-	}
-	return txn.Entry[Run](tx, testRunPrefix+a.TestRun())
-}
+// RunOf returns the run that a test address is in. One that does not exist looks like one that has ended.
+func RunOf(tx *txn.Tx, a address.Address) *Run { return txn.Entry[Run](tx, testRunPrefix+a.TestRun()) }
 
 // ErrBudgetSpent refuses a mail past the budget of a test run.
 var ErrBudgetSpent = errors.New("this test run has spent its mail budget")

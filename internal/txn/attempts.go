@@ -15,6 +15,8 @@ type Mail struct {
 	Job         *store.Job
 	Attempt     *attempt.Attempt
 	Token, Code string
+	// Replaces is the earlier attempt of the same request, if this one only gives it a new link.
+	Replaces uuid.UUID
 }
 
 // Attempt returns the attempt with an ID, or nil if it is gone or the ID is zero.

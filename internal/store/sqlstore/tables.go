@@ -10,6 +10,7 @@ import (
 var attempts = newTable("attempts", "", []column[attempt.Attempt]{
 	{"id", key, func(a *attempt.Attempt) any { return &a.ID }},
 	{"flow", fixed, func(a *attempt.Attempt) any { return (*string)(&a.Flow) }},
+	{"origin", fixed, func(a *attempt.Attempt) any { return (*string)(&a.Origin) }},
 	{"email", fixed, func(a *attempt.Attempt) any { return &a.Address.Typed }},
 	{"address_key", fixed, func(a *attempt.Attempt) any { return &a.Address.Key }},
 	{"mailbox", derived, func(a *attempt.Attempt) any { return new(a.Address.Mailbox()) }},

@@ -30,9 +30,6 @@ func newLoadStatements(d Dialect) loadStatements {
 	openSignupIDs := `SELECT open_signup FROM subscriptions WHERE subscriber_id ` + fmt.Sprintf(d.InQuery, subscriberIDs)
 	selectSubscribers := `SELECT ` + subscribers.selected + `, ` + subscriptions.selected + ` FROM subscribers ` +
 		fmt.Sprintf(d.LeftJoin, `subscriptions`, `subscriptions.subscriber_id = subscribers.id`) + ` `
-	// The cap also bounds the guesses at a mailbox's codes, so a code that has been guessed at counts in any case.
-	const mayArrive = `(delivery NOT IN ('failed', 'bounced') OR code_tries > 0)`
-	const wasAskedFor = `created_at = requested_at`
 	return loadStatements{
 		selectSubscribers: selectSubscribers,
 
@@ -43,10 +40,8 @@ func newLoadStatements(d Dialect) loadStatements {
 			UNION ALL ` + selectAttempts + `WHERE token_digest ` + fmt.Sprintf(d.InBytes, "$2"),
 		userAttempts: selectAttempts + `WHERE user_id ` + inTexts + `
 			AND (status = 'pending' OR idempotency_key ` + fmt.Sprintf(d.InTexts, "$2") + `)`,
-		tallies: `SELECT mailbox, flow,
-				count(*) FILTER (WHERE ` + mayArrive + `), min(created_at) FILTER (WHERE ` + mayArrive + `),
-				count(*) FILTER (WHERE ` + wasAskedFor + `), min(created_at) FILTER (WHERE ` + wasAskedFor + `)
-			FROM attempts WHERE mailbox ` + inTexts + ` AND created_at > $2 GROUP BY mailbox, flow`,
+		tallies: `SELECT mailbox, flow, origin, delivery, code_tries, count(*), min(created_at) FROM attempts
+			WHERE mailbox ` + inTexts + ` AND created_at > $2 GROUP BY mailbox, flow, origin, delivery, code_tries`,
 		syncJobs: selectJobs + `WHERE id ` + fmt.Sprintf(d.InQuery, subscriberIDs) + ` ` + d.Lock,
 		seen:     `SELECT ` + seen.selected + ` FROM seen WHERE id ` + inTexts,
 		marks:    `SELECT ` + marks.selected + ` FROM marks WHERE name ` + inTexts,
@@ -147,10 +142,13 @@ func (t *transaction) scanErased(scan Scan) error {
 
 func (t *transaction) scanTally(scan Scan) error {
 	var of store.MailboxFlow
-	var tally attempt.Tally
-	err := scan(&of.Mailbox, (*string)(&of.Flow),
-		&tally.Mails.Count, &cell{&tally.Mails.Oldest}, &tally.Requests.Count, &cell{&tally.Requests.Oldest})
-	t.state.Tallies[of] = &tally
+	var alike attempt.Alike
+	err := scan(&of.Mailbox, (*string)(&of.Flow), (*string)(&alike.Origin), (*string)(&alike.Delivery),
+		&alike.CodeTries, &alike.Count, &cell{&alike.Oldest})
+	if t.state.Tallies[of] == nil {
+		t.state.Tallies[of] = &attempt.Tally{}
+	}
+	t.state.Tallies[of].Include(alike)
 	return err
 }
 

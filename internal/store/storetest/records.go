@@ -29,7 +29,7 @@ func addressOf(email string) address.Address { return address.Address{Typed: ema
 
 func newSignup(email string) *attempt.Attempt {
 	id := newID()
-	return attempt.Issue(id, attempt.Newsletter, attempt.Request{Address: addressOf(email)},
+	return attempt.Issue(id, attempt.Newsletter, attempt.Request{Origin: attempt.FromSignup, Address: addressOf(email)},
 		attempt.Credentials{TokenDigest: id[:], CodeDigest: []byte("code")},
 		attempt.Mail{EventID: newID(), MessageID: newID()}, time.Hour, noon)
 }

@@ -56,7 +56,7 @@ func talliesCountEachRequestOfTheWindowOnce(t *testing.T, d Database) {
 		a.RequestedAt, a.CreatedAt = noon.Add(after), noon.Add(after)
 		return a
 	}
-	reissued := with(at(newSignup("ana@gmail.com"), time.Hour), func(a *attempt.Attempt) { a.RequestedAt = noon.Add(tick) })
+	reissued := with(at(newSignup("ana@gmail.com"), time.Hour), func(a *attempt.Attempt) { a.Origin = attempt.FromReissue })
 	ending := func(delivery attempt.Delivery, after time.Duration) *attempt.Attempt {
 		return with(at(newSignup("ana@gmail.com"), after), func(a *attempt.Attempt) { a.Mail.Delivery = delivery })
 	}

@@ -185,7 +185,8 @@ func (r *rig) signUpAs(name, email string, keys ...string) *attempt.Attempt {
 	r.check(err)
 	before, err := r.db.AttemptsOfAddress(r.Context(), to)
 	r.check(err)
-	r.check(r.app.Signups.Subscribe(r.Context(), optin.Signup{Email: email, FirstName: name, Consent: true, Form: lists.Form{Lists: keys}, Source: "form"}))
+	_, err = r.app.Signups.Subscribe(r.Context(), optin.Signup{Email: email, FirstName: name, Consent: true, Form: lists.Form{Lists: keys}, Source: "form"})
+	r.check(err)
 	after, err := r.db.AttemptsOfAddress(r.Context(), to)
 	r.check(err)
 	if len(after) == len(before) {
