@@ -74,7 +74,7 @@ func (s site) expectNoChange(t *testing.T, steps func()) {
 }
 
 // personalTables are those that an erasure changes. Subscribers come first, as they guard the ledger.
-var personalTables = []string{"subscribers", "subscriptions", "consent_events", "attempts", "events", "erasures", "user_addresses", "kept_suppressions"}
+var personalTables = []string{"subscribers", "subscriptions", "sync_states", "consent_events", "attempts", "events", "erasures", "user_addresses", "kept_suppressions"}
 
 // backUp copies the rows aside, which works alike on both databases. No job may be waiting.
 func (s site) backUp(t *testing.T) (restore func()) {

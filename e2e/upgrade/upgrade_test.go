@@ -2,6 +2,7 @@ package upgrade_test
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -31,24 +32,35 @@ func (s *site) migrate() error {
 	return db.Close()
 }
 
-// rowsOf reads the first columns of a table, as migrations add theirs at the end.
-func rowsOf(t *testing.T, db *sql.DB, table string, columns int) (rows []string) {
+// rowsOf reads some columns of a table.
+func rowsOf(t *testing.T, db *sql.DB, table string, columns []string) (rows []string) {
 	t.Helper()
-	for _, row := range harness.Rows(t, db, `SELECT * FROM `+table) {
-		rows = append(rows, fmt.Sprintln(row[:columns]...))
+	for _, row := range harness.Rows(t, db, `SELECT `+strings.Join(columns, ", ")+` FROM `+table) {
+		rows = append(rows, fmt.Sprintln(row...))
 	}
 	slices.Sort(rows)
 	return rows
 }
 
+func columnsOf(t *testing.T, db *sql.DB, table string) []string {
+	t.Helper()
+	rows, err := db.Query(`SELECT * FROM ` + table)
+	expect.NoError(t, err)
+	defer rows.Close()
+	columns, err := rows.Columns()
+	expect.NoError(t, errors.Join(err, rows.Err()))
+	return columns
+}
+
 func TestAnUpgradeKeepsEveryValue(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := asItWasLeft(t, db)
-		before, columns := map[string][]string{}, map[string]int{}
+		before, columns := map[string][]string{}, map[string][]string{}
 		for _, match := range regexp.MustCompile(`CREATE TABLE (?:public\.)?(\w+)`).FindAllStringSubmatch(fixture(t, string(db)+".sql"), -1) {
 			table := match[1]
-			columns[table] = len(harness.Rows(t, s.old, `SELECT * FROM `+table)[0]) // so no table is empty
+			columns[table] = slices.DeleteFunc(columnsOf(t, s.old, table), func(name string) bool { return slices.Contains(syncColumns[table], name) })
 			before[table] = rowsOf(t, s.old, table, columns[table])
+			expect.Equal(t, table+" has rows", len(before[table]) > 0, true)
 		}
 		delete(before, "assent_migrations")
 		expect.Equal(t, "tables", len(before), 15)
@@ -59,7 +71,8 @@ func TestAnUpgradeKeepsEveryValue(t *testing.T) {
 		expect.NoError(t, s.migrate())
 		upgraded := s.SQL(t)
 		for table, want := range before {
-			got := rowsOf(t, upgraded, table, columns[table])
+			// Migrations add their columns at the end, and have renamed a few.
+			got := rowsOf(t, upgraded, table, columnsOf(t, upgraded, table)[:len(columns[table])])
 			for i := range got {
 				if table == "api_keys" {
 					got[i] = strings.ReplaceAll(got[i], " send", "")

@@ -44,16 +44,14 @@ var Bugs = []Bug{
 	{
 		Name: "sync-skips-reading-the-contact", Breaks: check.Consent, Setup: "sqlite-smtp", Faults: []string{"webhooks-never"},
 		File: "internal/sync/resend/contact/plan.go",
-		Old:  `; due {`,
-		New:  `; due && checking {`,
+		Old:  `t.nextRead(s, run, now); due {`,
+		New:  `t.nextRead(s, run, now); due && t.isCheckDue(s, now) {`,
 	},
 	{
 		Name: "sync-skips-rereading-the-ledger", Breaks: check.Consent, Setup: "sqlite-smtp", Faults: []string{"webhooks-never"}, Rare: true,
 		File: "internal/sync/resend/contact/write.go",
-		Old: `t.with(s, was.Status) {
-			if p.List == was.List && p.ConfirmedAt.Equal(was.ConfirmedAt) && p.OptedOutAt.Equal(was.OptedOutAt) {`,
-		New: `t.settled(s) {
-			if p.List == was.List {`,
+		Old:  `!named || was.Position != p.Position`,
+		New:  `!named || was.Position < 0`,
 	},
 	{
 		Name: "opt-out-leaves-links-alive", Breaks: check.Consent, Setup: "sqlite-smtp", Faults: []string{"webhooks-twice"},

@@ -4,7 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"sync"
+	stdsync "sync"
 	"sync/atomic"
 	"time"
 
@@ -13,15 +13,16 @@ import (
 	"github.com/assent-mail/assent/internal/maintenance"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/sync/resend/contact"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
 // Clock repairs the times that a fast clock has stored.
 type Clock struct {
-	Store   Store
-	Commits *txn.Runner
-	Log     *slog.Logger
+	Store    Store
+	Commits  *txn.Runner
+	Contacts *sync.Contacts
+	Log      *slog.Logger
 
 	watch clockWatch
 }
@@ -38,7 +39,7 @@ func CorrectTimes(tx *txn.Tx) {
 		return
 	}
 	for _, subscriber := range tx.Subscribers() {
-		contact.CorrectTimes(subscriber, tx.Now)
+		subscriber.CorrectTimes(tx.Now)
 	}
 	for _, kept := range tx.KeptSuppressions() {
 		kept.CorrectTimes(tx.Now)
@@ -75,10 +76,15 @@ func (s *Clock) correctSubscribers(ctx context.Context, latest time.Time) error 
 		}
 		var scope txn.Scope
 		for _, subscriber := range subscribers {
-			scope.Add(txn.Subscriber(subscriber.Address))
+			scope.Add(txn.Consent(subscriber.Address))
 		}
-		// Loading them is what corrects them.
-		if err := s.Commits.Do(ctx, scope, func(*txn.Tx) {}); err != nil {
+		// Loading corrects the subscribers, and each provider corrects its own state when it looks at it.
+		err = s.Commits.Do(ctx, scope, func(tx *txn.Tx) {
+			for _, subscriber := range tx.Subscribers() {
+				s.Contacts.QueueSync(tx, subscriber)
+			}
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -100,7 +106,7 @@ func (s *Clock) RepairAfterClockChange(ctx context.Context, _ *maintenance.Posit
 
 // clockWatch notices when the clock goes back.
 type clockWatch struct {
-	mu     sync.Mutex
+	mu     stdsync.Mutex
 	latest time.Time
 	// repaired is false until RepairTimes has run since then.
 	repaired atomic.Bool

@@ -175,5 +175,5 @@ func (b *builder) addAdmin() {
 	b.SignIns = &admin.SignIns{Store: b.db, Commits: b.Commits, Log: b.log}
 	b.Statistics = &admin.Statistics{Store: b.db, Observe: b.settings.Observe}
 	b.Repairs = &admin.Repairs{Store: b.db, Commits: b.Commits, Contacts: b.Contacts}
-	b.Clock = &admin.Clock{Store: b.db, Commits: b.Commits, Log: b.log}
+	b.Clock = &admin.Clock{Store: b.db, Commits: b.Commits, Contacts: b.Contacts, Log: b.log}
 }

@@ -50,7 +50,7 @@ type Imports struct {
 func (s *Subscriber) Import(claims []Claim, in Import) Imports {
 	im := importing{s, in, Imports{Outcomes: make([]Outcome, len(claims))}}
 	isNew := s.LedgerLength == 0 && len(s.Subscriptions) == 0 && s.Suppressed == ""
-	neverSynced := s.LedgerLength == 0
+	hadNoLedger := s.LedgerLength == 0
 	im.Barred = in.Barred || s.Suppressed != "" || s.Unsubscribed
 	for _, step := range []func(*Claim, []Claim) Outcome{im.leaveList, im.leaveAll, im.suppress, im.carryOver, im.leavePending} {
 		for i := range claims {
@@ -60,9 +60,8 @@ func (s *Subscriber) Import(claims []Claim, in Import) Imports {
 		}
 	}
 	for _, held := range s.Subscriptions {
-		// Assent has given them nothing at Resend, so these can wait to learn whether there is a contact.
-		if neverSynced && held.Status == Unsubscribed && !s.Unsubscribed {
-			held.Sync.Stage = Unlisted
+		if hadNoLedger && held.Status == Unsubscribed && !s.Unsubscribed {
+			held.ImportedOptOut = true
 		}
 	}
 	for i, c := range claims {
@@ -98,7 +97,7 @@ func (im *importing) carryOver(c *Claim, all []Claim) Outcome {
 	}
 	held := im.ensureSubscription(c.List)
 	// An open signup stays so: its link can still make this a double opt-in, and an opt-out must still find it.
-	held.Status, held.Sync = Confirmed, Sync{EchoUntil: held.Sync.EchoUntil}
+	im.setStatus(held, Confirmed)
 	held.Basis, held.Evidence, held.ConfirmedAt, held.OptedOutAt = CarriedOver, c.Evidence, im.notAfterNow(c.ConfirmedAt), im.notAfterNow(c.OptedOutAt)
 	im.Events = append(im.Events, im.append(Event{Action: Imported, List: c.List, Source: im.Source, ClaimedAt: c.ConfirmedAt, OccurredAt: im.Now}))
 	return Taken

@@ -65,7 +65,8 @@ func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) (events []E
 			needless = append(needless, subscription.OpenSignup)
 		}
 		subscription.Basis, subscription.ConfirmedAt, subscription.Misdated = DoubleOptIn, now, false
-		subscription.settle(Confirmed)
+		s.setStatus(subscription, Confirmed)
+		subscription.OpenSignup = uuid.Nil
 		events[i] = s.append(Event{
 			Action: OptIn, List: wording.List, Source: signup.Source, AttemptID: signup.ID, OccurredAt: now,
 			FormVersion: wording.FormVersion, PolicyVersion: wording.PolicyVersion, ConsentText: wording.ConsentText,
@@ -95,17 +96,22 @@ func (s *Subscriber) OptOut(list, source string, now time.Time) (events []Event,
 		if subscription.MailedAt.After(now) {
 			subscription.OptedOutAt = subscription.MailedAt
 		}
-		subscription.settle(Unsubscribed)
+		s.setStatus(subscription, Unsubscribed)
+		subscription.OpenSignup = uuid.Nil
 	}
 	if changed {
-		s.Contact.FlagOwed = s.Contact.FlagOwed || list == ""
 		events = append(events, s.append(Event{Action: OptOut, List: list, Source: source, OccurredAt: now}))
+		if list == "" {
+			s.LeftAllPosition = s.LedgerLength
+		}
 	}
 	return events, cancelled
 }
 
-func (s *Subscription) settle(status Status) {
-	s.Status, s.OpenSignup, s.Sync = status, uuid.Nil, Sync{EchoUntil: s.Sync.EchoUntil}
+// setStatus must be followed by the event that records the change.
+func (s *Subscriber) setStatus(subscription *Subscription, status Status) {
+	subscription.Status, subscription.Position = status, s.LedgerLength+1
+	subscription.ImportedOptOut, subscription.NeedsReconfirming = false, false
 }
 
 func (s *Subscriber) append(event Event) Event {

@@ -100,14 +100,9 @@ func (s *Subscriber) liveSignup(list string, attemptByID func(uuid.UUID) *attemp
 	return nil
 }
 
-// needsNoAsking is true of a confirmed list, unless the reader was imported and is
-// kept out of its topic as Unclear. Their own confirmation settles that.
+// needsNoAsking is true of a confirmed list, unless a provider withholds it until the reader confirms here.
 func (s *Subscriber) needsNoAsking(list string) bool {
-	if !s.IsConfirmed(list) {
-		return false
-	}
-	sync := s.Subscription(list).Sync
-	return sync.Stage != Unclear || sync.Topic == sync.StageTopic
+	return s.IsConfirmed(list) && !s.Subscription(list).NeedsReconfirming
 }
 
 // Open notes a new signup and returns the earlier ones that it replaces. A

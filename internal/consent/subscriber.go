@@ -26,8 +26,9 @@ type Subscriber struct {
 	SuppressionLiftedAt time.Time
 	// LedgerLength is the number of its consent events.
 	LedgerLength int
-	CreatedAt    time.Time
-	Contact      Contact
+	// LeftAllPosition is to the latest global opt-out what Position is to a subscription's status.
+	LeftAllPosition int
+	CreatedAt       time.Time
 
 	Subscriptions []*Subscription
 }
@@ -67,7 +68,14 @@ type Subscription struct {
 	MailedAt time.Time
 	// Misdated says that ConfirmedAt or MailedAt came from a clock that was fast. The next confirmation clears it.
 	Misdated bool
-	Sync     Sync
+
+	// Position is that of the ledger event that last set Status, so a provider can tell when its copy is out of date.
+	// It is zero if there is none, or if the first release stored it.
+	Position int
+	// ImportedOptOut says that the reader left before Assent knew of them, so no provider was ever given this list.
+	ImportedOptOut bool
+	// NeedsReconfirming says that a provider withholds the list from this imported reader, who may have left it there.
+	NeedsReconfirming bool
 }
 
 // IsOpen reports whether a signup waits for its answer.

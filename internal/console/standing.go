@@ -119,7 +119,7 @@ func (c *Console) memberships(h *privacy.History) (all []membership) {
 			if held.Basis == consent.CarriedOver {
 				m.Detail = "Imported, with consent given elsewhere."
 			}
-			if c.Contacts.Targets.IsUnclear(h.Subscriber, held.List) {
+			if list := c.Config.List(held.List); held.NeedsReconfirming && list != nil && list.ResendTopicID != "" {
 				m.Tone, m.Detail = wary, prose(m.Detail, "Its topic is switched off for them at Resend.")
 			}
 		case consent.Unsubscribed:
@@ -127,8 +127,7 @@ func (c *Console) memberships(h *privacy.History) (all []membership) {
 		case consent.Pending:
 			m.Detail = "Gets no newsletter until they confirm."
 		}
-		if list := c.Config.List(held.List); list != nil && list.IsSynced() && held.Status != consent.Pending &&
-			held.Sync.Topic == list.ResendTopicID && held.Sync.Segment == list.ResendSegmentID {
+		if slices.Contains(h.SyncedLists, held.List) {
 			m.Detail = prose(m.Detail, "Resend knows.")
 		}
 		all = append(all, m)

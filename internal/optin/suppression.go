@@ -41,7 +41,9 @@ func (s *Subscribers) Suppress(tx *txn.Tx, subscriber *consent.Subscriber, repor
 		if isNews {
 			tx.OptOut(subscriber, "", contact.SourceComplaint)
 		} else {
-			contact.WithdrawOlder(subscriber, report.At, contact.SourceComplaint, tx.OptOutOf(subscriber))
+			for _, list := range subscriber.ListsOlderThan(report.At) {
+				tx.OptOut(subscriber, list, contact.SourceComplaint)
+			}
 		}
 	}
 	s.EnforceSuppression(tx, subscriber, before)

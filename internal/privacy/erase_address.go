@@ -96,7 +96,7 @@ func (s *Eraser) prepareErasures(ctx context.Context, addresses []address.Addres
 func (s *Eraser) commitErasures(ctx context.Context, prepared []*erasure, receipt *Receipt) (erased bool, err error) {
 	var scope txn.Scope
 	for _, e := range prepared {
-		scope.Add(txn.Subscriber(e.of))
+		scope.Add(txn.Consent(e.of))
 		scope.Add(txn.Attempts(e.attempts...).LocksOnly())
 		scope.Add(txn.Jobs(sync.ContactErasureID(e.fingerprint)), txn.Suppressions(e.fingerprint))
 	}
@@ -151,7 +151,7 @@ func (s *Eraser) erase(tx *txn.Tx, e *erasure) {
 		tx.AddErasure(stays)
 	}
 	if e.of.TestRun() == "" {
-		s.Contacts.QueueContactErasure(tx, e.fingerprint, sync.ContactsOf(e.of, subscriber))
+		s.Contacts.QueueContactErasure(tx, e.fingerprint, sync.ContactsOf(tx, e.of, subscriber))
 	}
 }
 

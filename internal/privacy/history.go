@@ -51,8 +51,10 @@ type History struct {
 	Shortened bool
 
 	// Sync is nil unless a change has yet to reach the provider.
-	Sync    *store.Job
-	Blocked bool
+	Sync *store.Job
+	// SyncedLists are those on which the provider has the present status.
+	SyncedLists []string
+	Blocked     bool
 	// CapWait is how long the daily cap still stops each flow's mail.
 	CapWait map[attempt.Flow]time.Duration
 }
@@ -156,6 +158,9 @@ func (s *Records) addLastingRecords(ctx context.Context, h *History) (err error)
 func (s *Records) addSubscriberRecords(ctx context.Context, h *History) (err error) {
 	id := h.Subscriber.ID
 	if h.Ledger, err = s.Store.Ledger(ctx, id, max(h.Subscriber.LedgerLength-historyLimit, 0), historyLimit); err != nil {
+		return err
+	}
+	if h.SyncedLists, err = s.Contacts.WrittenLists(ctx, h.Subscriber); err != nil {
 		return err
 	}
 	if h.Sync, err = s.Contacts.SyncJobOf(ctx, id); err != nil {

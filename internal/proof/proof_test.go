@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/proof"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
@@ -67,7 +68,7 @@ func TestTimesAreToldInUTC(t *testing.T) {
 func TestOptOutSourcesAreExplainedButNotWhenASignupBorrowsThem(t *testing.T) {
 	for _, source := range []string{
 		"one-click", "console", "import:file", contact.SourceWebhook, contact.SourceRead, contact.SourceOutcomeUnknown, contact.SourceDeleted, contact.SourceComplaint,
-		contact.SourceRestore,
+		consent.SourceRestore,
 	} {
 		for action, onlyQuoted := range map[string]bool{"opt_out": false, "opt_in": true} {
 			text := (&proof.Proof{Events: []proof.Event{{Action: action, Source: source}}}).Text()

@@ -26,7 +26,7 @@ var sources = map[consent.Action]map[string]string{
 		contact.SourceOutcomeUnknown: "A precaution: it was unclear whether the reader had unsubscribed at Resend, the publisher’s email service",
 		contact.SourceDeleted:        "The contact was deleted at Resend, the publisher’s email service",
 		contact.SourceComplaint:      "The reader reported an email as spam",
-		contact.SourceRestore:        "An earlier unsubscribe, recorded again from the log after a backup was restored",
+		consent.SourceRestore:        "An earlier unsubscribe, recorded again from the log after a backup was restored",
 	},
 }
 

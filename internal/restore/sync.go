@@ -2,7 +2,6 @@ package restore
 
 import (
 	"context"
-	"reflect"
 
 	"github.com/google/uuid"
 
@@ -22,20 +21,15 @@ func (s *Restorer) ResetSyncs(ctx context.Context, progress func(subscribers int
 		}
 		var scope txn.Scope
 		for _, subscriber := range listed {
-			was, trial := subscriber.Clone(), subscriber.Clone()
-			if targets.Restored(trial, s.Commits.Now()); !reflect.DeepEqual(was, trial) {
-				scope.Add(txn.Consent(subscriber.Address))
-			}
+			scope.Add(txn.Consent(subscriber.Address))
 		}
-		if !scope.IsEmpty() {
-			if err := s.Commits.Do(ctx, scope.Alone(), func(tx *txn.Tx) {
-				for _, subscriber := range tx.Subscribers() {
-					targets.Restored(subscriber, tx.Now)
-					s.Contacts.QueueSync(tx, subscriber)
-				}
-			}); err != nil {
-				return err
+		err = s.Commits.Do(ctx, scope.Alone(), func(tx *txn.Tx) {
+			for _, subscriber := range tx.Subscribers() {
+				s.Contacts.Restored(tx, subscriber)
 			}
+		})
+		if err != nil {
+			return err
 		}
 		progress(len(listed))
 		page.After = listed[len(listed)-1].ID

@@ -11,7 +11,6 @@ import (
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -132,7 +131,9 @@ func (s *Restorer) applyRecords(ctx context.Context, keys []string, leavers map[
 			subscriber := s.Subscribers.SubscriberWithKept(tx, address.FromKey(key))
 			for _, t := range slices.SortedFunc(slices.Values(leavers[s.Keys.Fingerprint(key)]), func(a, b record) int { return a.at.Compare(b.at) }) {
 				if t.kind == optOutRecord {
-					contact.WithdrawAgain(subscriber, ledgers[subscriber.ID], t.detail, contact.SourceRestore, t.at, tx.OptOutOf(subscriber))
+					for _, list := range subscriber.ListsToWithdrawAgain(ledgers[subscriber.ID], t.detail, t.at) {
+						tx.OptOut(subscriber, list, consent.SourceRestore)
+					}
 				} else {
 					s.Subscribers.Suppress(tx, subscriber, &optin.MailReport{To: subscriber.Address, At: t.at, Suppress: consent.Suppression(t.detail)})
 				}

@@ -45,7 +45,7 @@ type Erase struct {
 	Attempts      []uuid.UUID
 	Subscriptions []*consent.Subscription
 	Entries       []string
-	// Subscribers go with their subscriptions, events and sync jobs. Their ledgers stay, tied to nobody.
+	// Subscribers go with their subscriptions, events, sync states and jobs. Their ledgers stay, tied to nobody.
 	Subscribers []uuid.UUID
 	// Ledgers are those of subscribers who are gone.
 	Ledgers []uuid.UUID

@@ -21,7 +21,7 @@ type Exporter interface {
 	EverLeftAll(ctx context.Context, keys []string) (map[string]bool, error)
 }
 
-// ExportedSubscription has no state of the sync.
+// ExportedSubscription has only the fields that an export shows.
 type ExportedSubscription struct {
 	// Subscriber has no Subscriptions, and Subscription is zero for one who is on no list.
 	Subscriber   consent.Subscriber

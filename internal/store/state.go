@@ -17,7 +17,7 @@ type Scope struct {
 
 	// Subscribers are address keys. Each comes with its subscriptions and their open signups.
 	Subscribers []string
-	// SyncJobsOf are address keys. The job with each subscriber's ID is loaded, as Jobs are.
+	// SyncJobsOf are address keys. Each comes with its sync states, and the job that has the subscriber's ID.
 	SyncJobsOf []string
 	// Seen are the IDs of things that count once.
 	Seen []string
@@ -66,10 +66,11 @@ type State struct {
 	Subscribers map[string]*consent.Subscriber
 	Attempts    map[uuid.UUID]*attempt.Attempt
 	// Tallies are counted from the attempts, and never written.
-	Tallies map[MailboxFlow]*attempt.Tally
-	Jobs    map[uuid.UUID]*Job
-	Seen    map[string]*Seen
-	Entries map[string]*Entry
+	Tallies    map[MailboxFlow]*attempt.Tally
+	Jobs       map[uuid.UUID]*Job
+	SyncStates map[SyncKey]*SyncState
+	Seen       map[string]*Seen
+	Entries    map[string]*Entry
 	// Erased has those of the fingerprints that an erasure left. It is never written.
 	Erased map[string]bool
 	// Suppressions are the kept ones, by fingerprint.
@@ -89,6 +90,18 @@ type State struct {
 	// Finished jobs are deleted, and their payloads with them. They need not have been loaded.
 	Finished []uuid.UUID
 	Erase    Erase
+}
+
+// SyncKey names a subscriber at a provider.
+type SyncKey struct {
+	SubscriberID uuid.UUID
+	Provider     string
+}
+
+// SyncState is how far a subscriber's consent has reached a provider. Only the provider's package reads Value.
+type SyncState struct {
+	SyncKey
+	Value string
 }
 
 // Seen is a webhook that has been taken in, or a challenge that has been solved.

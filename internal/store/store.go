@@ -74,6 +74,8 @@ type Reader interface {
 	SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consent.Subscriber, error)
 	// Subscribers leaves out those with IDs from FirstTestID on.
 	Subscribers(ctx context.Context, filter SubscriberFilter, page Page) ([]*consent.Subscriber, error)
+	// SyncStates leaves out the subscribers of whom the provider has stored nothing.
+	SyncStates(ctx context.Context, provider string, subscriberIDs []uuid.UUID) (map[uuid.UUID]string, error)
 	// Ledgers are whole, by subscriber and then by position.
 	Ledgers(ctx context.Context, subscriberIDs []uuid.UUID) ([]*consent.Event, error)
 	Ledger(ctx context.Context, subscriberID uuid.UUID, afterPosition, limit int) ([]*consent.Event, error)

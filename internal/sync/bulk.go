@@ -147,7 +147,7 @@ func (b *Bulk) transact(ctx context.Context, scope txn.Scope, apply func(*txn.Tx
 }
 
 // change applies something to the latest state of subscribers, a group at a time, and queues what follows from it.
-func (b *Bulk) change(ctx context.Context, subscribers []*consent.Subscriber, also txn.Scope, apply func(*txn.Tx, *consent.Subscriber)) error {
+func (b *Bulk) change(ctx context.Context, subscribers []*contact.Subscriber, also txn.Scope, apply func(*txn.Tx, *contact.Subscriber)) error {
 	for group := range slices.Chunk(subscribers, txn.BulkSize) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -160,8 +160,9 @@ func (b *Bulk) change(ctx context.Context, subscribers []*consent.Subscriber, al
 		if err := b.transact(ctx, scope, func(tx *txn.Tx) {
 			for _, subscriber := range group {
 				if latest := tx.Subscriber(subscriber.Address.Key); latest != nil && latest.ID == subscriber.ID {
-					apply(tx, latest)
-					queueSyncTo(b.Targets, tx, latest)
+					s := open(tx, latest)
+					apply(tx, s)
+					b.contacts.saveAndQueue(tx, b.Targets, s)
 				}
 			}
 		}); err != nil {
@@ -172,22 +173,22 @@ func (b *Bulk) change(ctx context.Context, subscribers []*consent.Subscriber, al
 }
 
 // Meet takes in a page of the listing: the sightings of subscribers, by their IDs.
-func (b *Bulk) Meet(ctx context.Context, subscribers []*consent.Subscriber, seen map[uuid.UUID][]contact.Sighting) error {
-	isKnown := func(s *consent.Subscriber) bool {
-		return !slices.ContainsFunc(seen[s.ID], func(one contact.Sighting) bool {
+func (b *Bulk) Meet(ctx context.Context, subscribers []*contact.Subscriber, seen map[uuid.UUID][]contact.Snapshot) error {
+	isKnown := func(s *contact.Subscriber) bool {
+		return !slices.ContainsFunc(seen[s.ID], func(one contact.Snapshot) bool {
 			trial := s.Clone()
-			return b.Targets.Compare(trial, one, func(string, string) {}, b.contacts.Commits.Now()) != contact.InStep || trial.Contact != s.Contact
+			return b.Targets.Compare(trial, one, b.contacts.Commits.Now()) != contact.InStep || trial.Changed()
 		})
 	}
-	return b.change(ctx, slices.DeleteFunc(subscribers, isKnown), txn.Scope{}, func(tx *txn.Tx, s *consent.Subscriber) {
+	return b.change(ctx, slices.DeleteFunc(subscribers, isKnown), txn.Scope{}, func(tx *txn.Tx, s *contact.Subscriber) {
 		for _, one := range seen[s.ID] {
-			b.Targets.Compare(s, one, tx.OptOutOf(s), tx.Now)
+			b.Targets.Compare(s, one, tx.Now)
 		}
 	})
 }
 
 // Waiting reads a page of the round's subscribers who still wait. next is zero after the last page.
-func (b *Bulk) Waiting(ctx context.Context, after uuid.UUID) (waiting []*consent.Subscriber, next uuid.UUID, err error) {
+func (b *Bulk) Waiting(ctx context.Context, after uuid.UUID) (waiting []*contact.Subscriber, next uuid.UUID, err error) {
 	jobs, err := b.contacts.Store.Jobs(ctx, waitingForBulk, store.Page{After: after, Limit: txn.BulkSize})
 	if len(jobs) == txn.BulkSize {
 		next = jobs[txn.BulkSize-1].ID
@@ -199,12 +200,12 @@ func (b *Bulk) Waiting(ctx context.Context, after uuid.UUID) (waiting []*consent
 		}
 	}
 	if len(ids) > 0 {
-		waiting, err = b.contacts.Store.SubscribersByID(ctx, ids)
+		waiting, err = b.contacts.readByID(ctx, ids...)
 	}
 	return waiting, next, err
 }
 
 // Release sends subscribers on one by one. unused has the topics that nobody can have left.
-func (b *Bulk) Release(ctx context.Context, subscribers []*consent.Subscriber, unused map[string]bool) error {
-	return b.change(ctx, subscribers, txn.Scope{}, func(_ *txn.Tx, s *consent.Subscriber) { b.Targets.Release(s, unused) })
+func (b *Bulk) Release(ctx context.Context, subscribers []*contact.Subscriber, unused map[string]bool) error {
+	return b.change(ctx, subscribers, txn.Scope{}, func(_ *txn.Tx, s *contact.Subscriber) { b.Targets.Release(s, unused) })
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/txn"
@@ -38,34 +37,34 @@ type BulkFile struct {
 func (f BulkFile) Exists() bool { return !f.MadeAt.IsZero() }
 
 // Enlist makes the subscribers the members of a new file, unless they have changed.
-func (b *Bulk) Enlist(ctx context.Context, file BulkFile, subscribers []*consent.Subscriber) error {
+func (b *Bulk) Enlist(ctx context.Context, file BulkFile, subscribers []*contact.Subscriber) error {
 	b.Round.File = file
 	members := txn.Entries(bulkMembersEntry)
 	if err := b.transact(ctx, members, func(tx *txn.Tx) { *txn.Entry[[]uuid.UUID](tx, bulkMembersEntry) = nil }); err != nil {
 		return err
 	}
-	return b.change(ctx, subscribers, members, func(tx *txn.Tx, s *consent.Subscriber) {
+	return b.change(ctx, subscribers, members, func(tx *txn.Tx, s *contact.Subscriber) {
 		if b.Targets.ReleaseOptOuts(s); slices.Equal(b.Targets.BulkLists(s), file.Lists) {
 			ids := txn.Entry[[]uuid.UUID](tx, bulkMembersEntry)
-			*ids, s.Contact.InBulk = append(*ids, s.ID), true
+			*ids, s.Contact.InFile = append(*ids, s.ID), true
 		}
 	})
 }
 
 // Members reads those of the file who are neither erased nor settled.
-func (b *Bulk) Members(ctx context.Context) (members []*consent.Subscriber, err error) {
+func (b *Bulk) Members(ctx context.Context) (members []*contact.Subscriber, err error) {
 	var ids []uuid.UUID
 	if err := b.contacts.Commits.LoadEntry(ctx, bulkMembersEntry, &ids); err != nil {
 		return nil, err
 	}
 	for group := range slices.Chunk(ids, txn.BulkSize) {
-		some, err := b.contacts.Store.SubscribersByID(ctx, group)
+		some, err := b.contacts.readByID(ctx, group...)
 		if err != nil {
 			return nil, err
 		}
 		members = append(members, some...)
 	}
-	return slices.DeleteFunc(members, func(s *consent.Subscriber) bool { return !s.Contact.InBulk }), nil
+	return slices.DeleteFunc(members, func(s *contact.Subscriber) bool { return !s.Contact.InFile }), nil
 }
 
 // EndFile has the opt-outs written again that the file may have landed on.
@@ -73,8 +72,8 @@ func (b *Bulk) EndFile(ctx context.Context) error {
 	file := &b.Round.File
 	members, err := b.Members(ctx)
 	if err == nil {
-		left := slices.DeleteFunc(members, func(s *consent.Subscriber) bool { return file.Never || contact.StillWants(s, file.Lists) })
-		err = b.change(ctx, left, txn.Scope{}, func(_ *txn.Tx, s *consent.Subscriber) { contact.FileEnded(s, file.Lists) })
+		left := slices.DeleteFunc(members, func(s *contact.Subscriber) bool { return file.Never || contact.StillWants(s, file.Lists) })
+		err = b.change(ctx, left, txn.Scope{}, func(_ *txn.Tx, s *contact.Subscriber) { contact.FileEnded(s, file.Lists) })
 	}
 	if err != nil {
 		return err
@@ -84,10 +83,10 @@ func (b *Bulk) EndFile(ctx context.Context) error {
 }
 
 // SettleFile lets the members go.
-func (b *Bulk) SettleFile(ctx context.Context, members []*consent.Subscriber, result contact.FileResult) error {
-	if err := b.change(ctx, members, txn.Scope{}, func(tx *txn.Tx, s *consent.Subscriber) {
+func (b *Bulk) SettleFile(ctx context.Context, members []*contact.Subscriber, result contact.FileResult) error {
+	if err := b.change(ctx, members, txn.Scope{}, func(tx *txn.Tx, s *contact.Subscriber) {
 		known := result
-		if job := tx.SyncJob(s); job != nil && job.Lease != uuid.Nil { // it may be reading the topics as they were
+		if job := tx.SyncJob(s.Subscriber); job != nil && job.Lease != uuid.Nil { // it may be reading the topics as they were
 			known = contact.FileResult{Never: result.Never}
 		}
 		b.Targets.LeaveFile(s, b.Round.File.Lists, known, tx.Now)

@@ -22,7 +22,7 @@ type Store interface {
 	Job(ctx context.Context, id uuid.UUID) (*store.Job, error)
 	Jobs(ctx context.Context, filter store.JobFilter, page store.Page) ([]*store.Job, error)
 	Requeue(ctx context.Context, kind store.JobKind, now time.Time) error
-	SubscriberByID(ctx context.Context, id uuid.UUID) (*consent.Subscriber, error)
+	SyncStates(ctx context.Context, provider string, ids []uuid.UUID) (map[uuid.UUID]string, error)
 	SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consent.Subscriber, error)
 	SubscribersByKey(ctx context.Context, keys []string) (map[string]*consent.Subscriber, error)
 }

@@ -30,11 +30,12 @@ func ContactErasureID(fingerprint string) uuid.UUID {
 }
 
 // ContactsOf names all that may be the person's contact. The subscriber may be nil.
-func ContactsOf(of address.Address, subscriber *consent.Subscriber) contactErasure {
+func ContactsOf(tx *txn.Tx, of address.Address, subscriber *consent.Subscriber) contactErasure {
 	wanted := contactErasure{Refs: []string{of.Wire(), of.Key}}
 	if subscriber != nil {
-		wanted.Refs = append(append(wanted.Refs, subscriber.Address.Wire()), contact.Refs(subscriber)...)
-		wanted.Until = subscriber.Contact.DoubtUntil
+		s := open(tx, subscriber)
+		wanted.Refs = append(append(wanted.Refs, s.Address.Wire()), s.Refs()...)
+		wanted.Until = s.Contact.MayLandUntil
 	}
 	return wanted
 }

@@ -3,6 +3,7 @@ package sync
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -18,31 +19,40 @@ import (
 var reconcileJobID = uuid.NewSHA1(uuid.Nil, []byte(store.ReconcileJob))
 
 // ManagedSubscribers returns, by address key, those of the addresses that the ledger says anything of.
-func (s *Contacts) ManagedSubscribers(ctx context.Context, addresses []address.Address) (map[string]*consent.Subscriber, error) {
+func (s *Contacts) ManagedSubscribers(ctx context.Context, addresses []address.Address) (map[string]*contact.Subscriber, error) {
 	keys := make([]string, len(addresses))
 	for i, a := range addresses {
 		keys[i] = a.Key
 	}
 	found, err := s.Store.SubscribersByKey(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
 	maps.DeleteFunc(found, func(_ string, subscriber *consent.Subscriber) bool { return !contact.IsManaged(subscriber) })
-	return found, err
+	read, err := s.read(ctx, slices.Collect(maps.Values(found))...)
+	managed := make(map[string]*contact.Subscriber, len(read))
+	for _, subscriber := range read {
+		managed[subscriber.Address.Key] = subscriber
+	}
+	return managed, err
 }
 
 // Compare judges what reconciliation saw of a subscriber's contact. Unless it is
 // a dry run, it queues the sync that mends the difference, or revives a dead one.
-func (s *Contacts) Compare(ctx context.Context, subscriber *consent.Subscriber, seen contact.Sighting, dryRun bool) (contact.Finding, error) {
+func (s *Contacts) Compare(ctx context.Context, subscriber *contact.Subscriber, seen contact.Snapshot, dryRun bool) (contact.Finding, error) {
 	targets, trial, now := s.Targets, subscriber.Clone(), s.Commits.Now()
-	finding := targets.Compare(trial, seen, func(string, string) {}, now)
-	if finding == contact.InStep && seen.ContactID == "" && targets.Next(trial, &contact.Run{}, now).Action != contact.Done {
-		finding = contact.Owed
+	finding := targets.Compare(trial, seen, now)
+	if finding == contact.InStep && seen.ContactID == "" && plan(targets, trial, &contact.Run{}, now).Action != contact.Done {
+		finding = contact.NotWritten
 	}
-	if dryRun || finding == contact.InStep && trial.Contact == subscriber.Contact {
+	if dryRun || finding == contact.InStep && !trial.Changed() {
 		return finding, nil
 	}
 	return finding, s.Commits.Do(ctx, txn.Consent(subscriber.Address), func(tx *txn.Tx) {
 		if latest := tx.Subscriber(subscriber.Address.Key); latest != nil && latest.ID == subscriber.ID {
-			targets.Compare(latest, seen, tx.OptOutOf(latest), tx.Now)
-			s.QueueSync(tx, latest)
+			opened := open(tx, latest)
+			targets.Compare(opened, seen, tx.Now)
+			s.saveAndQueue(tx, targets, opened)
 		}
 	})
 }
@@ -70,6 +80,10 @@ func (s *Contacts) SettleReconciliation(ctx context.Context, claimed *store.Job,
 }
 
 // Subscribers lists everybody, also during a restore.
-func (s *Contacts) Subscribers(ctx context.Context, page store.Page) ([]*consent.Subscriber, error) {
-	return s.Store.Subscribers(ctx, store.SubscriberFilter{}, page)
+func (s *Contacts) Subscribers(ctx context.Context, page store.Page) ([]*contact.Subscriber, error) {
+	subscribers, err := s.Store.Subscribers(ctx, store.SubscriberFilter{}, page)
+	if err != nil {
+		return nil, err
+	}
+	return s.read(ctx, subscribers...)
 }

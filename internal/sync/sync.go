@@ -24,7 +24,7 @@ func kindOf(next contact.Step) store.JobKind {
 		return store.ImportedOptOutJob
 	case next.Action.IsOptOut():
 		return store.OptOutJob
-	case next.Backlog || next.Action == contact.Gather:
+	case next.Backlog || next.Action == contact.WaitForBulk:
 		return store.ImportedJob
 	}
 	return store.OptInJob
@@ -32,7 +32,9 @@ func kindOf(next contact.Step) store.JobKind {
 
 // QueueSync sees to it that whatever is owed to Resend gets done.
 func (s *Contacts) QueueSync(tx *txn.Tx, subscriber *consent.Subscriber) {
-	queueSyncTo(s.Targets, tx, subscriber)
+	if len(s.Targets) > 0 {
+		s.saveAndQueue(tx, s.Targets, open(tx, subscriber))
+	}
 }
 
 // QueueChanged is a hook that queues a sync for each subscriber whose consent a command has changed.
@@ -44,16 +46,18 @@ func (s *Contacts) QueueChanged(changes *txn.Changes) {
 	}
 }
 
-func queueSyncTo(targets contact.Targets, tx *txn.Tx, subscriber *consent.Subscriber) {
+func (s *Contacts) saveAndQueue(tx *txn.Tx, targets contact.Targets, subscriber *contact.Subscriber) {
+	next := plan(targets, subscriber, &contact.Run{}, tx.Now)
+	s.save(tx, subscriber)
 	if len(targets) == 0 || store.IsTestID(subscriber.ID) {
 		return
 	}
-	job, next := tx.SyncJob(subscriber), targets.Next(subscriber, &contact.Run{}, tx.Now)
+	job := tx.SyncJob(subscriber.Subscriber)
 	gathered := job != nil && job.State == store.Batched
 	if next.Action == contact.Done && job != nil && job.Lease == uuid.Nil && (gathered || job.Kind == store.UnclearJob) { // no worker would come for it
 		tx.DeleteJob(job.ID)
 	}
-	if next.Action == contact.Done || next.Action == contact.Gather && gathered {
+	if next.Action == contact.Done || next.Action == contact.WaitForBulk && gathered {
 		return
 	}
 	if job == nil {
@@ -71,7 +75,7 @@ func schedule(job *store.Job, next contact.Step, now time.Time) {
 	switch next.Action {
 	case contact.Wait:
 		job.RunAt = next.Until
-	case contact.Gather:
+	case contact.WaitForBulk:
 		job.State = store.Batched
 	case contact.Blocked, contact.Unclear:
 		job.State, job.Problem = store.Dead, next.Fault
@@ -92,4 +96,10 @@ func (s *Contacts) RequeueFailed(ctx context.Context) (err error) {
 func (s *Contacts) SyncJobOf(ctx context.Context, subscriberID uuid.UUID) (*store.Job, error) {
 	job, err := s.Store.Job(ctx, subscriberID)
 	return job, store.UnlessNotFound(err)
+}
+
+// plan brings the state and the run up to date, and returns the next step.
+func plan(targets contact.Targets, s *contact.Subscriber, run *contact.Run, now time.Time) contact.Step {
+	targets.Refresh(s, run, now)
+	return targets.Next(s, *run, now)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/store"
@@ -21,7 +20,7 @@ type Sync struct {
 	Targets contact.Targets
 	run     contact.Run
 	// subscriber is as last read, or nil.
-	subscriber *consent.Subscriber
+	subscriber *contact.Subscriber
 }
 
 // StartSync does no I/O.
@@ -31,20 +30,20 @@ func (s *Contacts) StartSync(job *store.Job) *Sync {
 
 // Peek says what the next step would be, so that the caller can wait its turn for it.
 func (y *Sync) Peek(ctx context.Context) (_ contact.Step, err error) {
-	if y.subscriber, err = y.contacts.Store.SubscriberByID(ctx, y.job.SubjectID); err != nil {
-		return contact.Step{Action: contact.Done}, store.UnlessNotFound(err)
+	found, err := y.contacts.readByID(ctx, y.job.SubjectID)
+	if len(found) == 0 {
+		y.subscriber = nil
+		return contact.Step{Action: contact.Done}, err
 	}
-	run, now := y.run, y.contacts.Commits.Now()
-	if now.After(consent.EarliestClock) {
-		contact.CorrectTimes(y.subscriber, now)
-	}
-	return y.contacts.afterErasure(ctx, y.subscriber, y.Targets.Next(y.subscriber, &run, now))
+	y.subscriber = found[0]
+	run := y.run
+	return y.contacts.afterErasure(ctx, y.subscriber.Subscriber, plan(y.Targets, y.subscriber, &run, y.contacts.Commits.Now()))
 }
 
 // Begin decides the next step on the latest state, and stores that it is under way.
 func (y *Sync) Begin(ctx context.Context) (step contact.Step, err error) {
-	err = y.change(ctx, func(tx *txn.Tx, subscriber *consent.Subscriber, run *contact.Run) {
-		if step = y.Targets.Next(subscriber, run, tx.Now); !step.Action.Ends() {
+	err = y.change(ctx, func(tx *txn.Tx, subscriber *contact.Subscriber, run *contact.Run) {
+		if step = plan(y.Targets, subscriber, run, tx.Now); !step.Action.Ends() {
 			y.Targets.Begin(subscriber, &step, tx.Now)
 		}
 	})
@@ -53,8 +52,8 @@ func (y *Sync) Begin(ctx context.Context) (step contact.Step, err error) {
 
 // Finish stores Resend's answer to a step.
 func (y *Sync) Finish(ctx context.Context, step contact.Step, result contact.Result) error {
-	return y.change(ctx, func(tx *txn.Tx, subscriber *consent.Subscriber, run *contact.Run) {
-		y.Targets.Finish(subscriber, run, &step, result, tx.OptOutOf(subscriber), tx.Now)
+	return y.change(ctx, func(tx *txn.Tx, subscriber *contact.Subscriber, run *contact.Run) {
+		y.Targets.Finish(subscriber, run, &step, result, tx.Now)
 	})
 }
 
@@ -65,9 +64,9 @@ func (y *Sync) Settle(ctx context.Context, outcome outbox.Outcome) error {
 	if err != nil || y.subscriber == nil { // an erasure deletes the job too
 		return err
 	}
-	err = y.change(ctx, func(tx *txn.Tx, subscriber *consent.Subscriber, run *contact.Run) {
+	err = y.change(ctx, func(tx *txn.Tx, subscriber *contact.Subscriber, run *contact.Run) {
 		job := tx.Job(y.job.ID)
-		switch next := y.Targets.Next(subscriber, run, tx.Now); {
+		switch next := plan(y.Targets, subscriber, run, tx.Now); {
 		case next.Action == contact.Done:
 			tx.DeleteJob(job.ID)
 		case outcome.Failure != nil && slices.Index(syncKinds, kindOf(next)) >= slices.Index(syncKinds, y.job.Kind):
@@ -94,14 +93,16 @@ func (s *Contacts) observeSync(outcome outbox.Outcome) {
 }
 
 // change applies something only while the job is still ours. Peek comes first.
-func (y *Sync) change(ctx context.Context, apply func(*txn.Tx, *consent.Subscriber, *contact.Run)) error {
+func (y *Sync) change(ctx context.Context, apply func(*txn.Tx, *contact.Subscriber, *contact.Run)) error {
 	var run contact.Run
 	var refusal error
 	of := y.subscriber.Address
 	err := y.contacts.Commits.Do(ctx, txn.Join(txn.Consent(of), txn.Jobs(y.job.ID)), func(tx *txn.Tx) {
 		if run, refusal = y.run, txn.ErrLeaseLost; tx.LeasedJob(y.job) != nil {
 			refusal = nil
-			apply(tx, tx.Subscriber(of.Key), &run)
+			s := open(tx, tx.Subscriber(of.Key))
+			apply(tx, s, &run)
+			y.contacts.save(tx, s)
 		}
 	})
 	if err == nil {

@@ -13,8 +13,9 @@ func (s *Contacts) HandleContactNotice(ctx context.Context, webhookID string, ab
 	return s.Commits.HandleWebhookOnce(ctx, webhookID, txn.Consent(about), func(tx *txn.Tx) bool {
 		subscriber := tx.Subscriber(about.Key)
 		if subscriber != nil {
-			s.Targets.Hear(subscriber, notice, tx.OptOutOf(subscriber), tx.Now)
-			s.QueueSync(tx, subscriber)
+			opened := open(tx, subscriber)
+			s.Targets.HandleNotice(opened, notice, tx.Now)
+			s.saveAndQueue(tx, s.Targets, opened)
 		}
 		return subscriber != nil
 	})

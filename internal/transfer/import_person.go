@@ -46,7 +46,7 @@ func (r *importRun) importPerson(tx *txn.Tx, person *importee, report *ImportRep
 	vouched := false
 	for i, outcome := range did.Outcomes {
 		report.count(&person.Claims[i], outcome)
-		vouched = r.sendOn(subscriber, &person.Claims[i], outcome, report) || vouched
+		vouched = r.sendOn(tx, subscriber, &person.Claims[i], outcome, report) || vouched
 	}
 	if report.Duplicates += person.Rows - len(person.Claims); !vouched && !slices.Contains(did.Outcomes, consent.Taken) {
 		if !known {
@@ -60,14 +60,14 @@ func (r *importRun) importPerson(tx *txn.Tx, person *importee, report *ImportRep
 }
 
 // sendOn counts what an active row means for Resend, and reports whether the operator's word has changed that.
-func (r *importRun) sendOn(subscriber *consent.Subscriber, c *consent.Claim, outcome consent.Outcome, report *ImportReport) (vouched bool) {
+func (r *importRun) sendOn(tx *txn.Tx, subscriber *consent.Subscriber, c *consent.Claim, outcome consent.Outcome, report *ImportReport) (vouched bool) {
 	targets := r.Contacts.Targets
 	if c.Status != consent.Confirmed || !slices.ContainsFunc(targets, func(t contact.Target) bool { return t.List == c.List }) {
 		return false
 	}
-	if vouched = r.options.JoinTopic && targets.Vouch(subscriber, c.List); vouched || outcome == consent.Taken && subscriber.IsConfirmed(c.List) {
+	if vouched = r.options.JoinTopic && r.Contacts.ApproveImported(tx, subscriber, c.List); vouched || outcome == consent.Taken && subscriber.IsConfirmed(c.List) {
 		report.Syncing++
-	} else if targets.IsUnclear(subscriber, c.List) {
+	} else if r.Contacts.IsUnclear(tx, subscriber, c.List) {
 		report.Unclear++
 	}
 	return vouched

@@ -57,7 +57,7 @@ func Subscriber(a address.Address) Scope {
 	return Scope{names: store.Scope{Locks: []string{mailboxLock(a)}, Subscribers: []string{a.Key}}}
 }
 
-// Consent is Subscriber for a command that may change consent. It also covers the subscriber's sync job.
+// Consent is Subscriber for a command that may change consent. It also covers the sync's states and job.
 func Consent(a address.Address) Scope {
 	scope := Subscriber(a)
 	scope.names.SyncJobsOf = scope.names.Subscribers

@@ -64,11 +64,6 @@ func (tx *Tx) OptOut(subscriber *consent.Subscriber, list, source string) {
 	tx.Record(subscriber, events)
 }
 
-// OptOutOf binds OptOut to a subscriber, for rules that know no transaction.
-func (tx *Tx) OptOutOf(subscriber *consent.Subscriber) func(list, source string) {
-	return func(list, source string) { tx.OptOut(subscriber, list, source) }
-}
-
 // AddEvent records something that happened to an address and is not a change of consent. The address may be unknown.
 func (tx *Tx) AddEvent(kind store.EventType, a address.Address, detail string) {
 	event := store.Event{ID: store.NewID(), Type: kind, Detail: detail, OccurredAt: tx.Now}

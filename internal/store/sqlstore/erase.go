@@ -38,6 +38,7 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 		add(`DELETE FROM jobs WHERE kind = 'welcome' AND subject_id `+inIDs, ids)
 		add(`DELETE FROM events WHERE subscriber_id `+inIDs, ids)
 		add(`DELETE FROM subscriptions WHERE subscriber_id `+inIDs, ids)
+		add(`DELETE FROM sync_states WHERE subscriber_id `+inIDs, ids)
 		add(`DELETE FROM subscribers WHERE id `+inIDs, ids)
 	}
 	for _, name := range erase.Entries {

@@ -57,17 +57,7 @@ var subscribers = newTable("subscribers", "", []column[consent.Subscriber]{
 	{"suppressed", mutable, func(s *consent.Subscriber) any { return (*string)(&s.Suppressed) }},
 	{"suppression_lifted_at", mutable, func(s *consent.Subscriber) any { return &s.SuppressionLiftedAt }},
 	{"ledger_length", mutable, func(s *consent.Subscriber) any { return &s.LedgerLength }},
-	{"contact_id", mutable, func(s *consent.Subscriber) any { return &s.Contact.ID }},
-	{"other_contact_ids", mutable, func(s *consent.Subscriber) any { return &s.Contact.OtherIDs }},
-	{"flag_owed", mutable, func(s *consent.Subscriber) any { return &s.Contact.FlagOwed }},
-	{"flag_known", mutable, func(s *consent.Subscriber) any { return &s.Contact.FlagKnown }},
-	{"flag_echo_until", mutable, func(s *consent.Subscriber) any { return &s.Contact.FlagEchoUntil }},
-	{"quiet_until", mutable, func(s *consent.Subscriber) any { return &s.Contact.QuietUntil }},
-	{"outcome_unknown_until", mutable, func(s *consent.Subscriber) any { return &s.Contact.DoubtUntil }},
-	{"rewrite_owed", mutable, func(s *consent.Subscriber) any { return &s.Contact.RewriteOwed }},
-	{"check_at", mutable, func(s *consent.Subscriber) any { return &s.Contact.CheckAt }},
-	{"name_owed", mutable, func(s *consent.Subscriber) any { return &s.Contact.NameOwed }},
-	{"in_bulk", mutable, func(s *consent.Subscriber) any { return &s.Contact.InBulk }},
+	{"left_all_position", mutable, func(s *consent.Subscriber) any { return &s.LeftAllPosition }},
 })
 
 var subscriptions = newTable("subscriptions", "", []column[consent.Subscription]{
@@ -81,12 +71,9 @@ var subscriptions = newTable("subscriptions", "", []column[consent.Subscription]
 	{"open_signup", mutable, func(s *consent.Subscription) any { return &s.OpenSignup }},
 	{"mailed_at", mutable, func(s *consent.Subscription) any { return &s.MailedAt }},
 	{"misdated", mutable, func(s *consent.Subscription) any { return &s.Misdated }},
-	{"synced_topic", mutable, func(s *consent.Subscription) any { return &s.Sync.Topic }},
-	{"synced_segment", mutable, func(s *consent.Subscription) any { return &s.Sync.Segment }},
-	{"sync_tried_at", mutable, func(s *consent.Subscription) any { return &s.Sync.TriedAt }},
-	{"echo_until", mutable, func(s *consent.Subscription) any { return &s.Sync.EchoUntil }},
-	{"sync_stage", mutable, func(s *consent.Subscription) any { return (*string)(&s.Sync.Stage) }},
-	{"stage_topic", mutable, func(s *consent.Subscription) any { return &s.Sync.StageTopic }},
+	{"status_position", mutable, func(s *consent.Subscription) any { return &s.Position }},
+	{"imported_opt_out", mutable, func(s *consent.Subscription) any { return &s.ImportedOptOut }},
+	{"needs_reconfirming", mutable, func(s *consent.Subscription) any { return &s.NeedsReconfirming }},
 })
 
 var ledger = newTable("consent_events", "", []column[consent.Event]{

@@ -21,7 +21,7 @@ type loadStatements struct {
 
 	subscribers, openSignups, attempts, attemptsOrTokens, userAttempts, tallies, jobs, syncJobs, seen, marks, erased string
 
-	suppressions, pendingTo string
+	suppressions, pendingTo, syncStates string
 }
 
 func newLoadStatements(d Dialect) loadStatements {
@@ -49,6 +49,7 @@ func newLoadStatements(d Dialect) loadStatements {
 		jobs:     selectJobs + `WHERE id ` + inIDs + ` ` + d.Lock,
 
 		suppressions: `SELECT ` + keptSuppressions.selected + ` FROM kept_suppressions WHERE fingerprint ` + inTexts,
+		syncStates:   selectSyncStates + `WHERE subscriber_id ` + fmt.Sprintf(d.InQuery, subscriberIDs),
 		pendingTo:    selectAttempts + `WHERE ` + ofAddresses(d) + ` AND status = 'pending'`,
 	}
 }
@@ -64,6 +65,7 @@ func (s *Store) Transact(ctx context.Context, scope *store.Scope, decide func(*s
 		Entries:     map[string]*store.Entry{},
 		Erased:      map[string]bool{},
 
+		SyncStates:   map[store.SyncKey]*store.SyncState{},
 		Suppressions: map[string]*consent.KeptSuppression{},
 	}}
 	err := s.driver.Transact(ctx, scope.Locks, t.loads(&s.loads, scope), func(now time.Time) (Changes, error) {
@@ -112,7 +114,10 @@ func (t *transaction) loads(sql *loadStatements, scope *store.Scope) (loads []Qu
 		loads = append(loads, jobs.each(foundJob, sql.jobs, scope.Jobs))
 	}
 	if len(scope.SyncJobsOf) > 0 {
-		loads = append(loads, jobs.each(foundJob, sql.syncJobs, scope.SyncJobsOf))
+		foundState := func(s *store.SyncState) { t.state.SyncStates[s.SyncKey] = s }
+		loads = append(loads,
+			jobs.each(foundJob, sql.syncJobs, scope.SyncJobsOf),
+			syncStates.each(foundState, sql.syncStates, scope.SyncJobsOf))
 	}
 	if len(scope.Seen) > 0 {
 		loads = append(loads, seen.each(func(s *store.Seen) { t.state.Seen[s.ID] = s }, sql.seen, scope.Seen))
@@ -159,6 +164,7 @@ func (t *transaction) begin(now time.Time) {
 		track(subscriptions, t.subscriptions),
 		track(attempts, maps.Values(t.state.Attempts)),
 		track(jobs, maps.Values(t.state.Jobs)),
+		track(syncStates, maps.Values(t.state.SyncStates)),
 		track(seen, maps.Values(t.state.Seen)),
 		track(marks, maps.Values(t.state.Entries)),
 		track(keptSuppressions, maps.Values(t.state.Suppressions)),

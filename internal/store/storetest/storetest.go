@@ -60,6 +60,7 @@ var promises = []func(*testing.T, Database){
 
 	anErasureTakesOnePersonsRowsAndNoOthers,
 	aFinishedJobCanBeQueuedAgainInTheSameTransaction,
+	eachProviderHasItsOwnSyncStateUntilTheErasure,
 	aWebhookIsSeenOnce,
 	aMarkKeepsItsLatestValue,
 

@@ -3,6 +3,8 @@ package storetest
 import (
 	"testing"
 
+	"github.com/google/uuid"
+
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -17,6 +19,32 @@ func aFinishedJobCanBeQueuedAgainInTheSameTransaction(t *testing.T, d Database) 
 		state.Finished, state.Jobs[s.ID] = idsOf(first), again
 	})
 	wantEqual(t, "the job", readJob(t, db, again), again)
+}
+
+func eachProviderHasItsOwnSyncStateUntilTheErasure(t *testing.T, d Database) {
+	db, ana, ben := d.Store(t), newSubscriber("ana@example.org"), newSubscriber("ben@example.org")
+	insert(t, db, ana, ben)
+	changed := store.SyncKey{SubscriberID: ana.ID, Provider: "one"}
+	commit(t, db, store.Scope{}, func(state *store.State) {
+		for _, key := range []store.SyncKey{changed, {SubscriberID: ana.ID, Provider: "two"}, {SubscriberID: ben.ID, Provider: "one"}} {
+			state.SyncStates[key] = &store.SyncState{SyncKey: key, Value: "first"}
+		}
+	})
+	commit(t, db, store.Scope{SyncJobsOf: []string{ana.Address.Key}}, func(state *store.State) {
+		wantEqual(t, "the loaded states", len(state.SyncStates), 2)
+		state.SyncStates[changed].Value = "second"
+	})
+	wantStates := func(provider string, want map[uuid.UUID]string) {
+		got, err := db.SyncStates(t.Context(), provider, []uuid.UUID{ana.ID, ben.ID})
+		check(t, err)
+		wantEqual(t, "the states at "+provider, got, want)
+	}
+	wantStates("one", map[uuid.UUID]string{ana.ID: "second", ben.ID: "first"})
+	wantStates("two", map[uuid.UUID]string{ana.ID: "first"})
+
+	commit(t, db, store.Scope{}, func(state *store.State) { state.Erase.Subscribers = []uuid.UUID{ana.ID} })
+	wantStates("one", map[uuid.UUID]string{ben.ID: "first"})
+	wantStates("two", map[uuid.UUID]string{})
 }
 
 func aWebhookIsSeenOnce(t *testing.T, d Database) {

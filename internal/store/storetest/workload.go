@@ -86,6 +86,7 @@ func Exercise(t *testing.T, db store.Store) {
 			errorOf(db.SubscriberByAddress(ctx, to)),
 			errorOf(db.AttemptsOfAddress(ctx, to)),
 			errorOf(db.SubscribersByKey(ctx, []string{to.Key})),
+			errorOf(db.SyncStates(ctx, "resend", []uuid.UUID{id})),
 			errorOf(db.Ledgers(ctx, []uuid.UUID{id})),
 			errorOf(db.Erasures(ctx, to.Key, id)),
 			errorOf(db.ErasuresOf(ctx, []string{to.Key})),

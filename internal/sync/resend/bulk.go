@@ -8,7 +8,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
-	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/store"
@@ -131,11 +130,11 @@ func (b *bulkRun) meet(ctx context.Context, listed []resend.Contact) error {
 	if err != nil {
 		return err
 	}
-	var subscribers []*consent.Subscriber
-	seen := map[uuid.UUID][]contact.Sighting{}
+	var subscribers []*contact.Subscriber
+	seen := map[uuid.UUID][]contact.Snapshot{}
 	for i, c := range listed {
 		if s := managed[addresses[i].Key]; s != nil {
-			if seen[s.ID] = append(seen[s.ID], contact.Sighting{ContactID: c.ID, Flagged: c.Unsubscribed}); len(seen[s.ID]) == 1 {
+			if seen[s.ID] = append(seen[s.ID], contact.Snapshot{ContactID: c.ID, Flagged: c.Unsubscribed}); len(seen[s.ID]) == 1 {
 				subscribers = append(subscribers, s)
 			}
 		}
@@ -155,13 +154,13 @@ func addressesOf(listed []resend.Contact) []address.Address {
 // to the end and makes none, so that no opt-out waits for the files.
 func (b *bulkRun) sort(ctx, finishing context.Context) *outbox.Failure {
 	var lists []string
-	var rows []*consent.Subscriber
+	var rows []*contact.Subscriber
 	for after, more := uuid.Nil, true; more && len(rows) < mostRows; more = after != uuid.Nil {
 		waiting, next, err := b.Waiting(ctx, after)
 		if after = next; err != nil {
 			return ownFailure(err)
 		}
-		var others []*consent.Subscriber
+		var others []*contact.Subscriber
 		for _, s := range waiting {
 			switch wanted := b.Targets.BulkLists(s); {
 			case wanted == nil || b.Round.Setbacks >= mostSetbacks:
@@ -185,7 +184,7 @@ func (b *bulkRun) sort(ctx, finishing context.Context) *outbox.Failure {
 	return b.sendFile(ctx, finishing, lists, rows)
 }
 
-func (b *bulkRun) release(ctx context.Context, subscribers []*consent.Subscriber) *outbox.Failure {
+func (b *bulkRun) release(ctx context.Context, subscribers []*contact.Subscriber) *outbox.Failure {
 	for _, s := range subscribers {
 		for _, topic := range b.Targets.TopicsInQuestion(s) {
 			if failure := b.topics.consider(ctx, topic, s.Contact.ID); failure != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/sync"
@@ -19,7 +18,7 @@ const (
 	slowFile = 10 * time.Minute
 )
 
-func (b *bulkRun) sendFile(ctx, finishing context.Context, lists []string, subscribers []*consent.Subscriber) *outbox.Failure {
+func (b *bulkRun) sendFile(ctx, finishing context.Context, lists []string, subscribers []*contact.Subscriber) *outbox.Failure {
 	earlier, offered, failure := b.imports(ctx, resend.ForImport)
 	if failure != nil {
 		return failure
@@ -60,7 +59,7 @@ func (b *bulkRun) upload(ctx context.Context, turn *resend.Turn) *outbox.Failure
 	}
 	var failure *outbox.Failure
 	if len(rows) > 0 {
-		topics, segments := b.Targets.Places(file.Lists)
+		topics, segments := b.Targets.TopicsAndSegments(file.Lists)
 		file.ImportID, failure = turn.CreateImport(requesting, rows, segments, topics)
 	}
 	if file.ImportID == "" && (failure == nil || !failure.OutcomeUnknown) {
@@ -151,7 +150,7 @@ func (b *bulkRun) settleFile(ctx context.Context) *outbox.Failure {
 	}
 	result := contact.FileResult{Never: file.Never}
 	if file.Whole && file.Targets == b.targetsStamp() {
-		made := slices.DeleteFunc(slices.Clone(members), func(s *consent.Subscriber) bool { return !contact.HasOnlyTheFilesContact(s, file.Lists) })
+		made := slices.DeleteFunc(slices.Clone(members), func(s *contact.Subscriber) bool { return !contact.HasOnlyTheFilesContact(s, file.Lists) })
 		var failure *outbox.Failure
 		if result, failure = b.sampleFile(ctx, made); failure != nil {
 			return failure
@@ -166,8 +165,8 @@ func (b *bulkRun) settleFile(ctx context.Context) *outbox.Failure {
 
 // sampleFile trusts no 2xx. Resend has been seen to ignore the topics of a create, and
 // a topic that passed for joined would later read as left, for the whole list.
-func (b *bulkRun) sampleFile(ctx context.Context, made []*consent.Subscriber) (contact.FileResult, *outbox.Failure) {
-	topics, segments := b.Targets.Places(b.Round.File.Lists)
+func (b *bulkRun) sampleFile(ctx context.Context, made []*contact.Subscriber) (contact.FileResult, *outbox.Failure) {
+	topics, segments := b.Targets.TopicsAndSegments(b.Round.File.Lists)
 	samples := min(len(made), rowSamples)
 	result := contact.FileResult{Topics: true, NoTopics: samples == rowSamples && len(topics) > 0, Segments: true}
 	for i := range samples {

@@ -106,7 +106,7 @@ func (r *reader) judgeImport(p place, counts *tally) {
 
 // isToldUnclear reports whether the operator is told that the reader may have left, and there is cause for that.
 func (r *reader) isToldUnclear(p place, subscriber *consent.Subscriber) bool {
-	if !r.w.app.Contacts.Targets.IsUnclear(subscriber, p.list) {
+	if subscription := subscriber.Subscription(p.list); subscription == nil || !subscription.NeedsReconfirming {
 		return false
 	}
 	job := r.w.jobOf(r.key)

@@ -9,7 +9,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
-	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/store"
@@ -62,7 +61,7 @@ func (r *Reconciliation) compareListed(ctx context.Context, targets contact.Targ
 			report.Contacts++
 		}
 		if subscriber != nil {
-			err = r.compare(ctx, subscriber, contact.Sighting{ContactID: listed[i].ID, Flagged: listed[i].Unsubscribed, Segment: segment})
+			err = r.compare(ctx, subscriber, contact.Snapshot{ContactID: listed[i].ID, Flagged: listed[i].Unsubscribed, Segment: segment})
 		}
 	}
 	return err
@@ -88,7 +87,7 @@ func (r *Reconciliation) walkLedger(ctx context.Context, targets contact.Targets
 		r.place.FinishedAt, r.place.Report.MissingMembers = r.contacts.Commits.Now(), max(r.place.MembersExpected-r.place.MembersListed, 0)
 	}
 	for _, subscriber := range subscribers {
-		if contact.IsManaged(subscriber) {
+		if contact.IsManaged(subscriber.Subscriber) {
 			if failure := r.lookAt(ctx, targets, subscriber); failure != nil {
 				return failure
 			}
@@ -100,7 +99,7 @@ func (r *Reconciliation) walkLedger(ctx context.Context, targets contact.Targets
 }
 
 // lookAt compares each of a subscriber's contacts with the ledger.
-func (r *Reconciliation) lookAt(ctx context.Context, targets contact.Targets, subscriber *consent.Subscriber) *outbox.Failure {
+func (r *Reconciliation) lookAt(ctx context.Context, targets contact.Targets, subscriber *contact.Subscriber) *outbox.Failure {
 	seen, failure := r.readTopics(ctx, targets, subscriber.Contact.ID)
 	if failure != nil {
 		return failure
@@ -121,7 +120,7 @@ func (r *Reconciliation) lookAt(ctx context.Context, targets contact.Targets, su
 		if len(other.OptedIn) == 0 {
 			continue
 		}
-		if err := r.compare(ctx, subscriber, contact.Sighting{OptedIn: other.OptedIn}); err != nil {
+		if err := r.compare(ctx, subscriber, contact.Snapshot{OptedIn: other.OptedIn}); err != nil {
 			return ownFailure(err)
 		}
 	}
@@ -129,19 +128,19 @@ func (r *Reconciliation) lookAt(ctx context.Context, targets contact.Targets, su
 }
 
 // readTopics reads what no listing shows, and so also finds a contact deleted.
-func (r *Reconciliation) readTopics(ctx context.Context, targets contact.Targets, id string) (seen contact.Sighting, failure *outbox.Failure) {
+func (r *Reconciliation) readTopics(ctx context.Context, targets contact.Targets, id string) (seen contact.Snapshot, failure *outbox.Failure) {
 	if id == "" || len(faults(targets)) == len(targets) {
 		return seen, nil
 	}
 	failure = once(ctx, r.client, resend.ForReconciliation, func(turn *resend.Turn) *outbox.Failure {
 		optedIn, found, failure := turn.ContactTopics(ctx, id)
-		seen = contact.Sighting{OptedIn: optedIn, Gone: !found}
+		seen = contact.Snapshot{OptedIn: optedIn, Gone: !found}
 		return failure
 	})
 	return seen, failure
 }
 
-func (r *Reconciliation) compare(ctx context.Context, subscriber *consent.Subscriber, seen contact.Sighting) error {
+func (r *Reconciliation) compare(ctx context.Context, subscriber *contact.Subscriber, seen contact.Snapshot) error {
 	finding, err := r.contacts.Compare(ctx, subscriber, seen, r.dryRun)
 	if err != nil || finding == contact.InStep || r.found[subscriber.ID] {
 		return err
@@ -151,13 +150,13 @@ func (r *Reconciliation) compare(ctx context.Context, subscriber *consent.Subscr
 		r.place.Report.LeftAtResend++
 	case contact.Drifted:
 		r.place.Report.Drifted++
-	case contact.Owed:
+	case contact.NotWritten:
 		r.place.Report.Owed++
 	}
 	if r.found == nil {
 		r.found = map[uuid.UUID]bool{}
 	}
-	if finding != contact.Owed { // that one is of the last stage only
+	if finding != contact.NotWritten { // that one is of the last stage only
 		r.found[subscriber.ID] = true
 	}
 	if r.OnFinding != nil {

@@ -43,19 +43,19 @@ func requestFor(ctx context.Context, turn *resend.Turn, step *contact.Step, ref 
 		result.Found, failure = turn.SetFirstName(ctx, ref, step.FirstName)
 	case contact.JoinTopics, contact.LeaveTopics:
 		result.Found, failure = turn.SetTopics(ctx, ref, all(step.Topics, step.Action == contact.JoinTopics))
-	case contact.ShutOtherTopics:
-		result.Found, failure = shutOtherTopics(ctx, turn, ref, step.Topics)
+	case contact.LeaveOtherTopics:
+		result.Found, failure = leaveOtherTopics(ctx, turn, ref, step.Topics)
 	case contact.JoinSegment:
 		result.Found, failure = turn.AddToSegment(ctx, ref, step.Segments[0])
-	case contact.LeaveSegment, contact.ShutSegment:
+	case contact.LeaveSegment, contact.LeaveOtherSegment:
 		result.Found, failure = true, turn.RemoveFromSegment(ctx, ref, step.Segments[0])
-	case contact.Done, contact.Wait, contact.Blocked, contact.Unclear, contact.Gather:
+	case contact.Done, contact.Wait, contact.Blocked, contact.Unclear, contact.WaitForBulk:
 	}
 	return result, failure
 }
 
-// shutOtherTopics asks for the team's topics, since a contact's own may leave out those that it gets by default.
-func shutOtherTopics(ctx context.Context, turn *resend.Turn, ref string, kept []string) (found bool, failure *outbox.Failure) {
+// leaveOtherTopics asks for the team's topics, since a contact's own may leave out those that it gets by default.
+func leaveOtherTopics(ctx context.Context, turn *resend.Turn, ref string, kept []string) (found bool, failure *outbox.Failure) {
 	topics, failure := turn.Topics(ctx)
 	var others []string
 	for _, topic := range topics {

@@ -9,17 +9,17 @@ import (
 
 // All of this follows a listing of the whole team that began after the subscriber was imported.
 
-func (t Targets) waiting(s *consent.Subscriber, status consent.Status) []placed {
-	return slices.DeleteFunc(t.with(s, status), func(p placed) bool { return !p.waits() })
+func (t Targets) waiting(s *Subscriber, status consent.Status) []synced {
+	return slices.DeleteFunc(t.with(s, status), func(p synced) bool { return !p.waits() })
 }
 
-func hasContact(s *consent.Subscriber) bool {
+func hasContact(s *Subscriber) bool {
 	return s.Contact.ID != "" || s.Contact.OtherIDs != "" || s.Contact.FlagKnown
 }
 
 // BulkLists are the lists that the subscriber can get from a file. There are none for
 // somebody who has a contact, since a row that Resend skips may still get the file's topics.
-func (t Targets) BulkLists(s *consent.Subscriber) (lists []string) {
+func (t Targets) BulkLists(s *Subscriber) (lists []string) {
 	if hasContact(s) || !t.isBacklog(s) {
 		return nil
 	}
@@ -29,8 +29,8 @@ func (t Targets) BulkLists(s *consent.Subscriber) (lists []string) {
 	return lists
 }
 
-// Places are the topics and segments of some lists.
-func (t Targets) Places(lists []string) (topics, segments []string) {
+// TopicsAndSegments returns the topics and segments of some lists.
+func (t Targets) TopicsAndSegments(lists []string) (topics, segments []string) {
 	for _, target := range t {
 		if !slices.Contains(lists, target.List) {
 			continue
@@ -46,9 +46,9 @@ func (t Targets) Places(lists []string) (topics, segments []string) {
 }
 
 // TopicsInQuestion are those that the subscriber's contact may have left.
-func (t Targets) TopicsInQuestion(s *consent.Subscriber) (topics []string) {
+func (t Targets) TopicsInQuestion(s *Subscriber) (topics []string) {
 	for _, p := range t.waiting(s, consent.Confirmed) {
-		if s.Contact.ID != "" && p.isAt(consent.Unlisted) {
+		if s.Contact.ID != "" && p.isAt(Unlisted) {
 			topics = append(topics, p.Target.Topic)
 		}
 	}
@@ -56,44 +56,46 @@ func (t Targets) TopicsInQuestion(s *consent.Subscriber) (topics []string) {
 }
 
 // ReleaseOptOuts ends their wait. Without a contact, they need no request.
-func (t Targets) ReleaseOptOuts(s *consent.Subscriber) {
+func (t Targets) ReleaseOptOuts(s *Subscriber) {
 	for _, p := range t.waiting(s, consent.Unsubscribed) {
-		if p.setStage(consent.Listed); !hasContact(s) {
-			p.Sync.Topic, p.Sync.Segment = p.Target.Topic, p.Target.Segment
+		p.setStage(Listed)
+		if !hasContact(s) {
+			p.State.Topic, p.State.Segment = p.Target.Topic, p.Target.Segment
 		}
 	}
 }
 
-// Release sends the subscriber on one by one. unused has the topics that nobody can have left.
-func (t Targets) Release(s *consent.Subscriber, unused map[string]bool) {
+// Release hands the subscriber to their own sync job. unused has the topics that nobody can have left.
+func (t Targets) Release(s *Subscriber, unused map[string]bool) {
 	t.ReleaseOptOuts(s)
-	s.Contact.InBulk = false
+	s.Contact.InFile = false
 	for _, p := range t.waiting(s, consent.Confirmed) {
-		if p.stage() == consent.Vouched || unused[p.Target.Topic] {
-			p.setStage(consent.Clear)
+		if p.stage() == Approved || unused[p.Target.Topic] {
+			p.setStage(HasNotLeft)
 		} else {
-			p.setStage(consent.Listed)
+			p.setStage(Listed)
 		}
 	}
 }
 
 // StillWants reports whether the subscriber is as a file for these lists took them to be.
-func StillWants(s *consent.Subscriber, lists []string) bool {
+func StillWants(s *Subscriber, lists []string) bool {
 	return !slices.ContainsFunc(lists, func(list string) bool {
-		held := s.Subscription(list)
-		return held == nil || !isCarriedOver(held)
+		subscription := s.Subscription(list)
+		return subscription == nil || !subscription.IsImported()
 	})
 }
 
 // HasOnlyTheFilesContact reports whether, if the file skipped no row, the subscriber's contact is as its row made it.
-func HasOnlyTheFilesContact(s *consent.Subscriber, lists []string) bool {
-	confirmedHere := func(held *consent.Subscription) bool { return held.Basis == consent.DoubleOptIn }
-	return s.Contact.ID != "" && s.Contact.OtherIDs == "" && StillWants(s, lists) && !slices.ContainsFunc(s.Subscriptions, confirmedHere)
+func HasOnlyTheFilesContact(s *Subscriber, lists []string) bool {
+	confirmedHere := func(subscription *consent.Subscription) bool { return subscription.Basis == consent.DoubleOptIn }
+	return s.Contact.ID != "" && s.Contact.OtherIDs == "" &&
+		StillWants(s, lists) && !slices.ContainsFunc(s.Subscriptions, confirmedHere)
 }
 
 // FileEnded has the opt-outs written again that the subscriber's row may have landed on.
-func FileEnded(s *consent.Subscriber, lists []string) {
-	s.Contact.RewriteOwed = s.Contact.RewriteOwed || !StillWants(s, lists)
+func FileEnded(s *Subscriber, lists []string) {
+	s.Contact.RewritePending = s.Contact.RewritePending || !StillWants(s, lists)
 }
 
 // FileResult is what is known of the contacts that a file made. The zero one says nothing.
@@ -104,9 +106,10 @@ type FileResult struct {
 	Topics, NoTopics, Segments bool
 }
 
-// LeaveFile settles what the file has done, and leaves the rest to be read and written one by one.
-func (t Targets) LeaveFile(s *consent.Subscriber, lists []string, result FileResult, now time.Time) {
-	if s.Contact.InBulk = false; result.Never {
+// LeaveFile records what the file has done, and leaves the rest to be read and written one by one.
+func (t Targets) LeaveFile(s *Subscriber, lists []string, result FileResult, now time.Time) {
+	s.Contact.InFile = false
+	if result.Never {
 		return
 	}
 	FileEnded(s, lists)
@@ -114,17 +117,18 @@ func (t Targets) LeaveFile(s *consent.Subscriber, lists []string, result FileRes
 		result = FileResult{}
 	}
 	for _, p := range t.with(s, consent.Confirmed) {
-		if !p.carriedOver() || !slices.Contains(lists, p.List) {
+		if !p.IsImported() || !slices.Contains(lists, p.List) {
 			continue
 		}
-		if p.setStage(consent.Listed); result.NoTopics {
-			p.setStage(consent.Clear)
+		p.setStage(Listed)
+		if result.NoTopics {
+			p.setStage(HasNotLeft)
 		}
 		if result.Topics {
-			p.Sync.Topic = p.Target.Topic
+			p.State.Topic = p.Target.Topic
 		}
-		if result.Segments { // the time keeps a reconciliation under way from missing them there
-			p.Sync.Segment, s.Contact.QuietUntil = p.Target.Segment, now.Add(quietTime)
+		if result.Segments { // The time keeps a running reconciliation from reporting them as missing there.
+			p.State.Segment, s.Contact.StaleUntil = p.Target.Segment, now.Add(readLag)
 		}
 	}
 }

@@ -1,11 +1,9 @@
 // Package contact holds the rules that keep a subscriber's contact at Resend in
 // step with the ledger. It does no I/O and reads no clock.
 //
-// Resend has no conditional write, its reads lag and carry no time, a topic that
-// reads "opt_out" may be only the default, and its webhooks are late, doubled,
-// unordered or lost, and echo our own writes. So opt-outs are written blind and
-// at once, while an opt-in is written only after a fresh read, and anything
-// doubtful counts as an opt-out.
+// Resend has no conditional write, and its reads lag and carry no time. A topic that reads "opt_out" may be only the
+// default. Its webhooks are late, doubled, unordered or lost, and they report our own writes too. So an opt-out is
+// written at once, an opt-in only after a fresh read, and whatever stays uncertain counts as an opt-out.
 package contact
 
 import (
@@ -17,22 +15,20 @@ import (
 )
 
 const (
-	// quietTime is how long reads may lag behind a write. Two seconds have been seen.
-	quietTime = 5 * time.Second
-	// doubtTime is how long a write without an answer may take to land.
-	doubtTime = 35 * time.Second
-	// StepTime bounds a step's requests, so that they fall well within doubtTime.
+	// readLag is how long reads may lag behind a write. Two seconds have been seen.
+	readLag = 5 * time.Second
+	// landingTime is how long a write without an answer may take to land.
+	landingTime = 35 * time.Second
+	// StepTime bounds a step's requests, so that they fall well within landingTime.
 	StepTime = 15 * time.Second
-	// retryInDoubtTime is how long an opt-in in doubt may be repeated. Later, the
-	// reader could have had it and left, and the repeat would overwrite that.
-	retryInDoubtTime = 120 * time.Second
-	// freshTime is how long a read can stand behind an opt-in.
-	freshTime = 30 * time.Second
-	// clockSlack allows for Resend's clock being behind ours.
-	clockSlack = 2 * time.Second
+	// repeatWindow is how long an unanswered opt-in may be repeated. Later, it may
+	// have landed and the reader may have left, and the repeat would overwrite that.
+	repeatWindow = 120 * time.Second
+	// readLifetime is how old a read may be when an opt-in relies on it.
+	readLifetime = 30 * time.Second
 )
 
-// What the ledger names as the source of an opt-out that came from Resend.
+// These are the ledger's sources for an opt-out that came from Resend.
 const (
 	SourceWebhook        = "resend:webhook"
 	SourceRead           = "resend:read"
@@ -53,56 +49,62 @@ type Target struct {
 // Targets are the lists that are kept in step.
 type Targets []Target
 
-// OptOut withdraws consent to a list, or to all when list is empty, with all that follows from it.
-type OptOut func(list, source string)
-
-// placed is a subscription and its list's target.
-type placed struct {
+// synced is a subscription to a list that is kept in step.
+type synced struct {
 	*consent.Subscription
 	Target Target
+	State  *ListState
 }
 
-func (t Targets) with(s *consent.Subscriber, status consent.Status) (found []placed) {
+func (t Targets) with(s *Subscriber, status consent.Status) (found []synced) {
 	for _, target := range t {
 		if subscription := s.Subscription(target.List); subscription != nil && subscription.Status == status {
-			found = append(found, placed{subscription, target})
+			found = append(found, synced{subscription, target, s.Contact.Lists[target.List]})
 		}
 	}
 	return found
 }
 
-// settled are those that the ledger has a word on, opt-outs first.
-func (t Targets) settled(s *consent.Subscriber) []placed {
+// decided are the subscriptions that are in the ledger, opt-outs first.
+func (t Targets) decided(s *Subscriber) []synced {
 	return append(t.with(s, consent.Unsubscribed), t.with(s, consent.Confirmed)...)
 }
 
-func (p placed) topicOwed() bool { return p.Target.Topic != "" && p.Sync.Topic != p.Target.Topic }
+func (p synced) topicPending() bool { return p.Target.Topic != "" && p.State.Topic != p.Target.Topic }
 
-func (p placed) segmentOwed() bool {
-	return p.Target.Segment != "" && p.Sync.Segment != p.Target.Segment
+func (p synced) segmentPending() bool {
+	return p.Target.Segment != "" && p.State.Segment != p.Target.Segment
 }
 
-func (p placed) owed() bool { return p.topicOwed() || p.segmentOwed() }
+func (p synced) pending() bool { return p.topicPending() || p.segmentPending() }
 
-func (p placed) topicDone() bool { return p.Target.Topic != "" && !p.topicOwed() }
+func (p synced) topicDone() bool { return p.Target.Topic != "" && !p.topicPending() }
 
-// IsManaged reports whether the ledger says anything of the subscriber. A mere
-// signup is a stranger's claim, and gives Assent no say over a contact.
+// IsWritten reports whether Resend has the subscriber's status on a list.
+func (t Targets) IsWritten(s *Subscriber, list string) bool {
+	return slices.ContainsFunc(t.decided(s), func(p synced) bool { return p.List == list && !p.pending() })
+}
+
+// IsManaged reports whether the ledger says anything of the subscriber.
+// Anyone can sign up any address, so a signup alone gives Assent no say over a contact.
 func IsManaged(s *consent.Subscriber) bool { return s != nil && s.LedgerLength > 0 }
 
 // Refs names every contact of the subscriber: by ID where that is known, and
 // otherwise by its likely spellings, since Resend tells letter cases apart.
-func Refs(s *consent.Subscriber) []string {
+func (s *Subscriber) Refs() []string {
 	refs := []string{s.Contact.ID}
 	if s.Contact.ID == "" {
-		refs = spellings(s)
+		refs = s.spellings()
 	}
 	return append(refs, strings.Fields(s.Contact.OtherIDs)...)
 }
 
-func spellings(s *consent.Subscriber) []string {
+func (s *Subscriber) spellings() []string {
 	return slices.Compact([]string{s.Address.Wire(), s.Address.Key})
 }
+
+// readableAt is when reads show all of our writes.
+func (c *State) readableAt() time.Time { return later(c.StaleUntil, c.MayLandUntil) }
 
 func later(a, b time.Time) time.Time {
 	if a.After(b) {
@@ -111,25 +113,29 @@ func later(a, b time.Time) time.Time {
 	return b
 }
 
-// oweOptOuts has every opt-out written again.
-func oweOptOuts(s *consent.Subscriber) {
-	s.Contact.FlagOwed = s.Contact.FlagOwed || s.Unsubscribed
+// longAgo is a time of trying at which an opt-in is too old to repeat.
+func longAgo(now time.Time) time.Time { return now.Add(-2 * repeatWindow) }
+
+// rewriteOptOuts makes every opt-out pending again.
+func (s *Subscriber) rewriteOptOuts() {
+	s.Contact.FlagPending = s.Contact.FlagPending || s.Unsubscribed
 	for _, subscription := range s.Subscriptions {
-		if subscription.Status == consent.Unsubscribed {
-			subscription.Sync.Topic, subscription.Sync.Segment = "", ""
+		if state := s.Contact.Lists[subscription.List]; subscription.Status == consent.Unsubscribed {
+			state.Topic, state.Segment = "", ""
 		}
 	}
 }
 
-// gone takes note that the contact with the stored ID is no more. If it may have
-// been given a list, somebody deleted it, and it is not made again without new consent, which an import is not.
-func (t Targets) gone(s *consent.Subscriber, optOut OptOut) {
+// handleDeletion is for a stored ID whose contact no longer exists. If the contact may have had a list, somebody
+// deleted it on purpose. It is then not made again without new consent, and an import does not count as that.
+func (t Targets) handleDeletion(s *Subscriber, now time.Time) {
 	s.Contact.ID, s.Contact.FlagKnown = "", false
-	if slices.ContainsFunc(t.with(s, consent.Confirmed), func(p placed) bool { return !p.owed() || !p.Sync.TriedAt.IsZero() || p.carriedOver() }) {
-		optOut("", SourceDeleted)
+	mayHaveHad := func(p synced) bool { return !p.pending() || !p.State.TriedAt.IsZero() || p.IsImported() }
+	if slices.ContainsFunc(t.with(s, consent.Confirmed), mayHaveHad) {
+		s.optOut("", SourceDeleted, now)
 		return
 	}
 	for _, p := range t.with(s, consent.Confirmed) {
-		p.Sync.Topic, p.Sync.Segment = "", ""
+		p.State.Topic, p.State.Segment = "", ""
 	}
 }

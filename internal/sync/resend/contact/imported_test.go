@@ -11,8 +11,9 @@ import (
 func newImported(t *testing.T, list string) *person {
 	p := newPerson(t)
 	p.Import([]consent.Claim{{List: list, Status: consent.Confirmed}}, consent.Import{Now: p.now})
-	p.wantNext(Gather)
-	p.see(Sighting{ContactID: "id"})
+	p.followLedger()
+	p.wantNext(WaitForBulk)
+	p.see(Snapshot{ContactID: "id"})
 	targets.Release(p.Subscriber, nil)
 	return p
 }
@@ -54,17 +55,17 @@ func TestAnImportedReadersDeletedContactIsNotMadeAgain(t *testing.T) {
 func TestTheOperatorsWordHoldsForOneTopic(t *testing.T) {
 	t.Parallel()
 	p := newImported(t, "tips")
-	targets.Vouch(p.Subscriber, "tips")
+	targets.Approve(p.Subscriber, "tips")
 	p.do(Read, found)
 	p.wantNext(JoinTopics)
 	moved := Targets{{List: "tips", Topic: "another"}}
-	expect(t, "the next action", moved.Next(p.Subscriber, &Run{}, p.now).Action, Gather)
+	expect(t, "the next action", moved.Next(p.Subscriber, Run{}, p.now).Action, WaitForBulk)
 }
 
 func TestAfterARestoreAnImportedReadersTopicIsReadAgain(t *testing.T) {
 	t.Parallel()
 	p := newImported(t, "tips")
-	targets.Vouch(p.Subscriber, "tips")
+	targets.Approve(p.Subscriber, "tips")
 	targets.Restored(p.Subscriber, p.now)
 	p.do(Read, found)
 	p.wantNext(ReadTopics)
@@ -80,6 +81,6 @@ func TestNoContactIsCreatedOnAReadFromBeforeAFileEnded(t *testing.T) {
 	p.do(Read, missing)
 	FileEnded(p.Subscriber, []string{"tips"})
 	p.do(LeaveTopics, missing)
-	p.now = p.now.Add(quietTime)
+	p.now = p.now.Add(readLag)
 	p.wantNext(Read)
 }

@@ -73,7 +73,7 @@ func TestANoticeGrantsNoConsent(t *testing.T) {
 
 func TestTheFlagThatASecondContactKeepsIsNoNewsWhenWeWriteToIt(t *testing.T) {
 	p := newReturner(t)
-	p.see(Sighting{ContactID: "second"})
+	p.see(Snapshot{ContactID: "second"})
 	p.reachLift()
 	p.do(LiftFlag, found)
 	p.wait(time.Hour)
@@ -100,7 +100,7 @@ func TestTheTopicsLeftAheadOfALiftEchoToo(t *testing.T) {
 	p.do(LeaveSegment, found)
 	p.wait(time.Hour)
 	p.do(Read, flagged)
-	p.do(ShutOtherTopics, found)
+	p.do(LeaveOtherTopics, found)
 	p.confirm("news")
 	p.hear(Notice{At: p.now, OptedIn: map[string]bool{"news-topic": false, "tips-topic": false}})
 	p.wantWithdrawals("tips by " + SourceWebhook)

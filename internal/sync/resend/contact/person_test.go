@@ -33,20 +33,18 @@ var (
 
 func topics(optedIn map[string]bool) Result { return Result{Found: true, OptedIn: optedIn} }
 
-// person joins the rules as the service does, for one subscriber.
+// person joins the rules as a sync job does, for one subscriber.
 type person struct {
 	*testing.T
-	*consent.Subscriber
+	*Subscriber
 	now time.Time
 	run Run
-	// withdrawals are "list by source", for each opt-out that the rules recorded.
-	withdrawals []string
 }
 
 func newPerson(t *testing.T) *person {
 	return &person{
 		T: t, now: time.Date(2026, 9, 1, 12, 0, 0, 0, time.UTC),
-		Subscriber: &consent.Subscriber{Address: address.Address{Typed: "ana@example.org", Key: "ana@example.org"}},
+		Subscriber: Open(&consent.Subscriber{Address: address.Address{Typed: "ana@example.org", Key: "ana@example.org"}}, "", time.Time{}),
 	}
 }
 
@@ -75,7 +73,7 @@ func newReturner(t *testing.T) *person {
 func (p *person) reachLift() {
 	p.Helper()
 	p.do(Read, flagged)
-	for _, action := range []Action{ShutOtherTopics, ShutSegment, ShutSegment, JoinTopics} {
+	for _, action := range []Action{LeaveOtherTopics, LeaveOtherSegment, LeaveOtherSegment, JoinTopics} {
 		p.do(action, found)
 	}
 }
@@ -85,25 +83,26 @@ func (p *person) wait(d time.Duration) { p.now, p.run = p.now.Add(d), Run{} }
 
 func (p *person) confirm(list string) {
 	p.Confirm(&attempt.Attempt{Request: attempt.Request{Address: p.Address, Lists: []attempt.Wording{{List: list}}}}, p.now)
+	p.followLedger()
 }
 
-func (p *person) leave(list string) { p.OptOut(list, "api", p.now) }
-
-func (p *person) withdraw(list, source string) {
-	if events, _ := p.OptOut(list, source, p.now); len(events) > 0 {
-		p.withdrawals = append(p.withdrawals, list+" by "+source)
-	}
+func (p *person) leave(list string) {
+	p.OptOut(list, "api", p.now)
+	p.followLedger()
 }
 
-func (p *person) hear(notice Notice) { targets.Hear(p.Subscriber, notice, p.withdraw, p.now) }
+func (p *person) hear(notice Notice) { targets.HandleNotice(p.Subscriber, notice, p.now) }
 
-func (p *person) see(seen Sighting) Finding {
-	return targets.Compare(p.Subscriber, seen, p.withdraw, p.now)
+func (p *person) see(seen Snapshot) Finding {
+	return targets.Compare(p.Subscriber, seen, p.now)
 }
 
 func (p *person) wantNext(want Action) Step {
 	p.Helper()
-	step := targets.Next(p.Subscriber, &p.run, p.now)
+	targets.Refresh(p.Subscriber, &p.run, p.now)
+	before := p.Clone()
+	step := targets.Next(p.Subscriber, p.run, p.now)
+	expect(p.T, "the subscriber after planning", p.Clone(), before)
 	if step.Action != want {
 		p.Fatalf("the next step is %+v, want action %d", step, want)
 	}
@@ -118,7 +117,8 @@ func (p *person) begin(want Action) *Step {
 }
 
 func (p *person) finish(step *Step, result Result) {
-	if targets.Finish(p.Subscriber, &p.run, step, result, p.withdraw, p.now); result.Failed {
+	targets.Finish(p.Subscriber, &p.run, step, result, p.now)
+	if result.Failed {
 		p.run = Run{}
 	}
 }
@@ -132,7 +132,11 @@ func (p *person) do(want Action, result Result) *Step {
 
 func (p *person) wantWithdrawals(want ...string) {
 	p.Helper()
-	expect(p.T, "withdrawals", p.withdrawals, want)
+	var got []string
+	for _, event := range p.Events {
+		got = append(got, event.List+" by "+event.Source)
+	}
+	expect(p.T, "withdrawals", got, want)
 }
 
 func expect[T any](t *testing.T, what string, got, want T) {

@@ -7,135 +7,161 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 )
 
-// Next says what to do now. It also settles whatever needs no request.
-func (t Targets) Next(s *consent.Subscriber, run *Run, now time.Time) Step {
-	run.refresh(s, now)
+// Refresh makes the changes of state that need no request. Call it before Next.
+func (t Targets) Refresh(s *Subscriber, run *Run, now time.Time) {
+	*run = run.validAt(s, now)
 	c := &s.Contact
-	if c.RewriteOwed && !now.Before(c.DoubtUntil) {
-		c.RewriteOwed = false
-		oweOptOuts(s)
+	if c.RewritePending && !now.Before(c.MayLandUntil) {
+		c.RewritePending = false
+		s.rewriteOptOuts()
 	}
-	for _, p := range t.with(s, consent.Unsubscribed) {
-		if !p.owed() { // if it drifts, it is as urgent as any
-			p.Sync.Stage, p.Sync.StageTopic = "", ""
+	for _, p := range t.leaving(s) {
+		if p.segmentPending() && !p.Target.SegmentMissing && t.needsSegment(s, p.Target.Segment) {
+			p.State.Segment = p.Target.Segment
+		}
+		if !p.pending() { // If an imported opt-out drifts later, that is as urgent as any.
+			p.State.Stage, p.State.StageTopic = "", ""
 		}
 	}
-	backlog := t.isBacklog(s)
-	step := t.next(s, run, backlog, now)
-	step.Backlog = backlog
+	c.NamePending = c.NamePending && c.ID != "" && len(t.joinable(s)) > 0
+
+	_, optOutDue := t.nextOptOut(s)
+	_, readDue := t.nextRead(s, *run, now)
+	switch {
+	case optOutDue || readDue || !t.isCheckDue(s, now):
+	case run.readAt.Before(c.CheckAt): // The check was asked for after this read, so it needs another.
+		*run = Run{ledgerLength: s.LedgerLength}
+	default:
+		c.CheckAt = time.Time{}
+	}
+}
+
+// Next says what to do now, and changes nothing.
+func (t Targets) Next(s *Subscriber, run Run, now time.Time) Step {
+	step := t.next(s, run.validAt(s, now), now)
+	step.Backlog = t.isBacklog(s)
 	return step
 }
 
-func (t Targets) next(s *consent.Subscriber, run *Run, backlog bool, now time.Time) Step {
-	if step, owed := t.nextOptOut(s, backlog); owed {
+func (t Targets) next(s *Subscriber, run Run, now time.Time) Step {
+	if step, due := t.nextOptOut(s); due {
 		return step
 	}
-
-	c := &s.Contact
-	joining := slices.DeleteFunc(t.with(s, consent.Confirmed), func(p placed) bool { return p.Target.Fault != "" })
-	lifting := c.FlagKnown && slices.ContainsFunc(joining, placed.doubleOptIn)
-	c.NameOwed = c.NameOwed && c.ID != "" && len(joining) > 0
-	joining = slices.DeleteFunc(joining, func(p placed) bool { return !p.owed() || p.waits() || p.unclear() || p.carriedOver() && c.InBulk })
-	// A check waits for a lift, whose own echoes would otherwise keep restarting it.
-	checking := !lifting && !c.CheckAt.IsZero() && !now.Before(c.CheckAt)
-
-	if len(joining) == 0 && !lifting && !checking {
+	joining, lifting := t.joining(s), t.isLifting(s)
+	if len(joining) == 0 && !lifting && !t.isCheckDue(s, now) {
 		return t.idle(s)
 	}
-	if read, due := t.nextRead(s, run, checking, slices.ContainsFunc(joining, overdue(now)) || slices.ContainsFunc(joining, placed.unread)); due {
-		if quiet := later(c.QuietUntil, c.DoubtUntil); now.Before(quiet) {
-			return Step{Action: Wait, Until: quiet}
+	if read, due := t.nextRead(s, run, now); due {
+		if readable := s.Contact.readableAt(); now.Before(readable) {
+			return Step{Action: Wait, Until: readable}
 		}
 		return read
 	}
-	if checking {
-		if run.readAt.Before(c.CheckAt) { // it was asked for after this read
-			*run = Run{}
-		} else {
-			c.CheckAt = time.Time{}
-		}
-		return t.next(s, run, backlog, now)
+	if step, due := t.nextBeforeLift(s, run); due && lifting {
+		return step
 	}
-	if lifting {
-		if step, owed := t.nextShut(s, run); owed {
-			return step
-		}
+	if len(joining) > 0 || lifting {
+		return nextOptIn(s, joining)
 	}
-	return nextOptIn(s, joining)
+	return t.idle(s)
 }
 
-func (t Targets) nextRead(s *consent.Subscriber, run *Run, checking, needsTopics bool) (step Step, due bool) {
-	id := s.Contact.ID
-	switch {
-	case run.readAt.IsZero() && id == "":
-		return Step{Action: Read, Refs: spellings(s)[run.missed:][:1]}, true
-	case run.readAt.IsZero():
-		return Step{Action: Read, Refs: []string{id}}, true
-	default:
-		return Step{Action: ReadTopics, Refs: []string{id}}, id != "" && (needsTopics || checking && !run.topicsRead && t.hasTopicToCheck(s))
-	}
+// leaving are the opt-outs, but for those that may wait for a listing because nothing else is urgent.
+func (t Targets) leaving(s *Subscriber) []synced {
+	return slices.DeleteFunc(t.with(s, consent.Unsubscribed), func(p synced) bool { return p.waits() && t.isBacklog(s) })
 }
 
-// nextOptOut reads nothing first: an opt-out is right whatever Resend holds.
-func (t Targets) nextOptOut(s *consent.Subscriber, backlog bool) (step Step, owed bool) {
-	step.Refs = Refs(s)
-	if s.Contact.FlagOwed {
+// joinable are the confirmed lists whose settings are right.
+func (t Targets) joinable(s *Subscriber) []synced {
+	return slices.DeleteFunc(t.with(s, consent.Confirmed), func(p synced) bool { return p.Target.Fault != "" })
+}
+
+// joining are the opt-ins that can be written now.
+func (t Targets) joining(s *Subscriber) []synced {
+	return slices.DeleteFunc(t.joinable(s), func(p synced) bool {
+		return !p.pending() || p.waits() || p.unclear() || p.IsImported() && s.Contact.InFile
+	})
+}
+
+// isLifting reports whether the flag must be cleared, because the reader has confirmed since it was set.
+func (t Targets) isLifting(s *Subscriber) bool {
+	return s.Contact.FlagKnown && slices.ContainsFunc(t.joinable(s), synced.doubleOptIn)
+}
+
+// isCheckDue is false during a lift, whose own webhooks would otherwise keep restarting it.
+func (t Targets) isCheckDue(s *Subscriber, now time.Time) bool {
+	return !s.Contact.CheckAt.IsZero() && !now.Before(s.Contact.CheckAt) && !t.isLifting(s)
+}
+
+// nextOptOut needs no read first: an opt-out is right whatever Resend holds.
+func (t Targets) nextOptOut(s *Subscriber) (step Step, due bool) {
+	step.Refs = s.Refs()
+	if s.Contact.FlagPending {
 		step.Action = SetFlag
 		return step, true
 	}
-	left := slices.DeleteFunc(t.with(s, consent.Unsubscribed), func(p placed) bool { return backlog && p.waits() })
-	for _, p := range left {
-		if p.topicOwed() && !p.Target.TopicMissing {
-			step.Topics, step.covers = append(step.Topics, p.Target.Topic), append(step.covers, *p.Subscription)
+	leaving := t.leaving(s)
+	for _, p := range leaving {
+		if p.topicPending() && !p.Target.TopicMissing {
+			step.Topics = append(step.Topics, p.Target.Topic)
+			step.cover(p)
 		}
 	}
 	if len(step.Topics) > 0 {
 		step.Action = LeaveTopics
 		return step, true
 	}
-	for _, p := range left {
-		switch {
-		case !p.segmentOwed() || p.Target.SegmentMissing:
-		case t.needsSegment(s, p.Target.Segment):
-			p.Sync.Segment = p.Target.Segment
-		default:
-			step.Action, step.Segments, step.covers = LeaveSegment, []string{p.Target.Segment}, sharingSegment(left, p)
+	for _, p := range leaving {
+		if p.segmentPending() && !p.Target.SegmentMissing && !t.needsSegment(s, p.Target.Segment) {
+			step.Action = LeaveSegment
+			step.coverSegment(p.Target.Segment, leaving)
 			return step, true
 		}
 	}
 	return step, false
 }
 
-// needsSegment is for lists that share one.
-func (t Targets) needsSegment(s *consent.Subscriber, segment string) bool {
-	return slices.ContainsFunc(t.with(s, consent.Confirmed), func(p placed) bool { return p.Target.Segment == segment })
+// needsSegment reports whether a confirmed list uses the segment, which lists may share.
+func (t Targets) needsSegment(s *Subscriber, segment string) bool {
+	return slices.ContainsFunc(t.with(s, consent.Confirmed), func(p synced) bool { return p.Target.Segment == segment })
 }
 
-func sharingSegment(among []placed, with placed) (sharing []consent.Subscription) {
-	for _, p := range among {
-		if p.Target.Segment == with.Target.Segment {
-			sharing = append(sharing, *p.Subscription)
-		}
+// nextRead is the read that an opt-in, a lift or a check still lacks.
+func (t Targets) nextRead(s *Subscriber, run Run, now time.Time) (step Step, due bool) {
+	id := s.Contact.ID
+	switch {
+	case run.readAt.IsZero() && id == "":
+		return Step{Action: Read, Refs: s.spellings()[run.missed:][:1]}, true
+	case run.readAt.IsZero():
+		return Step{Action: Read, Refs: []string{id}}, true
 	}
-	return sharing
+	forOptIn := slices.ContainsFunc(t.joining(s), func(p synced) bool { return p.overdue(now) || p.unread() })
+	forCheck := t.isCheckDue(s, now) && !run.topicsRead &&
+		slices.ContainsFunc(t.decided(s), func(p synced) bool { return p.topicDone() || p.unclear() })
+	return Step{Action: ReadTopics, Refs: []string{id}}, id != "" && (forOptIn || forCheck)
+}
+
+// overdue reports whether an opt-in has gone unanswered for too long to be repeated.
+func (p synced) overdue(now time.Time) bool {
+	return p.topicPending() && !p.State.TriedAt.IsZero() && now.Sub(p.State.TriedAt) > repeatWindow
 }
 
 // idle is the step when no consent is due to be written or read.
-func (t Targets) idle(s *consent.Subscriber) Step {
-	switch c := s.Contact; {
-	case c.NameOwed:
+func (t Targets) idle(s *Subscriber) Step {
+	switch c := &s.Contact; {
+	case c.NamePending:
 		return Step{Action: SetName, Refs: []string{c.ID}, FirstName: s.FirstName}
-	case c.RewriteOwed:
-		return Step{Action: Wait, Until: c.DoubtUntil}
+	case c.RewritePending:
+		return Step{Action: Wait, Until: c.MayLandUntil}
 	case !c.CheckAt.IsZero():
 		return Step{Action: Wait, Until: c.CheckAt}
 	}
 	step := Step{Action: Done}
-	for _, p := range t.settled(s) {
+	for _, p := range t.decided(s) {
 		switch {
-		case !p.owed():
-		case p.waits() || p.carriedOver() && s.Contact.InBulk:
-			return Step{Action: Gather}
+		case !p.pending():
+		case p.waits() || p.IsImported() && s.Contact.InFile:
+			return Step{Action: WaitForBulk}
 		case p.Target.Fault != "" && step.Action != Blocked:
 			step = Step{Action: Blocked, Fault: p.Target.Fault}
 		case step.Action == Done:
@@ -145,22 +171,11 @@ func (t Targets) idle(s *consent.Subscriber) Step {
 	return step
 }
 
-func (t Targets) hasTopicToCheck(s *consent.Subscriber) bool {
-	return slices.ContainsFunc(t.settled(s), func(p placed) bool { return p.topicDone() || p.unclear() })
-}
-
-// overdue finds an opt-in that has been in doubt for too long to be repeated.
-func overdue(now time.Time) func(placed) bool {
-	return func(p placed) bool {
-		return p.topicOwed() && !p.Sync.TriedAt.IsZero() && now.Sub(p.Sync.TriedAt) > retryInDoubtTime
-	}
-}
-
-// nextShut leaves all that the reader has not confirmed anew, ahead of a lift.
-func (t Targets) nextShut(s *consent.Subscriber, run *Run) (step Step, owed bool) {
+// nextBeforeLift opts out of all that the reader has not confirmed again, since clearing the flag would revive it.
+func (t Targets) nextBeforeLift(s *Subscriber, run Run) (step Step, due bool) {
 	step.Refs = []string{s.Contact.ID}
-	if !run.topicsShut {
-		step.Action = ShutOtherTopics
+	if !run.otherTopicsLeft {
+		step.Action = LeaveOtherTopics
 		for _, p := range t.with(s, consent.Confirmed) {
 			step.Topics = append(step.Topics, p.Target.Topic)
 		}
@@ -168,35 +183,40 @@ func (t Targets) nextShut(s *consent.Subscriber, run *Run) (step Step, owed bool
 	}
 	var others []string
 	for _, target := range t {
-		if segment := target.Segment; segment != "" && !target.SegmentMissing && !t.needsSegment(s, segment) && !slices.Contains(others, segment) {
-			others = append(others, segment)
+		exists := target.Segment != "" && !target.SegmentMissing
+		if exists && !t.needsSegment(s, target.Segment) && !slices.Contains(others, target.Segment) {
+			others = append(others, target.Segment)
 		}
 	}
-	if run.segmentsShut < len(others) {
-		step.Action, step.Segments = ShutSegment, others[run.segmentsShut:][:1]
+	if run.otherSegmentsLeft < len(others) {
+		step.Action, step.Segments = LeaveOtherSegment, others[run.otherSegmentsLeft:][:1]
 		return step, true
 	}
 	return step, false
 }
 
 // nextOptIn follows a fresh read. With nothing left to join, it is the lift.
-func nextOptIn(s *consent.Subscriber, joining []placed) Step {
+func nextOptIn(s *Subscriber, joining []synced) Step {
 	if s.Contact.ID == "" {
 		// Creating a contact that exists would clear its flag, so this follows only a 404.
 		step := Step{Action: Create, Refs: []string{s.Address.Wire()}, FirstName: s.FirstName}
 		for _, p := range joining {
-			if step.covers = append(step.covers, *p.Subscription); p.Target.Segment != "" && !slices.Contains(step.Segments, p.Target.Segment) {
+			step.cover(p)
+			if p.Target.Segment != "" && !slices.Contains(step.Segments, p.Target.Segment) {
 				step.Segments = append(step.Segments, p.Target.Segment)
 			}
 		}
 		return step
 	}
 	step := Step{Action: LiftFlag, Refs: []string{s.Contact.ID}}
+	if i := slices.IndexFunc(joining, synced.segmentPending); i >= 0 {
+		step.Action = JoinSegment
+		step.coverSegment(joining[i].Target.Segment, joining)
+		return step
+	}
 	for _, p := range joining {
-		if p.segmentOwed() {
-			return Step{Action: JoinSegment, Refs: step.Refs, Segments: []string{p.Target.Segment}, covers: sharingSegment(joining, p)}
-		}
-		step.Action, step.Topics, step.covers = JoinTopics, append(step.Topics, p.Target.Topic), append(step.covers, *p.Subscription)
+		step.Action, step.Topics = JoinTopics, append(step.Topics, p.Target.Topic)
+		step.cover(p)
 	}
 	return step
 }

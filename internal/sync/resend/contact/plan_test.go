@@ -136,9 +136,9 @@ func TestReadsAndOptInsWaitAfterAWrite(t *testing.T) {
 func TestALiftFirstLeavesAllThatIsNotConfirmed(t *testing.T) {
 	p := newReturner(t)
 	p.do(Read, flagged)
-	expect(t, "topics kept", p.do(ShutOtherTopics, found).Topics, []string{"tips-topic"})
-	expect(t, "first segment left", p.do(ShutSegment, found).Segments, []string{"news-segment"})
-	expect(t, "second segment left", p.do(ShutSegment, found).Segments, []string{"offers-segment"})
+	expect(t, "topics kept", p.do(LeaveOtherTopics, found).Topics, []string{"tips-topic"})
+	expect(t, "first segment left", p.do(LeaveOtherSegment, found).Segments, []string{"news-segment"})
+	expect(t, "second segment left", p.do(LeaveOtherSegment, found).Segments, []string{"offers-segment"})
 	p.do(JoinTopics, found)
 	p.do(LiftFlag, found)
 	p.wantNext(Done)
@@ -154,7 +154,7 @@ func TestALiftInDoubtIsNeverRepeated(t *testing.T) {
 	each(t, map[string]lift{
 		"it landed":             {noAnswer, found, ReadTopics, nil},
 		"the flag is still set": {noAnswer, flagged, LeaveTopics, []string{" by " + SourceRead}},
-		"a refusal is no try":   {refusal, flagged, ShutOtherTopics, nil},
+		"a refusal is no try":   {refusal, flagged, LeaveOtherTopics, nil},
 	}, func(t *testing.T, c lift) {
 		p := newReturner(t)
 		p.reachLift()

@@ -7,76 +7,77 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 )
 
-func (t Targets) finishRead(s *consent.Subscriber, run *Run, step *Step, result Result, optOut OptOut, now time.Time) {
+func (t Targets) finishRead(s *Subscriber, run *Run, step *Step, result Result, now time.Time) {
 	c := &s.Contact
 	switch {
-	case c.ID != step.before.ID: // reconciliation has found the contact meanwhile
+	case c.ID != step.before.ID: // Reconciliation has found the contact meanwhile.
 		*run = Run{}
 	case !result.Found && c.ID != "":
-		t.gone(s, optOut)
+		t.handleDeletion(s, now)
 		*run = Run{}
 	case !result.Found:
-		if run.missed++; run.missed == len(spellings(s)) {
+		run.missed++
+		if run.missed == len(s.spellings()) {
 			run.readAt, c.FlagKnown = step.began, false
 		}
 	case step.Action == Read:
 		c.ID, run.readAt, run.missed = result.ContactID, step.began, 0
-		readFlag(s, result.Flagged, optOut, now)
-		c.NameOwed = c.NameOwed || t.lacksName(s, result.FirstName)
+		readFlag(s, result.Flagged, now)
+		c.NamePending = c.NamePending || t.lacksName(s, result.FirstName)
 	default:
 		run.topicsRead = true
-		t.readTopics(s, result.OptedIn, optOut, now)
+		t.readTopics(s, result.OptedIn, now)
 	}
 }
 
 // readFlag takes a set flag that the ledger does not know as an opt-out, even
 // of somebody who has just confirmed: the read does not say which came first.
 // Confirming again then works.
-func readFlag(s *consent.Subscriber, flagged bool, optOut OptOut, now time.Time) {
+func readFlag(s *Subscriber, flagged bool, now time.Time) {
 	c := &s.Contact
 	if flagged && !c.FlagKnown && !s.Unsubscribed {
-		optOut("", SourceRead)
+		s.optOut("", SourceRead, now)
 	}
-	for _, held := range s.Subscriptions {
-		if flagged && isCarriedOver(held) { // another list's confirmation must not revive it
-			optOut(held.List, SourceRead)
+	for _, subscription := range s.Subscriptions {
+		if flagged && subscription.IsImported() { // Another list's confirmation must not revive it.
+			s.optOut(subscription.List, SourceRead, now)
 		}
 	}
-	if c.FlagKnown && !flagged { // news from the time it was set may still arrive
-		c.FlagEchoUntil = later(c.FlagEchoUntil, now)
+	if c.FlagKnown && !flagged { // A webhook from the time when it was set may still arrive.
+		c.OwnFlagUntil = later(c.OwnFlagUntil, now)
 	}
-	c.FlagKnown, c.FlagOwed = flagged, s.Unsubscribed && (!flagged || c.OtherIDs != "" && c.FlagOwed)
+	c.FlagKnown, c.FlagPending = flagged, s.Unsubscribed && (!flagged || c.OtherIDs != "" && c.FlagPending)
 }
 
-// lacksName is true only on the way to an opt-in. A name that the reader has confirmed replaces Resend's, and a file's only fills a gap.
-func (t Targets) lacksName(s *consent.Subscriber, atResend string) bool {
-	return s.FirstName != "" && s.FirstName != atResend && slices.ContainsFunc(t.with(s, consent.Confirmed), func(p placed) bool {
-		return p.owed() && (p.doubleOptIn() || atResend == "")
-	})
+// lacksName is true only on the way to an opt-in.
+// A name that the reader has confirmed replaces Resend's, but an imported one only fills a gap.
+func (t Targets) lacksName(s *Subscriber, atResend string) bool {
+	bringsName := func(p synced) bool { return p.pending() && (p.doubleOptIn() || atResend == "") }
+	return s.FirstName != "" && s.FirstName != atResend && slices.ContainsFunc(t.with(s, consent.Confirmed), bringsName)
 }
 
-// readTopics never makes an opt-in owed. A topic that is not listed has never been set, or is no more.
-func (t Targets) readTopics(s *consent.Subscriber, optedIn map[string]bool, optOut OptOut, now time.Time) {
+// readTopics never makes an opt-in pending. A topic that is not listed has never been set, or was deleted.
+func (t Targets) readTopics(s *Subscriber, optedIn map[string]bool, now time.Time) {
 	for _, p := range t.with(s, consent.Unsubscribed) {
 		if optedIn[p.Target.Topic] {
-			p.Sync.Topic, p.Sync.Segment = "", ""
+			p.State.Topic, p.State.Segment = "", ""
 		}
 	}
 	for _, p := range t.with(s, consent.Confirmed) {
 		in, listed := optedIn[p.Target.Topic]
 		switch {
 		case p.topicDone() && listed && !in:
-			optOut(p.List, SourceRead)
-		case p.carriedOver() && p.topicOwed():
+			s.optOut(p.List, SourceRead, now)
+		case p.IsImported() && p.topicPending():
 			readImportedTopic(s, p, in, listed, now)
-		case p.Sync.TriedAt.IsZero():
+		case p.State.TriedAt.IsZero():
 			// Until an opt-in has been tried, "opt_out" is only the default.
 		case in:
-			p.Sync.Topic, p.Sync.TriedAt = p.Target.Topic, time.Time{}
+			p.State.Topic, p.State.TriedAt = p.Target.Topic, time.Time{}
 		case !listed:
-			p.Sync.TriedAt = time.Time{}
-		case overdue(now)(p):
-			optOut(p.List, SourceOutcomeUnknown)
+			p.State.TriedAt = time.Time{}
+		case p.overdue(now):
+			s.optOut(p.List, SourceOutcomeUnknown, now)
 		}
 	}
 }

@@ -1,26 +1,22 @@
 package contact
 
-import (
-	"time"
-
-	"github.com/assent-mail/assent/internal/consent"
-)
+import "time"
 
 // Action is what a step does.
 type Action int
 
-// The actions that end a run, then the opt-outs, the reads and the opt-ins.
+// The actions that end a run come first, then the opt-outs, the reads and the opt-ins.
 const (
-	// Done: nothing is owed.
+	// Done means that nothing is pending.
 	Done Action = iota
-	// Wait until Step.Until.
+	// Wait lasts until Step.Until.
 	Wait
-	// Blocked: all that is owed waits for the operator to mend Step.Fault.
+	// Blocked means that all that is pending waits for the operator to mend Step.Fault.
 	Blocked
-	// Unclear: what is owed may undo an opt-out, and waits for the operator to say. Step.Fault explains.
+	// Unclear means that an imported opt-in may undo an opt-out, so the operator must decide. Step.Fault explains.
 	Unclear
-	// Gather: what is owed comes from an import, and waits for a listing or a file.
-	Gather
+	// WaitForBulk means that what is pending comes from an import, and waits for a listing or a file.
+	WaitForBulk
 
 	SetFlag
 	LeaveTopics
@@ -30,10 +26,9 @@ const (
 	ReadTopics
 
 	Create
-	// ShutOtherTopics opts out of every topic of the team but Step.Topics, before
-	// a lift. Otherwise clearing the flag would revive them.
-	ShutOtherTopics
-	ShutSegment
+	// LeaveOtherTopics opts out of every topic of the team except Step.Topics. Lifting the flag would revive them.
+	LeaveOtherTopics
+	LeaveOtherSegment
 	JoinSegment
 	JoinTopics
 	LiftFlag
@@ -41,7 +36,7 @@ const (
 )
 
 // Ends reports whether there is no request to make now.
-func (a Action) Ends() bool { return a <= Gather }
+func (a Action) Ends() bool { return a <= WaitForBulk }
 
 // IsOptOut reports whether the action is urgent, and is retried for ever.
 func (a Action) IsOptOut() bool { return SetFlag <= a && a <= LeaveSegment }
@@ -59,13 +54,13 @@ type Step struct {
 	FirstName string
 	Until     time.Time
 	Fault     string
-	// Backlog is set if only an import is behind the step, which then gives way to all others.
+	// Backlog is set if the step is only for an import. It then gives way to all others.
 	Backlog bool
 
-	// covers holds the subscriptions that the step is for, as they were before it began.
-	covers []consent.Subscription
+	// covers has the lists that the step is for, with their states from before it began.
+	covers map[string]ListState
 	// before and ledgerLength are the subscriber as the step found it.
-	before       consent.Contact
+	before       State
 	ledgerLength int
 	began        time.Time
 }
@@ -73,11 +68,28 @@ type Step struct {
 // IsByID reports whether the first of Refs is the contact's stored ID. The step must have begun.
 func (s *Step) IsByID() bool { return s.before.ID != "" }
 
+func (s *Step) cover(p synced) {
+	if s.covers == nil {
+		s.covers = map[string]ListState{}
+	}
+	s.covers[p.List] = *p.State
+}
+
+// coverSegment makes the step about one segment, and so about all the lists that share it.
+func (s *Step) coverSegment(segment string, among []synced) {
+	s.Segments = []string{segment}
+	for _, p := range among {
+		if p.Target.Segment == segment {
+			s.cover(p)
+		}
+	}
+}
+
 // Result is what Resend answered.
 type Result struct {
 	// Failed is set unless the step took effect or found no contact. OutcomeUnknown says that it may have taken effect.
 	Failed, OutcomeUnknown bool
-	// Found is whether the contact is there. Of several Refs, it is about the first if that is an ID, else any.
+	// Found is whether the contact exists. Of several Refs, it is about the first if that is an ID, and otherwise any.
 	Found bool
 
 	ContactID, FirstName string
@@ -87,20 +99,22 @@ type Result struct {
 }
 
 // Run is what one unbroken series of steps has learnt. It is never stored: after
-// any wait or failure, and whenever the ledger moves, the contact is read again.
+// any wait or failure, and whenever the ledger grows, the contact is read again.
 type Run struct {
 	ledgerLength int
 	// missed counts the spellings under which no contact was found.
 	missed int
-	// readAt is when the read left that told whether the contact exists.
-	readAt       time.Time
-	topicsRead   bool
-	topicsShut   bool
-	segmentsShut int
+	// readAt is when the read began that showed whether the contact exists.
+	readAt            time.Time
+	topicsRead        bool
+	otherTopicsLeft   bool
+	otherSegmentsLeft int
 }
 
-func (r *Run) refresh(s *consent.Subscriber, now time.Time) {
-	if r.ledgerLength != s.LedgerLength || !r.readAt.IsZero() && now.Sub(r.readAt) > freshTime {
-		*r = Run{ledgerLength: s.LedgerLength}
+// validAt returns the run, or a new one if what it has learnt is out of date.
+func (r Run) validAt(s *Subscriber, now time.Time) Run {
+	if r.ledgerLength != s.LedgerLength || !r.readAt.IsZero() && now.Sub(r.readAt) > readLifetime {
+		return Run{ledgerLength: s.LedgerLength}
 	}
+	return r
 }
