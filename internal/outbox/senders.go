@@ -21,6 +21,8 @@ const (
 	mostSuspects = 10_000
 	// mostEarlyProbes bounds the probes that a burst of new mail brings forward.
 	mostEarlyProbes = 5
+	// probeGap is the least time between two probes. It is short enough that each poll can start one.
+	probeGap = pollInterval / 2
 	// newMailAge tells a new mail from one that is only looked at again.
 	newMailAge = time.Minute
 )
@@ -159,7 +161,7 @@ func (all *senders) observeFailure(task Task, failure Failure, isProbe bool, now
 		}
 	}
 	if isProbe {
-		all.restUntil = now.Add(pollInterval)
+		all.restUntil = now.Add(probeGap)
 	}
 	failure.Verdict, failure.pausedSender = Paused, task.Sender
 	s.pauseFor(failure, isProbe, now)

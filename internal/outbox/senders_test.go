@@ -184,6 +184,7 @@ func TestAStreamOfUnexplainedRefusalsStallsNoOtherMail(t *testing.T) {
 		var good sync.Map
 		r.senderOf = oneSender
 		r.answer = func(_ context.Context, job uuid.UUID) *outbox.Failure {
+			time.Sleep(10 * time.Millisecond)
 			if _, isGood := good.Load(job); isGood {
 				return nil
 			}
@@ -192,17 +193,17 @@ func TestAStreamOfUnexplainedRefusalsStallsNoOtherMail(t *testing.T) {
 		r.start()
 		for round := range 5 {
 			var waiting uuid.UUID
-			for second := range 30 {
-				if second == 26 {
+			for arrival := range 30 {
+				if arrival == 26 {
 					waiting = r.add(routine, 1)[0]
 					good.Store(waiting, true)
 				} else {
 					r.add(routine, 1)
 				}
-				pass(time.Second)
+				pass(550 * time.Millisecond)
 			}
 			if slices.ContainsFunc(r.left(), func(job store.Job) bool { return job.ID == waiting }) {
-				t.Fatalf("in round %d, good mail is left after four seconds", round)
+				t.Fatalf("in round %d, good mail is left after two seconds", round)
 			}
 		}
 	})

@@ -117,3 +117,12 @@ func TestALoweredLimitGrowsBackAndAnOutageLowersNone(t *testing.T) {
 		}
 	})
 }
+
+func TestAnUnexplainedRefusalEndsItsConnectionWhichMayBeOneTooMany(t *testing.T) {
+	server, sender := start(t, smtptest.Options{})
+	server.RefuseMessage("451 Zu viele Verbindungen")
+	wantFailure(t, sender.Send(t.Context(), messageTo(t, ana)), outbox.Deferred)
+	if sender.idle.size() != 0 {
+		t.Error("the connection is kept")
+	}
+}

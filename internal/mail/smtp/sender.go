@@ -126,7 +126,7 @@ func (s *Sender) send(ctx context.Context, letter *letter) *stepError {
 func (s *Sender) sendOn(ctx context.Context, c *connection, letter *letter) *stepError {
 	stopWatching := context.AfterFunc(ctx, c.drop)
 	err := c.transact(letter)
-	reusable := err == nil || !err.isCrowded() && c.recoverFrom(err)
+	reusable := err == nil || !err.mayBeCrowded() && c.recoverFrom(err)
 	if stopWatching() && reusable {
 		s.idle.put(c)
 		return err

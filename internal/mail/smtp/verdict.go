@@ -57,6 +57,13 @@ func (e *stepError) isCrowded() bool {
 	return ok && newRefusal(e.step, reply, "", "").isCrowded()
 }
 
+// mayBeCrowded includes a message that was put off without a known cause. Kept open, such
+// connections could hold us over the server's limit for as long as the probes keep the pool warm.
+func (e *stepError) mayBeCrowded() bool {
+	verdict, about := e.judge("", "")
+	return e.isCrowded() || e.step == stepFinalReply && verdict == outbox.Deferred && about == outbox.AboutUnknown
+}
+
 // refusal is a reply that is not the one we wanted.
 type refusal struct {
 	step step
