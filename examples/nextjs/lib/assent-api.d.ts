@@ -500,7 +500,7 @@ export interface paths {
         put?: never;
         /**
          * Carry a list over from a file, which is the body
-         * @description Takes another tool's export, or Assent's own, of up to 2 GB. It sends no mail, brings back nobody who has left, and writes nothing until it has understood the whole file. A repeat changes nothing.
+         * @description Takes another tool's export, or Assent's own, of up to 2 GB. It sends no mail, brings back nobody who has left, and writes nothing until it has understood the whole file: one refusal lists all its `questions`. A repeat changes nothing.
          */
         post: operations["import"];
         delete?: never;
