@@ -1,4 +1,4 @@
-// Package events tells applications what has changed: in a feed that they read, and by webhooks.
+// Package events reports changes to applications, through a feed that they read and through webhooks.
 package events
 
 import (

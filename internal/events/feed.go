@@ -21,29 +21,30 @@ type Feed struct {
 	Attempts *optin.Attempts
 }
 
-// Event is a change, with its subject as that is now. Both are nil once it has been erased or pruned.
+// Event is a change with the current state of its subject, which is an attempt or a subscriber.
+// Both are nil once the subject has been erased or pruned.
 type Event struct {
 	*store.Change
 	Attempt    *attempt.Attempt
 	Subscriber *consent.Subscriber
 }
 
-// Span is the numbers that the feed can be read after: first for all that is kept, and last for only what is to come.
-func (s *Feed) Span(ctx context.Context) (first, last int, err error) {
-	return s.Store.FeedSpan(ctx)
+// Span returns the range of positions: reading after first gives all stored events, and after last only new ones.
+func (f *Feed) Span(ctx context.Context) (first, last int, err error) {
+	return f.Store.FeedSpan(ctx)
 }
 
-// Events reads the feed. It is ErrFeedGone where a reader that went on from there could have missed something.
-// A page of large subjects ends early, so only more tells whether events follow.
-func (s *Feed) Events(ctx context.Context, after, limit int) (events []Event, more bool, err error) {
-	changes, err := s.changesAfter(ctx, after, limit+1)
+// Events reads the feed. It returns ErrFeedGone if reading on from that position could miss an event.
+// A page of large subjects ends before the limit, so use more to learn whether events follow.
+func (f *Feed) Events(ctx context.Context, after, limit int) (events []Event, more bool, err error) {
+	changes, err := f.changesAfter(ctx, after, limit+1)
 	if err != nil {
 		return nil, false, err
 	}
-	return lists.FillPage(limit, s.Lists.RecordsPerRead(), Event.entries, func(n int) ([]Event, error) {
+	return lists.FillPage(limit, f.Lists.RecordsPerRead(), Event.entries, func(n int) ([]Event, error) {
 		next := changes[:min(n, len(changes))]
 		changes = changes[len(next):]
-		return s.withSubjects(ctx, next)
+		return f.withSubjects(ctx, next)
 	})
 }
 
@@ -57,23 +58,24 @@ func (e Event) entries() int {
 	return 0
 }
 
-func (s *Feed) changesAfter(ctx context.Context, after, limit int) ([]*store.Change, error) {
-	changes, err := s.Store.Changes(ctx, after, limit+1)
+func (f *Feed) changesAfter(ctx context.Context, after, limit int) ([]*store.Change, error) {
+	changes, err := f.Store.Changes(ctx, after, limit+1)
 	if err != nil {
 		return nil, err
 	}
 	if len(changes) > 0 && changes[0].Seq == after {
 		return changes[1:], nil
 	}
-	// It may be a number that was skipped. Pruning only moves on, so the span is read second.
-	first, _, err := s.Store.FeedSpan(ctx)
+	// The position may be a number that was skipped. We read the span after the changes, so that
+	// pruning between the two reads cannot go unnoticed.
+	first, _, err := f.Store.FeedSpan(ctx)
 	if err == nil && (len(changes) == 0 || after < first) {
 		err = ErrFeedGone
 	}
 	return changes[:min(len(changes), limit)], err
 }
 
-func (s *Feed) withSubjects(ctx context.Context, changes []*store.Change) (events []Event, err error) {
+func (f *Feed) withSubjects(ctx context.Context, changes []*store.Change) (events []Event, err error) {
 	var attemptIDs, subscriberIDs []uuid.UUID
 	for _, change := range changes {
 		if strings.HasPrefix(string(change.Type), "verification.") {
@@ -85,17 +87,17 @@ func (s *Feed) withSubjects(ctx context.Context, changes []*store.Change) (event
 	var attempts map[uuid.UUID]*attempt.Attempt
 	var found []*consent.Subscriber
 	if len(attemptIDs) > 0 {
-		attempts, err = s.Attempts.ByIDs(ctx, attemptIDs)
+		attempts, err = f.Attempts.ByIDs(ctx, attemptIDs)
 	}
 	if len(subscriberIDs) > 0 && err == nil {
-		found, err = s.Store.SubscribersByID(ctx, subscriberIDs)
+		found, err = f.Store.SubscribersByID(ctx, subscriberIDs)
 	}
 	subscribers := make(map[uuid.UUID]*consent.Subscriber, len(found))
 	for _, subscriber := range found {
 		subscribers[subscriber.ID] = subscriber
 	}
 	for _, a := range attempts {
-		s.Attempts.Refresh(a)
+		f.Attempts.Refresh(a)
 	}
 	for _, change := range changes {
 		events = append(events, Event{change, attempts[change.SubjectID], subscribers[change.SubjectID]})
@@ -104,4 +106,6 @@ func (s *Feed) withSubjects(ctx context.Context, changes []*store.Change) (event
 }
 
 // ErrFeedGone means that a reader who went on from that position could miss events.
-var ErrFeedGone = errors.New("the feed does not go on from there: it has been pruned or restored since, or has not got that far. Read the current state, and then the feed without after")
+var ErrFeedGone = errors.New("the feed does not go on from there: " +
+	"it has been pruned or restored since, or has not got that far. " +
+	"Read the current state, and then the feed without after")

@@ -18,25 +18,26 @@ import (
 const (
 	feedInterval = 200 * time.Millisecond
 	// requestsAtOnce is few enough for a small app.
-	requestsAtOnce, jobsInHand = 8, 128
-	grace                      = 5 * time.Second
-	// failuresToPause is how many new events in a row must fail before the endpoint
-	// is taken to be down. It is high enough that a burst of bad events holds up no others.
+	requestsAtOnce, maxClaimed = 8, 128
+	shutdownGrace              = 5 * time.Second
+	// failuresToPause is how many new events in a row must fail before we treat the endpoint
+	// as down. It is high enough that a burst of bad events delays no others.
 	failuresToPause = 32
 )
 
-// SenderOptions are what every endpoint's courier needs.
+// SenderOptions are what the senders of all endpoints share.
 type SenderOptions struct {
 	Webhooks *Webhooks
 	Queue    outbox.Queue
 	// Encode writes an event as the feed shows it.
-	Encode    func(Event) ([]byte, error)
+	Encode func(Event) ([]byte, error)
+	// Timed is called after each request, for the metrics.
 	Timed     func(took time.Duration, ok bool)
 	UserAgent string
 	Log       *slog.Logger
 }
 
-// Sender is one endpoint. It has a worker of its own, so that it holds up nothing else.
+// Sender posts events to one endpoint. It has its own worker, so a slow endpoint delays nothing else.
 type Sender struct {
 	SenderOptions
 	endpoint Endpoint
@@ -46,31 +47,32 @@ type Sender struct {
 	failedInARow atomic.Int64
 }
 
-// NewSender does no I/O.
+// NewSender returns a sender that signs with the secret. It does no I/O.
 func NewSender(endpoint Endpoint, secret string, options SenderOptions) (*Sender, error) {
 	signer, err := standardwebhooks.NewWebhook(secret)
 	return &Sender{SenderOptions: options, endpoint: endpoint, signer: signer, client: newClient()}, err
 }
 
 // Run follows the feed and delivers until ctx ends.
-func (h *Sender) Run(ctx context.Context) {
-	defer h.client.CloseIdleConnections()
+func (s *Sender) Run(ctx context.Context) {
+	defer s.client.CloseIdleConnections()
 	queued := make(chan struct{}, 1)
 	var following sync.WaitGroup
 	defer following.Wait()
-	following.Go(func() { h.follow(ctx, queued) })
+	following.Go(func() { s.follow(ctx, queued) })
 	worker := &outbox.Worker{
-		Queue: h.Queue, Running: requestsAtOnce, InHand: jobsInHand, Wake: queued, Grace: grace, Log: h.Log,
-		Sources: []outbox.Source{{Kind: h.endpoint.Kind(), JobsPerTask: 1, Prompt: true, Prepare: h.prepare}},
+		Queue: s.Queue, Running: requestsAtOnce, InHand: maxClaimed, Wake: queued, Grace: shutdownGrace, Log: s.Log,
+		Sources: []outbox.Source{{Kind: s.endpoint.Kind(), JobsPerTask: 1, Prompt: true, Prepare: s.prepare}},
 	}
 	worker.Run(ctx)
 }
 
-func (h *Sender) follow(ctx context.Context, queued chan<- struct{}) {
+func (s *Sender) follow(ctx context.Context, queued chan<- struct{}) {
 	for wait := time.Duration(0); outbox.Sleep(ctx, wait); {
-		switch moved, err := h.Webhooks.FollowFeed(ctx, h.endpoint); {
+		moved, err := s.Webhooks.FollowFeed(ctx, s.endpoint)
+		switch {
 		case err != nil && ctx.Err() == nil:
-			h.Log.Error("following the feed for a webhook failed", "kind", h.endpoint.Kind(), "error", err)
+			s.Log.Error("following the feed for a webhook failed", "kind", s.endpoint.Kind(), "error", err)
 			wait = 10 * feedInterval
 		case moved:
 			select {
@@ -84,8 +86,8 @@ func (h *Sender) follow(ctx context.Context, queued chan<- struct{}) {
 	}
 }
 
-func (h *Sender) prepare(ctx context.Context, jobs []*store.Job) ([]outbox.Task, error) {
-	events, err := h.Webhooks.EventsOfJobs(ctx, jobs)
+func (s *Sender) prepare(ctx context.Context, jobs []*store.Job) ([]outbox.Task, error) {
+	events, err := s.Webhooks.eventsOfJobs(ctx, jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -95,33 +97,34 @@ func (h *Sender) prepare(ctx context.Context, jobs []*store.Job) ([]outbox.Task,
 			Jobs: []uuid.UUID{job.ID},
 			Run: func(ctx context.Context) outbox.Outcome {
 				start := time.Now()
-				failure := h.post(ctx, events[i])
-				h.Timed(time.Since(start), failure == nil)
-				h.countFailures(job, failure)
+				failure := s.post(ctx, events[i])
+				s.Timed(time.Since(start), failure == nil)
+				s.countFailures(job, failure)
 				if failure != nil {
-					h.Log.Warn("webhook not delivered", "kind", job.Kind, "event_id", job.SubjectID, "problem", failure.Reason)
+					s.Log.Warn("webhook not delivered",
+						"kind", job.Kind, "event_id", job.SubjectID, "problem", failure.Reason)
 				}
 				return outbox.Outcome{Failure: failure}
 			},
 			Settle: func(ctx context.Context, outcome outbox.Outcome) error {
-				return h.Webhooks.Settle(ctx, job, outcome)
+				return s.Webhooks.settle(ctx, job, outcome)
 			},
 		}
 	}
 	return tasks, nil
 }
 
-// countFailures makes a run of failures the endpoint's, which is then probed with one event at a time.
-// Retries do not add to the run, or events that the endpoint can never take would pause it again and again.
-func (h *Sender) countFailures(job *store.Job, failure *outbox.Failure) {
+// countFailures treats the endpoint as down after many failures in a row, so that the worker sends one event at
+// a time. Retries do not count, or events that the endpoint always rejects would pause it again and again.
+func (s *Sender) countFailures(job *store.Job, failure *outbox.Failure) {
 	switch {
 	case failure == nil:
-		h.failedInARow.Store(0)
+		s.failedInARow.Store(0)
 	case failure.Verdict == outbox.Deferred || failure.Verdict == outbox.Throttled && failure.RetryAfter == 0:
 		if job.Tries == 1 {
-			h.failedInARow.Add(1)
+			s.failedInARow.Add(1)
 		}
-		if h.failedInARow.Load() >= failuresToPause {
+		if s.failedInARow.Load() >= failuresToPause {
 			failure.Verdict = outbox.Unavailable
 		}
 	}

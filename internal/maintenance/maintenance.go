@@ -27,12 +27,12 @@ const (
 	restAfterFailure = 5 * time.Second
 )
 
-// Task is work that nobody asks for. Any replica may do it, and several at once do no harm.
+// Task is periodic background work. Any replica may run it, and several at once do no harm.
 type Task struct {
-	// Name is also that of the entry that stores its position.
+	// Name is also the key of the entry that stores the task's position.
 	Name  string
 	Every time.Duration
-	// Step does a little, moves its position if it has one, and reports whether there is more.
+	// Step does one batch, advances the position if the task uses one, and reports whether there is more.
 	Step func(context.Context, *Position) (more bool, err error)
 
 	position, saved Position
@@ -65,7 +65,8 @@ func (s *Scheduler) Run(ctx context.Context) {
 
 func (s *Scheduler) runIfDue(ctx context.Context, task *Task) (more bool) {
 	began := s.Commits.Now()
-	if wait := task.due.Sub(began); wait > 0 && wait <= max(task.Every, restAfterFailure) { // a longer one is from a clock that was ahead
+	// A wait longer than any that we set means that the clock was ahead, so the task runs now.
+	if wait := task.due.Sub(began); wait > 0 && wait <= max(task.Every, restAfterFailure) {
 		return false
 	}
 	stepping, cancel := context.WithTimeout(ctx, time.Minute)
@@ -92,8 +93,9 @@ func (s *Scheduler) step(ctx context.Context, task *Task) (more bool, err error)
 	if consent.IsFuture(task.position.At, s.Commits.Now()) {
 		task.position = Position{}
 	}
-	// The stored position only spares the next start some reading, so it is seldom written.
-	if more, err = task.Step(ctx, &task.position); err == nil && task.position.At.Sub(task.saved.At).Abs() > time.Hour {
+	more, err = task.Step(ctx, &task.position)
+	// The stored position only saves some reading after a restart, so we seldom write it.
+	if err == nil && task.position.At.Sub(task.saved.At).Abs() > time.Hour {
 		task.saved, err = task.position, s.Commits.SaveEntry(ctx, task.Name, task.position)
 	}
 	return more, err
