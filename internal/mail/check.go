@@ -9,13 +9,13 @@ import (
 	"github.com/assent-mail/assent/internal/locale"
 )
 
-// checkDesigns writes every kind of mail in every language, and sees that each
-// still does its job. It leaves the stencils to be made when they are needed.
+// checkDesigns renders every kind of mail in every language, and checks that each still has
+// its link, code and consent text. It makes no stencils: those are made on first use.
 func (c *Composer) checkDesigns() error {
 	for _, tag := range c.languages.Tags() {
 		language := c.languages.Language(tag)
 		for _, request := range everyRequest(tag) {
-			if err := c.checkConfirm(language, request.settled()); err != nil {
+			if err := c.checkConfirm(language, request.normalized()); err != nil {
 				return fmt.Errorf("%w (in %s, language %s)", err, describe(request), tag)
 			}
 		}
@@ -32,7 +32,10 @@ func (c *Composer) checkDesigns() error {
 
 func everyRequest(tag string) []Request {
 	second := List{Name: "Events", ConsentText: "Invite me to events."}
-	requests := []Request{sampleRequest(tag, ModeLink, false, sampleList), sampleRequest(tag, ModeLink, false, sampleList, second)}
+	requests := []Request{
+		sampleRequest(tag, ModeLink, false, sampleList),
+		sampleRequest(tag, ModeLink, false, sampleList, second),
+	}
 	for _, mode := range []Mode{ModeLink, ModeCode, ModeLinkAndCode} {
 		requests = append(requests, sampleRequest(tag, mode, true), sampleRequest(tag, mode, true, sampleList, second))
 	}
@@ -58,8 +61,9 @@ func (c *Composer) checkConfirm(language *locale.Language, request Request) erro
 	}
 
 	needs := []need{{request.Code, "the code, {{.Code}}"}}
+	const consentField = "the consent wording of each list, {{range .Lists}}{{.Quote}}{{end}}"
 	for _, list := range request.Lists {
-		needs = append(needs, need{list.ConsentText, "the consent wording of each list, {{range .Lists}}{{.Quote}}{{end}}"})
+		needs = append(needs, need{list.ConsentText, consentField})
 	}
 	if err := d.checkParts(parts, request.Link, "{{.Link}}", needs); err != nil {
 		return err
@@ -71,7 +75,8 @@ func (c *Composer) checkConfirm(language *locale.Language, request Request) erro
 	case request.Link == "" && emptyLink.MatchString(parts.html):
 		return d.htmlFile.Errorf("has an empty link; put it between {{if .Link}} and {{end}}")
 	case slices.Contains(language.Lineage(), locale.English) && !slices.ContainsFunc(lines, isCodeLine):
-		return d.textFile.Errorf(`must have the word "code" on the line of {{.Code}}, itself or in the message mail.%s.code_label`, request.Mode)
+		return d.textFile.Errorf(`must have the word "code" on the line of {{.Code}}, `+
+			`itself or in the message mail.%s.code_label`, request.Mode)
 	}
 	return nil
 }
@@ -88,10 +93,10 @@ func (c *Composer) checkWelcome(language *locale.Language, template, firstName s
 	return d.checkParts(parts, sampleUnsubscribe, "{{.UnsubscribeURL}}", nil)
 }
 
-// need is a text that both parts must have, and how to tell the operator of it.
+// need is a text that both parts must contain, and its description for the error message.
 type need struct{ text, description string }
 
-// checkParts takes the mail's link, if it has one, and the field that prints it.
+// checkParts checks a rendered mail. The link may be empty; field is the template action that prints it.
 func (d *design) checkParts(parts rendered, link, field string, needs []need) error {
 	if parts.subject == "" {
 		return d.textFile.Errorf("the subject is empty")
@@ -101,7 +106,8 @@ func (d *design) checkParts(parts rendered, link, field string, needs []need) er
 			return d.textFile.Errorf("must have %s alone on a line", field)
 		}
 		if !regexp.MustCompile(`(?i)href\s*=\s*["']` + regexp.QuoteMeta(link)).MatchString(parts.html) {
-			return d.htmlFile.Errorf(`must have a link with href="%s", itself or in the header or footer that it includes`, field)
+			return d.htmlFile.Errorf(`must have a link with href="%s", `+
+				`itself or in the header or footer that it includes`, field)
 		}
 	}
 	for _, need := range needs {

@@ -14,7 +14,7 @@ import (
 // Compose writes the mail that asks for a confirmation. It reads no clock, so
 // a retry repeats the same bytes.
 func (c *Composer) Compose(request Request) (*Message, error) {
-	request = request.settled()
+	request = request.normalized()
 	if err := request.check(); err != nil {
 		return nil, fmt.Errorf("compose mail: %w", err)
 	}
@@ -24,11 +24,12 @@ func (c *Composer) Compose(request Request) (*Message, error) {
 		design: design, lists: listsKey(request.Lists),
 		mode: request.Mode, lifetime: request.lifetime(), verifies: request.Verifies,
 	}
-	values := blanks{blankLink: request.Link, blankCode: request.Code, blankDeadline: c.deadline(language, request.ExpiresAt)}
+	deadline := c.deadline(language, request.ExpiresAt)
+	values := blanks{blankLink: request.Link, blankCode: request.Code, blankDeadline: deadline}
 
-	parts, err := c.write(key, values, func(own slots) (rendered, error) {
-		parts, err := design.render(newConfirmWording(c.brand, language, request, own))
-		parts.text = breakUpFalseCodes(parts.text, own)
+	parts, err := c.write(key, values, func(fields slots) (rendered, error) {
+		parts, err := design.render(newConfirmWording(c.brand, language, request, fields))
+		parts.text = breakUpFalseCodes(parts.text, fields)
 		return parts, err
 	})
 	if err != nil {
@@ -40,8 +41,8 @@ func (c *Composer) Compose(request Request) (*Message, error) {
 	return message, nil
 }
 
-// settled spells out what a request leaves implied.
-func (r Request) settled() Request {
+// normalized fills in the request's defaults, and drops a link that its mode does not use.
+func (r Request) normalized() Request {
 	r.Mode, r.Verifies = cmp.Or(r.Mode, ModeLink), r.Verifies || len(r.Lists) == 0
 	if r.Mode == ModeCode {
 		r.Link = ""
@@ -77,23 +78,23 @@ type deadlineKey struct {
 	minute   int64
 }
 
-// deadline is cached because spelling one costs more than the rest of a mail.
+// deadline is cached because formatting one costs more than the rest of a mail.
 func (c *Composer) deadline(language *locale.Language, at time.Time) string {
 	key := deadlineKey{language, at.Unix() / 60}
-	spelt, known := c.deadlines.Get(key)
+	formatted, known := c.deadlines.Get(key)
 	if !known {
-		spelt = language.Moment(at)
-		c.deadlines.Add(key, spelt)
+		formatted = language.Moment(at)
+		c.deadlines.Add(key, formatted)
 	}
-	return spelt
+	return formatted
 }
 
 var sixDigits = regexp.MustCompile(` ?([0-9]{6,}[[:punct:]]*) ?`)
 
 // breakUpFalseCodes keeps the promise that only one line has the word "code"
 // and six digits, even if a consent text mentions "postal code 560001".
-func breakUpFalseCodes(text string, own slots) string {
-	link, code := fmt.Sprint(own[blankLink]), fmt.Sprint(own[blankCode])
+func breakUpFalseCodes(text string, fields slots) string {
+	link, code := fmt.Sprint(fields[blankLink]), fmt.Sprint(fields[blankCode])
 	var result strings.Builder
 	for line := range strings.Lines(text) {
 		isOwn := strings.Contains(line, code) || link != "" && strings.Contains(line, link)

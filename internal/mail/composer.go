@@ -22,7 +22,7 @@ const maxDeadlines = 128
 
 // Options are the settings of one site's mails.
 type Options struct {
-	// Site is whom the mails speak for. Empty means the sender's name or domain.
+	// Site is the site's name in the mails. Empty means the sender's name or domain.
 	Site          string
 	From, ReplyTo netmail.Address
 	LogoURL       string
@@ -31,13 +31,13 @@ type Options struct {
 	Languages *locale.Catalog
 	// Folder is the templates folder, or empty.
 	Folder string
-	// Welcomes are the lists' welcome templates. Repeats and empty names are passed over.
+	// Welcomes are the lists' welcome templates. Repeats and empty names are ignored.
 	Welcomes []string
 }
 
 // Composer writes the mails of one site. It is safe for concurrent use.
 type Composer struct {
-	brand         frame
+	brand         commonWording
 	from, replyTo netmail.Address
 	languages     *locale.Catalog
 	// welcomes are the names that Welcome takes, the built-in one first.
@@ -58,13 +58,13 @@ type stencilKey struct {
 	hasName  bool
 }
 
-// New reads the templates, and tries a folder's on every kind of mail in every
-// language. An error names the file, and the line if one is at fault.
+// New reads the templates, and tests the operator's on every kind of mail in every
+// language. An error names the file and, where it can, the line.
 func New(options Options) (*Composer, error) {
 	from := options.From
 	domain := from.Address[strings.LastIndexByte(from.Address, '@')+1:]
 	c := &Composer{
-		brand: frame{
+		brand: commonWording{
 			Site:    cmp.Or(oneLine(options.Site), oneLine(from.Name), domain),
 			LogoURL: options.LogoURL, UnsubscribeURL: "",
 		},
@@ -94,7 +94,7 @@ func New(options Options) (*Composer, error) {
 	return c, nil
 }
 
-// write fills the key's stencil, which it makes on first use.
+// write fills in the key's stencil, which it makes on first use. Without a stencil it runs the templates.
 func (c *Composer) write(key stencilKey, values blanks, render func(slots) (rendered, error)) (rendered, error) {
 	made, known := c.stencils.Get(key)
 	if !known {

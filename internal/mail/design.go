@@ -18,13 +18,13 @@ type design struct {
 	html *htmltemplate.Template
 
 	textFile, htmlFile templates.File
-	// files are all that it is made of, for errors to point into.
+	// files are its sources, so that an error can name a file and line.
 	files []templates.File
 }
 
 type designKey struct{ name, language string }
 
-// newDesign takes the shared pieces by the names that a template calls them.
+// newDesign parses one mail. The pieces are the header and footer, keyed by the names that templates use.
 func newDesign(text, html templates.File, pieces map[string]templates.File) (*design, error) {
 	d := &design{
 		text:     texttemplate.New(text.Name),
@@ -55,7 +55,8 @@ func (d *design) checkSubject() error {
 		return d.htmlFile.Errorf("the subject belongs in %s", d.textFile.Name)
 	}
 	for _, defined := range d.text.Templates() {
-		if hint := spelling.Hint(defined.Name(), []string{subjectTemplate}); hint != "" && defined.Name() != subjectTemplate {
+		hint := spelling.Hint(defined.Name(), []string{subjectTemplate})
+		if hint != "" && defined.Name() != subjectTemplate {
 			return d.textFile.Errorf("defines %s%s", defined.Name(), hint)
 		}
 	}
@@ -73,7 +74,7 @@ func (d *design) render(words any) (rendered, error) {
 	}
 	return rendered{
 		subject: oneLine(subject.String()),
-		// A definition of the subject leaves its line behind.
+		// A {{define "subject"}} at the top leaves an empty line.
 		text: strings.TrimLeft(text.String(), "\n"),
 		html: html.String(),
 	}, templates.Locate(err, d.files...)

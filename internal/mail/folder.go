@@ -30,8 +30,8 @@ func Files() fs.FS {
 	return files
 }
 
-// shelf is the mail templates by file name, the operator's over the built-in ones.
-type shelf map[string]templates.File
+// fileSet is the mail templates by file name. The operator's replace the built-in ones.
+type fileSet map[string]templates.File
 
 func loadDesigns(folder string, welcomes []string, languages *locale.Catalog) (map[designKey]*design, error) {
 	shipped, shippedErr := templates.BuiltIn(Files(), templates.Mail)
@@ -39,7 +39,7 @@ func loadDesigns(folder string, welcomes []string, languages *locale.Catalog) (m
 	if err := errors.Join(shippedErr, ownErr); err != nil {
 		return nil, err
 	}
-	files := shelf{}
+	files := fileSet{}
 	for _, file := range slices.Concat(shipped, own) {
 		files[file.Name] = file
 	}
@@ -50,7 +50,7 @@ func loadDesigns(folder string, welcomes []string, languages *locale.Catalog) (m
 
 	designs := map[designKey]*design{}
 	for _, tag := range languages.Tags() {
-		language, pieces := languages.Language(tag), shelf{}
+		language, pieces := languages.Language(tag), fileSet{}
 		for _, name := range pieceNames {
 			pieces[name] = files.pick(name, language)
 		}
@@ -66,7 +66,7 @@ func loadDesigns(folder string, welcomes []string, languages *locale.Catalog) (m
 }
 
 // pick prefers a file's version for the language: welcome.de.txt to welcome.txt.
-func (s shelf) pick(name string, language *locale.Language) templates.File {
+func (s fileSet) pick(name string, language *locale.Language) templates.File {
 	extension := path.Ext(name)
 	for _, tag := range language.Lineage() {
 		if file, ok := s[strings.TrimSuffix(name, extension)+"."+tag+extension]; ok {
@@ -79,7 +79,7 @@ func (s shelf) pick(name string, language *locale.Language) templates.File {
 var otherPart = map[string]string{".txt": ".html", ".html": ".txt"}
 
 // checkNames refuses a file that no mail would use.
-func (s shelf) checkNames(own []templates.File, mails []string, languages *locale.Catalog) error {
+func (s fileSet) checkNames(own []templates.File, mails []string, languages *locale.Catalog) error {
 	known := slices.Clone(pieceNames)
 	for _, name := range mails {
 		known = append(known, name+".txt", name+".html")
@@ -92,17 +92,20 @@ func (s shelf) checkNames(own []templates.File, mails []string, languages *local
 		_, isPaired := s[stem+otherPart[extension]]
 		switch {
 		case !slices.Contains(known, name+extension):
-			problems = append(problems, file.Errorf("no mail has this name, and no list's welcome_template%s", spelling.Hint(name+extension, known)))
+			hint := spelling.Hint(name+extension, known)
+			problems = append(problems, file.Errorf("no mail has this name, and no list's welcome_template%s", hint))
 		case isVersion && !languages.Has(tag):
-			problems = append(problems, file.Errorf("there is no language %q; there are %s", tag, strings.Join(languages.Tags(), ", ")))
+			tags := strings.Join(languages.Tags(), ", ")
+			problems = append(problems, file.Errorf("there is no language %q; there are %s", tag, tags))
 		case isVersion && !isPaired && slices.Contains(mails, name):
-			problems = append(problems, file.Errorf("needs %s beside it: a mail has both parts", stem+otherPart[extension]))
+			missing := stem + otherPart[extension]
+			problems = append(problems, file.Errorf("needs %s beside it: a mail has both parts", missing))
 		}
 	}
 	return errors.Join(problems...)
 }
 
-func (s shelf) checkWelcomes(folder string, welcomes []string) error {
+func (s fileSet) checkWelcomes(folder string, welcomes []string) error {
 	for _, name := range welcomes {
 		if name == confirmName || slices.Contains(pieceNames, name+".html") {
 			return fmt.Errorf("welcome_template %q: that name is another template's; choose a new one", name)
@@ -111,9 +114,11 @@ func (s shelf) checkWelcomes(folder string, welcomes []string) error {
 			_, found := s[file]
 			switch {
 			case !found && folder == "":
-				return fmt.Errorf("welcome_template %q: only %q is built in; set templates to a folder that has mail/%s", name, BuiltInWelcome, file)
+				return fmt.Errorf("welcome_template %q: only %q is built in; set templates to a folder that has mail/%s",
+					name, BuiltInWelcome, file)
 			case !found:
-				return fmt.Errorf("%s: missing, and a list has welcome_template = %q", filepath.Join(folder, templates.Mail, file), name)
+				return fmt.Errorf("%s: missing, and a list has welcome_template = %q",
+					filepath.Join(folder, templates.Mail, file), name)
 			}
 		}
 	}

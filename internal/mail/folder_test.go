@@ -56,7 +56,7 @@ func TestATemplateThatWorksOnABlankSeesItsRealValue(t *testing.T) {
 		`<img src="https://example.org/qr?of={{.Link}}">`:            "of=https%3a%2f%2fexample.org%2fapi",
 		`<p title={{.Deadline}}>`:                                    "title=14:32&#32;UTC&#32;on",
 		`<script type="application/ld+json">{{.Code}} </script>`:     `"042917"`,
-		markPrefix + "1":                                             markPrefix + "1",
+		placeholderPrefix + "1":                                      placeholderPrefix + "1",
 	} {
 		composer := newComposer(t, Options{Folder: templatestest.Folder(t, map[string]string{
 			"mail/confirm.html": action + linkHTML + codeLine + listLines,

@@ -33,13 +33,13 @@ func FuzzScrub(f *testing.F) {
 	})
 }
 
-// A stranger can type the first name. It adds no markup and no line, and the subject reads as it was written.
+// Anyone can type the first name. It adds no markup and no line, and the subject reads as it was written.
 func FuzzFirstName(f *testing.F) {
 	composer := newComposer(f, Options{Welcomes: []string{"hi"}, Folder: templatestest.Folder(f, map[string]string{
 		"mail/hi.txt":  `{{define "subject"}}Hi {{.FirstName}}!{{end}}` + "\n[{{.FirstName}}]" + leaveText,
 		"mail/hi.html": `<p title="{{.FirstName}}">{{.FirstName}}</p>` + leaveHTML,
 	})})
-	for _, seed := range []string{"Zoë", `"><b>`, "Ana\r\nBcc: x", "J.R. Lee", markPrefix + "0", "=?utf-8?q?example=2Eorg?="} {
+	for _, seed := range []string{"Zoë", `"><b>`, "Ana\r\nBcc: x", "J.R. Lee", placeholderPrefix + "0", "=?utf-8?q?example=2Eorg?="} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, name string) {

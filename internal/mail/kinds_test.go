@@ -26,7 +26,7 @@ func TestEveryKindKeepsTheRulesInEveryLanguage(t *testing.T) {
 				wantIn(t, message, list.Name, list.ConsentText)
 			}
 			all := message.Subject + message.Text + message.HTML
-			if strings.Contains(all, "ana.lee") || strings.Contains(all, markPrefix) || !strings.Contains(all, `lang="`+tag+`"`) {
+			if strings.Contains(all, "ana.lee") || strings.Contains(all, placeholderPrefix) || !strings.Contains(all, `lang="`+tag+`"`) {
 				t.Errorf("%s, %s:\n%s", tag, describe(request), all)
 			}
 			if lines := codeLines(message.Text); tag == "en" && len(lines) != 1 {

@@ -35,7 +35,7 @@ const OneClick = "List-Unsubscribe=One-Click"
 
 // Sender delivers one message at a time, from any number of goroutines.
 type Sender interface {
-	// Send returns nil once the message has been taken.
+	// Send returns nil once the provider has accepted the message.
 	Send(ctx context.Context, message *Message) *outbox.Failure
 }
 
@@ -50,7 +50,7 @@ type Request struct {
 	ExpiresAt time.Time
 	// Lists are what confirming subscribes the reader to.
 	Lists []List
-	// Verifies marks a verification. A request without lists is one anyway.
+	// Verifies is set for a verification. A request without lists is always a verification.
 	Verifies bool
 	Mode     Mode
 	// Locale is a language tag. One that is empty or unknown means English.
@@ -65,7 +65,7 @@ type Mode string
 const (
 	// ModeLink mails a link, and a code to fall back on.
 	ModeLink Mode = "link"
-	// ModeCode mails the code alone. The request's link is not looked at.
+	// ModeCode mails the code alone. The request's link is ignored.
 	ModeCode Mode = "code"
 	// ModeLinkAndCode mails a link whose page asks for the code.
 	ModeLinkAndCode Mode = "link_and_code"

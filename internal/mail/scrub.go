@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// maxScrubbed is room for a provider's explanation, but not for an echoed body.
+// maxScrubbed is room for a provider's explanation, but not for a whole mail that it quotes.
 const maxScrubbed = 400
 
 // scrubRules apply in order: a link may hold an address, a token and a code.
@@ -15,7 +15,8 @@ var scrubRules = []struct {
 }{
 	{regexp.MustCompile(`(?i)[a-z][a-z0-9+.-]*(://|%3A%2F%2F|:\\/\\/)[^ <>"]+`), "[url]"},
 	// A quoted local part may hold spaces. The @ may be percent-, JSON- or HTML-escaped.
-	{regexp.MustCompile(`(?i)<?("(\\.|[^"\\])*"|[^ <>"]+)(@|%(25)*40|\\u0040|&#0*64;|&#x0*40;)[^ <>",;:)]*>?`), "[address]"},
+	{regexp.MustCompile(`(?i)<?("(\\.|[^"\\])*"|[^ <>"]+)` +
+		`(@|%(25)*40|\\u0040|&#0*64;|&#x0*40;)[^ <>",;:)]*>?`), "[address]"},
 	{regexp.MustCompile(`[A-Za-z0-9_-]{43,}`), "[token]"},
 	{regexp.MustCompile(`\b[0-9]{6}\b`), "[code]"},
 }

@@ -13,8 +13,8 @@ type stencil struct{ subject, text, html body }
 // rendered is the parts of a mail.
 type rendered struct{ subject, text, html string }
 
-// blanks are the values that a stencil lacks, by the indexes below. One that is
-// empty is empty in the stencil too, so that a template can ask for it with "if".
+// blanks are the values that differ between readers, by the indexes below. An empty
+// one is empty in the stencil too, so that a template can test it with "if".
 type blanks [4]string
 
 const (
@@ -24,36 +24,36 @@ const (
 	blankFirstName
 )
 
-// A slot is what a template sees of a blank: its value as a string, or a mark.
+// A slot is what a template sees of a blank: its value as a string, or a placeholder.
 type (
 	slot  any
 	slots [len(blanks{})]slot
 )
 
-// mark stands for a blank. It is no string, so a template that compares,
-// measures or slices one fails, where it would otherwise go wrong unseen.
-type mark struct{ index int }
+// placeholder stands for a blank. It is not a string, so a template that compares,
+// measures or slices it fails instead of silently giving a wrong result.
+type placeholder struct{ index int }
 
 // No HTML context escapes these characters.
-const markPrefix = "~blank~"
+const placeholderPrefix = "~blank~"
 
-func (m mark) String() string { return markPrefix + strconv.Itoa(m.index) }
+func (p placeholder) String() string { return placeholderPrefix + strconv.Itoa(p.index) }
 
-func (b blanks) asValues() (own slots) {
+func (b blanks) asValues() (result slots) {
 	for i, value := range b {
-		own[i] = value
+		result[i] = value
 	}
-	return own
+	return result
 }
 
-func (b blanks) asMarks() slots {
-	own := b.asValues()
+func (b blanks) asPlaceholders() slots {
+	result := b.asValues()
 	for i, value := range b {
 		if value != "" {
-			own[i] = mark{i}
+			result[i] = placeholder{i}
 		}
 	}
-	return own
+	return result
 }
 
 // trialBlanks come out differently in each context that html/template escapes for.
@@ -67,11 +67,11 @@ var trialBlanks = blanks{
 // newStencil returns nil if the templates do more with a blank than print it,
 // such as put the link in another URL's query. They must then run for each mail.
 func newStencil(render func(slots) (rendered, error), like blanks) *stencil {
-	marked, err := render(like.asMarks())
+	draft, err := render(like.asPlaceholders())
 	if err != nil {
 		return nil
 	}
-	made := &stencil{subject: cutAtMarks(marked.subject), text: cutAtMarks(marked.text), html: cutAtMarks(marked.html)}
+	made := &stencil{cutAtPlaceholders(draft.subject), cutAtPlaceholders(draft.text), cutAtPlaceholders(draft.html)}
 
 	var trial blanks
 	for i, value := range like {
@@ -102,12 +102,12 @@ type body struct {
 	gaps   []int
 }
 
-var marks = regexp.MustCompile(markPrefix + `[0-3]`)
+var placeholders = regexp.MustCompile(placeholderPrefix + `[0-3]`)
 
-func cutAtMarks(marked string) body {
-	cut := body{pieces: marks.Split(marked, -1)}
-	for _, found := range marks.FindAllString(marked, -1) {
-		cut.gaps = append(cut.gaps, int(found[len(markPrefix)]-'0'))
+func cutAtPlaceholders(draft string) body {
+	cut := body{pieces: placeholders.Split(draft, -1)}
+	for _, found := range placeholders.FindAllString(draft, -1) {
+		cut.gaps = append(cut.gaps, int(found[len(placeholderPrefix)]-'0'))
 	}
 	return cut
 }

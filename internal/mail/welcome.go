@@ -21,8 +21,9 @@ func (c *Composer) Welcome(welcome Welcome) (*Message, error) {
 	name := harmlessName(welcome.FirstName)
 	key := stencilKey{design: design, lists: welcome.ListName, hasName: name != ""}
 
-	parts, err := c.write(key, blanks{blankLink: welcome.UnsubscribeURL, blankFirstName: name}, func(own slots) (rendered, error) {
-		return design.render(newWelcomeWording(c.brand, language, welcome.ListName, own))
+	values := blanks{blankLink: welcome.UnsubscribeURL, blankFirstName: name}
+	parts, err := c.write(key, values, func(fields slots) (rendered, error) {
+		return design.render(newWelcomeWording(c.brand, language, welcome.ListName, fields))
 	})
 	if err != nil {
 		return nil, err
@@ -34,8 +35,8 @@ func (c *Composer) Welcome(welcome Welcome) (*Message, error) {
 }
 
 // harmlessName returns a name on one line that cannot reverse the text around
-// it, or "" if a mail client could make a link of it: whoever typed the name
-// need not be the reader.
+// it, or "" if a mail client could make a link of it: anyone can sign up
+// someone else's address, and must not be able to send them a link.
 func harmlessName(name string) string {
 	name = oneLine(strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Bidi_Control, r) {

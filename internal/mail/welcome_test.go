@@ -47,14 +47,14 @@ func TestAFirstNameStaysText(t *testing.T) {
 		"mail/hi.html": `<p title="{{.FirstName}}">{{.FirstName}}</p>` + leaveHTML,
 	})})
 	for typed, want := range map[string]string{
-		`"><b>`:              `"><b>`,
-		"Ana\r\nBcc\u202e":   "Ana Bcc",
-		markPrefix + "0":     markPrefix + "0",
-		"{{ . }}":            "{{ . }}",
-		"see shop.example":   "",
-		"https://localhost":  "",
-		"ben@example":        "",
-		"=?utf-8?q?a=2Eco?=": "",
+		`"><b>`:                 `"><b>`,
+		"Ana\r\nBcc\u202e":      "Ana Bcc",
+		placeholderPrefix + "0": placeholderPrefix + "0",
+		"{{ . }}":               "{{ . }}",
+		"see shop.example":      "",
+		"https://localhost":     "",
+		"ben@example":           "",
+		"=?utf-8?q?a=2Eco?=":    "",
 	} {
 		message := welcome(t, composer, "en", "hi", typed)
 		if message.Subject != strings.TrimSpace("Hi "+want) || !strings.HasPrefix(message.Text, "["+want+"]") || strings.Contains(message.HTML, "<b>") {

@@ -9,9 +9,9 @@ import (
 	"github.com/assent-mail/assent/internal/templates"
 )
 
-// frame is what every template is given. The fields of this file's types are
-// the operator's to use, and docs/customise.md lists them.
-type frame struct {
+// commonWording is what every template is given. Operators' templates use the fields
+// of this file's types, and docs/customise.md lists them.
+type commonWording struct {
 	Site, LogoURL string
 	templates.Palette
 	Language string
@@ -27,7 +27,7 @@ type frame struct {
 
 // confirmWording is for both flows, which differ only in their sentences.
 type confirmWording struct {
-	frame
+	commonWording
 	Verifies bool
 	Mode     Mode
 	Lists    []listWording
@@ -44,14 +44,14 @@ type listWording struct {
 }
 
 type welcomeWording struct {
-	frame
+	commonWording
 	ListName       string
 	Greeting, Body string
 	FirstName      slot
 }
 
-// newConfirmWording takes a request that has been through settled.
-func newConfirmWording(brand frame, language *locale.Language, request Request, own slots) confirmWording {
+// newConfirmWording takes a normalized request.
+func newConfirmWording(brand commonWording, language *locale.Language, request Request, fields slots) confirmWording {
 	kind, several := "mail.signup.", ""
 	switch {
 	case len(request.Lists) == 0:
@@ -64,8 +64,8 @@ func newConfirmWording(brand frame, language *locale.Language, request Request, 
 	mode := "mail." + string(request.Mode) + "."
 
 	words := confirmWording{
-		frame: brand, Verifies: request.Verifies, Mode: request.Mode,
-		Link: own[blankLink], Code: own[blankCode], Deadline: own[blankDeadline],
+		commonWording: brand, Verifies: request.Verifies, Mode: request.Mode,
+		Link: fields[blankLink], Code: fields[blankCode], Deadline: fields[blankDeadline],
 		Lifetime: language.Lifetime(request.lifetime()),
 	}
 	firstList := ""
@@ -73,12 +73,14 @@ func newConfirmWording(brand frame, language *locale.Language, request Request, 
 		words.Lists = append(words.Lists, newListWording(language, list))
 		firstList = words.Lists[0].Name
 	}
-	say := sayer(language, "Site", brand.Site, "List", firstList, "Lifetime", words.Lifetime, "Deadline", words.Deadline)
+	say := translator(language, "Site", brand.Site, "List", firstList,
+		"Lifetime", words.Lifetime, "Deadline", words.Deadline)
 
 	words.Language = language.Tag()
 	words.Subject, words.Heading = say(kind+"subject"+several), say(kind+"heading"+several)
 	words.Preview, words.Request, words.Button = say(kind+"preview"), say(kind+"request"), say(kind+"button")
-	words.Instruction, words.CodeLabel, words.Expiry = say(mode+"instruction"), say(mode+"code_label"), say(mode+"expiry")
+	words.Instruction, words.CodeLabel = say(mode+"instruction"), say(mode+"code_label")
+	words.Expiry = say(mode + "expiry")
 	words.Footer = say("mail.ignore") + " " + say(kind+"if_ignored")
 	return words
 }
@@ -91,21 +93,22 @@ func newListWording(language *locale.Language, list List) listWording {
 	return words
 }
 
-func newWelcomeWording(brand frame, language *locale.Language, listName string, own slots) welcomeWording {
-	words := welcomeWording{frame: brand, ListName: oneLine(listName), FirstName: own[blankFirstName]}
-	say := sayer(language, "Site", brand.Site, "List", words.ListName, "FirstName", words.FirstName)
+func newWelcomeWording(brand commonWording, language *locale.Language, listName string, fields slots) welcomeWording {
+	words := welcomeWording{commonWording: brand, ListName: oneLine(listName), FirstName: fields[blankFirstName]}
+	say := translator(language, "Site", brand.Site, "List", words.ListName, "FirstName", words.FirstName)
 
 	words.Language = language.Tag()
-	words.Subject, words.Preview, words.Heading = say("mail.welcome.subject"), say("mail.welcome.preview"), say("mail.welcome.heading")
-	words.Greeting, words.Body, words.Footer = say("mail.welcome.greeting"), say("mail.welcome.body"), say("mail.welcome.reason")
+	words.Subject, words.Preview = say("mail.welcome.subject"), say("mail.welcome.preview")
+	words.Heading, words.Greeting = say("mail.welcome.heading"), say("mail.welcome.greeting")
+	words.Body, words.Footer = say("mail.welcome.body"), say("mail.welcome.reason")
 	if words.FirstName != "" {
 		words.Greeting = say("mail.welcome.greeting_by_name")
 	}
-	words.Unsubscribe, words.UnsubscribeURL = say("mail.welcome.unsubscribe"), own[blankLink]
+	words.Unsubscribe, words.UnsubscribeURL = say("mail.welcome.unsubscribe"), fields[blankLink]
 	return words
 }
 
-func sayer(language *locale.Language, arguments ...any) func(id string) string {
+func translator(language *locale.Language, arguments ...any) func(id string) string {
 	return func(id string) string { return language.MustText(id, arguments...) }
 }
 

@@ -23,10 +23,10 @@ const (
 	pruneEvery = 100
 	purpose    = "inbox"
 
-	// Mail is usually there within milliseconds, so a waiter looks often at first.
-	firstLook, slowestLook = 2 * time.Millisecond, 100 * time.Millisecond
-	// Each look is a write that signups queue behind, so all waiters together look only this often.
-	betweenLooks = 4 * time.Millisecond
+	// Mail is usually there within milliseconds, so a waiter polls often at first.
+	firstPoll, slowestPoll = 2 * time.Millisecond, 100 * time.Millisecond
+	// Each poll is a write that signups queue behind, so all waiters together poll only this often.
+	betweenPolls = 4 * time.Millisecond
 )
 
 // Inbox is a mail.Sender whose mail can be read back.
@@ -64,13 +64,13 @@ func (i *Inbox) capture(ctx context.Context, message *mail.Message) error {
 }
 
 // Wait returns the oldest mail to an address that no earlier call returned,
-// whether it came before this call or comes within the patience. Otherwise the
+// whether it came before this call or comes within the timeout. Otherwise the
 // error is store.ErrNotFound.
-func (i *Inbox) Wait(ctx context.Context, to address.Address, patience time.Duration) (*mail.Message, error) {
+func (i *Inbox) Wait(ctx context.Context, to address.Address, timeout time.Duration) (*mail.Message, error) {
 	i.waiters.Add(1)
 	defer i.waiters.Add(-1)
-	deadline := time.Now().Add(patience)
-	for pause := firstLook; ; pause = min(2*pause, slowestLook) {
+	deadline := time.Now().Add(timeout)
+	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
 		captured, err := i.store.TakeCaptured(ctx, i.keys.Fingerprint(to.Key))
 		if err == nil {
 			return i.open(captured)
@@ -81,7 +81,7 @@ func (i *Inbox) Wait(ctx context.Context, to address.Address, patience time.Dura
 		select {
 		case <-ctx.Done():
 			return nil, err
-		case <-time.After(max(pause, time.Duration(i.waiters.Load()-1)*betweenLooks)):
+		case <-time.After(max(pause, time.Duration(i.waiters.Load()-1)*betweenPolls)):
 		}
 	}
 }

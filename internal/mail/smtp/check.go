@@ -24,8 +24,10 @@ func (s *Sender) Route() string {
 
 // Check connects, secures the connection and logs in, once, and sends no mail.
 // It then offers each sender's address, since a server asks for a missing login
-// only there, and returns the refusals in their order, with nil for one that was taken.
-func (s *Sender) Check(ctx context.Context, from string, others ...string) (refusals []*outbox.Failure, failure *outbox.Failure) {
+// only there, and returns the refusals in their order, with nil for one that was accepted.
+func (s *Sender) Check(
+	ctx context.Context, from string, others ...string,
+) (refusals []*outbox.Failure, failure *outbox.Failure) {
 	_, fromDomain, _ := splitAddress(from)
 	c, err := s.connect(ctx, cmp.Or(s.hello, fromDomain))
 	if err != nil {

@@ -94,7 +94,8 @@ func (c *connection) expect(at step, code int) error {
 }
 
 func (c *connection) read(code int) (err error) {
-	if c.lastReply, err = readReply(c.text.R); err != nil {
+	c.lastReply, err = readReply(c.text.R)
+	if err != nil {
 		return err
 	}
 	if got := c.lastReply.Code; got != code && got/100 != code {
@@ -118,7 +119,8 @@ func (c *connection) recoverFrom(failed *stepError) bool {
 	if c.offers("PIPELINING") {
 		// DATA went out too. A server may accept it with no recipient (RFC 2920,
 		// 3.1), and would then take RSET for the message.
-		if answer, _ := readReply(c.text.R); answer.Code < 400 {
+		answer, _ := readReply(c.text.R)
+		if answer.Code < 400 {
 			return false
 		}
 	}
@@ -151,7 +153,7 @@ func (c *connection) quit() {
 	c.drop()
 }
 
-// leave ends a connection that has failed. A server that is still listening is owed a QUIT (RFC 5321, 4.1.1.10).
+// leave ends a connection that has failed, with a QUIT if the server still listens (RFC 5321, 4.1.1.10).
 func (c *connection) leave(failed *stepError) {
 	if _, mismatch := errors.AsType[settingError](failed.err); mismatch || failed.replyCode() != 0 {
 		c.quit()

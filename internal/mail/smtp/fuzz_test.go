@@ -102,17 +102,17 @@ func checkLetter(t *testing.T, subject, name, to, text string) {
 // recording is a server that has already said all that it will.
 type recording struct {
 	net.Conn
-	replies io.Reader
-	heard   strings.Builder
+	replies  io.Reader
+	received strings.Builder
 }
 
 func (r *recording) Read(p []byte) (int, error)  { return r.replies.Read(p) }
-func (r *recording) Write(p []byte) (int, error) { return r.heard.Write(p) }
+func (r *recording) Write(p []byte) (int, error) { return r.received.Write(p) }
 func (r *recording) SetDeadline(time.Time) error { return nil }
 
 var lastLineOfReply = regexp.MustCompile(`(?m)^([2-5][0-9][0-9])( .*|\r*)$`)
 
-// Whatever a server says, a mail is sent only if it said so, is in doubt only once it has gone whole,
+// Whatever a server says, a mail is sent only if it said so, has an unknown outcome only once it has gone whole,
 // is given up only on a permanent refusal, and leaves no secret in the reason.
 func FuzzReplies(f *testing.F) {
 	const loggedIn = "220 hi\r\n250-hello\r\n250-PIPELINING\r\n250 AUTH PLAIN\r\n235 ok\r\n"
@@ -140,7 +140,7 @@ func FuzzReplies(f *testing.F) {
 		for _, match := range lastLineOfReply.FindAllStringSubmatch(replies, -1) {
 			codes += match[1] + " "
 		}
-		wentWhole := strings.HasSuffix(server.heard.String(), letter.data.String())
+		wentWhole := strings.HasSuffix(server.received.String(), letter.data.String())
 		if failed == nil {
 			if !wentWhole || !strings.Contains(codes, "354 2") {
 				t.Fatalf("sent, after %s", codes)

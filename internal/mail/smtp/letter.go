@@ -80,7 +80,7 @@ func splitAddress(address string) (local, domain string, ok bool) {
 			return "", "", false
 		}
 	}
-	ok = local != "" && domain != "" && !strings.ContainsFunc(local, spoilsAddress) && !strings.ContainsFunc(domain, spoilsAddress)
+	ok = local != "" && domain != "" && !strings.ContainsFunc(local+domain, spoilsAddress)
 	return local, domain, ok
 }
 
@@ -89,7 +89,7 @@ func breaksOut(r rune) bool {
 	return r <= ' ' || r == 0x7f || r == '<' || r == '>'
 }
 
-// spoilsAddress also refuses a second @.
+// spoilsAddress reports whether r may not occur in a local part or a domain.
 func spoilsAddress(r rune) bool { return breaksOut(r) || r == '@' }
 
 // path quotes the local part if it has to be.

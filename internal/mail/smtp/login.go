@@ -22,7 +22,8 @@ func (c *connection) login(username, password string) error {
 	case slices.Contains(mechanisms, "PLAIN"):
 		credentials := encode(plainCredentials(username, password))
 		// What does not fit in the command must wait for a prompt (RFC 4954, 4).
-		if line = "AUTH PLAIN " + credentials; len(line+"\r\n") > maxCommand {
+		line = "AUTH PLAIN " + credentials
+		if len(line+"\r\n") > maxCommand {
 			line, answers = "AUTH PLAIN", []string{credentials}
 		}
 	case slices.Contains(mechanisms, "LOGIN"):

@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// maxReply bounds memory. A line may have 512 bytes (RFC 5321, 4.5.3.1.5), and the reader's buffer allows eight times that.
+// maxReply bounds memory. A line may have 512 bytes (RFC 5321, 4.5.3.1.5),
+// and the reader's buffer allows eight times that.
 const maxReply = 64 << 10
 
 var errLongReply = errors.New("the server's reply is too long")
@@ -17,13 +18,14 @@ var errLongReply = errors.New("the server's reply is too long")
 // reply has its lines joined by "\n", without their codes. As an error, it is one that was not expected.
 type reply = textproto.Error
 
-// readReply stands in for textproto's, which has no bound, and refuses a code
-// without text, as a client must not (RFC 5321, 4.2).
+// readReply replaces textproto's reader, which has no size limit and wrongly
+// refuses a code without text (RFC 5321, 4.2).
 func readReply(from *bufio.Reader) (reply, error) {
 	var lines []string
 	for size := 0; ; {
 		raw, err := from.ReadSlice('\n')
-		if size += len(raw); size > maxReply || errors.Is(err, bufio.ErrBufferFull) {
+		size += len(raw)
+		if size > maxReply || errors.Is(err, bufio.ErrBufferFull) {
 			return reply{}, errLongReply
 		} else if err != nil {
 			return reply{}, err

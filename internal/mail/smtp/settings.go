@@ -49,7 +49,8 @@ func (s *settings) address() string { return net.JoinHostPort(s.host, s.port) }
 // can end up in any part of the URL.
 func parseURL(rawURL string) (settings, error) {
 	parsed, err := url.Parse(strings.TrimSpace(rawURL))
-	if err != nil || strings.Trim(parsed.Path, "/") != "" || parsed.Fragment != "" || strings.Contains(parsed.RawQuery, "@") {
+	if err != nil || strings.Trim(parsed.Path, "/") != "" || parsed.Fragment != "" ||
+		strings.Contains(parsed.RawQuery, "@") {
 		return settings{}, errors.New("it is not of the form smtp://user:password@host:587; " +
 			"percent-encode characters such as / ? # % in the user name and password")
 	}
@@ -62,7 +63,8 @@ func parseURL(rawURL string) (settings, error) {
 	case s.host == "":
 		return settings{}, errors.New("it names no host, as in smtp://user:password@host:587")
 	case (s.username == "") != (s.password == ""):
-		return settings{}, errors.New("a login needs both a user name and a password, as in smtp://user:password@host:587")
+		return settings{}, errors.New("a login needs both a user name and a password, " +
+			"as in smtp://user:password@host:587")
 	case parsed.Scheme == "smtps":
 		s.mode = implicitTLS
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// regrowAfter is how long a lowered limit stands before one more connection is tried.
+// regrowAfter is how long a lowered limit lasts before one more connection is tried.
 const regrowAfter = 5 * time.Minute
 
 // slots bounds the sends under way, and so the connections, since a send opens one only if none is idle.
@@ -49,7 +49,8 @@ func (s *slots) release() {
 	s.freed.Broadcast()
 }
 
-// shrink is for a connection that the server said was one too many. It returns how many idle ones may stay.
+// shrink gives back the slot of a connection that the server said was one too many, and lowers the limit.
+// It returns how many idle connections may stay open.
 func (s *slots) shrink(idle int) (keep int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -57,8 +58,8 @@ func (s *slots) shrink(idle int) (keep int) {
 	return max(s.limit-s.busy, 0)
 }
 
-// shrinkUnlessAlone is for a connection that the server turned away, in whatever words.
-// If it has no other of ours, then it is down, and has said nothing of a limit.
+// shrinkUnlessAlone is shrink for a connection that the server refused without naming a limit.
+// If we have no other connection, the server is probably down, so the limit is reset.
 func (s *slots) shrinkUnlessAlone(idle int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -30,7 +30,7 @@ const (
 const (
 	codeReady         = 220
 	codeClosing       = 421
-	codeCrowded       = 432 // Microsoft 365 uses it so. At AUTH it asks for a new password.
+	codeCrowded       = 432 // At Microsoft 365 it means too many connections. At AUTH it asks for a new password.
 	codeLoginRequired = 530
 	codeLoginFailed   = 535
 )
@@ -46,10 +46,12 @@ const (
 	errNoLogin settingError = "the server offers neither AUTH PLAIN nor AUTH LOGIN; " +
 		"it may need TLS first, or no login in ASSENT_SMTP_URL"
 	errLoginPrompt     settingError = "the server asks for more than the user name and password in ASSENT_SMTP_URL"
-	errSenderNeedsUTF8 settingError = "the server does not offer SMTPUTF8, which the address in ASSENT_FROM, from or reply_to needs"
+	errSenderNeedsUTF8 settingError = "the server does not offer SMTPUTF8, " +
+		"which the address in ASSENT_FROM, from or reply_to needs"
 )
 
-var errRecipientNeedsUTF8 = errors.New("the server does not offer SMTPUTF8, which the recipient's non-ASCII address needs")
+var errRecipientNeedsUTF8 = errors.New("the server does not offer SMTPUTF8, " +
+	"which the recipient's non-ASCII address needs")
 
 // stepError is what went wrong, and when.
 type stepError struct {
@@ -80,5 +82,5 @@ func (e *stepError) timedOut() bool {
 
 // mayBeStale reports whether a reused connection failed at its first command,
 // as one does that the server has closed, timed out or had enough mails from.
-// Silence is left out: a second wait would double the time a hung server costs.
+// A time-out does not count: a second wait would double the time a hung server costs.
 func (e *stepError) mayBeStale() bool { return e.step == stepSender && !e.timedOut() }

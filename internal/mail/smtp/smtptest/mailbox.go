@@ -88,7 +88,8 @@ func (m *mailbox) Count() int {
 	return m.count
 }
 
-// TakeAll removes and returns the mail that is kept, so that a long run can bound its memory. It is not for use beside Wait.
+// TakeAll removes and returns the mail that is kept, so that a long run can bound its memory.
+// Do not use it together with Wait.
 func (m *mailbox) TakeAll() (messages []*Message) {
 	m.lock.Lock()
 	defer m.lock.Unlock()
