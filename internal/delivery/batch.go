@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"math"
 	"time"
 
@@ -16,11 +15,12 @@ import (
 	"github.com/assent-mail/assent/internal/txn"
 )
 
-// Resend forgets an idempotency key after 24 hours, and would then send again.
+// batchKeyLife is how long a batch is retried. Resend forgets an idempotency key
+// after 24 hours, and would then send the mails again.
 const batchKeyLife = 20 * time.Hour
 
-// Resend does not say whether a refusal uses up a key. After this many, it may
-// only be repeating the first, and would do so for a day.
+// refusalsPerKey is how many refusals a mail gets before we change its idempotency key.
+// Resend may cache a refusal under the key, and would then repeat it for a day.
 const refusalsPerKey = 3
 
 // Batch is one request to Resend, for one mail or many. Its members and bytes
@@ -31,7 +31,7 @@ type Batch struct {
 	Body    []byte        `json:"-"`
 
 	Job *store.Job `json:"-"`
-	// attempts are those of the members, less any that are gone.
+	// attempts are the members' attempts, without those that have been deleted.
 	attempts []*attempt.Attempt
 	// isRetry is set on a batch that was read back from its job.
 	isRetry bool
@@ -48,7 +48,9 @@ func NewBatch(mails []*txn.Mail, body []byte) *Batch {
 	id := store.NewID()
 	batch := &Batch{
 		Key: "mail-batch/" + id.String(), Body: body,
-		Job: &store.Job{ID: id, Kind: store.BatchJob, SubjectID: id, State: store.Ready, Lease: mails[0].Job.Lease, Tries: 1},
+		Job: &store.Job{
+			ID: id, Kind: store.BatchJob, SubjectID: id, State: store.Ready, Lease: mails[0].Job.Lease, Tries: 1,
+		},
 	}
 	for _, mail := range mails {
 		batch.Members = append(batch.Members, BatchMember{mail.Job.ID, mail.Attempt.ID})
@@ -60,11 +62,13 @@ func NewBatch(mails []*txn.Mail, body []byte) *Batch {
 	return batch
 }
 
+// loneKey is the idempotency key of a batch with one mail.
 func loneKey(mail *txn.Mail, batchID uuid.UUID) string {
 	prefix := map[attempt.Flow]string{attempt.Newsletter: "double-opt-in/", attempt.Verification: "email-verification/"}
 	key := prefix[mail.Attempt.Flow] + mail.Attempt.ID.String()
 	if mail.Job.OutcomeUnknown || mail.Job.Problem != "" && mail.Job.Tries > refusalsPerKey {
-		// Its earlier batch was given up, or each try was certainly refused. Otherwise that batch would still be frozen.
+		// A new key is safe: the mail's earlier batch was given up, or every try was refused.
+		// Otherwise that batch would still be stored, and be retried with its own key.
 		key += "/" + batchID.String()
 	}
 	return key
@@ -87,29 +91,26 @@ func (s *Jobs) StoreBatch(ctx context.Context, batch *Batch) error {
 		return err
 	}
 	payload := s.Keys.Seal(txn.PayloadPurpose(batch.Job.ID), bytes.Join([][]byte{head, batch.Body}, []byte("\n")))
-	var refusal error
-	err = s.Commits.Do(ctx, batch.scope(), func(tx *txn.Tx) {
+	return s.Commits.Try(ctx, batch.scope(), func(tx *txn.Tx) error {
 		for _, member := range batch.Members {
 			if tx.LeasedJob(&store.Job{ID: member.JobID, Lease: batch.Job.Lease}) == nil {
-				refusal = txn.ErrLeaseLost
-				return
+				return txn.ErrLeaseLost
 			}
 		}
 		job := *batch.Job
 		job.Payload, job.CreatedAt, job.RunAt = payload, tx.Now, tx.Now.Add(outbox.LeaseTime)
 		tx.QueueJob(&job)
-		refusal = nil
 		for _, member := range batch.Members {
-			parked := tx.Job(member.JobID)
-			parked.State, parked.BatchID, parked.Lease = store.Batched, job.ID, uuid.Nil
+			mailJob := tx.Job(member.JobID)
+			mailJob.State, mailJob.BatchID, mailJob.Lease = store.Batched, job.ID, uuid.Nil
 		}
+		return nil
 	})
-	return errors.Join(err, refusal)
 }
 
-// LoadBatch opens a claimed batch job. It returns nil if the batch should not be
-// tried again, having queued its members on their own, though they may then go twice.
-// sendable is false where Resend no longer carries the mail.
+// LoadBatch opens a claimed batch job. If the batch should not be tried again, it queues the
+// members separately, though they may then be sent twice, and returns nil.
+// sendable is false if Resend is no longer the mail provider.
 func (s *Jobs) LoadBatch(ctx context.Context, job *store.Job, sendable bool) (*Batch, error) {
 	batch, err := s.openBatch(job)
 	if err != nil {
@@ -153,9 +154,10 @@ func (s *Jobs) openBatch(job *store.Job) (*Batch, error) {
 	return batch, json.Unmarshal(head, batch)
 }
 
-// findMembers stands in for a damaged payload. It looks through all batched mail.
+// findMembers searches all batched mail for the members of a batch whose payload is damaged.
 func (s *Jobs) findMembers(ctx context.Context, job *store.Job) (*Batch, error) {
-	batched, err := s.Store.Jobs(ctx, store.JobFilter{State: store.Batched, Kind: store.MailJob}, store.Page{Limit: math.MaxInt32})
+	filter := store.JobFilter{State: store.Batched, Kind: store.MailJob}
+	batched, err := s.Store.Jobs(ctx, filter, store.Page{Limit: math.MaxInt32})
 	batch := &Batch{Job: job}
 	for _, member := range batched {
 		if member.BatchID == job.ID {

@@ -12,7 +12,7 @@ import (
 	"github.com/assent-mail/assent/internal/txn"
 )
 
-// SettleBatch stores how a batch fared. providerIDs are in the order of its members, where known.
+// SettleBatch stores a batch's outcome. providerIDs are in the order of its members, where known.
 func (s *Jobs) SettleBatch(ctx context.Context, batch *Batch, providerIDs []string, outcome outbox.Outcome) error {
 	return s.settle(ctx, batch.scope(), outcome, func(tx *txn.Tx) {
 		if outcome.Succeeded() {
@@ -27,13 +27,13 @@ func (s *Jobs) SettleBatch(ctx context.Context, batch *Batch, providerIDs []stri
 		} else if job := tx.LeasedJob(batch.Job); job != nil {
 			releaseBatch(tx, batch, job, outcome)
 		} else {
-			releaseUnfrozen(tx, batch, outcome)
+			releaseUnstored(tx, batch, outcome)
 		}
 	})
 }
 
-// releaseUnfrozen hands back the members of a batch that was never stored, and so never sent.
-func releaseUnfrozen(tx *txn.Tx, batch *Batch, outcome outbox.Outcome) {
+// releaseUnstored hands back the members of a batch that was never stored, and so never sent.
+func releaseUnstored(tx *txn.Tx, batch *Batch, outcome outbox.Outcome) {
 	if !outcome.Unasked {
 		outcome = outbox.Outcome{Untried: true}
 	}
@@ -53,17 +53,18 @@ func releaseBatch(tx *txn.Tx, batch *Batch, job *store.Job, outcome outbox.Outco
 	mayBeAboutSender := failure.About == outbox.AboutSender || failure.About == outbox.AboutUnknown
 	switch {
 	case batch.isRetry && mayBeAboutSender:
-		// The frozen bytes may be from earlier settings, or from several senders. Composed anew, each mail is judged with its sender's.
+		// The stored bytes may come from earlier settings, or from several senders.
+		// Once composed again, each mail is retried or paused with its own sender.
 		dissolve(tx, batch, job, outbox.Outcome{Untried: true})
 	case failure.IsFinal() && failure.OutcomeUnknown:
-		// Resend will not say what became of this key, so the mails go under others.
+		// Resend will not say whether it sent the mails under this key, so they are retried with new keys.
 		again := *failure
 		again.Verdict = outbox.Deferred
 		dissolve(tx, batch, job, outbox.Outcome{Failure: &again})
 	case failure.IsFinal() && len(batch.Members) > 1:
 		halve(tx, batch, job)
 	case failure.IsFinal() || mayBeAboutSender || outcome.Is(outbox.Paused) && !job.OutcomeUnknown:
-		// A pause may end with other settings, and so with other bytes.
+		// The operator may end a pause by changing the settings, so the mails must be composed again.
 		dissolve(tx, batch, job, outcome)
 	default:
 		eachAttempt(tx, batch, func(a *attempt.Attempt) {
@@ -80,7 +81,8 @@ func eachAttempt(tx *txn.Tx, batch *Batch, change func(*attempt.Attempt)) {
 	}
 }
 
-// dissolve ends a batch, and gives each member the outcome as its own. If the batch may have been sent, so may they.
+// dissolve ends a batch, and gives each member the outcome as its own.
+// If the batch may have been sent, so may its members.
 func dissolve(tx *txn.Tx, batch *Batch, batchJob *store.Job, outcome outbox.Outcome) (members []*store.Job) {
 	tx.DeleteJob(batchJob.ID)
 	for _, member := range batch.Members {
@@ -98,7 +100,7 @@ func dissolve(tx *txn.Tx, batch *Batch, batchJob *store.Job, outcome outbox.Outc
 // each half goes as a batch of its own, until the culprit is alone.
 func halve(tx *txn.Tx, batch *Batch, batchJob *store.Job) {
 	halves := [2]uuid.UUID{store.NewID(), store.NewID()}
-	batchJob.Problem = "" // It is not known whose it is.
+	batchJob.Problem = "" // We do not know which member caused it.
 	for i, job := range dissolve(tx, batch, batchJob, outbox.Outcome{Untried: true}) {
 		job.BatchID = halves[i%2]
 	}

@@ -1,4 +1,4 @@
-// Package delivery takes mail from an outbox job to a sender, and stores how it fared.
+// Package delivery takes mail from an outbox job to a sender, and stores the outcome.
 package delivery
 
 import (

@@ -31,7 +31,7 @@ type Mailer struct {
 	Lists map[string]List
 	Log   *slog.Logger
 
-	// senders name, by list key, the setting that each list's own from address comes from.
+	// senders maps a list's key to the name of the setting that holds its own from address.
 	senders map[string]string
 }
 
@@ -41,61 +41,63 @@ type List struct {
 	Welcome       string
 }
 
-func (c *Mailer) worker(kind store.JobKind, running, inHand int, sources ...outbox.Source) *outbox.Worker {
+func (m *Mailer) worker(kind store.JobKind, running, inHand int, sources ...outbox.Source) *outbox.Worker {
 	return &outbox.Worker{
-		Queue: c.Queue, Sources: sources, Running: running, InHand: inHand,
-		Wake: c.Jobs.Commits.Queued(kind), Grace: grace, Log: c.Log,
+		Queue: m.Queue, Sources: sources, Running: running, InHand: inHand,
+		Wake: m.Jobs.Commits.Queued(kind), Grace: grace, Log: m.Log,
 	}
 }
 
 // providerWorker is the worker for the mail of real readers.
-func (c *Mailer) providerWorker(running, inHand int, sources ...outbox.Source) *outbox.Worker {
+func (m *Mailer) providerWorker(running, inHand int, sources ...outbox.Source) *outbox.Worker {
 	// Lists with the same address are paused together, under the name of the first.
 	byAddress := map[string]string{}
-	c.senders = map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(c.Lists)) {
-		if from := c.Lists[key].From.Address; from != "" {
+	m.senders = map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(m.Lists)) {
+		if from := m.Lists[key].From.Address; from != "" {
 			byAddress[from] = cmp.Or(byAddress[from], "the from of list "+key)
-			c.senders[key] = byAddress[from]
+			m.senders[key] = byAddress[from]
 		}
 	}
-	worker := c.worker(store.MailJob, running, inHand, sources...)
+	worker := m.worker(store.MailJob, running, inHand, sources...)
 	worker.PausesSenders = true
-	c.Jobs.Attempts.WatchMailer(worker.Status)
+	m.Jobs.Attempts.WatchMailer(worker.Status)
 	return worker
 }
 
-func (c *Mailer) senderOf(list string) string { return cmp.Or(c.senders[list], "ASSENT_FROM") }
+func (m *Mailer) senderOf(list string) string { return cmp.Or(m.senders[list], "ASSENT_FROM") }
 
-// speakingList is the list whose sender an attempt's mail has: the first of a signup's, and none for a verification.
-func speakingList(a *attempt.Attempt) string {
+// sendingList returns the list whose from address an attempt's mail uses:
+// the first list of a signup, and none for a verification.
+func sendingList(a *attempt.Attempt) string {
 	if a.Flow != attempt.Newsletter {
 		return ""
 	}
 	return a.Lists[0].List
 }
 
-func (c *Mailer) compose(due *txn.Mail) (*mail.Message, error) {
+func (m *Mailer) compose(due *txn.Mail) (*mail.Message, error) {
 	a := due.Attempt
-	link := *c.LinkURLs[a.Flow]
+	link := *m.LinkURLs[a.Flow]
 	if link.RawQuery != "" {
 		link.RawQuery += "&"
 	}
 	link.RawQuery += "token=" + due.Token
 	request := mail.Request{
 		MessageID: a.Mail.MessageID.String(), To: a.Address.Wire(), Link: link.String(), Code: due.Code,
-		IssuedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, Locale: a.Locale, Verifies: a.Flow == attempt.Verification, Mode: mail.Mode(a.Mode),
+		IssuedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, Locale: a.Locale,
+		Verifies: a.Flow == attempt.Verification, Mode: mail.Mode(a.Mode),
 	}
-	list := c.Lists[speakingList(a)]
+	list := m.Lists[sendingList(a)]
 	request.From, request.ReplyTo = list.From, list.ReplyTo
 	for _, wording := range a.Lists {
 		request.Lists = append(request.Lists, mail.List{Name: wording.Name, ConsentText: wording.ConsentText})
 	}
-	return c.Composer.Compose(request)
+	return m.Composer.Compose(request)
 }
 
-// uncomposed keeps a mail that could not be written, dead, for the operator.
-func uncomposed(cause error) outbox.Outcome {
+// composeFailure is the outcome of a mail that could not be composed. Its job is kept, dead, for the operator.
+func composeFailure(cause error) outbox.Outcome {
 	reason := "writing the mail failed: " + mail.Scrub(cause.Error())
 	return outbox.Outcome{Unasked: true, Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: reason}}
 }

@@ -13,33 +13,33 @@ import (
 	"github.com/assent-mail/assent/internal/txn"
 )
 
-// requestsInFlight fills Resend's rate at half a second a request. While that
+// requestsInFlight reaches Resend's rate limit if a request takes half a second. While that
 // many are under way, new mail waits in the outbox and so gathers into batches.
 const requestsInFlight = 5
 
-// groupKey is what the mails of one batch share. Resend refuses a batch whole, so each sender has its
-// own, and the halves of a refused batch stay apart from each other and from new mail.
+// groupKey is what the mails of one batch share. Resend refuses a batch as a whole, so each sender gets
+// its own batches, and the halves of a refused batch stay apart from each other and from new mail.
 type groupKey struct {
 	half   uuid.UUID
 	sender string
 }
 
-// ThroughResend sends waiting mail in frozen batches.
-func (c *Mailer) ThroughResend(client *resend.Client) *outbox.Worker {
+// ThroughResend returns a worker that sends waiting mail to Resend in batches.
+func (m *Mailer) ThroughResend(client *resend.Client) *outbox.Worker {
 	prepare := func(ctx context.Context, jobs []*store.Job) (tasks []outbox.Task, err error) {
-		mails, err := c.Jobs.TriageMail(ctx, jobs)
+		mails, err := m.Jobs.TriageMail(ctx, jobs)
 		groups := map[groupKey][]*txn.Mail{}
 		for _, due := range mails {
-			key := groupKey{due.Job.BatchID, c.senderOf(speakingList(due.Attempt))}
+			key := groupKey{due.Job.BatchID, m.senderOf(sendingList(due.Attempt))}
 			groups[key] = append(groups[key], due)
 		}
 		for key, group := range groups {
-			batch, groupErr := c.encode(ctx, group)
+			batch, groupErr := m.encode(ctx, group)
 			err = errors.Join(err, groupErr)
 			if batch == nil {
 				continue
 			}
-			task := c.batchTask(client, batch, false)
+			task := m.batchTask(client, batch)
 			task.Sender, task.QueuedAt = key.sender, group[len(group)-1].Job.CreatedAt
 			if len(group) == 1 {
 				task.Recipient = group[0].Attempt.Address.Key
@@ -48,19 +48,22 @@ func (c *Mailer) ThroughResend(client *resend.Client) *outbox.Worker {
 		}
 		return tasks, err
 	}
-	return c.providerWorker(requestsInFlight, requestsInFlight,
-		c.storedBatches(client),
+	return m.providerWorker(requestsInFlight, requestsInFlight,
+		m.storedBatches(client),
 		outbox.Source{Kind: store.MailJob, JobsPerTask: resend.MaxBatch, Prompt: true, Prepare: prepare},
-		c.welcomes(welcomeByResend{client}))
+		m.welcomes(welcomeByResend{client}))
 }
 
-func (c *Mailer) encode(ctx context.Context, group []*txn.Mail) (*Batch, error) {
+func (m *Mailer) encode(ctx context.Context, group []*txn.Mail) (*Batch, error) {
 	var members []*txn.Mail
 	var messages []*mail.Message
 	for _, due := range group {
-		if message, err := c.compose(due); err == nil {
+		message, err := m.compose(due)
+		if err == nil {
 			members, messages = append(members, due), append(messages, message)
-		} else if err := c.Jobs.SettleMail(ctx, due, uncomposed(err)); err != nil {
+			continue
+		}
+		if err := m.Jobs.SettleMail(ctx, due, composeFailure(err)); err != nil {
 			return nil, err
 		}
 	}
@@ -74,13 +77,14 @@ func (c *Mailer) encode(ctx context.Context, group []*txn.Mail) (*Batch, error) 
 	return NewBatch(members, body), nil
 }
 
-// storedBatches retries batches. Without a client it only winds them up.
-func (c *Mailer) storedBatches(client *resend.Client) outbox.Source {
+// storedBatches retries batches. Without a client it only queues their members separately.
+func (m *Mailer) storedBatches(client *resend.Client) outbox.Source {
 	prepare := func(ctx context.Context, jobs []*store.Job) (tasks []outbox.Task, err error) {
 		for _, job := range jobs {
-			batch, thawErr := c.Jobs.LoadBatch(ctx, job, client != nil)
-			if err = errors.Join(err, thawErr); batch != nil {
-				tasks = append(tasks, c.batchTask(client, batch, true))
+			batch, loadErr := m.Jobs.LoadBatch(ctx, job, client != nil)
+			err = errors.Join(err, loadErr)
+			if batch != nil {
+				tasks = append(tasks, m.batchTask(client, batch))
 			}
 		}
 		return tasks, err
@@ -88,9 +92,9 @@ func (c *Mailer) storedBatches(client *resend.Client) outbox.Source {
 	return outbox.Source{Kind: store.BatchJob, JobsPerTask: 1, Prepare: prepare}
 }
 
-func (c *Mailer) batchTask(client *resend.Client, batch *Batch, frozen bool) outbox.Task {
+func (m *Mailer) batchTask(client *resend.Client, batch *Batch) outbox.Task {
 	jobs := []uuid.UUID{batch.Job.ID}
-	if !frozen {
+	if !batch.isRetry {
 		for _, member := range batch.Members {
 			jobs = append(jobs, member.JobID)
 		}
@@ -99,17 +103,18 @@ func (c *Mailer) batchTask(client *resend.Client, batch *Batch, frozen bool) out
 	return outbox.Task{
 		Jobs: jobs,
 		Run: func(ctx context.Context) (outcome outbox.Outcome) {
-			if !frozen {
-				if err := c.Jobs.StoreBatch(ctx, batch); err != nil {
-					c.Log.Warn("a batch was not stored, and so is not sent", "error", err)
+			if !batch.isRetry {
+				if err := m.Jobs.StoreBatch(ctx, batch); err != nil {
+					m.Log.Warn("a batch was not stored, and so is not sent", "error", err)
 					return outbox.Outcome{Untried: true}
 				}
 			}
-			providerIDs, outcome.Failure = client.Send(ctx, resend.Request{Key: batch.Key, Body: batch.Body, Count: len(batch.Members)})
+			request := resend.Request{Key: batch.Key, Body: batch.Body, Count: len(batch.Members)}
+			providerIDs, outcome.Failure = client.Send(ctx, request)
 			return outcome
 		},
 		Settle: func(ctx context.Context, outcome outbox.Outcome) error {
-			return c.Jobs.SettleBatch(ctx, batch, providerIDs, outcome)
+			return m.Jobs.SettleBatch(ctx, batch, providerIDs, outcome)
 		},
 	}
 }

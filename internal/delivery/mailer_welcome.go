@@ -11,47 +11,49 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// welcomes go one at a time, and after the confirmation mail that waits.
-func (c *Mailer) welcomes(sender mail.Sender) outbox.Source {
-	return outbox.Source{Kind: store.WelcomeJob, JobsPerTask: 1, Prepare: func(_ context.Context, jobs []*store.Job) (tasks []outbox.Task, _ error) {
+// welcomes are sent one at a time, after any confirmation mail that is waiting.
+func (m *Mailer) welcomes(sender mail.Sender) outbox.Source {
+	prepare := func(_ context.Context, jobs []*store.Job) (tasks []outbox.Task, _ error) {
 		for _, job := range jobs {
 			tasks = append(tasks, outbox.Task{
-				Jobs: []uuid.UUID{job.ID}, Sender: c.senderOf(string(job.Payload)), Recipient: job.SubjectID.String(),
+				Jobs: []uuid.UUID{job.ID}, Sender: m.senderOf(string(job.Payload)), Recipient: job.SubjectID.String(),
 				QueuedAt: job.CreatedAt,
-				Run:      func(ctx context.Context) outbox.Outcome { return c.welcome(ctx, sender, job) },
+				Run:      func(ctx context.Context) outbox.Outcome { return m.welcome(ctx, sender, job) },
 				Settle: func(ctx context.Context, outcome outbox.Outcome) error {
-					return c.Jobs.SettleWelcome(ctx, job, outcome)
+					return m.Jobs.SettleWelcome(ctx, job, outcome)
 				},
 			})
 		}
 		return tasks, nil
-	}}
+	}
+	return outbox.Source{Kind: store.WelcomeJob, JobsPerTask: 1, Prepare: prepare}
 }
 
-func (c *Mailer) welcome(ctx context.Context, sender mail.Sender, job *store.Job) outbox.Outcome {
-	due, failure := c.Jobs.DueWelcome(ctx, job)
+func (m *Mailer) welcome(ctx context.Context, sender mail.Sender, job *store.Job) outbox.Outcome {
+	due, failure := m.Jobs.DueWelcome(ctx, job)
 	if due == nil {
 		return outbox.Outcome{Unasked: true, Failure: failure}
 	}
-	reader, list := due.Subscriber, c.Lists[due.List]
-	message, err := c.Composer.Welcome(mail.Welcome{
-		MessageID: job.ID.String(), To: reader.Address.Wire(), FirstName: reader.FirstName, Locale: reader.Locale, Date: job.CreatedAt,
-		Template: list.Welcome, ListName: due.ListName, UnsubscribeURL: c.Origin + due.UnsubscribePath, From: list.From, ReplyTo: list.ReplyTo,
+	reader, list := due.Subscriber, m.Lists[due.List]
+	message, err := m.Composer.Welcome(mail.Welcome{
+		MessageID: job.ID.String(), Date: job.CreatedAt, From: list.From, ReplyTo: list.ReplyTo,
+		To: reader.Address.Wire(), FirstName: reader.FirstName, Locale: reader.Locale,
+		Template: list.Welcome, ListName: due.ListName, UnsubscribeURL: m.Origin + due.UnsubscribePath,
 	})
 	if err != nil {
-		return uncomposed(err)
+		return composeFailure(err)
 	}
 	return outbox.Outcome{Failure: sender.Send(ctx, message)}
 }
 
-// welcomeByResend needs no frozen batch: a welcome composes to the same bytes at
+// welcomeByResend needs no stored batch: a welcome composes to the same bytes at
 // each try, and if a change of settings makes them differ, Resend refuses the key.
 type welcomeByResend struct{ client *resend.Client }
 
 func (w welcomeByResend) Send(ctx context.Context, message *mail.Message) *outbox.Failure {
 	body, err := resend.Encode([]*mail.Message{message})
 	if err != nil {
-		return uncomposed(err).Failure
+		return composeFailure(err).Failure
 	}
 	_, failure := w.client.Send(ctx, resend.Request{Key: "welcome/" + message.ID, Body: body, Count: 1})
 	return failure

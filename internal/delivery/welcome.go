@@ -10,10 +10,10 @@ import (
 	"github.com/assent-mail/assent/internal/txn"
 )
 
-// welcomeLife is how late a welcome is still one.
+// welcomeLife is how long after the confirmation a welcome is still worth sending.
 const welcomeLife = 3 * 24 * time.Hour
 
-// QueueWelcomes is a hook that follows each confirmation. An import is none, and so sends no mail.
+// QueueWelcomes is a hook that queues a welcome for each confirmation. Imported subscribers get none.
 func (s *Jobs) QueueWelcomes(changes *txn.Changes) {
 	for _, line := range changes.Ledger {
 		if line.Action != consent.OptIn {
@@ -35,20 +35,23 @@ type Welcome struct {
 	UnsubscribePath string
 }
 
-// DueWelcome opens a claimed job, just before it is sent. With neither result, the welcome is no longer wanted.
-// One that may have gone already is due again, as a second copy is better than none.
+// DueWelcome opens a claimed job, just before it is sent. It returns nil, nil if the welcome is no
+// longer wanted. One that may have been sent already is sent again, as a second copy is better than none.
 func (s *Jobs) DueWelcome(ctx context.Context, job *store.Job) (*Welcome, *outbox.Failure) {
 	subscriber, err := s.Store.SubscriberByID(ctx, job.SubjectID)
 	switch {
 	case store.UnlessNotFound(err) != nil:
-		return nil, &outbox.Failure{Verdict: outbox.Deferred, Reason: "reading the subscriber failed: " + err.Error()}
+		reason := "reading the subscriber failed: " + err.Error()
+		return nil, &outbox.Failure{Verdict: outbox.Deferred, Reason: reason}
 	case s.whyNoWelcome(job, subscriber) != "":
 		return nil, nil
 	case s.Commits.Now().Sub(job.CreatedAt) > welcomeLife:
-		return nil, &outbox.Failure{Verdict: outbox.Broken, Reason: withLastProblem("it could not be sent within three days", job)}
+		reason := withLastProblem("it could not be sent within three days", job)
+		return nil, &outbox.Failure{Verdict: outbox.Broken, Reason: reason}
 	}
 	key := string(job.Payload)
-	return &Welcome{subscriber, key, s.Lists.Get(key).In(subscriber.Locale).Name, s.Subscribers.UnsubscribePath(subscriber, key)}, nil
+	listName := s.Lists.Get(key).In(subscriber.Locale).Name
+	return &Welcome{subscriber, key, listName, s.Subscribers.UnsubscribePath(subscriber, key)}, nil
 }
 
 // whyNoWelcome is empty while a welcome is still wanted. The subscriber may be nil.
@@ -65,27 +68,28 @@ func (s *Jobs) whyNoWelcome(job *store.Job, subscriber *consent.Subscriber) NotS
 		return notSentBlocked
 	case subscriber.EligibilityFor(key) != consent.Eligible:
 		return notSentLeft
-	case subscriber.Subscription(key).ConfirmedAfter(job.CreatedAt): // They left and came back, to a welcome of its own.
+	case subscriber.Subscription(key).ConfirmedAfter(job.CreatedAt):
+		// They unsubscribed and confirmed again, which queued another welcome.
 		return notSentReplaced
 	}
 	return ""
 }
 
-// SettleWelcome stores how a welcome fared.
+// SettleWelcome stores a welcome's outcome.
 func (s *Jobs) SettleWelcome(ctx context.Context, claimed *store.Job, outcome outbox.Outcome) error {
 	if outcome.Failure != nil {
 		s.Log.WarnContext(ctx, "welcome not sent", "event_id", claimed.ID.String(), "problem", outcome.Failure.Reason)
 	}
 	return s.Commits.SettleJob(ctx, claimed, outcome, func(tx *txn.Tx, job *store.Job) {
-		mayBeMended := outcome.Is(outbox.Paused) || outcome.Failure.About == outbox.AboutUnknown
-		if mayBeMended && !outcome.Unasked && !job.OutcomeUnknown && !job.IsDead() {
+		mayBeFixed := outcome.Is(outbox.Paused) || outcome.Failure.About == outbox.AboutUnknown
+		if mayBeFixed && !outcome.Unasked && !job.OutcomeUnknown && !job.IsDead() {
 			renewWelcome(tx, job)
 		}
 	})
 }
 
-// renewWelcome gives a welcome a new ID, which is its key at Resend. Under the old one,
-// Resend may repeat a refusal for a day, or refuse the bytes of mended settings.
+// renewWelcome gives a welcome a new ID, which is its idempotency key at Resend. Under the old key,
+// Resend may repeat a refusal for a day, or refuse a mail that corrected settings have changed.
 func renewWelcome(tx *txn.Tx, job *store.Job) *store.Job {
 	again := *job
 	again.ID = store.NewID()

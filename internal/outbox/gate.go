@@ -5,12 +5,12 @@ import (
 	"time"
 )
 
-// gate keeps a provider that is down from being hammered. After a failure that
-// concerns all jobs it shuts, then lets one task at a time through as a probe.
+// gate is a circuit breaker for a provider that is down. After a failure that
+// affects all jobs it closes, then lets one task at a time through as a probe.
 type gate struct {
-	mu        sync.Mutex
-	failures  int
-	shutUntil time.Time
+	mu          sync.Mutex
+	failures    int
+	closedUntil time.Time
 	// failedAt is when the last of the failures was counted.
 	failedAt time.Time
 	// pause is the reason of the latest failure, if that was a pause of the whole account.
@@ -21,7 +21,7 @@ type gate struct {
 func (g *gate) state(now time.Time) (open, probing bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return !now.Before(g.shutUntil), g.failures > 0
+	return !now.Before(g.closedUntil), g.failures > 0
 }
 
 // isClear reports whether tasks run freely.
@@ -50,15 +50,15 @@ func (g *gate) observe(outcome Outcome, now time.Time) {
 	switch {
 	case failure == nil || failure.IsFinal() || failure.Verdict == Deferred || failure.About != "":
 		// The provider answered for this job or its sender alone, so it is up.
-		g.failures, g.shutUntil = 0, time.Time{}
-	case now.Before(g.shutUntil):
+		g.failures, g.closedUntil = 0, time.Time{}
+	case now.Before(g.closedUntil):
 		// Tasks that were in flight together fail together, and count once.
 	case failure.Verdict == Throttled:
-		g.shutUntil = now.Add(outcome.wait(1))
+		g.closedUntil = now.Add(outcome.wait(1))
 	case now.Add(-outcome.took).Before(g.failedAt):
-		// So does one that has hung since then.
+		// A task that started before the last counted failure is part of that failure too.
 	default:
 		g.failures++
-		g.failedAt, g.shutUntil = now, now.Add(outcome.wait(g.failures))
+		g.failedAt, g.closedUntil = now, now.Add(outcome.wait(g.failures))
 	}
 }

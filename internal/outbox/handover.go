@@ -9,39 +9,39 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// desk is where a running worker takes jobs that were stored already leased to
-// it, which spares a claim. If one never arrives, it runs when its lease ends.
-type desk struct {
+// intake is where a running worker receives jobs that were stored already leased to it,
+// which saves a claim. A job that never arrives here runs when its lease ends.
+type intake struct {
 	mu sync.Mutex
-	// running and finishing are the worker's own, and nil unless it runs.
+	// running and finishing are the worker's contexts, and nil unless it runs.
 	running, finishing context.Context
 	// behind says that the outbox may have jobs that are due, which go first.
 	behind bool
 }
 
-func (d *desk) open(running, finishing context.Context) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.running, d.finishing, d.behind = running, finishing, true
+func (in *intake) open(running, finishing context.Context) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.running, in.finishing, in.behind = running, finishing, true
 }
 
-func (d *desk) close() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.running, d.finishing = nil, nil
+func (in *intake) close() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.running, in.finishing = nil, nil
 }
 
-func (d *desk) setBehind(behind bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.behind = behind
+func (in *intake) setBehind(behind bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.behind = behind
 }
 
-// Offer is a claim on as many new jobs as the worker would start at once, which may be none.
+// Offer returns a claim on as many new jobs as the worker would start at once, which may be none.
 func (w *Worker) Offer() store.Claim {
-	w.desk.mu.Lock()
-	defer w.desk.mu.Unlock()
-	if w.desk.running == nil || w.desk.running.Err() != nil || w.desk.behind || !w.gate.isClear() {
+	w.intake.mu.Lock()
+	defer w.intake.mu.Unlock()
+	if w.intake.running == nil || w.intake.running.Err() != nil || w.intake.behind || !w.gate.isClear() {
 		return store.Claim{}
 	}
 	return store.Claim{Limit: w.InHand - w.leases.tasks(), Lease: uuid.New(), Until: w.Queue.Now().Add(LeaseTime)}
@@ -49,9 +49,9 @@ func (w *Worker) Offer() store.Claim {
 
 // Take runs the tasks of jobs that have been committed under an Offer.
 func (w *Worker) Take(tasks []Task, offer store.Claim) {
-	w.desk.mu.Lock()
-	defer w.desk.mu.Unlock()
-	if w.desk.running != nil {
-		w.start(w.desk.running, w.desk.finishing, tasks, &offer, false)
+	w.intake.mu.Lock()
+	defer w.intake.mu.Unlock()
+	if w.intake.running != nil {
+		w.start(w.intake.running, w.intake.finishing, tasks, &offer, false)
 	}
 }

@@ -14,11 +14,11 @@ import (
 const (
 	// LeaseTime is how long the jobs of a replica that died wait for another.
 	LeaseTime = 10 * time.Second
-	// A lease outlives two renewals that fail.
+	// renewInterval lets a lease outlive two renewals that fail.
 	renewInterval = 3 * time.Second
 )
 
-// leases are the jobs in hand.
+// leases are the jobs that the worker has claimed and not yet settled.
 type leases struct {
 	mu        sync.Mutex
 	byJob     map[uuid.UUID]uuid.UUID
@@ -72,7 +72,8 @@ func (l *leases) keep(ctx context.Context, queue Queue, log *slog.Logger) {
 			continue
 		}
 		renewing, cancel := context.WithTimeout(ctx, renewInterval)
-		if err := queue.Renew(renewing, jobs, held, queue.Now().Add(LeaseTime)); err != nil && ctx.Err() == nil {
+		err := queue.Renew(renewing, jobs, held, queue.Now().Add(LeaseTime))
+		if err != nil && ctx.Err() == nil {
 			log.Warn("outbox: renewing leases failed", "error", err)
 		}
 		cancel()

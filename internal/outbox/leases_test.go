@@ -36,7 +36,7 @@ func TestTaskThatOutlastsADatabaseOutageIsNotRunTwice(t *testing.T) {
 	}
 }
 
-func TestJobThatIsHandedBackIsTakenAgainAtOnceAndNotInDoubt(t *testing.T) {
+func TestJobThatIsHandedBackIsTakenAgainAtOnceWithAKnownOutcome(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		// The third job waits too long for its turn, and a poll finds it before its settle returns.
 		r.answer, r.settleLingers = succeedAfter(3*time.Second), time.Second
@@ -46,7 +46,7 @@ func TestJobThatIsHandedBackIsTakenAgainAtOnceAndNotInDoubt(t *testing.T) {
 
 		r.expect(running+1, 1)
 		if job := r.left()[0]; job.OutcomeUnknown {
-			t.Errorf("got %+v, want it free of doubt", job)
+			t.Errorf("got %+v, want its outcome known", job)
 		}
 	})
 }

@@ -46,7 +46,8 @@ func (w *Worker) probeSender(ctx, finishing context.Context, name string) {
 	if err != nil {
 		w.Log.Error("outbox: taking jobs failed", "kind", jobs[0].Kind, "error", err)
 	}
-	if len(tasks) > 0 && tasks[0].Sender != name { // The settings have changed, so the pause says nothing of this mail.
+	// If the settings have given the mail another sender, the pause no longer applies to it.
+	if len(tasks) > 0 && tasks[0].Sender != name {
 		w.resumeSender(finishing, name)
 	}
 	w.start(ctx, finishing, tasks, &claim, true)

@@ -13,11 +13,11 @@ const (
 	firstRetry = time.Second
 	// With a poll and a probe on top, mail flows within 30 seconds of a provider's recovery.
 	slowestRetry = 12 * time.Second
-	// A deferred job is the recipient's trouble, such as greylisting, which takes minutes.
+	// A job is deferred for a cause at the recipient, such as greylisting, which takes minutes.
 	slowestDeferredRetry = 2 * time.Minute
 	longestRetryAfter    = time.Minute
 	// A job that waits for its sender is woken when a probe succeeds. Until then it is
-	// looked at only this often, so that one whose link has run out is given up or renewed.
+	// checked only this often, so that one whose link has expired is given up or reissued.
 	pausedJobRest = 30 * time.Minute
 )
 
@@ -51,7 +51,8 @@ func Release(job *store.Job, outcome Outcome, now time.Time) {
 		return
 	}
 	failure := outcome.Failure
-	job.OutcomeUnknown, job.Problem = failure.OutcomeUnknown || job.OutcomeUnknown && !failure.NeverTaken, failure.Reason
+	job.OutcomeUnknown = failure.OutcomeUnknown || job.OutcomeUnknown && !failure.NeverTaken
+	job.Problem = failure.Reason
 	job.RunAt = now.Add(outcome.wait(job.Tries))
 	if failure.IsFinal() {
 		job.State = store.Dead
@@ -64,8 +65,8 @@ func Release(job *store.Job, outcome Outcome, now time.Time) {
 	}
 }
 
-// wait doubles with each try, and is spread so that retries do not come in step. A try that
-// hung has waited already, and a whole wait on top would come long after the provider's recovery.
+// wait is exponential back-off with jitter. The time that the try took is subtracted,
+// or the retry after a hung try would come long after the provider's recovery.
 func (o Outcome) wait(tries int) time.Duration {
 	f, slowest := o.Failure, slowestRetry
 	if f.Verdict == Deferred {

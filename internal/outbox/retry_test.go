@@ -53,7 +53,7 @@ func TestJobsThatFailTogetherAreNotRetriedInStep(t *testing.T) {
 	}
 }
 
-func TestDoubtOutlastsALaterRefusal(t *testing.T) {
+func TestAnUnknownOutcomeOutlastsALaterRefusal(t *testing.T) {
 	job := &store.Job{}
 	for _, outcome := range []outbox.Outcome{
 		{Failure: &outbox.Failure{Verdict: outbox.Unavailable, OutcomeUnknown: true}},
@@ -61,7 +61,7 @@ func TestDoubtOutlastsALaterRefusal(t *testing.T) {
 		{Failure: &outbox.Failure{Verdict: outbox.Paused}},
 	} {
 		if outbox.Release(job, outcome, time.Now()); !job.OutcomeUnknown {
-			t.Fatalf("not in doubt after %+v", outcome)
+			t.Fatalf("the outcome is known after %+v", outcome)
 		}
 	}
 }

@@ -64,7 +64,7 @@ func always(failure outbox.Failure) func(context.Context, uuid.UUID) *outbox.Fai
 	return func(context.Context, uuid.UUID) *outbox.Failure { return &failure }
 }
 
-// succeedAfter is a provider that needs some time, and is in doubt when cut off.
+// succeedAfter is a provider that needs some time, and whose outcome is unknown when cut off.
 func succeedAfter(d time.Duration) func(context.Context, uuid.UUID) *outbox.Failure {
 	return func(ctx context.Context, _ uuid.UUID) *outbox.Failure {
 		select {

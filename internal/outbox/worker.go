@@ -1,5 +1,5 @@
-// Package outbox runs queued jobs: it leases them, runs a few at a time,
-// retries with back-off, and probes a provider that is down or refuses a sender. It knows no job's meaning.
+// Package outbox runs queued jobs: it leases them, runs a few at a time, retries with back-off,
+// and probes a provider that is down or refuses a sender. It does not know what a job means.
 package outbox
 
 import (
@@ -19,7 +19,7 @@ import (
 const (
 	// pollInterval bounds the delay of retries, and of jobs that another replica left.
 	pollInterval = 500 * time.Millisecond
-	// A task that waited this long for its turn is handed back, as what was checked for it is stale.
+	// A task that waited this long for its turn is handed back, because the checks made for it are out of date.
 	longestTurnWait = 2 * time.Second
 	largestClaim    = 100
 )
@@ -45,15 +45,16 @@ type Source struct {
 type Task struct {
 	// Jobs stay leased until the task is settled.
 	Jobs []uuid.UUID
-	// Sender names, for the operator, the address that the task's mail is from. Mail with one name is paused together.
+	// Sender tells the operator which setting the from address comes from.
+	// Mail with the same Sender is paused together.
 	Sender string
-	// Recipient tells one reader's mail from another's. It is empty for a batch.
+	// Recipient identifies the reader. It is empty for a batch.
 	Recipient string
 	// QueuedAt is when the task's mail was asked for, or the last one of a batch.
 	QueuedAt time.Time
 	// Run makes the call.
 	Run func(ctx context.Context) Outcome
-	// Settle stores the outcome. It is repeated while the database is away.
+	// Settle stores the outcome. It is repeated while the database is unavailable.
 	Settle func(ctx context.Context, outcome Outcome) error
 }
 
@@ -62,7 +63,8 @@ type Worker struct {
 	Queue Queue
 	// Sources are in order of priority.
 	Sources []Source
-	// Running tasks call the provider at once. InHand counts also those that wait for a turn or to be settled.
+	// Running limits the tasks that call the provider at once.
+	// InHand limits all claimed tasks, including those that wait to run or to be settled.
 	Running, InHand int
 	Wake            <-chan struct{}
 	// Grace is how long running tasks may go on once the worker is told to stop.
@@ -73,25 +75,26 @@ type Worker struct {
 
 	gate    gate
 	senders senders
-	desk    desk
+	intake  intake
 	leases  leases
 	turns   chan struct{}
 	ended   chan struct{}
 	tasks   sync.WaitGroup
 	// handedBack says that a job may be due behind the cursors.
 	handedBack atomic.Bool
-	// probes counts the tasks that were claimed as one. A task from before the outage may hang for long, and holds up no probe.
+	// probes counts the running probes. Other tasks do not count, so one that
+	// has hung since before the outage delays no probe.
 	probes atomic.Int64
 }
 
 // cursor is what the worker knows of a source between two polls.
 type cursor struct {
 	mayHaveJobs bool
-	// from spares a claim the index entries of finished jobs, which PostgreSQL keeps until a vacuum.
+	// from lets a claim skip the index entries of finished jobs, which PostgreSQL keeps until a vacuum.
 	from time.Time
 }
 
-// Run works until ctx ends, then settles what it has in hand.
+// Run works until ctx ends, then settles the tasks that it has claimed.
 func (w *Worker) Run(ctx context.Context) {
 	w.turns, w.ended = make(chan struct{}, w.Running), make(chan struct{}, 1)
 	finishing, giveUp := context.WithCancel(context.WithoutCancel(ctx))
@@ -101,9 +104,9 @@ func (w *Worker) Run(ctx context.Context) {
 		background.Go(func() { w.watchPausedSenders(ctx) })
 	}
 
-	w.desk.open(ctx, finishing)
+	w.intake.open(ctx, finishing)
 	w.claimUntilDone(ctx, finishing)
-	w.desk.close()
+	w.intake.close()
 
 	grace := time.AfterFunc(w.Grace, giveUp)
 	w.tasks.Wait()
@@ -154,7 +157,7 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 		}
 	}
 	if next < 0 || !open || inHand >= w.InHand || probing && w.probes.Load() > 0 {
-		w.desk.setBehind(next >= 0)
+		w.intake.setBehind(next >= 0)
 		return false
 	}
 	source, cursor := w.Sources[next], &cursors[next]
@@ -163,12 +166,14 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 		limit = 1
 	}
 
-	// A claim that is cut off may still commit, and would leave its jobs in doubt.
+	// A claim that is cut off may still commit, and its jobs would then come back with an unknown outcome.
 	claiming, cancel := context.WithTimeout(finishing, LeaseTime)
 	defer cancel()
 	now := w.Queue.Now()
-	claim := store.Claim{Kind: source.Kind, From: cursor.from, Now: now, Limit: limit, Lease: uuid.New(), Until: now.Add(LeaseTime)}
-	claim.Probe = probing
+	claim := store.Claim{
+		Kind: source.Kind, From: cursor.from, Now: now, Limit: limit,
+		Lease: uuid.New(), Until: now.Add(LeaseTime), Probe: probing,
+	}
 	jobs, err := w.Queue.Claim(claiming, claim)
 	cursor.mayHaveJobs = len(jobs) == limit
 	for _, job := range jobs {
@@ -176,8 +181,8 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 			cursor.from = job.CreatedAt
 		}
 	}
-	// If the database was away for longer than a lease, our own running jobs come back, in doubt.
-	// A held job that is not in doubt has been released, by a task that is about to end.
+	// If the database was unavailable for longer than a lease, we claim our own running jobs again, and they
+	// have OutcomeUnknown set. A job of ours without it was released by a task that is about to end.
 	jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.OutcomeUnknown && w.leases.holds(job.ID) })
 
 	var tasks []Task
@@ -189,7 +194,7 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 		w.Log.Error("outbox: taking jobs failed", "kind", source.Kind, "error", err)
 	}
 	if cursor.mayHaveJobs {
-		w.desk.setBehind(true)
+		w.intake.setBehind(true)
 	}
 	w.start(ctx, finishing, tasks, &claim, probing)
 	return true
@@ -213,7 +218,8 @@ func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Cl
 		err = task.Settle(context.WithoutCancel(ctx), outcome)
 	}
 	if err != nil {
-		w.Log.Error("outbox: storing an outcome failed; the job runs again when its lease ends", "event_id", task.Jobs[0], "error", err)
+		w.Log.Error("outbox: storing an outcome failed; the job runs again when its lease ends",
+			"event_id", task.Jobs[0], "error", err)
 	}
 	w.leases.remove(task.Jobs, claim.Lease)
 	if isProbe {
@@ -257,14 +263,15 @@ func (w *Worker) runInTurn(ctx, finishing context.Context, task Task, claim *sto
 	}
 	w.gate.observe(outcome, time.Now())
 	if outcome.Failure == nil {
-		if resume := w.senders.observeSuccess(task); resume {
+		resume := w.senders.observeSuccess(task)
+		if resume {
 			w.resumeSender(finishing, task.Sender)
 		}
 	}
 	return outcome
 }
 
-// Sleep reports whether the whole time passed.
+// Sleep waits for d or until ctx ends, and reports whether the whole time passed.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

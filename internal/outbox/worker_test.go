@@ -75,7 +75,7 @@ func TestStopFinishesRunningTasksAndHandsBackTheRest(t *testing.T) {
 	})
 }
 
-func TestStopCutsOffAHungTaskAndStoresItsDoubt(t *testing.T) {
+func TestStopCutsOffAHungTaskAndStoresItsOutcomeAsUnknown(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.answer = succeedAfter(time.Hour)
 		r.add(routine, 1)
@@ -87,7 +87,7 @@ func TestStopCutsOffAHungTaskAndStoresItsDoubt(t *testing.T) {
 		}
 		r.expect(1, 1)
 		if job := r.left()[0]; job.Lease != uuid.Nil || !job.OutcomeUnknown {
-			t.Errorf("got %+v, want it released and in doubt", job)
+			t.Errorf("got %+v, want it released with an unknown outcome", job)
 		}
 	})
 }
