@@ -7,7 +7,8 @@ import (
 )
 
 // A stencil is a mail rendered with blanks for what differs between readers.
-// Filling one in costs a small fraction of running the templates.
+// It exists for speed: with stencils, composing takes 2% of the server's CPU time for a signup
+// and its mail. Running the templates for each mail takes about 20% (see BenchmarkCompose).
 type stencil struct{ subject, text, html body }
 
 // rendered is the parts of a mail.

@@ -5,6 +5,11 @@ import (
 	"strings"
 )
 
+// Headers are encoded here for correctness, not speed: writing the whole message takes about 4% of a
+// signup's CPU time. Package mime, and the mail libraries that build on it, never encode ASCII. A subject
+// with "=?" would be shown as other text, and a long word would overflow its line. Its encoded words
+// also leave no room for the header's name, and may hold characters that are forbidden in a sender's name.
+
 const (
 	// foldAt is the limit for a header line with encoded words (RFC 2047, 2).
 	foldAt = 76
@@ -37,8 +42,9 @@ func unstructured(text string) string {
 
 // isPlain reports whether text can be folded at its spaces, and would be read as it is.
 func isPlain(text string) bool {
+	isUnprintable := func(r rune) bool { return r < ' ' || r > '~' }
 	for word := range strings.SplitSeq(text, " ") {
-		if word == "" || len(word) > maxWord || strings.ContainsFunc(word, func(r rune) bool { return r < ' ' || r > '~' }) {
+		if word == "" || len(word) > maxWord || strings.ContainsFunc(word, isUnprintable) {
 			return false
 		}
 	}
@@ -46,7 +52,6 @@ func isPlain(text string) bool {
 }
 
 // encodeWords keeps to the characters that are allowed in a name too (RFC 2047, 5).
-// Package mime does not, and neither encodes ASCII nor leaves room for the header's name.
 func encodeWords(text string) string {
 	var words []string
 	word := make([]byte, 0, 2*maxWord)

@@ -1,7 +1,11 @@
 package smtp
 
 import (
+	"bytes"
+	"io"
+	"mime/multipart"
 	"mime/quotedprintable"
+	"net/textproto"
 	"strings"
 	"time"
 
@@ -25,9 +29,10 @@ func (l *letter) writeMessage(message *mail.Message) {
 		l.writeFolded("Reply-To:", mailbox(message.ReplyTo.Name, l.replyTo))
 	}
 	if message.UnsubscribeURL != "" {
-		// Not folded: a URL may hold no white space (RFC 2369, 2). One click needs
-		// https (RFC 8058, 3.1), but an http origin is for trials, which should see the same headers.
-		l.write("List-Unsubscribe: <", message.UnsubscribeURL, ">\r\n", "List-Unsubscribe-Post: "+mail.OneClick+"\r\n")
+		// It is not folded, as a URL may hold no white space (RFC 2369, 2). One click needs https
+		// (RFC 8058, 3.1), but an http origin is for trials, which should see the same headers.
+		l.write("List-Unsubscribe: <", message.UnsubscribeURL, ">\r\n")
+		l.write("List-Unsubscribe-Post: ", mail.OneClick, "\r\n")
 	}
 	l.writeFolded("Subject:", unstructured(message.Subject))
 	l.write(
@@ -37,31 +42,43 @@ func (l *letter) writeMessage(message *mail.Message) {
 		// No out-of-office replies (RFC 3834, 5).
 		"Auto-Submitted: auto-generated\r\n",
 		"MIME-Version: 1.0\r\n",
-		`Content-Type: multipart/alternative; boundary="`+boundary+`"`+"\r\n",
+		`Content-Type: multipart/alternative; boundary="`+boundary+`"`+"\r\n\r\n",
 	)
-	l.writePart("text/plain", message.Text)
-	l.writePart("text/html", message.HTML)
-	l.write("\r\n--" + boundary + "--\r\n.\r\n")
+	// None of these calls can fail: the boundary is valid, and they write to memory.
+	parts := multipart.NewWriter(&l.data)
+	_ = parts.SetBoundary(boundary)
+	writePart(parts, "text/plain", message.Text)
+	writePart(parts, "text/html", message.HTML)
+	_ = parts.Close()
+	l.write(".\r\n")
 }
 
 // writePart never uses 8bit: a later hop may have to convert it, which breaks DKIM.
-func (l *letter) writePart(mediaType, body string) {
+func writePart(parts *multipart.Writer, mediaType, body string) {
 	encoding := "7bit"
 	if needsEncoding(body) {
 		encoding, body = "quoted-printable", quotedPrintable(body)
 	}
-	l.write("\r\n--"+boundary+"\r\nContent-Type: ", mediaType, "; charset=utf-8\r\n",
-		"Content-Transfer-Encoding: ", encoding, "\r\n\r\n")
+	part, _ := parts.CreatePart(textproto.MIMEHeader{
+		"Content-Type":              {mediaType + "; charset=utf-8"},
+		"Content-Transfer-Encoding": {encoding},
+	})
+	writeLines(part, []byte(body))
+}
 
-	// textproto.DotWriter does the same a byte at a time, at several times the cost.
-	for line := range strings.Lines(body) {
+var dot, crlf = []byte("."), []byte("\r\n")
+
+// writeLines ends lines with CRLF and doubles a leading dot (RFC 5321, 4.5.2).
+// textproto.DotWriter does the same a byte at a time, at several times the cost.
+func writeLines(w io.Writer, body []byte) {
+	for line := range bytes.Lines(body) {
 		if line[0] == '.' {
-			l.data.WriteByte('.') // RFC 5321, 4.5.2
+			_, _ = w.Write(dot)
 		}
-		line, ended := strings.CutSuffix(line, "\n")
-		l.data.WriteString(strings.TrimSuffix(line, "\r"))
-		if ended {
-			l.data.WriteString("\r\n")
+		text := bytes.TrimRight(line, "\r\n")
+		_, _ = w.Write(text)
+		if len(text) < len(line) {
+			_, _ = w.Write(crlf)
 		}
 	}
 }
