@@ -23,11 +23,11 @@ const batchKeyLife = 20 * time.Hour
 // Resend may cache a refusal under the key, and would then repeat it for a day.
 const refusalsPerKey = 3
 
-// Batch is one request to Resend, for one mail or many. Its members and bytes
+// mailBatch is one request to Resend, for one mail or many. Its members and bytes
 // are stored before the first try, so that every retry repeats them exactly.
-type Batch struct {
+type mailBatch struct {
 	Key     string        `json:"key"`
-	Members []BatchMember `json:"members"`
+	Members []batchMember `json:"members"`
 	Body    []byte        `json:"-"`
 
 	Job *store.Job `json:"-"`
@@ -37,23 +37,23 @@ type Batch struct {
 	isRetry bool
 }
 
-// BatchMember is a mail job and its attempt.
-type BatchMember struct {
+// batchMember is a mail job and its attempt.
+type batchMember struct {
 	JobID     uuid.UUID `json:"job"`
 	AttemptID uuid.UUID `json:"attempt"`
 }
 
-// NewBatch groups mails that were claimed together. The batch shares their lease.
-func NewBatch(mails []*txn.Mail, body []byte) *Batch {
+// newBatch groups mails that were claimed together. The batch shares their lease.
+func newBatch(mails []*txn.Mail, body []byte) *mailBatch {
 	id := store.NewID()
-	batch := &Batch{
+	batch := &mailBatch{
 		Key: "mail-batch/" + id.String(), Body: body,
 		Job: &store.Job{
 			ID: id, Kind: store.BatchJob, SubjectID: id, State: store.Ready, Lease: mails[0].Job.Lease, Tries: 1,
 		},
 	}
 	for _, mail := range mails {
-		batch.Members = append(batch.Members, BatchMember{mail.Job.ID, mail.Attempt.ID})
+		batch.Members = append(batch.Members, batchMember{mail.Job.ID, mail.Attempt.ID})
 		batch.attempts = append(batch.attempts, mail.Attempt)
 	}
 	if len(mails) == 1 {
@@ -74,7 +74,7 @@ func loneKey(mail *txn.Mail, batchID uuid.UUID) string {
 	return key
 }
 
-func (b *Batch) scope() txn.Scope {
+func (b *mailBatch) scope() txn.Scope {
 	scope := txn.Attempts(b.attempts...)
 	scope.Add(txn.Jobs(b.Job.ID))
 	for _, member := range b.Members {
@@ -83,9 +83,9 @@ func (b *Batch) scope() txn.Scope {
 	return scope
 }
 
-// StoreBatch stores a new batch. It must not be sent unless this succeeds: a worker
+// storeBatch stores a new batch. It must not be sent unless this succeeds: a worker
 // that lost its lease would send mail that another is sending under another key.
-func (s *Jobs) StoreBatch(ctx context.Context, batch *Batch) error {
+func (s *Jobs) storeBatch(ctx context.Context, batch *mailBatch) error {
 	head, err := json.Marshal(batch)
 	if err != nil {
 		return err
@@ -108,10 +108,10 @@ func (s *Jobs) StoreBatch(ctx context.Context, batch *Batch) error {
 	})
 }
 
-// LoadBatch opens a claimed batch job. If the batch should not be tried again, it queues the
+// loadBatch opens a claimed batch job. If the batch should not be tried again, it queues the
 // members separately, though they may then be sent twice, and returns nil.
 // sendable is false if Resend is no longer the mail provider.
-func (s *Jobs) LoadBatch(ctx context.Context, job *store.Job, sendable bool) (*Batch, error) {
+func (s *Jobs) loadBatch(ctx context.Context, job *store.Job, sendable bool) (*mailBatch, error) {
 	batch, err := s.openBatch(job)
 	if err != nil {
 		s.Log.ErrorContext(ctx, "a batch cannot be opened, so its mails are sent anew", "event_id", job.ID, "error", err)
@@ -144,24 +144,24 @@ func (s *Jobs) LoadBatch(ctx context.Context, job *store.Job, sendable bool) (*B
 	})
 }
 
-func (s *Jobs) openBatch(job *store.Job) (*Batch, error) {
+func (s *Jobs) openBatch(job *store.Job) (*mailBatch, error) {
 	plain, err := s.Keys.Open(txn.PayloadPurpose(job.ID), job.Payload)
 	if err != nil {
 		return nil, err
 	}
 	head, body, _ := bytes.Cut(plain, []byte("\n"))
-	batch := &Batch{Body: body, Job: job, isRetry: true}
+	batch := &mailBatch{Body: body, Job: job, isRetry: true}
 	return batch, json.Unmarshal(head, batch)
 }
 
 // findMembers searches all batched mail for the members of a batch whose payload is damaged.
-func (s *Jobs) findMembers(ctx context.Context, job *store.Job) (*Batch, error) {
+func (s *Jobs) findMembers(ctx context.Context, job *store.Job) (*mailBatch, error) {
 	filter := store.JobFilter{State: store.Batched, Kind: store.MailJob}
 	batched, err := s.Store.Jobs(ctx, filter, store.Page{Limit: math.MaxInt32})
-	batch := &Batch{Job: job}
+	batch := &mailBatch{Job: job}
 	for _, member := range batched {
 		if member.BatchID == job.ID {
-			batch.Members = append(batch.Members, BatchMember{member.ID, member.SubjectID})
+			batch.Members = append(batch.Members, batchMember{member.ID, member.SubjectID})
 		}
 	}
 	return batch, err

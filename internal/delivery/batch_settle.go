@@ -12,8 +12,8 @@ import (
 	"github.com/assent-mail/assent/internal/txn"
 )
 
-// SettleBatch stores a batch's outcome. providerIDs are in the order of its members, where known.
-func (s *Jobs) SettleBatch(ctx context.Context, batch *Batch, providerIDs []string, outcome outbox.Outcome) error {
+// settleBatch stores a batch's outcome. providerIDs are in the order of its members, where known.
+func (s *Jobs) settleBatch(ctx context.Context, batch *mailBatch, providerIDs []string, outcome outbox.Outcome) error {
 	return s.settle(ctx, batch.scope(), outcome, func(tx *txn.Tx) {
 		if outcome.Succeeded() {
 			tx.DeleteJob(batch.Job.ID)
@@ -33,8 +33,8 @@ func (s *Jobs) SettleBatch(ctx context.Context, batch *Batch, providerIDs []stri
 }
 
 // releaseUnstored hands back the members of a batch that was never stored, and so never sent.
-func releaseUnstored(tx *txn.Tx, batch *Batch, outcome outbox.Outcome) {
-	if !outcome.Unasked {
+func releaseUnstored(tx *txn.Tx, batch *mailBatch, outcome outbox.Outcome) {
+	if !outcome.DecidedLocally {
 		outcome = outbox.Outcome{Untried: true}
 	}
 	for _, member := range batch.Members {
@@ -44,7 +44,7 @@ func releaseUnstored(tx *txn.Tx, batch *Batch, outcome outbox.Outcome) {
 	}
 }
 
-func releaseBatch(tx *txn.Tx, batch *Batch, job *store.Job, outcome outbox.Outcome) {
+func releaseBatch(tx *txn.Tx, batch *mailBatch, job *store.Job, outcome outbox.Outcome) {
 	outbox.Release(job, outcome, tx.Now)
 	if outcome.Untried {
 		return
@@ -73,7 +73,7 @@ func releaseBatch(tx *txn.Tx, batch *Batch, job *store.Job, outcome outbox.Outco
 	}
 }
 
-func eachAttempt(tx *txn.Tx, batch *Batch, change func(*attempt.Attempt)) {
+func eachAttempt(tx *txn.Tx, batch *mailBatch, change func(*attempt.Attempt)) {
 	for _, member := range batch.Members {
 		if a := tx.Attempt(member.AttemptID); a != nil {
 			change(a)
@@ -83,7 +83,7 @@ func eachAttempt(tx *txn.Tx, batch *Batch, change func(*attempt.Attempt)) {
 
 // dissolve ends a batch, and gives each member the outcome as its own.
 // If the batch may have been sent, so may its members.
-func dissolve(tx *txn.Tx, batch *Batch, batchJob *store.Job, outcome outbox.Outcome) (members []*store.Job) {
+func dissolve(tx *txn.Tx, batch *mailBatch, batchJob *store.Job, outcome outbox.Outcome) (members []*store.Job) {
 	tx.DeleteJob(batchJob.ID)
 	for _, member := range batch.Members {
 		if job := tx.Job(member.JobID); job != nil {
@@ -98,7 +98,7 @@ func dissolve(tx *txn.Tx, batch *Batch, batchJob *store.Job, outcome outbox.Outc
 
 // halve finds the mail that a refusal was about, which Resend does not name:
 // each half goes as a batch of its own, until the culprit is alone.
-func halve(tx *txn.Tx, batch *Batch, batchJob *store.Job) {
+func halve(tx *txn.Tx, batch *mailBatch, batchJob *store.Job) {
 	halves := [2]uuid.UUID{store.NewID(), store.NewID()}
 	batchJob.Problem = "" // We do not know which member caused it.
 	for i, job := range dissolve(tx, batch, batchJob, outbox.Outcome{Untried: true}) {

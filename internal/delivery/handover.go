@@ -10,14 +10,14 @@ import (
 
 // mailTaker is a sender in this process that takes new mail straight from its commit.
 type mailTaker interface {
-	// Offer says how much it would take now, and under which lease.
+	// Offer says how many mails it would take now, and under which lease.
 	Offer() store.Claim
 	Take(mails []*txn.Mail, offer store.Claim)
 }
 
 func (s *Jobs) handMailTo(taker mailTaker) { s.taker.Store(&taker) }
 
-// HandOver is a hook that stores new mail as already leased to the sender, as far as that has room.
+// HandOver is a hook that stores new mail as already leased to the sender, if the sender has room.
 // This saves most mail the claim, which is a transaction, and the read of its attempt.
 func (s *Jobs) HandOver(changes *txn.Changes) {
 	taker := s.taker.Load()

@@ -15,9 +15,9 @@ import (
 
 const waitedAndReissued = "it waited too long, so a mail with a new link took its place"
 
-// TriageMail returns those of the claimed mail jobs that should be sent. It
-// issues the attempts of the rest anew, or gives their mail up.
-func (s *Jobs) TriageMail(ctx context.Context, jobs []*store.Job) (due []*txn.Mail, err error) {
+// triageMail returns those of the claimed mail jobs that should be sent. It
+// reissues the attempts of the others, or gives their mail up.
+func (s *Jobs) triageMail(ctx context.Context, jobs []*store.Job) (due []*txn.Mail, err error) {
 	ids := make([]uuid.UUID, len(jobs))
 	for i, job := range jobs {
 		ids[i] = job.SubjectID
@@ -31,9 +31,14 @@ func (s *Jobs) TriageMail(ctx context.Context, jobs []*store.Job) (due []*txn.Ma
 		mail := &txn.Mail{Job: job, Attempt: attempts[job.SubjectID]}
 		if mail.Attempt == nil || mail.Attempt.NextStep(job.OutcomeUnknown, s.Commits.Now()) != attempt.Send {
 			stale = append(stale, mail)
-		} else if failure := s.openMail(mail); failure == nil {
+			continue
+		}
+		failure := s.openMail(mail)
+		if failure == nil {
 			due = append(due, mail)
-		} else if err := s.SettleMail(ctx, mail, outbox.Outcome{Unasked: true, Failure: failure}); err != nil {
+			continue
+		}
+		if err := s.settleMail(ctx, mail, outbox.Outcome{DecidedLocally: true, Failure: failure}); err != nil {
 			return nil, err
 		}
 	}
@@ -44,17 +49,18 @@ func (s *Jobs) TriageMail(ctx context.Context, jobs []*store.Job) (due []*txn.Ma
 }
 
 func (s *Jobs) openMail(mail *txn.Mail) *outbox.Failure {
-	if s.Blocked.Blocks(mail.Attempt.Address) { // since it was asked for
+	if s.Blocked.Blocks(mail.Attempt.Address) { // It may have been blocked after the mail was queued.
 		return &outbox.Failure{Verdict: outbox.Refused, Reason: optin.ErrBlocked.Error()}
 	}
 	var err error
-	if mail.Token, mail.Code, err = s.Attempts.OpenPayload(mail.Job); err != nil {
+	mail.Token, mail.Code, err = s.Attempts.OpenPayload(mail.Job)
+	if err != nil {
 		return &outbox.Failure{Verdict: outbox.Broken, Reason: err.Error()}
 	}
 	return nil
 }
 
-// retire ends mail jobs whose links are dead or nearly so.
+// retire ends mail jobs whose links have ended or will expire soon.
 func (s *Jobs) retire(ctx context.Context, stale []*txn.Mail) error {
 	var scope txn.Scope
 	for _, mail := range stale {
@@ -63,16 +69,15 @@ func (s *Jobs) retire(ctx context.Context, stale []*txn.Mail) error {
 			scope.Add(s.Attempts.OwnerScope(mail.Attempt))
 		}
 	}
-	var retired []attempt.Attempt
-	err := s.Commits.Do(ctx, scope, func(tx *txn.Tx) {
-		retired = nil
+	retired, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (retired []attempt.Attempt, _ error) {
 		for _, mail := range stale {
 			job := tx.LeasedJob(mail.Job)
 			if job == nil {
 				continue
 			}
 			a := tx.AttemptOf(job)
-			if a != nil && a.NextStep(job.OutcomeUnknown, tx.Now) == attempt.Send { // by the clock that counts
+			// The first check ran without locks and on another reading of the clock, so this one decides.
+			if a != nil && a.NextStep(job.OutcomeUnknown, tx.Now) == attempt.Send {
 				release(tx, job, outbox.Outcome{Untried: true})
 				continue
 			}
@@ -83,15 +88,14 @@ func (s *Jobs) retire(ctx context.Context, stale []*txn.Mail) error {
 			s.reissueOrGiveUp(tx, a, job)
 			retired = append(retired, *a)
 		}
+		return retired, nil
 	})
-	if err == nil {
-		s.logDeliveries(ctx, retired)
-	}
+	s.logDeliveries(ctx, retired)
 	return err
 }
 
-// reissueOrGiveUp ends a mail that cannot go with the link that it has. If it is
-// still wanted and no other takes its place, its job stays, dead, for the operator.
+// reissueOrGiveUp ends a mail whose link is too old to send. If the mail is still
+// wanted and no new one replaces it, its job is kept, dead, for the operator.
 func (s *Jobs) reissueOrGiveUp(tx *txn.Tx, a *attempt.Attempt, job *store.Job) {
 	problem, subscriber := withLastProblem("its link ended before it could be sent", job), tx.SubscriberOf(a)
 	switch {
@@ -103,7 +107,8 @@ func (s *Jobs) reissueOrGiveUp(tx *txn.Tx, a *attempt.Attempt, job *store.Job) {
 		if job.OutcomeUnknown {
 			problem = withLastProblem("its link ended, and it is not known whether it was sent", job)
 		}
-		outbox.Release(job, outbox.Outcome{Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: problem}}, tx.Now)
+		failure := &outbox.Failure{Verdict: outbox.Broken, Reason: problem}
+		outbox.Release(job, outbox.Outcome{Failure: failure}, tx.Now)
 	default:
 		tx.DeleteJob(job.ID)
 	}
@@ -114,20 +119,22 @@ func withLastProblem(outcome string, job *store.Job) string {
 	if job.Problem == "" {
 		return outcome
 	}
-	return outcome + "; the last try met: " + job.Problem
+	return outcome + "; the last try failed with: " + job.Problem
 }
 
-// SettleMail stores how a mail that was sent on its own fared.
-func (s *Jobs) SettleMail(ctx context.Context, mail *txn.Mail, outcome outbox.Outcome) error {
+// settleMail stores the outcome of a mail that is not in a batch.
+func (s *Jobs) settleMail(ctx context.Context, mail *txn.Mail, outcome outbox.Outcome) error {
 	scope := txn.Attempts(mail.Attempt)
-	// A success is a fact whoever holds the lease by now, so the job need not be looked at.
+	// A success is stored even if we have lost the lease, so the job need not be loaded.
 	if !outcome.Succeeded() {
 		scope.Add(txn.Jobs(mail.Job.ID))
 	}
 	return s.settle(ctx, scope, outcome, func(tx *txn.Tx) {
 		if outcome.Succeeded() {
-			if markSent(tx, mail.Job.ID, mail.Attempt.ID, ""); tx.Attempt(mail.Attempt.ID) == nil {
-				tx.DeleteCapturedMail(mail.Attempt.Mail.MessageID) // it may have been captured just after an erasure
+			markSent(tx, mail.Job.ID, mail.Attempt.ID, "")
+			// If the reader was erased during the send, the local inbox may have just captured a copy.
+			if tx.Attempt(mail.Attempt.ID) == nil {
+				tx.DeleteCapturedMail(mail.Attempt.Mail.MessageID)
 			}
 		} else if job := tx.LeasedJob(mail.Job); job != nil {
 			release(tx, job, outcome)
@@ -157,7 +164,7 @@ func markSent(tx *txn.Tx, jobID, attemptID uuid.UUID, providerID string) {
 	}
 }
 
-// release hands back a mail job that did not succeed, and tells its attempt why.
+// release hands back a mail job that did not succeed, and records the reason on its attempt.
 func release(tx *txn.Tx, job *store.Job, outcome outbox.Outcome) {
 	outbox.Release(job, outcome, tx.Now)
 	a := tx.AttemptOf(job)
@@ -165,7 +172,8 @@ func release(tx *txn.Tx, job *store.Job, outcome outbox.Outcome) {
 		return
 	}
 	// The operator need not see a mail that nobody waits for, or one to an address that they have blocked.
-	if blocked := outcome.Unasked && outcome.Is(outbox.Refused); blocked || job.IsDead() && !a.IsWanted() {
+	blocked := outcome.DecidedLocally && outcome.Is(outbox.Refused)
+	if blocked || job.IsDead() && !a.IsWanted() {
 		tx.DeleteJob(job.ID)
 	}
 	switch outcome.Failure.Verdict {
@@ -183,7 +191,8 @@ func (s *Jobs) logDeliveries(ctx context.Context, attempts []attempt.Attempt) {
 		if a := &attempts[i]; a.Mail.Delivery == attempt.Sent || a.Mail.Reported {
 			s.Log.LogAttrs(ctx, slog.LevelInfo, "mail sent", s.Attempts.LogAttrs(a))
 		} else {
-			s.Log.WarnContext(ctx, "mail not sent", s.Attempts.LogAttrs(a), "delivery", string(a.Mail.Delivery), "problem", a.Mail.Problem)
+			s.Log.WarnContext(ctx, "mail not sent", s.Attempts.LogAttrs(a),
+				"delivery", string(a.Mail.Delivery), "problem", a.Mail.Problem)
 		}
 	}
 }

@@ -99,5 +99,5 @@ func (m *Mailer) compose(due *txn.Mail) (*mail.Message, error) {
 // composeFailure is the outcome of a mail that could not be composed. Its job is kept, dead, for the operator.
 func composeFailure(cause error) outbox.Outcome {
 	reason := "writing the mail failed: " + mail.Scrub(cause.Error())
-	return outbox.Outcome{Unasked: true, Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: reason}}
+	return outbox.Outcome{DecidedLocally: true, Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: reason}}
 }

@@ -27,7 +27,7 @@ type groupKey struct {
 // ThroughResend returns a worker that sends waiting mail to Resend in batches.
 func (m *Mailer) ThroughResend(client *resend.Client) *outbox.Worker {
 	prepare := func(ctx context.Context, jobs []*store.Job) (tasks []outbox.Task, err error) {
-		mails, err := m.Jobs.TriageMail(ctx, jobs)
+		mails, err := m.Jobs.triageMail(ctx, jobs)
 		groups := map[groupKey][]*txn.Mail{}
 		for _, due := range mails {
 			key := groupKey{due.Job.BatchID, m.senderOf(sendingList(due.Attempt))}
@@ -54,7 +54,7 @@ func (m *Mailer) ThroughResend(client *resend.Client) *outbox.Worker {
 		m.welcomes(welcomeByResend{client}))
 }
 
-func (m *Mailer) encode(ctx context.Context, group []*txn.Mail) (*Batch, error) {
+func (m *Mailer) encode(ctx context.Context, group []*txn.Mail) (*mailBatch, error) {
 	var members []*txn.Mail
 	var messages []*mail.Message
 	for _, due := range group {
@@ -63,7 +63,7 @@ func (m *Mailer) encode(ctx context.Context, group []*txn.Mail) (*Batch, error) 
 			members, messages = append(members, due), append(messages, message)
 			continue
 		}
-		if err := m.Jobs.SettleMail(ctx, due, composeFailure(err)); err != nil {
+		if err := m.Jobs.settleMail(ctx, due, composeFailure(err)); err != nil {
 			return nil, err
 		}
 	}
@@ -74,14 +74,14 @@ func (m *Mailer) encode(ctx context.Context, group []*txn.Mail) (*Batch, error) 
 	if err != nil {
 		return nil, err
 	}
-	return NewBatch(members, body), nil
+	return newBatch(members, body), nil
 }
 
 // storedBatches retries batches. Without a client it only queues their members separately.
 func (m *Mailer) storedBatches(client *resend.Client) outbox.Source {
 	prepare := func(ctx context.Context, jobs []*store.Job) (tasks []outbox.Task, err error) {
 		for _, job := range jobs {
-			batch, loadErr := m.Jobs.LoadBatch(ctx, job, client != nil)
+			batch, loadErr := m.Jobs.loadBatch(ctx, job, client != nil)
 			err = errors.Join(err, loadErr)
 			if batch != nil {
 				tasks = append(tasks, m.batchTask(client, batch))
@@ -92,7 +92,7 @@ func (m *Mailer) storedBatches(client *resend.Client) outbox.Source {
 	return outbox.Source{Kind: store.BatchJob, JobsPerTask: 1, Prepare: prepare}
 }
 
-func (m *Mailer) batchTask(client *resend.Client, batch *Batch) outbox.Task {
+func (m *Mailer) batchTask(client *resend.Client, batch *mailBatch) outbox.Task {
 	jobs := []uuid.UUID{batch.Job.ID}
 	if !batch.isRetry {
 		for _, member := range batch.Members {
@@ -104,7 +104,7 @@ func (m *Mailer) batchTask(client *resend.Client, batch *Batch) outbox.Task {
 		Jobs: jobs,
 		Run: func(ctx context.Context) (outcome outbox.Outcome) {
 			if !batch.isRetry {
-				if err := m.Jobs.StoreBatch(ctx, batch); err != nil {
+				if err := m.Jobs.storeBatch(ctx, batch); err != nil {
 					m.Log.Warn("a batch was not stored, and so is not sent", "error", err)
 					return outbox.Outcome{Untried: true}
 				}
@@ -114,7 +114,7 @@ func (m *Mailer) batchTask(client *resend.Client, batch *Batch) outbox.Task {
 			return outcome
 		},
 		Settle: func(ctx context.Context, outcome outbox.Outcome) error {
-			return m.Jobs.SettleBatch(ctx, batch, providerIDs, outcome)
+			return m.Jobs.settleBatch(ctx, batch, providerIDs, outcome)
 		},
 	}
 }

@@ -42,7 +42,7 @@ func (m *Mailer) ForTestRuns(inbox mail.Sender) *outbox.Worker {
 
 func (m *Mailer) singles(kind store.JobKind, sender mail.Sender) outbox.Source {
 	prepare := func(ctx context.Context, jobs []*store.Job) ([]outbox.Task, error) {
-		mails, err := m.Jobs.TriageMail(ctx, jobs)
+		mails, err := m.Jobs.triageMail(ctx, jobs)
 		return m.singleTasks(sender, mails), err
 	}
 	return outbox.Source{Kind: kind, JobsPerTask: 1, Prompt: true, Prepare: prepare}
@@ -68,7 +68,7 @@ func (m *Mailer) singleTask(sender mail.Sender, due *txn.Mail) outbox.Task {
 			return outbox.Outcome{Failure: sender.Send(ctx, message)}
 		},
 		Settle: func(ctx context.Context, outcome outbox.Outcome) error {
-			return m.Jobs.SettleMail(ctx, due, outcome)
+			return m.Jobs.settleMail(ctx, due, outcome)
 		},
 	}
 }

@@ -20,7 +20,7 @@ func (m *Mailer) welcomes(sender mail.Sender) outbox.Source {
 				QueuedAt: job.CreatedAt,
 				Run:      func(ctx context.Context) outbox.Outcome { return m.welcome(ctx, sender, job) },
 				Settle: func(ctx context.Context, outcome outbox.Outcome) error {
-					return m.Jobs.SettleWelcome(ctx, job, outcome)
+					return m.Jobs.settleWelcome(ctx, job, outcome)
 				},
 			})
 		}
@@ -30,9 +30,9 @@ func (m *Mailer) welcomes(sender mail.Sender) outbox.Source {
 }
 
 func (m *Mailer) welcome(ctx context.Context, sender mail.Sender, job *store.Job) outbox.Outcome {
-	due, failure := m.Jobs.DueWelcome(ctx, job)
+	due, failure := m.Jobs.openWelcome(ctx, job)
 	if due == nil {
-		return outbox.Outcome{Unasked: true, Failure: failure}
+		return outbox.Outcome{DecidedLocally: true, Failure: failure}
 	}
 	reader, list := due.Subscriber, m.Lists[due.List]
 	message, err := m.Composer.Welcome(mail.Welcome{

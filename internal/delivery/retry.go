@@ -27,7 +27,8 @@ const (
 	notSentNoWelcome    NotSent = "the list no longer has a welcome mail"
 )
 
-// ReadersOfWelcomes are by their IDs. They are read without locks, as a welcome is checked again when it is sent.
+// ReadersOfWelcomes returns the subscribers that the welcome jobs are for, by ID.
+// It takes no locks, because a welcome is checked again when it is sent.
 func (s *Jobs) ReadersOfWelcomes(ctx context.Context, jobs []*store.Job) (map[uuid.UUID]*consent.Subscriber, error) {
 	var ids []uuid.UUID
 	for _, job := range jobs {
@@ -46,7 +47,7 @@ func (s *Jobs) ReadersOfWelcomes(ctx context.Context, jobs []*store.Job) (map[uu
 	return readers, err
 }
 
-// Retry runs a dead or waiting job now. If that would send no mail, it says why, and leaves the job listed as it is.
+// Retry makes a dead or waiting job due now. If that would send no mail, it says why and leaves the job unchanged.
 func (s *Jobs) Retry(tx *txn.Tx, job *store.Job, readers map[uuid.UUID]*consent.Subscriber) NotSent {
 	switch {
 	case store.IsMail(job):
@@ -60,7 +61,7 @@ func (s *Jobs) Retry(tx *txn.Tx, job *store.Job, readers map[uuid.UUID]*consent.
 			job.CreatedAt, job.OutcomeUnknown = tx.Now, false
 		}
 	}
-	ready(tx, job)
+	makeDue(tx, job)
 	return ""
 }
 
@@ -79,7 +80,7 @@ func (s *Jobs) retryMail(tx *txn.Tx, job *store.Job) NotSent {
 	case a.Status == attempt.Consumed:
 		return notSentConfirmed
 	case isSendable && (!job.IsDead() || a.Flow == attempt.Verification):
-		ready(tx, job)
+		makeDue(tx, job)
 		return ""
 	case a.Flow == attempt.Verification:
 		return notSentVerification
@@ -87,7 +88,7 @@ func (s *Jobs) retryMail(tx *txn.Tx, job *store.Job) NotSent {
 	return s.sendFreshLink(tx, job, a)
 }
 
-// sendFreshLink issues a signup anew, for the lists that still wait for it.
+// sendFreshLink reissues a signup, for the lists that still wait for it.
 func (s *Jobs) sendFreshLink(tx *txn.Tx, job *store.Job, signup *attempt.Attempt) NotSent {
 	subscriber := tx.Subscriber(signup.Address.Key)
 	lists := subscriber.StillOpen(signup)
@@ -118,8 +119,8 @@ func whyNotOpen(subscriber *consent.Subscriber, signup *attempt.Attempt) NotSent
 	return notSentLeft
 }
 
-// ready makes a job due now. A mail's attempt must be in the scope.
-func ready(tx *txn.Tx, job *store.Job) {
+// makeDue queues a job to run now.
+func makeDue(tx *txn.Tx, job *store.Job) {
 	if job.IsDead() {
 		job.Tries = 0
 	}

@@ -28,16 +28,16 @@ func (s *Jobs) QueueWelcomes(changes *txn.Changes) {
 	}
 }
 
-// Welcome is a welcome mail that should be sent now.
-type Welcome struct {
+// dueWelcome is a welcome mail that should be sent now.
+type dueWelcome struct {
 	Subscriber      *consent.Subscriber
 	List, ListName  string
 	UnsubscribePath string
 }
 
-// DueWelcome opens a claimed job, just before it is sent. It returns nil, nil if the welcome is no
+// openWelcome opens a claimed job, just before it is sent. It returns nil, nil if the welcome is no
 // longer wanted. One that may have been sent already is sent again, as a second copy is better than none.
-func (s *Jobs) DueWelcome(ctx context.Context, job *store.Job) (*Welcome, *outbox.Failure) {
+func (s *Jobs) openWelcome(ctx context.Context, job *store.Job) (*dueWelcome, *outbox.Failure) {
 	subscriber, err := s.Store.SubscriberByID(ctx, job.SubjectID)
 	switch {
 	case store.UnlessNotFound(err) != nil:
@@ -51,7 +51,7 @@ func (s *Jobs) DueWelcome(ctx context.Context, job *store.Job) (*Welcome, *outbo
 	}
 	key := string(job.Payload)
 	listName := s.Lists.Get(key).In(subscriber.Locale).Name
-	return &Welcome{subscriber, key, listName, s.Subscribers.UnsubscribePath(subscriber, key)}, nil
+	return &dueWelcome{subscriber, key, listName, s.Subscribers.UnsubscribePath(subscriber, key)}, nil
 }
 
 // whyNoWelcome is empty while a welcome is still wanted. The subscriber may be nil.
@@ -75,14 +75,14 @@ func (s *Jobs) whyNoWelcome(job *store.Job, subscriber *consent.Subscriber) NotS
 	return ""
 }
 
-// SettleWelcome stores a welcome's outcome.
-func (s *Jobs) SettleWelcome(ctx context.Context, claimed *store.Job, outcome outbox.Outcome) error {
+// settleWelcome stores a welcome's outcome.
+func (s *Jobs) settleWelcome(ctx context.Context, claimed *store.Job, outcome outbox.Outcome) error {
 	if outcome.Failure != nil {
 		s.Log.WarnContext(ctx, "welcome not sent", "event_id", claimed.ID.String(), "problem", outcome.Failure.Reason)
 	}
 	return s.Commits.SettleJob(ctx, claimed, outcome, func(tx *txn.Tx, job *store.Job) {
 		mayBeFixed := outcome.Is(outbox.Paused) || outcome.Failure.About == outbox.AboutUnknown
-		if mayBeFixed && !outcome.Unasked && !job.OutcomeUnknown && !job.IsDead() {
+		if mayBeFixed && !outcome.DecidedLocally && !job.OutcomeUnknown && !job.IsDead() {
 			renewWelcome(tx, job)
 		}
 	})

@@ -39,25 +39,25 @@ var eventTypes = map[store.EventType]store.ChangeType{
 }
 
 func publishAttempt(changes *txn.Changes, a txn.AttemptChange) {
-	ofVerification := func(kind store.ChangeType) {
+	publishIfVerification := func(kind store.ChangeType) {
 		if a.Flow == attempt.Verification {
 			changes.Publish(kind, a.ID, "")
 		}
 	}
 	if a.IsNew && a.Origin.IsNewRequest() {
-		ofVerification(store.VerificationCreated)
+		publishIfVerification(store.VerificationCreated)
 		for _, wording := range a.Lists {
 			changes.Publish(store.SubscriptionRequested, changes.Tx.Subscriber(a.Address.Key).ID, wording.List)
 		}
 	}
 	if a.Mail.Delivery != a.Before.Delivery {
-		ofVerification(store.VerificationDelivery)
+		publishIfVerification(store.VerificationDelivery)
 	}
 	switch a.Status {
 	case a.Before.Status:
 	case attempt.Consumed:
-		ofVerification(store.VerificationConsumed)
+		publishIfVerification(store.VerificationConsumed)
 	default:
-		ofVerification(store.VerificationExpired)
+		publishIfVerification(store.VerificationExpired)
 	}
 }

@@ -25,8 +25,8 @@ const (
 type Outcome struct {
 	// Untried is set when the task was handed back without being run.
 	Untried bool
-	// Unasked is set when the task was settled without asking the provider, and so says nothing about it.
-	Unasked bool
+	// DecidedLocally is set when the provider was not called, so the outcome says nothing about its health.
+	DecidedLocally bool
 	// Failure is nil after a success.
 	Failure *Failure
 	// took is how long the task ran.
@@ -59,7 +59,7 @@ func Release(job *store.Job, outcome Outcome, now time.Time) {
 	}
 	if failure.pausedSender != "" {
 		job.PausedSender, job.RunAt = failure.pausedSender, now.Add(pausedJobRest)
-		if outcome.Unasked { // Probes pick the jobs with the fewest tries.
+		if outcome.DecidedLocally { // Probes pick the jobs with the fewest tries.
 			job.Tries = max(job.Tries-1, 0)
 		}
 	}

@@ -225,7 +225,7 @@ func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Cl
 	if isProbe {
 		w.probes.Add(-1)
 	}
-	if outcome.Unasked && outcome.Is(Paused) && w.Queue.Now().Sub(task.QueuedAt) < newMailAge {
+	if outcome.DecidedLocally && outcome.Is(Paused) && w.Queue.Now().Sub(task.QueuedAt) < newMailAge {
 		w.senders.noteNewMail(task.Sender) // A probe can find the mail only now that it is settled.
 	}
 	if !outcome.Succeeded() {
@@ -251,11 +251,11 @@ func (w *Worker) runInTurn(ctx, finishing context.Context, task Task, claim *sto
 	}
 	probesSender := claim.PausedSender != "" && claim.PausedSender == task.Sender
 	if pause := w.senders.pauseOf(task.Sender); pause != nil && !probesSender {
-		return Outcome{Unasked: true, Failure: pause}
+		return Outcome{DecidedLocally: true, Failure: pause}
 	}
 	outcome := task.Run(finishing)
 	outcome.took = time.Since(now)
-	if outcome.Untried || outcome.Unasked {
+	if outcome.Untried || outcome.DecidedLocally {
 		return outcome
 	}
 	if outcome.Failure != nil && task.Sender != "" {

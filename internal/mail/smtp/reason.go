@@ -78,7 +78,8 @@ func (s *Sender) advise(failed *stepError, failure *outbox.Failure) string {
 		return "the server shares no cipher or TLS version with Assent: it may offer only RSA key exchange, " +
 			"which GODEBUG=tlsrsakex=1 allows, or nothing as new as TLS 1.2"
 	case failed.isCrowded():
-		return "the server allows fewer connections, so Assent now opens fewer; ?connections= in ASSENT_SMTP_URL sets the most"
+		return "the server allows fewer connections, so Assent now opens fewer; " +
+			"?connections= in ASSENT_SMTP_URL sets the most"
 	case aboutPasswordsOff.MatchString(text):
 		return "this account has logins by password turned off, and Assent has no OAuth: " +
 			"have them turned on, or use a connector or another relay"
