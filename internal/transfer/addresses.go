@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,7 +18,7 @@ func BareAddress(cell string) string {
 	if len(cell) > 2 && cell[0] == cell[len(cell)-1] && (cell[0] == '\'' || cell[0] == '"') {
 		cell = cell[1 : len(cell)-1]
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(cell, "mailto:"), "’", "'")
+	return strings.ReplaceAll(strings.TrimPrefix(strings.Trim(cell, "“”„‘’«»"), "mailto:"), "’", "'")
 }
 
 func isAddress(cell string) bool {
@@ -44,16 +45,39 @@ func mentionOf(text string) mention {
 	return m
 }
 
-var mailHeader = regexp.MustCompile(`^(?i:to|cc|bcc|an|à|para) ?: `)
+// listSpellings rewrite the ways in which mail programs and people write a list, to `Name <address>; address`.
+var listSpellings = []struct {
+	from *regexp.Regexp
+	to   string
+}{
+	{regexp.MustCompile(`^(?i:to|cc|bcc|an|à|para) ?: `), ""},
+	{regexp.MustCompile(`(@[^\s<>]+) ?<mailto:[^>]+>`), "$1"},
+	{regexp.MustCompile(`([^@\s]) [(\[](?:mailto:)?([^\s@()]+@[^\s@()]+)[)\]]`), "$1 <$2>"},
+	{regexp.MustCompile(`(@\S+) (?:and|und|et|y) `), "$1;"},
+	{regexp.MustCompile(`(@[^\s.]+\.\S*\w)\.$`), "$1"},
+	{regexp.MustCompile(`> ([^<>,;]*<)`), ">;$1"},
+	{regexp.MustCompile(`[，、；]`), ";"},
+}
+
+func respell(list string) string {
+	// A million lines of `Name <address>` would spend half a minute in the expressions.
+	if strings.Count(list, "@") < 2 && !strings.ContainsAny(list, ":([，、；") {
+		return list
+	}
+	for _, spelling := range listSpellings {
+		list = spelling.from.ReplaceAllString(list, spelling.to)
+	}
+	return list
+}
 
 // mentionsIn splits a list such as `ana@example.org, Roy, Ben <ben@example.org>; cy@example.org`.
 // Package net/mail cannot serve, as it takes neither Outlook's semicolons nor its unquoted commas.
 // Stray says that some words belong to no address, and so may say anything about any of them.
 func mentionsIn(text string) (found []mention, stray bool) {
-	if !strings.ContainsAny(text, ",;|\t\n ") {
+	if !strings.ContainsAny(text, ",;|\t\n <，、；") {
 		return []mention{mentionOf(text)}, false
 	}
-	for group := range strings.FieldsFuncSeq(mailHeader.ReplaceAllString(text, ""), func(r rune) bool { return strings.ContainsRune(";|\t\n", r) }) {
+	for group := range strings.FieldsFuncSeq(respell(text), func(r rune) bool { return strings.ContainsRune(";|\t\n", r) }) {
 		name := ""
 		for piece := range strings.SplitSeq(group, ",") {
 			switch piece = address.Trim(piece); {
@@ -62,6 +86,9 @@ func mentionsIn(text string) (found []mention, stray bool) {
 				found, name = append(found, mentionOf(name+piece)), ""
 			case !strings.Contains(piece, "@"):
 				name += piece + ", "
+			case name == "" && startsWithItsName(piece):
+				space := strings.LastIndexByte(piece, ' ')
+				found = append(found, mentionOf(piece[:space]+" <"+piece[space+1:]+">"))
 			default:
 				stray, name = stray || name != "", ""
 				for word := range strings.FieldsSeq(piece) {
@@ -81,6 +108,14 @@ func mentionsIn(text string) (found []mention, stray bool) {
 	return found, stray
 }
 
+// startsWithItsName finds `Ana Lee ana@example.org`, where nothing but the address shows that the words are a name.
+func startsWithItsName(text string) bool {
+	words := strings.Fields(text)
+	name := words[:len(words)-1]
+	isNoName := func(word string) bool { return word == strings.ToLower(word) || strings.Contains(word, "@") }
+	return strings.Contains(text, " ") && !slices.ContainsFunc(name, isNoName) && isNameIn(strings.Join(name, " "), words[len(name)])
+}
+
 // countAddresses returns 0 for a cell that holds anything else.
 func countAddresses(cell string) (count int) {
 	if !strings.Contains(cell, "@") {
@@ -95,7 +130,7 @@ func countAddresses(cell string) (count int) {
 	return count
 }
 
-var spelledOut = strings.NewReplacer("(at)", "@", "[at]", "@", " at ", "@", "(dot)", ".", "[dot]", ".", " dot ", ".", "＠", "@", " @ ", "@", " @", "@", "@ ", "@")
+var spelledOut = strings.NewReplacer("(at)", "@", "[at]", "@", " at ", "@", "(dot)", ".", "[dot]", ".", " dot ", ".", "＠", "@", "%40", "@", " @ ", "@", " @", "@", "@ ", "@")
 
 // likelyAddresses finds whom a row that cannot be read may be about. It is only ever used to stop mail.
 func likelyAddresses(cells ...string) (found []address.Address) {
@@ -105,8 +140,8 @@ func likelyAddresses(cells ...string) (found []address.Address) {
 		}
 		return r
 	}, spelledOut.Replace(strings.Join(cells, ";")))
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(` ,;:|/<>()[]{}"`, r) }) {
-		if a, err := address.Parse(BareAddress(strings.Trim(word, ".!?*#~"))); err == nil {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(` ,;:|/<>()[]{}"?`, r) }) {
+		if a, err := address.Parse(BareAddress(strings.Trim(word, ".!*#~-"))); err == nil {
 			found = append(found, a)
 		}
 	}

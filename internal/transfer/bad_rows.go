@@ -1,11 +1,13 @@
 package transfer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
@@ -21,11 +23,12 @@ const maxUnreadable = 100_000
 // reject lists a row as bad. Since it may be an opt-out, no other row can then subscribe anybody whom text names.
 func (r *reading) reject(line int, reason error, text ...string) error {
 	bad := BadRow{File: r.file.Name, Line: line, Reason: reason.Error()}
-	for _, a := range likelyAddresses(text...) {
-		bad.Email = a.Typed
-		if err := r.batch.add(&entry{consent.Claim{Address: a}, true}); err != nil {
-			return err
-		}
+	likely := likelyAddresses(text...)
+	if len(likely) > 0 {
+		bad.Email = likely[len(likely)-1].Typed
+	}
+	if err := r.keepOut(likely); err != nil {
+		return err
 	}
 	survey := &r.batch.Survey
 	survey.Bad++
@@ -33,6 +36,43 @@ func (r *reading) reject(line int, reason error, text ...string) error {
 		survey.BadRows = append(survey.BadRows, bad)
 	}
 	return r.count()
+}
+
+// keepOut stops any row from subscribing these addresses, and stores nothing of them.
+func (r *reading) keepOut(addresses []address.Address) error {
+	for _, a := range addresses {
+		if err := r.batch.add(&entry{consent.Claim{Address: a}, true}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepOutMentioned is for a sheet that is no list, but may say "please take ben@example.org off".
+func (r *reading) keepOutMentioned(s *sheet.Sheet) error {
+	for row, err := range s.Rows(wholeLines, 0) {
+		if err = cmp.Or(err, r.ctx.Err()); err != nil {
+			return err
+		}
+		likely := likelyAddresses(row.Cells...)
+		if len(likely) > 0 {
+			r.file.Skipped = "it is no list; nobody whose address it mentions is subscribed"
+		}
+		if err := r.keepOut(likely); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepOutOtherAddresses is for somebody who left, and whom another row may have under their second address.
+func (t *table) keepOutOtherAddresses(row sheet.Row) (err error) {
+	for _, c := range t.others {
+		if c.addresses > 0 && otherEmailName.MatchString(c.key) {
+			err = errors.Join(err, t.keepOut(likelyAddresses(c.in(row))))
+		}
+	}
+	return err
 }
 
 // suspect keeps out anybody whose address a mistyped one resembles.

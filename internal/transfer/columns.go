@@ -3,6 +3,7 @@ package transfer
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -57,7 +58,7 @@ const (
 	bouncing  = `(?:hard)?bounce[ds]?|clean(?:ed|time)|undeliverable|unzustellbar|rebond|rebot(?:e|ad[oa])`
 	complaint = `complain(?:ed|ts?)|spam(?:complaints?|report(?:ed)?)?|(?:marked|reported)(?:as)?spam|beschwerde|plainte|queja`
 
-	joining = `subscribed|opt(?:ed)?in|consent(?:ed)?|accepts|active|newsletter|` +
+	joining = `subscribed|opt(?:ed)?in|consent(?:ed)?|accepts|active|newsletter|lettredinformations?|infolettre|` +
 		`angemeldet|abonniert|einwilligung|aktiv|abonnee?|inscrite?|consentement|actif|suscrit[oa]|consentimiento|activ[oa]`
 	confirming = `confirm(?:ed|ation)?|bestatig(?:t|ungs?)|confirmee?|confirmad[oa]|confirmacion`
 	signingUp  = `subscri(?:be|ption|bersince)|sign(?:ed)?up|join(?:ed)?|anmeld(?:ung|e)s?|inscription|abonnement|suscripcion|alta`
@@ -94,7 +95,8 @@ var (
 	stateName   = exactly(`state|estado|etat`)
 	reasonName  = lazily(reason)
 	removalName = lazily(removal)
-	datedName   = lazily(`(?:` + when + `)$|^(?:date|fecha)`)
+	// The "on" of "confirmation" is not that of "confirmed on".
+	datedName   = lazily(`(?:` + strings.Replace(when, "|on|", "|[^i]on|", 1) + `)$|^(?:date|fecha)`)
 	changedName = lazily(`modified|updated|changed|lastactiv`)
 
 	// consentDates are in order of how near each comes to the moment of agreeing.
@@ -110,7 +112,7 @@ var namedRoles = []struct {
 	{exactly(`(?:first|given|fore|f)name|first|vorname|prenom|nombre(?:depila)?|voornaam|imie|fornamn|fornavn`), RoleFirstName},
 	{exactly(`(?:full|subscriber|contact|your)?name|nombrecompleto|nomcomplet|naam|nome|namn|navn`), RoleFullName},
 	{exactly(`(?:optin|confirm(?:ed|ation)?|sign(?:ed)?up|subscri(?:be|ption)|consent|doi)?ip(?:add?ress?e?)?|adresseip|direccionip|` +
-		`(?:signup|optin|subscriber)?source|(?:emailmarketing)?(?:consent(?:method|source|text)|doubleoptin)|doi`), RoleEvidence},
+		`(?:signup|optin|subscriber)?source|(?:emailmarketing)?consent(?:method|source|text)`), RoleEvidence},
 	{named(leaving+`|`+removal, reason), RoleUnsubscribed},
 	{named(bouncing, reason), RoleBounced},
 	{named(complaint), RoleComplained},

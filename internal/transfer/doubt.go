@@ -14,26 +14,29 @@ import (
 //
 // A row that the file itself shows as active is doubted where a name or a word gives cause, since an ordinary
 // export has many columns about other things. A row that would be subscribed only on the operator's word is
-// doubted wherever anything is not understood. One that is active only for being unmarked has its notes doubted so too.
+// doubted wherever anything is not understood. One that is active only for being unmarked has its notes doubted so too,
+// and in a list that is kept by hand its unknown columns.
 func (t *table) doubtRow(row sheet.Row, f *finding, unmarked bool) {
-	unproven := f.standing <= undecided && !t.knownTool && (t.status == Confirmed || t.withheld || !t.hasState)
+	onTheirWord := f.standing <= undecided && (t.status == Confirmed || t.withheld || !t.hasState)
+	unproven := (onTheirWord || t.stateIsGiven) && !t.knownTool
 	for _, c := range t.others {
 		cell := c.in(row)
-		if cell == "" {
+		if cell == "" || c.isStreet && !unproven {
 			continue
 		}
 		why := c.doubtByName(cell)
-		if why == "" && (unproven || unmarked && c.topic == notes) {
+		if why == "" && (unproven || unmarked && (c.topic == notes || c.topic == unknown && t.markedByHand)) {
 			why = t.doubtByContent(c, cell)
 		}
 		if why != "" {
 			t.askColumn(c, cell, why)
-		} else {
-			t.doubtText(f, c.name, cell, c.topic == particulars, unproven && c.holdsNames && hasAside(cell))
+			continue
 		}
+		aside := c.holdsNames && hasAside(cell)
+		t.doubtText(f, c.name, cell, c.topic == particulars && !aside, unproven && aside)
 	}
-	t.doubtText(f, "a heading", t.heading, false, unproven)
-	t.doubtText(f, "the row's formatting or comment", row.Mark, false, unproven)
+	t.doubtText(f, "a heading", t.heading, false, unproven || t.pastHeader)
+	t.doubtText(f, "the row's formatting or comment", row.Mark, false, unproven && t.marksVary)
 }
 
 // doubtText asks what some words say of their row, if they warn of leaving or if every text is in doubt.
@@ -45,7 +48,7 @@ func (t *table) doubtText(f *finding, where, text string, amidNames, always bool
 
 // hasAside finds a note that is written after a name.
 func hasAside(name string) bool {
-	return strings.ContainsAny(name, "([*†") || strings.Contains(name, " - ")
+	return strings.ContainsAny(name, "([*†–—") || strings.Contains(name, " - ") || strings.Contains(name, " / ")
 }
 
 // doubtByName completes a sentence about the column, or is empty if its name and this cell give no cause.
@@ -86,6 +89,10 @@ func (c *column) speaksAgainst(word string) bool {
 	case labels:
 		return noWords[word] && (c.role == RoleConsentDate && word != "0" || c.role == RoleEvidence && consentDates[0].MatchString(c.key))
 	case ofMail:
+		isPlainYes := yesWords[word] || hasDigit(word) || stateWords[word] == active || stateWords[word] == undecided
+		if c.varies && !isPlainYes && permissionName.MatchString(c.key) {
+			return true
+		}
 		return word == "none" || word == "never" || c.holdsFlags() && (noWords[word] || !verifiedName.MatchString(c.key))
 	case ofStatus:
 		return stateWords[word] != active && stateWords[word] != undecided
@@ -106,7 +113,7 @@ func (t *table) doubtByContent(c *column, cell string) string {
 		}
 	case c.holdsFlags() && c.codes == 0 && (c.topic != particulars || c.varies || c.yeses > 0):
 		return "holds yes and no, or marks"
-	case c.topic == unknown && isAddress(cell):
+	case (c.topic == unknown || c.topic == notes) && countAddresses(cell) > 0:
 		return "holds other addresses"
 	case c.topic == particulars || c.topic == labels || c.topic == ofLists || isIdentifier(cell):
 	case !isNumberOrDate(cell):
@@ -162,12 +169,24 @@ func (t *table) noteHeading(row sheet.Row) {
 		return
 	}
 	text := strings.TrimSpace(strings.Join(row.Cells, " "))
-	if !strings.ContainsFunc(text, unicode.IsLetter) || text == strings.TrimSpace(strings.Join(t.names, " ")) {
+	if !strings.ContainsFunc(text, unicode.IsLetter) || fold(text) == fold(strings.Join(t.names, " ")) {
 		return
 	}
-	isAlone, followsGap := row.Cells[0] == text, row.Line > t.lastLine+1
-	isStyled := strings.HasSuffix(text, ":") || strings.ContainsAny(text[:1], "#-=*[") || text == strings.ToUpper(text)
-	if (isAlone || followsGap) && warnsOfLeaving(text, false) || !t.hasState && (followsGap || isAlone && isStyled) {
+	isAlone, followsGap := slices.Contains(row.Cells, text), row.Line > t.lastLine+1
+	_, isHeader := knownNames(row.Cells)
+	switch {
+	case (isAlone || followsGap) && warnsOfLeaving(text, false), !t.hasState && (followsGap || isAlone && t.looksLikeHeading(text)):
 		t.heading = text
+	case isHeader && t.headerLine > 0 && t.heading == "":
+		t.heading, t.pastHeader = text, true
 	}
+}
+
+// looksLikeHeading tells one from a mistyped address, and from the name of somebody who has none.
+func (t *table) looksLikeHeading(text string) bool {
+	isStyled := strings.HasSuffix(text, ":") || strings.ContainsAny(text[:1], "#-=*[") || text == strings.ToUpper(text)
+	first, _ := utf8.DecodeRuneInString(text)
+	last := text[strings.LastIndexByte(text, ' ')+1:]
+	isPhrase := unicode.IsUpper(first) && !strings.Contains(last, ".") && (len(t.columns) == 1 || last == strings.ToLower(last))
+	return isStyled || isPhrase
 }

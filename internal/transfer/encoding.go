@@ -8,14 +8,19 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
+// dosEncoding is that of Excel's "CSV (MS-DOS)". It has no WHATWG label.
+const dosEncoding = "cp850"
+
 // offeredEncodings are those in which Excel saves plain CSV, in one part of the world or another.
 var offeredEncodings = []Answer{
-	{"windows-1252", "Western European"}, {"macintosh", "Western European, from a Mac"}, {"windows-1250", "Central European"},
+	{"windows-1252", "Western European"}, {"macintosh", "Western European, from a Mac"}, {dosEncoding, "Western European, MS-DOS"},
+	{"windows-1250", "Central European"},
 	{"windows-1251", "Cyrillic"}, {"windows-1253", "Greek"}, {"windows-1254", "Turkish"}, {"windows-1255", "Hebrew"},
 	{"windows-1256", "Arabic"}, {"windows-1257", "Baltic"}, {"shift_jis", "Japanese"}, {"gbk", "Simplified Chinese"},
 	{"big5", "Traditional Chinese"}, {"euc-kr", "Korean"}, {"utf-8", "UTF-8 with some damage"},
@@ -72,6 +77,9 @@ func withNewLetters(sample, line string) string {
 
 // encodingNamed returns nil for a label that is not known, or that stands for no way to read text.
 func encodingNamed(label string) encoding.Encoding {
+	if strings.EqualFold(label, dosEncoding) {
+		return charmap.CodePage850
+	}
 	named, err := htmlindex.Get(label)
 	if err != nil || named == encoding.Replacement {
 		return nil

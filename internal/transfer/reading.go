@@ -77,6 +77,9 @@ func (r *reading) survey(file File, sheets []*sheet.Sheet) (tables []*table, err
 			return nil, &FileError{r.file.Name, errors.New("its name may say who left, but no addresses can be read in it; import the lists without it, or save it as CSV")}
 		case isPart && errors.Is(err, errNoAddresses):
 			r.file.Skipped = err.Error()
+			if err := r.keepOutMentioned(s); err != nil {
+				return nil, r.blame(r.file.Name, err)
+			}
 		case err != nil:
 			return nil, r.blame(r.file.Name, err)
 		}

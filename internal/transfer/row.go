@@ -11,6 +11,8 @@ import (
 	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
+var companyAside = lazily(`^[^(]*\(\p{Lu}[^ ]*(?: \p{Lu}[^ ]*)*\)$`)
+
 // read takes the table's rows into the batch.
 func (t *table) read() error {
 	t.unreadDates = map[string]bool{}
@@ -35,7 +37,7 @@ func (t *table) convert(row sheet.Row) error {
 	}
 	cell := t.email.in(row)
 	mentions, stray := mentionsIn(cell)
-	isCommentedOut := strings.IndexAny(cell, "#*~") == 0 && strings.Contains(cell, "@")
+	isCommentedOut := strings.IndexAny(cell, "#*~-/!") == 0 && strings.Contains(cell, "@")
 	if len(t.columns) == 1 && (stray || isCommentedOut) {
 		return t.salvage(row, badRow("it has words or marks that belong to no address, and may say that someone left"))
 	}
@@ -58,6 +60,9 @@ func (t *table) takeRow(row sheet.Row, mentions []mention, stray bool) error {
 	case f.hasLeft() && stray:
 		return t.takeMistyped(row, mention{text: cell, err: address.ErrShape}, f)
 	case f.hasLeft():
+		if err := t.keepOutOtherAddresses(row); err != nil {
+			return err
+		}
 	case row.InCell:
 		return t.reject(row.Line, badRow("it stands between two quotation marks, and may be only text in a cell"), cell)
 	case stray:
@@ -80,13 +85,20 @@ func (t *table) take(row sheet.Row, m mention, f finding) error {
 		return t.takeMistyped(row, m, f)
 	}
 	if !f.hasLeft() {
-		t.doubtText(&f, "a name", m.name, true, !t.hasState && hasAside(m.name))
+		// A mail program's names have asides such as "(Acme)", so only one in small letters is always asked about.
+		t.doubtText(&f, "a name", m.name, !hasAside(m.name), !t.hasState && hasAside(m.name) && !companyAside.MatchString(m.name))
 	}
 	e := entry{Claim: consent.Claim{Address: m.address, List: t.list(), FirstName: t.firstName(row, m)}}
 	f.applyTo(&e, t.file.Name)
 	switch {
 	case e.Withdraws():
 		t.leftRows++
+		// An address that starts oddly, as with a spreadsheet's apostrophe, can be valid and still not be the one meant.
+		if first, _ := utf8.DecodeRuneInString(m.text); first == '\'' || norm.NFKC.String(m.text) != norm.NFC.String(m.text) {
+			if err := t.suspect(m.text); err != nil {
+				return err
+			}
+		}
 		t.fillLeaving(&e.Claim, row, f.left)
 	case e.Status == consent.Confirmed:
 		t.activeRows++

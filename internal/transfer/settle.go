@@ -93,6 +93,8 @@ func (c *column) roleByCells() Role {
 		return RoleSubscribed
 	case c.role == RoleConsentDate && answers*2 > c.filled:
 		return RoleEvidence
+	case c.role == RoleConsentDate && mostlyDates && consentDates[0].MatchString(c.key): // such as "Double opt-in date"
+		return RoleConfirmed
 	case c.role == RoleConsentDate && !c.isDated && !slices.ContainsFunc(c.samples, hasDigit):
 		return ""
 	}

@@ -24,6 +24,9 @@ type table struct {
 	// What profile finds.
 	rows, wholeRows int
 	orders          map[dates.Order]bool
+	// A mark that every row has, such as a fill, sets none apart.
+	firstMark string
+	marksVary bool
 
 	// What settle decides. The deciding columns say what state a row is in, and the others are checked for doubts.
 	email, name      *column
@@ -53,9 +56,13 @@ type column struct {
 	isDated bool
 	// holdsNames is set for any part of people's names.
 	holdsNames bool
+	// A street address has words such as "left" and "stop".
+	isStreet bool
 
 	// These count cells. Addresses, and names that are part of the row's address, are counted only among the sampled.
 	empty, filled, sampled, addresses, names, dates int
+	// phrases counts the sampled cells in small letters that are no part of the address, and so may be notes amid names.
+	phrases int
 	// values counts its first distinct cells, and samples has the very first.
 	values  map[string]*int
 	samples []string
@@ -83,6 +90,7 @@ func (t *table) nameColumns() {
 		c.mayShowOrder = c.role.givesVerdict() || c.role == RoleConsentDate || c.role == "" && changedName.MatchString(c.key)
 		c.isReason, c.isRemoval = reasonName.MatchString(c.key), removalName.MatchString(c.key)
 		c.holdsNames = c.role == RoleFirstName || c.role == RoleFullName || lastName.MatchString(c.key)
+		c.isStreet = streetName.MatchString(c.key)
 		t.columns = append(t.columns, c)
 	}
 }
@@ -164,7 +172,10 @@ func (t *table) profileRow(row sheet.Row) {
 	if at < 0 || t.checkFit(row) != nil {
 		return
 	}
-	t.rows++
+	if t.rows == 0 {
+		t.firstMark = row.Mark
+	}
+	t.rows, t.marksVary = t.rows+1, t.marksVary || row.Mark != t.firstMark
 	if len(row.Cells) >= len(t.columns) {
 		t.wholeRows++
 	}
@@ -193,6 +204,8 @@ func (t *table) profileCell(c *column, cell, email string) {
 			c.addresses++
 		} else if isNameIn(cell, email) {
 			c.names++
+		} else if cell == strings.ToLower(cell) && !strings.Contains(fold(email), fold(cell)) {
+			c.phrases++
 		}
 	}
 	if c.mayShowOrder {

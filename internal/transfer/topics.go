@@ -29,14 +29,29 @@ const (
 )
 
 var (
-	garbledName = regexp.MustCompile(`\x{fffd}|[ÃÂ][^\x00-\x7f]|\pL\?+\pL|\?\?`)
+	garbledName = regexp.MustCompile(`\x{fffd}|[ÃÂ][^\x00-\x7f]|\pL\?+\pL|\?\?|[A-Za-z][^\x00-\x7f\p{Ll}\p{Lo}\p{M}\p{Z}\p{Pd}’·][a-z]`)
 	// In a column of such a name, it may be "no" that means that someone left.
-	negatedName   = lazily(`^(?:not|non|never|nicht)|mailable`)
-	channelName   = lazily(`sms|whatsapp|^push|push(?:opt|unsub|consent|status|subscri|notif)|phone(?:opt|unsub|consent|status|subscri)|donot(?:call|phone)`)
-	verifiedName  = named(`verified`)
-	emailChannel  = lazily(`mail|newsletter`)
-	postalAddress = setOf(`city country zip zipcode postcode postalcode address street ciudad pais ville pays`)
+	negatedName = lazily(`^(?:not|non|never|nicht)|mailable`)
+	channelName = lazily(`sms|whatsapp|^push|push(?:opt|unsub|consent|status|subscri|notif)|phone(?:opt|unsub|consent|status|subscri)|donot(?:call|phone)`)
+	// In a column of such a name, only "no" speaks against mail.
+	verifiedName = named(`verified|valid(?:ated)?|deliverable|reachable|activated|enabled|approved`)
+	// In a column of such a name, any word may be a refusal.
+	permissionName = named(`permission|marketing|mailing|doubleoptin|doi|deliverability`)
+	streetName     = lazily(`address[0-9]|addressline|street|strasse|straße`)
+	// otherEmailName is another address of the same person.
+	otherEmailName = exactly(`e?mail(?:add?ress?e?)?[2-9](?:value|address)?|(?:alt|alternat(?:iv)?e|second(?:ary)?|other|work|home|old|new)e?mail(?:address)?`)
+	emailChannel   = lazily(`mail|newsletter`)
+	postalAddress  = setOf(`city country zip zipcode postcode postalcode address street ciudad pais ville pays`)
 )
+
+// leavingName matches the folded name of a column or a file that speaks of leaving.
+var leavingName = lazily(`unsub|opt(?:ed)?out|b(?:lack|lock)list|suppress|bounce|complain|spam|cancel|donot|dont(?:e?mail|send|contact)|^noe?mail|` +
+	`quarantin|withdr[ae]w|revoked|remov|deceased|disabled|^(?:not|non|never)subscribed|unconfirmed|unverified|mailable|^(?:reason|grund|motif|motivo)$|` +
+	`^(?:is|has|date|subscription)?(?:left|gone|inactive|stop(?:ped)?|invalid|archived|paused|pending|(?:on)?hold|end(?:ed)?|dn[cem]|` +
+	`blocks?|frozen|muted|erased|trashed|exclude|skip)(?:` + when + `|email|status)?$|` +
+	`abgemeldet|abmeld|abbestell|(?:^|[^n])kundig|widerruf|widerspr|sperr|ausgetr|austritt|verstorben|desabonn|desinscri|resili[ae][^n]|nepas|debaja|` +
+	`desuscri|rebot|afge?meld|afmeld|uitgeschreven|uitschrij|opgezegd|disiscri|annullat|descadastr|avregistr|avanmal|avmeld|wypisa|rezygn|` +
+	`odhlas|leiratkoz|dezabon|peruutet|διαγραφ|отпис|配信停止|退订`)
 
 // madeOf matches a name that has one of the stems, and otherwise only stems and the words that qualify them.
 func madeOf(stems, qualifiers string) pattern { return named(stems, stems, qualifiers) }
@@ -48,13 +63,8 @@ var namedTopics = []struct {
 }{
 	// Passing trouble, the details of an opt-out that another column shows, and billing.
 	{lazily(`softbounce|bouncesoft|(?:url|link|token|reasonother|campaign(?:id|title|name))$|^activesubscription$|` +
-		`(?:payment|financial|fulfill?ment|stripe|order|billing|marital|tax)status`), unrelated},
-	{lazily(`unsub|opt(?:ed)?out|b(?:lack|lock)list|suppress|bounce|complain|spam|cancel|donot|dont(?:e?mail|send|contact)|^noe?mail|` +
-		`quarantin|withdr[ae]w|revoked|remov|deceased|disabled|^(?:not|non|never)subscribed|unconfirmed|unverified|mailable|^(?:reason|grund|motif|motivo)$|` +
-		`^(?:is|has|date)?(?:left|gone|inactive|stopped|invalid|archived|paused|pending|onhold|end(?:ed)?|dn[cem])(?:` + when + `|email)?$|` +
-		`abgemeldet|abmeld|abbestell|kundig|widerruf|widerspr|sperre|ausgetr|austritt|verstorben|desabonn|desinscri|resili|nepas|debaja|` +
-		`desuscri|rebot|afge?meld|afmeld|uitgeschreven|uitschrij|opgezegd|disiscri|descadastr|avregistr|avanmal|avmeld|wypisa|rezygn|` +
-		`odhlas|отпис|配信停止|退订`), ofLeaving},
+		`(?:payment|financial|fulfill?ment|stripe|order|billing|marital|tax|charge|shipping|attendee|ticket|lead)status`), unrelated},
+	{leavingName, ofLeaving},
 	{listName, ofLists},
 	{lazily(`note|comment|remark|memo|notiz|bemerk|anmerk|kommentar|remarque|nota[s]?$|observa|opmerk|uwagi`), notes},
 	{madeOf(`tags?|labels?|groups?|groupmembership|listmembership|segments?|categor(?:y|ies)|interests?|tiers?|plan|attributes|metadata|data|lead|`+
@@ -63,15 +73,18 @@ var namedTopics = []struct {
 		`department|address|street|city|town|state|province|region|county|country|cc|zip|post(?:al)?code|location|latitude|longitude|`+
 		`time?zone|gmtoff|dstoff|language|locale|currency|phone|telephone|tel|mobile|fax|website|photo|id|identifier|uuid|leid|euid|key|nr|no|#|ip|`+
 		`referr(?:er|al|edby)|utm[a-z]*|rating|score|sent|sends|opens?|opened|clicks?|clicked|orders?|spent|revenue|amount|price|`+
-		`updated|modified|changed|seen|login|activity|(?:member|customer)since|email[0-9](?:type|label|value)?|domain|priority|sensitivity|`+
+		`updated|modified|changed|seen|login|activity|(?:member|customer)since|email(?:[0-9]|type)|domain|priority|private|sensitivity|`+
 		`nachname|anrede|titel|firma|strasse|straße|plz|ort|stadt|land|telefon|geburtstag|sprache|nom(?:defamille)?|civilite|societe|`+
 		`adresse|ville|pays|codepostal|apellidos?|empresa|direccion|ciudad|pais|telefono|idioma|achternaam|plaats|woonplaats|telefoon|`+
 		`cognome|citta|sobrenome|cidade|telefone|nazwisko|miasto|efternamn|efternavn|etternavn`,
 		`[0-9]|first|last|middle|family|given|additional|full|display|phonetic|user|home|work|business|other|default|shipping|billing|`+
 			`customer|external|foreign|stripe|record|line|code|number|count|total|rate|type|label|value|formatted|unique`), particulars},
-	{lazily(`status|statut|estado|stato|статус`), ofStatus},
+	{lazily(`status|statut|estado|stato|статус|ステータス|状態|状态|^(?:situacao|stav|tila|durum|allapot)$`), ofStatus},
+	{verifiedName, ofMail},
+	{permissionName, ofMail},
 	{lazily(`html|paid|premium|^sent|[^n]sent$|open|click|count|total|deliver|track`), unknown},
-	{lazily(`mail|newsletter|subscri|consent|marketing|optin|permission|confirm|verif|want|wish|receive|agree|contactable|enabled|allowed|gdpr|` +
+	{lazily(`mail|newsletter|subscri|consent|marketing|optin|permission|confirm|verif|want|wish|receive|agree|contactable|enabled|allowed|gdpr|digest|` +
+		`^(?:send|contactok|(?:can|may|okto)contact)$|conferma|bevestig|bekraft|bekreft|potwierd|potvrz|` +
 		`werbung|einwillig|bestatig|dsgvo|abonn|rgpd|suscri|correo|boletin|nieuwsbrief|nyhetsbrev|iscri|zgoda|рассылк|подпис`), ofMail},
 }
 
@@ -81,6 +94,8 @@ func topicOf(c *column) topic {
 		return garbled
 	case channelName.MatchString(c.key) && !emailChannel.MatchString(c.key):
 		return unrelated
+	case warningWords[c.key]:
+		return ofLeaving
 	}
 	for _, candidate := range namedTopics {
 		if candidate.name.MatchString(c.key) {
@@ -103,7 +118,7 @@ func (t *table) topicByCells(c *column) topic {
 		return unknown
 	case c.topic == ofLists && !c.varies:
 		return labels
-	case c.topic == unknown && c.names*3 > c.sampled:
+	case c.topic == unknown && c.names*3 > c.sampled && c.phrases == 0:
 		return particulars
 	}
 	return c.topic

@@ -219,13 +219,13 @@ func (c *column) unwrap(cell string) string {
 	if !strings.HasPrefix(cell, "[") || c.role == RoleRemarks {
 		return cell
 	}
-	// Brevo lists channels, as in ['email_marketing'|'sms_marketing'].
+	// Brevo lists channels, as in ['email_marketing'|'sms_marketing'], and Klaviyo as in ["email","sms"].
 	switch reason := reasonInJSON.FindStringSubmatch(cell); {
 	case reason != nil:
 		return reason[1]
-	case strings.Contains(cell, "'email_marketing'"):
+	case strings.Contains(cell, "'email_marketing'") || strings.Contains(cell, `"email"`):
 		return "yes"
-	case strings.Contains(cell, "_marketing'") || strings.Contains(cell, "transactional"):
+	case strings.Contains(cell, "_marketing'") || strings.Contains(cell, "transactional") || strings.Contains(cell, `"sms"`):
 		return ""
 	}
 	return cell
@@ -266,6 +266,8 @@ func (t *table) whenBlank(c *column) verdict {
 	}
 	return silent
 }
+
+func (c *column) showsReaders() bool { return c.role == RoleStatus || c.role == RoleSubscribed }
 
 func (c *column) showsWhoLeft() bool {
 	return c.role == RoleUnsubscribed && (c.given || !c.isReason && !c.isRemoval)

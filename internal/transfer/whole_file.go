@@ -18,6 +18,10 @@ type wholeFile struct {
 	why   string
 	// hasState says that some column can show a row to be active, and saysNo that one has a "no" for those who stayed.
 	hasState, saysNo bool
+	// stateIsGiven says that only the operator's answers show the state, so the other columns are no better known.
+	stateIsGiven bool
+	// markedByHand says that those who left have a mark, where a program would write a date.
+	markedByHand bool
 	// warned says that its name or title may speak of leaving, and namedLeft that it plainly does.
 	warned    bool
 	namedLeft verdict
@@ -32,6 +36,8 @@ type tally struct {
 	// heading is the last line that may start another part of the list, and lastLine that of the row before.
 	heading  string
 	lastLine int
+	// pastHeader says that another header has come, under which the columns may mean anything.
+	pastHeader bool
 	// unreadDates has the columns whose dates a note already tells of.
 	unreadDates map[string]bool
 }
@@ -40,9 +46,12 @@ type tally struct {
 var mixedName = regexp.MustCompile(`removed|excluded|filtered|active|[^n]subscribed`)
 
 func (t *table) readWholeFile() {
-	showsReaders := slices.ContainsFunc(t.deciding, func(c *column) bool { return c.role == RoleStatus || c.role == RoleSubscribed })
+	showsReaders := slices.ContainsFunc(t.deciding, (*column).showsReaders)
 	t.saysNo = slices.ContainsFunc(t.deciding, func(c *column) bool { return c.showsWhoLeft() && c.noes > 0 })
-	t.hasState = showsReaders || slices.ContainsFunc(t.deciding, (*column).showsWhoLeft)
+	states := t.where(func(c *column) bool { return c.showsReaders() || c.showsWhoLeft() })
+	t.markedByHand = slices.ContainsFunc(states, func(c *column) bool { return !c.isDated })
+	t.hasState = len(states) > 0
+	t.stateIsGiven = t.hasState && !slices.ContainsFunc(states, func(c *column) bool { return !c.given })
 
 	name := fold(path.Base(t.file.Name))
 	switch {
@@ -61,7 +70,7 @@ func (t *table) readWholeFile() {
 		return
 	}
 	labels := append([]string{t.file.Name, t.title, t.email.name}, t.sheet.OtherNames...)
-	t.warned = slices.ContainsFunc(labels, func(label string) bool { return warnsOfLeaving(label, false) })
+	t.warned = slices.ContainsFunc(labels, titleWarns)
 	if leaving, first := leavingIn(strings.Replace(name, "unsubs", "unsubscrib", 1)); first && !mixedName.MatchString(name) {
 		t.warned, t.namedLeft = true, leaving
 		if !showsReaders && !t.saysNo {

@@ -1,9 +1,6 @@
 package transfer
 
-import (
-	"strings"
-	"unicode"
-)
+import "strings"
 
 // verdict is what a cell says of its row. Of several, the highest counts, so that the stricter state always wins.
 type verdict int
@@ -34,13 +31,13 @@ var stateVerdicts = map[State]verdict{Confirmed: active, Pending: pending, Unsub
 
 // stateWords are folded, and in English, German, French and Spanish.
 var stateWords = wordsFor(map[verdict]string{
-	undecided: `enabled implied express softbounce softbounced soft`,
+	undecided: `enabled implied express marketingcontact softbounce softbounced soft`,
 	active: `active subscribed subscribe confirmed optedin optin cold
 		aktiv angemeldet abonniert bestatigt bestaetigt eingetragen
 		actif abonne abonnee inscrit inscrite confirme confirmee
 		activo activa suscrito suscrita subscrito confirmado confirmada alta`,
-	pending: `pending unconfirmed notconfirmed unverified notverified unactivated awaitingconfirmation pendingconfirmation validating needsattention
-		nonsubscribed notsubscribed neversubscribed transactional
+	pending: `pending unconfirmed notconfirmed unverified notverified unactivated notactivated awaitingconfirmation pendingconfirmation validating needsattention
+		nonsubscribed notsubscribed neversubscribed transactional nonmarketingcontact
 		unbestatigt unbestaetigt nichtbestatigt ausstehend
 		enattente nonconfirme nonconfirmee aconfirmer nonabonne nonabonnee
 		pendiente sinconfirmar noconfirmado noconfirmada nosuscrito nosuscrita`,
@@ -68,8 +65,8 @@ var (
 )
 
 const (
-	otherYeses = ` sim tak ano kylla evet да はい 是`
-	otherNoes  = ` nee nao nie nej nei hayir нет いいえ 否`
+	otherYeses = ` sim tak ano kylla evet igen da ναι да はい 是`
+	otherNoes  = ` nee nao nie nej nei hayir nem nu οχι нет いいえ 否`
 )
 
 var (
@@ -108,42 +105,4 @@ func leavingIn(folded string) (found verdict, first bool) {
 		}
 	}
 	return silent, false
-}
-
-// warningWords do not prove that someone left, and so only ever lead to a question. Some are two words, run together.
-var warningWords = setOf(`unsub unsubs remove removed removal left leavers cancel cancelled canceled cancellations stop stopped quit gone former ex
-	deleted blocked banned inactive withdrew withdrawn revoked objected refused declined deceased died dead bounce spam complaint junk
-	cleaned undeliverable unreachable invalid unconfirmed unverified pending nonsubscribed dnc struck
-	nolonger nomail nomails noemail noemails nonewsletter noconsent nomore notinterested notconfirmed neverconfirmed
-	notsubscribed notsend notmail notemail notwant notwrite notuse dontsend dontmail dontemail dontwant dontcontact doesntwant passedaway
-	newsletterfalse newsletterno subscribedfalse subscribedno marketingfalse marketingno consentfalse confirmedfalse
-	abbestellt abmelden gekundigt entfernt entfernen geloscht loschen gesperrt inaktiv verstorben widerrufen widerspruch ausgetreten
-	unbestatigt nichtmehr nichtbestatigt keinemail keinemails keinewerbung keinnewsletter keinennewsletter
-	retire retiree supprime supprimee resilie annule decede decedee nepas neplus neveut nesouhaite nonconfirme
-	eliminado eliminada eliminar cancelado cancelada fallecido fallecida noquiere noenviar sinconfirmar bajas
-	opgezegd verwijderd overleden rimosso cancellato removido avregistrerad avanmald afmeldt avmeldt rezygnacja odhlasen
-	отписан отписался отписалась 配信停止 退订 退会`)
-
-// warnsOfLeaving reports whether text has any word that may mean that someone left or never confirmed.
-// Amid names, a word that is only capitalised does not count, or "Left Bank Books" would.
-func warnsOfLeaving(text string, amidNames bool) bool {
-	if !strings.ContainsFunc(text, unicode.IsLetter) || strings.Contains(text, "://") || strings.Contains(text, "@") && isAddress(text) {
-		return false
-	}
-	if leaving, _ := leavingIn(fold(text)); leaving != silent {
-		return true
-	}
-	previous := ""
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M) && r != '\'' && r != '’' }) {
-		if amidNames && word != strings.ToLower(word) && word != strings.ToUpper(word) {
-			previous = ""
-			continue
-		}
-		folded := fold(word)
-		if warningWords[folded] || warningWords[previous+folded] {
-			return true
-		}
-		previous = folded
-	}
-	return false
 }

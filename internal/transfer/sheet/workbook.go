@@ -26,7 +26,7 @@ const (
 
 // openWorkbook copies each sheet's rows to a temporary file, so that the slow XML is read only once.
 func (u *unpacking) openWorkbook(file File) (sheets []*Sheet, err error) {
-	large, err := u.checkWorkbook(file)
+	found, err := u.checkWorkbook(file)
 	if err != nil {
 		return nil, err
 	}
@@ -49,12 +49,13 @@ func (u *unpacking) openWorkbook(file File) (sheets []*Sheet, err error) {
 	defer book.Close()
 
 	styles, note := readStyles(book), ""
-	if large && len(styles) > 0 {
-		styles, note = nil, "It is too large for its colours and struck-through text to be read."
+	found.hasMarks = found.hasMarks || len(styles) > 0
+	if found.large && found.hasMarks {
+		note = "It is too large for its colours, merged cells and struck-through text to be read."
 	}
 	for _, name := range book.GetSheetList() {
 		s := &Sheet{Name: file.Name + "/" + name, Note: note}
-		rows, err := u.store(s, book, name, styles)
+		rows, err := u.store(s, book, name, styles, found)
 		if err != nil || rows == 0 {
 			_ = s.Close() // nothing in it is needed
 		} else {
@@ -81,17 +82,23 @@ func damagedWorkbook(cause error) error {
 	return errors.New("the workbook is damaged; open it in Excel and save it again")
 }
 
-// checkWorkbook applies the limits before anything is unpacked. It reports whether any part will be kept on disk.
-func (u *unpacking) checkWorkbook(file File) (large bool, err error) {
+// contents is what a workbook's parts show before they are read.
+type contents struct {
+	// large says that some part will be kept on disk, and hasMarks that single cells are worth asking about.
+	large, hasMarks bool
+}
+
+// checkWorkbook applies the limits before anything is unpacked.
+func (u *unpacking) checkWorkbook(file File) (found contents, err error) {
 	parts, err := entriesOf(file)
 	if err != nil {
-		return false, err
+		return found, err
 	}
 	held := allowance(maxHeldBytes)
 	var withCells []*zip.File
 	for _, part := range parts {
 		if err := u.left.take(part); err != nil {
-			return false, err
+			return found, err
 		}
 		name := strings.ToLower(part.Name)
 		isTexts := name == "xl/sharedstrings.xml"
@@ -99,24 +106,24 @@ func (u *unpacking) checkWorkbook(file File) (large bool, err error) {
 			withCells = append(withCells, part)
 		}
 		if part.UncompressedSize64 > streamedBytes && (isTexts || strings.HasPrefix(name, "xl/worksheets/sheet")) {
-			large = true
+			found.large = true
 		} else {
 			err = held.take(part)
 		}
 		if err != nil || isTexts && part.UncompressedSize64 > maxTextBytes {
-			return false, errors.New("the workbook has too many texts, pictures or small sheets; save the list as CSV")
+			return found, errors.New("the workbook has too many texts, pictures or small sheets; save the list as CSV")
 		}
 	}
 	for _, part := range withCells {
-		if err := u.checkXML(part); err != nil {
-			return false, err
+		if err := u.checkXML(part, &found); err != nil {
+			return found, err
 		}
 	}
-	return large, nil
+	return found, nil
 }
 
 // checkXML is needed because excelize takes damage for the end of a sheet, which would lose the opt-outs below it.
-func (u *unpacking) checkXML(part *zip.File) error {
+func (u *unpacking) checkXML(part *zip.File, found *contents) error {
 	content, err := part.Open()
 	if err != nil {
 		return damagedWorkbook(err)
@@ -129,7 +136,11 @@ func (u *unpacking) checkXML(part *zip.File) error {
 				return err
 			}
 		}
-		_, err = decoder.Token()
+		var token xml.Token
+		token, err = decoder.Token()
+		if start, ok := token.(xml.StartElement); ok && (start.Name.Local == "mergeCell" || start.Name.Local == "strike") {
+			found.hasMarks = true
+		}
 	}
 	if errors.Is(err, io.EOF) {
 		return nil
@@ -147,8 +158,8 @@ func writeCopy(path string, file File) error {
 }
 
 // store copies a sheet's rows, and counts those that are not empty.
-func (u *unpacking) store(s *Sheet, book *excelize.File, name string, styles map[int]string) (count int, err error) {
-	marks, err := newMarks(book, name, styles)
+func (u *unpacking) store(s *Sheet, book *excelize.File, name string, styles map[int]string, found contents) (count int, err error) {
+	marks, err := newMarks(book, name, styles, found)
 	if err != nil {
 		return 0, damagedWorkbook(err)
 	}
@@ -157,6 +168,13 @@ func (u *unpacking) store(s *Sheet, book *excelize.File, name string, styles map
 		return 0, damagedWorkbook(err)
 	}
 	defer rows.Close()
+	defer book.Sheet.Clear() // or every sheet that was asked about would stay in memory
+	var merged []mergedRows
+	if marks.loaded {
+		if merged, err = mergedRowsOf(book, name); err != nil {
+			return 0, damagedWorkbook(err)
+		}
+	}
 	if s.cells, err = NewTempFile(); err != nil {
 		return 0, err
 	}
@@ -170,6 +188,7 @@ func (u *unpacking) store(s *Sheet, book *excelize.File, name string, styles map
 		if filled := trimCells(row.Cells); !filled {
 			continue
 		}
+		fillMerged(&row, merged)
 		size := 0
 		for i, cell := range row.Cells {
 			row.Cells[i], size = strings.TrimSuffix(cell, midnight), size+len(cell)+1
