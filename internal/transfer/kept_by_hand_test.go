@@ -55,6 +55,7 @@ func TestShopsAndAddressBooksRaiseNoQuestion(t *testing.T) {
 	tell(t,
 		one("Email,Accepts Email Marketing,Default Address Address2,Note\na@,yes,Mail stop 12,Order 1002 cancelled").gives("a confirmed"),
 		one(`Email,Email Marketing Consent,$consent`+"\n"+`a@,SUBSCRIBED,"[""email"",""sms""]"`).gives("a confirmed"),
+		one("Email,Accepts Marketing,State,Tax Exempt\na@,yes,disabled,no\nb@,no,enabled,no").gives("a confirmed; b unsubscribed"),
 		one("Email,Status,Stop Status,Lead Status,Verified\na@,Subscribed,0,New,1").gives("a confirmed"),
 		one("email,unsubscribed_at,form\na@,,footer\nb@,2024-01-02,popup").gives("a confirmed; b unsubscribed 2024-01-02"),
 		one("E-mail Address,E-mail Type,E-mail Display Name,Private\na@,SMTP,Ann Lee (a@),False", confirmed).gives("a confirmed"),

@@ -83,6 +83,10 @@ func (t *table) nameColumns() {
 		}
 		c := &column{index: i, name: name, key: fold(name), values: map[string]*int{}}
 		c.topic = topicOf(c)
+		// Shopify's state is that of the login, which is "disabled" for everyone who bought as a guest.
+		if c.key == "state" && slices.ContainsFunc(t.names, func(name string) bool { return fold(name) == "taxexempt" }) {
+			c.topic = unrelated
+		}
 		c.role, c.given = t.roles[c.key]
 		if !c.given && c.topic != unrelated && c.topic != garbled {
 			c.role = roleByName(c.key)
