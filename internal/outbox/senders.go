@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// refusalsToPause is how many different mails in a row must be refused, with no word
-	// on whose fault it is, before the sender or the account is taken to be the cause.
+	// refusalsToPause is how many different mails in a row must be refused without a known
+	// cause before we assume that the sender or the account is the cause.
 	refusalsToPause = 3
-	// strikesToGiveUp is how often a mail must be refused again after its sender's other mail has gone.
+	// strikesToGiveUp is how often a mail must be refused again after its sender's other mail has been sent.
 	strikesToGiveUp = 2
 	// recipientsToWarn is how many different recipients in a row must be refused before the operator is told.
 	recipientsToWarn = 5
@@ -23,7 +23,7 @@ const (
 	mostEarlyProbes = 5
 	// probeGap is the least time between two probes. It is short enough that each poll can start one.
 	probeGap = pollInterval / 2
-	// newMailAge tells a new mail from one that is only looked at again.
+	// newMailAge separates new mail from old mail that has been claimed again.
 	newMailAge = time.Minute
 )
 
@@ -51,7 +51,7 @@ type sender struct {
 	successes int
 	// refusedInARow counts the new suspects since the last success.
 	refusedInARow int
-	// suspects are the recipients whose mail was refused with no word on whose fault it is.
+	// suspects are the recipients whose mail was refused without a known cause.
 	suspects map[uint64]suspect
 }
 
@@ -64,7 +64,7 @@ type suspect struct {
 // Recipients are remembered by a hash, so that no address outlives an erasure in memory.
 var recipientSeed = maphash.MakeSeed()
 
-// named needs the lock.
+// named returns a sender's state, and creates it on first use. The caller holds the lock.
 func (all *senders) named(name string) *sender {
 	if all.byName == nil {
 		all.byName = map[string]*sender{}
@@ -82,7 +82,7 @@ func (all *senders) pauseOf(name string) *Failure {
 	return all.named(name).pause
 }
 
-// noteWaitingMail has these senders probed.
+// noteWaitingMail schedules probes for these senders.
 func (all *senders) noteWaitingMail(names []string) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -99,7 +99,7 @@ func (all *senders) noteNoWaitingMail(name string) {
 	s.pause, s.hasWaitingMail = nil, false
 }
 
-// noteNewMail brings a probe forward if the refusals have not said whose fault they are. They may all be about
+// noteNewMail brings a probe forward if the cause of the refusals is unknown. They may all be about
 // bad addresses that somebody keeps signing up, and slow probes would then never reach a reader's mail.
 func (all *senders) noteNewMail(name string) {
 	all.mu.Lock()
@@ -168,8 +168,8 @@ func (all *senders) observeFailure(task Task, failure Failure, isProbe bool, now
 	return &failure
 }
 
-// judgeUnexplained is for a refusal that may be about this mail, its sender or the account. The mail is
-// tried again until either other mails are refused too, or enough of them go to show that the fault is its own.
+// judgeUnexplained handles a refusal that may be about this mail, its sender or the account. The mail is retried
+// until other mails are refused too, which pauses the sender, or enough are sent to show that this one is at fault.
 func (s *sender) judgeUnexplained(recipient uint64, failure Failure) Verdict {
 	if len(s.suspects) >= mostSuspects {
 		clear(s.suspects)
@@ -198,7 +198,7 @@ func (s *sender) pauseFor(failure Failure, isProbe bool, now time.Time) {
 	if s.pause == nil || isProbe {
 		s.failedProbes++
 		s.nextProbe = now.Add(Outcome{Failure: &failure}.wait(s.failedProbes))
-		// The refusals so far may have had the pause's cause.
+		// The earlier refusals may have had the same cause as the pause, so they no longer count against a mail.
 		for recipient := range s.suspects {
 			s.suspects[recipient] = suspect{successes: s.successes}
 		}
@@ -207,13 +207,13 @@ func (s *sender) pauseFor(failure Failure, isProbe bool, now time.Time) {
 	s.pause, s.hasWaitingMail = &failure, true
 }
 
-// Status is what a worker has heard from its provider lately.
+// Status summarises the provider's recent refusals.
 type Status struct {
-	// Pause is why the provider takes nothing, or empty.
+	// Pause is why the provider accepts no mail, or empty.
 	Pause string
-	// SenderPauses are why it takes nothing from some senders, with one reason for each.
+	// SenderPauses are why it accepts no mail from some senders, with one reason for each.
 	SenderPauses []string
-	// RefusedRecipients says so if it has refused several different recipients and taken no mail since.
+	// RefusedRecipients is a warning if it has refused several recipients and accepted no mail since.
 	RefusedRecipients string
 }
 
@@ -228,7 +228,8 @@ func (w *Worker) Status() Status {
 		}
 	}
 	if len(all.refusedRecipients) == recipientsToWarn {
-		status.RefusedRecipients = fmt.Sprintf("the last %d recipients or more were all refused: %s", recipientsToWarn, all.recipientRefusal)
+		status.RefusedRecipients = fmt.Sprintf("the last %d recipients or more were all refused: %s",
+			recipientsToWarn, all.recipientRefusal)
 	}
 	return status
 }

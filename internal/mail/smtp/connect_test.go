@@ -62,10 +62,10 @@ func TestATLSModeMismatchNamesTheSettingAndSendsNothing(t *testing.T) {
 }
 
 func TestAnUntrustedCertificatePauses(t *testing.T) {
-	stranger := smtptest.Start(t, smtptest.Options{})
+	other := smtptest.Start(t, smtptest.Options{})
 	for _, mode := range []smtptest.Mode{smtptest.StartTLS, smtptest.ImplicitTLS} {
 		server := smtptest.Start(t, smtptest.Options{Mode: mode})
-		sender := newSender(t, server.URL(), Options{RootCAs: stranger.RootCAs()})
+		sender := newSender(t, server.URL(), Options{RootCAs: other.RootCAs()})
 		wantFailure(t, sender.Send(t.Context(), messageTo(t, ana)), outbox.Paused, "certificate", "ASSENT_SMTP_URL")
 	}
 }

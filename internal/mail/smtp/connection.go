@@ -62,7 +62,7 @@ func (c *connection) transact(letter *letter) *stepError {
 		return c.failed(err)
 	}
 	c.step = stepFinalReply
-	c.allow(time.Duration(finalReplyPatience * float64(c.timeout)))
+	c.allow(time.Duration(finalReplyFactor * float64(c.timeout)))
 	if err := c.read(2); err != nil {
 		return c.failed(err)
 	}

@@ -84,14 +84,14 @@ func mustSend(t testing.TB, sender *Sender, message *mail.Message) {
 	}
 }
 
-// wantFailure checks for a failure that is not in doubt and mentions each phrase.
+// wantFailure checks for a failure with a known outcome that mentions each phrase.
 func wantFailure(t *testing.T, failure *outbox.Failure, verdict outbox.Verdict, phrases ...string) {
 	t.Helper()
 	if failure == nil {
 		t.Fatalf("the send succeeded, want %s", verdict)
 	}
 	if failure.Verdict != verdict || failure.OutcomeUnknown {
-		t.Errorf("got %+v, want %s and no doubt", *failure, verdict)
+		t.Errorf("got %+v, want %s with a known outcome", *failure, verdict)
 	}
 	for _, phrase := range append(phrases, "SMTP") {
 		if !strings.Contains(failure.Reason, phrase) {

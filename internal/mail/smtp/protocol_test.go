@@ -32,63 +32,63 @@ func acceptOne(t *testing.T, serve func(net.Conn)) string {
 	return listener.Addr().String()
 }
 
-// heardBy sends one mail to a server that says all its replies at once, and returns the lines that it was sent.
-func heardBy(t *testing.T, login, to string, replies ...string) ([]string, *outbox.Failure) {
+// sentTo sends one mail to a server that says all its replies at once, and returns the lines that it was sent.
+func sentTo(t *testing.T, login, to string, replies ...string) ([]string, *outbox.Failure) {
 	t.Helper()
-	heard := make(chan []string, 1)
+	received := make(chan []string, 1)
 	address := acceptOne(t, func(conn net.Conn) {
 		_, _ = io.WriteString(conn, strings.Join(replies, "\r\n")+"\r\n")
 		_ = conn.(*net.TCPConn).CloseWrite()
 		all, _ := io.ReadAll(conn)
-		heard <- strings.Split(strings.TrimSpace(string(all)), "\r\n")
+		received <- strings.Split(strings.TrimSpace(string(all)), "\r\n")
 	})
 	sender := newSender(t, "smtp://"+login+address+"?tls=none", Options{})
 	failure := sender.Send(t.Context(), messageTo(t, to))
 	sender.Close()
-	return <-heard, failure
+	return <-received, failure
 }
 
-func wantBeginning(t *testing.T, heard []string, failure *outbox.Failure, want ...string) {
+func wantBeginning(t *testing.T, received []string, failure *outbox.Failure, want ...string) {
 	t.Helper()
-	if failure != nil || !slices.Equal(heard[:min(len(want), len(heard))], want) {
-		t.Errorf("the server heard %.60q, want %.60q (%+v)", heard[:min(len(want), len(heard))], want, failure)
+	if failure != nil || !slices.Equal(received[:min(len(want), len(received))], want) {
+		t.Errorf("the server received %.60q, want %.60q (%+v)", received[:min(len(want), len(received))], want, failure)
 	}
 }
 
 func TestAReplyNeedsNoText(t *testing.T) {
-	heard, failure := heardBy(t, "me:secret@", ana, "220", "250-hello\r\n250-AUTH LOGIN\r\n250", "334", "334", "235", "250", "250", "354", "250")
-	wantBeginning(t, heard, failure, "EHLO example.org", "AUTH LOGIN", "bWU=", "c2VjcmV0")
+	received, failure := sentTo(t, "me:secret@", ana, "220", "250-hello\r\n250-AUTH LOGIN\r\n250", "334", "334", "235", "250", "250", "354", "250")
+	wantBeginning(t, received, failure, "EHLO example.org", "AUTH LOGIN", "bWU=", "c2VjcmV0")
 
-	_, failure = heardBy(t, "", ana, "220", "250", "250", "550")
+	_, failure = sentTo(t, "", ana, "220", "250", "250", "550")
 	wantFailure(t, failure, outbox.Refused, "550")
 }
 
 func TestExtensionsCountInAnyCaseAndUTF8IsDeclaredAsEightBits(t *testing.T) {
-	heard, failure := heardBy(t, "me:secret@", "zoë@example.net",
+	received, failure := sentTo(t, "me:secret@", "zoë@example.net",
 		"220 hi", "250-hello\r\n250-Auth plain\r\n250-8bitmime\r\n250 SmtpUtf8", "235 ok", "250 ok", "250 ok", "354 go", "250 ok")
-	wantBeginning(t, heard, failure, "EHLO example.org", "AUTH PLAIN AG1lAHNlY3JldA==", "MAIL FROM:<news@example.org> SMTPUTF8 BODY=8BITMIME")
+	wantBeginning(t, received, failure, "EHLO example.org", "AUTH PLAIN AG1lAHNlY3JldA==", "MAIL FROM:<news@example.org> SMTPUTF8 BODY=8BITMIME")
 }
 
 func TestALongPasswordGoesOnALineOfItsOwn(t *testing.T) {
 	password := strings.Repeat("x", 400)
-	heard, failure := heardBy(t, "me:"+password+"@", ana, "220 hi", "250-hello\r\n250 AUTH PLAIN", "334 ", "235 ok", "250 ok", "250 ok", "354 go", "250 ok")
-	wantBeginning(t, heard, failure, "EHLO example.org", "AUTH PLAIN", base64.StdEncoding.EncodeToString([]byte("\x00me\x00"+password)))
+	received, failure := sentTo(t, "me:"+password+"@", ana, "220 hi", "250-hello\r\n250 AUTH PLAIN", "334 ", "235 ok", "250 ok", "250 ok", "354 go", "250 ok")
+	wantBeginning(t, received, failure, "EHLO example.org", "AUTH PLAIN", base64.StdEncoding.EncodeToString([]byte("\x00me\x00"+password)))
 }
 
 func TestHELOIsOnlyForAServerThatDoesNotKnowEHLO(t *testing.T) {
-	heard, failure := heardBy(t, "", ana, "220 hi", "500 what", "250 hello", "250 ok", "250 ok", "354 go", "250 ok")
-	wantBeginning(t, heard, failure, "EHLO example.org", "HELO example.org", "MAIL FROM:<news@example.org>")
+	received, failure := sentTo(t, "", ana, "220 hi", "500 what", "250 hello", "250 ok", "250 ok", "354 go", "250 ok")
+	wantBeginning(t, received, failure, "EHLO example.org", "HELO example.org", "MAIL FROM:<news@example.org>")
 
-	_, failure = heardBy(t, "me:secret@", ana, "220 hi", "451 busy", "250 hello")
+	_, failure = sentTo(t, "me:secret@", ana, "220 hi", "451 busy", "250 hello")
 	wantFailure(t, failure, outbox.Unavailable, "EHLO", "451 busy")
 }
 
 func TestARefusalIsAnsweredWithQUIT(t *testing.T) {
 	for _, replies := range [][]string{{"554 not you"}, {"220 hi", "250 hello", "550 not you"}} {
-		heard, failure := heardBy(t, "", ana, replies...)
+		received, failure := sentTo(t, "", ana, replies...)
 		wantFailure(t, failure, outbox.Paused, "not you")
-		if heard[len(heard)-1] != "QUIT" {
-			t.Errorf("after %q the server heard %q", replies, heard)
+		if received[len(received)-1] != "QUIT" {
+			t.Errorf("after %q the server received %q", replies, received)
 		}
 	}
 }
@@ -121,6 +121,6 @@ func TestNothingSaidBeforeTLSIsTakenForAnAnswerAfterIt(t *testing.T) {
 }
 
 func TestALocalPartIsHiddenEachTimeThatAReplyNamesIt(t *testing.T) {
-	_, failure := heardBy(t, "", ana, "220 hi", "250 hello", "250 ok", "550 ana.lee ana.lee: user=ana.lee; unknown")
+	_, failure := sentTo(t, "", ana, "220 hi", "250 hello", "250 ok", "550 ana.lee ana.lee: user=ana.lee; unknown")
 	wantFailure(t, failure, outbox.Refused, "[address] [address]: user=[address]; unknown")
 }

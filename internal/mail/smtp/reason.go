@@ -77,7 +77,7 @@ func (s *Sender) advise(failed *stepError, failure *outbox.Failure) string {
 	case failed.sharesNoCipher():
 		return "the server shares no cipher or TLS version with Assent: it may offer only RSA key exchange, " +
 			"which GODEBUG=tlsrsakex=1 allows, or nothing as new as TLS 1.2"
-	case failed.isCrowded():
+	case failed.isOverConnectionLimit():
 		return "the server allows fewer connections, so Assent now opens fewer; " +
 			"?connections= in ASSENT_SMTP_URL sets the most"
 	case aboutPasswordsOff.MatchString(text):

@@ -20,9 +20,9 @@ const (
 	// defaultTimeout is far below RFC 5321's five minutes, so that mail flows
 	// again within 30 seconds of a hung server's recovery. A slower relay needs ?timeout=.
 	defaultTimeout = 10 * time.Second
-	// finalReplyPatience stretches the wait after the final dot: servers filter
-	// the mail then, and giving up too soon sends it twice. It too keeps within those 30 seconds.
-	finalReplyPatience = 2.5
+	// finalReplyFactor multiplies the timeout after the final dot: servers filter
+	// the mail then, and giving up too soon sends it twice. The result is still under 30 seconds.
+	finalReplyFactor = 2.5
 )
 
 // Options are the settings that do not come from the URL.
@@ -74,7 +74,7 @@ func (s *Sender) Connections() int { return s.connections }
 // Close ends the idle connections now, and the others when their Send returns.
 func (s *Sender) Close() { s.idle.close() }
 
-// Send returns nil once the server has taken the message. It returns promptly
+// Send returns nil once the server has accepted the message. It returns promptly
 // when ctx ends.
 func (s *Sender) Send(ctx context.Context, message *mail.Message) *outbox.Failure {
 	letter, err := newLetter(message)
@@ -98,7 +98,7 @@ func (s *Sender) sendInSlot(ctx context.Context, letter *letter) *stepError {
 	switch {
 	case failed == nil:
 		s.slots.release()
-	case failed.isCrowded():
+	case failed.isOverConnectionLimit():
 		s.idle.trim(s.slots.shrink(s.idle.size()))
 	case failed.step == stepGreeting && failed.replyCode()/100 == 4:
 		s.slots.shrinkUnlessAlone(s.idle.size())
@@ -126,7 +126,7 @@ func (s *Sender) send(ctx context.Context, letter *letter) *stepError {
 func (s *Sender) sendOn(ctx context.Context, c *connection, letter *letter) *stepError {
 	stopWatching := context.AfterFunc(ctx, c.drop)
 	err := c.transact(letter)
-	reusable := err == nil || !err.mayBeCrowded() && c.recoverFrom(err)
+	reusable := err == nil || !err.mayBeOverConnectionLimit() && c.recoverFrom(err)
 	if stopWatching() && reusable {
 		s.idle.put(c)
 		return err

@@ -105,7 +105,7 @@ func TestAServerThatIsDownIsUnavailableUntilItReturns(t *testing.T) {
 	mustSend(t, sender, messageTo(t, ben))
 }
 
-func TestALostFinalReplyIsInDoubtAndTheRetryRepeatsTheBytes(t *testing.T) {
+func TestALostFinalReplyHasAnUnknownOutcomeAndTheRetryRepeatsTheBytes(t *testing.T) {
 	server, sender := start(t, smtptest.Options{})
 	mustSend(t, sender, messageTo(t, ben)) // a reused connection must not repeat the mail by itself
 	server.DropNextReply()

@@ -28,11 +28,11 @@ const (
 
 // Reply codes that mean the same at every step (RFC 5321, 4.2.3; RFC 4954, 6).
 const (
-	codeReady         = 220
-	codeClosing       = 421
-	codeCrowded       = 432 // At Microsoft 365 it means too many connections. At AUTH it asks for a new password.
-	codeLoginRequired = 530
-	codeLoginFailed   = 535
+	codeReady              = 220
+	codeClosing            = 421
+	codeTooManyConnections = 432 // At Microsoft 365 it means too many connections. At AUTH it asks for a new password.
+	codeLoginRequired      = 530
+	codeLoginFailed        = 535
 )
 
 // settingError is a mismatch between the settings and the server.

@@ -25,7 +25,7 @@ func (e *stepError) judge(from, to string) (outbox.Verdict, outbox.About) {
 	case mismatch || e.badCertificate() || e.peerSpeaksNoTLS() || e.sharesNoCipher():
 		return outbox.Paused, ""
 	case e.step == stepRecipient:
-		// The server has just taken the sender, so it is up. Some hang on one recipient's look-up.
+		// The server has just accepted the sender, so it is up. Some hang on one recipient's look-up.
 		return outbox.Deferred, outbox.AboutRecipient
 	default:
 		return outbox.Unavailable, ""
@@ -51,17 +51,17 @@ func (e *stepError) sharesNoCipher() bool {
 // outcomeUnknown reports whether the server got the whole mail and did not say no.
 func (e *stepError) outcomeUnknown() bool { return e.step == stepFinalReply && e.replyCode() < 400 }
 
-// isCrowded reports whether the server says that we have too many connections.
-func (e *stepError) isCrowded() bool {
+// isOverConnectionLimit reports whether the server says that we have too many connections.
+func (e *stepError) isOverConnectionLimit() bool {
 	reply, ok := errors.AsType[*textproto.Error](e.err)
-	return ok && newRefusal(e.step, reply, "", "").isCrowded()
+	return ok && newRefusal(e.step, reply, "", "").isOverConnectionLimit()
 }
 
-// mayBeCrowded includes a message that was put off without a known cause. Kept open, such
+// mayBeOverConnectionLimit includes a message that was put off without a known cause. Kept open, such
 // connections could hold us over the server's limit for as long as the probes keep the pool warm.
-func (e *stepError) mayBeCrowded() bool {
+func (e *stepError) mayBeOverConnectionLimit() bool {
 	verdict, about := e.judge("", "")
-	return e.isCrowded() || e.step == stepFinalReply && verdict == outbox.Deferred && about == outbox.AboutUnknown
+	return e.isOverConnectionLimit() || e.step == stepFinalReply && verdict == outbox.Deferred && about == outbox.AboutUnknown
 }
 
 // refusal is a reply that is not the one we wanted.
@@ -77,22 +77,22 @@ func newRefusal(at step, reply *textproto.Error, from, to string) refusal {
 	quotes := func(address string) bool {
 		return address != "" && strings.Contains(strings.ToLower(reply.Msg), strings.ToLower(address))
 	}
-	// A stranger can choose an address that holds the sender's, so the recipient comes first.
+	// Anyone can sign up an address that contains the sender's, so a match of the recipient wins.
 	return refusal{at, reply.Code, mail.Scrub(reply.Msg), quotes(from) && !quotes(to), quotes(to)}
 }
 
-func (r refusal) isCrowded() bool {
+func (r refusal) isOverConnectionLimit() bool {
 	// At RCPT a relay may be quoting the recipient's server, whose limits are not ours.
-	return r.code == codeCrowded && r.step != stepLogin ||
+	return r.code == codeTooManyConnections && r.step != stepLogin ||
 		r.code >= 400 && r.step != stepRecipient && aboutConnections.MatchString(r.text)
 }
 
 // judge knows the wording of the common relays. Any other refusal of a message
-// is AboutUnknown, and the outbox finds its cause from how other mail fares.
+// is AboutUnknown, and the outbox finds its cause from the outcomes of other mail.
 func (r refusal) judge() (outbox.Verdict, outbox.About) {
 	inMessage := r.step == stepData || r.step == stepFinalReply
 	switch {
-	case r.code < 400 || r.isCrowded():
+	case r.code < 400 || r.isOverConnectionLimit():
 		return outbox.Unavailable, ""
 	case r.code == codeClosing && (inMessage || r.step == stepRecipient): // Some close on one recipient alone.
 		return outbox.Unavailable, outbox.AboutUnknown
@@ -148,7 +148,7 @@ func (r refusal) judgeMessage() (outbox.Verdict, outbox.About) {
 	case r.isPermanent() && blamesMailbox:
 		return outbox.Refused, outbox.AboutRecipient
 	case blamesMailbox || r.namesRecipient || badAddressWords.MatchString(r.text):
-		// The operator may be able to mend it, as with an account that may only write to verified addresses.
+		// The operator may be able to fix it, as with an account that may only write to verified addresses.
 		return outbox.Deferred, outbox.AboutRecipient
 	}
 	return r.judgeUnexplained()
@@ -187,12 +187,13 @@ var (
 	aboutPasswordsOff = regexp.MustCompile(
 		`(?i)^5\.7\.30\b|(basic authentication|SmtpClientAuthentication) is (not supported|disabled)`)
 	noCommonCipher = regexp.MustCompile(
-		`^remote error: tls: (handshake failure|insufficient security|protocol version)|^tls: server selected unsupported protocol`)
+		`^remote error: tls: (handshake failure|insufficient security|protocol version)|` +
+			`^tls: server selected unsupported protocol`)
 )
 
 // blamesMailbox tells a reader's bad address from our own bad settings, which
 // servers also report only at RCPT. Refusing wrongly loses a mail, whereas
-// deferring wrongly costs a few tries, so doubt counts against the settings.
+// deferring wrongly costs a few tries, so an unclear reply is blamed on the settings.
 // RFC 5321, 4.2 has a client go by the code alone, but 550 is the code for both.
 func (r refusal) blamesMailbox() bool {
 	switch {
