@@ -27,6 +27,10 @@ func (v *visit) checkInbox(lists []string, hold *optin.Hold, entered entry) erro
 	}
 	if v.r.URL.Path == resendPath {
 		query.Set("resend", string(view.ResendAsked))
+		// Our code page may name every list, so the pending_url could be that of one which the reader never chose.
+		if v.body.form.Has(entryField) {
+			own = ""
+		}
 	}
 	switch {
 	case inLine && own != "":
