@@ -50,6 +50,7 @@ type nextPage struct {
 type challenge struct {
 	Parameters map[string]any `json:"parameters"`
 	Signature  string         `json:"signature"`
+	Ticket     string         `json:"ticket,omitempty" doc:"In a flood, solve in /solver.js waits in line with it."`
 }
 
 type turnRequest struct {

@@ -24,8 +24,8 @@ const (
 	iterations = 1000
 	counters   = 3000
 
-	// maxSolution is over twice the length of a real one, in bytes.
-	maxSolution = 2000
+	// maxSolution is in bytes. It has room for a solver that sends back all that it was given, with a ticket.
+	maxSolution = 4000
 )
 
 // Challenge is what a solver is given, as JSON.

@@ -67,7 +67,7 @@ func TestSolutions(t *testing.T) {
 	t.Run("count for nothing when wrong or changed", func(t *testing.T) {
 		for name, wrong := range map[string]string{
 			"empty": "", "not base64": "%", "not JSON": encode("{"), "null": encode("null"), "a list": encode("[]"),
-			"too long":          encode(string(text) + strings.Repeat(" ", 2000)),
+			"too long":          encode(string(text) + strings.Repeat(" ", 4000)),
 			"no answer":         changed(func(p *altcha.Payload) { p.Solution = altcha.Solution{} }),
 			"the prefix alone":  changed(func(p *altcha.Payload) { p.Solution.DerivedKey = p.Challenge.Parameters.KeyPrefix }),
 			"another challenge": changed(func(p *altcha.Payload) { p.Challenge = issue(t, issuer, now) }),

@@ -87,8 +87,9 @@ type admitted struct {
 	state store.JobState
 	// admission is the zero value for a request that is not counted.
 	admission surge.Admission
-	// replaces becomes the Ticket's Replaces.
-	replaces uuid.UUID
+	// replaces and ticketKind go into the Ticket, if the mail is held.
+	replaces   uuid.UUID
+	ticketKind ticketKind
 }
 
 // surgeRequest hashes the keys, which is best done before the transaction. The ID is the new attempt's.
@@ -193,6 +194,7 @@ func (s *Allowance) Pretend(ctx context.Context, email string, v Visitor) (*Hold
 	if err != nil {
 		return nil, err
 	}
+	entered.ticketKind = decoyTicket
 	return s.holdOf(to, entered), nil
 }
 

@@ -30,12 +30,45 @@ type Ticket struct {
 	Work int `json:"work"`
 	// Replaces is the mailed signup whose link the request would have ended, and left working until its turn.
 	// It is otherwise the nil ID, which is as long, so the sealed ticket's size tells nothing of the address.
-	Replaces uuid.UUID `json:"replaces"`
+	Replaces uuid.UUID  `json:"replaces"`
+	Kind     ticketKind `json:"kind"`
+	// Solution is the ID of the challenge that an early ticket came with.
+	Solution string `json:"solution,omitempty"`
+}
+
+type ticketKind int
+
+const (
+	// regularTicket answers a request that was counted and held.
+	regularTicket ticketKind = iota
+	// decoyTicket answers a request that filled the honeypot. Its turn releases nothing.
+	decoyTicket
+	// earlyTicket comes with a challenge, before the request is sent again and held.
+	earlyTicket
+)
+
+// workBeforeGivingUp ends an early ticket's wait for a request that never came again.
+const workBeforeGivingUp = 20
+
+// EarlyTicket returns a ticket for a request that was asked for a proof of work, or nil if its mail would then
+// go at once. With it, the solver can wait in line on a page whose own script ignores the regular ticket.
+func (s *Allowance) EarlyTicket(ctx context.Context, network string, to address.Address, challenge string) (*Ticket, error) {
+	meter, err := s.loadMeter(ctx)
+	if meter == nil || err != nil {
+		return nil, err
+	}
+	admission := meter.Admit(surge.Request{Network: s.surgeKey(network), Solved: true}) // The meter is a copy.
+	if !admission.IsHeld() {
+		return nil, nil
+	}
+	ticket := s.newTicket(to, admitted{admission: admission, ticketKind: earlyTicket})
+	ticket.Solution = challenge
+	return ticket, nil
 }
 
 func (s *Allowance) newTicket(to address.Address, entered admitted) *Ticket {
 	return &Ticket{
-		ID: store.NewID(), Address: to, Admission: entered.admission, Replaces: entered.replaces,
+		ID: store.NewID(), Address: to, Admission: entered.admission, Replaces: entered.replaces, Kind: entered.ticketKind,
 		Until: s.Commits.Now().Add(TicketLife).Truncate(time.Second),
 	}
 }
@@ -50,9 +83,16 @@ func (s *Allowance) TakeTurn(ctx context.Context, ticket Ticket) (granted bool, 
 	type turn struct{ granted, released bool }
 	used := "ticket " + ticket.ID.String()
 	scope := txn.Join(s.attempts.mailingScope(ticket.Address), txn.Entries(meterEntry), txn.Once(used))
+	solution := solutionID(Visitor{Solution: ticket.Solution})
+	if ticket.Kind == earlyTicket {
+		scope.Add(txn.Once(solution))
+	}
 	result, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (turn, error) {
 		if tx.WasSeen(used) || !tx.Now.Before(ticket.Until) {
 			return turn{granted: tx.WasSeen(used)}, nil
+		}
+		if ticket.Kind == earlyTicket && !tx.WasSeen(solution) { // The request has not come again yet.
+			return turn{granted: ticket.Work >= workBeforeGivingUp}, nil
 		}
 		pool, granted := s.turn(tx, ticket)
 		if !granted {
@@ -79,7 +119,8 @@ func (s *Allowance) turn(tx *txn.Tx, ticket Ticket) (pool surge.Pool, granted bo
 // signup, by the reader or by anybody else, may have replaced the ticket's own.
 func (s *Allowance) releaseFor(tx *txn.Tx, ticket Ticket, pool surge.Pool) (released bool) {
 	subscriber := tx.Subscriber(ticket.Address.Key)
-	if subscriber == nil {
+	// An early ticket only guesses its place in a rush. The mail goes by itself when its real place is served.
+	if subscriber == nil || ticket.Kind == decoyTicket || ticket.Kind == earlyTicket && pool == surge.Launch {
 		return false
 	}
 	admission := ticket.Admission

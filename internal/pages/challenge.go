@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/challenge"
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/optin"
@@ -17,7 +18,13 @@ import (
 // challengeProblem is the 428.
 type challengeProblem struct {
 	*httperror.Problem
-	Challenge challenge.Challenge `json:"challenge"`
+	Challenge scriptChallenge `json:"challenge"`
+}
+
+// scriptChallenge is all that a page's script hands to the solver, so the early ticket has to be inside it.
+type scriptChallenge struct {
+	challenge.Challenge
+	Ticket string `json:"ticket,omitempty"`
 }
 
 // sendChallenge answers a request that must come again to the path, with a solution.
@@ -28,8 +35,12 @@ func (v *visit) sendChallenge(path string) error {
 		return err
 	}
 	if !v.wantsPage() {
+		early, err := v.earlyTicket(issued)
+		if err != nil {
+			return err
+		}
 		problem := httperror.Of(v.r.Context(), v.Log, optin.ErrChallengeDue)
-		return v.writeJSON(problem.Status, problem.ContentType(""), challengeProblem{problem, issued})
+		return v.writeJSON(problem.Status, problem.ContentType(""), challengeProblem{problem, scriptChallenge{issued, early}})
 	}
 	text, err := json.Marshal(issued)
 	if err != nil {
@@ -38,6 +49,19 @@ func (v *visit) sendChallenge(path string) error {
 	fields := maps.Clone(v.body.form)
 	fields.Del("solution")
 	return v.show(http.StatusPreconditionRequired, view.Challenge{Path: path, Fields: fields, Challenge: string(text)})
+}
+
+// earlyTicket is empty unless the request's mail would be held even with a solution.
+func (v *visit) earlyTicket(issued challenge.Challenge) (string, error) {
+	to, err := address.Parse(v.body.Email)
+	if err != nil {
+		return "", err
+	}
+	early, err := v.Allowance.EarlyTicket(v.r.Context(), v.network(), to, issued.Parameters.Nonce)
+	if early == nil || err != nil {
+		return "", err
+	}
+	return v.sealTicket(ticket{Ticket: *early, Language: v.language()})
 }
 
 // offerChallenge lets a form solve one while it is being filled in. It has no content while none is due.
@@ -83,9 +107,9 @@ func (v *visit) accepted(delay view.Delay) signupform.Accepted {
 	if delay == "" {
 		return signupform.Accepted{Message: v.say("page.signup.accepted")}
 	}
-	why := v.say("page.check_inbox.surge")
-	if delay == view.Unsolved {
-		why = v.say("page.check_inbox.unsolved")
+	why := v.say("page.check_inbox.unsolved")
+	if delay == view.Surge {
+		why = v.say("page.check_inbox.surge") + " " + v.say("page.line.keep_open")
 	}
 	return signupform.Accepted{Message: v.say("page.check_inbox.lead_delayed") + " " + v.say("page.check_inbox.delayed") + " " + why}
 }

@@ -938,6 +938,8 @@ export interface components {
                 [key: string]: unknown;
             };
             signature: string;
+            /** @description In a flood, solve in /solver.js waits in line with it. */
+            ticket?: string;
         };
         /** @description A newsletter signup that shares a verification's mail. */
         Checkbox: {

@@ -10,6 +10,7 @@ import { solve } from "./solver.js"
 const turnURL = new URL("../api/newsletter/turn", import.meta.url)
 const pauseMilliseconds = 5000
 const pause = () => new Promise(resume => setTimeout(resume, pauseMilliseconds))
+let pageWaits = false
 
 /**
  * Keeps trying through a lost connection or a restart of the server, until the ticket expires.
@@ -17,9 +18,26 @@ const pause = () => new Promise(resume => setTimeout(resume, pauseMilliseconds))
  * @param {(ticket: string) => void} [onTicket] Is given each new ticket, which includes the work done so far.
  * @returns {Promise<Outcome>}
  */
-export async function waitInLine(ticket, onTicket) {
+export function waitInLine(ticket, onTicket) {
+  pageWaits = true
+  return wait(ticket, () => true, onTicket)
+}
+
+/**
+ * Is for the solver, so that a reader gets their mail also on a page whose script knows nothing of tickets.
+ * @param {string} ticket
+ */
+export const waitUnlessThePageDoes = ticket => wait(ticket, () => !pageWaits)
+
+/**
+ * @param {string} ticket
+ * @param {() => boolean} isNeeded
+ * @param {(ticket: string) => void} [onTicket]
+ * @returns {Promise<Outcome>}
+ */
+async function wait(ticket, isNeeded, onTicket) {
   let solution = ""
-  for (;;) {
+  while (isNeeded()) {
     const reply = await ask(ticket, solution).catch(() => null)
     if (!reply || reply.status === 429 || reply.status >= 500) {
       await pause()
@@ -31,6 +49,7 @@ export async function waitInLine(ticket, onTicket) {
     if (reply.body.challenge) solution = await solve(reply.body.challenge)
     else await pause()
   }
+  return {}
 }
 
 /**

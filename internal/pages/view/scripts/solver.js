@@ -1,18 +1,21 @@
 // Solves Assent's proof of work: the counter whose PBKDF2 key starts as the challenge says.
 
-/** @typedef {{parameters: {algorithm: string, nonce: string, salt: string, cost: number, keyPrefix: string}}} Challenge */
+/** @typedef {{parameters: {algorithm: string, nonce: string, salt: string, cost: number, keyPrefix: string}, ticket?: string}} Challenge */
 /** @typedef {(password: Uint8Array<ArrayBuffer>, salt: Uint8Array<ArrayBuffer>, iterations: number) => Promise<ArrayBuffer>} Derive */
 
 const triesAtOnce = 16
 // Far more than any real challenge takes.
 const mostTries = 100000
+// This leaves the page's script time to send its request, and to start waiting in line by itself.
+const headStartMilliseconds = 2000
 
 /**
  * Returns the value for the field `solution`. The page stays responsive meanwhile.
+ * In a flood the challenge has a ticket, and the wait in line then follows in the background.
  * @param {Challenge} challenge
  * @returns {Promise<string>}
  */
-export async function solve(challenge) {
+export async function solve({ ticket, ...challenge }) {
   const { algorithm, nonce, salt, cost, keyPrefix } = challenge.parameters
   if (algorithm !== "PBKDF2/SHA-256") throw new Error(`Assent: cannot solve a challenge in ${algorithm}`)
   // Browsers withhold WebCrypto from a page on plain HTTP.
@@ -24,9 +27,19 @@ export async function solve(challenge) {
   for (let first = 0; first < mostTries; first += triesAtOnce) {
     const keys = await Promise.all(Array.from({ length: triesAtOnce }, (_, i) => keyOf(first + i)))
     const found = keys.findIndex(key => key.startsWith(keyPrefix))
-    if (found >= 0) return btoa(JSON.stringify({ challenge, solution: { counter: first + found, derivedKey: keys[found] } }))
+    if (found < 0) continue
+    if (ticket) setTimeout(() => waitInBackground(ticket), headStartMilliseconds)
+    return btoa(JSON.stringify({ challenge, solution: { counter: first + found, derivedKey: keys[found] } }))
   }
   throw new Error("Assent: the challenge has no solution")
+}
+
+/** @param {string} ticket */
+async function waitInBackground(ticket) {
+  // This file is served both at the root and under assets/.
+  /** @type {typeof import("./line.js")} */
+  const { waitUnlessThePageDoes } = await import(import.meta.url.replace(/(assets\/)?solver\.js(\?.*)?$/, "assets/line.js"))
+  await waitUnlessThePageDoes(ticket)
 }
 
 /** @param {string} hex */
