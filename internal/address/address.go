@@ -151,5 +151,5 @@ func lowerASCII(r rune) rune {
 	return r
 }
 
-// FromKey stands for an address of which only the key has been kept.
+// FromKey returns an address of which only the key has been kept.
 func FromKey(key string) Address { return Address{Typed: key, Key: key} }

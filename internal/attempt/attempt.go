@@ -100,7 +100,8 @@ type Wording struct {
 
 // ID lets a form say exactly what it showed.
 func (w Wording) ID() string {
-	sum := sha256.Sum256([]byte(strings.Join([]string{w.List, w.Name, w.ConsentText, w.FormVersion, w.PolicyVersion, w.Locale}, "\x00")))
+	parts := []string{w.List, w.Name, w.ConsentText, w.FormVersion, w.PolicyVersion, w.Locale}
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:8])
 }
 
@@ -111,7 +112,9 @@ type Credentials struct {
 }
 
 // Issue makes a pending attempt. Its life is never extended.
-func Issue(id uuid.UUID, flow Flow, request Request, credentials Credentials, mail Mail, lifetime time.Duration, now time.Time) *Attempt {
+func Issue(
+	id uuid.UUID, flow Flow, request Request, credentials Credentials, mail Mail, lifetime time.Duration, now time.Time,
+) *Attempt {
 	if request.Origin.IsNewRequest() {
 		request.RequestedAt = now
 	}
@@ -132,7 +135,8 @@ func (a *Attempt) Age(now time.Time) {
 
 // End expires the attempt, unless it has ended already.
 func (a *Attempt) End(reason Reason, now time.Time) {
-	if a.Age(now); a.Status == Pending {
+	a.Age(now)
+	if a.Status == Pending {
 		a.Status, a.Reason, a.EndedAt = Expired, reason, now
 	}
 }
@@ -151,3 +155,12 @@ func KeysOf(lists []Wording) []string {
 	}
 	return keys
 }
+
+// Filter describes attempts by what is stored, so that a query can find them.
+type Filter struct {
+	Status   Status
+	HasLists bool
+}
+
+// Evidence are the attempts that prove a consent. Retention never deletes them, and their times are never corrected.
+var Evidence = Filter{Status: Consumed, HasLists: true}

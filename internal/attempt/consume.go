@@ -10,9 +10,9 @@ import (
 // MaxCodeTries wrong codes end the code. A link that needs none still works.
 const MaxCodeTries = 5
 
-// strangersTries is how many of those can be spent by naming only the address, where the
+// anonymousTries is how many of those can be spent by naming only the address, where the
 // code is needed. Otherwise anybody who knows the address could lock its reader out.
-const strangersTries = 3
+const anonymousTries = 3
 
 // Why an attempt was not consumed.
 var (
@@ -51,13 +51,14 @@ const (
 type Answer struct {
 	Method Method
 	IP     string
-	// IdempotencyKey lets the caller that consumed it hear of its success again.
+	// IdempotencyKey lets the caller that consumed it retry and succeed again.
 	IdempotencyKey string
 }
 
 // Consume uses the attempt up, once. The caller has checked the token or code.
 func (a *Attempt) Consume(answer Answer, now time.Time) error {
-	switch a.Age(now); a.Status {
+	a.Age(now)
+	switch a.Status {
 	case Consumed:
 		return ErrAlreadyConsumed
 	case Expired:
@@ -75,9 +76,10 @@ func (a *Attempt) WasConsumedWith(idempotencyKey string) bool {
 
 // TryCode checks a code and counts a wrong one. Until the mail may have gone
 // nobody can know the code, so every code is wrong and none is counted.
-// beingSent says that a sender has the mail in hand.
+// beingSent says that a worker is sending the mail just now.
 func (a *Attempt) TryCode(digest []byte, beingSent bool, now time.Time) error {
-	switch a.Age(now); {
+	a.Age(now)
+	switch {
 	case a.Status == Expired:
 		return ErrExpired
 	case a.CodeTries >= MaxCodeTries:
@@ -102,7 +104,8 @@ type CodeTry struct {
 // TryLink checks what a live link needs beside its token. code is nil where none
 // was given, as by a gateway that presses the button, and that costs no try.
 func (a *Attempt) TryLink(code *CodeTry, now time.Time) error {
-	switch a.Age(now); {
+	a.Age(now)
+	switch {
 	case a.Status != Pending || !a.NeedsCode():
 		return nil
 	case code == nil:
@@ -116,10 +119,11 @@ func (a *Attempt) TryLink(code *CodeTry, now time.Time) error {
 // address. A code that belongs to none counts against each.
 func MatchCode(tries []CodeTry, now time.Time) *Attempt {
 	tries = slices.DeleteFunc(slices.Clone(tries), func(try CodeTry) bool {
-		return try.Attempt.NeedsCode() && try.Attempt.CodeTries >= strangersTries
+		return try.Attempt.NeedsCode() && try.Attempt.CodeTries >= anonymousTries
 	})
 	for _, try := range tries {
-		if trial := *try.Attempt; trial.TryCode(try.Digest, try.BeingSent, now) == nil {
+		trial := *try.Attempt // The copy takes the count of a wrong code.
+		if trial.TryCode(try.Digest, try.BeingSent, now) == nil {
 			return try.Attempt
 		}
 	}

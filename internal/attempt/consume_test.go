@@ -121,7 +121,7 @@ func TestGuessesByAddressLeaveTriesForACodeThatIsNeeded(t *testing.T) {
 	for range MaxCodeTries {
 		MatchCode([]CodeTry{{Attempt: a, Digest: wrongCode}}, soon)
 	}
-	expect(t, "tries spent", a.CodeTries, strangersTries)
+	expect(t, "tries spent", a.CodeTries, anonymousTries)
 	expect(t, "a further guess that is right", MatchCode([]CodeTry{{Attempt: a, Digest: rightCode}}, soon), nil)
 	expect(t, "the link's holder", a.TryLink(&CodeTry{Digest: rightCode}, soon), nil)
 }

@@ -17,7 +17,7 @@ const (
 	Queued Delivery = "queued"
 	// Held waits out a surge of signups.
 	Held Delivery = "held"
-	// Paused waits for the provider's quota or for the operator to mend a setting.
+	// Paused waits for the provider's quota or for the operator to fix a setting.
 	Paused Delivery = "paused"
 	Sent   Delivery = "sent"
 	// Delivered and Bounced are what the provider reported afterwards.
@@ -25,7 +25,7 @@ const (
 	Bounced   Delivery = "bounced"
 	// Failed was certainly not sent, and is not being tried.
 	Failed Delivery = "failed"
-	// Unknown was given up while in doubt.
+	// Unknown is no longer being tried, and may or may not have been sent.
 	Unknown Delivery = "unknown"
 )
 
@@ -38,7 +38,7 @@ type Mail struct {
 	// Problem is the latest reason why it has not gone.
 	Problem    string
 	ProviderID string
-	// Reported says that Delivery is the provider's word on a mail that it took.
+	// Reported says that Delivery comes from the provider's report on a mail that it took.
 	Reported bool
 	// HandedOverAt is when the provider first took it, or may have.
 	HandedOverAt time.Time
@@ -56,11 +56,11 @@ const (
 	Reissue
 )
 
-// IsWanted reports whether nothing but time has ended the attempt, if anything has.
+// IsWanted reports whether the attempt is pending, or has only timed out.
 func (a *Attempt) IsWanted() bool { return a.Status == Pending || a.Reason == Timeout }
 
-// NextStep decides on a mail that is due. A mail in doubt may have arrived, so
-// its link is swapped for another only once it has run out.
+// NextStep decides on a mail that is due. If an earlier try's outcome is unknown, the mail may have
+// arrived, so its link is swapped for another only once it has run out.
 func (a *Attempt) NextStep(outcomeUnknown bool, now time.Time) Step {
 	a.Age(now)
 	stale := a.Status != Pending || !outcomeUnknown && now.Sub(a.CreatedAt) > a.Lifetime()/2
@@ -100,7 +100,7 @@ func (a *Attempt) MarkRefused(problem string, outcomeUnknown bool, now time.Time
 // MarkGivenUp records that the mail is tried no more.
 func (a *Attempt) MarkGivenUp(problem string, outcomeUnknown bool, now time.Time) {
 	switch {
-	case a.Status == Consumed: // somebody read it
+	case a.Status == Consumed: // Somebody has read it.
 		a.markDelivery(Sent, "", true, now)
 	case outcomeUnknown:
 		a.markDelivery(Unknown, problem, true, now)
@@ -109,8 +109,8 @@ func (a *Attempt) MarkGivenUp(problem string, outcomeUnknown bool, now time.Time
 	}
 }
 
-// Report takes in the provider's word on the mail. Reports come in any order,
-// so bad news stands over good, and both over Sent.
+// Report records what the provider reports about the mail. Reports come in any order,
+// so a failure outranks Delivered, and both outrank Sent.
 func (a *Attempt) Report(delivery Delivery, problem string, at time.Time) {
 	if a.Mail.HandedOverAt.IsZero() {
 		a.Mail.HandedOverAt = at
@@ -135,7 +135,7 @@ func (a *Attempt) MayHaveArrived() bool {
 	return !a.Mail.HandedOverAt.IsZero() && a.Mail.Delivery != Bounced && a.Mail.Delivery != Failed
 }
 
-// What the operator is told of a held mail that did not go as it was.
+// These tell the operator why a held mail was not sent. They are only shown, never compared.
 const (
 	HeldAndReleased = "it was held in a surge of signups, and then a mail with a new link took its place"
 	HeldAndEnded    = "its link ended while it was held"

@@ -22,7 +22,7 @@ const (
 	Coexist Policy = "coexist"
 )
 
-// CheckReplay tells a retry of the attempt's request from another request under its key.
+// CheckReplay returns ErrKeyReused unless a request under the attempt's key is a retry of its own.
 func (a *Attempt) CheckReplay(requestDigest []byte) error {
 	if !bytes.Equal(a.RequestDigest, requestDigest) {
 		return ErrKeyReused
@@ -34,7 +34,8 @@ func (a *Attempt) CheckReplay(requestDigest []byte) error {
 // It returns how many of them were pending.
 func (p Policy) MakeRoom(attempts []*Attempt, now time.Time) (pending int, err error) {
 	for _, a := range attempts {
-		if a.Age(now); a.Status != Pending {
+		a.Age(now)
+		if a.Status != Pending {
 			continue
 		}
 		pending++
@@ -50,7 +51,8 @@ func (p Policy) MakeRoom(attempts []*Attempt, now time.Time) (pending int, err e
 }
 
 func (a *Attempt) canBeAnswered() bool {
-	return a.Mail.Delivery != Failed && a.Mail.Delivery != Bounced && (!a.NeedsCode() || a.CodeTries < MaxCodeTries)
+	isLost := a.Mail.Delivery == Failed || a.Mail.Delivery == Bounced
+	return !isLost && (!a.NeedsCode() || a.CodeTries < MaxCodeTries)
 }
 
 // EndCoexisting ends a user's other attempts once one of them is consumed.

@@ -25,7 +25,7 @@ const (
 	Released Step = "released"
 	Dropped  Step = "dropped"
 
-	// Mailed is taken by the provider, and Delivered is its word afterwards.
+	// Mailed is taken by the provider, and Delivered is what it reports afterwards.
 	Mailed    Step = "mailed"
 	Delivered Step = "delivered"
 	// Undelivered: failed, bounced or unknown.
@@ -77,7 +77,7 @@ func ConfirmedWithin(took time.Duration) Step {
 	return "confirmed later"
 }
 
-// These reasons are the public side's own. The others are a consent.Skip.
+// These reasons come from the public pages. The others are a consent.Skip.
 const (
 	IPLimit  = "ip_limit"
 	Honeypot = "honeypot"

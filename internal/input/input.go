@@ -1,3 +1,4 @@
+// Package input checks what callers send, and names the field at fault.
 package input
 
 import (
@@ -25,6 +26,7 @@ func ParseEmail(email string) (address.Address, error) {
 	return a, nil
 }
 
+// CheckText refuses anything but one line of UTF-8 within the limit.
 func CheckText(field, text string, limit int) error {
 	// This also finds U+FFFD, which a JSON decoder puts in place of bytes that are not UTF-8.
 	if strings.ContainsRune(text, utf8.RuneError) || strings.ContainsFunc(text, unicode.IsControl) {
@@ -36,6 +38,7 @@ func CheckText(field, text string, limit int) error {
 	return nil
 }
 
+// CheckUserID checks the field "user_id".
 func CheckUserID(userID string) error {
 	if userID == "" {
 		return &FieldError{"user_id", "user_id is required."}
@@ -45,9 +48,10 @@ func CheckUserID(userID string) error {
 
 var addressInText = regexp.MustCompile(`[^\s/?&=<(]+(@|%40)[^\s/?&>)]+\.[^\s/?&>)]+`)
 
-// Label is free text as it goes on a record that outlives an erasure.
+// Label trims free text and removes any address from it, for a record that outlives an erasure.
 func Label(text string) string {
-	if text = strings.TrimSpace(text); !strings.ContainsAny(text, "@%") {
+	text = strings.TrimSpace(text)
+	if !strings.ContainsAny(text, "@%") {
 		return text
 	}
 	return addressInText.ReplaceAllLiteralString(text, "[address]")

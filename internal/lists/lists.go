@@ -15,7 +15,7 @@ import (
 // Catalog holds the lists of the settings. It does not change once the server has started.
 type Catalog struct {
 	All []List
-	// Locale is the language of a request that names none that there is.
+	// Locale is the language of a request that names none of the available ones.
 	Locale    string
 	Languages Languages
 	Commits   *txn.Runner
@@ -31,6 +31,7 @@ type List struct {
 	Welcomes bool
 }
 
+// Requested returns the lists with these keys, in the order of the settings. No key means the only list.
 func (s *Catalog) Requested(keys []string) (asked []*List, err error) {
 	if len(keys) == 0 && len(s.All) != 1 {
 		return nil, input.Invalid("list", "Choose at least one list.")
@@ -46,6 +47,7 @@ func (s *Catalog) Requested(keys []string) (asked []*List, err error) {
 	return asked, err
 }
 
+// Check refuses a key that is no list's.
 func (s *Catalog) Check(key string) error {
 	if s.Get(key) == nil {
 		return input.Invalid("list", "There is no such list.")
@@ -53,6 +55,7 @@ func (s *Catalog) Check(key string) error {
 	return nil
 }
 
+// Get returns the list with a key, or nil.
 func (s *Catalog) Get(key string) *List {
 	for i := range s.All {
 		if s.All[i].Wording.List == key {
@@ -62,6 +65,7 @@ func (s *Catalog) Get(key string) *List {
 	return nil
 }
 
+// In returns the wording in a language, or the list's own if it has no such translation.
 func (l *List) In(language string) attempt.Wording {
 	if i := slices.IndexFunc(l.Translations, func(w attempt.Wording) bool { return w.Locale == language }); i >= 0 {
 		return l.Translations[i]

@@ -9,9 +9,11 @@ const entriesPerPage = 5000
 // RecordsPerRead is how many subscribers or attempts fit on a page, if each has every list.
 func (s *Catalog) RecordsPerRead() int { return max(entriesPerPage/max(len(s.All), 1), 1) }
 
-// FillPage calls read for the next records, so many at most at a time, until there are no more or the page is full.
+// FillPage calls read for up to perRead records at a time, until there are no more or the page is full.
 // The page has at least one record if there is any. more reports whether another follows it.
-func FillPage[T any](limit, perRead int, entriesOf func(T) int, read func(n int) ([]T, error)) (page []T, more bool, err error) {
+func FillPage[T any](
+	limit, perRead int, entriesOf func(T) int, read func(n int) ([]T, error),
+) (page []T, more bool, err error) {
 	for entries := 0; ; {
 		wanted := min(limit+1-len(page), perRead)
 		records, err := read(wanted)

@@ -13,7 +13,7 @@ import (
 
 const wordingsEntry = store.WordingsEntry
 
-// Languages picks among those that there are.
+// Languages picks one of the available languages.
 type Languages interface {
 	// Choose prefers the named one, then the header's, then the fallback.
 	Choose(named, acceptLanguage, fallback string) string
@@ -41,6 +41,7 @@ func (s *Catalog) Language(form Form) string {
 	return s.ChooseLanguage(form.Locale, form.AcceptLanguage, fallback)
 }
 
+// ChooseLanguage is Languages.Choose, or the fallback where there are no languages.
 func (s *Catalog) ChooseLanguage(named, acceptLanguage, fallback string) string {
 	if s.Languages == nil {
 		return fallback
@@ -57,12 +58,11 @@ func (s *Catalog) Wordings(language string) []attempt.Wording {
 	return offered
 }
 
-// RememberWordings stores today's, so that a form that still shows them after the settings have changed is understood.
+// RememberWordings stores today's wordings, so that a form that still shows them after a change is understood.
 func (s *Catalog) RememberWordings(ctx context.Context) error {
-	var relabelled []attempt.Wording
-	err := s.Commits.Do(ctx, txn.Entries(wordingsEntry), func(tx *txn.Tx) {
+	scope := txn.Entries(wordingsEntry)
+	relabelled, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (relabelled []attempt.Wording, _ error) {
 		known := txn.Entry[[]attempt.Wording](tx, wordingsEntry)
-		relabelled = nil
 		for _, list := range s.All {
 			// The list's own language comes last, and so is the one that a label falls back to.
 			for _, today := range append(slices.Clone(list.Translations), list.Wording) {
@@ -72,9 +72,11 @@ func (s *Catalog) RememberWordings(ctx context.Context) error {
 				*known = append(slices.DeleteFunc(*known, func(w attempt.Wording) bool { return w == today }), today)
 			}
 		}
+		return relabelled, nil
 	})
 	for _, wording := range relabelled {
-		s.Log.Warn("consent_text has changed and form_version has not, so forms that state that version are taken to show the new text", "list", wording.List)
+		s.Log.Warn("consent_text has changed and form_version has not, "+
+			"so forms that state that version are taken to show the new text", "list", wording.List)
 	}
 	return err
 }
@@ -93,12 +95,14 @@ func (s *Catalog) WordingsShown(ctx context.Context, form Form, language string)
 	if err := s.Commits.LoadEntry(ctx, wordingsEntry, &known); err != nil {
 		return nil, err
 	}
-	if shown, understood = form.match(lists, language, known); !understood {
+	shown, understood = form.match(lists, language, known)
+	if !understood {
 		field := "form_version"
 		if len(form.Wordings) > 0 {
 			field = "wordings"
 		}
-		return nil, input.Invalid(field, "This form states a wording that the list has never had. Load the page again; if it is yours, check its "+field+".")
+		return nil, input.Invalid(field, "This form states a wording that the list has never had. "+
+			"Load the page again; if it is yours, check its "+field+".")
 	}
 	return shown, nil
 }
@@ -118,7 +122,8 @@ func (f Form) match(lists []*List, language string, earlier []attempt.Wording) (
 				wording, found = *match, true
 			}
 		}
-		if shown = append(shown, wording); found {
+		shown = append(shown, wording)
+		if found {
 			matched++
 		}
 	}

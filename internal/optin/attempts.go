@@ -61,10 +61,10 @@ func (l *lookup) matches(a *attempt.Attempt) bool {
 	return a.ID == l.id || slices.Equal(a.TokenDigest, l.digest)
 }
 
-// find knows nothing of the other flow's attempts.
+// find returns store.ErrNotFound for an attempt of the other flow.
 func (s *Attempts) find(ctx context.Context, flow attempt.Flow, l *lookup) (*attempt.Attempt, error) {
 	err := s.lookups.Do(ctx, l)
-	if err = cmp.Or(err, l.err); err != nil {
+	if err := cmp.Or(err, l.err); err != nil {
 		return nil, err
 	}
 	if l.found == nil || l.found.Flow != flow || !mayReach(ctx, l.found.Address) {
@@ -81,10 +81,10 @@ func (s *Attempts) byID(ctx context.Context, flow attempt.Flow, id uuid.UUID) (*
 	return s.find(ctx, flow, &lookup{id: id})
 }
 
-// WatchMailer is where MailerStatus gets its answer from.
+// WatchMailer sets the source of MailerStatus.
 func (s *Attempts) WatchMailer(status func() outbox.Status) { s.mailerStatus.Store(&status) }
 
-// MailerStatus is what this replica has heard from the provider lately. It is empty in a process that sends no mail.
+// MailerStatus is how the provider has lately answered this replica. It is empty in a process that sends no mail.
 func (s *Attempts) MailerStatus() outbox.Status {
 	if status := s.mailerStatus.Load(); status != nil {
 		return (*status)()
@@ -92,6 +92,7 @@ func (s *Attempts) MailerStatus() outbox.Status {
 	return outbox.Status{}
 }
 
+// ByIDs returns those of the attempts that exist, as they are stored.
 func (s *Attempts) ByIDs(ctx context.Context, ids []uuid.UUID) (map[uuid.UUID]*attempt.Attempt, error) {
 	found, err := s.Store.Attempts(ctx, ids, nil)
 	byID := make(map[uuid.UUID]*attempt.Attempt, len(found))

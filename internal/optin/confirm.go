@@ -23,10 +23,10 @@ type Session struct {
 }
 
 // Confirm consumes the attempt of a session, if it is still pending, and
-// returns its link as it stands afterwards. A repeat adds nothing. If the attempt
+// returns its link as it is afterwards. A repeat adds nothing. If the attempt
 // needs its code too and does not get it, the link comes with the reason.
 func (s *Links) Confirm(ctx context.Context, flow attempt.Flow, session Session, code, ip string) (*Link, error) {
-	// Without a session nothing is looked up, so the answer tells nothing of the attempt.
+	// Without a session nothing is looked up, so the answer reveals nothing of the attempt.
 	if !s.Commits.Now().Before(session.Deadline) {
 		return nil, ErrSessionEnded
 	}
@@ -38,28 +38,30 @@ func (s *Links) Confirm(ctx context.Context, flow attempt.Flow, session Session,
 	if err != nil {
 		return nil, err
 	}
-	var link *Link
-	var refusal error
-	var consumed bool
-	err = s.Commits.Do(ctx, s.consumeScope(found), func(tx *txn.Tx) {
-		switch a := tx.Attempt(found.ID); {
+	result, err := txn.Run(ctx, s.Commits, s.consumeScope(found), func(tx *txn.Tx) (confirmation, error) {
+		a := tx.Attempt(found.ID)
+		switch {
 		case a == nil:
-			refusal = store.ErrNotFound
+			return confirmation{}, store.ErrNotFound
 		case !tx.Now.Before(session.Deadline):
-			refusal = ErrSessionEnded
-		default:
-			refusal = a.TryLink(try, tx.Now)
-			consumed = refusal == nil && s.consume(tx, a, attempt.Answer{Method: attempt.ByLink, IP: s.evidence(ip)}) == nil
-			link = newLink(a, tx.SubscriberOf(a), tx.Now)
+			return confirmation{}, ErrSessionEnded
 		}
+		if err := a.TryLink(try, tx.Now); err != nil {
+			return confirmation{link: newLink(a, tx.SubscriberOf(a), tx.Now)}, err
+		}
+		ended := s.consume(tx, a, attempt.Answer{Method: attempt.ByLink, IP: s.evidence(ip)})
+		return confirmation{link: newLink(a, tx.SubscriberOf(a), tx.Now), consumed: ended == nil}, nil
 	})
-	if err != nil {
-		return nil, err
+	if result.consumed {
+		s.logConsumed(ctx, &result.link.Attempt)
 	}
-	if refusal == nil && consumed {
-		s.logConsumed(ctx, &link.Attempt)
-	}
-	return link, refusal
+	return result.link, err
+}
+
+// confirmation is a link after an attempt to confirm it. consumed is false if it had already ended.
+type confirmation struct {
+	link     *Link
+	consumed bool
 }
 
 // ConfirmByCode consumes the address's attempt that the code belongs to. Every
@@ -76,43 +78,41 @@ func (s *Links) ConfirmByCode(ctx context.Context, flow attempt.Flow, email, cod
 	if err != nil {
 		return nil, err
 	}
-	// A stranger's guesses must not spoil an application's retry of its own consume.
+	// Anonymous guesses must not spoil an application's retry of its own consume.
 	live = slices.DeleteFunc(live, func(a *attempt.Attempt) bool { return a.Answer.IdempotencyKey != "" })
 	candidates := make([]attempt.CodeTry, len(live))
 	for i, a := range live {
-		if candidates[i], err = s.codeTry(ctx, a, code); err != nil {
+		candidates[i], err = s.codeTry(ctx, a, code)
+		if err != nil {
 			return nil, err
 		}
 	}
-	scope := txn.Subscriber(from)
-	scope.Add(s.consumeScope(live...))
-
-	var link *Link
-	var consumed bool
-	err = s.Commits.Do(ctx, scope, func(tx *txn.Tx) {
+	scope := txn.Join(txn.Subscriber(from), s.consumeScope(live...))
+	result, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (confirmation, error) {
 		var tries []attempt.CodeTry
 		for _, try := range candidates {
-			if try.Attempt = tx.Attempt(try.Attempt.ID); try.Attempt != nil {
+			try.Attempt = tx.Attempt(try.Attempt.ID)
+			if try.Attempt != nil {
 				tries = append(tries, try)
 			}
 		}
-		link = nil
-		if a := attempt.MatchCode(tries, tx.Now); a != nil {
-			consumed = s.consume(tx, a, attempt.Answer{Method: attempt.ByCode, IP: s.evidence(ip)}) == nil
-			link = newLink(a, tx.Subscriber(from.Key), tx.Now)
-		} else {
+		a := attempt.MatchCode(tries, tx.Now)
+		if a == nil {
 			tx.AddEvent(store.CodeRefused, from, string(flow))
+			return confirmation{}, attempt.ErrWrongCode
 		}
+		ended := s.consume(tx, a, attempt.Answer{Method: attempt.ByCode, IP: s.evidence(ip)})
+		return confirmation{link: newLink(a, tx.Subscriber(from.Key), tx.Now), consumed: ended == nil}, nil
 	})
 	switch {
 	case err != nil:
 		return nil, err
-	case link == nil || link.Status != consent.LinkConfirmed:
+	case result.link.Status != consent.LinkConfirmed:
 		return nil, attempt.ErrWrongCode
-	case consumed:
-		s.logConsumed(ctx, &link.Attempt)
+	case result.consumed:
+		s.logConsumed(ctx, &result.link.Attempt)
 	}
-	return link, nil
+	return result.link, nil
 }
 
 func (s *Links) codeTry(ctx context.Context, a *attempt.Attempt, code string) (attempt.CodeTry, error) {
@@ -120,7 +120,7 @@ func (s *Links) codeTry(ctx context.Context, a *attempt.Attempt, code string) (a
 	return attempt.CodeTry{Attempt: a, Digest: s.Keys.CodeDigest(a.ID, cleanCode(code)), BeingSent: beingSent}, err
 }
 
-// codeWithLink is nil where none is needed, or none was given.
+// codeWithLink returns nil if the link needs no code, or none was given.
 func (s *Links) codeWithLink(ctx context.Context, a *attempt.Attempt, code string) (*attempt.CodeTry, error) {
 	if !a.NeedsCode() || cleanCode(code) == "" {
 		return nil, nil
@@ -129,7 +129,7 @@ func (s *Links) codeWithLink(ctx context.Context, a *attempt.Attempt, code strin
 	return &try, err
 }
 
-// consume uses an attempt up, with all that follows from it. It needs the attempt's consumeScope.
+// consume uses an attempt up, with all that follows from it.
 func (s *Links) consume(tx *txn.Tx, a *attempt.Attempt, answer attempt.Answer) error {
 	if err := a.Consume(answer, tx.Now); err != nil {
 		return err
@@ -151,7 +151,8 @@ func (s *Links) consume(tx *txn.Tx, a *attempt.Attempt, answer attempt.Answer) e
 }
 
 func (s *Links) logConsumed(ctx context.Context, a *attempt.Attempt) {
-	s.Log.InfoContext(ctx, "confirmed", s.attempts.LogAttrs(a), "flow", string(a.Flow), "method", string(a.Answer.Method))
+	s.Log.InfoContext(ctx, "confirmed", s.attempts.LogAttrs(a),
+		"flow", string(a.Flow), "method", string(a.Answer.Method))
 }
 
 // cleanCode forgives the spaces and dashes that people type or paste.
@@ -164,7 +165,7 @@ func cleanCode(code string) string {
 	}, code)
 }
 
-// consumeScope adds what consuming one of the attempts needs.
+// consumeScope covers what it takes to consume one of the attempts.
 func (s *Links) consumeScope(attempts ...*attempt.Attempt) txn.Scope {
 	scope := s.attempts.OwnerScope(attempts...)
 	for _, a := range attempts {

@@ -23,7 +23,7 @@ type Links struct {
 type Link struct {
 	Attempt attempt.Attempt
 	Status  consent.LinkStatus
-	// Covered: see consent.Subscriber.Covered.
+	// Covered are the lists that a live link would subscribe to, or that a used one still subscribes to.
 	Covered []attempt.Wording
 	// Waiting are the keys of the lists that the address was signed up for and has not confirmed.
 	Waiting []string
@@ -38,7 +38,7 @@ func (s *Links) ByToken(ctx context.Context, flow attempt.Flow, token string) (*
 	return s.readLink(ctx, a)
 }
 
-// ByID is LinkByToken for a caller who has shown the token before.
+// ByID is ByToken for a caller who has shown the token before.
 func (s *Links) ByID(ctx context.Context, flow attempt.Flow, id uuid.UUID) (*Link, error) {
 	a, err := s.attempts.byID(ctx, flow, id)
 	if err != nil {
@@ -51,7 +51,8 @@ func (s *Links) readLink(ctx context.Context, a *attempt.Attempt) (*Link, error)
 	now := s.Commits.Now()
 	var subscriber *consent.Subscriber
 	var err error
-	switch a.Age(now); {
+	a.Age(now)
+	switch {
 	case a.Flow == attempt.Newsletter && (a.Status != attempt.Pending || len(a.Lists) > 1):
 		subscriber, err = s.Store.SubscriberByAddress(ctx, a.Address)
 	case a.Flow == attempt.Verification && len(a.Lists) > 0:
@@ -74,11 +75,11 @@ func (s *Links) readLink(ctx context.Context, a *attempt.Attempt) (*Link, error)
 }
 
 func newLink(a *attempt.Attempt, subscriber *consent.Subscriber, now time.Time) *Link {
-	standing := subscriber.LinkStatusOf(a, now) // first, since it ages the attempt
-	return &Link{*a, standing, subscriber.Covered(a), subscriber.Waiting()}
+	status := subscriber.LinkStatusOf(a, now) // This comes first, because it may expire the attempt.
+	return &Link{*a, status, subscriber.Covered(a), subscriber.Waiting()}
 }
 
-// beingSent reports whether a sender has the attempt's mail in hand, and so may
+// beingSent reports whether a worker is sending the attempt's mail, and so may
 // have delivered it before that could be stored.
 func (s *Links) beingSent(ctx context.Context, a *attempt.Attempt) (bool, error) {
 	if !a.Mail.HandedOverAt.IsZero() {
@@ -89,7 +90,7 @@ func (s *Links) beingSent(ctx context.Context, a *attempt.Attempt) (bool, error)
 		job, err = s.Store.Job(ctx, job.BatchID)
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		return false, nil // it has been settled, which the transaction will see
+		return false, nil // The job has finished, which the transaction will see.
 	}
 	return err == nil && job.Lease != uuid.Nil, err
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/assent-mail/assent/internal/txn"
 )
 
-// OfJobs are those that mail jobs are for, by their own IDs, which are the jobs' SubjectIDs.
+// OfJobs returns the attempts of the mail jobs, by the jobs' SubjectIDs.
 func (s *Attempts) OfJobs(ctx context.Context, jobs []*store.Job) (map[uuid.UUID]*attempt.Attempt, error) {
 	var ids []uuid.UUID
 	for _, job := range jobs {
@@ -31,34 +31,32 @@ func (s *Attempts) jobScope(ctx context.Context, jobs []*store.Job) (scope txn.S
 		a := attempts[job.SubjectID]
 		scope.Add(txn.JobWithAttempt(job, a))
 		if a != nil {
-			scope.Add(txn.Subscriber(a.Address))
-			scope.Add(txn.Suppressions(s.Keys.Fingerprint(a.Address.Key)))
+			scope.Add(txn.Subscriber(a.Address), txn.Suppressions(s.Keys.Fingerprint(a.Address.Key)))
 		}
 	}
 	return scope, err
 }
 
 // ChangeJobs applies a change to those of the jobs that are still there, and counts where it did something.
-func (s *Attempts) ChangeJobs(ctx context.Context, jobs []*store.Job, change func(*txn.Tx, *store.Job) bool) (changed int, err error) {
+func (s *Attempts) ChangeJobs(
+	ctx context.Context, jobs []*store.Job, change func(*txn.Tx, *store.Job) bool,
+) (changed int, err error) {
 	scope, err := s.jobScope(ctx, jobs)
 	if err != nil || len(jobs) == 0 {
 		return 0, err
 	}
-	err = s.Commits.Do(ctx, scope, func(tx *txn.Tx) {
-		changed = 0
+	return txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (changed int, _ error) {
 		for _, listed := range jobs {
-			if job := tx.Job(listed.ID); job != nil && change(tx, job) {
+			job := tx.Job(listed.ID)
+			if job != nil && change(tx, job) {
 				changed++
 			}
 		}
+		return changed, nil
 	})
-	if err != nil {
-		return 0, err
-	}
-	return changed, nil
 }
 
-// Discard deletes a job, and tells a mail's attempt why.
+// Discard deletes a job, and records the reason on a mail's attempt. It returns true, to suit ChangeJobs.
 func Discard(tx *txn.Tx, job *store.Job, why string) bool {
 	if a := tx.AttemptOf(job); a != nil {
 		if job.IsDead() && job.Problem != "" { // The attempt keeps the reason why its mail failed.

@@ -11,15 +11,15 @@ import (
 	"github.com/assent-mail/assent/internal/txn"
 )
 
-// MailReport is the provider's word on a mail, which may be one of Assent's or a newsletter.
+// MailReport is what the provider reports about a mail, which may be one of Assent's or a newsletter.
 type MailReport struct {
 	To address.Address
 	At time.Time
-	// Either ID tells which attempt's mail it was.
+	// Either ID identifies the attempt.
 	MessageID, ProviderID string
 	Delivery              attempt.Delivery
 	Problem               string
-	// Suppress is set when the address must get no more mail. Complained is the reader's own word.
+	// Suppress is set when the address must get no more mail. Complained is set if the reader reported it as spam.
 	Suppress   consent.Suppression
 	Complained bool
 }
@@ -28,13 +28,14 @@ func (r *MailReport) isAbout(a *attempt.Attempt) bool {
 	return a.Mail.MessageID.String() == r.MessageID || r.ProviderID != "" && a.Mail.ProviderID == r.ProviderID
 }
 
-// HandleMailReport takes in a webhook about a mail, once.
+// HandleMailReport applies a webhook about a mail. A repeat of the webhook does nothing.
 func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, report MailReport) error {
 	attempts, err := s.Store.AttemptsOfAddress(ctx, report.To)
 	if err != nil || report.Suppress == "" && !slices.ContainsFunc(attempts, report.isAbout) {
 		return err
 	}
-	scope := txn.Join(txn.Attempts(attempts...), txn.Subscriber(report.To), txn.Erasures(s.Keys.Fingerprint(report.To.Key)))
+	fingerprint := s.Keys.Fingerprint(report.To.Key)
+	scope := txn.Join(txn.Attempts(attempts...), txn.Subscriber(report.To), txn.Erasures(fingerprint))
 	if report.Suppress != "" {
 		suppressing, err := s.SuppressionScope(ctx, report.To)
 		if err != nil {
@@ -45,11 +46,12 @@ func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, re
 	return s.Commits.HandleWebhookOnce(ctx, webhookID, scope, func(tx *txn.Tx) bool {
 		known := tx.Subscriber(report.To.Key) != nil
 		for _, a := range tx.AttemptsOfAddress(report.To) {
-			if known = true; report.isAbout(a) {
+			known = true
+			if report.isAbout(a) {
 				a.Report(report.Delivery, report.Problem, report.At)
 			}
 		}
-		erased := tx.WasErased(s.Keys.Fingerprint(report.To.Key)) || s.keptSuppression(tx, report.To) != nil
+		erased := tx.WasErased(fingerprint) || s.keptSuppression(tx, report.To) != nil
 		switch {
 		case report.Suppress == "":
 		case known:

@@ -1,6 +1,6 @@
 // Package optin holds the commands by which a person joins, proves an address, or leaves.
 //
-// A signup is in signup.go and admit.go, a confirmation in confirm.go, and an opt-out in unsubscribe.go.
+// A signup is in signup.go, a confirmation in confirm.go, and an opt-out in unsubscribe.go.
 package optin
 
 import (

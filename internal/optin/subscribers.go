@@ -37,8 +37,10 @@ func (s *Subscribers) ByID(ctx context.Context, id uuid.UUID) (*consent.Subscrib
 }
 
 // Recipients lists subscribers for somebody who may mail them. An empty list or status is any.
-// A page of large subscribers ends early, so only more tells whether others follow.
-func (s *Subscribers) Recipients(ctx context.Context, list string, status consent.Status, page store.Page) (_ []*consent.Subscriber, more bool, _ error) {
+// A page of large subscribers ends early, so only more says whether others follow.
+func (s *Subscribers) Recipients(
+	ctx context.Context, list string, status consent.Status, page store.Page,
+) (_ []*consent.Subscriber, more bool, _ error) {
 	if err := s.RestoreGuard.Check(ctx); err != nil {
 		return nil, false, err
 	}
@@ -48,8 +50,9 @@ func (s *Subscribers) Recipients(ctx context.Context, list string, status consen
 		}
 	}
 	entries := func(subscriber *consent.Subscriber) int { return len(subscriber.Subscriptions) }
+	filter := store.SubscriberFilter{List: list, Status: status}
 	return lists.FillPage(page.Limit, s.Lists.RecordsPerRead(), entries, func(n int) ([]*consent.Subscriber, error) {
-		found, err := s.Store.Subscribers(ctx, store.SubscriberFilter{List: list, Status: status}, store.Page{After: page.After, Limit: n})
+		found, err := s.Store.Subscribers(ctx, filter, store.Page{After: page.After, Limit: n})
 		if len(found) > 0 {
 			page.After = found[len(found)-1].ID
 		}
@@ -64,7 +67,7 @@ func (s *Subscribers) Eligibility(ctx context.Context, list string, emails []str
 	}
 	keys := make([]string, len(emails))
 	for i, email := range emails {
-		a, _ := address.Parse(email) // a malformed one has no key
+		a, _ := address.Parse(email) // A malformed address has no key.
 		keys[i] = a.Key
 	}
 	verdicts := make([]consent.Eligibility, 0, len(emails))
@@ -101,11 +104,11 @@ func (s *Subscribers) eligibilityOfKeys(ctx context.Context, list string, keys [
 }
 
 // Ledger reads a subscriber's consent events.
-func (s *Subscribers) Ledger(ctx context.Context, subscriberID uuid.UUID, afterPosition, limit int) ([]*consent.Event, error) {
-	if _, err := s.ByID(ctx, subscriberID); err != nil {
+func (s *Subscribers) Ledger(ctx context.Context, id uuid.UUID, afterPosition, limit int) ([]*consent.Event, error) {
+	if _, err := s.ByID(ctx, id); err != nil {
 		return nil, err
 	}
-	return s.Store.Ledger(ctx, subscriberID, afterPosition, limit)
+	return s.Store.Ledger(ctx, id, afterPosition, limit)
 }
 
 // SignupRecord is one signup, resend or renewal, and what came of it.
@@ -119,8 +122,8 @@ type SignupRecord struct {
 
 // SignupHistory tells the operator what the public answers do not: which requests for
 // a subscriber's address were mailed, and why the others were not.
-func (s *Subscribers) SignupHistory(ctx context.Context, subscriberID uuid.UUID, page store.Page) (records []SignupRecord, err error) {
-	subscriber, err := s.ByID(ctx, subscriberID)
+func (s *Subscribers) SignupHistory(ctx context.Context, id uuid.UUID, page store.Page) ([]SignupRecord, error) {
+	subscriber, err := s.ByID(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -128,10 +131,11 @@ func (s *Subscribers) SignupHistory(ctx context.Context, subscriberID uuid.UUID,
 	if err != nil {
 		return nil, err
 	}
-	skipped, err := s.Store.Events(ctx, subscriberID, store.SignupSkipped, page)
+	skipped, err := s.Store.Events(ctx, id, store.SignupSkipped, page)
 	if err != nil {
 		return nil, err
 	}
+	var records []SignupRecord
 	for _, a := range mailed {
 		records = append(records, SignupRecord{ID: a.ID, At: a.CreatedAt, Attempt: s.attempts.Refresh(a)})
 	}

@@ -26,13 +26,12 @@ func (s *Subscribers) SuppressionScope(ctx context.Context, addresses ...address
 	pending := slices.DeleteFunc(attempts, func(a *attempt.Attempt) bool { return a.Status != attempt.Pending })
 	scope.Add(txn.Attempts(pending...).LocksOnly(), txn.PendingTo(addresses...))
 	for _, of := range addresses {
-		scope.Add(txn.Consent(of))
-		scope.Add(txn.Erasures(s.Keys.Fingerprint(of.Key)))
+		scope.Add(txn.Consent(of), txn.Erasures(s.Keys.Fingerprint(of.Key)))
 	}
 	return scope, err
 }
 
-// Suppress takes in a bounce or a complaint. The subscriber may be a stand-in.
+// Suppress records a bounce or a complaint. The subscriber may be a stand-in.
 func (s *Subscribers) Suppress(tx *txn.Tx, subscriber *consent.Subscriber, report *MailReport) {
 	before := subscriber.Suppressed
 	isNews := subscriber.Suppress(report.Suppress, report.At)
@@ -49,8 +48,8 @@ func (s *Subscribers) Suppress(tx *txn.Tx, subscriber *consent.Subscriber, repor
 	s.EnforceSuppression(tx, subscriber, before)
 }
 
-// EnforceSuppression is all that follows from a suppression, whether a webhook, an import or a restore told of it:
-// it is put on record if it is news, and no mail that waits is sent, in either flow. It needs the suppressionScope.
+// EnforceSuppression does all that follows from a suppression, whether it came by a webhook, an import or a restore.
+// It records the suppression if it is new, and stops the mail that is waiting, in both flows.
 func (s *Subscribers) EnforceSuppression(tx *txn.Tx, subscriber *consent.Subscriber, before consent.Suppression) {
 	cause := subscriber.Suppressed
 	switch {
@@ -77,7 +76,7 @@ func (s *Subscribers) EnforceSuppression(tx *txn.Tx, subscriber *consent.Subscri
 	}
 }
 
-// IsSuppressed needs the address's mailingScope.
+// IsSuppressed reports whether a bounce or complaint stops mail to the address, even if that has been erased.
 func (s *Subscribers) IsSuppressed(tx *txn.Tx, of address.Address) bool {
 	subscriber := tx.Subscriber(of.Key)
 	return subscriber != nil && subscriber.Suppressed != "" || s.keptSuppression(tx, of).IsInForce()
@@ -85,21 +84,21 @@ func (s *Subscribers) IsSuppressed(tx *txn.Tx, of address.Address) bool {
 
 // LiftSuppression lets mail go to an address again, and records why. A repeat does nothing. For an address
 // that has been erased it returns a stand-in, and the reason is not stored, since it may name the person.
-func (s *Subscribers) LiftSuppression(ctx context.Context, email, reason string) (after *consent.Subscriber, err error) {
+func (s *Subscribers) LiftSuppression(ctx context.Context, email, reason string) (*consent.Subscriber, error) {
 	of, err := input.ParseEmail(email)
 	if err := cmp.Or(err, input.CheckText("reason", reason, input.MaxText)); err != nil {
 		return nil, err
 	}
-	if reason = input.Label(reason); reason == "" {
+	reason = input.Label(reason)
+	if reason == "" {
 		return nil, input.Invalid("reason", "reason is required.")
 	}
-	scope := txn.Subscriber(of)
-	scope.Add(txn.Suppressions(s.Keys.Fingerprint(of.Key)))
-	err = s.Commits.Do(ctx, scope, func(tx *txn.Tx) {
+	fingerprint := s.Keys.Fingerprint(of.Key)
+	scope := txn.Join(txn.Subscriber(of), txn.Suppressions(fingerprint))
+	after, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (*consent.Subscriber, error) {
 		subscriber, kept := tx.Subscriber(of.Key), s.keptSuppression(tx, of)
 		if subscriber == nil && kept == nil {
-			after = nil
-			return
+			return nil, store.ErrNotFound
 		}
 		subscriber = cmp.Or(subscriber, &consent.Subscriber{Address: of})
 		kept.CopyTo(subscriber)
@@ -110,14 +109,10 @@ func (s *Subscribers) LiftSuppression(ctx context.Context, email, reason string)
 		if kept != nil {
 			kept.CopyFrom(subscriber, tx.Now)
 		}
-		after = subscriber.Clone()
+		return subscriber.Clone(), nil
 	})
-	switch {
-	case err != nil:
-		return nil, err
-	case after == nil:
-		return nil, store.ErrNotFound
+	if err == nil {
+		s.Log.InfoContext(ctx, "suppression lifted", "address", fingerprint)
 	}
-	s.Log.InfoContext(ctx, "suppression lifted", "address", s.Keys.Fingerprint(of.Key))
-	return after, nil
+	return after, err
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/assent-mail/assent/internal/txn"
 )
 
-// An erased address has no subscriber, and news of it must not make one. The rules are applied to a
+// An erased address has no subscriber, and a bounce or complaint must not create one. The rules are applied to a
 // stand-in, which is never stored, and only its suppression is kept, under the address's fingerprint.
 
-// keptSuppression is nil for most addresses. It needs the fingerprint in the scope.
+// keptSuppression is nil for most addresses.
 func (s *Subscribers) keptSuppression(tx *txn.Tx, of address.Address) *consent.KeptSuppression {
 	if len(tx.KeptSuppressions()) == 0 { // This saves a signup the cost of the fingerprint.
 		return nil
@@ -32,15 +32,17 @@ func (s *Subscribers) StandIn(tx *txn.Tx, of address.Address) *consent.Subscribe
 
 func isStandIn(subscriber *consent.Subscriber) bool { return subscriber.ID == uuid.Nil }
 
-// SubscriberWithKept is ensureSubscriber for an address that may have been erased before.
+// SubscriberWithKept is txn.Tx.EnsureSubscriber for an address that may have been erased before.
 func (s *Subscribers) SubscriberWithKept(tx *txn.Tx, of address.Address) *consent.Subscriber {
 	subscriber := tx.EnsureSubscriber(of)
 	s.keptSuppression(tx, of).CopyTo(subscriber)
 	return subscriber
 }
 
-// suppressedAmongUnknown has those of the address keys that have no subscriber, and a kept suppression in force.
-func (s *Subscribers) suppressedAmongUnknown(ctx context.Context, keys []string, known map[string]*consent.Subscriber) (map[string]bool, error) {
+// suppressedAmongUnknown finds the address keys that have no subscriber but are still suppressed.
+func (s *Subscribers) suppressedAmongUnknown(
+	ctx context.Context, keys []string, known map[string]*consent.Subscriber,
+) (map[string]bool, error) {
 	keyOf := map[string]string{}
 	for _, key := range keys {
 		if known[key] == nil {

@@ -34,13 +34,16 @@ func (s *Allowance) releaseAll(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	_, err = s.attempts.ChangeJobs(ctx, jobs, func(tx *txn.Tx, job *store.Job) bool { return job.IsHeld() && s.Release(tx, job) })
+	_, err = s.attempts.ChangeJobs(ctx, jobs, func(tx *txn.Tx, job *store.Job) bool {
+		return job.IsHeld() && s.Release(tx, job)
+	})
 	return len(jobs) == maintenance.BatchSize, err
 }
 
 // releaseServed releases a page of the mail that a rush's confirmations have paid for.
 func (s *Allowance) releaseServed(ctx context.Context, rush surge.Rush) error {
-	jobs, err := s.Store.Jobs(ctx, store.JobFilter{State: store.Held}, store.Page{After: rush.FirstID, Limit: maintenance.BatchSize})
+	page := store.Page{After: rush.FirstID, Limit: maintenance.BatchSize}
+	jobs, err := s.Store.Jobs(ctx, store.JobFilter{State: store.Held}, page)
 	if err != nil {
 		return err
 	}
@@ -67,7 +70,8 @@ func (s *Allowance) releaseServed(ctx context.Context, rush surge.Rush) error {
 // releaseSample takes the newest mail that is old enough, as its readers are the likeliest to still want it.
 func (s *Allowance) releaseSample(ctx context.Context, room int) error {
 	jobs, err := s.newestHeld(ctx, maintenance.BatchSize/2)
-	jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return s.Commits.Now().Sub(job.CreatedAt) < surge.SampleAfter })
+	now := s.Commits.Now()
+	jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return now.Sub(job.CreatedAt) < surge.SampleAfter })
 	if err != nil || len(jobs) == 0 {
 		return err
 	}
@@ -95,7 +99,7 @@ func (s *Allowance) releaseSample(ctx context.Context, room int) error {
 // Release releases a held mail outside the allowance, and reports whether it was still wanted.
 func (s *Allowance) Release(tx *txn.Tx, job *store.Job) bool { return s.releaseFrom(tx, job, "") }
 
-// releaseFrom is letGo for mail that a pool has paid for.
+// releaseFrom is Release for mail that counts against a pool.
 func (s *Allowance) releaseFrom(tx *txn.Tx, job *store.Job, pool surge.Pool) bool {
 	a := tx.AttemptOf(job)
 	switch {
@@ -112,7 +116,7 @@ func (s *Allowance) releaseFrom(tx *txn.Tx, job *store.Job, pool surge.Pool) boo
 	return true
 }
 
-// reissueHeld replaces a held signup with one whose mail goes now, so that the wait takes nothing from the life of its link.
+// reissueHeld replaces a held signup with one whose mail goes now, so that the wait does not shorten its link's life.
 func (s *Allowance) reissueHeld(tx *txn.Tx, a *attempt.Attempt, admission surge.Admission) {
 	tx.DeleteJob(a.Mail.EventID)
 	a.MarkGivenUp(attempt.HeldAndReleased, false, tx.Now)
@@ -132,7 +136,8 @@ func (s *Allowance) newestHeld(ctx context.Context, limit int) ([]*store.Job, er
 	if err != nil || len(jobs) == limit || s.Challenge == ChallengeAlways {
 		return jobs, err
 	}
-	unsolved, err := s.Store.Jobs(ctx, store.JobFilter{State: store.Unsolved, NewestFirst: true}, store.Page{Limit: limit - len(jobs)})
+	rest := store.Page{Limit: limit - len(jobs)}
+	unsolved, err := s.Store.Jobs(ctx, store.JobFilter{State: store.Unsolved, NewestFirst: true}, rest)
 	return append(jobs, unsolved...), err
 }
 
@@ -144,7 +149,8 @@ func (s *Allowance) DropHeld(ctx context.Context, _ *maintenance.Position) (more
 		if err != nil {
 			return false, err
 		}
-		old = append(old, slices.DeleteFunc(jobs, func(job *store.Job) bool { return !isHeldTooLong(job.CreatedAt, s.Commits.Now()) })...)
+		isYoung := func(job *store.Job) bool { return !isHeldTooLong(job.CreatedAt, s.Commits.Now()) }
+		old = append(old, slices.DeleteFunc(jobs, isYoung)...)
 	}
 	dropped, err := s.attempts.ChangeJobs(ctx, old, func(tx *txn.Tx, job *store.Job) bool {
 		return job.IsHeld() && Discard(tx, job, attempt.HeldTooLong)
@@ -155,12 +161,13 @@ func (s *Allowance) DropHeld(ctx context.Context, _ *maintenance.Position) (more
 	return dropped > 0, err
 }
 
-// WarnOfSurge tells an operator who has only the log.
+// WarnOfSurge logs a warning while mail is being held.
 func (s *Allowance) WarnOfSurge(ctx context.Context, _ *maintenance.Position) (more bool, err error) {
-	standing, err := s.Status(ctx)
-	if err == nil && standing.Holding {
-		s.Log.WarnContext(ctx, "public signups are past the hour's allowance, so their mail is held; readers who wait get theirs, "+
-			"and the rest goes only if a sample of it is confirmed", "surge_per_hour", s.SurgePerHour)
+	status, err := s.Status(ctx)
+	if err == nil && status.Holding {
+		s.Log.WarnContext(ctx, "public signups are past the hour's allowance, so their mail is held; "+
+			"readers who wait get theirs, and the rest goes only if a sample of it is confirmed",
+			"surge_per_hour", s.SurgePerHour)
 	}
 	return false, err
 }

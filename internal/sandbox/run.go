@@ -20,16 +20,16 @@ const (
 	testUserPrefix = "test-run:"
 )
 
-// Run is a corner of a live deployment for a test: addresses and users that
-// are nobody's, and mail that is captured. It is stored as JSON, in a mark.
+// Run gives a test its own addresses and users on a live deployment, and captures their mail.
+// It is stored as JSON, in a key-value entry.
 type Run struct {
 	ID string `json:"id"`
-	// Label is in its addresses. It is keyed, so that no stranger can spend its budget.
+	// Label is part of its addresses. It is a keyed hash, so that nobody can guess it and spend the budget.
 	Label     string    `json:"label"`
 	Budget    int       `json:"budget"`
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at"`
-	// Addresses are the keys of those that something may be stored of.
+	// Addresses are the keys of the addresses that may have records.
 	Addresses []string      `json:"addresses"`
 	Receipt   []ReceiptLine `json:"receipt"`
 }
@@ -51,14 +51,15 @@ func (r *Run) UserPrefix() string { return testUserPrefix + r.Label + ":" }
 
 func (r *Run) hasEnded(now time.Time) bool { return !now.Before(r.ExpiresAt) }
 
-// Enrol notes an address, so that what is stored of it goes with the run.
+// Enrol notes an address, so that its records are deleted with the run.
 func (r *Run) Enrol(a address.Address, now time.Time) error {
 	switch {
 	case r.hasEnded(now):
 		return input.Invalid("email", "This address is of a test run that is not open.")
 	case slices.Contains(r.Addresses, a.Key):
 	case len(r.Addresses) >= mostTestAddresses:
-		return input.Invalid("email", fmt.Sprintf("This test run has used %d addresses, which is the most.", mostTestAddresses))
+		return input.Invalid("email",
+			fmt.Sprintf("This test run has used %d addresses, which is the most.", mostTestAddresses))
 	default:
 		r.Addresses = append(r.Addresses, a.Key)
 	}
@@ -73,8 +74,12 @@ func (r *Run) Admit(to address.Address, now time.Time) error {
 	return r.Enrol(to, now)
 }
 
+// Spend adds an attempt's mail to the receipt, which counts against the budget.
 func (r *Run) Spend(a *attempt.Attempt) {
-	line := ReceiptLine{AttemptID: a.ID.String(), EventID: a.Mail.EventID.String(), Status: http.StatusAccepted, MessageID: a.Mail.MessageID.String()}
+	line := ReceiptLine{
+		AttemptID: a.ID.String(), EventID: a.Mail.EventID.String(), MessageID: a.Mail.MessageID.String(),
+		Status: http.StatusAccepted,
+	}
 	if a.Flow == attempt.Verification {
 		line.IdempotencyKey, line.Status = new(input.Label(a.IdempotencyKey)), http.StatusCreated
 	}

@@ -17,47 +17,55 @@ import (
 const (
 	defaultTestBudget, defaultTestLifetime = 10, time.Hour
 	mostTestRuns                           = 1000
-	// testRunsPerChore keeps a step short, as each deletion takes two transactions.
-	testRunsPerChore = 20
+	// deletionsPerStep keeps a step short, as each deletion takes two transactions.
+	deletionsPerStep = 20
 )
 
-func (s *Runs) testRunLabel(id string) string { return s.Keys.Fingerprint("@test run " + id) }
+func (s *Runs) label(id string) string { return s.Keys.Fingerprint("@test run " + id) }
 
 // Open opens a run, or returns the open one with this ID. Each argument may be zero.
 func (s *Runs) Open(ctx context.Context, id string, budget int, lifetime time.Duration) (*Run, error) {
-	id, budget, lifetime = cmp.Or(id, store.NewID().String()), cmp.Or(budget, defaultTestBudget), cmp.Or(lifetime, defaultTestLifetime)
+	id = cmp.Or(id, store.NewID().String())
+	budget, lifetime = cmp.Or(budget, defaultTestBudget), cmp.Or(lifetime, defaultTestLifetime)
 	if run, err := s.ByID(ctx, id); !errors.Is(err, store.ErrNotFound) {
 		return run, err
 	}
 	open, err := s.Store.EntriesUnder(ctx, testRunPrefix)
-	if err == nil && len(open) >= mostTestRuns {
-		err = input.Invalid("id", fmt.Sprintf("%d test runs are open, which is the most. Delete some, or let them expire.", mostTestRuns))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(open) >= mostTestRuns:
+		return nil, input.Invalid("id",
+			fmt.Sprintf("%d test runs are open, which is the most. Delete some, or let them expire.", mostTestRuns))
 	}
-	for runLabel := s.testRunLabel(id); err == nil; {
-		var opened Run
-		var ended bool
-		err = s.Commits.Do(ctx, txn.Entries(testRunPrefix+runLabel), func(tx *txn.Tx) {
-			run := txn.Entry[Run](tx, testRunPrefix+runLabel)
+	label := s.label(id)
+	for {
+		run, err := txn.Run(ctx, s.Commits, txn.Entries(testRunPrefix+label), func(tx *txn.Tx) (*Run, error) {
+			run := txn.Entry[Run](tx, testRunPrefix+label)
 			if run.ID == "" {
-				*run = Run{ID: id, Label: runLabel, Budget: budget, CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(lifetime)}
+				*run = Run{ID: id, Label: label, Budget: budget, CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(lifetime)}
 			}
-			opened, ended = *run, run.hasEnded(tx.Now)
+			if run.hasEnded(tx.Now) {
+				return nil, nil
+			}
+			return new(*run), nil
 		})
-		if err == nil && !ended {
-			return &opened, nil
+		if err != nil || run != nil {
+			return run, err
 		}
-		if err == nil { // an earlier run with this ID must not leave it its data
-			_, err = s.deleteTestRun(ctx, runLabel, (*Run).hasEnded)
-			err = store.UnlessNotFound(err)
+		// An earlier run with this ID has ended, and the new one must not inherit its data.
+		_, err = s.deleteIf(ctx, label, (*Run).hasEnded)
+		if store.UnlessNotFound(err) != nil {
+			return nil, err
 		}
 	}
-	return nil, err
 }
 
-// ByID reads one that is open.
+// ByID reads a run that is open.
 func (s *Runs) ByID(ctx context.Context, id string) (*Run, error) {
 	var run Run
-	if err := s.Commits.LoadEntry(ctx, testRunPrefix+s.testRunLabel(id), &run); err != nil || run.hasEnded(s.Commits.Now()) {
+	err := s.Commits.LoadEntry(ctx, testRunPrefix+s.label(id), &run)
+	if err != nil || run.hasEnded(s.Commits.Now()) {
 		return nil, cmp.Or(err, store.ErrNotFound)
 	}
 	return &run, nil
@@ -65,26 +73,28 @@ func (s *Runs) ByID(ctx context.Context, id string) (*Run, error) {
 
 // Delete removes a run with all its data, and returns it as it was.
 func (s *Runs) Delete(ctx context.Context, id string) (*Run, error) {
-	return s.deleteTestRun(ctx, s.testRunLabel(id), func(*Run, time.Time) bool { return true })
+	return s.deleteIf(ctx, s.label(id), func(*Run, time.Time) bool { return true })
 }
 
-func (s *Runs) deleteTestRun(ctx context.Context, runLabel string, isDue func(*Run, time.Time) bool) (*Run, error) {
-	name := testRunPrefix + runLabel
-	var run Run
-	// Closed first, it gains no address or user between this transaction and the next.
-	err := s.Commits.Do(ctx, txn.Entries(name), func(tx *txn.Tx) {
+func (s *Runs) deleteIf(ctx context.Context, label string, isDue func(*Run, time.Time) bool) (*Run, error) {
+	name := testRunPrefix + label
+	// The run is ended first, so that it gains no address between this transaction and the next.
+	run, err := txn.Run(ctx, s.Commits, txn.Entries(name), func(tx *txn.Tx) (*Run, error) {
 		stored := txn.Entry[Run](tx, name)
-		if run = (Run{}); stored.ID != "" && isDue(stored, tx.Now) {
-			run, stored.ExpiresAt = *stored, time.Time{}
+		if stored.ID == "" || !isDue(stored, tx.Now) {
+			return nil, store.ErrNotFound
 		}
+		before := *stored
+		stored.ExpiresAt = time.Time{}
+		return &before, nil
 	})
-	if err != nil || run.ID == "" {
-		return nil, cmp.Or(err, store.ErrNotFound)
+	if err != nil {
+		return nil, err
 	}
-	return &run, s.eraseTestRun(ctx, &run)
+	return run, s.erase(ctx, run)
 }
 
-func (s *Runs) eraseTestRun(ctx context.Context, run *Run) error {
+func (s *Runs) erase(ctx context.Context, run *Run) error {
 	name := testRunPrefix + run.Label
 	scope, erase := txn.Entries(name), store.Erase{}
 	for _, key := range run.Addresses {
@@ -93,13 +103,13 @@ func (s *Runs) eraseTestRun(ctx context.Context, run *Run) error {
 		if err != nil {
 			return err
 		}
-		// With its attempt's lock, a mail that is captured just now is either deleted here or sees that the attempt is gone.
-		scope.Add(txn.Subscriber(of))
-		scope.Add(txn.Attempts(attempts...).LocksOnly())
-		erase.Addresses, erase.Recipients = append(erase.Addresses, of), append(erase.Recipients, s.Keys.Fingerprint(key))
+		// With these locks, a mail that is being captured is either deleted here or finds its attempt gone.
+		scope.Add(txn.Subscriber(of), txn.Attempts(attempts...).LocksOnly())
+		erase.Addresses = append(erase.Addresses, of)
+		erase.Recipients = append(erase.Recipients, s.Keys.Fingerprint(key))
 	}
 	return s.Commits.Do(ctx, scope.Alone(), func(tx *txn.Tx) {
-		if !txn.Entry[Run](tx, name).CreatedAt.Equal(run.CreatedAt) { // another caller was quicker
+		if !txn.Entry[Run](tx, name).CreatedAt.Equal(run.CreatedAt) { // Another caller has deleted it.
 			return
 		}
 		*tx.Erase() = erase
@@ -112,21 +122,21 @@ func (s *Runs) eraseTestRun(ctx context.Context, run *Run) error {
 	})
 }
 
-// DeleteExpired deletes those that were forgotten.
+// DeleteExpired deletes the runs that have ended and that nobody deleted.
 func (s *Runs) DeleteExpired(ctx context.Context, _ *maintenance.Position) (more bool, err error) {
-	marks, err := s.Store.EntriesUnder(ctx, testRunPrefix)
+	entries, err := s.Store.EntriesUnder(ctx, testRunPrefix)
 	ended := 0
 	var damaged error
-	for i := 0; i < len(marks) && ended < testRunsPerChore && err == nil; i++ {
+	for i := 0; i < len(entries) && ended < deletionsPerStep && err == nil; i++ {
 		var run Run
-		if err := txn.DecodeEntry(marks[i], &run); err != nil { // the other runs still end
+		if err := txn.DecodeEntry(entries[i], &run); err != nil { // The other runs must still be deleted.
 			damaged = err
 			continue
 		}
 		if run.hasEnded(s.Commits.Now()) {
-			_, err = s.deleteTestRun(ctx, run.Label, (*Run).hasEnded)
+			_, err = s.deleteIf(ctx, run.Label, (*Run).hasEnded)
 			ended, err = ended+1, store.UnlessNotFound(err)
 		}
 	}
-	return ended == testRunsPerChore, cmp.Or(err, damaged)
+	return ended == deletionsPerStep, cmp.Or(err, damaged)
 }

@@ -1,4 +1,7 @@
-// Package sandbox holds test runs: addresses and users on a live server that are nobody's, and whose mail is captured.
+// Package sandbox holds test runs: made-up addresses and users on a live server, whose mail is captured.
+//
+// A run is confined in two places. optin/testruns.go limits what its key can reach and what it can store and
+// send, and the hook [Hide] keeps its records from everything that follows a commit.
 package sandbox
 
 import (

@@ -34,12 +34,13 @@ type page struct {
 func newBrowser(base *url.URL, transport http.RoundTripper) *browser {
 	b := &browser{base: base, origin: base, transport: transport}
 	jar, _ := cookiejar.New(nil) // it has no error to give
-	b.http = http.Client{Transport: b, Jar: jar, Timeout: requestTimeout, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	b.http = http.Client{Transport: b, Jar: jar, Timeout: requestTimeout}
+	b.http.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		if _, inside := b.route(next.URL); !inside || len(via) > mostRedirects {
 			return http.ErrUseLastResponse
 		}
 		return nil
-	}}
+	}
 	return b
 }
 
@@ -56,7 +57,8 @@ func (b *browser) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, errors.New("the page leads to another site, and nothing was sent there")
 	}
 	sent := r.Clone(r.Context())
-	sent.URL, sent.Host = &url.URL{Scheme: b.base.Scheme, Host: b.base.Host, Path: b.base.Path + route, RawQuery: r.URL.RawQuery}, ""
+	sent.URL = &url.URL{Scheme: b.base.Scheme, Host: b.base.Host, Path: b.base.Path + route, RawQuery: r.URL.RawQuery}
+	sent.Host = ""
 	sent.Header.Del("Referer") // it would hold the token
 	response, err := b.transport.RoundTrip(sent)
 	if err == nil {
@@ -72,7 +74,8 @@ func (b *browser) open(ctx context.Context, target string) (*page, error) {
 func (b *browser) post(ctx context.Context, target string, fields url.Values) (*page, error) {
 	// A page with no referrer has no origin either.
 	return b.do(ctx, http.MethodPost, target, fields.Encode(), http.Header{
-		"Accept": {"text/html"}, "Content-Type": {"application/x-www-form-urlencoded"}, "Origin": {"null"}, "Sec-Fetch-Site": {"same-origin"},
+		"Accept": {"text/html"}, "Content-Type": {"application/x-www-form-urlencoded"},
+		"Origin": {"null"}, "Sec-Fetch-Site": {"same-origin"},
 	})
 }
 
@@ -91,7 +94,7 @@ func (b *browser) do(ctx context.Context, method, target, body string, header ht
 	return &page{response.Request.URL, response, root}, err
 }
 
-// expect also takes a redirect to one of the site's own pages, if so told.
+// expect checks the status. With orOwnPage, a redirect to one of the site's own pages passes too.
 func (p *page) expect(status int, orOwnPage bool) (note string, err error) {
 	switch got := p.response.StatusCode; {
 	case got == status:
@@ -107,7 +110,8 @@ func (p *page) expect(status int, orOwnPage bool) (note string, err error) {
 func (p *page) form(route string) (action *url.URL, fields url.Values, err error) {
 	for form := range p.root.Descendants() {
 		action, err := p.url.Parse(attribute(form, "action"))
-		if form.Data != "form" || err != nil || !strings.HasSuffix(action.Path, route) || !strings.EqualFold(attribute(form, "method"), "post") {
+		posts := form.Data == "form" && strings.EqualFold(attribute(form, "method"), "post")
+		if !posts || err != nil || !strings.HasSuffix(action.Path, route) {
 			continue
 		}
 		fields = url.Values{}

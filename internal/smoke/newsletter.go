@@ -23,7 +23,10 @@ type newsletter struct {
 }
 
 func (n *newsletter) steps() []step {
-	return []step{{"form", n.readForm}, {"signup", n.signUp}, {"mail", n.readMail}, {"link", n.openLink}, {"button", n.pressButton}}
+	return []step{
+		{"form", n.readForm}, {"signup", n.signUp}, {"mail", n.readMail},
+		{"link", n.openLink}, {"button", n.pressButton},
+	}
 }
 
 func (n *newsletter) email() string { return n.run.Email("reader") }
@@ -38,7 +41,8 @@ func (n *newsletter) readForm(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if home.response.StatusCode == http.StatusNotFound && home.response.Header.Get("Content-Type") == "application/problem+json" {
+	isFromAssent := home.response.Header.Get("Content-Type") == "application/problem+json"
+	if home.response.StatusCode == http.StatusNotFound && isFromAssent {
 		return "this deployment has no lists", errSkipped
 	}
 	if _, err = home.expect(http.StatusOK, false); err == nil {
@@ -112,7 +116,8 @@ func (n *newsletter) pressButton(ctx context.Context) (string, error) {
 
 func (n *newsletter) expectStatus(ctx context.Context, want client.SubscriptionStatus) error {
 	subscriber, err := n.api.SubscriberByEmail(ctx, n.email())
-	if err == nil && !slices.ContainsFunc(subscriber.Subscriptions, func(s client.Subscription) bool { return s.Status == want }) {
+	isWanted := func(s client.Subscription) bool { return s.Status == want }
+	if err == nil && !slices.ContainsFunc(subscriber.Subscriptions, isWanted) {
 		err = fmt.Errorf("the subscription is not %s after it", want)
 	}
 	return err

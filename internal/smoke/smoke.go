@@ -30,7 +30,7 @@ type Options struct {
 	URL, Key string
 	// List is signed up for without reading the hosted form. If empty, that form's first list is.
 	List string
-	// Done is told of each step as it ends.
+	// Done is called after each step.
 	Done func(Step)
 }
 
@@ -86,7 +86,8 @@ func New(options Options) (*Test, error) {
 	if !strings.HasPrefix(strings.ToLower(options.URL), "https:") { // a proxy could read the key
 		transport.Proxy = nil
 	}
-	api, err := client.New(options.URL, options.Key, &client.Options{HTTPClient: &http.Client{Transport: transport, Timeout: requestTimeout}})
+	httpClient := &http.Client{Transport: transport, Timeout: requestTimeout}
+	api, err := client.New(options.URL, options.Key, &client.Options{HTTPClient: httpClient})
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +98,8 @@ func New(options Options) (*Test, error) {
 // Run always returns the receipt. Its error names each step that failed.
 func (t *Test) Run(ctx context.Context) (*Receipt, error) {
 	t.receipt = Receipt{RunID: "smoke-" + strings.ToLower(rand.Text()), Data: []client.ReceiptLine{}}
-	if t.flow(ctx, "run", step{"open", t.openRun}); t.run != nil {
+	t.flow(ctx, "run", step{"open", t.openRun})
+	if t.run != nil {
 		t.flow(ctx, "newsletter", (&newsletter{Test: t}).steps()...)
 		t.flow(ctx, "verification", (&verification{Test: t}).steps()...)
 
@@ -122,7 +124,8 @@ func (t *Test) flow(ctx context.Context, name string, steps ...step) {
 			t.failure = errors.Join(t.failure, fmt.Errorf("the step %q failed: %s", done.Name, done.Note))
 		}
 		t.receipt.Steps = append(t.receipt.Steps, done)
-		if t.options.Done(done); err != nil {
+		t.options.Done(done)
+		if err != nil {
 			return
 		}
 	}
@@ -137,7 +140,9 @@ func describe(err error) string {
 }
 
 func (t *Test) openRun(ctx context.Context) (_ string, err error) {
-	t.run, err = t.api.OpenTestRun(ctx, client.TestRunRequest{ID: t.receipt.RunID, MailBudget: mailBudget, LifetimeSeconds: int(runLifetime.Seconds())})
+	t.run, err = t.api.OpenTestRun(ctx, client.TestRunRequest{
+		ID: t.receipt.RunID, MailBudget: mailBudget, LifetimeSeconds: int(runLifetime.Seconds()),
+	})
 	if err == nil && t.run.Domain == "" {
 		t.run, err = nil, errors.New("the answer is not a test run: check --url")
 	}

@@ -16,7 +16,10 @@ type verification struct {
 }
 
 func (v *verification) steps() []step {
-	return []step{{"create", v.create}, {"replay", v.replay}, {"mail", v.readMail}, {"consume", v.consume}, {"second consume", v.consumeAgain}}
+	return []step{
+		{"create", v.create}, {"replay", v.replay}, {"mail", v.readMail},
+		{"consume", v.consume}, {"second consume", v.consumeAgain},
+	}
 }
 
 func (v *verification) request() client.VerificationRequest {

@@ -138,3 +138,6 @@ const (
 	SuppressionAdded  EventType = "suppression.added"
 	SuppressionLifted EventType = "suppression.lifted"
 )
+
+// Refusals are the events that anybody can cause, so retention deletes them. The index events_refusals has the same list.
+var Refusals = []EventType{SignupSkipped, CodeRefused}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// creditsPerDomain is all that a bot gains, from one fresh start of the counts to the next, by confirming addresses of its own.
+	// creditsPerDomain limits what a bot gains in an hour by confirming addresses at its own domain.
 	creditsPerDomain = 10
 	// Domains that share a bucket share their credits, which errs on the side of holding.
 	buckets = 1024
@@ -28,7 +28,8 @@ type Domains struct {
 func Owner(a address.Address) string {
 	for owner := a.Domain(); ; {
 		_, parent, _ := strings.Cut(owner, ".")
-		if suffix, icann := publicsuffix.PublicSuffix(parent); icann && suffix == parent || !strings.Contains(parent, ".") {
+		suffix, icann := publicsuffix.PublicSuffix(parent)
+		if icann && suffix == parent || !strings.Contains(parent, ".") {
 			return owner
 		}
 		owner = parent

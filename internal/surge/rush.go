@@ -11,7 +11,7 @@ import (
 var rushShare = share{size: 10.0 / 300, refill: 2, least: 1}
 
 const (
-	// rushLead takes in the requests that came before the rush was noticed.
+	// rushLead includes the requests that came before the rush was noticed.
 	rushLead = time.Minute
 	// rushGap is the lull that ends a rush.
 	rushGap = 5 * time.Minute
@@ -69,7 +69,7 @@ func (r *Rush) takePlace(id uuid.UUID) int64 {
 	return r.Taken
 }
 
-// serve keeps little in hand, as a flood that joins the rush would spend it.
+// serve limits how far Served gets ahead of Taken, because a flood that joins the rush would spend that surplus.
 func (r *Rush) serve(places, mostAhead int) {
 	r.Served = min(r.Served+int64(places), r.Taken+int64(max(mostAhead, creditPerConfirmation)))
 }

@@ -18,13 +18,15 @@ const rememberedNetworks, rememberedMailboxes = 16, 8
 // Key stands for a network or a mailbox. It is a keyed hash, and too short to identify either. Zero is for none.
 type Key uint16
 
-// NetworkOf is the part of an IP address that one sender usually controls: a /24 or a /48. It is empty for a text that is no address.
+// NetworkOf is the part of an IP address that one sender usually controls: a /24 or a /48.
+// It is empty for a text that is no address.
 func NetworkOf(ip string) string {
 	addr, err := netip.ParseAddr(ip)
 	if err != nil {
 		return ""
 	}
-	if addr = addr.Unmap(); addr.Is4() {
+	addr = addr.Unmap()
+	if addr.Is4() {
 		return netip.PrefixFrom(addr, 24).Masked().String()
 	}
 	return netip.PrefixFrom(addr, 48).Masked().String()
@@ -88,7 +90,8 @@ func (m *Meter) isOverShare(network Key) bool {
 }
 
 // placeFor returns a held request's place in the rush, or zero. A place counts towards its network's share.
-// Past that share a network gets a limited number more: enough for an audience in one hall, and too few to crowd out a launch.
+// Past that share a network gets a limited number more: enough for an audience in one hall, and too few to
+// crowd out a launch.
 func (m *Meter) placeFor(r Request) int64 {
 	if !r.Solved || !m.Rush.isOn(m.now) {
 		return 0

@@ -7,7 +7,7 @@
 // came from. A flood empties the pools that it can reach and leaves the others.
 // It is never confirmed, so those pools refill only slowly.
 //
-// Every rule counts requests, not mails: a count of mails would tell who is subscribed.
+// Every rule counts requests, not mails: a count of mails would reveal who is subscribed.
 package surge
 
 import (
@@ -96,7 +96,7 @@ func (m *Meter) poolFor(r Request) Pool {
 func (m *Meter) Admit(r Request) Admission {
 	a := Admission{Pool: m.poolFor(r), Network: r.Network}
 	// A mailbox past its share gets no more mail anyway, because of the daily cap. Its requests
-	// are free rather than refused, as a refusal would tell what others have asked for that address.
+	// are free rather than refused, as a refusal would reveal what others have asked for that address.
 	free := m.countMailbox(r.Mailbox)
 	if !free && !m.isOverShare(r.Network) && (r.Solved || !a.IsHeld()) {
 		m.countArrival()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -29,7 +30,7 @@ func (s *Store) Redate(ctx context.Context, r store.Redating) error {
 	}
 	// The condition on expires_at follows from the one on created_at, and has an index.
 	err = s.updateInGroups(ctx, `attempts`,
-		`expires_at > $1 AND created_at > $1 AND (status <> 'consumed' OR lists IS NULL)`, []any{r.LatestMade},
+		`expires_at > $1 AND created_at > $1 AND `+outside(attempt.Evidence), []any{r.LatestMade},
 		`requested_at = requested_at - (created_at - $2), expires_at = expires_at - (created_at - $2),
 			created_at = created_at - (created_at - $2)`, r.Now)
 	if err != nil {

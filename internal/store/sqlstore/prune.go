@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 // OverdueAttempts implements store.Pruner.
@@ -18,11 +20,29 @@ func (s *Store) OverdueAttempts(ctx context.Context, from, until time.Time, limi
 
 // PrunableAttempts implements store.Pruner.
 func (s *Store) PrunableAttempts(ctx context.Context, from, until time.Time, limit int) ([]*attempt.Attempt, error) {
-	return s.attemptsByDeadline(ctx, `(status <> 'consumed' OR lists IS NULL)`, from, until, limit)
+	return s.attemptsByDeadline(ctx, outside(attempt.Evidence), from, until, limit)
 }
 
 func (s *Store) attemptsByDeadline(ctx context.Context, where string, from, until time.Time, limit int) ([]*attempt.Attempt, error) {
 	return attempts.all(ctx, s.driver.Read, selectAttempts+`WHERE expires_at BETWEEN $1 AND $2 AND `+where+` ORDER BY expires_at LIMIT $3`, from, until, limit)
+}
+
+// outside is the condition for the attempts that a filter does not describe.
+func outside(f attempt.Filter) string {
+	lists := `lists IS NOT NULL`
+	if f.HasLists {
+		lists = `lists IS NULL`
+	}
+	return `(status <> ` + literals(f.Status) + ` OR ` + lists + `)`
+}
+
+// literals writes constants of the program into a statement, since a parameter cannot use a partial index.
+func literals[T ~string](constants ...T) string {
+	quoted := make([]string, len(constants))
+	for i, constant := range constants {
+		quoted[i] = `'` + string(constant) + `'`
+	}
+	return strings.Join(quoted, ", ")
 }
 
 // Prune implements store.Pruner.
@@ -32,7 +52,8 @@ func (s *Store) Prune(ctx context.Context, now, cutoff time.Time, limit int) (mo
 		before           any
 	}{
 		{`seen`, `id`, `SELECT id FROM seen WHERE kept_until < $1 ORDER BY kept_until LIMIT $2`, now},
-		{`events`, `id`, `SELECT id FROM events WHERE type IN ('signup.skipped', 'code.refused') AND occurred_at < $1 ORDER BY occurred_at LIMIT $2`, cutoff},
+		{`events`, `id`, `SELECT id FROM events WHERE type IN (` + literals(store.Refusals...) + `)
+			AND occurred_at < $1 ORDER BY occurred_at LIMIT $2`, cutoff},
 		{`inbox`, `id`, `SELECT id FROM inbox WHERE id < $1 ORDER BY id LIMIT $2`, firstIDAt(cutoff)},
 		// The newest of the old changes stays, as the place from which the feed is whole.
 		{`feed`, `seq`, `SELECT seq FROM feed WHERE seq < (

@@ -16,8 +16,8 @@ type queueStatements struct{ claim, claimUntried, claimPaused, resume, renew, re
 func newQueueStatements(d Dialect) queueStatements {
 	claim := func(where string) string {
 		picked := `SELECT id FROM jobs WHERE ` + where + ` LIMIT $3 ` + d.SkipLocked
-		return `UPDATE jobs SET outcome_unknown = outcome_unknown OR lease IS NOT NULL, lease = $1, run_at = $2, tries = tries + 1,
-			paused_sender = NULL WHERE id ` + fmt.Sprintf(d.InQuery, picked) + ` RETURNING ` + jobs.selected
+		return `UPDATE jobs SET outcome_unknown = ` + mayHaveRun(`jobs`) + `, lease = $1, run_at = $2,
+			tries = tries + 1, paused_sender = NULL WHERE id ` + fmt.Sprintf(d.InQuery, picked) + ` RETURNING ` + jobs.selected
 	}
 	const due = `state = 'ready' AND kind = $4 AND run_at BETWEEN $5 AND $6`
 	paused := `SELECT id FROM jobs WHERE paused_sender = $1 LIMIT $2 ` + d.SkipLocked
@@ -34,6 +34,10 @@ func newQueueStatements(d Dialect) queueStatements {
 		finish: `DELETE FROM jobs WHERE id ` + fmt.Sprintf(d.InBytes, "$1"),
 	}
 }
+
+// mayHaveRun is true of a job whose lease was never settled. Only the statement that overwrites or deletes
+// the lease can still see it, so this one rule cannot be left to the caller.
+func mayHaveRun(job string) string { return job + `.outcome_unknown OR ` + job + `.lease IS NOT NULL` }
 
 // Claim implements store.Queue.
 func (s *Store) Claim(ctx context.Context, c store.Claim) ([]*store.Job, error) {
@@ -88,7 +92,7 @@ func (s *Store) erasingMail(selectIDs string, args ...any) []Query {
 	batches := in(`SELECT id FROM jobs WHERE id ` + in(`SELECT batch_id FROM jobs WHERE id `+erased))
 	return []Query{
 		{SQL: `UPDATE jobs SET state = 'ready', (outcome_unknown, run_at) = (
-				SELECT jobs.outcome_unknown OR batch.outcome_unknown OR batch.lease IS NOT NULL, batch.run_at
+				SELECT jobs.outcome_unknown OR ` + mayHaveRun(`batch`) + `, batch.run_at
 				FROM jobs AS batch WHERE batch.id = jobs.batch_id)
 			WHERE state = 'batched' AND kind = 'mail' AND batch_id ` + batches, Args: args},
 		{SQL: `DELETE FROM jobs WHERE id ` + batches, Args: args},

@@ -1,2 +1,0 @@
-// Package input checks what callers send, and names the field at fault.
-package input
