@@ -61,7 +61,8 @@ func (e *stepError) isOverConnectionLimit() bool {
 // connections could hold us over the server's limit for as long as the probes keep the pool warm.
 func (e *stepError) mayBeOverConnectionLimit() bool {
 	verdict, about := e.judge("", "")
-	return e.isOverConnectionLimit() || e.step == stepFinalReply && verdict == outbox.Deferred && about == outbox.AboutUnknown
+	isUnexplained := verdict == outbox.Deferred && about == outbox.AboutUnknown
+	return e.isOverConnectionLimit() || e.step == stepFinalReply && isUnexplained
 }
 
 // refusal is a reply that is not the one we wanted.
