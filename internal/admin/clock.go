@@ -19,10 +19,10 @@ import (
 
 // Clock repairs the times that a fast clock has stored.
 type Clock struct {
-	Store    Store
-	Commits  *txn.Runner
-	Contacts *sync.Contacts
-	Log      *slog.Logger
+	Store     Store
+	Commits   *txn.Runner
+	Providers sync.Providers
+	Log       *slog.Logger
 
 	watch clockWatch
 }
@@ -81,7 +81,7 @@ func (s *Clock) correctSubscribers(ctx context.Context, latest time.Time) error 
 		// Loading corrects the subscribers, and each provider corrects its own state when it looks at it.
 		err = s.Commits.Do(ctx, scope, func(tx *txn.Tx) {
 			for _, subscriber := range tx.Subscribers() {
-				s.Contacts.QueueSync(tx, subscriber)
+				s.Providers.Queue(tx, subscriber)
 			}
 		})
 		if err != nil {

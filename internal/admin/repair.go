@@ -10,15 +10,15 @@ import (
 
 	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
 // Repairs is the operator's way out of a store.DamagedError.
 type Repairs struct {
-	Store    Store
-	Commits  *txn.Runner
-	Contacts *sync.Contacts
+	Store   Store
+	Commits *txn.Runner
+	// IsDamagedJob picks the jobs that stop a command when they are damaged, and that cannot be discarded.
+	IsDamagedJob func(*store.Job) bool
 }
 
 var errNoSuchEntry = input.Invalid("entry", "No entry that can be repaired has that name.")
@@ -40,7 +40,7 @@ func (s *Repairs) Entry(ctx context.Context, name string) (string, error) {
 		job, err := s.Store.Job(ctx, id)
 		if err := store.UnlessNotFound(err); err != nil {
 			return "", err
-		} else if !s.isDamagedErasure(job) {
+		} else if !s.IsDamagedJob(job) {
 			return "", errNoSuchEntry
 		}
 		return base64.StdEncoding.EncodeToString(job.Payload), nil
@@ -64,7 +64,7 @@ func (s *Repairs) ResetEntry(ctx context.Context, name string) error {
 	}
 	if id, isJob := jobOfEntry(name); isJob {
 		return s.Commits.Do(ctx, txn.Jobs(id).Alone(), func(tx *txn.Tx) {
-			if s.isDamagedErasure(tx.Job(id)) {
+			if s.IsDamagedJob(tx.Job(id)) {
 				tx.DeleteJob(id)
 			}
 		})
@@ -92,13 +92,4 @@ func jobOfEntry(name string) (id uuid.UUID, isJob bool) {
 	text, prefixed := strings.CutPrefix(name, store.JobEntryPrefix)
 	id, err := uuid.Parse(text)
 	return id, prefixed && err == nil
-}
-
-// isDamagedErasure picks the one kind of job that stops a command when it is damaged and that cannot be discarded.
-func (s *Repairs) isDamagedErasure(job *store.Job) bool {
-	if job == nil || job.Kind != store.EraseContactJob {
-		return false
-	}
-	_, err := s.Contacts.OpenContactErasure(job)
-	return err != nil
 }

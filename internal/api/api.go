@@ -21,14 +21,14 @@ import (
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/sandbox"
-	"github.com/assent-mail/assent/internal/sync"
+	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 	"github.com/assent-mail/assent/internal/transfer"
 )
 
 // Options are what the API needs.
 type Options struct {
 	APIKeys       *admin.APIKeys
-	Contacts      *sync.Contacts
+	Contacts      *resendsync.Contacts
 	Eraser        *privacy.Eraser
 	Exporter      *transfer.Exporter
 	Feed          *events.Feed

@@ -17,6 +17,7 @@ import (
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/sync"
+	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/txn"
@@ -48,9 +49,11 @@ type App struct {
 	*optin.Flows
 	TestRuns *sandbox.Runs
 	Delivery *delivery.Jobs
-	Contacts *sync.Contacts
-	Feed     *events.Feed
-	Webhooks *events.Webhooks
+	// Contacts exists even if no list is synced, because Resend's webhooks can still report opt-outs.
+	Contacts  *resendsync.Contacts
+	Providers sync.Providers
+	Feed      *events.Feed
+	Webhooks  *events.Webhooks
 
 	Proofs    *privacy.Proofs
 	Records   *privacy.Records
@@ -91,10 +94,10 @@ func New(db store.Store, keys *secret.Keys, settings Settings, log *slog.Logger)
 	b.addTransferAndRestore()
 	b.addAdmin()
 
-	b.Commits.LoadsSyncJobs, b.Commits.AfterLoad = len(settings.Targets) > 0, admin.CorrectTimes
+	b.Commits.LoadsSyncJobs, b.Commits.AfterLoad = len(b.Providers) > 0, admin.CorrectTimes
 	b.Commits.Hooks = []func(*txn.Changes){
 		sandbox.Hide,
-		b.Contacts.QueueChanged,
+		b.Providers.QueueChanged,
 		b.Delivery.QueueWelcomes,
 		b.Delivery.HandOver,
 		privacy.KeepUserAddresses,
@@ -126,8 +129,11 @@ func (b *builder) addFlows() {
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Log: b.log,
 		Lists: b.Lists, Attempts: b.Attempts, Subscribers: b.Subscribers, Blocked: options.Blocked,
 	}
-	b.Contacts = &sync.Contacts{
+	b.Contacts = &resendsync.Contacts{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Observe: b.settings.Observe, Targets: b.settings.Targets,
+	}
+	if len(b.settings.Targets) > 0 {
+		b.Providers = append(b.Providers, b.Contacts)
 	}
 	b.Feed = &events.Feed{Store: b.db, Lists: b.Lists, Attempts: b.Attempts}
 	b.Webhooks = &events.Webhooks{Store: b.db, Commits: b.Commits, Feed: b.Feed, Endpoints: b.settings.Endpoints, Log: b.log}
@@ -137,11 +143,11 @@ func (b *builder) addPrivacy() {
 	limits := b.settings.OptIn
 	b.Proofs = &privacy.Proofs{Store: b.db, Keys: b.keys, Commits: b.Commits, Lists: b.Lists, Attempts: b.Attempts}
 	b.Records = &privacy.Records{
-		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, Contacts: b.Contacts,
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, Syncs: b.Contacts,
 		Blocked: limits.Blocked, MailboxPerDay: limits.MailboxPerDay,
 	}
 	b.Eraser = &privacy.Eraser{
-		Store: b.db, Keys: b.keys, Commits: b.Commits, Proofs: b.Proofs, Contacts: b.Contacts, Log: b.log,
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Proofs: b.Proofs, Providers: b.Providers, Log: b.log,
 	}
 	shortest := limits.VerificationLifetime
 	for _, list := range b.settings.Lists {
@@ -155,13 +161,13 @@ func (b *builder) addPrivacy() {
 func (b *builder) addTransferAndRestore() {
 	b.Importer = &transfer.Importer{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Log: b.log,
-		Lists: b.Lists, Subscribers: b.Subscribers, Contacts: b.Contacts, RestoreGuard: b.RestoreGuard,
+		Lists: b.Lists, Subscribers: b.Subscribers, Topics: b.Contacts, RestoreGuard: b.RestoreGuard,
 	}
 	b.Exporter = &transfer.Exporter{Store: b.db, Lists: b.Lists, Subscribers: b.Subscribers, RestoreGuard: b.RestoreGuard}
 	b.RecoveryLog = &restore.RecoveryLog{Keys: b.keys, Log: b.log}
 	b.Restorer = &restore.Restorer{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, Subscribers: b.Subscribers,
-		Contacts: b.Contacts, Eraser: b.Eraser, Records: b.Records, Webhooks: b.Webhooks, RecoveryLog: b.RecoveryLog,
+		Providers: b.Providers, Eraser: b.Eraser, Records: b.Records, Webhooks: b.Webhooks, RecoveryLog: b.RecoveryLog,
 	}
 }
 
@@ -174,6 +180,6 @@ func (b *builder) addAdmin() {
 	b.APIKeys.Start()
 	b.SignIns = &admin.SignIns{Store: b.db, Commits: b.Commits, Log: b.log}
 	b.Statistics = &admin.Statistics{Store: b.db, Observe: b.settings.Observe}
-	b.Repairs = &admin.Repairs{Store: b.db, Commits: b.Commits, Contacts: b.Contacts}
-	b.Clock = &admin.Clock{Store: b.db, Commits: b.Commits, Contacts: b.Contacts, Log: b.log}
+	b.Repairs = &admin.Repairs{Store: b.db, Commits: b.Commits, IsDamagedJob: b.Contacts.IsDamaged}
+	b.Clock = &admin.Clock{Store: b.db, Commits: b.Commits, Providers: b.Providers, Log: b.log}
 }

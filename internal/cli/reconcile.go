@@ -26,10 +26,10 @@ type reconcileCommand struct {
 
 func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		if tools.Projection == nil {
+		if tools.Syncer == nil {
 			return errors.New("no list is synced: set ASSENT_RESEND_API_KEY, and a list's resend_topic_id or resend_segment_id")
 		}
-		run, err := tools.Projection.Reconcile(ctx, "by command", c.DryRun)
+		run, err := tools.Syncer.Reconcile(ctx, "by command", c.DryRun)
 		if err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 			if err := tools.Clock.RepairTimes(ctx); err != nil { // it would wait for jobs that a fast clock dated
 				return err
 			}
-			defer startSyncing(ctx, tools.Projection)()
+			defer startSyncing(ctx, tools.Syncer)()
 		}
 		if err := compare(ctx, process, run); err != nil {
 			return err
@@ -128,7 +128,7 @@ Not yet written to Resend:     %d
 In a segment, not the ledger:  %d
 Confirmed, not in the segment: %d
 Erased, still at Resend:       %d
-`, r.Contacts, r.Unmanaged, r.Subscribers, r.LeftAtResend, r.Drifted, r.Owed, r.UnknownMembers, r.MissingMembers, r.Leftovers)
+`, r.Contacts, r.Unmanaged, r.Subscribers, r.LeftAtResend, r.Drifted, r.NotWritten, r.UnknownMembers, r.MissingMembers, r.Leftovers)
 	if c.DryRun {
 		text += "This was a dry run: nothing was changed.\n"
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/restore"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/store"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
@@ -95,7 +94,7 @@ func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, t
 		found, result.Logs = found+count.Found, append(result.Logs, logResult{name, count})
 	}
 	if r.Pending && found == 0 {
-		if len(receipts) == 0 && tools.Projection == nil && !c.AcceptLoss {
+		if len(receipts) == 0 && tools.Syncer == nil && !c.AcceptLoss {
 			return errors.New("nothing says who has left since the backup: no list is synced, and there is no receipt and no log with a trace. " +
 				"Give --log or --receipts; or --nothing-since if the database was only moved; or --accept-loss if there is no more to be had")
 		}
@@ -115,7 +114,7 @@ func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, t
 // catchUpWithResend writes nothing to Resend until all of it has been read.
 func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult) error {
 	s, name := tools.App, "restore report"
-	if tools.Projection == nil { // the lists may name topics, for a key that is set later
+	if tools.Syncer == nil { // the lists may name topics, for a key that is set later
 		return doubtSyncs(ctx, process, s)
 	}
 	if r.Stage < restore.Compared {
@@ -136,11 +135,11 @@ func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tool
 	if err := s.Contacts.RequeueFailed(ctx); err != nil { // now, so that they are waited for
 		return err
 	}
-	jobs, err := s.Restorer.SyncJobs(ctx, store.Ready)
+	jobs, err := s.Contacts.ReadyJobs(ctx)
 	if err != nil {
 		return err
 	}
-	defer startSyncing(ctx, tools.Projection)()
+	defer startSyncing(ctx, tools.Syncer)()
 	dead, err := awaitSyncs(ctx, process, s, jobs)
 	if dead != nil {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("Not every contact could be mended; see assent outbox. %v", dead))
@@ -153,7 +152,7 @@ func compareRestored(ctx context.Context, process *Process, tools *server.Tools,
 		return report, err
 	}
 	outbox.Sleep(ctx, contact.ReadableAt(r.BeganAt).Sub(tools.Commits.Now()))
-	run, err := tools.Projection.Reconcile(ctx, "after "+r.ID, false)
+	run, err := tools.Syncer.Reconcile(ctx, "after "+r.ID, false)
 	if err != nil {
 		return report, err
 	}
@@ -167,7 +166,7 @@ func compareRestored(ctx context.Context, process *Process, tools *server.Tools,
 }
 
 func doubtSyncs(ctx context.Context, process *Process, s *app.App) error {
-	if len(s.Contacts.Targets) == 0 {
+	if len(s.Providers) == 0 {
 		return nil
 	}
 	bar := progress(process, "Preparing subscribers", -1)

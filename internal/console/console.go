@@ -20,7 +20,6 @@ import (
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -34,7 +33,6 @@ type Options struct {
 	Allowance     *optin.Allowance
 	Attempts      *optin.Attempts
 	Commits       *txn.Runner
-	Contacts      *sync.Contacts
 	Eraser        *privacy.Eraser
 	Exporter      *transfer.Exporter
 	Importer      *transfer.Importer

@@ -19,9 +19,10 @@ type MailReport struct {
 	MessageID, ProviderID string
 	Delivery              attempt.Delivery
 	Problem               string
-	// Suppress is set when the address must get no more mail. Complained is set if the reader reported it as spam.
-	Suppress   consent.Suppression
-	Complained bool
+	// Suppress is set when the address must get no more mail.
+	Suppress consent.Suppression
+	// OptOutSource is set if the reader has complained. It is the ledger's source for the opt-out that follows.
+	OptOutSource string
 }
 
 func (r *MailReport) isAbout(a *attempt.Attempt) bool {

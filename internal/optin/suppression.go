@@ -13,7 +13,6 @@ import (
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -35,13 +34,13 @@ func (s *Subscribers) SuppressionScope(ctx context.Context, addresses ...address
 func (s *Subscribers) Suppress(tx *txn.Tx, subscriber *consent.Subscriber, report *MailReport) {
 	before := subscriber.Suppressed
 	isNews := subscriber.Suppress(report.Suppress, report.At)
-	if report.Complained && !isStandIn(subscriber) {
+	if report.OptOutSource != "" && !isStandIn(subscriber) {
 		// A complaint that stops all mail withdraws all consent, whatever our clock and the provider's say of their order.
 		if isNews {
-			tx.OptOut(subscriber, "", contact.SourceComplaint)
+			tx.OptOut(subscriber, "", report.OptOutSource)
 		} else {
 			for _, list := range subscriber.ListsOlderThan(report.At) {
-				tx.OptOut(subscriber, list, contact.SourceComplaint)
+				tx.OptOut(subscriber, list, report.OptOutSource)
 			}
 		}
 	}

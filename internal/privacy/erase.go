@@ -15,12 +15,12 @@ import (
 
 // Eraser erases people, and applies the receipts of earlier erasures again.
 type Eraser struct {
-	Store    Store
-	Keys     *secret.Keys
-	Commits  *txn.Runner
-	Proofs   *Proofs
-	Contacts *sync.Contacts
-	Log      *slog.Logger
+	Store     Store
+	Keys      *secret.Keys
+	Commits   *txn.Runner
+	Proofs    *Proofs
+	Providers sync.Providers
+	Log       *slog.Logger
 }
 
 // Erase removes a person from both flows, and from Resend. Give an address, a user's ID, or both.

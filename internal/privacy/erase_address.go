@@ -98,7 +98,7 @@ func (s *Eraser) commitErasures(ctx context.Context, prepared []*erasure, receip
 	for _, e := range prepared {
 		scope.Add(txn.Consent(e.of))
 		scope.Add(txn.Attempts(e.attempts...).LocksOnly())
-		scope.Add(txn.Jobs(sync.ContactErasureID(e.fingerprint)), txn.Suppressions(e.fingerprint))
+		scope.Add(s.Providers.ErasureScope(e.fingerprint), txn.Suppressions(e.fingerprint))
 	}
 	erased, err = txn.Run(ctx, s.Commits, scope.Alone(), func(tx *txn.Tx) (bool, error) {
 		if slices.ContainsFunc(prepared, func(e *erasure) bool { return isOutdated(tx, e) }) {
@@ -151,7 +151,7 @@ func (s *Eraser) erase(tx *txn.Tx, e *erasure) {
 		tx.AddErasure(stays)
 	}
 	if e.of.TestRun() == "" {
-		s.Contacts.QueueContactErasure(tx, e.fingerprint, sync.ContactsOf(tx, e.of, subscriber))
+		s.Providers.Erase(tx, sync.Erased{Address: e.of, Fingerprint: e.fingerprint, Subscriber: subscriber})
 	}
 }
 

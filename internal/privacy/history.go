@@ -14,7 +14,6 @@ import (
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -24,9 +23,15 @@ type Records struct {
 	Keys          *secret.Keys
 	Commits       *txn.Runner
 	Attempts      *optin.Attempts
-	Contacts      *sync.Contacts
+	Syncs         SyncStatus
 	Blocked       address.Blocklist
 	MailboxPerDay int
+}
+
+// SyncStatus says how far a subscriber's consent has reached the provider.
+type SyncStatus interface {
+	SyncJobOf(ctx context.Context, subscriberID uuid.UUID) (*store.Job, error)
+	WrittenLists(ctx context.Context, subscriber *consent.Subscriber) ([]string, error)
 }
 
 // historyLimit bounds each kind of record in a history. Only a person whom bots have picked on has more.
@@ -160,10 +165,10 @@ func (s *Records) addSubscriberRecords(ctx context.Context, h *History) (err err
 	if h.Ledger, err = s.Store.Ledger(ctx, id, max(h.Subscriber.LedgerLength-historyLimit, 0), historyLimit); err != nil {
 		return err
 	}
-	if h.SyncedLists, err = s.Contacts.WrittenLists(ctx, h.Subscriber); err != nil {
+	if h.SyncedLists, err = s.Syncs.WrittenLists(ctx, h.Subscriber); err != nil {
 		return err
 	}
-	if h.Sync, err = s.Contacts.SyncJobOf(ctx, id); err != nil {
+	if h.Sync, err = s.Syncs.SyncJobOf(ctx, id); err != nil {
 		return err
 	}
 	actions, err := s.Store.Actions(ctx, id, historyLimit)

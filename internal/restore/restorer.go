@@ -40,7 +40,7 @@ type Restorer struct {
 	Commits     *txn.Runner
 	Attempts    *optin.Attempts
 	Subscribers *optin.Subscribers
-	Contacts    *sync.Contacts
+	Providers   sync.Providers
 	Eraser      *privacy.Eraser
 	Records     *privacy.Records
 	Webhooks    *events.Webhooks

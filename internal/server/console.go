@@ -13,7 +13,7 @@ import (
 func (s *Server) registerConsole(mux *http.ServeMux, proxies *httpreq.Proxies) error {
 	c, err := console.Register(mux, console.Options{
 		APIKeys: s.app.APIKeys, Allowance: s.app.Allowance, Attempts: s.app.Attempts,
-		Commits: s.app.Commits, Contacts: s.app.Contacts, Eraser: s.app.Eraser,
+		Commits: s.app.Commits, Eraser: s.app.Eraser,
 		Exporter: s.app.Exporter, Importer: s.app.Importer, Outbox: s.app.Outbox,
 		Proofs: s.app.Proofs, Records: s.app.Records, RestoreGuard: s.app.RestoreGuard,
 		SignIns: s.app.SignIns, Signups: s.app.Signups, Statistics: s.app.Statistics,

@@ -14,8 +14,8 @@ import (
 // Tools are the server's commands, for a process that does not serve. They work beside one that does.
 type Tools struct {
 	*app.App
-	// Projection is nil unless a list is synced.
-	Projection *resendsync.Syncer
+	// Syncer is nil unless a list is synced.
+	Syncer *resendsync.Syncer
 
 	db  store.Store
 	log *slog.Logger
@@ -34,7 +34,7 @@ func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slo
 		return nil, errors.Join(err, db.Close())
 	}
 	if cfg.Syncs() {
-		tools.Projection = resendsync.New(tools.Contacts, db, NewToolClient(cfg, version), log)
+		tools.Syncer = resendsync.New(tools.Contacts, db, NewToolClient(cfg, version), log)
 	}
 	return tools, nil
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
-	"github.com/assent-mail/assent/internal/sync"
-	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -25,9 +23,17 @@ type Importer struct {
 	Commits      *txn.Runner
 	Lists        *lists.Catalog
 	Subscribers  *optin.Subscribers
-	Contacts     *sync.Contacts
+	Topics       Topics
 	RestoreGuard *store.RestoreGuard
 	Log          *slog.Logger
+}
+
+// Topics is a provider where imported readers may have left a list that the file shows them on.
+type Topics interface {
+	Syncs(list string) bool
+	HasTopic(list string) bool
+	ApproveImported(tx *txn.Tx, subscriber *consent.Subscriber, list string) bool
+	IsUnclear(tx *txn.Tx, subscriber *consent.Subscriber, list string) bool
 }
 
 // ErrNeedsConsentSource stops an import that has active readers and does not say where they agreed.
@@ -135,7 +141,7 @@ func (s *Importer) checkImport(batch *Batch, options *ImportOptions) error {
 			return input.Invalid("list", fmt.Sprintf("The file has readers of the list %q: add it to the settings first.", input.Label(list)))
 		}
 	}
-	if options.JoinTopic && !slices.ContainsFunc(s.Contacts.Targets, func(t contact.Target) bool { return t.Topic != "" && slices.Contains(batch.Lists, t.List) }) {
+	if options.JoinTopic && !slices.ContainsFunc(batch.Lists, s.Topics.HasTopic) {
 		return input.Invalid("join_topic", "No list of this import is synced to a topic at Resend.")
 	}
 	if batch.Active > 0 && options.ConsentSource == "" {

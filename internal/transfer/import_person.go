@@ -7,7 +7,6 @@ import (
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
-	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -43,12 +42,12 @@ func (r *importRun) importPerson(tx *txn.Tx, person *importee, report *ImportRep
 	subscriber := r.Subscribers.SubscriberWithKept(tx, of)
 	suppressed := subscriber.Suppressed
 	did := subscriber.Import(person.Claims, rules)
-	vouched := false
+	approved := false
 	for i, outcome := range did.Outcomes {
 		report.count(&person.Claims[i], outcome)
-		vouched = r.sendOn(tx, subscriber, &person.Claims[i], outcome, report) || vouched
+		approved = r.countSync(tx, subscriber, &person.Claims[i], outcome, report) || approved
 	}
-	if report.Duplicates += person.Rows - len(person.Claims); !vouched && !slices.Contains(did.Outcomes, consent.Taken) {
+	if report.Duplicates += person.Rows - len(person.Claims); !approved && !slices.Contains(did.Outcomes, consent.Taken) {
 		if !known {
 			tx.DropNewSubscriber(of.Key)
 		}
@@ -59,16 +58,18 @@ func (r *importRun) importPerson(tx *txn.Tx, person *importee, report *ImportRep
 	r.Subscribers.EnforceSuppression(tx, subscriber, suppressed)
 }
 
-// sendOn counts what an active row means for Resend, and reports whether the operator's word has changed that.
-func (r *importRun) sendOn(tx *txn.Tx, subscriber *consent.Subscriber, c *consent.Claim, outcome consent.Outcome, report *ImportReport) (vouched bool) {
-	targets := r.Contacts.Targets
-	if c.Status != consent.Confirmed || !slices.ContainsFunc(targets, func(t contact.Target) bool { return t.List == c.List }) {
+// countSync counts what an active row means for the provider. It reports whether the operator's approval changed that.
+func (r *importRun) countSync(
+	tx *txn.Tx, subscriber *consent.Subscriber, c *consent.Claim, outcome consent.Outcome, report *ImportReport,
+) (approved bool) {
+	if c.Status != consent.Confirmed || !r.Topics.Syncs(c.List) {
 		return false
 	}
-	if vouched = r.options.JoinTopic && r.Contacts.ApproveImported(tx, subscriber, c.List); vouched || outcome == consent.Taken && subscriber.IsConfirmed(c.List) {
+	approved = r.options.JoinTopic && r.Topics.ApproveImported(tx, subscriber, c.List)
+	if approved || outcome == consent.Taken && subscriber.IsConfirmed(c.List) {
 		report.Syncing++
-	} else if r.Contacts.IsUnclear(tx, subscriber, c.List) {
+	} else if r.Topics.IsUnclear(tx, subscriber, c.List) {
 		report.Unclear++
 	}
-	return vouched
+	return approved
 }

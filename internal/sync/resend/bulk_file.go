@@ -7,7 +7,6 @@ import (
 
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
-	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
@@ -18,7 +17,9 @@ const (
 	slowFile = 10 * time.Minute
 )
 
-func (b *bulkRun) sendFile(ctx, finishing context.Context, lists []string, subscribers []*contact.Subscriber) *outbox.Failure {
+func (b *bulkRun) sendFile(
+	ctx, finishing context.Context, lists []string, subscribers []*contact.Subscriber,
+) *outbox.Failure {
 	earlier, offered, failure := b.imports(ctx, resend.ForImport)
 	if failure != nil {
 		return failure
@@ -27,23 +28,25 @@ func (b *bulkRun) sendFile(ctx, finishing context.Context, lists []string, subsc
 		b.giveUpFiles("Resend does not offer this team its import")
 		return nil
 	}
-	file := sync.BulkFile{MadeAt: b.contacts.Commits.Now(), Lists: lists, Targets: b.targetsStamp()}
+	file := bulkFile{MadeAt: b.contacts.Commits.Now(), Lists: lists, Targets: b.targetsStamp()}
 	if len(earlier) > 0 {
 		file.LastImport = earlier[0].ID
 	}
-	if err := b.Enlist(ctx, file, subscribers); err != nil {
+	if err := b.beginFile(ctx, file, subscribers); err != nil {
 		return ownFailure(err)
 	}
-	return once(ctx, b.client, resend.ForImport, func(turn *resend.Turn) *outbox.Failure { return b.upload(finishing, turn) })
+	return once(ctx, b.client, resend.ForImport, func(turn *resend.Turn) *outbox.Failure {
+		return b.upload(finishing, turn)
+	})
 }
 
 // upload is never repeated: Resend takes no idempotency key for it.
 func (b *bulkRun) upload(ctx context.Context, turn *resend.Turn) *outbox.Failure {
-	// The time runs from before the file is stored as sent, so a process that freezes in between sends nothing.
+	// The time runs from before the file is stored as sent, so a process that is suspended in between sends nothing.
 	requesting, cancel := context.WithTimeout(ctx, contact.StepTime)
 	defer cancel()
-	file := &b.Round.File
-	members, err := b.Members(requesting)
+	file := &b.round.File
+	members, err := b.members(requesting)
 	if err != nil {
 		return ownFailure(err)
 	}
@@ -54,12 +57,12 @@ func (b *bulkRun) upload(ctx context.Context, turn *resend.Turn) *outbox.Failure
 		}
 	}
 	file.SentAt, file.Rows = b.contacts.Commits.Now(), len(rows)
-	if err := b.Save(ctx, ""); err != nil {
+	if err := b.save(ctx, ""); err != nil {
 		return ownFailure(err)
 	}
 	var failure *outbox.Failure
 	if len(rows) > 0 {
-		topics, segments := b.Targets.TopicsAndSegments(file.Lists)
+		topics, segments := b.targets.TopicsAndSegments(file.Lists)
 		file.ImportID, failure = turn.CreateImport(requesting, rows, segments, topics)
 	}
 	if file.ImportID == "" && (failure == nil || !failure.OutcomeUnknown) {
@@ -69,7 +72,7 @@ func (b *bulkRun) upload(ctx context.Context, turn *resend.Turn) *outbox.Failure
 		b.giveUpFiles(failure.Reason)
 		failure = nil
 	}
-	if err := b.Save(ctx, ""); err != nil {
+	if err := b.save(ctx, ""); err != nil {
 		return ownFailure(err)
 	}
 	return failure
@@ -77,10 +80,12 @@ func (b *bulkRun) upload(ctx context.Context, turn *resend.Turn) *outbox.Failure
 
 func (b *bulkRun) giveUpFiles(why string) {
 	b.log.Warn("imported subscribers go to Resend one by one", "problem", why)
-	b.Round.Setbacks = mostSetbacks
+	b.round.FailedFiles = maxFailedFiles
 }
 
-func (b *bulkRun) imports(ctx context.Context, priority resend.Priority) (imports []resend.Import, offered bool, failure *outbox.Failure) {
+func (b *bulkRun) imports(
+	ctx context.Context, priority resend.Priority,
+) (imports []resend.Import, offered bool, failure *outbox.Failure) {
 	failure = once(ctx, b.client, priority, func(turn *resend.Turn) (failure *outbox.Failure) {
 		imports, offered, failure = turn.Imports(ctx)
 		return failure
@@ -90,8 +95,8 @@ func (b *bulkRun) imports(ctx context.Context, priority resend.Priority) (import
 
 // awaitFile asks as urgently as an opt-out, since those that the file lands on are written again only once it has ended.
 func (b *bulkRun) awaitFile(ctx context.Context) *outbox.Failure {
-	file := &b.Round.File
-	if file.SentAt.IsZero() { // it may have been, if this is a backup
+	file := &b.round.File
+	if file.SentAt.IsZero() { // If this is a backup, it may have been sent since.
 		file.SentAt = b.contacts.Commits.Now()
 	}
 	outbox.Sleep(ctx, bulkPoll)
@@ -100,25 +105,28 @@ func (b *bulkRun) awaitFile(ctx context.Context) *outbox.Failure {
 	if failure != nil {
 		return failure
 	}
-	if file.ImportID == "" && asked.Before(contact.LandedBy(file.SentAt)) || slices.ContainsFunc(maybeOurs, func(i resend.Import) bool { return !i.Ended() }) {
+	mayStillArrive := file.ImportID == "" && asked.Before(contact.LandedBy(file.SentAt))
+	if mayStillArrive || slices.ContainsFunc(maybeOurs, func(i resend.Import) bool { return !i.Ended() }) {
 		if asked.Sub(file.SentAt) > slowFile {
-			return ownFailure(b.Save(ctx, "Resend has yet to finish the contact import that it was sent at "+file.SentAt.Format(time.RFC3339)))
+			sent := file.SentAt.Format(time.RFC3339)
+			return ownFailure(b.save(ctx, "Resend has yet to finish the contact import that it was sent at "+sent))
 		}
-		return ownFailure(b.Save(ctx, ""))
+		return ownFailure(b.save(ctx, ""))
 	}
-	if file.Never = len(maybeOurs) == 0; len(maybeOurs) == 1 {
+	file.Never = len(maybeOurs) == 0
+	if len(maybeOurs) == 1 {
 		counts := maybeOurs[0].Counts
 		file.Whole = maybeOurs[0].Completed() && counts.Total == file.Rows && counts.Created+counts.Failed == file.Rows
 	}
 	if file.Never || len(maybeOurs) == 1 && !maybeOurs[0].Completed() {
-		b.Round.Setbacks++
+		b.round.FailedFiles++
 	}
-	return ownFailure(b.EndFile(ctx))
+	return ownFailure(b.endFile(ctx))
 }
 
 // findFile gives, for a file whose ID is not known, all of the team's imports since it was made.
 func (b *bulkRun) findFile(ctx context.Context) (maybeOurs []resend.Import, failure *outbox.Failure) {
-	file := b.Round.File
+	file := b.round.File
 	if file.ImportID != "" {
 		failure = once(ctx, b.client, resend.ForOptOut, func(turn *resend.Turn) *outbox.Failure {
 			ours, failure := turn.Import(ctx, file.ImportID)
@@ -130,10 +138,10 @@ func (b *bulkRun) findFile(ctx context.Context) (maybeOurs []resend.Import, fail
 		if failure != nil || maybeOurs != nil {
 			return maybeOurs, failure
 		}
-		b.Round.File.ImportID = ""
+		b.round.File.ImportID = ""
 	}
 	all, offered, failure := b.imports(ctx, resend.ForOptOut)
-	if failure == nil && !offered { // nothing more can be learnt of it
+	if failure == nil && !offered { // Nothing more can be learnt about it.
 		return []resend.Import{{Status: "failed"}}, nil
 	}
 	if last := slices.IndexFunc(all, func(i resend.Import) bool { return i.ID == file.LastImport }); last >= 0 {
@@ -143,16 +151,19 @@ func (b *bulkRun) findFile(ctx context.Context) (maybeOurs []resend.Import, fail
 }
 
 func (b *bulkRun) settleFile(ctx context.Context) *outbox.Failure {
-	file := b.Round.File
-	members, err := b.Members(ctx)
+	file := b.round.File
+	members, err := b.members(ctx)
 	if err != nil {
 		return ownFailure(err)
 	}
 	result := contact.FileResult{Never: file.Never}
 	if file.Whole && file.Targets == b.targetsStamp() {
-		made := slices.DeleteFunc(slices.Clone(members), func(s *contact.Subscriber) bool { return !contact.HasOnlyTheFilesContact(s, file.Lists) })
+		made := slices.DeleteFunc(slices.Clone(members), func(s *contact.Subscriber) bool {
+			return !contact.HasOnlyTheFilesContact(s, file.Lists)
+		})
 		var failure *outbox.Failure
-		if result, failure = b.sampleFile(ctx, made); failure != nil {
+		result, failure = b.sampleFile(ctx, made)
+		if failure != nil {
 			return failure
 		}
 		b.log.Info("Resend has imported a file", "rows", file.Rows, "contacts_made", len(made))
@@ -160,13 +171,13 @@ func (b *bulkRun) settleFile(ctx context.Context) *outbox.Failure {
 	if result.NoTopics {
 		b.giveUpFiles("Resend's import has ignored the topics")
 	}
-	return ownFailure(b.SettleFile(ctx, members, result))
+	return ownFailure(b.releaseMembers(ctx, members, result))
 }
 
-// sampleFile trusts no 2xx. Resend has been seen to ignore the topics of a create, and
-// a topic that passed for joined would later read as left, for the whole list.
+// sampleFile reads a few of the file's contacts. Resend has been seen to ignore the topics of a create,
+// and a topic that we wrongly took as joined would later read as left, for the whole list.
 func (b *bulkRun) sampleFile(ctx context.Context, made []*contact.Subscriber) (contact.FileResult, *outbox.Failure) {
-	topics, segments := b.Targets.TopicsAndSegments(b.Round.File.Lists)
+	topics, segments := b.targets.TopicsAndSegments(b.round.File.Lists)
 	samples := min(len(made), rowSamples)
 	result := contact.FileResult{Topics: true, NoTopics: samples == rowSamples && len(topics) > 0, Segments: true}
 	for i := range samples {
@@ -174,7 +185,8 @@ func (b *bulkRun) sampleFile(ctx context.Context, made []*contact.Subscriber) (c
 		var optedIn map[string]bool
 		var joined []string
 		if failure := once(ctx, b.client, resend.ForImport, func(turn *resend.Turn) (failure *outbox.Failure) {
-			if optedIn, _, failure = turn.ContactTopics(ctx, id); failure == nil {
+			optedIn, _, failure = turn.ContactTopics(ctx, id)
+			if failure == nil {
 				joined, failure = turn.ContactSegments(ctx, id)
 			}
 			return failure

@@ -9,20 +9,20 @@ import (
 
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
-	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
 const (
-	// A topic or segment that is deleted later shows as a refusal or within soundFor.
-	soundFor  = 10 * time.Minute
+	// validFor is how long it takes to notice a deleted topic or segment, unless a refusal shows it sooner.
+	validFor = 10 * time.Minute
+	// faultyFor is shorter, so that the sync goes on soon after the operator has mended the fault.
 	faultyFor = 30 * time.Second
 )
 
 // catalog checks the topic and segment IDs of the settings against Resend.
-// Resend may take a write for an unknown ID without a word, which would pass for a sync.
+// Resend may take a write for an unknown ID without an error, which would look like success.
 type catalog struct {
-	contacts *sync.Contacts
+	contacts *Contacts
 	client   *resend.Client
 
 	// reading lets one caller at a time ask Resend. Unlike a mutex, it can be given up on.
@@ -78,7 +78,7 @@ func (c *catalog) read(ctx context.Context) (contact.Targets, *outbox.Failure) {
 	for i := range targets {
 		findFault(&targets[i], topics, segments)
 	}
-	goodFor := soundFor
+	goodFor := validFor
 	if len(faults(targets)) > 0 {
 		goodFor = faultyFor
 	}
@@ -96,7 +96,8 @@ func findFault(target *contact.Target, topics []resend.Topic, segments []string)
 	case target.SegmentMissing:
 		target.Fault = fmt.Sprintf("resend_segment_id of list %s: Resend has no segment %s", target.List, target.Segment)
 	case topic >= 0 && topics[topic].OptInByDefault:
-		target.Fault = fmt.Sprintf("resend_topic_id of list %s: the topic goes to every contact who has not left it; make one whose default is opt_out", target.List)
+		target.Fault = fmt.Sprintf("resend_topic_id of list %s: the topic goes to every contact who has not left it; "+
+			"make one whose default is opt_out", target.List)
 	}
 }
 

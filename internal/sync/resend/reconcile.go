@@ -11,7 +11,7 @@ import (
 	"github.com/assent-mail/assent/internal/outbox"
 )
 
-// subscribersPerPage take a request each, and the place is saved after each page.
+// subscribersPerPage is small because each takes a request, and progress is saved only after each page.
 const subscribersPerPage = 25
 
 // Report is what a reconciliation has seen.
@@ -22,10 +22,11 @@ type Report struct {
 
 	LeftAtResend int `json:"left_at_resend"`
 	Drifted      int `json:"opt_outs_drifted"`
-	Owed         int `json:"not_yet_written"`
-	// UnknownMembers are in our segments with no word in the ledger. They are left alone.
+	NotWritten   int `json:"not_yet_written"`
+	// UnknownMembers are in our segments but not in the ledger. They are left alone.
 	UnknownMembers int `json:"segment_members_not_in_ledger"`
-	// MissingMembers are confirmed, and were taken out of their segment at Resend. That is targeting, so it stands.
+	// MissingMembers are confirmed, and were taken out of their segment at Resend.
+	// That is the operator's targeting, so it is left alone.
 	MissingMembers int `json:"confirmed_not_in_segment"`
 	// Leftovers are contacts of erased people.
 	Leftovers int `json:"erased_still_at_resend"`
@@ -33,8 +34,8 @@ type Report struct {
 	Faults []string `json:"faults"`
 }
 
-// place is where a reconciliation has got to. It is stored as JSON.
-type place struct {
+// progress is where a reconciliation has got to. It is stored as JSON.
+type progress struct {
 	// Targets tells whether the settings have changed since.
 	Targets string `json:"targets"`
 	// Stage 0 lists the team's contacts, each next one a segment's, and the last walks the ledger.
@@ -48,22 +49,22 @@ type place struct {
 	FinishedAt      time.Time `json:"finished_at,omitzero"`
 }
 
-// Reconciliation only reads from Resend. What it finds, the subscribers' own sync jobs mend.
+// Reconciliation only reads from Resend. The subscribers' own sync jobs mend what it finds.
 type Reconciliation struct {
 	*Syncer
-	// mark is the name that its place is saved under. A dry run saves nothing.
-	mark   string
-	dryRun bool
-	place  place
+	// entry is the name that its progress is saved under. A dry run saves nothing.
+	entry    string
+	dryRun   bool
+	progress progress
 	// found keeps a subscriber from being counted in several stages.
 	found map[uuid.UUID]bool
-	// OnFinding, if set, hears of the job that mends each difference.
+	// OnFinding, if set, is called with the job that mends each difference.
 	OnFinding func(job uuid.UUID)
 }
 
 // Reconcile goes on from where the last one of this name stopped, or starts anew if that one finished.
-func (p *Syncer) Reconcile(ctx context.Context, name string, dryRun bool) (*Reconciliation, error) {
-	r := &Reconciliation{Syncer: p, mark: "reconcile " + name, dryRun: dryRun}
+func (s *Syncer) Reconcile(ctx context.Context, name string, dryRun bool) (*Reconciliation, error) {
+	r := &Reconciliation{Syncer: s, entry: "reconcile " + name, dryRun: dryRun}
 	err := r.load(ctx)
 	if r.Finished() {
 		r.restart()
@@ -72,28 +73,30 @@ func (p *Syncer) Reconcile(ctx context.Context, name string, dryRun bool) (*Reco
 }
 
 func (r *Reconciliation) load(ctx context.Context) (err error) {
-	if r.place = (place{}); !r.dryRun {
-		err = r.contacts.Commits.LoadEntry(ctx, r.mark, &r.place)
+	r.progress = progress{}
+	if !r.dryRun {
+		err = r.contacts.Commits.LoadEntry(ctx, r.entry, &r.progress)
 	}
 	// A time in the future is from a clock that was fast, and would put the next one off.
 	now := r.contacts.Commits.Now()
-	if r.place.Targets != r.targetsStamp() || consent.IsFuture(r.place.StartedAt, now) || consent.IsFuture(r.place.FinishedAt, now) {
+	misdated := consent.IsFuture(r.progress.StartedAt, now) || consent.IsFuture(r.progress.FinishedAt, now)
+	if misdated || r.progress.Targets != r.targetsStamp() {
 		r.restart()
 	}
 	return err
 }
 
 func (r *Reconciliation) restart() {
-	r.place, r.found = place{Targets: r.targetsStamp(), StartedAt: r.contacts.Commits.Now()}, nil
+	r.progress, r.found = progress{Targets: r.targetsStamp(), StartedAt: r.contacts.Commits.Now()}, nil
 }
 
 // Finished reports whether all has been seen.
-func (r *Reconciliation) Finished() bool { return !r.place.FinishedAt.IsZero() }
+func (r *Reconciliation) Finished() bool { return !r.progress.FinishedAt.IsZero() }
 
 // Report is what has been seen so far.
-func (r *Reconciliation) Report() Report { return r.place.Report }
+func (r *Reconciliation) Report() Report { return r.progress.Report }
 
-// Advance does one page and saves its place. After a failure it can be called again.
+// Advance does one page and saves its progress. After a failure it can be called again.
 func (r *Reconciliation) Advance(ctx context.Context) *outbox.Failure {
 	targets, failure := r.catalog.checked(ctx)
 	if failure != nil {
@@ -105,14 +108,14 @@ func (r *Reconciliation) Advance(ctx context.Context) *outbox.Failure {
 			listings = append(listings, target.Segment)
 		}
 	}
-	r.place.Report.Faults = append([]string{}, faults(targets)...)
-	if r.place.Stage < len(listings) {
-		failure = r.listContacts(ctx, targets, listings[r.place.Stage])
+	r.progress.Report.Faults = append([]string{}, faults(targets)...)
+	if r.progress.Stage < len(listings) {
+		failure = r.listContacts(ctx, targets, listings[r.progress.Stage])
 	} else {
 		failure = r.walkLedger(ctx, targets)
 	}
 	if failure != nil || r.dryRun {
 		return failure
 	}
-	return ownFailure(r.contacts.Commits.SaveEntry(ctx, r.mark, r.place))
+	return ownFailure(r.contacts.Commits.SaveEntry(ctx, r.entry, r.progress))
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
-// request makes a step's requests: one, unless the person has several contacts or may have either of two spellings.
-func request(ctx context.Context, turn *resend.Turn, step *contact.Step) (result contact.Result, failure *outbox.Failure) {
+// request makes one request for each contact that the step names, or for each spelling that it may have.
+func request(ctx context.Context, turn *resend.Turn, step *contact.Step) (contact.Result, *outbox.Failure) {
+	var result contact.Result
 	for i, ref := range step.Refs {
 		one, failure := requestFor(ctx, turn, step, ref)
 		if failure != nil {
@@ -25,18 +26,22 @@ func request(ctx context.Context, turn *resend.Turn, step *contact.Step) (result
 	return result, nil
 }
 
-func requestFor(ctx context.Context, turn *resend.Turn, step *contact.Step, ref string) (result contact.Result, failure *outbox.Failure) {
+func requestFor(
+	ctx context.Context, turn *resend.Turn, step *contact.Step, ref string,
+) (result contact.Result, failure *outbox.Failure) {
 	switch step.Action {
 	case contact.Read:
 		var found *resend.Contact
-		if found, failure = turn.Contact(ctx, ref); found != nil {
+		found, failure = turn.Contact(ctx, ref)
+		if found != nil {
 			result = contact.Result{Found: true, ContactID: found.ID, FirstName: found.FirstName, Flagged: found.Unsubscribed}
 		}
 	case contact.ReadTopics:
 		result.OptedIn, result.Found, failure = turn.ContactTopics(ctx, ref)
 	case contact.Create:
+		wanted := resend.NewContact{Email: ref, FirstName: step.FirstName, Segments: step.Segments}
 		result.Found = true
-		result.ContactID, failure = turn.CreateContact(ctx, resend.NewContact{Email: ref, FirstName: step.FirstName, Segments: step.Segments})
+		result.ContactID, failure = turn.CreateContact(ctx, wanted)
 	case contact.SetFlag, contact.LiftFlag:
 		result.Found, failure = turn.SetUnsubscribed(ctx, ref, step.Action == contact.SetFlag)
 	case contact.SetName:
@@ -55,7 +60,7 @@ func requestFor(ctx context.Context, turn *resend.Turn, step *contact.Step, ref 
 }
 
 // leaveOtherTopics asks for the team's topics, since a contact's own may leave out those that it gets by default.
-func leaveOtherTopics(ctx context.Context, turn *resend.Turn, ref string, kept []string) (found bool, failure *outbox.Failure) {
+func leaveOtherTopics(ctx context.Context, turn *resend.Turn, ref string, kept []string) (bool, *outbox.Failure) {
 	topics, failure := turn.Topics(ctx)
 	var others []string
 	for _, topic := range topics {

@@ -126,7 +126,7 @@ func (r *rig) startService() {
 	r.fake.SetEndpoint(resendtest.Endpoint{URL: "http://assent.invalid/webhooks/resend", Transport: resendtest.HandlerTransport(handler), Hold: true})
 }
 
-func (r *rig) newProjection() *resendsync.Syncer {
+func (r *rig) newSyncer() *resendsync.Syncer {
 	client := resend.New(resend.Options{APIKey: resendtest.APIKey, BaseURL: resendtest.BaseURL, Transport: r.transport})
 	return resendsync.New(r.app.Contacts, r.db, client, quiet)
 }
@@ -137,7 +137,7 @@ func (r *rig) start() {
 	}
 	var ctx context.Context
 	ctx, r.stopWorkers = context.WithCancel(context.Background())
-	p := r.newProjection()
+	p := r.newSyncer()
 	r.workers.Go(func() { p.Sync(ctx) })
 	if every := r.reconcileEvery; every > 0 {
 		r.workers.Go(func() { p.ReconcileEvery(ctx, every) })
@@ -147,7 +147,7 @@ func (r *rig) start() {
 // startReplica adds workers beside those that run.
 func (r *rig) startReplica() {
 	ctx, stop := context.WithCancel(context.Background())
-	first, p := r.stopWorkers, r.newProjection()
+	first, p := r.stopWorkers, r.newSyncer()
 	r.stopWorkers = func() { first(); stop() }
 	r.workers.Go(func() { p.Sync(ctx) })
 }
@@ -219,7 +219,7 @@ func (r *rig) deliver(webhook resendtest.Webhook) {
 
 func (r *rig) reconcile() resendsync.Report {
 	r.Helper()
-	run, err := r.newProjection().Reconcile(r.Context(), "by hand", false)
+	run, err := r.newSyncer().Reconcile(r.Context(), "by hand", false)
 	r.check(err)
 	for failures := 0; !run.Finished(); {
 		if failure := run.Advance(r.Context()); failure != nil {

@@ -8,26 +8,26 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// unhurried is the queue of one worker whose jobs are rare and can wait. A claim
+// slowQueue is the queue of one worker whose jobs are rare and can wait. A claim
 // is a write, so one that found nothing is not repeated for a while.
-type unhurried struct {
+type slowQueue struct {
 	outbox.Queue
 	emptyAt map[store.JobKind]time.Time
 }
 
-func (p *Syncer) unhurriedWorker(sources ...outbox.Source) *outbox.Worker {
-	worker := p.worker(sources...)
-	worker.Queue = unhurried{p.queue, map[store.JobKind]time.Time{}}
+func (s *Syncer) slowWorker(sources ...outbox.Source) *outbox.Worker {
+	worker := s.worker(sources...)
+	worker.Queue = slowQueue{s.queue, map[store.JobKind]time.Time{}}
 	return worker
 }
 
 // Claim implements store.Queue.
-func (q unhurried) Claim(ctx context.Context, claim store.Claim) ([]*store.Job, error) {
+func (q slowQueue) Claim(ctx context.Context, claim store.Claim) ([]*store.Job, error) {
 	if time.Since(q.emptyAt[claim.Kind]) < bulkPoll {
 		return nil, nil
 	}
 	jobs, err := q.Queue.Claim(ctx, claim)
-	if len(jobs) == 0 && claim.From.IsZero() { // otherwise it has not looked at all of them
+	if len(jobs) == 0 && claim.From.IsZero() { // Otherwise it has not looked at all of them.
 		q.emptyAt[claim.Kind] = time.Now()
 	}
 	return jobs, err

@@ -1,4 +1,4 @@
-package sync
+package resend
 
 import (
 	"context"

@@ -1,0 +1,150 @@
+// Package resend keeps Resend in step with the ledger. [Contacts] queues the work inside transactions, and [Syncer]
+// makes the requests that package contact calls for. [Webhook] takes Resend's events, and a [Reconciliation] finds
+// whatever those missed.
+package resend
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+// provider is the name that the states are stored under.
+const provider = "resend"
+
+// Store is the part of the database that this package uses.
+type Store interface {
+	Subscribers(ctx context.Context, filter store.SubscriberFilter, page store.Page) ([]*consent.Subscriber, error)
+	SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consent.Subscriber, error)
+	SubscribersByKey(ctx context.Context, keys []string) (map[string]*consent.Subscriber, error)
+	SyncStates(ctx context.Context, provider string, ids []uuid.UUID) (map[uuid.UUID]string, error)
+	Erasures(ctx context.Context, fingerprint string, subscriberID uuid.UUID) ([]*store.Erasure, error)
+	Job(ctx context.Context, id uuid.UUID) (*store.Job, error)
+	Jobs(ctx context.Context, filter store.JobFilter, page store.Page) ([]*store.Job, error)
+	Requeue(ctx context.Context, kind store.JobKind, now time.Time) error
+}
+
+// Contacts is the sync.Provider for Resend. It needs no API key, so without one its jobs wait and nothing is lost.
+type Contacts struct {
+	Store   Store
+	Keys    *secret.Keys
+	Commits *txn.Runner
+	Observe func(funnel.Count)
+	// Targets are the lists that are kept in step.
+	Targets contact.Targets
+}
+
+// open joins a subscriber to the state of their contact. After a change, call save.
+func open(tx *txn.Tx, subscriber *consent.Subscriber) *contact.Subscriber {
+	return contact.Open(subscriber, tx.SyncState(subscriber, provider), tx.Now)
+}
+
+// save stores what the rules have changed, with the opt-outs that they have found at Resend.
+func (c *Contacts) save(tx *txn.Tx, s *contact.Subscriber) {
+	if len(s.Events) > 0 {
+		tx.EndSignups(s.Cancelled, attempt.Cancelled)
+		tx.Record(s.Subscriber, s.Events)
+	}
+	// With no synced list the states are not loaded, so none may be written.
+	if len(c.Targets) == 0 || !s.Changed() {
+		return
+	}
+	tx.SetSyncState(s.Subscriber, provider, s.Encode())
+	for _, subscription := range s.Subscriptions {
+		subscription.NeedsReconfirming = s.IsKeptOut(subscription.List)
+	}
+}
+
+// read is open outside a transaction. What it returns may be out of date, and is never saved.
+func (c *Contacts) read(ctx context.Context, subscribers ...*consent.Subscriber) ([]*contact.Subscriber, error) {
+	if len(subscribers) == 0 {
+		return nil, nil
+	}
+	ids := make([]uuid.UUID, len(subscribers))
+	for i, subscriber := range subscribers {
+		ids[i] = subscriber.ID
+	}
+	states, err := c.Store.SyncStates(ctx, provider, ids)
+	if err != nil {
+		return nil, err
+	}
+	opened, now := make([]*contact.Subscriber, len(subscribers)), c.Commits.Now()
+	for i, subscriber := range subscribers {
+		if now.After(consent.EarliestClock) {
+			subscriber.CorrectTimes(now)
+		}
+		opened[i] = contact.Open(subscriber, states[subscriber.ID], now)
+	}
+	return opened, nil
+}
+
+// readByID leaves out those who have been erased.
+func (c *Contacts) readByID(ctx context.Context, ids ...uuid.UUID) ([]*contact.Subscriber, error) {
+	subscribers, err := c.Store.SubscribersByID(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	return c.read(ctx, subscribers...)
+}
+
+// readManaged returns the subscriber behind each listed contact, or nil where the ledger says nothing of the address.
+// Contacts of one person share one value.
+func (c *Contacts) readManaged(ctx context.Context, listed []resend.Contact) ([]*contact.Subscriber, error) {
+	keys := make([]string, len(listed))
+	for i, seen := range listed {
+		of, _ := address.Parse(seen.Email) // An address that we would refuse is nobody we know.
+		keys[i] = of.Key
+	}
+	found, err := c.Store.SubscribersByKey(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	read, err := c.read(ctx, slices.Collect(maps.Values(found))...)
+	managed := make([]*contact.Subscriber, len(listed))
+	for _, s := range read {
+		for i, key := range keys {
+			if key == s.Address.Key && contact.IsManaged(s.Subscriber) {
+				managed[i] = s
+			}
+		}
+	}
+	return managed, err
+}
+
+// WrittenLists returns the lists on which Resend has the subscriber's present status.
+func (c *Contacts) WrittenLists(ctx context.Context, subscriber *consent.Subscriber) (lists []string, err error) {
+	if len(c.Targets) == 0 {
+		return nil, nil
+	}
+	read, err := c.read(ctx, subscriber.Clone())
+	if err != nil {
+		return nil, err
+	}
+	for _, target := range c.Targets {
+		if c.Targets.IsWritten(read[0], target.List) {
+			lists = append(lists, target.List)
+		}
+	}
+	return lists, nil
+}
+
+// countFailure counts a failed run. Waiting for Resend's rate limit is not one.
+func (c *Contacts) countFailure(outcome outbox.Outcome) {
+	if outcome.Failure != nil && !outcome.Is(outbox.Throttled) {
+		c.Observe(funnel.Count{Step: funnel.SyncFailed, Detail: string(outcome.Failure.Verdict)})
+	}
+}

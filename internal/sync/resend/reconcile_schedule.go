@@ -1,0 +1,86 @@
+package resend
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+var reconcileJobID = uuid.NewSHA1(uuid.Nil, []byte(store.ReconcileJob))
+
+// ReconcileEvery reconciles until ctx ends: at the first start, after the lists'
+// topics or segments have changed, and this long after each has finished. It is
+// a job in the outbox, so one replica does it, and another goes on if that dies.
+func (s *Syncer) ReconcileEvery(ctx context.Context, interval time.Duration) {
+	if err := s.contacts.Commits.Do(ctx, txn.Jobs(reconcileJobID), queueReconciliation); err != nil && ctx.Err() == nil {
+		s.log.Error("scheduling reconciliation failed", "error", err)
+	}
+	s.worker(source(store.ReconcileJob, func(job *store.Job) outbox.Task {
+		r := &Reconciliation{Syncer: s, entry: "reconcile on schedule"}
+		return outbox.Task{
+			Jobs: []uuid.UUID{job.ID},
+			// It writes nothing to Resend, so it needs no grace.
+			Run: func(context.Context) outbox.Outcome { return r.runIfDue(ctx, interval) },
+			Settle: func(ctx context.Context, outcome outbox.Outcome) error {
+				return r.settle(ctx, job, outcome, r.progress.FinishedAt.Add(interval))
+			},
+		}
+	})).Run(ctx)
+}
+
+func (r *Reconciliation) runIfDue(ctx context.Context, interval time.Duration) outbox.Outcome {
+	failure := ownFailure(r.load(ctx))
+	if r.Finished() {
+		if r.contacts.Commits.Now().Before(r.progress.FinishedAt.Add(interval)) {
+			return outbox.Outcome{}
+		}
+		r.restart()
+	}
+	for failure == nil && !r.Finished() {
+		failure = r.Advance(ctx)
+	}
+	switch {
+	case failure == nil:
+		report := r.Report()
+		r.log.Info("reconciled with Resend", "contacts", report.Contacts, "subscribers", report.Subscribers,
+			"left_at_resend", report.LeftAtResend, "opt_outs_drifted", report.Drifted,
+			"not_yet_written", report.NotWritten, "segment_members_not_in_ledger", report.UnknownMembers,
+			"confirmed_not_in_segment", report.MissingMembers, "erased_still_at_resend", report.Leftovers)
+		for _, fault := range report.Faults {
+			r.log.Error("sync with Resend is blocked by a setting", "problem", fault)
+		}
+	case ctx.Err() != nil:
+		return outbox.Outcome{Untried: true}
+	default:
+		r.log.Warn("reconciliation is held up", "problem", failure.Reason)
+		keepTrying(failure)
+	}
+	return outbox.Outcome{Failure: failure}
+}
+
+// queueReconciliation makes sure that the job exists, and has it run soon to see whether anything is due.
+func queueReconciliation(tx *txn.Tx) {
+	if job := tx.Job(reconcileJobID); job == nil {
+		tx.QueueJob(&store.Job{
+			ID: reconcileJobID, Kind: store.ReconcileJob, CreatedAt: tx.Now, State: store.Ready, RunAt: tx.Now,
+		})
+	} else if job.Lease == uuid.Nil {
+		job.State, job.RunAt = store.Ready, tx.Now
+	}
+}
+
+// settle returns the job to the queue, to run again at next unless it failed.
+func (r *Reconciliation) settle(ctx context.Context, claimed *store.Job, outcome outbox.Outcome, next time.Time) error {
+	return r.contacts.Commits.Do(ctx, txn.Jobs(claimed.ID), func(tx *txn.Tx) {
+		if job := tx.LeasedJob(claimed); job != nil && outcome.Succeeded() {
+			runAgainAt(job, next)
+		} else if job != nil {
+			outbox.Release(job, outcome, tx.Now)
+		}
+	})
+}

@@ -1,0 +1,103 @@
+package resend
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/assent-mail/assent/internal/mail"
+	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+const (
+	// contactsAtOnce is enough to use Resend's whole rate limit when a request takes half a second.
+	contactsAtOnce = 5
+	// grace is how long a request may go on after the server is told to stop.
+	grace = 5 * time.Second
+)
+
+// Syncer runs the jobs that Contacts has queued.
+type Syncer struct {
+	contacts *Contacts
+	queue    outbox.Queue
+	client   *resend.Client
+	catalog  catalog
+	log      *slog.Logger
+}
+
+// New makes a syncer without any I/O. Pass the client that mail uses too, so that they share its rate limit.
+func New(contacts *Contacts, queue outbox.Queue, client *resend.Client, log *slog.Logger) *Syncer {
+	return &Syncer{
+		contacts: contacts, queue: queue, client: client, log: log,
+		catalog: catalog{contacts: contacts, client: client, reading: make(chan struct{}, 1)},
+	}
+}
+
+// Sync runs the jobs of contacts until ctx ends. Opt-outs, opt-ins and an
+// import's backlog each have a worker of their own, so that the more urgent never wait behind the less.
+func (s *Syncer) Sync(ctx context.Context) {
+	if err := s.contacts.RequeueFailed(ctx); err != nil && ctx.Err() == nil {
+		s.log.Error("reviving failed syncs failed", "error", err)
+	}
+	syncing := func(job *store.Job) outbox.Task { return s.syncTask(ctx, job) }
+	optOuts := s.worker(source(store.OptOutJob, syncing), source(store.EraseContactJob, s.eraseTask))
+	optIns := s.worker(source(store.OptInJob, syncing))
+	backlog := s.slowWorker(
+		source(store.ImportedOptOutJob, syncing), source(store.ImportedJob, syncing), source(store.UnclearJob, syncing))
+	bulk := s.slowWorker(source(store.BulkJob, func(job *store.Job) outbox.Task { return s.bulkTask(ctx, job) }))
+	var workers sync.WaitGroup
+	for _, run := range []func(context.Context){optOuts.Run, optIns.Run, backlog.Run, bulk.Run, s.queueBulkRounds} {
+		workers.Go(func() { run(ctx) })
+	}
+	workers.Wait()
+}
+
+// targetsStamp is stored with long work, to tell later whether the lists' topics or segments have changed since.
+func (s *Syncer) targetsStamp() string { return fmt.Sprint(s.contacts.Targets) }
+
+func (s *Syncer) worker(sources ...outbox.Source) *outbox.Worker {
+	return &outbox.Worker{
+		Queue: s.queue, Sources: sources, Running: contactsAtOnce, InHand: contactsAtOnce,
+		Wake: s.contacts.Commits.Queued(sources[0].Kind), Grace: grace, Log: s.log,
+	}
+}
+
+func source(kind store.JobKind, task func(*store.Job) outbox.Task) outbox.Source {
+	prepare := func(_ context.Context, jobs []*store.Job) (tasks []outbox.Task, _ error) {
+		for _, job := range jobs {
+			tasks = append(tasks, task(job))
+		}
+		return tasks, nil
+	}
+	return outbox.Source{Kind: kind, JobsPerTask: 1, Prompt: true, Prepare: prepare}
+}
+
+// ownFailure is for trouble on our side, which is tried again like any other.
+func ownFailure(err error) *outbox.Failure {
+	if err == nil {
+		return nil
+	}
+	return &outbox.Failure{Verdict: outbox.Unavailable, Reason: mail.Scrub(err.Error())}
+}
+
+// once waits for room under the rate limit, and then makes one call.
+func once(
+	ctx context.Context, client *resend.Client, priority resend.Priority, call func(*resend.Turn) *outbox.Failure,
+) *outbox.Failure {
+	turn, err := client.Turn(ctx, priority)
+	if err != nil {
+		return ownFailure(err)
+	}
+	return call(turn)
+}
+
+// keepTrying keeps a job from being left dead.
+func keepTrying(failure *outbox.Failure) {
+	if failure.IsFinal() {
+		failure.Verdict = outbox.Deferred
+	}
+}
