@@ -7,7 +7,7 @@ import (
 	"github.com/assent-mail/assent/internal/outbox"
 )
 
-// KeyOnlySends tells a sending key from one with full access. It fails if Resend accepts the key for nothing.
+// KeyOnlySends reports whether the key lacks full access. It fails if Resend does not accept the key at all.
 func (t *Turn) KeyOnlySends(ctx context.Context) (bool, *outbox.Failure) {
 	reply, failure := t.try(ctx, http.MethodGet, "/domains?limit=1", nil, nil)
 	if failure != nil {

@@ -32,23 +32,39 @@ func (e apiError) String() string {
 	return text
 }
 
-// What an error can mean.
+// These are the meanings that an error can have.
 var (
-	badKey       = outbox.Failure{Verdict: outbox.Paused, Reason: "Resend does not accept ASSENT_RESEND_API_KEY"}
-	badFrom      = outbox.Failure{Verdict: outbox.Paused, About: outbox.AboutSender, Reason: "Resend does not accept the sender's address, which must be on a domain verified there"}
-	badBaseURL   = outbox.Failure{Verdict: outbox.Paused, Reason: "the request did not reach Resend's API; check ASSENT_RESEND_BASE_URL and any proxy"}
+	badKey  = outbox.Failure{Verdict: outbox.Paused, Reason: "Resend does not accept ASSENT_RESEND_API_KEY"}
+	badFrom = outbox.Failure{
+		Verdict: outbox.Paused, About: outbox.AboutSender,
+		Reason: "Resend does not accept the sender's address, which must be on a domain verified there",
+	}
+	badBaseURL = outbox.Failure{
+		Verdict: outbox.Paused,
+		Reason:  "the request did not reach Resend's API; check ASSENT_RESEND_BASE_URL and any proxy",
+	}
 	dailyQuota   = outbox.Failure{Verdict: outbox.Paused, Reason: "Resend's daily quota is used up"}
 	monthlyQuota = outbox.Failure{Verdict: outbox.Paused, Reason: "Resend's monthly quota is used up"}
 	otherQuota   = outbox.Failure{Verdict: outbox.Paused, Reason: "a quota at Resend is used up"}
 	tooFast      = outbox.Failure{Verdict: outbox.Throttled, Reason: "Resend's rate limit is reached"}
 	locked       = outbox.Failure{Verdict: outbox.Deferred, Reason: "Resend is busy with the same object"}
-	stillRunning = outbox.Failure{Verdict: outbox.Deferred, OutcomeUnknown: true, Reason: "Resend may still be working on an earlier try"}
-	down         = outbox.Failure{Verdict: outbox.Unavailable, OutcomeUnknown: true, Reason: "Resend is failing"}
-	changedBody  = outbox.Failure{Verdict: outbox.Broken, OutcomeUnknown: true, Reason: "Resend has seen this idempotency key with another body"}
-	badRequest   = outbox.Failure{Verdict: outbox.Broken, About: outbox.AboutUnknown, Reason: "Resend refused the request"}
-	badValue     = outbox.Failure{Verdict: outbox.Refused, About: outbox.AboutUnknown, Reason: "Resend refused a value in the mail"}
+	stillRunning = outbox.Failure{
+		Verdict: outbox.Deferred, OutcomeUnknown: true, Reason: "Resend may still be working on an earlier try",
+	}
+	down        = outbox.Failure{Verdict: outbox.Unavailable, OutcomeUnknown: true, Reason: "Resend is failing"}
+	changedBody = outbox.Failure{
+		Verdict: outbox.Broken, OutcomeUnknown: true,
+		Reason: "Resend has seen this idempotency key with another body",
+	}
+	badRequest = outbox.Failure{Verdict: outbox.Broken, About: outbox.AboutUnknown, Reason: "Resend refused the request"}
+	badValue   = outbox.Failure{
+		Verdict: outbox.Refused, About: outbox.AboutUnknown, Reason: "Resend refused a value in the mail",
+	}
 	// An earlier try had the same recipients. Had Resend taken it, it would have replayed its answer.
-	badRecipient = outbox.Failure{Verdict: outbox.Refused, About: outbox.AboutRecipient, NeverTaken: true, Reason: "Resend refused a recipient"}
+	badRecipient = outbox.Failure{
+		Verdict: outbox.Refused, About: outbox.AboutRecipient, NeverTaken: true,
+		Reason: "Resend refused a recipient",
+	}
 )
 
 // byName holds the names that mean one thing under any status, older ones included.
@@ -95,11 +111,11 @@ func classify(e apiError) outbox.Failure {
 	case e.Status == http.StatusTooManyRequests:
 		return tooFast
 	case e.Status == http.StatusConflict:
-		return stillRunning // The safe guess: the same key and bytes, later.
+		return stillRunning // It is always safe to send the same key and bytes again later.
 	case e.Status == http.StatusRequestEntityTooLarge:
 		return badRequest
 	case e.Name == "", e.Status < http.StatusBadRequest, e.Status == http.StatusNotFound, e.Status == http.StatusMethodNotAllowed:
-		// Not Resend's word on this mail, so no mail is given up over it.
+		// This is not Resend's answer about this mail, so no mail is given up because of it.
 		return badBaseURL
 	case e.Status == http.StatusForbidden && e.Name == "validation_error":
 		return badFrom
@@ -128,6 +144,6 @@ func classifyField(e apiError) outbox.Failure {
 	case field != "", e.Name == "missing_required_field":
 		return badRequest
 	}
-	// No field is named. If other mail goes, it is the recipient, the only one that a stranger typed.
+	// No field is named. If other mail goes, the fault is the recipient, the only field that a visitor typed.
 	return badValue
 }

@@ -7,10 +7,15 @@ import (
 	"github.com/assent-mail/assent/internal/outbox"
 )
 
-// What an error about contacts, topics or segments can mean, besides those of sending.
+// An error about contacts, topics or segments can also mean one of these.
 var (
-	narrowKey   = outbox.Failure{Verdict: outbox.Paused, Reason: "syncing contacts needs an active ASSENT_RESEND_API_KEY with full access, not one that can only send"}
-	noRoute     = outbox.Failure{Verdict: outbox.Paused, Reason: "Resend's API has no such route; check ASSENT_RESEND_BASE_URL and any proxy"}
+	narrowKey = outbox.Failure{
+		Verdict: outbox.Paused,
+		Reason:  "syncing contacts needs an active ASSENT_RESEND_API_KEY with full access, not one that can only send",
+	}
+	noRoute = outbox.Failure{
+		Verdict: outbox.Paused, Reason: "Resend's API has no such route; check ASSENT_RESEND_BASE_URL and any proxy",
+	}
 	noContact   = outbox.Failure{Verdict: outbox.Refused, Reason: "Resend has no such contact"}
 	noSegment   = outbox.Failure{Verdict: outbox.Refused, Reason: "Resend has no such segment"}
 	noTopic     = outbox.Failure{Verdict: outbox.Refused, Reason: "Resend has no such topic"}

@@ -40,10 +40,10 @@ type Options struct {
 	// RateShare is the part of the team's rate to use, so that a command can run
 	// beside the server. Zero, like anything outside 0 to 1, means all of it.
 	RateShare float64
-	// Transport, if set, takes the place of the network. Its errors are in doubt
+	// Transport, if set, takes the place of the network. Its errors leave the outcome unknown
 	// unless it reports through httptrace that it got no connection.
 	Transport http.RoundTripper
-	// Timed, if set, hears of each try, and whether Resend served it.
+	// Timed, if set, is called after each try, with whether Resend served it.
 	Timed func(took time.Duration, ok bool)
 }
 
@@ -69,7 +69,7 @@ func New(options Options) *Client {
 		http: &http.Client{
 			Transport: transport,
 			Timeout:   cmp.Or(options.Timeout, defaultTimeout),
-			// Following one would hand live links to whoever it names.
+			// Following a redirect would hand live links to whatever server it names.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}
@@ -98,7 +98,7 @@ func (c *Client) try(ctx context.Context, method, path string, header http.Heade
 		return nil, &outbox.Failure{Verdict: outbox.Paused, Reason: "ASSENT_RESEND_BASE_URL is not a URL"}
 	}
 	// With GetBody, net/http repeats a request that has an Idempotency-Key on its
-	// own, and the second try's refusal would hide that the first is in doubt.
+	// own, and the second try's refusal would hide that the first may have worked.
 	request.GetBody = nil
 	if len(body) > 0 {
 		request.Header.Set("Content-Type", "application/json")
@@ -154,7 +154,8 @@ func (c *Client) unavailable(what string, err error, outcomeUnknown bool) *outbo
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	return &outbox.Failure{Verdict: outbox.Unavailable, Reason: what + ": " + c.scrub(err.Error()), OutcomeUnknown: outcomeUnknown}
+	reason := what + ": " + c.scrub(err.Error())
+	return &outbox.Failure{Verdict: outbox.Unavailable, Reason: reason, OutcomeUnknown: outcomeUnknown}
 }
 
 // scrub also hides the API key, which is too short for mail.Scrub to recognise.

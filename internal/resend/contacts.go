@@ -41,7 +41,9 @@ func (c contactJSON) cursor() string {
 }
 
 func (c contactJSON) contact() Contact {
-	return Contact{ID: c.ID, Email: c.Email, FirstName: c.FirstName, Unsubscribed: *c.Unsubscribed, CreatedAt: parseTime(c.CreatedAt)}
+	return Contact{
+		ID: c.ID, Email: c.Email, FirstName: c.FirstName, Unsubscribed: *c.Unsubscribed, CreatedAt: parseTime(c.CreatedAt),
+	}
 }
 
 // parseTime takes a time as PostgreSQL prints it, which recorded replies do, or as
@@ -58,7 +60,9 @@ func parseTime(text string) time.Time {
 // there is no such contact.
 func (t *Turn) Contact(ctx context.Context, ref string) (*Contact, *outbox.Failure) {
 	var read contactJSON
-	found, failure := t.do(ctx, exchange{method: http.MethodGet, path: []string{"contacts", ref}, into: &read, aboutContact: true})
+	found, failure := t.do(ctx, exchange{
+		method: http.MethodGet, path: []string{"contacts", ref}, into: &read, aboutContact: true,
+	})
 	if !found {
 		return nil, failure
 	}
@@ -80,7 +84,8 @@ func (t *Turn) CreateContact(ctx context.Context, contact NewContact) (id string
 		body.Segments = append(body.Segments, segmentJSON{ID: segment})
 	}
 	var created struct{ ID string }
-	if _, failure := t.do(ctx, exchange{method: http.MethodPost, path: []string{"contacts"}, body: body, into: &created}); failure != nil {
+	create := exchange{method: http.MethodPost, path: []string{"contacts"}, body: body, into: &created}
+	if _, failure := t.do(ctx, create); failure != nil {
 		return "", failure
 	}
 	if created.ID == "" {
@@ -115,7 +120,9 @@ func (t *Turn) DeleteContact(ctx context.Context, ref string) *outbox.Failure {
 // Contacts reads up to 100 contacts of a segment, or of the whole team if
 // segment is "", newest first. The next page comes after the last one's ID. If
 // Resend no longer knows that contact, the failure is Refused.
-func (t *Turn) Contacts(ctx context.Context, segment, after string) (contacts []Contact, more bool, failure *outbox.Failure) {
+func (t *Turn) Contacts(
+	ctx context.Context, segment, after string,
+) (contacts []Contact, more bool, failure *outbox.Failure) {
 	path := []string{"contacts"}
 	if segment != "" {
 		path = []string{"segments", segment, "contacts"}

@@ -49,7 +49,8 @@ func Encode(messages []*mail.Message) ([]byte, error) {
 			Subject: m.Subject,
 			Text:    m.Text,
 			HTML:    m.HTML,
-			// The first keeps Gmail from folding a new link under an older mail, and the second out-of-office replies away (RFC 3834).
+			// The first keeps Gmail from folding a new link under an older mail.
+			// The second keeps out-of-office replies away (RFC 3834).
 			Headers: map[string]string{"X-Entity-Ref-ID": m.ID, "Auto-Submitted": "auto-generated"},
 			Tags:    []tag{{Name: messageTag, Value: m.ID}},
 		}

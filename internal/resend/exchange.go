@@ -35,7 +35,9 @@ type form struct {
 func (t *Turn) do(ctx context.Context, x exchange) (found bool, failure *outbox.Failure) {
 	// No escaping keeps a server from reading these as another route.
 	if slices.ContainsFunc(x.path, func(s string) bool { return s == "" || s == "." || s == ".." }) {
-		return false, &outbox.Failure{Verdict: outbox.Refused, Reason: "a request to Resend lacks a usable contact or segment ID"}
+		return false, &outbox.Failure{
+			Verdict: outbox.Refused, Reason: "a request to Resend lacks a usable contact or segment ID",
+		}
 	}
 	var body []byte
 	var header http.Header
@@ -61,7 +63,7 @@ func (t *Turn) do(ctx context.Context, x exchange) (found bool, failure *outbox.
 	case meaning == noContact && x.aboutContact:
 		return false, nil
 	case meaning.Verdict != outbox.Refused && meaning != noRoute:
-		// Says nothing about the contact, whatever its words.
+		// This says nothing about the contact, whatever its message is.
 	case x.alreadySo != nil && x.alreadySo(e):
 		return true, nil
 	}

@@ -31,7 +31,7 @@ func (i Import) cursor() string {
 	return i.ID
 }
 
-// Completed reports whether every row has had its turn.
+// Completed reports whether Resend has processed every row.
 func (i Import) Completed() bool { return i.Status == "completed" }
 
 // Ended reports whether it will write no more.
@@ -39,9 +39,15 @@ func (i Import) Ended() bool { return i.Completed() || i.Status == "failed" }
 
 // CreateImport asks for a contact for each row that has none, in the segments and opted in to the topics.
 // Whether a contact that exists gets those too is not known. It takes no idempotency key.
-func (t *Turn) CreateImport(ctx context.Context, rows []ImportRow, segments, topics []string) (id string, failure *outbox.Failure) {
+func (t *Turn) CreateImport(
+	ctx context.Context, rows []ImportRow, segments, topics []string,
+) (id string, failure *outbox.Failure) {
 	var created struct{ ID string }
-	if _, failure := t.do(ctx, exchange{method: http.MethodPost, path: []string{"contacts", "imports"}, body: importForm(rows, segments, topics), into: &created}); failure != nil {
+	create := exchange{
+		method: http.MethodPost, path: []string{"contacts", "imports"},
+		body: importForm(rows, segments, topics), into: &created,
+	}
+	if _, failure := t.do(ctx, create); failure != nil {
 		return "", failure
 	}
 	if created.ID == "" {
@@ -81,7 +87,7 @@ func writeList(parts *multipart.Writer, name string, ids []string, item func(id 
 	}
 }
 
-// Import reads one. It gives nil and nil if the team has none with that ID.
+// Import reads an import. It gives nil and nil if the team has none with that ID.
 func (t *Turn) Import(ctx context.Context, id string) (*Import, *outbox.Failure) {
 	var read Import
 	missing := false

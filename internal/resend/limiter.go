@@ -18,7 +18,7 @@ const (
 	headroom = 0.94
 	// paddedWindow is rateWindow with about half of that room.
 	paddedWindow = rateWindow + 30*time.Millisecond
-	// maxHold keeps one wild Retry-After from stopping every call for hours.
+	// maxHold keeps one absurd Retry-After from stopping every call for hours.
 	maxHold = time.Minute
 )
 
@@ -78,7 +78,7 @@ func (l *limiter) wait(ctx context.Context, priority Priority) (*ticket, error) 
 	}
 	l.update(func() {
 		queue.Remove(place)
-		if t.inRecent != nil && t.slot.Equal(l.lastSlot) { // Granted too late to be used, so pass it on.
+		if t.inRecent != nil && t.slot.Equal(l.lastSlot) { // It came too late to be used, so it is passed on.
 			l.lastSlot = l.lastSlot.Add(-l.spacing())
 			l.recent.Remove(t.inRecent)
 		}

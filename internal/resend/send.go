@@ -8,7 +8,7 @@ import (
 	"github.com/assent-mail/assent/internal/outbox"
 )
 
-// Request is a send, frozen. After a failure in doubt, only the very same
+// Request is a send whose bytes are fixed. If its outcome is unknown, only the very same
 // Request is safe to try again, and only for 24 hours.
 type Request struct {
 	// Key is the idempotency key, of 1 to 256 characters.
@@ -26,7 +26,9 @@ type Request struct {
 // order of the messages; they are nil if its reply did not give one for each.
 func (c *Client) Send(ctx context.Context, request Request) (ids []string, failure *outbox.Failure) {
 	if request.Key == "" || request.Count < 1 || request.Count > MaxBatch {
-		return nil, &outbox.Failure{Verdict: outbox.Broken, Reason: "a request to Resend needs an idempotency key and 1 to 100 mails"}
+		return nil, &outbox.Failure{
+			Verdict: outbox.Broken, Reason: "a request to Resend needs an idempotency key and 1 to 100 mails",
+		}
 	}
 	path, header := "/emails", http.Header{"Idempotency-Key": {request.Key}}
 	if request.Count > 1 {

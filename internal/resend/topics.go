@@ -76,13 +76,19 @@ func (t *Turn) SetTopics(ctx context.Context, ref string, optedIn map[string]boo
 		}
 		choices = append(choices, c)
 	}
-	return t.do(ctx, exchange{method: http.MethodPatch, path: []string{"contacts", ref, "topics"}, body: choices, aboutContact: true})
+	return t.do(ctx, exchange{
+		method: http.MethodPatch, path: []string{"contacts", ref, "topics"}, body: choices, aboutContact: true,
+	})
 }
 
 // ContactTopics reads the contact's topics, by ID. One that the contact never
 // touched may be absent or show its default, and a write can take seconds to show.
-func (t *Turn) ContactTopics(ctx context.Context, ref string) (optedIn map[string]bool, found bool, failure *outbox.Failure) {
-	choices, found, failure := readAll[choice](ctx, t, exchange{path: []string{"contacts", ref, "topics"}, aboutContact: true})
+func (t *Turn) ContactTopics(
+	ctx context.Context, ref string,
+) (optedIn map[string]bool, found bool, failure *outbox.Failure) {
+	choices, found, failure := readAll[choice](ctx, t, exchange{
+		path: []string{"contacts", ref, "topics"}, aboutContact: true,
+	})
 	if !found {
 		return nil, false, failure
 	}
@@ -94,7 +100,10 @@ func (t *Turn) Topics(ctx context.Context) ([]Topic, *outbox.Failure) {
 	items, _, failure := readAll[topicJSON](ctx, t, exchange{path: []string{"topics"}})
 	var topics []Topic
 	for _, item := range items {
-		topics = append(topics, Topic{ID: item.ID, OptInByDefault: item.Default == optIn, Public: item.Visibility != "private", CreatedAt: parseTime(item.CreatedAt)})
+		topics = append(topics, Topic{
+			ID: item.ID, OptInByDefault: item.Default == optIn,
+			Public: item.Visibility != "private", CreatedAt: parseTime(item.CreatedAt),
+		})
 	}
 	return topics, failure
 }

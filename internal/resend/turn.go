@@ -37,7 +37,7 @@ const (
 //   - Refused for an unknown topic or segment, or anything else about the request
 //   - Paused for the API key or the base URL
 //   - Throttled for the rate limit, and Deferred for a locked object
-//   - Unavailable, in doubt unless nothing was sent, when Resend fails or is silent
+//   - Unavailable, when Resend fails or is silent; the outcome is unknown unless nothing was sent
 type Turn struct {
 	client   *Client
 	priority Priority
