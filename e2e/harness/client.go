@@ -9,33 +9,8 @@ import (
 	"testing"
 )
 
-// Object is a JSON object.
-type Object = map[string]any
-
-// Reply is an answer, read whole.
-type Reply struct {
-	Status int
-	Header http.Header
-	Body   string
-}
-
-// JSON decodes the body.
-func (r Reply) JSON(t testing.TB) (object Object) {
-	t.Helper()
-	if err := json.Unmarshal([]byte(r.Body), &object); err != nil {
-		t.Fatalf("%v in %q", err, r.Body)
-	}
-	return object
-}
-
-// Expect fails the test on another status.
-func (r Reply) Expect(t testing.TB, status int) Reply {
-	t.Helper()
-	if r.Status != status {
-		t.Fatalf("got status %d, want %d: %.400s", r.Status, status, r.Body)
-	}
-	return r
-}
+// FormType is the content type of a form.
+const FormType = "application/x-www-form-urlencoded"
 
 // A connection for each request, so that none is left open to delay a stop.
 var client = &http.Client{
@@ -98,8 +73,21 @@ func (r *Replica) Read(t testing.TB, path string) Reply {
 	return r.Do(t, http.MethodGet, path, "", "Authorization", "Bearer "+APIKey)
 }
 
+// ReadObject is Read for an object that must exist.
+func (r *Replica) ReadObject(t testing.TB, path string) Object {
+	t.Helper()
+	return r.Read(t, path).Expect(t, http.StatusOK).JSON(t)
+}
+
+// ReadList returns the records on one page of a list.
+func (r *Replica) ReadList(t testing.TB, path string) []Object {
+	t.Helper()
+	return Objects(r.ReadObject(t, path)["data"])
+}
+
 // PostForm sends a form as a page on any site would, with no cookie.
 func (r *Replica) PostForm(t testing.TB, target string, form url.Values, headers ...string) Reply {
 	t.Helper()
-	return r.Do(t, http.MethodPost, target, form.Encode(), append([]string{"Content-Type", "application/x-www-form-urlencoded", "Accept", "text/html"}, headers...)...)
+	headers = append([]string{"Content-Type", FormType, "Accept", "text/html"}, headers...)
+	return r.Do(t, http.MethodPost, target, form.Encode(), headers...)
 }

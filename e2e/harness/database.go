@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 )
 
@@ -36,20 +35,17 @@ func (d *Deployment) Count(t testing.TB, from string) int {
 	return CountRows(t, db, from)
 }
 
-// Drain waits until no mail waits or is being sent. After it, a mail that has not come never will.
-func (d *Deployment) Drain(t testing.TB) {
+// Exec runs a statement, and returns how many rows changed.
+func (d *Deployment) Exec(t testing.TB, statement string, args ...any) int64 {
 	t.Helper()
 	db := d.SQL(t)
 	defer db.Close()
-	Eventually(t, "the outbox is empty", func() bool { return CountRows(t, db, `jobs WHERE kind IN ('mail', 'batch') AND state <> 'dead'`) == 0 })
-}
-
-// AwaitScrub waits until those who were erased are gone from SQLite's files too.
-func (d *Deployment) AwaitScrub(t testing.TB) {
-	t.Helper()
-	db := d.SQL(t)
-	defer db.Close()
-	Eventually(t, "the files are scrubbed", func() bool { return CountRows(t, db, `marks WHERE name = '`+store.ScrubEntry+`'`) == 0 })
+	result, err := db.Exec(statement, args...)
+	if err != nil {
+		t.Fatalf("%s: %v", statement, err)
+	}
+	changed, _ := result.RowsAffected() // both drivers know it
+	return changed
 }
 
 // CountRows is Count on a connection that the test keeps.
@@ -87,8 +83,8 @@ func Rows(t testing.TB, db *sql.DB, query string) (all [][]any) {
 }
 
 // Dump is every row of every table, sorted, each after its table's name. Bytes come
-// in hexadecimal and as they are, so that text in them shows. It first waits until the
-// end of each attempt that has run out is stored, and leaves out how far such chores have got.
+// in hexadecimal and as they are, so that text in them shows. It first waits until
+// each expired attempt is stored as such, and leaves out the progress of maintenance tasks.
 func (d *Deployment) Dump(t testing.TB) (lines []string) {
 	t.Helper()
 	db := d.SQL(t)
@@ -108,7 +104,8 @@ func (d *Deployment) Dump(t testing.TB) (lines []string) {
 					row[i] = fmt.Sprintf("%x %[1]q", raw)
 				}
 			}
-			if line := fmt.Sprintf("%s: %s", table[0], fmt.Sprintln(row...)); table[0] != "marks" || !strings.Contains(line, `{"at":`) {
+			line := fmt.Sprintf("%s: %s", table[0], fmt.Sprintln(row...))
+			if table[0] != "marks" || !strings.Contains(line, `{"at":`) {
 				lines = append(lines, strings.TrimSpace(line))
 			}
 		}

@@ -23,6 +23,40 @@ func Equal[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
+// Fields checks some fields of a JSON object. A nil stands for null, and Absent for a missing field.
+func Fields(t testing.TB, got, want map[string]any) {
+	t.Helper()
+	for name, wanted := range want {
+		if number, isInt := wanted.(int); isInt {
+			wanted = float64(number)
+		}
+		value, present := got[name]
+		if !present {
+			value = Absent
+		}
+		Equal(t, name, value, wanted)
+	}
+}
+
+// Absent is what Fields takes for a field that must be missing.
+const Absent = absent("no such field")
+
+type absent string
+
+// InOrder wants the parts in the text, one after the other.
+func InOrder(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	rest := text
+	for _, part := range parts {
+		_, after, found := strings.Cut(rest, part)
+		if !found {
+			t.Errorf("%q is missing, or out of order, in:\n%s", part, text)
+			return
+		}
+		rest = after
+	}
+}
+
 // Text wants each part in the text, in any order.
 func Text(t testing.TB, text string, parts ...string) {
 	t.Helper()

@@ -13,26 +13,50 @@ import (
 	"github.com/assent-mail/assent/internal/cli"
 )
 
-// Run is the command in this process, on the real clock.
-func Run(ctx context.Context, env map[string]string, args ...string) (exit int, stdout, stderr string) {
-	var out, complaints harness.Logs // a command's workers write too
-	exit = cli.Run(ctx, cli.Process{Args: args, Environ: env, Stdout: &out, Stderr: &complaints})
-	return exit, out.String(), complaints.String()
+// Result is how a command exited and what it printed.
+type Result struct {
+	Exit           int
+	Stdout, Stderr string
 }
 
-// Output is Run for a command that must succeed.
+// Run runs the command in this process. Its clock is the real one, however far a test has moved the server's.
+func Run(ctx context.Context, env map[string]string, args ...string) Result {
+	var stdout, stderr harness.Logs // a command's workers write too
+	exit := cli.Run(ctx, cli.Process{Args: args, Environ: env, Stdout: &stdout, Stderr: &stderr})
+	return Result{exit, stdout.String(), stderr.String()}
+}
+
+// Expect ends the test on another exit code.
+func (r Result) Expect(t testing.TB, exit int) Result {
+	t.Helper()
+	if r.Exit != exit {
+		t.Fatalf("got exit code %d, want %d:\n%s", r.Exit, exit, r.Printed())
+	}
+	return r
+}
+
+// Printed returns both outputs.
+func (r Result) Printed() string { return r.Stdout + r.Stderr }
+
+// JSON decodes the standard output, which must hold nothing else.
+func (r Result) JSON(t testing.TB) harness.Object {
+	t.Helper()
+	return harness.Reply{Body: r.Stdout}.JSON(t)
+}
+
+// Output returns the standard output of a command that must succeed.
 func Output(t testing.TB, env map[string]string, args ...string) string {
 	t.Helper()
-	exit, stdout, stderr := Run(t.Context(), env, args...)
-	if exit != 0 {
-		t.Fatalf("assent %s: exit code %d:\n%s%s", args, exit, stdout, stderr)
-	}
-	return stdout
+	return Run(t.Context(), env, args...).Expect(t, 0).Stdout
 }
 
 // Build makes the binary for a TestMain. As this package imports the command,
 // a change to that makes go test's cached result stale.
+// When scripts/test runs the whole suite, it builds one binary for all packages.
 func Build() (path string, remove func()) {
+	if built := os.Getenv("ASSENT_TEST_BINARY"); built != "" {
+		return built, func() {}
+	}
 	folder, err := os.MkdirTemp("", "assent-program")
 	if err != nil {
 		log.Fatal(err)

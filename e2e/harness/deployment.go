@@ -1,24 +1,20 @@
 // Package harness runs the real server for the end-to-end tests, on a real
 // database, with a real SMTP server and a clock that a test can move.
+//
+// A test calls Start, or Deploy if it must change something first. The Replica that
+// it gets has the steps that readers, applications and operators take.
 package harness
 
 import (
-	"bytes"
-	"context"
-	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/mail/smtp/smtptest"
-	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/resend/resendtest"
 	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 )
 
@@ -59,6 +55,25 @@ type Options struct {
 	Env map[string]string
 }
 
+// Origin is the address of a Public deployment. It is never dialled: every request goes to a replica.
+const Origin = "https://news.example.org"
+
+// Local is a deployment with this assent.toml, whose links lead to the replica that made them.
+func Local(config string) Options {
+	return Options{Config: config, Env: map[string]string{"ASSENT_RESEND_WEBHOOK_SECRET": resendtest.WebhookSecret}}
+}
+
+// Public is like Local, but its links lead to Origin.
+func Public(config string) Options { return Local(config).With("ASSENT_ORIGIN", Origin) }
+
+// With returns the options with one more variable.
+func (o Options) With(name, value string) Options {
+	env := map[string]string{}
+	maps.Copy(env, o.Env)
+	env[name] = value
+	return Options{o.Config, env}
+}
+
 // Deployment is a database, an SMTP server and settings, which any number of replicas share.
 type Deployment struct {
 	Database Database
@@ -67,6 +82,11 @@ type Deployment struct {
 	SMTP  *smtptest.Server
 	Clock *Clock
 	Logs  *Logs
+	// Resend is nil until AddResend is called.
+	Resend *resendtest.Fake
+
+	// advanced is the sum of all calls of Advance.
+	advanced time.Duration
 }
 
 // Deploy prepares a deployment, and starts nothing but its SMTP server.
@@ -101,87 +121,5 @@ func (d *Deployment) Configure(t testing.TB, text string) {
 	t.Helper()
 	if err := os.WriteFile(d.Env["ASSENT_CONFIG"], []byte(text), 0o600); err != nil {
 		t.Fatal(err)
-	}
-}
-
-// Replica is one running server.
-type Replica struct {
-	*Deployment
-	// URL is where it listens, whatever its origin.
-	URL       string
-	InboxLink string
-	// Store is its own connection to the database.
-	Store store.Store
-	// Stop is what SIGTERM does. It also runs when the test ends.
-	Stop func()
-}
-
-// Start deploys and starts one replica.
-func Start(t testing.TB, db Database, options Options) *Replica {
-	t.Helper()
-	return Deploy(t, db, options).Start(t)
-}
-
-// Start starts another replica.
-func (d *Deployment) Start(t testing.TB) *Replica {
-	t.Helper()
-	cfg, err := config.Load(d.Env)
-	if err != nil {
-		t.Fatal(err)
-	}
-	opened, err := server.OpenStore(t.Context(), cfg)
-	if err != nil {
-		t.Fatal(err)
-	}
-	db := shiftedStore{opened, d.Clock}
-	log := slog.New(httpreq.LogRequestIDs(slog.NewTextHandler(d.Logs, nil)))
-	running, err := server.New(t.Context(), cfg, db, "test", log)
-	if err != nil {
-		_ = db.Close()
-		t.Fatal(err)
-	}
-
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan error, 1)
-	go func() { ended <- running.Run(ctx) }()
-	r := &Replica{Deployment: d, URL: "http://" + running.Addr().String(), InboxLink: running.InboxLink, Store: db}
-	r.Stop = sync.OnceFunc(func() {
-		cancel()
-		if err := <-ended; err != nil {
-			t.Errorf("stopping the server: %v", err)
-		}
-		if err := db.Close(); err != nil {
-			t.Errorf("closing the store: %v", err)
-		}
-	})
-	t.Cleanup(r.Stop)
-	return r
-}
-
-// Logs is what all replicas have logged.
-type Logs struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (l *Logs) Write(line []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(line)
-}
-
-func (l *Logs) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
-}
-
-// Eventually waits until something is so. Its time limit only ends a test that has failed.
-func Eventually(t testing.TB, what string, isSo func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(60 * time.Second); !isSo(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
 	}
 }
