@@ -16,107 +16,107 @@ import (
 const skew = 48 * time.Hour
 
 // setClockRight does so while no server runs.
-func (s site) setClockRight(t *testing.T, config string) site {
+func setClockRight(t *testing.T, s *harness.Replica, config string) *harness.Replica {
 	t.Helper()
 	s.Stop()
 	s.Clock.Advance(-skew)
-	return s.restart(t, config)
+	return s.Reconfigure(t, config)
 }
 
-func (s site) timeOf(t *testing.T, id, field string) time.Time {
+func timeOf(t *testing.T, s *harness.Replica, id, field string) time.Time {
 	t.Helper()
-	at, err := time.Parse(time.RFC3339, s.read(t, verifications+"/"+id)[field].(string))
+	at, err := time.Parse(time.RFC3339, s.ReadObject(t, verifications+"/"+id)[field].(string))
 	expect.NoError(t, err)
 	return at
 }
 
 func TestALinkFromAFastClockWorksAndLivesNoLongerThanAnyOther(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.pass(t, skew)
-		used, unused := s.claim(t, "1", ana), s.claim(t, "2", ben)
-		life := s.timeOf(t, unused.id, "expires_at").Sub(s.timeOf(t, unused.id, "created_at"))
-		s = s.setClockRight(t, usual)
-		harness.Eventually(t, "the attempt is redated", func() bool { return s.timeOf(t, unused.id, "created_at").Before(s.Clock.Now()) })
+		s := harness.Start(t, db, harness.Public(usual))
+		pass(t, s, skew)
+		used, unused := startClaim(t, s, "1", ana), startClaim(t, s, "2", ben)
+		life := timeOf(t, s, unused.id, "expires_at").Sub(timeOf(t, s, unused.id, "created_at"))
+		s = setClockRight(t, s, usual)
+		harness.Eventually(t, "the attempt is redated", func() bool { return timeOf(t, s, unused.id, "created_at").Before(s.Clock.Now()) })
 
-		s.consumeToken(t, used.Link).Expect(t, http.StatusOK)
-		s.pass(t, life)
-		s.consumeToken(t, unused.Link).Expect(t, http.StatusGone)
-		s.awaitRows(t, "feed WHERE type = 'verification.expired'", 1)
+		consumeLink(t, s, used.Link).Expect(t, http.StatusOK)
+		pass(t, s, life)
+		consumeLink(t, s, unused.Link).Expect(t, http.StatusGone)
+		s.AwaitRows(t, "feed WHERE type = 'verification.expired'", 1)
 	})
 }
 
 func TestAnOptOutBeatsAnOlderLinkWhenTheClockHasGoneBack(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
+		s := harness.Start(t, db, harness.Public(usual))
 		// Less than the tolerance, so that nothing is repaired.
-		s.pass(t, 50*time.Second)
-		older := s.claim(t, "1", ana, ticked("weekly"))
-		s.pass(t, -50*time.Second)
-		s.leave(t, ana, "weekly")
-		s.consumeToken(t, older.Link).Expect(t, http.StatusOK)
-		s.expectLedger(t, ana, "opt_out weekly")
+		pass(t, s, 50*time.Second)
+		older := startClaim(t, s, "1", ana, ticked("weekly"))
+		pass(t, s, -50*time.Second)
+		s.Leave(t, ana, "weekly")
+		consumeLink(t, s, older.Link).Expect(t, http.StatusOK)
+		expectLedger(t, s, ana, "opt_out weekly")
 	})
 }
 
 func TestAnOptOutOnASlowClockBeatsAnOlderLink(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual+"[verification]\nlink_lifetime = \"24h\"\n")
-		older := s.claim(t, "1", ana, ticked("weekly"))
-		s.pass(t, -2*time.Hour)
-		s.leave(t, ana)
-		s.pass(t, 2*time.Hour)
-		s.consumeToken(t, older.Link).Expect(t, http.StatusOK)
-		s.expectLedger(t, ana, "opt_out")
+		s := harness.Start(t, db, harness.Public(usual+"[verification]\nlink_lifetime = \"24h\"\n"))
+		older := startClaim(t, s, "1", ana, ticked("weekly"))
+		pass(t, s, -2*time.Hour)
+		s.Leave(t, ana, "")
+		pass(t, s, 2*time.Hour)
+		consumeLink(t, s, older.Link).Expect(t, http.StatusOK)
+		expectLedger(t, s, ana, "opt_out")
 	})
 }
 
 func TestAClockThatWasResetCostsNoLink(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const years = 20 * 365 * 24 * time.Hour
-		s := start(t, db, usual)
-		pending := s.claim(t, "1", ana)
-		s.pass(t, -years)
+		s := harness.Start(t, db, harness.Public(usual))
+		pending := startClaim(t, s, "1", ana)
+		pass(t, s, -years)
 		// A start repairs before it ends anything, so the repair has run once this attempt has expired.
-		s = s.restart(t, usual+"[verification]\nlink_lifetime = \"1s\"\n")
-		s.postVerification(t, "2", ben).Expect(t, http.StatusCreated)
-		s.awaitRows(t, "attempts WHERE status = 'expired'", 1)
-		s.pass(t, years)
-		s.consumeToken(t, pending.Link).Expect(t, http.StatusOK)
+		s = s.Reconfigure(t, usual+"[verification]\nlink_lifetime = \"1s\"\n")
+		postVerification(t, s, "2", ben).Expect(t, http.StatusCreated)
+		s.AwaitRows(t, "attempts WHERE status = 'expired'", 1)
+		pass(t, s, years)
+		consumeLink(t, s, pending.Link).Expect(t, http.StatusOK)
 	})
 }
 
 func TestTheCooldownAndTheCapDoNotWaitForAFastClocksDate(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const config = "[limits]\nip_per_minute = 0\ncooldown = \"1m\"\nmailbox_per_day = 1\n" + weekly
-		s := start(t, db, config)
-		s.pass(t, skew)
-		s.signUp(t, ana, nil)
-		id := s.claim(t, "1", ana).id
-		s.pass(t, -skew)
-		harness.Eventually(t, "the attempts are redated", func() bool { return s.timeOf(t, id, "created_at").Before(s.Clock.Now()) })
-		s.postVerification(t, "1", ana).Expect(t, http.StatusTooManyRequests)
-		s.pass(t, 25*time.Hour)
-		s.signUp(t, ana, nil)
+		s := harness.Start(t, db, harness.Public(config))
+		pass(t, s, skew)
+		signUpWith(t, s, ana, nil)
+		id := startClaim(t, s, "1", ana).id
+		pass(t, s, -skew)
+		harness.Eventually(t, "the attempts are redated", func() bool { return timeOf(t, s, id, "created_at").Before(s.Clock.Now()) })
+		postVerification(t, s, "1", ana).Expect(t, http.StatusTooManyRequests)
+		pass(t, s, 25*time.Hour)
+		signUpWith(t, s, ana, nil)
 	})
 }
 
 func TestMailThatAFastClockDatedGoesSoon(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.pass(t, skew)
-		s.SMTP.RefuseSender(relayDown)
-		s.postSignup(t, ana, nil).Expect(t, http.StatusAccepted)
-		s.awaitRows(t, "jobs WHERE kind = 'mail' AND problem IS NOT NULL", 1)
-		s.pass(t, -skew)
+		s := harness.Start(t, db, harness.Public(usual))
+		pass(t, s, skew)
+		s.SMTP.RefuseSender(harness.RelayDown)
+		postSignup(t, s, ana, nil).Expect(t, http.StatusAccepted)
+		s.AwaitRows(t, "jobs WHERE kind = 'mail' AND problem IS NOT NULL", 1)
+		pass(t, s, -skew)
 		s.SMTP.RefuseSender("")
-		s.confirm(t, s.nextMail(t, ana).Link)
+		s.Confirm(t, s.NextMail(t, ana).Link)
 	})
 }
 
 func TestOnlyJobsThatNoBackOffExplainsAreBroughtForward(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
+		s := harness.Start(t, db, harness.Public(usual))
 		now := s.Store.Now().Truncate(time.Second)
 		// No worker takes these kinds.
 		dueIn := func(kind store.JobKind, wait time.Duration) *store.Job {
@@ -134,7 +134,7 @@ func TestOnlyJobsThatNoBackOffExplainsAreBroughtForward(t *testing.T) {
 			return nil
 		}))
 
-		s = s.restart(t, usual)
+		s = s.Reconfigure(t, usual)
 		dueAt := func(job *store.Job) time.Time {
 			stored, err := s.Store.Job(t.Context(), job.ID)
 			expect.NoError(t, err)

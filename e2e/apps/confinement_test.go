@@ -19,7 +19,7 @@ type operation struct {
 	query, fields []string
 }
 
-func (s site) keyedOperations(t *testing.T) (all []operation) {
+func keyedOperations(t *testing.T, s *harness.Replica) (all []operation) {
 	t.Helper()
 	type schema struct {
 		Ref        string `json:"$ref"`
@@ -82,22 +82,22 @@ func (r run) try(t *testing.T, op operation, id string, known object) harness.Re
 // All mail is captured here, so that a real person's is there to be read.
 func TestATestKeyLearnsAndChangesNothingOfRealPeopleOnAnyRoute(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db, usual)
+		d := harness.Deploy(t, db, harness.Public(usual))
 		d.Env["ASSENT_MAIL"] = "capture"
-		s := launch(t, d)
-		r := s.openRun(t, s.testKey(t), object{"id": "ci-1"})
+		s := d.Start(t)
+		r := openRun(t, s, testKey(t, s), object{"id": "ci-1"})
 		verification := s.Call(t, verifications, object{"user_id": "42", "email": ana, "subscribe": object{"lists": []string{"weekly"}}}, "Idempotency-Key", "first").JSON(t)
 		caught := s.Call(t, "/v1/inbox/wait", object{"email": ana}).Expect(t, http.StatusOK).JSON(t)
-		s.postSignup(t, ana, object{"lists": []string{"offers"}}).Expect(t, http.StatusAccepted) // this mail stays unread
+		postSignup(t, s, ana, object{"lists": []string{"offers"}}).Expect(t, http.StatusAccepted) // this mail stays unread
 		s.Drain(t)
 		before := s.Dump(t)
 
 		somebody := func(email, user, token string) object {
 			return object{"email": email, "emails": []string{email}, "user_id": user, "token": token, "code": caught["code"], "list": "weekly", "consent": true}
 		}
-		known, unknown := somebody(ana, "42", tokenOf(caught["link"].(string))), somebody(ben, "43", "unknown")
+		known, unknown := somebody(ana, "42", harness.TokenOf(t, caught["link"].(string))), somebody(ben, "43", "unknown")
 		ids := [][2]string{{verification["id"].(string), uuid.NewString()}, {s.Subscriber(t, ana)["id"].(string), uuid.NewString()}}
-		operations := s.keyedOperations(t)
+		operations := keyedOperations(t, s)
 		for _, op := range operations {
 			ids := ids
 			if strings.HasSuffix(op.path, "/test-runs/{id}/wait") {
@@ -116,12 +116,12 @@ func TestATestKeyLearnsAndChangesNothingOfRealPeopleOnAnyRoute(t *testing.T) {
 		}
 		expect.Equal(t, "enough routes were found", len(operations) > 25, true)
 
-		expectProblem(t, r.verify(t, "ada", "second", object{"user_id": "42"}), http.StatusUnprocessableEntity, "user_id")
-		expectProblem(t, r.verify(t, "ada", "second", object{"email": ana}), http.StatusForbidden, "outside_test_run")
-		expectProblem(t, r.verify(t, "ada", "second", object{"email": r.address("ada") + ".example.org"}), http.StatusForbidden, "outside_test_run")
+		r.verify(t, "ada", "second", object{"user_id": "42"}).ExpectBadField(t, "user_id")
+		r.verify(t, "ada", "second", object{"email": ana}).ExpectProblem(t, http.StatusForbidden, "outside_test_run")
+		r.verify(t, "ada", "second", object{"email": r.address("ada") + ".example.org"}).ExpectProblem(t, http.StatusForbidden, "outside_test_run")
 		// Nor can an application's own key be led to mix the two, by what a user types.
-		expectProblem(t, s.postVerification(t, "42", r.address("ada")), http.StatusUnprocessableEntity, "user_id")
-		expectProblem(t, s.postVerification(t, r.userPrefix+"ada", ana), http.StatusUnprocessableEntity, "email")
+		postVerification(t, s, "42", r.address("ada")).ExpectBadField(t, "user_id")
+		postVerification(t, s, r.userPrefix+"ada", ana).ExpectBadField(t, "email")
 		expect.NoText(t, r.ask(t, http.MethodGet, "/inbox").Body, ana)
 		expect.Equal(t, "the records", s.Dump(t), before)
 	})

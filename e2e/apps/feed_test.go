@@ -13,13 +13,12 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
-	"github.com/assent-mail/assent/internal/resend/resendtest"
 	"github.com/assent-mail/assent/internal/store"
 )
 
-func (s site) feed(t *testing.T) []object {
+func readFeed(t *testing.T, s *harness.Replica) []object {
 	t.Helper()
-	return objects(s.read(t, "/v1/events?limit=1000")["data"])
+	return harness.Objects(s.ReadObject(t, "/v1/events?limit=1000")["data"])
 }
 
 // poller reads the feed as the docs say to.
@@ -28,15 +27,15 @@ type poller struct {
 	seen  []object
 }
 
-func (p *poller) poll(t *testing.T, s site) {
+func (p *poller) poll(t *testing.T, s *harness.Replica) {
 	t.Helper()
-	for _, event := range objects(s.read(t, fmt.Sprint("/v1/events?after=", p.after))["data"]) {
+	for _, event := range harness.Objects(s.ReadObject(t, fmt.Sprint("/v1/events?after=", p.after))["data"]) {
 		p.after, p.seen = event["seq"].(float64), append(p.seen, event)
 	}
 }
 
 // expectNews waits for as many events as it is given, such as "subscription.confirmed weekly", and returns the last.
-func (p *poller) expectNews(t *testing.T, s site, want ...string) (last object) {
+func (p *poller) expectNews(t *testing.T, s *harness.Replica, want ...string) (last object) {
 	t.Helper()
 	p.seen = nil
 	harness.Eventually(t, fmt.Sprint("the feed has ", want), func() bool { p.poll(t, s); return len(p.seen) >= len(want) })
@@ -48,129 +47,118 @@ func (p *poller) expectNews(t *testing.T, s site, want ...string) (last object) 
 	return last
 }
 
-func (s site) bounce(t *testing.T, email string) {
-	t.Helper()
-	reporter := resendtest.New(resendtest.Options{Now: s.Store.Now})
-	defer reporter.Close()
-	reporter.SetEndpoint(resendtest.Endpoint{URL: s.URL + "/webhooks/resend"})
-	reporter.Bounce(email, true)
-	if err := reporter.WaitForWebhooks(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestFeedHasEveryChangeOnce(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		both := start(t, db, usual).withTwin(t) // each does the chores
+		both := withTwin(t, harness.Start(t, db, harness.Public(usual))) // each does the chores
 		s, p := both[0], &poller{}
 		changeSubscriptions(t, s, p)
 		changeVerifications(t, s, p)
 
-		s.carryOver(t, "dee@example.org")
-		s.carryOver(t, "dee@example.org")
+		importReader(t, s, "dee@example.org")
+		importReader(t, s, "dee@example.org")
 		p.expectNews(t, s, "subscription.imported weekly")
 
-		s.leave(t, cy, "offers") // whatever came twice would come before this
+		s.Leave(t, cy, "offers") // whatever came twice would come before this
 		p.expectNews(t, both[1], "subscription.unsubscribed offers")
 		for _, kind := range store.ChangeTypes {
-			if !slices.Contains(column(s.feed(t), "type"), string(kind)) {
+			if !slices.Contains(column(readFeed(t, s), "type"), string(kind)) {
 				t.Errorf("this test causes no %s", kind)
 			}
 		}
 	})
 }
 
-func changeSubscriptions(t *testing.T, s site, p *poller) {
+func changeSubscriptions(t *testing.T, s *harness.Replica, p *poller) {
 	t.Helper()
-	button := s.open(t, s.signUp(t, ana, object{"lists": []string{"weekly", "offers"}}).Link)
+	button := s.OpenLink(t, signUpWith(t, s, ana, object{"lists": []string{"weekly", "offers"}}).Link)
 	p.expectNews(t, s, "subscription.requested weekly", "subscription.requested offers")
-	atOnce(4, func(int) harness.Reply { return s.press(t, button) })
+	atOnce(4, func(int) harness.Reply { return button.PostTo(s) })
 	event := p.expectNews(t, s, "subscription.confirmed weekly", "subscription.confirmed offers")
 	expect.Equal(t, "an event's fields", slices.Sorted(maps.Keys(event)), []string{"data", "id", "list", "occurred_at", "seq", "type"})
 	expect.Equal(t, "its data", event["data"].(object), s.Subscriber(t, ana))
-	expect.Equal(t, "its time", harness.TimeOf(t, event["occurred_at"]), harness.TimeOf(t, s.ledger(t, ana)[1]["occurred_at"]))
+	expect.Equal(t, "its time", harness.TimeOf(t, event["occurred_at"]), harness.TimeOf(t, s.Ledger(t, ana)[1]["occurred_at"]))
 
-	s.postSignup(t, ana, nil).Expect(t, http.StatusAccepted)
+	postSignup(t, s, ana, nil).Expect(t, http.StatusAccepted)
 	for range 2 {
-		s.leave(t, ana, "weekly")
-		s.leave(t, ana)
-		s.bounce(t, ana)
+		s.Leave(t, ana, "weekly")
+		s.Leave(t, ana, "")
+		s.Bounce(t, ana)
 	}
 	p.expectNews(t, s, "subscription.unsubscribed weekly", "subscription.unsubscribed", "subscriber.suppressed")
 	for range 2 {
 		s.Call(t, "/v1/suppressions/lift", object{"email": ana, "reason": "mended"}).Expect(t, http.StatusOK)
 	}
 	id := s.Subscriber(t, ana)["id"]
-	s.erase(t, object{"email": ana})
-	s.erase(t, object{"email": ana})
+	s.Erase(t, object{"email": ana})
+	s.Erase(t, object{"email": ana})
 	expect.Equal(t, "an erased subject", p.expectNews(t, s, "subscriber.unsuppressed", "subscriber.erased")["data"].(object), object{"id": id})
-	expect.NoText(t, fmt.Sprint(s.feed(t)), ana)
+	expect.NoText(t, fmt.Sprint(readFeed(t, s)), ana)
 }
 
-func changeVerifications(t *testing.T, s site, p *poller) {
+func changeVerifications(t *testing.T, s *harness.Replica, p *poller) {
 	t.Helper()
 	const created, delivery, consumed, expired = "verification.created", "verification.delivery_changed", "verification.consumed", "verification.expired"
 	atOnce(4, func(int) harness.Reply { return s.Verify(t, "42", "first", ben) })
-	s.nextMail(t, ben)
+	s.NextMail(t, ben)
 	p.expectNews(t, s, created, delivery)
-	second := s.claim(t, "42", ben, ticked("weekly"))
+	second := startClaim(t, s, "42", ben, ticked("weekly"))
 	p.expectNews(t, s, expired, created, "subscription.requested weekly", delivery)
-	s.consumeCode(t, second.id, wrong(second.Code))
-	atOnce(4, func(int) harness.Reply { return s.consumeToken(t, second.Link) })
+	s.ConsumeCode(t, second.id, harness.WrongCode(second.Code))
+	atOnce(4, func(int) harness.Reply { return consumeLink(t, s, second.Link) })
 	p.expectNews(t, s, consumed, "subscription.confirmed weekly")
-	expect.Equal(t, "its data", p.seen[0]["data"].(object), s.read(t, verifications+"/"+second.id))
-	expect.NoText(t, fmt.Sprint(p.seen), tokenOf(second.Link))
+	expect.Equal(t, "its data", p.seen[0]["data"].(object), s.ReadObject(t, verifications+"/"+second.id))
+	expect.NoText(t, fmt.Sprint(p.seen), harness.TokenOf(t, second.Link))
 
-	cancelled := s.claim(t, "43", cy)
-	atOnce(4, func(int) harness.Reply { return s.cancel(t, cancelled.id) })
-	expectFields(t, p.expectNews(t, s, created, delivery, expired)["data"].(object), object{"id": cancelled.id, "reason": "cancelled"})
+	cancelled := startClaim(t, s, "43", cy)
+	atOnce(4, func(int) harness.Reply { return cancelVerification(t, s, cancelled.id) })
+	expect.Fields(t, p.expectNews(t, s, created, delivery, expired)["data"].(object), object{"id": cancelled.id, "reason": "cancelled"})
 
 	s.SMTP.RefuseRecipient("nobody@example.org", "550 5.1.1 User unknown")
-	s.postVerification(t, "44", "nobody@example.org")
-	expectFields(t, p.expectNews(t, s, created, delivery, expired)["data"].(object), object{"reason": "undeliverable", "delivery": "failed"})
+	postVerification(t, s, "44", "nobody@example.org")
+	expect.Fields(t, p.expectNews(t, s, created, delivery, expired)["data"].(object), object{"reason": "undeliverable", "delivery": "failed"})
 
-	forgotten := s.claim(t, "45", cy)
-	s.pass(t, 31*time.Minute)
-	expectFields(t, p.expectNews(t, s, created, delivery, expired)["data"].(object), object{"id": forgotten.id, "reason": "timeout"})
-	expectProblem(t, s.consumeToken(t, forgotten.Link), http.StatusGone, "expired")
+	forgotten := startClaim(t, s, "45", cy)
+	pass(t, s, 31*time.Minute)
+	expect.Fields(t, p.expectNews(t, s, created, delivery, expired)["data"].(object), object{"id": forgotten.id, "reason": "timeout"})
+	consumeLink(t, s, forgotten.Link).ExpectProblem(t, http.StatusGone, "expired")
 }
 
 func TestFeedPagesAndSaysWhenAPlaceIsGone(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, "retention = \"48h\"\n"+usual)
-		expect.Equal(t, "an empty feed", s.read(t, "/v1/events?after=0"), object{"data": []any{}, "next": nil})
+		s := harness.Start(t, db, harness.Public("retention = \"48h\"\n"+usual))
+		expect.Equal(t, "an empty feed", s.ReadObject(t, "/v1/events?after=0"), object{"data": []any{}, "next": nil})
 		for i := range 5 {
-			s.leave(t, fmt.Sprint(i, ana))
+			s.Leave(t, fmt.Sprint(i, ana), "")
 		}
-		all := s.feed(t)
+		all := readFeed(t, s)
 		var paged []object
 		for next := any("0"); next != nil; {
-			got := s.read(t, fmt.Sprint("/v1/events?limit=2&after=", next))
-			paged, next = append(paged, objects(got["data"])...), got["next"]
+			got := s.ReadObject(t, fmt.Sprint("/v1/events?limit=2&after=", next))
+			paged, next = append(paged, harness.Objects(got["data"])...), got["next"]
 		}
 		expect.Equal(t, "the pages together", paged, all)
 		expect.Equal(t, "events", len(all), 5)
 
 		last := all[4]["seq"].(float64)
-		expect.Equal(t, "after the last", s.read(t, fmt.Sprint("/v1/events?after=", last)), object{"data": []any{}, "next": nil})
-		expectProblem(t, s.Read(t, fmt.Sprint("/v1/events?after=", last+1)), http.StatusGone, "feed_position_gone")
+		expect.Equal(t, "after the last", s.ReadObject(t, fmt.Sprint("/v1/events?after=", last)), object{"data": []any{}, "next": nil})
+		s.Read(t, fmt.Sprint("/v1/events?after=", last+1)).ExpectProblem(t, http.StatusGone, "feed_position_gone")
 		for _, bad := range []string{"-1", "x", "1.5", "99999999999999999999"} {
-			expectProblem(t, s.Read(t, "/v1/events?after="+bad), http.StatusUnprocessableEntity, "after")
+			s.Read(t, "/v1/events?after="+bad).ExpectBadField(t, "after")
 		}
 
-		s.pass(t, 49*time.Hour)
-		s.awaitRows(t, "feed", 1)
-		s.leave(t, ben)
-		expectProblem(t, s.Read(t, fmt.Sprint("/v1/events?after=", all[3]["seq"])), http.StatusGone, "feed_position_gone")
-		expect.Equal(t, "for a poller that had kept up", objects(s.read(t, fmt.Sprint("/v1/events?after=", last))["data"]), s.feed(t))
-		expect.Equal(t, "events that are kept", len(s.feed(t)), 1)
+		pass(t, s, 49*time.Hour)
+		s.AwaitRows(t, "feed", 1)
+		s.Leave(t, ben, "")
+		s.Read(t, fmt.Sprint("/v1/events?after=", all[3]["seq"])).ExpectProblem(t, http.StatusGone, "feed_position_gone")
+		expect.Equal(t, "for a poller that had kept up", harness.Objects(s.ReadObject(t, fmt.Sprint("/v1/events?after=", last))["data"]), readFeed(t, s))
+		expect.Equal(t, "events that are kept", len(readFeed(t, s)), 1)
 	})
 }
 
 func TestPollerMissesNothingBesideConcurrentWriters(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const writers, each = 6, 10
-		both, p := start(t, db, usual).withTwin(t), &poller{}
+		both, p := withTwin(t, harness.Start(t, db, harness.Public(usual))), &poller{}
 		var writing sync.WaitGroup
 		defer writing.Wait()
 		var written atomic.Int32
@@ -187,7 +175,7 @@ func TestPollerMissesNothingBesideConcurrentWriters(t *testing.T) {
 		}
 		p.poll(t, both[0])
 		expect.Equal(t, "events that were seen", len(p.seen), writers*each)
-		expect.Equal(t, "their order", column(p.seen, "id"), column(both[0].feed(t), "id"))
+		expect.Equal(t, "their order", column(p.seen, "id"), column(readFeed(t, both[0]), "id"))
 	})
 }
 
@@ -195,11 +183,11 @@ func TestPollerMissesNothingBesideConcurrentWriters(t *testing.T) {
 // other's waits its turn, a poller reads past that number and never sees it.
 func TestNoEventCommitsBehindOneThatWasRead(t *testing.T) {
 	t.Parallel()
-	both, p := start(t, harness.Postgres, usual).withTwin(t), &poller{}
+	both, p := withTwin(t, harness.Start(t, harness.Postgres, harness.Public(usual))), &poller{}
 	s := both[0]
-	stall, err := s.db.BeginTx(t.Context(), nil)
+	stall, err := s.DB.BeginTx(t.Context(), nil)
 	if err == nil {
-		_, err = s.db.Exec(`
+		_, err = s.DB.Exec(`
 			CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END $$;
 			CREATE TRIGGER stall AFTER INSERT ON feed FOR EACH ROW WHEN (NEW.list = 'weekly') EXECUTE FUNCTION stall()`)
 	}
@@ -214,12 +202,12 @@ func TestNoEventCommitsBehindOneThatWasRead(t *testing.T) {
 	var writing sync.WaitGroup
 	var overtook atomic.Bool
 	writing.Go(func() { both[0].Call(t, "/v1/unsubscribes", object{"email": ana, "list": "weekly"}) })
-	s.awaitRows(t, waiting, 1)
+	s.AwaitRows(t, waiting, 1)
 	writing.Go(func() {
 		both[1].Call(t, "/v1/unsubscribes", object{"email": ben, "list": "offers"})
 		overtook.Store(true)
 	})
-	harness.Eventually(t, "the second has committed or waits", func() bool { return overtook.Load() || s.count(t, waiting) == 2 })
+	harness.Eventually(t, "the second has committed or waits", func() bool { return overtook.Load() || s.Count(t, waiting) == 2 })
 	p.poll(t, s)
 	if err := stall.Rollback(); err != nil {
 		t.Error(err)

@@ -18,7 +18,7 @@ func TestPagesStaySmallAndLoseNothingWithManyLists(t *testing.T) {
 			keys = append(keys, fmt.Sprint("list-", i))
 			config += strings.Replace(weekly, `"weekly"`, `"`+keys[i]+`"`, 1)
 		}
-		s := start(t, db, config)
+		s := harness.Start(t, db, harness.Public(config))
 		// walk follows next, as the docs say, and counts the different records.
 		walk := func(path string) int {
 			seen := map[any]bool{}
@@ -28,7 +28,7 @@ func TestPagesStaySmallAndLoseNothingWithManyLists(t *testing.T) {
 					t.Fatalf("a page of %s has %d bytes", path, len(reply.Body))
 				}
 				page := reply.JSON(t)
-				for _, record := range objects(page["data"]) {
+				for _, record := range harness.Objects(page["data"]) {
 					expect.Equal(t, "whether a record came before", seen[record["id"]], false)
 					seen[record["id"]] = true
 				}
@@ -37,19 +37,19 @@ func TestPagesStaySmallAndLoseNothingWithManyLists(t *testing.T) {
 			return len(seen)
 		}
 
-		s.postSignup(t, ana, object{"lists": keys}).Expect(t, http.StatusAccepted)
+		postSignup(t, s, ana, object{"lists": keys}).Expect(t, http.StatusAccepted)
 		expect.Equal(t, "the events", walk("/v1/events"), lists)
 
 		emails := []string{ana}
 		for i := range readers - 1 {
 			emails = append(emails, fmt.Sprintf("reader%d@example.org", i))
-			s.postSignup(t, emails[i+1], object{"lists": keys}).Expect(t, http.StatusAccepted)
+			postSignup(t, s, emails[i+1], object{"lists": keys}).Expect(t, http.StatusAccepted)
 		}
 		expect.Equal(t, "the subscribers", walk("/v1/subscribers"), readers)
 
-		s.leave(t, emails[readers-1])
-		verdicts := objects(s.Call(t, "/v1/eligibility", object{"list": keys[0], "emails": emails}).Expect(t, http.StatusOK).JSON(t)["data"])
-		expectFields(t, verdicts[readers-2], object{"email": emails[readers-2], "reason": "pending"})
-		expectFields(t, verdicts[readers-1], object{"email": emails[readers-1], "reason": "unsubscribed_globally"})
+		s.Leave(t, emails[readers-1], "")
+		verdicts := harness.Objects(s.Call(t, "/v1/eligibility", object{"list": keys[0], "emails": emails}).Expect(t, http.StatusOK).JSON(t)["data"])
+		expect.Fields(t, verdicts[readers-2], object{"email": emails[readers-2], "reason": "pending"})
+		expect.Fields(t, verdicts[readers-1], object{"email": emails[readers-1], "reason": "unsubscribed_globally"})
 	})
 }

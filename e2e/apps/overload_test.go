@@ -14,12 +14,13 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/httplimit"
 )
 
 func TestEveryRouteRefusesTooManyValues(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, usual)
+	s := harness.Start(t, harness.SQLite, harness.Public(usual))
 	const asJSON, asForm = "application/json", "application/x-www-form-urlencoded"
 	many := func(item string) string { return strings.Repeat(item, httplimit.MaxValues+1) }
 	post := func(path, kind, body string) harness.Reply {
@@ -46,14 +47,14 @@ func TestEveryRouteRefusesTooManyValues(t *testing.T) {
 	// Separators inside a text are no values, even after an escaped quote.
 	emails := slices.Repeat([]string{`"[{,,,,&&&&&&\@example.org`}, 1000)
 	answer := s.Call(t, "/v1/eligibility", object{"list": "weekly", "emails": emails}).Expect(t, http.StatusOK).JSON(t)
-	expect.Equal(t, "the verdicts", len(objects(answer["data"])), len(emails))
+	expect.Equal(t, "the verdicts", len(harness.Objects(answer["data"])), len(emails))
 }
 
 func TestLongPollsOfOneKeyKeepNobodyElseOut(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
+		s := harness.Start(t, db, harness.Public(usual))
 		var created struct{ Key string }
-		expect.NoError(t, json.Unmarshal([]byte(s.assent(t, "keys", "create", "ci", "--scope", "test", "--json")), &created))
+		expect.NoError(t, json.Unmarshal([]byte(program.Output(t, s.Env, "keys", "create", "ci", "--scope", "test", "--json")), &created))
 		domain := s.Call(t, "/v1/test-runs", object{"id": "run"}).Expect(t, http.StatusCreated).JSON(t)["domain"]
 
 		const polls, allowed = 520, 192
@@ -79,8 +80,8 @@ func TestLongPollsOfOneKeyKeepNobodyElseOut(t *testing.T) {
 		}
 		harness.Eventually(t, "the excess is refused", func() bool { return refused.Load() >= polls-allowed })
 
-		s.signUp(t, ana, nil)
-		s.leave(t, ana)
+		signUpWith(t, s, ana, nil)
+		s.Leave(t, ana, "")
 		tester := fmt.Sprint("tester@", domain)
 		s.Call(t, "/v1/subscriptions", object{"email": tester, "consent": true, "list": "weekly"}).Expect(t, http.StatusAccepted)
 		s.Call(t, "/v1/test-runs/run/wait", object{"email": tester}).Expect(t, http.StatusOK)

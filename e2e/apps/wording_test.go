@@ -17,92 +17,92 @@ const (
 	german        = "[lists.translations.de]\nname = \"Der Wochenbrief\"\nconsent_text = \"" + germanWording + "\"\n"
 )
 
-var weeklyV2 = strings.NewReplacer(weeklyWording, laterWording, `"v1"`, `"v2"`).Replace(weekly)
+var weeklyV2 = strings.NewReplacer(harness.WeeklyWording, laterWording, `"v1"`, `"v2"`).Replace(weekly)
 
 // expectWording follows a signup's mail to the ledger.
-func (s site) expectWording(t *testing.T, m *mail, version, text string) {
+func expectWording(t *testing.T, s *harness.Replica, m *harness.Mail, version, text string) {
 	t.Helper()
 	expect.Text(t, m.Text, text)
-	expect.Text(t, s.open(t, m.Link).text, text)
-	s.confirm(t, m.Link)
-	expectFields(t, s.ledger(t, m.To)[0], object{"form_version": version, "consent_text": text})
+	expect.Text(t, s.OpenLink(t, m.Link).Body, text)
+	s.Confirm(t, m.Link)
+	expect.Fields(t, s.Ledger(t, m.To)[0], object{"form_version": version, "consent_text": text})
 }
 
 func TestTheWordingThatAFormStatesIsRecordedWhateverTheSettingsSayNow(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		older := start(t, db, usual)
+		older := harness.Start(t, db, harness.Public(usual))
 		older.Configure(t, top+weeklyV2+offers)
-		newer := launch(t, older.Deployment)
-		v1 := attempt.Wording{List: "weekly", Name: "The Weekly", ConsentText: weeklyWording, FormVersion: "v1", PolicyVersion: "policy-1", Locale: "en"}
+		newer := older.Deployment.Start(t)
+		v1 := attempt.Wording{List: "weekly", Name: "The Weekly", ConsentText: harness.WeeklyWording, FormVersion: "v1", PolicyVersion: "policy-1", Locale: "en"}
 		v2 := v1
 		v2.ConsentText, v2.FormVersion = laterWording, "v2"
 
-		for i, s := range []site{older, newer} {
+		for i, s := range []*harness.Replica{older, newer} {
 			for j, shown := range []attempt.Wording{v1, v2} {
 				for field, value := range (object{"form_version": shown.FormVersion, "wordings": []string{shown.ID()}}) {
-					s.expectWording(t, s.signUp(t, fmt.Sprint(field, i, ".", j, ana), object{field: value}), shown.FormVersion, shown.ConsentText)
+					expectWording(t, s, signUpWith(t, s, fmt.Sprint(field, i, ".", j, ana), object{field: value}), shown.FormVersion, shown.ConsentText)
 				}
 			}
 		}
-		newer.expectWording(t, newer.signUp(t, ana, nil), "v2", laterWording)
-		c := newer.claim(t, "42", ben, object{"subscribe": object{"lists": []string{"weekly"}, "form_version": "v1"}})
-		newer.expectWording(t, c.mail, "v1", weeklyWording)
+		expectWording(t, newer, signUpWith(t, newer, ana, nil), "v2", laterWording)
+		c := startClaim(t, newer, "42", ben, object{"subscribe": object{"lists": []string{"weekly"}, "form_version": "v1"}})
+		expectWording(t, newer, c.Mail, "v1", harness.WeeklyWording)
 
 		two := []string{"weekly", "offers"}
-		expect.Text(t, newer.signUp(t, cy, object{"lists": two, "form_version": "v1"}).Text, weeklyWording, offersWording)
-		expectProblem(t, newer.postSignup(t, cy, object{"form_version": "v3"}), http.StatusUnprocessableEntity, "form_version")
-		expectProblem(t, newer.postSignup(t, cy, object{"lists": two, "wordings": []string{v1.ID(), "unknown"}}), http.StatusUnprocessableEntity, "wordings")
+		expect.Text(t, signUpWith(t, newer, cy, object{"lists": two, "form_version": "v1"}).Text, harness.WeeklyWording, harness.OffersWording)
+		postSignup(t, newer, cy, object{"form_version": "v3"}).ExpectBadField(t, "form_version")
+		postSignup(t, newer, cy, object{"lists": two, "wordings": []string{v1.ID(), "unknown"}}).ExpectBadField(t, "wordings")
 	})
 }
 
 func TestAWordingThatChangesUnderItsLabelIsWarnedOf(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual).restart(t, top+weeklyV2)
+		s := harness.Start(t, db, harness.Public(usual)).Reconfigure(t, top+weeklyV2)
 		expect.NoText(t, s.Logs.String(), "consent_text has changed")
-		s = s.restart(t, top+strings.Replace(weeklyV2, "extras", "adverts", 1))
+		s = s.Reconfigure(t, top+strings.Replace(weeklyV2, "extras", "adverts", 1))
 		expect.Text(t, s.Logs.String(), "consent_text has changed and form_version has not")
 	})
 }
 
 func TestProofKeepsTheWordingOfTheSignupThroughLaterEdits(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		m := s.signUp(t, ana, nil, "X-Forwarded-For", "192.0.2.1")
-		s = s.restart(t, top+weeklyV2)
-		s.confirm(t, m.Link, "X-Forwarded-For", "192.0.2.2")
+		s := harness.Start(t, db, harness.Public(usual))
+		m := signUpWith(t, s, ana, nil, "X-Forwarded-For", "192.0.2.1")
+		s = s.Reconfigure(t, top+weeklyV2)
+		s.Confirm(t, m.Link, "X-Forwarded-For", "192.0.2.2")
 		proof := s.Call(t, "/v1/proofs/lookup", object{"email": ana}).Expect(t, http.StatusOK).Body
-		expect.Text(t, proof, weeklyWording, `"v1"`, "192.0.2.1", "192.0.2.2")
+		expect.Text(t, proof, harness.WeeklyWording, `"v1"`, "192.0.2.1", "192.0.2.2")
 		expect.NoText(t, proof, laterWording)
 	})
 }
 
 func TestTheWordingIsInTheNamedLanguageThenTheHeadersThenTheLists(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, top+weekly+german+offers+"locale = \"fr\"\n")
+		s := harness.Start(t, db, harness.Public(top+weekly+german+offers+"locale = \"fr\"\n"))
 		for i, c := range []struct{ list, named, header, language, text string }{
 			{"weekly", "de", "en", "de", germanWording},
-			{"weekly", "en", "de", "en", weeklyWording},
+			{"weekly", "en", "de", "en", harness.WeeklyWording},
 			{"weekly", "", "de-CH, en;q=0.5", "de", germanWording},
 			{"weekly", "tlh", "de-CH", "de", germanWording},
-			{"weekly", "tlh", "", "en", weeklyWording},
-			{"weekly", "es", "", "es", weeklyWording},
-			{"offers", "", "ja", "fr", offersWording},
+			{"weekly", "tlh", "", "en", harness.WeeklyWording},
+			{"weekly", "es", "", "es", harness.WeeklyWording},
+			{"offers", "", "ja", "fr", harness.OffersWording},
 		} {
 			email := fmt.Sprint(i, ana)
-			first := s.signUp(t, email, object{"lists": []string{c.list}, "locale": c.named}, "Accept-Language", c.header)
+			first := signUpWith(t, s, email, object{"lists": []string{c.list}, "locale": c.named}, "Accept-Language", c.header)
 			s.Post(t, "/api/newsletter/resend", object{"email": email, "list": c.list}, "Accept-Language", "es").Expect(t, http.StatusAccepted)
-			again := s.nextMail(t, email)
-			for _, m := range []*mail{first, again} {
+			again := s.NextMail(t, email)
+			for _, m := range []*harness.Mail{first, again} {
 				expect.Text(t, m.HTML, `lang="`+c.language+`"`)
 				expect.Text(t, m.Text, c.text)
 			}
-			s.confirm(t, again.Link)
-			expectFields(t, s.ledger(t, email)[0], object{"consent_text": c.text})
+			s.Confirm(t, again.Link)
+			expect.Fields(t, s.Ledger(t, email)[0], object{"consent_text": c.text})
 		}
 
-		s = s.restart(t, top+weeklyV2+strings.Replace(german, germanWording, "Neu.", 1))
+		s = s.Reconfigure(t, top+weeklyV2+strings.Replace(german, germanWording, "Neu.", 1))
 		s.Call(t, "/v1/subscriptions", object{"email": ben, "consent": true, "locale": "de", "form_version": "v1"}).Expect(t, http.StatusAccepted)
-		s.expectWording(t, s.nextMail(t, ben), "v1", germanWording)
-		s.expectWording(t, s.claim(t, "42", cy, ticked("weekly"), object{"locale": "de-AT"}).mail, "v2", "Neu.")
+		expectWording(t, s, s.NextMail(t, ben), "v1", germanWording)
+		expectWording(t, s, startClaim(t, s, "42", cy, ticked("weekly"), object{"locale": "de-AT"}).Mail, "v2", "Neu.")
 	})
 }

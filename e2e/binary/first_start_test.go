@@ -66,7 +66,7 @@ func TestInboxOpensOnlyThroughThePrintedLink(t *testing.T) {
 	}
 	s.Do(t, http.MethodGet, "/inbox", "").Expect(t, http.StatusUnauthorized)
 	s.Post(t, "/v1/inbox/wait", harness.Object{"email": ana}).Expect(t, http.StatusUnauthorized)
-	if inbox := s.follow(t, links[0]); !strings.Contains(inbox.Body, ana) {
+	if inbox := s.OpenLink(t, links[0]); !strings.Contains(inbox.Body, ana) {
 		t.Errorf("the inbox does not show the mail: %s", inbox.Body)
 	}
 }
@@ -82,7 +82,7 @@ func TestBothFlowsWorkWithNoSetUpAndOutlastARestart(t *testing.T) {
 	}
 
 	s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
-	s.confirm(t, call("/v1/inbox/wait", harness.Object{"email": ana}, http.StatusOK)["link"].(string))
+	s.Confirm(t, call("/v1/inbox/wait", harness.Object{"email": ana}, http.StatusOK)["link"].(string))
 	created := call("/v1/email-verifications", harness.Object{"user_id": "42", "email": ben}, http.StatusCreated)
 	mail := call("/v1/inbox/wait", harness.Object{"email": ben}, http.StatusOK)
 	if mail["message_id"] != created["message_id"] {

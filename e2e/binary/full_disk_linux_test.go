@@ -50,7 +50,7 @@ func TestAServerIsNotReadyOnAFullDiskAndRecoversByItself(t *testing.T) {
 		setFull(unix.RLIM_INFINITY, `DROP FUNCTION no_space CASCADE`)
 		expectReady(http.StatusOK)
 		s.Subscribe(t, ana).Expect(t, http.StatusAccepted)
-		s.confirm(t, d.SMTP.Wait(t, ana).Link)
+		s.Confirm(t, d.SMTP.Wait(t, ana).Link)
 	})
 }
 

@@ -17,8 +17,8 @@ func TestKeyRotationLosesNothingThatWasMadeUnderTheOldKey(t *testing.T) {
 			s.Subscribe(t, email).Expect(t, http.StatusAccepted)
 		}
 		verification := s.Verify(t, "42", "first", coded).Expect(t, http.StatusCreated).JSON(t)["id"].(string)
-		s.confirm(t, d.SMTP.Wait(t, leaver).Link)
-		s.confirm(t, d.SMTP.Wait(t, erased).Link)
+		s.Confirm(t, d.SMTP.Wait(t, leaver).Link)
+		s.Confirm(t, d.SMTP.Wait(t, erased).Link)
 		d.Drain(t)
 		subscription := func() harness.Object {
 			return s.Subscriber(t, leaver)["subscriptions"].([]any)[0].(harness.Object)
@@ -42,8 +42,8 @@ func TestKeyRotationLosesNothingThatWasMadeUnderTheOldKey(t *testing.T) {
 		d.Env["ASSENT_SECRET_KEY"] = otherKey
 		d.SMTP.RefuseSender("")
 		s = serve(t, d)
-		s.confirm(t, d.SMTP.Wait(t, ana).Link)
-		s.confirm(t, d.SMTP.Wait(t, ben).Link)
+		s.Confirm(t, d.SMTP.Wait(t, ana).Link)
+		s.Confirm(t, d.SMTP.Wait(t, ben).Link)
 		s.Call(t, "/v1/email-verifications/"+verification+"/consume", harness.Object{"code": d.SMTP.Wait(t, coded).Code}).Expect(t, http.StatusOK)
 		s.Do(t, http.MethodPost, unsubscribeURL, "List-Unsubscribe=One-Click", "Content-Type", "application/x-www-form-urlencoded").Expect(t, http.StatusOK)
 		if status := subscription()["status"]; status != "unsubscribed" {
@@ -66,6 +66,6 @@ func TestReplicasOnTheOldAndTheNewKeyWorkTogether(t *testing.T) {
 
 	old.Subscribe(t, ana).Expect(t, http.StatusAccepted)
 	rotated.Subscribe(t, ben).Expect(t, http.StatusAccepted)
-	rotated.confirm(t, d.SMTP.Wait(t, ana).Link)
-	old.confirm(t, d.SMTP.Wait(t, ben).Link)
+	rotated.Confirm(t, d.SMTP.Wait(t, ana).Link)
+	old.Confirm(t, d.SMTP.Wait(t, ben).Link)
 }

@@ -43,7 +43,7 @@ func serveWithAna(t *testing.T) (*harness.Deployment, server) {
 	d := deploy(t, harness.SQLite)
 	s := serve(t, d)
 	s.Subscribe(t, ana).Expect(t, http.StatusAccepted)
-	s.confirm(t, d.SMTP.Wait(t, ana).Link)
+	s.Confirm(t, d.SMTP.Wait(t, ana).Link)
 	d.Drain(t)
 	return d, s
 }

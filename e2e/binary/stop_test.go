@@ -102,7 +102,7 @@ func TestSIGTERMDuringAHungSendKeepsItsMail(t *testing.T) {
 		s.terminate(t)
 
 		d.SMTP.Resume()
-		serve(t, d).confirm(t, d.SMTP.Wait(t, ana).Link)
+		serve(t, d).Confirm(t, d.SMTP.Wait(t, ana).Link)
 	})
 }
 
@@ -122,7 +122,7 @@ func TestAcknowledgedSignupsOutlastAKill(t *testing.T) {
 		d.SMTP.Resume()
 		d.Drain(t)
 		for i := range signups {
-			s.confirm(t, d.SMTP.Wait(t, reader(i)).Link)
+			s.Confirm(t, d.SMTP.Wait(t, reader(i)).Link)
 		}
 		if got := d.SMTP.Count(); got != signups {
 			t.Errorf("got %d mails, want %d", got, signups)

@@ -37,7 +37,7 @@ func TestMailGoesOverTLSWithALoginOnlyToATrustedServer(t *testing.T) {
 			if !mail.TLS {
 				t.Error("the mail went in plain text")
 			}
-			s.confirm(t, mail.Link)
+			s.Confirm(t, mail.Link)
 			s.terminate(t)
 			wary.expectUnsaid(t, password, relay.URL())
 			s.expectUnsaid(t, password, relay.URL())

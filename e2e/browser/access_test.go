@@ -8,6 +8,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/assent-mail/assent/e2e/harness"
 )
 
 // buttonsOnScreen says of each button whether all of it is in view and a touch would reach it.
@@ -25,12 +27,12 @@ func TestTheConfirmPageHasOneButtonInViewOnASmallPhone(t *testing.T) {
 	for _, key := range lists {
 		config += strings.NewReplacer("weekly", key, "by email.", strings.Repeat("and offers from its partners ", 8)).Replace(weekly)
 	}
-	r := start(t, config)
+	r := harness.Start(t, harness.SQLite, harness.Local(config))
 	b := newBrowser(t)
 	b.do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile))
 
 	for email, lists := range map[string][]string{ana: {"weekly"}, strings.Repeat("long", 16) + "@example.org": lists} {
-		b.open(signUp(t, r, email, lists...).Link).shows(oneStep)
+		b.open(r.SignUp(t, email, lists...).Link).shows(oneStep)
 		if got := fmt.Sprint(run(b, chromedp.Evaluate[[]bool](buttonsOnScreen))); got != "[true]" {
 			t.Errorf("with %d lists, the buttons in view are %s, want one that is", len(lists), got)
 		}
@@ -45,7 +47,7 @@ func TestTheConfirmPageHasOneButtonInViewOnASmallPhone(t *testing.T) {
 
 func TestTheWholeSignupWorksWithJavaScriptOff(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	b := newBrowser(t).withoutJavaScript()
 	b.open(neighbour(t, `<script>document.querySelector("h1").innerText = "scripts ran"</script>`)).shows("/")
 
@@ -66,7 +68,7 @@ func (b *tab) tabTo(selector chromedp.CSS) {
 
 func TestTheWholeSignupWorksByKeyboardAlone(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	b := newBrowser(t).open(r.URL)
 	b.tabTo("#email")
 	b.do(chromedp.KeyEvent(ana))

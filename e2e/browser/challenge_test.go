@@ -24,7 +24,7 @@ func plainForm(r *harness.Replica) string {
 
 func TestTheHostedFormSolvesTheChallengeUnseen(t *testing.T) {
 	t.Parallel()
-	r := start(t, always+`cooldown = "0s"`)
+	r := harness.Start(t, harness.SQLite, harness.Local(always+`cooldown = "0s"`))
 	b := newBrowser(t).open(r.URL).fillInSignup(ana).shows(checkInbox)
 	r.SMTP.Wait(t, ana)
 
@@ -34,7 +34,7 @@ func TestTheHostedFormSolvesTheChallengeUnseen(t *testing.T) {
 
 func TestTheSolverIsNotLoadedWhileNoChallengeIsDue(t *testing.T) {
 	t.Parallel()
-	b := newBrowser(t).open(start(t, "").URL).fillInSignup(ana).shows(checkInbox)
+	b := newBrowser(t).open(harness.Start(t, harness.SQLite, harness.Local("")).URL).fillInSignup(ana).shows(checkInbox)
 	if asked, loaded := b.requestsTo("/api/newsletter/challenge"), b.requestsTo("solver.js"); asked != 1 || loaded != 0 {
 		t.Errorf("it asked %d times for a challenge, and %d times for the solver", asked, loaded)
 	}
@@ -42,7 +42,7 @@ func TestTheSolverIsNotLoadedWhileNoChallengeIsDue(t *testing.T) {
 
 func TestAPlainFormOnAnySiteIsCarriedThroughTheChallenge(t *testing.T) {
 	t.Parallel()
-	r := start(t, always)
+	r := harness.Start(t, harness.SQLite, harness.Local(always))
 	b := newBrowser(t).open(otherSite(t, plainForm(r)))
 	b.expectRefusalAt(r.URL + subscribePath)
 	b.fillInSignup(ana).arrivesAt(checkInbox, "should arrive soon")
@@ -55,7 +55,7 @@ func TestAPlainFormOnAnySiteIsCarriedThroughTheChallenge(t *testing.T) {
 
 func TestWithoutJavaScriptTheSignupWaitsAndSaysSo(t *testing.T) {
 	t.Parallel()
-	r := start(t, always)
+	r := harness.Start(t, harness.SQLite, harness.Local(always))
 	b := newBrowser(t).withoutJavaScript().open(otherSite(t, plainForm(r)))
 	b.expectRefusalAt(r.URL + subscribePath)
 	if text := b.fillInSignup(ana).shows("A quick check", "has to wait").text(); strings.Contains(text, "Your browser is doing") {
@@ -73,7 +73,7 @@ func TestAnAllowedSiteSignsUpByFetchAndImportsTheSolver(t *testing.T) {
 	for host, kind := range map[string]string{"localhost": "object", chromium.PlainHost: "undefined"} {
 		t.Run(host, func(t *testing.T) {
 			site := strings.Replace(neighbour(t, ""), "127.0.0.1", host, 1)
-			r := start(t, fmt.Sprintf("allowed_origins = [%q]\n", site)+always)
+			r := harness.Start(t, harness.SQLite, harness.Local(fmt.Sprintf("allowed_origins = [%q]\n", site)+always))
 			b := newBrowser(t).open(site)
 			b.expectRefusalAt(r.URL + subscribePath)
 			got := await[string](b, fmt.Sprintf(`

@@ -14,7 +14,7 @@ import (
 
 func TestTheLinkConfirmsInABrowserThatDidNotSignUp(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	newBrowser(t).open(r.URL).fillInSignup(ana).shows(checkInbox)
 	newBrowser(t).open(r.SMTP.Wait(t, ana).Link).press(mainButton).shows(subscribed)
 	wantConsents(t, r, ana, 1)
@@ -31,8 +31,8 @@ func (b *tab) offersTheCodeWithoutBlamingTheLink() *tab {
 
 func TestAPageMovedToAnotherBrowserTakesTheCodeOrTheLinkAgain(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
-	anas, bens := signUp(t, r, ana), signUp(t, r, ben)
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
+	anas, bens := r.SignUp(t, ana), r.SignUp(t, ben)
 	webView, other := newBrowser(t), newBrowser(t)
 
 	other.open(webView.open(anas.Link).shows(oneStep).url()).offersTheCodeWithoutBlamingTheLink()
@@ -46,8 +46,8 @@ func TestAPageMovedToAnotherBrowserTakesTheCodeOrTheLinkAgain(t *testing.T) {
 
 func TestTheCodeConfirmsWithCookiesBlocked(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
-	mail := signUp(t, r, ana)
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
+	mail := r.SignUp(t, ana)
 	b := newBrowserWithoutCookies(t).open(mail.Link).offersTheCodeWithoutBlamingTheLink()
 	b.fillInCode(ana, " "+mail.Code+" ").shows(subscribed) // as it is pasted
 	wantConsents(t, r, ana, 1)
@@ -55,8 +55,8 @@ func TestTheCodeConfirmsWithCookiesBlocked(t *testing.T) {
 
 func TestAPressAfterTenMinutesAsksForTheCode(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
-	mail := signUp(t, r, ana)
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
+	mail := r.SignUp(t, ana)
 	b := newBrowser(t).open(mail.Link).shows(oneStep)
 	r.Clock.Advance(10 * time.Minute)
 	b.press(mainButton).offersTheCodeWithoutBlamingTheLink().reload().shows(enterCode, "open for more than ten minutes")
@@ -68,8 +68,8 @@ func TestAPressAfterTenMinutesAsksForTheCode(t *testing.T) {
 // A pasted link would not show a cookie that is withheld after a click on another site.
 func TestAClickInWebmailReachesTheButtonAndConfirms(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
-	webmail := otherSite(t, fmt.Sprintf(`<a href="%s">Confirm</a>`, signUp(t, r, ana).Link))
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
+	webmail := otherSite(t, fmt.Sprintf(`<a href="%s">Confirm</a>`, r.SignUp(t, ana).Link))
 	newBrowser(t).open(webmail).press("a").shows(oneStep, ana).press(mainButton).shows(subscribed)
 	wantConsents(t, r, ana, 1)
 }
@@ -77,9 +77,9 @@ func TestAClickInWebmailReachesTheButtonAndConfirms(t *testing.T) {
 // A Cross-Origin-Opener-Policy would turn this page into a network error.
 func TestALinkOpensFromAWebmailsSandboxedFrame(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	b := newBrowser(t).open(otherSite(t, fmt.Sprintf(
-		`<iframe sandbox="allow-popups allow-forms allow-same-origin" srcdoc="<a href='%s' target=_blank>Confirm</a>"></iframe>`, signUp(t, r, ana).Link)))
+		`<iframe sandbox="allow-popups allow-forms allow-same-origin" srcdoc="<a href='%s' target=_blank>Confirm</a>"></iframe>`, r.SignUp(t, ana).Link)))
 	frame := run(b, chromedp.Nodes(chromedp.CSS("iframe")))[0]
 	b.popUp(chromedp.Click(chromedp.CSS("a"), chromedp.FromNode(frame))).shows(oneStep, ana)
 }
@@ -88,11 +88,11 @@ func TestTwoTabsEachConfirmWhatTheyShow(t *testing.T) {
 	t.Parallel()
 	for _, order := range [][2]string{{ana, ben}, {ben, ana}} {
 		t.Run(order[0]+" first", func(t *testing.T) {
-			r := start(t, "")
+			r := harness.Start(t, harness.SQLite, harness.Local(""))
 			tabs := map[string]*tab{ana: newBrowser(t)}
 			tabs[ben] = tabs[ana].anotherTab()
 			for _, email := range []string{ana, ben} {
-				tabs[email].open(signUp(t, r, email).Link).shows(oneStep, email)
+				tabs[email].open(r.SignUp(t, email).Link).shows(oneStep, email)
 			}
 			for pressed, email := range order {
 				tabs[email].press(mainButton).shows(subscribed)
@@ -112,8 +112,8 @@ func (b *tab) firstForm() network.Headers {
 
 func TestTheButtonConfirmsThoughItsOriginIsNull(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
-	b := newBrowser(t).open(signUp(t, r, ana).Link).press(mainButton).shows(subscribed)
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
+	b := newBrowser(t).open(r.SignUp(t, ana).Link).press(mainButton).shows(subscribed)
 	if sent := b.firstForm(); sent["Origin"] != "null" || sent["Sec-Fetch-Site"] != "same-origin" || sent["Referer"] != nil {
 		t.Errorf("the form went with %v, want Origin: null, from the same origin and with no referrer", sent)
 	}
@@ -125,8 +125,8 @@ func TestACopyOfTheFormOnAnotherOriginConfirmsNothing(t *testing.T) {
 	t.Parallel()
 	for relation, host := range map[string]func(*testing.T, string) string{"cross-site": otherSite, "same-site": neighbour} {
 		t.Run(relation, func(t *testing.T) {
-			r := start(t, "")
-			own := newBrowser(t).open(signUp(t, r, ana).Link)
+			r := harness.Start(t, harness.SQLite, harness.Local(""))
+			own := newBrowser(t).open(r.SignUp(t, ana).Link)
 			form := strings.Replace(run(own, chromedp.OuterHTML(chromedp.CSS("form"))), `action="`, `action="`+r.URL, 1)
 
 			foreign := own.anotherTab().open(host(t, form))

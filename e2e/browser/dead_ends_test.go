@@ -13,7 +13,6 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
-	"github.com/assent-mail/assent/internal/mail/smtp/smtptest"
 )
 
 const (
@@ -28,14 +27,10 @@ func (b *tab) enterCode(code string) *tab {
 	return b.press(mainButton)
 }
 
-func wrongCode(mail *smtptest.Message) string {
-	return string('0'+(mail.Code[0]-'0'+1)%10) + mail.Code[1:]
-}
-
 func TestAMistypedAddressIsShownAndCanBeCorrected(t *testing.T) {
 	t.Parallel()
 	const typo, meant = "Ana@gmial.com", "Ana@gmail.com"
-	r := start(t, "")
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	b := newBrowser(t).open(r.URL)
 	b.do(chromedp.Click(chromedp.CSS(".choice label")), chromedp.SendKeys(chromedp.ID("email"), typo+kb.Enter))
 	b.comesToSay("Did you mean gmail.com?").shows(signupForm)
@@ -52,23 +47,23 @@ func TestAMistypedAddressIsShownAndCanBeCorrected(t *testing.T) {
 
 func TestWithoutJavaScriptAResendSaysHowLongToWait(t *testing.T) {
 	t.Parallel()
-	r := start(t, roomy+`cooldown = "10m"`)
+	r := harness.Start(t, harness.SQLite, harness.Local(roomy+`cooldown = "10m"`))
 	b := newBrowser(t).withoutJavaScript().open(r.URL).fillInSignup(ana).shows(checkInbox, "You can ask again in 10 minutes.")
 	r.SMTP.Wait(t, ana)
 	r.Drain(t)
 	r.Clock.Advance(5 * time.Minute)
 	b.press(resendButton).shows(checkInbox, "so none was sent", "You can ask again in 5 minutes.")
-	wantMails(t, r, 1)
+	r.ExpectMails(t, 1)
 
 	r.Clock.Advance(5 * time.Minute)
 	b.doublePress(resendButton).shows(checkInbox, "a new email should arrive")
-	wantMails(t, r, 2)
+	r.ExpectMails(t, 2)
 	b.enterCode(r.SMTP.Wait(t, ana).Code).shows(subscribed)
 }
 
 func TestWithCookiesBlockedEveryPageHasAWayOn(t *testing.T) {
 	t.Parallel()
-	r := start(t, roomy)
+	r := harness.Start(t, harness.SQLite, harness.Local(roomy))
 	b := newBrowserWithoutCookies(t)
 	b.expectRefusalAt(r.URL + "/newsletter/")
 	b.open(r.URL).fillInSignup("ana@").shows(signupForm, "not an email address")
@@ -77,7 +72,7 @@ func TestWithCookiesBlockedEveryPageHasAWayOn(t *testing.T) {
 	mail := r.SMTP.Wait(t, ana)
 	r.Drain(t)
 
-	b.back().press("a.button").fillInCode(ana, wrongCode(mail)).shows(enterCode, "That didn’t work")
+	b.back().press("a.button").fillInCode(ana, harness.WrongCode(mail.Code)).shows(enterCode, "That didn’t work")
 	b.navigateBy("location.reload()")
 	expect.Equal(t, "attempts with one wrong try", r.Count(t, "attempts WHERE code_tries = 1"), 1)
 	r.Clock.Advance(time.Hour)
@@ -87,8 +82,8 @@ func TestWithCookiesBlockedEveryPageHasAWayOn(t *testing.T) {
 
 func TestTheCodePageKeepsTheAddressAndOffersANewMail(t *testing.T) {
 	t.Parallel()
-	r := start(t, roomy+weekly+offers)
-	mail := signUp(t, r, ana, "weekly")
+	r := harness.Start(t, harness.SQLite, harness.Local(roomy+weekly+offers))
+	mail := r.SignUp(t, ana, "weekly")
 	r.Clock.Advance(time.Hour)
 	b := newBrowser(t).open(r.URL+"/newsletter/code").fillInCode(ana, mail.Code).shows(enterCode, "stops working after a while")
 	expect.Equal(t, "the address", b.reload().valueOf("#email"), ana)
@@ -110,11 +105,11 @@ func redirectingTo(t *testing.T, origin string) string {
 func TestTheSitesOwnPagesMayRedirectOnToAnotherOrigin(t *testing.T) {
 	t.Parallel()
 	apex := redirectingTo(t, otherSite(t, ""))
-	r := start(t, weekly+fmt.Sprintf("pending_url = %q\nconfirmed_url = %q", apex+"/pending", apex+"/thanks"))
+	r := harness.Start(t, harness.SQLite, harness.Local(weekly+fmt.Sprintf("pending_url = %q\nconfirmed_url = %q", apex+"/pending", apex+"/thanks")))
 	b := newBrowser(t).open(r.URL).fillInSignup(ana).shows("/pending")
 	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton).shows("/thanks")
 
-	r = start(t, fmt.Sprintf("allowed_origins = [%q]", apex))
+	r = harness.Start(t, harness.SQLite, harness.Local(fmt.Sprintf("allowed_origins = [%q]", apex)))
 	r.Call(t, "/v1/email-verifications", harness.Object{"user_id": "42", "email": ana, "return_url": apex + "/login"},
 		"Idempotency-Key", "key").Expect(t, http.StatusCreated)
 	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton).shows("/login")
@@ -122,24 +117,24 @@ func TestTheSitesOwnPagesMayRedirectOnToAnotherOrigin(t *testing.T) {
 
 func TestNoListIsLeftPendingUnseen(t *testing.T) {
 	t.Parallel()
-	r := start(t, weekly+offers)
-	signUp(t, r, ana, "weekly", "offers")
-	signUp(t, r, ben, "weekly", "offers")
+	r := harness.Start(t, harness.SQLite, harness.Local(weekly+offers))
+	r.SignUp(t, ana, "weekly", "offers")
+	r.SignUp(t, ben, "weekly", "offers")
 	r.Clock.Advance(time.Minute)
-	b := newBrowser(t).open(signUp(t, r, ana, "weekly").Link).press(mainButton).shows(subscribed, "The Weekly", "Offers")
+	b := newBrowser(t).open(r.SignUp(t, ana, "weekly").Link).press(mainButton).shows(subscribed, "The Weekly", "Offers")
 	wantConsents(t, r, ana, 2)
 
 	r.Clock.Advance(time.Hour) // the first link has expired, so its lists are not carried over
-	b.open(signUp(t, r, ben, "weekly").Link).press(mainButton).shows(subscribed, "Not confirmed yet", "Offers")
+	b.open(r.SignUp(t, ben, "weekly").Link).press(mainButton).shows(subscribed, "Not confirmed yet", "Offers")
 	wantConsents(t, r, ben, 1)
 	b.press(".more a").shows("Subscribe to Offers")
 }
 
 func TestOnlyOneWhoConfirmedIsToldSo(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	b := newBrowser(t).open(r.URL + "/newsletter/confirmed?list=weekly").shows("This link didn’t work")
-	mail := signUp(t, r, ana)
+	mail := r.SignUp(t, ana)
 	b.open(strings.Replace(b.open(mail.Link).url(), "/confirm?", "/confirmed?", 1)).shows("This link didn’t work")
 	b.open(mail.Link).press(mainButton).shows(subscribed)
 	r.Leave(t, ana, "weekly")
@@ -148,7 +143,7 @@ func TestOnlyOneWhoConfirmedIsToldSo(t *testing.T) {
 
 func TestAnOlderVerificationLinkSaysThatTheUserHasVerified(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	verify := func(key, email string) string {
 		r.Verify(t, "42", key, email).Expect(t, http.StatusCreated)
 		return r.SMTP.Wait(t, email).Link
@@ -161,7 +156,7 @@ func TestAnOlderVerificationLinkSaysThatTheUserHasVerified(t *testing.T) {
 
 func TestAFormOnALatin1PageIsToldWhatIsWrong(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	form := strings.Replace(plainForm(r), `method="post"`, `method="post" accept-charset="ISO-8859-1"`, 1)
 	b := newBrowser(t).open(otherSite(t, strings.Replace(form, "Zoë &quot;Z&quot;", "Jürgen", 1)))
 	b.fillInSignup(ana).shows(signupForm, "old text encoding").reload()

@@ -58,7 +58,7 @@ func TestTheEmbedsButtonSurvivesACSSResetAndYieldsToTheSitesOwnRules(t *testing.
 		<-ready
 		return "<style>" + sheets[path] + `</style><body><script src="` + r.URL + `/embed.js" async></script>`
 	})
-	r = start(t, "color = \"#101060\"\nallowed_origins = [\""+site+"\"]")
+	r = harness.Start(t, harness.SQLite, harness.Local("color = \"#101060\"\nallowed_origins = [\""+site+"\"]"))
 	close(ready)
 	b := newBrowser(t)
 	for path, want := range map[string]string{"/reset": "rgb(16, 16, 96)", "/own": "rgb(255, 0, 0)", "/both": "rgb(255, 0, 0)"} {

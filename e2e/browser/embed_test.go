@@ -34,7 +34,7 @@ func embed(t *testing.T, config string, attributes ...string) (*harness.Replica,
 		}
 		return page + `<footer></footer></main>`
 	}), "127.0.0.1", "localhost", 1)
-	r = start(t, strings.Replace(config, "SITE", site, 1))
+	r = harness.Start(t, harness.SQLite, harness.Local(strings.Replace(config, "SITE", site, 1)))
 	close(ready)
 	b := newBrowser(t)
 	b.expectRefusalAt(r.URL + "/api/newsletter/")

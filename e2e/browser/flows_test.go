@@ -46,7 +46,7 @@ func TestAUserVerifiesAnAddressOnTheHostedPage(t *testing.T) {
 
 func TestALinkThatNeedsItsCodeAsksForIt(t *testing.T) {
 	t.Parallel()
-	r := start(t, "[verification]\nmode = \"link_and_code\"")
+	r := harness.Start(t, harness.SQLite, harness.Local("[verification]\nmode = \"link_and_code\""))
 	id := r.Verify(t, "42", "key", ana).Expect(t, http.StatusCreated).JSON(t)["id"]
 	mail := r.SMTP.Wait(t, ana)
 
@@ -67,7 +67,7 @@ func wantVerification(t *testing.T, r *harness.Replica, id any, want string) {
 func TestAVerificationReturnsToItsAppOnAnotherOrigin(t *testing.T) {
 	t.Parallel()
 	app := otherSite(t, "")
-	r := start(t, fmt.Sprintf("allowed_origins = [%q]", app))
+	r := harness.Start(t, harness.SQLite, harness.Local(fmt.Sprintf("allowed_origins = [%q]", app)))
 	id := r.Call(t, "/v1/email-verifications", harness.Object{"user_id": "42", "email": ana, "return_url": app + "/welcome?plan=free"},
 		"Idempotency-Key", "key").Expect(t, http.StatusCreated).JSON(t)["id"]
 
@@ -80,7 +80,7 @@ func TestAVerificationReturnsToItsAppOnAnotherOrigin(t *testing.T) {
 
 func TestASignupReachesTheSitesOwnPagesOnOtherOrigins(t *testing.T) {
 	t.Parallel()
-	r := start(t, weekly+fmt.Sprintf("pending_url = %q\nconfirmed_url = %q", otherSite(t, "")+"/pending", otherSite(t, "")+"/thanks"))
+	r := harness.Start(t, harness.SQLite, harness.Local(weekly+fmt.Sprintf("pending_url = %q\nconfirmed_url = %q", otherSite(t, "")+"/pending", otherSite(t, "")+"/thanks")))
 
 	b := newBrowser(t).open(r.URL).fillInSignup(ana).shows("/pending")
 	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton).shows("/thanks")
@@ -89,8 +89,8 @@ func TestASignupReachesTheSitesOwnPagesOnOtherOrigins(t *testing.T) {
 
 func TestAnExpiredLinkFetchesANewOneInOnePress(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
-	old := signUp(t, r, ana)
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
+	old := r.SignUp(t, ana)
 	b := newBrowser(t)
 	for _, later := range []time.Duration{31 * time.Minute, 18 * time.Hour} {
 		r.Clock.Advance(later)

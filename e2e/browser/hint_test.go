@@ -9,13 +9,14 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/internal/address"
 )
 
 func TestAHintNeitherBlocksNorRewrites(t *testing.T) {
 	t.Parallel()
 	const typo = "ana@gmial.com"
-	r := start(t, "")
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	b := newBrowser(t).open(r.URL)
 	// The click lands only if the hint moves nothing.
 	b.do(chromedp.SendKeys(chromedp.ID("email"), typo), chromedp.Click(chromedp.CSS(".choice input")))
@@ -40,7 +41,7 @@ func TestHintsAreForSlipsAndNotForRealDomains(t *testing.T) {
 		want[real] = ""
 	}
 	domains, _ := json.Marshal(slices.Collect(maps.Keys(want)))
-	got := await[map[string]string](newBrowser(t).open(start(t, "").URL), fmt.Sprintf(`
+	got := await[map[string]string](newBrowser(t).open(harness.Start(t, harness.SQLite, harness.Local("")).URL), fmt.Sprintf(`
 		const field = document.querySelector("#email"), hint = document.querySelector("#hint")
 		return Object.fromEntries(%s.map(domain => {
 			field.value = "ana@" + domain

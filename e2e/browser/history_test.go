@@ -76,17 +76,11 @@ func (b *tab) valueOf(field chromedp.CSS) string {
 	return await[string](b, fmt.Sprintf(`return document.querySelector(%q).value`, field))
 }
 
-func wantMails(t *testing.T, r *harness.Replica, want int) {
-	t.Helper()
-	r.Drain(t)
-	expect.Equal(t, "mails sent", r.SMTP.Count(), want)
-}
-
 const roomy = "[limits]\nip_per_minute = 0\n"
 
 func TestBackReloadAndADoublePressRepeatNothingInASignup(t *testing.T) {
 	t.Parallel()
-	r := start(t, roomy)
+	r := harness.Start(t, harness.SQLite, harness.Local(roomy))
 	b := newBrowser(t).open(r.URL).reload().fillInSignup("ana@").shows(signupForm, "not an email address")
 	b.reload().shows(signupForm, "not an email address")
 	expect.Equal(t, "the address after a reload", b.valueOf("#email"), "ana@")
@@ -99,15 +93,15 @@ func TestBackReloadAndADoublePressRepeatNothingInASignup(t *testing.T) {
 	b.open(mail.Link).reload().shows(oneStep).doublePress(mainButton).shows(subscribed)
 	b.reload().shows(subscribed, "The Weekly")
 	b.open(r.URL).back().shows(subscribed)
-	wantMails(t, r, 1)
+	r.ExpectMails(t, 1)
 	wantConsents(t, r, ana, 1)
 	expect.Equal(t, "URLs with the address", b.requestsTo("ana@")+b.requestsTo("ana%40"), 0)
 }
 
 func TestAnOldUnsubscribeTabDoesNothingToAReaderWhoHasRejoined(t *testing.T) {
 	t.Parallel()
-	r := start(t, roomy)
-	old := newBrowser(t).open(signUp(t, r, ana).Link).press(mainButton)
+	r := harness.Start(t, harness.SQLite, harness.Local(roomy))
+	old := newBrowser(t).open(r.SignUp(t, ana).Link).press(mainButton)
 	link := r.Subscriber(t, ana)["subscriptions"].([]any)[0].(harness.Object)["unsubscribe_url"].(string)
 	const left = "You’re unsubscribed from The Weekly"
 	old.open(link + ".").doublePress(mainButton).shows(left).reload().shows(left)
@@ -115,7 +109,7 @@ func TestAnOldUnsubscribeTabDoesNothingToAReaderWhoHasRejoined(t *testing.T) {
 
 	// The signup's cooldown still runs.
 	b := old.anotherTab().open(link).askToJoin().shows("We’ve only just emailed you", "no new one was sent", "You can ask again in")
-	wantMails(t, r, 1)
+	r.ExpectMails(t, 1)
 	r.Clock.Advance(time.Minute)
 	b.reload().askToJoin().shows(checkInbox)
 	mail := r.SMTP.Wait(t, ana)
@@ -135,21 +129,21 @@ func (b *tab) askToJoin() *tab {
 
 func TestARenewalSaysWhenNoMailWent(t *testing.T) {
 	t.Parallel()
-	r := start(t, roomy+"mailbox_per_day = 2")
-	old := signUp(t, r, ana)
+	r := harness.Start(t, harness.SQLite, harness.Local(roomy+"mailbox_per_day = 2"))
+	old := r.SignUp(t, ana)
 	r.Clock.Advance(time.Hour)
 	b := newBrowser(t).open(old.Link).reload().doublePress(mainButton).shows("No email was sent", "You can ask again in 23 hours.")
 	b.reload().shows("No email was sent", ana).press("a.button").shows("This link has expired")
-	wantMails(t, r, 2)
+	r.ExpectMails(t, 2)
 	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton).shows(subscribed)
 }
 
 func TestBackFromTheNextPageAndAReloadCostNoTryOfACode(t *testing.T) {
 	t.Parallel()
-	r := start(t, roomy+"[verification]\nmode = \"link_and_code\"")
+	r := harness.Start(t, harness.SQLite, harness.Local(roomy+"[verification]\nmode = \"link_and_code\""))
 	r.Verify(t, "42", "key", ana).Expect(t, http.StatusCreated)
 	mail := r.SMTP.Wait(t, ana)
-	b := newBrowser(t).open(mail.Link).enterCode(wrongCode(mail)).shows(oneStep, "That code didn’t work")
+	b := newBrowser(t).open(mail.Link).enterCode(harness.WrongCode(mail.Code)).shows(oneStep, "That code didn’t work")
 	b.reload().shows(oneStep, "That code didn’t work").open(r.URL).back().shows(oneStep)
 	expect.Equal(t, "attempts with one wrong try", r.Count(t, "attempts WHERE code_tries = 1"), 1)
 	b.do(chromedp.SendKeys(chromedp.ID("code"), mail.Code))

@@ -93,7 +93,7 @@ func TestAReaderOnAPhoneWaitsInLineDuringAFlood(t *testing.T) {
 	if *fullFlood {
 		config, atOnce = "", 150
 	}
-	r := start(t, "trusted_proxies = [\"127.0.0.1\"]\n"+config)
+	r := harness.Start(t, harness.SQLite, harness.Local("trusted_proxies = [\"127.0.0.1\"]\n"+config))
 	flood(t, r)
 
 	b := newBrowser(t).slowAsAPhone().open(r.URL)
@@ -111,7 +111,7 @@ func TestAReaderOnAPhoneWaitsInLineDuringAFlood(t *testing.T) {
 // takeTheTurn leaves the line of oneAtOnce without room until ben confirms. The challenge must be off.
 func takeTheTurn(t *testing.T, r *harness.Replica) (giveBack func()) {
 	t.Helper()
-	signUp(t, r, "first@example.org")
+	r.SignUp(t, "first@example.org")
 	r.Post(t, "/api/newsletter/turn", harness.Object{"ticket": r.Subscribe(t, ben).JSON(t)["ticket"]}).Expect(t, http.StatusOK)
 	code := r.SMTP.Wait(t, ben).Code
 	return func() { r.EnterCode(t, "newsletter", ben, code) }
@@ -120,7 +120,7 @@ func takeTheTurn(t *testing.T, r *harness.Replica) (giveBack func()) {
 func TestAPlainFormWaitsThroughAReloadAndThenGoesToThePendingURL(t *testing.T) {
 	t.Parallel()
 	pending := otherSite(t, "") + "/almost"
-	r := start(t, oneAtOnce+"challenge = \"off\"\n"+weekly+fmt.Sprintf("pending_url = %q\n", pending))
+	r := harness.Start(t, harness.SQLite, harness.Local(oneAtOnce+"challenge = \"off\"\n"+weekly+fmt.Sprintf("pending_url = %q\n", pending)))
 	giveBack := takeTheTurn(t, r)
 	form := otherSite(t, plainForm(r))
 	b := newBrowser(t).open(form).fillInSignup(ana).shows(inLine, "Keep this page open")
@@ -136,8 +136,8 @@ func TestAPlainFormWaitsThroughAReloadAndThenGoesToThePendingURL(t *testing.T) {
 
 func TestWithoutJavaScriptAButtonAsksForTheTurn(t *testing.T) {
 	t.Parallel()
-	r := start(t, oneAtOnce)
-	signUp(t, r, ben)
+	r := harness.Start(t, harness.SQLite, harness.Local(oneAtOnce))
+	r.SignUp(t, ben)
 	b := newBrowser(t).withoutJavaScript().open(otherSite(t, plainForm(r)))
 	b.expectRefusalAt(r.URL + subscribePath)
 	text := b.fillInSignup(ana).press(mainButton).shows(inLine, "Press the button").text()
@@ -158,7 +158,7 @@ func TestTheEmbedWaitsInLineBeforeItGoesToThePendingURL(t *testing.T) {
 
 func TestBackFromAfterTheChallengePageLeadsToTheForm(t *testing.T) {
 	t.Parallel()
-	r := start(t, always)
+	r := harness.Start(t, harness.SQLite, harness.Local(always))
 	b := newBrowser(t).open(otherSite(t, plainForm(r)))
 	b.expectRefusalAt(r.URL + subscribePath)
 	b.fillInSignup(ana).arrivesAt(checkInbox)
@@ -185,9 +185,9 @@ func TestTheManualsFetchExampleWaitsInLine(t *testing.T) {
 		<-ready
 		return strings.NewReplacer("http://127.0.0.1:8080", r.URL, "2026-09", "1", "<!doctype html>", "").Replace(example)
 	})
-	r = start(t, fmt.Sprintf("allowed_origins = [%q]\n", site)+oneAtOnce+weekly)
+	r = harness.Start(t, harness.SQLite, harness.Local(fmt.Sprintf("allowed_origins = [%q]\n", site)+oneAtOnce+weekly))
 	close(ready)
-	signUp(t, r, ben)
+	r.SignUp(t, ben)
 	b := newBrowser(t)
 	b.expectRefusalAt(r.URL + subscribePath)
 	b.open(site).fillInEmbed("form", ana).comesToSay("is on its way")

@@ -26,7 +26,7 @@ func (b *tab) preferring(languages string) *tab {
 
 func TestTheWholeSignupIsInTheReadersLanguage(t *testing.T) {
 	t.Parallel()
-	r := start(t, weekly+inGerman)
+	r := harness.Start(t, harness.SQLite, harness.Local(weekly+inGerman))
 	b := newBrowser(t).preferring("de-CH").open(r.URL).shows("„Der Wochenbrief“ abonnieren", "Senden Sie mir den Wochenbrief.")
 	b.expectRefusalAt(r.URL + subscribePath)
 	b.fillInSignup("ana@gmailcom").shows("„Der Wochenbrief“ abonnieren", "keine E-Mail-Adresse").comesToSay("Meinten Sie gmail.com?")
@@ -106,7 +106,7 @@ const splitWords = `
 
 func TestAListsNameIsNotSplitBesideItsButton(t *testing.T) {
 	t.Parallel()
-	r, b := start(t, weekly+inGerman), newBrowser(t).preferring("de")
+	r, b := harness.Start(t, harness.SQLite, harness.Local(weekly+inGerman)), newBrowser(t).preferring("de")
 	b.do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile))
 	r.Post(t, subscribePath, harness.Object{"email": ana, "consent": true, "locale": "de"}).Expect(t, http.StatusAccepted)
 	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton)

@@ -7,6 +7,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
+	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/chromium"
 )
 
@@ -21,8 +22,8 @@ func (b *tab) leaveOpen(d time.Duration) *tab {
 
 func TestAPageLeftOpenWithScriptsOnConfirmsNothing(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
-	mail := signUp(t, r, ana)
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
+	mail := r.SignUp(t, ana)
 
 	scanner := newBrowser(t).open(mail.Link).open(mail.Link).leaveOpen(5 * time.Minute).shows(oneStep)
 	if moving := run(scanner, chromedp.Evaluate[int](`document.querySelectorAll("script, meta[http-equiv]").length`)); moving > 0 || len(scanner.formsSent()) > 0 {
@@ -39,8 +40,8 @@ func TestAPageLeftOpenWithScriptsOnConfirmsNothing(t *testing.T) {
 
 func TestAfterAScannerPressedTheButtonTheReaderSeesSuccess(t *testing.T) {
 	t.Parallel()
-	r := start(t, "")
-	mail := signUp(t, r, ana)
+	r := harness.Start(t, harness.SQLite, harness.Local(""))
+	mail := r.SignUp(t, ana)
 	reader := newBrowser(t).open(mail.Link).shows(oneStep)
 	newBrowser(t).open(mail.Link).press(mainButton)
 

@@ -10,7 +10,6 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/internal/mail/smtp/smtptest"
 )
 
 const (
@@ -32,21 +31,6 @@ form_version = "1"
 policy_version = "1"
 `
 )
-
-// start runs Assent on SQLite: what a browser does with a page does not depend on the database.
-func start(t *testing.T, config string) *harness.Replica {
-	t.Helper()
-	return harness.Start(t, harness.SQLite, harness.Options{Config: config})
-}
-
-// signUp returns the mail, once the outbox has finished with it.
-func signUp(t *testing.T, r *harness.Replica, email string, lists ...string) *smtptest.Message {
-	t.Helper()
-	r.Subscribe(t, email, lists...).Expect(t, http.StatusAccepted)
-	mail := r.SMTP.Wait(t, email)
-	r.Drain(t)
-	return mail
-}
 
 // wantConsents wants so many confirmed subscriptions of an address, and as many lines in its ledger.
 func wantConsents(t *testing.T, r *harness.Replica, email string, want int) {

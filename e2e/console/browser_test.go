@@ -15,38 +15,38 @@ import (
 // The tasks share one Chromium, which is slow to start.
 func TestSupportTasksInABrowser(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
-	b := s.chromium()
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
+	b := newTab(t, s)
 
 	// "I never got the mail."
-	s.signUp(ana)
+	s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
 	first := s.SMTP.Wait(t, ana)
 	s.Drain(t)
-	s.bounce(ana)
+	s.Bounce(t, ana)
 	b.find(ana).shows("All mail to this address is stopped").fill("#reason", "Her mailbox was full").press("Allow mail again").
 		shows("Mail was allowed again", "Her mailbox was full").
 		press("Send a new confirmation mail").shows("on its way", "In the console: Send a new confirmation mail", "By ASSENT_API_KEY")
 	second := s.SMTP.Wait(t, ana)
 	s.Drain(t)
-	s.expectStatus(ana, "pending")
+	expectStatus(t, s, ana, "pending")
 	expect.Text(t, s.Do(t, http.MethodGet, first.Link, "").Header.Get("Location"), "/newsletter/invalid")
-	s.visitor().post("/api/newsletter/code", url.Values{"email": {ana}, "code": {second.Code}})
-	s.expectStatus(ana, "confirmed")
+	newVisitor(t, s).post("/api/newsletter/code", url.Values{"email": {ana}, "code": {second.Code}})
+	expectStatus(t, s, ana, "confirmed")
 
 	// "Prove that I subscribed."
 	expect.Text(t, b.find(ana).download("Download proof of consent", "proof-*.html"), ana, "Send me The Weekly by email")
 
 	// "Take me off the list."
 	b.press("Unsubscribe from The Weekly").shows("You cannot undo this")
-	s.expectStatus(ana, "confirmed")
+	expectStatus(t, s, ana, "confirmed")
 	b.press("Unsubscribe").shows("Unsubscribed from The Weekly", "entered in this console", "In the console: Download the proof")
-	s.expectStatus(ana, "unsubscribed")
+	expectStatus(t, s, ana, "unsubscribed")
 
 	// "Forget me."
 	b.press("Erase this person")
-	s.LookUp(s.t, ana).Expect(t, http.StatusOK)
+	s.LookUp(t, ana).Expect(t, http.StatusOK)
 	receipt := b.press("Erase for good").download("Download the receipt", "erasure-*.json")
-	s.LookUp(s.t, ana).Expect(t, http.StatusNotFound)
+	s.LookUp(t, ana).Expect(t, http.StatusNotFound)
 	expect.NoText(t, receipt, "example.org")
 	s.Do(t, http.MethodPost, "/v1/erasures", `{"receipt":`+receipt+`}`, "Authorization", "Bearer "+harness.APIKey, "Content-Type", "application/json").Expect(t, http.StatusOK)
 	b.find(ana).shows("This address was erased")
@@ -56,9 +56,9 @@ func TestSupportTasksInABrowser(t *testing.T) {
 		do(chromedp.SetValue(chromedp.CSS("#question-0"), "gold=confirmed")).submit("Preview again", "There are subscribed readers").
 		fill("#consent_source", "Old form").submit("Preview the import", "Nothing has been changed yet").shows("1 carried over", "1 kept out, because they were erased")
 	expect.NoText(t, b.fill("#consent_source", "s").text(), "Import into")
-	s.LookUp(s.t, cy).Expect(t, http.StatusNotFound)
+	s.LookUp(t, cy).Expect(t, http.StatusNotFound)
 	b.submit("Preview the import", "Nothing has been changed yet").submit("Import into The Weekly", "The import is done")
-	s.expectStatus(cy, "confirmed")
+	expectStatus(t, s, cy, "confirmed")
 
 	// Moving out.
 	expect.Text(t, b.open("/console/export").download("Download for a spreadsheet", "subscribers-*.csv"), ben, cy)

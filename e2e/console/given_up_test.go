@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -13,26 +14,26 @@ const withoutLimits = "[limits]\nip_per_minute = 0\ncooldown = \"0s\"\n"
 
 func TestMailThatAnOutageOutlastedStaysListedAndARetryTellsTheTruth(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, withoutLimits+weekly)
+		s := harness.Start(t, db, harness.Local(withoutLimits+weekly))
 		s.SMTP.RefuseSender("421 4.3.2 Service not available")
 		for _, email := range []string{ana, ben, cy} {
-			s.signUp(email)
+			s.Subscribe(t, email, "weekly").Expect(t, http.StatusAccepted)
 		}
 		s.Verify(t, "42", "first", dee)
 		s.Stop()
 		s.Clock.Advance(25 * time.Hour)
 		s.SMTP.RefuseSender("")
-		s = site{s.Start(t), t}
+		s = s.Start(t)
 		s.Drain(t)
 
-		o := s.operator()
+		o := newOperator(t, s)
 		o.await("/console", "4 mails could not be sent")
 		s.Leave(t, ben, "weekly")
-		s.join(cy)
+		join(t, s, cy)
 		o.open(failed).shows("Its link ended before it could be sent").press("Retry all").
 			shows("1 item being tried again", "the reader has unsubscribed since", "the reader has confirmed since", "only your app can ask")
 		s.EnterCode(t, "newsletter", ana, s.SMTP.Wait(t, ana).Code)
-		s.expectStatus(ana, "confirmed")
+		expectStatus(t, s, ana, "confirmed")
 		s.Drain(t)
 		expect.Equal(t, "mails", s.SMTP.Count(), 2)
 
@@ -44,13 +45,13 @@ func TestMailThatAnOutageOutlastedStaysListedAndARetryTellsTheTruth(t *testing.T
 
 func TestARunOfRefusedRecipientsNeedsAttentionAndHoldsNobodyUp(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, withoutLimits+weekly)
+	s := harness.Start(t, harness.SQLite, harness.Local(withoutLimits+weekly))
 	for i := range 5 {
 		email := fmt.Sprint(i, ben)
 		s.SMTP.RefuseRecipient(email, "554 5.7.1 Relay access denied")
-		s.signUp(email)
+		s.Subscribe(t, email, "weekly").Expect(t, http.StatusAccepted)
 	}
-	s.operator().await("/console", "refusing one reader after another").shows("Relay access denied")
-	s.signUp(ana)
+	newOperator(t, s).await("/console", "refusing one reader after another").shows("Relay access denied")
+	s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
 	s.SMTP.Wait(t, ana)
 }

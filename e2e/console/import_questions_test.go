@@ -12,8 +12,8 @@ import (
 
 func TestAnImportsAnswersStayVisibleAndCanBeChanged(t *testing.T) {
 	t.Parallel()
-	s := site{deploy(t, harness.SQLite, weekly).Start(t), t}
-	b := s.chromium()
+	s := harness.Deploy(t, harness.SQLite, harness.Local(weekly)).Start(t)
+	b := newTab(t, s)
 	answer := func(value string) *tab {
 		t.Helper()
 		return b.do(chromedp.SetValue(chromedp.CSS(`#outcome select:has([value="`+value+`"])`), value))
@@ -36,16 +36,16 @@ func TestAnImportsAnswersStayVisibleAndCanBeChanged(t *testing.T) {
 	expect.NoText(t, answer("met at the fair=confirmed").text(), "Import into")
 	answer("Name=ignore").submit("Preview again", "2 carried over").shows(ben+" Notes: rang to say enough").
 		submit("Import into The Weekly", "The import is done")
-	s.expectStatus(cy, "confirmed")
-	s.expectStatus(ben, "unsubscribed")
+	expectStatus(t, s, cy, "confirmed")
+	expectStatus(t, s, ben, "unsubscribed")
 	expect.NoText(t, s.Read(t, "/v1/exports/subscribers").Body, "Zoé")
 }
 
 func TestTheImportButtonAndActivityNameTheListThatIsFilled(t *testing.T) {
 	t.Parallel()
 	const export = "email,list,status,unsubscribed_globally,suppressed\nana@example.org,weekly,confirmed,false,\n"
-	s := site{deploy(t, harness.SQLite, weekly+offers).Start(t), t}
-	o := s.operator()
+	s := harness.Deploy(t, harness.SQLite, harness.Local(weekly+offers)).Start(t)
+	o := newOperator(t, s)
 	send := func(fields ...string) *page {
 		t.Helper()
 		body, contentType := uploadOf(o.formToken(), export, append(fields, "consent_source", "old form")...)

@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/http"
-	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -19,23 +18,18 @@ const (
 )
 
 // startSyncing gives The Weekly a topic, and Workshops none.
-func startSyncing(t *testing.T) (site, *resendtest.Fake) {
+func startSyncing(t *testing.T) (*harness.Replica, *resendtest.Fake) {
 	t.Helper()
-	fake := resendtest.New(resendtest.Options{RateLimit: 1000})
-	server := httptest.NewServer(fake)
-	t.Cleanup(server.Close)
-	t.Cleanup(fake.Close)
-	fake.CreateTopic(resendtest.Topic{ID: topic})
-	d := deploy(t, harness.SQLite, weekly+`resend_topic_id = "`+topic+`"`+offers)
-	d.Env["ASSENT_RESEND_API_KEY"], d.Env["ASSENT_RESEND_BASE_URL"] = resendtest.APIKey, server.URL
-	return site{d.Start(t), t}, fake
+	d := harness.Deploy(t, harness.SQLite, harness.Local(weekly+`resend_topic_id = "`+topic+`"`+offers))
+	d.AddResend(t, resendtest.Options{}).CreateTopic(resendtest.Topic{ID: topic})
+	return d.Start(t), d.Resend
 }
 
 func TestTheOperatorDecidesOnReadersWhoMayHaveLeftTheTopic(t *testing.T) {
 	t.Parallel()
 	s, fake := startSyncing(t)
 	fake.CreateContacts(resendtest.Contact{Topics: map[string]bool{topic: false}}, ana)
-	b, o := s.chromium(), s.operator()
+	b, o := newTab(t, s), newOperator(t, s)
 	expect.NoText(t, b.open("/console/import").fill("#list", "Work").text(), joinTopic)
 	importForm := func() *tab {
 		return b.open("/console/import").choose(oldList).fill("#list", "The").fill("#consent_source", "Old form").shows(joinTopic)
@@ -63,21 +57,21 @@ func TestTheOperatorDecidesOnReadersWhoMayHaveLeftTheTopic(t *testing.T) {
 // With no list at Resend, no worker takes the jobs away.
 func TestAnImportsBacklogNeedsAttentionOnlyOnceItFails(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, surging+weekly)
-	s.signUp(ana)
+	s := harness.Start(t, harness.SQLite, harness.Local(surging+weekly))
+	s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
 	s.Drain(t)
 	for _, kind := range []string{"sync-imported", "sync-imported-opt-out", "bulk-sync", "sync"} {
-		s.signUp(kind + "@example.org")
-		s.change(`UPDATE jobs SET kind = '` + kind + `', state = 'ready' WHERE kind = 'mail'`)
+		s.Subscribe(t, kind+"@example.org", "weekly").Expect(t, http.StatusAccepted)
+		s.Exec(t, `UPDATE jobs SET kind = '`+kind+`', state = 'ready' WHERE kind = 'mail'`)
 	}
-	s.change(`UPDATE jobs SET state = 'batched' WHERE kind = 'sync-imported'`)
+	s.Exec(t, `UPDATE jobs SET state = 'batched' WHERE kind = 'sync-imported'`)
 	s.Clock.Advance(9 * time.Hour)
-	o := s.operator()
+	o := newOperator(t, s)
 	o.open("/console/import").lacks(joinTopic)
 	o.await("/console", "1 update waiting to reach Resend").lacks("unsubscribe waiting")
 	o.await("/console/outbox", "Transfer of an import to Resend").lacks("bundle").
 		shows("Hold your next issue", "Imported reader for Resend", "Goes with the rest of the import", "Imported unsubscribe for Resend", "In line with the rest")
 
-	s.change(`UPDATE jobs SET state = 'dead' WHERE kind LIKE 'sync-imported%'`)
+	s.Exec(t, `UPDATE jobs SET state = 'dead' WHERE kind LIKE 'sync-imported%'`)
 	o.await("/console", "1 unsubscribe did not reach Resend").shows("1 update did not reach Resend")
 }

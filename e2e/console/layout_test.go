@@ -69,32 +69,32 @@ func (b *tab) fits(name string) *tab {
 
 func TestEveryPageFitsASmallPhone(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, "name = \"Dev Fieldnotes\"\n[limits]\nsurge_per_hour = 8\nchallenge = \"off\"\nip_per_minute = 0\n"+weekly+offers)
-	b := s.chromium().fits("empty")
+	s := harness.Start(t, harness.SQLite, harness.Local("name = \"Dev Fieldnotes\"\n[limits]\nsurge_per_hour = 8\nchallenge = \"off\"\nip_per_minute = 0\n"+weekly+offers))
+	b := newTab(t, s).fits("empty")
 	b.open("/console/outbox").fits("outbox-empty")
-	s.addStats(madeUpYear(s.today())...)
+	addStats(t, s, madeUpYear(todayAt(s))...)
 	s.Stop() // it has summed up the past, which does not change outside a test
-	s = site{s.Start(t), t}
-	b.site = s
+	s = s.Start(t)
+	b.Replica = s
 	b.open("/console").fits("overview")
 
 	long := strings.Repeat("long", 16) + "@example.org"
-	s.signUp(ana)
+	s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
 	s.SMTP.Wait(t, ana)
 	s.Drain(t)
-	s.signUp(ana)
+	s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
 	s.Clock.Advance(40 * time.Minute)
-	s.join(ana)
-	s.verify("42", ana)
+	join(t, s, ana)
+	verify(t, s, "42", ana)
 	s.Subscribe(t, ana, "offers").Expect(t, http.StatusAccepted)
 	s.Drain(t)
 	s.Verify(t, "42", "new", long).Expect(t, http.StatusCreated)
 	s.Drain(t)
-	s.bounce(long)
+	s.Bounce(t, long)
 	for _, email := range []string{ben, cy, dee, "eve@example.org", "fay@example.org", "hal@example.org", "ida@example.org", "jo@example.org", "gus@example.org"} {
-		s.signUp(email)
+		s.Subscribe(t, email, "weekly").Expect(t, http.StatusAccepted)
 	}
-	o := s.operator()
+	o := newOperator(t, s)
 	o.makeKey("Support desk", "read", "subscribe")
 	o.open("/console/checkup").press("Run the check-up")
 	o.await("/console/checkup", "The check-up ran")

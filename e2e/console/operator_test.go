@@ -5,8 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-
-	"golang.org/x/net/html"
+	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
@@ -14,33 +13,37 @@ import (
 
 // operator is a browser without a screen. It fails its test if an address gets into a URL.
 type operator struct {
-	site
+	*harness.Replica
+	t       *testing.T
 	cookies map[string]*http.Cookie
 }
 
-func (s site) visitor() *operator { return &operator{s, map[string]*http.Cookie{}} }
-
-func (s site) operator() *operator {
-	s.t.Helper()
-	return s.signIn(harness.APIKey)
+func newVisitor(t *testing.T, s *harness.Replica) *operator {
+	return &operator{s, t, map[string]*http.Cookie{}}
 }
 
-func (s site) signIn(key string) *operator {
-	s.t.Helper()
-	o := s.visitor()
+func newOperator(t *testing.T, s *harness.Replica) *operator {
+	t.Helper()
+	return signIn(t, s, harness.APIKey)
+}
+
+func signIn(t *testing.T, s *harness.Replica, key string) *operator {
+	t.Helper()
+	o := newVisitor(t, s)
 	o.open("/console").press("Sign in", "key", key).shows("Sign out")
 	return o
 }
 
 // on has a copy of the cookies, and talks to another replica.
-func (o *operator) on(other site) *operator { return &operator{other, maps.Clone(o.cookies)} }
+func (o *operator) on(other *harness.Replica) *operator {
+	return &operator{other, o.t, maps.Clone(o.cookies)}
+}
 
 // page is where a request ended up.
 type page struct {
 	*operator
-	harness.Reply
-	url  string
-	root *html.Node
+	harness.Document
+	url string
 }
 
 func (o *operator) send(method, target, body string, headers ...string) *page {
@@ -52,16 +55,15 @@ func (o *operator) send(method, target, body string, headers ...string) *page {
 	}
 	reply := o.Do(o.t, method, target, body, append(headers, "Cookie", strings.Join(pairs, "; "))...)
 	for _, cookie := range (&http.Response{Header: reply.Header}).Cookies() {
-		if o.cookies[cookie.Name] = cookie; cookie.MaxAge < 0 {
+		o.cookies[cookie.Name] = cookie
+		if cookie.MaxAge < 0 {
 			delete(o.cookies, cookie.Name)
 		}
 	}
 	if reply.Status == http.StatusSeeOther {
 		return o.open(reply.Header.Get("Location"))
 	}
-	root, err := html.Parse(strings.NewReader(reply.Body))
-	expect.NoError(o.t, err)
-	return &page{o, reply, target, root}
+	return &page{o, reply.HTML(o.t), target}
 }
 
 func (o *operator) open(target string) *page {
@@ -82,7 +84,7 @@ func (o *operator) await(target, words string) (p *page) {
 	o.t.Helper()
 	harness.Eventually(o.t, target+" shows "+words, func() bool {
 		p = o.open(target)
-		return strings.Contains(textOf(p.root), words)
+		return strings.Contains(harness.TextOf(p.Root), words)
 	})
 	return p
 }
@@ -105,41 +107,14 @@ func (o *operator) makeKey(name string, scopes ...string) string {
 	for _, scope := range scopes {
 		fields = append(fields, "scope", scope)
 	}
-	return textOf(harness.Elements(o.open("/console/keys").press("Make the key", fields...).shows("shown only this once").root, "pre")[0])
-}
-
-func textOf(root *html.Node) string {
-	var text strings.Builder
-	for node := range root.Descendants() {
-		if node.Type == html.TextNode {
-			text.WriteString(node.Data)
-		} else if node.Type == html.ElementNode && node.Data != "strong" {
-			text.WriteString(" ")
-		}
-	}
-	return strings.Join(strings.Fields(text.String()), " ")
+	return harness.TextOf(harness.Elements(o.open("/console/keys").press("Make the key", fields...).shows("shown only this once").Root, "pre")[0])
 }
 
 // form is what the first button whose label starts so would send.
 func (p *page) form(label string) (action string, fields url.Values) {
 	p.t.Helper()
-	for _, form := range harness.Elements(p.root, "form") {
-		for _, button := range harness.Elements(form, "button") {
-			if !strings.HasPrefix(textOf(button), label) {
-				continue
-			}
-			fields = url.Values{}
-			for _, input := range append(harness.Elements(form, "input"), button) {
-				a := harness.Attributes(input)
-				if _, checked := a["checked"]; a["name"] != "" && (a["type"] == "hidden" || checked || input == button) {
-					fields.Add(a["name"], a["value"])
-				}
-			}
-			return harness.Attributes(form)["action"], fields
-		}
-	}
-	p.t.Fatalf("there is no button %q at %s:\n%s", label, p.url, textOf(p.root))
-	return "", nil
+	form := p.FormWithButton(p.t, label)
+	return form.Action, form.Fields
 }
 
 // press takes what is typed in name, value pairs.
@@ -156,13 +131,13 @@ func (p *page) press(label string, typed ...string) *page {
 
 func (p *page) shows(words ...string) *page {
 	p.t.Helper()
-	expect.Text(p.t, textOf(p.root), words...)
+	expect.Text(p.t, harness.TextOf(p.Root), words...)
 	return p
 }
 
 func (p *page) lacks(words ...string) *page {
 	p.t.Helper()
-	expect.NoText(p.t, textOf(p.root), words...)
+	expect.NoText(p.t, harness.TextOf(p.Root), words...)
 	return p
 }
 

@@ -19,17 +19,17 @@ const held, failed = "/console/outbox?show=held", "/console/outbox?show=failed"
 
 func TestHeldMailIsExplainedAndCanBeReleasedOrDiscarded(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, surging+weekly)
-		s.signUp("first@example.org")
+		s := harness.Start(t, db, harness.Local(surging+weekly))
+		s.Subscribe(t, "first@example.org", "weekly").Expect(t, http.StatusAccepted)
 		s.Drain(t)
 		for _, email := range []string{ana, ben, cy, dee} {
-			s.signUp(email)
+			s.Subscribe(t, email, "weekly").Expect(t, http.StatusAccepted)
 		}
-		o := s.operator()
+		o := newOperator(t, s)
 		o.await("/console", "4 mails held back").shows("There is a rush of signups")
 		o.find(ana).shows("The mail is held back")
 		s.Clock.Advance(time.Minute)
-		s.signUp("first@example.org")
+		s.Subscribe(t, "first@example.org", "weekly").Expect(t, http.StatusAccepted)
 		o.find("first@example.org").shows("There was a rush of signups, and they already had a link")
 
 		o.open(held).press("Release Confirmation mail " + ana).shows("1 item released")
@@ -47,14 +47,14 @@ func TestHeldMailIsExplainedAndCanBeReleasedOrDiscarded(t *testing.T) {
 
 func TestTheOutboxIsPagedAndDiscardingAllOfItAsksFirst(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, surging+weekly)
+		s := harness.Start(t, db, harness.Local(surging+weekly))
 		for i := range 53 {
-			s.signUp(fmt.Sprintf("bot%02d@example.org", i))
+			s.Subscribe(t, fmt.Sprintf("bot%02d@example.org", i), "weekly").Expect(t, http.StatusAccepted)
 		}
 		s.SMTP.Wait(t, "bot00@example.org")
-		o := s.operator()
+		o := newOperator(t, s)
 		p := o.open(held).shows("bot52@", "bot03@").lacks("bot02@")
-		links := harness.Elements(p.root, "a")
+		links := harness.Elements(p.Root, "a")
 		o.open(harness.Attributes(links[len(links)-1])["href"]).shows("bot02@", "bot01@").lacks("bot03@", "Show older")
 
 		asked := p.press("Discard all").shows("cannot undo")
@@ -67,14 +67,14 @@ func TestTheOutboxIsPagedAndDiscardingAllOfItAsksFirst(t *testing.T) {
 
 func TestStuckMailNeedsAttentionUntilItIsRetried(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, surging+weekly)
-		o := s.operator()
+		s := harness.Start(t, db, harness.Local(surging+weekly))
+		o := newOperator(t, s)
 		o.await("/console", "Nothing needs your attention")
-		s.signUp(ana)
+		s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
 		s.Drain(t)
-		s.signUp(ben)
-		s.signUp(cy)
-		s.change(`UPDATE jobs SET state = 'dead', problem = 'the message was refused'`)
+		s.Subscribe(t, ben, "weekly").Expect(t, http.StatusAccepted)
+		s.Subscribe(t, cy, "weekly").Expect(t, http.StatusAccepted)
+		s.Exec(t, `UPDATE jobs SET state = 'dead', problem = 'the message was refused'`)
 		o.await("/console", "2 mails could not be sent")
 		o.open(failed).shows("The message was refused.").press("Retry Confirmation mail " + ben)
 		s.SMTP.Wait(t, ben)
@@ -94,10 +94,10 @@ func TestAPausedProviderAndAFailingWebhookNeedAttention(t *testing.T) {
 	t.Parallel()
 	app := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) }))
 	t.Cleanup(app.Close)
-	s := start(t, harness.SQLite, weekly+fmt.Sprintf("[[webhooks]]\nurl = %q\nsecret = \"whsec_YXNzZW50LXRlc3Qtc2lnbmluZy1rZXkh\"\n", app.URL))
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly+fmt.Sprintf("[[webhooks]]\nurl = %q\nsecret = \"whsec_YXNzZW50LXRlc3Qtc2lnbmluZy1rZXkh\"\n", app.URL)))
 	s.SMTP.RefuseSender("550 5.7.1 Sender not allowed")
-	s.signUp(ana)
-	o := s.operator()
+	s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
+	o := newOperator(t, s)
 	o.await("/console", "Your mail service is refusing mail").shows("Sender not allowed", "ASSENT_FROM")
 	o.find(ana).shows("your mail service is taking none")
 	o.await("/console/outbox", "Message to your app")
@@ -107,9 +107,9 @@ func TestAPausedProviderAndAFailingWebhookNeedAttention(t *testing.T) {
 
 func TestTheCheckupRunsOnDemandAndEveryReplicaShowsIt(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db, weekly)
-		s, other := site{d.Start(t), t}, site{d.Start(t), t}
-		o := s.operator()
+		d := harness.Deploy(t, db, harness.Local(weekly))
+		s, other := d.Start(t), d.Start(t)
+		o := newOperator(t, s)
 		p := o.open("/console/checkup").shows("No check-up yet")
 		expect.Equal(t, "connections to the mail server", s.SMTP.Accepted(), 0)
 
@@ -122,10 +122,10 @@ func TestTheCheckupRunsOnDemandAndEveryReplicaShowsIt(t *testing.T) {
 
 func TestAPendingRestoreIsExplained(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
 	s.Stop()
-	s.change(`UPDATE marks SET value = 'elsewhere' WHERE name = 'home'`)
-	o := site{s.Start(t), t}.operator()
+	s.Exec(t, `UPDATE marks SET value = 'elsewhere' WHERE name = 'home'`)
+	o := newOperator(t, s.Start(t))
 	o.open("/console").shows("until the restore is finished")
 	o.find(ana).shows("until the restore is finished")
 	o.open("/console/export").press("Download").has(http.StatusServiceUnavailable).shows("brought back from a backup")

@@ -14,50 +14,50 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-func (s site) addStats(stats ...store.Stat) {
-	s.t.Helper()
-	expect.NoError(s.t, s.Store.Transact(context.Background(), &store.Scope{}, func(st *store.State) error {
+func addStats(t *testing.T, s *harness.Replica, stats ...store.Stat) {
+	t.Helper()
+	expect.NoError(t, s.Store.Transact(context.Background(), &store.Scope{}, func(st *store.State) error {
 		st.Stats = stats
 		return nil
 	}))
 }
 
-func (s site) today() time.Time { return s.Clock.Now().Truncate(24 * time.Hour) }
+func todayAt(s *harness.Replica) time.Time { return s.Clock.Now().Truncate(24 * time.Hour) }
 
 func TestTheOverviewCountsWhatHappened(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+offers)
-		s.operator().open("/console").shows("No readers yet").lacks("Readers now")
-		s.join(ana)
+		s := harness.Start(t, db, harness.Local(weekly+offers))
+		newOperator(t, s).open("/console").shows("No readers yet").lacks("Readers now")
+		join(t, s, ana)
 		s.Clock.Advance(10 * 24 * time.Hour)
-		s.join(ben)
-		s.join(cy)
+		join(t, s, ben)
+		join(t, s, cy)
 		s.Post(t, "/api/newsletter/subscribe", harness.Object{"email": dee, "consent": true, "list": "offers", "source": "<i>footer</i>"}).Expect(t, http.StatusAccepted)
 		s.Call(t, "/v1/unsubscribes", harness.Object{"email": ana}).Expect(t, http.StatusOK)
-		s.verify("1", "user@example.org")
+		verify(t, s, "1", "user@example.org")
 		s.Drain(t)
 
-		o := s.operator()
+		o := newOperator(t, s)
 		o.open("/console").shows("Subscriptions now 2 Joined 3 Left 1 Mails confirmed 75%", "Requested 4 Mailed 4 100% Delivered Not known Confirmed 3 75%",
 			"Up to 1 minute 3 100%", "The Weekly 2 3 3 100% 1", "Workshops 0 1 0 0% 0", "Your signup form 3 3 100%", "<i>footer</i> 1 0 0%",
-			s.today().AddDate(0, 0, -1).Format("2 Jan 2006")+" 0 0 1", s.today().Format("2 Jan 2006")+" 2 1 2")
+			todayAt(s).AddDate(0, 0, -1).Format("2 Jan 2006")+" 0 0 1", todayAt(s).Format("2 Jan 2006")+" 2 1 2")
 		o.open("/console?period=7&list=weekly").shows("Readers now 2 Joined 2 Left 1 Mails confirmed 100%").lacks("footer")
 		o.open("/console?period=year&list=(verification)").shows("Requested 1 Confirmed 1 Mails confirmed 100%", "each week")
 		o.open("/console?period=-1&list=none").shows("Joined 3")
 
-		s.addStats(store.Stat{Day: s.today(), Step: funnel.Delivered, List: "weekly", Source: "form", Count: 2})
+		addStats(t, s, store.Stat{Day: todayAt(s), Step: funnel.Delivered, List: "weekly", Source: "form", Count: 2})
 		o.open("/console").shows("Delivered 2 50%").lacks("Not known", "Few people")
-		s.addStats(store.Stat{Day: s.today(), Step: funnel.Mailed, List: "offers", Source: "form", Count: 97},
-			store.Stat{Day: s.today(), Step: funnel.Undelivered, List: "offers", Source: "form", Count: 20})
+		addStats(t, s, store.Stat{Day: todayAt(s), Step: funnel.Mailed, List: "offers", Source: "form", Count: 97},
+			store.Stat{Day: todayAt(s), Step: funnel.Undelivered, List: "offers", Source: "form", Count: 20})
 		o.open("/console?list=weekly").shows("Few people are confirming", "Only 2%", "Many mails are not arriving")
 
 		// Ana's signup has left the last 30 days, and the others are on the first of them.
 		s.Clock.Advance(29 * 24 * time.Hour)
-		o = s.operator()
+		o = newOperator(t, s)
 		o.open("/console?list=weekly").shows("Readers now 2 Joined 2 Left 1")
 		for range 2 {
 			o.open("/console?period=90").shows("Subscriptions now 2 Joined 3 Left 1", "The Weekly 2 3 3 100% 1", "Your signup form 3 3",
-				s.today().AddDate(0, 0, -39).Format("2 Jan 2006")+" 1 0 1")
+				todayAt(s).AddDate(0, 0, -39).Format("2 Jan 2006")+" 1 0 1")
 		}
 	})
 }

@@ -17,13 +17,13 @@ import (
 
 func TestAUserIsFoundAndErasedAfterRetention(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
-		s.verify("42", ana)
-		s.join(ben)
+		s := harness.Start(t, db, harness.Local(weekly))
+		verify(t, s, "42", ana)
+		join(t, s, ben)
 		s.Clock.Advance(40 * 24 * time.Hour)
 		harness.Eventually(t, "the verification is pruned", func() bool { return s.Count(t, `attempts WHERE flow = 'verification'`) == 0 })
 
-		o := s.operator()
+		o := newOperator(t, s)
 		expect.Text(t, o.find(ana).shows("User 42 Verified").press("Download proof").Body, "Verified the address")
 		asking := o.find("42").shows(ana + " Verified").press("Erase this person")
 		asking.press("Erase for good", "email", ben).shows("They were erased")
@@ -34,10 +34,10 @@ func TestAUserIsFoundAndErasedAfterRetention(t *testing.T) {
 
 func TestAnErasedAddressShowsItsSuppressionWhichCanBeLifted(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
-		s.join(ana)
-		s.bounce(ana)
-		o := s.operator()
+		s := harness.Start(t, db, harness.Local(weekly))
+		join(t, s, ana)
+		s.Bounce(t, ana)
+		o := newOperator(t, s)
 		asking := o.find(ana).press("Unsubscribe from all")
 		o.find(ana).press("Erase this person").press("Erase for good")
 		asking.press("Unsubscribe").shows("their address was not stored again")
@@ -46,7 +46,7 @@ func TestAnErasedAddressShowsItsSuppressionWhichCanBeLifted(t *testing.T) {
 			press("Allow mail again", "reason", "They called").shows("Mail can go to this address again")
 		o.find(ana).shows("This address was erased on").lacks("is stopped", "Allow mail again")
 		expect.Equal(t, "subscribers", s.Count(t, "subscribers"), 0)
-		s.join(ana)
+		join(t, s, ana)
 	})
 }
 
@@ -54,10 +54,10 @@ var consoleLink = regexp.MustCompile(`href="(/console[^"#]*)`)
 
 func TestNoPageShowsALinkToAKeyThatOnlyReads(t *testing.T) {
 	t.Parallel()
-	d := deploy(t, harness.SQLite, weekly)
+	d := harness.Deploy(t, harness.SQLite, harness.Local(weekly))
 	d.Env["ASSENT_MAIL"] = "capture"
-	s := site{d.Start(t), t}
-	s.signUp(ana)
+	s := d.Start(t)
+	s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
 	s.Verify(t, "42", "key", ana).Expect(t, http.StatusCreated)
 	s.Drain(t)
 	mail := s.Call(t, "/v1/inbox/wait", harness.Object{"email": ana}).Expect(t, http.StatusOK).JSON(t)
@@ -69,7 +69,7 @@ func TestNoPageShowsALinkToAKeyThatOnlyReads(t *testing.T) {
 		return o.post("/console/export", url.Values{"what": {"subscribers"}, "format": {"csv"}, "form_token": {o.formToken()}}).has(http.StatusOK)
 	}
 
-	o := s.signIn(s.operator().makeKey("reader", "read"))
+	o := signIn(t, s, newOperator(t, s).makeKey("reader", "read"))
 	pages := []*page{o.open("/console"), o.find(ana), o.find("42"), o.find(ana).press("Download proof"), export(o), o.open("/inbox")}
 	// Following every link reaches a page that is added later too.
 	for seen := map[string]bool{}; len(pages) > 0; pages = pages[1:] {
@@ -80,15 +80,15 @@ func TestNoPageShowsALinkToAKeyThatOnlyReads(t *testing.T) {
 			}
 		}
 	}
-	expect.Text(t, export(s.signIn(s.operator().makeKey("sender", "read", "send"))).Body, signed)
+	expect.Text(t, export(signIn(t, s, newOperator(t, s).makeKey("sender", "read", "send"))).Body, signed)
 }
 
 func TestAnErasureOnASmallPhoneKeepsItsReceiptThroughADoubleClickAndAReload(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
-	s.verify("42", ana)
-	s.bounce(ana)
-	b := s.chromium()
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
+	verify(t, s, "42", ana)
+	s.Bounce(t, ana)
+	b := newTab(t, s)
 	b.find("42").press("Erase this person").fits("erase-user")
 	// The first press of a double-click reaches the server, and the browser drops its answer.
 	run(b, chromedp.Evaluate[bool](`{
@@ -107,25 +107,25 @@ func TestAnErasureOnASmallPhoneKeepsItsReceiptThroughADoubleClickAndAReload(t *t
 	b.find(ana).fill("#reason", "They called").press("Allow mail again").shows("Mail can go to this address again")
 
 	// The same person, once they have come back, is erased anew.
-	s.verify("42", ana)
+	verify(t, s, "42", ana)
 	b.find("42").press("Erase this person").press("Erase for good").shows("They were erased")
 	expect.Equal(t, "verified addresses", s.Count(t, "user_addresses"), 0)
 }
 
 func TestAnAddressThatARestoreKeptOutIsNotSaidToBeErased(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
 	s.Call(t, "/v1/erasures", harness.Object{"email": ana}).Expect(t, http.StatusOK)
 	_, err := s.SQL(t).Exec(`UPDATE erasures SET erased_at = $1`, store.NeverErased.UnixMicro())
 	expect.NoError(t, err)
-	s.operator().find(ana).shows("left before the database was restored").lacks("1970")
+	newOperator(t, s).find(ana).shows("left before the database was restored").lacks("1970")
 }
 
 func TestAnErasureThatIsRefusedIsNotInTheActivity(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
-	s.verify("42", ana)
-	o := s.operator()
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
+	verify(t, s, "42", ana)
+	o := newOperator(t, s)
 	o.find("42").press("Erase this person").press("Erase for good", "email", "ben@").has(http.StatusUnprocessableEntity)
 	o.open("/console/activity").lacks("Erase a person")
 }

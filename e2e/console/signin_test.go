@@ -13,18 +13,18 @@ import (
 
 func TestASignInEndsWithItsKeyItsTimeOrASignOutOnEveryReplica(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db, weekly)
-		s, other := site{d.Start(t), t}, site{d.Start(t), t}
-		admin := s.operator()
+		d := harness.Deploy(t, db, harness.Local(weekly))
+		s, other := d.Start(t), d.Start(t)
+		admin := newOperator(t, s)
 		key := admin.makeKey("Desk", "read")
 		admin.open("/console/keys").shows("Desk").lacks(key)
 
-		desk := s.signIn(key)
+		desk := signIn(t, s, key)
 		copied := desk.on(other)
 		copied.open("/console").shows("Signed in with Desk").press("Sign out").isSignIn()
 		desk.open("/console").isSignIn()
 
-		desk = other.signIn(key)
+		desk = signIn(t, other, key)
 		admin.open("/console/keys").press("Revoke").shows("Revoke Desk?").press("Revoke the key").shows("no longer works")
 		desk.open("/console").isSignIn()
 		desk.open("/console").press("Sign in", "key", key).has(http.StatusUnauthorized)
@@ -34,18 +34,18 @@ func TestASignInEndsWithItsKeyItsTimeOrASignOutOnEveryReplica(t *testing.T) {
 		s.Clock.Advance(time.Minute)
 		admin.open("/console").isSignIn()
 
-		admin = s.operator()
+		admin = newOperator(t, s)
 		expect.Equal(t, "sign-ins that are still stored", s.Count(t, `marks WHERE name LIKE 'sign-in %'`), 1)
 		d.Env["ASSENT_API_KEY"] = "another-key-0123456789abcdef"
-		admin.on(site{d.Start(t), t}).open("/console").isSignIn()
+		admin.on(d.Start(t)).open("/console").isSignIn()
 		expect.NoText(t, strings.Join(s.Dump(t), "\n")+s.Logs.String(), key, admin.cookies["assent_console"].Value)
 	})
 }
 
 func TestGuessingKeysIsSlowedDown(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
-	form := s.visitor().open("/console")
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
+	form := newVisitor(t, s).open("/console")
 	harness.Eventually(t, "a try is turned away", func() bool { return form.press("Sign in", "key", "wrong").Status == http.StatusTooManyRequests })
 	s.Clock.Advance(-time.Minute) // however slow this machine is, no try is earned back
 	form.press("Sign in", "key", harness.APIKey).has(http.StatusTooManyRequests).shows("Wait a minute")
@@ -69,13 +69,13 @@ func wholeForm(token string) url.Values {
 
 func TestEachActionNeedsItsScope(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
-	s.join(ana)
-	admin := s.operator()
-	s.visitor().open("/console").press("Sign in", "key", admin.makeKey("App", "verify", "erase")).has(http.StatusForbidden)
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
+	join(t, s, ana)
+	admin := newOperator(t, s)
+	newVisitor(t, s).open("/console").press("Sign in", "key", admin.makeKey("App", "verify", "erase")).has(http.StatusForbidden)
 
 	for _, missing := range []string{"subscribe", "manage", "erase", "keys"} {
-		o := s.signIn(admin.makeKey("no "+missing, strings.Fields(strings.Replace("read subscribe manage erase keys", missing, "", 1))...))
+		o := signIn(t, s, admin.makeKey("no "+missing, strings.Fields(strings.Replace("read subscribe manage erase keys", missing, "", 1))...))
 		form, before := wholeForm(o.formToken()), s.Count(t, "actions")
 		for path, needs := range actions {
 			if needs == missing {
@@ -85,36 +85,36 @@ func TestEachActionNeedsItsScope(t *testing.T) {
 		expect.Equal(t, "actions without "+missing, s.Count(t, "actions"), before)
 	}
 
-	onlooker := s.signIn(admin.makeKey("Onlooker", "read"))
+	onlooker := signIn(t, s, admin.makeKey("Onlooker", "read"))
 	onlooker.open("/console/keys").has(http.StatusForbidden)
 	onlooker.open("/console/import").has(http.StatusForbidden)
 	onlooker.upload(onlooker.formToken(), "email,status\nben@example.org,unsubscribed\n", "do", "import").has(http.StatusForbidden)
 	onlooker.find(ana).shows("Subscribed", "Download proof").lacks("Erase this person", "Unsubscribe from")
-	s.signIn(admin.makeKey("Maker", "read", "keys")).open("/console/keys").press("Make the key", "name", "More", "scope", "erase").
+	signIn(t, s, admin.makeKey("Maker", "read", "keys")).open("/console/keys").press("Make the key", "name", "More", "scope", "erase").
 		has(http.StatusUnprocessableEntity).shows("cannot give a scope that it lacks")
-	s.expectStatus(ana, "confirmed")
+	expectStatus(t, s, ana, "confirmed")
 }
 
 func TestNoFormWorksFromAnotherSiteOrWithoutSigningIn(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
-	s.join(ana)
-	o, anothers := s.operator(), s.operator().formToken()
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
+	join(t, s, ana)
+	o, anothers := newOperator(t, s), newOperator(t, s).formToken()
 	before := s.Count(t, "actions")
 	for path := range actions {
 		o.post("/console"+path, wholeForm("")).has(http.StatusForbidden)
 		o.post("/console"+path, wholeForm(anothers)).has(http.StatusForbidden)
 		o.post("/console"+path, wholeForm(o.formToken()), "Sec-Fetch-Site", "same-site").has(http.StatusForbidden)
-		s.visitor().post("/console"+path, wholeForm(anothers)).isSignIn().shows("nothing was changed")
+		newVisitor(t, s).post("/console"+path, wholeForm(anothers)).isSignIn().shows("nothing was changed")
 	}
 	o.upload(anothers, "email,status\nana@example.org,unsubscribed\n", "do", "import").has(http.StatusForbidden)
-	s.visitor().post("/console/sign-in", url.Values{"key": {harness.APIKey}}, "Sec-Fetch-Site", "cross-site").has(http.StatusForbidden)
+	newVisitor(t, s).post("/console/sign-in", url.Values{"key": {harness.APIKey}}, "Sec-Fetch-Site", "cross-site").has(http.StatusForbidden)
 	o.post("/console/search", url.Values{"who": {strings.Repeat("a", 70_000)}}).has(http.StatusRequestEntityTooLarge)
 	for _, path := range append(pages, o.find(ana).url) {
-		s.visitor().open(path).isSignIn()
+		newVisitor(t, s).open(path).isSignIn()
 	}
 	expect.Equal(t, "actions", s.Count(t, "actions"), before)
-	s.expectStatus(ana, "confirmed")
+	expectStatus(t, s, ana, "confirmed")
 }
 
 // pages are those that need no ID.
@@ -125,11 +125,11 @@ var pages = []string{
 
 func TestTheConsoleKeepsToItsOriginsPath(t *testing.T) {
 	t.Parallel()
-	d := deploy(t, harness.SQLite, weekly)
+	d := harness.Deploy(t, harness.SQLite, harness.Local(weekly))
 	d.Env["ASSENT_ORIGIN"] = "https://example.org/news" // never dialled
-	s := site{d.Start(t), t}
-	s.signUp(ana)
-	o := s.operator()
+	s := d.Start(t)
+	s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
+	o := newOperator(t, s)
 	cookie := o.cookies["assent_console"]
 	if to := s.Do(t, http.MethodGet, "/news/console/", "").Expect(t, http.StatusSeeOther).Header.Get("Location"); to != "/news/console" {
 		t.Errorf("with a slash, it leads to %q", to)
@@ -145,7 +145,7 @@ func TestTheConsoleKeepsToItsOriginsPath(t *testing.T) {
 			continue
 		}
 		expect.NoText(t, p.Header.Get("Content-Security-Policy"), "unsafe")
-		for node := range p.root.Descendants() {
+		for node := range p.Root.Descendants() {
 			for _, a := range node.Attr {
 				if (a.Key == "href" || a.Key == "src" || a.Key == "action") && a.Val != "#main" && a.Val != "https://example.org/news/" && !strings.HasPrefix(a.Val, "/news/console") {
 					t.Errorf("%s leads to %s", path, a.Val)
@@ -159,20 +159,20 @@ func TestTheConsoleKeepsToItsOriginsPath(t *testing.T) {
 
 func TestThePrintedLinkOpensTheConsoleOnlyWhileItIsBeingTriedOut(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db, weekly)
+		d := harness.Deploy(t, db, harness.Local(weekly))
 		d.Env["ASSENT_MAIL"] = "capture"
-		s := site{d.Start(t), t}
-		link, o := s.InboxLink, s.visitor()
+		s := d.Start(t)
+		link, o := s.InboxLink, newVisitor(t, s)
 		o.open(link[:len(link)-4])
 		o.open("/console").isSignIn()
 		o.open(link).shows("Local inbox")
 		o.open("/console/activity").shows("Signed in with the start-up link", "Sign in the start-up link")
 		o.open("/console/keys").has(http.StatusForbidden)
-		o.on(site{d.Start(t), t}).open("/console").shows("Overview")
+		o.on(d.Start(t)).open("/console").shows("Overview")
 
 		for _, settings := range [][2]string{{"capture", "another-key-0123456789abcdef"}, {"", harness.APIKey}} {
 			d.Env["ASSENT_MAIL"], d.Env["ASSENT_API_KEY"] = settings[0], settings[1]
-			later := o.on(site{d.Start(t), t})
+			later := o.on(d.Start(t))
 			later.open("/console").isSignIn()
 			later.open(link)
 			later.open("/console").isSignIn()
@@ -186,19 +186,19 @@ func TestThePrintedLinkOpensTheConsoleOnlyWhileItIsBeingTriedOut(t *testing.T) {
 
 func TestNothingIsDoneThatCannotBeRecorded(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
-	s.join(ana)
-	s.signUp(ben)
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
+	join(t, s, ana)
+	s.Subscribe(t, ben, "weekly").Expect(t, http.StatusAccepted)
 	s.Drain(t)
-	o := s.operator()
+	o := newOperator(t, s)
 	form := wholeForm(o.formToken())
-	s.change(`CREATE TRIGGER full BEFORE INSERT ON actions BEGIN SELECT RAISE(ABORT, 'full'); END`)
+	s.Exec(t, `CREATE TRIGGER full BEFORE INSERT ON actions BEGIN SELECT RAISE(ABORT, 'full'); END`)
 	for _, path := range []string{"/proof", "/export", "/unsubscribe", "/lift", "/outbox", "/checkup", "/erase", "/keys"} {
 		expect.NoText(t, o.post("/console"+path, form).has(http.StatusInternalServerError).Body, ana)
 	}
 	o.find(ben).press("Send a new").has(http.StatusInternalServerError)
 	o.upload(form.Get("form_token"), "email,status\nana@example.org,unsubscribed\n", "do", "import").has(http.StatusInternalServerError)
-	s.expectStatus(ana, "confirmed")
+	expectStatus(t, s, ana, "confirmed")
 	expect.Equal(t, "keys", s.Count(t, "api_keys"), 0)
 	expect.Equal(t, "attempts", s.Count(t, "attempts"), 2)
 }

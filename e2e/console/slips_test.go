@@ -10,9 +10,9 @@ import (
 
 func TestAnOperatorsSlipsAreCaught(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
-	s.join(ana)
-	o := s.operator()
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
+	join(t, s, ana)
+	o := newOperator(t, s)
 	o.find("Ana Lee <" + ana + ">").shows("Subscribed to The Weekly")
 	o.find("mailto:" + ana).shows("Subscribed to The Weekly")
 
@@ -27,12 +27,12 @@ func TestAnOperatorsSlipsAreCaught(t *testing.T) {
 
 func TestImportedReadersAreExplainedAndLeaveAsTheyCame(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
-		o := s.operator()
+		s := harness.Start(t, db, harness.Local(weekly))
+		o := newOperator(t, s)
 		const eve, flo = "eve@example.org", "flo@example.org"
 		o.upload(o.formToken(), "email,status\n"+ana+",active\n"+ben+",active\n"+cy+",unconfirmed\n"+dee+",bounced\n"+flo+",active\n",
 			"do", "import", "consent_source", "old form").shows("The import is done")
-		s.bounce(ben)
+		s.Bounce(t, ben)
 		s.Call(t, "/v1/unsubscribes", harness.Object{"email": eve}).Expect(t, http.StatusOK)
 
 		o.find(cy).shows("no mail is on record", "Ask them to fill in your signup form")

@@ -9,10 +9,10 @@ import (
 
 func TestAUsersPageLeavesOutWhatWasDoneToAnAddressThatTheyOnlyClaim(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, weekly)
-	s.join(ben)
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
+	join(t, s, ben)
 	s.Verify(t, "7", "first", ben).Expect(t, http.StatusCreated)
-	o := s.operator()
+	o := newOperator(t, s)
 	o.find(ben).press("Unsubscribe from all").press("Unsubscribe").shows("In the console: Unsubscribe from everything")
 	o.find("7").shows(ben + " Not verified").lacks("Unsubscribe from everything")
 }

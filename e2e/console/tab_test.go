@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"testing"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/log"
@@ -20,17 +21,17 @@ import (
 
 // tab is a Chromium of its own, signed in. It fails its test on an error in the browser's log.
 type tab struct {
-	site
+	*harness.Replica
+	t         *testing.T
 	ctx       context.Context
 	downloads string
 }
 
-func (s site) chromium() *tab {
-	t := s.t
+func newTab(t *testing.T, s *harness.Replica) *tab {
 	t.Helper()
 	var mu sync.Mutex
 	var problems []string
-	b := &tab{site: s, downloads: t.TempDir()}
+	b := &tab{Replica: s, t: t, downloads: t.TempDir()}
 	ctx, stop, err := chromium.Start(chromium.During(t, func(event any) {
 		mu.Lock()
 		defer mu.Unlock()

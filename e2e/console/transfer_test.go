@@ -39,10 +39,10 @@ func (o *operator) upload(token, file string, fields ...string) *page {
 
 func TestAPreviewChangesNothingAndAnyReplicaTakesTheImport(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db, weekly)
-		s, other := site{d.Start(t), t}, site{d.Start(t), t}
+		d := harness.Deploy(t, db, harness.Local(weekly))
+		s, other := d.Start(t), d.Start(t)
 		s.Call(t, "/v1/unsubscribes", harness.Object{"email": cy}).Expect(t, http.StatusOK)
-		o := s.operator()
+		o := newOperator(t, s)
 		token := o.formToken()
 		o.upload(token, oldList, "do", "import").shows("Nothing was imported", "fill in “Where did they agree?”").lacks("--")
 		o.upload(token, "email\nana@example.org\n").shows("does not show who is subscribed", "also fill in").lacks("--")
@@ -54,8 +54,8 @@ func TestAPreviewChangesNothingAndAnyReplicaTakesTheImport(t *testing.T) {
 		expect.Equal(t, "subscribers", s.Count(t, "subscribers"), 1)
 
 		o.on(other).upload(token, oldList, "do", "import", "consent_source", "old form").shows("The import is done", "1 carried over")
-		s.expectStatus(ana, "confirmed")
-		s.expectStatus(ben, "unsubscribed")
+		expectStatus(t, s, ana, "confirmed")
+		expectStatus(t, s, ben, "unsubscribed")
 		expect.Equal(t, "mails", s.Count(t, "attempts"), 0)
 		o.find(ana).shows("Imported into The Weekly", "“old form”")
 		o.open("/console").shows("Readers now 1 Joined 0 and 1 imported")

@@ -46,10 +46,10 @@ func takeDatabaseAway(t *testing.T, d *harness.Deployment) (giveBack func()) {
 
 func TestCallersGet503WhileTheDatabaseIsAwayAndNothingAcknowledgedIsLost(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
-		d.SMTP.RefuseSender(relayDown)
+		d := harness.Deploy(t, db, harness.Local(unthrottled))
+		d.SMTP.RefuseSender(harness.RelayDown)
 		r := d.Start(t)
-		subscribe(t, r, ana)
+		r.SubscribeAll(t, ana)
 		awaitFailures(t, d, 1)
 
 		giveBack := takeDatabaseAway(t, d)

@@ -10,7 +10,7 @@ import (
 // overtake has a second replica send the mail that a stalled one has claimed.
 func overtake(t *testing.T, s stalling) {
 	t.Helper()
-	subscribe(t, s.Replica, ana)
+	s.Replica.SubscribeAll(t, ana)
 	s.awaitStall(t)
 	s.Clock.Advance(pastRetries)
 	other := s.Start(t)
@@ -22,14 +22,14 @@ func overtake(t *testing.T, s stalling) {
 func catchUp(t *testing.T, s stalling) {
 	t.Helper()
 	s.resume()
-	subscribe(t, s.Replica, ben)
+	s.Replica.SubscribeAll(t, ben)
 	s.Drain(t)
 	s.Stop()
 }
 
 func TestWorkerThatLostItsLeaseSendsNothingOverSMTP(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
+		d := harness.Deploy(t, db, harness.Local(unthrottled))
 		s := startStalling(t, d)
 		overtake(t, s)
 		s.advance(pastRetries)
@@ -46,7 +46,7 @@ func TestWorkerThatLostItsLeaseUnawaresSendsNothingToResend(t *testing.T) {
 		catchUp(t, s)
 
 		d.expectOneEach(t, ana, ben)
-		if got := len(d.fake.Requests()); got != 2 {
+		if got := len(d.Resend.Requests()); got != 2 {
 			t.Errorf("Resend saw %d requests, want 2", got)
 		}
 	})

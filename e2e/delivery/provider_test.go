@@ -2,8 +2,7 @@ package delivery_test
 
 import (
 	"bytes"
-	"maps"
-	"net/http/httptest"
+	"cmp"
 	"regexp"
 	"testing"
 
@@ -12,26 +11,22 @@ import (
 )
 
 // viaResend is a deployment whose mail goes through the fake of Resend.
-type viaResend struct {
-	*harness.Deployment
-	fake *resendtest.Fake
-}
+type viaResend struct{ *harness.Deployment }
 
+// deployResend keeps Resend's own rate limit, unless the options set another.
 func deployResend(t *testing.T, db harness.Database, options resendtest.Options) viaResend {
 	t.Helper()
-	fake := resendtest.New(options)
-	api := httptest.NewServer(fake)
-	t.Cleanup(api.Close)
-	d := deploy(t, db)
-	maps.Copy(d.Env, map[string]string{"ASSENT_SMTP_URL": "", "ASSENT_RESEND_API_KEY": resendtest.APIKey, "ASSENT_RESEND_BASE_URL": api.URL})
-	return viaResend{d, fake}
+	options.RateLimit = cmp.Or(options.RateLimit, 10)
+	d := harness.Deploy(t, db, harness.Local(unthrottled))
+	d.MailThroughResend(t, options)
+	return viaResend{d}
 }
 
 // queue leaves the signups' mail waiting and all due, with no replica running,
 // so that the next replica finds a backlog. The one that takes them has a relay that is down.
 func (d viaResend) queue(t *testing.T, emails ...string) {
 	t.Helper()
-	d.SMTP.RefuseSender(relayDown)
+	d.SMTP.RefuseSender(harness.RelayDown)
 	d.Env["ASSENT_SMTP_URL"] = d.SMTP.URL()
 	r := d.Start(t)
 	subscribeAcross(t, []*harness.Replica{r}, emails)
@@ -43,7 +38,7 @@ func (d viaResend) queue(t *testing.T, emails ...string) {
 
 func (d viaResend) awaitRequests(t *testing.T, count int) {
 	t.Helper()
-	harness.Eventually(t, "Resend has been called", func() bool { return len(d.fake.Requests()) >= count })
+	harness.Eventually(t, "Resend has been called", func() bool { return len(d.Resend.Requests()) >= count })
 }
 
 // expectOneEach waits for the outbox, then checks that these addresses got one mail each, and nobody else any.
@@ -56,11 +51,11 @@ func (d viaResend) expectCopies(t *testing.T, copies int, emails ...string) {
 	t.Helper()
 	d.Drain(t)
 	for _, email := range emails {
-		if got := len(d.fake.MailsTo(email)); got != copies {
+		if got := len(d.Resend.MailsTo(email)); got != copies {
 			t.Errorf("%s got %d mails, want %d", email, got, copies)
 		}
 	}
-	if got := d.fake.MailCount(); got != copies*len(emails) {
+	if got := d.Resend.MailCount(); got != copies*len(emails) {
 		t.Fatalf("%d mails went through Resend, want %d", got, copies*len(emails))
 	}
 }
@@ -68,7 +63,7 @@ func (d viaResend) expectCopies(t *testing.T, copies int, emails ...string) {
 // expectRepeats checks that Resend saw one request, at least so many times.
 func (d viaResend) expectRepeats(t *testing.T, atLeast int) {
 	t.Helper()
-	requests := d.fake.Requests()
+	requests := d.Resend.Requests()
 	if len(requests) < atLeast {
 		t.Fatalf("Resend saw %d requests, want %d or more", len(requests), atLeast)
 	}

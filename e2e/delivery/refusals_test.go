@@ -32,15 +32,15 @@ func TestAFromThatResendRefusesHoldsOnlyItsOwnMail(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
 		d.Configure(t, ownSender)
-		d.fake.SetDomains("example.org")
+		d.Resend.SetDomains("example.org")
 		emails := readers(20)
 		d.queue(t, emails...)
 		r := d.Start(t)
 		awaitPaused(t, d.Deployment, len(emails))
 
-		id := verify(t, r, ana)
+		id := r.StartVerification(t, ana, "first", ana)
 		harness.Eventually(t, "the verification is sent", func() bool {
-			delivery := verification(t, r, id)["delivery"]
+			delivery := r.Verification(t, id)["delivery"]
 			if delivery == "paused" {
 				t.Fatal("the verification is paused")
 			}
@@ -48,7 +48,7 @@ func TestAFromThatResendRefusesHoldsOnlyItsOwnMail(t *testing.T) {
 		})
 		expectProblem(t, lastSignup(t, r, emails[0]), "the from of list weekly")
 
-		d.fake.SetDomains("example.org", "weekly.example.net")
+		d.Resend.SetDomains("example.org", "weekly.example.net")
 		d.expectOneEach(t, append(emails, ana)...)
 	})
 }
@@ -59,9 +59,9 @@ func TestMailOfARefusedSenderGoesOnceTheSettingIsChanged(t *testing.T) {
 		d.SMTP.RefuseSenderAddress("desk@weekly.example.net", "553 5.7.1 Not yours")
 		r := d.Start(t)
 		emails := readers(20)
-		subscribe(t, r, emails...)
+		r.SubscribeAll(t, emails...)
 		awaitPaused(t, d, len(emails))
-		verify(t, r, ana)
+		r.StartVerification(t, ana, "first", ana)
 		d.SMTP.Wait(t, ana)
 		r.Stop()
 
@@ -73,11 +73,11 @@ func TestMailOfARefusedSenderGoesOnceTheSettingIsChanged(t *testing.T) {
 
 func TestAnAccountErrorInAnyWordsPausesAndLosesNoMail(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
+		d := harness.Deploy(t, db, harness.Local(unthrottled))
 		d.SMTP.RefuseMessage("554 Konto gesperrt")
 		r := d.Start(t)
 		emails := readers(40)
-		subscribe(t, r, emails...)
+		r.SubscribeAll(t, emails...)
 		awaitPaused(t, d, len(emails))
 		expectProblem(t, lastSignup(t, r, emails[0]), "Konto gesperrt")
 
@@ -89,13 +89,13 @@ func TestAnAccountErrorInAnyWordsPausesAndLosesNoMail(t *testing.T) {
 func TestAnUnexplainedRefusalByResendPausesAndLosesNoMail(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
-		d.fake.StartOutage(resendtest.Error(http.StatusUnavailableForLegalReasons, "security_error", "We found a security issue."))
+		d.Resend.StartOutage(resendtest.Error(http.StatusUnavailableForLegalReasons, "security_error", "We found a security issue."))
 		emails := readers(4)
 		d.queue(t, emails...)
 		d.Start(t)
 		awaitPaused(t, d.Deployment, len(emails))
 
-		d.fake.EndOutage()
+		d.Resend.EndOutage()
 		d.expectOneEach(t, emails...)
 	})
 }
@@ -106,7 +106,7 @@ func TestMailThatNeverWentLeavesRoomUnderTheCapButNotWithoutEnd(t *testing.T) {
 		r := d.Start(t)
 		ask := func(email string, times int) {
 			for range times {
-				subscribe(t, r, email)
+				r.SubscribeAll(t, email)
 				d.Drain(t)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -17,11 +18,11 @@ func TestWaitingMailGoesInFullBatchesEachOnce(t *testing.T) {
 		r := d.Start(t)
 
 		d.expectOneEach(t, emails...)
-		if got := len(d.fake.Requests()); got != 2 {
+		if got := len(d.Resend.Requests()); got != 2 {
 			t.Errorf("%d mails took %d requests, want 2", len(emails), got)
 		}
 		for _, email := range []string{emails[0], emails[64], emails[129]} {
-			confirm(t, r, r, email, linkIn(d.fake.MailsTo(email)[0]))
+			confirm(t, r, r, email, linkIn(d.Resend.MailsTo(email)[0]))
 		}
 	})
 }
@@ -29,7 +30,7 @@ func TestWaitingMailGoesInFullBatchesEachOnce(t *testing.T) {
 func TestTwoReplicasShareTheRateAndSendEachMailOnce(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{Latency: 50 * time.Millisecond})
-		d.fake.Script(resendtest.Fault{}, resendtest.Drop().AfterEffect(), resendtest.Fault{}, resendtest.ServerError())
+		d.Resend.Script(resendtest.Fault{}, resendtest.Drop().AfterEffect(), resendtest.Fault{}, resendtest.ServerError())
 		emails := readers(120)
 		subscribeAcross(t, []*harness.Replica{d.Start(t), d.Start(t)}, emails)
 		d.expectOneEach(t, emails...)
@@ -39,14 +40,14 @@ func TestTwoReplicasShareTheRateAndSendEachMailOnce(t *testing.T) {
 func TestRefusedRecipientInABatchFailsAlone(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{RefusalUsesKey: true})
-		d.fake.Block(ana)
+		d.Resend.Block(ana)
 		others := readers(15)
 		d.queue(t, append(others, ana)...)
 		r := d.Start(t)
 
 		d.expectOneEach(t, others...)
-		expectFields(t, lastSignup(t, r, ana), "delivery", "failed", "status", "expired", "reason", "undeliverable")
-		if got := len(d.fake.Requests()); got >= len(others) {
+		expect.Fields(t, lastSignup(t, r, ana), harness.Object{"delivery": "failed", "status": "expired", "reason": "undeliverable"})
+		if got := len(d.Resend.Requests()); got >= len(others) {
 			t.Errorf("finding the recipient took %d requests, no fewer than sending each mail alone", got)
 		}
 	})
@@ -56,22 +57,22 @@ func TestRefusalEndsABatchsDoubtOnlyIfItNamesTheRecipient(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		t.Run("named", func(t *testing.T) {
 			d := deployResend(t, db, resendtest.Options{})
-			d.fake.Block(ana)
-			d.fake.Script(resendtest.ServerError())
+			d.Resend.Block(ana)
+			d.Resend.Script(resendtest.ServerError())
 			d.queue(t, ana, ben, cy)
 			r := d.Start(t)
 
 			d.expectOneEach(t, ben, cy)
-			expectFields(t, lastSignup(t, r, ana), "delivery", "failed", "reason", "undeliverable")
+			expect.Fields(t, lastSignup(t, r, ana), harness.Object{"delivery": "failed", "reason": "undeliverable"})
 		})
 		t.Run("unnamed", func(t *testing.T) {
 			d := deployResend(t, db, resendtest.Options{})
-			d.fake.Script(resendtest.Drop().AfterEffect(), resendtest.Error(http.StatusUnprocessableEntity, "validation_error", "Something is not valid."))
+			d.Resend.Script(resendtest.Drop().AfterEffect(), resendtest.Error(http.StatusUnprocessableEntity, "validation_error", "Something is not valid."))
 			d.queue(t, ana, ben)
 			r := d.Start(t)
 
 			d.expectCopies(t, 2, ana, ben)
-			expectFields(t, lastSignup(t, r, ana), "delivery", "sent")
+			expect.Fields(t, lastSignup(t, r, ana), harness.Object{"delivery": "sent"})
 		})
 	})
 }
@@ -79,14 +80,14 @@ func TestRefusalEndsABatchsDoubtOnlyIfItNamesTheRecipient(t *testing.T) {
 func TestBatchThatWasNeverTakenDropsItsCancelledMember(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
-		d.fake.StartOutage(resendtest.Error(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests.").WithRetryAfter("50"))
+		d.Resend.StartOutage(resendtest.Error(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests.").WithRetryAfter("50"))
 		d.queue(t, ana, ben, cy)
 		r := d.Start(t)
 		d.awaitRequests(t, 1)
 		r.Call(t, "/v1/unsubscribes", harness.Object{"email": ana}).Expect(t, http.StatusOK)
 		r.Stop()
 
-		d.fake.EndOutage()
+		d.Resend.EndOutage()
 		d.Clock.Advance(pastRetries)
 		d.Start(t)
 		d.expectOneEach(t, ben, cy)
@@ -96,7 +97,7 @@ func TestBatchThatWasNeverTakenDropsItsCancelledMember(t *testing.T) {
 func TestChangeOfSenderSendsWhatResendNeverTook(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
-		d.fake.StartOutage(resendtest.Error(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests.").WithRetryAfter("50"))
+		d.Resend.StartOutage(resendtest.Error(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests.").WithRetryAfter("50"))
 		d.queue(t, ana, ben)
 		r := d.Start(t)
 		d.awaitRequests(t, 1)
@@ -113,7 +114,7 @@ func TestChangeOfSenderSendsWhatResendNeverTook(t *testing.T) {
 func TestChangeOfSenderSendsAgainWhatResendMayHaveSent(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
-		d.fake.StartOutage(resendtest.Drop().AfterEffect())
+		d.Resend.StartOutage(resendtest.Drop().AfterEffect())
 		d.queue(t, ana, ben)
 		r := d.Start(t)
 		d.awaitRequests(t, 1)
@@ -122,33 +123,33 @@ func TestChangeOfSenderSendsAgainWhatResendMayHaveSent(t *testing.T) {
 		d.Env["ASSENT_SMTP_URL"] = d.SMTP.URL()
 		r = d.Start(t)
 		expectOneEach(t, d.Deployment, ana, ben)
-		expectFields(t, lastSignup(t, r, ana), "delivery", "sent", "status", "pending")
-		confirm(t, r, r, ana, linkIn(d.fake.MailsTo(ana)[0]))
+		expect.Fields(t, lastSignup(t, r, ana), harness.Object{"delivery": "sent", "status": "pending"})
+		confirm(t, r, r, ana, linkIn(d.Resend.MailsTo(ana)[0]))
 	})
 }
 
 func TestMembersOfADamagedBatchAreStillSent(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
-		d.fake.StartOutage(resendtest.ServerError())
+		d.Resend.StartOutage(resendtest.ServerError())
 		d.queue(t, ana, ben)
 		r := d.Start(t)
 		d.awaitRequests(t, 1)
 		r.Stop()
 		damagePayloads(t, d.Deployment, "batch")
 
-		d.fake.EndOutage()
+		d.Resend.EndOutage()
 		r = d.Start(t)
 		d.expectOneEach(t, ana, ben)
-		confirm(t, r, r, ana, linkIn(d.fake.MailsTo(ana)[0]))
-		awaitLog(t, d.Deployment, "a batch cannot be opened", 1)
+		confirm(t, r, r, ana, linkIn(d.Resend.MailsTo(ana)[0]))
+		d.Deployment.AwaitLog(t, "a batch cannot be opened", 1)
 	})
 }
 
 func TestErasureDuringAnOutageCostsTheRestOfTheBatchNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
-		d.fake.StartOutage(resendtest.ServerError())
+		d.Resend.StartOutage(resendtest.ServerError())
 		others := readers(49)
 		d.queue(t, append(others, ana)...)
 		r := d.Start(t)
@@ -163,8 +164,8 @@ func TestErasureDuringAnOutageCostsTheRestOfTheBatchNothing(t *testing.T) {
 		if err := d.SQL(t).QueryRow(`SELECT count(*) FROM jobs WHERE id = $1`, frozen).Scan(&left); err != nil || left > 0 {
 			t.Errorf("the batch that holds the address is still stored (%v)", err)
 		}
-		d.fake.EndOutage()
+		d.Resend.EndOutage()
 		d.expectOneEach(t, others...)
-		confirm(t, r, r, others[0], linkIn(d.fake.MailsTo(others[0])[0]))
+		confirm(t, r, r, others[0], linkIn(d.Resend.MailsTo(others[0])[0]))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -14,18 +15,18 @@ func TestLoneMailIsKeyedByItsFlowAndAttempt(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
 		r := d.Start(t)
-		subscribe(t, r, ana)
+		r.SubscribeAll(t, ana)
 		d.Drain(t)
-		id := verify(t, r, ben)
+		id := r.StartVerification(t, ben, "first", ben)
 		d.expectOneEach(t, ana, ben)
 
-		requests := d.fake.Requests()
+		requests := d.Resend.Requests()
 		for i, key := range []string{"double-opt-in/" + lastSignup(t, r, ana)["id"].(string), "email-verification/" + id} {
 			if requests[i].Path != "/emails" || requests[i].Key != key {
 				t.Errorf("a mail went to %s under %q, want /emails and %q", requests[i].Path, requests[i].Key, key)
 			}
 		}
-		expectFields(t, verification(t, r, id), "delivery", "sent", "message_id", d.fake.MailsTo(ben)[0].Headers["X-Entity-Ref-ID"])
+		expect.Fields(t, r.Verification(t, id), harness.Object{"delivery": "sent", "message_id": d.Resend.MailsTo(ben)[0].Headers["X-Entity-Ref-ID"]})
 	})
 }
 
@@ -33,17 +34,17 @@ func TestResentSignupHasANewLinkUnderANewProviderKey(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
 		r := d.Start(t)
-		subscribe(t, r, ana)
+		r.SubscribeAll(t, ana)
 		d.Drain(t)
 		deadline := lastSignup(t, r, ana)["expires_at"].(string)
 		r.Post(t, "/api/newsletter/resend", harness.Object{"email": ana, "list": "weekly"}).Expect(t, http.StatusAccepted)
 		d.Drain(t)
 
-		requests, mails := d.fake.Requests(), d.fake.MailsTo(ana)
+		requests, mails := d.Resend.Requests(), d.Resend.MailsTo(ana)
 		if len(mails) != 2 || requests[0].Key == requests[1].Key {
 			t.Fatalf("got %d mails, the first under %q, want two under different keys", len(mails), requests[0].Key)
 		}
-		expectFields(t, signups(t, r, ana)[0], "status", "expired", "reason", "replaced", "expires_at", deadline)
+		expect.Fields(t, signups(t, r, ana)[0], harness.Object{"status": "expired", "reason": "replaced", "expires_at": deadline})
 		old := r.Do(t, http.MethodGet, linkIn(mails[0]), "").Expect(t, http.StatusSeeOther)
 		if page, _ := url.Parse(old.Header.Get("Location")); page.Path != "/newsletter/invalid" {
 			t.Errorf("the old link leads to %s", page)
@@ -68,13 +69,13 @@ func TestRetryRepeatsTheKeyAndTheBytes(t *testing.T) {
 		for _, c := range cases {
 			t.Run(c.name, func(t *testing.T) {
 				d := deployResend(t, db, resendtest.Options{})
-				d.fake.Script(c.faults...)
+				d.Resend.Script(c.faults...)
 				d.queue(t, c.emails...)
 				r := d.Start(t)
 
 				d.expectOneEach(t, c.emails...)
 				d.expectRepeats(t, len(c.faults)+1)
-				expectFields(t, lastSignup(t, r, c.emails[0]), "delivery", "sent")
+				expect.Fields(t, lastSignup(t, r, c.emails[0]), harness.Object{"delivery": "sent"})
 			})
 		}
 	})
@@ -83,25 +84,25 @@ func TestRetryRepeatsTheKeyAndTheBytes(t *testing.T) {
 func TestRetryRepeatsTheBytesAfterARestartWithAnotherFromAddress(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
-		d.fake.StartOutage(resendtest.Drop().AfterEffect())
+		d.Resend.StartOutage(resendtest.Drop().AfterEffect())
 		r := d.Start(t)
-		subscribe(t, r, ana)
+		r.SubscribeAll(t, ana)
 		d.awaitRequests(t, 1)
 		r.Stop()
 
-		d.fake.EndOutage()
+		d.Resend.EndOutage()
 		d.Env["ASSENT_FROM"] = "The Daily <daily@example.org>"
 		r = d.Start(t)
 		d.expectOneEach(t, ana)
 		d.expectRepeats(t, 2)
-		expectFields(t, lastSignup(t, r, ana), "delivery", "sent")
+		expect.Fields(t, lastSignup(t, r, ana), harness.Object{"delivery": "sent"})
 	})
 }
 
 func TestPauseDoesNotFreeABatchInDoubtForANewKey(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
-		d.fake.Script(resendtest.Drop().AfterEffect(), resendtest.Error(http.StatusForbidden, "suspended_api_key", "This API key is suspended."))
+		d.Resend.Script(resendtest.Drop().AfterEffect(), resendtest.Error(http.StatusForbidden, "suspended_api_key", "This API key is suspended."))
 		d.queue(t, ana, ben)
 		d.Start(t)
 
@@ -113,25 +114,25 @@ func TestPauseDoesNotFreeABatchInDoubtForANewKey(t *testing.T) {
 func TestBatchInDoubtIsRepeatedWholeThoughAMemberWasCancelled(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
-		d.fake.StartOutage(resendtest.ServerError().AfterEffect())
+		d.Resend.StartOutage(resendtest.ServerError().AfterEffect())
 		d.queue(t, ana, ben)
 		r := d.Start(t)
 		d.awaitRequests(t, 1)
 		r.Call(t, "/v1/unsubscribes", harness.Object{"email": ana}).Expect(t, http.StatusOK)
 		r.Stop()
 
-		d.fake.EndOutage()
+		d.Resend.EndOutage()
 		r = d.Start(t)
 		d.expectOneEach(t, ana, ben)
 		d.expectRepeats(t, 2)
-		expectFields(t, lastSignup(t, r, ben), "delivery", "sent")
+		expect.Fields(t, lastSignup(t, r, ben), harness.Object{"delivery": "sent"})
 	})
 }
 
 func TestBatchInDoubtGetsNewLinksOnlyWhenItsOwnExpire(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
-		d.fake.StartOutage(resendtest.ServerError())
+		d.Resend.StartOutage(resendtest.ServerError())
 		d.queue(t, ana, ben)
 		r := d.Start(t)
 		d.awaitRequests(t, 1)
@@ -139,19 +140,19 @@ func TestBatchInDoubtGetsNewLinksOnlyWhenItsOwnExpire(t *testing.T) {
 
 		// Mail that certainly had not gone would be issued anew by now.
 		d.Clock.Advance(pastHalfLife)
-		tries := len(d.fake.Requests())
+		tries := len(d.Resend.Requests())
 		r = d.Start(t)
 		d.awaitRequests(t, tries+1)
 		r.Stop()
 		d.expectRepeats(t, 2)
 
-		d.fake.EndOutage()
+		d.Resend.EndOutage()
 		d.Clock.Advance(pastHalfLife)
 		r = d.Start(t)
 		d.expectOneEach(t, ana, ben)
 		for _, email := range []string{ana, ben} {
-			expectFields(t, signups(t, r, email)[0], "delivery", "unknown", "status", "expired", "reason", "timeout")
-			confirm(t, r, r, email, linkIn(d.fake.MailsTo(email)[0]))
+			expect.Fields(t, signups(t, r, email)[0], harness.Object{"delivery": "unknown", "status": "expired", "reason": "timeout"})
+			confirm(t, r, r, email, linkIn(d.Resend.MailsTo(email)[0]))
 		}
 	})
 }
@@ -160,29 +161,29 @@ func TestBatchInDoubtIsSentAnewOnceResendHasForgottenItsKey(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
 		d.Configure(t, "[verification]\nlink_lifetime = \"72h\"\n")
-		d.fake.StartOutage(resendtest.Drop().AfterEffect())
+		d.Resend.StartOutage(resendtest.Drop().AfterEffect())
 		r := d.Start(t)
-		id := verify(t, r, ana)
+		id := r.StartVerification(t, ana, "first", ana)
 		d.awaitRequests(t, 1)
 		r.Stop()
 
-		d.fake.EndOutage()
-		d.fake.Advance(24 * time.Hour)
+		d.Resend.EndOutage()
+		d.Resend.Advance(24 * time.Hour)
 		d.Clock.Advance(24 * time.Hour)
 		r = d.Start(t)
 		d.expectCopies(t, 2, ana)
-		expectFields(t, verification(t, r, id), "delivery", "sent", "status", "pending")
+		expect.Fields(t, r.Verification(t, id), harness.Object{"delivery": "sent", "status": "pending"})
 	})
 }
 
 func TestChangedBodyConflictIsAnsweredWithANewKey(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := deployResend(t, db, resendtest.Options{})
-		d.fake.Script(resendtest.Error(http.StatusConflict, "invalid_idempotent_request", "Same idempotency key used with a different request payload."))
-		subscribe(t, d.Start(t), ana)
+		d.Resend.Script(resendtest.Error(http.StatusConflict, "invalid_idempotent_request", "Same idempotency key used with a different request payload."))
+		d.Start(t).SubscribeAll(t, ana)
 
 		d.expectOneEach(t, ana)
-		if requests := d.fake.Requests(); requests[0].Key == requests[1].Key {
+		if requests := d.Resend.Requests(); requests[0].Key == requests[1].Key {
 			t.Errorf("the key %q was used again", requests[0].Key)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -21,37 +22,37 @@ func awaitPause(t *testing.T, r *harness.Replica, id, cause string) {
 	t.Helper()
 	var attempt harness.Object
 	harness.Eventually(t, "the mail shows as paused", func() bool {
-		attempt = verification(t, r, id)
+		attempt = r.Verification(t, id)
 		return attempt["delivery"] == "paused"
 	})
-	expectFields(t, attempt, "status", "pending")
+	expect.Fields(t, attempt, harness.Object{"status": "pending"})
 	expectProblem(t, attempt, cause)
 }
 
 func TestSpentQuotaPausesMailUntilItIsRaised(t *testing.T) {
 	eitherWay(t, func(t *testing.T, d viaResend) {
-		d.fake.SetQuotas(1, 0)
+		d.Resend.SetQuotas(1, 0)
 		r := d.Start(t)
-		subscribe(t, r, ana)
+		r.SubscribeAll(t, ana)
 		d.Drain(t)
-		refused := verify(t, r, ben)
+		refused := r.StartVerification(t, ben, "first", ben)
 		awaitPause(t, r, refused, "daily quota")
-		awaitPause(t, r, verify(t, r, cy), "daily quota")
+		awaitPause(t, r, r.StartVerification(t, cy, "first", cy), "daily quota")
 
-		d.fake.SetQuotas(0, 0)
+		d.Resend.SetQuotas(0, 0)
 		d.expectOneEach(t, ana, ben, cy)
-		expectFields(t, verification(t, r, refused), "delivery", "sent")
+		expect.Fields(t, r.Verification(t, refused), harness.Object{"delivery": "sent"})
 	})
 }
 
 func TestUnverifiedSenderPausesMailUntilTheSettingIsMended(t *testing.T) {
 	eitherWay(t, func(t *testing.T, d viaResend) {
-		d.fake.SetDomains("mail.example.org")
+		d.Resend.SetDomains("mail.example.org")
 		r := d.Start(t)
-		awaitPause(t, r, verify(t, r, ana), "ASSENT_FROM")
+		awaitPause(t, r, r.StartVerification(t, ana, "first", ana), "ASSENT_FROM")
 		d.awaitRequests(t, 3)
 		r.Stop()
-		requests := d.fake.Requests()
+		requests := d.Resend.Requests()
 		for _, retry := range requests[1:3] {
 			if retry.Key != requests[0].Key || !bytes.Equal(retry.Body, requests[0].Body) {
 				t.Errorf("a retry went under key %q, and the first try under %q", retry.Key, requests[0].Key)
@@ -69,7 +70,7 @@ func TestRevokedKeyPausesMailUntilTheSettingIsMended(t *testing.T) {
 		const newKey = "re_fake_replacement"
 		d := deployResend(t, db, resendtest.Options{APIKey: newKey})
 		r := d.Start(t)
-		awaitPause(t, r, verify(t, r, ana), "ASSENT_RESEND_API_KEY")
+		awaitPause(t, r, r.StartVerification(t, ana, "first", ana), "ASSENT_RESEND_API_KEY")
 		r.Stop()
 
 		d.Env["ASSENT_RESEND_API_KEY"] = newKey

@@ -7,19 +7,20 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestMailAfterAnIdleSpellGoesOnceOnAFreshConnection(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
+		d := harness.Deploy(t, db, harness.Local(unthrottled))
 		r := d.Start(t)
-		subscribe(t, r, ana)
+		r.SubscribeAll(t, ana)
 		d.Drain(t)
 		d.SMTP.CloseIdle()
-		subscribe(t, r, ben)
+		r.SubscribeAll(t, ben)
 		d.Drain(t)
 		d.SMTP.ExpireIdle("451 4.4.2 Timeout")
-		subscribe(t, r, cy)
+		r.SubscribeAll(t, cy)
 
 		expectOneEach(t, d, ana, ben, cy)
 		if got := d.SMTP.Accepted(); got != 3 {
@@ -30,18 +31,18 @@ func TestMailAfterAnIdleSpellGoesOnceOnAFreshConnection(t *testing.T) {
 
 func TestSilentServerDelaysNoSignupAndLosesNoMail(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
+		d := harness.Deploy(t, db, harness.Local(unthrottled))
 		d.SMTP.Silence()
 		r := d.Start(t)
 		emails := readers(20)
-		subscribe(t, r, emails...)
-		expectFields(t, lastSignup(t, r, emails[19]), "delivery", "queued")
+		r.SubscribeAll(t, emails...)
+		expect.Fields(t, lastSignup(t, r, emails[19]), harness.Object{"delivery": "queued"})
 
-		awaitLog(t, d, "SMTP greeting at "+d.SMTP.Address()+": timed out", 1)
+		d.AwaitLog(t, "SMTP greeting at "+d.SMTP.Address()+": timed out", 1)
 		d.SMTP.Resume()
 		expectOneEach(t, d, emails...)
 		for _, email := range emails {
-			expectFields(t, lastSignup(t, r, email), "delivery", "sent")
+			expect.Fields(t, lastSignup(t, r, email), harness.Object{"delivery": "sent"})
 			confirm(t, r, r, email, d.SMTP.Wait(t, email).Link)
 		}
 	})
@@ -49,12 +50,12 @@ func TestSilentServerDelaysNoSignupAndLosesNoMail(t *testing.T) {
 
 func TestEachMailHasItsOwnIDsAndBothPartsHoldLinkAndCode(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
+		d := harness.Deploy(t, db, harness.Local(unthrottled))
 		r := d.Start(t)
-		subscribe(t, r, ana)
+		r.SubscribeAll(t, ana)
 		d.Drain(t)
-		subscribe(t, r, ana)
-		verify(t, r, ana)
+		r.SubscribeAll(t, ana)
+		r.StartVerification(t, ana, "first", ana)
 
 		seen := map[string]bool{}
 		for range 3 {
@@ -79,10 +80,10 @@ func TestEachMailHasItsOwnIDsAndBothPartsHoldLinkAndCode(t *testing.T) {
 
 func TestDroppedReplyRepeatsTheSameMessageIDAndLink(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
+		d := harness.Deploy(t, db, harness.Local(unthrottled))
 		d.SMTP.DropNextReply()
 		r := d.Start(t)
-		subscribe(t, r, ana)
+		r.SubscribeAll(t, ana)
 		d.Drain(t)
 
 		mails := d.SMTP.Messages(ana)
@@ -98,17 +99,17 @@ func TestDroppedReplyRepeatsTheSameMessageIDAndLink(t *testing.T) {
 
 func TestRefusedRecipientIsNotTriedAgainAndHoldsNobodyUp(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
+		d := harness.Deploy(t, db, harness.Local(unthrottled))
 		d.SMTP.RefuseRecipient(ana, "550 5.1.1 User unknown")
 		r := d.Start(t)
-		id := verify(t, r, ana)
-		subscribe(t, r, ben)
+		id := r.StartVerification(t, ana, "first", ana)
+		r.SubscribeAll(t, ben)
 		d.Drain(t)
-		expectFields(t, verification(t, r, id), "delivery", "failed", "status", "expired", "reason", "undeliverable")
+		expect.Fields(t, r.Verification(t, id), harness.Object{"delivery": "failed", "status": "expired", "reason": "undeliverable"})
 
 		d.SMTP.RefuseRecipient(ana, "")
 		d.Clock.Advance(pastRetries)
-		subscribe(t, r, cy)
+		r.SubscribeAll(t, cy)
 		expectOneEach(t, d, ben, cy)
 		if listed := d.Count(t, `jobs WHERE state = 'dead' AND problem LIKE '%User unknown%'`); listed != 1 {
 			t.Errorf("%d refused mails are listed, want 1", listed)
@@ -118,14 +119,14 @@ func TestRefusedRecipientIsNotTriedAgainAndHoldsNobodyUp(t *testing.T) {
 
 func TestGreylistedRecipientIsTriedAgainAndHoldsNobodyUp(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
+		d := harness.Deploy(t, db, harness.Local(unthrottled))
 		d.SMTP.RefuseRecipient(ana, "450 4.2.0 Greylisted")
 		r := d.Start(t)
-		id := verify(t, r, ana)
+		id := r.StartVerification(t, ana, "first", ana)
 		awaitFailures(t, d, 1)
-		subscribe(t, r, ben)
+		r.SubscribeAll(t, ben)
 		d.SMTP.Wait(t, ben)
-		expectProblem(t, verification(t, r, id), "Greylisted")
+		expectProblem(t, r.Verification(t, id), "Greylisted")
 
 		d.SMTP.RefuseRecipient(ana, "")
 		expectOneEach(t, d, ana, ben)
@@ -134,18 +135,18 @@ func TestGreylistedRecipientIsTriedAgainAndHoldsNobodyUp(t *testing.T) {
 
 func TestDamagedMailJobIsKeptDeadAndHoldsNobodyUp(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
-		d.SMTP.RefuseSender(relayDown)
+		d := harness.Deploy(t, db, harness.Local(unthrottled))
+		d.SMTP.RefuseSender(harness.RelayDown)
 		r := d.Start(t)
-		id := verify(t, r, ana)
+		id := r.StartVerification(t, ana, "first", ana)
 		r.Stop()
 		damagePayloads(t, d, "mail")
 
 		d.SMTP.RefuseSender("")
 		r = d.Start(t)
-		subscribe(t, r, ben)
+		r.SubscribeAll(t, ben)
 		expectOneEach(t, d, ben)
-		expectFields(t, verification(t, r, id), "delivery", "failed")
+		expect.Fields(t, r.Verification(t, id), harness.Object{"delivery": "failed"})
 		if got := d.Count(t, `jobs WHERE state = 'dead'`); got != 1 {
 			t.Errorf("%d jobs are dead, want 1", got)
 		}
@@ -154,9 +155,9 @@ func TestDamagedMailJobIsKeptDeadAndHoldsNobodyUp(t *testing.T) {
 
 func TestRelayThatIsDownIsProbedNotHammered(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db)
+		d := harness.Deploy(t, db, harness.Local(unthrottled))
 		d.Env["ASSENT_SMTP_URL"] += "&connections=1"
-		d.SMTP.RefuseSender(relayDown)
+		d.SMTP.RefuseSender(harness.RelayDown)
 		r := d.Start(t)
 		emails := readers(40)
 		subscribeAcross(t, []*harness.Replica{r}, emails)

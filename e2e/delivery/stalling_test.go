@@ -2,15 +2,12 @@ package delivery_test
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/server"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -24,34 +21,18 @@ type stalling struct {
 
 func startStalling(t *testing.T, d *harness.Deployment) stalling {
 	t.Helper()
-	cfg, err := config.Load(d.Env)
-	if err != nil {
-		t.Fatal(err)
-	}
-	opened, err := server.OpenStore(t.Context(), cfg)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = opened.Close() })
-	db := &stallingStore{Store: opened, resumed: make(chan struct{})}
-	running, err := server.New(t.Context(), cfg, db, "test", slog.New(slog.NewTextHandler(d.Logs, nil)))
-	if err != nil {
-		t.Fatal(err)
-	}
-
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan error, 1)
-	go func() { ended <- running.Run(ctx) }()
-	s := stalling{&harness.Replica{Deployment: d, URL: "http://" + running.Addr().String()}, db, sync.OnceFunc(func() { close(db.resumed) })}
-	s.Stop = sync.OnceFunc(func() {
-		s.resume()
-		cancel()
-		if err := <-ended; err != nil {
-			t.Errorf("stopping the server: %v", err)
-		}
+	db := &stallingStore{resumed: make(chan struct{})}
+	r := d.StartWithStore(t, func(opened store.Store) store.Store {
+		db.Store = opened
+		return db
 	})
-	t.Cleanup(s.Stop)
-	return s
+	resume, stop := sync.OnceFunc(func() { close(db.resumed) }), r.Stop
+	r.Stop = func() {
+		resume()
+		stop()
+	}
+	t.Cleanup(r.Stop)
+	return stalling{r, db, resume}
 }
 
 func (s stalling) awaitStall(t *testing.T) {

@@ -5,7 +5,6 @@ package doctor_test
 import (
 	"encoding/json"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -37,9 +36,9 @@ policy_version = "1"
 
 func run(t *testing.T, env map[string]string, args ...string) (exit int, stdout, stderr string) {
 	t.Helper()
-	exit, stdout, stderr = program.Run(t.Context(), env, append([]string{"doctor"}, args...)...)
-	expectNoSecret(t, env, stdout+stderr)
-	return exit, stdout, stderr
+	result := program.Run(t.Context(), env, append([]string{"doctor"}, args...)...)
+	expectNoSecret(t, env, result.Printed())
+	return result.Exit, result.Stdout, result.Stderr
 }
 
 // command runs it with --json, and holds the exit code to the findings.
@@ -79,26 +78,16 @@ func answering(status int, body string) http.RoundTripper {
 	}))
 }
 
-// site is a public deployment that sends and syncs through Resend, with nothing wrong.
-type site struct {
-	*harness.Deployment
-	fake *resendtest.Fake
-}
-
-func newSite(t *testing.T, options resendtest.Options) site {
+// deploySound is a public deployment that sends and syncs through Resend, with nothing wrong.
+func deploySound(t *testing.T, options resendtest.Options) *harness.Deployment {
 	t.Helper()
-	options.SendOnlyKey, options.RateLimit, options.Domains = sendingKey, 1000, []string{"example.org"}
-	fake := resendtest.New(options)
+	d := harness.Deploy(t, harness.SQLite, harness.Local(proxied+syncedList).With("ASSENT_ORIGIN", publicOrigin))
+	options.SendOnlyKey, options.Domains = sendingKey, []string{"example.org"}
+	fake := d.MailThroughResend(t, options)
 	fake.CreateTopic(resendtest.Topic{ID: "topic"})
 	fake.CreateSegment("segment")
 	fake.SetEndpoint(resendtest.Endpoint{URL: webhookURL, Hold: true})
-	api := httptest.NewServer(fake)
-	t.Cleanup(api.Close)
-	t.Cleanup(fake.Close)
-	return site{harness.Deploy(t, harness.SQLite, harness.Options{Config: proxied + syncedList, Env: map[string]string{
-		"ASSENT_ORIGIN": publicOrigin, "ASSENT_SMTP_URL": "", "ASSENT_RESEND_BASE_URL": api.URL,
-		"ASSENT_RESEND_API_KEY": resendtest.APIKey, "ASSENT_RESEND_WEBHOOK_SECRET": resendtest.WebhookSecret,
-	}}), fake}
+	return d
 }
 
 // expectTrouble wants exactly these warnings and failures, each as "status check: some of its words".

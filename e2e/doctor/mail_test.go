@@ -49,10 +49,10 @@ func TestSMTPIsTriedWithoutSending(t *testing.T) {
 
 func TestChecksThatHangRunOutOfTime(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, resendtest.Options{})
+	s := deploySound(t, resendtest.Options{})
 	s.Env["ASSENT_SMTP_URL"] = s.SMTP.URL()
 	s.SMTP.Silence()
-	s.fake.StartOutage(resendtest.Stall())
+	s.Resend.StartOutage(resendtest.Stall())
 	examiner := inProcess(t, s.Env)
 	examiner.Timeout = impatient
 	examiner.Transport = resendtest.HandlerTransport(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-t.Context().Done() }))
@@ -90,10 +90,10 @@ func TestSendToSendsOneMailBySMTP(t *testing.T) {
 
 func TestSendToSendsOneMailByResend(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, resendtest.Options{})
+	s := deploySound(t, resendtest.Options{})
 	s.Env["ASSENT_ORIGIN"] = ""
 	report := command(t, s.Env, "--send-to", reader)
-	mails := s.fake.Mails()
+	mails := s.Resend.Mails()
 	if len(mails) != 1 || mails[0].To != reader {
 		t.Fatalf("got %+v, want one mail", mails)
 	}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -15,7 +16,7 @@ type (
 
 type accountCase struct {
 	plan    resendtest.Options
-	arrange func(*testing.T, site)
+	arrange func(*testing.T, *harness.Deployment)
 	// trouble is every warning and failure. also are among the other findings.
 	trouble, also []string
 }
@@ -27,7 +28,7 @@ func examineAccounts(t *testing.T, cases map[string]accountCase) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newSite(t, c.plan)
+			s := deploySound(t, c.plan)
 			if c.arrange != nil {
 				c.arrange(t, s)
 			}
@@ -35,7 +36,7 @@ func examineAccounts(t *testing.T, cases map[string]accountCase) {
 			expectTrouble(t, report, c.trouble...)
 			expectFindings(t, report, c.also...)
 			expectNoSecret(t, s.Env, fmt.Sprint(report))
-			for _, request := range s.fake.Requests() {
+			for _, request := range s.Resend.Requests() {
 				if request.Method != http.MethodGet {
 					t.Errorf("it made a %s of %s", request.Method, request.Path)
 				}
@@ -44,12 +45,12 @@ func examineAccounts(t *testing.T, cases map[string]accountCase) {
 	}
 }
 
-func set(name, value string) func(*testing.T, site) {
-	return func(_ *testing.T, s site) { s.Env[name] = value }
+func set(name, value string) func(*testing.T, *harness.Deployment) {
+	return func(_ *testing.T, s *harness.Deployment) { s.Env[name] = value }
 }
 
-func failing(path string, fault resendtest.Fault) func(*testing.T, site) {
-	return func(_ *testing.T, s site) { s.fake.Script(fault.On("", path)) }
+func failing(path string, fault resendtest.Fault) func(*testing.T, *harness.Deployment) {
+	return func(_ *testing.T, s *harness.Deployment) { s.Resend.Script(fault.On("", path)) }
 }
 
 func TestResendsKey(t *testing.T) {
@@ -65,7 +66,7 @@ func TestResendsKey(t *testing.T) {
 		},
 		"sending, with a synced list": {arrange: set("ASSENT_RESEND_API_KEY", sendingKey), trouble: want("failed resend_key: can only send")},
 		"sending, with none": {
-			arrange: func(t *testing.T, s site) {
+			arrange: func(t *testing.T, s *harness.Deployment) {
 				s.Env["ASSENT_RESEND_API_KEY"] = sendingKey
 				s.Configure(t, proxied+list)
 			},
@@ -82,22 +83,26 @@ func TestResendsKey(t *testing.T) {
 }
 
 func TestResendsPlan(t *testing.T) {
-	sent := func(mails int) func(*testing.T, site) { return func(_ *testing.T, s site) { s.fake.UseQuota(mails) } }
+	sent := func(mails int) func(*testing.T, *harness.Deployment) {
+		return func(_ *testing.T, s *harness.Deployment) { s.Resend.UseQuota(mails) }
+	}
 	examineAccounts(t, map[string]accountCase{
 		"free":             {plan: resendtest.Options{DailyQuota: 100}, trouble: want("warning plan: 100 mails a day")},
 		"the day is spent": {plan: resendtest.Options{DailyQuota: 100}, arrange: sent(100), trouble: want("failed plan: daily mail quota is used up")},
 		"one mail is left": {plan: resendtest.Options{MonthlyQuota: 3000}, arrange: sent(2999), trouble: want("warning plan: 2999 of 3000")},
 		"spent, but SMTP carries the mail": {
 			plan: resendtest.Options{MonthlyQuota: 3000},
-			arrange: func(_ *testing.T, s site) {
-				s.fake.UseQuota(3000)
+			arrange: func(_ *testing.T, s *harness.Deployment) {
+				s.Resend.UseQuota(3000)
 				s.Env["ASSENT_SMTP_URL"], s.Env["ASSENT_FROM"] = s.SMTP.URL(), "news@other.test"
 			},
 			also: want("ok smtp", "ok topic"),
 		},
 		"too many contacts": {
-			plan:    resendtest.Options{ContactLimit: 1},
-			arrange: func(_ *testing.T, s site) { s.fake.CreateContacts(resendtest.Contact{}, reader, "ben@reader.test") },
+			plan: resendtest.Options{ContactLimit: 1},
+			arrange: func(_ *testing.T, s *harness.Deployment) {
+				s.Resend.CreateContacts(resendtest.Contact{}, reader, "ben@reader.test")
+			},
 			trouble: want("warning plan: refuses broadcasts"),
 		},
 		"not told": {arrange: failing("/usage", resendtest.Error(http.StatusNotFound, "not_found", "No such route.")), also: want("skipped plan")},
@@ -105,9 +110,9 @@ func TestResendsPlan(t *testing.T) {
 }
 
 func TestResendsDomains(t *testing.T) {
-	listFrom := func(d domain) func(*testing.T, site) {
-		return func(t *testing.T, s site) {
-			s.fake.AddDomain(d)
+	listFrom := func(d domain) func(*testing.T, *harness.Deployment) {
+		return func(t *testing.T, s *harness.Deployment) {
+			s.Resend.AddDomain(d)
 			s.Configure(t, proxied+syncedList+`from = "notes@Notes.test"`)
 		}
 	}
@@ -120,9 +125,9 @@ func TestResendsDomains(t *testing.T) {
 		"receiving only": {arrange: listFrom(domain{Name: "notes.test", ReceiveOnly: true}), trouble: want("failed domain: turned off")},
 		"click tracking": {arrange: listFrom(domain{Name: "notes.test", ClickTracking: true}), trouble: want("warning click_tracking: on for notes.test")},
 		"on the second page": {
-			arrange: func(_ *testing.T, s site) {
+			arrange: func(_ *testing.T, s *harness.Deployment) {
 				for i := range 100 {
-					s.fake.AddDomain(domain{Name: fmt.Sprintf("site%d.test", i)})
+					s.Resend.AddDomain(domain{Name: fmt.Sprintf("site%d.test", i)})
 				}
 			},
 			also: want("ok domain"),
@@ -133,16 +138,16 @@ func TestResendsDomains(t *testing.T) {
 func TestResendsTopicsAndSegments(t *testing.T) {
 	examineAccounts(t, map[string]accountCase{
 		"missing": {
-			arrange: func(_ *testing.T, s site) {
-				s.fake.DeleteTopic("topic")
-				s.fake.DeleteSegment("segment")
+			arrange: func(_ *testing.T, s *harness.Deployment) {
+				s.Resend.DeleteTopic("topic")
+				s.Resend.DeleteSegment("segment")
 			},
 			trouble: want("failed topic: no topic", "failed segment: no segment"),
 		},
 		"opt-in by default": {
-			arrange: func(_ *testing.T, s site) {
-				s.fake.DeleteTopic("topic")
-				s.fake.CreateTopic(resendtest.Topic{ID: "topic", OptInByDefault: true})
+			arrange: func(_ *testing.T, s *harness.Deployment) {
+				s.Resend.DeleteTopic("topic")
+				s.Resend.CreateTopic(resendtest.Topic{ID: "topic", OptInByDefault: true})
 			},
 			trouble: want("failed topic: defaults to opt-in"),
 		},
@@ -150,7 +155,9 @@ func TestResendsTopicsAndSegments(t *testing.T) {
 }
 
 func TestResendsWebhook(t *testing.T) {
-	is := func(e endpoint) func(*testing.T, site) { return func(_ *testing.T, s site) { s.fake.SetEndpoint(e) } }
+	is := func(e endpoint) func(*testing.T, *harness.Deployment) {
+		return func(_ *testing.T, s *harness.Deployment) { s.Resend.SetEndpoint(e) }
+	}
 	mailEvents := want("email.sent", "email.delivered", "email.bounced", "email.complained", "email.failed", "email.suppressed")
 	examineAccounts(t, map[string]accountCase{
 		"only another app's": {arrange: is(endpoint{URL: "https://app:" + password + "@app.test/webhooks/resend"}), trouble: want("warning webhook: no webhook for " + webhookURL)},
@@ -158,8 +165,8 @@ func TestResendsWebhook(t *testing.T) {
 		"disabled":           {arrange: is(endpoint{URL: webhookURL, Disabled: true}), trouble: want("warning webhook: disabled")},
 		"no contact events":  {arrange: is(endpoint{URL: webhookURL, Events: mailEvents}), trouble: want("warning webhook: contact.topics.updated")},
 		"none needed": {
-			arrange: func(t *testing.T, s site) {
-				s.fake.SetEndpoint(endpoint{URL: webhookURL, Events: mailEvents})
+			arrange: func(t *testing.T, s *harness.Deployment) {
+				s.Resend.SetEndpoint(endpoint{URL: webhookURL, Events: mailEvents})
 				s.Configure(t, proxied+list)
 			},
 			also: want("ok webhook"),
@@ -170,6 +177,8 @@ func TestResendsWebhook(t *testing.T) {
 			arrange: failing("/webhooks/*", resendtest.Raw(http.StatusOK, "application/json", `{"object":"webhook"}`)),
 			also:    want("skipped webhook"),
 		},
-		"beside a stale one": {arrange: func(_ *testing.T, s site) { s.fake.AddOtherEndpoint(endpoint{URL: webhookURL, Disabled: true}) }, also: want("ok webhook")},
+		"beside a stale one": {arrange: func(_ *testing.T, s *harness.Deployment) {
+			s.Resend.AddOtherEndpoint(endpoint{URL: webhookURL, Disabled: true})
+		}, also: want("ok webhook")},
 	})
 }

@@ -13,7 +13,7 @@ import (
 func TestOnlyAllowedSitesMayReadThePublicAPI(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const app, allowOrigin = "https://app.example.org", "Access-Control-Allow-Origin"
-		s := start(t, db, allowApp+behindProxy+weekly+onePerMinute)
+		s := harness.Start(t, db, harness.Public(allowApp+behindProxy+harness.Weekly+onePerMinute))
 		preflight := func(path, from string) harness.Reply {
 			return s.Do(t, http.MethodOptions, path, "", "Origin", from, "Access-Control-Request-Method", "POST", "Access-Control-Request-Headers", "content-type")
 		}
@@ -47,15 +47,15 @@ func TestOnlyAllowedSitesMayReadThePublicAPI(t *testing.T) {
 		// A plain form needs neither CORS nor a cookie.
 		s.PostForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}},
 			"Origin", app, "Sec-Fetch-Site", "cross-site", forwardedFor, "203.0.113.4").Expect(t, http.StatusAccepted)
-		s.expectPending(t, cy)
+		expectPending(t, s, cy)
 	})
 }
 
 func TestEveryPrivateRouteNeedsTheKey(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db, weekly)
+		d := harness.Deploy(t, db, harness.Public(harness.Weekly))
 		d.Env["ASSENT_MAIL"] = "capture"
-		s := site{d.Start(t)}
+		s := d.Start(t)
 		paths := s.Read(t, "/openapi.json").Expect(t, http.StatusOK).JSON(t)["paths"].(object)
 		for _, path := range []string{verificationsPath, "/v1/subscriptions", "/v1/unsubscribes", "/v1/subscribers/{id}/events", "/v1/inbox/wait"} {
 			if paths[path] == nil {
@@ -63,7 +63,7 @@ func TestEveryPrivateRouteNeedsTheKey(t *testing.T) {
 			}
 		}
 
-		s.expectNoChange(t, func() {
+		expectNoChange(t, s, func() {
 			for path, operations := range paths {
 				for method, operation := range operations.(object) {
 					if !strings.HasPrefix(path, "/v1/") && len(operation.(object)["security"].([]any)) == 0 {
@@ -72,7 +72,7 @@ func TestEveryPrivateRouteNeedsTheKey(t *testing.T) {
 					for _, credentials := range []string{"", "Bearer", "Bearer " + harness.APIKey[1:], "Bearer " + harness.SecretKey, "Basic " + harness.APIKey, harness.APIKey} {
 						reply := s.Do(t, strings.ToUpper(method), strings.Replace(path, "{id}", unknownID, 1), `{"email": "ana@example.org"}`,
 							"Authorization", credentials, "Content-Type", "application/json")
-						expectProblem(t, reply, http.StatusUnauthorized, "unauthorized")
+						reply.ExpectProblem(t, http.StatusUnauthorized, "unauthorized")
 						expect.Equal(t, "WWW-Authenticate", reply.Header.Get("WWW-Authenticate"), "Bearer")
 					}
 				}

@@ -43,7 +43,7 @@ func (e endpoint) with(field, value string) string {
 	return "{" + strings.Join(members, ", ") + "}"
 }
 
-func (s site) postRaw(t *testing.T, path, body string, headers ...string) harness.Reply {
+func postRaw(t *testing.T, s *harness.Replica, path, body string, headers ...string) harness.Reply {
 	t.Helper()
 	usual := []string{"Content-Type", "application/json", "Authorization", "Bearer " + harness.APIKey, "Idempotency-Key", "key"}
 	return s.Do(t, http.MethodPost, path, body, append(usual, headers...)...)
@@ -51,14 +51,14 @@ func (s site) postRaw(t *testing.T, path, body string, headers ...string) harnes
 
 func TestBadFieldIsNamedAndNothingIsStored(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+noLimits)
+		s := harness.Start(t, db, harness.Public(harness.Weekly+harness.NoLimits))
 		expectRefused := func(e endpoint, field string, values ...string) {
 			t.Helper()
 			for _, value := range values {
-				expectBadField(t, fmt.Sprintf("%s with %s %.60q", e.path, field, value), s.postRaw(t, e.path, e.with(field, value)), field)
+				expectBadField(t, fmt.Sprintf("%s with %s %.60q", e.path, field, value), postRaw(t, s, e.path, e.with(field, value)), field)
 			}
 		}
-		s.expectNoChange(t, func() {
+		expectNoChange(t, s, func() {
 			for _, e := range endpoints {
 				expectRefused(e, "email", `""`, `null`, `42`, `["ana@example.org"]`, `"ana"`, `"ana@"`, `"@example.org"`, `"ana@example"`, `"ana@example..org"`,
 					`"ana lee@example.org"`, `"Ana <ana@example.org>"`, `"ana@example.org,ben@example.org"`, `"ana@example.org\r\nBcc: ben@example.org"`,
@@ -67,7 +67,7 @@ func TestBadFieldIsNamedAndNothingIsStored(t *testing.T) {
 					expectRefused(e, "list", `"monthly"`, `7`, `"weekly\u0000"`, "\"weekly\xff\"")
 				}
 				for _, field := range e.texts {
-					start := map[string]string{"return_url": origin + "/", "ip": "fe80::1%"}[field]
+					start := map[string]string{"return_url": harness.Origin + "/", "ip": "fe80::1%"}[field]
 					for _, bad := range []string{`a\u0000`, "a\xff", `a\ud800`, `a\r\nb`, strings.Repeat("a", 3000)} {
 						expectRefused(e, field, `"`+start+bad+`"`)
 					}
@@ -82,7 +82,7 @@ func TestBadFieldIsNamedAndNothingIsStored(t *testing.T) {
 
 		// It was the one field each time.
 		for _, e := range endpoints {
-			if reply := s.postRaw(t, e.path, e.with("email", e.fields["email"])); reply.Status >= http.StatusBadRequest {
+			if reply := postRaw(t, s, e.path, e.with("email", e.fields["email"])); reply.Status >= http.StatusBadRequest {
 				t.Errorf("%s: got %d %s", e.path, reply.Status, reply.Body)
 			}
 		}
@@ -91,12 +91,12 @@ func TestBadFieldIsNamedAndNothingIsStored(t *testing.T) {
 
 func TestBadFormIsShownAgainAndNothingIsStored(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+noLimits)
-		s.expectNoChange(t, func() {
+		s := harness.Start(t, db, harness.Public(harness.Weekly+harness.NoLimits))
+		expectNoChange(t, s, func() {
 			const typo = `"><b>ana@example`
-			again := s.browser(t).open(origin+"/").fillIn(0, url.Values{"email": {typo}, "consent": {"1"}})
+			again := s.Browser(t).Open(harness.Origin+"/").FillIn(0, url.Values{"email": {typo}, "consent": {"1"}})
 			expect.Text(t, again.Expect(t, http.StatusUnprocessableEntity).Body, "not an email address")
-			expect.Equal(t, "what was typed", again.forms()[0].fields.Get("email"), typo)
+			expect.Equal(t, "what was typed", again.Forms()[0].Fields.Get("email"), typo)
 
 			for _, bad := range []string{"\x00", "\xff"} {
 				for _, field := range []string{"email", "consent", "list", "first_name", "locale", "source"} {
@@ -112,49 +112,49 @@ func TestBadFormIsShownAgainAndNothingIsStored(t *testing.T) {
 
 func TestUnreadableOrOversizedRequestIsRefusedAndNothingIsStored(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+noLimits)
+		s := harness.Start(t, db, harness.Public(harness.Weekly+harness.NoLimits))
 		padding := strings.Repeat(" ", 70_000)
-		s.expectNoChange(t, func() {
+		expectNoChange(t, s, func() {
 			for _, e := range endpoints {
 				good := e.with("email", e.fields["email"])
 				for _, body := range []string{"", "null", "[]", `"ana"`, "\x00", "\xff", good[:len(good)-1], good + good, strings.Repeat("[", 20_000)} {
-					if reply := s.postRaw(t, e.path, body); reply.Status != http.StatusUnprocessableEntity || reply.JSON(t)["code"] == nil {
+					if reply := postRaw(t, s, e.path, body); reply.Status != http.StatusUnprocessableEntity || reply.JSON(t)["code"] == nil {
 						t.Errorf("%s with %.40q: got %d %.200s, want a 422 with a code", e.path, body, reply.Status, reply.Body)
 					}
 				}
-				expectProblem(t, s.postRaw(t, e.path, good+padding), http.StatusRequestEntityTooLarge, "body_too_large")
-				expectProblem(t, s.Do(t, http.MethodDelete, e.path, good), http.StatusMethodNotAllowed, "method_not_allowed")
+				postRaw(t, s, e.path, good+padding).ExpectProblem(t, http.StatusRequestEntityTooLarge, "body_too_large")
+				s.Do(t, http.MethodDelete, e.path, good).ExpectProblem(t, http.StatusMethodNotAllowed, "method_not_allowed")
 			}
-			expectProblem(t, s.postRaw(t, "/v1/unsubscribes", "email="+ana, "Content-Type", formType), http.StatusUnsupportedMediaType, "unsupported_media_type")
+			postRaw(t, s, "/v1/unsubscribes", "email="+ana, "Content-Type", harness.FormType).ExpectProblem(t, http.StatusUnsupportedMediaType, "unsupported_media_type")
 
 			for _, path := range []string{subscribePath, resendPath, confirmPath, renewPath, "/api/newsletter/code"} {
 				s.PostForm(t, path, url.Values{"email": {ana}, "consent": {"on"}, "padding": {padding}}).Expect(t, http.StatusRequestEntityTooLarge)
-				s.postRaw(t, path, "email=%zz", "Content-Type", formType).Expect(t, http.StatusUnprocessableEntity)
-				s.postRaw(t, path, "--b\r\ncut", "Content-Type", "multipart/form-data; boundary=b").Expect(t, http.StatusUnprocessableEntity)
+				postRaw(t, s, path, "email=%zz", "Content-Type", harness.FormType).Expect(t, http.StatusUnprocessableEntity)
+				postRaw(t, s, path, "--b\r\ncut", "Content-Type", "multipart/form-data; boundary=b").Expect(t, http.StatusUnprocessableEntity)
 			}
 
 			// The part of this form that arrived would be a signup for another address.
-			head := "POST " + subscribePath + " HTTP/1.1\r\nHost: news.example.org\r\nContent-Type: " + formType + "\r\n"
-			expect.Equal(t, "a body that is cut off", s.statusOfBytes(t, head+"Content-Length: 99\r\n\r\nconsent=on&email=ana@example.co"), http.StatusUnprocessableEntity)
+			head := "POST " + subscribePath + " HTTP/1.1\r\nHost: news.example.org\r\nContent-Type: " + harness.FormType + "\r\n"
+			expect.Equal(t, "a body that is cut off", statusOfBytes(t, s, head+"Content-Length: 99\r\n\r\nconsent=on&email=ana@example.co"), http.StatusUnprocessableEntity)
 		})
 	})
 }
 
 func TestOddBytesInAHeaderPathOrQueryAreNoServerError(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, behindProxy+weekly+noLimits)
-		id, m := s.verify(t, "42", "key", ana)
-		token := tokenOf(t, m.Link)
-		s.signUp(t, ana)
-		subscriber := s.subscriberPath(t, ana)
+		s := harness.Start(t, db, harness.Public(behindProxy+harness.Weekly+harness.NoLimits))
+		id, m := verify(t, s, "42", "key", ana)
+		token := harness.TokenOf(t, m.Link)
+		s.SignUp(t, ana)
+		subscriber := s.SubscriberPath(t, ana)
 
-		s.expectNoChange(t, func() {
+		expectNoChange(t, s, func() {
 			for _, key := range []string{"\xff", strings.Repeat("k", 256)} {
 				expectBadField(t, "a create's key", s.Verify(t, "7", key, ben), "Idempotency-Key")
-				expectBadField(t, "a consume's key", s.consumeToken(t, token, "Idempotency-Key", key), "Idempotency-Key")
+				expectBadField(t, "a consume's key", s.ConsumeToken(t, token, "Idempotency-Key", key), "Idempotency-Key")
 			}
-			expect.Equal(t, "NUL in a header", s.statusOfBytes(t, "GET / HTTP/1.1\r\nHost: news.example.org\r\nIdempotency-Key: a\x00\r\n\r\n"), http.StatusBadRequest)
-			expectProblem(t, s.Do(t, http.MethodGet, subscriber, "", "Authorization", "Bearer \xff"), http.StatusUnauthorized, "unauthorized")
+			expect.Equal(t, "NUL in a header", statusOfBytes(t, s, "GET / HTTP/1.1\r\nHost: news.example.org\r\nIdempotency-Key: a\x00\r\n\r\n"), http.StatusBadRequest)
+			s.Do(t, http.MethodGet, subscriber, "", "Authorization", "Bearer \xff").ExpectProblem(t, http.StatusUnauthorized, "unauthorized")
 			for _, header := range []string{"Cookie", "Accept", "Accept-Language", "Origin", "Sec-Fetch-Site", "User-Agent", "X-Request-Id", forwardedFor} {
 				s.Do(t, http.MethodGet, m.Link, "", header, "\xff").Expect(t, http.StatusSeeOther)
 				s.Post(t, confirmPath, object{}, header, "\xff").Expect(t, http.StatusSeeOther)
@@ -172,28 +172,28 @@ func TestOddBytesInAHeaderPathOrQueryAreNoServerError(t *testing.T) {
 				}
 				for _, path := range []string{"/", "/newsletter/confirm", "/newsletter/invalid", "/verify/invalid",
 					"/newsletter/check-inbox", "/newsletter/signup", "/newsletter/code"} {
-					s.browser(t).open(origin + path + "?id=" + bad + "&why=" + bad + "&list=" + bad + "&entry=" + bad + "&problem=" + bad).expectAt(path)
+					s.Browser(t).Open(harness.Origin + path + "?id=" + bad + "&why=" + bad + "&list=" + bad + "&entry=" + bad + "&problem=" + bad).ExpectAt(path)
 				}
-				expectProblem(t, s.postRaw(t, verificationsPath+"/consume", `{"token": "`+token+inJSON+`"}`), http.StatusNotFound, "not_found")
+				postRaw(t, s, verificationsPath+"/consume", `{"token": "`+token+inJSON+`"}`).ExpectProblem(t, http.StatusNotFound, "not_found")
 				for _, path := range []string{confirmPath, renewPath} {
-					s.postRaw(t, path, "attempt="+bad, "Content-Type", formType).Expect(t, http.StatusSeeOther)
+					postRaw(t, s, path, "attempt="+bad, "Content-Type", harness.FormType).Expect(t, http.StatusSeeOther)
 				}
-				s.postRaw(t, "/api/verify/code", "code="+m.Code+"&email="+ana+bad, "Content-Type", formType).Expect(t, http.StatusUnprocessableEntity)
+				postRaw(t, s, "/api/verify/code", "code="+m.Code+"&email="+ana+bad, "Content-Type", harness.FormType).Expect(t, http.StatusUnprocessableEntity)
 			}
 		})
 
 		// These count as wrong codes, so they do write.
 		for _, bad := range []string{"\x00", "\xff"} {
-			expectProblem(t, s.consumeCode(t, id, m.Code+bad), http.StatusUnprocessableEntity, "wrong_code")
+			s.ConsumeCode(t, id, m.Code+bad).ExpectProblem(t, http.StatusUnprocessableEntity, "wrong_code")
 			s.EnterCode(t, "verify", ana, m.Code+bad).Expect(t, http.StatusUnprocessableEntity)
 		}
-		s.expectVerification(t, id, "pending", nil)
+		s.ExpectVerification(t, id, "pending", nil)
 		expect.NoText(t, s.Logs.String(), "level=ERROR", "panic")
 	})
 }
 
 // statusOfBytes sends what net/http's client refuses to, and then says no more.
-func (s site) statusOfBytes(t *testing.T, request string) int {
+func statusOfBytes(t *testing.T, s *harness.Replica, request string) int {
 	t.Helper()
 	conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
 	if err != nil {
@@ -216,8 +216,8 @@ func (s site) statusOfBytes(t *testing.T, request string) int {
 
 func TestAMisspeltFilterIsRefused(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
+		s := harness.Start(t, db, harness.Public(harness.Weekly))
 		expectBadField(t, "a filter", s.Read(t, "/v1/subscribers?state=confirmed"), "state")
-		expectProblem(t, s.Read(t, "/v1/subscribers?status=confirmed%"), http.StatusUnprocessableEntity, "invalid_query")
+		s.Read(t, "/v1/subscribers?status=confirmed%").ExpectProblem(t, http.StatusUnprocessableEntity, "invalid_query")
 	})
 }

@@ -15,35 +15,35 @@ const waitPath = "/v1/inbox/wait"
 func TestCapturedMailOpensOnlyThroughTheSignInLink(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		// No sender, and an origin on loopback.
-		s := site{harness.Start(t, db, harness.Options{Env: map[string]string{"ASSENT_SMTP_URL": "", "ASSENT_FROM": ""}})}
-		b := s.browser(t)
-		b.open(s.URL+"/").fillIn(0, url.Values{"email": {ana}, "consent": {"1"}}).Expect(t, http.StatusAccepted)
+		s := harness.Start(t, db, harness.Options{Env: map[string]string{"ASSENT_SMTP_URL": "", "ASSENT_FROM": ""}})
+		b := s.Browser(t)
+		b.Open(s.URL+"/").FillIn(0, url.Values{"email": {ana}, "consent": {"1"}}).Expect(t, http.StatusAccepted)
 		s.Drain(t)
 
-		inbox := b.open(s.InboxLink).expectAt("/inbox")
-		expect.Equal(t, "the inbox's query", inbox.url.RawQuery, "")
+		inbox := b.Open(s.InboxLink).ExpectAt("/inbox")
+		expect.Equal(t, "the inbox's query", inbox.URL.RawQuery, "")
 		expect.Text(t, inbox.Body, ana)
-		frame := s.URL + harness.Attributes(harness.Elements(inbox.root, "iframe")[0])["src"]
-		link := harness.Attributes(harness.Elements(b.open(frame).root, "a")[0])["href"]
+		frame := s.URL + harness.Attributes(harness.Elements(inbox.Root, "iframe")[0])["src"]
+		link := harness.Attributes(harness.Elements(b.Open(frame).Root, "a")[0])["href"]
 
 		// A reader's own cookie is no way in.
-		reader := s.browser(t)
-		tab := reader.open(link).expectAt("/newsletter/confirm")
-		_, session, _ := strings.Cut(reader.cookies(tab.url), "=")
+		reader := s.Browser(t)
+		tab := reader.Open(link).ExpectAt("/newsletter/confirm")
+		_, session, _ := strings.Cut(reader.Cookies(tab.URL), "=")
 		for _, closed := range []string{s.URL + "/inbox", frame, s.InboxLink[:len(s.InboxLink)-4], s.URL + "/inbox?pass=" + session} {
-			expect.NoText(t, reader.open(closed).Expect(t, http.StatusUnauthorized).Body, ana, tokenOf(t, link))
+			expect.NoText(t, reader.Open(closed).Expect(t, http.StatusUnauthorized).Body, ana, harness.TokenOf(t, link))
 		}
 
-		tab.press()
-		s.expectConfirmed(t, ana)
+		tab.Press()
+		expectConfirmed(t, s, ana)
 	})
 }
 
 func TestProgramsCanWaitForCapturedMailOnAnyReplica(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db, weekly)
+		d := harness.Deploy(t, db, harness.Public(harness.Weekly))
 		d.Env["ASSENT_MAIL"] = "capture"
-		s, other := site{d.Start(t)}, site{d.Start(t)}
+		s, other := d.Start(t), d.Start(t)
 
 		early := make(chan harness.Reply, 1)
 		go func() { early <- other.Call(t, waitPath, object{"email": "ANA@example.org"}) }()
@@ -51,25 +51,25 @@ func TestProgramsCanWaitForCapturedMailOnAnyReplica(t *testing.T) {
 		created := s.Verify(t, "2", "key", ana)
 		first := (<-early).Expect(t, http.StatusOK).JSON(t)
 		expect.Equal(t, "message_id", first["message_id"], created.JSON(t)["message_id"])
-		s.consumeCode(t, idOf(t, created), first["code"].(string)).Expect(t, http.StatusOK)
+		s.ConsumeCode(t, created.ID(t), first["code"].(string)).Expect(t, http.StatusOK)
 
 		// Each mail is handed out once, also if it came before the call.
 		s.Subscribe(t, ana).Expect(t, http.StatusAccepted)
 		s.Drain(t)
 		second := other.Call(t, waitPath, object{"email": ana}).Expect(t, http.StatusOK).JSON(t)
-		s.browser(t).open(second["link"].(string)).press()
-		s.expectConfirmed(t, ana)
-		s.expectMails(t, 0)
+		s.Browser(t).Open(second["link"].(string)).Press()
+		expectConfirmed(t, s, ana)
+		s.ExpectMails(t, 0)
 	})
 }
 
 func TestThereIsNoInboxWithARealSender(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := site{harness.Start(t, db, harness.Options{})}
-		s.signUp(t, ana)
+		s := harness.Start(t, db, harness.Options{})
+		s.SignUp(t, ana)
 		expect.Equal(t, "the sign-in link", s.InboxLink, "")
 		s.Read(t, "/inbox").Expect(t, http.StatusNotFound)
-		expectProblem(t, s.Call(t, waitPath, object{"email": ana}), http.StatusNotFound, "not_found")
+		s.Call(t, waitPath, object{"email": ana}).ExpectProblem(t, http.StatusNotFound, "not_found")
 		expect.Equal(t, "captured mails", s.Count(t, "inbox"), 0)
 	})
 }

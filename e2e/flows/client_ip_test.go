@@ -21,14 +21,14 @@ type visit struct {
 	recorded string
 }
 
-func (s site) expectVisits(t *testing.T, visits ...visit) {
+func expectVisits(t *testing.T, s *harness.Replica, visits ...visit) {
 	t.Helper()
 	for i, v := range visits {
 		email := fmt.Sprintf("reader%d@example.org", i)
 		reply := s.Post(t, subscribePath, object{"email": email, "consent": true}, v.headers...)
 		var recorded string
 		if reply.Status != http.StatusTooManyRequests {
-			recorded, _ = s.signups(t, email)[0]["attempt"].(object)["request_ip"].(string)
+			recorded, _ = s.Signups(t, email)[0]["attempt"].(object)["request_ip"].(string)
 		}
 		expect.Equal(t, fmt.Sprintf("the client behind %q", v.headers), recorded, v.recorded)
 	}
@@ -36,8 +36,8 @@ func (s site) expectVisits(t *testing.T, visits ...visit) {
 
 func TestClientIsTheRightmostAddressThatIsNoTrustedProxy(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, behindProxy+weekly+onePerMinute)
-		s.expectVisits(t,
+		s := harness.Start(t, db, harness.Public(behindProxy+harness.Weekly+onePerMinute))
+		expectVisits(t, s,
 			visit{[]string{forwardedFor, "203.0.113.7:51234"}, "203.0.113.7"},
 			visit{[]string{forwardedFor, "198.51.100.1, 203.0.113.7"}, ""},
 			visit{[]string{forwardedFor, "::ffff:203.0.113.7"}, ""},
@@ -46,19 +46,17 @@ func TestClientIsTheRightmostAddressThatIsNoTrustedProxy(t *testing.T) {
 			visit{[]string{forwardedFor, "2001:db8::ffff:8"}, ""},
 			visit{[]string{forwardedFor, "2001:db8:0:1::7"}, "2001:db8:0:1::7"},
 			visit{[]string{forwardedFor, "203.0.113.9, \xff"}, "127.0.0.1"},
-			visit{[]string{"X-Real-Ip", "203.0.113.10"}, ""},
-		)
+			visit{[]string{"X-Real-Ip", "203.0.113.10"}, ""})
 		expect.NoText(t, s.Logs.String(), "trusted_proxies")
 	})
 }
 
 func TestForwardingHeadersOfAnUntrustedPeerAreIgnored(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+onePerMinute)
-		s.expectVisits(t,
+		s := harness.Start(t, db, harness.Public(harness.Weekly+onePerMinute))
+		expectVisits(t, s,
 			visit{[]string{forwardedFor, "203.0.113.7"}, "127.0.0.1"},
-			visit{[]string{forwardedFor, "203.0.113.8"}, ""},
-		)
+			visit{[]string{forwardedFor, "203.0.113.8"}, ""})
 		expect.Equal(t, "warnings", strings.Count(s.Logs.String(), "trusted_proxies"), 1)
 	})
 }
@@ -66,15 +64,13 @@ func TestForwardingHeadersOfAnUntrustedPeerAreIgnored(t *testing.T) {
 func TestClientIPHeaderIsReadOnlyFromATrustedProxy(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const header, setting = "Fly-Client-IP", "client_ip_header = \"Fly-Client-IP\"\n"
-		s := start(t, db, setting+behindProxy+weekly+onePerMinute)
-		s.expectVisits(t,
+		s := harness.Start(t, db, harness.Public(setting+behindProxy+harness.Weekly+onePerMinute))
+		expectVisits(t, s,
 			visit{[]string{header, "203.0.113.7", forwardedFor, "198.51.100.1"}, "203.0.113.7"},
 			visit{[]string{header, "203.0.113.7", forwardedFor, "198.51.100.2"}, ""},
-			visit{[]string{forwardedFor, "198.51.100.3"}, "127.0.0.1"},
-		)
-		start(t, db, setting+"trusted_proxies = [\"10.0.0.0/8\"]\n"+weekly+onePerMinute).expectVisits(t,
+			visit{[]string{forwardedFor, "198.51.100.3"}, "127.0.0.1"})
+		expectVisits(t, harness.Start(t, db, harness.Public(setting+"trusted_proxies = [\"10.0.0.0/8\"]\n"+harness.Weekly+onePerMinute)),
 			visit{[]string{header, "203.0.113.7"}, "127.0.0.1"},
-			visit{[]string{header, "203.0.113.8"}, ""},
-		)
+			visit{[]string{header, "203.0.113.8"}, ""})
 	})
 }

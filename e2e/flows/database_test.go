@@ -14,25 +14,14 @@ import (
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
-func (s site) tryExec(t *testing.T, statement string) (sql.Result, error) {
+func tryExec(t *testing.T, s *harness.Replica, statement string) (sql.Result, error) {
 	db := s.SQL(t)
 	defer db.Close()
 	return db.Exec(statement)
 }
 
-// exec returns how many rows changed.
-func (s site) exec(t *testing.T, statement string) int64 {
-	t.Helper()
-	result, err := s.tryExec(t, statement)
-	if err != nil {
-		t.Fatalf("%s: %v", statement, err)
-	}
-	changed, _ := result.RowsAffected() // both drivers know it
-	return changed
-}
-
 // expectNoChange runs steps that must leave every table as it was, and send no mail.
-func (s site) expectNoChange(t *testing.T, steps func()) {
+func expectNoChange(t *testing.T, s *harness.Replica, steps func()) {
 	t.Helper()
 	s.Drain(t)
 	// The sync's workers go on trying meanwhile, so of jobs only the number counts.
@@ -42,29 +31,29 @@ func (s site) expectNoChange(t *testing.T, steps func()) {
 	}
 	before, mails := stored(), s.SMTP.Count()
 	steps()
-	s.expectMails(t, mails)
+	s.ExpectMails(t, mails)
 	if after := stored(); !slices.Equal(after, before) {
 		t.Errorf("the database changed from\n%s\nto\n%s", strings.Join(before, "\n"), strings.Join(after, "\n"))
 	}
 }
 
 // suppress stands in for a bounce.
-func (s site) suppress(t *testing.T, email string) {
+func suppress(t *testing.T, s *harness.Replica, email string) {
 	t.Helper()
-	expect.Equal(t, "subscribers suppressed", s.exec(t, `UPDATE subscribers SET suppressed = 'bounce' WHERE address_key = '`+email+`'`), 1)
+	expect.Equal(t, "subscribers suppressed", s.Exec(t, `UPDATE subscribers SET suppressed = 'bounce' WHERE address_key = '`+email+`'`), 1)
 }
 
 // failInserts makes the database refuse new rows of a table, until mend is called.
-func (s site) failInserts(t *testing.T, table string) (mend func()) {
+func failInserts(t *testing.T, s *harness.Replica, table string) (mend func()) {
 	t.Helper()
-	s.exec(t, `CREATE TRIGGER fault BEFORE INSERT ON `+table+` FOR EACH ROW `+
+	s.Exec(t, `CREATE TRIGGER fault BEFORE INSERT ON `+table+` FOR EACH ROW `+
 		s.Dialect(`BEGIN SELECT RAISE(ABORT, 'a fault'); END`, `EXECUTE FUNCTION refuse('a fault')`))
-	return func() { s.exec(t, s.Dialect(`DROP TRIGGER fault`, `DROP TRIGGER fault ON `+table)) }
+	return func() { s.Exec(t, s.Dialect(`DROP TRIGGER fault`, `DROP TRIGGER fault ON `+table)) }
 }
 
 // stallCommands makes commands wait for the database, as behind a slow
 // transaction, until resume is called. Reads of attempts go on.
-func (s site) stallCommands(t *testing.T) (resume func()) {
+func stallCommands(t *testing.T, s *harness.Replica) (resume func()) {
 	t.Helper()
 	conn, err := s.SQL(t).Conn(t.Context())
 	if err != nil {
@@ -96,14 +85,14 @@ const greylisting = 20 * time.Minute
 
 // greylist keeps the mail that ask queues in the outbox, with no sender
 // holding it, until the clock has been advanced by greylisting.
-func (s site) greylist(t *testing.T, to string, ask func()) {
+func greylist(t *testing.T, s *harness.Replica, to string, ask func()) {
 	t.Helper()
 	s.SMTP.RefuseRecipient(to, "450 4.2.0 Greylisted")
 	ask()
 	// The retry would come within a second, and race with the test.
 	later := fmt.Sprintf(s.Dialect(`created_at + %.0f * 1000000`, `created_at + %.0f * interval '1 second'`), greylisting.Seconds())
 	harness.Eventually(t, "the mail has been deferred", func() bool {
-		return s.exec(t, `UPDATE jobs SET run_at = `+later+` WHERE problem IS NOT NULL AND lease IS NULL AND run_at < `+later) > 0
+		return s.Exec(t, `UPDATE jobs SET run_at = `+later+` WHERE problem IS NOT NULL AND lease IS NULL AND run_at < `+later) > 0
 	})
 	s.SMTP.RefuseRecipient(to, "")
 }

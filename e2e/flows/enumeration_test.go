@@ -13,7 +13,7 @@ import (
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
-const capOfTwo = noIPLimit + "mailbox_per_day = 2\n"
+const capOfTwo = harness.NoIPLimit + "mailbox_per_day = 2\n"
 
 // states are all that can be known of an address.
 var states = []string{"new", "pending", "confirmed", "unsubscribed", "suppressed", "capped", "cooling"}
@@ -22,23 +22,23 @@ var states = []string{"new", "pending", "confirmed", "unsubscribed", "suppressed
 func addressIn(state, domain string) string { return state + "@" + domain }
 
 // putInEveryState needs capOfTwo. It returns the mail of the pending address.
-func (s site) putInEveryState(t *testing.T, domain string) *mail {
+func putInEveryState(t *testing.T, s *harness.Replica, domain string) *harness.Mail {
 	t.Helper()
-	pending := s.signUp(t, addressIn("pending", domain))
-	s.join(t, addressIn("confirmed", domain))
+	pending := s.SignUp(t, addressIn("pending", domain))
+	s.Join(t, addressIn("confirmed", domain))
 	s.Leave(t, addressIn("unsubscribed", domain), "")
-	s.signUp(t, addressIn("suppressed", domain))
-	s.suppress(t, addressIn("suppressed", domain))
-	s.signUp(t, addressIn("capped", domain))
-	s.signUp(t, addressIn("capped+1", domain))
+	s.SignUp(t, addressIn("suppressed", domain))
+	suppress(t, s, addressIn("suppressed", domain))
+	s.SignUp(t, addressIn("capped", domain))
+	s.SignUp(t, addressIn("capped+1", domain))
 	s.Clock.Advance(time.Minute)
-	s.signUp(t, addressIn("cooling", domain))
+	s.SignUp(t, addressIn("cooling", domain))
 	return pending
 }
 
 func TestEveryAddressGetsTheSameAnswerAndCostsAWrite(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+capOfTwo)
+		s := harness.Start(t, db, harness.Public(harness.Weekly+capOfTwo))
 		formats := map[string]func(path, email string) harness.Reply{
 			"json": func(path, email string) harness.Reply {
 				return s.Post(t, path, object{"email": email, "consent": true, "list": "weekly"})
@@ -52,7 +52,7 @@ func TestEveryAddressGetsTheSameAnswerAndCostsAWrite(t *testing.T) {
 			usual := post(subscribePath, format+"@example.org").Expect(t, http.StatusAccepted)
 			for path, wantMailed := range mailed {
 				domain := format + strings.ReplaceAll(path, "/", ".") + ".example"
-				s.putInEveryState(t, domain)
+				putInEveryState(t, s, domain)
 				before := s.Dump(t)
 				for _, state := range states {
 					email, mails := addressIn(state, domain), s.SMTP.Count()
@@ -71,8 +71,8 @@ func TestEveryAddressGetsTheSameAnswerAndCostsAWrite(t *testing.T) {
 
 func TestRefusalsRevealNothingOfAnAddress(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+capOfTwo)
-		wrong := wrongCode(s.putInEveryState(t, "example.org"))
+		s := harness.Start(t, db, harness.Public(harness.Weekly+capOfTwo))
+		wrong := harness.WrongCode(putInEveryState(t, s, "example.org").Code)
 		for name, refuse := range map[string]func(email string) harness.Reply{
 			"no consent":      func(email string) harness.Reply { return s.Post(t, subscribePath, object{"email": email}) },
 			"an unknown list": func(email string) harness.Reply { return s.Subscribe(t, email, "monthly") },
@@ -98,36 +98,36 @@ func TestRefusalsRevealNothingOfAnAddress(t *testing.T) {
 
 func TestOperatorSeesWhyNoMailWent(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+capOfTwo)
-		s.putInEveryState(t, "example.org")
+		s := harness.Start(t, db, harness.Public(harness.Weekly+capOfTwo))
+		putInEveryState(t, s, "example.org")
 		for state, why := range map[string]any{
 			"pending": nil, "confirmed": "already_confirmed", "suppressed": "suppressed", "capped": "mailbox_limit", "cooling": "cooldown",
 		} {
 			email := addressIn(state, "example.org")
 			s.Subscribe(t, email).Expect(t, http.StatusAccepted)
-			expect.Equal(t, "the signups of "+email, s.readPages(t, s.subscriberPath(t, email)+"/signups?limit=1", "skipped"), [][]any{{nil}, {why}})
+			expect.Equal(t, "the signups of "+email, readPages(t, s, s.SubscriberPath(t, email)+"/signups?limit=1", "skipped"), [][]any{{nil}, {why}})
 		}
-		s.resend(t, "unsubscribed@example.org", "weekly")
-		expect.Equal(t, "a resend", column(s.signups(t, "unsubscribed@example.org"), "skipped"), []any{"nothing_to_resend"})
+		askAgain(t, s, "unsubscribed@example.org", "weekly")
+		expect.Equal(t, "a resend", harness.Column(s.Signups(t, "unsubscribed@example.org"), "skipped"), []any{"nothing_to_resend"})
 
 		s.Drain(t)
-		attempts := column(s.signups(t, "pending@example.org"), "attempt")
-		expectFields(t, attempts[0].(object), object{"status": "expired", "reason": "replaced", "delivery": "sent"})
-		expectFields(t, attempts[1].(object), object{"status": "pending", "lists": []any{"weekly"}, "delivery": "sent"})
+		attempts := harness.Column(s.Signups(t, "pending@example.org"), "attempt")
+		expect.Fields(t, attempts[0].(object), object{"status": "expired", "reason": "replaced", "delivery": "sent"})
+		expect.Fields(t, attempts[1].(object), object{"status": "pending", "lists": []any{"weekly"}, "delivery": "sent"})
 	})
 }
 
 func TestSignupDoesNotWaitForTheMailServer(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
+		s := harness.Start(t, db, harness.Public(harness.Weekly))
 		s.SMTP.Silence()
 		s.Subscribe(t, ana).Expect(t, http.StatusAccepted)
 		harness.Eventually(t, "the sender hangs", func() bool { return s.SMTP.Accepted() > 0 })
-		s.expectPending(t, ana)
+		expectPending(t, s, ana)
 		expect.Equal(t, "mails sent", s.SMTP.Count(), 0)
 
 		s.SMTP.Resume()
 		s.SMTP.CloseIdle()
-		s.confirm(t, s.nextMail(t, ana))
+		s.Confirm(t, s.NextMail(t, ana).Link)
 	})
 }

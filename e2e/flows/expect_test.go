@@ -12,23 +12,6 @@ import (
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
-// expectFields ignores other fields. A nil stands for null, and not for a missing field.
-func expectFields(t *testing.T, got, want object) {
-	t.Helper()
-	for name, value := range want {
-		if _, present := got[name]; !present {
-			t.Errorf("no field %s in %v", name, got)
-		}
-		expect.Equal(t, name, got[name], value)
-	}
-}
-
-func expectProblem(t *testing.T, reply harness.Reply, status int, code string) {
-	t.Helper()
-	expectFields(t, reply.Expect(t, status).JSON(t), object{"code": code, "status": float64(status)})
-	expect.Equal(t, "the type of an error", reply.Header.Get("Content-Type"), "application/problem+json")
-}
-
 // expectBadField goes on after a failure, as it is used on tables of input.
 func expectBadField(t *testing.T, what string, reply harness.Reply, field string) {
 	t.Helper()
@@ -39,8 +22,7 @@ func expectBadField(t *testing.T, what string, reply harness.Reply, field string
 
 func expectRedirect(t *testing.T, reply harness.Reply, to string) {
 	t.Helper()
-	location, _, _ := strings.Cut(reply.Expect(t, http.StatusSeeOther).Header.Get("Location"), "?")
-	expect.Equal(t, "the redirect", location, to)
+	expect.Equal(t, "the redirect", reply.Redirect(t), to)
 }
 
 func expectStatuses(t *testing.T, replies []harness.Reply, want map[int]int) {

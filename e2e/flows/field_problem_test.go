@@ -10,7 +10,7 @@ import (
 
 func TestAMissingFieldIsNamedWithTheObjectThatLacksIt(t *testing.T) {
 	t.Parallel()
-	r := harness.Start(t, harness.SQLite, harness.Options{Config: weekly})
+	r := harness.Start(t, harness.SQLite, harness.Options{Config: harness.Weekly})
 	for field, body := range map[string]object{
 		"email":           {"user_id": "42"},
 		"subscribe.lists": {"user_id": "42", "email": ana, "subscribe": object{}},
@@ -22,7 +22,7 @@ func TestAMissingFieldIsNamedWithTheObjectThatLacksIt(t *testing.T) {
 
 func TestAnUnknownWordingIsExplainedInTheReadersLanguage(t *testing.T) {
 	t.Parallel()
-	r := harness.Start(t, harness.SQLite, harness.Options{Config: weekly})
+	r := harness.Start(t, harness.SQLite, harness.Options{Config: harness.Weekly})
 	for field, value := range (object{"form_version": "never", "wordings": []string{"never"}}) {
 		refusal := r.Post(t, subscribePath, object{"email": ana, "consent": true, "locale": "de", field: value}).Expect(t, http.StatusUnprocessableEntity)
 		expect.Text(t, refusal.Body, "Laden Sie die Seite neu", "prüfen Sie "+field)

@@ -13,7 +13,7 @@ import (
 
 func TestIPLimitIsOnByDefault(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
+		s := harness.Start(t, db, harness.Public(harness.Weekly))
 		// The allowance grows back by the wall clock, so a few more than 20 may pass.
 		replies := harness.AtOnce(40, func(i int) harness.Reply { return s.Subscribe(t, fmt.Sprintf("reader%d@example.org", i)) })
 		accepted := 0
@@ -21,7 +21,7 @@ func TestIPLimitIsOnByDefault(t *testing.T) {
 			if reply.Status == http.StatusAccepted {
 				accepted++
 			} else {
-				expectProblem(t, reply, http.StatusTooManyRequests, "rate_limited")
+				reply.ExpectProblem(t, http.StatusTooManyRequests, "rate_limited")
 				expectRetryAfter(t, reply, time.Minute)
 			}
 		}
@@ -29,59 +29,59 @@ func TestIPLimitIsOnByDefault(t *testing.T) {
 			t.Errorf("%d of %d signups were accepted", accepted, len(replies))
 		}
 		expect.Equal(t, "subscribers", s.Count(t, "subscribers"), accepted)
-		s.expectMails(t, accepted)
+		s.ExpectMails(t, accepted)
 	})
 }
 
 func TestIPLimitCoversWhatSendsMailOrGuessesButNotTheLink(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+"[limits]\nip_per_minute = 1\n")
+		s := harness.Start(t, db, harness.Public(harness.Weekly+"[limits]\nip_per_minute = 1\n"))
 		s.Call(t, "/v1/subscriptions", object{"email": ben, "consent": true}).Expect(t, http.StatusAccepted)
-		old := s.nextMail(t, ben)
+		old := s.NextMail(t, ben)
 		s.Clock.Advance(time.Hour)
-		m := s.signUp(t, ana)
+		m := s.SignUp(t, ana)
 
-		s.expectNoChange(t, func() {
+		expectNoChange(t, s, func() {
 			for _, reply := range []harness.Reply{
 				s.Subscribe(t, cy),
 				s.PostForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}}),
 				s.Post(t, resendPath, object{"email": ben}),
-				s.browser(t).open(old.Link).press().Reply,
+				s.Browser(t).Open(old.Link).Press().Reply,
 				s.EnterCode(t, "newsletter", ana, m.Code),
 				s.EnterCode(t, "verify", ana, m.Code),
 			} {
 				expectRetryAfter(t, reply.Expect(t, http.StatusTooManyRequests), time.Minute)
 			}
 		})
-		s.confirm(t, m)
-		s.verify(t, "42", "key", cy)
+		s.Confirm(t, m.Link)
+		verify(t, s, "42", "key", cy)
 	})
 }
 
 func TestCooldownIsPerAddressAndListOnEveryReplica(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		replicas := startTwo(t, db, weekly+offers)
+		replicas := harness.StartTwo(t, db, harness.Public(harness.Weekly+harness.Offers))
 		s, other := replicas[0], replicas[1]
-		first := s.signUp(t, ana, "weekly")
+		first := s.SignUp(t, ana, "weekly")
 		s.Clock.Advance(30 * time.Second)
 		other.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
-		other.resend(t, ana, "weekly")
-		s.expectMails(t, 1)
-		s.browser(t).open(first.Link).expectAt("/newsletter/confirm")
+		askAgain(t, other, ana, "weekly")
+		s.ExpectMails(t, 1)
+		s.Browser(t).Open(first.Link).ExpectAt("/newsletter/confirm")
 
-		s.signUp(t, ana, "offers")
-		s.signUp(t, ben, "weekly")
+		s.SignUp(t, ana, "offers")
+		s.SignUp(t, ben, "weekly")
 
 		// The throttled requests did not start it again.
 		s.Clock.Advance(30 * time.Second)
-		other.resend(t, ana, "weekly")
-		s.expectMails(t, 4)
+		askAgain(t, other, ana, "weekly")
+		s.ExpectMails(t, 4)
 	})
 }
 
 func TestDailyCapCountsAMailboxWhateverItsSpellingOrTheIP(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		replicas := startTwo(t, db, behindProxy+weekly)
+		replicas := harness.StartTwo(t, db, harness.Public(behindProxy+harness.Weekly))
 		s := replicas[0]
 		flood := func(n int, email func(i int) string) {
 			t.Helper()
@@ -90,37 +90,37 @@ func TestDailyCapCountsAMailboxWhateverItsSpellingOrTheIP(t *testing.T) {
 			}), map[int]int{http.StatusAccepted: n})
 		}
 		flood(50, func(i int) string { return fmt.Sprintf("ana+%d@example.org", i) })
-		s.expectMails(t, 10)
+		s.ExpectMails(t, 10)
 
 		const name = "abcdefghijklmnop"
 		dotted := func(i int) string { return name[:i+1] + "." + name[i+1:] + "@gmail.com" }
 		flood(4, dotted)
-		s.expectMails(t, 14)
+		s.ExpectMails(t, 14)
 		s.Clock.Advance(12 * time.Hour)
 		flood(15, dotted)
-		s.expectMails(t, 20)
+		s.ExpectMails(t, 20)
 
 		// Each flow has its own count.
-		s.verify(t, "42", "key", ana)
+		verify(t, s, "42", "key", ana)
 
 		// The day rolls: only the first four mails have left it.
 		s.Clock.Advance(12 * time.Hour)
 		flood(15, dotted)
-		s.expectMails(t, 25)
+		s.ExpectMails(t, 25)
 	})
 }
 
 func TestFilledHoneypotGetsTheUsualAnswerAndNothingElse(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
-		signup := s.browser(t).open(origin + "/")
-		usualPage := signup.fillIn(0, url.Values{"email": {ana}, "consent": {"1"}})
+		s := harness.Start(t, db, harness.Public(harness.Weekly))
+		signup := s.Browser(t).Open(harness.Origin + "/")
+		usualPage := signup.FillIn(0, url.Values{"email": {ana}, "consent": {"1"}})
 		usualJSON := s.Subscribe(t, ben).Expect(t, http.StatusAccepted)
 		s.Drain(t)
 		s.Clock.Advance(time.Minute)
 
-		s.expectNoChange(t, func() {
-			expectSameAnswer(t, "the form", signup.fillIn(0, url.Values{"email": {cy}, "consent": {"1"}, "website": {"x"}}).Reply, usualPage.Reply)
+		expectNoChange(t, s, func() {
+			expectSameAnswer(t, "the form", signup.FillIn(0, url.Values{"email": {cy}, "consent": {"1"}, "website": {"x"}}).Reply, usualPage.Reply)
 			expectSameAnswer(t, "JSON", s.Post(t, subscribePath, object{"email": cy, "consent": true, "website": "x"}), usualJSON)
 			expectSameAnswer(t, "a resend", s.Post(t, resendPath, object{"email": ana, "website": "x"}), usualJSON)
 		})

@@ -14,65 +14,65 @@ import (
 )
 
 // mailsOfBothFlows are Ana's, by the flow's name in routes.
-func (s site) mailsOfBothFlows(t *testing.T) map[string]*mail {
+func mailsOfBothFlows(t *testing.T, s *harness.Replica) map[string]*harness.Mail {
 	t.Helper()
-	_, verification := s.verify(t, "42", "key", ana)
-	return map[string]*mail{"verify": verification, "newsletter": s.signUp(t, ana)}
+	_, verification := verify(t, s, "42", "key", ana)
+	return map[string]*harness.Mail{"verify": verification, "newsletter": s.SignUp(t, ana)}
 }
 
 func TestScannerChangesNothingByFollowingTheLink(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
-		for flow, m := range s.mailsOfBothFlows(t) {
-			s.expectNoChange(t, func() {
-				var first *page
+		s := harness.Start(t, db, harness.Public(harness.Weekly))
+		for flow, m := range mailsOfBothFlows(t, s) {
+			expectNoChange(t, s, func() {
+				var first *harness.Page
 				for _, agent := range []string{"Mozilla/5.0 (iPhone)", "Barracuda Sentinel", "curl/8"} {
-					scanner := s.browser(t, "User-Agent", agent)
-					scanner.navigate(http.MethodHead, scanner.parse(m.Link), "").expectAt("/" + flow + "/confirm")
-					tab := scanner.open(m.Link).expectAt("/" + flow + "/confirm")
+					scanner := s.Browser(t, "User-Agent", agent)
+					scanner.Head(m.Link).ExpectAt("/" + flow + "/confirm")
+					tab := scanner.Open(m.Link).ExpectAt("/" + flow + "/confirm")
 					if first == nil {
 						first = tab
 					}
 					expectSameAnswer(t, "the page for "+agent, tab.Reply, first.Reply)
 
 					// Nor does it help to put the form's fields, or the code, into a query.
-					f := tab.forms()[0]
-					scanner.open(f.action.String() + "?" + f.fields.Encode())
-					scanner.open(m.Link + "&" + f.fields.Encode())
-					scanner.open(origin + "/api/" + flow + "/code?" + url.Values{"email": {ana}, "code": {m.Code}}.Encode())
-					scanner.open(origin + "/" + flow + "/confirmed")
+					f := tab.Forms()[0]
+					scanner.Open(f.Action + "?" + f.Fields.Encode())
+					scanner.Open(m.Link + "&" + f.Fields.Encode())
+					scanner.Open(harness.Origin + "/api/" + flow + "/code?" + url.Values{"email": {ana}, "code": {m.Code}}.Encode())
+					scanner.Open(harness.Origin + "/" + flow + "/confirmed")
 				}
 				expect.NoText(t, first.Body, "<script", "http-equiv", " onload=")
 				expect.Equal(t, "Refresh", first.Header.Values("Refresh"), nil)
 			})
 
 			// Some scanners press buttons. The reader is then told that it is done.
-			s.browser(t).open(m.Link).press().expectAt("/" + flow + "/confirmed")
-			s.browser(t).open(m.Link).expectAt("/" + flow + "/confirmed")
+			s.Browser(t).Open(m.Link).Press().ExpectAt("/" + flow + "/confirmed")
+			s.Browser(t).Open(m.Link).ExpectAt("/" + flow + "/confirmed")
 		}
-		s.expectConfirmed(t, ana)
+		expectConfirmed(t, s, ana)
 	})
 }
 
 func TestLinkLeavesItsTokenBehindAtOnce(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+noLimits)
-		replaced := s.signUp(t, ana)
-		mails := s.mailsOfBothFlows(t)
-		b, tokens := s.browser(t), []string{tokenOf(t, replaced.Link)}
+		s := harness.Start(t, db, harness.Public(harness.Weekly+harness.NoLimits))
+		replaced := s.SignUp(t, ana)
+		mails := mailsOfBothFlows(t, s)
+		b, tokens := s.Browser(t), []string{harness.TokenOf(t, replaced.Link)}
 		for flow, m := range mails {
-			tokens = append(tokens, tokenOf(t, m.Link))
+			tokens = append(tokens, harness.TokenOf(t, m.Link))
 			redirect := s.Do(t, http.MethodGet, m.Link, "")
-			expectRedirect(t, redirect, origin+"/"+flow+"/confirm")
+			expectRedirect(t, redirect, harness.Origin+"/"+flow+"/confirm")
 			expect.Text(t, redirect.Header.Get("Set-Cookie"), "; HttpOnly", "; Secure", "; SameSite=Lax", "; Max-Age=600;")
 
-			b.open(m.Link).press()
-			b.open(m.Link)
-			b.open(m.Link + "x")
+			b.Open(m.Link).Press()
+			b.Open(m.Link)
+			b.Open(m.Link + "x")
 		}
-		b.open(replaced.Link)
+		b.Open(replaced.Link)
 
-		for _, reply := range b.seen {
+		for _, reply := range b.Seen {
 			expect.Equal(t, "Cache-Control", reply.Header.Get("Cache-Control"), "no-store")
 			expect.Equal(t, "Referrer-Policy", reply.Header.Get("Referrer-Policy"), "no-referrer")
 			expect.NoText(t, wholeText(reply), tokens...)
@@ -82,31 +82,31 @@ func TestLinkLeavesItsTokenBehindAtOnce(t *testing.T) {
 
 func TestLinksSurviveMailClients(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
-		for flow, m := range s.mailsOfBothFlows(t) {
-			token := tokenOf(t, m.Link)
-			expect.Text(t, m.Text, "\n"+origin+"/api/"+flow+"/confirm?token="+token+"\n")
+		s := harness.Start(t, db, harness.Public(harness.Weekly))
+		for flow, m := range mailsOfBothFlows(t, s) {
+			token := harness.TokenOf(t, m.Link)
+			expect.Text(t, m.Text, "\n"+harness.Origin+"/api/"+flow+"/confirm?token="+token+"\n")
 			expectSturdyToken(t, token)
 
-			s.expectNoChange(t, func() {
+			expectNoChange(t, s, func() {
 				bare := strings.TrimSuffix(m.Link, token)
 				for _, damaged := range []string{
 					m.Link[:len(m.Link)-1], m.Link + "x", m.Link + "%", bare, strings.TrimSuffix(bare, "?token="),
 					bare + "3D" + token, bare + strings.ToLower(token), bare + "%00", bare + "%ff%fe", bare + strings.Repeat(token, 200),
 				} {
-					b := s.browser(t)
-					tab := b.open(damaged).expectAt("/" + flow + "/invalid")
-					expect.Equal(t, "the code is offered", tab.offers("/api/"+flow+"/code"), true)
-					expect.Equal(t, "cookies", b.cookies(tab.url), "")
+					b := s.Browser(t)
+					tab := b.Open(damaged).ExpectAt("/" + flow + "/invalid")
+					expect.Equal(t, "the code is offered", tab.Offers("/api/"+flow+"/code"), true)
+					expect.Equal(t, "cookies", b.Cookies(tab.URL), "")
 				}
-				cut := s.browser(t).open(origin + "/api/" + flow + "/conf")
+				cut := s.Browser(t).Open(harness.Origin + "/api/" + flow + "/conf")
 				expect.Text(t, cut.Expect(t, http.StatusNotFound).Body, "<h1>", "cut off")
 			})
 			for _, appended := range []string{"?utm_medium=email", "%3E", ".", "%20", ")", "_", "%C2%A0"} {
-				s.browser(t).open(m.Link + appended).expectAt("/" + flow + "/confirm")
+				s.Browser(t).Open(m.Link + appended).ExpectAt("/" + flow + "/confirm")
 			}
 			tracked := strings.Replace(m.Link, "?", "?utm_source=x&", 1) + "&utm_medium=email"
-			s.browser(t).open(tracked).press().expectAt("/" + flow + "/confirmed")
+			s.Browser(t).Open(tracked).Press().ExpectAt("/" + flow + "/confirmed")
 		}
 	})
 }

@@ -18,33 +18,33 @@ func TestLinksAndRedirectsComeFromTheConfiguredOrigin(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const base = "https://example.org/assent"
 		// Even a trusted proxy has no say in it.
-		d := deploy(t, db, behindProxy+weekly)
+		d := harness.Deploy(t, db, harness.Public(behindProxy+harness.Weekly))
 		d.Env["ASSENT_ORIGIN"] = base
-		s := site{d.Start(t)}
+		s := d.Start(t)
 		misleading := []string{
 			"Host", "gateway", "X-Forwarded-Host", "other.example", "X-Forwarded-Proto", "http",
 			"X-Forwarded-Prefix", "/elsewhere", "Forwarded", "host=other.example;proto=http",
 		}
 
-		b := s.browser(t, misleading...)
-		b.open(base+"/").fillIn(0, url.Values{"email": {ana}, "consent": {"1"}})
-		expired := s.nextMail(t, ana)
+		b := s.Browser(t, misleading...)
+		b.Open(base+"/").FillIn(0, url.Values{"email": {ana}, "consent": {"1"}})
+		expired := s.NextMail(t, ana)
 		s.Clock.Advance(time.Hour)
-		b.open(expired.Link).press()
-		renewed := s.nextMail(t, ana)
-		b.open(renewed.Link).press().expectAt("/assent/newsletter/confirmed")
-		b.open(renewed.Link + "x").expectAt("/assent/newsletter/invalid")
-		b.open(base + "/nothing")
+		b.Open(expired.Link).Press()
+		renewed := s.NextMail(t, ana)
+		b.Open(renewed.Link).Press().ExpectAt("/assent/newsletter/confirmed")
+		b.Open(renewed.Link + "x").ExpectAt("/assent/newsletter/invalid")
+		b.Open(base + "/nothing")
 
 		created := s.Call(t, verificationsPath, object{"user_id": "42", "email": ben}, append(misleading, "Idempotency-Key", "key")...)
-		verification := s.nextMail(t, ben)
-		b.open(verification.Link).press().expectAt("/assent/verify/confirmed")
+		verification := s.NextMail(t, ben)
+		b.Open(verification.Link).Press().ExpectAt("/assent/verify/confirmed")
 
-		for _, m := range []*mail{expired, renewed, verification} {
+		for _, m := range []*harness.Mail{expired, renewed, verification} {
 			expectUnder(t, m.Link, base+"/api/")
 			expect.NoText(t, string(m.Raw)+m.Text+m.HTML, "gateway", "other.example", "elsewhere")
 		}
-		for _, reply := range append(b.seen, created, s.Do(t, http.MethodGet, "/openapi.json", "", misleading...)) {
+		for _, reply := range append(b.Seen, created, s.Do(t, http.MethodGet, "/openapi.json", "", misleading...)) {
 			expect.NoText(t, wholeText(reply), "gateway", "other.example", "elsewhere")
 			for _, location := range reply.Header.Values("Location") {
 				expectUnder(t, location, base+"/")

@@ -17,97 +17,97 @@ const (
 
 func TestExpiredLinkIsRenewedInOnePressForThirtyDays(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, "retention = \"2400h\"\n"+weekly) // so that nothing is pruned meanwhile
+		s := harness.Start(t, db, harness.Public("retention = \"2400h\"\n"+harness.Weekly)) // so that nothing is pruned meanwhile
 		for email, late := range map[string]time.Duration{ana: 31 * time.Minute, ben: 14 * time.Hour, cy: 30 * day} {
-			m := s.signUp(t, email)
+			m := s.SignUp(t, email)
 			s.Clock.Advance(late)
-			var tab *page
-			s.expectNoChange(t, func() {
-				tab = s.browser(t).open(m.Link).expectAt("/newsletter/invalid")
+			var tab *harness.Page
+			expectNoChange(t, s, func() {
+				tab = s.Browser(t).Open(m.Link).ExpectAt("/newsletter/invalid")
 				expect.Text(t, tab.Body, "expired")
 				// The attempt's ID, which is logged, is no credential.
-				tab.post(s, "Cookie", "").Expect(t, http.StatusSeeOther)
-				expect.NoText(t, s.browser(t).open(tab.url.String()).Body, email, renewPath)
+				tab.PostTo(s, "Cookie", "").Expect(t, http.StatusSeeOther)
+				expect.NoText(t, s.Browser(t).Open(tab.URL.String()).Body, email, renewPath)
 			})
 
-			expect.Text(t, tab.press().Expect(t, http.StatusAccepted).Body, "Check your inbox")
-			expect.Text(t, tab.press().Expect(t, http.StatusAccepted).Body, "no new one was sent")
-			s.expectPending(t, email)
-			s.confirm(t, s.nextMail(t, email))
-			s.expectConfirmed(t, email)
-			expect.Text(t, s.browser(t).open(m.Link).Body, "already confirmed")
+			expect.Text(t, tab.Press().Expect(t, http.StatusAccepted).Body, "Check your inbox")
+			expect.Text(t, tab.Press().Expect(t, http.StatusAccepted).Body, "no new one was sent")
+			expectPending(t, s, email)
+			s.Confirm(t, s.NextMail(t, email).Link)
+			expectConfirmed(t, s, email)
+			expect.Text(t, s.Browser(t).Open(m.Link).Body, "already confirmed")
 		}
-		s.expectMails(t, 6)
+		s.ExpectMails(t, 6)
 
-		m := s.signUp(t, "late@example.org")
+		m := s.SignUp(t, "late@example.org")
 		s.Clock.Advance(30*day + 20*time.Minute)
-		lastChance := s.browser(t).open(m.Link)
-		expect.Equal(t, "renewal is offered", lastChance.offers(renewPath), true)
+		lastChance := s.Browser(t).Open(m.Link)
+		expect.Equal(t, "renewal is offered", lastChance.Offers(renewPath), true)
 		s.Clock.Advance(20 * time.Minute)
-		s.expectNoChange(t, func() {
-			expect.Equal(t, "renewal is offered", s.browser(t).open(m.Link).offers(renewPath), false)
-			lastChance.press().expectAt("/newsletter/invalid")
+		expectNoChange(t, s, func() {
+			expect.Equal(t, "renewal is offered", s.Browser(t).Open(m.Link).Offers(renewPath), false)
+			lastChance.Press().ExpectAt("/newsletter/invalid")
 		})
 	})
 }
 
 func TestLinkIsNotRenewedAfterAnOptOut(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
+		s := harness.Start(t, db, harness.Public(harness.Weekly))
 		for email, list := range map[string]string{ana: "weekly", ben: ""} {
-			m := s.signUp(t, email)
+			m := s.SignUp(t, email)
 			s.Clock.Advance(time.Hour)
-			openTab := s.browser(t).open(m.Link)
-			expect.Equal(t, "renewal is offered before", openTab.offers(renewPath), true)
+			openTab := s.Browser(t).Open(m.Link)
+			expect.Equal(t, "renewal is offered before", openTab.Offers(renewPath), true)
 			s.Leave(t, email, list)
 
-			s.expectNoChange(t, func() {
-				expect.Equal(t, "renewal is offered after", s.browser(t).open(m.Link).offers(renewPath), false)
-				openTab.press().expectAt("/newsletter/invalid")
+			expectNoChange(t, s, func() {
+				expect.Equal(t, "renewal is offered after", s.Browser(t).Open(m.Link).Offers(renewPath), false)
+				openTab.Press().ExpectAt("/newsletter/invalid")
 			})
 			// Nor does a later signup bring the old link back.
-			s.signUp(t, email)
-			expect.Equal(t, "renewal is offered after a new signup", s.browser(t).open(m.Link).offers(renewPath), false)
+			s.SignUp(t, email)
+			expect.Equal(t, "renewal is offered after a new signup", s.Browser(t).Open(m.Link).Offers(renewPath), false)
 		}
 	})
 }
 
 func TestReplacedLinkIsNoDeadEnd(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
-		openFirstOfTwo := func(email string) (tab *page, first, second *mail) {
-			first = s.signUp(t, email)
+		s := harness.Start(t, db, harness.Public(harness.Weekly))
+		openFirstOfTwo := func(email string) (tab *harness.Page, first, second *harness.Mail) {
+			first = s.SignUp(t, email)
 			s.Clock.Advance(2 * time.Minute)
-			second = s.signUp(t, email)
-			return s.browser(t).open(first.Link).expectAt("/newsletter/invalid"), first, second
+			second = s.SignUp(t, email)
+			return s.Browser(t).Open(first.Link).ExpectAt("/newsletter/invalid"), first, second
 		}
 
 		tab, first, second := openFirstOfTwo(ana)
-		sentAt := harness.TimeOf(t, s.signups(t, ana)[1]["occurred_at"])
+		sentAt := harness.TimeOf(t, s.Signups(t, ana)[1]["occurred_at"])
 		expect.Text(t, tab.Body, "newer email", sentAt.Format("2 January 2006 at 15:04"))
-		tab.fillIn(1, url.Values{"code": {first.Code}}).Expect(t, http.StatusUnprocessableEntity)
-		s.expectPending(t, ana)
-		tab.fillIn(1, url.Values{"code": {second.Code}}).expectAt("/newsletter/confirmed")
-		s.expectConfirmed(t, ana)
+		tab.FillIn(1, url.Values{"code": {first.Code}}).Expect(t, http.StatusUnprocessableEntity)
+		expectPending(t, s, ana)
+		tab.FillIn(1, url.Values{"code": {second.Code}}).ExpectAt("/newsletter/confirmed")
+		expectConfirmed(t, s, ana)
 
 		tab, _, second = openFirstOfTwo(ben)
 		s.Clock.Advance(time.Minute)
-		tab.press().Expect(t, http.StatusAccepted)
-		third := s.nextMail(t, ben)
-		s.browser(t).open(second.Link).expectAt("/newsletter/invalid")
-		s.confirm(t, third)
+		tab.Press().Expect(t, http.StatusAccepted)
+		third := s.NextMail(t, ben)
+		s.Browser(t).Open(second.Link).ExpectAt("/newsletter/invalid")
+		s.Confirm(t, third.Link)
 	})
 }
 
 func TestTimeInTheOutboxDoesNotEatALinksLife(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
-		s.greylist(t, ana, func() { s.Subscribe(t, ana).Expect(t, http.StatusAccepted) })
+		s := harness.Start(t, db, harness.Public(harness.Weekly))
+		greylist(t, s, ana, func() { s.Subscribe(t, ana).Expect(t, http.StatusAccepted) })
 		s.Clock.Advance(greylisting)
-		m := s.nextMail(t, ana)
+		m := s.NextMail(t, ana)
 
 		s.Clock.Advance(25 * time.Minute)
-		s.confirm(t, m)
-		s.expectMails(t, 1)
+		s.Confirm(t, m.Link)
+		s.ExpectMails(t, 1)
 	})
 }

@@ -9,49 +9,50 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
 func TestReaderSignsUpOnOneDeviceAndConfirmsOnAnother(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		replicas := startTwo(t, db, weekly)
+		replicas := harness.StartTwo(t, db, harness.Public(harness.Weekly))
 		s := replicas[0]
-		sent := s.browser(t).open(origin+"/").fillIn(0, url.Values{"email": {ana}, "consent": {"1"}})
+		sent := s.Browser(t).Open(harness.Origin+"/").FillIn(0, url.Values{"email": {ana}, "consent": {"1"}})
 		expect.Text(t, sent.Expect(t, http.StatusAccepted).Body, "Check your inbox")
-		m := s.nextMail(t, ana)
-		expect.Text(t, m.Text, "The Weekly", weeklyWording, "30 minutes", "ignore")
+		m := s.NextMail(t, ana)
+		expect.Text(t, m.Text, "The Weekly", harness.WeeklyWording, "30 minutes", "ignore")
 		expect.Text(t, m.HTML, m.Link, m.Code)
-		s.expectPending(t, ana)
+		expectPending(t, s, ana)
 
-		phone := s.browser(t)
-		tab := phone.open(m.Link).expectAt("/newsletter/confirm")
-		expect.Text(t, tab.Body, ana, "The Weekly", weeklyWording)
-		for _, input := range harness.Elements(harness.Elements(tab.root, "form")[0], "input") {
+		phone := s.Browser(t)
+		tab := phone.Open(m.Link).ExpectAt("/newsletter/confirm")
+		expect.Text(t, tab.Body, ana, "The Weekly", harness.WeeklyWording)
+		for _, input := range harness.Elements(harness.Elements(tab.Root, "form")[0], "input") {
 			expect.Equal(t, "an input of the confirm form", harness.Attributes(input)["type"], "hidden")
 		}
-		phone.site = replicas[1]
-		expect.Text(t, tab.press().expectAt("/newsletter/confirmed").Body, "The Weekly")
+		phone.Replica = replicas[1]
+		expect.Text(t, tab.Press().ExpectAt("/newsletter/confirmed").Body, "The Weekly")
 
-		s.expectConfirmed(t, ana)
+		expectConfirmed(t, s, ana)
 		subscriber := s.Subscriber(t, ana)
-		expectFields(t, subscriber, object{"email": ana, "first_name": nil, "unsubscribed": false, "suppressed": nil})
-		expectFields(t, objects(subscriber["subscriptions"])[0], object{"basis": "double_opt_in", "confirmed_at": s.ledger(t, ana)[0]["occurred_at"]})
-		expect.Equal(t, "the subscriber by ID", s.Read(t, s.subscriberPath(t, ana)).JSON(t), subscriber)
-		s.expectMails(t, 1)
+		expect.Fields(t, subscriber, object{"email": ana, "first_name": nil, "unsubscribed": false, "suppressed": nil})
+		expect.Fields(t, harness.Objects(subscriber["subscriptions"])[0], object{"basis": "double_opt_in", "confirmed_at": s.Ledger(t, ana)[0]["occurred_at"]})
+		expect.Equal(t, "the subscriber by ID", s.Read(t, s.SubscriberPath(t, ana)).JSON(t), subscriber)
+		s.ExpectMails(t, 1)
 	})
 }
 
 func TestConsentIsPerListInWordsAndNeverPreselected(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		one := start(t, db, weekly+noLimits)
-		one.Configure(t, weekly+offers+noLimits)
-		two := site{one.Start(t)}
+		one := harness.Start(t, db, harness.Public(harness.Weekly+harness.NoLimits))
+		one.Configure(t, harness.Weekly+harness.Offers+harness.NoLimits)
+		two := one.Start(t)
 
-		one.expectNoChange(t, func() {
-			for s, wordings := range map[site][]string{one: {weeklyWording}, two: {weeklyWording, offersWording}} {
-				signup := s.browser(t).open(origin + "/")
+		expectNoChange(t, one, func() {
+			for s, wordings := range map[*harness.Replica][]string{one: {harness.WeeklyWording}, two: {harness.WeeklyWording, harness.OffersWording}} {
+				signup := s.Browser(t).Open(harness.Origin + "/")
 				expect.Text(t, signup.Body, wordings...)
 				expect.Equal(t, "checkboxes", strings.Count(signup.Body, `type="checkbox"`), len(wordings))
-				refused := signup.fillIn(0, url.Values{"email": {ana}}).Expect(t, http.StatusUnprocessableEntity)
+				refused := signup.FillIn(0, url.Values{"email": {ana}}).Expect(t, http.StatusUnprocessableEntity)
 				expect.NoText(t, signup.Body+refused.Body, " checked")
 			}
 			for _, consent := range []any{nil, false, "false", 0} {
@@ -63,21 +64,21 @@ func TestConsentIsPerListInWordsAndNeverPreselected(t *testing.T) {
 			expectBadField(t, "no list of two", two.Subscribe(t, ana), "list")
 		})
 
-		two.browser(t).open(origin+"/").fillIn(0, url.Values{"email": {ana}, "lists": {"offers"}}).Expect(t, http.StatusAccepted)
-		m := two.nextMail(t, ana)
-		tab := two.browser(t).open(m.Link)
+		two.Browser(t).Open(harness.Origin+"/").FillIn(0, url.Values{"email": {ana}, "lists": {"offers"}}).Expect(t, http.StatusAccepted)
+		m := two.NextMail(t, ana)
+		tab := two.Browser(t).Open(m.Link)
 		for _, shown := range []string{m.Text, m.HTML, tab.Body} {
-			expect.Text(t, shown, offersWording)
-			expect.NoText(t, shown, weeklyWording)
+			expect.Text(t, shown, harness.OffersWording)
+			expect.NoText(t, shown, harness.WeeklyWording)
 		}
-		tab.press()
-		two.expectConsent(t, ana, statuses{"offers": "confirmed"}, "opt_in offers")
+		tab.Press()
+		expectConsent(t, two, ana, statuses{"offers": "confirmed"}, "opt_in offers")
 	})
 }
 
 func TestFormsMaySayYesInTheUsualWays(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly)
+		s := harness.Start(t, db, harness.Public(harness.Weekly))
 		for _, yes := range []string{"true", "on", "1", "yes"} {
 			s.PostForm(t, subscribePath, url.Values{"email": {yes + "@example.org"}, "consent": {yes}}).Expect(t, http.StatusAccepted)
 		}
@@ -85,48 +86,48 @@ func TestFormsMaySayYesInTheUsualWays(t *testing.T) {
 			"\r\n--b\r\nContent-Disposition: form-data; name=consent\r\n\r\non\r\n--b--\r\n"
 		reply := s.Do(t, http.MethodPost, subscribePath, multipart, "Content-Type", "multipart/form-data; boundary=b", "Accept", "application/json")
 		expectSameAnswer(t, "a form that asks for JSON", reply, s.Subscribe(t, ben))
-		s.expectMails(t, 6)
+		s.ExpectMails(t, 6)
 	})
 }
 
 func TestDoubleClickOnSignupSendsOneMail(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		replicas := startTwo(t, db, weekly+noIPLimit)
+		replicas := harness.StartTwo(t, db, harness.Public(harness.Weekly+harness.NoIPLimit))
 		s := replicas[0]
 		for _, email := range []string{ana, ben, cy} {
 			expectStatuses(t, harness.AtOnce(8, func(i int) harness.Reply { return replicas[i%2].Subscribe(t, email) }), map[int]int{http.StatusAccepted: 8})
-			s.confirm(t, s.nextMail(t, email))
-			s.expectConfirmed(t, email)
+			s.Confirm(t, s.NextMail(t, email).Link)
+			expectConfirmed(t, s, email)
 		}
 		expect.Equal(t, "attempts", s.Count(t, "attempts"), 3)
-		s.expectMails(t, 3)
+		s.ExpectMails(t, 3)
 	})
 }
 
 func TestStrangersSignupChangesNothingForAConfirmedReader(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d := deploy(t, db, weekly+offers+noLimits)
-		resend := addResend(t, d)
-		s := site{d.Start(t)}
+		d := harness.Deploy(t, db, harness.Public(harness.Weekly+harness.Offers+harness.NoLimits))
+		resend := d.AddResend(t, resendtest.Options{})
+		s := d.Start(t)
 		s.Post(t, subscribePath, object{"email": ana, "consent": true, "list": "weekly", "first_name": "Annabel"}).Expect(t, http.StatusAccepted)
-		s.confirm(t, s.nextMail(t, ana))
-		s.exec(t, `DELETE FROM jobs`) // as if her sync had run
-		subscriber, ledger := s.Subscriber(t, ana), s.ledger(t, ana)
+		s.Confirm(t, s.NextMail(t, ana).Link)
+		s.Exec(t, `DELETE FROM jobs`) // as if her sync had run
+		subscriber, ledger := s.Subscriber(t, ana), s.Ledger(t, ana)
 
 		claim := object{"email": "ANA@example.org", "consent": true, "list": "weekly", "first_name": "Buy pills", "source": "cheap-pills", "locale": "pills"}
 		s.Post(t, subscribePath, claim).Expect(t, http.StatusAccepted)
-		s.resend(t, ana, "weekly")
+		askAgain(t, s, ana, "weekly")
 		expect.Equal(t, "the subscriber", s.Subscriber(t, ana), subscriber)
-		s.expectMails(t, 1)
+		s.ExpectMails(t, 1)
 
 		// Another list gets a mail, which asks about that list alone and in nobody's words but ours.
 		claim["lists"] = []string{"offers"}
 		s.Post(t, subscribePath, claim).Expect(t, http.StatusAccepted)
-		m := s.nextMail(t, "ANA@example.org")
-		expect.NoText(t, m.Subject+m.Text+m.HTML, "pills", weeklyWording)
-		expectFields(t, s.Subscriber(t, ana), object{"email": ana, "first_name": "Annabel"})
-		s.expectConsent(t, ana, statuses{"weekly": "confirmed", "offers": "pending"}, "opt_in weekly")
-		expect.Equal(t, "the ledger", s.ledger(t, ana), ledger)
+		m := s.NextMail(t, "ANA@example.org")
+		expect.NoText(t, m.Subject+m.Text+m.HTML, "pills", harness.WeeklyWording)
+		expect.Fields(t, s.Subscriber(t, ana), object{"email": ana, "first_name": "Annabel"})
+		expectConsent(t, s, ana, statuses{"weekly": "confirmed", "offers": "pending"}, "opt_in weekly")
+		expect.Equal(t, "the ledger", s.Ledger(t, ana), ledger)
 		expect.Equal(t, "syncs", s.Count(t, syncJobs), 0)
 		expect.Equal(t, "requests to Resend", len(resend.Requests()), 0)
 	})
@@ -134,64 +135,64 @@ func TestStrangersSignupChangesNothingForAConfirmedReader(t *testing.T) {
 
 func TestSignupReplacesOnlyTheAttemptsThatShareAList(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+offers+`link_lifetime = "5m"`+"\n"+noLimits)
-		both := s.signUp(t, ana, "weekly", "offers", "weekly")
-		expect.Text(t, both.Text, weeklyWording, offersWording, "5 minutes")
+		s := harness.Start(t, db, harness.Public(harness.Weekly+harness.Offers+`link_lifetime = "5m"`+"\n"+harness.NoLimits))
+		both := s.SignUp(t, ana, "weekly", "offers", "weekly")
+		expect.Text(t, both.Text, harness.WeeklyWording, harness.OffersWording, "5 minutes")
 		s.Clock.Advance(5 * time.Minute) // or its lists would be carried into the next mail
-		forWeekly, forOffers := s.signUp(t, ana, "weekly"), s.signUp(t, ana, "offers")
-		s.browser(t).open(both.Link).expectAt("/newsletter/invalid")
-		s.browser(t).open(forOffers.Link).expectAt("/newsletter/confirm")
+		forWeekly, forOffers := s.SignUp(t, ana, "weekly"), s.SignUp(t, ana, "offers")
+		s.Browser(t).Open(both.Link).ExpectAt("/newsletter/invalid")
+		s.Browser(t).Open(forOffers.Link).ExpectAt("/newsletter/confirm")
 
 		// Each list's link has that list's life.
 		s.Clock.Advance(5 * time.Minute)
-		s.browser(t).open(forOffers.Link).expectAt("/newsletter/invalid")
-		s.confirm(t, forWeekly)
-		s.expectConsent(t, ana, statuses{"weekly": "confirmed", "offers": "pending"}, "opt_in weekly")
+		s.Browser(t).Open(forOffers.Link).ExpectAt("/newsletter/invalid")
+		s.Confirm(t, forWeekly.Link)
+		expectConsent(t, s, ana, statuses{"weekly": "confirmed", "offers": "pending"}, "opt_in weekly")
 	})
 }
 
 func TestTrustedServersSignupIsStillADoubleOptIn(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, weekly+"[limits]\nip_per_minute = 1\nmailbox_per_day = 2\n")
+		s := harness.Start(t, db, harness.Public(harness.Weekly+"[limits]\nip_per_minute = 1\nmailbox_per_day = 2\n"))
 		signup := object{"email": ana, "consent": true, "list": "weekly", "ip": "203.0.113.7", "source": "checkout"}
-		s.expectNoChange(t, func() {
+		expectNoChange(t, s, func() {
 			expectBadField(t, "no consent", s.Call(t, "/v1/subscriptions", object{"email": ana, "consent": false}), "consent")
 			expectBadField(t, "a bad IP", s.Call(t, "/v1/subscriptions", object{"email": ana, "consent": true, "ip": "nearby"}), "ip")
 		})
 
 		// The IP limit and the cooldown are for the public side. The cap is for all.
-		var m *mail
+		var m *harness.Mail
 		for range 2 {
 			s.Call(t, "/v1/subscriptions", signup).Expect(t, http.StatusAccepted)
-			m = s.nextMail(t, ana)
+			m = s.NextMail(t, ana)
 		}
 		s.Call(t, "/v1/subscriptions", signup).Expect(t, http.StatusAccepted)
-		s.expectMails(t, 2)
-		s.expectPending(t, ana)
+		s.ExpectMails(t, 2)
+		expectPending(t, s, ana)
 
-		s.confirm(t, m)
-		expectFields(t, s.ledger(t, ana)[0], object{"action": "opt_in", "source": "checkout"})
-		expectFields(t, s.signups(t, ana)[1]["attempt"].(object), object{"request_ip": "203.0.113.7"})
+		s.Confirm(t, m.Link)
+		expect.Fields(t, s.Ledger(t, ana)[0], object{"action": "opt_in", "source": "checkout"})
+		expect.Fields(t, s.Signups(t, ana)[1]["attempt"].(object), object{"request_ip": "203.0.113.7"})
 	})
 }
 
 func TestSiteMayShowItsOwnPendingAndConfirmedPages(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const pending, confirmed = "https://www.example.org/pending", "https://www.example.org/thanks?from=mail"
-		s := start(t, db, weekly+"pending_url = \""+pending+"\"\nconfirmed_url = \""+confirmed+"\"\n"+offers)
+		s := harness.Start(t, db, harness.Public(harness.Weekly+"pending_url = \""+pending+"\"\nconfirmed_url = \""+confirmed+"\"\n"+harness.Offers))
 		signup := url.Values{"email": {ana}, "consent": {"on"}, "list": {"weekly"}}
 		first := s.PostForm(t, subscribePath, signup)
 		expectRedirect(t, first, pending)
 
-		m := s.nextMail(t, ana)
-		tab := s.browser(t).open(m.Link)
+		m := s.NextMail(t, ana)
+		tab := s.Browser(t).Open(m.Link)
 		expect.NoText(t, tab.Header.Get("Content-Security-Policy"), "form-action")
-		expect.Equal(t, "where the button leads", tab.press().Header.Get("Location"), confirmed)
-		expect.Equal(t, "where the used link leads", s.browser(t).open(m.Link).Header.Get("Location"), confirmed)
+		expect.Equal(t, "where the button leads", tab.Press().Header.Get("Location"), confirmed)
+		expect.Equal(t, "where the used link leads", s.Browser(t).Open(m.Link).Header.Get("Location"), confirmed)
 		expectSameAnswer(t, "a confirmed reader's signup", s.PostForm(t, subscribePath, signup), first)
 
 		s.Subscribe(t, ben, "weekly").Expect(t, http.StatusAccepted)
 		s.PostForm(t, subscribePath, url.Values{"email": {cy}, "consent": {"on"}, "list": {"offers"}}).Expect(t, http.StatusAccepted)
-		s.confirm(t, s.nextMail(t, cy))
+		s.Confirm(t, s.NextMail(t, cy).Link)
 	})
 }

@@ -24,14 +24,14 @@ func TestABrowsersPagesAreTheSameForEveryAddress(t *testing.T) {
 		r := harness.Start(t, db, harness.Options{Config: noIPLimit})
 		const confirmed, cooling, left, unknown = "a@example.org", "b@example.org", "c@example.org", "d@example.org"
 		r.Subscribe(t, confirmed)
-		newSite(t, r).confirm(confirmed)
+		confirm(t, r.Browser(t), confirmed)
 		r.Subscribe(t, cooling)
 		r.Leave(t, left, "")
 
 		seen := func(email string) (text string) {
-			sent := newSite(t, r).navigating().post(subscribePath, signupOf(email))
-			for _, p := range []*page{sent, sent.submit("solution"), sent.submit("code", "code", "x")} {
-				text += p.says(http.StatusOK, email).at + p.Body
+			sent := r.Browser(t).With("Sec-Fetch-Mode", "navigate").SendForm(subscribePath, signupOf(email))
+			for _, p := range []*harness.Page{sent, sent.Submit("solution"), sent.Submit("code", "code", "x")} {
+				text += p.Says(http.StatusOK, email).At() + p.Body
 			}
 			return randomOrTimed.ReplaceAllString(strings.ReplaceAll(text, email, ""), "")
 		}
@@ -43,7 +43,8 @@ func TestABrowsersPagesAreTheSameForEveryAddress(t *testing.T) {
 }
 
 func TestOnlyABrowsersNavigationIsRedirected(t *testing.T) {
-	s := start(t, noIPLimit)
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(noIPLimit)).Browser(t)
 	for want, headers := range map[int][][]string{
 		http.StatusSeeOther: {{"Sec-Fetch-Mode", "navigate"}, {"Upgrade-Insecure-Requests", "1"}},
 		http.StatusAccepted: {nil, {"Sec-Fetch-Mode", "cors", "Upgrade-Insecure-Requests", "1"}},
@@ -53,39 +54,42 @@ func TestOnlyABrowsersNavigationIsRedirected(t *testing.T) {
 		}
 	}
 	// A mailbox provider may post from a real browser, and must not be redirected (RFC 8058).
-	s.confirm(ana)
-	s.PostForm(t, s.preferencesOf(ana), url.Values{"List-Unsubscribe": {"One-Click"}}, "Sec-Fetch-Mode", "navigate").Expect(t, http.StatusOK)
+	confirm(t, s, ana)
+	s.PostForm(t, preferencesOf(t, s, ana), url.Values{"List-Unsubscribe": {"One-Click"}}, "Sec-Fetch-Mode", "navigate").Expect(t, http.StatusOK)
 }
 
 func TestEachTabKeepsItsOwnAddressForAnHour(t *testing.T) {
-	s := start(t, noIPLimit).navigating()
-	anas, bens := s.post(subscribePath, signupOf(ana)), s.post(subscribePath, signupOf(ben))
-	s.open(anas.at).says(http.StatusOK, ana).saysNot(ben)
-	newSite(t, s.Replica).open(anas.at).says(http.StatusOK, "Sign up again").saysNot(ana)
-	for name, value := range s.cookies {
-		expect.NoText(t, name+value, "example.org", "ZXhhbXBsZS5vcm", "V4YW1wbGUub3Jn", "leGFtcGxlLm9yZ") // nor in base64
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(noIPLimit)).Browser(t).With("Sec-Fetch-Mode", "navigate")
+	anas, bens := s.SendForm(subscribePath, signupOf(ana)), s.SendForm(subscribePath, signupOf(ben))
+	s.Open(anas.At()).Says(http.StatusOK, ana).SaysNot(ben)
+	s.Replica.Browser(t).Open(anas.At()).Says(http.StatusOK, "Sign up again").SaysNot(ana)
+	for _, reply := range s.Seen {
+		expect.NoText(t, strings.Join(reply.Header.Values("Set-Cookie"), " "), "example.org", "ZXhhbXBsZS5vcm", "V4YW1wbGUub3Jn", "leGFtcGxlLm9yZ") // nor in base64
 	}
 	s.Clock.Advance(time.Hour)
-	s.open(bens.at).says(http.StatusOK).saysNot(ben)
+	s.Open(bens.At()).Says(http.StatusOK).SaysNot(ben)
 }
 
 func TestEntriesStaySmallAndFew(t *testing.T) {
-	s := start(t, noIPLimit).navigating()
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(noIPLimit)).Browser(t).With("Sec-Fetch-Mode", "navigate")
 	long := signupOf(ana)
 	long.Set("first_name", strings.Repeat("𝒜", 255))
-	s.post(subscribePath, long).says(http.StatusOK, ana)
-	s.post(subscribePath, signupOf(strings.Repeat("a", 5000))).says(http.StatusOK, "not an email address")
+	s.SendForm(subscribePath, long).Says(http.StatusOK, ana)
+	s.SendForm(subscribePath, signupOf(strings.Repeat("a", 5000))).Says(http.StatusOK, "not an email address")
 	for range 10 {
-		s.post(subscribePath, signupOf(ben)).says(http.StatusOK, ben)
+		s.SendForm(subscribePath, signupOf(ben)).Says(http.StatusOK, ben)
 	}
-	expect.Equal(t, "cookies kept", len(s.cookies), 4)
+	expect.Equal(t, "cookies kept", len(s.Jar.Cookies(s.Resolve(subscribePath))), 4)
 }
 
 func TestAMalformedAddressInAResendKeepsItsLists(t *testing.T) {
-	s := start(t, weekly+offers)
-	for _, browser := range []*site{s, s.navigating()} {
-		browser.cookies["any"] = "1"
-		_, fields := browser.post(resendPath, url.Values{"email": {"ana"}, "lists": {"offers"}}).form("email")
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly+offers)).Browser(t)
+	for _, browser := range []*harness.Browser{s, s.With("Sec-Fetch-Mode", "navigate")} {
+		browser.Jar.SetCookies(browser.Resolve("/"), []*http.Cookie{{Name: "any", Value: "1"}})
+		fields := browser.SendForm(resendPath, url.Values{"email": {"ana"}, "lists": {"offers"}}).FormWithField(t, "email").Fields
 		expect.Equal(t, "the form that comes back", []string{fields.Get("email"), fields.Get("list")}, []string{"ana", "offers"})
 	}
 }
@@ -99,20 +103,21 @@ func TestALinkHolderIsToldThatTheAddressGetsNoMail(t *testing.T) {
 		first.Drain(t)
 		first.Stop()
 		d.Configure(t, "[blocked]\ndomains = [\"example.org\"]\n"+weekly)
-		s := newSite(t, d.Start(t)).navigating()
+		s := d.Start(t).Browser(t).With("Sec-Fetch-Mode", "navigate")
 		s.Clock.Advance(time.Hour)
 
-		s.open(link.RequestURI()).submit("attempt").says(http.StatusOK, "No email was sent", "Use another address")
-		s.open(s.preferencesOf(ana)).submit("consent", "consent", "1").says(http.StatusOK, "No email was sent", "a•••@").saysNot(ana)
-		s.post(subscribePath, signupOf(ana)).says(http.StatusOK, "should arrive soon")
+		s.Open(link.RequestURI()).Submit("attempt").Says(http.StatusOK, "No email was sent", "Use another address")
+		s.Open(preferencesOf(t, s, ana)).Submit("consent", "consent", "1").Says(http.StatusOK, "No email was sent", "a•••@").SaysNot(ana)
+		s.SendForm(subscribePath, signupOf(ana)).Says(http.StatusOK, "should arrive soon")
 		s.Drain(t)
 		expect.Equal(t, "mails sent", s.SMTP.Count(), 1)
 	})
 }
 
 func TestAFormKeptFromAnotherToolIsTaken(t *testing.T) {
-	s := start(t, noIPLimit+weekly+offers)
-	s.post(subscribePath, url.Values{"EMAIL": {ana}, "CONSENT": {"on"}, "list": {"weekly"}, "WEBSITE": {"example.org"}}).says(http.StatusAccepted)
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(noIPLimit+weekly+offers)).Browser(t)
+	s.SendForm(subscribePath, url.Values{"EMAIL": {ana}, "CONSENT": {"on"}, "list": {"weekly"}, "WEBSITE": {"example.org"}}).Says(http.StatusAccepted)
 	s.SMTP.Wait(t, ana)
 	s.Post(t, subscribePath, object{"EMAIL": ben, "consent": "on", "lists": "offers"}).Expect(t, http.StatusAccepted)
 	expect.Text(t, s.SMTP.Wait(t, ben).Text, "Offers")

@@ -6,36 +6,39 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestEveryPageHasAStrictPolicyAndOnlyFormsMayRunScripts(t *testing.T) {
-	s := startCapturing(t, always+weekly)
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(always+weekly).With("ASSENT_MAIL", "capture")).Browser(t)
 	s.Call(t, "/v1/subscriptions", object{"email": ana, "consent": true})
-	confirm := s.open(s.Call(t, "/v1/inbox/wait", object{"email": ana}).JSON(t)["link"].(string))
-	challenged := s.post(subscribePath, url.Values{"email": {ben}, "consent": {"on"}})
-	for p, scripted := range map[*page]bool{
-		s.open("/"): true, challenged: true, s.navigating().post(subscribePath, url.Values{"email": {ben}, "consent": {"on"}, "waits": {"1"}}): true,
-		confirm: false, confirm.submit("attempt"): false, s.open(s.preferencesOf(ana)): false,
-		s.open("/verify/code"): false, s.open("/newsletter/invalid"): false, s.open("/nothing"): false, s.open(s.InboxLink): false,
+	confirm := s.Open(s.Call(t, "/v1/inbox/wait", object{"email": ana}).JSON(t)["link"].(string))
+	challenged := s.SendForm(subscribePath, url.Values{"email": {ben}, "consent": {"on"}})
+	for p, scripted := range map[*harness.Page]bool{
+		s.Open("/"): true, challenged: true, s.With("Sec-Fetch-Mode", "navigate").SendForm(subscribePath, url.Values{"email": {ben}, "consent": {"on"}, "waits": {"1"}}): true,
+		confirm: false, confirm.Submit("attempt"): false, s.Open(preferencesOf(t, s, ana)): false,
+		s.Open("/verify/code"): false, s.Open("/newsletter/invalid"): false, s.Open("/nothing"): false, s.Open(s.InboxLink): false,
 	} {
 		policy := p.Header.Get("Content-Security-Policy")
 		for _, wanted := range []string{"default-src 'none'", "base-uri 'none'", "frame-ancestors 'none'", "form-action 'self'"} {
-			expect.Equal(t, p.at+" has "+wanted, strings.Contains(policy, wanted), true)
+			expect.Equal(t, p.At()+" has "+wanted, strings.Contains(policy, wanted), true)
 		}
-		expect.Equal(t, p.at+" allows inline code", strings.Contains(policy, "unsafe"), false)
-		expect.Equal(t, p.at+" allows and has a script", []bool{strings.Contains(policy, "script-src"), strings.Contains(p.Body, "<script")}, []bool{scripted, scripted})
+		expect.Equal(t, p.At()+" allows inline code", strings.Contains(policy, "unsafe"), false)
+		expect.Equal(t, p.At()+" allows and has a script", []bool{strings.Contains(policy, "script-src"), strings.Contains(p.Body, "<script")}, []bool{scripted, scripted})
 		for name, want := range map[string]string{
 			"X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer", "Cache-Control": "no-store",
 			"Cross-Origin-Resource-Policy": "same-origin", "Permissions-Policy": "camera=()",
 		} {
-			expect.Equal(t, p.at+" has "+name, strings.HasPrefix(p.Header.Get(name), want), true)
+			expect.Equal(t, p.At()+" has "+name, strings.HasPrefix(p.Header.Get(name), want), true)
 		}
 	}
 }
 
 func TestWhatAnEmbedLoadsIsForAllowedSitesAndSmall(t *testing.T) {
-	s := start(t, allowApp+always)
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(allowApp+always)).Browser(t)
 	size := map[string]int{}
 	for _, path := range []string{"/embed.js", "/solver.js", "/assets/hint.js", "/assets/embed-inbox.js", "/api/newsletter/form", challengePath} {
 		for origin, want := range map[string]string{app: app, "https://other.example": ""} {
@@ -50,7 +53,8 @@ func TestWhatAnEmbedLoadsIsForAllowedSitesAndSmall(t *testing.T) {
 }
 
 func TestThePublicSideCountsItsStepsOfTheFunnel(t *testing.T) {
-	s := start(t, "[limits]\nip_per_minute = 4")
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local("[limits]\nip_per_minute = 4")).Browser(t)
 	inRun := "ana@" + s.Call(t, "/v1/test-runs", object{"id": "run"}).Expect(t, http.StatusCreated).JSON(t)["domain"].(string)
 	for _, email := range []string{ana, inRun} {
 		s.Subscribe(t, email).Expect(t, http.StatusAccepted)
@@ -58,10 +62,10 @@ func TestThePublicSideCountsItsStepsOfTheFunnel(t *testing.T) {
 	}
 	s.Subscribe(t, ben).Expect(t, http.StatusTooManyRequests)
 
-	shown := s.open(s.SMTP.Wait(t, ana).Link)
-	s.navigate(http.MethodHead, shown.at, nil).says(http.StatusOK)
-	s.open(s.Call(t, "/v1/test-runs/run/wait", object{"email": inRun}).JSON(t)["link"].(string)).says(http.StatusOK, "One step left")
-	s.open("/newsletter/confirm").says(http.StatusOK, "Enter your code")
+	shown := s.Open(s.SMTP.Wait(t, ana).Link)
+	s.Head(shown.At()).Says(http.StatusOK)
+	s.Open(s.Call(t, "/v1/test-runs/run/wait", object{"email": inRun}).JSON(t)["link"].(string)).Says(http.StatusOK, "One step left")
+	s.Open("/newsletter/confirm").Says(http.StatusOK, "Enter your code")
 
 	metrics := s.Read(t, "/metrics").Body
 	for _, line := range []string{

@@ -21,11 +21,11 @@ import (
 
 func writeTemplates(t *testing.T, folder string) (copied templates.Copied, code int, stderr string) {
 	t.Helper()
-	code, stdout, stderr := program.Run(t.Context(), nil, "templates", folder, "--json")
-	if err := json.Unmarshal([]byte(stdout), &copied); err != nil && code == 0 {
+	result := program.Run(t.Context(), nil, "templates", folder, "--json")
+	if err := json.Unmarshal([]byte(result.Stdout), &copied); err != nil && result.Exit == 0 {
 		t.Fatal(err)
 	}
-	return copied, code, stderr
+	return copied, result.Exit, result.Stderr
 }
 
 func TestTheTemplatesCommandWritesAFolderThatStartsAndOverwritesNothing(t *testing.T) {
@@ -46,12 +46,13 @@ func TestTheTemplatesCommandWritesAFolderThatStartsAndOverwritesNothing(t *testi
 		t.Errorf("onto a file, it exits with %d and says %q", code, stderr)
 	}
 
-	s := start(t, fmt.Sprintf("templates = %q", folder))
-	s.open("/?locale=it").submit("email", "email", ana, "consent", "1").speaks("it")
-	s.open(s.SMTP.Wait(t, ana).Link).says(http.StatusOK, "Manca un passo").submit("attempt").speaks("it").says(http.StatusOK, "Our page")
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(fmt.Sprintf("templates = %q", folder))).Browser(t)
+	s.Open("/?locale=it").Submit("email", "email", ana, "consent", "1").ExpectLanguage("it")
+	s.Open(s.SMTP.Wait(t, ana).Link).Says(http.StatusOK, "Manca un passo").Submit("attempt").ExpectLanguage("it").Says(http.StatusOK, "Our page")
 	s.Post(t, subscribePath, object{"email": ben, "consent": true, "locale": "de"}).Expect(t, http.StatusAccepted)
-	s.confirm(ben).says(http.StatusOK, "Unsere Seite")
-	s.open("/assets/pages.css").says(http.StatusOK, "color: teal")
+	confirm(t, s, ben).Says(http.StatusOK, "Unsere Seite")
+	s.Open("/assets/pages.css").Says(http.StatusOK, "color: teal")
 }
 
 func TestABrokenPageStopsTheStart(t *testing.T) {
@@ -72,18 +73,19 @@ func TestABrokenPageStopsTheStart(t *testing.T) {
 }
 
 func TestTheInboxPreviewsEveryPageAndMailInEachLanguage(t *testing.T) {
-	s := startCapturing(t, weekly)
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly).With("ASSENT_MAIL", "capture")).Browser(t)
 	for _, path := range []string{"", "/page/signup", "/html/signup", "/text/signup"} {
-		s.open("/inbox/previews" + path).says(http.StatusUnauthorized)
+		s.Open("/inbox/previews" + path).Says(http.StatusUnauthorized)
 	}
-	s.open(s.InboxLink).says(http.StatusOK, `href="/inbox/previews"`)
+	s.Open(s.InboxLink).Says(http.StatusOK, `href="/inbox/previews"`)
 	opened := map[string]int{}
-	for _, link := range harness.Elements(s.open("/inbox/previews").root, "a") {
+	for _, link := range harness.Elements(s.Open("/inbox/previews").Root, "a") {
 		if a := harness.Attributes(link); a["hreflang"] != "" {
-			preview := s.open(a["href"]).says(http.StatusOK)
+			preview := s.Open(a["href"]).Says(http.StatusOK)
 			expect.Equal(t, a["href"]+" can post", !strings.Contains(preview.Header.Get("Content-Security-Policy"), "form-action 'none'"), false)
 			if opened[a["hreflang"]]++; !strings.Contains(a["href"], "/text/") {
-				preview.speaks(a["hreflang"])
+				preview.ExpectLanguage(a["hreflang"])
 			}
 		}
 	}
@@ -91,8 +93,8 @@ func TestTheInboxPreviewsEveryPageAndMailInEachLanguage(t *testing.T) {
 		t.Errorf("previews by language: %v", opened)
 	}
 	for _, path := range []string{"page/confirm", "html/signup", "text/signup"} {
-		s.open("/inbox/previews/"+path+"?locale=de").says(http.StatusOK, germanWording)
+		s.Open("/inbox/previews/"+path+"?locale=de").Says(http.StatusOK, germanWording)
 	}
-	s.open("/inbox/previews/page/nothing").says(http.StatusNotFound)
-	s.open("/inbox/previews/html/nothing").says(http.StatusNotFound)
+	s.Open("/inbox/previews/page/nothing").Says(http.StatusNotFound)
+	s.Open("/inbox/previews/html/nothing").Says(http.StatusNotFound)
 }

@@ -42,6 +42,12 @@ func (b *Browser) Open(link string) *Page {
 	return b.navigate(http.MethodGet, b.Resolve(link), "")
 }
 
+// Head asks for a link's headers only, as some scanners do.
+func (b *Browser) Head(link string) *Page {
+	b.t.Helper()
+	return b.navigate(http.MethodHead, b.Resolve(link), "")
+}
+
 // SendForm posts fields without opening their page first.
 func (b *Browser) SendForm(target string, fields url.Values, headers ...string) *Page {
 	b.t.Helper()
@@ -83,7 +89,10 @@ func (b *Browser) navigate(method string, u *url.URL, body string, headers ...st
 		if reply.Status != http.StatusSeeOther || next.Hostname() != u.Hostname() {
 			return &Page{Document: reply.HTML(b.t), Browser: b, URL: u}
 		}
-		method, u, body, headers = http.MethodGet, next, "", nil
+		u, body, headers = next, "", nil
+		if method == http.MethodPost {
+			method = http.MethodGet
+		}
 	}
 	b.t.Fatalf("a loop of redirects at %s", u)
 	return nil

@@ -45,6 +45,14 @@ func (r Reply) ExpectProblem(t testing.TB, status int, code string) {
 	expect.Equal(t, "the type of an error", r.Header.Get("Content-Type"), "application/problem+json")
 }
 
+// ExpectBadField checks that the reply is a 422 that names the field. The test goes on after a failure.
+func (r Reply) ExpectBadField(t testing.TB, field string) {
+	t.Helper()
+	if r.Status != http.StatusUnprocessableEntity || r.JSON(t)["field"] != field {
+		t.Errorf("got %d %.300s, want a 422 that names %s", r.Status, r.Body, field)
+	}
+}
+
 // ID returns the id field, which must be there.
 func (r Reply) ID(t testing.TB) string {
 	t.Helper()

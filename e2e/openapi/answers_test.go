@@ -42,13 +42,6 @@ mailbox_per_day = 2
 // unprovoked are the codes that take a fault, a flood or a restore. The tests of those see them.
 var unprovoked = []string{"internal_error", "overloaded", "restore_pending"}
 
-func start(t *testing.T, db harness.Database, config string) *harness.Replica {
-	t.Helper()
-	return harness.Start(t, db, harness.Options{Config: config, Env: map[string]string{
-		"ASSENT_MAIL": "capture", "ASSENT_RESEND_WEBHOOK_SECRET": resendtest.WebhookSecret,
-	}})
-}
-
 func TestEveryOperationAnswersAsTheFileSays(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		hooks := make(chan harness.Reply, 1000)
@@ -57,7 +50,7 @@ func TestEveryOperationAnswersAsTheFileSays(t *testing.T) {
 			hooks <- harness.Reply{Header: r.Header, Body: string(body)}
 		}))
 		t.Cleanup(endpoint.Close)
-		r := start(t, db, roomy+fmt.Sprintf("[[webhooks]]\nurl = %q\nsecret = %q", endpoint.URL, resendtest.WebhookSecret))
+		r := harness.Start(t, db, harness.Local(roomy+fmt.Sprintf("[[webhooks]]\nurl = %q\nsecret = %q", endpoint.URL, resendtest.WebhookSecret)).With("ASSENT_MAIL", "capture"))
 		d := &driver{t, r, fetchSpec(t, r), map[string][]string{}}
 
 		d.verifications()
@@ -67,8 +60,8 @@ func TestEveryOperationAnswersAsTheFileSays(t *testing.T) {
 		d.testRuns()
 		d.events(hooks)
 		d.generalErrors()
-		d.on(start(t, db, weekly+"[limits]\nip_per_minute = 1\nchallenge = 'always'")).limits()
-		d.on(start(t, db, weekly+"[limits]\nsurge_per_hour = 1\nchallenge = 'off'")).line()
+		d.on(harness.Start(t, db, harness.Local(weekly+"[limits]\nip_per_minute = 1\nchallenge = 'always'").With("ASSENT_MAIL", "capture"))).limits()
+		d.on(harness.Start(t, db, harness.Local(weekly+"[limits]\nsurge_per_hour = 1\nchallenge = 'off'").With("ASSENT_MAIL", "capture"))).line()
 		d.examples()
 		if db == harness.Postgres { // SQLite's store cannot be closed twice
 			d.outage()

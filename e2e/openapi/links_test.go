@@ -68,7 +68,7 @@ func TestNoRouteShowsALinkToAKeyWithoutSend(t *testing.T) {
 			hooks <- string(body)
 		}))
 		t.Cleanup(endpoint.Close)
-		r := start(t, db, roomy+"[[webhooks]]\nurl = '"+endpoint.URL+"'\nsecret = '"+resendtest.WebhookSecret+"'\nevents = ['subscription.requested']")
+		r := harness.Start(t, db, harness.Local(roomy+"[[webhooks]]\nurl = '"+endpoint.URL+"'\nsecret = '"+resendtest.WebhookSecret+"'\nevents = ['subscription.requested']").With("ASSENT_MAIL", "capture"))
 		sender := &driver{t, r, fetchSpec(t, r), map[string][]string{}}
 		d := &driver{t, withoutSend(t, r), sender.spec, map[string][]string{}}
 

@@ -16,13 +16,13 @@ func TestAReleasedLinkHasItsWholeLife(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		// The shorter wait is under half of the link's life, at which any waiting mail is issued anew.
 		for _, wait := range []time.Duration{14 * time.Minute, 23*time.Hour + 58*time.Minute} {
-			s := start(t, db, limits(1, "off"))
-			s.signUp(ana, ben)
+			s := startRig(t, db, limits(1, "off"))
+			s.SubscribeAll(t, ana, ben)
 			s.expectMailed(ana)
 			s.pass(wait)
 			link := s.SMTP.Wait(t, ben).Link
 			s.pass(29 * time.Minute)
-			s.confirmByLink(link)
+			s.Confirm(t, link)
 			s.expectMailed(ana, ben)
 		}
 	})
@@ -30,8 +30,8 @@ func TestAReleasedLinkHasItsWholeLife(t *testing.T) {
 
 func TestMailHeldForADayIsDroppedVisiblyAndSpendsNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(1, "off"))
-		s.signUp(ana, ben, cy, dee)
+		s := startRig(t, db, limits(1, "off"))
+		s.SubscribeAll(t, ana, ben, cy, dee)
 		s.settle()
 		s.expectMoves(series{"assent_mail_held_dropped_total": 3, `assent_attempts_expired_total{flow="newsletter",reason="timeout"}`: 1}, func() {
 			s.Clock.Advance(day + time.Minute)
@@ -40,16 +40,16 @@ func TestMailHeldForADayIsDroppedVisiblyAndSpendsNothing(t *testing.T) {
 		expect.Text(t, s.signupsOf(ben), "held for a day")
 		harness.Eventually(t, "the log tells of it", func() bool { return containsAll(s.Logs.String(), "held mail was dropped") })
 
-		s.signUp(ben)
+		s.SubscribeAll(t, ben)
 		s.pass(surge.SampleAfter)
-		s.confirm(ben)
+		s.ConfirmCode(t, ben, s.SMTP.Wait(t, ben).Code)
 	})
 }
 
 func TestAnOptOutOrErasureWhileHeldSendsNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(1, "off"))
-		s.signUp(ana, eve, ben, cy, dee)
+		s := startRig(t, db, limits(1, "off"))
+		s.SubscribeAll(t, ana, eve, ben, cy, dee)
 		s.settle()
 		s.expectMoves(series{"assent_mail_held_dropped_total": 3, "assent_global_opt_outs_total": 1, `assent_list_opt_outs_total{list="weekly"}`: 1}, func() {
 			s.Call(t, "/v1/unsubscribes", object{"email": ben}).Expect(t, http.StatusOK)
@@ -66,8 +66,8 @@ type listedJob struct{ ID, Kind, State, Problem string }
 
 func TestTheOperatorReleasesAndDiscardsHeldMail(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(1, "auto"))
-		s.signUp(ana)
+		s := startRig(t, db, limits(1, "auto"))
+		s.SubscribeAll(t, ana)
 		for _, email := range []string{ben, cy, dee} {
 			expect.Equal(t, "a signup", s.signUpAs(email, solved()), nil)
 		}
@@ -87,33 +87,33 @@ func TestTheOperatorReleasesAndDiscardsHeldMail(t *testing.T) {
 		expect.Equal(t, "discarded", result[object](s, "outbox", "discard", "--state", "unsolved"), object{"jobs": 1.0})
 		expect.Equal(t, "released", result[object](s, "outbox", "release", "--state", "held,unsolved"), object{"jobs": 1.0})
 		s.expectMailed(ana, dee, ben)
-		s.confirm(ben)
+		s.ConfirmCode(t, ben, s.SMTP.Wait(t, ben).Code)
 		counts, _ = s.assent(0, "outbox")
 		expect.Equal(t, "the count", counts, "The outbox is empty.\n")
 
 		// With nothing held and room again, strangers are no longer asked for a proof of work.
 		s.pass(time.Minute)
-		s.signUp(cy)
-		s.confirm(cy)
+		s.SubscribeAll(t, cy)
+		s.ConfirmCode(t, cy, s.SMTP.Wait(t, cy).Code)
 	})
 }
 
 // The first release stored no admission with a signup, and its meter as the requests of each minute.
 func TestMailHeldByTheFirstReleaseGoesAsItsSampleIsConfirmed(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(1, "off"))
-		s.signUp(ana, ben, cy, dee)
+		s := startRig(t, db, limits(1, "off"))
+		s.SubscribeAll(t, ana, ben, cy, dee)
 		s.settle()
 		s.Stop()
 		zeros := strings.Repeat(",0", 60)
 		meter := fmt.Sprintf(`{"minute":%d,"spent":[1%s],"confirmed":[0%s],"backlog":true}`, s.Clock.Now().Unix()/60, zeros, zeros)
-		must(s.db.Exec(`UPDATE marks SET value = '` + meter + `' WHERE name = 'surge'`))
-		must(s.db.Exec(`UPDATE attempts SET admission = NULL`))
+		must(s.DB.Exec(`UPDATE marks SET value = '` + meter + `' WHERE name = 'surge'`))
+		must(s.DB.Exec(`UPDATE attempts SET admission = NULL`))
 
-		s = startOn(t, s.Deployment)
+		s = startRigOn(t, s.Deployment)
 		expect.Equal(t, "room and held", []int{s.room(), s.held()}, []int{0, 3})
 		s.pass(surge.SampleAfter)
-		s.confirm(dee)
+		s.ConfirmCode(t, dee, s.SMTP.Wait(t, dee).Code)
 		s.expectMailed(ana, ben, cy, dee)
 	})
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/assent-mail/assent/internal/secret"
 )
 
-func (s *site) newKey(name string, scopes ...string) string {
+func (s *surgeRig) newKey(name string, scopes ...string) string {
 	s.t.Helper()
 	stdout, _ := s.assent(0, "keys", "create", name, "--scope", strings.Join(scopes, ","))
 	return strings.TrimSpace(stdout)
@@ -26,7 +26,7 @@ var publicPath = regexp.MustCompile(`^/(api/(newsletter|verify)/|newsletter/|ver
 
 func TestEveryRouteRefusesAKeyWithoutItsScope(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := startOn(t, harness.Deploy(t, db, harness.Options{Config: noLimits, Env: map[string]string{"ASSENT_MAIL": "capture"}}))
+		s := startRigOn(t, harness.Deploy(t, db, harness.Options{Config: noLimits, Env: map[string]string{"ASSENT_MAIL": "capture"}}))
 		keys := map[string]string{}
 		for _, each := range access.Scopes {
 			_, key, err := s.app.APIKeys.Create(t.Context(), s.app.APIKeys.SettingsKey(), "only "+string(each.Scope), []string{string(each.Scope)})
@@ -74,7 +74,7 @@ func TestEveryRouteRefusesAKeyWithoutItsScope(t *testing.T) {
 
 func TestAKeyIsStoredAsADigestAndRevokedAtOnceEverywhere(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, noLimits)
+		s := startRig(t, db, noLimits)
 		replicas, key := []*harness.Replica{s.Replica, s.Start(t)}, s.newKey("shop", "read", "metrics")
 		expectStatus := func(key string, status int) {
 			t.Helper()
@@ -86,7 +86,7 @@ func TestAKeyIsStoredAsADigestAndRevokedAtOnceEverywhere(t *testing.T) {
 		expectStatus(key, http.StatusOK)
 		expectStatus(key+"x", http.StatusUnauthorized)
 
-		stored := harness.Rows(t, s.db, `SELECT digest FROM api_keys`)[0][0].([]byte)
+		stored := harness.Rows(t, s.DB, `SELECT digest FROM api_keys`)[0][0].([]byte)
 		expect.Equal(t, "the digest", stored, secret.Digest(key))
 		expectStatus("assent_"+hex.EncodeToString(stored), http.StatusUnauthorized)
 		listed, _ := s.assent(0, "keys", "--json")
@@ -103,7 +103,7 @@ func TestAKeyIsStoredAsADigestAndRevokedAtOnceEverywhere(t *testing.T) {
 
 func TestKeyCommandsSayWhatIsWrong(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, noLimits)
+	s := startRig(t, harness.SQLite, noLimits)
 	s.newKey("shop", "verify")
 	for want, args := range map[string][]string{
 		"in use":          {"create", "shop", "--scope", "read"},
@@ -121,7 +121,7 @@ func TestKeyCommandsSayWhatIsWrong(t *testing.T) {
 
 func TestAKeyNeitherGivesNorEndsMoreThanItHas(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.SQLite, noLimits)
+	s := startRig(t, harness.SQLite, noLimits)
 	s.newKey("eraser", "erase")
 	keeper := must(s.app.APIKeys.Authenticate(t.Context(), s.newKey("keeper", "keys", "read")))
 	for scope, may := range map[string]bool{"read": true, "erase": false, "all": false} {

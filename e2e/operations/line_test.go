@@ -13,7 +13,7 @@ import (
 )
 
 // joinLine signs up, and insists that the mail is held.
-func (s *site) joinLine(email string, visitor optin.Visitor) (ticket optin.Ticket) {
+func (s *surgeRig) joinLine(email string, visitor optin.Visitor) (ticket optin.Ticket) {
 	s.t.Helper()
 	hold, err := s.signUpForHold(email, visitor)
 	if hold == nil || hold.Ticket == nil {
@@ -22,7 +22,7 @@ func (s *site) joinLine(email string, visitor optin.Visitor) (ticket optin.Ticke
 	return *hold.Ticket
 }
 
-func (s *site) takeTurn(ticket optin.Ticket, work int) bool {
+func (s *surgeRig) takeTurn(ticket optin.Ticket, work int) bool {
 	ticket.Work = work
 	return must(s.app.Allowance.TakeTurn(s.t.Context(), ticket))
 }
@@ -30,7 +30,7 @@ func (s *site) takeTurn(ticket optin.Ticket, work int) bool {
 func TestTheLineIsExactAcrossReplicasAndARestart(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const atOnce, turns, waiting, muchWork = 25, 4, 12, 5000
-		s := start(t, db, limits(2*atOnce, "auto"))
+		s := startRig(t, db, limits(2*atOnce, "auto"))
 		inParallel(atOnce, func(i int) { expect.NoError(t, s.signUpAs(fmt.Sprintf("bot%d@gmail.com", i), solved())) })
 		var tickets []optin.Ticket
 		for i := range waiting {
@@ -39,7 +39,7 @@ func TestTheLineIsExactAcrossReplicasAndARestart(t *testing.T) {
 		s.settle()
 		s.Stop()
 
-		replicas := []*site{startOn(t, s.Deployment), startOn(t, s.Deployment)}
+		replicas := []*surgeRig{startRigOn(t, s.Deployment), startRigOn(t, s.Deployment)}
 		var granted atomic.Int32
 		inParallel(2*waiting, func(i int) {
 			if replicas[i%2].takeTurn(tickets[i/2], muchWork) {
@@ -53,11 +53,11 @@ func TestTheLineIsExactAcrossReplicasAndARestart(t *testing.T) {
 
 func TestATicketHasOneTurnAndExpires(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(1, "auto"))
-		s.signUp(ana)
+		s := startRig(t, db, limits(1, "auto"))
+		s.SubscribeAll(t, ana)
 		used, late := s.joinLine(ben, solved()), s.joinLine(cy, solved())
 		expect.Equal(t, "the turn", s.takeTurn(used, 1), true)
-		s.confirm(ben)
+		s.ConfirmCode(t, ben, s.SMTP.Wait(t, ben).Code)
 		s.Call(t, "/v1/unsubscribes", object{"email": ben}).Expect(t, http.StatusOK)
 		s.pass(2 * time.Minute)
 
@@ -71,7 +71,7 @@ func TestATicketHasOneTurnAndExpires(t *testing.T) {
 
 func TestATurnSendsTheLatestSignupAndNothingThatWasCalledOff(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(50, "auto"))
+		s := startRig(t, db, limits(50, "auto"))
 		inParallel(25, func(i int) { expect.NoError(t, s.signUpAs(fmt.Sprintf("bot%d@gmail.com", i), solved())) })
 		replaced, left, erased := s.joinLine(ana, solved()), s.joinLine(ben, solved()), s.joinLine(cy, solved())
 		s.joinLine(ana, solved())
@@ -80,7 +80,7 @@ func TestATurnSendsTheLatestSignupAndNothingThatWasCalledOff(t *testing.T) {
 		for _, ticket := range []optin.Ticket{replaced, left, erased} {
 			expect.Equal(t, "the turn", s.takeTurn(ticket, 5000), true)
 		}
-		s.confirm(ana)
+		s.ConfirmCode(t, ana, s.SMTP.Wait(t, ana).Code)
 		s.settle()
 		expect.Equal(t, "mails", s.SMTP.Count(), 25+1)
 		s.LookUp(t, cy).Expect(t, http.StatusNotFound)
@@ -92,19 +92,19 @@ func TestWaitsAreTheSameForEveryAddress(t *testing.T) {
 		const blocked = "bot@blocked.example"
 		// Neither an address's own turns nor the next reader's may depend on what is known of it.
 		waits := func(email string) (told []bool) {
-			s := start(t, db, limits(1, "auto")+"[blocked]\naddresses = [\""+blocked+"\"]\n")
+			s := startRig(t, db, limits(1, "auto")+"[blocked]\naddresses = [\""+blocked+"\"]\n")
 			s.Call(t, "/v1/subscriptions", object{"email": ana, "consent": true}).Expect(t, http.StatusAccepted)
-			s.confirm(ana)
-			s.signUp("first@gmail.com")
+			s.ConfirmCode(t, ana, s.SMTP.Wait(t, ana).Code)
+			s.SubscribeAll(t, "first@gmail.com")
 			for i := 0; s.room() > 0; i++ {
-				s.signUp(fmt.Sprintf("bot%d@gmail.com", i))
+				s.SubscribeAll(t, fmt.Sprintf("bot%d@gmail.com", i))
 			}
 			for i := range 6 {
 				s.joinLine(fmt.Sprintf("held%d@gmail.com", i), solved())
 			}
 			tickets := []optin.Ticket{s.joinLine(email, solved()), s.joinLine(email, solved()), s.joinLine(email, solved()), s.joinLine(cy, solved())}
 			// The confirmation serves the six and the first ticket, and the line has room for one more.
-			s.confirm("first@gmail.com")
+			s.ConfirmCode(t, "first@gmail.com", s.SMTP.Wait(t, "first@gmail.com").Code)
 			for _, ticket := range tickets {
 				told = append(told, s.takeTurn(ticket, 1))
 			}
@@ -118,27 +118,27 @@ func TestWaitsAreTheSameForEveryAddress(t *testing.T) {
 
 func TestARepeatThatFindsRoomIsNotLeftHeld(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(1, "off"))
+		s := startRig(t, db, limits(1, "off"))
 		s.Call(t, "/v1/subscriptions", object{"email": cy, "consent": true}).Expect(t, http.StatusAccepted)
 		s.Clock.Advance(2 * time.Minute)
-		s.signUp(ana, ben)
-		s.confirm(cy)
-		s.signUp(ben)
+		s.SubscribeAll(t, ana, ben)
+		s.ConfirmCode(t, cy, s.SMTP.Wait(t, cy).Code)
+		s.SubscribeAll(t, ben)
 		s.expectMailed(cy, ana, ben)
 	})
 }
 
 func TestAReaderWhoseLinkStillWorksGetsAnotherMailWithTheirTurn(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(50, "auto"))
-		s.signUp(ana, ben, cy)
+		s := startRig(t, db, limits(50, "auto"))
+		s.SubscribeAll(t, ana, ben, cy)
 		inParallel(22, func(i int) { expect.NoError(t, s.signUpAs(fmt.Sprintf("bot%d@gmail.com", i), solved())) })
 		tooSoon := s.joinLine(cy, solved())
 		s.settle()
 		s.pass(2 * time.Minute)
 
 		first, second, confirmed := s.joinLine(ana, solved()), s.joinLine(ana, solved()), s.joinLine(ben, solved())
-		s.confirm(ben)
+		s.ConfirmCode(t, ben, s.SMTP.Wait(t, ben).Code)
 		for _, ticket := range []optin.Ticket{first, second, confirmed, tooSoon} {
 			expect.Equal(t, "the turn", s.takeTurn(ticket, 5000), true)
 		}

@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"regexp"
 	"slices"
@@ -35,7 +34,7 @@ func expired(flow, reason string) string {
 
 func TestEachStepOfTheFunnelMovesItsCounterAndNoOther(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, noLimits+"mailbox_per_day = 2\n[blocked]\naddresses = [\""+eve+"\"]\n")
+		s := startRig(t, db, noLimits+"mailbox_per_day = 2\n[blocked]\naddresses = [\""+eve+"\"]\n")
 		for name, value := range s.scrape() {
 			if value != 0 && !regexp.MustCompile(`^assent_(build_info|database_up|http_)`).MatchString(name) {
 				t.Errorf("%s starts at %v", name, value)
@@ -44,21 +43,21 @@ func TestEachStepOfTheFunnelMovesItsCounterAndNoOther(t *testing.T) {
 
 		s.expectMoves(series{signups: 2, accepted: 2}, func() {
 			s.Post(t, "/api/newsletter/subscribe", object{"email": ana, "consent": true, "first_name": "Anabel", "source": "sidebar"}).Expect(t, http.StatusAccepted)
-			s.signUp(ben)
+			s.SubscribeAll(t, ben)
 			s.Subscribe(t, "no address").Expect(t, http.StatusUnprocessableEntity)
 		})
-		s.expectMoves(series{signups: 2, throttled("cooldown"): 1, skipped("blocked"): 1}, func() { s.signUp(ana, eve) })
+		s.expectMoves(series{signups: 2, throttled("cooldown"): 1, skipped("blocked"): 1}, func() { s.SubscribeAll(t, ana, eve) })
 		s.pass(2 * time.Minute)
-		s.expectMoves(series{confirmsByCode: 1, timedConfirms: 1}, func() { s.confirm(ana) })
+		s.expectMoves(series{confirmsByCode: 1, timedConfirms: 1}, func() { s.ConfirmCode(t, ana, s.SMTP.Wait(t, ana).Code) })
 		s.expectMoves(series{signups: 2, skipped("already_confirmed"): 1, skipped("nothing_to_resend"): 1}, func() {
-			s.signUp(ana)
+			s.SubscribeAll(t, ana)
 			s.Post(t, "/api/newsletter/resend", object{"email": cy}).Expect(t, http.StatusAccepted)
 		})
-		s.expectMoves(series{signups: 2, accepted: 1, expired("newsletter", "replaced"): 1, throttled("mailbox_limit"): 1}, func() { s.signUp(ben, "ben+more@example.org") })
+		s.expectMoves(series{signups: 2, accepted: 1, expired("newsletter", "replaced"): 1, throttled("mailbox_limit"): 1}, func() { s.SubscribeAll(t, ben, "ben+more@example.org") })
 
 		s.SMTP.RefuseRecipient(dee, "550 5.1.1 <"+dee+">: no such user")
 		s.expectMoves(series{signups: 1, `assent_mail_delivery_failures_total{delivery="failed",flow="newsletter"}`: 1, expired("newsletter", "undeliverable"): 1},
-			func() { s.signUp(dee) })
+			func() { s.SubscribeAll(t, dee) })
 		s.expectMoves(series{"assent_verifications_total": 1, `assent_mail_accepted_total{flow="verification"}`: 1}, func() {
 			s.Verify(t, "user-42", "first", cy).Expect(t, http.StatusCreated)
 			s.Verify(t, "user-42", "first", cy).Expect(t, http.StatusCreated)
@@ -85,17 +84,17 @@ func TestEachStepOfTheFunnelMovesItsCounterAndNoOther(t *testing.T) {
 
 func TestHeldMailIsCountedOnItsWayOut(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(1, "off"))
-		s.expectMoves(series{signups: 2, accepted: 1, "assent_mail_held_total": 1}, func() { s.signUp(ana, ben) })
+		s := startRig(t, db, limits(1, "off"))
+		s.expectMoves(series{signups: 2, accepted: 1, "assent_mail_held_total": 1}, func() { s.SubscribeAll(t, ana, ben) })
 		s.pass(2 * time.Minute)
-		s.expectMoves(series{signups: 1, throttled("surge"): 1}, func() { s.signUp(ana) })
+		s.expectMoves(series{signups: 1, throttled("surge"): 1}, func() { s.SubscribeAll(t, ana) })
 		now := s.scrape()
 		expect.Equal(t, "holding, room and held", []float64{now["assent_surge_holding"], now["assent_surge_allowance_left"], now[`assent_outbox_jobs{kind="mail",state="held"}`]}, []float64{1, 0, 1})
 		if age := now[`assent_outbox_oldest_job_age_seconds{kind="mail",state="held"}`]; age < 119 {
 			t.Errorf("mail that has been held for two minutes is %v seconds old", age)
 		}
 
-		s.expectMoves(series{confirmsByCode: 1, timedConfirms: 1, "assent_mail_held_released_total": 1, accepted: 1}, func() { s.confirm(ana) })
+		s.expectMoves(series{confirmsByCode: 1, timedConfirms: 1, "assent_mail_held_released_total": 1, accepted: 1}, func() { s.ConfirmCode(t, ana, s.SMTP.Wait(t, ana).Code) })
 		s.settle()
 		now = s.scrape()
 		expect.Equal(t, "holding, room and readers", []float64{now["assent_surge_holding"], now["assent_surge_allowance_left"], now[readers]}, []float64{1, 5, 1})
@@ -106,7 +105,7 @@ func TestHeldMailIsCountedOnItsWayOut(t *testing.T) {
 
 func TestAnImportsOldOptOutsAndComplaintsRaiseNoAlarm(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, noLimits)
+		s := startRig(t, db, noLimits)
 		s.expectMoves(series{`assent_imported_readers_total{list="weekly"}`: 1}, func() {
 			s.Do(t, http.MethodPost, "/v1/imports?list=weekly&consent_source=old+form",
 				"email,status\n"+ana+",subscribed\n"+ben+",unsubscribed\n"+cy+",bounced\n"+dee+",complained\n",
@@ -118,30 +117,22 @@ func TestAnImportsOldOptOutsAndComplaintsRaiseNoAlarm(t *testing.T) {
 
 func TestResendsWordIsCounted(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		fake := resendtest.New(resendtest.Options{RateLimit: 1000})
-		remote := httptest.NewServer(fake)
-		t.Cleanup(remote.Close)
-		t.Cleanup(fake.Close)
+		d := harness.Deploy(t, db, harness.Local(noLimits+weekly+"resend_topic_id = \"topic\"\nresend_segment_id = \"segment\"\n"))
+		fake := d.MailThroughResend(t, resendtest.Options{})
 		fake.CreateTopic(resendtest.Topic{ID: "topic"})
 		fake.CreateSegment("segment")
-		d := harness.Deploy(t, db, harness.Options{
-			Config: noLimits + weekly + "resend_topic_id = \"topic\"\nresend_segment_id = \"segment\"\n",
-			Env: map[string]string{
-				"ASSENT_SMTP_URL": "", "ASSENT_RESEND_API_KEY": resendtest.APIKey, "ASSENT_RESEND_BASE_URL": remote.URL, "ASSENT_RESEND_WEBHOOK_SECRET": resendtest.WebhookSecret,
-			},
-		})
-		s := startOn(t, d)
+		s := startRigOn(t, d)
 		fake.Advance(time.Until(s.Clock.Now()))
 		fake.SetEndpoint(resendtest.Endpoint{URL: s.URL + "/webhooks/resend"})
 		t.Cleanup(func() { fake.SetEndpoint(resendtest.Endpoint{}) })
 
-		s.expectMoves(series{signups: 3, accepted: 3, `assent_mail_delivered_total{flow="newsletter"}`: 3}, func() { s.signUp(ana, ben, cy) })
+		s.expectMoves(series{signups: 3, accepted: 3, `assent_mail_delivered_total{flow="newsletter"}`: 3}, func() { s.SubscribeAll(t, ana, ben, cy) })
 		s.expectMoves(series{"assent_bounces_total": 1, `assent_mail_delivery_failures_total{delivery="bounced",flow="newsletter"}`: 1, expired("newsletter", "undeliverable"): 1},
 			func() { fake.Bounce(ana, true) })
-		s.expectMoves(series{signups: 1, skipped("suppressed"): 1}, func() { s.signUp(ana) })
+		s.expectMoves(series{signups: 1, skipped("suppressed"): 1}, func() { s.SubscribeAll(t, ana) })
 		s.expectMoves(series{confirmsByCode: 1, timedConfirms: 1, "assent_sync_failures_total": 1}, func() {
 			fake.Script(resendtest.Unavailable().On(http.MethodGet, "/contacts/*"))
-			expect.Equal(t, "confirmed", s.tryCode(cy, regexp.MustCompile(`(?i)code.*\b(\d{6})\b`).FindStringSubmatch(fake.MailsTo(cy)[0].Text)[1]), true)
+			expect.Equal(t, "confirmed", s.TryCode(t, cy, regexp.MustCompile(`(?i)code.*\b(\d{6})\b`).FindStringSubmatch(fake.MailsTo(cy)[0].Text)[1]), true)
 		})
 		s.expectMoves(series{"assent_complaints_total": 1, "assent_global_opt_outs_total": 1, expired("newsletter", "cancelled"): 1}, func() { fake.Complain(ben) })
 	})
@@ -152,19 +143,19 @@ const weekly = "[[lists]]\nkey = \"weekly\"\nname = \"The Weekly\"\nconsent_text
 // SQLite is in the same process, and cannot be out of reach.
 func TestAScrapeStillAnswersWithTheDatabaseAway(t *testing.T) {
 	t.Parallel()
-	s := start(t, harness.Postgres, noLimits)
+	s := startRig(t, harness.Postgres, noLimits)
 	scraper, revoked, unseen := s.newKey("prometheus", "metrics"), s.newKey("old", "metrics"), s.newKey("new", "metrics")
 	scrape := func(key string) harness.Reply {
 		return s.Do(t, http.MethodGet, "/metrics", "", "Authorization", "Bearer "+key)
 	}
-	s.signUp(ana)
+	s.SubscribeAll(t, ana)
 	s.settle()
 	scrape(scraper).Expect(t, http.StatusOK)
 	scrape(revoked).Expect(t, http.StatusOK)
 	s.assent(0, "keys", "revoke", "old")
 	scrape(revoked).Expect(t, http.StatusUnauthorized)
 
-	name := harness.Rows(t, s.db, `SELECT current_database()::text`)[0][0].(string)
+	name := harness.Rows(t, s.DB, `SELECT current_database()::text`)[0][0].(string)
 	admin := must(sql.Open("pgx", os.Getenv("ASSENT_TEST_DATABASE_URL")))
 	defer admin.Close()
 	harness.Rows(t, admin, `ALTER DATABASE `+name+` ALLOW_CONNECTIONS false`)
@@ -193,7 +184,7 @@ var (
 
 func TestAlertsAndTheManualNameTheMetricsThatThereAre(t *testing.T) {
 	t.Parallel()
-	scraped := slices.Collect(maps.Keys(start(t, harness.SQLite, noLimits).scrape()))
+	scraped := slices.Collect(maps.Keys(startRig(t, harness.SQLite, noLimits).scrape()))
 	exists := func(name string, labels ...string) bool {
 		return slices.ContainsFunc(scraped, func(each string) bool {
 			return (each == name || strings.HasPrefix(each, name+"{")) && containsAll(each, labels...)

@@ -11,7 +11,7 @@ import (
 )
 
 // addDeadJob stands in for days of failure.
-func (s *site) addDeadJob(kind store.JobKind, problem string) (id string) {
+func (s *surgeRig) addDeadJob(kind store.JobKind, problem string) (id string) {
 	s.t.Helper()
 	job := &store.Job{ID: must(uuid.NewV7()), Kind: kind, State: store.Dead, Problem: problem, CreatedAt: s.Store.Now(), RunAt: s.Store.Now()}
 	if err := s.Store.Transact(s.t.Context(), &store.Scope{}, func(state *store.State) error {
@@ -25,10 +25,10 @@ func (s *site) addDeadJob(kind store.JobKind, problem string) (id string) {
 
 func TestTheOperatorRetriesDeadMail(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, noLimits)
+		s := startRig(t, db, noLimits)
 		s.SMTP.RefuseRecipient(ana, "552 5.2.2 Mailbox full")
-		s.signUp(ana)
-		s.awaitCount(`jobs WHERE state = 'dead'`, 1)
+		s.SubscribeAll(t, ana)
+		s.AwaitRows(t, `jobs WHERE state = 'dead'`, 1)
 		dead := result[[]listedJob](s, "outbox", "list")[0]
 		expect.Text(t, dead.Problem, "552")
 		expect.Equal(t, "dead mail", s.scrape()[`assent_outbox_jobs{kind="mail",state="dead"}`], 1)
@@ -37,11 +37,11 @@ func TestTheOperatorRetriesDeadMail(t *testing.T) {
 		_, complaint := s.assent(1, "outbox", "release", dead.ID)
 		expect.Text(t, complaint, "only held")
 		s.assent(0, "outbox", "retry", dead.ID)
-		s.confirm(ana)
+		s.ConfirmCode(t, ana, s.SMTP.Wait(t, ana).Code)
 
 		s.SMTP.RefuseRecipient(ben, "552 5.2.2 Mailbox full")
 		s.Verify(t, "42", "first", ben)
-		s.awaitCount(`jobs WHERE state = 'dead'`, 1)
+		s.AwaitRows(t, `jobs WHERE state = 'dead'`, 1)
 		_, complaint = s.assent(1, "outbox", "retry", "--state", "dead")
 		expect.Text(t, complaint, "only your app can ask for a new one")
 		expect.Equal(t, "dead jobs", s.count(`jobs WHERE state = 'dead'`), 1)
@@ -50,7 +50,7 @@ func TestTheOperatorRetriesDeadMail(t *testing.T) {
 
 func TestTheOutboxPicksKindsExactlyAndNeverDiscardsASync(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, noLimits)
+		s := startRig(t, db, noLimits)
 		optIn, optOut := s.addDeadJob(store.OptInJob, "two\nlines\x1b[2J"), s.addDeadJob(store.OptOutJob, "")
 		s.addDeadJob(store.EraseContactJob, "")
 		s.addDeadJob("webhook-0a0a0a0a", "")

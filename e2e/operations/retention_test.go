@@ -18,7 +18,7 @@ import (
 // retention and linkLife are the defaults, which the manual states.
 const retention, linkLife = 31 * day, 30 * time.Minute
 
-func (s *site) proofOf(email string) object {
+func (s *surgeRig) proofOf(email string) object {
 	s.t.Helper()
 	proof := s.Call(s.t, "/v1/proofs/lookup", object{"email": email}).Expect(s.t, http.StatusOK).JSON(s.t)
 	delete(proof, "generated_at")
@@ -26,7 +26,7 @@ func (s *site) proofOf(email string) object {
 }
 
 // passWithChores lets time go by, and waits until every chore has seen it. A marker is what the last of them prunes.
-func (s *site) passWithChores(d time.Duration) {
+func (s *surgeRig) passWithChores(d time.Duration) {
 	s.t.Helper()
 	s.pass(d)
 	for round := range 2 { // the first may have been under way
@@ -38,19 +38,19 @@ func (s *site) passWithChores(d time.Duration) {
 			s.t.Fatal(err)
 		}
 		s.Clock.Advance(time.Minute)
-		s.awaitCount(`seen WHERE id LIKE 'marker %'`, 0)
+		s.AwaitRows(s.t, `seen WHERE id LIKE 'marker %'`, 0)
 	}
 }
 
 func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const verified, checkbox, blocked, unanswered = "verified@example.org", "checkbox@example.org", "blocked@example.org", "unanswered@example.org"
-		s := start(t, db, noLimits+"cooldown = \"0s\"\n[blocked]\naddresses = [\""+blocked+"\"]\n")
-		s.signUp(ana, ben, cy, dee, eve, unanswered, blocked)
+		s := startRig(t, db, noLimits+"cooldown = \"0s\"\n[blocked]\naddresses = [\""+blocked+"\"]\n")
+		s.SubscribeAll(t, ana, ben, cy, dee, eve, unanswered, blocked)
 		s.SMTP.Wait(t, ana)
-		s.signUp(ana)
+		s.SubscribeAll(t, ana)
 		for _, email := range []string{ana, ben, eve} {
-			s.confirm(email)
+			s.ConfirmCode(t, email, s.SMTP.Wait(t, email).Code)
 		}
 		for email, body := range map[string]object{verified: {}, checkbox: {"subscribe": object{"lists": []string{"weekly"}}}} {
 			body["user_id"], body["email"] = email, email
@@ -60,7 +60,7 @@ func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testi
 		s.settle()
 		s.Call(t, "/v1/unsubscribes", object{"email": ben, "list": "weekly"}).Expect(t, http.StatusOK)
 		s.Call(t, "/v1/unsubscribes", object{"email": cy}).Expect(t, http.StatusOK)
-		s.signUp(ben) // a stranger's, which nobody answers
+		s.SubscribeAll(t, ben) // a stranger's, which nobody answers
 		expect.Equal(t, "a bounce", s.app.Subscribers.HandleMailReport(t.Context(), "bounce", optin.MailReport{
 			To: must(address.Parse(dee)), At: s.Store.Now(), Delivery: attempt.Bounced, Suppress: consent.Bounce,
 		}), nil)
@@ -73,7 +73,7 @@ func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testi
 		kept := func() []any {
 			return []any{
 				s.proofOf(ana), s.proofOf(ben), s.proofOf(cy), s.proofOf(checkbox), s.proofOf(eve), s.proofOf(dee)["suppressions"], s.LookUp(s.t, dee).JSON(t)["suppressed"],
-				harness.Rows(t, s.db, `SELECT * FROM consent_events ORDER BY id`), harness.Rows(t, s.db, `SELECT * FROM erasures`), s.scrape()[readers],
+				harness.Rows(t, s.DB, `SELECT * FROM consent_events ORDER BY id`), harness.Rows(t, s.DB, `SELECT * FROM erasures`), s.scrape()[readers],
 			}
 		}
 		rows := func() []int {
@@ -97,10 +97,10 @@ func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testi
 
 		// Those who were forgotten, or who left, can still come.
 		for _, email := range []string{unanswered, ben} {
-			s.signUp(email)
+			s.SubscribeAll(t, email)
 			s.settle()
 			mails := s.SMTP.Messages(email)
-			s.confirmByLink(mails[len(mails)-1].Link)
+			s.Confirm(t, mails[len(mails)-1].Link)
 		}
 	})
 }
@@ -108,13 +108,13 @@ func TestRetentionTakesWhatWasNeverConfirmedAndKeepsEveryWordThatCounts(t *testi
 func TestRetentionWorksThroughABacklogInSteps(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const moreThanAStep = 230
-		s := start(t, db, limits(0, "always"))
+		s := startRig(t, db, limits(0, "always"))
 		inParallel(moreThanAStep, func(i int) {
 			expect.Equal(t, "a signup", s.signUpAs(fmt.Sprintf("victim%d@example.org", i), withoutScripts), nil)
 		})
 		s.Clock.Advance(retention + time.Hour)
 		for _, table := range []string{"jobs", "attempts", "subscriptions", "subscribers"} {
-			s.awaitCount(table, 0)
+			s.AwaitRows(t, table, 0)
 		}
 		expect.Equal(t, "mails", s.SMTP.Count(), 0)
 	})
@@ -122,15 +122,15 @@ func TestRetentionWorksThroughABacklogInSteps(t *testing.T) {
 
 func TestALinkIsRenewableOnDayThirtyAndAnIdempotencyKeyLastsThirtyOneDays(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, noLimits)
-		s.signUp(ana)
+		s := startRig(t, db, noLimits)
+		s.SubscribeAll(t, ana)
 		link := s.SMTP.Wait(t, ana).Link
 		verify := func() harness.Reply { return s.Verify(t, "42", "first", ben).Expect(t, http.StatusCreated) }
 		first := verify().JSON(t)["id"]
 
 		s.passWithChores(30*day + linkLife - 10*time.Minute)
-		s.press(link)
-		s.confirmByLink(s.SMTP.Wait(t, ana).Link)
+		s.OpenLink(t, link).Press()
+		s.Confirm(t, s.SMTP.Wait(t, ana).Link)
 
 		s.passWithChores(day)
 		replayed := verify()

@@ -23,7 +23,7 @@ func parseSeries(text string) series {
 	return all
 }
 
-func (s *site) scrape() series {
+func (s *surgeRig) scrape() series {
 	s.t.Helper()
 	return parseSeries(s.Read(s.t, "/metrics").Expect(s.t, http.StatusOK).Body)
 }
@@ -33,7 +33,7 @@ func isFunnelCounter(name string) bool {
 }
 
 // expectMoves insists that a cause moves these counters by so much, and no other.
-func (s *site) expectMoves(want series, cause func()) {
+func (s *surgeRig) expectMoves(want series, cause func()) {
 	s.t.Helper()
 	before := s.scrape()
 	cause()

@@ -21,7 +21,7 @@ const rushMinutes = 10
 
 // simulation drives a deployment a minute at a time.
 type simulation struct {
-	*site
+	*surgeRig
 	size     int
 	began    time.Time
 	minute   int
@@ -35,9 +35,9 @@ func simulate(t *testing.T, db harness.Database) *simulation {
 	if *fullSize {
 		size = 10_000
 	}
-	s := start(t, db, "trusted_proxies = [\"127.0.0.1\"]\n")
+	s := startRig(t, db, "trusted_proxies = [\"127.0.0.1\"]\n")
 	s.Start(t)
-	return &simulation{site: s, size: size, began: s.Store.Now(), waiting: map[string]int{}, waited: map[string]int{}}
+	return &simulation{surgeRig: s, size: size, began: s.Store.Now(), waiting: map[string]int{}, waited: map[string]int{}}
 }
 
 // fromNewIP is a forwarding header with an address of a new network, in the range for documentation.
@@ -82,14 +82,14 @@ func TestABombingsHeldMailIsNotSentAndReadersWhoWaitGetTheirs(t *testing.T) {
 				readers++
 				email := fmt.Sprintf("reader%d@gmail.com", readers)
 				expect.Equal(t, "the turn after one round of work", m.takeTurn(m.joinLine(email, solved()), 1), true)
-				m.confirm(email)
+				m.ConfirmCode(t, email, m.SMTP.Wait(t, email).Code)
 			}
 			m.goTo(m.minute + 1)
 		}
 		for step := map[bool]int{true: 60, false: 12 * 60}[*fullSize]; m.minute <= rushMinutes+24*60; {
 			m.goTo(m.minute + step)
 		}
-		m.awaitCount(`jobs`, 0)
+		m.AwaitRows(t, `jobs`, 0)
 
 		victims := m.SMTP.Count() - readers
 		t.Logf("%d of %d victims were mailed, and all %d readers.", victims, m.size, readers)
@@ -119,7 +119,7 @@ func TestALaunchLiftsItsOwnLimit(t *testing.T) {
 			}
 			due := confirming[m.minute]
 			inParallel(len(due), func(i int) {
-				expect.Equal(t, "confirmed", m.tryCode(due[i], m.SMTP.Messages(due[i])[0].Code, m.fromNewIP()...), true)
+				expect.Equal(t, "confirmed", m.TryCode(t, due[i], m.SMTP.Messages(due[i])[0].Code, m.fromNewIP()...), true)
 			})
 			inParallel(len(arriving), func(i int) { m.visit(arriving[i]) })
 

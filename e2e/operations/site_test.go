@@ -1,7 +1,6 @@
 package operations_test
 
 import (
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -33,12 +32,11 @@ const (
 	day = 24 * time.Hour
 )
 
-// site is a replica, and what a test needs beside it.
-type site struct {
+// surgeRig is a replica with its commands at hand, and with waits that know about the surge gate.
+type surgeRig struct {
 	*harness.Replica
-	t  *testing.T
-	db *sql.DB
-	// service shares the replica's database and clock. It takes a challenge as solved, without the work.
+	t *testing.T
+	// app shares the replica's database and clock. It takes a challenge as solved, without the work.
 	app       *app.App
 	perHour   int
 	challenge string
@@ -50,16 +48,16 @@ func limits(perHour int, challenge string) string {
 
 var noLimits = limits(0, "off")
 
-func start(t *testing.T, db harness.Database, settings string) *site {
+func startRig(t *testing.T, db harness.Database, settings string) *surgeRig {
 	t.Helper()
-	return startOn(t, harness.Deploy(t, db, harness.Options{Config: settings}))
+	return startRigOn(t, harness.Deploy(t, db, harness.Options{Config: settings}))
 }
 
-// startOn also moves the clock to the start of the next minute, so that a short test stays within one.
-func startOn(t *testing.T, d *harness.Deployment) *site {
+// startRigOn also moves the clock to the start of the next minute, so that a short test stays within one.
+func startRigOn(t *testing.T, d *harness.Deployment) *surgeRig {
 	t.Helper()
 	d.Clock.Advance(time.Minute + time.Second - d.Clock.Now().Sub(d.Clock.Now().Truncate(time.Minute)))
-	s := &site{Replica: d.Start(t), t: t, db: d.SQL(t)}
+	s := &surgeRig{Replica: d.Start(t), t: t}
 	cfg := must(config.Load(d.Env))
 	keys, _, err := secret.OpenDataKey(must(s.Store.DataKey(t.Context(), secret.NewDataKey(harness.SecretKey))), cfg.SecretKeys)
 	if err != nil {
@@ -78,17 +76,12 @@ func startOn(t *testing.T, d *harness.Deployment) *site {
 	return s
 }
 
-func (s *site) count(from string) int { return harness.CountRows(s.t, s.db, from) }
+func (s *surgeRig) count(from string) int { return harness.CountRows(s.t, s.DB, from) }
 
-func (s *site) held() int { return s.count(`jobs WHERE state IN ('held', 'unsolved')`) }
-
-func (s *site) awaitCount(from string, want int) {
-	s.t.Helper()
-	harness.Eventually(s.t, fmt.Sprintf("there are %d %s", want, from), func() bool { return s.count(from) == want })
-}
+func (s *surgeRig) held() int { return s.count(`jobs WHERE state IN ('held', 'unsolved')`) }
 
 // settle waits until all mail that may go now has gone.
-func (s *site) settle() {
+func (s *surgeRig) settle() {
 	s.t.Helper()
 	harness.Eventually(s.t, "the held mail that may go has been released", func() bool {
 		var meter surge.Meter
@@ -101,11 +94,11 @@ func (s *site) settle() {
 		meter.Advance(s.perHour, s.Store.Now())
 		return meter.Rush.Released >= meter.Rush.LastServed() && (meter.SampleRoom() == 0 || !s.holdsMailOlderThan(surge.SampleAfter))
 	})
-	s.awaitCount(`jobs WHERE kind IN ('mail', 'batch') AND state IN ('ready', 'batched')`, 0)
+	s.AwaitRows(s.t, `jobs WHERE kind IN ('mail', 'batch') AND state IN ('ready', 'batched')`, 0)
 }
 
 // holdsMailOlderThan looks at the mail that a sample could be drawn from.
-func (s *site) holdsMailOlderThan(age time.Duration) bool {
+func (s *surgeRig) holdsMailOlderThan(age time.Duration) bool {
 	const drawnFrom = 100
 	jobs := must(s.Store.Jobs(s.t.Context(), store.JobFilter{State: store.Held, NewestFirst: true}, store.Page{Limit: drawnFrom}))
 	if s.challenge != "always" && len(jobs) < drawnFrom {
@@ -116,7 +109,7 @@ func (s *site) holdsMailOlderThan(age time.Duration) bool {
 }
 
 // pass lets time go by, with the outbox settled before and after.
-func (s *site) pass(d time.Duration) {
+func (s *surgeRig) pass(d time.Duration) {
 	s.t.Helper()
 	s.settle()
 	s.Clock.Advance(d)
@@ -124,16 +117,13 @@ func (s *site) pass(d time.Duration) {
 }
 
 // assent runs a command beside the server, on the real clock, and returns all that it printed.
-func (s *site) assent(exit int, args ...string) (stdout, stderr string) {
+func (s *surgeRig) assent(exit int, args ...string) (stdout, stderr string) {
 	s.t.Helper()
-	got, stdout, stderr := program.Run(s.t.Context(), s.Env, args...)
-	if got != exit {
-		s.t.Fatalf("assent %v: got exit code %d, want %d:\n%s%s", args, got, exit, stdout, stderr)
-	}
-	return stdout, stderr
+	result := program.Run(s.t.Context(), s.Env, args...).Expect(s.t, exit)
+	return result.Stdout, result.Stderr
 }
 
-func result[T any](s *site, args ...string) (decoded T) {
+func result[T any](s *surgeRig, args ...string) (decoded T) {
 	s.t.Helper()
 	stdout, _ := s.assent(0, append(args, "--json")...)
 	if err := json.Unmarshal([]byte(stdout), &decoded); err != nil {

@@ -13,12 +13,12 @@ import (
 	"github.com/assent-mail/assent/internal/surge"
 )
 
-func (s *site) room() int { return must(s.app.Allowance.Status(s.t.Context())).Room }
+func (s *surgeRig) room() int { return must(s.app.Allowance.Status(s.t.Context())).Room }
 
 func TestTheAllowanceIsExactAcrossReplicas(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const perHour, atOnce, signups = 40, 20, 64
-		s := start(t, db, limits(perHour, "off"))
+		s := startRig(t, db, limits(perHour, "off"))
 		replicas := []*harness.Replica{s.Replica, s.Start(t)}
 		inParallel(signups, func(i int) {
 			expect.Equal(t, "status", replicas[i%2].Subscribe(t, fmt.Sprintf("reader%d@gmail.com", i)).Status, http.StatusAccepted)
@@ -29,7 +29,7 @@ func TestTheAllowanceIsExactAcrossReplicas(t *testing.T) {
 		// Both replicas release, and a confirmation on either is worth seven.
 		for i, confirmed := 0, 0; confirmed < 3; i++ {
 			if email := fmt.Sprintf("reader%d@gmail.com", i); len(s.SMTP.Messages(email)) > 0 {
-				(&site{Replica: replicas[confirmed%2], t: t}).confirm(email)
+				replicas[confirmed%2].ConfirmCode(t, email, replicas[confirmed%2].SMTP.Wait(t, email).Code)
 				confirmed++
 			}
 		}
@@ -41,10 +41,10 @@ func TestTheAllowanceIsExactAcrossReplicas(t *testing.T) {
 
 func TestTheAllowanceCountsRequestsWhateverTheyLeadTo(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(8, "off")+"[blocked]\naddresses = [\""+ben+"\"]\n")
-		s.signUp(ana, ana, ben)
+		s := startRig(t, db, limits(8, "off")+"[blocked]\naddresses = [\""+ben+"\"]\n")
+		s.SubscribeAll(t, ana, ana, ben)
 		s.Post(t, "/api/newsletter/resend", object{"email": cy}).Expect(t, http.StatusAccepted)
-		s.signUp(dee)
+		s.SubscribeAll(t, dee)
 		s.expectMailed(ana)
 		expect.Equal(t, "held", s.held(), 1)
 	})
@@ -52,42 +52,42 @@ func TestTheAllowanceCountsRequestsWhateverTheyLeadTo(t *testing.T) {
 
 func TestAHoldLeavesVerificationTrustedSignupsAndWorkingLinksAlone(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(4, "off"))
-		s.signUp(eve)
+		s := startRig(t, db, limits(4, "off"))
+		s.SubscribeAll(t, eve)
 		expired := s.SMTP.Wait(t, eve).Link
 		s.pass(31 * time.Minute)
-		s.signUp(ana)
+		s.SubscribeAll(t, ana)
 		working := s.SMTP.Wait(t, ana).Link
 		s.pass(2 * time.Minute)
 
-		s.signUp(ben, ana)
+		s.SubscribeAll(t, ben, ana)
 		s.Post(t, "/api/newsletter/resend", object{"email": ana}).Expect(t, http.StatusAccepted)
 		s.Verify(t, "42", "first", cy).Expect(t, http.StatusCreated)
 		s.Call(t, "/v1/subscriptions", object{"email": dee, "consent": true}).Expect(t, http.StatusAccepted)
-		s.press(expired)
+		s.OpenLink(t, expired).Press()
 
 		s.expectMailed(eve, ana, cy, dee, eve)
 		expect.Equal(t, "held", s.held(), 1)
 		expect.Text(t, s.signupsOf(ben), `"held"`)
-		s.confirmByLink(working)
+		s.Confirm(t, working)
 	})
 }
 
 func TestABotsOwnDomainEarnsLittleCredit(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const atOnce, bots, held = 15, 14, 80
-		s := start(t, db, limits(2*atOnce, "off"))
+		s := startRig(t, db, limits(2*atOnce, "off"))
 		for i := range bots {
-			s.signUp(fmt.Sprintf("bot@host%d.bot.example", i))
+			s.SubscribeAll(t, fmt.Sprintf("bot@host%d.bot.example", i))
 		}
-		s.signUp("reader@gmail.com")
-		inParallel(held, func(i int) { s.signUp(fmt.Sprintf("victim%d@gmail.com", i)) })
+		s.SubscribeAll(t, "reader@gmail.com")
+		inParallel(held, func(i int) { s.SubscribeAll(t, fmt.Sprintf("victim%d@gmail.com", i)) })
 		for i := range bots {
-			s.confirm(fmt.Sprintf("bot@host%d.bot.example", i))
+			s.ConfirmCode(t, fmt.Sprintf("bot@host%d.bot.example", i), s.SMTP.Wait(t, fmt.Sprintf("bot@host%d.bot.example", i)).Code)
 		}
 		s.settle()
 		expect.Equal(t, "held after the bot's confirmations", s.held(), held-10*7)
-		s.confirm("reader@gmail.com")
+		s.ConfirmCode(t, "reader@gmail.com", s.SMTP.Wait(t, "reader@gmail.com").Code)
 		s.settle()
 		expect.Equal(t, "held after a reader's", s.held(), held-11*7)
 	})
@@ -95,8 +95,8 @@ func TestABotsOwnDomainEarnsLittleCredit(t *testing.T) {
 
 func TestMailThatNobodyWaitsForGoesOnlyWhileItsSampleIsConfirmed(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(1, "auto"))
-		s.signUp(ana)
+		s := startRig(t, db, limits(1, "auto"))
+		s.SubscribeAll(t, ana)
 		s.Subscribe(t, ben).Expect(t, http.StatusPreconditionRequired)
 		expect.Equal(t, "signups", errors.Join(s.signUpAs(ben, solved()), s.signUpAs(cy, withoutScripts), s.signUpAs(dee, solved()), s.signUpAs(eve, withoutScripts)), nil)
 		s.expectMailed(ana)
@@ -106,14 +106,14 @@ func TestMailThatNobodyWaitsForGoesOnlyWhileItsSampleIsConfirmed(t *testing.T) {
 		s.expectMailed(ana, dee)
 		s.pass(20 * time.Minute)
 		s.expectMailed(ana, dee)
-		s.confirm(dee)
+		s.ConfirmCode(t, dee, s.SMTP.Wait(t, dee).Code)
 		s.expectMailed(ana, dee, ben, cy, eve)
 	})
 }
 
 func TestOneNetworkOrOneAddressHoldsUpNobodyElse(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, "trusted_proxies = [\"127.0.0.1\"]\n")
+		s := startRig(t, db, "trusted_proxies = [\"127.0.0.1\"]\n")
 		from := func(ip, email string) int {
 			return s.Post(t, "/api/newsletter/subscribe", object{"email": email, "consent": true}, "X-Forwarded-For", ip).Status
 		}
@@ -138,7 +138,7 @@ func TestOneNetworkOrOneAddressHoldsUpNobodyElse(t *testing.T) {
 func TestUnderAlwaysNothingUnsolvedGoesByItself(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		for _, perHour := range []int{0, 300} {
-			s := start(t, db, limits(perHour, "always"))
+			s := startRig(t, db, limits(perHour, "always"))
 			once := solved()
 			s.Subscribe(t, ana).Expect(t, http.StatusPreconditionRequired)
 			expect.Equal(t, "signups", errors.Join(s.signUpAs(ana, withoutScripts), s.signUpAs(ben, withoutScripts), s.signUpAs(cy, once)), nil)
@@ -149,10 +149,10 @@ func TestUnderAlwaysNothingUnsolvedGoesByItself(t *testing.T) {
 
 			// A round of chores releases before it expires, so by then it has passed over the mail.
 			s.pass(23 * time.Hour)
-			s.awaitCount(`attempts WHERE status = 'pending'`, 0)
+			s.AwaitRows(t, `attempts WHERE status = 'pending'`, 0)
 			expect.Equal(t, "held after 23 hours", s.held(), 1)
 			s.pass(time.Hour + time.Minute)
-			s.awaitCount(`jobs`, 0)
+			s.AwaitRows(t, `jobs`, 0)
 			s.expectMailed(cy, ben)
 		}
 	})
@@ -162,7 +162,7 @@ func TestAnswersStayUniformInASurgeAndForBlockedAddresses(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const blocked = "bot@mail.blocked.example"
 		for challenge, status := range map[string]int{"off": http.StatusAccepted, "auto": http.StatusPreconditionRequired} {
-			s := start(t, db, limits(12, challenge)+"[blocked]\ndomains = [\"blocked.example\"]\n")
+			s := startRig(t, db, limits(12, challenge)+"[blocked]\ndomains = [\"blocked.example\"]\n")
 			answer := func(email string) string {
 				reply := s.Subscribe(t, email)
 				if reply.Status == http.StatusPreconditionRequired { // each has a challenge of its own
@@ -178,8 +178,8 @@ func TestAnswersStayUniformInASurgeAndForBlockedAddresses(t *testing.T) {
 			calm := answer(ana)
 			expect.Equal(t, "the answer for a blocked address", answer(blocked), calm)
 			s.Call(t, "/v1/unsubscribes", object{"email": cy}).Expect(t, http.StatusOK)
-			s.signUp(ben)
-			s.confirm(ben)
+			s.SubscribeAll(t, ben)
+			s.ConfirmCode(t, ben, s.SMTP.Wait(t, ben).Code)
 			for i := 0; s.room() > 0; i++ {
 				expect.NoError(t, s.signUpAs(fmt.Sprintf("bot%d@blocked.example", i), solved()))
 			}
@@ -200,17 +200,17 @@ func TestAnswersStayUniformInASurgeAndForBlockedAddresses(t *testing.T) {
 
 func TestABlockStopsBothFlowsAndMailThatWaits(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, limits(1, "off"))
-		s.signUp(ana, ben)
+		s := startRig(t, db, limits(1, "off"))
+		s.SubscribeAll(t, ana, ben)
 		s.settle()
 		s.Stop()
 
 		s.Configure(t, noLimits+"[blocked]\naddresses = [\""+ben+"\", \""+cy+"\"]\n")
-		s = startOn(t, s.Deployment)
-		s.signUp("cy+tag@example.org")
+		s = startRigOn(t, s.Deployment)
+		s.SubscribeAll(t, "cy+tag@example.org")
 		s.Call(t, "/v1/subscriptions", object{"email": cy, "consent": true}).Expect(t, http.StatusAccepted)
 		expect.Equal[any](t, "code", s.Verify(t, "42", "first", cy).Expect(t, http.StatusUnprocessableEntity).JSON(t)["code"], "address_blocked")
-		s.awaitCount(`jobs`, 0)
+		s.AwaitRows(t, `jobs`, 0)
 		expect.Equal(t, "mails", s.SMTP.Count(), 1)
 		expect.Text(t, s.signupsOf(ben), "blocked")
 		expect.Text(t, s.signupsOf(cy), "blocked")

@@ -7,56 +7,57 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 )
 
 func TestADamagedEntryFailsOnlyItsCommandAndCanBeRepaired(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.join(t, ana, "weekly")
+		s := harness.Start(t, db, harness.Public(usual))
+		s.Join(t, ana, "weekly")
 		for _, damage := range []string{`"of another shape"`, ``, `{"cut off`} {
-			s.exec(t, `UPDATE marks SET value = $1 WHERE name = 'surge'`, damage)
+			s.Exec(t, `UPDATE marks SET value = $1 WHERE name = 'surge'`, damage)
 			s.Subscribe(t, ben, "weekly").Expect(t, http.StatusInternalServerError)
-			expect.Equal(t, "entries left as they were", s.count(t, `marks WHERE name = 'surge' AND value = '`+damage+`'`), 1)
+			expect.Equal(t, "entries left as they were", s.Count(t, `marks WHERE name = 'surge' AND value = '`+damage+`'`), 1)
 		}
-		s.prove(t, "42", cy)
-		expectInOrder(t, s.Logs.String(), "request failed", `\"surge\" cannot be decoded`, "assent repair")
+		prove(t, s, "42", cy)
+		expect.InOrder(t, s.Logs.String(), "request failed", `\"surge\" cannot be decoded`, "assent repair")
 
-		expect.Equal(t, "the list", s.assent(t, "repair").expectExit(t, 0).stdout, "surge\n")
+		expect.Equal(t, "the list", program.Run(t.Context(), s.Env, "repair").Expect(t, 0).Stdout, "surge\n")
 		s.Env["ASSENT_ORIGIN"] = s.URL // the doctor calls it
-		expectInOrder(t, s.assent(t, "doctor").expectExit(t, 1).stdout, "FAILED", "entries", `"surge"`, "assent repair")
-		s.assent(t, "repair", "surge", "--value", "{").expectExit(t, 1)
-		s.assent(t, "repair", "home", "--reset").expectExit(t, 1)
-		s.assent(t, "repair", "surg", "--reset").expectExit(t, 1)
-		expect.Equal(t, "what is printed", s.assent(t, "repair", "surge", "--reset").expectExit(t, 0).stdout, "{\"cut off\n")
-		s.join(t, ben, "weekly")
+		expect.InOrder(t, program.Run(t.Context(), s.Env, "doctor").Expect(t, 1).Stdout, "FAILED", "entries", `"surge"`, "assent repair")
+		program.Run(t.Context(), s.Env, "repair", "surge", "--value", "{").Expect(t, 1)
+		program.Run(t.Context(), s.Env, "repair", "home", "--reset").Expect(t, 1)
+		program.Run(t.Context(), s.Env, "repair", "surg", "--reset").Expect(t, 1)
+		expect.Equal(t, "what is printed", program.Run(t.Context(), s.Env, "repair", "surge", "--reset").Expect(t, 0).Stdout, "{\"cut off\n")
+		s.Join(t, ben, "weekly")
 	})
 }
 
 func TestADamagedHistoryOfWordingsIsNotTakenAsEmpty(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual).restart(t, strings.Replace(usual, "form-1", "form-2", 1))
+		s := harness.Start(t, db, harness.Public(usual)).Reconfigure(t, strings.Replace(usual, "form-1", "form-2", 1))
 		oldForm := func() harness.Reply {
 			return s.Post(t, "/api/newsletter/subscribe", object{"email": ana, "consent": true, "list": "weekly", "form_version": "form-1"})
 		}
-		history := strings.TrimSpace(s.assent(t, "repair", "wordings").expectExit(t, 0).stdout)
+		history := strings.TrimSpace(program.Run(t.Context(), s.Env, "repair", "wordings").Expect(t, 0).Stdout)
 		for _, damage := range []string{"", history[1:]} {
-			s.exec(t, `UPDATE marks SET value = $1 WHERE name = 'wordings'`, damage)
+			s.Exec(t, `UPDATE marks SET value = $1 WHERE name = 'wordings'`, damage)
 			oldForm().Expect(t, http.StatusInternalServerError)
 		}
-		expectInOrder(t, s.assent(t, "serve").expectExit(t, 1).stderr, `"wordings" cannot be decoded`)
+		expect.InOrder(t, program.Run(t.Context(), s.Env, "serve").Expect(t, 1).Stderr, `"wordings" cannot be decoded`)
 
-		expect.Equal(t, "what it held", s.assent(t, "repair", "wordings", "--value", history).expectExit(t, 0).stdout, history[1:]+"\n")
+		expect.Equal(t, "what it held", program.Run(t.Context(), s.Env, "repair", "wordings", "--value", history).Expect(t, 0).Stdout, history[1:]+"\n")
 		oldForm().Expect(t, http.StatusAccepted)
 	})
 }
 
 func TestADamagedAttemptIsNamedAndIsNoOutage(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.signUp(t, ana, "weekly")
-		id := objects(s.Read(t, s.subscriberPath(t, ana)+"/signups").JSON(t)["data"])[0]["attempt"].(object)["id"].(string)
-		s.exec(t, `UPDATE attempts SET lists = '[{'`)
+		s := harness.Start(t, db, harness.Public(usual))
+		s.SignUp(t, ana, "weekly")
+		id := objects(s.Read(t, s.SubscriberPath(t, ana)+"/signups").JSON(t)["data"])[0]["attempt"].(object)["id"].(string)
+		s.Exec(t, `UPDATE attempts SET lists = '[{'`)
 		s.Subscribe(t, ana, "weekly").Expect(t, http.StatusInternalServerError)
-		expectInOrder(t, s.Logs.String(), "attempt "+id+`\" cannot be decoded`)
+		expect.InOrder(t, s.Logs.String(), "attempt "+id+`\" cannot be decoded`)
 	})
 }

@@ -26,8 +26,8 @@ func (s overtakenStore) ErasuresOf(ctx context.Context, fingerprints []string) (
 
 func TestAnErasureThatKeepsNothingAlsoDeletesTheProofOfOneThatOvertookIt(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.join(t, ana, "weekly")
+		s := harness.Start(t, db, harness.Public(usual))
+		s.Join(t, ana, "weekly")
 		keys, overtaken := newKeys(t), false
 		erase := func(through store.Store, keep store.Keep) {
 			replica := app.New(through, keys, app.Settings{}, slog.New(slog.DiscardHandler))
@@ -39,11 +39,11 @@ func TestAnErasureThatKeepsNothingAlsoDeletesTheProofOfOneThatOvertookIt(t *test
 		erase(overtakenStore{s.Store, sync.OnceFunc(func() {
 			erase(s.Store, store.KeepProof)
 			overtaken = true
-			expect.Equal(t, "proofs kept in between", s.count(t, "erasures"), 1)
+			expect.Equal(t, "proofs kept in between", s.Count(t, "erasures"), 1)
 		})}, store.KeepNothing)
 		expect.Equal(t, "it was overtaken", overtaken, true)
-		expect.Equal(t, "what erasures left", s.count(t, "erasures"), 0)
-		expect.Equal(t, "lines of the ledger", s.count(t, "consent_events"), 0)
+		expect.Equal(t, "what erasures left", s.Count(t, "erasures"), 0)
+		expect.Equal(t, "lines of the ledger", s.Count(t, "consent_events"), 0)
 	})
 }
 
@@ -57,16 +57,16 @@ func newKeys(t *testing.T) *secret.Keys {
 
 func TestAnOptOutByLinkThatAnErasureOvertakesStoresNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.join(t, ana, "weekly")
+		s := harness.Start(t, db, harness.Public(usual))
+		s.Join(t, ana, "weekly")
 		replica := app.New(s.Store, newKeys(t), app.Settings{}, slog.New(slog.DiscardHandler))
 		defer replica.Close()
 		opened, err := replica.Subscribers.ByEmail(t.Context(), ana)
 		expect.NoError(t, err)
 
-		s.erase(t, object{"email": ana, "keep": "nothing"})
+		s.Erase(t, object{"email": ana, "keep": "nothing"})
 		_, err = replica.Subscribers.UnsubscribeByLink(t.Context(), opened, "", "one-click")
 		expect.NoError(t, err)
-		s.expectNoTrace(t, ana)
+		expectNotStored(t, s, ana)
 	})
 }

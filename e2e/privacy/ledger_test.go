@@ -11,6 +11,7 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/consent"
@@ -20,19 +21,19 @@ import (
 
 func TestLedgerVerifyPassesWhatTheServerWrote(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		expect.Equal(t, "an empty ledger", s.assent(t, "ledger", "verify").expectExit(t, 0).stdout, "Subscribers: 0. Events: 0. Mismatches: 0.\n")
+		s := harness.Start(t, db, harness.Public(usual))
+		expect.Equal(t, "an empty ledger", program.Run(t.Context(), s.Env, "ledger", "verify").Expect(t, 0).Stdout, "Subscribers: 0. Events: 0. Mismatches: 0.\n")
 
-		s.join(t, ana, "weekly", "offers")
+		s.Join(t, ana, "weekly", "offers")
 		s.Leave(t, ana, "")
-		s.join(t, ana, "offers")
-		s.signUp(t, ben, "weekly")
+		s.Join(t, ana, "offers")
+		s.SignUp(t, ben, "weekly")
 		s.Leave(t, ben, "")
-		s.signUp(t, ben, "offers")
-		s.join(t, cy, "weekly")
-		s.erase(t, object{"email": cy})
-		s.expectNoChange(t, func() {
-			expect.Equal(t, "the result", s.assent(t, "ledger", "verify", "--json").expectExit(t, 0).json(t),
+		s.SignUp(t, ben, "offers")
+		s.Join(t, cy, "weekly")
+		s.Erase(t, object{"email": cy})
+		expectNoChange(t, s, func() {
+			expect.Equal(t, "the result", program.Run(t.Context(), s.Env, "ledger", "verify", "--json").Expect(t, 0).JSON(t),
 				object{"subscribers": 2.0, "events": 5.0, "mismatches": []any{}})
 		})
 	})
@@ -40,7 +41,7 @@ func TestLedgerVerifyPassesWhatTheServerWrote(t *testing.T) {
 
 func TestLedgerVerifyRaisesNoAlarmWhileReadersComeAndGo(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
+		s := harness.Start(t, db, harness.Public(usual))
 		s.Leave(t, ana, "weekly")
 
 		verifying, done := context.WithCancel(t.Context())
@@ -54,7 +55,7 @@ func TestLedgerVerifyRaisesNoAlarmWhileReadersComeAndGo(t *testing.T) {
 		defer reader.Wait()
 		defer done()
 		for range 3 {
-			expectInOrder(t, s.assent(t, "ledger", "verify").expectExit(t, 0).stdout, "Subscribers: 1.", "Mismatches: 0.")
+			expect.InOrder(t, program.Run(t.Context(), s.Env, "ledger", "verify").Expect(t, 0).Stdout, "Subscribers: 1.", "Mismatches: 0.")
 		}
 	})
 }
@@ -72,12 +73,12 @@ func (i interrupted) Ledgers(ctx context.Context, ids []uuid.UUID) ([]*consent.E
 
 func TestChangeBetweenAnAuditsTwoReadsIsNoMismatch(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.join(t, ana, "weekly")
-		s.join(t, ben, "weekly")
+		s := harness.Start(t, db, harness.Public(usual))
+		s.Join(t, ana, "weekly")
+		s.Join(t, ben, "weekly")
 		auditor := app.New(interrupted{s.Store, sync.OnceFunc(func() {
 			s.Leave(t, ana, "weekly")
-			s.erase(t, object{"email": ben, "keep": "nothing"})
+			s.Erase(t, object{"email": ben, "keep": "nothing"})
 		})}, nil, app.Settings{}, slog.New(slog.DiscardHandler))
 		defer auditor.Close()
 
@@ -91,36 +92,36 @@ func TestChangeBetweenAnAuditsTwoReadsIsNoMismatch(t *testing.T) {
 
 func TestLedgerVerifyNamesEachMismatchAndFails(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.addBystanders(t, 1000) // so that the mismatches are past the first page
+		s := harness.Start(t, db, harness.Public(usual))
+		addBystanders(t, s, 1000) // so that the mismatches are past the first page
 		const (
 			dee = "dee@example.org"
 			its = ` WHERE subscriber_id = (SELECT id FROM subscribers WHERE email = $1)`
 		)
-		s.signUp(t, ana, "weekly")
-		s.exec(t, `UPDATE subscriptions SET status = 'confirmed'`+its, ana)
+		s.SignUp(t, ana, "weekly")
+		s.Exec(t, `UPDATE subscriptions SET status = 'confirmed'`+its, ana)
 		s.Leave(t, ben, "")
-		s.exec(t, `UPDATE subscribers SET unsubscribed = false WHERE email = $1`, ben)
-		s.join(t, cy, "offers")
-		s.exec(t, `DELETE FROM subscriptions`+its, cy)
-		s.join(t, dee, "weekly")
-		s.exec(t, `UPDATE subscribers SET ledger_length = 2 WHERE email = $1`, dee)
+		s.Exec(t, `UPDATE subscribers SET unsubscribed = false WHERE email = $1`, ben)
+		s.Join(t, cy, "offers")
+		s.Exec(t, `DELETE FROM subscriptions`+its, cy)
+		s.Join(t, dee, "weekly")
+		s.Exec(t, `UPDATE subscribers SET ledger_length = 2 WHERE email = $1`, dee)
 
 		var ids []string
 		for _, email := range []string{ana, ben, cy, dee} {
 			ids = append(ids, s.Subscriber(t, email)["id"].(string))
 		}
-		failed := s.assent(t, "ledger", "verify").expectExit(t, 1)
-		expectInOrder(t, failed.stdout, ids[0], "weekly is stored as confirmed, and replays as pending", ids[1], "global opt-out",
+		failed := program.Run(t.Context(), s.Env, "ledger", "verify").Expect(t, 1)
+		expect.InOrder(t, failed.Stdout, ids[0], "weekly is stored as confirmed, and replays as pending", ids[1], "global opt-out",
 			ids[2], "offers is not stored", ids[3], "should have 2", "Subscribers: 1004.", "Mismatches: 4.")
-		expectInOrder(t, failed.stderr, "differs from the ledger")
-		expectNoText(t, "the report", failed.stdout, "@")
-		expect.Equal(t, "the mismatches", summaries(s.assent(t, "--json", "ledger", "verify").expectExit(t, 1).json(t)["mismatches"], "subscriber_id"), ids)
+		expect.InOrder(t, failed.Stderr, "differs from the ledger")
+		expect.NoText(t, failed.Stdout, "@")
+		expect.Equal(t, "the mismatches", summaries(program.Run(t.Context(), s.Env, "--json", "ledger", "verify").Expect(t, 1).JSON(t)["mismatches"], "subscriber_id"), ids)
 	})
 }
 
 // addBystanders stores subscribers with no history, faster than signups would.
-func (s site) addBystanders(t *testing.T, count int) {
+func addBystanders(t *testing.T, s *harness.Replica, count int) {
 	t.Helper()
 	err := s.Store.Transact(t.Context(), &store.Scope{}, func(state *store.State) error {
 		for range count {

@@ -9,40 +9,40 @@ import (
 
 func TestTheReceiptOfARepeatedErasureStillReachesTheUsersAddress(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.prove(t, "42", ana)
-		s.join(t, ana, "weekly")
-		restore := s.backUp(t)
-		s.erase(t, object{"user_id": "42"}) // its answer is lost
-		receipt := s.erase(t, object{"user_id": "42"})
+		s := harness.Start(t, db, harness.Public(usual))
+		prove(t, s, "42", ana)
+		s.Join(t, ana, "weekly")
+		restore := backUp(t, s)
+		s.Erase(t, object{"user_id": "42"}) // its answer is lost
+		receipt := s.Erase(t, object{"user_id": "42"})
 
 		restore()
-		s.erase(t, object{"receipt": receipt})
+		s.Erase(t, object{"receipt": receipt})
 		s.LookUp(t, ana).Expect(t, http.StatusNotFound)
 	})
 }
 
 func TestAnAddressKnownOnlyFromAUsersBounceGoesWithThem(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.claim(t, "42", ana)
-		s.claim(t, "42", ben)
-		s.claim(t, "7", ben)
-		s.bounce(t, ana)
-		s.bounce(t, ben)
+		s := harness.Start(t, db, harness.Public(usual))
+		claim(t, s, "42", ana)
+		claim(t, s, "42", ben)
+		claim(t, s, "7", ben)
+		s.Bounce(t, ana)
+		s.Bounce(t, ben)
 
-		s.erase(t, object{"user_id": "42"})
-		s.expectNoTrace(t, ana)
+		s.Erase(t, object{"user_id": "42"})
+		expectNotStored(t, s, ana)
 		s.LookUp(t, ben).Expect(t, http.StatusOK)
 	})
 }
 
 func TestAnAddressInASourceDoesNotOutliveAnErasure(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
+		s := harness.Start(t, db, harness.Public(usual))
 		s.Call(t, "/v1/unsubscribes", object{"email": ana, "source": "mail from <" + ana + "> today"}).Expect(t, http.StatusOK)
-		s.erase(t, object{"email": ana})
-		s.expectNoTrace(t, ana)
-		s.expectStored(t, "mail from <[address]> today")
+		s.Erase(t, object{"email": ana})
+		expectNotStored(t, s, ana)
+		expectStored(t, s, "mail from <[address]> today")
 	})
 }

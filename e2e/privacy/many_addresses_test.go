@@ -44,15 +44,15 @@ func addAddresses(t testing.TB, db store.Store, userID, format string, count int
 
 func TestErasingAUserWithMoreAddressesThanOneTransactionTakes(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
+		s := harness.Start(t, db, harness.Public(usual))
 		addAddresses(t, s.Store, "42", "many+%d@example.org", 500)
-		s.join(t, "many+498@example.org", "weekly")
-		s.join(t, "many@example.org", "weekly")
-		receipt := s.erase(t, object{"user_id": "42"})
-		expectFields(t, receipt, object{"subscribers_erased": 1, "attempts_erased": 501, "verified_addresses_erased": 250})
-		expect.Equal(t, "fingerprints kept", s.count(t, "erasures"), 250)
-		s.expectNoTrace(t, "many+")
-		s.expectStanding(t, "many@example.org", "confirmed", "not_subscribed")
+		s.Join(t, "many+498@example.org", "weekly")
+		s.Join(t, "many@example.org", "weekly")
+		receipt := s.Erase(t, object{"user_id": "42"})
+		expect.Fields(t, receipt, object{"subscribers_erased": 1, "attempts_erased": 501, "verified_addresses_erased": 250})
+		expect.Equal(t, "fingerprints kept", s.Count(t, "erasures"), 250)
+		expectNotStored(t, s, "many+")
+		expectEligibility(t, s, "many@example.org", "confirmed", "not_subscribed")
 	})
 }
 

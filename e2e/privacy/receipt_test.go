@@ -10,83 +10,84 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 )
 
 func TestReceiptsEraseAgainAfterARestore(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.joinAsZora(t)
-		s.join(t, ana, "weekly")
-		s.prove(t, "42", ana)
-		s.join(t, ben, "weekly")
-		s.claim(t, "42", ben)
-		restore := s.backUp(t)
+		s := harness.Start(t, db, harness.Public(usual))
+		joinAsZora(t, s)
+		s.Join(t, ana, "weekly")
+		prove(t, s, "42", ana)
+		s.Join(t, ben, "weekly")
+		claim(t, s, "42", ben)
+		restore := backUp(t, s)
 
-		s.join(t, cy, "weekly") // the backup has never heard of them
+		s.Join(t, cy, "weekly") // the backup has never heard of them
 		var receipts string
 		for _, whom := range [][]string{{zora, "--keep=proof"}, {"--user-id=42"}, {cy}} {
-			receipts += s.assent(t, append([]string{"erase"}, whom...)...).expectExit(t, 0).stdout
+			receipts += program.Run(t.Context(), s.Env, append([]string{"erase"}, whom...)...).Expect(t, 0).Stdout
 		}
 		restore()
-		s.expectStored(t, zorasData...)
+		expectStored(t, s, zorasData...)
 
-		again := s.assent(t, "erase", "--receipt", writeFile(t, receipts)).expectExit(t, 0)
-		expectInOrder(t, again.stderr, "Subscribers erased: 2. Attempts erased: 4.")
-		s.expectNoTrace(t, append([]string{ana, cy}, zorasData...)...)
-		expect.Equal(t, "the user's verifications", s.claimed(t, "42"), nil)
-		expect.Equal(t, "fingerprints kept", s.count(t, "erasures"), 3)
-		expectFields(t, objects(s.proof(t, zora)["events"])[0], object{"confirm_ip": confirmIP})
-		s.expectStanding(t, ben, "confirmed", "not_subscribed")
+		again := program.Run(t.Context(), s.Env, "erase", "--receipt", harness.WriteFile(t, "receipts.jsonl", receipts)).Expect(t, 0)
+		expect.InOrder(t, again.Stderr, "Subscribers erased: 2. Attempts erased: 4.")
+		expectNotStored(t, s, append([]string{ana, cy}, zorasData...)...)
+		expect.Equal(t, "the user's verifications", claimed(t, s, "42"), nil)
+		expect.Equal(t, "fingerprints kept", s.Count(t, "erasures"), 3)
+		expect.Fields(t, objects(readProof(t, s, zora)["events"])[0], object{"confirm_ip": confirmIP})
+		expectEligibility(t, s, ben, "confirmed", "not_subscribed")
 
 		// What it printed will do as receipts, also as PowerShell saves it.
-		saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(again.stdout, "\n", "\r\n"))
+		saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(again.Stdout, "\n", "\r\n"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		s.expectNoChange(t, func() {
-			expectInOrder(t, s.assent(t, "erase", "--receipt", writeFile(t, saved)).expectExit(t, 0).stderr, "Subscribers erased: 0. Attempts erased: 0.")
+		expectNoChange(t, s, func() {
+			expect.InOrder(t, program.Run(t.Context(), s.Env, "erase", "--receipt", harness.WriteFile(t, "receipts.jsonl", saved)).Expect(t, 0).Stderr, "Subscribers erased: 0. Attempts erased: 0.")
 		})
 	})
 }
 
 func TestReceiptSparesSomebodyWhoCameBack(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.join(t, ana, "weekly")
-		s.prove(t, "42", ana)
-		receipt := s.erase(t, object{"user_id": "42"})
-		s.join(t, ana, "offers")
-		s.prove(t, "42", ana)
+		s := harness.Start(t, db, harness.Public(usual))
+		s.Join(t, ana, "weekly")
+		prove(t, s, "42", ana)
+		receipt := s.Erase(t, object{"user_id": "42"})
+		s.Join(t, ana, "offers")
+		prove(t, s, "42", ana)
 
-		s.expectNoChange(t, func() {
-			expectFields(t, s.erase(t, object{"receipt": receipt}), object{"id": receipt["id"], "subscribers_erased": 0, "attempts_erased": 0})
+		expectNoChange(t, s, func() {
+			expect.Fields(t, s.Erase(t, object{"receipt": receipt}), object{"id": receipt["id"], "subscribers_erased": 0, "attempts_erased": 0})
 		})
-		s.expectStanding(t, ana, "not_subscribed", "confirmed")
+		expectEligibility(t, s, ana, "not_subscribed", "confirmed")
 	})
 }
 
 func TestReceiptThatKeptNothingRemovesARestoredProof(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.join(t, ana, "weekly")
-		s.erase(t, object{"email": ana, "keep": "proof"})
-		restore := s.backUp(t)
-		receipt := s.erase(t, object{"email": ana, "keep": "nothing"})
-		erased := s.dump(t)
+		s := harness.Start(t, db, harness.Public(usual))
+		s.Join(t, ana, "weekly")
+		s.Erase(t, object{"email": ana, "keep": "proof"})
+		restore := backUp(t, s)
+		receipt := s.Erase(t, object{"email": ana, "keep": "nothing"})
+		erased := dumpTables(t, s)
 
 		restore()
-		s.lookUpProof(t, ana).Expect(t, http.StatusOK)
-		s.erase(t, object{"receipt": receipt})
-		expect.Equal(t, "the database", s.dump(t), erased)
+		lookUpProof(t, s, ana).Expect(t, http.StatusOK)
+		s.Erase(t, object{"receipt": receipt})
+		expect.Equal(t, "the database", dumpTables(t, s), erased)
 	})
 }
 
 func TestDamagedReceiptIsRefused(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		receipt := s.erase(t, object{"email": ana})
+		s := harness.Start(t, db, harness.Public(usual))
+		receipt := s.Erase(t, object{"email": ana})
 		fingerprint := receipt["address_fingerprints"].([]any)[0].(string)
-		s.expectNoChange(t, func() {
+		expectNoChange(t, s, func() {
 			for _, damage := range []object{
 				{"keep": "all"},
 				{"erased_at": "0001-01-01T00:00:00Z"},
@@ -99,7 +100,7 @@ func TestDamagedReceiptIsRefused(t *testing.T) {
 			} {
 				damaged := maps.Clone(receipt)
 				maps.Copy(damaged, damage)
-				expectBadField(t, s.Call(t, "/v1/erasures", object{"receipt": damaged}), "receipt")
+				s.Call(t, "/v1/erasures", object{"receipt": damaged}).ExpectBadField(t, "receipt")
 			}
 		})
 	})

@@ -10,13 +10,8 @@ import (
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
-func (s site) subscriberPath(t *testing.T, email string) string {
-	t.Helper()
-	return fmt.Sprint("/v1/subscribers/", s.Subscriber(t, email)["id"])
-}
-
 // unsubscribeURL is for a list, or for all if that is empty.
-func (s site) unsubscribeURL(t *testing.T, email, list string) string {
+func unsubscribeURL(t *testing.T, s *harness.Replica, email, list string) string {
 	t.Helper()
 	holder := s.Subscriber(t, email)
 	for _, subscription := range objects(holder["subscriptions"]) {
@@ -28,47 +23,42 @@ func (s site) unsubscribeURL(t *testing.T, email, list string) string {
 }
 
 // expectLedger takes events as "action list source".
-func (s site) expectLedger(t *testing.T, email string, want ...string) {
+func expectLedger(t *testing.T, s *harness.Replica, email string, want ...string) {
 	t.Helper()
-	events := s.Read(t, s.subscriberPath(t, email)+"/events").Expect(t, http.StatusOK).JSON(t)["data"]
+	events := s.Read(t, s.SubscriberPath(t, email)+"/events").Expect(t, http.StatusOK).JSON(t)["data"]
 	expect.Equal(t, "the ledger of "+email, summaries(events, "action", "list", "source"), want)
 }
 
-// expectStanding takes the eligibility for the weekly list and for offers.
-func (s site) expectStanding(t *testing.T, email, forWeekly, forOffers string) {
+// expectEligibility takes the eligibility for the weekly list and for offers.
+func expectEligibility(t *testing.T, s *harness.Replica, email, forWeekly, forOffers string) {
 	t.Helper()
 	for list, want := range map[string]string{"weekly": forWeekly, "offers": forOffers} {
-		expect.Equal(t, email+" and "+list, summaries(s.eligibility(t, list, email), "reason"), []string{want})
+		expect.Equal(t, email+" and "+list, summaries(eligibility(t, s, list, email), "reason"), []string{want})
 	}
 }
 
-func (s site) eligibility(t *testing.T, list string, emails ...string) any {
+func eligibility(t *testing.T, s *harness.Replica, list string, emails ...string) any {
 	t.Helper()
 	return s.Call(t, "/v1/eligibility", object{"list": list, "emails": emails}).Expect(t, http.StatusOK).JSON(t)["data"]
 }
 
-func (s site) erase(t *testing.T, request object) (receipt object) {
-	t.Helper()
-	return s.Call(t, "/v1/erasures", request).Expect(t, http.StatusOK).JSON(t)
-}
-
-func (s site) lookUpProof(t *testing.T, email string, headers ...string) harness.Reply {
+func lookUpProof(t *testing.T, s *harness.Replica, email string, headers ...string) harness.Reply {
 	t.Helper()
 	return s.Call(t, "/v1/proofs/lookup", object{"email": email}, headers...)
 }
 
-func (s site) proof(t *testing.T, email string) object {
+func readProof(t *testing.T, s *harness.Replica, email string) object {
 	t.Helper()
-	return s.lookUpProof(t, email).Expect(t, http.StatusOK).JSON(t)
+	return lookUpProof(t, s, email).Expect(t, http.StatusOK).JSON(t)
 }
 
-func (s site) proofPage(t *testing.T, email string) page {
+func proofPage(t *testing.T, s *harness.Replica, email string) page {
 	t.Helper()
-	return s.parse(t, s.lookUpProof(t, email, "Accept", "text/html").Expect(t, http.StatusOK))
+	return page{lookUpProof(t, s, email, "Accept", "text/html").Expect(t, http.StatusOK).HTML(t), s}
 }
 
 // claimed are the addresses of a user's verifications.
-func (s site) claimed(t *testing.T, userID string) []string {
+func claimed(t *testing.T, s *harness.Replica, userID string) []string {
 	t.Helper()
 	return summaries(s.Read(t, "/v1/email-verifications?user_id="+userID).Expect(t, http.StatusOK).JSON(t)["data"], "email")
 }
@@ -86,7 +76,8 @@ func summaries(array any, fields ...string) (all []string) {
 	for _, item := range objects(array) {
 		values := make([]string, len(fields))
 		for i, field := range fields {
-			if values[i] = "-"; item[field] != nil {
+			values[i] = "-"
+			if item[field] != nil {
 				values[i] = fmt.Sprint(item[field])
 			}
 		}

@@ -13,16 +13,16 @@ import (
 
 func TestEligibilityGivesEveryReasonInTheOrderAsked(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
+		s := harness.Start(t, db, harness.Public(usual))
 		for _, name := range []string{"reader", "left", "gone", "bounced"} {
-			s.join(t, name+"@example.org", "weekly")
+			s.Join(t, name+"@example.org", "weekly")
 		}
-		s.join(t, "other@example.org", "offers")
-		s.signUp(t, "waiting@example.org", "weekly")
+		s.Join(t, "other@example.org", "offers")
+		s.SignUp(t, "waiting@example.org", "weekly")
 		s.Leave(t, "left@example.org", "weekly")
 		s.Leave(t, "gone@example.org", "")
-		s.bounce(t, "bounced@example.org")
-		s.prove(t, "42", "user@example.org")
+		s.Bounce(t, "bounced@example.org")
+		prove(t, s, "42", "user@example.org")
 
 		want := []string{
 			"waiting@example.org false pending",
@@ -41,61 +41,61 @@ func TestEligibilityGivesEveryReasonInTheOrderAsked(t *testing.T) {
 		for i := range want {
 			emails[i], _, _ = strings.Cut(want[i], " ")
 		}
-		s.expectNoChange(t, func() {
-			expect.Equal(t, "the answer", summaries(s.eligibility(t, "weekly", emails...), "email", "allowed", "reason"), want)
+		expectNoChange(t, s, func() {
+			expect.Equal(t, "the answer", summaries(eligibility(t, s, "weekly", emails...), "email", "allowed", "reason"), want)
 		})
 	})
 }
 
 func TestEverySpellingIsOnePersonToEligibilityProofAndErasure(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
+		s := harness.Start(t, db, harness.Public(usual))
 		s.Subscribe(t, "Ana.Lee@Bücher.example", "weekly").Expect(t, http.StatusAccepted)
-		s.confirm(t, s.nextMail(t, "Ana.Lee@xn--bcher-kva.example").Link)
+		s.Confirm(t, s.NextMail(t, "Ana.Lee@xn--bcher-kva.example").Link)
 
 		for email, allowed := range map[string]bool{
 			"ana.lee@bücher.example": true, "ANA.LEE@XN--BCHER-KVA.EXAMPLE": true, " ana.lee@bu\u0308cher.example ": true,
 			"analee@bücher.example": false, "ana.lee+news@bücher.example": false, "ana.lee@bucher.example": false,
 		} {
-			expectFields(t, objects(s.eligibility(t, "weekly", email))[0], object{"email": email, "allowed": allowed})
-			expect.Equal(t, "a proof for "+email, s.lookUpProof(t, email).Status == http.StatusOK, allowed)
+			expect.Fields(t, objects(eligibility(t, s, "weekly", email))[0], object{"email": email, "allowed": allowed})
+			expect.Equal(t, "a proof for "+email, lookUpProof(t, s, email).Status == http.StatusOK, allowed)
 		}
 
-		expectFields(t, s.erase(t, object{"email": "ana.lee+news@bücher.example"}), object{"subscribers_erased": 0, "attempts_erased": 0})
-		expectFields(t, s.erase(t, object{"email": "ANA.LEE@XN--BCHER-KVA.EXAMPLE"}), object{"subscribers_erased": 1, "attempts_erased": 1})
-		s.expectNoTrace(t, "ana.lee", "bücher", "bcher-kva")
+		expect.Fields(t, s.Erase(t, object{"email": "ana.lee+news@bücher.example"}), object{"subscribers_erased": 0, "attempts_erased": 0})
+		expect.Fields(t, s.Erase(t, object{"email": "ANA.LEE@XN--BCHER-KVA.EXAMPLE"}), object{"subscribers_erased": 1, "attempts_erased": 1})
+		expectNotStored(t, s, "ana.lee", "bücher", "bcher-kva")
 	})
 }
 
 func TestEligibilityTakesAThousandAddressesOfOneKnownList(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.join(t, ana, "weekly")
+		s := harness.Start(t, db, harness.Public(usual))
+		s.Join(t, ana, "weekly")
 		var emails []string
 		for i := range 999 {
 			emails = append(emails, fmt.Sprintf("%064d@%063d.example.org", i, i))
 		}
 		emails = append(emails, ana)
 
-		answer := s.eligibility(t, "weekly", emails...)
+		answer := eligibility(t, s, "weekly", emails...)
 		expect.Equal(t, "the addresses", summaries(answer, "email"), emails)
 		expect.Equal(t, "the first that is allowed", slices.Index(summaries(answer, "allowed"), "true"), 999)
-		expect.Equal(t, "the answer for nobody", s.eligibility(t, "weekly", []string{}...), any([]any{}))
+		expect.Equal(t, "the answer for nobody", eligibility(t, s, "weekly", []string{}...), any([]any{}))
 
 		ask := func(body object) harness.Reply { return s.Call(t, "/v1/eligibility", body) }
 		tooMany := ask(object{"list": "weekly", "emails": append(emails, ben)})
-		expectBadField(t, tooMany, "emails")
-		expectNoText(t, "the refusal", tooMany.Body, ana)
-		expectBadField(t, ask(object{"list": "weekly"}), "emails")
-		expectBadField(t, ask(object{"list": "weekly", "emails": []any{42}}), "emails")
-		expectBadField(t, ask(object{"list": "nope", "emails": []string{ana}}), "list")
-		expectBadField(t, ask(object{"list": "", "emails": []string{ana}}), "list")
-		expectBadField(t, ask(object{"emails": []string{ana}}), "list")
+		tooMany.ExpectBadField(t, "emails")
+		expect.NoText(t, tooMany.Body, ana)
+		ask(object{"list": "weekly"}).ExpectBadField(t, "emails")
+		ask(object{"list": "weekly", "emails": []any{42}}).ExpectBadField(t, "emails[0]")
+		ask(object{"list": "nope", "emails": []string{ana}}).ExpectBadField(t, "list")
+		ask(object{"list": "", "emails": []string{ana}}).ExpectBadField(t, "list")
+		ask(object{"emails": []string{ana}}).ExpectBadField(t, "list")
 	})
 }
 
-// listing follows the cursor to its end, and returns the addresses of each page.
-func (s site) listing(t *testing.T, query string) (pages []string) {
+// listPages follows the cursor to its end, and returns the addresses of each page.
+func listPages(t *testing.T, s *harness.Replica, query string) (pages []string) {
 	t.Helper()
 	for after := ""; ; {
 		answer := s.Read(t, "/v1/subscribers?"+query+after).Expect(t, http.StatusOK).JSON(t)
@@ -109,11 +109,11 @@ func (s site) listing(t *testing.T, query string) (pages []string) {
 
 func TestListingFiltersAndPagesWithWorkingUnsubscribeURLs(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.join(t, ana, "weekly", "offers")
-		s.join(t, ben, "offers")
-		s.signUp(t, ben, "weekly")
-		s.join(t, cy, "weekly")
+		s := harness.Start(t, db, harness.Public(usual))
+		s.Join(t, ana, "weekly", "offers")
+		s.Join(t, ben, "offers")
+		s.SignUp(t, ben, "weekly")
+		s.Join(t, cy, "weekly")
 		s.Leave(t, "dee@example.org", "weekly")
 		s.Leave(t, "eve@example.org", "")
 
@@ -127,33 +127,33 @@ func TestListingFiltersAndPagesWithWorkingUnsubscribeURLs(t *testing.T) {
 			"list=offers&status=pending":           {""},
 			"status=confirmed&limit=2":             {"ana ben", "cy"},
 		} {
-			expect.Equal(t, "the listing for "+query, s.listing(t, query), pages)
+			expect.Equal(t, "the listing for "+query, listPages(t, s, query), pages)
 		}
 		for query, field := range map[string]string{"list=nope": "list", "status=gone": "status", "limit=0": "limit", "limit=1001": "limit", "after=x": "after"} {
-			expectBadField(t, s.Read(t, "/v1/subscribers?"+query), field)
+			s.Read(t, "/v1/subscribers?"+query).ExpectBadField(t, field)
 		}
 
 		for _, reader := range objects(s.Read(t, "/v1/subscribers?list=weekly&status=confirmed").JSON(t)["data"]) {
 			for _, subscription := range objects(reader["subscriptions"]) {
 				link := subscription["unsubscribe_url"].(string)
-				expectInOrder(t, link, origin+"/u/")
-				expectNoText(t, "the link", link, "@", "%", "?")
+				expect.InOrder(t, link, harness.Origin+"/u/")
+				expect.NoText(t, link, "@", "%", "?")
 				if subscription["list"] == "weekly" {
-					s.oneClick(t, link).Expect(t, http.StatusOK)
+					oneClick(t, s, link).Expect(t, http.StatusOK)
 				}
 			}
 		}
-		expect.Equal(t, "who has left", s.listing(t, "list=weekly&status=unsubscribed"), []string{"ana cy dee"})
-		expect.Equal(t, "who still gets offers", s.listing(t, "list=offers&status=confirmed"), []string{"ana ben"})
+		expect.Equal(t, "who has left", listPages(t, s, "list=weekly&status=unsubscribed"), []string{"ana cy dee"})
+		expect.Equal(t, "who still gets offers", listPages(t, s, "list=offers&status=confirmed"), []string{"ana ben"})
 	})
 }
 
 func TestReadersRecordsNeedTheAPIKey(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.join(t, ana, "weekly")
-		s.expectNoChange(t, func() {
-			for _, path := range []string{"/v1/subscribers", s.subscriberPath(t, ana) + "/proof?format=html"} {
+		s := harness.Start(t, db, harness.Public(usual))
+		s.Join(t, ana, "weekly")
+		expectNoChange(t, s, func() {
+			for _, path := range []string{"/v1/subscribers", s.SubscriberPath(t, ana) + "/proof?format=html"} {
 				s.Do(t, http.MethodGet, path, "").Expect(t, http.StatusUnauthorized)
 			}
 			for _, path := range []string{"/v1/eligibility", "/v1/proofs/lookup", "/v1/erasures"} {

@@ -8,115 +8,116 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 )
 
 // outlastRetention lets time pass until every verification has been pruned.
-func (s site) outlastRetention(t *testing.T) {
+func outlastRetention(t *testing.T, s *harness.Replica) {
 	t.Helper()
-	s.drainMail(t)
+	drainMail(t, s)
 	s.Clock.Advance(40 * 24 * time.Hour)
-	harness.Eventually(t, "the verifications are pruned", func() bool { return s.count(t, `attempts WHERE flow = 'verification'`) == 0 })
+	harness.Eventually(t, "the verifications are pruned", func() bool { return harness.CountRows(t, s.DB, `attempts WHERE flow = 'verification'`) == 0 })
 }
 
 func TestErasingAUserReachesTheirAddressesAfterRetention(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.prove(t, zoraUser, zora)
-		s.prove(t, zoraUser, zora)
-		s.joinAsZora(t)
-		s.prove(t, zoraUser, cy)
-		s.prove(t, "7", ana)
-		s.prove(t, "7", ben)
-		s.outlastRetention(t)
-		restore := s.backUp(t)
+		s := harness.Start(t, db, harness.Public(usual))
+		prove(t, s, zoraUser, zora)
+		prove(t, s, zoraUser, zora)
+		joinAsZora(t, s)
+		prove(t, s, zoraUser, cy)
+		prove(t, s, "7", ana)
+		prove(t, s, "7", ben)
+		outlastRetention(t, s)
+		restore := backUp(t, s)
 
-		receipt := s.erase(t, object{"user_id": zoraUser})
+		receipt := s.Erase(t, object{"user_id": zoraUser})
 		want := object{"found": true, "subscribers_erased": 1, "attempts_erased": 1, "verified_addresses_erased": 2}
-		expectFields(t, receipt, want)
-		s.expectStanding(t, zora, "not_subscribed", "not_subscribed")
-		s.expectNoTrace(t, append([]string{zoraUser, cy}, zorasData...)...)
+		expect.Fields(t, receipt, want)
+		expectEligibility(t, s, zora, "not_subscribed", "not_subscribed")
+		expectNotStored(t, s, append([]string{zoraUser, cy}, zorasData...)...)
 
 		// This receipt names no address, so only the restored link leads to them.
-		repeat := s.erase(t, object{"user_id": zoraUser})
-		expectFields(t, repeat, object{"found": false})
+		repeat := s.Erase(t, object{"user_id": zoraUser})
+		expect.Fields(t, repeat, object{"found": false})
 		for _, kept := range []object{receipt, repeat} {
 			restore()
-			expectFields(t, s.erase(t, object{"receipt": kept}), want)
-			expectNoText(t, "a table", s.dump(t), zoraUser, cy, "zora.quill")
+			expect.Fields(t, s.Erase(t, object{"receipt": kept}), want)
+			expect.NoText(t, dumpTables(t, s), zoraUser, cy, "zora.quill")
 		}
 
 		// The link goes with the address too, and the user's other one stays.
-		expectFields(t, s.erase(t, object{"email": ana}), object{"found": true, "attempts_erased": 0, "verified_addresses_erased": 1})
-		s.expectNoTrace(t, ana)
-		s.expectStored(t, ben)
+		expect.Fields(t, s.Erase(t, object{"email": ana}), object{"found": true, "attempts_erased": 0, "verified_addresses_erased": 1})
+		expectNotStored(t, s, ana)
+		expectStored(t, s, ben)
 	})
 }
 
 func TestOneErasureTakesAUserAndAnAddress(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.prove(t, "42", ana)
-		s.join(t, ben, "weekly")
-		receipt := s.erase(t, object{"user_id": "42", "email": ben})
+		s := harness.Start(t, db, harness.Public(usual))
+		prove(t, s, "42", ana)
+		s.Join(t, ben, "weekly")
+		receipt := s.Erase(t, object{"user_id": "42", "email": ben})
 		expect.Equal(t, "fingerprints", len(receipt["address_fingerprints"].([]any)), 2)
-		s.expectNoTrace(t, ana, ben)
+		expectNotStored(t, s, ana, ben)
 
-		s.prove(t, "7", cy)
-		printed := s.assent(t, "erase", cy, "--user-id", "7").expectExit(t, 0)
-		expectFields(t, printed.json(t), object{"found": true, "attempts_erased": 1, "verified_addresses_erased": 1})
-		expect.Equal(t, "fingerprints of one address", len(printed.json(t)["address_fingerprints"].([]any)), 1)
-		expectNoText(t, "the command's output", printed.stderr, "Nothing was found")
+		prove(t, s, "7", cy)
+		printed := program.Run(t.Context(), s.Env, "erase", cy, "--user-id", "7").Expect(t, 0)
+		expect.Fields(t, printed.JSON(t), object{"found": true, "attempts_erased": 1, "verified_addresses_erased": 1})
+		expect.Equal(t, "fingerprints of one address", len(printed.JSON(t)["address_fingerprints"].([]any)), 1)
+		expect.NoText(t, printed.Stderr, "Nothing was found")
 	})
 }
 
 func TestAnErasureThatFoundNothingSaysSo(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
+		s := harness.Start(t, db, harness.Public(usual))
 		for _, request := range []object{{"email": ana}, {"user_id": "42"}, {"email": ana, "user_id": "42"}} {
-			expectFields(t, s.erase(t, request), object{"found": false})
+			expect.Fields(t, s.Erase(t, request), object{"found": false})
 		}
-		expectInOrder(t, s.assent(t, "erase", "--user-id", "42").expectExit(t, 0).stderr, "Nothing was found, so nobody was erased.")
-		s.claim(t, "42", ben)
-		expectFields(t, s.erase(t, object{"user_id": "42"}), object{"found": true})
+		expect.InOrder(t, program.Run(t.Context(), s.Env, "erase", "--user-id", "42").Expect(t, 0).Stderr, "Nothing was found, so nobody was erased.")
+		claim(t, s, "42", ben)
+		expect.Fields(t, s.Erase(t, object{"user_id": "42"}), object{"found": true})
 	})
 }
 
 func TestATestRunLeavesNoVerifiedAddress(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
+		s := harness.Start(t, db, harness.Public(usual))
 		run := s.Call(t, "/v1/test-runs", object{"id": "ci"}).Expect(t, http.StatusCreated).JSON(t)
 		email := fmt.Sprint("ana@", run["domain"])
 		created := s.Verify(t, fmt.Sprint(run["user_id_prefix"], 1), "key", email).Expect(t, http.StatusCreated).JSON(t)
 		code := s.Call(t, "/v1/test-runs/ci/wait", object{"email": email}).Expect(t, http.StatusOK).JSON(t)["code"]
 		s.Call(t, fmt.Sprint("/v1/email-verifications/", created["id"], "/consume"), object{"code": code}).Expect(t, http.StatusOK)
-		expect.Equal(t, "links", s.count(t, "user_addresses"), 0)
+		expect.Equal(t, "links", s.Count(t, "user_addresses"), 0)
 	})
 }
 
 func TestProofOfAnAddressThatHasOnlyVerifications(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db, usual)
-		s.claim(t, "7", zora)
-		expect.Equal(t, "a claim", summaries(s.proof(t, zora)["verifications"], "user_id", "status", "verified_at"), []string{"7 pending -"})
-		s.prove(t, zoraUser, zora)
-		whole := s.proof(t, zora)
-		expectFields(t, whole, object{"email": zora, "subscriber_id": nil})
+		s := harness.Start(t, db, harness.Public(usual))
+		claim(t, s, "7", zora)
+		expect.Equal(t, "a claim", summaries(readProof(t, s, zora)["verifications"], "user_id", "status", "verified_at"), []string{"7 pending -"})
+		prove(t, s, zoraUser, zora)
+		whole := readProof(t, s, zora)
+		expect.Fields(t, whole, object{"email": zora, "subscriber_id": expect.Absent})
 		expect.Equal(t, "verifications", summaries(whole["verifications"], "user_id", "status", "verified_by"),
 			[]string{"7 pending -", zoraUser + " consumed link"})
 		verified := objects(whole["verifications"])[1]
 		when := inWords(t, verified["verified_at"])
-		s.expectTold(t, zora, zora, "holds no consent", "waits for an answer", when, "Verified the address", zoraUser, fmt.Sprint(verified["message_id"]))
+		expectTold(t, s, zora, zora, "holds no consent", "waits for an answer", when, "Verified the address", zoraUser, fmt.Sprint(verified["message_id"]))
 
-		s.outlastRetention(t)
+		outlastRetention(t, s)
 		left := object{"user_id": zoraUser, "status": "consumed", "verified_at": verified["verified_at"], "verified_by": "link"}
-		expect.Equal(t, "after retention", objects(s.proof(t, zora)["verifications"]), []object{left})
-		expect.Equal(t, "the command's JSON", objects(s.assent(t, "proof", "--json", zora).expectExit(t, 0).json(t)["verifications"]), []object{left})
-		s.expectTold(t, zora, when, "Verified the address", zoraUser, "Deleted after the retention period")
+		expect.Equal(t, "after retention", objects(readProof(t, s, zora)["verifications"]), []object{left})
+		expect.Equal(t, "the command's JSON", objects(program.Run(t.Context(), s.Env, "proof", "--json", zora).Expect(t, 0).JSON(t)["verifications"]), []object{left})
+		expectTold(t, s, zora, when, "Verified the address", zoraUser, "Deleted after the retention period")
 
-		s.erase(t, object{"user_id": zoraUser, "keep": "proof"})
+		s.Erase(t, object{"user_id": zoraUser, "keep": "proof"})
 		delete(left, "user_id")
-		expect.Equal(t, "what an erasure kept", objects(s.proof(t, zora)["verifications"]), []object{left})
-		expectFields(t, s.erase(t, object{"email": zora}), object{"found": true})
-		s.lookUpProof(t, zora).Expect(t, http.StatusNotFound)
+		expect.Equal(t, "what an erasure kept", objects(readProof(t, s, zora)["verifications"]), []object{left})
+		expect.Fields(t, s.Erase(t, object{"email": zora}), object{"found": true})
+		lookUpProof(t, s, zora).Expect(t, http.StatusNotFound)
 	})
 }

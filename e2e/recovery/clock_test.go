@@ -11,23 +11,23 @@ import (
 
 func TestWhatAFastClockDatedInABackupDoesNotPassForNew(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db).start()
+		s := deploy(t, db).Restart(t)
 		s.Clock.Advance(2 * time.Hour)
-		s.join(ana, "weekly")
-		code := s.signUp(ben, "weekly")
+		s.JoinByCode(t, ana, "weekly")
+		code := s.SignUp(t, ben, "weekly").Code
 		s.Drain(t)
 		s.SMTP.Stop()
 		s.Subscribe(t, cy, "weekly").Expect(t, http.StatusAccepted)
-		s.backUp()
+		backUp(t, s)
 		s.Stop()
 		s.SMTP.Resume()
 		s.Clock.Advance(-2 * time.Hour)
-		s.run("assent erase "+ana+" > receipts.jsonl", 0)
+		run(t, s, "assent erase "+ana+" > receipts.jsonl", 0)
 
-		s.restore()
-		s.run("assent restore finish --receipts receipts.jsonl", 0, "is finished")
+		restoreBackup(t, s)
+		run(t, s, "assent restore finish --receipts receipts.jsonl", 0, "is finished")
 		expect.Equal(t, "mails that wait", s.Count(t, "jobs"), 0)
-		s.start().LookUp(t, ana).Expect(t, http.StatusNotFound)
-		expect.Equal(t, "a code from before the backup confirms", s.confirms(ben, code), false)
+		s.Restart(t).LookUp(t, ana).Expect(t, http.StatusNotFound)
+		expect.Equal(t, "a code from before the backup confirms", s.TryCode(t, ben, code), false)
 	})
 }

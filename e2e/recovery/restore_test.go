@@ -15,82 +15,82 @@ import (
 
 func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db).start()
+		s := deploy(t, db).Restart(t)
 		for _, email := range []string{ana, ben, cy, dee, eve} {
-			s.join(email, "weekly", "offers")
+			s.JoinByCode(t, email, "weekly", "offers")
 		}
-		s.Leave(s.t, eve, "")
-		s.join(eve, "weekly") // her old opt-out is in the log
+		s.Leave(t, eve, "")
+		s.JoinByCode(t, eve, "weekly") // her old opt-out is in the log
 		s.Verify(t, "42", "k", "user@example.org").Expect(t, http.StatusCreated)
 		s.Drain(t)
-		key := strings.TrimSpace(s.run("assent keys create app --scope all 2>/dev/null", 0))
-		s.backUp()
+		key := strings.TrimSpace(run(t, s, "assent keys create app --scope all 2>/dev/null", 0))
+		backUp(t, s)
 
-		s.Leave(s.t, ana, "weekly")
-		s.Leave(s.t, ben, "")
+		s.Leave(t, ana, "weekly")
+		s.Leave(t, ben, "")
 		s.Call(t, "/v1/erasures", object{"email": cy, "keep": "proof"}).Expect(t, http.StatusOK)
 		s.Call(t, "/v1/erasures", object{"user_id": "42"}).Expect(t, http.StatusOK)
-		s.run("EMAIL="+dee+" NAME=app\n"+documented(t, "Keep what commands print"), 0)
-		s.join(fay, "weekly")
-		s.Leave(s.t, fay, "weekly")
-		s.Leave(s.t, hal, "")
+		run(t, s, "EMAIL="+dee+" NAME=app\n"+documented(t, "Keep what commands print"), 0)
+		s.JoinByCode(t, fay, "weekly")
+		s.Leave(t, fay, "weekly")
+		s.Leave(t, hal, "")
 		s.Call(t, "/v1/erasures", object{"email": hal, "keep": "nothing"}).Expect(t, http.StatusOK)
-		s.restore()
+		restoreBackup(t, s)
 
-		s.run("assent restore", 0, "A restore is pending", "last change was at")
-		s.run("assent doctor", 1, "FAILED   restore", "A restore is pending")
+		run(t, s, "assent restore", 0, "A restore is pending", "last change was at")
+		run(t, s, "assent doctor", 1, "FAILED   restore", "A restore is pending")
 		mails := s.SMTP.Count()
-		s.start().expectPaused()
+		expectPaused(t, s.Restart(t))
 		s.Subscribe(t, gus, "weekly").Expect(t, http.StatusAccepted)
-		s.run("assent restore finish", 1, "still pending", "--nothing-since")
+		run(t, s, "assent restore finish", 1, "still pending", "--nothing-since")
 		expect.Equal(t, "mails that were tried", s.Count(t, "jobs WHERE tries > 0")+s.SMTP.Count(), mails)
 
-		s.run(documented(t, "Finish the restore"), 0, "is finished", "Opt-outs brought back:         2", "Keys revoked again:            1")
-		expect.Equal(t, "a signup from meanwhile confirms", s.confirms(gus, s.SMTP.Wait(t, gus).Code), true)
-		s.expectStanding("weekly", map[string]string{ana: "unsubscribed", ben: "unsubscribed_globally", cy: "not_subscribed", dee: "not_subscribed", eve: "confirmed"})
-		s.expectStanding("offers", map[string]string{ana: "confirmed", eve: "unsubscribed"})
+		run(t, s, documented(t, "Finish the restore"), 0, "is finished", "Opt-outs brought back:         2", "Keys revoked again:            1")
+		expect.Equal(t, "a signup from meanwhile confirms", s.TryCode(t, gus, s.SMTP.Wait(t, gus).Code), true)
+		s.ExpectEligibility(t, "weekly", map[string]string{ana: "unsubscribed", ben: "unsubscribed_globally", cy: "not_subscribed", dee: "not_subscribed", eve: "confirmed"})
+		s.ExpectEligibility(t, "offers", map[string]string{ana: "confirmed", eve: "unsubscribed"})
 		s.Do(t, http.MethodGet, "/v1/subscribers", "", "Authorization", "Bearer "+key).Expect(t, http.StatusUnauthorized)
 		expect.Equal(t, "the user's attempts", s.Count(t, "attempts WHERE user_id = '42'"), 0)
-		s.run("assent proof "+cy+"; assent ledger verify", 0)
-		s.run("assent doctor", 0, "No restore is pending")
+		run(t, s, "assent proof "+cy+"; assent ledger verify", 0)
+		run(t, s, "assent doctor", 0, "No restore is pending")
 
 		s.Drain(t)
 		before := s.Dump(t)
-		s.run(documented(t, "Finish the restore"), 0, "No restore is pending")
+		run(t, s, documented(t, "Finish the restore"), 0, "No restore is pending")
 		expect.Equal(t, "the database after a second run", s.Dump(t), before)
 
-		s.write("readers.csv", "email\n"+strings.Join([]string{cy, dee, fay, hal}, "\n"))
-		s.run("assent import readers.csv --list weekly --status confirmed --consent-source form", 0)
-		s.expectStanding("weekly", map[string]string{cy: "not_subscribed", dee: "not_subscribed", fay: "not_subscribed", hal: "confirmed"})
-		s.join(fay, "weekly")
+		write(t, s, "readers.csv", "email\n"+strings.Join([]string{cy, dee, fay, hal}, "\n"))
+		run(t, s, "assent import readers.csv --list weekly --status confirmed --consent-source form", 0)
+		s.ExpectEligibility(t, "weekly", map[string]string{cy: "not_subscribed", dee: "not_subscribed", fay: "not_subscribed", hal: "confirmed"})
+		s.JoinByCode(t, fay, "weekly")
 	})
 }
 
 func TestOldTracesUndoNoLaterConsent(t *testing.T) {
 	t.Parallel()
-	s := deploy(t, harness.SQLite).start()
+	s := deploy(t, harness.SQLite).Restart(t)
 	for _, email := range []string{ana, ben, cy, dee} {
-		s.join(email, "weekly", "offers")
+		s.JoinByCode(t, email, "weekly", "offers")
 	}
-	s.run("assent export -o readers.csv", 0)
-	s.backUp()
-	s.Leave(s.t, ana, "weekly")
-	s.Leave(s.t, ben, "")
+	run(t, s, "assent export -o readers.csv", 0)
+	backUp(t, s)
+	s.Leave(t, ana, "weekly")
+	s.Leave(t, ben, "")
 	s.Call(t, "/v1/erasures", object{"email": dee, "keep": "nothing"}).Expect(t, http.StatusOK)
-	s.restore()
-	s.run("assent restore finish --accept-loss", 0, "No log had a trace")
+	restoreBackup(t, s)
+	run(t, s, "assent restore finish --accept-loss", 0, "No log had a trace")
 
 	// The log turns up only after these have come back.
-	s.start()
-	s.Leave(s.t, ana, "")
-	s.join(ana, "weekly")
-	s.Leave(s.t, ben, "weekly")
-	s.join(ben, "weekly")
-	s.run("assent erase --keep nothing "+dee+"; assent import readers.csv --consent-source form", 0)
+	s.Restart(t)
+	s.Leave(t, ana, "")
+	s.JoinByCode(t, ana, "weekly")
+	s.Leave(t, ben, "weekly")
+	s.JoinByCode(t, ben, "weekly")
+	run(t, s, "assent erase --keep nothing "+dee+"; assent import readers.csv --consent-source form", 0)
 	// It is as PowerShell's >> leaves it: UTF-16 after a line of UTF-8.
-	s.run("{ echo started; iconv -f UTF-8 -t UTF-16 assent.log.1; } > mixed.log; assent restore finish --log mixed.log", 0)
-	s.expectStanding("weekly", map[string]string{ana: "confirmed", ben: "confirmed", cy: "confirmed", dee: "confirmed"})
-	s.expectStanding("offers", map[string]string{ben: "unsubscribed", cy: "confirmed"})
+	run(t, s, "{ echo started; iconv -f UTF-8 -t UTF-16 assent.log.1; } > mixed.log; assent restore finish --log mixed.log", 0)
+	s.ExpectEligibility(t, "weekly", map[string]string{ana: "confirmed", ben: "confirmed", cy: "confirmed", dee: "confirmed"})
+	s.ExpectEligibility(t, "offers", map[string]string{ben: "unsubscribed", cy: "confirmed"})
 }
 
 func TestARestoreEndsLinksWaitingMailAndPlacesInTheFeed(t *testing.T) {
@@ -100,32 +100,32 @@ func TestARestoreEndsLinksWaitingMailAndPlacesInTheFeed(t *testing.T) {
 		t.Cleanup(receiver.Close)
 		s := deploy(t, db)
 		s.Configure(t, settings(false)+fmt.Sprintf("[[webhooks]]\nurl = %q\nsecret = \"whsec_%s\"\n", receiver.URL, strings.Repeat("abcd", 8)))
-		s.start().join(dee, "weekly")
-		used := s.signUp(ana, "weekly")
+		s.Restart(t).JoinByCode(t, dee, "weekly")
+		used := s.SignUp(t, ana, "weekly").Code
 		s.SMTP.Stop()
 		s.Subscribe(t, ben, "weekly").Expect(t, http.StatusAccepted)
 		s.Stop()
-		s.run("assent erase "+dee, 0) // no server has told the receiver
-		s.backUp()
+		run(t, s, "assent erase "+dee, 0) // no server has told the receiver
+		backUp(t, s)
 		s.SMTP.Resume()
 
 		// The second round restores the same backup, and must pass the first one's numbers too.
 		seen := []int{0, 1}
 		for range 2 {
-			s.restore("assent restore begin")
-			s.start().expectPaused()
-			expect.Equal(t, "a code from before the backup confirms", s.confirms(ana, used), false)
+			restoreBackup(t, s, "assent restore begin")
+			expectPaused(t, s.Restart(t))
+			expect.Equal(t, "a code from before the backup confirms", s.TryCode(t, ana, used), false)
 			for i := range 10 {
-				s.Leave(s.t, fmt.Sprintf("reader%d@example.org", i), "")
+				s.Leave(t, fmt.Sprintf("reader%d@example.org", i), "")
 			}
 			for _, seq := range seen {
-				s.feedAfter(seq).Expect(t, http.StatusGone)
+				feedAfter(t, s, seq).Expect(t, http.StatusGone)
 			}
 			expect.Equal(t, "events", len(s.Read(t, "/v1/events").Expect(t, http.StatusOK).JSON(t)["data"].([]any)) >= 10, true)
-			s.feedAfter(s.lastSeq()).Expect(t, http.StatusOK)
-			seen = append(seen, s.lastSeq()-1)
+			feedAfter(t, s, lastSeq(t, s)).Expect(t, http.StatusOK)
+			seen = append(seen, lastSeq(t, s)-1)
 		}
-		s.run("assent restore finish --accept-loss", 0)
+		run(t, s, "assent restore finish --accept-loss", 0)
 		harness.Eventually(t, "the receiver has heard of before and after", func() bool {
 			return strings.Contains(heard.String(), "subscriber.erased") && strings.Contains(heard.String(), "reader9@")
 		})
@@ -133,53 +133,53 @@ func TestARestoreEndsLinksWaitingMailAndPlacesInTheFeed(t *testing.T) {
 		expect.Equal(t, "mails to ben", len(s.SMTP.Messages(ben)), 0)
 		expect.Equal(t, "mails given up", s.Count(t, "attempts WHERE delivery = 'unknown'"), 1)
 		s.Post(t, "/api/newsletter/resend", object{"email": ana, "list": "weekly"}).Expect(t, http.StatusAccepted)
-		expect.Equal(t, "a new code confirms", s.confirms(ana, s.SMTP.Wait(t, ana).Code), true)
+		expect.Equal(t, "a new code confirms", s.TryCode(t, ana, s.SMTP.Wait(t, ana).Code), true)
 	})
 }
 
 func TestAMoveLosesNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db).start()
-		code, seq := s.signUp(ana, "weekly"), s.lastSeq()
+		s := deploy(t, db).Restart(t)
+		code, seq := s.SignUp(t, ana, "weekly").Code, lastSeq(t, s)
 		s.Stop()
-		s.backUp()
-		s.restore()
-		s.run("assent restore finish --nothing-since", 0, "is finished")
-		expect.Equal(t, "the code confirms", s.start().confirms(ana, code), true)
-		s.feedAfter(seq).Expect(t, http.StatusOK)
+		backUp(t, s)
+		restoreBackup(t, s)
+		run(t, s, "assent restore finish --nothing-since", 0, "is finished")
+		expect.Equal(t, "the code confirms", s.Restart(t).TryCode(t, ana, code), true)
+		feedAfter(t, s, seq).Expect(t, http.StatusOK)
 	})
 }
 
 func TestBeginMarksACopiedFile(t *testing.T) {
 	t.Parallel()
-	s := deploy(t, harness.SQLite).start()
-	s.join(ana, "weekly")
+	s := deploy(t, harness.SQLite).Restart(t)
+	s.JoinByCode(t, ana, "weekly")
 	s.Stop()
-	s.saveKey()
-	s.run("cp assent-data/assent.db backup.db", 0)
-	s.start().Leave(t, ana, "weekly")
-	s.restore("assent restore begin")
-	s.run("assent restore finish --log assent.log.1", 1, "nothing to finish", "restore begin")
-	s.run("assent restore begin; assent restore status --json", 0, `"pending":true`)
-	s.start().expectPaused()
-	s.run("assent restore finish --log - < assent.log.1", 0)
-	s.expectStanding("weekly", map[string]string{ana: "unsubscribed"})
+	saveKey(t, s)
+	run(t, s, "cp assent-data/assent.db backup.db", 0)
+	s.Restart(t).Leave(t, ana, "weekly")
+	restoreBackup(t, s, "assent restore begin")
+	run(t, s, "assent restore finish --log assent.log.1", 1, "nothing to finish", "restore begin")
+	run(t, s, "assent restore begin; assent restore status --json", 0, `"pending":true`)
+	expectPaused(t, s.Restart(t))
+	run(t, s, "assent restore finish --log - < assent.log.1", 0)
+	s.ExpectEligibility(t, "weekly", map[string]string{ana: "unsubscribed"})
 }
 
 func TestTracesAreFoundInAnyTextAndBadSourcesAreRefused(t *testing.T) {
 	t.Parallel()
-	s, other := deploy(t, harness.SQLite).start(), deploy(t, harness.SQLite).start()
-	s.join(ana, "weekly", "offers")
-	s.backUp()
-	s.Leave(s.t, ana, "weekly")
-	other.Leave(other.t, ana, "offers")
-	s.restore()
+	s, other := deploy(t, harness.SQLite).Restart(t), deploy(t, harness.SQLite).Restart(t)
+	s.JoinByCode(t, ana, "weekly", "offers")
+	backUp(t, s)
+	s.Leave(t, ana, "weekly")
+	other.Leave(t, ana, "offers")
+	restoreBackup(t, s)
 
 	_, word, _ := strings.Cut(s.Logs.String(), "trace=")
 	word, _, _ = strings.Cut(word, "\n")
-	s.write("other.log", other.Logs.String())
-	s.write("changed.log", strings.Replace(word, "weekly", "offers", 1))
-	s.write("receipts.jsonl", "{}")
+	write(t, s, "other.log", other.Logs.String())
+	write(t, s, "changed.log", strings.Replace(word, "weekly", "offers", 1))
+	write(t, s, "receipts.jsonl", "{}")
 	for script, words := range map[string]string{
 		"assent restore finish --log other.log":                                 "another database",
 		"assent restore finish --log changed.log":                               "damaged",
@@ -189,32 +189,32 @@ func TestTracesAreFoundInAnyTextAndBadSourcesAreRefused(t *testing.T) {
 		"gzip < assent.log.1 > z; head -c 60 z | assent restore finish --log -": "unexpected EOF",
 		`printf '\xfd7zXZ\0' | assent restore finish --log -`:                   "unpack it",
 	} {
-		s.run(script, 1, words)
+		run(t, s, script, 1, words)
 	}
-	s.run("assent restore finish --nothing-since --log assent.log.1", 2, "goes alone")
-	s.run("assent restore", 0, "A restore is pending")
+	run(t, s, "assent restore finish --nothing-since --log assent.log.1", 2, "goes alone")
+	run(t, s, "assent restore", 0, "A restore is pending")
 
-	s.write("journal.json", fmt.Sprintf(`{"MESSAGE":%q}`, fmt.Sprintf(`{"time":%q,"trace":%q}`, time.Now(), word)))
+	write(t, s, "journal.json", fmt.Sprintf(`{"MESSAGE":%q}`, fmt.Sprintf(`{"time":%q,"trace":%q}`, time.Now(), word)))
 	// Whatever the size of the reader's buffer, some words lie across its end.
-	s.write("one line", strings.Repeat(word+"x", 30_000)+word[:40])
-	s.run(`gzip -k journal.json; assent restore finish --log journal.json* "one line"`, 0,
+	write(t, s, "one line", strings.Repeat(word+"x", 30_000)+word[:40])
+	run(t, s, `gzip -k journal.json; assent restore finish --log journal.json* "one line"`, 0,
 		"journal.json: 1 traces", "journal.json.gz: 1 traces", "one line: 30000 traces, and 1 that")
-	s.start().expectStanding("weekly", map[string]string{ana: "unsubscribed"})
-	s.expectStanding("offers", map[string]string{ana: "confirmed"})
+	s.Restart(t).ExpectEligibility(t, "weekly", map[string]string{ana: "unsubscribed"})
+	s.ExpectEligibility(t, "offers", map[string]string{ana: "confirmed"})
 }
 
 func TestImportsAndTestRunsLeaveNoTraces(t *testing.T) {
 	t.Parallel()
-	s := deploy(t, harness.SQLite).start()
-	s.write("readers.csv", "email,status\n"+ana+",unsubscribed\n"+ben+",bounced\n")
-	logged := s.run("assent import readers.csv --list weekly", 0)
-	s.expectStanding("weekly", map[string]string{ana: "unsubscribed", ben: "suppressed"})
+	s := deploy(t, harness.SQLite).Restart(t)
+	write(t, s, "readers.csv", "email,status\n"+ana+",unsubscribed\n"+ben+",bounced\n")
+	logged := run(t, s, "assent import readers.csv --list weekly", 0)
+	s.ExpectEligibility(t, "weekly", map[string]string{ana: "unsubscribed", ben: "suppressed"})
 
 	run := s.Call(t, "/v1/test-runs", object{"id": "run"}).Expect(t, http.StatusCreated).JSON(t)
 	email, user := fmt.Sprint("ana@", run["domain"]), fmt.Sprint(run["user_id_prefix"], 1)
 	s.Subscribe(t, email, "weekly").Expect(t, http.StatusAccepted)
 	s.Verify(t, user, "k", email).Expect(t, http.StatusCreated)
-	s.Leave(s.t, email, "")
+	s.Leave(t, email, "")
 	s.Call(t, "/v1/erasures", object{"user_id": user}).Expect(t, http.StatusOK)
 	s.Do(t, http.MethodDelete, "/v1/test-runs/run", "", "Authorization", "Bearer "+harness.APIKey).Expect(t, http.StatusOK)
 	expect.Equal(t, "traces", strings.Count(logged+s.Logs.String(), "assent1:"), 0)
@@ -222,7 +222,7 @@ func TestImportsAndTestRunsLeaveNoTraces(t *testing.T) {
 
 func TestTracesSayWhatWasAskedFor(t *testing.T) {
 	t.Parallel()
-	s := deploy(t, harness.SQLite).start()
+	s := deploy(t, harness.SQLite).Restart(t)
 	s.Call(t, "/v1/unsubscribes", object{"email": ana, "source": "import"}).Expect(t, http.StatusOK)
 	expect.Equal(t, "traces of an opt-out whose caller names an import", strings.Count(s.Logs.String(), "assent1:opt-out:"), 1)
 

@@ -19,10 +19,10 @@ const applicationTables = `CREATE TABLE public.subscriptions (plan text); INSERT
 func TestAnApplicationsTablesAreNeverTouched(t *testing.T) {
 	t.Parallel()
 	s := deploy(t, harness.Postgres)
-	s.execute(applicationTables)
+	s.Exec(t, applicationTables)
 	s.Env["ASSENT_DATABASE_SCHEMA"] = "public"
 	for _, command := range []string{"serve", "doctor"} {
-		s.run("timeout 30 assent "+command, 1, "not Assent's under names that it needs: jobs, subscribers, subscriptions")
+		run(t, s, "timeout 30 assent "+command, 1, "not Assent's under names that it needs: jobs, subscribers, subscriptions")
 	}
 
 	// Any statement that reached one of them would wait for this lock.
@@ -33,10 +33,10 @@ func TestAnApplicationsTablesAreNeverTouched(t *testing.T) {
 	expect.NoError(t, err)
 
 	s.Env["ASSENT_DATABASE_SCHEMA"] = ""
-	s.start().join(ana, "weekly")
-	s.run("assent erase --keep nothing "+ana+"; assent outbox", 0)
-	s.backUp()
-	expect.NoText(t, s.run("pg_restore --list assent.dump", 0), " public ")
+	s.Restart(t).JoinByCode(t, ana, "weekly")
+	run(t, s, "assent erase --keep nothing "+ana+"; assent outbox", 0)
+	backUp(t, s)
+	expect.NoText(t, run(t, s, "pg_restore --list assent.dump", 0), " public ")
 }
 
 func TestAUserWhoMayNotMakeTheSchemaIsToldAndWorksInOneMadeForIt(t *testing.T) {
@@ -50,19 +50,19 @@ func TestAUserWhoMayNotMakeTheSchemaIsToldAndWorksInOneMadeForIt(t *testing.T) {
 	user, url := pgtest.NewUser(t, s.Env["ASSENT_DATABASE_URL"])
 	s.Env["ASSENT_DATABASE_URL"] = url
 	for _, command := range []string{"serve", "doctor"} {
-		s.run("timeout 30 assent "+command, 1, "may not create the schema assent", `CREATE SCHEMA "assent" AUTHORIZATION "`+user+`";`)
+		run(t, s, "timeout 30 assent "+command, 1, "may not create the schema assent", `CREATE SCHEMA "assent" AUTHORIZATION "`+user+`";`)
 	}
 	administer(`CREATE SCHEMA assent`)
-	s.run("timeout 30 assent serve", 1, "may not create tables in the schema assent")
+	run(t, s, "timeout 30 assent serve", 1, "may not create tables in the schema assent")
 	administer(`GRANT USAGE, CREATE ON SCHEMA assent TO ` + user)
-	s.start().join(ana, "weekly")
+	s.Restart(t).JoinByCode(t, ana, "weekly")
 
-	s.backUp()
+	backUp(t, s)
 	s.Stop()
 	administer(`ALTER SCHEMA assent RENAME TO assent_old; CREATE SCHEMA assent AUTHORIZATION ` + user)
-	s.run(strings.Replace(documented(t, "Restore PostgreSQL"), "pg_restore", "pg_restore --schema=assent", 1), 0)
-	s.run("assent restore finish --accept-loss", 0)
-	s.start().expectStanding("weekly", map[string]string{ana: "confirmed"})
+	run(t, s, strings.Replace(documented(t, "Restore PostgreSQL"), "pg_restore", "pg_restore --schema=assent", 1), 0)
+	run(t, s, "assent restore finish --accept-loss", 0)
+	s.Restart(t).ExpectEligibility(t, "weekly", map[string]string{ana: "confirmed"})
 }
 
 func TestARestoreGrantsNothingByDefault(t *testing.T) {
@@ -70,13 +70,13 @@ func TestARestoreGrantsNothingByDefault(t *testing.T) {
 	s := deploy(t, harness.Postgres)
 	everybody, _ := pgtest.NewUser(t, s.Env["ASSENT_DATABASE_URL"])
 	reports, _ := pgtest.NewUser(t, s.Env["ASSENT_DATABASE_URL"])
-	s.execute(`ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO ` + everybody)
-	s.start().join(ana, "weekly")
-	s.execute(`GRANT SELECT ON assent.stats TO ` + reports)
-	s.backUp()
+	s.Exec(t, `ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO `+everybody)
+	s.Restart(t).JoinByCode(t, ana, "weekly")
+	s.Exec(t, `GRANT SELECT ON assent.stats TO `+reports)
+	backUp(t, s)
 	s.Stop()
-	s.execute(`ALTER SCHEMA assent RENAME TO assent_old`)
-	s.run(documented(t, "Restore PostgreSQL"), 0)
+	s.Exec(t, `ALTER SCHEMA assent RENAME TO assent_old`)
+	run(t, s, documented(t, "Restore PostgreSQL"), 0)
 
 	readable := func(role string) int {
 		return harness.CountRows(t, s.SQL(t), `pg_class WHERE relnamespace = 'assent'::regnamespace AND relkind = 'r'
@@ -88,35 +88,35 @@ func TestARestoreGrantsNothingByDefault(t *testing.T) {
 
 func TestTwoSchemasAreTwoProductsInACopyAndARestore(t *testing.T) {
 	t.Parallel()
-	first, second := deploy(t, harness.Postgres).start(), deploy(t, harness.SQLite).start()
+	first, second := deploy(t, harness.Postgres).Restart(t), deploy(t, harness.SQLite).Restart(t)
 	shared := first.Env["ASSENT_DATABASE_URL"]
-	first.join(ana, "weekly")
-	second.join(ben, "weekly")
+	first.JoinByCode(t, ana, "weekly")
+	second.JoinByCode(t, ben, "weekly")
 	second.Stop()
-	second.run("assent copy --to '"+shared+"'", 1, "not empty", "ASSENT_DATABASE_SCHEMA")
+	run(t, second, "assent copy --to '"+shared+"'", 1, "not empty", "ASSENT_DATABASE_SCHEMA")
 	second.Env["ASSENT_DATABASE_SCHEMA"] = "second"
-	second.run("assent copy --to '"+shared+"'", 0)
-	second.moveTo(strings.Replace(shared, "?", "?pool_max_conns=3&", 1) + "&pool_min_conns=1&default_query_exec_mode=cache_describe&statement_cache_capacity=9")
-	second.start().LookUp(t, ana).Expect(t, http.StatusNotFound)
+	run(t, second, "assent copy --to '"+shared+"'", 0)
+	moveTo(t, second, strings.Replace(shared, "?", "?pool_max_conns=3&", 1)+"&pool_min_conns=1&default_query_exec_mode=cache_describe&statement_cache_capacity=9")
+	second.Restart(t).LookUp(t, ana).Expect(t, http.StatusNotFound)
 	first.LookUp(t, ben).Expect(t, http.StatusNotFound)
 
 	// The second is restored in place, while the first goes on.
-	seq := first.lastSeq()
-	expect.Text(t, second.run("assent backup unused", 1), documented(t, "Back up PostgreSQL"))
-	second.backUp()
+	seq := lastSeq(t, first)
+	expect.Text(t, run(t, second, "assent backup unused", 1), documented(t, "Back up PostgreSQL"))
+	backUp(t, second)
 	second.Stop()
-	second.execute(`ALTER SCHEMA second RENAME TO second_old`)
-	second.run(strings.Replace(documented(t, "Restore PostgreSQL"), "assent restore begin", "assent restore", 1), 0, "A restore is pending")
-	second.run("assent restore finish --accept-loss", 0)
-	second.start().expectStanding("weekly", map[string]string{ben: "confirmed"})
+	second.Exec(t, `ALTER SCHEMA second RENAME TO second_old`)
+	run(t, second, strings.Replace(documented(t, "Restore PostgreSQL"), "assent restore begin", "assent restore", 1), 0, "A restore is pending")
+	run(t, second, "assent restore finish --accept-loss", 0)
+	second.Restart(t).ExpectEligibility(t, "weekly", map[string]string{ben: "confirmed"})
 
-	first.run("assent restore", 0, "No restore is pending")
+	run(t, first, "assent restore", 0, "No restore is pending")
 	first.Leave(t, ana, "weekly")
-	expect.Equal(t, "the first's next number in the feed", first.lastSeq(), seq+1)
+	expect.Equal(t, "the first's next number in the feed", lastSeq(t, first), seq+1)
 
 	// A schema that was renamed is not a restored one, and its ledger is still guarded.
 	second.Stop()
 	second.Env["ASSENT_DATABASE_SCHEMA"] = "second_old"
-	second.run("assent restore", 0, "No restore is pending")
-	second.run("assent erase --keep nothing "+ben, 0)
+	run(t, second, "assent restore", 0, "No restore is pending")
+	run(t, second, "assent erase --keep nothing "+ben, 0)
 }

@@ -27,9 +27,9 @@ func documented(t *testing.T, heading string) string {
 	return block
 }
 
-func (s *site) shell(script string) *exec.Cmd {
-	cmd := exec.CommandContext(s.t.Context(), "bash", "-euo", "pipefail", "-c", script)
-	cmd.Dir, cmd.Env = s.folder, []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}
+func shell(t *testing.T, s *harness.Replica, script string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", script)
+	cmd.Dir, cmd.Env = folderOf(s), []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}
 	if bin := os.Getenv("ASSENT_TEST_POSTGRES_BIN"); bin != "" {
 		cmd.Env = []string{"PATH=" + filepath.Dir(binary) + ":" + bin + ":" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
 	}
@@ -38,52 +38,48 @@ func (s *site) shell(script string) *exec.Cmd {
 }
 
 // run runs a script with the server's settings, and checks how it exits and what it says.
-func (s *site) run(script string, exit int, words ...string) string {
-	s.t.Helper()
-	cmd := s.shell(script)
+func run(t *testing.T, s *harness.Replica, script string, exit int, words ...string) string {
+	t.Helper()
+	cmd := shell(t, s, script)
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != exit {
-		s.t.Fatalf("%s\nended with %v, want exit code %d:\n%s", script, err, exit, output)
+		t.Fatalf("%s\nended with %v, want exit code %d:\n%s", script, err, exit, output)
 	}
-	for _, word := range words {
-		if !strings.Contains(string(output), word) {
-			s.t.Errorf("%s\ndid not say %q:\n%s", script, word, output)
-		}
-	}
+	expect.Text(t, string(output), words...)
 	return string(output)
 }
 
-func (s *site) write(name, text string) {
-	s.t.Helper()
-	expect.NoError(s.t, os.WriteFile(filepath.Join(s.folder, name), []byte(text), 0o600))
+func write(t *testing.T, s *harness.Replica, name, text string) {
+	t.Helper()
+	expect.NoError(t, os.WriteFile(filepath.Join(folderOf(s), name), []byte(text), 0o600))
 }
 
-func (s *site) backUp() {
-	s.t.Helper()
+func backUp(t *testing.T, s *harness.Replica) {
+	t.Helper()
 	if s.Database == harness.Postgres {
-		s.run(documented(s.t, "Back up PostgreSQL"), 0)
+		run(t, s, documented(t, "Back up PostgreSQL"), 0)
 		return
 	}
-	s.saveKey()
-	s.run(documented(s.t, "Back up SQLite"), 0)
+	saveKey(t, s)
+	run(t, s, documented(t, "Back up SQLite"), 0)
 }
 
-func (s *site) saveKey() {
-	s.t.Helper()
-	s.run(`mkdir -p saved; cp assent-data/secret.key saved/; rm -f first.db; assent backup first.db --key-copy - < saved/secret.key`, 0)
+func saveKey(t *testing.T, s *harness.Replica) {
+	t.Helper()
+	run(t, s, `mkdir -p saved; cp assent-data/secret.key saved/; rm -f first.db; assent backup first.db --key-copy - < saved/secret.key`, 0)
 }
 
-// restore stops the server, keeps its log and puts the backup in place, with any of the steps left out.
-func (s *site) restore(without ...string) {
-	s.t.Helper()
+// restoreBackup stops the server, keeps its log and puts the backup in place, with any of the steps left out.
+func restoreBackup(t *testing.T, s *harness.Replica, without ...string) {
+	t.Helper()
 	s.Stop()
-	s.write("assent.log.1", s.Logs.String())
-	steps := "rm -rf assent-data.old\n" + documented(s.t, "Restore SQLite")
+	write(t, s, "assent.log.1", s.Logs.String())
+	steps := "rm -rf assent-data.old\n" + documented(t, "Restore SQLite")
 	if s.Database == harness.Postgres {
-		s.Env["ASSENT_DATABASE_URL"], steps = pgtest.NewDatabase(s.t), documented(s.t, "Restore PostgreSQL")
+		s.Env["ASSENT_DATABASE_URL"], steps = pgtest.NewDatabase(t), documented(t, "Restore PostgreSQL")
 	}
 	for _, step := range without {
 		steps = strings.Replace(steps, step, "", 1)
 	}
-	s.run(steps, 0)
+	run(t, s, steps, 0)
 }

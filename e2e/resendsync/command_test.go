@@ -13,30 +13,17 @@ import (
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
-type outcome struct {
-	code           int
-	stdout, stderr string
-}
-
-func (s *site) runReconcile(ctx context.Context, args ...string) outcome {
-	code, stdout, stderr := program.Run(ctx, s.Env, append([]string{"reconcile"}, args...)...)
-	return outcome{code, stdout, stderr}
-}
-
-func (s *site) reconcile(wantCode int, args ...string) outcome {
-	s.t.Helper()
-	got := s.runReconcile(s.t.Context(), args...)
-	if got.code != wantCode {
-		s.t.Fatalf("got %+v, want exit code %d", got, wantCode)
-	}
-	if text := got.stdout + got.stderr; strings.Contains(text, "@example.") {
-		s.t.Errorf("an address is in the output: %s", text)
+func reconcile(t *testing.T, s *harness.Replica, wantCode int, args ...string) program.Result {
+	t.Helper()
+	got := program.Run(t.Context(), s.Env, append([]string{"reconcile"}, args...)...).Expect(t, wantCode)
+	if text := got.Stdout + got.Stderr; strings.Contains(text, "@example.") {
+		t.Errorf("an address is in the output: %s", text)
 	}
 	return got
 }
 
-func (s *site) expectReport(got outcome, counts map[string]float64) {
-	s.t.Helper()
+func expectReport(t *testing.T, got program.Result, counts map[string]float64) {
+	t.Helper()
 	want := object{
 		"contacts": 0.0, "contacts_not_managed": 0.0, "subscribers": 0.0, "left_at_resend": 0.0,
 		"opt_outs_drifted": 0.0, "not_yet_written": 0.0, "segment_members_not_in_ledger": 0.0, "faults": []any{},
@@ -46,8 +33,8 @@ func (s *site) expectReport(got outcome, counts map[string]float64) {
 		want[name] = count
 	}
 	var report object
-	s.decode(got.stdout, &report)
-	expect.Equal(s.t, "the report", report, want)
+	decode(t, got.Stdout, &report)
+	expect.Equal(t, "the report", report, want)
 }
 
 // driftReport is what there is to say of drift, with two unmanaged contacts.
@@ -56,181 +43,181 @@ var driftReport = map[string]float64{
 }
 
 // startAdrift ends at the real time, which a command goes by.
-func startAdrift(t *testing.T, db harness.Database) *site {
+func startAdrift(t *testing.T, db harness.Database) *harness.Replica {
 	t.Helper()
-	s := start(t, db)
-	s.drift()
-	s.addUnmanaged("other", 2)
-	s.advance(s.behind)
+	s := startSynced(t, db)
+	drift(t, s)
+	addUnmanaged(s, "other", 2)
+	s.ReturnToRealTime()
 	return s
 }
 
 func TestTheCommandMendsBesideARunningServer(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := startAdrift(t, db)
-		s.postWebhooks()
-		s.expectReport(s.reconcile(0, "--json"), driftReport)
-		s.settle()
-		s.expectDriftMended()
+		postWebhooks(s)
+		expectReport(t, reconcile(t, s, 0, "--json"), driftReport)
+		settle(t, s)
+		expectDriftMended(t, s)
 	})
 }
 
 func TestTheCommandMendsWithNoServer(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := startAdrift(t, db)
-		s.stop()
-		got := s.reconcile(0)
-		expect.Text(s.t, got.stdout, "Left at Resend, unheard of:    3", "Opt-outs undone at Resend:     3", "8 (2 not managed")
-		expect.Text(s.t, got.stderr, "Comparing", "Mending")
-		if strings.Contains(got.stderr, "\r") || !strings.HasSuffix(got.stderr, "\n") {
-			t.Errorf("the progress in a log is not whole lines: %q", got.stderr)
+		stop(s)
+		got := reconcile(t, s, 0)
+		expect.Text(t, got.Stdout, "Left at Resend, unheard of:    3", "Opt-outs undone at Resend:     3", "8 (2 not managed")
+		expect.Text(t, got.Stderr, "Comparing", "Mending")
+		if strings.Contains(got.Stderr, "\r") || !strings.HasSuffix(got.Stderr, "\n") {
+			t.Errorf("the progress in a log is not whole lines: %q", got.Stderr)
 		}
-		expect.Equal(s.t, "syncs left over", s.count("jobs WHERE kind <> 'reconcile'"), 0)
-		s.expectReport(s.reconcile(0, "--json"), map[string]float64{"contacts": 8, "contacts_not_managed": 2, "subscribers": 7, "segment_members_not_in_ledger": 2})
+		expect.Equal(t, "syncs left over", harness.CountRows(t, s.DB, "jobs WHERE kind <> 'reconcile'"), 0)
+		expectReport(t, reconcile(t, s, 0, "--json"), map[string]float64{"contacts": 8, "contacts_not_managed": 2, "subscribers": 7, "segment_members_not_in_ledger": 2})
 
-		from := s.resend.RequestCount()
-		s.launch()
-		s.expectDriftMended()
-		s.expectNone("writes left to the server", s.writesSince(from))
+		from := s.Resend.RequestCount()
+		launch(t, s)
+		expectDriftMended(t, s)
+		expectNone(t, "writes left to the server", writesSince(s, from))
 	})
 }
 
 func TestADryRunReportsTheSameAndChangesNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := startAdrift(t, db)
-		before, from := s.Dump(s.t), s.resend.RequestCount()
-		s.expectReport(s.reconcile(0, "--dry-run", "--json"), driftReport)
-		s.stop()
-		expect.Text(s.t, s.reconcile(0, "--dry-run").stdout, "Left at Resend, unheard of:    3", "dry run")
-		expect.Equal(s.t, "the database", s.Dump(s.t), before)
-		s.expectNone("writes", s.writesSince(from))
+		before, from := s.Dump(t), s.Resend.RequestCount()
+		expectReport(t, reconcile(t, s, 0, "--dry-run", "--json"), driftReport)
+		stop(s)
+		expect.Text(t, reconcile(t, s, 0, "--dry-run").Stdout, "Left at Resend, unheard of:    3", "dry run")
+		expect.Equal(t, "the database", s.Dump(t), before)
+		expectNone(t, "writes", writesSince(s, from))
 	})
 }
 
 func TestAReadThatLagsBehindOurOptInIsNotReportedAsAnOptOut(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.advance(s.behind)
-		s.join(ana, weekly)
-		s.settle()
-		s.expectReport(s.reconcile(0, "--dry-run", "--json"), map[string]float64{"contacts": 1, "subscribers": 1})
+		s := startSynced(t, db)
+		s.ReturnToRealTime()
+		join(t, s, ana, weekly)
+		settle(t, s)
+		expectReport(t, reconcile(t, s, 0, "--dry-run", "--json"), map[string]float64{"contacts": 1, "subscribers": 1})
 	})
 }
 
 func TestAStoppedCommandGoesOnWhereItLeftOff(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.addUnmanaged("other", 250)
-		s.stop()
+		s := startSynced(t, db)
+		addUnmanaged(s, "other", 250)
+		stop(s)
 
 		ctx, interrupt := context.WithCancel(t.Context())
 		var command sync.WaitGroup
-		var stopped outcome
-		from := s.stallSecondPage(func() { command.Go(func() { stopped = s.runReconcile(ctx) }) })
+		var stopped program.Result
+		from := stallSecondPage(t, s, func() { command.Go(func() { stopped = program.Run(ctx, s.Env, "reconcile") }) })
 		interrupt()
 		command.Wait()
-		expect.Equal(s.t, "the exit code", stopped.code, 1)
-		expect.Text(s.t, stopped.stderr, "the next run goes on from here")
+		expect.Equal(t, "the exit code", stopped.Exit, 1)
+		expect.Text(t, stopped.Stderr, "the next run goes on from here")
 
-		s.expectReport(s.reconcile(0, "--json"), map[string]float64{"contacts": 250, "contacts_not_managed": 250, "segment_members_not_in_ledger": 250})
-		expect.Equal(s.t, "listings", s.listings(from), []int{1, 2, 1})
+		expectReport(t, reconcile(t, s, 0, "--json"), map[string]float64{"contacts": 250, "contacts_not_managed": 250, "segment_members_not_in_ledger": 250})
+		expect.Equal(t, "listings", listings(s, from), []int{1, 2, 1})
 	})
 }
 
 func TestACommandThatIsStoppedWhileMendingLeavesTheRestToTheServer(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana)
-		s.stop()
-		s.resend.LeaveTopic(ana, weekly.topic)
-		s.advance(s.behind)
+		s := startSynced(t, db)
+		haveJoined(t, s, ana)
+		stop(s)
+		s.Resend.LeaveTopic(ana, weekly.topic)
+		s.ReturnToRealTime()
 
 		ctx, interrupt := context.WithCancel(t.Context())
 		var command sync.WaitGroup
-		var stopped outcome
-		s.awaitStall("GET", "/contacts/*", func() { command.Go(func() { stopped = s.runReconcile(ctx) }) })
+		var stopped program.Result
+		awaitStall(t, s, "GET", "/contacts/*", func() { command.Go(func() { stopped = program.Run(ctx, s.Env, "reconcile") }) })
 		interrupt()
-		s.resend.Release()
+		s.Resend.Release()
 		command.Wait()
-		expect.Equal(s.t, "the exit code", stopped.code, 1)
-		expect.Text(s.t, stopped.stderr, "stopped")
+		expect.Equal(t, "the exit code", stopped.Exit, 1)
+		expect.Text(t, stopped.Stderr, "stopped")
 
-		s.launch()
-		s.settle()
-		s.expectOnly(ana, offers)
+		launch(t, s)
+		settle(t, s)
+		expectOnly(t, s, ana, offers)
 	})
 }
 
 func TestTheCommandFailsAndNamesTheSettingAtFault(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana)
-		s.stop()
+		s := startSynced(t, db)
+		haveJoined(t, s, ana)
+		stop(s)
 
 		s.Configure(t, unsynced)
-		expect.Text(s.t, s.reconcile(1).stderr, "resend_topic_id")
+		expect.Text(t, reconcile(t, s, 1).Stderr, "resend_topic_id")
 		s.Configure(t, configOf(list{weekly.key, weekly.topic, "typo"}, offers))
-		expect.Text(s.t, s.reconcile(1, "--dry-run").stderr, "resend_segment_id of list weekly")
-		got := s.reconcile(1, "--json")
-		expect.Text(s.t, got.stdout, `"faults":["resend_segment_id of list weekly`)
+		expect.Text(t, reconcile(t, s, 1, "--dry-run").Stderr, "resend_segment_id of list weekly")
+		got := reconcile(t, s, 1, "--json")
+		expect.Text(t, got.Stdout, `"faults":["resend_segment_id of list weekly`)
 		s.Configure(t, configOf(weekly, offers))
 		s.Env["ASSENT_RESEND_API_KEY"] = sendOnlyKey
-		expect.Text(s.t, s.reconcile(1).stderr, "ASSENT_RESEND_API_KEY", "full access")
-		expect.Equal(s.t, "lines in the ledger", s.count("consent_events"), 2)
+		expect.Text(t, reconcile(t, s, 1).Stderr, "ASSENT_RESEND_API_KEY", "full access")
+		expect.Equal(t, "lines in the ledger", harness.CountRows(t, s.DB, "consent_events"), 2)
 	})
 }
 
 func TestAReaderTakenOutOfTheSegmentIsCountedAndLeftOut(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.join(ana, weekly)
-		s.join(ben, weekly)
-		s.settle()
-		s.resend.SetMember(ana, weekly.segment, false)
-		s.advance(s.behind)
+		s := startSynced(t, db)
+		join(t, s, ana, weekly)
+		join(t, s, ben, weekly)
+		settle(t, s)
+		s.Resend.SetMember(ana, weekly.segment, false)
+		s.ReturnToRealTime()
 
-		s.expectReport(s.reconcile(0, "--json"), map[string]float64{"contacts": 2, "subscribers": 2, "confirmed_not_in_segment": 1})
-		s.expectConsent(ana, weekly)
-		expect.Equal(s.t, "her segments", len(s.contact(ana).Segments), 0)
+		expectReport(t, reconcile(t, s, 0, "--json"), map[string]float64{"contacts": 2, "subscribers": 2, "confirmed_not_in_segment": 1})
+		expectConsent(t, s, ana, weekly)
+		expect.Equal(t, "her segments", len(contactOf(t, s, ana).Segments), 0)
 	})
 }
 
 func TestAnErasedReadersContactUnderAnotherSpellingIsFoundAndDeleted(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.resend.CreateContacts(resendtest.Contact{}, strings.ToUpper(ana))
-		s.later()
+		s := startSynced(t, db)
+		s.Resend.CreateContacts(resendtest.Contact{}, strings.ToUpper(ana))
+		later(t, s)
 		for _, email := range []string{ana, ben} {
 			s.Call(t, "/v1/erasures", object{"email": email}).Expect(t, http.StatusOK)
 		}
-		s.settle()
-		s.later()
-		s.resend.CreateContacts(resendtest.Contact{}, ben) // somebody else has added him since
-		s.advance(s.behind)
+		settle(t, s)
+		later(t, s)
+		s.Resend.CreateContacts(resendtest.Contact{}, ben) // somebody else has added him since
+		s.ReturnToRealTime()
 
 		report := map[string]float64{"contacts": 2, "contacts_not_managed": 1, "erased_still_at_resend": 1}
-		s.expectReport(s.reconcile(0, "--dry-run", "--json"), report)
-		expect.Equal(s.t, "contacts after a dry run", s.resend.ContactCount(), 2)
-		s.expectReport(s.reconcile(0, "--json"), report)
-		expect.Equal(s.t, "contacts", s.resend.ContactCount(), 1)
-		s.contact(ben)
+		expectReport(t, reconcile(t, s, 0, "--dry-run", "--json"), report)
+		expect.Equal(t, "contacts after a dry run", s.Resend.ContactCount(), 2)
+		expectReport(t, reconcile(t, s, 0, "--json"), report)
+		expect.Equal(t, "contacts", s.Resend.ContactCount(), 1)
+		contactOf(t, s, ben)
 	})
 }
 
 func TestAnOptOutMadeWithoutTheKeyIsSentOnceItIsBack(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.join(ana, weekly)
-		s.settle()
-		s.stop()
+		s := startSynced(t, db)
+		join(t, s, ana, weekly)
+		settle(t, s)
+		stop(s)
 		s.Env["ASSENT_RESEND_API_KEY"] = ""
-		s.launch()
-		s.leave(ana, weekly)
-		s.stop()
+		launch(t, s)
+		s.Leave(t, ana, weekly.key)
+		stop(s)
 
 		s.Env["ASSENT_RESEND_API_KEY"] = resendtest.APIKey
-		s.launch()
-		s.settle()
-		s.expectBroadcasts(ana)
+		launch(t, s)
+		settle(t, s)
+		expectBroadcasts(t, s, ana)
 	})
 }

@@ -6,21 +6,23 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"testing"
 
+	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
-func (s *site) decode(text string, into any) {
-	s.t.Helper()
+func decode(t *testing.T, text string, into any) {
+	t.Helper()
 	if err := json.Unmarshal([]byte(text), into); err != nil {
-		s.t.Fatalf("%v in %q", err, text)
+		t.Fatalf("%v in %q", err, text)
 	}
 }
 
-func (s *site) expectNone(what string, got []string) {
-	s.t.Helper()
+func expectNone(t *testing.T, what string, got []string) {
+	t.Helper()
 	if len(got) > 0 {
-		s.t.Errorf("%s: got %q, want none", what, got)
+		t.Errorf("%s: got %q, want none", what, got)
 	}
 }
 
@@ -32,46 +34,46 @@ type subscriber struct {
 	Sync           struct{ Status, Problem string }
 }
 
-func (s *site) subscriber(email string) (found subscriber) {
-	s.t.Helper()
-	s.decode(s.LookUp(s.t, email).Expect(s.t, http.StatusOK).Body, &found)
+func subscriberOf(t *testing.T, s *harness.Replica, email string) (found subscriber) {
+	t.Helper()
+	decode(t, s.LookUp(t, email).Expect(t, http.StatusOK).Body, &found)
 	return found
 }
 
 // expectConsent names all the lists that are confirmed in Assent.
-func (s *site) expectConsent(email string, lists ...list) {
-	s.t.Helper()
-	held := s.subscriber(email).Subscriptions
+func expectConsent(t *testing.T, s *harness.Replica, email string, lists ...list) {
+	t.Helper()
+	held := subscriberOf(t, s, email).Subscriptions
 	for _, l := range []list{weekly, offers} {
 		confirmed := slices.Contains(held, struct{ List, Status string }{l.key, "confirmed"})
-		expect.Equal(s.t, email+" is confirmed for "+l.key, confirmed, slices.Contains(lists, l))
+		expect.Equal(t, email+" is confirmed for "+l.key, confirmed, slices.Contains(lists, l))
 	}
 }
 
 // expectBroadcasts names all the lists that Resend would send, whether a broadcast names the topic or the segment.
-func (s *site) expectBroadcasts(email string, lists ...list) {
-	s.t.Helper()
+func expectBroadcasts(t *testing.T, s *harness.Replica, email string, lists ...list) {
+	t.Helper()
 	for _, l := range []list{weekly, offers} {
-		expect.Equal(s.t, email+" would get "+l.topic, s.resend.WouldSend(email, l.topic, ""), slices.Contains(lists, l))
-		expect.Equal(s.t, email+" would get "+l.segment, s.resend.WouldSend(email, "", l.segment), slices.Contains(lists, l))
+		expect.Equal(t, email+" would get "+l.topic, s.Resend.WouldSend(email, l.topic, ""), slices.Contains(lists, l))
+		expect.Equal(t, email+" would get "+l.segment, s.Resend.WouldSend(email, "", l.segment), slices.Contains(lists, l))
 	}
 }
 
 // expectOnly is for a reader on whom both sides agree.
-func (s *site) expectOnly(email string, lists ...list) {
-	s.t.Helper()
-	s.expectConsent(email, lists...)
-	s.expectBroadcasts(email, lists...)
-	expect.Equal(s.t, "the sync of "+email, s.subscriber(email).Sync, subscriber{}.Sync)
+func expectOnly(t *testing.T, s *harness.Replica, email string, lists ...list) {
+	t.Helper()
+	expectConsent(t, s, email, lists...)
+	expectBroadcasts(t, s, email, lists...)
+	expect.Equal(t, "the sync of "+email, subscriberOf(t, s, email).Sync, subscriber{}.Sync)
 }
 
-// ledger has lines such as "opt_in weekly" and "opt_out everything by api".
-func (s *site) ledger(email string) (lines []string) {
-	s.t.Helper()
+// ledgerOf has lines such as "opt_in weekly" and "opt_out everything by api".
+func ledgerOf(t *testing.T, s *harness.Replica, email string) (lines []string) {
+	t.Helper()
 	var events struct {
 		Data []struct{ Action, List, Source string }
 	}
-	s.decode(s.Read(s.t, "/v1/subscribers/"+s.subscriber(email).ID+"/events").Expect(s.t, http.StatusOK).Body, &events)
+	decode(t, s.Read(t, "/v1/subscribers/"+subscriberOf(t, s, email).ID+"/events").Expect(t, http.StatusOK).Body, &events)
 	for _, event := range events.Data {
 		line := event.Action + " " + cmp.Or(event.List, "everything")
 		if event.Action == "opt_out" {
@@ -83,22 +85,22 @@ func (s *site) ledger(email string) (lines []string) {
 }
 
 // expectSinceJoining checks the ledger after the two lines of haveJoined.
-func (s *site) expectSinceJoining(email string, lines ...string) {
-	s.t.Helper()
-	expect.Equal(s.t, "the ledger of "+email, strings.Join(s.ledger(email)[2:], ", "), strings.Join(lines, ", "))
+func expectSinceJoining(t *testing.T, s *harness.Replica, email string, lines ...string) {
+	t.Helper()
+	expect.Equal(t, "the ledger of "+email, strings.Join(ledgerOf(t, s, email)[2:], ", "), strings.Join(lines, ", "))
 }
 
-func (s *site) expectDelivery(verificationID, want string) {
-	s.t.Helper()
-	reply := s.Read(s.t, "/v1/email-verifications/"+verificationID).Expect(s.t, http.StatusOK)
-	expect.Equal[any](s.t, "the delivery", reply.JSON(s.t)["delivery"], want)
+func expectDelivery(t *testing.T, s *harness.Replica, verificationID, want string) {
+	t.Helper()
+	reply := s.Read(t, "/v1/email-verifications/"+verificationID).Expect(t, http.StatusOK)
+	expect.Equal[any](t, "the delivery", reply.JSON(t)["delivery"], want)
 }
 
-func (s *site) expectWritesOnlyTo(from int, emails ...string) {
-	s.t.Helper()
-	for _, request := range s.resend.Requests()[from:] {
-		if request.Method != http.MethodGet && !slices.ContainsFunc(emails, func(email string) bool { return strings.Contains(request.Path, s.contact(email).ID) }) {
-			s.t.Errorf("%s %s is for none of %q", request.Method, request.Path, emails)
+func expectWritesOnlyTo(t *testing.T, s *harness.Replica, from int, emails ...string) {
+	t.Helper()
+	for _, request := range s.Resend.Requests()[from:] {
+		if request.Method != http.MethodGet && !slices.ContainsFunc(emails, func(email string) bool { return strings.Contains(request.Path, contactOf(t, s, email).ID) }) {
+			t.Errorf("%s %s is for none of %q", request.Method, request.Path, emails)
 		}
 	}
 }

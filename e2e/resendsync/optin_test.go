@@ -11,81 +11,81 @@ import (
 
 func TestOnlyAConfirmationPutsAReaderInTheTopicAndSegmentInThreeRequests(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db, resendtest.Options{Unknowns: resendtest.Unknowns{IgnoreInlineTopics: true}}).start()
-		s.resend.CreateContacts(resendtest.Contact{}, ben)
+		s := launchAndReconcile(t, deploySynced(t, db, resendtest.Options{Unknowns: resendtest.Unknowns{IgnoreInlineTopics: true}}))
+		s.Resend.CreateContacts(resendtest.Contact{}, ben)
 		for email, requests := range map[string][]string{
 			ana: {"GET /contacts/*", "POST /contacts", "PATCH /contacts/*/topics"},
 			ben: {"GET /contacts/*", "POST /contacts/*/segments/*", "PATCH /contacts/*/topics"},
 		} {
-			from := s.resend.RequestCount()
-			code := s.signUp(email, weekly)
-			s.settle()
-			s.expectNone("requests for a pending reader", s.requestsSince(from))
-			s.expectOnly(email)
+			from := s.Resend.RequestCount()
+			code := signUp(t, s, email, weekly)
+			settle(t, s)
+			expectNone(t, "requests for a pending reader", requestsSince(s, from))
+			expectOnly(t, s, email)
 
-			s.confirm(email, code)
-			s.settle()
-			s.expectOnly(email, weekly)
-			expect.Equal(s.t, "requests for "+email, s.requestsSince(from), requests)
+			s.ConfirmCode(t, email, code)
+			settle(t, s)
+			expectOnly(t, s, email, weekly)
+			expect.Equal(t, "requests for "+email, requestsSince(s, from), requests)
 		}
 	})
 }
 
 func TestJoiningAndLeavingAListKeepsTheRestOfAContact(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		joined, left := s.resend.CreateTopic(resendtest.Topic{}), s.resend.CreateTopic(resendtest.Topic{OptInByDefault: true})
-		s.resend.CreateTopic(resendtest.Topic{OptInByDefault: true})
-		customers := s.resend.CreateSegment("")
-		s.resend.CreateContacts(resendtest.Contact{FirstName: "Ana", Topics: map[string]bool{joined: true, left: false}, Segments: []string{customers}}, ana)
-		want := s.contact(ana)
+		s := startSynced(t, db)
+		joined, left := s.Resend.CreateTopic(resendtest.Topic{}), s.Resend.CreateTopic(resendtest.Topic{OptInByDefault: true})
+		s.Resend.CreateTopic(resendtest.Topic{OptInByDefault: true})
+		customers := s.Resend.CreateSegment("")
+		s.Resend.CreateContacts(resendtest.Contact{FirstName: "Ana", Topics: map[string]bool{joined: true, left: false}, Segments: []string{customers}}, ana)
+		want := contactOf(t, s, ana)
 
-		s.join(ana, weekly)
-		s.settle()
+		join(t, s, ana, weekly)
+		settle(t, s)
 		want.Topics[weekly.topic], want.Segments = true, []string{customers, weekly.segment}
-		expect.Equal(s.t, "the contact after joining", s.contact(ana), want)
+		expect.Equal(t, "the contact after joining", contactOf(t, s, ana), want)
 
-		s.leave(ana, weekly)
-		s.settle()
+		s.Leave(t, ana, weekly.key)
+		settle(t, s)
 		want.Topics[weekly.topic], want.Segments = false, []string{customers}
-		expect.Equal(s.t, "the contact after leaving", s.contact(ana), want)
+		expect.Equal(t, "the contact after leaving", contactOf(t, s, ana), want)
 	})
 }
 
 func TestAStrangersSignupWritesNothingToResend(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana, ben, cy)
-		s.leave(ben, weekly)
-		s.leave(cy, everything)
-		s.resend.CreateContacts(resendtest.Contact{Unsubscribed: true}, dee)
-		s.later()
+		s := startSynced(t, db)
+		haveJoined(t, s, ana, ben, cy)
+		s.Leave(t, ben, weekly.key)
+		s.Leave(t, cy, "")
+		s.Resend.CreateContacts(resendtest.Contact{Unsubscribed: true}, dee)
+		later(t, s)
 
-		from := s.resend.RequestCount()
+		from := s.Resend.RequestCount()
 		for _, email := range []string{ana, "ANA@example.org", ben, cy, dee, eve} {
 			signup := object{"email": email, "consent": true, "list": weekly.key, "first_name": "Stranger"}
 			s.Post(t, "/api/newsletter/subscribe", signup).Expect(t, http.StatusAccepted)
 		}
-		s.settle()
-		s.expectNone("requests", s.requestsSince(from))
-		s.reconcileOnSchedule()
-		s.expectNone("writes by reconciliation", s.writesSince(from))
-		s.expectOnly(ana, weekly, offers)
-		s.expectSinceJoining(ana)
-		s.expectOnly(ben, offers)
-		s.expectOnly(cy)
-		s.expectOnly(dee)
+		settle(t, s)
+		expectNone(t, "requests", requestsSince(s, from))
+		reconcileOnSchedule(t, s)
+		expectNone(t, "writes by reconciliation", writesSince(s, from))
+		expectOnly(t, s, ana, weekly, offers)
+		expectSinceJoining(t, s, ana)
+		expectOnly(t, s, ben, offers)
+		expectOnly(t, s, cy)
+		expectOnly(t, s, dee)
 	})
 }
 
 func TestAFailedOptInIsRetriedUntilItLands(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.resend.Script(resendtest.Drop().AfterEffect().On("POST", "/contacts"), resendtest.Locked().On("PATCH", "/contacts/*/topics"))
-		s.join(ana, weekly)
-		s.settle()
-		expect.Equal(s.t, "faults not met", s.resend.ClearScript(), 0)
-		s.expectOnly(ana, weekly)
-		expect.Equal(s.t, "the ledger", s.ledger(ana), []string{"opt_in weekly"})
+		s := startSynced(t, db)
+		s.Resend.Script(resendtest.Drop().AfterEffect().On("POST", "/contacts"), resendtest.Locked().On("PATCH", "/contacts/*/topics"))
+		join(t, s, ana, weekly)
+		settle(t, s)
+		expect.Equal(t, "faults not met", s.Resend.ClearScript(), 0)
+		expectOnly(t, s, ana, weekly)
+		expect.Equal(t, "the ledger", ledgerOf(t, s, ana), []string{"opt_in weekly"})
 	})
 }

@@ -13,119 +13,119 @@ import (
 
 func TestListAndGlobalOptOutsStayDistinctAtResend(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana, ben, cy)
-		s.leave(ana, weekly)
-		s.leave(ben, weekly)
-		s.leave(ben, offers)
-		s.leave(cy, everything)
-		s.settle()
+		s := startSynced(t, db)
+		haveJoined(t, s, ana, ben, cy)
+		s.Leave(t, ana, weekly.key)
+		s.Leave(t, ben, weekly.key)
+		s.Leave(t, ben, offers.key)
+		s.Leave(t, cy, "")
+		settle(t, s)
 
-		s.expectOnly(ana, offers)
-		s.expectOnly(ben)
-		s.expectOnly(cy)
+		expectOnly(t, s, ana, offers)
+		expectOnly(t, s, ben)
+		expectOnly(t, s, cy)
 		for email, global := range map[string]bool{ana: false, ben: false, cy: true} {
-			expect.Equal(s.t, "the global opt-out of "+email, s.subscriber(email).Unsubscribed, global)
-			expect.Equal(s.t, "the flag of "+email, s.contact(email).Unsubscribed, global)
+			expect.Equal(t, "the global opt-out of "+email, subscriberOf(t, s, email).Unsubscribed, global)
+			expect.Equal(t, "the flag of "+email, contactOf(t, s, email).Unsubscribed, global)
 		}
-		s.expectNone("segments after a global opt-out", s.contact(cy).Segments)
+		expectNone(t, "segments after a global opt-out", contactOf(t, s, cy).Segments)
 	})
 }
 
 func TestAnOptOutOfSomebodyUnknownReachesTheirContactAndMakesNone(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.resend.CreateContacts(resendtest.Contact{Topics: map[string]bool{weekly.topic: true}, Segments: []string{weekly.segment}}, ana, ben)
-		s.leave(ana, weekly)
-		s.leave(ben, everything)
-		s.leave(cy, everything)
-		s.settle()
+		s := startSynced(t, db)
+		s.Resend.CreateContacts(resendtest.Contact{Topics: map[string]bool{weekly.topic: true}, Segments: []string{weekly.segment}}, ana, ben)
+		s.Leave(t, ana, weekly.key)
+		s.Leave(t, ben, "")
+		s.Leave(t, cy, "")
+		settle(t, s)
 		for _, email := range []string{ana, ben, cy} {
-			s.expectOnly(email)
+			expectOnly(t, s, email)
 		}
-		expect.Equal(s.t, "contacts", s.resend.ContactCount(), 2)
+		expect.Equal(t, "contacts", s.Resend.ContactCount(), 2)
 	})
 }
 
 func TestConfirmingAfterAGlobalOptOutRevivesOnlyThatList(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		joined, byDefault := s.resend.CreateTopic(resendtest.Topic{}), s.resend.CreateTopic(resendtest.Topic{OptInByDefault: true})
-		s.haveJoined(ana, ben)
-		s.resend.JoinTopic(ana, joined)
-		s.resend.JoinTopic(ben, joined)
-		s.leave(ana, everything)
-		s.resend.Unsubscribe(ben)
-		s.later()
+		s := startSynced(t, db)
+		joined, byDefault := s.Resend.CreateTopic(resendtest.Topic{}), s.Resend.CreateTopic(resendtest.Topic{OptInByDefault: true})
+		haveJoined(t, s, ana, ben)
+		s.Resend.JoinTopic(ana, joined)
+		s.Resend.JoinTopic(ben, joined)
+		s.Leave(t, ana, "")
+		s.Resend.Unsubscribe(ben)
+		later(t, s)
 
-		s.join(ana, weekly)
-		s.join(ben, weekly)
-		s.settle()
+		join(t, s, ana, weekly)
+		join(t, s, ben, weekly)
+		settle(t, s)
 		for _, email := range []string{ana, ben} {
-			s.expectOnly(email, weekly)
-			expect.Equal(s.t, email+" would get a topic joined before", s.resend.WouldSend(email, joined, ""), false)
-			expect.Equal(s.t, email+" would get a topic by default", s.resend.WouldSend(email, byDefault, ""), false)
+			expectOnly(t, s, email, weekly)
+			expect.Equal(t, email+" would get a topic joined before", s.Resend.WouldSend(email, joined, ""), false)
+			expect.Equal(t, email+" would get a topic by default", s.Resend.WouldSend(email, byDefault, ""), false)
 		}
 	})
 }
 
 func TestAReaderWhoLeftReturnsOnlyByANewConfirmation(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.join(ana, weekly)
-		s.later()
-		earlier := s.signUp(ana, offers)
-		s.leave(ana, everything)
-		s.later()
-		expect.Equal(s.t, "a code from before the opt-out works", s.tryCode(ana, earlier), false)
+		s := startSynced(t, db)
+		join(t, s, ana, weekly)
+		later(t, s)
+		earlier := signUp(t, s, ana, offers)
+		s.Leave(t, ana, "")
+		later(t, s)
+		expect.Equal(t, "a code from before the opt-out works", s.TryCode(t, ana, earlier), false)
 
-		code := s.signUp(ana, weekly)
-		s.later()
-		s.expectOnly(ana)
+		code := signUp(t, s, ana, weekly)
+		later(t, s)
+		expectOnly(t, s, ana)
 
-		s.confirm(ana, code)
-		s.settle()
-		s.expectOnly(ana, weekly)
-		expect.Equal(s.t, "the ledger", s.ledger(ana), []string{"opt_in weekly", "opt_out everything by api", "opt_in weekly"})
+		s.ConfirmCode(t, ana, code)
+		settle(t, s)
+		expectOnly(t, s, ana, weekly)
+		expect.Equal(t, "the ledger", ledgerOf(t, s, ana), []string{"opt_in weekly", "opt_out everything by api", "opt_in weekly"})
 	})
 }
 
 // Creating a contact that exists would clear its flag.
 func TestAnUnheardOptOutAtResendSurvivesASyncARetryAndABackfill(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db, resendtest.Options{})
-		s.resend.CreateContacts(resendtest.Contact{Unsubscribed: true}, ana, ben, cy)
+		s := deploySynced(t, db, resendtest.Options{})
+		s.Resend.CreateContacts(resendtest.Contact{Unsubscribed: true}, ana, ben, cy)
 		s.Configure(t, unsynced)
-		s.launch()
-		s.join(cy, weekly)
-		s.stop()
+		launch(t, s)
+		join(t, s, cy, weekly)
+		stop(s)
 		s.Configure(t, configOf(weekly, offers))
-		s.start()
+		launchAndReconcile(t, s)
 
-		s.join(ana, weekly)
-		s.settle()
-		s.resend.Script(resendtest.ServerError().On("GET", "/contacts/*"))
-		s.join(ben, weekly)
-		s.settle()
-		s.reconcileOnSchedule()
+		join(t, s, ana, weekly)
+		settle(t, s)
+		s.Resend.Script(resendtest.ServerError().On("GET", "/contacts/*"))
+		join(t, s, ben, weekly)
+		settle(t, s)
+		reconcileOnSchedule(t, s)
 
-		expect.Equal(s.t, "faults not met", s.resend.ClearScript(), 0)
-		expect.Equal(s.t, "a contact was created", slices.Contains(s.requestsSince(0), "POST /contacts"), false)
+		expect.Equal(t, "faults not met", s.Resend.ClearScript(), 0)
+		expect.Equal(t, "a contact was created", slices.Contains(requestsSince(s, 0), "POST /contacts"), false)
 		for _, email := range []string{ana, ben, cy} {
-			s.expectOnly(email)
-			expect.Equal(s.t, "the flag of "+email, s.contact(email).Unsubscribed, true)
-			expect.Equal(s.t, "the ledger of "+email, s.ledger(email), []string{"opt_in weekly", "opt_out everything by resend:read"})
+			expectOnly(t, s, email)
+			expect.Equal(t, "the flag of "+email, contactOf(t, s, email).Unsubscribed, true)
+			expect.Equal(t, "the ledger of "+email, ledgerOf(t, s, email), []string{"opt_in weekly", "opt_out everything by resend:read"})
 		}
 
-		s.join(ana, weekly)
-		s.settle()
-		s.expectOnly(ana, weekly)
+		join(t, s, ana, weekly)
+		settle(t, s)
+		expectOnly(t, s, ana, weekly)
 	})
 }
 
 func TestAnOptOutBeatsASyncThatIsHeldAtAnyStep(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
+		s := startSynced(t, db)
 		for i, step := range []struct {
 			method, pattern string
 			exists          bool
@@ -138,15 +138,15 @@ func TestAnOptOutBeatsASyncThatIsHeldAtAnyStep(t *testing.T) {
 			for _, left := range []list{weekly, everything} {
 				email := fmt.Sprintf("step%d%s@example.org", i, left.key)
 				if step.exists {
-					s.resend.CreateContacts(resendtest.Contact{}, email)
+					s.Resend.CreateContacts(resendtest.Contact{}, email)
 				}
-				s.awaitStall(step.method, step.pattern, func() { s.join(email, weekly) })
-				s.leave(email, left)
-				from := s.resend.RequestCount()
-				s.resend.Release()
-				s.settle()
-				s.expectOnly(email)
-				expect.Equal(s.t, "an opt-in was written after the opt-out", slices.ContainsFunc(s.resend.Requests()[from:], isOptIn), false)
+				awaitStall(t, s, step.method, step.pattern, func() { join(t, s, email, weekly) })
+				s.Leave(t, email, left.key)
+				from := s.Resend.RequestCount()
+				s.Resend.Release()
+				settle(t, s)
+				expectOnly(t, s, email)
+				expect.Equal(t, "an opt-in was written after the opt-out", slices.ContainsFunc(s.Resend.Requests()[from:], isOptIn), false)
 			}
 		}
 	})
@@ -155,26 +155,26 @@ func TestAnOptOutBeatsASyncThatIsHeldAtAnyStep(t *testing.T) {
 func TestAnOptOutBeatsAnOptInThatLandsAfterIt(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const landing = 25 * time.Second
-		s := start(t, db)
-		s.loseWebhooks()
-		s.resend.Script(resendtest.Drop().LandsAfter(landing).On("PATCH", "/contacts/*/topics"))
-		s.awaitLog(syncFailed, func() { s.join(ana, weekly) })
-		s.leave(ana, weekly)
-		s.settle()
-		s.advance(landing)
-		s.expectOnly(ana)
+		s := startSynced(t, db)
+		loseWebhooks(s)
+		s.Resend.Script(resendtest.Drop().LandsAfter(landing).On("PATCH", "/contacts/*/topics"))
+		awaitLog(t, s, syncFailed, func() { join(t, s, ana, weekly) })
+		s.Leave(t, ana, weekly.key)
+		settle(t, s)
+		s.Advance(landing)
+		expectOnly(t, s, ana)
 	})
 }
 
 func TestAnOptOutIsRetriedEvenAfterRefusals(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana)
+		s := startSynced(t, db)
+		haveJoined(t, s, ana)
 		refusal := resendtest.Error(422, "validation_error", "No.").On("PATCH", "/contacts/*")
-		s.resend.Script(refusal, refusal, refusal)
-		s.leave(ana, everything)
-		s.settle()
-		expect.Equal(s.t, "faults not met", s.resend.ClearScript(), 0)
-		s.expectOnly(ana)
+		s.Resend.Script(refusal, refusal, refusal)
+		s.Leave(t, ana, "")
+		settle(t, s)
+		expect.Equal(t, "faults not met", s.Resend.ClearScript(), 0)
+		expectOnly(t, s, ana)
 	})
 }

@@ -21,23 +21,23 @@ func TestAWrongTopicOrSegmentFailsByNameAndLosesNoConsent(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 				// The worst case: Resend takes a wrong ID without a word.
-				s := deploy(t, db, resendtest.Options{Unknowns: resendtest.Unknowns{IgnoreUnknownTopics: true, IgnoreUnknownInlineSegments: true}})
-				s.resend.CreateTopic(resendtest.Topic{ID: "for-everyone", OptInByDefault: true})
+				s := deploySynced(t, db, resendtest.Options{Unknowns: resendtest.Unknowns{IgnoreUnknownTopics: true, IgnoreUnknownInlineSegments: true}})
+				s.Resend.CreateTopic(resendtest.Topic{ID: "for-everyone", OptInByDefault: true})
 				s.Configure(t, configOf(wrong.list, offers))
-				s.start()
-				s.haveJoined(ana)
-				s.reconcileOnSchedule()
+				launchAndReconcile(t, s)
+				haveJoined(t, s, ana)
+				reconcileOnSchedule(t, s)
 
-				expect.Equal(s.t, "the sync", s.subscriber(ana).Sync.Status, "failed")
-				expect.Text(s.t, s.subscriber(ana).Sync.Problem, wrong.problem)
-				s.expectConsent(ana, weekly, offers)
-				s.expectBroadcasts(ana, offers)
+				expect.Equal(t, "the sync", subscriberOf(t, s, ana).Sync.Status, "failed")
+				expect.Text(t, subscriberOf(t, s, ana).Sync.Problem, wrong.problem)
+				expectConsent(t, s, ana, weekly, offers)
+				expectBroadcasts(t, s, ana, offers)
 
-				s.stop()
+				stop(s)
 				s.Configure(t, configOf(weekly, offers))
-				s.start()
-				s.expectOnly(ana, weekly, offers)
-				s.expectSinceJoining(ana)
+				launchAndReconcile(t, s)
+				expectOnly(t, s, ana, weekly, offers)
+				expectSinceJoining(t, s, ana)
 			})
 		})
 	}
@@ -45,85 +45,85 @@ func TestAWrongTopicOrSegmentFailsByNameAndLosesNoConsent(t *testing.T) {
 
 func TestATopicDeletedAtResendFailsByNameAndLosesNoConsent(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana)
-		s.resend.DeleteTopic(weekly.topic)
-		s.join(ben, weekly)
-		s.settle()
-		expect.Equal(s.t, "the sync", s.subscriber(ben).Sync.Status, "failed")
-		expect.Text(s.t, s.subscriber(ben).Sync.Problem, "resend_topic_id of list weekly")
+		s := startSynced(t, db)
+		haveJoined(t, s, ana)
+		s.Resend.DeleteTopic(weekly.topic)
+		join(t, s, ben, weekly)
+		settle(t, s)
+		expect.Equal(t, "the sync", subscriberOf(t, s, ben).Sync.Status, "failed")
+		expect.Text(t, subscriberOf(t, s, ben).Sync.Problem, "resend_topic_id of list weekly")
 
-		s.reconcileOnSchedule()
-		s.expectConsent(ana, weekly, offers)
-		s.expectConsent(ben, weekly)
+		reconcileOnSchedule(t, s)
+		expectConsent(t, s, ana, weekly, offers)
+		expectConsent(t, s, ben, weekly)
 	})
 }
 
 // useAnotherTeam restarts with the key of a team to which every contact is missing, as if deleted.
-func (s *site) useAnotherTeam() (other *resendtest.Fake) {
-	s.t.Helper()
-	s.stop()
-	other, s.Env["ASSENT_RESEND_BASE_URL"] = newTeam(s.t, resendtest.Options{})
-	s.launch()
+func useAnotherTeam(t *testing.T, s *harness.Replica) (other *resendtest.Fake) {
+	t.Helper()
+	stop(s)
+	other, s.Env["ASSENT_RESEND_BASE_URL"] = harness.ServeResend(t, resendtest.Options{})
+	launch(t, s)
 	return other
 }
 
 func TestAnotherTeamsKeyDeletesNobodysConsent(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana, ben)
-		other := s.useAnotherTeam()
-		s.leave(ben, weekly)
-		s.settle()
-		s.join(cy, weekly)
-		s.settle()
-		s.reconcileOnSchedule()
+		s := startSynced(t, db)
+		haveJoined(t, s, ana, ben)
+		other := useAnotherTeam(t, s)
+		s.Leave(t, ben, weekly.key)
+		settle(t, s)
+		join(t, s, cy, weekly)
+		settle(t, s)
+		reconcileOnSchedule(t, s)
 
-		expect.Text(s.t, s.subscriber(ben).Sync.Problem, "of list weekly")
-		s.expectSinceJoining(ana)
-		s.expectSinceJoining(ben, "opt_out weekly by api")
-		s.expectConsent(cy, weekly)
-		expect.Equal(s.t, "contacts of the other team", other.ContactCount(), 0)
+		expect.Text(t, subscriberOf(t, s, ben).Sync.Problem, "of list weekly")
+		expectSinceJoining(t, s, ana)
+		expectSinceJoining(t, s, ben, "opt_out weekly by api")
+		expectConsent(t, s, cy, weekly)
+		expect.Equal(t, "contacts of the other team", other.ContactCount(), 0)
 	})
 }
 
 // Until the next reconciliation, Resend would go on mailing a reader who has left.
 func TestWhatAnotherTeamsKeyHeldUpIsSyncedOnceTheKeyIsMended(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana)
+		s := startSynced(t, db)
+		haveJoined(t, s, ana)
 		ours := s.Env["ASSENT_RESEND_BASE_URL"]
-		s.useAnotherTeam()
-		s.leave(ana, weekly)
-		s.join(ben, weekly)
-		s.settle()
+		useAnotherTeam(t, s)
+		s.Leave(t, ana, weekly.key)
+		join(t, s, ben, weekly)
+		settle(t, s)
 
-		s.stop()
+		stop(s)
 		s.Env["ASSENT_RESEND_BASE_URL"] = ours
-		s.launch()
-		s.haveJoined(cy) // by now the server has done all that it does at a start
-		s.expectOnly(ana, offers)
-		s.expectOnly(ben, weekly)
+		launch(t, s)
+		haveJoined(t, s, cy) // by now the server has done all that it does at a start
+		expectOnly(t, s, ana, offers)
+		expectOnly(t, s, ben, weekly)
 	})
 }
 
 func TestASendOnlyKeyStopsTheSyncButNotTheMail(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db, resendtest.Options{}).mailThroughResend()
+		s := mailThroughResend(deploySynced(t, db, resendtest.Options{}))
 		s.Env["ASSENT_RESEND_API_KEY"] = sendOnlyKey
-		s.launch()
-		s.join(ana, weekly)
-		harness.Eventually(t, "the sync has failed", func() bool { return s.subscriber(ana).Sync.Problem != "" })
-		expect.Text(s.t, s.subscriber(ana).Sync.Problem, "ASSENT_RESEND_API_KEY", "full access")
+		launch(t, s)
+		join(t, s, ana, weekly)
+		harness.Eventually(t, "the sync has failed", func() bool { return subscriberOf(t, s, ana).Sync.Problem != "" })
+		expect.Text(t, subscriberOf(t, s, ana).Sync.Problem, "ASSENT_RESEND_API_KEY", "full access")
 
-		s.join(ben, weekly)
-		s.verify(cy)
-		expect.Equal(s.t, "mails", s.resend.MailCount(), 3)
+		join(t, s, ben, weekly)
+		verify(t, s, cy)
+		expect.Equal(t, "mails", s.Resend.MailCount(), 3)
 
-		s.stop()
+		stop(s)
 		s.Env["ASSENT_RESEND_API_KEY"] = resendtest.APIKey
-		s.start()
-		s.expectOnly(ana, weekly)
-		s.expectOnly(ben, weekly)
+		launchAndReconcile(t, s)
+		expectOnly(t, s, ana, weekly)
+		expectOnly(t, s, ben, weekly)
 	})
 }

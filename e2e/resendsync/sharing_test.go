@@ -13,30 +13,30 @@ import (
 
 func TestTheRateGoesToOptOutsThenMailThenOptInsThenReconciliation(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db, resendtest.Options{}).mailThroughResend().start()
-		s.haveJoined(ana)
-		codes := map[string]string{ben: s.signUp(ben, weekly), cy: s.signUp(cy, weekly), dee: s.signUp(dee, weekly)}
-		s.settle()
-		s.resend.SetRateLimit(2)
+		s := launchAndReconcile(t, mailThroughResend(deploySynced(t, db, resendtest.Options{})))
+		haveJoined(t, s, ana)
+		codes := map[string]string{ben: signUp(t, s, ben, weekly), cy: signUp(t, s, cy, weekly), dee: signUp(t, s, dee, weekly)}
+		settle(t, s)
+		s.Resend.SetRateLimit(2)
 
 		// A 429 stops all requests while the four kinds line up, the least urgent first.
-		s.awaitStall("GET", "/contacts", func() { s.advance(reconcileEvery) })
+		awaitStall(t, s, "GET", "/contacts", func() { s.Advance(reconcileEvery) })
 		for _, email := range []string{ben, cy} {
-			s.awaitStall("GET", "/contacts/*", func() { s.confirm(email, codes[email]) })
+			awaitStall(t, s, "GET", "/contacts/*", func() { s.ConfirmCode(t, email, codes[email]) })
 		}
-		s.resend.Script(resendtest.Error(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests.").WithRetryAfter("3"))
-		s.awaitLog(syncFailed, func() { s.confirm(dee, codes[dee]) })
-		from := s.resend.RequestCount()
-		s.resend.Release()
+		s.Resend.Script(resendtest.Error(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests.").WithRetryAfter("3"))
+		awaitLog(t, s, syncFailed, func() { s.ConfirmCode(t, dee, codes[dee]) })
+		from := s.Resend.RequestCount()
+		s.Resend.Release()
 		s.Subscribe(t, eve, weekly.key).Expect(t, http.StatusAccepted)
-		s.leave(ana, weekly)
+		s.Leave(t, ana, weekly.key)
 
 		harness.Eventually(t, "mail and an opt-in have had their turns", func() bool {
-			return len(s.resend.MailsTo(eve)) > 0 && slices.ContainsFunc(s.resend.Requests()[from:], isOptIn)
+			return len(s.Resend.MailsTo(eve)) > 0 && slices.ContainsFunc(s.Resend.Requests()[from:], isOptIn)
 		})
-		s.resend.SetRateLimit(1000)
-		s.settle()
-		requests := s.requestsSince(from)
+		s.Resend.SetRateLimit(1000)
+		settle(t, s)
+		requests := requestsSince(s, from)
 		var places []int
 		// Each is told by its first request, since a less urgent one may have a slot that falls between two steps.
 		for _, name := range []string{"PATCH /contacts/*/topics", "POST /emails", "POST /contacts"} {
@@ -47,9 +47,9 @@ func TestTheRateGoesToOptOutsThenMailThenOptInsThenReconciliation(t *testing.T) 
 		if places[0] < 0 || !slices.IsSorted(places) {
 			t.Errorf("the requests came in this order: %q", requests)
 		}
-		s.expectOnly(ana, offers)
+		expectOnly(t, s, ana, offers)
 		for email := range codes {
-			s.expectOnly(email, weekly)
+			expectOnly(t, s, email, weekly)
 		}
 	})
 }
@@ -65,49 +65,49 @@ func lastIndex(names []string, name string) int {
 
 func TestAnOptOutNeedsNoPlaceAmongOptInsThatHang(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana)
-		s.resend.StartOutage(stall("GET", "/contacts/*"))
+		s := startSynced(t, db)
+		haveJoined(t, s, ana)
+		s.Resend.StartOutage(stall("GET", "/contacts/*"))
 		for i := range 7 {
-			s.join(fmt.Sprintf("waiting%d@example.org", i), weekly)
+			join(t, s, fmt.Sprintf("waiting%d@example.org", i), weekly)
 		}
-		s.leave(ana, everything)
-		harness.Eventually(t, "the opt-out is synced", func() bool { return s.subscriber(ana).Sync.Status == "" })
-		s.expectOnly(ana)
-		expect.Equal(s.t, "contacts", s.resend.ContactCount(), 1)
-		s.resend.EndOutage()
+		s.Leave(t, ana, "")
+		harness.Eventually(t, "the opt-out is synced", func() bool { return subscriberOf(t, s, ana).Sync.Status == "" })
+		expectOnly(t, s, ana)
+		expect.Equal(t, "contacts", s.Resend.ContactCount(), 1)
+		s.Resend.EndOutage()
 	})
 }
 
 func TestTwoReplicasShareTheSyncAndRepeatNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		first := start(t, db)
-		second := new(*first)
-		second.launch()
-		replicas, readers := []*site{first, second}, []string{ana, ben, cy, dee}
+		first := startSynced(t, db)
+		second := first.Stopped()
+		launch(t, second)
+		replicas, readers := []*harness.Replica{first, second}, []string{ana, ben, cy, dee}
 		for i, email := range readers {
-			replicas[i%2].join(email, weekly)
+			join(t, replicas[i%2], email, weekly)
 		}
-		first.later()
-		expect.Equal(first.t, "writes", len(first.writesSince(0)), 2*len(readers))
-		expect.Equal(first.t, "reconciliations", len(slices.DeleteFunc(first.requestsSince(0), func(name string) bool { return name != "GET /contacts" })), 1)
+		later(t, first)
+		expect.Equal(t, "writes", len(writesSince(first, 0)), 2*len(readers))
+		expect.Equal(t, "reconciliations", len(slices.DeleteFunc(requestsSince(first, 0), func(name string) bool { return name != "GET /contacts" })), 1)
 
-		first.awaitStall("PATCH", "/contacts/*/topics", func() { first.join(ana, offers) })
-		second.leave(ana, offers)
-		first.resend.Release()
-		first.settle()
-		left := first.webhooksOf(func() { first.resend.LeaveTopic(ben, weekly.topic) })
-		first.deliver(left...)
-		second.deliver(left...)
-		first.settle()
+		awaitStall(t, first, "PATCH", "/contacts/*/topics", func() { join(t, first, ana, offers) })
+		second.Leave(t, ana, offers.key)
+		first.Resend.Release()
+		settle(t, first)
+		left := webhooksOf(t, first, func() { first.Resend.LeaveTopic(ben, weekly.topic) })
+		first.DeliverWebhooks(t, left...)
+		second.DeliverWebhooks(t, left...)
+		settle(t, first)
 
-		first.stop()
-		second.leave(cy, everything)
-		second.settle()
-		second.expectOnly(ana, weekly)
-		second.expectOnly(ben)
-		second.expectOnly(cy)
-		second.expectOnly(dee, weekly)
-		expect.Equal(second.t, "the ledger", second.ledger(ben), []string{"opt_in weekly", "opt_out weekly by resend:webhook"})
+		stop(first)
+		second.Leave(t, cy, "")
+		settle(t, second)
+		expectOnly(t, second, ana, weekly)
+		expectOnly(t, second, ben)
+		expectOnly(t, second, cy)
+		expectOnly(t, second, dee, weekly)
+		expect.Equal(t, "the ledger", ledgerOf(t, second, ben), []string{"opt_in weekly", "opt_out weekly by resend:webhook"})
 	})
 }

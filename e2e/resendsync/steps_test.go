@@ -2,76 +2,53 @@ package resendsync_test
 
 import (
 	"net/http"
-	"net/url"
 	"regexp"
-	"strings"
+	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
 )
 
 var codeLine = regexp.MustCompile(`(?im)^.*\bcode\b.*\b(\d{6})\b`)
 
 // signUp returns the code of the mail that it causes.
-func (s *site) signUp(email string, lists ...list) (code string) {
-	s.t.Helper()
+func signUp(t *testing.T, s *harness.Replica, email string, lists ...list) (code string) {
+	t.Helper()
 	var keys []string
 	for _, l := range lists {
 		keys = append(keys, l.key)
 	}
-	s.Subscribe(s.t, email, keys...).Expect(s.t, http.StatusAccepted)
-	s.awaitMail()
+	s.Subscribe(t, email, keys...).Expect(t, http.StatusAccepted)
+	awaitMail(t, s)
 	if s.Env["ASSENT_SMTP_URL"] != "" {
-		return s.SMTP.Wait(s.t, email).Code
+		return s.SMTP.Wait(t, email).Code
 	}
-	mails := s.resend.MailsTo(email)
+	mails := s.Resend.MailsTo(email)
 	if len(mails) == 0 {
-		s.t.Fatalf("%s got no mail", email)
+		t.Fatalf("%s got no mail", email)
 	}
 	return codeLine.FindStringSubmatch(mails[len(mails)-1].Text)[1]
 }
 
-// tryCode reports whether the code confirmed anything.
-func (s *site) tryCode(email, code string) bool {
-	s.t.Helper()
-	form := url.Values{"email": {email}, "code": {code}}.Encode()
-	reply := s.Do(s.t, http.MethodPost, "/api/newsletter/code", form, "Content-Type", "application/x-www-form-urlencoded", "Accept", "text/html")
-	return strings.Contains(reply.Header.Get("Location"), "/newsletter/confirmed")
-}
-
-func (s *site) confirm(email, code string) {
-	s.t.Helper()
-	if !s.tryCode(email, code) {
-		s.t.Fatalf("the code of %s was refused", email)
-	}
-}
-
 // join signs up and confirms, and does not wait for the sync.
-func (s *site) join(email string, lists ...list) {
-	s.t.Helper()
-	s.confirm(email, s.signUp(email, lists...))
+func join(t *testing.T, s *harness.Replica, email string, lists ...list) {
+	t.Helper()
+	s.ConfirmCode(t, email, signUp(t, s, email, lists...))
 }
 
 // haveJoined makes readers of both lists, who are in Resend and have been for a while.
-func (s *site) haveJoined(emails ...string) {
-	s.t.Helper()
+func haveJoined(t *testing.T, s *harness.Replica, emails ...string) {
+	t.Helper()
 	for _, email := range emails {
-		s.join(email, weekly, offers)
+		join(t, s, email, weekly, offers)
 	}
-	s.later()
-}
-
-func (s *site) leave(email string, l list) {
-	s.t.Helper()
-	body := object{"email": email}
-	if l != everything {
-		body["list"] = l.key
-	}
-	s.Call(s.t, "/v1/unsubscribes", body).Expect(s.t, http.StatusOK)
+	later(t, s)
 }
 
 // verify returns the verification's ID once its mail has gone.
-func (s *site) verify(email string) string {
-	s.t.Helper()
+func verify(t *testing.T, s *harness.Replica, email string) string {
+	t.Helper()
 	var created struct{ ID string }
-	s.decode(s.Verify(s.t, email, "first", email).Expect(s.t, http.StatusCreated).Body, &created)
-	s.awaitMail()
+	decode(t, s.Verify(t, email, "first", email).Expect(t, http.StatusCreated).Body, &created)
+	awaitMail(t, s)
 	return created.ID
 }

@@ -9,49 +9,52 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
 var importKinds = []string{"sync-imported", "sync-imported-opt-out", "sync-unclear", "bulk-sync"}
 
-func (s *site) expectMetrics(lines ...string) {
-	s.t.Helper()
-	expect.Text(s.t, s.Read(s.t, "/metrics").Expect(s.t, http.StatusOK).Body, lines...)
+func expectMetrics(t *testing.T, s *harness.Replica, lines ...string) {
+	t.Helper()
+	expect.Text(t, s.Read(t, "/metrics").Expect(t, http.StatusOK).Body, lines...)
 }
 
 func TestAnUnclearReaderIsCountedUntilTheySignUpAndConfirm(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.resend.CreateContacts(resendtest.Contact{Topics: map[string]bool{weekly.topic: false}}, ana, ben)
-		s.awaitStall(http.MethodGet, "/contacts", func() {
-			s.upload("", "email,status\n"+ana+",active\n"+ben+",active\n"+cy+",active\n").Expect(t, http.StatusOK)
+		s := startSynced(t, db)
+		s.Resend.CreateContacts(resendtest.Contact{Topics: map[string]bool{weekly.topic: false}}, ana, ben)
+		awaitStall(t, s, http.MethodGet, "/contacts", func() {
+			s.Import(t, "list=weekly&consent_source=old+form", "email,status\n"+ana+",active\n"+ben+",active\n"+cy+",active\n").Expect(t, http.StatusOK)
 		})
-		s.expectMetrics(`assent_outbox_jobs{kind="sync-imported",state="batched"} 3`, `assent_outbox_jobs{kind="bulk-sync",state="ready"} 1`)
-		s.stop()
-		s.launch()
-		harness.Eventually(t, "the round is over", func() bool { return s.count(`jobs WHERE kind = 'bulk-sync'`) == 0 })
-		s.later()
-		s.expectMetrics(`assent_outbox_jobs{kind="sync-unclear",state="dead"} 2`)
+		expectMetrics(t, s, `assent_outbox_jobs{kind="sync-imported",state="batched"} 3`, `assent_outbox_jobs{kind="bulk-sync",state="ready"} 1`)
+		stop(s)
+		launch(t, s)
+		harness.Eventually(t, "the round is over", func() bool { return harness.CountRows(t, s.DB, `jobs WHERE kind = 'bulk-sync'`) == 0 })
+		later(t, s)
+		expectMetrics(t, s, `assent_outbox_jobs{kind="sync-unclear",state="dead"} 2`)
 		for _, kind := range importKinds {
-			expect.Equal(s.t, "a job of kind "+kind, s.assent("outbox", "list", "--kind", kind) != "There is no such job.\n", kind == "sync-unclear")
+			expect.Equal(t, "a job of kind "+kind, program.Output(t, s.Env, "outbox", "list", "--kind", kind) != "There is no such job.\n", kind == "sync-unclear")
 		}
-		expect.Equal(s.t, "a retry of all that is dead", s.assent("outbox", "retry", "--state", "dead"), "Jobs retried: 0.\n")
-		expect.Equal(s.t, "a retry of their kind", s.assent("outbox", "retry", "--state", "dead", "--kind", "sync-unclear"), "Jobs retried: 2.\n")
-		s.later()
-		harness.Eventually(t, "both are dead again", func() bool { return s.count(`jobs WHERE kind = 'sync-unclear' AND state = 'dead'`) == 2 })
+		expect.Equal(t, "a retry of all that is dead", program.Output(t, s.Env, "outbox", "retry", "--state", "dead"), "Jobs retried: 0.\n")
+		expect.Equal(t, "a retry of their kind", program.Output(t, s.Env, "outbox", "retry", "--state", "dead", "--kind", "sync-unclear"), "Jobs retried: 2.\n")
+		later(t, s)
+		harness.Eventually(t, "both are dead again", func() bool {
+			return harness.CountRows(t, s.DB, `jobs WHERE kind = 'sync-unclear' AND state = 'dead'`) == 2
+		})
 
 		s.Subscribe(t, cy, weekly.key).Expect(t, http.StatusAccepted)
-		code := s.signUp(ana, weekly)
-		expect.Equal(s.t, "the mails", s.SMTP.Count(), 1)
-		s.settle()
-		s.expectBroadcasts(ana)
+		code := signUp(t, s, ana, weekly)
+		expect.Equal(t, "the mails", s.SMTP.Count(), 1)
+		settle(t, s)
+		expectBroadcasts(t, s, ana)
 
-		s.confirm(ana, code)
-		s.settle()
-		s.expectOnly(ana, weekly)
-		expect.Equal(s.t, "the ledger", s.ledger(ana), []string{"imported weekly", "opt_in weekly"})
-		s.expectBroadcasts(ben)
-		s.expectMetrics(`assent_outbox_jobs{kind="sync-unclear",state="dead"} 1`, `assent_confirmed_readers{list="weekly"} 3`)
+		s.ConfirmCode(t, ana, code)
+		settle(t, s)
+		expectOnly(t, s, ana, weekly)
+		expect.Equal(t, "the ledger", ledgerOf(t, s, ana), []string{"imported weekly", "opt_in weekly"})
+		expectBroadcasts(t, s, ben)
+		expectMetrics(t, s, `assent_outbox_jobs{kind="sync-unclear",state="dead"} 1`, `assent_confirmed_readers{list="weekly"} 3`)
 	})
 }
 
@@ -72,6 +75,6 @@ func TestNoAlertLooksAtTheAgeOfAnImportsJobs(t *testing.T) {
 }
 
 func TestAReplaySaysThatThereAreNoWebhooks(t *testing.T) {
-	s := start(t, harness.SQLite)
-	expect.Text(s.t, s.Call(t, "/v1/webhooks/replay", object{"after": 0}).Expect(t, http.StatusUnprocessableEntity).Body, "have no [[webhooks]]")
+	s := startSynced(t, harness.SQLite)
+	expect.Text(t, s.Call(t, "/v1/webhooks/replay", object{"after": 0}).Expect(t, http.StatusUnprocessableEntity).Body, "have no [[webhooks]]")
 }

@@ -12,115 +12,115 @@ import (
 
 func TestOptOutsAndDeletionsAtResendReachTheLedger(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		theirs := s.resend.CreateTopic(resendtest.Topic{OptInByDefault: true})
-		s.haveJoined(ana, ben, cy, dee)
-		s.resend.LeaveTopic(ana, weekly.topic)
-		s.resend.Unsubscribe(ben)
-		s.resend.DeleteContact(cy)
-		s.resend.LeaveTopic(dee, theirs)
-		s.settle()
+		s := startSynced(t, db)
+		theirs := s.Resend.CreateTopic(resendtest.Topic{OptInByDefault: true})
+		haveJoined(t, s, ana, ben, cy, dee)
+		s.Resend.LeaveTopic(ana, weekly.topic)
+		s.Resend.Unsubscribe(ben)
+		s.Resend.DeleteContact(cy)
+		s.Resend.LeaveTopic(dee, theirs)
+		settle(t, s)
 
-		s.expectOnly(ana, offers)
-		s.expectSinceJoining(ana, "opt_out weekly by resend:webhook")
-		s.expectOnly(ben)
-		s.expectSinceJoining(ben, "opt_out everything by resend:webhook")
-		s.expectOnly(cy)
-		s.expectSinceJoining(cy, "opt_out everything by resend:contact_deleted")
-		s.expectOnly(dee, weekly, offers)
-		s.reconcileOnSchedule()
-		expect.Equal(s.t, "contacts", s.resend.ContactCount(), 3)
+		expectOnly(t, s, ana, offers)
+		expectSinceJoining(t, s, ana, "opt_out weekly by resend:webhook")
+		expectOnly(t, s, ben)
+		expectSinceJoining(t, s, ben, "opt_out everything by resend:webhook")
+		expectOnly(t, s, cy)
+		expectSinceJoining(t, s, cy, "opt_out everything by resend:contact_deleted")
+		expectOnly(t, s, dee, weekly, offers)
+		reconcileOnSchedule(t, s)
+		expect.Equal(t, "contacts", s.Resend.ContactCount(), 3)
 
-		s.join(cy, weekly)
-		s.settle()
-		s.expectOnly(cy, weekly)
+		join(t, s, cy, weekly)
+		settle(t, s)
+		expectOnly(t, s, cy, weekly)
 	})
 }
 
 func TestAWebhookNeverGrantsConsent(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana, ben)
-		s.leave(ana, weekly)
-		s.leave(ben, everything)
-		s.signUp(cy, weekly)
-		s.resend.CreateContacts(resendtest.Contact{Unsubscribed: true}, cy)
-		s.later()
-		lines := s.count("consent_events")
+		s := startSynced(t, db)
+		haveJoined(t, s, ana, ben)
+		s.Leave(t, ana, weekly.key)
+		s.Leave(t, ben, "")
+		signUp(t, s, cy, weekly)
+		s.Resend.CreateContacts(resendtest.Contact{Unsubscribed: true}, cy)
+		later(t, s)
+		lines := harness.CountRows(t, s.DB, "consent_events")
 
 		for _, email := range []string{ana, ben, cy} {
-			s.resend.Resubscribe(email)
-			s.resend.SetMember(email, weekly.segment, true)
-			s.resend.JoinTopic(email, weekly.topic)
+			s.Resend.Resubscribe(email)
+			s.Resend.SetMember(email, weekly.segment, true)
+			s.Resend.JoinTopic(email, weekly.topic)
 		}
-		s.settle()
-		expect.Equal(s.t, "lines in the ledger", s.count("consent_events"), lines)
-		s.expectOnly(ana, offers)
-		s.expectOnly(ben)
-		s.expectConsent(cy)
+		settle(t, s)
+		expect.Equal(t, "lines in the ledger", harness.CountRows(t, s.DB, "consent_events"), lines)
+		expectOnly(t, s, ana, offers)
+		expectOnly(t, s, ben)
+		expectConsent(t, s, cy)
 	})
 }
 
 func TestARepeatedWebhookIsIgnored(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana, ben)
-		s.leave(ben, weekly)
-		s.later()
-		webhooks := s.webhooksOf(func() {
-			s.resend.LeaveTopic(ana, weekly.topic)
-			s.resend.JoinTopic(ben, weekly.topic)
+		s := startSynced(t, db)
+		haveJoined(t, s, ana, ben)
+		s.Leave(t, ben, weekly.key)
+		later(t, s)
+		webhooks := webhooksOf(t, s, func() {
+			s.Resend.LeaveTopic(ana, weekly.topic)
+			s.Resend.JoinTopic(ben, weekly.topic)
 		})
-		s.deliver(webhooks...)
-		s.later()
+		s.DeliverWebhooks(t, webhooks...)
+		later(t, s)
 
-		before := s.Dump(s.t)
-		s.deliver(webhooks...)
-		expect.Equal(s.t, "the database", s.Dump(s.t), before)
-		s.expectSinceJoining(ana, "opt_out weekly by resend:webhook")
+		before := s.Dump(t)
+		s.DeliverWebhooks(t, webhooks...)
+		expect.Equal(t, "the database", s.Dump(t), before)
+		expectSinceJoining(t, s, ana, "opt_out weekly by resend:webhook")
 	})
 }
 
 func TestWebhooksInTheWrongOrderRestoreNoConsent(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		webhooks := s.webhooksOf(func() {
-			s.haveJoined(ana, ben)
-			s.resend.LeaveTopic(ana, weekly.topic)
-			s.resend.Unsubscribe(ben)
+		s := startSynced(t, db)
+		webhooks := webhooksOf(t, s, func() {
+			haveJoined(t, s, ana, ben)
+			s.Resend.LeaveTopic(ana, weekly.topic)
+			s.Resend.Unsubscribe(ben)
 		})
 		slices.Reverse(webhooks)
-		s.deliver(webhooks...)
-		s.settle()
-		s.expectOnly(ana, offers)
-		s.expectOnly(ben)
+		s.DeliverWebhooks(t, webhooks...)
+		settle(t, s)
+		expectOnly(t, s, ana, offers)
+		expectOnly(t, s, ben)
 	})
 }
 
 func TestALateWebhookDoesNotUndoANewerConfirmation(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana, ben, cy)
+		s := startSynced(t, db)
+		haveJoined(t, s, ana, ben, cy)
 		// Assent writes no opt-out for these two, so only the time tells that their webhooks are old.
-		s.resend.CreateContacts(resendtest.Contact{Topics: map[string]bool{weekly.topic: true}}, dee, eve)
-		late := s.webhooksOf(func() {
-			s.resend.LeaveTopic(ana, weekly.topic)
-			s.resend.Unsubscribe(ben)
-			s.resend.DeleteContact(cy)
-			s.resend.LeaveTopic(dee, weekly.topic)
-			s.resend.Unsubscribe(eve)
-			s.resend.Resubscribe(eve)
+		s.Resend.CreateContacts(resendtest.Contact{Topics: map[string]bool{weekly.topic: true}}, dee, eve)
+		late := webhooksOf(t, s, func() {
+			s.Resend.LeaveTopic(ana, weekly.topic)
+			s.Resend.Unsubscribe(ben)
+			s.Resend.DeleteContact(cy)
+			s.Resend.LeaveTopic(dee, weekly.topic)
+			s.Resend.Unsubscribe(eve)
+			s.Resend.Resubscribe(eve)
 		})
-		s.reconcileOnSchedule()
-		s.later()
-		s.haveJoined(ana, ben, cy, dee, eve)
-		lines := s.count("consent_events")
+		reconcileOnSchedule(t, s)
+		later(t, s)
+		haveJoined(t, s, ana, ben, cy, dee, eve)
+		lines := harness.CountRows(t, s.DB, "consent_events")
 
-		s.deliver(late...)
-		s.settle()
-		expect.Equal(s.t, "lines in the ledger", s.count("consent_events"), lines)
+		s.DeliverWebhooks(t, late...)
+		settle(t, s)
+		expect.Equal(t, "lines in the ledger", harness.CountRows(t, s.DB, "consent_events"), lines)
 		for _, email := range []string{ana, ben, cy, dee, eve} {
-			s.expectOnly(email, weekly, offers)
+			expectOnly(t, s, email, weekly, offers)
 		}
 	})
 }
@@ -128,37 +128,37 @@ func TestALateWebhookDoesNotUndoANewerConfirmation(t *testing.T) {
 // The reader is back before the echo is, and too soon for the times to tell which came first.
 func TestTheEchoOfOurOwnOptOutIsNotTheReaders(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db, resendtest.Options{Unknowns: resendtest.Unknowns{ChangesFireContactUpdated: true, NoOpsFireEvents: true}}).start()
-		s.haveJoined(ana, ben)
+		s := launchAndReconcile(t, deploySynced(t, db, resendtest.Options{Unknowns: resendtest.Unknowns{ChangesFireContactUpdated: true, NoOpsFireEvents: true}}))
+		haveJoined(t, s, ana, ben)
 		for email, left := range map[string]list{ana: weekly, ben: everything} {
-			echoes := s.webhooksOf(func() {
-				s.leave(email, left)
-				s.settle()
-				s.join(email, weekly)
-				s.settle()
+			echoes := webhooksOf(t, s, func() {
+				s.Leave(t, email, left.key)
+				settle(t, s)
+				join(t, s, email, weekly)
+				settle(t, s)
 			})
-			s.postWebhooks()
-			s.deliver(echoes...)
-			s.settle()
+			postWebhooks(s)
+			s.DeliverWebhooks(t, echoes...)
+			settle(t, s)
 		}
-		s.expectOnly(ana, weekly, offers)
-		s.expectSinceJoining(ana, "opt_out weekly by api", "opt_in weekly")
-		s.expectOnly(ben, weekly)
-		s.expectSinceJoining(ben, "opt_out everything by api", "opt_in weekly")
+		expectOnly(t, s, ana, weekly, offers)
+		expectSinceJoining(t, s, ana, "opt_out weekly by api", "opt_in weekly")
+		expectOnly(t, s, ben, weekly)
+		expectSinceJoining(t, s, ben, "opt_out everything by api", "opt_in weekly")
 	})
 }
 
 func TestAnOptOutThatIsDatedTooEarlyIsFoundByReadingTheContact(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
+		s := startSynced(t, db)
 		s.Clock.Advance(5 * time.Minute) // Resend's clock is now behind ours
-		s.haveJoined(ana, ben)
-		s.resend.LeaveTopic(ana, weekly.topic)
-		s.resend.Unsubscribe(ben)
-		s.settle()
-		s.expectOnly(ana, offers)
-		s.expectSinceJoining(ana, "opt_out weekly by resend:read")
-		s.expectOnly(ben)
-		s.expectSinceJoining(ben, "opt_out everything by resend:read")
+		haveJoined(t, s, ana, ben)
+		s.Resend.LeaveTopic(ana, weekly.topic)
+		s.Resend.Unsubscribe(ben)
+		settle(t, s)
+		expectOnly(t, s, ana, offers)
+		expectSinceJoining(t, s, ana, "opt_out weekly by resend:read")
+		expectOnly(t, s, ben)
+		expectSinceJoining(t, s, ben, "opt_out everything by resend:read")
 	})
 }

@@ -15,13 +15,13 @@ import (
 
 func TestABadWebhookIsRefusedAndChangesNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana, ben)
-		genuine := s.webhooksOf(func() { s.resend.Unsubscribe(ana) })[0]
-		before, now := s.Dump(s.t), time.Now()
+		s := startSynced(t, db)
+		haveJoined(t, s, ana, ben)
+		genuine := webhooksOf(t, s, func() { s.Resend.Unsubscribe(ana) })[0]
+		before, now := s.Dump(t), time.Now()
 		refuse := func(what string, webhook resendtest.Webhook, header http.Header, status int) {
 			t.Helper()
-			expect.Equal(s.t, "the status for "+what, s.post(webhook, header).Status, status)
+			expect.Equal(t, "the status for "+what, s.PostWebhook(t, webhook, header).Status, status)
 		}
 		withBody := func(body string) resendtest.Webhook { return resendtest.Webhook{ID: genuine.ID, Body: []byte(body)} }
 		edited := func(from, to string) resendtest.Webhook {
@@ -54,71 +54,71 @@ func TestABadWebhookIsRefusedAndChangesNothing(t *testing.T) {
 		} {
 			refuse(what, malformed, malformed.Header(now), http.StatusUnprocessableEntity)
 		}
-		expect.Equal(s.t, "the database", s.Dump(s.t), before)
+		expect.Equal(t, "the database", s.Dump(t), before)
 
 		// None of them has used up the genuine one's ID.
-		s.deliver(genuine)
-		s.expectConsent(ana)
+		s.DeliverWebhooks(t, genuine)
+		expectConsent(t, s, ana)
 	})
 }
 
 func TestWithoutASecretEveryWebhookIsRefused(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db, resendtest.Options{})
+		s := deploySynced(t, db, resendtest.Options{})
 		s.Env["ASSENT_RESEND_WEBHOOK_SECRET"] = ""
-		s.start()
-		s.haveJoined(ana)
-		left := s.webhooksOf(func() { s.resend.Unsubscribe(ana) })[0]
-		expect.Text(s.t, s.post(left, left.Header(time.Now())).Expect(t, http.StatusUnauthorized).Body, "ASSENT_RESEND_WEBHOOK_SECRET")
-		s.expectConsent(ana, weekly, offers)
+		launchAndReconcile(t, s)
+		haveJoined(t, s, ana)
+		left := webhooksOf(t, s, func() { s.Resend.Unsubscribe(ana) })[0]
+		expect.Text(t, s.PostWebhook(t, left, left.Header(time.Now())).Expect(t, http.StatusUnauthorized).Body, "ASSENT_RESEND_WEBHOOK_SECRET")
+		expectConsent(t, s, ana, weekly, offers)
 	})
 }
 
 func TestWebhooksOfNoConcernAreAcceptedAndStoreNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana)
-		s.resend.CreateContacts(resendtest.Contact{}, ben)
-		before := s.Dump(s.t)
-		s.deliver(s.webhooksOf(func() {
-			s.resend.JoinTopic(ben, weekly.topic)
-			s.resend.LeaveTopic(ben, weekly.topic)
-			s.resend.Unsubscribe(ben)
-			s.resend.Bounce(ben, true)
-			s.resend.Complain(ben)
-			s.resend.DeleteContact(ben)
+		s := startSynced(t, db)
+		haveJoined(t, s, ana)
+		s.Resend.CreateContacts(resendtest.Contact{}, ben)
+		before := s.Dump(t)
+		s.DeliverWebhooks(t, webhooksOf(t, s, func() {
+			s.Resend.JoinTopic(ben, weekly.topic)
+			s.Resend.LeaveTopic(ben, weekly.topic)
+			s.Resend.Unsubscribe(ben)
+			s.Resend.Bounce(ben, true)
+			s.Resend.Complain(ben)
+			s.Resend.DeleteContact(ben)
 		})...)
-		s.deliver(
+		s.DeliverWebhooks(t,
 			resendtest.Webhook{ID: "msg_1", Body: []byte(`{"type":"contact.frozen","data":{"email":"` + ana + `","unsubscribed":true}}`)},
 			resendtest.Webhook{ID: "msg_2", Body: []byte(`{"type":"domain.updated","created_at":7,"data":[]}`)})
-		expect.Equal(s.t, "the database", s.Dump(s.t), before)
+		expect.Equal(t, "the database", s.Dump(t), before)
 	})
 }
 
 func TestTheLogHoldsNoAddress(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db, resendtest.Options{}).mailThroughResend().start()
-		s.resend.Script(resendtest.Error(422, "validation_error", "Cannot read "+ana+".").On("GET", "/contacts/*"))
-		s.haveJoined(ana, ben)
-		s.resend.Bounce(ana, true)
-		s.resend.Fail(ana, "no route to "+ana)
-		s.resend.Complain(ben)
-		s.resend.Unsubscribe(ana)
-		s.settle()
+		s := launchAndReconcile(t, mailThroughResend(deploySynced(t, db, resendtest.Options{})))
+		s.Resend.Script(resendtest.Error(422, "validation_error", "Cannot read "+ana+".").On("GET", "/contacts/*"))
+		haveJoined(t, s, ana, ben)
+		s.Resend.Bounce(ana, true)
+		s.Resend.Fail(ana, "no route to "+ana)
+		s.Resend.Complain(ben)
+		s.Resend.Unsubscribe(ana)
+		settle(t, s)
 		malformed := resendtest.Webhook{ID: "msg_1", Body: []byte(`{"type":"contact.updated","created_at":"` + ana + `"}`)}
-		s.post(malformed, malformed.Header(time.Now())).Expect(t, http.StatusUnprocessableEntity)
-		s.post(malformed, nil).Expect(t, http.StatusUnauthorized)
+		s.PostWebhook(t, malformed, malformed.Header(time.Now())).Expect(t, http.StatusUnprocessableEntity)
+		s.PostWebhook(t, malformed, nil).Expect(t, http.StatusUnauthorized)
 		// An error of the HTTP client quotes the URL, which names a contact that has no ID yet.
-		s.resend.StartOutage(resendtest.Drop())
-		s.awaitLog(syncFailed, func() { s.leave(cy, everything) })
-		s.resend.EndOutage()
-		s.settle()
-		s.reconcileOnSchedule()
+		s.Resend.StartOutage(resendtest.Drop())
+		awaitLog(t, s, syncFailed, func() { s.Leave(t, cy, "") })
+		s.Resend.EndOutage()
+		settle(t, s)
+		reconcileOnSchedule(t, s)
 
 		log := s.Logs.String()
-		expect.Text(s.t, log, syncFailed, "webhook refused")
+		expect.Text(t, log, syncFailed, "webhook refused")
 		for _, at := range []string{"@example.org", "%40example.org"} {
-			expect.Equal(s.t, "the log has "+at, strings.Contains(log, at), false)
+			expect.Equal(t, "the log has "+at, strings.Contains(log, at), false)
 		}
 	})
 }

@@ -12,124 +12,124 @@ import (
 
 func TestHardBouncesAndComplaintsSuppressAndSoftBouncesDoNot(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
-		s.haveJoined(ana, ben, cy)
-		s.resend.Bounce(ana, true)
-		s.resend.Complain(ben)
-		s.resend.Bounce(cy, false)
-		s.settle()
+		s := startSynced(t, db)
+		haveJoined(t, s, ana, ben, cy)
+		s.Resend.Bounce(ana, true)
+		s.Resend.Complain(ben)
+		s.Resend.Bounce(cy, false)
+		settle(t, s)
 
 		var verdicts struct{ Data []struct{ Allowed bool } }
-		s.decode(s.Call(t, "/v1/eligibility", object{"list": weekly.key, "emails": []string{ana, ben, cy}}).Expect(t, http.StatusOK).Body, &verdicts)
-		expect.Equal(s.t, "who is eligible", verdicts.Data, []struct{ Allowed bool }{{false}, {false}, {true}})
+		decode(t, s.Call(t, "/v1/eligibility", object{"list": weekly.key, "emails": []string{ana, ben, cy}}).Expect(t, http.StatusOK).Body, &verdicts)
+		expect.Equal(t, "who is eligible", verdicts.Data, []struct{ Allowed bool }{{false}, {false}, {true}})
 		for email, cause := range map[string]string{ana: "bounce", ben: "complaint", cy: ""} {
-			expect.Equal(s.t, "the suppression of "+email, s.subscriber(email).Suppressed, cause)
+			expect.Equal(t, "the suppression of "+email, subscriberOf(t, s, email).Suppressed, cause)
 		}
 		// A bounce is not the reader's word, and a complaint is.
-		s.expectSinceJoining(ana)
-		s.expectSinceJoining(ben, "opt_out everything by resend:complaint")
-		s.expectSinceJoining(cy)
+		expectSinceJoining(t, s, ana)
+		expectSinceJoining(t, s, ben, "opt_out everything by resend:complaint")
+		expectSinceJoining(t, s, cy)
 
-		s.resend.Unsuppress(ben)
-		s.lift(ben, "Pressed by mistake.")
-		s.settle()
-		s.expectOnly(ben)
+		s.Resend.Unsuppress(ben)
+		lift(t, s, ben, "Pressed by mistake.")
+		settle(t, s)
+		expectOnly(t, s, ben)
 	})
 }
 
-func (s *site) lift(email, reason string) {
-	s.t.Helper()
-	s.Call(s.t, "/v1/suppressions/lift", object{"email": email, "reason": reason}).Expect(s.t, http.StatusOK)
+func lift(t *testing.T, s *harness.Replica, email, reason string) {
+	t.Helper()
+	s.Call(t, "/v1/suppressions/lift", object{"email": email, "reason": reason}).Expect(t, http.StatusOK)
 }
 
 func TestASuppressedAddressGetsNoMailUntilAnOperatorLiftsThatOnTheRecord(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		// Mail goes by SMTP, so Resend's own suppression list hides nothing.
-		s := start(t, db)
-		s.join(ana, weekly)
-		s.later()
-		bounces := s.webhooksOf(func() {
-			s.resend.Bounce(ana, true)
-			s.resend.Bounce(ana, true)
+		s := startSynced(t, db)
+		join(t, s, ana, weekly)
+		later(t, s)
+		bounces := webhooksOf(t, s, func() {
+			s.Resend.Bounce(ana, true)
+			s.Resend.Bounce(ana, true)
 		})
-		s.deliver(bounces[0])
+		s.DeliverWebhooks(t, bounces[0])
 
 		s.Subscribe(t, ana, offers.key).Expect(t, http.StatusAccepted)
 		s.Call(t, "/v1/subscriptions", object{"email": "ANA@example.org", "consent": true, "list": offers.key}).Expect(t, http.StatusAccepted)
-		expect.Text(s.t, s.Verify(t, "1", "refused", ana).Expect(t, http.StatusUnprocessableEntity).Body, "address_suppressed")
-		s.later()
-		expect.Equal(s.t, "mails while suppressed", s.SMTP.Count(), 1)
+		expect.Text(t, s.Verify(t, "1", "refused", ana).Expect(t, http.StatusUnprocessableEntity).Body, "address_suppressed")
+		later(t, s)
+		expect.Equal(t, "mails while suppressed", s.SMTP.Count(), 1)
 
-		s.lift(ana, "The mailbox is back.")
-		s.deliver(bounces[1])
-		s.join(ana, offers)
-		s.verify(ana)
-		expect.Equal(s.t, "mails after the lift and a late bounce", s.SMTP.Count(), 3)
+		lift(t, s, ana, "The mailbox is back.")
+		s.DeliverWebhooks(t, bounces[1])
+		join(t, s, ana, offers)
+		verify(t, s, ana)
+		expect.Equal(t, "mails after the lift and a late bounce", s.SMTP.Count(), 3)
 
 		type suppression struct {
 			Lifted bool
 			Reason string
 		}
 		var proof struct{ Suppressions []suppression }
-		s.decode(s.Read(t, "/v1/subscribers/"+s.subscriber(ana).ID+"/proof").Expect(t, http.StatusOK).Body, &proof)
-		expect.Equal(s.t, "the proof", proof.Suppressions, []suppression{{false, "bounce"}, {true, "The mailbox is back."}})
+		decode(t, s.Read(t, "/v1/subscribers/"+subscriberOf(t, s, ana).ID+"/proof").Expect(t, http.StatusOK).Body, &proof)
+		expect.Equal(t, "the proof", proof.Suppressions, []suppression{{false, "bounce"}, {true, "The mailbox is back."}})
 
-		s.later()
-		s.deliver(s.webhooksOf(func() { s.resend.Bounce(ana, true) })...)
-		expect.Equal(s.t, "the suppression after a new bounce", s.subscriber(ana).Suppressed, "bounce")
+		later(t, s)
+		s.DeliverWebhooks(t, webhooksOf(t, s, func() { s.Resend.Bounce(ana, true) })...)
+		expect.Equal(t, "the suppression after a new bounce", subscriberOf(t, s, ana).Suppressed, "bounce")
 	})
 }
 
 func TestMailThatWaitsIsDroppedWhenItsAddressIsSuppressed(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := start(t, db)
+		s := startSynced(t, db)
 		s.SMTP.RefuseRecipient(ana, "451 Try later")
 		s.Subscribe(t, ana, weekly.key).Expect(t, http.StatusAccepted)
 		s.Verify(t, "1", "first", ana).Expect(t, http.StatusCreated)
-		harness.Eventually(t, "both mails wait for another try", func() bool { return s.count("jobs WHERE problem <> '' AND lease IS NULL") == 2 })
-		s.resend.Bounce(ana, true)
-		s.awaitWebhooks()
+		harness.Eventually(t, "both mails wait for another try", func() bool { return harness.CountRows(t, s.DB, "jobs WHERE problem <> '' AND lease IS NULL") == 2 })
+		s.Resend.Bounce(ana, true)
+		s.AwaitWebhooks(t)
 		s.SMTP.RefuseRecipient(ana, "")
-		s.settle()
-		expect.Equal(s.t, "mails", s.SMTP.Count(), 0)
+		settle(t, s)
+		expect.Equal(t, "mails", s.SMTP.Count(), 0)
 	})
 }
 
 func TestDeliveryEventsReachTheirAttemptInAnyOrder(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db, resendtest.Options{}).mailThroughResend().start()
-		s.resend.Suppress(dee)
+		s := launchAndReconcile(t, mailThroughResend(deploySynced(t, db, resendtest.Options{})))
+		s.Resend.Suppress(dee)
 		ids := map[string]string{}
-		webhooks := s.webhooksOf(func() {
+		webhooks := webhooksOf(t, s, func() {
 			for _, email := range []string{ana, ben, cy, dee} {
-				ids[email] = s.verify(email)
+				ids[email] = verify(t, s, email)
 			}
-			s.resend.Bounce(ben, true)
-			s.resend.Fail(cy, "reached_daily_quota")
+			s.Resend.Bounce(ben, true)
+			s.Resend.Fail(cy, "reached_daily_quota")
 		})
-		s.expectDelivery(ids[ana], "sent")
+		expectDelivery(t, s, ids[ana], "sent")
 
 		// The fake reports every mail as delivered, which one that failed never is.
 		webhooks = slices.DeleteFunc(webhooks, func(w resendtest.Webhook) bool { return w.Email == cy && w.Type == "email.delivered" })
 		slices.Reverse(webhooks)
-		s.deliver(webhooks...)
+		s.DeliverWebhooks(t, webhooks...)
 		for email, delivery := range map[string]string{ana: "delivered", ben: "bounced", cy: "failed", dee: "failed"} {
-			s.expectDelivery(ids[email], delivery)
+			expectDelivery(t, s, ids[email], delivery)
 		}
 		for _, email := range []string{ben, dee} {
-			expect.Text(s.t, s.Verify(t, email, "second", email).Expect(t, http.StatusUnprocessableEntity).Body, "address_suppressed")
+			expect.Text(t, s.Verify(t, email, "second", email).Expect(t, http.StatusUnprocessableEntity).Body, "address_suppressed")
 		}
 	})
 }
 
 func TestADeliveryEventThatBeatsTheSendsReplyIsKept(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := deploy(t, db, resendtest.Options{}).mailThroughResend().start()
-		s.resend.SetEndpoint(resendtest.Endpoint{URL: s.URL + webhookPath, BeforeReply: true})
-		s.expectDelivery(s.verify(ana), "delivered")
-		s.expectDelivery(s.verify("bounced@resend.dev"), "bounced")
-		s.join(ben, weekly)
-		s.settle()
-		s.expectOnly(ben, weekly)
+		s := launchAndReconcile(t, mailThroughResend(deploySynced(t, db, resendtest.Options{})))
+		s.Resend.SetEndpoint(resendtest.Endpoint{URL: s.URL + harness.WebhookPath, BeforeReply: true})
+		expectDelivery(t, s, verify(t, s, ana), "delivered")
+		expectDelivery(t, s, verify(t, s, "bounced@resend.dev"), "bounced")
+		join(t, s, ben, weekly)
+		settle(t, s)
+		expectOnly(t, s, ben, weekly)
 	})
 }

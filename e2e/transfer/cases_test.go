@@ -34,17 +34,17 @@ func TestHardCases(t *testing.T) {
 			words.Comma = ' '
 			options, _ := words.Read() // there may be none
 
-			s := start(t, harness.SQLite)
-			exit, stdout, stderr := program.Run(t.Context(), s.Env, append(args, options...)...)
-			if exit != 0 {
-				expect.Equal(t, "it may stop, with "+stdout+stderr, cells[2], "yes")
-				expect.Text(t, stderr, "nothing was imported", "one answer to each question")
+			s := harness.Start(t, harness.SQLite, harness.Local(config))
+			result := program.Run(t.Context(), s.Env, append(args, options...)...)
+			if result.Exit != 0 {
+				expect.Equal(t, "it may stop, with "+result.Printed(), cells[2], "yes")
+				expect.Text(t, result.Stderr, "nothing was imported", "one answer to each question")
 				expect.Equal(t, "subscribers", s.Count(t, "subscribers"), 0)
 				return
 			}
 			for column, want := range map[int]bool{3: true, 4: false} {
 				for name := range strings.FieldsSeq(cells[column]) {
-					expect.Equal(t, name+" is mailable", s.standing("weekly", name+"@example.org") == "confirmed", want)
+					expect.Equal(t, name+" is mailable", eligibility(t, s, "weekly", name+"@example.org") == "confirmed", want)
 				}
 			}
 		})

@@ -6,8 +6,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -26,30 +24,13 @@ const (
 	intoWeekly = "list=weekly&consent_source=the+old+form"
 )
 
-var config = listConfig("weekly") + listConfig("offers") + "[limits]\nip_per_minute = 0\ncooldown = \"0s\"\n"
-
-func listConfig(key string) string {
-	return fmt.Sprintf("[[lists]]\nkey = %q\nname = %[1]q\nconsent_text = \"Send it.\"\nform_version = \"1\"\npolicy_version = \"1\"\n", key)
-}
-
-type site struct {
-	*harness.Replica
-	t *testing.T
-}
-
-func start(t *testing.T, db harness.Database) site {
-	return site{harness.Start(t, db, harness.Options{Config: config}), t}
-}
-
-func (s site) upload(query, file string) harness.Reply {
-	return s.Do(s.t, http.MethodPost, "/v1/imports?"+query, file, "Authorization", "Bearer "+harness.APIKey, "Content-Type", "text/csv")
-}
+var config = harness.PlainList("weekly") + harness.PlainList("offers") + "[limits]\nip_per_minute = 0\ncooldown = \"0s\"\n"
 
 // imports returns the report's counts, but for those that are zero.
-func (s site) imports(query, file string) map[string]int {
-	s.t.Helper()
+func imports(t *testing.T, s *harness.Replica, query, file string) map[string]int {
+	t.Helper()
 	counts := map[string]int{}
-	for name, value := range s.upload(query, file).Expect(s.t, http.StatusOK).JSON(s.t) {
+	for name, value := range s.Import(t, query, file).Expect(t, http.StatusOK).JSON(t) {
 		if n, isCount := value.(float64); isCount && n != 0 && name != "rows" {
 			counts[name] = int(n)
 		}
@@ -58,52 +39,40 @@ func (s site) imports(query, file string) map[string]int {
 }
 
 // assent runs a command beside the server, and returns all that it printed if it failed.
-func (s site) assent(ctx context.Context, wantExit int, args ...string) string {
-	s.t.Helper()
-	exit, stdout, stderr := program.Run(ctx, s.Env, args...)
-	if exit != wantExit {
-		s.t.Fatalf("got exit code %d, want %d:\n%s%s", exit, wantExit, stdout, stderr)
+func assent(ctx context.Context, t *testing.T, s *harness.Replica, wantExit int, args ...string) string {
+	t.Helper()
+	result := program.Run(ctx, s.Env, args...).Expect(t, wantExit)
+	if wantExit != 0 {
+		return result.Printed()
 	}
-	if exit != 0 {
-		return stdout + stderr
-	}
-	return stdout
-}
-
-func (s site) run(args ...string) string { s.t.Helper(); return s.assent(s.t.Context(), 0, args...) }
-
-func (s site) file(name, content string) string {
-	path := filepath.Join(s.t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		s.t.Fatal(err)
-	}
-	return path
+	return result.Stdout
 }
 
 // join signs up and confirms by the code.
-func (s site) join(email string, lists ...string) {
-	s.t.Helper()
-	s.Subscribe(s.t, email, lists...).Expect(s.t, http.StatusAccepted)
-	code := s.SMTP.Wait(s.t, email).Code
-	s.Drain(s.t)
-	s.Post(s.t, "/api/newsletter/code", object{"email": email, "code": code})
-	expect.Equal(s.t, "after confirming", s.standing(lists[0], email), "confirmed")
+func join(t *testing.T, s *harness.Replica, email string, lists ...string) {
+	t.Helper()
+	s.JoinByCode(t, email, lists...)
+	expect.Equal(t, "after confirming", eligibility(t, s, lists[0], email), "confirmed")
 }
 
-func (s site) leave(body object) { s.Call(s.t, "/v1/unsubscribes", body).Expect(s.t, http.StatusOK) }
+func leave(t *testing.T, s *harness.Replica, body object) {
+	s.Call(t, "/v1/unsubscribes", body).Expect(t, http.StatusOK)
+}
 
-// standing is each address's eligibility.
-func (s site) standing(list string, emails ...string) string {
-	s.t.Helper()
+// eligibility is each address's eligibility.
+func eligibility(t *testing.T, s *harness.Replica, list string, emails ...string) string {
+	t.Helper()
 	var reasons []string
-	for _, row := range s.Call(s.t, "/v1/eligibility", object{"list": list, "emails": emails}).Expect(s.t, http.StatusOK).JSON(s.t)["data"].([]any) {
-		reasons = append(reasons, fmt.Sprint(row.(object)["reason"]))
+	for _, row := range s.Eligibility(t, list, emails...) {
+		reasons = append(reasons, fmt.Sprint(row["reason"]))
 	}
 	return strings.Join(reasons, " ")
 }
 
-// everything is both exports.
-func (s site) everything() string { return s.run("export") + s.run("export", "ledger") }
+// bothExports is both exports.
+func bothExports(t *testing.T, s *harness.Replica) string {
+	return program.Output(t, s.Env, "export") + program.Output(t, s.Env, "export", "ledger")
+}
 
 func rowsOf(t *testing.T, text string) (rows []map[string]string) {
 	t.Helper()

@@ -15,15 +15,16 @@ import (
 const otherKey = "another-secret-key-0123456789abcdef"
 
 // inSchema counts a schema's tables, indexes, sequences and functions.
-func (s *site) inSchema(name string) int {
+func (s *oldRelease) inSchema(name string) int {
 	s.t.Helper()
 	of := `(SELECT oid FROM pg_namespace WHERE nspname = '` + name + `')`
 	return s.Count(s.t, `pg_class WHERE relnamespace = `+of) + s.Count(s.t, `pg_proc WHERE pronamespace = `+of)
 }
 
-func (s *site) expectWhole() {
+func (s *oldRelease) expectWhole() {
 	s.t.Helper()
-	s.start().expectEligibility("weekly", map[string]string{"reader": "confirmed", "left": "unsubscribed_globally"})
+	s.Restart(s.t)
+	s.expectEligibility("weekly", map[string]string{"reader": "confirmed", "left": "unsubscribed_globally"})
 }
 
 func TestReplicasBehindPgBouncerMoveTheTablesOnceAndNothingElse(t *testing.T) {
@@ -86,7 +87,7 @@ func TestASecondProductLeavesTheFirstReleasesTablesAlone(t *testing.T) {
 	s.run("serve", 1, "set up with another secret key", "For a second product, name a schema")
 
 	s.Env["ASSENT_DATABASE_SCHEMA"] = "second"
-	s.start().LookUp(t, at("reader")).Expect(t, http.StatusNotFound)
+	s.Restart(t).LookUp(t, at("reader")).Expect(t, http.StatusNotFound)
 	s.expectNotUpgraded()
 
 	s.Env = first
@@ -97,7 +98,7 @@ func TestTwoSetsOfTablesWithOneKeyAreRefused(t *testing.T) {
 	t.Parallel()
 	s := asItWasLeft(t, harness.Postgres)
 	s.exec(`ALTER SCHEMA public RENAME TO aside`)
-	s.start().Stop()
+	s.Restart(t).Stop()
 	s.exec(`ALTER SCHEMA aside RENAME TO public`)
 	s.run("serve", 1, "the schema assent holds Assent's tables too")
 	s.expectNotUpgraded()

@@ -38,12 +38,11 @@ type facts struct {
 	LaterLog   string
 }
 
-// site is a deployment whose database the first release has filled.
-type site struct {
+// oldRelease is a deployment whose database the first release has filled.
+type oldRelease struct {
 	*harness.Replica
 	facts
-	t      *testing.T
-	resend *resendtest.Fake
+	t *testing.T
 	// webhooks are the bodies that the endpoint has received.
 	webhooks *harness.Logs
 	// old reaches the tables where the release left them.
@@ -58,10 +57,10 @@ func fixture(t *testing.T, name string) string {
 }
 
 // fromBackup puts the release's backup in place, and nothing more.
-func fromBackup(t *testing.T, db harness.Database) *site {
+func fromBackup(t *testing.T, db harness.Database) *oldRelease {
 	t.Helper()
-	d := harness.Deploy(t, db, harness.Options{Env: map[string]string{"ASSENT_ORIGIN": "https://news.example.org", "ASSENT_SMTP_URL": ""}})
-	s := &site{Replica: &harness.Replica{Deployment: d}, t: t, webhooks: &harness.Logs{}}
+	d := harness.Deploy(t, db, harness.Options{Env: map[string]string{"ASSENT_ORIGIN": harness.Origin, "ASSENT_SMTP_URL": ""}})
+	s := &oldRelease{Replica: d.Stopped(), t: t, webhooks: &harness.Logs{}}
 	expect.NoError(t, json.Unmarshal([]byte(fixture(t, string(db)+".json")), &s.facts))
 	s.startResend()
 
@@ -82,7 +81,7 @@ func fromBackup(t *testing.T, db harness.Database) *site {
 }
 
 // asItWasLeft is the database itself, which differs from its backup only by the mark that says so.
-func asItWasLeft(t *testing.T, db harness.Database) *site {
+func asItWasLeft(t *testing.T, db harness.Database) *oldRelease {
 	t.Helper()
 	s := fromBackup(t, db)
 	s.exec(`UPDATE marks SET value = ` + s.Dialect(`'sqlite'`, `'data_key'::regclass::oid::text`) + ` WHERE name = 'home'`)
@@ -99,58 +98,44 @@ func endpointName(url string) string {
 	return fmt.Sprintf("webhook-%x", digest[:4])
 }
 
-func (s *site) startResend() {
-	s.resend = resendtest.New(resendtest.Options{RateLimit: 1000, TopicLag: -1, Now: s.Clock.Now})
-	api := httptest.NewServer(s.resend)
-	s.t.Cleanup(api.Close)
-	s.t.Cleanup(s.resend.Close)
-	s.resend.CreateTopic(resendtest.Topic{ID: "topic-offers"})
-	s.resend.CreateSegment("segment-offers")
+func (s *oldRelease) startResend() {
+	s.AddResend(s.t, resendtest.Options{TopicLag: -1, Now: s.Clock.Now})
+	s.Resend.CreateTopic(resendtest.Topic{ID: "topic-offers"})
+	s.Resend.CreateSegment("segment-offers")
 	for _, contact := range s.Contacts {
-		s.resend.CreateContacts(contact, contact.Email)
-		made, _ := s.resend.Contact(contact.Email)
+		s.Resend.CreateContacts(contact, contact.Email)
+		made, _ := s.Resend.Contact(contact.Email)
 		expect.Equal(s.t, "the contact's ID", made.ID, contact.ID)
 	}
-	s.Env["ASSENT_RESEND_API_KEY"], s.Env["ASSENT_RESEND_BASE_URL"] = resendtest.APIKey, api.URL
 }
 
-func (s *site) start() *site {
-	s.t.Helper()
-	s.Replica = s.Start(s.t)
-	return s
-}
-
-func (s *site) exec(statement string) {
+func (s *oldRelease) exec(statement string) {
 	s.t.Helper()
 	_, err := s.old.Exec(statement)
 	expect.NoError(s.t, err)
 }
 
 // run runs a command, and checks how it exits and what it says.
-func (s *site) run(command string, exit int, words ...string) {
+func (s *oldRelease) run(command string, exit int, words ...string) {
 	s.t.Helper()
-	got, stdout, stderr := program.Run(s.t.Context(), s.Env, strings.Fields(command)...)
-	if got != exit {
-		s.t.Fatalf("assent %s: exit code %d, want %d:\n%s%s", command, got, exit, stdout, stderr)
-	}
-	expect.Text(s.t, stdout+stderr, words...)
+	result := program.Run(s.t.Context(), s.Env, strings.Fields(command)...).Expect(s.t, exit)
+	expect.Text(s.t, result.Printed(), words...)
 }
 
-func (s *site) expectNotUpgraded() {
+func (s *oldRelease) expectNotUpgraded() {
 	s.t.Helper()
 	expect.Equal(s.t, "later migrations", harness.CountRows(s.t, s.old, `assent_migrations WHERE version_id > 1`), 0)
 	expect.Equal(s.t, "batches in doubt, read as the release does", harness.CountRows(s.t, s.old, `jobs WHERE in_doubt`), 1)
 }
 
-func (s *site) expectEligibility(list string, want map[string]string) {
+func (s *oldRelease) expectEligibility(list string, want map[string]string) {
 	s.t.Helper()
 	for name, reason := range want {
-		answer := s.Call(s.t, "/v1/eligibility", object{"list": list, "emails": []string{at(name)}}).Expect(s.t, http.StatusOK).JSON(s.t)
-		expect.Equal[any](s.t, name+" on "+list, answer["data"].([]any)[0].(object)["reason"], reason)
+		s.ExpectEligibility(s.t, list, map[string]string{at(name): reason})
 	}
 }
 
-func (s *site) withKey(scope, method, path, body string) harness.Reply {
+func (s *oldRelease) withKey(scope, method, path, body string) harness.Reply {
 	s.t.Helper()
 	return s.Do(s.t, method, path, body, "Authorization", "Bearer "+s.Secrets["key "+scope], "Content-Type", "application/json")
 }

@@ -82,7 +82,7 @@ func TestAnUpgradeCarriesOverAllThatTheSyncKnew(t *testing.T) {
 }
 
 // timeOf reads a subscriber's column as the first release left it.
-func (s *site) timeOf(name, column string) time.Time {
+func (s *oldRelease) timeOf(name, column string) time.Time {
 	value := harness.Rows(s.t, s.old, `SELECT `+column+` FROM subscribers WHERE email = '`+at(name)+`'`)[0][0]
 	if micros, ok := value.(int64); ok {
 		return time.UnixMicro(micros).UTC()

@@ -22,7 +22,7 @@ import (
 )
 
 // migrate upgrades the database as a server's start does, and runs no worker.
-func (s *site) migrate() error {
+func (s *oldRelease) migrate() error {
 	cfg, err := config.Load(s.Env)
 	expect.NoError(s.t, err)
 	db, err := server.OpenStore(s.t.Context(), cfg)
@@ -112,37 +112,21 @@ func expectWithin(t *testing.T, path string, got, want any) {
 	}
 }
 
-var attemptField = regexp.MustCompile(`name="attempt" value="([^"]+)"`)
-
-// confirm opens a link of the flow "newsletter" or "verify", and presses its button.
-func (s *site) confirm(flow, link string) {
-	s.t.Helper()
-	opened := s.Do(s.t, http.MethodGet, link, "").Expect(s.t, http.StatusSeeOther)
-	cookie, _, _ := strings.Cut(opened.Header.Get("Set-Cookie"), ";")
-	page := s.Do(s.t, http.MethodGet, opened.Header.Get("Location"), "", "Cookie", cookie)
-	field := attemptField.FindStringSubmatch(page.Body)
-	if field == nil {
-		s.t.Fatalf("the link leads to a page with no button: %s", page.Body)
-	}
-	pressed := s.PostForm(s.t, "/api/"+flow+"/confirm", url.Values{"attempt": {field[1]}}, "Cookie", cookie)
-	expect.Text(s.t, pressed.Header.Get("Location"), "/"+flow+"/confirmed")
-}
-
 func TestLinksCodesKeysAndFeedPositionsWorkAfterAnUpgrade(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := asItWasLeft(t, db)
 		// Without Resend no sync runs, so the records stay as the release last showed them.
 		s.Env["ASSENT_RESEND_API_KEY"], s.Env["ASSENT_SMTP_URL"] = "", s.SMTP.URL()
-		s.start()
+		s.Restart(t)
 		for path, want := range s.Answers {
 			expectWithin(t, path, s.Read(t, path).Expect(t, http.StatusOK).JSON(t), want)
 		}
 
-		s.confirm("newsletter", s.Secrets["signup link"])
+		s.Confirm(t, s.Secrets["signup link"])
 		s.EnterCode(t, "newsletter", at("code"), s.Secrets["signup code"]).Expect(t, http.StatusSeeOther)
 		replay := s.Verify(t, "7", "first", at("pending-user")).Expect(t, http.StatusCreated)
 		expect.Equal(t, "a retry is replayed", replay.Header.Get("Idempotent-Replayed"), "true")
-		s.confirm("verify", s.Secrets["verification link"])
+		s.Confirm(t, s.Secrets["verification link"])
 		s.PostForm(t, s.Secrets["unsubscribe link"], url.Values{"List-Unsubscribe": {"One-Click"}}).Expect(t, http.StatusOK)
 		s.expectEligibility("weekly", map[string]string{
 			"link": "confirmed", "code": "confirmed", "member": "confirmed", "reader": "unsubscribed", "left": "unsubscribed_globally", "bounced": "suppressed",
@@ -169,22 +153,23 @@ func TestLinksCodesKeysAndFeedPositionsWorkAfterAnUpgrade(t *testing.T) {
 
 var mailedLink = regexp.MustCompile(`https://\S+token=\S+`)
 
-func (s *site) awaitMail(name string) string {
+func (s *oldRelease) awaitMail(name string) string {
 	s.t.Helper()
-	harness.Eventually(s.t, name+" has mail", func() bool { return len(s.resend.MailsTo(at(name))) > 0 })
-	return s.resend.MailsTo(at(name))[0].Text
+	harness.Eventually(s.t, name+" has mail", func() bool { return len(s.Resend.MailsTo(at(name))) > 0 })
+	return s.Resend.MailsTo(at(name))[0].Text
 }
 
 func TestEveryWaitingJobIsDoneAfterAnUpgrade(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := asItWasLeft(t, db).start()
+		s := asItWasLeft(t, db)
+		s.Restart(t)
 		for _, name := range []string{"waiting", "batched-1", "batched-2"} {
-			s.confirm("newsletter", mailedLink.FindString(s.awaitMail(name)))
+			s.Confirm(t, mailedLink.FindString(s.awaitMail(name)))
 		}
-		s.confirm("verify", mailedLink.FindString(s.awaitMail("waiting-user")))
+		s.Confirm(t, mailedLink.FindString(s.awaitMail("waiting-user")))
 		expect.Text(t, s.awaitMail("welcomed"), "The Weekly")
 		var repeats int
-		for _, request := range s.resend.Requests() {
+		for _, request := range s.Resend.Requests() {
 			if request.Key == s.Secrets["batch key"] {
 				expect.Equal(t, "the batch that may have been sent", string(request.Body), s.Secrets["batch body"])
 				repeats++
@@ -193,14 +178,14 @@ func TestEveryWaitingJobIsDoneAfterAnUpgrade(t *testing.T) {
 		expect.Equal(t, "tries under the batch's key", repeats, 1)
 		for _, name := range []string{"caught", "waiting"} {
 			mail := s.Call(t, "/v1/test-runs/build/wait", object{"email": name + "@" + s.Secrets["test domain"]}).Expect(t, http.StatusOK).JSON(t)
-			s.confirm("newsletter", mail["link"].(string))
+			s.Confirm(t, mail["link"].(string))
 		}
 
 		harness.Eventually(t, "the waiting webhook has come", func() bool { return strings.Contains(s.webhooks.String(), at("second-address")) })
 		harness.Eventually(t, "Resend is in step", func() bool {
 			s.Clock.Advance(100 * time.Millisecond)
-			_, erasedIsThere := s.resend.Contact(at("erased"))
-			gets := func(name string) bool { return s.resend.WouldSend(at(name), "topic-offers", "segment-offers") }
+			_, erasedIsThere := s.Resend.Contact(at("erased"))
+			gets := func(name string) bool { return s.Resend.WouldSend(at(name), "topic-offers", "segment-offers") }
 			return !erasedIsThere && gets("unsynced") && gets("imported") && !gets("synced") && !gets("imported-left")
 		})
 	})
@@ -208,7 +193,8 @@ func TestEveryWaitingJobIsDoneAfterAnUpgrade(t *testing.T) {
 
 func TestHeldAndDeadJobsCanBeSentAfterAnUpgrade(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		s := asItWasLeft(t, db).start()
+		s := asItWasLeft(t, db)
+		s.Restart(t)
 		s.run("outbox list --state dead", 0, "Message content is not acceptable", "the endpoint answered 500")
 		// The console goes by the server's clock, where a command would go by the real one.
 		cookie := s.Secrets["console cookie"]
@@ -219,7 +205,7 @@ func TestHeldAndDeadJobsCanBeSentAfterAnUpgrade(t *testing.T) {
 			s.PostForm(t, "/console/outbox", form, "Cookie", cookie).Expect(t, http.StatusSeeOther)
 		}
 		for _, name := range []string{"dead", "held", "unsolved"} {
-			s.confirm("newsletter", mailedLink.FindString(s.awaitMail(name)))
+			s.Confirm(t, mailedLink.FindString(s.awaitMail(name)))
 		}
 		harness.Eventually(t, "the dead webhook has come", func() bool { return strings.Contains(s.webhooks.String(), at("member")) })
 	})
@@ -229,7 +215,7 @@ func TestAUserFromBeforeTheUpgradeIsErasedWholeAfterRetention(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := asItWasLeft(t, db)
 		s.Clock.Advance(40 * 24 * time.Hour)
-		s.start()
+		s.Restart(t)
 		harness.Eventually(t, "the verifications are pruned", func() bool { return s.Count(t, `attempts WHERE user_id = '42'`) == 0 })
 		s.LookUp(t, at("member")).Expect(t, http.StatusOK)
 		s.Call(t, "/v1/erasures", object{"user_id": "42"}).Expect(t, http.StatusOK)
@@ -249,12 +235,12 @@ func TestABackupOfTheFirstReleaseIsRestored(t *testing.T) {
 		s.Env["ASSENT_RESEND_API_KEY"], s.Env["ASSENT_SMTP_URL"] = "", s.SMTP.URL()
 		s.run("restore finish --log "+log, 0, "The restore is finished")
 
-		s.start()
+		s.Restart(t)
 		s.expectEligibility("weekly", map[string]string{"member": "confirmed", "reader": "unsubscribed", "left": "unsubscribed_globally"})
 		s.LookUp(t, at("imported")).Expect(t, http.StatusNotFound)
 		s.withKey("events", http.MethodGet, "/v1/events?after="+s.Secrets["feed position"], "").Expect(t, http.StatusGone)
 		s.Call(t, "/v1/subscriptions", object{"email": at("new"), "consent": true, "lists": []string{"weekly"}}).Expect(t, http.StatusAccepted)
-		s.confirm("newsletter", s.SMTP.Wait(t, at("new")).Link)
+		s.Confirm(t, s.SMTP.Wait(t, at("new")).Link)
 		expect.Equal(t, "mails that waited in the backup", len(s.SMTP.Messages(at("waiting"))), 0)
 		s.run("ledger verify", 0)
 	})
