@@ -15,15 +15,15 @@ func IsKnownAfter(stored, other, now time.Time) bool {
 	return stored.After(other) && !IsFuture(stored, now)
 }
 
-// CorrectTimes keeps times that a fast clock stored from outweighing later news. A confirmation's time is evidence,
+// CorrectTimes keeps times that a fast clock stored from outweighing later events. A confirmation's time is evidence,
 // so it is flagged and not changed. The flag still holds when the real time has passed the wrong one.
 func (s *Subscriber) CorrectTimes(now time.Time) {
 	if IsFuture(s.SuppressionLiftedAt, now) {
 		s.SuppressionLiftedAt = time.Time{}
 	}
-	for _, held := range s.Subscriptions {
-		if IsFuture(held.ConfirmedAt, now) || held.IsOpen() && IsFuture(held.MailedAt, now) {
-			held.Misdated = true
+	for _, sub := range s.Subscriptions {
+		if IsFuture(sub.ConfirmedAt, now) || sub.IsOpen() && IsFuture(sub.MailedAt, now) {
+			sub.Misdated = true
 		}
 	}
 }
@@ -43,5 +43,6 @@ func (k *KeptSuppression) CorrectTimes(now time.Time) {
 	}
 }
 
-// EarliestClock is before Assent was written. A clock that shows less has been reset, and the stored times are the right ones.
+// EarliestClock is before Assent was written. A clock that shows less has been reset,
+// and the stored times are the right ones.
 var EarliestClock = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)

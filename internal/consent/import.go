@@ -31,7 +31,7 @@ const (
 	Unchanged Outcome = iota
 	// Taken: the subscriber now is as the claim says.
 	Taken
-	// KeptOut: an opt-out, a suppression or an erasure stands against it here, or another row does.
+	// KeptOut: an opt-out, a suppression or an erasure here prevents it, or another row does.
 	KeptOut
 	// Outdated: it would stop mail, but the reader has confirmed here since.
 	Outdated
@@ -52,16 +52,18 @@ func (s *Subscriber) Import(claims []Claim, in Import) Imports {
 	isNew := s.LedgerLength == 0 && len(s.Subscriptions) == 0 && s.Suppressed == ""
 	hadNoLedger := s.LedgerLength == 0
 	im.Barred = in.Barred || s.Suppressed != "" || s.Unsubscribed
-	for _, step := range []func(*Claim, []Claim) Outcome{im.leaveList, im.leaveAll, im.suppress, im.carryOver, im.leavePending} {
+	steps := []func(*Claim, []Claim) Outcome{im.leaveList, im.leaveAll, im.suppress, im.carryOver, im.addPending}
+	for _, step := range steps {
 		for i := range claims {
-			if outcome := step(&claims[i], claims); outcome != Unchanged && im.Outcomes[i] != Taken {
+			outcome := step(&claims[i], claims)
+			if outcome != Unchanged && im.Outcomes[i] != Taken {
 				im.Outcomes[i] = outcome
 			}
 		}
 	}
-	for _, held := range s.Subscriptions {
-		if hadNoLedger && held.Status == Unsubscribed && !s.Unsubscribed {
-			held.ImportedOptOut = true
+	for _, sub := range s.Subscriptions {
+		if hadNoLedger && sub.Status == Unsubscribed && !s.Unsubscribed {
+			sub.ImportedOptOut = true
 		}
 	}
 	for i, c := range claims {
@@ -95,17 +97,19 @@ func (im *importing) carryOver(c *Claim, all []Claim) Outcome {
 	case im.keepsOut(c, all) || im.Unsubscribed:
 		return KeptOut
 	}
-	held := im.ensureSubscription(c.List)
+	sub := im.ensureSubscription(c.List)
 	// An open signup stays so: its link can still make this a double opt-in, and an opt-out must still find it.
-	im.setStatus(held, Confirmed)
-	held.Basis, held.Evidence, held.ConfirmedAt, held.OptedOutAt = CarriedOver, c.Evidence, im.notAfterNow(c.ConfirmedAt), im.notAfterNow(c.OptedOutAt)
-	im.Events = append(im.Events, im.append(Event{Action: Imported, List: c.List, Source: im.Source, ClaimedAt: c.ConfirmedAt, OccurredAt: im.Now}))
+	im.setStatus(sub, Confirmed)
+	sub.Basis, sub.Evidence = CarriedOver, c.Evidence
+	sub.ConfirmedAt, sub.OptedOutAt = im.notAfterNow(c.ConfirmedAt), im.notAfterNow(c.OptedOutAt)
+	event := Event{Action: Imported, List: c.List, Source: im.Source, ClaimedAt: c.ConfirmedAt, OccurredAt: im.Now}
+	im.Events = append(im.Events, im.append(event))
 	return Taken
 }
 
-func (im *importing) leavePending(c *Claim, all []Claim) Outcome {
-	switch held := im.Subscription(c.List); {
-	case c.Status != Pending || held != nil && held.Status != Unsubscribed:
+func (im *importing) addPending(c *Claim, all []Claim) Outcome {
+	switch sub := im.Subscription(c.List); {
+	case c.Status != Pending || sub != nil && sub.Status != Unsubscribed:
 		return Unchanged
 	case im.keepsOut(c, all):
 		return KeptOut
@@ -114,11 +118,11 @@ func (im *importing) leavePending(c *Claim, all []Claim) Outcome {
 	return Taken
 }
 
-// keepsOut lets a row stand beside a suppression or a global opt-out that it
-// shows itself, as one of Assent's own export does.
+// keepsOut reports whether a claim must not make the reader mailable. A suppression or global opt-out in
+// the same row does not count, because Assent's own export writes such rows.
 func (im *importing) keepsOut(c *Claim, all []Claim) bool {
-	held := im.Subscription(c.List)
-	return im.Barred || c.Contradicted || held != nil && held.Status == Unsubscribed ||
+	sub := im.Subscription(c.List)
+	return im.Barred || c.Contradicted || sub != nil && sub.Status == Unsubscribed ||
 		slices.ContainsFunc(all, func(other Claim) bool {
 			return other.LeftAll && !c.LeftAll || other.Suppressed != "" && c.Suppressed == ""
 		})

@@ -10,7 +10,7 @@ import (
 type Claim struct {
 	Address   address.Address
 	FirstName string
-	// List and Status are the row's word on one subscription. Status is empty if it has none, as in a bounce.
+	// List and Status are what the row says of one subscription. Status is empty if it names none, as in a bounce.
 	List   string
 	Status Status
 	// LeftAll is a global opt-out.
@@ -37,12 +37,12 @@ func (c *Claim) Withdraws() bool { return c.Status == Unsubscribed || c.LeftAll 
 // AddClaim adds to one person's claims. Of two that say the same it keeps the later, whichever came first.
 func AddClaim(claims []Claim, c Claim) []Claim {
 	for i := range claims {
-		if held := &claims[i]; held.List == c.List && held.Status == c.Status && held.LeftAll == c.LeftAll && held.Suppressed == c.Suppressed {
-			if c.isLaterThan(held) {
-				*held, c = c, *held
+		if known := &claims[i]; known.saysTheSameAs(&c) {
+			if c.isLaterThan(known) {
+				*known, c = c, *known
 			}
-			if held.FirstName == "" {
-				held.FirstName = c.FirstName
+			if known.FirstName == "" {
+				known.FirstName = c.FirstName
 			}
 			return claims
 		}
@@ -50,8 +50,13 @@ func AddClaim(claims []Claim, c Claim) []Claim {
 	return append(claims, c)
 }
 
+func (c *Claim) saysTheSameAs(other *Claim) bool {
+	return c.List == other.List && c.Status == other.Status &&
+		c.LeftAll == other.LeftAll && c.Suppressed == other.Suppressed
+}
+
 func (c *Claim) isLaterThan(other *Claim) bool {
-	if c.Withdraws() { // one with no date may be of today
+	if c.Withdraws() { // An opt-out with no date may be from today.
 		return !other.LeftBy.IsZero() && (c.LeftBy.IsZero() || c.LeftBy.After(other.LeftBy))
 	}
 	return c.ConfirmedAt.After(other.ConfirmedAt)

@@ -15,25 +15,26 @@ func (im *importing) leftBy(c *Claim) time.Time {
 	return c.LeftBy
 }
 
-// cameBack reports whether the reader's own confirmation is later than a claim. An imported date never outweighs an opt-out.
-func (im *importing) cameBack(held *Subscription, c *Claim) bool {
-	return held != nil && held.Basis == DoubleOptIn && held.ConfirmedAfter(im.leftBy(c))
+// cameBack reports whether the reader's own confirmation is later than a claim.
+// An imported date never outweighs an opt-out.
+func (im *importing) cameBack(sub *Subscription, c *Claim) bool {
+	return sub != nil && sub.Basis == DoubleOptIn && sub.ConfirmedAfter(im.leftBy(c))
 }
 
 func (im *importing) cameBackToAny(c *Claim) bool {
-	return slices.ContainsFunc(im.Subscriptions, func(held *Subscription) bool { return im.cameBack(held, c) })
+	return slices.ContainsFunc(im.Subscriptions, func(sub *Subscription) bool { return im.cameBack(sub, c) })
 }
 
 func (im *importing) leaveList(c *Claim, _ []Claim) Outcome {
-	held := im.Subscription(c.List)
+	sub := im.Subscription(c.List)
 	switch {
 	case c.Status != Unsubscribed:
 		return Unchanged
-	case im.cameBack(held, c) && held.Status == Confirmed:
+	case im.cameBack(sub, c) && sub.Status == Confirmed:
 		return Outdated
-	case held == nil && !c.ConfirmedAt.IsZero():
-		held = im.ensureSubscription(c.List)
-		held.Basis, held.Evidence, held.ConfirmedAt = CarriedOver, c.Evidence, im.notAfterNow(c.ConfirmedAt)
+	case sub == nil && !c.ConfirmedAt.IsZero():
+		sub = im.ensureSubscription(c.List)
+		sub.Basis, sub.Evidence, sub.ConfirmedAt = CarriedOver, c.Evidence, im.notAfterNow(c.ConfirmedAt)
 	}
 	return im.optOut(c.List, c.OptedOutAt, c)
 }
@@ -44,14 +45,18 @@ func (im *importing) leaveAll(c *Claim, _ []Claim) Outcome {
 	}
 	outcome := Outdated
 	if !im.cameBackToAny(c) {
-		if outcome = Unchanged; !im.Unsubscribed {
+		if !im.Unsubscribed {
 			return im.optOut("", c.LeftAllAt, c)
 		}
+		outcome = Unchanged
 	}
-	// The flag is settled, but what is older than the claim must still go.
-	for _, held := range im.Subscriptions {
-		isOlder := held.Status == Confirmed && !im.cameBack(held, c) || held.IsOpen() && !held.MailedAfter(im.leftBy(c))
-		if isOlder && im.optOut(held.List, c.LeftAllAt, c) == Taken {
+	// The global opt-out does not change, but confirmations and signups older than the claim must still go.
+	for _, sub := range im.Subscriptions {
+		isOlder := sub.Status == Confirmed && !im.cameBack(sub, c) || sub.IsOpen() && !sub.MailedAfter(im.leftBy(c))
+		if !isOlder {
+			continue
+		}
+		if im.optOut(sub.List, c.LeftAllAt, c) == Taken {
 			outcome = Taken
 		}
 	}
@@ -73,21 +78,21 @@ func (im *importing) suppress(c *Claim, _ []Claim) Outcome {
 // optOut is OptOut with the file's date. It spares a signup that was asked for after the reader had left.
 func (im *importing) optOut(list string, claimedAt time.Time, c *Claim) Outcome {
 	before := im.Clone()
-	for _, held := range im.Subscriptions {
-		if held.MailedAfter(im.leftBy(c)) {
-			held.OpenSignup = uuid.Nil
+	for _, sub := range im.Subscriptions {
+		if sub.MailedAfter(im.leftBy(c)) {
+			sub.OpenSignup = uuid.Nil
 		}
 	}
 	events, cancelled := im.OptOut(list, SourceImport, im.Now)
-	for _, held := range im.Subscriptions {
-		was := before.Subscription(held.List)
-		if was != nil && held.MailedAfter(im.leftBy(c)) {
-			held.OpenSignup = was.OpenSignup
+	for _, sub := range im.Subscriptions {
+		was := before.Subscription(sub.List)
+		if was != nil && sub.MailedAfter(im.leftBy(c)) {
+			sub.OpenSignup = was.OpenSignup
 		}
 		// Links are judged by OptedOutAt, so it is put back only where that revives none.
-		leftNow := held.Status == Unsubscribed && (was == nil || was.Status != Unsubscribed)
-		if leftNow && claimedAt.After(held.MailedAt) {
-			held.OptedOutAt = im.notAfterNow(claimedAt)
+		leftNow := sub.Status == Unsubscribed && (was == nil || was.Status != Unsubscribed)
+		if leftNow && claimedAt.After(sub.MailedAt) {
+			sub.OptedOutAt = im.notAfterNow(claimedAt)
 		}
 	}
 	if len(events) == 0 {

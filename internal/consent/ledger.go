@@ -45,13 +45,14 @@ type Event struct {
 // Confirm gives consent to the lists that a consumed attempt names, and to no
 // other. It gives none to a list that has been answered since, and returns the
 // other signups that were waiting for one of the lists.
-func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) (events []Event, needless []uuid.UUID) {
+func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) (events []Event, superseded []uuid.UUID) {
 	lists := s.Confirmable(signup)
 	if len(lists) == 0 {
 		return nil, nil
 	}
-	if !slices.ContainsFunc(s.Subscriptions, func(held *Subscription) bool { return !held.ConfirmedAt.IsZero() }) {
-		s.Address = signup.Address // the first spelling that is known to reach the reader
+	wasEverConfirmed := func(sub *Subscription) bool { return !sub.ConfirmedAt.IsZero() }
+	if !slices.ContainsFunc(s.Subscriptions, wasEverConfirmed) {
+		s.Address = signup.Address // This is the first spelling that is known to reach the reader.
 	}
 	if signup.FirstName != "" {
 		s.FirstName = signup.FirstName
@@ -62,7 +63,7 @@ func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) (events []E
 	for i, wording := range lists {
 		subscription := s.ensureSubscription(wording.List)
 		if subscription.IsOpen() && subscription.OpenSignup != signup.ID {
-			needless = append(needless, subscription.OpenSignup)
+			superseded = append(superseded, subscription.OpenSignup)
 		}
 		subscription.Basis, subscription.ConfirmedAt, subscription.Misdated = DoubleOptIn, now, false
 		s.setStatus(subscription, Confirmed)
@@ -72,7 +73,7 @@ func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) (events []E
 			FormVersion: wording.FormVersion, PolicyVersion: wording.PolicyVersion, ConsentText: wording.ConsentText,
 		})
 	}
-	return events, needless
+	return events, superseded
 }
 
 // OptOut withdraws consent to one list, or to all when list is empty. It
@@ -92,7 +93,7 @@ func (s *Subscriber) OptOut(list, source string, now time.Time) (events []Event,
 			continue
 		}
 		changed, subscription.OptedOutAt = true, now
-		// Older links are told by this time, so it must follow theirs even if the clock has been set back.
+		// Older links are recognised by this time, so it must follow theirs even if the clock has been set back.
 		if subscription.MailedAt.After(now) {
 			subscription.OptedOutAt = subscription.MailedAt
 		}

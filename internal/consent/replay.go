@@ -42,7 +42,8 @@ func (s *Subscriber) Audit(ledger []*Event) (differences []string) {
 		delete(replayed, subscription.List)
 		// A signup is not in the ledger, so a list that it never names was pending until any global opt-out.
 		if !named {
-			if status = Pending; everLeftAll && subscription.Status == Unsubscribed {
+			status = Pending
+			if everLeftAll && subscription.Status == Unsubscribed {
 				status = Unsubscribed
 			}
 		}

@@ -20,7 +20,7 @@ const (
 	SkipMailboxLimit    Skip = "mailbox_limit"
 	SkipNothingToResend Skip = "nothing_to_resend"
 	SkipBlocked         Skip = "blocked"
-	// SkipSurge: its mail would have been held, and an earlier link or held mail stands.
+	// SkipSurge: its mail would have been held, and an earlier link still works or an earlier mail is held.
 	SkipSurge Skip = "surge"
 	// SkipTestRun: the address is of a test run that has ended or spent its budget.
 	SkipTestRun Skip = "test_run"
@@ -31,11 +31,11 @@ func (s Skip) IsThrottle() bool { return s == SkipCooldown || s == SkipMailboxLi
 
 // Due picks, of the lists asked for, those that a mail should ask about. If there are none, it says why.
 // A mail that goes for one list also asks about those in their cooldown, as the reader will open only the newest.
-func (s *Subscriber) Due(asked []attempt.Wording, cooldown time.Duration, now time.Time) (due []attempt.Wording, skip Skip) {
+func (s *Subscriber) Due(asked []attempt.Wording, cooldown time.Duration, now time.Time) ([]attempt.Wording, Skip) {
 	if s.Suppressed != "" {
 		return nil, SkipSuppressed
 	}
-	due = s.unconfirmed(asked)
+	due := s.unconfirmed(asked)
 	switch {
 	case len(due) == 0:
 		return nil, SkipConfirmed
@@ -60,7 +60,7 @@ func (s *Subscriber) CooldownLeft(asked []attempt.Wording, cooldown time.Duratio
 }
 
 func (s *Subscriber) unconfirmed(lists []attempt.Wording) []attempt.Wording {
-	return slices.DeleteFunc(slices.Clone(lists), func(wording attempt.Wording) bool { return s.needsNoAsking(wording.List) })
+	return slices.DeleteFunc(slices.Clone(lists), func(w attempt.Wording) bool { return s.needsNoAsking(w.List) })
 }
 
 // ListsToCarry returns the lists that would lose their link if a signup for the asked lists replaced the
@@ -106,7 +106,7 @@ func (s *Subscriber) needsNoAsking(list string) bool {
 }
 
 // Open notes a new signup and returns the earlier ones that it replaces. A
-// signup is a stranger's claim, so it changes no subscription's status.
+// signup can come from anybody, so it changes no subscription's status.
 func (s *Subscriber) Open(signup *attempt.Attempt) (replaced []uuid.UUID) {
 	for _, wording := range signup.Lists {
 		subscription := s.ensureSubscription(wording.List)
@@ -120,7 +120,9 @@ func (s *Subscriber) Open(signup *attempt.Attempt) (replaced []uuid.UUID) {
 
 // OpenCheckbox notes a verification that subscribes too. It replaces no signup whose link works:
 // that link may cover other lists, and its pages would not take the verification's code.
-func (s *Subscriber) OpenCheckbox(verification *attempt.Attempt, attemptByID func(uuid.UUID) *attempt.Attempt, now time.Time) {
+func (s *Subscriber) OpenCheckbox(
+	verification *attempt.Attempt, attemptByID func(uuid.UUID) *attempt.Attempt, now time.Time,
+) {
 	for _, wording := range verification.Lists {
 		if s.liveSignup(wording.List, attemptByID, now) == nil {
 			subscription := s.ensureSubscription(wording.List)
@@ -129,7 +131,7 @@ func (s *Subscriber) OpenCheckbox(verification *attempt.Attempt, attemptByID fun
 	}
 }
 
-// IsOpen reports whether a signup is still the latest word on each of its lists.
+// IsOpen reports whether a signup is still the open one for each of its lists.
 func (s *Subscriber) IsOpen(signup *attempt.Attempt) bool {
 	for _, wording := range signup.Lists {
 		if subscription := s.Subscription(wording.List); subscription == nil || subscription.OpenSignup != signup.ID {
@@ -137,6 +139,18 @@ func (s *Subscriber) IsOpen(signup *attempt.Attempt) bool {
 		}
 	}
 	return true
+}
+
+// StillOpen narrows a signup to the lists for which it is still the open one: they
+// have not been confirmed, left or asked for again since. The subscriber may be nil.
+func (s *Subscriber) StillOpen(signup *attempt.Attempt) []attempt.Wording {
+	if s == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(signup.Lists), func(wording attempt.Wording) bool {
+		subscription := s.Subscription(wording.List)
+		return subscription == nil || subscription.OpenSignup != signup.ID
+	})
 }
 
 // MayReissue reports whether a signup whose mail has waited may go with a new link. The subscriber may be nil.
@@ -156,11 +170,11 @@ func (s *Subscriber) Confirmable(a *attempt.Attempt) []attempt.Wording {
 		return s.Unanswered(a)
 	}
 	return slices.DeleteFunc(slices.Clone(a.Lists), func(wording attempt.Wording) bool {
-		held := s.Subscription(wording.List)
-		if held == nil || held.OpenSignup == a.ID {
+		sub := s.Subscription(wording.List)
+		if sub == nil || sub.OpenSignup == a.ID {
 			return false
 		}
-		return held.Status == Confirmed && held.Basis == DoubleOptIn || s.hasLeftSince(wording.List, a)
+		return sub.Status == Confirmed && sub.Basis == DoubleOptIn || s.hasLeftSince(wording.List, a)
 	})
 }
 
@@ -177,7 +191,7 @@ func (s *Subscriber) Unanswered(signup *attempt.Attempt) (lists []attempt.Wordin
 
 func (s *Subscriber) hasLeftSince(list string, signup *attempt.Attempt) bool {
 	subscription := s.Subscription(list)
-	if subscription == nil { // it has been pruned, so a global opt-out left no date on it
+	if subscription == nil { // It has been pruned, so a global opt-out left no date on it.
 		return s.Unsubscribed
 	}
 	return subscription.OpenSignup != signup.ID && !subscription.OptedOutAt.Before(signup.RequestedAt)

@@ -99,5 +99,5 @@ func TestASignupAtTheSameMomentAsAnEarlierOptOutIsRenewable(t *testing.T) {
 	r.leave("a")
 	signup := r.signUp("a")
 	r.wait(lifetime)
-	expect(t, "its standing", r.LinkStatusOf(signup, r.now), LinkRenewable)
+	expect(t, "its status", r.LinkStatusOf(signup, r.now), LinkRenewable)
 }

@@ -50,7 +50,7 @@ const (
 	CarriedOver = "imported"
 )
 
-// Subscription is one subscriber's standing with one list.
+// Subscription is the state of one subscriber on one list.
 type Subscription struct {
 	SubscriberID uuid.UUID
 	List         string
@@ -62,7 +62,7 @@ type Subscription struct {
 	ConfirmedAt time.Time
 	OptedOutAt  time.Time
 	// OpenSignup is the latest attempt for this list, live or not, until a
-	// confirmation or an opt-out closes the matter.
+	// confirmation or an opt-out answers it.
 	OpenSignup uuid.UUID
 	// MailedAt is when a mail was last asked for, for the cooldown.
 	MailedAt time.Time
@@ -91,7 +91,7 @@ func (s *Subscriber) Subscription(list string) *Subscription {
 	return nil
 }
 
-// IsConfirmed reports whether the subscriber's consent to a list stands.
+// IsConfirmed reports whether the subscriber has consented to a list and not left it.
 func (s *Subscriber) IsConfirmed(list string) bool {
 	subscription := s.Subscription(list)
 	return subscription != nil && subscription.Status == Confirmed
@@ -119,13 +119,13 @@ func (s *Subscriber) Clone() *Subscriber {
 // Forget drops the subscriptions that were never confirmed and have no signup
 // that is still kept. It returns them, and whether nothing is left worth keeping.
 func (s *Subscriber) Forget(isKept func(signup uuid.UUID) bool) (dropped []*Subscription, whole bool) {
-	s.Subscriptions = slices.DeleteFunc(s.Subscriptions, func(held *Subscription) bool {
-		if held.IsOpen() && !isKept(held.OpenSignup) {
-			held.OpenSignup = uuid.Nil
+	s.Subscriptions = slices.DeleteFunc(s.Subscriptions, func(sub *Subscription) bool {
+		if sub.IsOpen() && !isKept(sub.OpenSignup) {
+			sub.OpenSignup = uuid.Nil
 		}
-		unwanted := held.Status == Pending && !held.IsOpen()
+		unwanted := sub.Status == Pending && !sub.IsOpen()
 		if unwanted {
-			dropped = append(dropped, held)
+			dropped = append(dropped, sub)
 		}
 		return unwanted
 	})

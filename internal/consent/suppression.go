@@ -11,8 +11,8 @@ const (
 	Complaint Suppression = "complaint"
 )
 
-// Suppress stops all mail to the address, and reports whether that is news.
-// News from before the operator last lifted a suppression is stale.
+// Suppress stops all mail to the address, and reports whether that changed anything.
+// It ignores a bounce or complaint from before the operator last lifted a suppression.
 func (s *Subscriber) Suppress(cause Suppression, happenedAt time.Time) bool {
 	if s.Suppressed == cause || s.Suppressed == Complaint || !happenedAt.After(s.SuppressionLiftedAt) {
 		return false
@@ -31,7 +31,7 @@ func (s *Subscriber) LiftSuppression(now time.Time) bool {
 }
 
 // KeptSuppression is the bounce or complaint of an address that is no longer
-// stored. It stays with the address's fingerprint, so that no stranger's signup mails it again.
+// stored. It stays with the address's fingerprint, so that a later signup cannot mail it again.
 type KeptSuppression struct {
 	Fingerprint string
 	// Cause is empty once it has been lifted.
@@ -42,7 +42,7 @@ type KeptSuppression struct {
 // IsInForce reports whether it stops mail. It may be nil.
 func (k *KeptSuppression) IsInForce() bool { return k != nil && k.Cause != "" }
 
-// CopyTo gives it to a subscriber of the same address, so that the subscriber's rules judge what comes next. It may be nil.
+// CopyTo gives it to a subscriber of the same address, whose rules then apply to it. It may be nil.
 func (k *KeptSuppression) CopyTo(s *Subscriber) {
 	if k == nil {
 		return

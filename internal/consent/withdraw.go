@@ -42,7 +42,7 @@ func (s *Subscriber) ListsOlderThan(optOutAt time.Time) (lists []string) {
 }
 
 // ListsToWithdrawAgain returns what to pass to OptOut for an opt-out, of one list or of all, that a backup may lack.
-// Its time is by the ledger's own clock, so any later confirmation stands.
+// Its time is by the ledger's own clock, so any later confirmation is kept.
 func (s *Subscriber) ListsToWithdrawAgain(ledger []*Event, list string, at time.Time) (older []string) {
 	for _, event := range ledger {
 		if event.Action == OptOut && event.List == list && !event.OccurredAt.Before(at) {

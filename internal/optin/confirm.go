@@ -98,7 +98,7 @@ func (s *Links) ConfirmByCode(ctx context.Context, flow attempt.Flow, email, cod
 		}
 		a := attempt.MatchCode(tries, tx.Now)
 		if a == nil {
-			tx.AddEvent(store.CodeRefused, from, string(flow))
+			recordRefusal(tx, store.CodeRefused, from, string(flow))
 			return confirmation{}, attempt.ErrWrongCode
 		}
 		ended := s.consume(tx, a, attempt.Answer{Method: attempt.ByCode, IP: s.evidence(ip)})

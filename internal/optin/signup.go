@@ -122,7 +122,7 @@ func (s *Signups) issueOrSkip(tx *txn.Tx, asked *mailRequest, d *draft, admitted
 	}
 	countRequest(tx, attempt.Newsletter, &request, skip)
 	if skip != "" {
-		tx.AddEvent(store.SignupSkipped, asked.Address, string(skip))
+		recordRefusal(tx, store.SignupSkipped, asked.Address, string(skip))
 		if skip == consent.SkipSurge {
 			admitted.replaces = mailedSignup(tx, &request)
 		}

@@ -52,7 +52,9 @@ const workBeforeGivingUp = 20
 
 // EarlyTicket returns a ticket for a request that was asked for a proof of work, or nil if its mail would then
 // go at once. With it, the solver can wait in line on a page whose own script ignores the regular ticket.
-func (s *Allowance) EarlyTicket(ctx context.Context, network string, to address.Address, challenge string) (*Ticket, error) {
+func (s *Allowance) EarlyTicket(
+	ctx context.Context, network string, to address.Address, challenge string,
+) (*Ticket, error) {
 	meter, err := s.loadMeter(ctx)
 	if meter == nil || err != nil {
 		return nil, err
@@ -127,7 +129,8 @@ func (s *Allowance) releaseFor(tx *txn.Tx, ticket Ticket, pool surge.Pool) (rele
 	admission.Pool = pool
 	for _, subscription := range subscriber.Subscriptions {
 		a := tx.Attempt(subscription.OpenSignup)
-		if a != nil && a.Mail.Delivery == attempt.Held && !isHeldTooLong(a.RequestedAt, tx.Now) && subscriber.MayReissue(a) {
+		isHeld := a != nil && a.Mail.Delivery == attempt.Held
+		if isHeld && !isHeldTooLong(a.RequestedAt, tx.Now) && subscriber.MayReissue(a) {
 			s.reissueHeld(tx, a, admission)
 			released = true
 		}

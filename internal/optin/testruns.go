@@ -87,6 +87,13 @@ func chargeTestRun(tx *txn.Tx, a *attempt.Attempt) {
 	}
 }
 
+// recordRefusal adds an event, unless it is about an unknown test address: its run could not find it to delete it.
+func recordRefusal(tx *txn.Tx, kind store.EventType, a address.Address, detail string) {
+	if isReal(a) || tx.Subscriber(a.Key) != nil {
+		tx.AddEvent(kind, a, detail)
+	}
+}
+
 // mailJobKind sends a test run's mail to the worker that only captures it.
 func mailJobKind(to address.Address) store.JobKind {
 	if isReal(to) {

@@ -34,7 +34,7 @@ type visitor struct {
 	admission                  Admission
 }
 
-// world plays visitors against a Meter on a simulated clock. It stands in for the service's storage only.
+// world plays visitors against a Meter on a simulated clock. It stands in for the storage only.
 type world struct {
 	meter   Meter
 	now     time.Time

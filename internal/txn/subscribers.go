@@ -69,8 +69,6 @@ func (tx *Tx) AddEvent(kind store.EventType, a address.Address, detail string) {
 	event := store.Event{ID: store.NewID(), Type: kind, Detail: detail, OccurredAt: tx.Now}
 	if subscriber := tx.Subscriber(a.Key); subscriber != nil {
 		event.SubscriberID = subscriber.ID
-	} else if a.TestRun() != "" { // Its test run could not find the event to delete it.
-		return
 	}
 	tx.set.Events = append(tx.set.Events, event)
 }

@@ -13,25 +13,26 @@ const renewalWindow = 30 * 24 * time.Hour
 // LinkStatus is what an attempt's link is good for now.
 type LinkStatus int
 
-// The standings.
+// The statuses of a link.
 const (
-	// Confirmable: the link is live.
+	// LinkLive can be confirmed.
 	LinkLive LinkStatus = iota
-	// InForce: the link was used, and its consent stands.
+	// LinkConfirmed was used, and the reader has not left since.
 	LinkConfirmed
-	// Renewable: the link ended unused, and can fetch a new one.
+	// LinkRenewable ended unused, and can fetch a new one.
 	LinkRenewable
-	// Needless: the link ended unused, but the reader confirmed with another.
+	// LinkSuperseded ended unused, but the reader confirmed with another.
 	LinkSuperseded
-	// Withdrawn: the reader has left since.
+	// LinkWithdrawn is of a reader who has left since.
 	LinkWithdrawn
-	// Lapsed: the link ended too long ago.
+	// LinkExpired ended too long ago to be renewed.
 	LinkExpired
 )
 
-// LinkStatusOf judges an attempt of either flow. The subscriber may be nil, but for a signup that has ended.
+// LinkStatusOf judges an attempt of either flow. Only a signup that has ended needs a subscriber that is not nil.
 func (s *Subscriber) LinkStatusOf(a *attempt.Attempt, now time.Time) LinkStatus {
-	switch a.Age(now); {
+	a.Age(now)
+	switch {
 	case a.Status == attempt.Pending:
 		return LinkLive
 	case a.Flow != attempt.Verification:
@@ -67,8 +68,8 @@ func (s *Subscriber) statusOfEndedLink(signup *attempt.Attempt, now time.Time) L
 	}
 }
 
-// Covered are the lists that a press of a live link would subscribe to, or those of a used one whose
-// consent stands. A verification outlives an opt-out, but then no longer subscribes.
+// Covered are the lists that a press of a live link would subscribe to, or those of a used one that
+// are still confirmed. A verification outlives an opt-out, but then no longer subscribes.
 func (s *Subscriber) Covered(a *attempt.Attempt) []attempt.Wording {
 	switch {
 	case s == nil && a.Status == attempt.Pending && a.Flow == attempt.Newsletter:
@@ -78,23 +79,23 @@ func (s *Subscriber) Covered(a *attempt.Attempt) []attempt.Wording {
 	case a.Status == attempt.Pending:
 		return s.Confirmable(a)
 	default:
-		return slices.DeleteFunc(slices.Clone(a.Lists), func(shown attempt.Wording) bool { return !s.IsConfirmed(shown.List) })
+		return slices.DeleteFunc(slices.Clone(a.Lists), func(w attempt.Wording) bool { return !s.IsConfirmed(w.List) })
 	}
 }
 
 // StatusOfUnusedVerification judges a verification that ended unused, by the user's later ones.
 func StatusOfUnusedVerification(a *attempt.Attempt, later []*attempt.Attempt) LinkStatus {
-	standing := LinkExpired
+	status := LinkExpired
 	for _, other := range later {
 		switch {
 		case other.Status != attempt.Consumed:
 		case other.Address.Key == a.Address.Key:
 			return LinkSuperseded
 		default:
-			standing = LinkWithdrawn // the user went on with another address
+			status = LinkWithdrawn // The user went on with another address.
 		}
 	}
-	return standing
+	return status
 }
 
 // Waiting returns the keys of the lists whose signup is unanswered. The subscriber may be nil.
@@ -102,9 +103,9 @@ func (s *Subscriber) Waiting() (lists []string) {
 	if s == nil {
 		return nil
 	}
-	for _, held := range s.Subscriptions {
-		if held.IsOpen() && held.Status != Confirmed {
-			lists = append(lists, held.List)
+	for _, sub := range s.Subscriptions {
+		if sub.IsOpen() && sub.Status != Confirmed {
+			lists = append(lists, sub.List)
 		}
 	}
 	return lists
