@@ -31,7 +31,7 @@ import (
 	"time"
 )
 
-// mostAnswer is many times the largest page.
+// mostAnswer limits a response body. It is many times the size of the largest page of results.
 const mostAnswer = 32 << 20
 
 // Options are all optional.
@@ -59,7 +59,8 @@ func New(baseURL, apiKey string, options *Options) (*Client, error) {
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(baseURL, "?#") {
 		return nil, errors.New("the URL of Assent must be like https://assent.example.org, with no user, query or fragment")
 	}
-	if apiKey = strings.TrimSpace(apiKey); apiKey == "" {
+	apiKey = strings.TrimSpace(apiKey)
+	if apiKey == "" {
 		return nil, errors.New("the API key for Assent is empty")
 	}
 	o := *cmp.Or(options, &Options{})
@@ -70,7 +71,7 @@ func New(baseURL, apiKey string, options *Options) (*Client, error) {
 		base: strings.TrimRight(baseURL, "/"), key: apiKey, http: *cmp.Or(o.HTTPClient, &http.Client{Timeout: 15 * time.Second}),
 		retries: retries{cmp.Or(o.Tries, 4), cmp.Or(o.FirstPause, 250*time.Millisecond), cmp.Or(o.LongestPause, 10*time.Second)},
 	}
-	// The API has none, and following one would hand the key or a token to whoever it names.
+	// The API never redirects, and following a redirect would send the key or a token to another host.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return c, nil
 }
@@ -88,7 +89,7 @@ func post(path string, body any) request {
 	return request{method: http.MethodPost, path: path, body: body}
 }
 
-// segment keeps an ID, which may have come from a visitor, from naming another route.
+// segment escapes an ID for a URL path, so that an ID from a visitor cannot name another route.
 func segment(id string) string {
 	if strings.Trim(id, ".") == "" {
 		return "-" // no record's

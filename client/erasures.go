@@ -10,8 +10,8 @@ type Keep string
 
 // What can be kept.
 const (
-	// KeepFingerprint, the default, keeps a later import from bringing the address back,
-	// and keeps its bounce or complaint in force.
+	// KeepFingerprint, the default, stops a later import from bringing the address back. An address that bounced or
+	// complained stays suppressed.
 	KeepFingerprint Keep = "fingerprint"
 	// KeepProof also keeps the evidence of consent.
 	KeepProof   Keep = "proof"

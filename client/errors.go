@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Code is the stable name of a refusal. It is also an error, for errors.Is.
+// Code is the stable name of an API error. It implements error, for errors.Is.
 type Code string
 
 func (c Code) Error() string { return string(c) }

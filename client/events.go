@@ -38,7 +38,7 @@ type Event struct {
 	OccurredAt time.Time `json:"occurred_at"`
 	// List is that of a subscription's event, and empty in a global opt-out.
 	List string `json:"list"`
-	// Data is the subject as it came, so that an event can be stored as JSON and read again.
+	// Data is the subject's raw JSON, so that an event can be stored and read again.
 	Data json.RawMessage `json:"data"`
 
 	// SubjectID is the ID of the verification or the subscriber.
@@ -81,9 +81,9 @@ func (c *Client) Events(ctx context.Context, after int64) iter.Seq2[*Event, erro
 	return each[Event](ctx, c, "/v1/events", query)
 }
 
-// FollowEvents is Events with no end: it asks for more at each interval, which is a second if zero.
-// It stops with the context's error, or with one that the retries did not mend. Call it again with the
-// last Seq that was handled to go on.
+// FollowEvents is like Events, but keeps polling at each interval, which is a second if zero. It stops with the
+// context's error, or with one that outlasted the retries. To continue, call it again with the last Seq that you
+// handled.
 func (c *Client) FollowEvents(ctx context.Context, after int64, interval time.Duration) iter.Seq2[*Event, error] {
 	return func(yield func(*Event, error) bool) {
 		for last := after; ; {

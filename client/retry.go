@@ -51,7 +51,8 @@ func mayRetry(err error, once bool) bool {
 		return lost && !once
 	}
 	switch refused.Status {
-	case http.StatusTooManyRequests: // Assent's own limits do not pass in a moment
+	// Assent's own rate limits last too long for a retry to help.
+	case http.StatusTooManyRequests:
 		return refused.Code == ""
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return refused.Code == ErrOverloaded || !once && refused.Code != ErrRestorePending

@@ -11,7 +11,7 @@ import (
 // mostEligibility is how many addresses one request may ask about.
 const mostEligibility = 1000
 
-// SubscriptionStatus is how a subscriber stands with a list.
+// SubscriptionStatus is a subscriber's status on a list.
 type SubscriptionStatus string
 
 // The states of a subscription.
@@ -21,7 +21,7 @@ const (
 	SubscriptionUnsubscribed SubscriptionStatus = "unsubscribed"
 )
 
-// Subscriber is an address and its standing with each list.
+// Subscriber is an address and its status on each list.
 type Subscriber struct {
 	ID        string `json:"id"`
 	Email     string `json:"email"`
@@ -37,7 +37,7 @@ type Subscriber struct {
 	Erased bool `json:"erased"`
 }
 
-// Subscription is a subscriber's standing with one list.
+// Subscription is a subscriber's status on one list.
 type Subscription struct {
 	List   string             `json:"list"`
 	Status SubscriptionStatus `json:"status"`
@@ -112,17 +112,17 @@ func (c *Client) Unsubscribe(ctx context.Context, optOut OptOut) (*Subscriber, e
 	return call[Subscriber](ctx, c, post("/v1/unsubscribes", optOut))
 }
 
-// Subscriber reads one by ID.
+// Subscriber returns the subscriber with the ID.
 func (c *Client) Subscriber(ctx context.Context, id string) (*Subscriber, error) {
 	return call[Subscriber](ctx, c, get("/v1/subscribers/"+segment(id)))
 }
 
-// SubscriberByEmail reads one by any spelling of the address.
+// SubscriberByEmail returns the subscriber with the address, however it is spelled.
 func (c *Client) SubscriberByEmail(ctx context.Context, email string) (*Subscriber, error) {
 	return call[Subscriber](ctx, c, post("/v1/subscribers/lookup", byEmail{email}))
 }
 
-// Subscribers yields them, oldest first. An empty list or status matches any. It ends after an error.
+// Subscribers yields subscribers, oldest first. An empty list or status matches any. It ends after an error.
 func (c *Client) Subscribers(ctx context.Context, list string, status SubscriptionStatus) iter.Seq2[*Subscriber, error] {
 	return each[Subscriber](ctx, c, "/v1/subscribers", url.Values{"list": {list}, "status": {string(status)}})
 }

@@ -20,7 +20,7 @@ type TestRunRequest struct {
 	LifetimeSeconds int `json:"lifetime_seconds,omitempty"`
 }
 
-// TestRun is a corner of a live deployment, where mail is captured and nobody is real.
+// TestRun is a sandbox in a live deployment. Its mail is captured, and its addresses and users are not real.
 type TestRun struct {
 	ID           string    `json:"id"`
 	Domain       string    `json:"domain"`
@@ -73,7 +73,7 @@ func (c *Client) OpenTestRun(ctx context.Context, asked TestRunRequest) (*TestRu
 	return call[TestRun](ctx, c, post("/v1/test-runs", asked))
 }
 
-// TestRun reads one that is open.
+// TestRun returns the open run with the ID.
 func (c *Client) TestRun(ctx context.Context, id string) (*TestRun, error) {
 	return call[TestRun](ctx, c, get(testRunPath(id)))
 }
@@ -107,7 +107,7 @@ func (c *Client) WaitForMail(ctx context.Context, email string) (*Mail, error) {
 	return c.takeMail(ctx, "/v1/inbox/wait", email)
 }
 
-// takeMail is not repeated: a mail is handed out once, so a retry would get the next one.
+// takeMail is never retried: each mail is returned once, so a retry would get the next one.
 func (c *Client) takeMail(ctx context.Context, path, email string) (*Mail, error) {
 	r := post(path, byEmail{email})
 	r.once = true

@@ -22,7 +22,7 @@ const (
 	ModeLinkAndCode Mode = "link_and_code"
 )
 
-// VerificationStatus is how a verification stands.
+// VerificationStatus is the state of a verification.
 type VerificationStatus string
 
 // A verification is pending until it is consumed or expires.
@@ -121,17 +121,17 @@ func (c *Client) ConsumeCode(ctx context.Context, id string, answer Answer) (*Ve
 	return call[Verification](ctx, c, keyed(verificationsPath+"/"+segment(id)+"/consume", answer.IdempotencyKey, answer))
 }
 
-// CancelVerification ends one that is pending.
+// CancelVerification cancels a pending verification.
 func (c *Client) CancelVerification(ctx context.Context, id string) (*Verification, error) {
 	return call[Verification](ctx, c, post(verificationsPath+"/"+segment(id)+"/cancel", nil))
 }
 
-// Verification reads one.
+// Verification returns the verification with the ID.
 func (c *Client) Verification(ctx context.Context, id string) (*Verification, error) {
 	return call[Verification](ctx, c, get(verificationsPath+"/"+segment(id)))
 }
 
-// Verifications yields a user's, oldest first. It ends after an error.
+// Verifications yields a user's verifications, oldest first. It ends after an error.
 func (c *Client) Verifications(ctx context.Context, userID string) iter.Seq2[*Verification, error] {
 	return each[Verification](ctx, c, verificationsPath, url.Values{"user_id": {userID}})
 }

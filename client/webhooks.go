@@ -10,7 +10,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
-// mostWebhook is many times the largest event.
+// mostWebhook limits a webhook's body. It is many times the size of the largest event.
 const mostWebhook = 1 << 20
 
 // ErrBadSignature is a webhook that was not signed with the secret within five minutes of now.

@@ -28,7 +28,7 @@ const (
 	Keys      Scope = "keys"
 )
 
-// Scopes are all of them, each with what it allows.
+// Scopes lists every scope with what it allows.
 var Scopes = []struct {
 	Scope  Scope
 	Allows string
@@ -45,7 +45,7 @@ var Scopes = []struct {
 	{Keys, "Make and revoke keys, with no scope beyond its own"},
 }
 
-// All is what grants every scope.
+// All is the grant that includes every scope.
 const All = "all"
 
 // Key is an API key, without its secret.
@@ -64,7 +64,7 @@ func (k *Key) Allows(scope Scope) bool {
 	return k.Grants == All || slices.Contains(strings.Fields(k.Grants), string(scope))
 }
 
-// Covers reports whether the key has all that some grants give.
+// Covers reports whether the key has every scope in the grants.
 func (k *Key) Covers(grants string) bool {
 	return !slices.ContainsFunc(strings.Fields(grants), func(scope string) bool { return !k.Allows(Scope(scope)) })
 }

@@ -20,12 +20,12 @@ const (
 	scrapersOfRoute = "scrapers"
 )
 
-// openToTestRuns lets a key with the scope "test" call a route too, for the addresses and users of test runs.
+// openToTestRuns also opens a route to keys with the scope "test", but only for the addresses and users of test runs.
 func openToTestRuns(operation *huma.Operation) {
 	operation.Security = append(operation.Security, map[string][]string{securityScheme: {string(access.Test)}})
 }
 
-// authorise goes by what the route's description says it takes: its own scope, and perhaps "test" second.
+// authorise checks the key against the scopes in the route's description: its own, and perhaps "test" as a second.
 func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
 	scheme, presented, _ := strings.Cut(ctx.Header("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
@@ -54,7 +54,7 @@ func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
 
 type unsubscribeURLsKey struct{}
 
-// withUnsubscribeURLs marks a caller who may be shown them.
+// withUnsubscribeURLs records in the context that the caller may see unsubscribe URLs.
 func withUnsubscribeURLs(ctx context.Context) context.Context {
 	return context.WithValue(ctx, unsubscribeURLsKey{}, true)
 }

@@ -80,7 +80,7 @@ type replayInput struct {
 	}
 }
 
-// Replay says how many endpoints get the events again.
+// Replay says how many endpoints receive the events again.
 type Replay struct {
 	Endpoints int `json:"endpoints"`
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// inboxPatience is within the time that any request is given.
+// inboxPatience is how long a request waits for a mail. It is shorter than the server's request timeout.
 const inboxPatience = 8 * time.Second
 
 func (a *api) registerInbox() {

@@ -9,7 +9,7 @@ import (
 	"github.com/assent-mail/assent/internal/httplimit"
 )
 
-// longPoll marks a route that waits. Once its key has been checked, a request gives up its place among those at work.
+// longPoll sets up a route that waits. Once its key has been checked, such a request frees its admission slot.
 func (a *api) longPoll(operation *huma.Operation) {
 	operation.Middlewares = append(operation.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 		_, w := humago.Unwrap(ctx)

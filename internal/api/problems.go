@@ -10,7 +10,7 @@ import (
 	"github.com/assent-mail/assent/internal/httperror"
 )
 
-// The framework has this one hook, and its own errors would echo the rejected value.
+// This global hook is the only way to replace the framework's own errors, which would repeat the rejected value.
 func init() { huma.NewError = frameworkProblem }
 
 func frameworkProblem(status int, message string, causes ...error) huma.StatusError {
@@ -35,7 +35,7 @@ func frameworkProblem(status int, message string, causes ...error) huma.StatusEr
 func fieldProblem(detail *huma.ErrorDetail) *httperror.Problem {
 	_, field, named := strings.Cut(detail.Location, ".")
 	if missing, ok := strings.CutPrefix(detail.Message, "expected required property "); ok {
-		// The location is the object that lacks it.
+		// For a missing field, the location names the enclosing object.
 		missing, _, _ = strings.Cut(missing, " ")
 		field = strings.TrimPrefix(field+"."+missing, ".")
 		return httperror.InvalidField(field, field+" is required.")

@@ -31,7 +31,7 @@ func (a *api) registerSubscribers() {
 	route(a, access.Read, "GET /v1/subscribers/{id}/signups", http.StatusOK, "list-signups", "See what came of each signup for an address", a.listSignups, openToTestRuns)
 }
 
-// Subscriber is an address and its standing with each list.
+// Subscriber is an address and its status on each list.
 type Subscriber struct {
 	ID             string         `json:"id"`
 	Email          string         `json:"email"`
@@ -44,13 +44,13 @@ type Subscriber struct {
 	Sync           *Sync          `json:"sync,omitempty" doc:"In a read of one subscriber, present while Resend is behind the ledger."`
 }
 
-// Sync is the job that a subscriber's contact at Resend waits for.
+// Sync is the pending job that will update a subscriber's contact at Resend.
 type Sync struct {
 	Status  string  `json:"status" enum:"waiting,failed"`
 	Problem *string `json:"problem"`
 }
 
-// Subscription is a subscriber's standing with one list.
+// Subscription is a subscriber's status on one list.
 type Subscription struct {
 	List           string     `json:"list"`
 	Status         string     `json:"status" enum:"pending,confirmed,unsubscribed"`
@@ -89,7 +89,7 @@ func (a *api) subscriberReply(ctx context.Context, s *consent.Subscriber, err er
 	return &reply[Subscriber]{a.showSubscriber(ctx, s)}, nil
 }
 
-// subscriberWithSync is subscriberReply for a read.
+// subscriberWithSync is subscriberReply plus the status of the sync, which only reads show.
 func (a *api) subscriberWithSync(ctx context.Context, s *consent.Subscriber, err error) (*reply[Subscriber], error) {
 	out, err := a.subscriberReply(ctx, s, err)
 	if err != nil {
@@ -97,7 +97,8 @@ func (a *api) subscriberWithSync(ctx context.Context, s *consent.Subscriber, err
 	}
 	job, err := a.Contacts.SyncJobOf(ctx, s.ID)
 	if job != nil {
-		if out.Body.Sync = (&Sync{"waiting", textOrNull(job.Problem)}); job.IsDead() {
+		out.Body.Sync = (&Sync{"waiting", textOrNull(job.Problem)})
+		if job.IsDead() {
 			out.Body.Sync.Status = "failed"
 		}
 	}

@@ -19,7 +19,7 @@ func (a *api) registerTestRuns() {
 	route(a, access.Test, "DELETE /v1/test-runs/{id}", http.StatusOK, "delete-test-run", "Delete a run with all its data, and get its receipt", a.deleteTestRun)
 }
 
-// TestRun is a corner of a live deployment, where mail is captured and nobody is real.
+// TestRun is a sandbox in a live deployment. Its mail is captured, and its addresses and users are not real.
 type TestRun struct {
 	ID           string    `json:"id"`
 	Domain       string    `json:"domain" doc:"Any address at it belongs to the run."`

@@ -23,7 +23,7 @@ import (
 func (a *api) registerTransfer() {
 	file := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
 	route(a, access.Manage, "POST /v1/imports", http.StatusOK, "import", "Carry a list over from a file, which is the body", a.importFile)
-	// Declared only now, or the framework would read the body into memory.
+	// The body is declared after registration, because the framework would otherwise read it all into memory.
 	a.huma.OpenAPI().Paths["/v1/imports"].Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": file}}
 	route(a, access.Read, "GET /v1/exports/{what}", http.StatusOK, "export", "Stream the subscribers or the ledger", a.export, func(operation *huma.Operation) {
 		operation.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{"text/csv": file, "application/jsonl": file}}}
@@ -82,7 +82,7 @@ func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*transfer
 	return &reply[*transfer.ImportReport]{report}, importProblem(err)
 }
 
-// questionCodes name a refusal after its first question.
+// questionCodes give the error code of a refused import, by the first question that it raises.
 var questionCodes = map[string]string{
 	transfer.OptionEncoding: "unreadable_file", transfer.OptionColumn: "unclear_column", transfer.OptionMap: "unknown_words",
 	transfer.OptionStatus: "status_required", transfer.OptionDateOrder: "date_order_required",
@@ -129,7 +129,8 @@ func (a *api) export(ctx context.Context, in *exportInput) (*huma.StreamResponse
 		if _, err := a.Exporter.Export(ctx, out, options); err != nil {
 			problem := httperror.Of(ctx, a.Log, err)
 			if out.Wrote() {
-				panic(http.ErrAbortHandler) // drops the connection, so that no client takes the part for the whole
+				// This drops the connection, so that no client mistakes a partial export for a complete one.
+				panic(http.ErrAbortHandler)
 			}
 			w.Header().Del("Content-Disposition")
 			problem.Write(w)

@@ -10,7 +10,7 @@ import (
 // UserID is a string or an integer: 42 is "42".
 type UserID struct {
 	text string
-	// inexact marks a number like 42.0 or 1e21, which the schema lets pass, and which may have lost digits.
+	// inexact is set for a number like 42.0 or 1e21, which the schema accepts but which may have lost digits.
 	inexact bool
 }
 

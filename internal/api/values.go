@@ -26,7 +26,8 @@ var errBadCursor = httperror.InvalidField("after", "after must be the next of an
 
 // byID asks for one record more than the limit, which shows whether a page follows.
 func (p Paging) byID() (page store.Page, err error) {
-	if page.Limit = p.Limit + 1; p.After != "" {
+	page.Limit = p.Limit + 1
+	if p.After != "" {
 		if page.After, err = uuid.Parse(p.After); err != nil {
 			return page, errBadCursor
 		}
@@ -34,7 +35,7 @@ func (p Paging) byID() (page store.Page, err error) {
 	return page, nil
 }
 
-// listOf takes the records that byID asked for.
+// listOf builds a page from the records that byID asked for.
 func listOf[Record, T any](records []Record, limit int, show func(Record) T, cursor func(Record) string) *reply[List[T]] {
 	return pageOf(records[:min(len(records), limit)], len(records) > limit, show, cursor)
 }
@@ -55,7 +56,7 @@ type Identified struct {
 	ID string `path:"id"`
 }
 
-// id is zero, and so not found, for a path that holds no ID.
+// id returns the zero UUID, which matches no record, if the path has no valid ID.
 func (i Identified) id() uuid.UUID { return httpreq.ParseID(i.ID) }
 
 func textOrNull[T ~string](text T) *string {

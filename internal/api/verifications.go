@@ -19,7 +19,7 @@ func (a *api) registerVerifications() {
 	route(a, access.Verify, "POST /v1/email-verifications/{id}/cancel", http.StatusOK, "cancel-verification", "End a pending verification", a.cancelVerification, openToTestRuns)
 }
 
-// Verification is an attempt of that flow. It never holds the token or the code.
+// Verification is an attempt of the verification flow. It never holds the token or the code.
 type Verification struct {
 	UserID string `json:"user_id"`
 	Attempt
@@ -65,7 +65,7 @@ func verificationReply(a *attempt.Attempt, err error) (*reply[Verification], err
 	return &reply[Verification]{showVerification(a)}, nil
 }
 
-// Keyed is a request that can be retried.
+// Keyed is a request with an idempotency key, so that it can be retried.
 type Keyed struct {
 	IdempotencyKey string `header:"Idempotency-Key" doc:"Up to 255 characters of your own, the same on every retry."`
 }

@@ -26,7 +26,7 @@ type backupResult struct {
 	Bytes int64  `json:"bytes"`
 	// KeyCopyChecked says that the operator has shown a copy of the key that opens this backup.
 	KeyCopyChecked bool `json:"key_copy_checked"`
-	// KeyFile has a generated key until then.
+	// KeyFile names the generated key's file until a copy has been checked.
 	KeyFile string `json:"key_file,omitempty"`
 }
 
@@ -53,7 +53,7 @@ func (c backupCommand) Run(ctx context.Context, root *commands, process *Process
 	if err != nil {
 		return err
 	}
-	// Trouble with the key comes last, so that it never costs a backup.
+	// A problem with the key is reported last, so that it never prevents a backup.
 	var problem error
 	if c.KeyCopy != "" {
 		if err := key.checkCopy(process, c.KeyCopy, filepath.Dir(c.File)); err != nil {

@@ -22,8 +22,8 @@ const (
 	longestKeyCopy = 1 << 16
 )
 
-// keptKey knows whether the operator has shown a copy of the secret key. A copy that has been pasted
-// back exists and is right, which no warning achieves. The note of it ends with a change of keys.
+// keptKey tracks whether the operator has shown a copy of the secret key. Unlike a warning, asking for the copy
+// proves that it exists and is right. The record of that check expires when the keys change.
 type keptKey struct {
 	cfg *config.Config
 	// wrapped is the backup's data key.

@@ -11,7 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// Process is what a command has of the world.
+// Process is what a command gets from the operating system.
 type Process struct {
 	Args           []string
 	Environ        map[string]string
@@ -69,7 +69,7 @@ func Run(ctx context.Context, process Process) int {
 	return 0
 }
 
-// misused names the command that the parser got to, since only its own help lists its flags.
+// misused reports a usage error. It names the subcommand that was parsed, since only that one's help lists its flags.
 func misused(err error) string {
 	words := []string{"assent"}
 	if parse, ok := errors.AsType[*kong.ParseError](err); ok {

@@ -7,7 +7,7 @@ import (
 	"unicode"
 )
 
-// columns lines up rows, the first of which is a heading. If there is only that, it says otherwise.
+// columns aligns rows under the first, which is the heading. With no other rows, it returns the fallback text.
 func columns(rows [][]string, otherwise string) string {
 	if len(rows) == 1 {
 		return otherwise + "\n"
@@ -25,7 +25,7 @@ func columns(rows [][]string, otherwise string) string {
 	return text.String()
 }
 
-// spaceForControl keeps what a provider wrote from breaking a row or steering the terminal.
+// spaceForControl replaces control characters, so that a provider's text cannot break a row or control the terminal.
 func spaceForControl(r rune) rune {
 	if unicode.IsControl(r) {
 		return ' '

@@ -16,7 +16,7 @@ import (
 
 type copyCommand struct {
 	To string `required:"" placeholder:"URL" help:"Where to make the schema: postgres://user@host/database. The password may be in the URL, or in PGPASSWORD."`
-	// Stray keeps the parser from quoting a URL, with its password, that lacks --to.
+	// Stray catches a URL given without --to, which the parser would otherwise quote, password included.
 	Stray []string `arg:"" optional:"" name:"nothing" help:"It takes no argument: the URL goes after --to."`
 }
 
@@ -34,7 +34,8 @@ func (c copyCommand) Run(ctx context.Context, root *commands, process *Process) 
 	var cfg *config.Config
 	// This also checks the source's version and its key.
 	if err := withTools(ctx, process, func(loaded *config.Config, tools *server.Tools) error {
-		if cfg = loaded; cfg.DatabaseURL != "" {
+		cfg = loaded
+		if cfg.DatabaseURL != "" {
 			return errors.New("this copies from SQLite: unset ASSENT_DATABASE_URL until it has run")
 		}
 		return tools.RestoreGuard.Check(ctx)
@@ -58,7 +59,8 @@ func (c copyCommand) Run(ctx context.Context, root *commands, process *Process) 
 	}
 	bar := progress(process, "Copying and checking rows", 2*total)
 	err = database.Postgres(cfg, c.To).Fill(ctx, source, tables, func(rows int) { _ = bar.Add(rows) })
-	if _ = bar.Clear(); err != nil {
+	_ = bar.Clear()
+	if err != nil {
 		return fmt.Errorf("the copy failed, and SQLite is still the database to use: %w", err)
 	}
 	if err := source.MarkMoved(context.WithoutCancel(ctx)); err != nil {

@@ -45,7 +45,8 @@ func (c exportCommand) Run(ctx context.Context, root *commands, process *Process
 			rows, err = tools.Exporter.Export(ctx, w, options)
 			return err
 		})
-		if _ = bar.Finish(); err == nil {
+		_ = bar.Finish()
+		if err == nil {
 			fmt.Fprintf(process.Stderr, "Rows written to %s: %d.\n", c.Output, rows)
 		}
 		return err

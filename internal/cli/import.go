@@ -75,7 +75,7 @@ func (c importCommand) Run(ctx context.Context, root *commands, process *Process
 	})
 }
 
-// nameOf leaves out a file's folder, unless only that tells it from another.
+// nameOf leaves out a file's folder, unless another file has the same name.
 func (c importCommand) nameOf(path string) string {
 	if slices.ContainsFunc(c.Files, func(other string) bool { return other != path && filepath.Base(other) == filepath.Base(path) }) {
 		return filepath.ToSlash(path)

@@ -20,7 +20,8 @@ func (verifyCommand) Run(ctx context.Context, root *commands, process *Process) 
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
 		bar := progress(process, "Replaying subscribers", -1)
 		audit, err := tools.Records.AuditLedger(ctx, func(subscribers int) { _ = bar.Add(subscribers) })
-		if _ = bar.Finish(); err != nil {
+		_ = bar.Finish()
+		if err != nil {
 			return err
 		}
 		var text strings.Builder

@@ -164,7 +164,7 @@ func (c releaseCommand) Validate() error {
 	return c.validateAmong("release takes held and unsolved mail; dead and ready jobs need retry", store.Held, store.Unsolved)
 }
 
-// validateAmong refuses a state in which the command would pass over every job.
+// validateAmong refuses a state in which the command could act on no job.
 func (c jobChoice) validateAmong(otherwise string, states ...store.JobState) error {
 	if slices.ContainsFunc(c.State, func(state store.JobState) bool { return !slices.Contains(states, state) }) {
 		return errors.New(otherwise)

@@ -17,7 +17,7 @@ import (
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 )
 
-// Trouble that lasts for this many tries ends the command, which can be run again.
+// An error that lasts for this many tries ends the command, which can be run again.
 const patience = 5
 
 type reconcileCommand struct {
@@ -36,10 +36,12 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 		var outOfStep []uuid.UUID
 		run.OnFinding = func(id uuid.UUID) { outOfStep = append(outOfStep, id) }
 		if !c.DryRun {
-			if err := tools.RestoreGuard.Check(ctx); err != nil { // it would write what the backup owed
+			// During a restore, syncing would write the backup's outdated pending changes to Resend.
+			if err := tools.RestoreGuard.Check(ctx); err != nil {
 				return err
 			}
-			if err := tools.Clock.RepairTimes(ctx); err != nil { // it would wait for jobs that a fast clock dated
+			// Otherwise the command would wait for jobs that a fast clock scheduled in the future.
+			if err := tools.Clock.RepairTimes(ctx); err != nil {
 				return err
 			}
 			defer startSyncing(ctx, tools.Syncer)()
@@ -58,7 +60,7 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 	})
 }
 
-// startSyncing runs the workers: with no server running, nobody else would mend anything.
+// startSyncing runs the sync workers, because no server may be running to do the work.
 func startSyncing(ctx context.Context, p *resendsync.Syncer) (stop func()) {
 	var syncing sync.WaitGroup
 	working, cancel := context.WithCancel(ctx)
@@ -91,7 +93,8 @@ func compare(ctx context.Context, process *Process, run *resendsync.Reconciliati
 	return nil
 }
 
-// awaitSyncs returns once each subscriber's contact is in step, or its job is dead. One that keeps failing is an error.
+// awaitSyncs waits until each subscriber's contact is synced or its job is dead. A job that keeps failing is an
+// error.
 func awaitSyncs(ctx context.Context, process *Process, s *app.App, subscribers []uuid.UUID) (dead, err error) {
 	if len(subscribers) == 0 {
 		return nil, nil

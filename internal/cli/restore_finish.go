@@ -59,7 +59,8 @@ func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *
 			if err == nil {
 				err = tools.Restorer.Finish(ctx, &r)
 			}
-			if ending = "The restore is finished. Mail and syncs go on, also in servers that are running.\n"; err != nil {
+			ending = "The restore is finished. Mail and syncs go on, also in servers that are running.\n"
+			if err != nil {
 				err = fmt.Errorf("the restore is still pending, and this can be run again: %w", err)
 			}
 		}
@@ -73,7 +74,7 @@ func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *
 	})
 }
 
-// bringBack also takes files that turn up after the restore has been finished.
+// bringBack reapplies the opt-outs and erasures in logs and receipts, even after the restore has been finished.
 func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult) error {
 	s := tools.App
 	var traces restore.Records
@@ -159,7 +160,8 @@ func compareRestored(ctx context.Context, process *Process, tools *server.Tools,
 	if err := compare(ctx, process, run); err != nil {
 		return report, err
 	}
-	if report = run.Report(); len(report.Faults) > 0 { // it has not seen who left those lists
+	report = run.Report()
+	if len(report.Faults) > 0 { // it has not seen who left those lists
 		return report, errors.New(strings.Join(report.Faults, "; "))
 	}
 	return report, doubtSyncs(ctx, process, tools.App)
@@ -186,7 +188,8 @@ Keys revoked again:            %d
 Unknown, kept out of imports:  %d
 `, w.OptOuts, w.Suppressions, w.Subscribers, w.Attempts, w.Keys, w.KeptOut)
 	if r.Resend != nil {
-		if text += (reconcileCommand{}).describe(*r.Resend); r.Resend.UnknownMembers > 0 {
+		text += (reconcileCommand{}).describe(*r.Resend)
+		if r.Resend.UnknownMembers > 0 {
 			text += "Those in a segment and not the ledger may have confirmed after the backup. They still get broadcasts, with no proof here.\n"
 		}
 	}

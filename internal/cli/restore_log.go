@@ -20,7 +20,7 @@ type logResult struct {
 
 const gzipMagic = "\x1f\x8b"
 
-// otherPacking starts files of xz, zstd, bzip2, zip and journald, which would seem to hold fewer traces than they do.
+// otherPacking has the signatures of xz, zstd, bzip2, zip and journald files. Read as text, they would hide records.
 var otherPacking = []string{"\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh", "PK\x03\x04", "LPKSHHRH"}
 
 func readLog(ctx context.Context, s *app.App, name string, into *restore.Records) (count restore.RecordCount, err error) {
@@ -50,8 +50,8 @@ func readLog(ctx context.Context, s *app.App, name string, into *restore.Records
 	return count, err
 }
 
-// withoutZeros drops zero bytes. What is looked for in a log is ASCII, so that reads it in UTF-16 too,
-// even where PowerShell's >> has added such lines to a file in UTF-8.
+// withoutZeros drops zero bytes. Recovery log records are ASCII, so this finds them in UTF-16 too, even where
+// PowerShell's >> has appended such lines to a UTF-8 file.
 type withoutZeros struct{ io.Reader }
 
 func (r withoutZeros) Read(into []byte) (int, error) {

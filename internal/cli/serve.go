@@ -56,8 +56,8 @@ func (serveCommand) Run(ctx context.Context, root *commands, process *Process) (
 // for the disk. Without it a core idles, and the writer queues after each flush.
 var addProcessor = sync.OnceFunc(func() { runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) })
 
-// unlessStopped keeps a start that was called off from counting as a failure. Drivers
-// have errors of their own for being interrupted, so it goes by the context.
+// unlessStopped keeps an interrupted start from counting as a failure. It checks the context, because each database
+// driver has its own error for being interrupted.
 func unlessStopped(ctx context.Context, log *slog.Logger, err error) error {
 	if ctx.Err() == nil {
 		return err

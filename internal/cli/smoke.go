@@ -65,7 +65,7 @@ func (c *smokeCommand) write(receipt *smoke.Receipt) error {
 	return nil
 }
 
-// smokeKey loads no other setting: they are the deployment's, which is elsewhere.
+// smokeKey loads only the API key, because the deployment under test and its settings are elsewhere.
 func smokeKey(environ map[string]string) (string, error) {
 	key, err := config.SuppliedAPIKey(environ)
 	if err == nil && key == "" {

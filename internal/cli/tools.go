@@ -41,8 +41,8 @@ func (c *commands) print(process *Process, result any, text string) error {
 	return err
 }
 
-// progress counts on standard error, up to a total that is -1 where not known.
-// Into a log, it writes whole lines, and seldom.
+// progress shows a bar on standard error. The total is -1 if unknown. If standard error is not a terminal, it writes
+// an occasional whole line instead.
 func progress(process *Process, doing string, total int) *progressbar.ProgressBar {
 	options := []progressbar.Option{
 		progressbar.OptionSetWriter(logLines{process.Stderr}), progressbar.OptionThrottle(10 * time.Second), progressbar.OptionSpinnerCustom([]string{""}),

@@ -14,7 +14,8 @@ var hexColor = regexp.MustCompile(`^#[0-9a-f]{6}$`)
 func readBrand(top *table, c *Config) {
 	top.url("logo_url", &c.Brand.LogoURL)
 	if top.text("color", &c.Brand.Color) {
-		if c.Brand.Color = strings.ToLower(c.Brand.Color); !hexColor.MatchString(c.Brand.Color) {
+		c.Brand.Color = strings.ToLower(c.Brand.Color)
+		if !hexColor.MatchString(c.Brand.Color) {
 			top.refuse("color", `must be six hex digits after a #, such as "#1f5f4a"`)
 		}
 	}
@@ -33,7 +34,8 @@ func (t *table) mailbox(key string, target *mail.Address) {
 		return
 	}
 	var err error
-	if *target, err = parseMailbox(text); err != nil {
+	*target, err = parseMailbox(text)
+	if err != nil {
 		t.refuse(key, "%v", err)
 	}
 }

@@ -37,7 +37,7 @@ type Config struct {
 
 	Name  string
 	Brand Brand
-	// Locale is the language of a reader who names none that there is.
+	// Locale is the language for a reader who asks for none that is available.
 	Locale string
 	// Templates is the folder whose pages, mails and languages replace the built-in ones, or empty.
 	Templates string
@@ -52,7 +52,7 @@ type Config struct {
 	Limits         Limits
 	Blocked        address.Blocklist
 	Webhooks       []Webhook
-	// Retention is how long what is neither consent nor an opt-out is kept after it has ended.
+	// Retention is how long finished records are kept. It does not apply to consent or opt-outs.
 	Retention time.Duration
 
 	// Warnings name settings that are valid but have no effect, or are unwise.
@@ -77,7 +77,7 @@ type Brand struct {
 	ReplyTo mail.Address
 }
 
-// Webhook is an endpoint of the operator's that is told of events.
+// Webhook is an endpoint of the operator's that receives events.
 type Webhook struct {
 	URL, Secret string
 	// Events are the types that it wants, or empty for all.
@@ -129,7 +129,7 @@ type Verification struct {
 	Mode         string
 }
 
-// Limits bound what strangers can cause. Zero turns one off.
+// Limits bound what anonymous requests can cause. Zero turns a limit off.
 type Limits struct {
 	IPPerMinute   int
 	Cooldown      time.Duration
@@ -138,7 +138,7 @@ type Limits struct {
 	Challenge     string
 }
 
-// IsSynced reports whether the list has a place at Resend.
+// IsSynced reports whether the list has a topic or a segment at Resend.
 func (l List) IsSynced() bool { return l.ResendTopicID != "" || l.ResendSegmentID != "" }
 
 // List is nil for a key that is not, or no longer, in the settings.
@@ -151,7 +151,7 @@ func (c *Config) List(key string) *List {
 	return nil
 }
 
-// Syncs reports whether any list is kept in step at Resend by this process.
+// Syncs reports whether this process syncs any list to Resend.
 func (c *Config) Syncs() bool {
 	return c.Resend.APIKey != "" && slices.ContainsFunc(c.Lists, List.IsSynced)
 }

@@ -30,7 +30,7 @@ func (l *loader) readDatabase() {
 		l.refuse("ASSENT_DATABASE_SCHEMA", "PostgreSQL keeps that name for itself; choose another")
 	}
 
-	// The rest is left to the driver, which takes more than net/url does.
+	// The driver checks the rest, because it accepts URLs that net/url does not.
 	scheme, _, isURL := strings.Cut(l.config.DatabaseURL, "://")
 	isPostgres := isURL && (scheme == "postgres" || scheme == "postgresql")
 	if l.config.DatabaseURL != "" && !isPostgres {

@@ -4,19 +4,19 @@ import "time"
 
 const defaultLinkLifetime = 30 * time.Minute
 
-// The words of the list that there is until the settings name one.
+// The wording of the default list, which exists until the settings name one.
 const (
 	DemoConsentText = "Send me The Weekly by email. I can leave at any time."
 	DemoVersion     = "demo"
 )
 
-// defaults are the config file's. The environment's are in its struct tags.
+// defaults returns the defaults of the config file. Those of the environment are in its struct tags.
 func defaults() *Config {
 	return &Config{
 		Name:      "Assent",
 		Locale:    "en",
 		RecordIPs: true,
-		// A day more than an expired link can be renewed.
+		// This is a day longer than the time in which an expired link can be renewed.
 		Retention: 31 * 24 * time.Hour,
 		Resend:    Resend{ReconcileEvery: 24 * time.Hour},
 		Lists: []List{{

@@ -30,7 +30,7 @@ func createKeyFile(path string) (string, error) {
 		return "", err
 	}
 
-	// A link appears whole and, unlike a rename, never replaces the winner's file.
+	// A hard link appears atomically and, unlike a rename, never replaces the file of a process that was faster.
 	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}

@@ -44,9 +44,8 @@ func (l *loader) readKeys() {
 }
 
 func (l *loader) readKeptSecretKey() {
-	// The database is looked for first. A process starting beside this one makes
-	// the key before the database, so in this order a first start never looks
-	// like a lost key.
+	// Check for the database before the key. A process that starts at the same time creates the key first, so in this
+	// order a first start never looks like a lost key.
 	_, databaseErr := os.Stat(l.config.SQLitePath())
 	path := l.secretKeyPath()
 	keys, err := readSecretFile(path)

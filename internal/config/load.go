@@ -13,10 +13,10 @@ import (
 // there. If it refuses a setting, it writes nothing.
 func Load(environ map[string]string) (*Config, error) { return load(environ, generating) }
 
-// LoadExisting is Load for a command that works on what a server has stored. It makes nothing.
+// LoadExisting is Load for a command that works on what a server has stored. It creates no files.
 func LoadExisting(environ map[string]string) (*Config, error) { return load(environ, existing) }
 
-// Peek is Load for a look before or after the first start. It makes nothing, so the keys may be missing.
+// Peek is Load for inspecting the settings, even before the first start. It creates no files, so keys may be missing.
 func Peek(environ map[string]string) (*Config, error) { return load(environ, peeking) }
 
 // SuppliedAPIKey reads that one variable, for a command that calls a deployment elsewhere. It is empty if none is set.

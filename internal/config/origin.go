@@ -33,7 +33,7 @@ func (c *Config) OriginFor(listening net.Addr) *url.URL {
 // The origin's path goes unescaped into routes and cookie paths.
 var plainPath = regexp.MustCompile(`^(/[A-Za-z0-9._~-]+)+$`)
 
-// readListenAndOrigin reports whether they settle what the origin is.
+// readListenAndOrigin reports whether the two settings are good enough to determine the origin.
 func (l *loader) readListenAndOrigin() bool {
 	l.config.Listen = l.env.Listen
 	host, port, err := net.SplitHostPort(l.env.Listen)

@@ -7,7 +7,7 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// These are short enough for a test.
+// These minimums are short enough for tests to use.
 const (
 	minLinkLifetime      = time.Second
 	minReconcileInterval = time.Second

@@ -55,7 +55,8 @@ func (t *table) text(key string, target *string) bool {
 	if !ok {
 		t.refuse(key, "must be text; put it in double quotes")
 	}
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		*target = text
 	}
 	return text != ""
@@ -102,7 +103,8 @@ func (t *table) path(key string, target *string) bool {
 
 func (t *table) boolean(key string, target *bool) {
 	if value, ok := t.get(key); ok {
-		if *target, ok = value.(bool); !ok {
+		*target, ok = value.(bool)
+		if !ok {
 			t.refuse(key, "must be true or false, without quotes")
 		}
 	}
@@ -190,7 +192,8 @@ func arrayOf[T any](value any) ([]T, bool) {
 	}
 	items := make([]T, len(values))
 	for i, value := range values {
-		if items[i], ok = value.(T); !ok {
+		items[i], ok = value.(T)
+		if !ok {
 			return nil, false
 		}
 	}

@@ -11,7 +11,7 @@ const fewActions, manyActions = 100, 1000
 type activityPage struct {
 	Actions []*store.Action
 	Nobody  uuid.UUID
-	// More says that a longer page would show more, and Full that even that is not all.
+	// More is set if a longer page would show more actions, and Full if even the longest page leaves some out.
 	More, Full bool
 }
 

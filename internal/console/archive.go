@@ -9,11 +9,11 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// recent is the period that is read for each view. What is older no longer
-// changes, and with many sources takes longer to read than a page should wait.
+// recent is the period that is read again for each view. Older statistics no longer change, and with many sources
+// they take too long to read for every page.
 var recent = periods[1]
 
-// archive is the figures of the longer periods without their recent days, summed up once a day.
+// archive caches the statistics of the longer periods, without their recent days. It is rebuilt once a day.
 type archive struct {
 	until time.Time
 	ready <-chan struct{}
@@ -29,7 +29,8 @@ type archives struct {
 	latest *archive
 }
 
-// archiveAt does not wait. Any view of the overview starts it, so it is ready when a longer period is chosen.
+// archiveAt starts building the archive and does not wait. Every view of the overview calls it, so the archive is
+// ready by the time a longer period is chosen.
 func (c *Console) archiveAt(ctx context.Context, now time.Time) *archive {
 	c.archives.mu.Lock()
 	defer c.archives.mu.Unlock()

@@ -13,7 +13,7 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// statement says in plain words how something stands, and what to do about it.
+// statement describes a situation in plain words, and says what to do about it.
 type statement struct {
 	Tone        tone
 	Title, Text string
@@ -68,7 +68,7 @@ func (c *Console) attention(ctx context.Context, rows []*store.Stat) (found []st
 	return found, outbox == nil, err
 }
 
-// stoppages keep much or all mail from going.
+// stoppages lists the conditions that stop much or all mail.
 func (c *Console) stoppages(ctx context.Context) (found []statement, err error) {
 	if err := c.RestoreGuard.Check(ctx); errors.Is(err, store.ErrRestoring) {
 		found = append(found, say(bad, "No mail goes out until the restore is finished", restoring))
@@ -97,13 +97,13 @@ func (c *Console) backlogs(outbox *headcount) (found []statement) {
 	mails := []store.JobKind{store.MailJob, store.BatchJob, store.WelcomeJob}
 	optOuts := []store.JobKind{store.OptOutJob, store.EraseContactJob}
 	optIns, hooks := []store.JobKind{store.OptInJob, store.ReconcileJob}, []store.JobKind{store.WebhookJob}
-	// An import's backlog takes hours, so its jobs are worth a word only once they have failed.
+	// An import's backlog takes hours, so its jobs are reported only once they have failed.
 	anyOptOuts := slices.Concat(optOuts, []store.JobKind{store.ImportedOptOutJob})
 	anyOptIns := slices.Concat(optIns, []store.JobKind{store.ImportedJob, store.BulkJob})
 	for _, rule := range []struct {
 		tab   *tab
 		kinds []store.JobKind
-		// after is how long the oldest may wait before it is worth a word.
+		// after is how long the oldest job may wait before it is reported.
 		after             time.Duration
 		tone              tone
 		noun, title, text string
@@ -131,7 +131,7 @@ func (c *Console) backlogs(outbox *headcount) (found []statement) {
 	return found
 }
 
-// enoughToJudge keeps a quiet week's chance from raising an alarm.
+// enoughToJudge is the smallest sample that may raise an alarm, so that chance in a quiet week does not.
 const enoughToJudge = 50
 
 func (c *Console) trends(week steps) (found []statement) {

@@ -12,21 +12,22 @@ import (
 const (
 	// censusPatience is how long a page waits for the outbox to be counted.
 	censusPatience = 40 * time.Millisecond
-	// censusLife is how long an earlier count may stand in.
+	// censusLife is how long an earlier count may be shown in place of a new one.
 	censusLife = 5 * time.Minute
 )
 
-// headcount is the outbox at one moment, without the routine comparison with Resend, which never leaves it.
+// headcount is a count of the outbox's jobs at one moment. It leaves out the reconciliation job, which is always
+// there.
 type headcount struct {
 	at     time.Time
 	counts []store.JobCount
-	// ready are the newest of those jobs. No index has them in order, so finding them can take as long as counting.
+	// ready are the newest ready jobs. No index has them in order, so finding them can take as long as counting.
 	ready []*store.Job
 	err   error
 }
 
-// census keeps the reads of the whole outbox off the pages. A quick one is
-// waited for. A slow one is shown next time, and runs at most a fifth of the time.
+// census counts the outbox in the background, so that pages stay fast. A page waits for a quick count. A slow one is
+// shown on the next view, and runs at most a fifth of the time.
 type census struct {
 	mu       sync.Mutex
 	last     *headcount
@@ -34,7 +35,8 @@ type census struct {
 	running  <-chan struct{}
 }
 
-// headcount is nil while a large outbox is counted for the first time. fresh says that it was made for this call.
+// headcount returns nil while a large outbox is counted for the first time. fresh is set if it was counted for this
+// call.
 func (c *Console) headcount(ctx context.Context) (_ *headcount, fresh bool, err error) {
 	var started <-chan struct{}
 	c.census.mu.Lock()
@@ -80,7 +82,8 @@ func (h *headcount) pile(states []store.JobState, kinds ...store.JobKind) (jobs 
 	for _, count := range h.counts {
 		if slices.Contains(states, count.State) && (len(kinds) == 0 || slices.Contains(kinds, store.FamilyOf(count.Kind))) &&
 			(count.Kind != store.BatchJob || count.State == store.Dead) {
-			if jobs += count.Count; oldest.IsZero() || count.Oldest.Before(oldest) {
+			jobs += count.Count
+			if oldest.IsZero() || count.Oldest.Before(oldest) {
 				oldest = count.Oldest
 			}
 		}

@@ -11,10 +11,10 @@ import (
 
 // The charts are SVG with lengths in percent, so that they fill any width while their text keeps its size.
 
-// bar is one row of a chart that lies on its side.
+// bar is one row of a horizontal bar chart.
 type bar struct {
 	Label, Value string
-	// Share is what stands beside the value.
+	// Share is the text beside the value.
 	Share string
 	// Unknown draws an outline in place of a length.
 	Unknown bool
@@ -36,7 +36,7 @@ func (b *bars) add(label string, count, longest int, share string) *bar {
 	return &b.Rows[len(b.Rows)-1]
 }
 
-// Spoken is the chart for those who cannot see it.
+// Spoken describes the chart for screen readers.
 func (b *bars) Spoken() string {
 	parts := make([]string, len(b.Rows))
 	for i, row := range b.Rows {

@@ -13,7 +13,7 @@ import (
 
 const (
 	checkupMark = "console check-up"
-	// longestCheckup is when one that never ended, as its replica stopped, is taken for lost.
+	// longestCheckup is how long a checkup may run before we assume that its replica has stopped.
 	longestCheckup = 2 * time.Minute
 )
 

@@ -71,7 +71,7 @@ type Console struct {
 	receipts  receipts
 }
 
-// Register adds the console's routes. The inbox's must be there already. Close the console before the service.
+// Register adds the console's routes. The inbox's must be there already. Close the console before the app.
 func Register(mux *http.ServeMux, options Options) (*Console, error) {
 	c := &Console{Options: options, background: newBackground(), base: options.Origin.EscapedPath() + Path, signIns: httplimit.NewLimiter(signInsPerMinute)}
 	c.templates = c.parseTemplates()
@@ -83,7 +83,7 @@ func Register(mux *http.ServeMux, options Options) (*Console, error) {
 
 	for _, route := range []struct {
 		method, path string
-		// needs is on top of access.Read, which every page needs.
+		// needs is the scope that the route requires besides access.Read, which every page requires.
 		needs  access.Scope
 		handle handler
 	}{

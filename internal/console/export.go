@@ -42,7 +42,8 @@ func (c *Console) export(v *visit) error {
 		What: transfer.Exportable(v.field("what")), Format: transfer.Format(v.field("format")),
 		List: v.field("list"), Status: consent.Status(v.field("status")),
 	}
-	options.OnlyMailable = options.Status == consent.Confirmed // whoever takes "the subscribed" to another tool will mail them all
+	// Whoever exports subscribed readers to another tool will mail them all, so suppressed addresses are left out.
+	options.OnlyMailable = options.Status == consent.Confirmed
 	if v.key.Allows(access.Send) {
 		options.LinkOrigin = c.Origin.String()
 	}
@@ -64,7 +65,8 @@ func (c *Console) export(v *visit) error {
 		return httperror.New(http.StatusServiceUnavailable, "restore_pending", restoring)
 	case err != nil && out.Wrote():
 		c.Log.WarnContext(v.ctx, "an export was cut off", "error", err)
-		panic(http.ErrAbortHandler) // drops the connection, so that no browser takes the part for the whole
+		// This drops the connection, so that no browser mistakes a partial export for a complete one.
+		panic(http.ErrAbortHandler)
 	default:
 		return err
 	}

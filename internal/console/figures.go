@@ -11,7 +11,7 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// steps is how often each step was taken.
+// steps counts each step of the funnel.
 type steps map[funnel.Step]int
 
 // joined leaves out imports, which would dwarf every other day.
@@ -43,7 +43,7 @@ type figures struct {
 	byList, bySource groups
 }
 
-// isOf tells whether a row belongs to a list, or with none to any newsletter.
+// isOf reports whether a row belongs to the list or, if none is given, to any newsletter.
 func isOf(row *store.Stat, list string) bool {
 	return row.List == list || list == "" && row.List != admin.VerificationsList
 }

@@ -11,7 +11,7 @@ import (
 
 const day = 24 * time.Hour
 
-// number has commas between its thousands.
+// number formats a number with commas between the thousands.
 func number(n int) string {
 	if n < 0 {
 		return "−" + number(-n)
@@ -22,7 +22,7 @@ func number(n int) string {
 	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
 }
 
-// counted takes a noun whose plural adds an s.
+// counted formats a count with a noun whose plural adds an s.
 func counted(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
@@ -68,7 +68,7 @@ func and(names []string) string {
 	return strings.Join(names, "")
 }
 
-// sentence makes one of a reason, as the outbox keeps it.
+// sentence turns a job's stored failure reason into a sentence.
 func sentence(reason string) string {
 	if reason == "" {
 		return ""

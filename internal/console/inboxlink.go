@@ -11,15 +11,15 @@ import (
 	"github.com/assent-mail/assent/internal/admin"
 )
 
-// linkKey is what the link printed at start is good for. It cannot make keys, which would outlive it.
+// linkKey is the access that the link printed at startup grants. It cannot create API keys, which would outlive it.
 var linkKey = &access.Key{
 	Name:   "the start-up link",
 	Grants: strings.Join([]string{string(access.Read), string(access.Subscribe), string(access.Manage), string(access.Erase)}, " "),
 }
 
-// shareInboxLink lets the link that this process printed open the console too.
-// That of an earlier start does not: links land in logs, and both a new API key
-// and real mail take a restart. A pattern with a host goes before the inbox's own.
+// shareInboxLink lets the link that this process printed open the console too. A link from an earlier start does not:
+// links end up in logs, and changing the API key or switching to real mail both take a restart. The route's pattern
+// has a host, so it takes precedence over the inbox's own.
 func (c *Console) shareInboxLink(mux *http.ServeMux) error {
 	if !c.capturing() {
 		return nil
@@ -43,7 +43,7 @@ func (c *Console) shareInboxLink(mux *http.ServeMux) error {
 	return nil
 }
 
-// onRedirect leaves it to the inbox whether its link still lasts: it redirects if so.
+// onRedirect detects that the inbox accepted its link, which the inbox shows by redirecting.
 type onRedirect struct {
 	http.ResponseWriter
 	do func()

@@ -26,7 +26,7 @@ var previewNames = map[string]string{
 
 var languageNames = map[string]string{"de": "German", "en": "English", "es": "Spanish", "fr": "French"}
 
-// previews takes what is asked for where there is such a thing, and otherwise the first.
+// previews opens the mail that was asked for, or the first if there is no such mail.
 func (c *Console) previews(v *visit) (*mailsPage, error) {
 	list := config.List{Name: "A newsletter", ConsentText: "Send me the newsletter by email."}
 	if len(c.Config.Lists) > 0 {

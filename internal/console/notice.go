@@ -24,7 +24,7 @@ func worstFirst(a, b tone) int {
 	return slices.Index(order, a) - slices.Index(order, b)
 }
 
-// notice tells the next page what a form did. It travels sealed in a cookie, so no link can put words on a page.
+// notice reports a form's result on the next page. It travels in a sealed cookie, so no link can put text on a page.
 type notice struct {
 	Tone tone
 	Text string

@@ -22,7 +22,7 @@ const jobsShown = 50
 // tab is one part of the outbox.
 type tab struct {
 	Key, Name string
-	// Go is what sends its jobs on their way.
+	// Go names the action that releases or retries the tab's jobs.
 	Go     admin.JobAction
 	states []store.JobState
 }
@@ -44,7 +44,7 @@ func (t *tab) Path() string { return "/outbox?show=" + t.Key }
 type outboxPage struct {
 	Tabs []*tab
 	Tab  *tab
-	// Counts are by tab, and nil while they are being made. CountedAt is zero if that was just now.
+	// Counts are by tab, and nil while the outbox is being counted. CountedAt is zero if the count is fresh.
 	Counts    map[string]int
 	CountedAt time.Time
 	Jobs      []shownJob
@@ -65,7 +65,8 @@ func (c *Console) showOutbox(v *visit) error {
 		return err
 	}
 	if outbox != nil {
-		if page.Counts = map[string]int{}; !fresh {
+		page.Counts = map[string]int{}
+		if !fresh {
 			page.CountedAt = outbox.at
 		}
 		for _, t := range tabs {
@@ -77,7 +78,8 @@ func (c *Console) showOutbox(v *visit) error {
 		return err
 	}
 	if len(jobs) > jobsShown {
-		if jobs = jobs[:jobsShown]; page.Tab != waitingTab {
+		jobs = jobs[:jobsShown]
+		if page.Tab != waitingTab {
 			page.Older = jobs[jobsShown-1].ID.String()
 		}
 	}
@@ -94,7 +96,7 @@ func (c *Console) showOutbox(v *visit) error {
 	return c.show(v, "outbox", page)
 }
 
-// jobsOf are newest first, and more than jobsShown if there are.
+// jobsOf returns a tab's jobs, newest first. It returns more than jobsShown if another page follows.
 func (c *Console) jobsOf(ctx context.Context, t *tab, outbox *headcount, before uuid.UUID) (jobs []*store.Job, err error) {
 	for _, state := range t.states {
 		var some []*store.Job
@@ -103,7 +105,8 @@ func (c *Console) jobsOf(ctx context.Context, t *tab, outbox *headcount, before 
 		} else if outbox != nil {
 			some = outbox.ready
 		}
-		if jobs = append(jobs, some...); err != nil {
+		jobs = append(jobs, some...)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -28,7 +28,7 @@ type option struct{ Key, Name string }
 
 type overviewPage struct {
 	Attention []statement
-	// Counting says that the outbox is not among what has been looked at.
+	// Counting is set while the outbox is still being counted, so its problems are not shown yet.
 	Counting bool
 
 	Periods  []period
@@ -51,7 +51,7 @@ type overviewPage struct {
 	Lists, Sources                  []share
 }
 
-// tally is how many requests, or rows, came to one end.
+// tally is how many requests, or rows, had one outcome.
 type tally struct {
 	Count int
 	What  string

@@ -37,7 +37,7 @@ type searchPage struct{ Term, Problem string }
 
 func (c *Console) showSearch(v *visit) error { return c.show(v, "search", searchPage{}) }
 
-// search tries both meanings, as some apps use the address as the user's ID.
+// search looks for both an address and a user ID, as some apps use the address as the user's ID.
 func (c *Console) search(v *visit) error {
 	term := strings.TrimSpace(v.field("who"))
 	var h *privacy.History

@@ -23,12 +23,12 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 //go:embed templates assets
 var files embed.FS
 
-// frame is the dot of every template.
+// frame is the data that every template receives.
 type frame struct {
 	Site, Base string
 	// Inbox is the local inbox's path, while mail is captured.
 	Inbox string
-	// Syncs says that a list is kept in step at Resend.
+	// Syncs is set if any list is synced to Resend.
 	Syncs bool
 	// Key is nil before signing in.
 	Key       *access.Key
@@ -41,7 +41,7 @@ type frame struct {
 // May reports whether the key has a scope. It only hides buttons: the routes decide.
 func (f *frame) May(scope access.Scope) bool { return f.Key.Allows(scope) }
 
-// With is the frame around a part of the page.
+// With returns a copy of the frame for rendering a part of the page.
 func (f frame) With(part any) *frame {
 	f.Page = part
 	return &f
@@ -123,7 +123,7 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	// During an upgrade, another version's file must not be kept under this one's name.
+	// During an upgrade, a browser must not cache one version's file under another version's URL.
 	if r.URL.Query().Get("v") == version {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 	}

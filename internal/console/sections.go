@@ -33,7 +33,8 @@ var sections = []section{
 func menu(key *access.Key, path string) (shown []section) {
 	first, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, Path), "/"), "/")
 	for _, s := range sections {
-		if s.Current = first == strings.TrimPrefix(s.Path, "/") || slices.Contains(s.covers, first); s.needs == "" || key.Allows(s.needs) {
+		s.Current = first == strings.TrimPrefix(s.Path, "/") || slices.Contains(s.covers, first)
+		if s.needs == "" || key.Allows(s.needs) {
 			shown = append(shown, s)
 		}
 	}

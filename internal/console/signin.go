@@ -17,7 +17,7 @@ const (
 	signInCookie = "assent_console"
 	// signInLife is a working day.
 	signInLife = 12 * time.Hour
-	// signInsPerMinute counts right keys too: a guess that is only refused once it has failed has still been answered.
+	// signInsPerMinute counts correct keys too. A limit on failures alone would still reveal when a guess was right.
 	signInsPerMinute = 10
 )
 

@@ -36,7 +36,7 @@ func (c *Console) historyOf(v *visit, email string) (*privacy.History, error) {
 	return c.Records.History(v.ctx, of)
 }
 
-// resend reads what came of it afterwards, as the command tells nobody.
+// resend looks up the outcome afterwards, because the command does not reveal whether it sent a mail.
 func (c *Console) resend(v *visit, h *privacy.History) error {
 	lists := c.openLists(h)
 	if h.ID() == uuid.Nil {

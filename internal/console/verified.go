@@ -9,7 +9,7 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// Retention prunes a user's verifications, but not which addresses they verified. These find a user by either.
+// Retention prunes a user's verifications, but not which addresses they verified. These functions look at both.
 
 // pageOfUser is empty if nothing is on record of the user.
 func (c *Console) pageOfUser(ctx context.Context, userID string) (string, error) {
@@ -47,7 +47,7 @@ func userOf(verified *store.UserAddress) string { return verified.UserID }
 
 func addressOf(verified *store.UserAddress) string { return verified.Address.Key }
 
-// withVerified adds to the relatives that attempts show those whose attempts have been pruned.
+// withVerified adds the verified addresses or users whose attempts have been pruned.
 func withVerified(all []relative, verified []*store.UserAddress, name func(*store.UserAddress) string) []relative {
 	places := make(map[string]int, len(all))
 	for i, each := range all {

@@ -35,7 +35,7 @@ func (v *visit) field(name string) string { return v.r.PostForm.Get(name) }
 
 func (v *visit) query(name string) string { return v.r.URL.Query().Get(name) }
 
-// formToken follows from the cookie, which no other site can read.
+// formToken derives the CSRF token from the cookie, which no other site can read.
 func (v *visit) formToken() string {
 	return base64.RawURLEncoding.EncodeToString(secret.Digest("form " + v.token))
 }
@@ -53,7 +53,7 @@ func (v *visit) attachment(name, contentType string) {
 	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }
 
-// open is the way in of every page.
+// open is the middleware that every page passes through, signed in or not.
 func (c *Console) open(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{w: w, r: r, ctx: r.Context()}
@@ -86,7 +86,7 @@ func (v *visit) readOwnForm() error {
 	return nil
 }
 
-// signedIn lets in a key that has the scope, and only from its own pages.
+// signedIn requires a key with the scope, and a form that came from the console's own pages.
 func (c *Console) signedIn(needs access.Scope, handle handler) handler {
 	return c.allowed(needs, func(v *visit) error {
 		if v.r.Method == http.MethodPost {
@@ -98,7 +98,7 @@ func (c *Console) signedIn(needs access.Scope, handle handler) handler {
 	})
 }
 
-// allowed leaves the form's token to its handler.
+// allowed requires a key with the scope, but leaves the check of the form's token to the handler.
 func (c *Console) allowed(needs access.Scope, handle handler) handler {
 	return func(v *visit) error {
 		switch err := c.recognise(v); {
@@ -115,7 +115,7 @@ func (c *Console) allowed(needs access.Scope, handle handler) handler {
 	}
 }
 
-// record notes what the operator is about to do. If it fails, that must not be done.
+// record logs what the operator is about to do. If it fails, the caller must not do it.
 func (c *Console) record(v *visit, what string, about uuid.UUID) error {
 	return c.Records.RecordAction(v.ctx, v.key, what, about)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
-// These are about imported readers whose job is a service.UnclearJob.
+// These are about imported readers who may have left the list's topic at Resend.
 const (
 	whyUnclear    = "Resend has them switched off for the list’s topic, and cannot say whether they left it or never joined."
 	settleUnclear = "If your export shows all who left, import it again and tick “These files mark everyone who has left”."

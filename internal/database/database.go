@@ -11,7 +11,7 @@ import (
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
 
-// Database is either kind, before it is opened. Only Open migrates it.
+// Database is a SQLite or PostgreSQL database that has not been opened yet. Only Open migrates it.
 type Database interface {
 	Inspect(context.Context) (sqlstore.Inspection, error)
 	MarkRestored(context.Context) error

@@ -2,5 +2,5 @@
 
 package doctor
 
-// mayWrite gives the benefit of the doubt, as only a write would tell.
+// mayWrite assumes that writing is allowed, because on these systems only a real write would show it.
 func mayWrite(string) error { return nil }

@@ -61,12 +61,12 @@ func (d Doctor) judgeKey(onlySends bool, failure *outbox.Failure) Finding {
 	return CheckResendKey.Pass("The key has full access.")
 }
 
-// unread is no failure: nothing is known to be wrong.
+// unread reports a check that could not read from Resend. That is no failure, as nothing is known to be wrong.
 func unread(check Check, failure *outbox.Failure) Finding {
 	return check.Warn("Could not be checked: %v", failure).WithFix("Run this again, or look at Resend's dashboard.")
 }
 
-// ask reads from Resend behind everything else that waits for it.
+// ask reads from Resend at the lowest priority.
 func ask[T any](ctx context.Context, d Doctor, read func(*resend.Turn, context.Context) (T, *outbox.Failure)) (T, *outbox.Failure) {
 	return patiently(ctx, d, func(ctx context.Context) (none T, _ *outbox.Failure) {
 		turn, err := d.Resend.Turn(ctx, resend.ForReconciliation)
@@ -77,8 +77,8 @@ func ask[T any](ctx context.Context, d Doctor, read func(*resend.Turn, context.C
 	})
 }
 
-// patiently tries again at the rate limit, which a busy server beside us may use up.
-// The client waits as long as Resend asks.
+// patiently retries when it hits the rate limit, which a busy server may be using up. The client waits as long as
+// Resend asks.
 func patiently[T any](ctx context.Context, d Doctor, try func(context.Context) (T, *outbox.Failure)) (T, *outbox.Failure) {
 	ctx, cancel := d.bounded(ctx)
 	defer cancel()

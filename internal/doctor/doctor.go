@@ -1,5 +1,5 @@
-// Package doctor finds what would stop mail or consent, and says how to mend it.
-// It only reads: nothing but SendTest has an effect anywhere.
+// Package doctor finds what would stop mail or consent, and says how to fix it. It only reads: nothing but SendTest
+// has an effect anywhere.
 //
 // Run has the checks that make sense at any time. Settings and Storage have
 // those that a running server passed by starting.
@@ -19,7 +19,7 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// defaultTimeout outlasts the senders' own, whose words say more.
+// defaultTimeout is longer than the senders' own timeouts, whose errors are more specific.
 const defaultTimeout = 20 * time.Second
 
 // Doctor examines one deployment. Its methods are safe for concurrent use.
@@ -29,7 +29,7 @@ type Doctor struct {
 	Resend *resend.Client
 	// Origin is the running server's. If it is nil, Config decides.
 	Origin *url.URL
-	// Marks are the running server's. If it is nil, only Storage reads the database.
+	// Entries is the running server's key-value store. If it is nil, only Storage reads the database.
 	Marks store.Entries
 	// Timeout bounds each check. Zero means 20 s.
 	Timeout time.Duration

@@ -60,10 +60,10 @@ func (c Check) Pass(format string, args ...any) Finding { return c.finding(OK, f
 // Skip is a finding that nothing was checked.
 func (c Check) Skip(format string, args ...any) Finding { return c.finding(Skipped, format, args) }
 
-// Warn is a warning, which wants a WithFix.
+// Warn returns a warning. Add its fix with WithFix.
 func (c Check) Warn(format string, args ...any) Finding { return c.finding(Warning, format, args) }
 
-// Fail is a failure, which wants a WithFix.
+// Fail returns a failure. Add its fix with WithFix.
 func (c Check) Fail(format string, args ...any) Finding { return c.finding(Failed, format, args) }
 
 func (c Check) finding(status Status, format string, args []any) Finding {

@@ -5,7 +5,8 @@ import (
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
 
-// restore finds a database that is sound, and yet sends nothing: one in the middle of a restore, or the wrong end of a copy.
+// restore detects a healthy database that sends nothing, because it is being restored or is not the live side of a
+// copy.
 func restore(found sqlstore.Inspection) Finding {
 	switch {
 	case found.HomeEntry == store.MovedAway:

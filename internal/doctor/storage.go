@@ -15,9 +15,8 @@ import (
 
 const folderFix = "Run this as the server's user, and let that user write to ASSENT_DATA_DIR and its files."
 
-// Storage checks the database, its schema and the secret key, as a start would
-// find them. It neither migrates nor rewraps the data key: either could pull
-// the ground from under a server that runs with an older binary or key.
+// Storage checks the database, its schema and the secret key, as a start would find them. It neither migrates nor
+// rewraps the data key: either could break a server that is running with an older binary or key.
 func (d Doctor) Storage(ctx context.Context) Report {
 	ctx, cancel := d.bounded(ctx)
 	defer cancel()

@@ -38,7 +38,7 @@ func (d Doctor) webhook(ctx context.Context) Report {
 	return Report{missing.WithFix("Add one with the events %s, and put its secret in ASSENT_RESEND_WEBHOOK_SECRET.", strings.Join(d.neededEvents(), ", "))}
 }
 
-// leadsTo overlooks a login and a query, which a proxy may want.
+// leadsTo compares URLs without their login and query, which a proxy may require.
 func leadsTo(endpoint, ours string) bool {
 	u, err := url.Parse(endpoint)
 	if err != nil {
@@ -90,7 +90,7 @@ func (d Doctor) neededEvents() []string {
 	return slices.DeleteFunc(resend.EventTypes(), func(event string) bool { return !d.Config.Syncs() && strings.HasPrefix(event, "contact.") })
 }
 
-// unheard is what the lack of a webhook costs.
+// withoutWebhook describes what is missed without a webhook.
 func (d Doctor) unheard() string {
 	if d.Config.Syncs() {
 		return "bounces and complaints go unheard, and opt-outs at Resend wait for the next reconciliation"

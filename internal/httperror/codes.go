@@ -16,11 +16,11 @@ type Code struct {
 	Status  int
 	Name    string
 	Meaning string
-	// cause is the error that ProblemOf gives this code. It is nil where an edge makes the problem itself.
+	// cause is the error that Of translates to this code. It is nil if a handler creates the problem itself.
 	cause error
 }
 
-// Codes are all that a JSON answer can have.
+// Codes lists every code that a JSON error can have.
 var Codes = []Code{
 	{http.StatusBadRequest, "idempotency_key_required", "The Idempotency-Key header is missing.", optin.ErrKeyRequired},
 	{http.StatusUnauthorized, "unauthorized", "The API key is missing, wrong or revoked.", access.ErrUnauthorized},

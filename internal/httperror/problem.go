@@ -1,5 +1,4 @@
-// Package web is what the HTTP edges share: errors as problem details, a signup's
-// fields, request IDs, the client's IP address, and the limits on requests and connections.
+// Package httperror turns errors into HTTP problem details (RFC 9457) with stable codes.
 package httperror
 
 import (
@@ -27,7 +26,7 @@ type Problem struct {
 	Code   string `json:"code" doc:"A stable name for the error."`
 	Detail string `json:"detail" doc:"For people. It may change, and never quotes an address or a secret."`
 	Field  string `json:"field,omitempty" doc:"The field at fault, if it is one field."`
-	// Questions are only an import's.
+	// Questions is set only when an import is refused.
 	Questions []*transfer.Question `json:"questions,omitempty" doc:"All that an import must be told before it can go on."`
 
 	retryAfter time.Duration
@@ -88,7 +87,7 @@ func (p *Problem) Write(w http.ResponseWriter) {
 // SetHeaders is for a problem that is sent in another form.
 func (p *Problem) SetHeaders(w http.ResponseWriter) { maps.Copy(w.Header(), p.GetHeaders()) }
 
-// Of translates any error for a caller. A cause that is not the caller's goes to the log only.
+// Of translates any error into a problem. The cause of an internal error goes only to the log.
 func Of(ctx context.Context, log *slog.Logger, err error) *Problem {
 	if problem, ok := errors.AsType[*Problem](err); ok {
 		return problem

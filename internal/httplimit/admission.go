@@ -1,3 +1,5 @@
+// Package httplimit keeps clients from exhausting the server. It limits concurrent requests, connections, long polls,
+// each client's request rate, the size of bodies, and how long a transfer may stall.
 package httplimit
 
 import (
@@ -10,29 +12,29 @@ import (
 )
 
 const (
-	// mostAtWork fills two of the largest transactions.
+	// mostAtWork is the number of admission slots, which is enough to fill two of the largest transactions.
 	mostAtWork  = 512
 	mostWaiting = 1024
-	// longestWait is long enough to sit out a burst.
+	// longestWait is how long a request may wait for a slot, which is long enough for a burst to pass.
 	longestWait = time.Second
 )
 
-// Admission bounds the requests that are at work, and turns the excess away.
+// Admission limits how many requests are handled at once, and rejects the excess.
 type Admission struct {
 	atWork  chan struct{}
 	waiting atomic.Int64
-	// fullUntil is set when a wait has been in vain. Until then nobody is kept waiting for the same.
+	// fullUntil is set when a wait for a slot has timed out. Until then, requests are rejected without waiting.
 	fullUntil atomic.Pointer[time.Time]
 }
 
-// NewAdmission has every place free.
+// NewAdmission returns an Admission with every slot free.
 func NewAdmission() *Admission {
 	a := &Admission{atWork: make(chan struct{}, mostAtWork)}
 	a.fullUntil.Store(new(time.Time))
 	return a
 }
 
-// Enter returns nil once the request has a place, which Leave gives back.
+// Enter returns nil once the request has a slot, which Leave frees.
 func (a *Admission) Enter(ctx context.Context) *httperror.Problem {
 	select {
 	case a.atWork <- struct{}{}:
@@ -52,5 +54,5 @@ func (a *Admission) Enter(ctx context.Context) *httperror.Problem {
 	return httperror.New(http.StatusServiceUnavailable, "overloaded", "We have too much to do just now. Nothing was changed, so try again in a moment.").RetryAfter(2 * time.Second)
 }
 
-// Leave follows an Enter that succeeded.
+// Leave frees the slot of a successful Enter.
 func (a *Admission) Leave() { <-a.atWork }

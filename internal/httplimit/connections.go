@@ -9,15 +9,15 @@ import (
 )
 
 const (
-	// mostConnections leaves room beside all that are admitted or wait to be.
+	// mostConnections is more than all the requests that can be admitted or waiting for admission.
 	mostConnections = 2048
 	// A connection is heavy once it has sent heavyBytes of a request that is not yet
 	// whole. Few real requests are that large, and the server holds all that has come.
 	heavyBytes, mostHeavy = 8 << 10, 256
 )
 
-// Connections closes the one that has kept the server waiting for longest when there are too many,
-// or too many heavy ones. Refusing new ones instead would let stalled clients lock all others out.
+// Connections limits open connections. When there are too many, or too many heavy ones, it closes the one that has
+// kept the server waiting longest. Refusing new ones instead would let stalled clients lock all others out.
 type Connections struct {
 	mu   sync.Mutex
 	open int
@@ -28,7 +28,7 @@ type Connections struct {
 type connection struct {
 	net.Conn
 	of *Connections
-	// The rest is under the lock. unfinished counts the bytes read since it became awaited.
+	// The lock guards the remaining fields. unfinished counts the bytes read since the connection became awaited.
 	awaited, heavy *list.Element
 	unfinished     int
 	closed         bool
@@ -59,11 +59,12 @@ func (l listener) Accept() (net.Conn, error) {
 	return conn, nil
 }
 
-// change closes a connection if there is then one too many.
+// change runs a change under the lock, and then closes a connection if a limit is exceeded.
 func (c *Connections) change(change func()) {
 	var excess *connection
 	c.mu.Lock()
-	switch change(); {
+	change()
+	switch {
 	case c.heavy.Len() > mostHeavy:
 		excess = c.heavy.Front().Value.(*connection)
 		excess.forget()
@@ -77,11 +78,12 @@ func (c *Connections) change(change func()) {
 	}
 }
 
-// SetBusy says whether it is the server that a request's connection waits for.
+// SetBusy records whether the server is working on a connection's request, or waiting for its client.
 func (c *Connections) SetBusy(ctx context.Context, busy bool) {
 	if conn, watched := ctx.Value(connectionKey{}).(*connection); watched {
 		c.change(func() {
-			if conn.stopAwaiting(); !busy && !conn.closed {
+			conn.stopAwaiting()
+			if !busy && !conn.closed {
 				conn.awaited = c.awaited.PushBack(conn)
 			}
 		})
@@ -91,7 +93,8 @@ func (c *Connections) SetBusy(ctx context.Context, busy bool) {
 func (conn *connection) Read(into []byte) (int, error) {
 	n, err := conn.Conn.Read(into)
 	conn.of.change(func() {
-		if conn.unfinished += n; conn.unfinished > heavyBytes && conn.awaited != nil && conn.heavy == nil {
+		conn.unfinished += n
+		if conn.unfinished > heavyBytes && conn.awaited != nil && conn.heavy == nil {
 			conn.heavy = conn.of.heavy.PushBack(conn)
 		}
 	})
@@ -117,7 +120,8 @@ func (conn *connection) stopAwaiting() {
 }
 
 func (conn *connection) forget() {
-	if conn.stopAwaiting(); !conn.closed {
+	conn.stopAwaiting()
+	if !conn.closed {
 		conn.of.open, conn.closed = conn.of.open-1, true
 	}
 }

@@ -42,8 +42,8 @@ func (l *Limiter) Wait(client netip.Addr, now time.Time) time.Duration {
 	return max(time.Duration((1-bucket.TokensAt(now))/float64(bucket.Limit())*float64(time.Second)), time.Second)
 }
 
-// Refund takes back a request that Wait counted and that was only a step towards
-// another. Refunds have the same limit as requests, so such steps are not free without end.
+// Refund takes back a request that Wait counted but that only prepared another request. Refunds have the same limit
+// as requests, so a client cannot make unlimited free ones.
 func (l *Limiter) Refund(client netip.Addr, now time.Time) {
 	if l.perMinute == 0 {
 		return

@@ -8,25 +8,25 @@ import (
 	"github.com/assent-mail/assent/internal/httperror"
 )
 
-// mostLongPolls leaves connections free beside those of all requests that are admitted or wait to be.
+// mostLongPolls is low enough to leave connections for all requests that are admitted or waiting for admission.
 const mostLongPolls = 384
 
-// LongPolls bounds the requests that only wait for something to happen. They are counted apart from those at work,
-// so they never keep a signup or an opt-out out. The zero value has every place free.
+// LongPolls limits the requests that only wait for something to happen. They do not count against Admission, so they
+// never keep a signup or an opt-out out. The zero value is ready to use.
 type LongPolls struct {
 	mu    sync.Mutex
 	open  int
 	byKey map[string]int
 }
 
-// Admitted is an answer whose request has a place among those at work.
+// Admitted is the response writer of a request that holds an admission slot.
 type Admitted interface {
-	// LeaveAdmission gives the place back before the answer begins.
+	// LeaveAdmission frees the slot before the response begins.
 	LeaveAdmission()
 }
 
-// Enter returns nil once the request has a place, which Leave gives back. A key never
-// gets more places than stay free, so one key has half of them at most, and the next half of the rest.
+// Enter returns nil once the request has a slot, which Leave frees. A key never gets more slots than remain free, so
+// one key has at most half of them, and the next at most half of the rest.
 func (l *LongPolls) Enter(key string) *httperror.Problem {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -42,7 +42,7 @@ func (l *LongPolls) Enter(key string) *httperror.Problem {
 	return nil
 }
 
-// Leave follows an Enter that succeeded.
+// Leave frees the slot of a successful Enter.
 func (l *LongPolls) Leave(key string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

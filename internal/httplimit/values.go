@@ -26,8 +26,8 @@ func CheckQuery(r *http.Request) error {
 	return httperror.New(http.StatusUnprocessableEntity, "invalid_query", fmt.Sprintf("The query has more than %d values.", MaxValues))
 }
 
-// LimitValues returns the request's body, whose Read fails with TooManyValues as soon as that is so.
-// It counts separators and parses nothing. The parts of a multipart form are bounded by net/http.
+// LimitValues returns the request's body, whose Read fails with TooManyValues once it passes MaxValues. It counts
+// separators and parses nothing. The parts of a multipart form are bounded by net/http.
 func LimitValues(r *http.Request) io.ReadCloser {
 	isForm := strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "application/x-www-form-urlencoded")
 	return &countedBody{ReadCloser: r.Body, isForm: isForm}
@@ -37,7 +37,7 @@ type countedBody struct {
 	io.ReadCloser
 	isForm bool
 	values int
-	// inString and escaped are the place in a JSON text.
+	// inString and escaped track the position within a JSON string.
 	inString, escaped bool
 }
 

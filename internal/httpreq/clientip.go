@@ -1,3 +1,4 @@
+// Package httpreq identifies an HTTP request: its client's IP address, its request ID, and whether it is cross-site.
 package httpreq
 
 import (

@@ -4,7 +4,7 @@ import (
 	"github.com/google/uuid"
 )
 
-// ParseID is zero, which names no record, when the text is no ID.
+// ParseID parses a record's ID. For invalid text it returns the zero UUID, which matches no record.
 func ParseID(text string) uuid.UUID {
 	id, err := uuid.Parse(text)
 	if err != nil {

@@ -51,7 +51,8 @@ func (c *Catalog) matchHeader(header string) (best string) {
 
 // weightOf is zero for a weight that is malformed.
 func weightOf(parameter string) float64 {
-	if parameter = strings.TrimSpace(parameter); parameter == "" {
+	parameter = strings.TrimSpace(parameter)
+	if parameter == "" {
 		return 1
 	}
 	number, named := strings.CutPrefix(strings.ToLower(parameter), "q=")
@@ -62,10 +63,11 @@ func weightOf(parameter string) float64 {
 	return weight
 }
 
-// match returns "" unless there is a form of the very language that is wanted.
-// One matcher over all tags would also answer with languages it deems close.
+// match returns "" unless a regional form of the wanted language exists. A single matcher over all tags would also
+// return other languages that it considers close.
 func (c *Catalog) match(wanted string) string {
-	if wanted = strings.TrimSpace(wanted); wanted == "" || len(wanted) > maxTag {
+	wanted = strings.TrimSpace(wanted)
+	if wanted == "" || len(wanted) > maxTag {
 		return ""
 	}
 	if exact := c.languages[wanted]; exact != nil {

@@ -80,7 +80,7 @@ func (r *reader) readTable(prefix string, table map[string]toml.Primitive) {
 	}
 }
 
-// isGroup tells a table of messages from the plural forms of one.
+// isGroup distinguishes a table of messages from the plural forms of one message.
 func (r *reader) isGroup(id string, value any) bool {
 	table, isTable := value.(map[string]any)
 	return isTable && table["other"] == nil && r.english[id] == nil
@@ -102,7 +102,8 @@ func (r *reader) readMessage(id string, value any) (err error) {
 		}
 		forms[form] = text
 	}
-	if r.read[id], err = newMessage(r.bundle, id, forms, r.english[id]); err != nil {
+	r.read[id], err = newMessage(r.bundle, id, forms, r.english[id])
+	if err != nil {
 		return fmt.Errorf("%s: %w", id, err)
 	}
 	return nil

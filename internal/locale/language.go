@@ -73,7 +73,7 @@ func (l *Language) find(id string, arguments []any) (*message, map[string]any, e
 		}
 		values[name] = pair[1]
 	}
-	// Asking for all that English has makes a call that works in one language work in every other.
+	// Requiring every placeholder of the English message ensures that a call that works in one language works in all.
 	for _, name := range m.placeholders {
 		if _, given := values[name]; !given {
 			return nil, nil, fmt.Errorf("message %s needs the argument %s", id, name)

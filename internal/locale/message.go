@@ -31,7 +31,7 @@ type message struct {
 	placeholders []string
 }
 
-// newMessage checks forms against the English message, or is that if english is nil.
+// newMessage checks forms against the English message. english is nil when the English message itself is read.
 func newMessage(bundle *i18n.Bundle, id string, forms map[string]string, english *message) (*message, error) {
 	used, err := placeholdersIn(forms)
 	if err != nil {
@@ -65,7 +65,7 @@ func unknownPlaceholder(name string, known []string) error {
 // fail once it is loaded, and escaping one leaves its actions as they are.
 var placeholder = regexp.MustCompile(`\{\{ *\.([A-Za-z][A-Za-z0-9]*) *\}\}`)
 
-// halfPlaceholder is what is left of one that lost a brace or its dot.
+// halfPlaceholder matches a placeholder that has lost a brace or its dot.
 var halfPlaceholder = regexp.MustCompile(`\{\{|\}\}|\{ *\.|\{$`)
 
 func placeholdersIn(forms map[string]string) ([]string, error) {

@@ -6,7 +6,7 @@ import (
 	"github.com/assent-mail/assent/internal/funnel"
 )
 
-// funnelMetrics has what each step adds to.
+// funnelMetrics maps each step of the funnel to its counter.
 type funnelMetrics map[funnel.Step]func(funnel.Count)
 
 // Observe counts a step of the funnel.

@@ -42,12 +42,12 @@ func New(lists []string, version string) *Metrics {
 	return m
 }
 
-// Handler serves what it can: with the database away, the counters still come.
+// Handler serves the metrics. If the database is down, it still serves the counters.
 func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 
-// TimeProvider takes in one request to a provider.
+// TimeProvider records the duration of one request to a provider.
 func (m *Metrics) TimeProvider(provider string, took time.Duration, ok bool) {
 	outcome := "failed"
 	if ok {
@@ -58,7 +58,7 @@ func (m *Metrics) TimeProvider(provider string, took time.Duration, ok bool) {
 
 var statusClasses = []string{"2xx", "3xx", "4xx", "5xx"}
 
-// TimeRequest takes in one request that was served.
+// TimeRequest records the duration of one request that was served.
 func (m *Metrics) TimeRequest(status int, took time.Duration) {
 	m.requestTime.WithLabelValues(statusClasses[min(max(status/100, 2), 5)-2]).Observe(took.Seconds())
 }

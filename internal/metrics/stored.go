@@ -17,7 +17,7 @@ import (
 
 const (
 	scrapeTimeout = 5 * time.Second
-	// conversionDays come before today. Less would leave a small list's ratio to chance.
+	// conversionDays is how many days before today the ratio covers. With fewer, a small list's ratio would be noise.
 	conversionDays = 6
 )
 
@@ -49,7 +49,7 @@ type stored struct {
 
 type setGauge func(desc *prometheus.Desc, value float64, labels ...string)
 
-// Describe names none, as that would take a scrape.
+// Describe sends no descriptions, because listing them would need a scrape.
 func (stored) Describe(chan<- *prometheus.Desc) {}
 
 func (s stored) Collect(out chan<- prometheus.Metric) {

@@ -15,7 +15,7 @@ import (
 	"github.com/assent-mail/assent/internal/surge"
 )
 
-// challengeProblem is the 428.
+// challengeProblem is the 428 response, which asks for a proof of work.
 type challengeProblem struct {
 	*httperror.Problem
 	Challenge scriptChallenge `json:"challenge"`
@@ -82,7 +82,7 @@ func (v *visit) offerChallenge() error {
 	return v.writeJSON(http.StatusOK, jsonType, issued)
 }
 
-// network is empty where the operator has turned the IP limit off, as one whose visitors all share an address must.
+// network is empty if the operator has turned the IP limit off, which is needed when all visitors share an address.
 func (v *visit) network() string {
 	if v.Config.Limits.IPPerMinute == 0 {
 		return ""

@@ -11,7 +11,7 @@ import (
 	"github.com/assent-mail/assent/internal/signupform"
 )
 
-// What a URL can say went wrong with a press.
+// These are the errors that the code page's URL can report.
 const wrongCode, timedOut = "code", "timeout"
 
 func (v *visit) codePage(query url.Values, entered entry) view.Page {

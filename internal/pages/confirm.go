@@ -66,8 +66,8 @@ func isCodeRefusal(err error) bool {
 	return errors.Is(err, attempt.ErrCodeRequired) || errors.Is(err, attempt.ErrWrongCode) || errors.Is(err, attempt.ErrTooManyTries)
 }
 
-// showConfirmed looks the attempt up, so that it says only what is so, also on a reload after an opt-out.
-// The ID is no credential: it shows the names of lists, and leads to no page that can act.
+// showConfirmed looks the attempt up, so that the page stays true on a reload after an opt-out. The ID is no
+// credential: it shows the names of lists, and leads to no page that can act.
 func (v *visit) showConfirmed() error {
 	link, err := v.Links.ByID(v.r.Context(), v.flow.of, httpreq.ParseID(v.query.Get("id")))
 	switch {

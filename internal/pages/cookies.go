@@ -34,12 +34,12 @@ func (v *visit) setCookie(name, value string, life time.Duration) {
 	http.SetCookie(v.w, &http.Cookie{
 		Name: name, Value: value, MaxAge: int(life.Seconds()),
 		Path: v.Origin.EscapedPath() + "/", HttpOnly: true, Secure: v.Origin.Scheme == "https",
-		// Strict would be withheld after a click in webmail.
+		// A SameSite=Strict cookie would not be sent after a click in webmail.
 		SameSite: http.SameSiteLaxMode,
 	})
 }
 
-// deadline is long past unless the request holds the pass.
+// deadline returns when the request's pass expires, or the zero time if it has none.
 func (v *visit) deadline(wanted pass) time.Time {
 	cookie, err := v.r.Cookie(wanted.name)
 	if err != nil {

@@ -37,8 +37,8 @@ const (
 // formPage builds a page from what its URL says and what the reader entered.
 type formPage func(*visit, url.Values, entry) view.Page
 
-// isNavigation tells a browser that will show the answer as a page from a script. Browsers send
-// Sec-Fetch-Mode only to secure origins, and Upgrade-Insecure-Requests with every navigation.
+// isNavigation distinguishes a browser's navigation from a script's request. Browsers send Sec-Fetch-Mode only to
+// secure origins, and Upgrade-Insecure-Requests with every navigation.
 func (v *visit) isNavigation() bool {
 	if mode := v.r.Header.Get("Sec-Fetch-Mode"); mode != "" {
 		return mode == "navigate"

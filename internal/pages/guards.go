@@ -34,13 +34,14 @@ func (v *visit) preflight() error {
 func (v *visit) allowOrigin() bool {
 	origin := v.r.Header.Get("Origin")
 	allowed := slices.Contains(v.Config.AllowedOrigins, origin)
-	if v.w.Header().Set("Vary", "Origin"); allowed {
+	v.w.Header().Set("Vary", "Origin")
+	if allowed {
 		v.w.Header().Set("Access-Control-Allow-Origin", origin)
 	}
 	return allowed
 }
 
-// limited reads a POST's body first, as that may name the language of a refusal.
+// limited applies the IP limit. It reads a POST's body first, because that may name the language of the error.
 func limited(next handler) handler {
 	return func(v *visit) (malformed error) {
 		if v.r.Method == http.MethodPost {

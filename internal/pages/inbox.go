@@ -38,7 +38,8 @@ func (v *visit) showInbox() error {
 	var page view.Inbox
 	for _, message := range messages {
 		shown := showMessage(message)
-		if page.Mails = append(page.Mails, shown); page.Open == nil || shown.ID == v.query.Get("mail") {
+		page.Mails = append(page.Mails, shown)
+		if page.Open == nil || shown.ID == v.query.Get("mail") {
 			page.Open = &shown
 		}
 	}

@@ -89,7 +89,7 @@ func (v *visit) renew() error {
 	return v.redirect(v.pageURL(endedPage(link) + "&" + query.Encode()))
 }
 
-// notSentAfterRenewal returns nil unless the query tells of a renewal that led to no mail.
+// notSentAfterRenewal returns nil unless the query reports a renewal that led to no mail.
 func (v *visit) notSentAfterRenewal(query url.Values, link *optin.Link) view.Page {
 	if link.Status != consent.LinkRenewable {
 		return nil

@@ -30,14 +30,14 @@ func (v *visit) language() string {
 	return v.spoken
 }
 
-// speak names the language of an attempt, which wins over the request's.
+// speak sets the response's language to an attempt's, which overrides the request's.
 func (v *visit) speak(language string) { v.body.Locale, v.spoken = cmp.Or(language, v.body.Locale), "" }
 
 func (v *visit) say(message string, arguments ...any) string {
 	return v.Languages.Language(v.language()).MustText(message, arguments...)
 }
 
-// keepLanguage makes the page that a redirect leads to speak the language that was named, if one was.
+// keepLanguage carries a language that the request named over to the page that a redirect leads to.
 func (v *visit) keepLanguage(to string) string {
 	switch {
 	case v.body.Locale == "":

@@ -15,7 +15,7 @@ import (
 const (
 	linePath      = "/newsletter/line"
 	ticketPurpose = "ticket"
-	// turnsPerRequest is how many times as often as it may sign up a client may ask for its turn.
+	// turnsPerRequest is how many requests for a turn a client may make for each signup that its limit allows.
 	turnsPerRequest = 10
 )
 
@@ -37,7 +37,7 @@ func (v *visit) sealTicket(t ticket) (string, error) {
 	return base64.RawURLEncoding.EncodeToString(sealed), err
 }
 
-// openTicket also makes the answer speak the ticket's language.
+// openTicket also switches the response to the ticket's language.
 func (v *visit) openTicket(text string) (t ticket, err error) {
 	sealed, err := base64.RawURLEncoding.DecodeString(text)
 	if err != nil || v.Keys.OpenJSON(ticketPurpose, sealed, &t) != nil {
@@ -110,7 +110,7 @@ type turnCame struct {
 	Location string `json:"location,omitempty"`
 }
 
-// stillInLine is the answer to one that must ask again. It has no challenge where none is ever asked for.
+// stillInLine is the answer to a script that must ask again. It has no challenge if challenges are turned off.
 type stillInLine struct {
 	Ticket    string               `json:"ticket"`
 	Challenge *challenge.Challenge `json:"challenge,omitempty"`

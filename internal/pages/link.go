@@ -34,7 +34,7 @@ func (v *visit) openLink() error {
 	return v.leadOn(link, err)
 }
 
-// leadOn redirects one who has shown a link to the page for its standing.
+// leadOn redirects the holder of a link to the page for that link's status.
 func (v *visit) leadOn(link *optin.Link, err error) error {
 	switch {
 	case errors.Is(err, store.ErrNotFound):

@@ -50,7 +50,7 @@ func (p *Pages) newOffers() map[string][]view.List {
 // offered is every list, in the order of the settings. The caller may change it.
 func (v *visit) offered() []view.List { return slices.Clone(v.offers[v.language()]) }
 
-// offeredOf passes over keys that are no list's.
+// offeredOf ignores keys that name no list.
 func (v *visit) offeredOf(keys []string) []view.List {
 	return slices.DeleteFunc(v.offered(), func(list view.List) bool { return !slices.Contains(keys, list.Key) })
 }

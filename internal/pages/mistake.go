@@ -29,7 +29,7 @@ var (
 	}
 )
 
-// problemOf names what is wrong with a field. It returns nothing where only a developer can mend that.
+// problemOf names what is wrong with a field. It returns nothing if only a developer can fix it.
 func (v *visit) problemOf(field string) string {
 	switch {
 	case field == "email" && !utf8.ValidString(v.body.Email), field == "first_name" && !utf8.ValidString(v.body.FirstName):
@@ -46,7 +46,7 @@ func (v *visit) problemOf(field string) string {
 	}
 }
 
-// explain puts what the service says of a field into the reader's language.
+// explain translates a command's error about a field into the reader's language.
 func (v *visit) explain(mistake *input.FieldError) string {
 	if problem := v.problemOf(mistake.Field); problem != "" {
 		return v.say("error."+problem, "Field", mistake.Field)
@@ -75,10 +75,11 @@ func (v *visit) showMistake(mistake *input.FieldError, asked []string) error {
 // postedEntry is what the form sent, to be shown again beside a mistake in a field.
 func (v *visit) postedEntry(fieldAtFault string) entry {
 	entered := entry{Email: readable(v.body.Email), FirstName: readable(v.body.FirstName)}
-	if fieldAtFault != "source" { // the reader could not mend it
+	// The reader could not correct an invalid source, so it is dropped.
+	if fieldAtFault != "source" {
 		entered.Source = readable(v.body.Source)
 	}
-	// A tick was given to the words beside it, so it is kept only beside the same words.
+	// A tick is consent to the wording beside it, so it is kept only if that wording is unchanged.
 	for _, list := range v.offered() {
 		asked := slices.Contains(v.body.ListKeys(), list.Key) || len(v.Config.Lists) == 1 && len(v.body.ListKeys()) == 0
 		if asked && v.body.Consent && slices.Contains(v.body.Wordings, list.Wording) {

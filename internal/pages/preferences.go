@@ -58,7 +58,8 @@ func (v *visit) changePreferences() error {
 	}
 	change, list, source := view.Change(v.body.form.Get("action")), strings.Join(v.body.ListKeys(), ","), signupform.SourcePreferences
 	if strings.EqualFold(v.body.form.Get("List-Unsubscribe"), "One-Click") {
-		if change, list, source = view.Leave, who.list, signupform.SourceOneClick; list == "" {
+		change, list, source = view.Leave, who.list, signupform.SourceOneClick
+		if list == "" {
 			change = view.LeaveAll
 		}
 	}
@@ -82,7 +83,7 @@ func (v *visit) changePreferences() error {
 	return v.show(http.StatusOK, v.preferencesAfter(who, query))
 }
 
-// preferencesAfter tells of the change that the query names, but only while that still holds: the tab may be an old one.
+// preferencesAfter reports the change that the query names, but only while it still holds: the tab may be an old one.
 func (v *visit) preferencesAfter(who reader, query url.Values) view.Page {
 	page := v.preferences(who)
 	if who.Subscriber == nil {
@@ -140,7 +141,7 @@ func (v *visit) preferences(who reader) view.Preferences {
 	return page
 }
 
-// namedList lets a list that has left the settings go by its key.
+// namedList falls back to the key for a list that has been removed from the settings.
 func (v *visit) namedList(key string) view.List {
 	if lists := v.offeredOf([]string{key}); len(lists) > 0 {
 		return lists[0]

@@ -18,7 +18,7 @@ var errNoSuchList = refuse(http.StatusNotFound, "not_found", "error.no_newslette
 
 func (p *Pages) isNoList(key string) bool { return p.Config.List(key) == nil }
 
-// knownLists drops the keys that are no list's.
+// knownLists drops the keys that name no list.
 func (p *Pages) knownLists(keys []string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), p.isNoList)
 }
@@ -48,7 +48,7 @@ func (v *visit) subscribe() error {
 }
 
 func (v *visit) resend() error {
-	// The cooldown would drop this one. That is known from the reader's own cookie, so it can be said.
+	// The cooldown would drop this request. We know that from the reader's own cookie, so saying so reveals nothing.
 	if entered := v.continuedEntry(); v.isNavigation() && v.Commits.Now().Before(entered.ResendAt) {
 		query := url.Values{"list": v.knownLists(v.body.ListKeys()), "resend": {string(view.ResendTooSoon)}}
 		return v.redirectWith(checkInboxPath, query, entered)

@@ -10,7 +10,7 @@ import (
 	"github.com/assent-mail/assent/internal/pages/view"
 )
 
-// refusal is a problem of the public side's own. Its detail is the ID of a message.
+// refusal is an error that this package raises itself. Its detail is the ID of a message to translate.
 type refusal struct{ *httperror.Problem }
 
 func refuse(status int, code, message string) refusal {
@@ -20,7 +20,8 @@ func refuse(status int, code, message string) refusal {
 func (r refusal) Unwrap() error { return r.Problem }
 
 var (
-	// messagesByCode are for others' problems that a reader can meet. The rest are a developer's, and stay in English.
+	// messagesByCode translates other packages' errors that a reader can see. The rest are for developers, in
+	// English.
 	messagesByCode = map[string]string{
 		"not_found": "error.not_found", "wrong_code": "error.wrong_code", "body_too_large": "error.body_too_large", "overloaded": "error.overloaded",
 		"unavailable": "error.unavailable", "restore_pending": "error.unavailable", "internal_error": "error.internal_error",

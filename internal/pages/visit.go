@@ -20,7 +20,7 @@ type visit struct {
 	query url.Values
 	// body has what a POST sent once it has been read, and for a GET the lists and locale of its query.
 	body body
-	// flow is empty off the routes that a mailed link leads through.
+	// flow is empty except on the routes that a mailed link leads through.
 	flow flow
 	// spoken is the language of the answer, once that is settled.
 	spoken string
@@ -43,7 +43,7 @@ func (p *Pages) serve(handle handler) http.HandlerFunc {
 
 func (v *visit) ip() string { return v.Proxies.ClientIP(v.r).String() }
 
-// wantsPage tells a browser, or a form that does not ask for JSON, from a program.
+// wantsPage reports whether to answer with HTML: to a browser, or to a form that does not ask for JSON.
 func (v *visit) wantsPage() bool {
 	accept := v.r.Header.Get("Accept")
 	if v.r.Method == http.MethodPost {

@@ -8,7 +8,7 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 )
 
-// account is a proof in words. The page and the terminal only lay it out, so they say the same.
+// account is a proof written out in sentences. The page and the terminal both render it, so they say the same.
 type account struct {
 	Title, Limit string
 	Facts        []fact
@@ -85,7 +85,7 @@ func (p *Proof) state() (facts []fact) {
 	return facts
 }
 
-// history fits the suppressions in by their times, and keeps the ledger's own order.
+// history merges the suppressions into the ledger by their times, and keeps the ledger's own order.
 func (p *Proof) history(heading string) section {
 	told, waiting := section{Heading: heading}, p.Suppressions
 	for _, event := range p.Events {

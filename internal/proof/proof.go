@@ -22,7 +22,7 @@ type Proof struct {
 	Earlier []Proof `json:"earlier,omitempty" doc:"What earlier erasures of this address kept."`
 }
 
-// Standing is how a list stood when the proof was made.
+// SubscriptionState is the state of one subscription when the proof was made.
 type Standing struct {
 	List   string `json:"list"`
 	Status string `json:"status"`
@@ -75,7 +75,7 @@ func (v *AddressVerification) At() time.Time {
 	return v.VerifiedAt
 }
 
-// Suppression is mail to the address being stopped, or let go again.
+// Suppression records that mail to the address was stopped, or allowed again.
 type Suppression struct {
 	Lifted     bool      `json:"lifted"`
 	Reason     string    `json:"reason"`

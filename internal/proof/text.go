@@ -15,7 +15,7 @@ func (p *Proof) Text() string {
 	list := func(indent int, facts []fact) {
 		for _, f := range facts {
 			label := f.Label + ":"
-			// Further lines go under the first, where they cannot pass for facts.
+			// Continuation lines are indented under the first, so that they cannot pose as separate facts.
 			for part := range strings.Lines(f.Value) {
 				line(indent, fmt.Sprintf("%-*s %s", labelWidth, label, strings.TrimRight(part, "\r\n")))
 				label = ""
@@ -28,7 +28,8 @@ func (p *Proof) Text() string {
 	list(2, told.Facts)
 	for _, s := range told.Sections {
 		line(0, "")
-		if line(0, s.Heading); s.Remark != "" {
+		line(0, s.Heading)
+		if s.Remark != "" {
 			line(2, s.Remark)
 		}
 		list(2, s.Facts)

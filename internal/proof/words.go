@@ -8,7 +8,7 @@ import (
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
-// A signup may name any source, so one that borrows an opt-out's gets no explanation.
+// A signup may name any source, so one that uses the name of an opt-out's source gets no explanation.
 var sources = map[consent.Action]map[string]string{
 	consent.OptIn: {
 		"form":        "A signup form",

@@ -31,8 +31,8 @@ func NewDataKey(secretKey string) []byte {
 	return wrap(random(32), secretKey)
 }
 
-// OpenDataKey unwraps a data key with any of the secret keys. If that took
-// another than the first, it also returns the data key wrapped by the first.
+// OpenDataKey unwraps a data key with any of the secret keys. If it needed a key other than the first, it also
+// returns the data key rewrapped with the first.
 func OpenDataKey(wrapped []byte, secretKeys []string) (keys *Keys, rewrapped []byte, err error) {
 	for i, secretKey := range slices.Concat(secretKeys, asUTF16Files(secretKeys)) {
 		dataKey, err := derive([]byte(secretKey)).Open("data key", wrapped)
@@ -53,7 +53,7 @@ func wrap(dataKey []byte, secretKey string) []byte {
 
 func derive(root []byte) *Keys {
 	key := func(use string) []byte { return must(hkdf.Key(sha256.New, root, nil, "assent "+use, 32)) }
-	// XChaCha20's nonce is long enough to be random for ever, under a key that never changes.
+	// XChaCha20's nonce is long enough that random nonces never repeat, even though the key never changes.
 	return &Keys{must(chacha20poly1305.NewX(key("sealing"))), key("code"), key("fingerprint"), key("unsubscribe")}
 }
 

@@ -14,14 +14,14 @@ import (
 )
 
 var (
-	// slowPaths move whole lists for a caller with a key, and set their own deadlines.
+	// slowPaths import or export whole lists for a caller with a key, and set their own deadlines.
 	slowPaths = []string{"/v1/imports", "/v1/exports", "/console/import", "/console/export"}
 	// vitalPaths must answer in an overload too, or the replica would be taken for dead.
 	vitalPaths = []string{"/healthz", "/readyz", "/metrics"}
 )
 
-// serve runs a handler once the request has been admitted. A request has its place
-// only from the end of its body to the start of its answer, so no slow client holds one.
+// serve runs a handler once the request has been admitted. A request holds its admission slot only from the end of
+// its body to the start of its response, so a slow client never holds one.
 func (rt *router) serve(w *answer, r *http.Request) {
 	ctx := r.Context()
 	if err := httplimit.CheckQuery(r); err != nil {
@@ -57,7 +57,7 @@ func (rt *router) serve(w *answer, r *http.Request) {
 	rt.mux.ServeHTTP(w, r.WithContext(working))
 }
 
-// readAhead waits for as much of a body as most routes take. A route that reads on calls slow first.
+// readAhead reads as much of a body as most routes accept. If a route reads more, slow is called first.
 func readAhead(from io.ReadCloser, slow func()) *earlyBody {
 	body := &earlyBody{ReadCloser: from, slow: slow}
 	_, body.err = io.CopyN(&body.ahead, from, httplimit.MaxBody+1)
@@ -83,7 +83,7 @@ func (b *earlyBody) Read(into []byte) (int, error) {
 	return b.ReadCloser.Read(into)
 }
 
-// answer keeps the status for the metrics, and gives the request's place back as it begins.
+// answer records the status for the metrics, and frees the request's admission slot when the response begins.
 type answer struct {
 	http.ResponseWriter
 	status int
@@ -92,7 +92,7 @@ type answer struct {
 	left      func()
 }
 
-// LeaveAdmission implements web.Admitted.
+// LeaveAdmission implements httplimit.Admitted.
 func (a *answer) LeaveAdmission() {
 	if a.admission != nil {
 		a.admission.Leave()

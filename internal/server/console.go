@@ -9,7 +9,7 @@ import (
 	"github.com/assent-mail/assent/internal/httpreq"
 )
 
-// registerConsole comes after registerPages, whose inbox link it lets open the console too.
+// registerConsole must run after registerPages, because it lets the inbox's link open the console too.
 func (s *Server) registerConsole(mux *http.ServeMux, proxies *httpreq.Proxies) error {
 	c, err := console.Register(mux, console.Options{
 		APIKeys: s.app.APIKeys, Allowance: s.app.Allowance, Attempts: s.app.Attempts,

@@ -27,7 +27,8 @@ func (s *Server) addMailWorkers() (err error) {
 		attempt.Newsletter:   origin + "/api/newsletter/confirm",
 		attempt.Verification: cmp.Or(s.config.Verification.LinkURL, origin+"/api/verify/confirm"),
 	} {
-		if c.LinkURLs[flow], err = url.Parse(link); err != nil {
+		c.LinkURLs[flow], err = url.Parse(link)
+		if err != nil {
 			return err
 		}
 	}

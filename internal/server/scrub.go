@@ -11,7 +11,7 @@ import (
 
 const (
 	scrubInterval = 500 * time.Millisecond
-	// A try that meets a reader holds up writing for a moment, so the tries slow down to this.
+	// A try that runs into a reader blocks writes for a moment, so retries back off to this interval.
 	longestScrubRest = 5 * time.Second
 	// scrubPatience is how long a process that is ending waits for readers.
 	scrubPatience = 2 * time.Second

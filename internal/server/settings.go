@@ -32,7 +32,7 @@ func appSettings(cfg *config.Config, origin *url.URL) app.Settings {
 		APIKey:    cfg.APIKey,
 	}
 	for _, list := range cfg.Lists {
-		// Without a key too: what is owed then waits in the outbox, and is not forgotten.
+		// Targets are set even without an API key, so that pending changes wait in the outbox and are not lost.
 		if list.IsSynced() {
 			settings.Targets = append(settings.Targets, contact.Target{List: list.Key, Topic: list.ResendTopicID, Segment: list.ResendSegmentID})
 		}

@@ -60,7 +60,7 @@ func secureIfRestored(ctx context.Context, cfg *config.Config, db store.Store) e
 	return tools.Restorer.Secure(ctx, &restore)
 }
 
-// BeginRestore marks the database as one that was brought back. It migrates nothing.
+// BeginRestore flags the database as restored from a backup. It migrates nothing.
 func BeginRestore(ctx context.Context, cfg *config.Config) error {
 	found, err := inspectUsable(ctx, cfg)
 	switch {
@@ -72,7 +72,7 @@ func BeginRestore(ctx context.Context, cfg *config.Config) error {
 	return nameSetting(cfg, database.Of(cfg).MarkRestored(ctx))
 }
 
-// inspectUsable refuses a database that cannot be migrated, and the end of a copy that is not the live one.
+// inspectUsable refuses a database that cannot be migrated, or that is not the live side of a copy.
 func inspectUsable(ctx context.Context, cfg *config.Config) (sqlstore.Inspection, error) {
 	found, err := database.Of(cfg).Inspect(ctx)
 	switch {
@@ -127,7 +127,7 @@ func nameSetting(cfg *config.Config, err error) error {
 var errWrongSecretKey = errors.New("ASSENT_SECRET_KEY is not the secret key that this database was set up with. " +
 	"Give that key (if it was generated, it is secret.key in the data folder), or change keys by starting once with \"new,old\"")
 
-// openKeys refuses the wrong secret key now, before it makes a pile of mail that cannot be opened.
+// openKeys refuses a wrong secret key at startup, before it seals mail that the right key cannot open.
 func openKeys(ctx context.Context, cfg *config.Config, db store.Keyring, log *slog.Logger) (*secret.Keys, error) {
 	wrapped, err := db.DataKey(ctx, secret.NewDataKey(cfg.SecretKeys[0]))
 	if err != nil {

@@ -19,7 +19,7 @@ type Tools struct {
 
 	db  store.Store
 	log *slog.Logger
-	// scrubAtOpen tells whether the command has erased somebody: store.ScrubMark then differs.
+	// scrubAtOpen is the value of store.ScrubEntry at the start. It changes when the command erases somebody.
 	scrubAtOpen string
 }
 
@@ -52,7 +52,7 @@ func toolsOn(ctx context.Context, cfg *config.Config, db store.Store, log *slog.
 	return &Tools{App: commands, db: db, log: log, scrubAtOpen: scrub}, nil
 }
 
-// Close clears the files of whomever the command has erased, and closes the database.
+// Close scrubs the data that the command erased from the database's files, and closes the database.
 func (t *Tools) Close() error {
 	t.App.Close()
 	ctx := context.Background()

@@ -1,3 +1,4 @@
+// Package signupform defines the fields of a signup and the answers to it, which the pages and the API share.
 package signupform
 
 // SignupForm is all that a script on another site needs to draw the form.

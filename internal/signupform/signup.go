@@ -71,5 +71,5 @@ type Accepted struct {
 	Ticket  string `json:"ticket,omitempty" doc:"Only while the mail of a public signup or resend is held: its place in the waiting line."`
 }
 
-// CheckInbox is true of every address.
+// CheckInbox is the same answer for every address, so it reveals nothing about any.
 const CheckInbox = "Check your inbox. If this address still needs to be confirmed, a mail with a link is on its way."

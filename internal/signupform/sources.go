@@ -1,6 +1,6 @@
 package signupform
 
-// What the ledger names as the source of a request that names none of its own.
+// These are the sources that the ledger records for a request that names none.
 const (
 	SourceForm        = "form"
 	SourceAPI         = "api"

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 )
 
-// Copied is what Copy did, by paths. Kept files were there already.
+// Copied lists the paths that Copy wrote, and those that it kept because they existed.
 type Copied struct {
 	Written []string `json:"written"`
 	Kept    []string `json:"kept"`
@@ -25,7 +25,8 @@ func Copy(folder string, builtIn ...fs.FS) (Copied, error) {
 			case entry.IsDir():
 				return os.MkdirAll(path, 0o755)
 			}
-			switch err = copyFile(files, name, path); {
+			err = copyFile(files, name, path)
+			switch {
 			case err == nil:
 				copied.Written = append(copied.Written, path)
 			case errors.Is(err, fs.ErrExist):
@@ -51,7 +52,7 @@ func copyFile(files fs.FS, name, path string) error {
 	}
 	_, err = file.Write(content)
 	if err = errors.Join(err, file.Close()); err != nil {
-		// Half a file would be kept by the next run.
+		// A partial file is removed, because the next run would keep it.
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ErrEncoding refuses text that would otherwise be misread without a word.
+// ErrEncoding refuses text that would otherwise be misread silently.
 var ErrEncoding = errors.New("it is UTF-32, or UTF-16 without a byte order mark; save it as UTF-8")
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

@@ -33,7 +33,7 @@ type notes struct {
 	Samples map[string]string
 }
 
-// note is what the handler's types cannot say of an operation.
+// note is the documentation of an operation that cannot be derived from its handler's types.
 type note struct {
 	ID, Description string
 	// Errors are the codes beyond the general ones.
@@ -63,7 +63,8 @@ func Complete(spec *huma.OpenAPI) (*Document, error) {
 		spec.Tags = append(spec.Tags, &huma.Tag{Name: tag.Name, Description: tag.Description})
 		for _, note := range tag.Operations {
 			operation := unnoted[note.ID]
-			if delete(unnoted, note.ID); operation == nil {
+			delete(unnoted, note.ID)
+			if operation == nil {
 				return nil, fmt.Errorf("notes.toml names %s, which is no operation", note.ID)
 			}
 			operation.Tags, operation.Description = []string{tag.Name}, strings.TrimSpace(note.Description)

@@ -86,7 +86,7 @@ func (d *Document) errorResponse(codes []httperror.Code) *huma.Response {
 	return &huma.Response{Ref: "#/components/responses/" + name}
 }
 
-// Codes are those that an operation can answer with, in the order of web.Codes.
+// Codes returns the error codes that an operation can answer with, in the order of httperror.Codes.
 func (d *Document) Codes(operation *huma.Operation) []httperror.Code {
 	return slices.DeleteFunc(slices.Clone(httperror.Codes), func(code httperror.Code) bool {
 		response := operation.Responses[strconv.Itoa(code.Status)]

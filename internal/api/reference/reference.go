@@ -86,7 +86,8 @@ func (p *page) operation(o *huma.Operation) operation {
 		shown.Parameters = append(shown.Parameters, p.parameter(parameter.Name, parameter))
 	}
 	if _, body := bodyOf(o); body != nil && body.Schema != nil {
-		if shown.Body = p.fields(p.resolve(body.Schema)); shown.Body == nil {
+		shown.Body = p.fields(p.resolve(body.Schema))
+		if shown.Body == nil {
 			shown.Takes = p.typeOf(body.Schema)
 		}
 	}
@@ -121,7 +122,7 @@ func (p *page) answer(status string, response *huma.Response) answer {
 	return shown
 }
 
-// linkedObjects goes on until the objects link to no more of them.
+// linkedObjects follows links between schemas until it finds no new one.
 func (p *page) linkedObjects() (objects []object) {
 	for len(objects) < len(p.objects) {
 		objects = nil
@@ -137,7 +138,7 @@ func (p *page) linkedObjects() (objects []object) {
 	return objects
 }
 
-// prose knows as much Markdown as the descriptions use.
+// prose renders the small part of Markdown that the descriptions use.
 func prose(text string) (out template.HTML) {
 	for paragraph := range strings.SplitSeq(text, "\n\n") {
 		if paragraph != "" {

@@ -14,7 +14,7 @@ import (
 	"github.com/assent-mail/assent/internal/templates"
 )
 
-// check keeps an operator's pages to what the flows, and consent, depend on.
+// check verifies that an operator's pages have everything that the flows and consent depend on.
 func (r *Renderer) check(languages *locale.Catalog) error {
 	for _, file := range r.files.own() {
 		if err := checkNothingInline(file); err != nil {
@@ -44,7 +44,7 @@ var (
 	inlineCode      = regexp.MustCompile(`(?i)<style\b|<script\b[^>]*>\s*[^\s<]|<[a-z][^<>]*\s(?:style|on[a-z]+)\s*=`)
 )
 
-// checkNothingInline says at the start what a browser would say only in its console.
+// checkNothingInline reports at startup the inline code that a browser would block, and report only in its console.
 func checkNothingInline(file templates.File) error {
 	text := templateComment.ReplaceAllStringFunc(file.Text, func(comment string) string { return strings.Repeat("\n", strings.Count(comment, "\n")) })
 	if found := inlineCode.FindStringIndex(text); found != nil && strings.HasSuffix(file.Name, ".html") {
@@ -79,7 +79,7 @@ func (r *Renderer) checkPage(d document, language string, page Page) error {
 	return nil
 }
 
-// checkFirstForm wants it to send the values untouched, and to have the other fields.
+// checkFirstForm requires the page's first form to send the values unchanged, and to have the other fields.
 func (d document) checkFirstForm(action string, values url.Values, fields ...string) error {
 	if len(d.forms) == 0 || d.forms[0].action != action {
 		return fmt.Errorf("the page's first form must post to %s", action)
@@ -160,7 +160,7 @@ func (f form) check(values url.Values, fields ...string) error {
 	return nil
 }
 
-// checkConsent wants a form that agrees to each list once its boxes are ticked, and to none before.
+// checkConsent requires a form that agrees to each list once its boxes are ticked, and to none before.
 func (f form) checkConsent(lists []List, language string) error {
 	// With several lists, a tick for each is the consent.
 	preselects := len(signupform.ListsIn(f.untouched)) > 0

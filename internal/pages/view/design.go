@@ -47,8 +47,8 @@ func strong(text string) template.HTML {
 	return template.HTML("<strong>" + html.EscapeString(text) + "</strong>")
 }
 
-// settle turns each action that always prints the same into text. Most of a
-// page's are such, and each would cost some calls by reflection in every answer.
+// settle replaces each template action whose output is constant with text. Most of a page's actions are constant, and
+// each would cost several calls by reflection in every response.
 func (d design) settle(tree *parse.Tree, list *parse.ListNode) error {
 	if list == nil {
 		return nil

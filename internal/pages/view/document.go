@@ -74,7 +74,8 @@ func readForm(element *html.Node) form {
 			value = cmp.Or(value, "on")
 		}
 		f.hasButton = f.hasButton || kind == "submit" || node.Data == "button" && kind == ""
-		if f.ticked.Add(a.Get("name"), value); !isBox || a.Has("checked") {
+		f.ticked.Add(a.Get("name"), value)
+		if !isBox || a.Has("checked") {
 			f.untouched.Add(a.Get("name"), value)
 		}
 	}

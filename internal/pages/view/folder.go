@@ -40,7 +40,8 @@ func readShelf(folder string) (shelf, error) {
 	}
 	known := slices.Sorted(maps.Keys(files))
 	for _, file := range own {
-		if files[file.Name] = (source{file, true}); !slices.Contains(known, file.Name) {
+		files[file.Name] = (source{file, true})
+		if !slices.Contains(known, file.Name) {
 			problems = append(problems, file.Errorf("no page has this name%s", spelling.Hint(file.Name, known)))
 		}
 	}
@@ -71,7 +72,7 @@ func (s shelf) blame(page string) templates.File {
 	return s[page].File
 }
 
-// locate begins a template's error with a file that the operator can mend, also where Go met it in a built-in one.
+// locate starts a template's error with a file that the operator can edit, even if it arose in a built-in one.
 func (s shelf) locate(err error, page string) error {
 	located := templates.Locate(err, s.sourcesOf(page)...)
 	if slices.ContainsFunc(s.own(), func(file templates.File) bool { return strings.HasPrefix(located.Error(), file.Path+":") }) {

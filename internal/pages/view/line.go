@@ -23,7 +23,7 @@ type Line struct {
 
 func (Line) file() string { return "line.html" }
 
-// checkLine keeps an operator's page to what the wait depends on.
+// checkLine verifies that an operator's page has everything that the waiting line depends on.
 func (d document) checkLine(base string, page Line) error {
 	switch {
 	case page.Ticket == "":

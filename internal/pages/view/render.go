@@ -53,7 +53,7 @@ type Renderer struct {
 
 type designKey struct{ file, language string }
 
-// scope is the dot of a page's template.
+// scope is the data that a page's template receives.
 type scope struct {
 	Site *Site
 	Page Page
