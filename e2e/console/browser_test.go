@@ -27,6 +27,7 @@ func TestSupportTasksInABrowser(t *testing.T) {
 		shows("Mail was allowed again", "Her mailbox was full").
 		press("Send a new confirmation mail").shows("on its way", "In the console: Send a new confirmation mail", "By ASSENT_API_KEY")
 	second := s.SMTP.Wait(t, ana)
+	expect.Equal(t, "the operator's attempts", s.Count(t, `attempts WHERE origin = 'operator'`), 1)
 	s.Drain(t)
 	expectStatus(t, s, ana, "pending")
 	expect.Text(t, s.Do(t, http.MethodGet, first.Link, "").Header.Get("Location"), "/newsletter/invalid")

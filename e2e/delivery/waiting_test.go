@@ -67,6 +67,7 @@ func TestLongOutageIssuesASignupAnewAndLetsAVerificationExpire(t *testing.T) {
 		expectOneEach(t, d, ana)
 		confirm(t, r, r, ana, d.SMTP.Wait(t, ana).Link)
 		expect.Fields(t, r.Verification(t, id), harness.Object{"status": "expired", "reason": "timeout", "delivery": "failed"})
+		expect.Equal(t, "reissued attempts", r.Count(t, `attempts WHERE origin = 'reissue'`), 1)
 	})
 }
 

@@ -66,6 +66,7 @@ func TestATicketHasOneTurnAndExpires(t *testing.T) {
 		late.Until = s.Store.Now()
 		expect.Equal(t, "the turn of a ticket that has expired", s.takeTurn(late, 1), false)
 		s.expectMailed(ana, ben)
+		expect.Equal(t, "released attempts", s.Count(t, `attempts WHERE origin = 'release'`), 1)
 	})
 }
 

@@ -39,8 +39,8 @@ type Ticket struct {
 type ticketKind int
 
 const (
-	// regularTicket answers a request that was counted and held.
-	regularTicket ticketKind = iota
+	// The zero value is a regular ticket, which answers a request that was counted and held.
+	_ ticketKind = iota
 	// decoyTicket answers a request that filled the honeypot. Its turn releases nothing.
 	decoyTicket
 	// earlyTicket comes with a challenge, before the request is sent again and held.
