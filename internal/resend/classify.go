@@ -114,7 +114,8 @@ func classify(e apiError) outbox.Failure {
 		return stillRunning // It is always safe to send the same key and bytes again later.
 	case e.Status == http.StatusRequestEntityTooLarge:
 		return badRequest
-	case e.Name == "", e.Status < http.StatusBadRequest, e.Status == http.StatusNotFound, e.Status == http.StatusMethodNotAllowed:
+	case e.Name == "", e.Status < http.StatusBadRequest,
+		e.Status == http.StatusNotFound, e.Status == http.StatusMethodNotAllowed:
 		// This is not Resend's answer about this mail, so no mail is given up because of it.
 		return badBaseURL
 	case e.Status == http.StatusForbidden && e.Name == "validation_error":

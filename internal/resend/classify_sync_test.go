@@ -36,26 +36,26 @@ func TestEveryCallGivesTheSameVerdicts(t *testing.T) {
 	for name, test := range map[string]struct {
 		fault   resendtest.Fault
 		verdict outbox.Verdict
-		doubt   bool
+		unknown bool
 		reason  string
 	}{
-		"bad field":      {resendtest.Error(422, "validation_error", "Invalid `from`: "+ada), outbox.Refused, certain, ""},
-		"no segment":     {resendtest.Error(404, "not_found", "Audience not found"), outbox.Refused, certain, "segment"},
-		"no topic":       {resendtest.Error(404, "not_found", "Topic not found"), outbox.Refused, certain, "topic"},
-		"unknown key":    {resendtest.Error(400, "validation_error", "API key is invalid"), outbox.Paused, certain, key},
-		"send-only key":  {resendtest.Error(401, "restricted_api_key", ""), outbox.Paused, certain, "full access"},
-		"suspended key":  {resendtest.Error(403, "suspended_api_key", ""), outbox.Paused, certain, key},
-		"no route":       {resendtest.Error(404, "not_found", "Route /contacts/ada%40reader.test/topics not found"), outbox.Paused, certain, baseURL},
-		"a proxy's 404":  {resendtest.Raw(404, "application/json", `{"message":"Contact not found"}`), outbox.Paused, certain, baseURL},
-		"a proxy's 409":  {resendtest.Raw(409, "text/html", "<html>"), outbox.Paused, certain, baseURL},
-		"rate":           {resendtest.Error(429, "rate_limit_exceeded", ""), outbox.Throttled, certain, ""},
-		"locked":         {resendtest.Locked(), outbox.Deferred, certain, ""},
-		"500":            {resendtest.Error(500, "not_found", "Contact not found"), outbox.Unavailable, outcomeUnknown, ""},
-		"502":            {resendtest.BadGateway().AfterEffect(), outbox.Unavailable, outcomeUnknown, ""},
-		"drop":           {resendtest.Drop(), outbox.Unavailable, outcomeUnknown, ""},
-		"time-out":       {resendtest.Stall(), outbox.Unavailable, outcomeUnknown, ""},
-		"a proxy's 200":  {resendtest.Raw(200, "text/html", "<html>Sign in</html>"), outbox.Unavailable, outcomeUnknown, baseURL},
-		"a stranger 200": {resendtest.Raw(200, "application/json", `{"status":"ok"}`), outbox.Unavailable, outcomeUnknown, baseURL},
+		"bad field":            {resendtest.Error(422, "validation_error", "Invalid `from`: "+ada), outbox.Refused, certain, ""},
+		"no segment":           {resendtest.Error(404, "not_found", "Audience not found"), outbox.Refused, certain, "segment"},
+		"no topic":             {resendtest.Error(404, "not_found", "Topic not found"), outbox.Refused, certain, "topic"},
+		"unknown key":          {resendtest.Error(400, "validation_error", "API key is invalid"), outbox.Paused, certain, key},
+		"send-only key":        {resendtest.Error(401, "restricted_api_key", ""), outbox.Paused, certain, "full access"},
+		"suspended key":        {resendtest.Error(403, "suspended_api_key", ""), outbox.Paused, certain, key},
+		"no route":             {resendtest.Error(404, "not_found", "Route /contacts/ada%40reader.test/topics not found"), outbox.Paused, certain, baseURL},
+		"a proxy's 404":        {resendtest.Raw(404, "application/json", `{"message":"Contact not found"}`), outbox.Paused, certain, baseURL},
+		"a proxy's 409":        {resendtest.Raw(409, "text/html", "<html>"), outbox.Paused, certain, baseURL},
+		"rate":                 {resendtest.Error(429, "rate_limit_exceeded", ""), outbox.Throttled, certain, ""},
+		"locked":               {resendtest.Locked(), outbox.Deferred, certain, ""},
+		"500":                  {resendtest.Error(500, "not_found", "Contact not found"), outbox.Unavailable, outcomeUnknown, ""},
+		"502":                  {resendtest.BadGateway().AfterEffect(), outbox.Unavailable, outcomeUnknown, ""},
+		"drop":                 {resendtest.Drop(), outbox.Unavailable, outcomeUnknown, ""},
+		"time-out":             {resendtest.Stall(), outbox.Unavailable, outcomeUnknown, ""},
+		"a proxy's 200":        {resendtest.Raw(200, "text/html", "<html>Sign in</html>"), outbox.Unavailable, outcomeUnknown, baseURL},
+		"another server's 200": {resendtest.Raw(200, "application/json", `{"status":"ok"}`), outbox.Unavailable, outcomeUnknown, baseURL},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -64,7 +64,7 @@ func TestEveryCallGivesTheSameVerdicts(t *testing.T) {
 				for method, call := range team.calls(t.Context()) {
 					t.Log(method)
 					failure := call()
-					wantFailure(t, failure, test.verdict, test.doubt)
+					wantFailure(t, failure, test.verdict, test.unknown)
 					if !strings.Contains(failure.Reason, test.reason) || strings.Contains(failure.Reason, "reader.test") {
 						t.Errorf("reason: %s", failure.Reason)
 					}
@@ -74,7 +74,7 @@ func TestEveryCallGivesTheSameVerdicts(t *testing.T) {
 	}
 }
 
-func TestACallThatNeverLeftIsNotInDoubt(t *testing.T) {
+func TestACallThatNeverLeftHasAKnownOutcome(t *testing.T) {
 	t.Parallel()
 	withTeam(t, resendtest.Options{}, func(t *testing.T, team team) {
 		cancelled, cancel := context.WithCancel(t.Context())

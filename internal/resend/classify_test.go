@@ -17,7 +17,7 @@ func TestEveryErrorHasItsVerdict(t *testing.T) {
 		// With no name, the message is the whole body, and is not JSON.
 		name, message string
 		verdict       outbox.Verdict
-		doubt         bool
+		unknown       bool
 		reason        string
 	}{
 		{400, "validation_error", "Something is wrong.", outbox.Refused, certain, ""},
@@ -89,7 +89,7 @@ func TestEveryErrorHasItsVerdict(t *testing.T) {
 				fake.Script(resendtest.Error(test.status, test.name, test.message))
 			}
 			_, failure := client.Send(t.Context(), oneMail(t, "key"))
-			wantFailure(t, failure, test.verdict, test.doubt)
+			wantFailure(t, failure, test.verdict, test.unknown)
 			if !strings.Contains(failure.Reason, test.reason) {
 				t.Errorf("no %q in the reason %q", test.reason, failure.Reason)
 			}

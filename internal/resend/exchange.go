@@ -94,5 +94,5 @@ func (x exchange) read(reply *answer) bool {
 	var receipt map[string]json.RawMessage
 	// Resend's spec and its SDKs disagree on which of these a write returns.
 	return json.Unmarshal(reply.body, &receipt) == nil &&
-		slices.ContainsFunc([]string{"id", "contact_id", "object", "deleted"}, func(key string) bool { return receipt[key] != nil })
+		(receipt["id"] != nil || receipt["contact_id"] != nil || receipt["object"] != nil || receipt["deleted"] != nil)
 }

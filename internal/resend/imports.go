@@ -91,7 +91,8 @@ func writeList(parts *multipart.Writer, name string, ids []string, item func(id 
 func (t *Turn) Import(ctx context.Context, id string) (*Import, *outbox.Failure) {
 	var read Import
 	missing := false
-	_, failure := t.do(ctx, exchange{method: http.MethodGet, path: []string{"contacts", "imports", id}, into: &read, alreadySo: func(e apiError) bool {
+	path := []string{"contacts", "imports", id}
+	_, failure := t.do(ctx, exchange{method: http.MethodGet, path: path, into: &read, alreadySo: func(e apiError) bool {
 		missing = e.Status == http.StatusNotFound
 		return missing
 	}})

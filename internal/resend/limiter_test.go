@@ -88,7 +88,7 @@ func TestAQuotaDoesNotHoldOtherCalls(t *testing.T) {
 	})
 }
 
-func TestGivingUpInTheQueueIsNotInDoubt(t *testing.T) {
+func TestGivingUpInTheQueueHasAKnownOutcome(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		client, fake := startInProcess(resendtest.Options{})

@@ -75,13 +75,13 @@ func mustSend(t *testing.T, client *resend.Client, request resend.Request) []str
 
 const certain, outcomeUnknown = false, true
 
-func wantFailure(t *testing.T, failure *outbox.Failure, verdict outbox.Verdict, doubt bool) {
+func wantFailure(t *testing.T, failure *outbox.Failure, verdict outbox.Verdict, unknown bool) {
 	t.Helper()
 	if failure == nil {
 		t.Fatalf("succeeded, want %s", verdict)
 	}
-	if failure.Verdict != verdict || failure.OutcomeUnknown != doubt {
-		t.Errorf("got %s, in doubt %t (%s); want %s, in doubt %t", failure.Verdict, failure.OutcomeUnknown, failure.Reason, verdict, doubt)
+	if failure.Verdict != verdict || failure.OutcomeUnknown != unknown {
+		t.Errorf("got %s, outcome unknown %t (%s); want %s, outcome unknown %t", failure.Verdict, failure.OutcomeUnknown, failure.Reason, verdict, unknown)
 	}
 }
 
@@ -104,7 +104,7 @@ func TestSendGivesEachMailItsID(t *testing.T) {
 	}
 }
 
-func TestATryInDoubtIsOneRequestAndSafeToRepeat(t *testing.T) {
+func TestAnUnansweredTryIsOneRequestAndSafeToRepeat(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]resendtest.Fault{
 		"500": resendtest.ServerError(), "503": resendtest.Unavailable(), "502": resendtest.BadGateway(), "drop": resendtest.Drop(),
@@ -136,7 +136,7 @@ func TestATryInDoubtIsOneRequestAndSafeToRepeat(t *testing.T) {
 	}
 }
 
-func TestATimeOutIsInDoubt(t *testing.T) {
+func TestATimeOutLeavesTheOutcomeUnknown(t *testing.T) {
 	t.Parallel()
 	fake := resendtest.New(resendtest.Options{})
 	fake.Script(resendtest.Stall().AfterEffect())
@@ -144,7 +144,7 @@ func TestATimeOutIsInDoubt(t *testing.T) {
 	defer server.Close()
 	client := resend.New(resend.Options{APIKey: resendtest.APIKey, BaseURL: server.URL, Timeout: 100 * time.Millisecond})
 
-	// A slow machine may time out while still connecting, which is not in doubt.
+	// A slow machine may time out while still connecting, which has a known outcome.
 	for {
 		_, failure := client.Send(t.Context(), oneMail(t, "key"))
 		if failure == nil || failure.OutcomeUnknown || len(fake.Requests()) > 0 {
@@ -154,7 +154,7 @@ func TestATimeOutIsInDoubt(t *testing.T) {
 	}
 }
 
-func TestCancellingInFlightIsInDoubt(t *testing.T) {
+func TestCancellingInFlightLeavesTheOutcomeUnknown(t *testing.T) {
 	t.Parallel()
 	client, fake := start(t, resendtest.Options{})
 	fake.Script(resendtest.Stall().AfterEffect())
@@ -167,7 +167,7 @@ func TestCancellingInFlightIsInDoubt(t *testing.T) {
 	wantFailure(t, failure, outbox.Unavailable, outcomeUnknown)
 }
 
-func TestAReplyThatBreaksOffIsInDoubt(t *testing.T) {
+func TestAReplyThatBreaksOffLeavesTheOutcomeUnknown(t *testing.T) {
 	t.Parallel()
 	client := clientOf(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", "100")
@@ -177,7 +177,7 @@ func TestAReplyThatBreaksOffIsInDoubt(t *testing.T) {
 	wantFailure(t, failure, outbox.Unavailable, outcomeUnknown)
 }
 
-func TestARequestThatNeverLeftIsNotInDoubt(t *testing.T) {
+func TestARequestThatNeverLeftHasAKnownOutcome(t *testing.T) {
 	t.Parallel()
 	untrusted := httptest.NewUnstartedServer(resendtest.New(resendtest.Options{}))
 	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)

@@ -64,7 +64,8 @@ func (t *Turn) try(ctx context.Context, method, path string, header http.Header,
 	ticket := t.unused.Swap(nil)
 	if ticket == nil {
 		var err error
-		if ticket, err = t.client.limiter.wait(ctx, t.priority); err != nil {
+		ticket, err = t.client.limiter.wait(ctx, t.priority)
+		if err != nil {
 			return nil, t.client.unavailable("gave up waiting for a turn at Resend", err, false)
 		}
 	}

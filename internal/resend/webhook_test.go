@@ -137,7 +137,7 @@ func takeEvents(t *testing.T, fake *resendtest.Fake) (events []*resend.Event, ty
 	return events, strings.TrimSpace(types)
 }
 
-func TestWritesEcho(t *testing.T) {
+func TestOurOwnWritesSendWebhooks(t *testing.T) {
 	t.Parallel()
 	eachWay(t, func(t *testing.T, team team, unknowns resendtest.Unknowns) {
 		team.SetEndpoint(resendtest.Endpoint{Hold: true})
@@ -155,7 +155,7 @@ func TestWritesEcho(t *testing.T) {
 		} {
 			echoes := []string{step.echo}
 			if step.repeats {
-				echoes = append(echoes, when(unknowns.NoOpsFireEvents, step.echo))
+				echoes = append(echoes, when(unknowns.NoOpsFireEvents, step.write))
 			}
 			for _, want := range echoes {
 				succeeds(t, team.calls(t.Context())[step.method]())

@@ -15,7 +15,7 @@ import (
 type bulkFile struct {
 	MadeAt time.Time `json:"made_at"`
 	Lists  []string  `json:"lists"`
-	// Targets tells whether the settings have changed since.
+	// Targets shows whether the settings have changed since.
 	Targets string `json:"targets"`
 	// LastImport is the team's latest before this one, which is how it is found if the answer is lost.
 	LastImport string `json:"last_import"`
@@ -89,7 +89,8 @@ func (b *bulkRun) endFile(ctx context.Context) error {
 func (b *bulkRun) releaseMembers(ctx context.Context, members []*contact.Subscriber, result contact.FileResult) error {
 	if err := b.change(ctx, members, txn.Scope{}, func(tx *txn.Tx, s *contact.Subscriber) {
 		known := result
-		if job := tx.SyncJob(s.Subscriber); job != nil && job.Lease != uuid.Nil { // It may have read the topics before the file landed.
+		if job := tx.SyncJob(s.Subscriber); job != nil && job.Lease != uuid.Nil {
+			// A running job may have read the topics before the file landed.
 			known = contact.FileResult{Never: result.Never}
 		}
 		b.targets.LeaveFile(s, b.round.File.Lists, known, tx.Now)

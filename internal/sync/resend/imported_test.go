@@ -39,7 +39,7 @@ func (r *rig) carryOver(p place, emails ...string) *transfer.ImportReport {
 	return r.importRows(into(p), rowsOf("active", emails...)...)
 }
 
-func (r *rig) vouchFor(p place, emails ...string) *transfer.ImportReport {
+func (r *rig) approve(p place, emails ...string) *transfer.ImportReport {
 	r.Helper()
 	options := into(p)
 	options.JoinTopic = true
@@ -156,7 +156,7 @@ func TestContactsThatExistJoinOnlyATopicThatNobodyCanHaveLeft(t *testing.T) {
 				r.carryOver(news, all...)
 				if r.settle(); !c.joins {
 					r.wantUnclear(news, crowd(2)...)
-					if report := r.vouchFor(news, all...); report.Syncing < 2 || report.Unclear != 0 {
+					if report := r.approve(news, all...); report.Syncing < 2 || report.Unclear != 0 {
 						r.Errorf("the operator's word gives %+v", report)
 					}
 					r.settle()
@@ -167,12 +167,12 @@ func TestContactsThatExistJoinOnlyATopicThatNobodyCanHaveLeft(t *testing.T) {
 	}
 }
 
-func TestTheOperatorsWordLiftsNoGlobalOptOut(t *testing.T) {
+func TestTheOperatorsApprovalLiftsNoGlobalOptOut(t *testing.T) {
 	t.Parallel()
 	withRig(t, resendtest.Options{}, func(r *rig) {
 		r.fake.CreateContacts(resendtest.Contact{Unsubscribed: true}, ana)
 		r.fake.CreateContacts(resendtest.Contact{}, crowd(1)...)
-		r.vouchFor(news, append(crowd(1), ana)...)
+		r.approve(news, append(crowd(1), ana)...)
 		r.settle()
 		r.wantOnly(ana)
 		r.wantAll(crowd(1), news)
@@ -201,7 +201,7 @@ func TestAnUnclearReaderWhoJoinsOrLeavesIsClearAgain(t *testing.T) {
 	})
 }
 
-func TestAFilesDateNeverOutweighsAnOptOutThatIsHeardLate(t *testing.T) {
+func TestAFilesDateNeverOutweighsAnOptOutThatIsReportedLate(t *testing.T) {
 	t.Parallel()
 	withRig(t, resendtest.Options{}, func(r *rig) {
 		r.fake.CreateContacts(resendtest.Contact{Topics: map[string]bool{news.topic: true}}, ana)
@@ -217,7 +217,7 @@ func TestARestoreWithdrawsNoImportedReaderAndOverwritesNone(t *testing.T) {
 	t.Parallel()
 	withRig(t, resendtest.Options{}, func(r *rig) {
 		r.fake.CreateContacts(resendtest.Contact{Topics: map[string]bool{news.topic: false}}, ana)
-		r.vouchFor(news, ana)
+		r.approve(news, ana)
 		r.reconcile()
 		r.check(r.app.Restorer.ResetSyncs(r.Context(), func(int) {}))
 		r.settle()

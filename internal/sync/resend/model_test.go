@@ -49,8 +49,8 @@ type optOut struct {
 
 	// The rest is about one at Resend. contact is its address there.
 	contact string
-	// told is when its webhook first arrived, if ever.
-	told time.Time
+	// reportedAt is when its webhook first arrived, if ever.
+	reportedAt time.Time
 }
 
 func (o *optOut) covers(list string) bool { return o.list == everything || o.list == list }

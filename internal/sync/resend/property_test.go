@@ -39,7 +39,7 @@ func (w *world) prove(counts *tally) {
 	w.play()
 	w.calmDown()
 	for _, r := range w.readers {
-		w.exclusively(r.judgeWhatWasHeard)
+		w.exclusively(r.judgeWhatWasReported)
 	}
 	w.reconcile()
 	w.calmDown()

@@ -20,7 +20,7 @@ type reader struct {
 	whim, luck *rand.Rand
 	key, typed string
 	likes      []place
-	// jinxed readers' opt-ins get no answer, so that some stay in doubt for long.
+	// jinxed readers' opt-ins get no answer, so that some stay unanswered for long.
 	jinxed    bool
 	deedsLeft int
 	actsAt    time.Time
@@ -199,7 +199,7 @@ func (r *reader) actAtResend(address string, p place) {
 	r.optOuts = append(r.optOuts, left)
 }
 
-// optOutBehind returns the opt-out that a webhook tells of, or nil.
+// optOutBehind returns the opt-out that a webhook reports, or nil.
 func (r *reader) optOutBehind(webhook resendtest.Webhook) *optOut {
 	for _, o := range r.optOuts {
 		kind, says := resend.ContactDeleted, ""

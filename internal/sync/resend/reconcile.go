@@ -36,7 +36,7 @@ type Report struct {
 
 // progress is where a reconciliation has got to. It is stored as JSON.
 type progress struct {
-	// Targets tells whether the settings have changed since.
+	// Targets shows whether the settings have changed since.
 	Targets string `json:"targets"`
 	// Stage 0 lists the team's contacts, each next one a segment's, and the last walks the ledger.
 	Stage int    `json:"stage"`

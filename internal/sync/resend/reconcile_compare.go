@@ -100,11 +100,12 @@ func (r *Reconciliation) compareUnmanaged(ctx context.Context, seen resend.Conta
 
 func (r *Reconciliation) walkLedger(ctx context.Context, targets contact.Targets) *outbox.Failure {
 	after, _ := uuid.Parse(r.progress.After) // It is zero at the start.
-	page, err := r.contacts.Store.Subscribers(ctx, store.SubscriberFilter{}, store.Page{After: after, Limit: subscribersPerPage})
+	page := store.Page{After: after, Limit: subscribersPerPage}
+	listed, err := r.contacts.Store.Subscribers(ctx, store.SubscriberFilter{}, page)
 	if err != nil {
 		return ownFailure(err)
 	}
-	subscribers, err := r.contacts.read(ctx, page...)
+	subscribers, err := r.contacts.read(ctx, listed...)
 	if err != nil {
 		return ownFailure(err)
 	}

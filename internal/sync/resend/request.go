@@ -34,7 +34,9 @@ func requestFor(
 		var found *resend.Contact
 		found, failure = turn.Contact(ctx, ref)
 		if found != nil {
-			result = contact.Result{Found: true, ContactID: found.ID, FirstName: found.FirstName, Flagged: found.Unsubscribed}
+			result = contact.Result{
+				Found: true, ContactID: found.ID, FirstName: found.FirstName, Flagged: found.Unsubscribed,
+			}
 		}
 	case contact.ReadTopics:
 		result.OptedIn, result.Found, failure = turn.ContactTopics(ctx, ref)

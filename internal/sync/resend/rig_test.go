@@ -47,7 +47,7 @@ const (
 	foreignSegment      = "foreign-segment"
 )
 
-// rig is the real service, store, workers and webhook handler, and a fake of Resend. It runs on a virtual clock.
+// rig is the real app, store, workers and webhook handler, and a fake of Resend. It runs on a virtual clock.
 type rig struct {
 	*testing.T
 	fake *resendtest.Fake

@@ -11,8 +11,8 @@ func (r *reader) wouldSend(topic, segment string) bool {
 	return slices.ContainsFunc(spellingsOf(r.key), func(address string) bool { return r.w.fake.WouldSend(address, topic, segment) })
 }
 
-// judgeWhatWasHeard comes before the last reconciliation, which would hide a webhook or a write that was dropped.
-func (r *reader) judgeWhatWasHeard() {
+// judgeWhatWasReported comes before the last reconciliation, which would hide a webhook or a write that was dropped.
+func (r *reader) judgeWhatWasReported() {
 	r.readLedger()
 	for _, p := range places {
 		confirmed, since := r.lastWord(p.list)
@@ -22,7 +22,7 @@ func (r *reader) judgeWhatWasHeard() {
 			switch {
 			case o.where == atAssent && !drifted && r.wouldSend(p.topic, p.segment):
 				r.fail("an opt-out of %s has not reached Resend", p.list)
-			case eligible && !o.told.IsZero() && r.whyLost(o, p, confirmed) == noWindow:
+			case eligible && !o.reportedAt.IsZero() && r.whyLost(o, p, confirmed) == noWindow:
 				r.fail("the webhook of an opt-out of %s %s was not heeded", p.list, o.where)
 			}
 		}

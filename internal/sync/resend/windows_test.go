@@ -15,20 +15,20 @@ const (
 	noWindow window = ""
 
 	// An opt-out at Resend is lost.
-	overwritten       window = "lost: left before our opt-in landed, and no webhook told"
-	repeatedInDoubt   window = "lost: left while our opt-in was in doubt, and no webhook told"
-	takenForEcho      window = "lost: left just after our own opt-out, and before our opt-in landed"
-	flaggedBeforeLift window = "lost: flagged between a confirmation and its lift"
-	deletedEarly      window = "lost: deleted before the opt-in was complete"
-	takenBack         window = "lost: taken back at Resend before it was heard of"
-	onSecondContact   window = "lost: made on one of two contacts, for which it holds"
+	overwritten        window = "lost: left before our opt-in landed, and no webhook reported it"
+	repeatedUnanswered window = "lost: left while our opt-in was unanswered, and no webhook reported it"
+	takenForOurOwn     window = "lost: left just after our own opt-out, and before our opt-in landed"
+	flaggedBeforeLift  window = "lost: flagged between a confirmation and its lift"
+	deletedEarly       window = "lost: deleted before the opt-in was complete"
+	takenBack          window = "lost: taken back at Resend before it was reported"
+	onSecondContact    window = "lost: made on one of two contacts, for which it holds"
 
 	// A confirmation is withdrawn.
-	heardLate     window = "withdrawn: an earlier opt-out was first heard of after it"
-	withinSeconds window = "withdrawn: an opt-out fell within seconds of it"
-	foundFlagged  window = "withdrawn: a contact under another spelling was found flagged"
-	optInInDoubt  window = "withdrawn: its opt-in stayed in doubt"
-	liftInDoubt   window = "withdrawn: its lift, or the flag before it, stayed in doubt"
+	reportedLate    window = "withdrawn: an earlier opt-out was first reported after it"
+	withinSeconds   window = "withdrawn: an opt-out fell within seconds of it"
+	foundFlagged    window = "withdrawn: a contact under another spelling was found flagged"
+	optInUnanswered window = "withdrawn: its opt-in stayed unanswered"
+	liftUnanswered  window = "withdrawn: its lift, or the flag before it, stayed unanswered"
 
 	// Resend would send what the ledger does not allow.
 	neverAsked window = "unasked: joined at Resend a list that the ledger says nothing of"
@@ -46,10 +46,10 @@ const (
 
 // whyLost finds the window for an opt-out at Resend that followed a confirmation of p, and has not withdrawn it.
 func (r *reader) whyLost(o *optOut, p place, confirmed time.Time) window {
-	unheard := o.told.IsZero() || r.mayBeEcho(o)
+	unreported := o.reportedAt.IsZero() || r.mayBeOurOwn(o)
 	deleted := slices.IndexFunc(r.optOuts, func(d *optOut) bool { return d.where == byDeletion && d.contact == o.contact && !d.at.Before(o.at) })
 	switch {
-	case o.where != byDeletion && !unheard:
+	case o.where != byDeletion && !unreported:
 		return noWindow
 	case r.hadTwoContacts && (deleted >= 0 || !r.w.fake.WouldSend(o.contact, p.topic, p.segment)):
 		return onSecondContact
@@ -73,11 +73,11 @@ func (r *reader) whyOverwritten(o *optOut, p place, confirmed time.Time) window 
 		case !w.landed.After(o.at):
 			first = cmp.Or(first, w)
 		case first != nil:
-			return when(!r.wasJoined(p, confirmed, w.sent) && w.sent.Sub(first.sent) <= repeatWithin, repeatedInDoubt)
-		case o.told.IsZero():
+			return when(!r.wasJoined(p, confirmed, w.sent) && w.sent.Sub(first.sent) <= repeatWithin, repeatedUnanswered)
+		case o.reportedAt.IsZero():
 			return overwritten
 		default:
-			return takenForEcho
+			return takenForOurOwn
 		}
 	}
 	return noWindow
@@ -90,14 +90,14 @@ func when(open bool, w window) window {
 	return noWindow
 }
 
-// mayBeEcho reports whether an opt-out's webhook cannot be told from one that Assent caused, or from old news.
-func (r *reader) mayBeEcho(o *optOut) bool {
+// mayBeOurOwn reports whether an opt-out's webhook cannot be told from one that Assent caused, or from old news.
+func (r *reader) mayBeOurOwn(o *optOut) bool {
 	if o.where == byFlag && r.awaitsLift(o.at.Add(-clockAllowance)) {
 		return true
 	}
 	return r.wrote(func(w *write) bool {
 		same := o.where == byTopic && w.setsTopic(placeOf(o.list).topic, false) || o.where == byFlag && (w.setsFlag(true) || r.hadTwoContacts)
-		return same && !w.sent.After(o.told) && !o.at.After(r.waitEnd(w))
+		return same && !w.sent.After(o.reportedAt) && !o.at.After(r.waitEnd(w))
 	})
 }
 
@@ -123,8 +123,8 @@ func (r *reader) lastLeftAll(by time.Time) (at time.Time) {
 func (r *reader) waitEnd(after *write) time.Time {
 	end := after.settled.Add(waitAfterAnswer)
 	for _, w := range r.writes {
-		if doubt := w.sent.Add(waitAfterNone); w.settled.IsZero() && w.sent.Before(after.sent.Add(waitAfterAnswer)) && doubt.After(end) {
-			end = doubt
+		if unknown := w.sent.Add(waitAfterNone); w.settled.IsZero() && w.sent.Before(after.sent.Add(waitAfterAnswer)) && unknown.After(end) {
+			end = unknown
 		}
 	}
 	return end
@@ -147,8 +147,8 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 		case o.where == atAssent || !o.covers(p.list) || o.at.After(confirmed):
 		case confirmed.Sub(o.at) <= nearby:
 			return withinSeconds
-		case o.list == everything && holds && (o.at.After(onRecord) || r.stillOwedFlag(onRecord, withdrawal.OccurredAt)):
-			return heardLate
+		case o.list == everything && holds && (o.at.After(onRecord) || r.flagStillPending(onRecord, withdrawal.OccurredAt)):
+			return reportedLate
 		case o.where == byFlag && holds && (r.hadTwoContacts || o.contact != r.typed && o.contact != r.key):
 			return foundFlagged
 		}
@@ -157,13 +157,13 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 		outcomeUnknown := w.settled.IsZero() && w.sent.Before(withdrawal.OccurredAt)
 		switch {
 		case outcomeUnknown && w.setsFlag(false) && w.sent.After(onRecord) && (w.landed.IsZero() || w.landed.Sub(w.sent) > clockAllowance):
-			return liftInDoubt
+			return liftUnanswered
 		case (outcomeUnknown || w.landed.IsZero()) && w.setsFlag(true) && !w.sent.Before(onRecord) && withdrawal.Source == "resend:webhook" && global:
-			return liftInDoubt
+			return liftUnanswered
 		case outcomeUnknown && w.setsFlag(true) && global && w.landed.After(onRecord) && r.wrote(func(made *write) bool { return (made.creates || made.inFile) && made.landed.After(w.sent) }):
-			return liftInDoubt // its repeat found no contact yet
+			return liftUnanswered // its repeat found no contact yet
 		case outcomeUnknown && w.setsTopic(p.topic, true) && !w.sent.Before(confirmed) && w.landed.IsZero() && withdrawal.OccurredAt.Sub(w.sent) > repeatWithin && !global:
-			return optInInDoubt
+			return optInUnanswered
 		case w.setsTopic(p.topic, false) && w.setsTopic(foreignTopic, false) && w.sent.Sub(confirmed) <= nearby && confirmed.Sub(w.landed) <= nearby && !global:
 			return withinSeconds // our own, ahead of a lift
 		}
@@ -178,8 +178,8 @@ func (r *reader) resubscribed(o *optOut, by time.Time) bool {
 	})
 }
 
-// stillOwedFlag reports whether a global opt-out at Assent had yet to reach Resend, so that a set flag was still news.
-func (r *reader) stillOwedFlag(left, by time.Time) bool {
+// flagStillPending reports whether a global opt-out at Assent had yet to reach Resend, so that a set flag was still news.
+func (r *reader) flagStillPending(left, by time.Time) bool {
 	return slices.ContainsFunc(r.optOuts, func(o *optOut) bool { return o.where == atAssent && o.at.Equal(left) }) &&
 		!r.wrote(func(w *write) bool { return w.setsFlag(true) && w.settled.After(left) && w.settled.Before(by) })
 }

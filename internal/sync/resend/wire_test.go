@@ -58,7 +58,7 @@ const (
 var mishaps = []mishap{refused, refused, broken, answerLost, answerLost, landsLate, landsLate, hangs}
 
 // wire is one process's way to the fake. It harms requests itself, since the
-// model must know when each took effect, and whether the process heard of that.
+// model must know when each took effect, and whether the process learnt of that.
 type wire struct {
 	*world
 	crashed atomic.Bool

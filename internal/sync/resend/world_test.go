@@ -66,11 +66,11 @@ type world struct {
 	filed int
 }
 
-// post is a delivery of a webhook. tells is set if that is of a reader's opt-out.
+// post is a delivery of a webhook. reports is set if that is of a reader's opt-out.
 type post struct {
 	due     time.Time
 	webhook resendtest.Webhook
-	tells   *optOut
+	reports *optOut
 }
 
 func newWorld(r *rig, team resendtest.Options, random *rand.Rand) *world {
@@ -168,8 +168,8 @@ func (w *world) pass(d time.Duration) {
 		}
 		w.exclusively(func() {
 			w.owners[strings.ToLower(p.webhook.Email)].note("webhook %s", p.webhook.Body)
-			if w.deliver(p.webhook); p.tells != nil && p.tells.told.IsZero() {
-				p.tells.told = time.Now()
+			if w.deliver(p.webhook); p.reports != nil && p.reports.reportedAt.IsZero() {
+				p.reports.reportedAt = time.Now()
 			}
 		})
 		return true

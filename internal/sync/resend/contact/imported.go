@@ -82,7 +82,8 @@ func (t Targets) isBacklog(s *Subscriber) bool {
 	c, decided := s.Contact, t.decided(s)
 	looksAgain := c.RewritePending || !c.CheckAt.IsZero()
 	urgent := func(p synced) bool {
-		return p.pending() && !p.fromImport() || !p.pending() && looksAgain || p.doubleOptIn() && (c.FlagKnown || c.NamePending)
+		needsLiftOrName := p.doubleOptIn() && (c.FlagKnown || c.NamePending)
+		return p.pending() && !p.fromImport() || !p.pending() && looksAgain || needsLiftOrName
 	}
 	return !c.FlagPending && !slices.ContainsFunc(decided, urgent) && slices.ContainsFunc(decided, synced.fromImport)
 }

@@ -32,7 +32,7 @@ func TestAKnownFlagIsLiftedForNoImportedList(t *testing.T) {
 	p.wantNext(Done)
 }
 
-func TestAnImportedOptInLongInDoubtIsNeitherRepeatedNorWithdrawn(t *testing.T) {
+func TestAnImportedOptInLongUnansweredIsNeitherRepeatedNorWithdrawn(t *testing.T) {
 	t.Parallel()
 	p := newImported(t, "tips")
 	p.do(Read, found)
@@ -52,7 +52,7 @@ func TestAnImportedReadersDeletedContactIsNotMadeAgain(t *testing.T) {
 	p.wantWithdrawals(everything + " by " + SourceDeleted)
 }
 
-func TestTheOperatorsWordHoldsForOneTopic(t *testing.T) {
+func TestTheOperatorsApprovalHoldsForOneTopic(t *testing.T) {
 	t.Parallel()
 	p := newImported(t, "tips")
 	targets.Approve(p.Subscriber, "tips")

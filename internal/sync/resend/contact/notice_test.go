@@ -17,7 +17,7 @@ func TestANoticeWithdrawsOnlyWhatIsOlderThanItselfAndTheClocksSlack(t *testing.T
 			p := newPerson(t)
 			p.Contact.ID = "id"
 			p.confirm("tips")
-			p.hear(notice(p.now.Add(-lead)))
+			p.notice(notice(p.now.Add(-lead)))
 			expect(t, "consent given "+lead.String()+" later stands", p.IsConfirmed("tips"), stands)
 		}
 	})
@@ -26,25 +26,25 @@ func TestANoticeWithdrawsOnlyWhatIsOlderThanItselfAndTheClocksSlack(t *testing.T
 func TestALateGlobalOptOutTakesTheOlderListsAndLeadsToACheck(t *testing.T) {
 	p := newMember(t)
 	p.confirm("news")
-	p.hear(flagSet(p.now.Add(-time.Minute)))
+	p.notice(flagSet(p.now.Add(-time.Minute)))
 	p.wantWithdrawals("tips by " + SourceWebhook)
 	expect(t, "the check", p.Contact.CheckAt, p.now.Add(5*time.Second))
 }
 
-func TestWhatMayBeOurOwnEchoOnlyLeadsToACheck(t *testing.T) {
-	type echo struct {
+func TestWhatMayBeOurOwnWebhookOnlyLeadsToACheck(t *testing.T) {
+	type write struct {
 		answer Result
 		lasts  time.Duration
 	}
-	each(t, map[string]echo{"answered": {found, 5 * time.Second}, "unanswered": {noAnswer, 35 * time.Second}}, func(t *testing.T, c echo) {
+	each(t, map[string]write{"answered": {found, 5 * time.Second}, "unanswered": {noAnswer, 35 * time.Second}}, func(t *testing.T, c write) {
 		p := newMember(t)
 		p.leave("tips")
 		p.do(LeaveTopics, c.answer)
 		p.confirm("tips")
-		p.hear(leftTips(p.now.Add(c.lasts)))
+		p.notice(leftTips(p.now.Add(c.lasts)))
 		p.wantWithdrawals()
 		expect(t, "the check", p.Contact.CheckAt, p.now.Add(5*time.Second))
-		p.hear(leftTips(p.now.Add(c.lasts + instant)))
+		p.notice(leftTips(p.now.Add(c.lasts + instant)))
 		p.wantWithdrawals("tips by " + SourceWebhook)
 	})
 }
@@ -52,11 +52,11 @@ func TestWhatMayBeOurOwnEchoOnlyLeadsToACheck(t *testing.T) {
 func TestAKnownFlagIsNoNewsUntilItsLiftHasBeenTried(t *testing.T) {
 	p := newReturner(t)
 	p.reachLift()
-	p.hear(flagSet(p.now.Add(time.Minute)))
+	p.notice(flagSet(p.now.Add(time.Minute)))
 	p.begin(LiftFlag)
-	p.hear(flagSet(p.now.Add(2 * time.Second)))
+	p.notice(flagSet(p.now.Add(2 * time.Second)))
 	p.wantWithdrawals()
-	p.hear(flagSet(p.now.Add(2*time.Second + instant)))
+	p.notice(flagSet(p.now.Add(2*time.Second + instant)))
 	p.wantWithdrawals(" by " + SourceWebhook)
 }
 
@@ -65,7 +65,7 @@ func TestANoticeGrantsNoConsent(t *testing.T) {
 		p := newMember(t)
 		p.leave(everything)
 		notice.At = p.now.Add(time.Hour)
-		p.hear(notice)
+		p.notice(notice)
 		expect(t, "confirmed", p.IsConfirmed("tips"), false)
 		expect(t, "the check", p.Contact.CheckAt, p.now.Add(5*time.Second))
 	})
@@ -79,7 +79,7 @@ func TestTheFlagThatASecondContactKeepsIsNoNewsWhenWeWriteToIt(t *testing.T) {
 	p.wait(time.Hour)
 	p.leave("news")
 	p.do(LeaveTopics, found)
-	p.hear(Notice{At: p.now, ContactID: "second", Flagged: new(true)})
+	p.notice(Notice{At: p.now, ContactID: "second", Flagged: new(true)})
 	p.wantWithdrawals()
 }
 
@@ -87,13 +87,13 @@ func TestAKnownFlagIsNoNewsAfterTheReaderHasClearedIt(t *testing.T) {
 	p := newReturner(t)
 	p.wait(time.Minute)
 	p.do(Read, found)
-	p.hear(flagSet(p.now))
+	p.notice(flagSet(p.now))
 	p.wantWithdrawals()
-	p.hear(flagSet(p.now.Add(instant)))
+	p.notice(flagSet(p.now.Add(instant)))
 	p.wantWithdrawals(" by " + SourceWebhook)
 }
 
-func TestTheTopicsLeftAheadOfALiftEchoToo(t *testing.T) {
+func TestTheTopicsLeftAheadOfALiftSendWebhooksToo(t *testing.T) {
 	p := newReturner(t)
 	p.leave("news")
 	p.do(LeaveTopics, found)
@@ -102,14 +102,14 @@ func TestTheTopicsLeftAheadOfALiftEchoToo(t *testing.T) {
 	p.do(Read, flagged)
 	p.do(LeaveOtherTopics, found)
 	p.confirm("news")
-	p.hear(Notice{At: p.now, OptedIn: map[string]bool{"news-topic": false, "tips-topic": false}})
+	p.notice(Notice{At: p.now, OptedIn: map[string]bool{"news-topic": false, "tips-topic": false}})
 	p.wantWithdrawals("tips by " + SourceWebhook)
 }
 
 func TestNewsOfAKnownFlagLeadsToACheckThatDoesNotHoldUpTheLift(t *testing.T) {
 	p := newReturner(t)
 	p.reachLift()
-	p.hear(flagSet(p.now))
+	p.notice(flagSet(p.now))
 	p.now = p.now.Add(5 * time.Second)
 	p.do(LiftFlag, found)
 	p.wait(5 * time.Second)

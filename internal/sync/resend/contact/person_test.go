@@ -91,7 +91,7 @@ func (p *person) leave(list string) {
 	p.followLedger()
 }
 
-func (p *person) hear(notice Notice) { targets.HandleNotice(p.Subscriber, notice, p.now) }
+func (p *person) notice(notice Notice) { targets.HandleNotice(p.Subscriber, notice, p.now) }
 
 func (p *person) see(seen Snapshot) Finding {
 	return targets.Compare(p.Subscriber, seen, p.now)

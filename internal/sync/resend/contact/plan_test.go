@@ -145,7 +145,7 @@ func TestALiftFirstLeavesAllThatIsNotConfirmed(t *testing.T) {
 	p.wantWithdrawals()
 }
 
-func TestALiftInDoubtIsNeverRepeated(t *testing.T) {
+func TestAnUnansweredLiftIsNeverRepeated(t *testing.T) {
 	type lift struct {
 		answer, read Result
 		next         Action

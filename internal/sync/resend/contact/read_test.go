@@ -22,7 +22,7 @@ func TestATopicThatReadsOptOutCountsOnlyOnceTheOptInIsDone(t *testing.T) {
 	p.wantWithdrawals("tips by " + SourceRead)
 }
 
-func TestAnOptInInDoubtIsRepeatedOnlyForTwoMinutes(t *testing.T) {
+func TestAnUnansweredOptInIsRepeatedOnlyForTwoMinutes(t *testing.T) {
 	type try struct {
 		answer      Result
 		after       time.Duration
@@ -32,11 +32,11 @@ func TestAnOptInInDoubtIsRepeatedOnlyForTwoMinutes(t *testing.T) {
 	}
 	const limit = 120 * time.Second
 	each(t, map[string]try{
-		"at the limit":          {noAnswer, limit, nil, JoinTopics, nil},
-		"later, and out":        {noAnswer, limit + instant, outOfTips, LeaveTopics, []string{"tips by " + SourceOutcomeUnknown}},
-		"later, and in":         {noAnswer, limit + instant, inTips, Done, nil},
-		"later, and never set":  {noAnswer, limit + instant, map[string]bool{}, JoinTopics, nil},
-		"a refusal is no doubt": {refusal, time.Hour, nil, JoinTopics, nil},
+		"at the limit":         {noAnswer, limit, nil, JoinTopics, nil},
+		"later, and out":       {noAnswer, limit + instant, outOfTips, LeaveTopics, []string{"tips by " + SourceOutcomeUnknown}},
+		"later, and in":        {noAnswer, limit + instant, inTips, Done, nil},
+		"later, and never set": {noAnswer, limit + instant, map[string]bool{}, JoinTopics, nil},
+		"a refusal is no try":  {refusal, time.Hour, nil, JoinTopics, nil},
 	}, func(t *testing.T, c try) {
 		p := newPerson(t)
 		p.confirm("tips")
@@ -69,7 +69,7 @@ func TestAnUnknownFlagBeatsAConfirmationOnce(t *testing.T) {
 	p.wantWithdrawals(" by " + SourceRead)
 }
 
-func TestACheckRewritesOptOutsAndOwesNoOptIn(t *testing.T) {
+func TestACheckRewritesOptOutsAndMakesNoOptInPending(t *testing.T) {
 	type check struct {
 		left   []string
 		topics map[string]bool
@@ -111,9 +111,9 @@ func TestADeletedContactIsNotMadeAgainOnceItMayHaveHadAList(t *testing.T) {
 		withdrawals []string
 	}
 	each(t, map[string]deletion{
-		"the opt-in was taken":   {found, []string{" by " + SourceDeleted}},
-		"the opt-in is in doubt": {noAnswer, []string{" by " + SourceDeleted}},
-		"the opt-in was refused": {refusal, nil},
+		"the opt-in was taken":     {found, []string{" by " + SourceDeleted}},
+		"the opt-in is unanswered": {noAnswer, []string{" by " + SourceDeleted}},
+		"the opt-in was refused":   {refusal, nil},
 	}, func(t *testing.T, c deletion) {
 		p := newPerson(t)
 		p.confirm("tips")

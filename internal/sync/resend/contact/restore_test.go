@@ -8,7 +8,7 @@ import (
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
-func TestWhatABackupOwedCountsAsTried(t *testing.T) {
+func TestWhatWasPendingInABackupCountsAsTried(t *testing.T) {
 	now, targets := time.Now(), contact.Targets{{List: "weekly", Topic: "topic"}}
 	written := contact.ListState{Topic: "topic"}
 	for name, c := range map[string]struct {
