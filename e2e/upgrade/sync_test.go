@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
@@ -99,4 +100,16 @@ func inUTC(state contact.State) contact.State {
 		list.TriedAt, list.OwnOptOutUntil = list.TriedAt.UTC(), list.OwnOptOutUntil.UTC()
 	}
 	return state
+}
+
+func TestACopyToPostgreSQLTakesTheSyncsStatesAlong(t *testing.T) {
+	t.Parallel()
+	s, target := asItWasLeft(t, harness.SQLite), pgtest.NewDatabase(t)
+	expect.NoError(t, s.migrate())
+	s.run("copy --to "+target, 0, "sync_states")
+
+	const states = `SELECT email, provider, state FROM sync_states JOIN subscribers ON id = subscriber_id ORDER BY id`
+	copied := harness.Rows(t, pgtest.Connect(t, target, "assent"), states)
+	expect.Equal(t, "states", len(copied), 3)
+	expect.Equal(t, "the copy", copied, harness.Rows(t, s.SQL(t), states))
 }

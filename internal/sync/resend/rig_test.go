@@ -56,6 +56,8 @@ type rig struct {
 	app  *app.App
 	// transport is what the next workers reach Resend through.
 	transport http.RoundTripper
+	// unsynced gives the next app no topics or segments.
+	unsynced bool
 	// reconcileEvery is zero for no scheduled reconciliation.
 	reconcileEvery time.Duration
 
@@ -118,6 +120,9 @@ func (r *rig) startService() {
 	for _, p := range places {
 		settings.Lists = append(settings.Lists, lists.List{Wording: attempt.Wording{List: p.list, ConsentText: "Send me " + p.list}, LinkLifetime: 24 * time.Hour})
 		settings.Targets = append(settings.Targets, contact.Target{List: p.list, Topic: p.topic, Segment: p.segment})
+	}
+	if r.unsynced {
+		settings.Targets = nil
 	}
 	r.app = app.New(r.db, r.keys, settings, quiet)
 	verifier, err := resend.NewWebhookVerifier(resendtest.WebhookSecret)
