@@ -144,8 +144,8 @@ func TestOurOwnWritesSendWebhooks(t *testing.T) {
 		when := func(fires bool, types string) string { return map[bool]string{true: types}[fires] }
 		alsoUpdated := when(unknowns.ChangesFireContactUpdated, " contact.updated")
 		for _, step := range []struct {
-			method, echo string
-			repeats      bool
+			method, webhook string
+			repeats         bool
 		}{
 			{"CreateContact", "contact.created", false},
 			{"SetTopics", "contact.topics.updated" + alsoUpdated, true},
@@ -153,11 +153,11 @@ func TestOurOwnWritesSendWebhooks(t *testing.T) {
 			{"SetUnsubscribed", "contact.updated", true},
 			{"DeleteContact", "contact.deleted", false},
 		} {
-			echoes := []string{step.echo}
+			webhooks := []string{step.webhook}
 			if step.repeats {
-				echoes = append(echoes, when(unknowns.NoOpsFireEvents, step.write))
+				webhooks = append(webhooks, when(unknowns.NoOpsFireEvents, step.webhook))
 			}
-			for _, want := range echoes {
+			for _, want := range webhooks {
 				succeeds(t, team.calls(t.Context())[step.method]())
 				_, got := takeEvents(t, team.Fake)
 				same(t, got, want)
