@@ -60,7 +60,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Jobs of kind {{ $labels.kind }} wait for you.
-          description: Mend what "assent outbox list --state dead" shows, then retry or discard them.
+          description: Fix what "assent outbox list --state dead" shows, then retry or discard them.
 
       # A mistyped address stays listed too, so this fires for what is new, and ends by itself.
       - alert: AssentMailGivenUp
@@ -69,7 +69,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Mail of kind {{ $labels.kind }} was given up in the last hour.
-          description: Mend what "assent outbox list --state dead" shows, then retry or discard it.
+          description: Fix what "assent outbox list --state dead" shows, then retry or discard it.
 
       - alert: AssentImportedReadersUnclear
         expr: max(assent_outbox_jobs{kind="sync-unclear",state="dead"}) > 0

@@ -28,7 +28,7 @@ func TestATextThatChangedUnderTheSameFormVersionIsFoundAndNothingIsWritten(t *te
 		running := d.Start(t)
 		expectTrouble(t, command(t, d.Env), "warning wording: list notes (en) has changed")
 		inConsole := inProcess(t, d.Env)
-		inConsole.Marks = running.Store
+		inConsole.Entries = running.Store
 		expectTrouble(t, inConsole.Run(t.Context()), "warning wording: list notes (en) has changed")
 
 		d.Configure(t, strings.Replace(changed, `form_version = "1"`, `form_version = "2"`, 1))

@@ -67,8 +67,8 @@ func TestTheCommandMendsWithNoServer(t *testing.T) {
 		s := startAdrift(t, db)
 		stop(s)
 		got := reconcile(t, s, 0)
-		expect.Text(t, got.Stdout, "Left at Resend, unheard of:    3", "Opt-outs undone at Resend:     3", "8 (2 not managed")
-		expect.Text(t, got.Stderr, "Comparing", "Mending")
+		expect.Text(t, got.Stdout, "Left at Resend, not recorded:  3", "Opt-outs undone at Resend:     3", "8 (2 not managed")
+		expect.Text(t, got.Stderr, "Comparing", "Syncing")
 		if strings.Contains(got.Stderr, "\r") || !strings.HasSuffix(got.Stderr, "\n") {
 			t.Errorf("the progress in a log is not whole lines: %q", got.Stderr)
 		}
@@ -88,7 +88,7 @@ func TestADryRunReportsTheSameAndChangesNothing(t *testing.T) {
 		before, from := s.Dump(t), s.Resend.RequestCount()
 		expectReport(t, reconcile(t, s, 0, "--dry-run", "--json"), driftReport)
 		stop(s)
-		expect.Text(t, reconcile(t, s, 0, "--dry-run").Stdout, "Left at Resend, unheard of:    3", "dry run")
+		expect.Text(t, reconcile(t, s, 0, "--dry-run").Stdout, "Left at Resend, not recorded:  3", "dry run")
 		expect.Equal(t, "the database", s.Dump(t), before)
 		expectNone(t, "writes", writesSince(s, from))
 	})

@@ -97,7 +97,7 @@ func (a *api) subscriberWithSync(ctx context.Context, s *consent.Subscriber, err
 	}
 	job, err := a.Contacts.SyncJobOf(ctx, s.ID)
 	if job != nil {
-		out.Body.Sync = (&Sync{"waiting", textOrNull(job.Problem)})
+		out.Body.Sync = &Sync{"waiting", textOrNull(job.Problem)}
 		if job.IsDead() {
 			out.Body.Sync.Status = "failed"
 		}

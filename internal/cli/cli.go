@@ -22,7 +22,7 @@ type commands struct {
 	JSON bool `help:"Print JSON, for programs."`
 
 	Serve     serveCommand     `cmd:"" help:"Run the server. With nothing set, it uses SQLite and catches mail in a local inbox."`
-	Doctor    doctorCommand    `cmd:"" help:"Check the database, the settings and the mail provider, and say how to mend what is wrong."`
+	Doctor    doctorCommand    `cmd:"" help:"Check the database, the settings and the mail provider, and say how to fix what is wrong."`
 	Import    importCommand    `cmd:"" help:"Carry a list over from another tool's export. It sends no mail."`
 	Export    exportCommand    `cmd:"" help:"Write the subscribers or the ledger as CSV or JSON Lines."`
 	Outbox    outboxCommands   `cmd:"" help:"List, retry, release and discard the jobs that wait."`
@@ -35,7 +35,7 @@ type commands struct {
 	Erase     eraseCommand     `cmd:"" help:"Erase a person here and at Resend, and print a receipt."`
 	Ledger    ledgerCommands   `cmd:"" help:"Work with the consent ledger."`
 	Repair    repairCommand    `cmd:"" help:"Show, replace or reset a stored entry that cannot be decoded."`
-	Reconcile reconcileCommand `cmd:"" help:"Compare Resend with the ledger, and mend what differs."`
+	Reconcile reconcileCommand `cmd:"" help:"Compare Resend with the ledger, and fix what differs."`
 	Templates templatesCommand `cmd:"" help:"Write the built-in pages, mails and languages into a folder, for editing. It overwrites nothing."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/server"
@@ -37,7 +36,7 @@ func (c eraseCommand) Validate() error {
 // Run prints receipts as JSON lines in any case, so that they can be appended to one file.
 func (c eraseCommand) Run(ctx context.Context, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		receipts, err := c.erase(ctx, tools.App)
+		receipts, err := c.erase(ctx, tools.Eraser)
 		var all privacy.Receipt
 		for _, receipt := range receipts {
 			all.Subscribers, all.Attempts = all.Subscribers+receipt.Subscribers, all.Attempts+receipt.Attempts
@@ -60,15 +59,15 @@ func (c eraseCommand) Run(ctx context.Context, process *Process) error {
 	})
 }
 
-func (c eraseCommand) erase(ctx context.Context, s *app.App) ([]privacy.Receipt, error) {
+func (c eraseCommand) erase(ctx context.Context, eraser *privacy.Eraser) ([]privacy.Receipt, error) {
 	if c.Receipt != "" {
 		receipts, err := readReceipts(c.Receipt)
 		if err != nil {
 			return nil, err
 		}
-		return s.Eraser.Reapply(ctx, receipts)
+		return eraser.Reapply(ctx, receipts)
 	}
-	receipt, err := s.Eraser.Erase(ctx, c.Email, c.UserID, store.Keep(c.Keep))
+	receipt, err := eraser.Erase(ctx, c.Email, c.UserID, store.Keep(c.Keep))
 	if receipt == nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/server"
@@ -50,7 +49,7 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 			return err
 		}
 		if !c.DryRun {
-			err = errors.Join(awaitSyncs(ctx, process, tools.App, outOfStep))
+			err = errors.Join(awaitSyncs(ctx, process, tools.Contacts, outOfStep))
 		}
 		report := run.Report()
 		if len(report.Faults) > 0 {
@@ -95,21 +94,21 @@ func compare(ctx context.Context, process *Process, run *resendsync.Reconciliati
 
 // awaitSyncs waits until each subscriber's contact is synced or its job is dead. A job that keeps failing is an
 // error.
-func awaitSyncs(ctx context.Context, process *Process, s *app.App, subscribers []uuid.UUID) (dead, err error) {
+func awaitSyncs(ctx context.Context, process *Process, contacts *resendsync.Contacts, subscribers []uuid.UUID) (dead, err error) {
 	if len(subscribers) == 0 {
 		return nil, nil
 	}
-	bar := progress(process, "Mending", len(subscribers))
+	bar := progress(process, "Syncing", len(subscribers))
 	defer func() { _ = bar.Finish() }()
 	for len(subscribers) > 0 {
-		job, err := s.Contacts.SyncJobOf(ctx, subscribers[0])
+		job, err := contacts.SyncJobOf(ctx, subscribers[0])
 		switch {
 		case ctx.Err() != nil:
-			return nil, errors.New("stopped; a server, or the next run, mends what is left")
+			return nil, errors.New("stopped; a server, or the next run, syncs what is left")
 		case err != nil:
 			return nil, err
 		case job != nil && job.Problem != "" && job.Tries >= patience:
-			return nil, fmt.Errorf("mending is held up; a server, or the next run, goes on trying: %s", job.Problem)
+			return nil, fmt.Errorf("syncing is held up; a server, or the next run, goes on trying: %s", job.Problem)
 		case job != nil && !job.IsDead():
 			outbox.Sleep(ctx, 100*time.Millisecond)
 			continue
@@ -125,7 +124,7 @@ func awaitSyncs(ctx context.Context, process *Process, s *app.App, subscribers [
 func (c reconcileCommand) describe(r resendsync.Report) string {
 	text := fmt.Sprintf(`Contacts at Resend:            %d (%d not managed by Assent, and left alone)
 Subscribers in the ledger:     %d
-Left at Resend, unheard of:    %d
+Left at Resend, not recorded:  %d
 Opt-outs undone at Resend:     %d
 Not yet written to Resend:     %d
 In a segment, not the ledger:  %d

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/assent-mail/assent/internal/app"
+	"github.com/assent-mail/assent/internal/admin"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
 )
 
 type repairCommand struct {
 	Entry string `arg:"" optional:"" help:"The name that the error gave. Without it, the entries that are not JSON are listed."`
-	Value string `xor:"change" placeholder:"JSON" help:"Store this in its place: the value as you mended it, or as a backup has it."`
+	Value string `xor:"change" placeholder:"JSON" help:"Store this in its place: the value as you corrected it, or as a backup has it."`
 	Reset bool   `xor:"change" help:"Delete it, so that it starts afresh."`
 }
 
@@ -35,7 +35,7 @@ func (c repairCommand) Validate() error {
 func (c repairCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
 		if c.Entry != "" {
-			return c.repair(ctx, root, process, tools.App)
+			return c.repair(ctx, root, process, tools.Repairs)
 		}
 		names, err := tools.Repairs.DamagedEntries(ctx)
 		if err != nil {
@@ -47,8 +47,8 @@ func (c repairCommand) Run(ctx context.Context, root *commands, process *Process
 	})
 }
 
-func (c repairCommand) repair(ctx context.Context, root *commands, process *Process, s *app.App) error {
-	value, err := s.Repairs.Entry(ctx, c.Entry)
+func (c repairCommand) repair(ctx context.Context, root *commands, process *Process, repairs *admin.Repairs) error {
+	value, err := repairs.Entry(ctx, c.Entry)
 	if err != nil {
 		return err
 	}
@@ -58,9 +58,9 @@ func (c repairCommand) repair(ctx context.Context, root *commands, process *Proc
 	done := "Nothing was changed. Add --value or --reset."
 	switch {
 	case c.Reset:
-		done, err = "The entry has been reset. What it held is printed above.", s.Repairs.ResetEntry(ctx, c.Entry)
+		done, err = "The entry has been reset. What it held is printed above.", repairs.ResetEntry(ctx, c.Entry)
 	case c.Value != "":
-		done, err = "The entry has been replaced. What it held is printed above.", s.Repairs.ReplaceEntry(ctx, c.Entry, c.Value)
+		done, err = "The entry has been replaced. What it held is printed above.", repairs.ReplaceEntry(ctx, c.Entry, c.Value)
 	}
 	if err == nil {
 		fmt.Fprintln(process.Stderr, done)

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/restore"
 	"github.com/assent-mail/assent/internal/server"
+	"github.com/assent-mail/assent/internal/sync"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
@@ -52,7 +52,7 @@ func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *
 		}
 		result := restoreResult{Logs: []logResult{}, Warnings: []string{}}
 		if !c.NothingSince {
-			err = c.bringBack(ctx, process, tools, &r, &result)
+			err = c.reapply(ctx, process, tools, &r, &result)
 		}
 		ending := notPending(r.FinishedAt) + ".\n"
 		if r.Pending {
@@ -74,10 +74,9 @@ func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *
 	})
 }
 
-// bringBack reapplies the opt-outs and erasures in logs and receipts, even after the restore has been finished.
-func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult) error {
-	s := tools.App
-	var traces restore.Records
+// reapply applies the opt-outs and erasures in logs and receipts, even after the restore has been finished.
+func (c finishRestoreCommand) reapply(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult) error {
+	var records restore.Records
 	var receipts []privacy.Receipt
 	for _, name := range c.Receipts {
 		some, err := readReceipts(name)
@@ -88,7 +87,7 @@ func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, t
 	}
 	found := 0
 	for _, name := range append(c.Log, c.MoreLogs...) {
-		count, err := readLog(ctx, s, name, &traces)
+		count, err := readLog(ctx, tools.RecoveryLog, name, &records)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -96,15 +95,15 @@ func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, t
 	}
 	if r.Pending && found == 0 {
 		if len(receipts) == 0 && tools.Syncer == nil && !c.AcceptLoss {
-			return errors.New("nothing says who has left since the backup: no list is synced, and there is no receipt and no log with a trace. " +
+			return errors.New("nothing says who has left since the backup: no list is synced, and there is no receipt and no log with a recovery record. " +
 				"Give --log or --receipts; or --nothing-since if the database was only moved; or --accept-loss if there is no more to be had")
 		}
 		result.Warnings = append(result.Warnings, "No log had a trace, so bounces, complaints and revoked keys since the backup are not known, "+
 			"nor opt-outs that Resend does not show, nor erasures without a receipt. If you find a log, run this again with it.")
 	}
-	err := s.Restorer.Secure(ctx, r)
+	err := tools.Restorer.Secure(ctx, r)
 	if err == nil {
-		result.Withdrawn, err = s.Restorer.WithdrawAgain(ctx, &traces, receipts)
+		result.Withdrawn, err = tools.Restorer.WithdrawAgain(ctx, &records, receipts)
 	}
 	if err != nil || !r.Pending {
 		return err
@@ -114,42 +113,42 @@ func (c finishRestoreCommand) bringBack(ctx context.Context, process *Process, t
 
 // catchUpWithResend writes nothing to Resend until all of it has been read.
 func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult) error {
-	s, name := tools.App, "restore report"
+	const name = "restore report"
 	if tools.Syncer == nil { // the lists may name topics, for a key that is set later
-		return doubtSyncs(ctx, process, s)
+		return resetSyncs(ctx, process, tools.Restorer, tools.Providers)
 	}
 	if r.Stage < restore.Compared {
 		report, err := compareRestored(ctx, process, tools, r)
 		if err != nil {
 			return err
 		}
-		if err := s.Commits.SaveEntry(ctx, name, report); err != nil {
+		if err := tools.Commits.SaveEntry(ctx, name, report); err != nil {
 			return err
 		}
-		if err := s.Restorer.ReachStage(ctx, r, restore.Compared); err != nil {
+		if err := tools.Restorer.ReachStage(ctx, r, restore.Compared); err != nil {
 			return err
 		}
 	}
-	if err := s.Commits.LoadEntry(ctx, name, &result.Resend); err != nil {
+	if err := tools.Commits.LoadEntry(ctx, name, &result.Resend); err != nil {
 		return err
 	}
-	if err := s.Contacts.RequeueFailed(ctx); err != nil { // now, so that they are waited for
+	if err := tools.Contacts.RequeueFailed(ctx); err != nil { // now, so that they are waited for
 		return err
 	}
-	jobs, err := s.Contacts.ReadyJobs(ctx)
+	jobs, err := tools.Contacts.ReadyJobs(ctx)
 	if err != nil {
 		return err
 	}
 	defer startSyncing(ctx, tools.Syncer)()
-	dead, err := awaitSyncs(ctx, process, s, jobs)
+	dead, err := awaitSyncs(ctx, process, tools.Contacts, jobs)
 	if dead != nil {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("Not every contact could be mended; see assent outbox. %v", dead))
+		result.Warnings = append(result.Warnings, fmt.Sprintf("Not every contact could be synced; see assent outbox. %v", dead))
 	}
 	return err
 }
 
 func compareRestored(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress) (report resendsync.Report, err error) {
-	if err := doubtSyncs(ctx, process, tools.App); err != nil {
+	if err := resetSyncs(ctx, process, tools.Restorer, tools.Providers); err != nil {
 		return report, err
 	}
 	outbox.Sleep(ctx, contact.ReadableAt(r.BeganAt).Sub(tools.Commits.Now()))
@@ -161,19 +160,20 @@ func compareRestored(ctx context.Context, process *Process, tools *server.Tools,
 		return report, err
 	}
 	report = run.Report()
-	if len(report.Faults) > 0 { // it has not seen who left those lists
+	if len(report.Faults) > 0 { // Opt-outs from those lists could not be read.
 		return report, errors.New(strings.Join(report.Faults, "; "))
 	}
-	return report, doubtSyncs(ctx, process, tools.App)
+	return report, resetSyncs(ctx, process, tools.Restorer, tools.Providers)
 }
 
-func doubtSyncs(ctx context.Context, process *Process, s *app.App) error {
-	if len(s.Providers) == 0 {
+// resetSyncs forgets what the backup knew of the contacts at the providers, which may have changed since.
+func resetSyncs(ctx context.Context, process *Process, restorer *restore.Restorer, providers sync.Providers) error {
+	if len(providers) == 0 {
 		return nil
 	}
 	bar := progress(process, "Preparing subscribers", -1)
 	defer func() { _ = bar.Finish() }()
-	return s.Restorer.ResetSyncs(ctx, func(subscribers int) { _ = bar.Add(subscribers) })
+	return restorer.ResetSyncs(ctx, func(subscribers int) { _ = bar.Add(subscribers) })
 }
 
 func (r *restoreResult) describe() (text string) {
@@ -188,7 +188,7 @@ Keys revoked again:            %d
 Unknown, kept out of imports:  %d
 `, w.OptOuts, w.Suppressions, w.Subscribers, w.Attempts, w.Keys, w.KeptOut)
 	if r.Resend != nil {
-		text += (reconcileCommand{}).describe(*r.Resend)
+		text += reconcileCommand{}.describe(*r.Resend)
 		if r.Resend.UnknownMembers > 0 {
 			text += "Those in a segment and not the ledger may have confirmed after the backup. They still get broadcasts, with no proof here.\n"
 		}

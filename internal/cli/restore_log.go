@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/restore"
 )
 
@@ -23,7 +22,7 @@ const gzipMagic = "\x1f\x8b"
 // otherPacking has the signatures of xz, zstd, bzip2, zip and journald files. Read as text, they would hide records.
 var otherPacking = []string{"\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh", "PK\x03\x04", "LPKSHHRH"}
 
-func readLog(ctx context.Context, s *app.App, name string, into *restore.Records) (count restore.RecordCount, err error) {
+func readLog(ctx context.Context, log *restore.RecoveryLog, name string, into *restore.Records) (count restore.RecordCount, err error) {
 	file, err := openInput(name)
 	if err != nil {
 		return count, err
@@ -44,8 +43,8 @@ func readLog(ctx context.Context, s *app.App, name string, into *restore.Records
 			return count, err
 		}
 	}
-	if count, err = s.RecoveryLog.Read(withoutZeros{text}, into); err == nil && count.Found == 0 && count.Foreign > 0 {
-		err = errors.New("its traces are all damaged, or of another database")
+	if count, err = log.Read(withoutZeros{text}, into); err == nil && count.Found == 0 && count.Foreign > 0 {
+		err = errors.New("its recovery records are all damaged, or of another database")
 	}
 	return count, err
 }

@@ -91,7 +91,7 @@ func (l *loader) checkSync() {
 	case synced && !hasKey:
 		l.warn(varResendAPIKey, "not set, so no list is synced to its topic or segment")
 	case synced && !l.env.hasSecret(varResendWebhookSecret):
-		l.warn(varResendWebhookSecret, "not set, so opt-outs at Resend are heard of only by reconciliation, and bounces not at all")
+		l.warn(varResendWebhookSecret, "not set, so opt-outs at Resend are found only by reconciliation, and bounces not at all")
 	case !synced && hasKey && l.env.hasSecret(varSMTPURL):
 		l.warn(varResendAPIKey, "has no effect: ASSENT_SMTP_URL carries the mail, and no list has a resend_topic_id or resend_segment_id")
 	}

@@ -75,7 +75,7 @@ func (c *Console) stoppages(ctx context.Context) (found []statement, err error) 
 	} else if err != nil {
 		return nil, err
 	}
-	const goesByItself = "Mails wait, and go by themselves once the allowance is back or the setting is mended."
+	const goesByItself = "Mails wait, and go by themselves once the allowance is back or the setting is fixed."
 	mailer := c.Attempts.MailerStatus()
 	if mailer.Pause != "" {
 		found = append(found, say(bad, "Your mail service is taking no mail", sentence(mailer.Pause), goesByItself).
@@ -109,7 +109,7 @@ func (c *Console) backlogs(outbox *headcount) (found []statement) {
 		noun, title, text string
 	}{
 		{failedTab, mails, 0, bad, "mail", "%s could not be sent", "Assent has stopped trying. See why, then retry or discard. A signup that you retry gets a fresh link."},
-		{failedTab, anyOptOuts, 0, bad, "unsubscribe", "%s did not reach Resend", "Resend may still send your newsletter to people who left or were erased. Mend the cause and retry before your next issue."},
+		{failedTab, anyOptOuts, 0, bad, "unsubscribe", "%s did not reach Resend", "Resend may still send your newsletter to people who left or were erased. Fix the cause and retry before your next issue."},
 		{failedTab, anyOptIns, 0, bad, "update", "%s did not reach Resend", "New readers may be missing there. See why, then retry."},
 		{failedTab, hooks, 0, wary, "message", "%s never reached your app", "Assent tried its webhook for three days. " + askServer},
 		{heldTab, mails, 0, wary, "mail", "%s held back", "It goes by itself if a sample of it is confirmed, and is otherwise dropped after a day. Release it only if you know that the addresses are real."},
@@ -151,7 +151,7 @@ func (c *Console) trends(week steps) (found []statement) {
 	}
 	if c.Config.Sender == config.SenderResend && c.Config.Resend.WebhookSecret != "" && week[funnel.Delivered] == 0 {
 		found = append(found, say(wary, "Resend is not reporting back",
-			"It has told of no delivery in a week, so Assent may also be missing bounces and spam reports.").see("/checkup", "Run a check-up"))
+			"It has reported no delivery in a week, so Assent may also be missing bounces and spam reports.").see("/checkup", "Run a check-up"))
 	}
 	return found
 }

@@ -69,6 +69,6 @@ func (c *Console) showMailHTML(v *visit) error {
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.Header().Set("Content-Security-Policy", policy)
-	_, _ = io.WriteString(v.w, page.Open.Message.HTML) // a client that has gone cannot be told
+	_, _ = io.WriteString(v.w, page.Open.Message.HTML) // it fails only if the client has gone
 	return nil
 }

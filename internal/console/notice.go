@@ -34,9 +34,9 @@ func success(text string) notice { return notice{good, text} }
 func warning(text string) notice { return notice{wary, text} }
 
 // redirect leads to a path below the console's.
-func (c *Console) redirect(v *visit, path string, told notice) error {
-	if told.Text != "" {
-		sealed, err := c.Keys.SealJSON(noticeCookie, told)
+func (c *Console) redirect(v *visit, path string, message notice) error {
+	if message.Text != "" {
+		sealed, err := c.Keys.SealJSON(noticeCookie, message)
 		if err != nil {
 			return err
 		}
@@ -47,15 +47,15 @@ func (c *Console) redirect(v *visit, path string, told notice) error {
 	return nil
 }
 
-func (c *Console) takeNotice(v *visit) (told notice) {
+func (c *Console) takeNotice(v *visit) (message notice) {
 	cookie, err := v.r.Cookie(noticeCookie)
 	if err != nil {
 		return notice{}
 	}
 	c.setCookie(v, noticeCookie, "", 0)
 	sealed, err := base64.RawURLEncoding.DecodeString(cookie.Value)
-	if err != nil || c.Keys.OpenJSON(noticeCookie, sealed, &told) != nil {
+	if err != nil || c.Keys.OpenJSON(noticeCookie, sealed, &message) != nil {
 		return notice{}
 	}
-	return told
+	return message
 }

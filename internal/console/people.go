@@ -79,7 +79,7 @@ func (c *Console) historyByID(ctx context.Context, id uuid.UUID) (*privacy.Histo
 
 // story is what the pages of a reader and of a user share.
 type story struct {
-	Standing  []statement
+	Status    []statement
 	Timeline  []entry
 	Shortened bool
 }
@@ -148,7 +148,7 @@ func (c *Console) showHistory(v *visit, h *privacy.History) error {
 	page.Users, page.MoreUsers = firstRelatives(page.Users)
 	t := timeline{Console: c}
 	t.addHistory(h)
-	page.Standing = append(stoppages, c.standing(h)...)
+	page.Status = append(stoppages, c.addressStatus(h)...)
 	page.Timeline, page.Shortened = t.newestFirst()
 	return c.show(v, "reader", page)
 }
@@ -176,7 +176,7 @@ func (c *Console) showUser(v *visit) error {
 	page := &userPage{UserID: userID, Addresses: relatives(attempts, func(a *attempt.Attempt) string { return a.Address.Key })}
 	page.Addresses, page.MoreAddresses = firstRelatives(withVerified(page.Addresses, verified, addressOf))
 	page.MoreAddresses = page.MoreAddresses || shortened
-	if page.Standing, err = c.stoppages(v.ctx); err != nil {
+	if page.Status, err = c.stoppages(v.ctx); err != nil {
 		return err
 	}
 	t := timeline{Console: c, shortened: shortened || len(page.Addresses) > addressesShown}
@@ -190,7 +190,7 @@ func (c *Console) showUser(v *visit) error {
 			h.Ledger, h.Events, h.Actions, h.Erasures, h.Sync = nil, nil, nil, nil, nil
 		}
 		if i == 0 {
-			page.Standing = append(page.Standing, c.standing(h)...)
+			page.Status = append(page.Status, c.addressStatus(h)...)
 		}
 		if len(page.Addresses) > 1 {
 			t.address = each.Name

@@ -30,7 +30,7 @@ type Doctor struct {
 	// Origin is the running server's. If it is nil, Config decides.
 	Origin *url.URL
 	// Entries is the running server's key-value store. If it is nil, only Storage reads the database.
-	Marks store.Entries
+	Entries store.Entries
 	// Timeout bounds each check. Zero means 20 s.
 	Timeout time.Duration
 	// Transport, if set, takes the place of the network in reaching the origin.

@@ -37,27 +37,27 @@ func (d Doctor) plan(ctx context.Context) (report Report) {
 func mailQuota(period string, quota resend.Allowance) Finding {
 	switch {
 	case reaches(quota, 1):
-		return CheckPlan.Fail("The %s mail quota is used up (%s), so mail waits.", period, standing(quota)).
+		return CheckPlan.Fail("The %s mail quota is used up (%s), so mail waits.", period, usageOf(quota)).
 			WithFix("Wait for it to reset, or move to a larger plan at Resend.")
 	case reaches(quota, nearlySpent):
-		return CheckPlan.Warn("The %s mail quota is nearly used up (%s).", period, standing(quota)).WithFix(planFix)
+		return CheckPlan.Warn("The %s mail quota is nearly used up (%s).", period, usageOf(quota)).WithFix(planFix)
 	}
-	return CheckPlan.Pass("The %s mail quota has room (%s).", period, standing(quota))
+	return CheckPlan.Pass("The %s mail quota has room (%s).", period, usageOf(quota))
 }
 
 // contactQuota never fails: past the limit, Resend still takes contacts and opt-outs.
 func contactQuota(quota resend.Allowance) Finding {
 	if reaches(quota, nearlySpent) {
-		return CheckPlan.Warn("The contacts are near or past the plan's limit (%s). Past it, Resend refuses broadcasts.", standing(quota)).WithFix(planFix)
+		return CheckPlan.Warn("The contacts are near or past the plan's limit (%s). Past it, Resend refuses broadcasts.", usageOf(quota)).WithFix(planFix)
 	}
-	return CheckPlan.Pass("There is room for contacts (%s).", standing(quota))
+	return CheckPlan.Pass("There is room for contacts (%s).", usageOf(quota))
 }
 
 func reaches(quota resend.Allowance, share float64) bool {
 	return quota.Limit != nil && float64(quota.Used) >= share*float64(*quota.Limit)
 }
 
-func standing(quota resend.Allowance) string {
+func usageOf(quota resend.Allowance) string {
 	if quota.Limit == nil {
 		return fmt.Sprintf("%d used, no limit", quota.Used)
 	}

@@ -35,7 +35,7 @@ func (d Doctor) Storage(ctx context.Context) Report {
 	}
 	for _, name := range found.DamagedEntries {
 		report = append(report, CheckEntries.Fail("The stored entry %q cannot be decoded, so whatever needs it has stopped.", name).
-			WithFix("Mend or reset it: see `assent repair --help`."))
+			WithFix("Correct or reset it: see `assent repair --help`."))
 	}
 	return append(report, d.versions(found.Wordings)...)
 }

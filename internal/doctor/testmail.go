@@ -40,7 +40,7 @@ func (d Doctor) SendTest(ctx context.Context, to address.Address) Finding {
 	case failure.About == outbox.AboutRecipient && failure.IsFinal():
 		return CheckTestMail.Fail("The mail was not sent: %v", failure).WithFix("Check the address, or try another.")
 	}
-	return CheckTestMail.Fail("The mail was not sent: %v", failure).WithFix("Mend what the answer and the other checks name, and try again.")
+	return CheckTestMail.Fail("The mail was not sent: %v", failure).WithFix("Fix what the answer and the other checks name, and try again.")
 }
 
 func (d Doctor) sendBySMTP(ctx context.Context, message *mail.Message) (string, *outbox.Failure) {

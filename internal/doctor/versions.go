@@ -33,12 +33,12 @@ func (d Doctor) versions(stored string) (report Report) {
 
 // versionsOfServer is versions for a running server, which does not call Storage.
 func (d Doctor) versionsOfServer(ctx context.Context) Report {
-	if d.Marks == nil {
+	if d.Entries == nil {
 		return nil
 	}
 	ctx, cancel := d.bounded(ctx)
 	defer cancel()
-	stored, err := d.Marks.Entry(ctx, store.WordingsEntry)
+	stored, err := d.Entries.Entry(ctx, store.WordingsEntry)
 	if err != nil {
 		return Report{CheckWording.Skip("The earlier wordings cannot be read: %v", err)}
 	}

@@ -31,7 +31,7 @@ func (d Doctor) webhook(ctx context.Context) Report {
 	if best != nil {
 		return best
 	}
-	missing := CheckWebhook.Warn("Resend has no webhook for %s, so %s.", ours, d.unheard())
+	missing := CheckWebhook.Warn("Resend has no webhook for %s, so %s.", ours, d.withoutWebhook())
 	if !d.isPublic() {
 		return Report{missing.WithFix("Resend cannot reach a local origin. Add the webhook once ASSENT_ORIGIN is public.")}
 	}
@@ -53,7 +53,7 @@ func leadsTo(endpoint, ours string) bool {
 
 func (d Doctor) judgeEndpoint(ctx context.Context, endpoint resend.Endpoint, ours string) (report Report) {
 	if endpoint.Status != "enabled" {
-		report = append(report, CheckWebhook.Warn("The webhook is disabled, so %s.", d.unheard()).
+		report = append(report, CheckWebhook.Warn("The webhook is disabled, so %s.", d.withoutWebhook()).
 			WithFix("Enable it at Resend, which turns off a webhook that keeps failing."))
 	}
 	if missing := slices.DeleteFunc(d.neededEvents(), func(event string) bool { return slices.Contains(endpoint.Events, event) }); len(missing) > 0 {
@@ -70,7 +70,7 @@ func (d Doctor) judgeEndpoint(ctx context.Context, endpoint resend.Endpoint, our
 func (d Doctor) signingSecret(ctx context.Context, endpoint resend.Endpoint) Report {
 	const fix = "Copy the signing secret from the webhook's page at Resend into ASSENT_RESEND_WEBHOOK_SECRET."
 	if d.Config.Resend.WebhookSecret == "" {
-		return Report{CheckWebhook.Warn("ASSENT_RESEND_WEBHOOK_SECRET is not set, so every event is refused, and %s.", d.unheard()).WithFix(fix)}
+		return Report{CheckWebhook.Warn("ASSENT_RESEND_WEBHOOK_SECRET is not set, so every event is refused, and %s.", d.withoutWebhook()).WithFix(fix)}
 	}
 	theirs, failure := ask(ctx, d, func(turn *resend.Turn, ctx context.Context) (string, *outbox.Failure) {
 		return turn.SigningSecret(ctx, endpoint.ID)
@@ -81,7 +81,7 @@ func (d Doctor) signingSecret(ctx context.Context, endpoint resend.Endpoint) Rep
 	case theirs == "":
 		return Report{CheckWebhook.Skip("The webhook is there, but Resend did not give its secret to compare.")}
 	case theirs != d.Config.Resend.WebhookSecret:
-		return Report{CheckWebhook.Warn("ASSENT_RESEND_WEBHOOK_SECRET is not the webhook's secret, so its events are refused, and %s.", d.unheard()).WithFix(fix)}
+		return Report{CheckWebhook.Warn("ASSENT_RESEND_WEBHOOK_SECRET is not the webhook's secret, so its events are refused, and %s.", d.withoutWebhook()).WithFix(fix)}
 	}
 	return nil
 }
@@ -91,9 +91,9 @@ func (d Doctor) neededEvents() []string {
 }
 
 // withoutWebhook describes what is missed without a webhook.
-func (d Doctor) unheard() string {
+func (d Doctor) withoutWebhook() string {
 	if d.Config.Syncs() {
-		return "bounces and complaints go unheard, and opt-outs at Resend wait for the next reconciliation"
+		return "bounces and complaints are missed, and opt-outs at Resend wait for the next reconciliation"
 	}
-	return "bounces and complaints go unheard"
+	return "bounces and complaints are missed"
 }

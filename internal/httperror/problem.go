@@ -81,7 +81,7 @@ func (p *Problem) Write(w http.ResponseWriter) {
 	p.SetHeaders(w)
 	w.Header().Set("Content-Type", p.ContentType(""))
 	w.WriteHeader(p.Status)
-	_ = json.NewEncoder(w).Encode(p) // a client that has gone cannot be told
+	_ = json.NewEncoder(w).Encode(p) // it fails only if the client has gone
 }
 
 // SetHeaders is for a problem that is sent in another form.

@@ -68,7 +68,7 @@ func (v *visit) showWith(headers http.Header, status int, page view.Page) error 
 func (v *visit) writeJSON(status int, contentType string, body any) error {
 	v.w.Header().Set("Content-Type", contentType)
 	v.w.WriteHeader(status)
-	_ = json.NewEncoder(v.w).Encode(body) // a client that has gone cannot be told
+	_ = json.NewEncoder(v.w).Encode(body) // it fails only if the client has gone
 	return nil
 }
 

@@ -134,7 +134,7 @@ func (s *Proofs) proofToKeep(ctx context.Context, e *erasure) ([]byte, error) {
 func (s *Proofs) currentProof(ctx context.Context, subscriber *consent.Subscriber, verifications []proof.AddressVerification) (*proof.Proof, error) {
 	p := &proof.Proof{
 		GeneratedAt: s.Commits.Now(), Verifications: verifications,
-		Subscriptions: []proof.Standing{}, Events: []proof.Event{}, Suppressions: []proof.Suppression{},
+		Subscriptions: []proof.SubscriptionState{}, Events: []proof.Event{}, Suppressions: []proof.Suppression{},
 	}
 	switch {
 	case subscriber != nil:
@@ -149,7 +149,7 @@ func (s *Proofs) addConsent(ctx context.Context, p *proof.Proof, subscriber *con
 	p.SubscriberID, p.Email = subscriber.ID.String(), subscriber.Address.Typed
 	p.Unsubscribed, p.Suppressed = subscriber.Unsubscribed, string(subscriber.Suppressed)
 	for _, held := range subscriber.Subscriptions {
-		p.Subscriptions = append(p.Subscriptions, proof.Standing{List: held.List, Status: string(held.Status), Basis: held.Basis})
+		p.Subscriptions = append(p.Subscriptions, proof.SubscriptionState{List: held.List, Status: string(held.Status), Basis: held.Basis})
 	}
 	ledger, err := s.Store.Ledger(ctx, subscriber.ID, 0, subscriber.LedgerLength)
 	if err != nil {

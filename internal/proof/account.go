@@ -35,8 +35,8 @@ type fact struct {
 
 const notRecorded = "Not recorded"
 
-func (p *Proof) tell(publisher string) account {
-	told := account{
+func (p *Proof) describe(publisher string) account {
+	out := account{
 		Title: "Record of consent",
 		Limit: "A confirmation proves that someone had control of this mailbox at one moment. It does not prove their identity.",
 		Facts: known(
@@ -47,23 +47,23 @@ func (p *Proof) tell(publisher string) account {
 		),
 		Sections: []section{{Heading: "How things stand now", Facts: p.state()}, p.history("What happened")},
 	}
-	told.Sections = append(told.Sections, p.verifications("Verifications of the address")...)
+	out.Sections = append(out.Sections, p.verifications("Verifications of the address")...)
 	if !p.ErasedAt.IsZero() {
-		told.Sections[0].Heading = "How things stood when it was erased"
-		told.Sections = slices.Insert(told.Sections, 0, section{
+		out.Sections[0].Heading = "How things stood when it was erased"
+		out.Sections = slices.Insert(out.Sections, 0, section{
 			Heading: "This record has been erased",
 			Remark:  "It was erased on " + moment(p.ErasedAt) + ". Only this proof was kept, and no subscription in it is in force.",
 		})
 	}
 	for _, earlier := range slices.Backward(p.Earlier) {
-		told.Sections = append(told.Sections, section{
+		out.Sections = append(out.Sections, section{
 			Heading: "An earlier record, erased on " + moment(earlier.ErasedAt),
 			Remark:  "Only this proof was kept. It shows how things stood then, and is no longer in force.",
 			Facts:   append(known(fact{Label: "Record ID", Value: earlier.SubscriberID}), earlier.state()...),
 		}, earlier.history("What happened in that record"))
-		told.Sections = append(told.Sections, earlier.verifications("Verifications in that record")...)
+		out.Sections = append(out.Sections, earlier.verifications("Verifications in that record")...)
 	}
-	return told
+	return out
 }
 
 func (p *Proof) state() (facts []fact) {
@@ -87,20 +87,20 @@ func (p *Proof) state() (facts []fact) {
 
 // history merges the suppressions into the ledger by their times, and keeps the ledger's own order.
 func (p *Proof) history(heading string) section {
-	told, waiting := section{Heading: heading}, p.Suppressions
+	out, waiting := section{Heading: heading}, p.Suppressions
 	for _, event := range p.Events {
 		for ; len(waiting) > 0 && !waiting[0].OccurredAt.After(event.OccurredAt); waiting = waiting[1:] {
-			told.Entries = append(told.Entries, waiting[0].tell())
+			out.Entries = append(out.Entries, waiting[0].describe())
 		}
-		told.Entries = append(told.Entries, event.tell(p.listName(event.List)))
+		out.Entries = append(out.Entries, event.describe(p.listName(event.List)))
 	}
 	for _, suppression := range waiting {
-		told.Entries = append(told.Entries, suppression.tell())
+		out.Entries = append(out.Entries, suppression.describe())
 	}
 	if len(p.Events) == 0 {
-		told.Remark = "This record holds no consent."
+		out.Remark = "This record holds no consent."
 	}
-	return told
+	return out
 }
 
 // listName is the name that the reader last saw, or else the list's key.
@@ -113,30 +113,30 @@ func (p *Proof) listName(key string) string {
 	return key
 }
 
-func (e *Event) tell(list string) entry {
-	told := entry{When: moment(e.OccurredAt), Facts: []fact{{Label: "Source", Value: sourceInWords(e.Action, e.Source)}}}
+func (e *Event) describe(list string) entry {
+	out := entry{When: moment(e.OccurredAt), Facts: []fact{{Label: "Source", Value: sourceInWords(e.Action, e.Source)}}}
 	switch action := consent.Action(e.Action); {
 	case action == consent.OptIn:
-		told.What, told.Facts = "Confirmed a subscription to "+cmp.Or(e.ListName, list), e.evidence()
+		out.What, out.Facts = "Confirmed a subscription to "+cmp.Or(e.ListName, list), e.evidence()
 	case action == consent.Imported:
-		told.What, told.Facts = "The publisher imported a subscription to "+list, known(
+		out.What, out.Facts = "The publisher imported a subscription to "+list, known(
 			fact{Label: "Confirmed here", Value: "No. What follows is the word of the publisher and of their file, and has not been checked."},
 			fact{Label: "Where they agreed", Value: e.Source},
 			fact{Label: "Date in the file", Value: moment(e.ClaimedAt)},
 			fact{Label: "The file said", Value: e.Evidence},
 		)
 	case action == consent.OptOut && e.List == "":
-		told.What = "Unsubscribed from all newsletters"
+		out.What = "Unsubscribed from all newsletters"
 	case action == consent.OptOut:
-		told.What = "Unsubscribed from " + list
+		out.What = "Unsubscribed from " + list
 	default:
-		told.What = list + ": " + e.Action
+		out.What = list + ": " + e.Action
 	}
 	if e.Action == string(consent.OptOut) && !e.ClaimedAt.IsZero() {
-		told.Facts = append(told.Facts, fact{Label: "Date in the file", Value: moment(e.ClaimedAt)})
+		out.Facts = append(out.Facts, fact{Label: "Date in the file", Value: moment(e.ClaimedAt)})
 	}
-	told.Facts = append(told.Facts, fact{Label: "Event ID", Value: e.ID})
-	return told
+	out.Facts = append(out.Facts, fact{Label: "Event ID", Value: e.ID})
+	return out
 }
 
 func (e *Event) evidence() []fact {
@@ -155,7 +155,7 @@ func (e *Event) evidence() []fact {
 	)
 }
 
-func (s Suppression) tell() entry {
+func (s Suppression) describe() entry {
 	if s.Lifted {
 		return entry{moment(s.OccurredAt), "The publisher lifted the block on email", known(fact{Label: "Reason given", Value: s.Reason})}
 	}

@@ -20,5 +20,5 @@ func (p *Proof) WritePage(w io.Writer, publisher string) error {
 		account
 		// A saved file has no headers, so the page carries its own policy.
 		ContentPolicy string
-	}{p.tell(publisher), ContentPolicy})
+	}{p.describe(publisher), ContentPolicy})
 }

@@ -11,11 +11,11 @@ type Proof struct {
 	GeneratedAt  time.Time `json:"generated_at"`
 	ErasedAt     time.Time `json:"erased_at,omitzero" doc:"Set where this is what an erasure kept."`
 
-	Unsubscribed  bool          `json:"unsubscribed" doc:"The global opt-out."`
-	Suppressed    string        `json:"suppressed,omitempty"`
-	Subscriptions []Standing    `json:"subscriptions" nullable:"false"`
-	Events        []Event       `json:"events" nullable:"false" doc:"The ledger, oldest first."`
-	Suppressions  []Suppression `json:"suppressions" nullable:"false"`
+	Unsubscribed  bool                `json:"unsubscribed" doc:"The global opt-out."`
+	Suppressed    string              `json:"suppressed,omitempty"`
+	Subscriptions []SubscriptionState `json:"subscriptions" nullable:"false"`
+	Events        []Event             `json:"events" nullable:"false" doc:"The ledger, oldest first."`
+	Suppressions  []Suppression       `json:"suppressions" nullable:"false"`
 
 	Verifications []AddressVerification `json:"verifications,omitempty" doc:"Those of an application's users, oldest first. They give no consent."`
 
@@ -23,7 +23,7 @@ type Proof struct {
 }
 
 // SubscriptionState is the state of one subscription when the proof was made.
-type Standing struct {
+type SubscriptionState struct {
 	List   string `json:"list"`
 	Status string `json:"status"`
 	Basis  string `json:"basis,omitempty" doc:"double_opt_in or imported, for the latest consent."`

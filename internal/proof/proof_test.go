@@ -23,7 +23,7 @@ func pageOf(t *testing.T, p *proof.Proof, publisher string) string {
 func filledWith(text string) *proof.Proof {
 	p := proof.Proof{
 		SubscriberID: text, Email: text, Suppressed: text,
-		Subscriptions: []proof.Standing{{List: text, Status: text}},
+		Subscriptions: []proof.SubscriptionState{{List: text, Status: text}},
 		Suppressions:  []proof.Suppression{{Reason: text}, {Reason: text, Lifted: true}},
 		Verifications: []proof.AddressVerification{{UserID: text, Status: "consumed", MessageID: text, VerifiedBy: text, ConfirmIP: text}},
 	}

@@ -23,10 +23,10 @@ func (p *Proof) Text() string {
 		}
 	}
 
-	told := p.tell("")
-	line(0, told.Title)
-	list(2, told.Facts)
-	for _, s := range told.Sections {
+	out := p.describe("")
+	line(0, out.Title)
+	list(2, out.Facts)
+	for _, s := range out.Sections {
 		line(0, "")
 		line(0, s.Heading)
 		if s.Remark != "" {
@@ -40,7 +40,7 @@ func (p *Proof) Text() string {
 		}
 	}
 	line(0, "")
-	line(0, told.Limit)
+	line(0, out.Limit)
 	return text.String()
 }
 

@@ -7,25 +7,25 @@ func (p *Proof) verifications(heading string) []section {
 	if len(p.Verifications) == 0 {
 		return nil
 	}
-	told := section{Heading: heading, Remark: "The publisher’s app asked for these. A verification by itself is no consent to a newsletter."}
+	out := section{Heading: heading, Remark: "The publisher’s app asked for these. A verification by itself is no consent to a newsletter."}
 	for _, v := range p.Verifications {
-		told.Entries = append(told.Entries, v.tell())
+		out.Entries = append(out.Entries, v.describe())
 	}
-	return []section{told}
+	return []section{out}
 }
 
-func (v *AddressVerification) tell() entry {
-	told := entry{When: moment(v.At()), What: "A verification was requested, and was not completed"}
+func (v *AddressVerification) describe() entry {
+	out := entry{When: moment(v.At()), What: "A verification was requested, and was not completed"}
 	facts := []fact{{Label: "User ID", Value: v.UserID}}
 	if !v.RequestedAt.IsZero() {
 		facts = append(facts, fact{Label: "Requested", Value: moment(v.RequestedAt)}, fact{Label: "Email sent", Value: moment(v.MailedAt)})
 	}
 	switch attempt.Status(v.Status) {
 	case attempt.Consumed:
-		told.What = "Verified the address"
+		out.What = "Verified the address"
 		facts = append(facts, fact{Label: "Verified by", Value: methodInWords(v.VerifiedBy)})
 	case attempt.Pending:
-		told.What = "A verification was requested, and waits for an answer"
+		out.What = "A verification was requested, and waits for an answer"
 	case attempt.Expired:
 	}
 	if v.ConfirmIP != "" {
@@ -34,6 +34,6 @@ func (v *AddressVerification) tell() entry {
 	if v.RequestedAt.IsZero() {
 		facts = append(facts, fact{Label: "Other details", Value: "Deleted after the retention period"})
 	}
-	told.Facts = known(append(facts, fact{Label: "Message ID", Value: v.MessageID})...)
-	return told
+	out.Facts = known(append(facts, fact{Label: "Message ID", Value: v.MessageID})...)
+	return out
 }

@@ -19,7 +19,7 @@ func (s *Server) registerConsole(mux *http.ServeMux, proxies *httpreq.Proxies) e
 		SignIns: s.app.SignIns, Signups: s.app.Signups, Statistics: s.app.Statistics,
 		Subscribers: s.app.Subscribers, Verifications: s.app.Verifications,
 		Keys: s.keys, Composer: s.composer, Languages: s.languages,
-		Doctor: doctor.Doctor{Config: s.config, Resend: s.resend, Origin: s.Origin, Marks: s.db},
+		Doctor: doctor.Doctor{Config: s.config, Resend: s.resend, Origin: s.Origin, Entries: s.db},
 		Origin: s.Origin, InboxLink: s.InboxLink, Config: s.config, Proxies: proxies, Log: s.log,
 	})
 	if err != nil {

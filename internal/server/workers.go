@@ -23,14 +23,14 @@ func (s *Server) addWorkers(ctx context.Context) error {
 
 // work runs the workers until ctx ends. After a restore they wait until the operator has finished it.
 func (s *Server) work(ctx context.Context) {
-	for told := false; ; {
+	for logged := false; ; {
 		err := s.app.RestoreGuard.Check(ctx)
 		if err == nil {
 			break
 		}
-		if errors.Is(err, store.ErrRestoring) && !told {
+		if errors.Is(err, store.ErrRestoring) && !logged {
 			s.log.Warn("nothing is sent or synced: " + err.Error())
-			told = true
+			logged = true
 		}
 		if !outbox.Sleep(ctx, 500*time.Millisecond) {
 			return

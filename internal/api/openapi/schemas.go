@@ -13,7 +13,8 @@ import (
 
 // renamed are the types whose Go names say too little without their package.
 var renamed = map[string]string{
-	"Receipt": "ErasureReceipt", "Event": "ProofEvent", "Standing": "ProofStanding", "Suppression": "ProofSuppression", "EmailInputBody": "ByEmail",
+	"Receipt": "ErasureReceipt", "EmailInputBody": "ByEmail",
+	"Event": "ProofEvent", "SubscriptionState": "ProofStanding", "Suppression": "ProofSuppression",
 }
 
 // NewRegistry names schemas as a generated client should name its types.

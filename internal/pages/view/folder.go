@@ -40,7 +40,7 @@ func readShelf(folder string) (shelf, error) {
 	}
 	known := slices.Sorted(maps.Keys(files))
 	for _, file := range own {
-		files[file.Name] = (source{file, true})
+		files[file.Name] = source{file, true}
 		if !slices.Contains(known, file.Name) {
 			problems = append(problems, file.Errorf("no page has this name%s", spelling.Hint(file.Name, known)))
 		}

@@ -14,7 +14,7 @@ import (
 
 // addressStatus answers "why did I get no mail?": what stops mail to an address now, and what became of the last
 // mail.
-func (c *Console) standing(h *privacy.History) (found []statement) {
+func (c *Console) addressStatus(h *privacy.History) (found []statement) {
 	if h.Blocked {
 		found = append(found, say(bad, "This address is blocked", "It, or its domain, is on the block list in the settings, so it gets no mail.",
 			"Whoever looks after the server can take it off."))
