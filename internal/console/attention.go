@@ -96,7 +96,7 @@ func (c *Console) stoppages(ctx context.Context) (found []statement, err error) 
 func (c *Console) backlogs(outbox *headcount) (found []statement) {
 	mails := []store.JobKind{store.MailJob, store.BatchJob, store.WelcomeJob}
 	optOuts := []store.JobKind{store.OptOutJob, store.EraseContactJob}
-	optIns, hooks := []store.JobKind{store.OptInJob, store.ReconcileJob}, []store.JobKind{store.WebhookJob}
+	optIns, webhooks := []store.JobKind{store.OptInJob, store.ReconcileJob}, []store.JobKind{store.WebhookJob}
 	// An import's backlog takes hours, so its jobs are reported only once they have failed.
 	anyOptOuts := slices.Concat(optOuts, []store.JobKind{store.ImportedOptOutJob})
 	anyOptIns := slices.Concat(optIns, []store.JobKind{store.ImportedJob, store.BulkJob})
@@ -111,12 +111,12 @@ func (c *Console) backlogs(outbox *headcount) (found []statement) {
 		{failedTab, mails, 0, bad, "mail", "%s could not be sent", "Assent has stopped trying. See why, then retry or discard. A signup that you retry gets a fresh link."},
 		{failedTab, anyOptOuts, 0, bad, "unsubscribe", "%s did not reach Resend", "Resend may still send your newsletter to people who left or were erased. Fix the cause and retry before your next issue."},
 		{failedTab, anyOptIns, 0, bad, "update", "%s did not reach Resend", "New readers may be missing there. See why, then retry."},
-		{failedTab, hooks, 0, wary, "message", "%s never reached your app", "Assent tried its webhook for three days. " + askServer},
+		{failedTab, webhooks, 0, wary, "message", "%s never reached your app", "Assent tried its webhook for three days. " + askServer},
 		{heldTab, mails, 0, wary, "mail", "%s held back", "It goes by itself if a sample of it is confirmed, and is otherwise dropped after a day. Release it only if you know that the addresses are real."},
 		{waitingTab, mails, 5 * time.Minute, bad, "mail", "%s waiting to be sent", "Mail should go within seconds, so your mail service may be down. Assent keeps trying."},
 		{waitingTab, optOuts, 15 * time.Minute, bad, "unsubscribe", "%s waiting to reach Resend", "Hold your next issue until this clears, or it may go to people who left."},
 		{waitingTab, optIns, time.Hour, wary, "update", "%s waiting to reach Resend", "Until this clears, those readers miss what you send from Resend."},
-		{waitingTab, hooks, 10 * time.Minute, wary, "message", "%s waiting to reach your app", "Its webhook is failing. Assent keeps trying for three days. " + askServer},
+		{waitingTab, webhooks, 10 * time.Minute, wary, "message", "%s waiting to reach your app", "Its webhook is failing. Assent keeps trying for three days. " + askServer},
 	} {
 		jobs, oldest := outbox.pile(rule.tab.states, rule.kinds...)
 		if age := c.Commits.Now().Sub(oldest); jobs > 0 && (rule.after == 0 || age > rule.after) {

@@ -48,7 +48,8 @@ func (c *Console) export(v *visit) error {
 		options.LinkOrigin = c.Origin.String()
 	}
 	what := exportNames[options.What]
-	if what == "" || transfer.ExportTypes[options.Format] == "" || statusNames[options.Status] == "" || options.List != "" && c.Config.List(options.List) == nil {
+	unknownList := options.List != "" && c.Config.List(options.List) == nil
+	if what == "" || transfer.ExportTypes[options.Format] == "" || statusNames[options.Status] == "" || unknownList {
 		return httperror.InvalidBody("There is no such export. Choose one on the export page.")
 	}
 	if options.What == transfer.ExportSubscribers {

@@ -70,14 +70,15 @@ func (c *Console) importFiles(v *visit) error {
 	into := cmp.Or(c.Config.List(page.List), &config.List{Name: "the lists named in the export"})
 	what += counted(len(sent.files), "file") + " into " + into.Name
 	// The box is hidden for a list without a topic, but may have been ticked for another.
-	if page.JoinTopic = v.field("join_topic") != "" && into.ResendTopicID != ""; page.JoinTopic {
+	page.JoinTopic = v.field("join_topic") != "" && into.ResendTopicID != ""
+	if page.JoinTopic {
 		what += ", switching its topic on at Resend"
 	}
 	if err := c.record(v, what, uuid.Nil); err != nil {
 		return err
 	}
 
-	framed, out, told := c.frame(v, page), httplimit.NewTransfer(v.w, v.r), time.Now()
+	framed, out, lastProgress := c.frame(v, page), httplimit.NewTransfer(v.w, v.r), time.Now()
 	send := func(piece string, dot any) {
 		if err := c.templates["import"].ExecuteTemplate(out, piece, dot); err != nil && v.ctx.Err() == nil {
 			c.Log.WarnContext(v.ctx, "a part of the import's page was not sent", "error", err)
@@ -88,9 +89,9 @@ func (c *Console) importFiles(v *visit) error {
 	send("before", framed)
 	send("progress", progress{DryRun: page.DryRun})
 	page.Progress = func(at transfer.ImportProgress) {
-		if time.Since(told) > progressEvery {
+		if time.Since(lastProgress) > progressEvery {
 			send("progress", progress{at, page.DryRun})
-			told = time.Now()
+			lastProgress = time.Now()
 		}
 	}
 	report, err := c.Importer.Import(v.ctx, sent.files, page.ImportOptions)
