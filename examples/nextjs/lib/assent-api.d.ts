@@ -438,7 +438,7 @@ export interface paths {
         /**
          * Erase a person, here and at Resend
          * @description Give `email`, `user_id` or both. It covers both flows. The fingerprint that is kept by default stops a later import from bringing
-         *     the address back, and keeps its bounce or complaint in force.
+         *     the address back, and keeps it suppressed after a bounce or complaint.
          *
          *     Keep the receipt: it names nobody, and erases the person again after a restore.
          */
@@ -1473,7 +1473,7 @@ export interface components {
             /** @description In place of form_version, the IDs of the very wordings that were shown. */
             wordings?: string[] | null;
         };
-        /** @description An address and its standing with each list. */
+        /** @description An address and its status on each list. */
         Subscriber: {
             email: string;
             /** @description After an opt-out or a lifting: the address had been erased, and was not stored again. The ID is all zeros. */
@@ -1515,7 +1515,7 @@ export interface components {
             /** @description Pass it as after. Null on the last page. */
             next: string | null;
         };
-        /** @description A subscriber's standing with one list. */
+        /** @description A subscriber's status on one list. */
         Subscription: {
             /**
              * @description How the latest consent was given. Null if none ever was.
