@@ -51,7 +51,7 @@ policy_version = "policy-1"
 // withTwin starts a second replica.
 func withTwin(t *testing.T, s *harness.Replica) [2]*harness.Replica {
 	t.Helper()
-	return [2]*harness.Replica{s, s.Deployment.Start(t)}
+	return [2]*harness.Replica{s, s.Start(t)}
 }
 
 // pass moves the clock once no job is leased, as a lease would run out.
@@ -82,8 +82,7 @@ func signUpWith(t *testing.T, s *harness.Replica, email string, fields object, h
 // importReader imports a reader of the weekly list.
 func importReader(t *testing.T, s *harness.Replica, email string) {
 	t.Helper()
-	s.Do(t, http.MethodPost, "/v1/imports?list=weekly&status=confirmed&consent_source=old+site", "email\n"+email+"\n",
-		"Authorization", "Bearer "+harness.APIKey, "Content-Type", "text/csv").Expect(t, http.StatusOK)
+	s.Import(t, "list=weekly&status=confirmed&consent_source=old+site", "email\n"+email+"\n").Expect(t, http.StatusOK)
 }
 
 // ticked is a verification's newsletter checkbox.
@@ -103,7 +102,7 @@ type claim struct {
 
 func startClaim(t *testing.T, s *harness.Replica, user, email string, fields ...object) claim {
 	t.Helper()
-	id := postVerification(t, s, user, email, fields...).Expect(t, http.StatusCreated).JSON(t)["id"].(string)
+	id := postVerification(t, s, user, email, fields...).Expect(t, http.StatusCreated).ID(t)
 	return claim{s.NextMail(t, email), id}
 }
 

@@ -51,7 +51,7 @@ func TestWebhooksSurviveARestartAndAreRetriedForDays(t *testing.T) {
 		s.AwaitRows(t, failedHooks, 1)
 		s.Stop()
 		program.Output(t, s.Env, "erase", ana) // while no server follows the feed
-		s = s.Deployment.Start(t)
+		s = s.Start(t)
 		s.AwaitRows(t, failedHooks, 2)
 
 		for _, wait := range []time.Duration{24 * time.Hour, 47 * time.Hour} {

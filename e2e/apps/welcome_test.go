@@ -147,7 +147,7 @@ func TestWelcomesThatACrashLeftInHandAreSent(t *testing.T) {
 			t.Fatal(err)
 		}
 		s.SMTP.RefuseRecipient(ana, "")
-		finishWelcomes(t, s.Deployment.Start(t))
+		finishWelcomes(t, s.Start(t))
 		expect.Equal(t, "mails", len(s.SMTP.Messages(ana)), 2)
 	})
 }
@@ -174,7 +174,7 @@ func TestARefusedOrLateWelcomeStaysListedAndCanBeRetried(t *testing.T) {
 		s.SMTP.RefuseRecipient(ana, "")
 		s.SMTP.RefuseRecipient(ben, "")
 		program.Output(t, s.Env, "outbox", "retry", "--state", "dead")
-		finishWelcomes(t, s.Deployment.Start(t))
+		finishWelcomes(t, s.Start(t))
 		expect.Equal(t, "mails", []int{len(s.SMTP.Messages(ana)), len(s.SMTP.Messages(ben))}, []int{2, 2})
 	})
 }

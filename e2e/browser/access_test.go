@@ -29,7 +29,7 @@ func TestTheConfirmPageHasOneButtonInViewOnASmallPhone(t *testing.T) {
 	}
 	r := harness.Start(t, harness.SQLite, harness.Local(config))
 	b := newBrowser(t)
-	b.do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile))
+	b.Do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile))
 
 	for email, lists := range map[string][]string{ana: {"weekly"}, strings.Repeat("long", 16) + "@example.org": lists} {
 		b.open(r.SignUp(t, email, lists...).Link).shows(oneStep)
@@ -39,8 +39,8 @@ func TestTheConfirmPageHasOneButtonInViewOnASmallPhone(t *testing.T) {
 		if width := run(b, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)); width > 360 {
 			t.Errorf("with %d lists, the page is %d wide", len(lists), width)
 		}
-		if title := run(b, chromedp.Title()); !strings.HasPrefix(title, oneStep) || soundsDone.MatchString(b.text()) {
-			t.Errorf("the page may be taken for the end: %s\n%s", title, b.text())
+		if title := run(b, chromedp.Title()); !strings.HasPrefix(title, oneStep) || soundsDone.MatchString(b.Text()) {
+			t.Errorf("the page may be taken for the end: %s\n%s", title, b.Text())
 		}
 	}
 }
@@ -58,11 +58,11 @@ func TestTheWholeSignupWorksWithJavaScriptOff(t *testing.T) {
 
 // tabTo presses Tab once, and wants the focus to be on the element and to show there.
 func (b *tab) tabTo(selector chromedp.CSS) {
-	b.t.Helper()
-	b.do(chromedp.KeyEvent(kb.Tab))
+	b.T.Helper()
+	b.Do(chromedp.KeyEvent(kb.Tab))
 	shown := fmt.Sprintf(`document.activeElement.matches(%q) && getComputedStyle(document.activeElement).outlineStyle != "none"`, selector)
 	if !run(b, chromedp.Evaluate[bool](shown)) {
-		b.t.Fatalf("want a visible focus on %s, but it is on %.200s", selector, run(b, chromedp.Evaluate[string](`document.activeElement.outerHTML`)))
+		b.T.Fatalf("want a visible focus on %s, but it is on %.200s", selector, run(b, chromedp.Evaluate[string](`document.activeElement.outerHTML`)))
 	}
 }
 
@@ -71,9 +71,9 @@ func TestTheWholeSignupWorksByKeyboardAlone(t *testing.T) {
 	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	b := newBrowser(t).open(r.URL)
 	b.tabTo("#email")
-	b.do(chromedp.KeyEvent(ana))
+	b.Do(chromedp.KeyEvent(ana))
 	b.tabTo("[name=consent]:not(:checked)") // and not the honeypot
-	b.do(chromedp.KeyEvent(" "))
+	b.Do(chromedp.KeyEvent(" "))
 	b.tabTo(mainButton)
 	b.leave(chromedp.KeyEvent(kb.Enter))
 	b.shows(checkInbox)

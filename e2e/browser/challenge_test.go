@@ -35,7 +35,7 @@ func TestTheHostedFormSolvesTheChallengeUnseen(t *testing.T) {
 func TestTheSolverIsNotLoadedWhileNoChallengeIsDue(t *testing.T) {
 	t.Parallel()
 	b := newBrowser(t).open(harness.Start(t, harness.SQLite, harness.Local("")).URL).fillInSignup(ana).shows(checkInbox)
-	if asked, loaded := b.requestsTo("/api/newsletter/challenge"), b.requestsTo("solver.js"); asked != 1 || loaded != 0 {
+	if asked, loaded := b.RequestsTo("/api/newsletter/challenge"), b.RequestsTo("solver.js"); asked != 1 || loaded != 0 {
 		t.Errorf("it asked %d times for a challenge, and %d times for the solver", asked, loaded)
 	}
 }
@@ -44,7 +44,7 @@ func TestAPlainFormOnAnySiteIsCarriedThroughTheChallenge(t *testing.T) {
 	t.Parallel()
 	r := harness.Start(t, harness.SQLite, harness.Local(always))
 	b := newBrowser(t).open(otherSite(t, plainForm(r)))
-	b.expectRefusalAt(r.URL + subscribePath)
+	b.ExpectRefusalAt(r.URL + subscribePath)
 	b.fillInSignup(ana).arrivesAt(checkInbox, "should arrive soon")
 
 	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton).shows(subscribed)
@@ -57,8 +57,8 @@ func TestWithoutJavaScriptTheSignupWaitsAndSaysSo(t *testing.T) {
 	t.Parallel()
 	r := harness.Start(t, harness.SQLite, harness.Local(always))
 	b := newBrowser(t).withoutJavaScript().open(otherSite(t, plainForm(r)))
-	b.expectRefusalAt(r.URL + subscribePath)
-	if text := b.fillInSignup(ana).shows("A quick check", "has to wait").text(); strings.Contains(text, "Your browser is doing") {
+	b.ExpectRefusalAt(r.URL + subscribePath)
+	if text := b.fillInSignup(ana).shows("A quick check", "has to wait").Text(); strings.Contains(text, "Your browser is doing") {
 		t.Errorf("the page claims to be at work:\n%s", text)
 	}
 	b.press(mainButton).shows(checkInbox, "It may take a while.")
@@ -75,7 +75,7 @@ func TestAnAllowedSiteSignsUpByFetchAndImportsTheSolver(t *testing.T) {
 			site := strings.Replace(neighbour(t, ""), "127.0.0.1", host, 1)
 			r := harness.Start(t, harness.SQLite, harness.Local(fmt.Sprintf("allowed_origins = [%q]\n", site)+always))
 			b := newBrowser(t).open(site)
-			b.expectRefusalAt(r.URL + subscribePath)
+			b.ExpectRefusalAt(r.URL + subscribePath)
 			got := await[string](b, fmt.Sprintf(`
 				const post = more => fetch(%q, {method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify({email: %q, consent: true, ...more})})
 				const first = await post(), {solve} = await import(%q)

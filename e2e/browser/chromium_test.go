@@ -22,7 +22,7 @@ var shared context.Context
 var noPageCache = chromedp.Flag("disable-back-forward-cache", true)
 
 func TestMain(m *testing.M) {
-	ctx, stop, err := chromium.Start(chromium.Unheard, noPageCache)
+	ctx, stop, err := chromium.Start(noPageCache)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "starting Chromium:", err)
 		os.Exit(1)
@@ -44,8 +44,5 @@ func newBrowserWithoutCookies(t *testing.T) *tab {
 	profile := t.TempDir()
 	expect.NoError(t, os.Mkdir(filepath.Join(profile, "Default"), 0o700))
 	expect.NoError(t, os.WriteFile(filepath.Join(profile, "Default", "Preferences"), []byte(`{"profile": {"default_content_setting_values": {"cookies": 2}}}`), 0o600))
-	ctx, stop, err := chromium.Start(chromium.Unheard, noPageCache, chromedp.UserDataDir(profile))
-	expect.NoError(t, err)
-	t.Cleanup(stop)
-	return newTab(t, ctx)
+	return newTab(t, chromium.Launch(t, noPageCache, chromedp.UserDataDir(profile)))
 }

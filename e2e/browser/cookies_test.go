@@ -21,10 +21,10 @@ func TestTheLinkConfirmsInABrowserThatDidNotSignUp(t *testing.T) {
 }
 
 func (b *tab) offersTheCodeWithoutBlamingTheLink() *tab {
-	b.t.Helper()
-	text := strings.ToLower(b.shows(enterCode, "open the link from the email again").text())
+	b.T.Helper()
+	text := strings.ToLower(b.shows(enterCode, "open the link from the email again").Text())
 	if strings.Contains(text, "invalid") || strings.Contains(text, "expired") {
-		b.t.Errorf("the page speaks ill of a good link:\n%s", text)
+		b.T.Errorf("the page speaks ill of a good link:\n%s", text)
 	}
 	return b
 }
@@ -105,9 +105,9 @@ func TestTwoTabsEachConfirmWhatTheyShow(t *testing.T) {
 
 // firstForm waits, since the browser reports what it sent apart from the page's loading.
 func (b *tab) firstForm() network.Headers {
-	b.t.Helper()
-	harness.Eventually(b.t, "the browser reports the form", func() bool { return len(b.formsSent()) > 0 })
-	return b.formsSent()[0]
+	b.T.Helper()
+	harness.Eventually(b.T, "the browser reports the form", func() bool { return len(b.FormsSent()) > 0 })
+	return b.FormsSent()[0]
 }
 
 func TestTheButtonConfirmsThoughItsOriginIsNull(t *testing.T) {
@@ -130,7 +130,7 @@ func TestACopyOfTheFormOnAnotherOriginConfirmsNothing(t *testing.T) {
 			form := strings.Replace(run(own, chromedp.OuterHTML(chromedp.CSS("form"))), `action="`, `action="`+r.URL, 1)
 
 			foreign := own.anotherTab().open(host(t, form))
-			foreign.expectRefusalAt(r.URL + "/api/newsletter/confirm")
+			foreign.ExpectRefusalAt(r.URL + "/api/newsletter/confirm")
 			foreign.press(mainButton).shows("That did not work", "another site")
 			if sent := foreign.firstForm(); sent["Sec-Fetch-Site"] != relation || (sent["Cookie"] != nil) != (relation == "same-site") {
 				t.Errorf("the form went with %v", sent)

@@ -22,8 +22,8 @@ const (
 
 // enterCode uses the page's first form, which knows the address.
 func (b *tab) enterCode(code string) *tab {
-	b.t.Helper()
-	b.do(chromedp.SendKeys(chromedp.ID("code"), code))
+	b.T.Helper()
+	b.Do(chromedp.SendKeys(chromedp.ID("code"), code))
 	return b.press(mainButton)
 }
 
@@ -32,13 +32,13 @@ func TestAMistypedAddressIsShownAndCanBeCorrected(t *testing.T) {
 	const typo, meant = "Ana@gmial.com", "Ana@gmail.com"
 	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	b := newBrowser(t).open(r.URL)
-	b.do(chromedp.Click(chromedp.CSS(".choice label")), chromedp.SendKeys(chromedp.ID("email"), typo+kb.Enter))
+	b.Do(chromedp.Click(chromedp.CSS(".choice label")), chromedp.SendKeys(chromedp.ID("email"), typo+kb.Enter))
 	b.comesToSay("Did you mean gmail.com?").shows(signupForm)
 	b.leave(chromedp.KeyEvent(kb.Enter))
 	b.shows(checkInbox, typo, "Did you mean gmail.com?").press(".entered a").shows(signupForm)
 	expect.Equal(t, "the address to correct", b.valueOf("#email"), typo)
 
-	b.do(chromedp.Evaluate[chromedp.Void](`document.querySelector("#email").value = ""`))
+	b.Do(chromedp.Evaluate[chromedp.Void](`document.querySelector("#email").value = ""`))
 	b.fillInSignup(meant).shows(checkInbox, meant, "Open Gmail", "You can ask again in")
 	harness.Eventually(t, "the resend button waits", func() bool { return await[bool](b, `return document.querySelector("#resend button").disabled`) })
 	code := r.SMTP.Wait(t, meant).Code
@@ -65,9 +65,9 @@ func TestWithCookiesBlockedEveryPageHasAWayOn(t *testing.T) {
 	t.Parallel()
 	r := harness.Start(t, harness.SQLite, harness.Local(roomy))
 	b := newBrowserWithoutCookies(t)
-	b.expectRefusalAt(r.URL + "/newsletter/")
+	b.ExpectRefusalAt(r.URL + "/newsletter/")
 	b.open(r.URL).fillInSignup("ana@").shows(signupForm, "not an email address")
-	b.do(chromedp.SendKeys(chromedp.ID("email"), kb.End+"example.org"))
+	b.Do(chromedp.SendKeys(chromedp.ID("email"), kb.End+"example.org"))
 	b.press(mainButton).reload().shows(checkInbox, "mistyped your address").press(".more a").shows(signupForm)
 	mail := r.SMTP.Wait(t, ana)
 	r.Drain(t)
@@ -88,7 +88,7 @@ func TestTheCodePageKeepsTheAddressAndOffersANewMail(t *testing.T) {
 	b := newBrowser(t).open(r.URL+"/newsletter/code").fillInCode(ana, mail.Code).shows(enterCode, "stops working after a while")
 	expect.Equal(t, "the address", b.reload().valueOf("#email"), ana)
 	b.press(resendButton).shows(checkInbox, ana).back().shows(enterCode)
-	b.do(chromedp.SendKeys(chromedp.ID("code"), r.SMTP.Wait(t, ana).Code))
+	b.Do(chromedp.SendKeys(chromedp.ID("code"), r.SMTP.Wait(t, ana).Code))
 	b.doublePress(mainButton).shows(subscribed)
 	wantConsents(t, r, ana, 1)
 }
@@ -160,7 +160,7 @@ func TestAFormOnALatin1PageIsToldWhatIsWrong(t *testing.T) {
 	form := strings.Replace(plainForm(r), `method="post"`, `method="post" accept-charset="ISO-8859-1"`, 1)
 	b := newBrowser(t).open(otherSite(t, strings.Replace(form, "Zoë &quot;Z&quot;", "Jürgen", 1)))
 	b.fillInSignup(ana).shows(signupForm, "old text encoding").reload()
-	b.do(chromedp.Click(chromedp.CSS(".choice label")))
+	b.Do(chromedp.Click(chromedp.CSS(".choice label")))
 	b.press(mainButton).shows(checkInbox).enterCode(r.SMTP.Wait(t, ana).Code).shows(subscribed)
 	expect.Equal(t, "readers with the name", r.Count(t, `subscribers WHERE first_name = 'Jürgen'`), 1)
 }

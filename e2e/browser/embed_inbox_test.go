@@ -13,7 +13,7 @@ import (
 
 // pressTwice clicks again before the first request can have been answered.
 func (b *tab) pressTwice(button string) *tab {
-	b.t.Helper()
+	b.T.Helper()
 	await[bool](b, `const button = document.querySelector("`+button+`"); button.click(); button.click(); return true`)
 	return b
 }
@@ -22,17 +22,17 @@ func TestTheEmbedShowsTheAddressAndTakesACorrectionAResendAndTheCode(t *testing.
 	t.Parallel()
 	const typo, meant = "ana@gmial.com", "ana@gmail.com"
 	r, b := embed(t, allowSite+roomy+"cooldown = \"2s\"\n"+weekly+offers, "")
-	b.do(chromedp.SendKeys(chromedp.CSS("[name=email]"), "ana@example.org"+kb.Enter))
+	b.Do(chromedp.SendKeys(chromedp.CSS("[name=email]"), "ana@example.org"+kb.Enter))
 	b.comesToSay("Choose at least one list.")
 	await[bool](b, `await import("`+r.URL+`/assets/hint.js"); document.forms[0].reset(); return true`)
-	b.do(chromedp.Click(chromedp.CSS("[type=checkbox]")), chromedp.SendKeys(chromedp.CSS("[name=email]"), typo+kb.Enter))
+	b.Do(chromedp.Click(chromedp.CSS("[type=checkbox]")), chromedp.SendKeys(chromedp.CSS("[name=email]"), typo+kb.Enter))
 	b.comesToSay("Did you mean gmail.com?")
-	expect.Equal(t, "signups sent", b.requestsTo(subscribePath), 0)
-	b.do(chromedp.KeyEvent(kb.Enter))
-	b.comesToSay(typo).comesToSay("Did you mean gmail.com?").do(chromedp.Click(chromedp.CSS(".assent-inbox p a")))
+	expect.Equal(t, "signups sent", b.RequestsTo(subscribePath), 0)
+	b.Do(chromedp.KeyEvent(kb.Enter))
+	b.comesToSay(typo).comesToSay("Did you mean gmail.com?").Do(chromedp.Click(chromedp.CSS(".assent-inbox p a")))
 
 	expect.Equal(t, "the address to correct", b.valueOf("[name=email]"), typo)
-	b.do(chromedp.SetValue(chromedp.CSS("[name=email]"), meant))
+	b.Do(chromedp.SetValue(chromedp.CSS("[name=email]"), meant))
 	b.pressTwice("button").comesToSay("Open Gmail")
 	first := r.SMTP.Wait(t, meant)
 	r.Drain(t)
@@ -40,10 +40,10 @@ func TestTheEmbedShowsTheAddressAndTakesACorrectionAResendAndTheCode(t *testing.
 	harness.Eventually(t, "the resend button works", func() bool { return await[bool](b, `return !document.querySelector(":disabled")`) })
 	b.pressTwice(".assent-quiet")
 	code := r.SMTP.Wait(t, meant).Code
-	expect.Equal(t, "signups and resends sent", []int{b.requestsTo(subscribePath), b.requestsTo("/resend")}, []int{2, 1})
+	expect.Equal(t, "signups and resends sent", []int{b.RequestsTo(subscribePath), b.RequestsTo("/resend")}, []int{2, 1})
 
-	b.do(chromedp.SendKeys(chromedp.CSS("[name=code]"), first.Code+kb.Enter))
-	b.comesToSay("That didn’t work").do(chromedp.SetValue(chromedp.CSS("[name=code]"), code[:3]+" "+code[3:]), chromedp.KeyEvent(kb.Enter))
+	b.Do(chromedp.SendKeys(chromedp.CSS("[name=code]"), first.Code+kb.Enter))
+	b.comesToSay("That didn’t work").Do(chromedp.SetValue(chromedp.CSS("[name=code]"), code[:3]+" "+code[3:]), chromedp.KeyEvent(kb.Enter))
 	b.arrivesAt(subscribed, "The Weekly")
 	wantConsents(t, r, meant, 1)
 }

@@ -37,15 +37,15 @@ func embed(t *testing.T, config string, attributes ...string) (*harness.Replica,
 	r = harness.Start(t, harness.SQLite, harness.Local(strings.Replace(config, "SITE", site, 1)))
 	close(ready)
 	b := newBrowser(t)
-	b.expectRefusalAt(r.URL + "/api/newsletter/")
+	b.ExpectRefusalAt(r.URL + "/api/newsletter/")
 	return r, b.open(site)
 }
 
 const allowSite = "allowed_origins = [\"SITE\"]\n"
 
 func (b *tab) fillInEmbed(place, email string) *tab {
-	b.t.Helper()
-	b.do(chromedp.SendKeys(chromedp.CSS(place+" [name=email]"), email), chromedp.Click(chromedp.CSS(place+" [type=checkbox]")), chromedp.Click(chromedp.CSS(place+" button")))
+	b.T.Helper()
+	b.Do(chromedp.SendKeys(chromedp.CSS(place+" [name=email]"), email), chromedp.Click(chromedp.CSS(place+" [type=checkbox]")), chromedp.Click(chromedp.CSS(place+" button")))
 	return b
 }
 
@@ -61,11 +61,11 @@ func TestTwoEmbedsOnOnePageEachSignUpForTheirOwnList(t *testing.T) {
 		t.Errorf("the fields, their labels, the ticks, the IDs and the styles are\n%s, want\n%s", got, want)
 	}
 
-	b.do(chromedp.SendKeys(chromedp.CSS("footer [name=first_name]"), "Ana"))
+	b.Do(chromedp.SendKeys(chromedp.CSS("footer [name=first_name]"), "Ana"))
 	b.fillInEmbed("footer", ana).comesToSay(checkInbox)
 	b.fillInEmbed("#place0", ben)
 	r.SMTP.Wait(t, ben)
-	if b.requestsTo("solver.js") > 0 {
+	if b.RequestsTo("solver.js") > 0 {
 		t.Error("it loaded the solver without need")
 	}
 	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton).shows(subscribed, "Offers")
@@ -81,8 +81,8 @@ func TestTheEmbedShowsAMistakeAndAHintAndSolvesTheChallenge(t *testing.T) {
 	if !await[bool](b, `return document.activeElement.matches("[name=email][aria-invalid=true]")`) {
 		t.Error("the focus is not on the field at fault")
 	}
-	b.do(chromedp.KeyEvent(".com"), chromedp.Focus(chromedp.CSS("button")))
-	b.comesToSay("Did you mean gmail.com?").do(chromedp.Click(chromedp.CSS("button")))
+	b.Do(chromedp.KeyEvent(".com"), chromedp.Focus(chromedp.CSS("button")))
+	b.comesToSay("Did you mean gmail.com?").Do(chromedp.Click(chromedp.CSS("button")))
 	b.comesToSay(checkInbox)
 	if mail := r.SMTP.Wait(t, "ana@gmial.com"); !strings.Contains(mail.Text, "The Weekly") || strings.Contains(mail.Text, "Offers") {
 		t.Errorf("the mail is not about the one list that was ticked:\n%s", mail.Text)
@@ -103,7 +103,7 @@ func TestTheEmbedSaysInTheConsoleWhatIsWrong(t *testing.T) {
 		"exists in data-target":             {allowSite + weekly, `data-target="#nowhere"`},
 	} {
 		_, b := embed(t, c.config, c.attributes)
-		harness.Eventually(t, "the console says "+want, func() bool { return strings.Contains(b.console(), want) })
+		harness.Eventually(t, "the console says "+want, func() bool { return strings.Contains(b.Console(), want) })
 		if await[int](b, `return document.forms.length`) > 0 {
 			t.Errorf("%s: it drew a form that cannot work", want)
 		}

@@ -51,7 +51,7 @@ func TestALinkThatNeedsItsCodeAsksForIt(t *testing.T) {
 	mail := r.SMTP.Wait(t, ana)
 
 	b := newBrowser(t).open(mail.Link).shows(oneStep, ana, "six-digit code")
-	b.do(chromedp.SendKeys(chromedp.ID("code"), mail.Code))
+	b.Do(chromedp.SendKeys(chromedp.ID("code"), mail.Code))
 	b.press(mainButton).shows(verified)
 	wantVerification(t, r, id, "consumed")
 }

@@ -19,7 +19,7 @@ func TestAHintNeitherBlocksNorRewrites(t *testing.T) {
 	r := harness.Start(t, harness.SQLite, harness.Local(""))
 	b := newBrowser(t).open(r.URL)
 	// The click lands only if the hint moves nothing.
-	b.do(chromedp.SendKeys(chromedp.ID("email"), typo), chromedp.Click(chromedp.CSS(".choice input")))
+	b.Do(chromedp.SendKeys(chromedp.ID("email"), typo), chromedp.Click(chromedp.CSS(".choice input")))
 	b.comesToSay("Did you mean gmail.com?").press(mainButton).shows(checkInbox)
 	r.SMTP.Wait(t, typo)
 }

@@ -20,48 +20,48 @@ import (
 // navigateBy runs a script that leads to another page, or to the same one anew, and waits until that has loaded.
 // A browser's error page has no heading of ours, so the test's next step fails on one.
 func (b *tab) navigateBy(script string) *tab {
-	b.t.Helper()
+	b.T.Helper()
 	run(b, chromedp.Evaluate[bool](`window.old = true; setTimeout(() => {`+script+`}); true`))
-	harness.Eventually(b.t, "the next page has loaded", func() bool {
+	harness.Eventually(b.T, "the next page has loaded", func() bool {
 		// It fails while one page gives way to the next.
-		loaded, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`!window.old && document.readyState == "complete"`))
+		loaded, _ := chromedp.Run(b.Ctx, chromedp.Evaluate[bool](`!window.old && document.readyState == "complete"`))
 		return loaded
 	})
 	return b
 }
 
 func (b *tab) back() *tab {
-	b.t.Helper()
+	b.T.Helper()
 	return b.navigateBy("history.back()")
 }
 
 // reload wants the browser to send no form again.
 func (b *tab) reload() *tab {
-	b.t.Helper()
-	before := b.formCount()
+	b.T.Helper()
+	before := b.FormCount()
 	b.navigateBy("location.reload()")
-	expect.Equal(b.t, "forms that a reload sent", b.formCount()-before, 0)
+	expect.Equal(b.T, "forms that a reload sent", b.FormCount()-before, 0)
 	return b
 }
 
 // doublePress sends the form twice: once as a press whose answer the browser threw away, and then for good.
 // Two real clicks do that only if the server is slow.
 func (b *tab) doublePress(button chromedp.CSS) *tab {
-	b.t.Helper()
+	b.T.Helper()
 	form := await[[]string](b, fmt.Sprintf(`const { form } = document.querySelector(%q)
 		return [form.getAttribute("action"), new URLSearchParams(new FormData(form)).toString()]`, button))
 	page, err := url.Parse(b.url())
-	expect.NoError(b.t, err)
-	first, err := http.NewRequestWithContext(b.t.Context(), http.MethodPost, "http://"+page.Host+form[0], strings.NewReader(form[1]))
-	expect.NoError(b.t, err)
+	expect.NoError(b.T, err)
+	first, err := http.NewRequestWithContext(b.T.Context(), http.MethodPost, "http://"+page.Host+form[0], strings.NewReader(form[1]))
+	expect.NoError(b.T, err)
 	first.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Sec-Fetch-Mode": {"navigate"}}
 	for _, cookie := range run(b, cookies) {
 		first.AddCookie(&http.Cookie{Name: cookie.Name, Value: cookie.Value})
 	}
 	answer, err := http.DefaultTransport.RoundTrip(first)
-	expect.NoError(b.t, err)
-	expect.NoError(b.t, answer.Body.Close())
-	expect.Equal(b.t, "the answer to the first press", answer.StatusCode, http.StatusSeeOther)
+	expect.NoError(b.T, err)
+	expect.NoError(b.T, answer.Body.Close())
+	expect.Equal(b.T, "the answer to the first press", answer.StatusCode, http.StatusSeeOther)
 	return b.press(button)
 }
 
@@ -72,7 +72,7 @@ var cookies chromedp.Action[[]*network.Cookie] = func(ctx context.Context, in *c
 }
 
 func (b *tab) valueOf(field chromedp.CSS) string {
-	b.t.Helper()
+	b.T.Helper()
 	return await[string](b, fmt.Sprintf(`return document.querySelector(%q).value`, field))
 }
 
@@ -84,7 +84,7 @@ func TestBackReloadAndADoublePressRepeatNothingInASignup(t *testing.T) {
 	b := newBrowser(t).open(r.URL).reload().fillInSignup("ana@").shows(signupForm, "not an email address")
 	b.reload().shows(signupForm, "not an email address")
 	expect.Equal(t, "the address after a reload", b.valueOf("#email"), "ana@")
-	b.do(chromedp.SetValue(chromedp.ID("email"), ana))
+	b.Do(chromedp.SetValue(chromedp.ID("email"), ana))
 	b.doublePress(mainButton).shows(checkInbox, ana)
 	mail := r.SMTP.Wait(t, ana)
 
@@ -95,7 +95,7 @@ func TestBackReloadAndADoublePressRepeatNothingInASignup(t *testing.T) {
 	b.open(r.URL).back().shows(subscribed)
 	r.ExpectMails(t, 1)
 	wantConsents(t, r, ana, 1)
-	expect.Equal(t, "URLs with the address", b.requestsTo("ana@")+b.requestsTo("ana%40"), 0)
+	expect.Equal(t, "URLs with the address", b.RequestsTo("ana@")+b.RequestsTo("ana%40"), 0)
 }
 
 func TestAnOldUnsubscribeTabDoesNothingToAReaderWhoHasRejoined(t *testing.T) {
@@ -122,8 +122,8 @@ func TestAnOldUnsubscribeTabDoesNothingToAReaderWhoHasRejoined(t *testing.T) {
 }
 
 func (b *tab) askToJoin() *tab {
-	b.t.Helper()
-	b.do(chromedp.Click(chromedp.CSS("summary")), chromedp.Click(chromedp.CSS(".join label")))
+	b.T.Helper()
+	b.Do(chromedp.Click(chromedp.CSS("summary")), chromedp.Click(chromedp.CSS(".join label")))
 	return b.press(".join button")
 }
 
@@ -146,6 +146,6 @@ func TestBackFromTheNextPageAndAReloadCostNoTryOfACode(t *testing.T) {
 	b := newBrowser(t).open(mail.Link).enterCode(harness.WrongCode(mail.Code)).shows(oneStep, "That code didn’t work")
 	b.reload().shows(oneStep, "That code didn’t work").open(r.URL).back().shows(oneStep)
 	expect.Equal(t, "attempts with one wrong try", r.Count(t, "attempts WHERE code_tries = 1"), 1)
-	b.do(chromedp.SendKeys(chromedp.ID("code"), mail.Code))
+	b.Do(chromedp.SendKeys(chromedp.ID("code"), mail.Code))
 	b.doublePress(mainButton).shows(verified).reload().shows(verified)
 }

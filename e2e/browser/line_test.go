@@ -33,8 +33,8 @@ const (
 // slowAsAPhone makes a challenge take two seconds on average. Chromium's own
 // throttle slows only the page's thread, and WebCrypto runs on others.
 func (b *tab) slowAsAPhone() *tab {
-	b.t.Helper()
-	b.do(chromium.Command(emulation.SetCPUThrottlingRate, emulation.SetCPUThrottlingRateParams{Rate: 4}),
+	b.T.Helper()
+	b.Do(chromium.Command(emulation.SetCPUThrottlingRate, emulation.SetCPUThrottlingRateParams{Rate: 4}),
 		chromium.Command(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: `{
 			const derive = crypto.subtle.deriveBits.bind(crypto.subtle)
 			let free = 0
@@ -102,7 +102,7 @@ func TestAReaderOnAPhoneWaitsInLineDuringAFlood(t *testing.T) {
 	mail := r.SMTP.Wait(t, ana)
 	t.Logf("The reader had their mail %v after opening the form. %d victims were mailed, and %d mails are held.",
 		time.Since(began).Round(100*time.Millisecond), r.SMTP.Count()-1, r.Count(t, "jobs WHERE state IN ('held', 'unsolved')"))
-	if asked := b.requestsTo("/api/newsletter/turn"); asked < 2 || r.SMTP.Count() > atOnce+2 {
+	if asked := b.RequestsTo("/api/newsletter/turn"); asked < 2 || r.SMTP.Count() > atOnce+2 {
 		t.Errorf("the reader asked for their turn %d times, and %d mails went", asked, r.SMTP.Count())
 	}
 	b.open(mail.Link).press(mainButton).shows(subscribed)
@@ -124,7 +124,7 @@ func TestAPlainFormWaitsThroughAReloadAndThenGoesToThePendingURL(t *testing.T) {
 	giveBack := takeTheTurn(t, r)
 	form := otherSite(t, plainForm(r))
 	b := newBrowser(t).open(form).fillInSignup(ana).shows(inLine, "Keep this page open")
-	expect.NoText(t, b.text(), "Press the button")
+	expect.NoText(t, b.Text(), "Press the button")
 
 	giveBack()
 	await[bool](b, `setTimeout(() => location.reload()); return true`)
@@ -139,8 +139,8 @@ func TestWithoutJavaScriptAButtonAsksForTheTurn(t *testing.T) {
 	r := harness.Start(t, harness.SQLite, harness.Local(oneAtOnce))
 	r.SignUp(t, ben)
 	b := newBrowser(t).withoutJavaScript().open(otherSite(t, plainForm(r)))
-	b.expectRefusalAt(r.URL + subscribePath)
-	text := b.fillInSignup(ana).press(mainButton).shows(inLine, "Press the button").text()
+	b.ExpectRefusalAt(r.URL + subscribePath)
+	text := b.fillInSignup(ana).press(mainButton).shows(inLine, "Press the button").Text()
 	expect.NoText(t, text, "Keep this page open")
 	b.press(mainButton).shows(checkInbox, ana)
 	r.SMTP.Wait(t, ana)
@@ -160,12 +160,12 @@ func TestBackFromAfterTheChallengePageLeadsToTheForm(t *testing.T) {
 	t.Parallel()
 	r := harness.Start(t, harness.SQLite, harness.Local(always))
 	b := newBrowser(t).open(otherSite(t, plainForm(r)))
-	b.expectRefusalAt(r.URL + subscribePath)
+	b.ExpectRefusalAt(r.URL + subscribePath)
 	b.fillInSignup(ana).arrivesAt(checkInbox)
 	await[bool](b, `setTimeout(() => history.back()); return true`)
 	harness.Eventually(t, "the page has a form again", func() bool {
 		// It fails while one page gives way to the next.
-		found, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.querySelector("input[name=consent]") != null`))
+		found, _ := chromedp.Run(b.Ctx, chromedp.Evaluate[bool](`document.querySelector("input[name=consent]") != null`))
 		return found
 	})
 	expect.Equal(t, "signups", r.Count(t, "attempts"), 1)
@@ -189,7 +189,7 @@ func TestTheManualsFetchExampleWaitsInLine(t *testing.T) {
 	close(ready)
 	r.SignUp(t, ben)
 	b := newBrowser(t)
-	b.expectRefusalAt(r.URL + subscribePath)
+	b.ExpectRefusalAt(r.URL + subscribePath)
 	b.open(site).fillInEmbed("form", ana).comesToSay("is on its way")
 	r.SMTP.Wait(t, ana)
 }

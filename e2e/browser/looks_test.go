@@ -19,8 +19,8 @@ import (
 const inGerman = "[lists.translations.de]\nname = \"Der Wochenbrief\"\nconsent_text = \"Senden Sie mir den Wochenbrief.\"\n"
 
 func (b *tab) preferring(languages string) *tab {
-	b.t.Helper()
-	b.do(chromium.Command(network.SetExtraHTTPHeaders, network.SetExtraHTTPHeadersParams{Headers: network.Headers{"Accept-Language": languages}}))
+	b.T.Helper()
+	b.Do(chromium.Command(network.SetExtraHTTPHeaders, network.SetExtraHTTPHeadersParams{Headers: network.Headers{"Accept-Language": languages}}))
 	return b
 }
 
@@ -28,9 +28,9 @@ func TestTheWholeSignupIsInTheReadersLanguage(t *testing.T) {
 	t.Parallel()
 	r := harness.Start(t, harness.SQLite, harness.Local(weekly+inGerman))
 	b := newBrowser(t).preferring("de-CH").open(r.URL).shows("„Der Wochenbrief“ abonnieren", "Senden Sie mir den Wochenbrief.")
-	b.expectRefusalAt(r.URL + subscribePath)
+	b.ExpectRefusalAt(r.URL + subscribePath)
 	b.fillInSignup("ana@gmailcom").shows("„Der Wochenbrief“ abonnieren", "keine E-Mail-Adresse").comesToSay("Meinten Sie gmail.com?")
-	b.do(chromedp.SetValue(chromedp.ID("email"), ana))
+	b.Do(chromedp.SetValue(chromedp.ID("email"), ana))
 	b.press(mainButton).shows("Sehen Sie in Ihr Postfach")
 
 	b.preferring("fr").open(r.SMTP.Wait(t, ana).Link).shows("Nur noch ein Schritt").press(mainButton).shows("Ihre Anmeldung ist bestätigt", "Der Wochenbrief")
@@ -76,12 +76,12 @@ func TestABrandShowsAndCanBeReadInLightAndDark(t *testing.T) {
 			Env:    map[string]string{"ASSENT_MAIL": "capture"},
 		})
 		b := newBrowser(t).open(r.URL).shows("SUBSCRIBE TO OFFERS")
-		b.expectRefusalAt(r.URL + "/favicon.ico") // a mail names no icon
+		b.ExpectRefusalAt(r.URL + "/favicon.ico") // a mail names no icon
 		if got := await[string](b, `return getComputedStyle(document.querySelector("button")).backgroundColor`); got != want {
 			t.Errorf("the button is %s, want %s", got, want)
 		}
 		for _, scheme := range []string{"light", "dark"} {
-			b.do(chromium.Command(emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))
+			b.Do(chromium.Command(emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))
 			if contrast := await[float64](b, leastContrast); contrast < 4.5 {
 				t.Errorf("%s has a contrast of %.1f in the %s theme", color, contrast, scheme)
 			}
@@ -107,7 +107,7 @@ const splitWords = `
 func TestAListsNameIsNotSplitBesideItsButton(t *testing.T) {
 	t.Parallel()
 	r, b := harness.Start(t, harness.SQLite, harness.Local(weekly+inGerman)), newBrowser(t).preferring("de")
-	b.do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile))
+	b.Do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile))
 	r.Post(t, subscribePath, harness.Object{"email": ana, "consent": true, "locale": "de"}).Expect(t, http.StatusAccepted)
 	b.open(r.SMTP.Wait(t, ana).Link).press(mainButton)
 	link := r.LookUp(t, ana).JSON(t)["unsubscribe_url"].(string)
@@ -121,8 +121,8 @@ func TestEveryPreviewFitsASmallPhoneAndKeepsToTheContentPolicy(t *testing.T) {
 	t.Parallel()
 	r := harness.Start(t, harness.SQLite, harness.Options{Config: weekly + inGerman, Env: map[string]string{"ASSENT_MAIL": "capture"}})
 	b := newBrowser(t)
-	b.expectRefusalAt(r.URL + "/favicon.ico") // a mail names no icon
-	b.do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile))
+	b.ExpectRefusalAt(r.URL + "/favicon.ico") // a mail names no icon
+	b.Do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile))
 	b.open(r.InboxLink).press(`a[href$="/previews"]`).shows("Previews")
 	links := await[[]string](b, `return [...document.querySelectorAll("a[hreflang=de]:not([href*='/text/'])")].map(link => link.href)`)
 	if len(links) < 40 {

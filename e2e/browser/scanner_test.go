@@ -13,7 +13,7 @@ import (
 
 // leaveOpen lets the page's timers and refreshes run for so long, at once.
 func (b *tab) leaveOpen(d time.Duration) *tab {
-	b.t.Helper()
+	b.T.Helper()
 	run(b, chromedp.WaitEvent(emulation.VirtualTimeBudgetExpired, nil, chromium.Command(emulation.SetVirtualTimePolicy, emulation.SetVirtualTimePolicyParams{
 		Policy: emulation.VirtualTimePolicyPauseIfNetworkFetchesPending, Budget: new(float64(d.Milliseconds())),
 	})))
@@ -26,8 +26,8 @@ func TestAPageLeftOpenWithScriptsOnConfirmsNothing(t *testing.T) {
 	mail := r.SignUp(t, ana)
 
 	scanner := newBrowser(t).open(mail.Link).open(mail.Link).leaveOpen(5 * time.Minute).shows(oneStep)
-	if moving := run(scanner, chromedp.Evaluate[int](`document.querySelectorAll("script, meta[http-equiv]").length`)); moving > 0 || len(scanner.formsSent()) > 0 {
-		t.Errorf("the page has %d scripts or refreshes, and sent %d forms", moving, len(scanner.formsSent()))
+	if moving := run(scanner, chromedp.Evaluate[int](`document.querySelectorAll("script, meta[http-equiv]").length`)); moving > 0 || len(scanner.FormsSent()) > 0 {
+		t.Errorf("the page has %d scripts or refreshes, and sent %d forms", moving, len(scanner.FormsSent()))
 	}
 	wantConsents(t, r, ana, 0)
 	if r.Drain(t); r.SMTP.Count() != 1 {

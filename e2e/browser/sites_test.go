@@ -43,14 +43,14 @@ func wantConsents(t *testing.T, r *harness.Replica, email string, want int) {
 }
 
 func (b *tab) fillInSignup(email string) *tab {
-	b.t.Helper()
-	b.do(chromedp.SendKeys(chromedp.ID("email"), email), chromedp.Click(chromedp.CSS(`.choice label`)))
+	b.T.Helper()
+	b.Do(chromedp.SendKeys(chromedp.ID("email"), email), chromedp.Click(chromedp.CSS(`.choice label`)))
 	return b.press(mainButton)
 }
 
 func (b *tab) fillInCode(email, code string) *tab {
-	b.t.Helper()
-	b.do(chromedp.SendKeys(chromedp.ID("email"), email), chromedp.SendKeys(chromedp.ID("code"), code))
+	b.T.Helper()
+	b.Do(chromedp.SendKeys(chromedp.ID("email"), email), chromedp.SendKeys(chromedp.ID("code"), code))
 	return b.press(mainButton)
 }
 

@@ -18,70 +18,52 @@ const mainButton = chromedp.CSS(`main form button`)
 
 type step = chromium.Step
 
-// tab fails its test if it ends with a problem that the test did not expect.
-type tab struct {
-	t   *testing.T
-	ctx context.Context
-	*observer
-}
+// tab has the steps of a reader on the public pages.
+type tab struct{ *chromium.Tab }
 
-func newTab(t *testing.T, parent context.Context, options ...chromedp.ContextOption) *tab {
+func newTab(t testing.TB, parent context.Context, options ...chromedp.ContextOption) *tab {
 	t.Helper()
-	seen := &observer{}
-	ctx, closeTab := chromedp.NewContext(parent, append(options, chromedp.WithListener(chromium.During(t, seen.observe)))...)
-	t.Cleanup(func() {
-		closeTab()
-		for _, problem := range seen.problems() {
-			t.Errorf("the browser reported: %s", problem)
-		}
-	})
-	expect.NoError(t, chromedp.Do(ctx)) // the tab lives as long as the context of its first action
-	return &tab{t, ctx, seen}
+	return &tab{chromium.NewTab(t, parent, options...)}
 }
 
 // anotherTab shares this one's cookies.
 func (b *tab) anotherTab() *tab {
-	b.t.Helper()
-	return newTab(b.t, b.ctx)
+	b.T.Helper()
+	return newTab(b.T, b.Ctx)
 }
 
 func run[T any](b *tab, action chromedp.Action[T]) T {
-	b.t.Helper()
-	return chromium.Run(b.t, b.ctx, action)
-}
-
-func (b *tab) do(steps ...step) {
-	b.t.Helper()
-	run(b, chromedp.Steps(steps...))
+	b.T.Helper()
+	return chromium.Run(b.T, b.Ctx, action)
 }
 
 // leave takes steps that lead to another page, and waits until it has loaded.
 func (b *tab) leave(steps ...step) {
-	b.t.Helper()
-	b.do(chromium.Leave(steps...))
+	b.T.Helper()
+	b.Do(chromium.Leave(steps...))
 }
 
 func (b *tab) open(url string) *tab {
-	b.t.Helper()
-	b.do(chromedp.Navigate(url))
+	b.T.Helper()
+	b.Do(chromedp.Navigate(url))
 	return b
 }
 
 func (b *tab) press(button chromedp.CSS) *tab {
-	b.t.Helper()
+	b.T.Helper()
 	b.leave(chromedp.Click(button))
 	return b
 }
 
 // popUp takes a step that opens a new tab, and returns that once it has loaded.
 func (b *tab) popUp(opening step) *tab {
-	b.t.Helper()
-	b.do(opening)
-	opener := chromedp.FromContext(b.ctx).Target.TargetID
+	b.T.Helper()
+	b.Do(opening)
+	opener := chromedp.FromContext(b.Ctx).Target.TargetID
 	var opened target.ID
-	harness.Eventually(b.t, "a new tab opens", func() bool {
-		targets, err := chromedp.Targets(b.ctx)
-		expect.NoError(b.t, err)
+	harness.Eventually(b.T, "a new tab opens", func() bool {
+		targets, err := chromedp.Targets(b.Ctx)
+		expect.NoError(b.T, err)
 		for _, info := range targets {
 			if info.OpenerID == opener && info.Title != "" && strings.HasPrefix(info.URL, "http") {
 				opened = info.TargetID
@@ -89,32 +71,27 @@ func (b *tab) popUp(opening step) *tab {
 		}
 		return opened != ""
 	})
-	popUp := newTab(b.t, b.ctx, chromedp.WithTargetID(opened))
-	harness.Eventually(b.t, "the new tab has loaded", func() bool {
+	popUp := newTab(b.T, b.Ctx, chromedp.WithTargetID(opened))
+	harness.Eventually(b.T, "the new tab has loaded", func() bool {
 		return run(popUp, chromedp.Evaluate[bool](`location.protocol == "http:" && document.readyState == "complete"`))
 	})
 	return popUp
 }
 
 func (b *tab) url() string {
-	b.t.Helper()
+	b.T.Helper()
 	return run(b, chromedp.Location())
-}
-
-func (b *tab) text() string {
-	b.t.Helper()
-	return run(b, chromedp.Evaluate[string](`document.body.innerText`))
 }
 
 // shows wants the page's heading, and any other words on it.
 func (b *tab) shows(heading string, words ...string) *tab {
-	b.t.Helper()
+	b.T.Helper()
 	if got := run(b, chromedp.Evaluate[string](`document.querySelector("h1")?.innerText ?? ""`)); got != heading {
-		b.t.Fatalf("the heading is %q, want %q, at %s:\n%s", got, heading, b.url(), b.text())
+		b.T.Fatalf("the heading is %q, want %q, at %s:\n%s", got, heading, b.url(), b.Text())
 	}
 	for _, wanted := range words {
-		if text := b.text(); !strings.Contains(text, wanted) {
-			b.t.Errorf("%q is not on the page:\n%s", wanted, text)
+		if text := b.Text(); !strings.Contains(text, wanted) {
+			b.T.Errorf("%q is not on the page:\n%s", wanted, text)
 		}
 	}
 	return b
@@ -122,10 +99,10 @@ func (b *tab) shows(heading string, words ...string) *tab {
 
 // arrivesAt is shows for a page that a script leads to.
 func (b *tab) arrivesAt(heading string, words ...string) *tab {
-	b.t.Helper()
-	harness.Eventually(b.t, "the page is headed "+heading, func() bool {
+	b.T.Helper()
+	harness.Eventually(b.T, "the page is headed "+heading, func() bool {
 		// It fails while one page gives way to the next.
-		got, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.readyState == "complete" ? document.querySelector("h1")?.innerText ?? "" : ""`))
+		got, _ := chromedp.Run(b.Ctx, chromedp.Evaluate[string](`document.readyState == "complete" ? document.querySelector("h1")?.innerText ?? "" : ""`))
 		return got == heading
 	})
 	return b.shows(heading, words...)
@@ -133,19 +110,19 @@ func (b *tab) arrivesAt(heading string, words ...string) *tab {
 
 // comesToSay waits for words that a script puts on the page.
 func (b *tab) comesToSay(words string) *tab {
-	b.t.Helper()
-	harness.Eventually(b.t, "the page says "+words, func() bool { return strings.Contains(b.text(), words) })
+	b.T.Helper()
+	harness.Eventually(b.T, "the page says "+words, func() bool { return strings.Contains(b.Text(), words) })
 	return b
 }
 
 // await runs the body of an async function.
 func await[T any](b *tab, body string) T {
-	b.t.Helper()
+	b.T.Helper()
 	return run(b, chromedp.Evaluate[T]("(async () => {"+body+"})()", chromedp.EvalAwaitPromise))
 }
 
 func (b *tab) withoutJavaScript() *tab {
-	b.t.Helper()
-	b.do(chromium.Command(emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
+	b.T.Helper()
+	b.Do(chromium.Command(emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
 	return b
 }

@@ -46,12 +46,12 @@ func madeUpYear(today time.Time) (stats []store.Stat) {
 // fits wants the page to need no sideways scrolling, and each control to have a name.
 // With a folder in ASSENT_TEST_SCREENSHOTS, it also leaves pictures of the page there.
 func (b *tab) fits(name string) *tab {
-	b.t.Helper()
+	b.T.Helper()
 	b.do(chromedp.EmulateViewport(360, 640))
 	if width := run(b, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)); width > 360 {
-		b.t.Errorf("%s is %d wide", name, width)
+		b.T.Errorf("%s is %d wide", name, width)
 	}
-	expect.Equal(b.t, "controls without a label in "+name, run(b, chromedp.Evaluate[int](
+	expect.Equal(b.T, "controls without a label in "+name, run(b, chromedp.Evaluate[int](
 		`[...document.querySelectorAll("input:not([type=hidden]), select")].filter(control => !control.labels.length).length`)), 0)
 
 	if folder := os.Getenv("ASSENT_TEST_SCREENSHOTS"); folder != "" {
@@ -60,7 +60,7 @@ func (b *tab) fits(name string) *tab {
 				b.do(chromedp.EmulateViewport(width, 640), chromium.Command(emulation.SetEmulatedMedia,
 					emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}}))
 				b.do(chromedp.EmulateViewport(width, run(b, chromedp.Evaluate[int64](`document.documentElement.scrollHeight`))))
-				expect.NoError(b.t, os.WriteFile(filepath.Join(folder, name+"-"+size+"-"+theme+".png"), run(b, chromedp.CaptureScreenshot()), 0o600))
+				expect.NoError(b.T, os.WriteFile(filepath.Join(folder, name+"-"+size+"-"+theme+".png"), run(b, chromedp.CaptureScreenshot()), 0o600))
 			}
 		}
 	}

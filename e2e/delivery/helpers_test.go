@@ -83,7 +83,9 @@ func awaitFailures(t *testing.T, d *harness.Deployment, count int) {
 // confirm opens a newsletter link on one replica and presses its button on another, or the same.
 func confirm(t *testing.T, opener, presser *harness.Replica, email, link string) {
 	t.Helper()
-	opener.OpenLink(t, link).PostTo(presser).Expect(t, http.StatusSeeOther)
+	opened := opener.OpenLink(t, link)
+	opened.Browser.Replica = presser
+	opened.Browser.Open(opened.URL.String()).PostTo(presser).Expect(t, http.StatusSeeOther)
 	subscription := harness.Objects(opener.Subscriber(t, email)["subscriptions"])[0]
 	expect.Fields(t, subscription, harness.Object{"status": "confirmed"})
 }

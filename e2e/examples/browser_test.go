@@ -9,7 +9,6 @@ import (
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/chromium"
-	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 type browser struct {
@@ -19,10 +18,7 @@ type browser struct {
 
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
-	ctx, stop, err := chromium.Start(chromium.Unheard)
-	expect.NoError(t, err)
-	t.Cleanup(stop)
-	return &browser{t, ctx}
+	return &browser{t, chromium.Launch(t)}
 }
 
 func (b *browser) do(steps ...chromium.Step) *browser {
@@ -45,7 +41,8 @@ func (b *browser) waitFor(selector string) *browser {
 // submit fills in a form's address, ticks its box if so told, and presses its button.
 func (b *browser) submit(form, email string, tick bool) *browser {
 	b.t.Helper()
-	if b.do(chromedp.SendKeys(chromedp.CSS(form+` [name="email"]`), email)); tick {
+	b.do(chromedp.SendKeys(chromedp.CSS(form+` [name="email"]`), email))
+	if tick {
 		b.do(chromedp.Click(chromedp.CSS(form + ` [type="checkbox"]`)))
 	}
 	return b.do(chromedp.Click(chromedp.CSS(form + " button")))

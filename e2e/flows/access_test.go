@@ -56,7 +56,7 @@ func TestEveryPrivateRouteNeedsTheKey(t *testing.T) {
 		d := harness.Deploy(t, db, harness.Public(harness.Weekly))
 		d.Env["ASSENT_MAIL"] = "capture"
 		s := d.Start(t)
-		paths := s.Read(t, "/openapi.json").Expect(t, http.StatusOK).JSON(t)["paths"].(object)
+		paths := s.ReadObject(t, "/openapi.json")["paths"].(object)
 		for _, path := range []string{verificationsPath, "/v1/subscriptions", "/v1/unsubscribes", "/v1/subscribers/{id}/events", "/v1/inbox/wait"} {
 			if paths[path] == nil {
 				t.Errorf("%s is not described", path)

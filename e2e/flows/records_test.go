@@ -3,7 +3,6 @@ package flows_test
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
@@ -43,7 +42,7 @@ func expectConfirmed(t *testing.T, s *harness.Replica, email string) {
 func readPages(t *testing.T, s *harness.Replica, path, field string) (pages [][]any) {
 	t.Helper()
 	for after := ""; len(pages) < 100; {
-		list := s.Read(t, path+after).Expect(t, http.StatusOK).JSON(t)
+		list := s.ReadObject(t, path+after)
 		if pages = append(pages, harness.Column(harness.Objects(list["data"]), field)); list["next"] == nil {
 			break
 		}

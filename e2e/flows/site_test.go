@@ -37,5 +37,5 @@ func askAgain(t *testing.T, s *harness.Replica, email, list string) {
 // verify creates a verification, and returns its ID and its mail.
 func verify(t *testing.T, s *harness.Replica, userID, key, email string) (id string, m *harness.Mail) {
 	t.Helper()
-	return s.Verify(t, userID, key, email).Expect(t, http.StatusCreated).ID(t), s.NextMail(t, email)
+	return s.StartVerification(t, userID, key, email), s.NextMail(t, email)
 }

@@ -60,14 +60,14 @@ func confirm(t *testing.T, s *harness.Browser, email string) *harness.Page {
 func verify(t *testing.T, s *harness.Browser, email string, more object) string {
 	t.Helper()
 	more["user_id"], more["email"] = email, email
-	return s.Call(t, "/v1/email-verifications", more, "Idempotency-Key", "key").Expect(t, http.StatusCreated).JSON(t)["id"].(string)
+	return s.Call(t, "/v1/email-verifications", more, "Idempotency-Key", "key").Expect(t, http.StatusCreated).ID(t)
 }
 
 // agreedTo is the wording of the latest line in an address's ledger.
 func agreedTo(t *testing.T, s *harness.Browser, email string) any {
 	t.Helper()
-	events := s.Read(t, "/v1/subscribers/"+s.Subscriber(t, email)["id"].(string)+"/events").JSON(t)["data"].([]any)
-	return events[len(events)-1].(object)["consent_text"]
+	events := s.Ledger(t, email)
+	return events[len(events)-1]["consent_text"]
 }
 
 func preferencesOf(t *testing.T, s *harness.Browser, email string) string {

@@ -34,7 +34,7 @@ func TestEveryRouteRefusesAKeyWithoutItsScope(t *testing.T) {
 			keys[string(each.Scope)] = key
 		}
 		routes := 0
-		for path, operations := range s.Read(t, "/openapi.json").Expect(t, http.StatusOK).JSON(t)["paths"].(object) {
+		for path, operations := range s.ReadObject(t, "/openapi.json")["paths"].(object) {
 			for method, operation := range operations.(object) {
 				var takes []string
 				ways, _ := operation.(object)["security"].([]any)

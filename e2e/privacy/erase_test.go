@@ -87,7 +87,7 @@ func TestKeptProofIsFoundByAddressAlsoAfterAReturn(t *testing.T) {
 		kept := readProof(t, s, zora)
 		expect.Fields(t, kept, object{"email": zora, "events": before["events"], "earlier": expect.Absent})
 		expectTold(t, s, zora, zora, "has been erased", inWords(t, kept["erased_at"]), "How things stood", harness.WeeklyWording, requestIP, confirmIP)
-		expect.Fields(t, s.Read(t, path).Expect(t, http.StatusOK).JSON(t), object{"email": expect.Absent, "events": before["events"]})
+		expect.Fields(t, s.ReadObject(t, path), object{"email": expect.Absent, "events": before["events"]})
 
 		s.Join(t, zora, "offers")
 		expect.Fields(t, objects(readProof(t, s, zora)["earlier"])[0], object{"events": before["events"], "erased_at": kept["erased_at"]})

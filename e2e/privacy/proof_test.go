@@ -44,7 +44,7 @@ func TestProofKeepsWhatTheReaderSawAndAllThatFollowed(t *testing.T) {
 		s.EnterCode(t, "newsletter", ana, s.SignUp(t, ana, "offers").Code).Expect(t, http.StatusSeeOther)
 
 		path := s.SubscriberPath(t, ana) + "/proof"
-		proof := s.Read(t, path).Expect(t, http.StatusOK).JSON(t)
+		proof := s.ReadObject(t, path)
 		events := objects(proof["events"])
 		expect.Equal(t, "the events", summaries(proof["events"], "action", "list", "source", "confirmed_by"),
 			[]string{"opt_in weekly blog-footer link", "opt_out weekly one-click -", "opt_in offers form code"})

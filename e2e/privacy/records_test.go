@@ -25,7 +25,7 @@ func unsubscribeURL(t *testing.T, s *harness.Replica, email, list string) string
 // expectLedger takes events as "action list source".
 func expectLedger(t *testing.T, s *harness.Replica, email string, want ...string) {
 	t.Helper()
-	events := s.Read(t, s.SubscriberPath(t, email)+"/events").Expect(t, http.StatusOK).JSON(t)["data"]
+	events := s.ReadObject(t, s.SubscriberPath(t, email)+"/events")["data"]
 	expect.Equal(t, "the ledger of "+email, summaries(events, "action", "list", "source"), want)
 }
 
@@ -60,7 +60,7 @@ func proofPage(t *testing.T, s *harness.Replica, email string) page {
 // claimed are the addresses of a user's verifications.
 func claimed(t *testing.T, s *harness.Replica, userID string) []string {
 	t.Helper()
-	return summaries(s.Read(t, "/v1/email-verifications?user_id="+userID).Expect(t, http.StatusOK).JSON(t)["data"], "email")
+	return summaries(s.ReadObject(t, "/v1/email-verifications?user_id="+userID)["data"], "email")
 }
 
 func objects(array any) (all []object) {

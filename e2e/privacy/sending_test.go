@@ -98,7 +98,7 @@ func TestEligibilityTakesAThousandAddressesOfOneKnownList(t *testing.T) {
 func listPages(t *testing.T, s *harness.Replica, query string) (pages []string) {
 	t.Helper()
 	for after := ""; ; {
-		answer := s.Read(t, "/v1/subscribers?"+query+after).Expect(t, http.StatusOK).JSON(t)
+		answer := s.ReadObject(t, "/v1/subscribers?"+query+after)
 		pages = append(pages, strings.ReplaceAll(strings.Join(summaries(answer["data"], "email"), " "), "@example.org", ""))
 		if answer["next"] == nil {
 			return pages

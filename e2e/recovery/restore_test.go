@@ -121,7 +121,7 @@ func TestARestoreEndsLinksWaitingMailAndPlacesInTheFeed(t *testing.T) {
 			for _, seq := range seen {
 				feedAfter(t, s, seq).Expect(t, http.StatusGone)
 			}
-			expect.Equal(t, "events", len(s.Read(t, "/v1/events").Expect(t, http.StatusOK).JSON(t)["data"].([]any)) >= 10, true)
+			expect.Equal(t, "events", len(s.ReadObject(t, "/v1/events")["data"].([]any)) >= 10, true)
 			feedAfter(t, s, lastSeq(t, s)).Expect(t, http.StatusOK)
 			seen = append(seen, lastSeq(t, s)-1)
 		}

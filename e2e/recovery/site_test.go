@@ -45,7 +45,7 @@ func deploy(t *testing.T, db harness.Database) *harness.Replica {
 	return d.Stopped()
 }
 
-// folderOf is where the operator's commands run.
+// folderOf returns where the operator's commands run.
 func folderOf(s *harness.Replica) string { return filepath.Dir(s.Env["ASSENT_DATA_DIR"]) }
 
 func deploySynced(t *testing.T, db harness.Database) *harness.Replica {

@@ -96,8 +96,7 @@ func TestAnImportedOptOutBeatsAConfirmationThatAFastClockDated(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := startSynced(t, db)
 		whileFast(t, s, func() { join(t, s, ana, weekly) })
-		s.Do(t, http.MethodPost, "/v1/imports?list=weekly&status=unsubscribed", "email\n"+ana+"\n",
-			"Authorization", "Bearer "+harness.APIKey, "Content-Type", "text/csv").Expect(t, http.StatusOK)
+		s.Import(t, "list=weekly&status=unsubscribed", "email\n"+ana+"\n").Expect(t, http.StatusOK)
 		expectConsent(t, s, ana)
 	})
 }

@@ -59,7 +59,7 @@ func leave(t *testing.T, s *harness.Replica, body object) {
 	s.Call(t, "/v1/unsubscribes", body).Expect(t, http.StatusOK)
 }
 
-// eligibility is each address's eligibility.
+// eligibility joins the reasons for each address with spaces.
 func eligibility(t *testing.T, s *harness.Replica, list string, emails ...string) string {
 	t.Helper()
 	var reasons []string
@@ -69,7 +69,7 @@ func eligibility(t *testing.T, s *harness.Replica, list string, emails ...string
 	return strings.Join(reasons, " ")
 }
 
-// bothExports is both exports.
+// bothExports returns the export of the subscribers and that of the ledger.
 func bothExports(t *testing.T, s *harness.Replica) string {
 	return program.Output(t, s.Env, "export") + program.Output(t, s.Env, "export", "ledger")
 }

@@ -119,7 +119,7 @@ func TestLinksCodesKeysAndFeedPositionsWorkAfterAnUpgrade(t *testing.T) {
 		s.Env["ASSENT_RESEND_API_KEY"], s.Env["ASSENT_SMTP_URL"] = "", s.SMTP.URL()
 		s.Restart(t)
 		for path, want := range s.Answers {
-			expectWithin(t, path, s.Read(t, path).Expect(t, http.StatusOK).JSON(t), want)
+			expectWithin(t, path, s.ReadObject(t, path), want)
 		}
 
 		s.Confirm(t, s.Secrets["signup link"])

@@ -22,8 +22,7 @@ const PlainHost = "plain.example"
 type Step = chromedp.Action[chromedp.Void]
 
 // Start leaves the sandbox on, unless chromedp finds that it runs as root.
-// The listener hears the events of the first tab.
-func Start(listener func(event any), options ...chromedp.ExecAllocatorOption) (ctx context.Context, stop func(), err error) {
+func Start(options ...chromedp.ExecAllocatorOption) (ctx context.Context, stop func(), err error) {
 	program := os.Getenv("ASSENT_TEST_CHROMIUM")
 	if program == "" {
 		return nil, nil, errors.New("ASSENT_TEST_CHROMIUM is not set: run this test with scripts/test, which takes go test's arguments")
@@ -35,7 +34,7 @@ func Start(listener func(event any), options ...chromedp.ExecAllocatorOption) (c
 		// The inbox's frame stays in its page's process, so that its errors reach the page's log.
 		chromedp.Flag("disable-features", "Translate,IsolateSandboxedIframes"),
 	})
-	ctx, cancel := chromedp.NewContext(context.Background(), chromedp.WithAllocatorOptions(options...), chromedp.WithListener(listener))
+	ctx, cancel := chromedp.NewContext(context.Background(), chromedp.WithAllocatorOptions(options...))
 	if err := chromedp.Do(ctx); err != nil {
 		cancel()
 		return nil, nil, err
@@ -45,18 +44,6 @@ func Start(listener func(event any), options ...chromedp.ExecAllocatorOption) (c
 		cancel()
 	}, nil
 }
-
-// During hears events only until the test ends. A page may still be fetching its icon when its server stops.
-func During(t testing.TB, listener func(event any)) func(event any) {
-	return func(event any) {
-		if t.Context().Err() == nil {
-			listener(event)
-		}
-	}
-}
-
-// Unheard is the listener of a tab whose events do not matter.
-func Unheard(any) {}
 
 // Run does an action in a tab. Its time limit only ends a test that has failed.
 func Run[T any](t testing.TB, tab context.Context, action chromedp.Action[T]) T {

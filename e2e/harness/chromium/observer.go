@@ -1,4 +1,4 @@
-package browser
+package chromium
 
 import (
 	"fmt"
@@ -12,22 +12,22 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 )
 
-// observer keeps what a tab's developer tools would show.
-type observer struct {
+// Observer keeps what a tab's developer tools would show.
+type Observer struct {
 	mu sync.Mutex
 	// logged has content-policy errors, failed requests and error statuses.
 	logged []*log.Entry
 	// posts are the headers of each form that was sent, as they went on the wire.
 	posts []network.Headers
-	// requested are URLs, and said is what scripts wrote to the console.
-	requested, said []string
+	// requested are URLs, and printed is what scripts wrote to the console.
+	requested, printed []string
 	// postCount is reported before the answer's page loads, which posts may not be.
 	postCount int
 	// refusedAt starts the URLs that the test expects an error from.
 	refusedAt string
 }
 
-func (o *observer) observe(event any) {
+func (o *Observer) observe(event any) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch event := event.(type) {
@@ -39,7 +39,7 @@ func (o *observer) observe(event any) {
 		o.logged = append(o.logged, &log.Entry{Text: fmt.Sprintf("%+v", event.ExceptionDetails.Exception)})
 	case *runtime.EventConsoleAPICalled:
 		for _, argument := range event.Args {
-			o.said = append(o.said, string(argument.Value))
+			o.printed = append(o.printed, string(argument.Value))
 		}
 	case *network.EventRequestWillBeSent:
 		o.requested = append(o.requested, event.Request.URL)
@@ -53,13 +53,15 @@ func (o *observer) observe(event any) {
 	}
 }
 
-func (o *observer) expectRefusalAt(url string) {
+// ExpectRefusalAt allows errors from the URLs that start so.
+func (o *Observer) ExpectRefusalAt(url string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.refusedAt = url
 }
 
-func (o *observer) problems() (problems []string) {
+// Problems returns the errors and warnings that the test did not expect.
+func (o *Observer) Problems() (problems []string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, entry := range o.logged {
@@ -72,26 +74,30 @@ func (o *observer) problems() (problems []string) {
 	return problems
 }
 
-func (o *observer) formsSent() []network.Headers {
+// FormsSent returns the headers of each form that was sent.
+func (o *Observer) FormsSent() []network.Headers {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return slices.Clone(o.posts)
 }
 
-func (o *observer) formCount() int {
+// FormCount counts the forms that were sent.
+func (o *Observer) FormCount() int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.postCount
 }
 
-func (o *observer) requestsTo(path string) int {
+// RequestsTo counts the requests to a path.
+func (o *Observer) RequestsTo(path string) int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return strings.Count(strings.Join(o.requested, " "), path)
 }
 
-func (o *observer) console() string {
+// Console returns what scripts wrote to the console.
+func (o *Observer) Console() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return strings.Join(o.said, "\n")
+	return strings.Join(o.printed, "\n")
 }
