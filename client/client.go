@@ -31,8 +31,8 @@ import (
 	"time"
 )
 
-// mostAnswer limits a response body. It is many times the size of the largest page of results.
-const mostAnswer = 32 << 20
+// maxAnswer limits a response body. It is many times the size of the largest page of results.
+const maxAnswer = 32 << 20
 
 // Options are all optional.
 type Options struct {
@@ -137,7 +137,7 @@ func (c *Client) try(ctx context.Context, r request, body []byte, answer any) (h
 		return nil, noAnswer{err}
 	}
 	defer response.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(response.Body, mostAnswer))
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
 	if err != nil {
 		return nil, noAnswer{err}
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// mostEligibility is how many addresses one request may ask about.
-const mostEligibility = 1000
+// maxEligibility is how many addresses one request may ask about.
+const maxEligibility = 1000
 
 // SubscriptionStatus is a subscriber's status on a list.
 type SubscriptionStatus string
@@ -135,7 +135,7 @@ func (c *Client) Ledger(ctx context.Context, subscriberID string) iter.Seq2[*Con
 // Eligibility asks about any number of addresses, a thousand to a request, and answers in their order.
 func (c *Client) Eligibility(ctx context.Context, list string, emails []string) ([]Eligibility, error) {
 	verdicts := make([]Eligibility, 0, len(emails))
-	for some := range slices.Chunk(emails, mostEligibility) {
+	for some := range slices.Chunk(emails, maxEligibility) {
 		got, err := call[struct{ Data []Eligibility }](ctx, c, post("/v1/eligibility", map[string]any{"list": list, "emails": some}))
 		if err != nil {
 			return nil, err

@@ -10,8 +10,8 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
-// mostWebhook limits a webhook's body. It is many times the size of the largest event.
-const mostWebhook = 1 << 20
+// maxWebhook limits a webhook's body. It is many times the size of the largest event.
+const maxWebhook = 1 << 20
 
 // ErrBadSignature is a webhook that was not signed with the secret within five minutes of now.
 var ErrBadSignature = errors.New("the webhook's signature is missing, wrong or over five minutes old")
@@ -44,7 +44,7 @@ func (w *Webhooks) Verify(header http.Header, body []byte) (*Event, error) {
 // If that fails it answers 500, and Assent sends the event again later.
 func (w *Webhooks) Handler(handle func(*http.Request, *Event) error) http.Handler {
 	return http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(http.MaxBytesReader(answer, r.Body, mostWebhook)) // a part of it fails to verify
+		body, _ := io.ReadAll(http.MaxBytesReader(answer, r.Body, maxWebhook)) // a part of it fails to verify
 		switch event, err := w.Verify(r.Header, body); {
 		case errors.Is(err, ErrBadSignature):
 			http.Error(answer, err.Error(), http.StatusUnauthorized)

@@ -14,8 +14,8 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-// inboxPatience is how long a request waits for a mail. It is shorter than the server's request timeout.
-const inboxPatience = 8 * time.Second
+// inboxWait is how long a request waits for a mail. It is shorter than the server's request timeout.
+const inboxWait = 8 * time.Second
 
 func (a *api) registerInbox() {
 	route(a, access.Manage, "POST /v1/inbox/wait", http.StatusOK, "wait-for-mail", "Wait for the next captured mail to an address", a.waitForMail, a.longPoll)
@@ -37,9 +37,9 @@ func (a *api) waitForMail(ctx context.Context, in *emailInput) (*reply[CapturedM
 }
 
 func (a *api) nextMail(ctx context.Context, to address.Address) (*reply[CapturedMail], error) {
-	message, err := a.Inbox.Wait(ctx, to, inboxPatience)
+	message, err := a.Inbox.Wait(ctx, to, inboxWait)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, httperror.New(http.StatusNotFound, "not_found", fmt.Sprintf("No new mail for that address came within %s.", inboxPatience))
+		return nil, httperror.New(http.StatusNotFound, "not_found", fmt.Sprintf("No new mail for that address came within %s.", inboxWait))
 	}
 	if err != nil {
 		return nil, err

@@ -18,8 +18,8 @@ import (
 
 const (
 	keyAdvice = "Keep the key in a password manager, away from the backups. Then take one backup with --key-copy -, and paste it from there"
-	// longestKeyCopy is far more than a few keys need.
-	longestKeyCopy = 1 << 16
+	// maxKeyCopy is far more than a few keys need.
+	maxKeyCopy = 1 << 16
 )
 
 // keptKey tracks whether the operator has shown a copy of the secret key. Unlike a warning, asking for the copy
@@ -77,7 +77,7 @@ func (k keptKey) checkCopy(process *Process, name, backupFolder string) error {
 		fmt.Fprintln(process.Stderr, "Paste your copy of the secret key, and press Enter. It is not shown.")
 		text, err = term.ReadPassword(int(file.Fd()))
 	} else {
-		text, err = io.ReadAll(io.LimitReader(file, longestKeyCopy))
+		text, err = io.ReadAll(io.LimitReader(file, maxKeyCopy))
 	}
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 )
 
 // An error that lasts for this many tries ends the command, which can be run again.
-const patience = 5
+const maxTries = 5
 
 type reconcileCommand struct {
 	DryRun bool `help:"Report what differs, and change nothing."`
@@ -82,7 +82,7 @@ func compare(ctx context.Context, process *Process, run *resendsync.Reconciliati
 			failures = 0
 			_ = bar.Set(run.Report().Contacts + run.Report().Subscribers)
 		case failure.Verdict == outbox.Throttled: // the client waits as long as Resend asks
-		case failure.Verdict == outbox.Paused || failure.IsFinal() || failures == patience:
+		case failure.Verdict == outbox.Paused || failure.IsFinal() || failures == maxTries:
 			return failure
 		default:
 			failures++
@@ -107,7 +107,7 @@ func awaitSyncs(ctx context.Context, process *Process, contacts *resendsync.Cont
 			return nil, errors.New("stopped; a server, or the next run, syncs what is left")
 		case err != nil:
 			return nil, err
-		case job != nil && job.Problem != "" && job.Tries >= patience:
+		case job != nil && job.Problem != "" && job.Tries >= maxTries:
 			return nil, fmt.Errorf("syncing is held up; a server, or the next run, goes on trying: %s", job.Problem)
 		case job != nil && !job.IsDead():
 			outbox.Sleep(ctx, 100*time.Millisecond)

@@ -19,8 +19,9 @@ type logResult struct {
 
 const gzipMagic = "\x1f\x8b"
 
-// otherPacking has the signatures of xz, zstd, bzip2, zip and journald files. Read as text, they would hide records.
-var otherPacking = []string{"\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh", "PK\x03\x04", "LPKSHHRH"}
+// unreadableFormats has the signatures of xz, zstd, bzip2, zip and journald files. Read as text, they would
+// hide records.
+var unreadableFormats = []string{"\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh", "PK\x03\x04", "LPKSHHRH"}
 
 func readLog(ctx context.Context, log *restore.RecoveryLog, name string, into *restore.Records) (count restore.RecordCount, err error) {
 	file, err := openInput(name)
@@ -32,7 +33,7 @@ func readLog(ctx context.Context, log *restore.RecoveryLog, name string, into *r
 
 	buffered := bufio.NewReader(file)
 	start, _ := buffered.Peek(8) // the next read meets the same error
-	for _, magic := range otherPacking {
+	for _, magic := range unreadableFormats {
 		if strings.HasPrefix(string(start), magic) {
 			return count, errors.New("it is neither text nor gzip: unpack it, or print it with journalctl, and pipe that into --log -")
 		}

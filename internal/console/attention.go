@@ -38,7 +38,7 @@ const (
 
 // attention finds what the operator should act on, worst first. rows cover at least a week.
 func (c *Console) attention(ctx context.Context, rows []*store.Stat) (found []statement, counting bool, err error) {
-	if found, err = c.stoppages(ctx); err != nil {
+	if found, err = c.mailBlockers(ctx); err != nil {
 		return nil, false, err
 	}
 	surge, err := c.Allowance.Status(ctx)
@@ -58,7 +58,7 @@ func (c *Console) attention(ctx context.Context, rows []*store.Stat) (found []st
 		found = append(found, say(bad, "The last check-up found "+counted(failed, "fault"),
 			"It ran "+c.ago(last.EndedAt)+". Each fault comes with its fix. Run it again afterwards.").see("/checkup", "See the check-up"))
 	}
-	outbox, _, err := c.headcount(ctx)
+	outbox, _, err := c.outboxCount(ctx)
 	if outbox != nil {
 		found = append(found, c.backlogs(outbox)...)
 	}
@@ -68,8 +68,8 @@ func (c *Console) attention(ctx context.Context, rows []*store.Stat) (found []st
 	return found, outbox == nil, err
 }
 
-// stoppages lists the conditions that stop much or all mail.
-func (c *Console) stoppages(ctx context.Context) (found []statement, err error) {
+// mailBlockers lists the conditions that stop much or all mail.
+func (c *Console) mailBlockers(ctx context.Context) (found []statement, err error) {
 	if err := c.RestoreGuard.Check(ctx); errors.Is(err, store.ErrRestoring) {
 		found = append(found, say(bad, "No mail goes out until the restore is finished", restoring))
 	} else if err != nil {
@@ -93,7 +93,7 @@ func (c *Console) stoppages(ctx context.Context) (found []statement, err error) 
 	return found, nil
 }
 
-func (c *Console) backlogs(outbox *headcount) (found []statement) {
+func (c *Console) backlogs(outbox *outboxCount) (found []statement) {
 	mails := []store.JobKind{store.MailJob, store.BatchJob, store.WelcomeJob}
 	optOuts := []store.JobKind{store.OptOutJob, store.EraseContactJob}
 	optIns, webhooks := []store.JobKind{store.OptInJob, store.ReconcileJob}, []store.JobKind{store.WebhookJob}
@@ -118,30 +118,30 @@ func (c *Console) backlogs(outbox *headcount) (found []statement) {
 		{waitingTab, optIns, time.Hour, wary, "update", "%s waiting to reach Resend", "Until this clears, those readers miss what you send from Resend."},
 		{waitingTab, webhooks, 10 * time.Minute, wary, "message", "%s waiting to reach your app", "Its webhook is failing. Assent keeps trying for three days. " + askServer},
 	} {
-		jobs, oldest := outbox.pile(rule.tab.states, rule.kinds...)
+		jobs, oldest := outbox.sum(rule.tab.states, rule.kinds...)
 		if age := c.Commits.Now().Sub(oldest); jobs > 0 && (rule.after == 0 || age > rule.after) {
 			found = append(found, say(rule.tone, fmt.Sprintf(rule.title, counted(jobs, rule.noun)), "The oldest is from "+c.ago(oldest)+".", rule.text).
 				see(rule.tab.Path(), "Open the outbox"))
 		}
 	}
-	if readers, _ := outbox.pile(failedTab.states, store.UnclearJob); readers > 0 {
+	if readers, _ := outbox.sum(failedTab.states, store.UnclearJob); readers > 0 {
 		found = append(found, say(wary, "No broadcasts go to "+counted(readers, "imported reader")+" until you decide", whyUnclear, settleUnclear,
 			"If you are not sure, leave it: they can sign up again themselves. The outbox lists them under “Failed”.").see("/import", "Go to the import"))
 	}
 	return found
 }
 
-// enoughToJudge is the smallest sample that may raise an alarm, so that chance in a quiet week does not.
-const enoughToJudge = 50
+// minSample is the smallest sample that may raise an alarm, so that chance in a quiet week does not.
+const minSample = 50
 
 func (c *Console) trends(week steps) (found []statement) {
 	mailed := week[funnel.Mailed]
-	if tried := max(mailed, week[funnel.Undelivered]); tried >= enoughToJudge && 10*week[funnel.Undelivered] > tried {
+	if tried := max(mailed, week[funnel.Undelivered]); tried >= minSample && 10*week[funnel.Undelivered] > tried {
 		found = append(found, say(wary, "Many mails are not arriving",
 			percent(week[funnel.Undelivered], tried)+" of the last week’s could not be delivered.",
 			"Bots may be entering made-up addresses, which can get your mail account suspended. Look for a source that you do not know, below."))
 	}
-	if mailed < enoughToJudge {
+	if mailed < minSample {
 		return found
 	}
 	if 10*week[funnel.Confirmed] < 3*mailed {

@@ -48,11 +48,11 @@ func (b *background) Close() {
 	b.running.Wait()
 }
 
-func endsWithin(done <-chan struct{}, patience time.Duration) bool {
+func endsWithin(done <-chan struct{}, timeout time.Duration) bool {
 	select {
 	case <-done:
 		return true
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return false
 	}
 }

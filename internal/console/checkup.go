@@ -13,8 +13,8 @@ import (
 
 const (
 	checkupMark = "console check-up"
-	// longestCheckup is how long a checkup may run before we assume that its replica has stopped.
-	longestCheckup = 2 * time.Minute
+	// checkupTimeout is how long a checkup may run before we assume that its replica has stopped.
+	checkupTimeout = 2 * time.Minute
 )
 
 // checkup is the doctor's last report. It is in the database, so that every replica shows it.
@@ -30,7 +30,7 @@ func (c *Console) lastCheckup(ctx context.Context) (last checkup, err error) {
 }
 
 func (last *checkup) isRunning(now time.Time) bool {
-	return last.StartedAt.After(last.EndedAt) && now.Sub(last.StartedAt).Abs() < longestCheckup
+	return last.StartedAt.After(last.EndedAt) && now.Sub(last.StartedAt).Abs() < checkupTimeout
 }
 
 type checkupPage struct {

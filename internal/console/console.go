@@ -63,12 +63,12 @@ type Console struct {
 	Options
 	*background
 	// base starts every link and redirect.
-	base      string
-	templates map[string]*template.Template
-	signIns   *httplimit.Limiter
-	census    census
-	archives  archives
-	receipts  receipts
+	base          string
+	templates     map[string]*template.Template
+	signIns       *httplimit.Limiter
+	outboxCounter outboxCounter
+	archives      archives
+	receipts      receipts
 }
 
 // Register adds the console's routes. The inbox's must be there already. Close the console before the app.

@@ -60,7 +60,7 @@ type shownJob struct {
 
 func (c *Console) showOutbox(v *visit) error {
 	page := &outboxPage{Tabs: tabs, Tab: tabNamed(v.query("show"))}
-	outbox, fresh, err := c.headcount(v.ctx)
+	outbox, fresh, err := c.outboxCount(v.ctx)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (c *Console) showOutbox(v *visit) error {
 			page.CountedAt = outbox.at
 		}
 		for _, t := range tabs {
-			page.Counts[t.Key], _ = outbox.pile(t.states)
+			page.Counts[t.Key], _ = outbox.sum(t.states)
 		}
 	}
 	jobs, err := c.jobsOf(v.ctx, page.Tab, outbox, httpreq.ParseID(v.query("before")))
@@ -97,7 +97,7 @@ func (c *Console) showOutbox(v *visit) error {
 }
 
 // jobsOf returns a tab's jobs, newest first. It returns more than jobsShown if another page follows.
-func (c *Console) jobsOf(ctx context.Context, t *tab, outbox *headcount, before uuid.UUID) (jobs []*store.Job, err error) {
+func (c *Console) jobsOf(ctx context.Context, t *tab, outbox *outboxCount, before uuid.UUID) (jobs []*store.Job, err error) {
 	for _, state := range t.states {
 		var some []*store.Job
 		if state != store.Ready {

@@ -77,15 +77,15 @@ func (c *Console) historyByID(ctx context.Context, id uuid.UUID) (*privacy.Histo
 	return c.Records.History(ctx, of)
 }
 
-// story is what the pages of a reader and of a user share.
-type story struct {
+// personPage is what the pages of a reader and of a user share.
+type personPage struct {
 	Status    []statement
 	Timeline  []entry
 	Shortened bool
 }
 
 type readerPage struct {
-	story
+	personPage
 	Address     address.Address
 	Subscriber  *consent.Subscriber
 	Erasures    []*store.Erasure
@@ -135,7 +135,7 @@ func (c *Console) showReader(v *visit) error {
 }
 
 func (c *Console) showHistory(v *visit, h *privacy.History) error {
-	stoppages, err := c.stoppages(v.ctx)
+	mailBlockers, err := c.mailBlockers(v.ctx)
 	if err != nil {
 		return err
 	}
@@ -148,13 +148,13 @@ func (c *Console) showHistory(v *visit, h *privacy.History) error {
 	page.Users, page.MoreUsers = firstRelatives(page.Users)
 	t := timeline{Console: c}
 	t.addHistory(h)
-	page.Status = append(stoppages, c.addressStatus(h)...)
+	page.Status = append(mailBlockers, c.addressStatus(h)...)
 	page.Timeline, page.Shortened = t.newestFirst()
 	return c.show(v, "reader", page)
 }
 
 type userPage struct {
-	story
+	personPage
 	UserID        string
 	Addresses     []relative
 	MoreAddresses bool
@@ -176,7 +176,7 @@ func (c *Console) showUser(v *visit) error {
 	page := &userPage{UserID: userID, Addresses: relatives(attempts, func(a *attempt.Attempt) string { return a.Address.Key })}
 	page.Addresses, page.MoreAddresses = firstRelatives(withVerified(page.Addresses, verified, addressOf))
 	page.MoreAddresses = page.MoreAddresses || shortened
-	if page.Status, err = c.stoppages(v.ctx); err != nil {
+	if page.Status, err = c.mailBlockers(v.ctx); err != nil {
 		return err
 	}
 	t := timeline{Console: c, shortened: shortened || len(page.Addresses) > addressesShown}

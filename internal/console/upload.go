@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	mostFiles = 20
+	maxFiles = 20
 	// The form has a field for each column and each question.
-	mostParts      = 5000
-	mostFieldBytes = 1 << 20
+	maxParts      = 5000
+	maxFieldBytes = 1 << 20
 )
 
 // upload is the files of one request, and lasts no longer. The browser sends them
@@ -35,7 +35,7 @@ func (u *upload) Close() {
 
 func tooMuch() *httperror.Problem {
 	return httperror.New(http.StatusRequestEntityTooLarge, "body_too_large",
-		"That is too much for one import, which takes "+counted(mostFiles, "file")+" and "+number(sheet.MaxBytes>>30)+" GB at most. Nothing was imported.")
+		"That is too much for one import, which takes "+counted(maxFiles, "file")+" and "+number(sheet.MaxBytes>>30)+" GB at most. Nothing was imported.")
 }
 
 // receive fills in the visit's fields too. The form's token must come before any file.
@@ -64,8 +64,8 @@ func (u *upload) readParts(v *visit) error {
 	if err != nil {
 		return err
 	}
-	left := int64(mostFieldBytes)
-	for range mostParts {
+	left := int64(maxFieldBytes)
+	for range maxParts {
 		part, err := parts.NextPart()
 		switch {
 		case err == io.EOF: //nolint:errorlint // a body that is cut off wraps it
@@ -80,7 +80,7 @@ func (u *upload) readParts(v *visit) error {
 			left -= int64(len(text))
 			v.r.PostForm.Add(part.FormName(), string(text))
 			continue
-		case len(u.files) == mostFiles:
+		case len(u.files) == maxFiles:
 			return tooMuch()
 		}
 		if err := v.checkFormToken(); err != nil {

@@ -68,7 +68,7 @@ func unread(check Check, failure *outbox.Failure) Finding {
 
 // ask reads from Resend at the lowest priority.
 func ask[T any](ctx context.Context, d Doctor, read func(*resend.Turn, context.Context) (T, *outbox.Failure)) (T, *outbox.Failure) {
-	return patiently(ctx, d, func(ctx context.Context) (none T, _ *outbox.Failure) {
+	return withRetries(ctx, d, func(ctx context.Context) (none T, _ *outbox.Failure) {
 		turn, err := d.Resend.Turn(ctx, resend.ForReconciliation)
 		if err != nil {
 			return none, &outbox.Failure{Verdict: outbox.Throttled, Reason: "Resend's rate limit left no turn in time"}
@@ -77,9 +77,9 @@ func ask[T any](ctx context.Context, d Doctor, read func(*resend.Turn, context.C
 	})
 }
 
-// patiently retries when it hits the rate limit, which a busy server may be using up. The client waits as long as
-// Resend asks.
-func patiently[T any](ctx context.Context, d Doctor, try func(context.Context) (T, *outbox.Failure)) (T, *outbox.Failure) {
+// withRetries tries again when it hits the rate limit, which a busy server may be using up. The client waits as long
+// as Resend asks.
+func withRetries[T any](ctx context.Context, d Doctor, try func(context.Context) (T, *outbox.Failure)) (T, *outbox.Failure) {
 	ctx, cancel := d.bounded(ctx)
 	defer cancel()
 	for {

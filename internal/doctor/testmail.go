@@ -59,7 +59,7 @@ func (d Doctor) sendByResend(ctx context.Context, message *mail.Message) (string
 	if err != nil {
 		return "", &outbox.Failure{Verdict: outbox.Broken, Reason: err.Error()}
 	}
-	ids, failure := patiently(ctx, d, func(ctx context.Context) ([]string, *outbox.Failure) {
+	ids, failure := withRetries(ctx, d, func(ctx context.Context) ([]string, *outbox.Failure) {
 		return d.Resend.Send(ctx, resend.Request{Key: "doctor/" + message.ID, Body: body, Count: 1})
 	})
 	if ids == nil {

@@ -12,16 +12,16 @@ import (
 )
 
 const (
-	// mostAtWork is the number of admission slots, which is enough to fill two of the largest transactions.
-	mostAtWork  = 512
-	mostWaiting = 1024
-	// longestWait is how long a request may wait for a slot, which is long enough for a burst to pass.
-	longestWait = time.Second
+	// maxActive is the number of admission slots, which is enough to fill two of the largest transactions.
+	maxActive  = 512
+	maxWaiting = 1024
+	// maxWait is how long a request may wait for a slot, which is long enough for a burst to pass.
+	maxWait = time.Second
 )
 
 // Admission limits how many requests are handled at once, and rejects the excess.
 type Admission struct {
-	atWork  chan struct{}
+	active  chan struct{}
 	waiting atomic.Int64
 	// fullUntil is set when a wait for a slot has timed out. Until then, requests are rejected without waiting.
 	fullUntil atomic.Pointer[time.Time]
@@ -29,7 +29,7 @@ type Admission struct {
 
 // NewAdmission returns an Admission with every slot free.
 func NewAdmission() *Admission {
-	a := &Admission{atWork: make(chan struct{}, mostAtWork)}
+	a := &Admission{active: make(chan struct{}, maxActive)}
 	a.fullUntil.Store(new(time.Time))
 	return a
 }
@@ -37,22 +37,22 @@ func NewAdmission() *Admission {
 // Enter returns nil once the request has a slot, which Leave frees.
 func (a *Admission) Enter(ctx context.Context) *httperror.Problem {
 	select {
-	case a.atWork <- struct{}{}:
+	case a.active <- struct{}{}:
 		return nil
 	default:
 	}
 	defer a.waiting.Add(-1)
-	if a.waiting.Add(1) <= mostWaiting && time.Now().After(*a.fullUntil.Load()) {
+	if a.waiting.Add(1) <= maxWaiting && time.Now().After(*a.fullUntil.Load()) {
 		select {
-		case a.atWork <- struct{}{}:
+		case a.active <- struct{}{}:
 			return nil
 		case <-ctx.Done():
-		case <-time.After(longestWait):
-			a.fullUntil.Store(new(time.Now().Add(5 * longestWait)))
+		case <-time.After(maxWait):
+			a.fullUntil.Store(new(time.Now().Add(5 * maxWait)))
 		}
 	}
 	return httperror.New(http.StatusServiceUnavailable, "overloaded", "We have too much to do just now. Nothing was changed, so try again in a moment.").RetryAfter(2 * time.Second)
 }
 
 // Leave frees the slot of a successful Enter.
-func (a *Admission) Leave() { <-a.atWork }
+func (a *Admission) Leave() { <-a.active }

@@ -9,11 +9,11 @@ import (
 )
 
 const (
-	// mostConnections is more than all the requests that can be admitted or waiting for admission.
-	mostConnections = 2048
+	// maxConnections is more than all the requests that can be admitted or waiting for admission.
+	maxConnections = 2048
 	// A connection is heavy once it has sent heavyBytes of a request that is not yet
 	// whole. Few real requests are that large, and the server holds all that has come.
-	heavyBytes, mostHeavy = 8 << 10, 256
+	heavyBytes, maxHeavy = 8 << 10, 256
 )
 
 // Connections limits open connections. When there are too many, or too many heavy ones, it closes the one that has
@@ -65,10 +65,10 @@ func (c *Connections) change(change func()) {
 	c.mu.Lock()
 	change()
 	switch {
-	case c.heavy.Len() > mostHeavy:
+	case c.heavy.Len() > maxHeavy:
 		excess = c.heavy.Front().Value.(*connection)
 		excess.forget()
-	case c.open > mostConnections:
+	case c.open > maxConnections:
 		excess = c.awaited.Front().Value.(*connection)
 		excess.forget()
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/assent-mail/assent/internal/httperror"
 )
 
-// mostLongPolls is low enough to leave connections for all requests that are admitted or waiting for admission.
-const mostLongPolls = 384
+// maxLongPolls is low enough to leave connections for all requests that are admitted or waiting for admission.
+const maxLongPolls = 384
 
 // LongPolls limits the requests that only wait for something to happen. They do not count against Admission, so they
 // never keep a signup or an opt-out out. The zero value is ready to use.
@@ -30,7 +30,7 @@ type Admitted interface {
 func (l *LongPolls) Enter(key string) *httperror.Problem {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.byKey[key] >= mostLongPolls-l.open {
+	if l.byKey[key] >= maxLongPolls-l.open {
 		const detail = "Too many requests with this key are waiting at once. Nothing was changed, so try again in a moment."
 		return httperror.New(http.StatusServiceUnavailable, "overloaded", detail).RetryAfter(2 * time.Second)
 	}

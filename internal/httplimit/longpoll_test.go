@@ -12,13 +12,13 @@ func TestAKeyTakesAtMostHalfOfTheLongPollsThatAreFree(t *testing.T) {
 		}
 		return taken
 	}
-	if first, second := takeAll("first"), takeAll("second"); first != mostLongPolls/2 || second != mostLongPolls/4 {
+	if first, second := takeAll("first"), takeAll("second"); first != maxLongPolls/2 || second != maxLongPolls/4 {
 		t.Errorf("the keys got %d and %d places", first, second)
 	}
-	for range mostLongPolls / 2 {
+	for range maxLongPolls / 2 {
 		polls.Leave("first")
 	}
-	if again := takeAll("first"); again != mostLongPolls*3/8 {
+	if again := takeAll("first"); again != maxLongPolls*3/8 {
 		t.Errorf("after leaving, the key got %d places", again)
 	}
 }

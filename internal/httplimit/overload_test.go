@@ -23,23 +23,23 @@ func TestTheExcessWaitsOnceAndIsThenTurnedAwayAtOnce(t *testing.T) {
 				t.Fatalf("%s: admitted %t after %s", what, admitted, waited)
 			}
 		}
-		for range mostAtWork {
+		for range maxActive {
 			expect("with room", true, 0)
 		}
-		time.AfterFunc(longestWait/2, a.Leave)
-		expect("in a burst", true, longestWait/2)
-		expect("when full", false, longestWait)
+		time.AfterFunc(maxWait/2, a.Leave)
+		expect("in a burst", true, maxWait/2)
+		expect("when full", false, maxWait)
 		expect("after a wait in vain", false, 0)
 		a.Leave()
 		expect("once there is room again", true, 0)
 
 		time.Sleep(time.Minute)
-		for range mostWaiting {
+		for range maxWaiting {
 			go enter()
 		}
 		synctest.Wait()
 		expect("behind a full queue", false, 0)
-		time.Sleep(longestWait)
+		time.Sleep(maxWait)
 	})
 }
 
@@ -91,9 +91,9 @@ func (c *crowd) wantClosed(t *testing.T, closed ...int) {
 func TestTooManyConnectionsCloseTheOneThatStalledLongest(t *testing.T) {
 	t.Parallel()
 	var c crowd
-	c.connect(t, mostConnections)
-	const atWork, servedSince, stalled, ended = 0, 1, 2, 3
-	c.SetBusy(c.contexts[atWork], true)
+	c.connect(t, maxConnections)
+	const active, servedSince, stalled, ended = 0, 1, 2, 3
+	c.SetBusy(c.contexts[active], true)
 	c.SetBusy(c.contexts[servedSince], true)
 	c.SetBusy(c.contexts[servedSince], false)
 	c.conns[ended].Close()
@@ -104,14 +104,14 @@ func TestTooManyConnectionsCloseTheOneThatStalledLongest(t *testing.T) {
 func TestTooManyLargeUnfinishedRequestsCloseTheOldestOfThem(t *testing.T) {
 	t.Parallel()
 	var c crowd
-	const light, atWork, servedSince, stalled = 0, 1, 2, 3
-	c.connect(t, stalled+mostHeavy+1)
+	const light, active, servedSince, stalled = 0, 1, 2, 3
+	c.connect(t, stalled+maxHeavy+1)
 	for i, conn := range c.conns {
 		sent := heavyBytes + 1
 		switch i {
 		case light:
 			sent = heavyBytes
-		case atWork:
+		case active:
 			c.SetBusy(c.contexts[i], true)
 		}
 		if _, _ = conn.Read(make([]byte, sent)); i == servedSince {

@@ -36,10 +36,10 @@ func (v *visit) confirmByCode() error {
 		return v.refuseCode()
 	case err == nil && !v.wantsPage() && v.allowOrigin():
 		// Another site's script may not follow the redirect, and would take the success for a failure.
-		v.speak(link.Attempt.Locale)
+		v.useLanguage(link.Attempt.Locale)
 		return v.writeJSON(http.StatusOK, jsonType, map[string]string{"location": v.confirmedURL(link)})
 	default:
-		return v.leadOn(link, err)
+		return v.redirectByStatus(link, err)
 	}
 }
 

@@ -21,7 +21,7 @@ func (v *visit) showConfirm() error {
 	}
 	link, err := v.Links.ByID(v.r.Context(), v.flow.of, id)
 	if err != nil || link.Status != consent.LinkLive {
-		return v.leadOn(link, err)
+		return v.redirectByStatus(link, err)
 	}
 	failed := v.query.Get("problem") == wrongCode
 	if v.r.Method == http.MethodGet && !failed {
@@ -33,7 +33,7 @@ func (v *visit) showConfirm() error {
 // confirmPage is the page with the button. failed says that a code was refused.
 func (v *visit) confirmPage(link *optin.Link, failed bool) view.Page {
 	a := &link.Attempt
-	v.speak(a.Locale)
+	v.useLanguage(a.Locale)
 	if a.NeedsCode() && a.CodeTries >= attempt.MaxCodeTries {
 		return view.Invalid{Flow: v.flow.name, Why: view.Spent, ReturnURL: a.ReturnURL}
 	}
@@ -53,12 +53,12 @@ func (v *visit) confirm() error {
 	link, err := v.Links.Confirm(v.r.Context(), v.flow.of, session, v.body.Code, v.ip())
 	switch {
 	case isCodeRefusal(err) && v.isNavigation():
-		v.speak(link.Attempt.Locale)
+		v.useLanguage(link.Attempt.Locale)
 		return v.redirect(v.pageURL("confirm?id=" + id.String() + "&problem=" + wrongCode))
 	case isCodeRefusal(err) && v.wantsPage():
 		return v.show(httperror.Of(v.r.Context(), v.Log, err).Status, v.confirmPage(link, true))
 	default:
-		return v.leadOn(link, err)
+		return v.redirectByStatus(link, err)
 	}
 }
 
@@ -72,13 +72,13 @@ func (v *visit) showConfirmed() error {
 	link, err := v.Links.ByID(v.r.Context(), v.flow.of, httpreq.ParseID(v.query.Get("id")))
 	switch {
 	case err != nil:
-		return v.leadOn(nil, err)
+		return v.redirectByStatus(nil, err)
 	case link.Attempt.Status != attempt.Consumed:
-		return v.leadOn(nil, store.ErrNotFound)
+		return v.redirectByStatus(nil, store.ErrNotFound)
 	case link.Status != consent.LinkConfirmed:
 		return v.redirect(v.pageURL("invalid?why=" + string(view.Left)))
 	}
-	v.speak(link.Attempt.Locale)
+	v.useLanguage(link.Attempt.Locale)
 	return v.show(http.StatusOK, view.Confirmed{
 		Flow: v.flow.name, Lists: v.offeredOf(attempt.KeysOf(link.Covered)), Waiting: v.offeredOf(link.Waiting),
 	})

@@ -48,9 +48,9 @@ func (v *visit) showInvalid() error {
 	if id := httpreq.ParseID(v.query.Get("id")); v.holds(endedPass(id)) {
 		link, err := v.Links.ByID(v.r.Context(), v.flow.of, id)
 		if err != nil {
-			return v.leadOn(nil, err)
+			return v.redirectByStatus(nil, err)
 		}
-		v.speak(link.Attempt.Locale)
+		v.useLanguage(link.Attempt.Locale)
 		if notSent := v.notSentAfterRenewal(v.query, link); notSent != nil {
 			return v.show(http.StatusOK, notSent)
 		}
@@ -73,9 +73,9 @@ func (v *visit) renew() error {
 	link, err := v.Signups.Renew(v.r.Context(), id, v.ip())
 	notSent, isNotSent := errors.AsType[*optin.NotSentError](err)
 	if err != nil && !isNotSent || link.Status != consent.LinkRenewable {
-		return v.leadOn(link, err)
+		return v.redirectByStatus(link, err)
 	}
-	v.speak(link.Attempt.Locale)
+	v.useLanguage(link.Attempt.Locale)
 	switch {
 	case !isNotSent:
 		return v.checkInbox(link.Attempt.ListKeys(), nil, entry{Email: link.Attempt.Address.Typed})

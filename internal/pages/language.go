@@ -15,23 +15,25 @@ const englishCookie, englishCookieLife = "assent_english", time.Hour
 
 // language is the one that is named, or else the browser's, or else the list's or the site's.
 func (v *visit) language() string {
-	if v.spoken != "" {
-		return v.spoken
+	if v.chosenLanguage != "" {
+		return v.chosenLanguage
 	}
 	named, accepted := v.body.Locale, v.r.Header.Get("Accept-Language")
 	if named == "" && v.flow != (flow{}) && len(v.r.CookiesNamed(englishCookie)) > 0 {
 		named = locale.English
 	}
 	if v.flow == verification {
-		v.spoken = v.Languages.Choose(named, accepted, v.Config.Locale)
+		v.chosenLanguage = v.Languages.Choose(named, accepted, v.Config.Locale)
 	} else {
-		v.spoken = v.Lists.Language(lists.Form{Lists: v.body.ListKeys(), Locale: named, AcceptLanguage: accepted})
+		v.chosenLanguage = v.Lists.Language(lists.Form{Lists: v.body.ListKeys(), Locale: named, AcceptLanguage: accepted})
 	}
-	return v.spoken
+	return v.chosenLanguage
 }
 
-// speak sets the response's language to an attempt's, which overrides the request's.
-func (v *visit) speak(language string) { v.body.Locale, v.spoken = cmp.Or(language, v.body.Locale), "" }
+// useLanguage sets the response's language to an attempt's, which overrides the request's.
+func (v *visit) useLanguage(language string) {
+	v.body.Locale, v.chosenLanguage = cmp.Or(language, v.body.Locale), ""
+}
 
 func (v *visit) say(message string, arguments ...any) string {
 	return v.Languages.Language(v.language()).MustText(message, arguments...)

@@ -43,7 +43,7 @@ func (v *visit) openTicket(text string) (t ticket, err error) {
 	if err != nil || v.Keys.OpenJSON(ticketPurpose, sealed, &t) != nil {
 		return t, errTicketEnded
 	}
-	v.speak(t.Language)
+	v.useLanguage(t.Language)
 	if !v.Commits.Now().Before(t.Until) {
 		return t, errTicketEnded
 	}

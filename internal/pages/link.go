@@ -31,11 +31,11 @@ func (v *visit) openLink() error {
 	if err == nil && link.Status == consent.LinkLive {
 		v.grant(sessionPass(link.Attempt.ID))
 	}
-	return v.leadOn(link, err)
+	return v.redirectByStatus(link, err)
 }
 
-// leadOn redirects the holder of a link to the page for that link's status.
-func (v *visit) leadOn(link *optin.Link, err error) error {
+// redirectByStatus redirects the holder of a link to the page for that link's status.
+func (v *visit) redirectByStatus(link *optin.Link, err error) error {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return v.redirect(v.pageURL("invalid"))
@@ -44,7 +44,7 @@ func (v *visit) leadOn(link *optin.Link, err error) error {
 	case err != nil:
 		return err
 	}
-	v.speak(link.Attempt.Locale)
+	v.useLanguage(link.Attempt.Locale)
 	switch link.Status {
 	case consent.LinkLive:
 		return v.redirect(v.pageURL("confirm?id=" + link.Attempt.ID.String()))

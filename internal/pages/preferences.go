@@ -35,7 +35,7 @@ func (v *visit) openUnsubscribeLink() (who reader, err error) {
 	if who.Subscriber != nil {
 		form.Locale = cmp.Or(form.Locale, who.Locale)
 	}
-	v.spoken = v.Lists.Language(form)
+	v.chosenLanguage = v.Lists.Language(form)
 	return who, err
 }
 

@@ -22,8 +22,8 @@ type visit struct {
 	body body
 	// flow is empty except on the routes that a mailed link leads through.
 	flow flow
-	// spoken is the language of the answer, once that is settled.
-	spoken string
+	// chosenLanguage is the language of the answer, once that is settled.
+	chosenLanguage string
 }
 
 // handler returns an error that it has not answered.

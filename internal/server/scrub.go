@@ -12,9 +12,9 @@ import (
 const (
 	scrubInterval = 500 * time.Millisecond
 	// A try that runs into a reader blocks writes for a moment, so retries back off to this interval.
-	longestScrubRest = 5 * time.Second
-	// scrubPatience is how long a process that is ending waits for readers.
-	scrubPatience = 2 * time.Second
+	maxScrubPause = 5 * time.Second
+	// scrubTimeout is how long a process that is ending waits for readers.
+	scrubTimeout = 2 * time.Second
 
 	scrubUnfinished = "erased data is gone from the tables, but not yet from SQLite's files; the server clears those as soon as it can"
 )
@@ -31,7 +31,7 @@ func (s *Server) scrubErased(ctx context.Context) {
 			lastGood, warned, rest = time.Now(), false, max(scrubInterval, time.Since(began))
 			continue
 		}
-		rest = min(max(2*rest, scrubInterval), longestScrubRest)
+		rest = min(max(2*rest, scrubInterval), maxScrubPause)
 		if !warned && ctx.Err() == nil && time.Since(lastGood) > time.Minute {
 			s.log.Warn(scrubUnfinished, "error", err)
 			warned = true
@@ -42,7 +42,7 @@ func (s *Server) scrubErased(ctx context.Context) {
 // finishScrub is for a process that is about to end, as there may be no other to do it.
 func finishScrub(ctx context.Context, db store.Eraser, log *slog.Logger) {
 	err := db.Scrub(ctx)
-	for deadline := time.Now().Add(scrubPatience); err != nil && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(scrubTimeout); err != nil && time.Now().Before(deadline); {
 		if !outbox.Sleep(ctx, 100*time.Millisecond) {
 			break
 		}

@@ -30,7 +30,7 @@ type assets map[string]asset
 
 type asset struct{ content, hash string }
 
-func newAssets(files shelf, palette templates.Palette) assets {
+func newAssets(files pageFiles, palette templates.Palette) assets {
 	all := assets{}
 	entries, _ := scripts.ReadDir("scripts") // what is embedded can be read
 	for _, entry := range entries {

@@ -32,7 +32,7 @@ func (r *Renderer) check(languages *locale.Catalog) error {
 				return err
 			}
 			if err := r.checkPage(readDocument(markup.String()), tag, state.Page); err != nil {
-				return r.files.blame(state.Page.file()).Errorf("%v (in the state %s, language %s)", err, state.Name, tag)
+				return r.files.fileAtFault(state.Page.file()).Errorf("%v (in the state %s, language %s)", err, state.Name, tag)
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func (r *Renderer) parse(page string, language *locale.Language) (*template.Temp
 		if part.Tree == nil {
 			continue
 		}
-		if err := d.settle(part.Tree, part.Tree.Root); err != nil {
+		if err := d.inlineConstants(part.Tree, part.Tree.Root); err != nil {
 			return nil, err
 		}
 	}
@@ -47,9 +47,9 @@ func strong(text string) template.HTML {
 	return template.HTML("<strong>" + html.EscapeString(text) + "</strong>")
 }
 
-// settle replaces each template action whose output is constant with text. Most of a page's actions are constant, and
-// each would cost several calls by reflection in every response.
-func (d design) settle(tree *parse.Tree, list *parse.ListNode) error {
+// inlineConstants replaces each template action whose output is constant with text. Most of a page's actions are
+// constant, and each would cost several calls by reflection in every response.
+func (d design) inlineConstants(tree *parse.Tree, list *parse.ListNode) error {
 	if list == nil {
 		return nil
 	}
@@ -73,7 +73,7 @@ func (d design) settle(tree *parse.Tree, list *parse.ListNode) error {
 			}
 		}
 		for _, inner := range []*parse.ListNode{branch.List, branch.ElseList} {
-			if err := d.settle(tree, inner); err != nil {
+			if err := d.inlineConstants(tree, inner); err != nil {
 				return err
 			}
 		}

@@ -23,18 +23,18 @@ func Files() fs.FS {
 
 const layoutFile, partsFile = "layout.html", "parts.html"
 
-// shelf is the pages' files by name, the operator's over the built-in ones.
-type shelf map[string]source
+// pageFiles is the pages' files by name, the operator's over the built-in ones.
+type pageFiles map[string]source
 
 type source struct {
 	templates.File
 	isOwn bool
 }
 
-func readShelf(folder string) (shelf, error) {
+func readPageFiles(folder string) (pageFiles, error) {
 	shipped, shippedErr := templates.BuiltIn(Files(), templates.Pages)
 	own, ownErr := templates.Read(folder, templates.Pages)
-	files, problems := shelf{}, []error{shippedErr, ownErr}
+	files, problems := pageFiles{}, []error{shippedErr, ownErr}
 	for _, file := range shipped {
 		files[file.Name] = source{file, false}
 	}
@@ -48,7 +48,7 @@ func readShelf(folder string) (shelf, error) {
 	return files, errors.Join(problems...)
 }
 
-func (s shelf) own() (files []templates.File) {
+func (s pageFiles) own() (files []templates.File) {
 	for _, name := range slices.Sorted(maps.Keys(s)) {
 		if s[name].isOwn {
 			files = append(files, s[name].File)
@@ -58,12 +58,12 @@ func (s shelf) own() (files []templates.File) {
 }
 
 // sourcesOf returns what a page is made of. A later file may redefine a part of an earlier one.
-func (s shelf) sourcesOf(page string) []templates.File {
+func (s pageFiles) sourcesOf(page string) []templates.File {
 	return []templates.File{s[layoutFile].File, s[partsFile].File, s[page].File}
 }
 
-// blame picks the file to name for a fault in what a page shows.
-func (s shelf) blame(page string) templates.File {
+// fileAtFault picks the file to name for a fault in what a page shows.
+func (s pageFiles) fileAtFault(page string) templates.File {
 	for _, name := range []string{page, layoutFile, partsFile} {
 		if s[name].isOwn {
 			return s[name].File
@@ -73,10 +73,10 @@ func (s shelf) blame(page string) templates.File {
 }
 
 // locate starts a template's error with a file that the operator can edit, even if it arose in a built-in one.
-func (s shelf) locate(err error, page string) error {
+func (s pageFiles) locate(err error, page string) error {
 	located := templates.Locate(err, s.sourcesOf(page)...)
 	if slices.ContainsFunc(s.own(), func(file templates.File) bool { return strings.HasPrefix(located.Error(), file.Path+":") }) {
 		return located
 	}
-	return s.blame(page).Errorf("%v", located)
+	return s.fileAtFault(page).Errorf("%v", located)
 }

@@ -44,7 +44,7 @@ type Options struct {
 type Renderer struct {
 	site    Site
 	palette templates.Palette
-	files   shelf
+	files   pageFiles
 	assets  assets
 	// designs are parsed on first use.
 	designs map[designKey]func() (*template.Template, error)
@@ -69,7 +69,7 @@ func New(options Options) (_ *Renderer, err error) {
 	if r.palette, err = templates.NewPalette(options.Color); err != nil {
 		return nil, err
 	}
-	if r.files, err = readShelf(options.Folder); err != nil {
+	if r.files, err = readPageFiles(options.Folder); err != nil {
 		return nil, err
 	}
 	r.assets = newAssets(r.files, r.palette)
