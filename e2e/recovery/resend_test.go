@@ -70,7 +70,7 @@ func TestResendAloneBringsBackOptOutsAndNoneIsOverwritten(t *testing.T) {
 			expect.Equal(t, "a request before all was read", request.Method, http.MethodGet)
 		}
 
-		run(t, s, "assent restore finish", 0, "In a segment, not the ledger:  1", "No log had a trace")
+		run(t, s, "assent restore finish", 0, "In a segment, not the ledger:  1", "No log had a recovery record")
 		s.ExpectEligibility(t, "weekly", map[string]string{
 			ana: "unsubscribed", ben: "unsubscribed_globally", cy: "unsubscribed_globally", dee: "confirmed", eve: "unsubscribed", fay: "confirmed", gus: "not_subscribed",
 		})

@@ -78,7 +78,7 @@ func TestOldTracesUndoNoLaterConsent(t *testing.T) {
 	s.Leave(t, ben, "")
 	s.Call(t, "/v1/erasures", object{"email": dee, "keep": "nothing"}).Expect(t, http.StatusOK)
 	restoreBackup(t, s)
-	run(t, s, "assent restore finish --accept-loss", 0, "No log had a trace")
+	run(t, s, "assent restore finish --accept-loss", 0, "No log had a recovery record")
 
 	// The log turns up only after these have come back.
 	s.Restart(t)
@@ -198,7 +198,7 @@ func TestTracesAreFoundInAnyTextAndBadSourcesAreRefused(t *testing.T) {
 	// Whatever the size of the reader's buffer, some words lie across its end.
 	write(t, s, "one line", strings.Repeat(word+"x", 30_000)+word[:40])
 	run(t, s, `gzip -k journal.json; assent restore finish --log journal.json* "one line"`, 0,
-		"journal.json: 1 traces", "journal.json.gz: 1 traces", "one line: 30000 traces, and 1 that")
+		"journal.json: 1 recovery records", "journal.json.gz: 1 recovery records", "one line: 30000 recovery records, and 1 that")
 	s.Restart(t).ExpectEligibility(t, "weekly", map[string]string{ana: "unsubscribed"})
 	s.ExpectEligibility(t, "offers", map[string]string{ana: "confirmed"})
 }

@@ -98,7 +98,7 @@ func (c finishRestoreCommand) reapply(ctx context.Context, process *Process, too
 			return errors.New("nothing says who has left since the backup: no list is synced, and there is no receipt and no log with a recovery record. " +
 				"Give --log or --receipts; or --nothing-since if the database was only moved; or --accept-loss if there is no more to be had")
 		}
-		result.Warnings = append(result.Warnings, "No log had a trace, so bounces, complaints and revoked keys since the backup are not known, "+
+		result.Warnings = append(result.Warnings, "No log had a recovery record, so bounces, complaints and revoked keys since the backup are not known, "+
 			"nor opt-outs that Resend does not show, nor erasures without a receipt. If you find a log, run this again with it.")
 	}
 	err := tools.Restorer.Secure(ctx, r)
@@ -178,7 +178,7 @@ func resetSyncs(ctx context.Context, process *Process, restorer *restore.Restore
 
 func (r *restoreResult) describe() (text string) {
 	for _, log := range r.Logs {
-		text += fmt.Sprintf("%s: %d traces, and %d that are damaged or of another database\n", log.File, log.Found, log.Foreign)
+		text += fmt.Sprintf("%s: %d recovery records, and %d that are damaged or of another database\n", log.File, log.Found, log.Foreign)
 	}
 	w := r.Withdrawn
 	text += fmt.Sprintf(`Opt-outs brought back:         %d
