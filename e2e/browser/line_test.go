@@ -171,14 +171,20 @@ func TestBackFromAfterTheChallengePageLeadsToTheForm(t *testing.T) {
 	expect.Equal(t, "signups", r.Count(t, "attempts"), 1)
 }
 
-func TestTheManualsFetchExampleWaitsInLine(t *testing.T) {
-	t.Parallel()
+// fetchExample is the page of docs/forms.md.
+func fetchExample(t *testing.T) string {
+	t.Helper()
 	manual, err := os.ReadFile("../../docs/forms.md")
 	expect.NoError(t, err)
 	_, example, _ := strings.Cut(string(manual), "site/fetch.html")
 	_, example, _ = strings.Cut(example, "```html\n")
 	example, _, _ = strings.Cut(example, "```")
+	return example
+}
 
+// signUpInAFlood sends the form of a page like the fetch example, when there is no room for its mail.
+func signUpInAFlood(t *testing.T, example string) (*harness.Replica, *tab) {
+	t.Helper()
 	var r *harness.Replica
 	ready := make(chan struct{})
 	site := serve(t, func(string) string {
@@ -190,6 +196,19 @@ func TestTheManualsFetchExampleWaitsInLine(t *testing.T) {
 	r.SignUp(t, ben)
 	b := newBrowser(t)
 	b.ExpectRefusalAt(r.URL + subscribePath)
-	b.open(site).fillInEmbed("form", ana).comesToSay("is on its way")
+	return r, b.open(site).fillInEmbed("form", ana)
+}
+
+func TestTheManualsFetchExampleWaitsInLine(t *testing.T) {
+	t.Parallel()
+	r, b := signUpInAFlood(t, fetchExample(t))
+	b.comesToSay("is on its way")
+	r.SMTP.Wait(t, ana)
+}
+
+func TestTheSolverWaitsInLineForAScriptThatIgnoresTheTicket(t *testing.T) {
+	t.Parallel()
+	r, b := signUpInAFlood(t, strings.Replace(fetchExample(t), "if (reply.ticket)", "if (false)", 1))
+	b.comesToSay("Keep this page open for a few minutes")
 	r.SMTP.Wait(t, ana)
 }
