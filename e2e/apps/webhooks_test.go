@@ -214,3 +214,14 @@ func TestCaptureModeFiresEventsAndWebhooksAsUsual(t *testing.T) {
 		expect.Equal(t, "mails sent", s.SMTP.Count(), 0)
 	})
 }
+
+// A good event may be anywhere among those that an app rejects, so each must get its first try.
+func TestEveryEventInALongRunOfRejectedOnesIsSoonTried(t *testing.T) {
+	t.Parallel()
+	e := harness.NewEndpoint(t)
+	e.AnswerAll(http.StatusInternalServerError)
+	s := harness.Start(t, harness.SQLite, harness.Public(usual+e.Config()))
+	const events = 52
+	atOnce(events, func(i int) harness.Reply { return s.Call(t, "/v1/unsubscribes", object{"email": fmt.Sprint(i, ana)}) })
+	s.AwaitRows(t, hookJobs+" AND problem IS NOT NULL", events)
+}

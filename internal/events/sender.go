@@ -22,7 +22,8 @@ const (
 	shutdownGrace              = 5 * time.Second
 	// failuresToPause is how many new events in a row must fail before we treat the endpoint
 	// as down. It is high enough that a burst of bad events delays no others.
-	failuresToPause = 32
+	failuresToPause        = 32
+	pauseBetweenFirstTries = 500 * time.Millisecond
 )
 
 // SenderOptions are what the senders of all endpoints share.
@@ -114,18 +115,26 @@ func (s *Sender) prepare(ctx context.Context, jobs []*store.Job) ([]outbox.Task,
 	return tasks, nil
 }
 
-// countFailures treats the endpoint as down after many failures in a row, so that the worker sends one event at
-// a time. Retries do not count, or events that the endpoint always rejects would pause it again and again.
+// countFailures slows the worker down after many failures in a row, as the endpoint is then probably down.
+// Retries do not count, or events that the endpoint always rejects would slow it down again and again.
 func (s *Sender) countFailures(job *store.Job, failure *outbox.Failure) {
-	switch {
-	case failure == nil:
+	if failure == nil {
 		s.failedInARow.Store(0)
-	case failure.Verdict == outbox.Deferred || failure.Verdict == outbox.Throttled && failure.RetryAfter == 0:
-		if job.Tries == 1 {
-			s.failedInARow.Add(1)
-		}
-		if s.failedInARow.Load() >= failuresToPause {
-			failure.Verdict = outbox.Unavailable
-		}
+		return
+	}
+	if failure.Verdict != outbox.Deferred && (failure.Verdict != outbox.Throttled || failure.RetryAfter > 0) {
+		return
+	}
+	isFirstTry := job.Tries == 1
+	if isFirstTry {
+		s.failedInARow.Add(1)
+	}
+	switch {
+	case s.failedInARow.Load() < failuresToPause:
+	case isFirstTry:
+		// The app may only be rejecting a long run of events. A short pause still reaches the good ones among them.
+		failure.Verdict, failure.RetryAfter = outbox.Throttled, pauseBetweenFirstTries
+	default:
+		failure.Verdict = outbox.Unavailable
 	}
 }
