@@ -80,7 +80,7 @@ func stallCommands(t *testing.T, s *harness.Replica) (resume func()) {
 	}
 }
 
-// greylisting is how long a greylisted mail waits.
+// greylisting is how long the tests let a greylisted mail wait.
 const greylisting = 20 * time.Minute
 
 // greylist keeps the mail that ask queues in the outbox, with no sender
@@ -89,8 +89,10 @@ func greylist(t *testing.T, s *harness.Replica, to string, ask func()) {
 	t.Helper()
 	s.SMTP.RefuseRecipient(to, "450 4.2.0 Greylisted")
 	ask()
-	// The retry would come within a second, and race with the test.
-	later := fmt.Sprintf(s.Dialect(`created_at + %.0f * 1000000`, `created_at + %.0f * interval '1 second'`), greylisting.Seconds())
+	// The retry would come within a second, and race with the test. It cannot be put off for all of
+	// greylisting: a server that has just started would take that for the work of a fast clock, and undo it.
+	const delay = 5 * time.Minute
+	later := fmt.Sprintf(s.Dialect(`created_at + %.0f * 1000000`, `created_at + %.0f * interval '1 second'`), delay.Seconds())
 	harness.Eventually(t, "the mail has been deferred", func() bool {
 		return s.Exec(t, `UPDATE jobs SET run_at = `+later+` WHERE problem IS NOT NULL AND lease IS NULL AND run_at < `+later) > 0
 	})
