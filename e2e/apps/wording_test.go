@@ -32,7 +32,7 @@ func TestTheWordingThatAFormStatesIsRecordedWhateverTheSettingsSayNow(t *testing
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		older := harness.Start(t, db, harness.Public(usual))
 		older.Configure(t, top+weeklyV2+offers)
-		newer := older.Deployment.Start(t)
+		newer := older.Start(t)
 		v1 := attempt.Wording{List: "weekly", Name: "The Weekly", ConsentText: harness.WeeklyWording, FormVersion: "v1", PolicyVersion: "policy-1", Locale: "en"}
 		v2 := v1
 		v2.ConsentText, v2.FormVersion = laterWording, "v2"

@@ -2,7 +2,6 @@
 package console
 
 import (
-	"fmt"
 	"net/http"
 	"testing"
 
@@ -45,12 +44,6 @@ func verify(t *testing.T, s *harness.Replica, userID, email string) {
 	t.Helper()
 	id := s.StartVerification(t, userID, email, email)
 	s.ConsumeCode(t, id, s.SMTP.Wait(t, email).Code).Expect(t, http.StatusOK)
-}
-
-// report delivers Resend's webhook about one mail.
-func report(t *testing.T, s *harness.Replica, event, email, messageID, more string) {
-	t.Helper()
-	s.Report(t, event, s.Clock.Now(), fmt.Sprintf(`{"email_id":"e1","to":[%q],"tags":{"message_id":%q}%s}`, email, messageID, more))
 }
 
 func expectStatus(t *testing.T, s *harness.Replica, email, status string) {

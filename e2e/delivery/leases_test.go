@@ -10,7 +10,7 @@ import (
 // overtake has a second replica send the mail that a stalled one has claimed.
 func overtake(t *testing.T, s stalling) {
 	t.Helper()
-	s.Replica.SubscribeAll(t, ana)
+	s.SubscribeAll(t, ana)
 	s.awaitStall(t)
 	s.Clock.Advance(pastRetries)
 	other := s.Start(t)
@@ -22,7 +22,7 @@ func overtake(t *testing.T, s stalling) {
 func catchUp(t *testing.T, s stalling) {
 	t.Helper()
 	s.resume()
-	s.Replica.SubscribeAll(t, ben)
+	s.SubscribeAll(t, ben)
 	s.Drain(t)
 	s.Stop()
 }

@@ -142,7 +142,7 @@ func TestMembersOfADamagedBatchAreStillSent(t *testing.T) {
 		r = d.Start(t)
 		d.expectOneEach(t, ana, ben)
 		confirm(t, r, r, ana, linkIn(d.Resend.MailsTo(ana)[0]))
-		d.Deployment.AwaitLog(t, "a batch cannot be opened", 1)
+		d.AwaitLog(t, "a batch cannot be opened", 1)
 	})
 }
 

@@ -108,7 +108,7 @@ func TestExpiredSignupIsNotIssuedAnewAfterAnOptOut(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		d := harness.Deploy(t, db, harness.Local(unthrottled))
 		s := startStalling(t, d)
-		s.Replica.SubscribeAll(t, ana)
+		s.SubscribeAll(t, ana)
 		s.awaitStall(t)
 		s.advance(pastLife)
 		s.Call(t, "/v1/unsubscribes", harness.Object{"email": ana}).Expect(t, http.StatusOK)

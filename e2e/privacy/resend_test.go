@@ -154,7 +154,7 @@ func TestFrozenBatchIsNotSentToAnErasedMember(t *testing.T) {
 
 		// The next server finds the three waiting, and Resend certainly refuses their batch.
 		s.Env["ASSENT_SMTP_URL"] = ""
-		fake := s.Deployment.AddResend(t, resendtest.Options{TopicLag: -1})
+		fake := s.AddResend(t, resendtest.Options{TopicLag: -1})
 		fake.StartOutage(resendtest.Error(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests."))
 		s = s.Reconfigure(t, usual)
 		harness.Eventually(t, "the batch has failed", func() bool { return s.Count(t, "jobs WHERE kind = 'batch' AND problem IS NOT NULL") > 0 })
