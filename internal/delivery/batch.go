@@ -75,10 +75,14 @@ func loneKey(mail *txn.Mail, batchID uuid.UUID) string {
 }
 
 func (b *mailBatch) scope() txn.Scope {
-	scope := txn.Attempts(b.attempts...)
-	scope.Add(txn.Jobs(b.Job.ID))
+	found := make(map[uuid.UUID]*attempt.Attempt, len(b.attempts))
+	for _, a := range b.attempts {
+		found[a.ID] = a
+	}
+	scope := txn.Jobs(b.Job.ID)
 	for _, member := range b.Members {
-		scope.Add(txn.Jobs(member.JobID))
+		job := &store.Job{ID: member.JobID, SubjectID: member.AttemptID}
+		scope.Add(txn.JobWithAttempt(job, found[member.AttemptID]))
 	}
 	return scope
 }
