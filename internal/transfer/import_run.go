@@ -163,7 +163,7 @@ func (r *importRun) write(ctx context.Context, group []importee) (err error) {
 	for range importTries {
 		r.restIfDue()
 		after, err = txn.Run(ctx, r.Commits, scope, apply)
-		if !errors.Is(err, store.ErrUnavailable) {
+		if !errors.Is(err, store.ErrUnavailable) || ctx.Err() != nil {
 			break
 		}
 		time.Sleep(importBackOff)

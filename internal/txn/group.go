@@ -27,6 +27,11 @@ var (
 	errStalled = fmt.Errorf("%w: it is taking too long to answer", store.ErrUnavailable)
 )
 
+// errEnded is for a call whose context ended before it began, so that it is safe to try again.
+func errEnded(ctx context.Context) error {
+	return fmt.Errorf("%w: %w", store.ErrUnavailable, ctx.Err())
+}
+
 // Group lets calls that arrive while the database is busy with one group
 // share the next. There is no timer, so a lone call waits for nobody.
 type Group[Call any] struct {
@@ -73,7 +78,7 @@ func (g *Group[Call]) Do(ctx context.Context, call Call) error {
 		<-w.served
 		return nil
 	case <-ctx.Done():
-		return fmt.Errorf("%w: %w", store.ErrUnavailable, ctx.Err())
+		return errEnded(ctx)
 	case <-g.stopping:
 		return errStopped
 	}

@@ -110,7 +110,7 @@ func (r *Runner) Do(ctx context.Context, scope Scope, apply func(*Tx)) error {
 	case r.closed:
 		return errStopped
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return errEnded(ctx)
 	}
 	return r.transact([]*command{cmd})
 }

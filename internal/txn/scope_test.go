@@ -82,7 +82,8 @@ func TestACommandThatRunsAloneEndsWithItsContextAndWithClose(t *testing.T) {
 	mustNotRun := func(*Tx) { t.Error("the command ran") }
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := runner.Do(ended, Scope{}.Alone(), mustNotRun); !errors.Is(err, context.Canceled) {
+	err := runner.Do(ended, Scope{}.Alone(), mustNotRun)
+	if !errors.Is(err, context.Canceled) || !errors.Is(err, store.ErrUnavailable) {
 		t.Errorf("with an ended context got %v", err)
 	}
 	runner.Close()
