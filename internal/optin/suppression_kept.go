@@ -17,7 +17,7 @@ import (
 
 // keptSuppression is nil for most addresses.
 func (s *Subscribers) keptSuppression(tx *txn.Tx, of address.Address) *consent.KeptSuppression {
-	if len(tx.KeptSuppressions()) == 0 { // This saves a signup the cost of the fingerprint.
+	if !tx.HasKeptSuppressions() { // This saves a signup the cost of the fingerprint.
 		return nil
 	}
 	return tx.KeptSuppression(s.Keys.Fingerprint(of.Key))

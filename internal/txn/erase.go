@@ -57,6 +57,9 @@ func (tx *Tx) KeptSuppressions() []*consent.KeptSuppression {
 	return slices.Collect(maps.Values(tx.set.Suppressions))
 }
 
+// HasKeptSuppressions reports whether there are any, without the cost of listing them.
+func (tx *Tx) HasKeptSuppressions() bool { return len(tx.set.Suppressions) > 0 }
+
 // KeepSuppression stores a subscriber's suppression under a fingerprint, and returns nil if there is nothing to keep.
 // The time of a lifting is kept too, so that a late report of an older bounce does not undo it.
 func (tx *Tx) KeepSuppression(fingerprint string, subscriber *consent.Subscriber) *consent.KeptSuppression {
