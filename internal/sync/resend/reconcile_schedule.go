@@ -2,16 +2,34 @@ package resend
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
 var reconcileJobID = uuid.NewSHA1(uuid.Nil, []byte(store.ReconcileJob))
+
+const (
+	// scheduleEntry holds the scheduled reconciliation's progress. Without it, one is due.
+	scheduleEntry = "reconcile on schedule"
+	// schedulePoll is how often the job looks whether another process has made one due.
+	schedulePoll = 5 * time.Minute
+)
+
+// ReconcileUnsynced is a hook for a process that syncs no list, and so queues no job for an opt-out or an erasure.
+// The lists may be synced by another process, or again after a restart, so it makes a reconciliation due.
+func (c *Contacts) ReconcileUnsynced(changes *txn.Changes) {
+	isOptOut := func(line consent.Event) bool { return line.Action == consent.OptOut }
+	if len(c.Targets) == 0 && (len(changes.ErasedAddresses) > 0 || slices.ContainsFunc(changes.Ledger, isOptOut)) {
+		changes.Tx.DeleteEntries(scheduleEntry)
+	}
+}
 
 // ReconcileEvery reconciles until ctx ends: at the first start, after the lists'
 // topics or segments have changed, and this long after each has finished. It is
@@ -21,7 +39,7 @@ func (s *Syncer) ReconcileEvery(ctx context.Context, interval time.Duration) {
 		s.log.Error("scheduling reconciliation failed", "error", err)
 	}
 	s.worker(source(store.ReconcileJob, func(job *store.Job) outbox.Task {
-		r := &Reconciliation{Syncer: s, entry: "reconcile on schedule"}
+		r := &Reconciliation{Syncer: s, entry: scheduleEntry}
 		return outbox.Task{
 			Jobs: []uuid.UUID{job.ID},
 			// It writes nothing to Resend, so it needs no grace.
@@ -74,11 +92,11 @@ func queueReconciliation(tx *txn.Tx) {
 	}
 }
 
-// settle returns the job to the queue, to run again at next unless it failed.
+// settle returns the job to the queue, to run again by next unless it failed.
 func (r *Reconciliation) settle(ctx context.Context, claimed *store.Job, outcome outbox.Outcome, next time.Time) error {
 	return r.contacts.Commits.Do(ctx, txn.Jobs(claimed.ID), func(tx *txn.Tx) {
 		if job := tx.LeasedJob(claimed); job != nil && outcome.Succeeded() {
-			runAgainAt(job, next)
+			runAgainAt(job, tx.Now.Add(min(next.Sub(tx.Now), schedulePoll)))
 		} else if job != nil {
 			outbox.Release(job, outcome, tx.Now)
 		}
