@@ -61,7 +61,8 @@ func (s *APIKeys) authenticate(presented string, lookUp func(*keyLookup) error) 
 	}
 	if strings.HasPrefix(presented, keyPrefix) {
 		err := lookUp(l)
-		if err = cmp.Or(err, l.err); err != nil || l.found != nil {
+		err = cmp.Or(err, l.err)
+		if err != nil || l.found != nil {
 			return l.found, err
 		}
 	}

@@ -57,7 +57,8 @@ func (s *SignIns) Start(ctx context.Context, signIn SignIn) (token string, err e
 
 // ByToken is ErrUnauthorized unless the token's sign-in still lasts. Its key may have ended: see LiveKey.
 func (s *SignIns) ByToken(ctx context.Context, token string) (signIn SignIn, err error) {
-	if err = s.Commits.LoadEntry(ctx, signInEntry(token), &signIn); err == nil && !s.Commits.Now().Before(signIn.Until) {
+	err = s.Commits.LoadEntry(ctx, signInEntry(token), &signIn)
+	if err == nil && !s.Commits.Now().Before(signIn.Until) {
 		err = access.ErrUnauthorized
 	}
 	return signIn, err

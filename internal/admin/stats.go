@@ -56,7 +56,8 @@ func (s *sourceLimiter) sum(counts []funnel.Count, now time.Time) (rows []store.
 		}
 		for _, list := range lists {
 			row := store.Stat{Day: s.today, Step: count.Step, List: list, Source: s.source(count.Source)}
-			switch sums[row]++; count.Step {
+			sums[row]++
+			switch count.Step {
 			case funnel.Confirmed:
 				row.Step = funnel.ConfirmedWithin(count.Took)
 				sums[row]++

@@ -44,7 +44,8 @@ func readLog(ctx context.Context, log *restore.RecoveryLog, name string, into *r
 			return count, err
 		}
 	}
-	if count, err = log.Read(withoutZeros{text}, into); err == nil && count.Found == 0 && count.Foreign > 0 {
+	count, err = log.Read(withoutZeros{text}, into)
+	if err == nil && count.Found == 0 && count.Foreign > 0 {
 		err = errors.New("its recovery records are all damaged, or of another database")
 	}
 	return count, err

@@ -28,7 +28,8 @@ type reader struct {
 func (v *visit) openUnsubscribeLink() (who reader, err error) {
 	signed := secretIn(v.r.PathValue("signed"))
 	who.path = "/u/" + signed
-	if who.Subscriber, who.list, err = v.Subscribers.OpenUnsubscribeLink(v.r.Context(), signed); errors.Is(err, store.ErrNotFound) {
+	who.Subscriber, who.list, err = v.Subscribers.OpenUnsubscribeLink(v.r.Context(), signed)
+	if errors.Is(err, store.ErrNotFound) {
 		err = errBadUnsubscribeLink
 	}
 	form := lists.Form{Lists: []string{who.list}, Locale: v.body.Locale, AcceptLanguage: v.r.Header.Get("Accept-Language")}

@@ -118,7 +118,8 @@ func (s *Records) LatestVerifications(ctx context.Context, userID string) (lates
 // History reads by index only. An address that nothing is known of has an empty one.
 func (s *Records) History(ctx context.Context, of address.Address) (h *History, err error) {
 	h = &History{Address: of, Blocked: s.Blocked.Blocks(of)}
-	if h.Subscriber, err = s.Store.SubscriberByAddress(ctx, of); store.UnlessNotFound(err) != nil {
+	h.Subscriber, err = s.Store.SubscriberByAddress(ctx, of)
+	if store.UnlessNotFound(err) != nil {
 		return nil, err
 	}
 	if h.Attempts, err = s.Store.LatestAttemptsOfAddress(ctx, of, historyLimit); err != nil {

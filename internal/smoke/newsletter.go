@@ -73,7 +73,8 @@ func (n *newsletter) readMail(ctx context.Context) (note string, err error) {
 		return "", err
 	}
 	origin, _, isLink := strings.Cut(n.mail.Link, confirmRoute+"?")
-	if n.browser.origin, err = url.Parse(origin); err != nil || !isLink || n.mail.Token() == "" {
+	n.browser.origin, err = url.Parse(origin)
+	if err != nil || !isLink || n.mail.Token() == "" {
 		return "", errors.New("the mail has no confirmation link")
 	}
 	if origin != n.browser.base.String() {

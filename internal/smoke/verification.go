@@ -46,7 +46,8 @@ func (v *verification) replay(ctx context.Context) (string, error) {
 }
 
 func (v *verification) readMail(ctx context.Context) (_ string, err error) {
-	if v.mail, err = v.waitForMail(ctx, v.request().Email); err == nil && v.mail.MessageID != v.created.MessageID {
+	v.mail, err = v.waitForMail(ctx, v.request().Email)
+	if err == nil && v.mail.MessageID != v.created.MessageID {
 		err = errors.New("the mail is not the one that the verification names")
 	}
 	return "", err

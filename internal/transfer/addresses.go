@@ -80,7 +80,8 @@ func mentionsIn(text string) (found []mention, stray bool) {
 	for group := range strings.FieldsFuncSeq(respell(text), func(r rune) bool { return strings.ContainsRune(";|\t\n", r) }) {
 		name := ""
 		for piece := range strings.SplitSeq(group, ",") {
-			switch piece = address.Trim(piece); {
+			piece = address.Trim(piece)
+			switch {
 			case piece == "":
 			case strings.Contains(piece, "<"):
 				found, name = append(found, mentionOf(name+piece)), ""

@@ -95,7 +95,8 @@ func (s *Importer) Import(ctx context.Context, files []File, options ImportOptio
 	if err := input.CheckText("consent_source", options.ConsentSource, input.MaxText); err != nil {
 		return nil, err
 	}
-	if options.ConsentSource = input.Label(options.ConsentSource); options.Progress == nil {
+	options.ConsentSource = input.Label(options.ConsentSource)
+	if options.Progress == nil {
 		options.Progress = func(ImportProgress) {}
 	}
 	if len(s.Lists.All) == 1 {

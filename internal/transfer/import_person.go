@@ -47,7 +47,8 @@ func (r *importRun) importPerson(tx *txn.Tx, person *importee, report *ImportRep
 		report.count(&person.Claims[i], outcome)
 		approved = r.countSync(tx, subscriber, &person.Claims[i], outcome, report) || approved
 	}
-	if report.Duplicates += person.Rows - len(person.Claims); !approved && !slices.Contains(did.Outcomes, consent.Taken) {
+	report.Duplicates += person.Rows - len(person.Claims)
+	if !approved && !slices.Contains(did.Outcomes, consent.Taken) {
 		if !known {
 			tx.DropNewSubscriber(of.Key)
 		}

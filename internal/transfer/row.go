@@ -137,7 +137,8 @@ func (t *table) firstName(row sheet.Row, m mention) string {
 	if isBlank(name) {
 		name, isFull = m.name, true
 	}
-	if name = norm.NFC.String(oneLine(name)); isFull && name != "" {
+	name = norm.NFC.String(oneLine(name))
+	if isFull && name != "" {
 		name = firstNameIn(name, m.address)
 	}
 	if strings.ContainsRune(name, utf8.RuneError) || utf8.RuneCountInString(name) > maxName {

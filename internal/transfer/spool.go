@@ -50,7 +50,8 @@ func (s *spool) add(c *entry) error {
 		s.withdrawals[1] += binary.BigEndian.Uint64(sum[8:])
 	}
 	encoded := encode(c)
-	if s.held, s.heldBytes = append(s.held, encoded), s.heldBytes+cap(encoded); s.heldBytes < s.limit {
+	s.held, s.heldBytes = append(s.held, encoded), s.heldBytes+cap(encoded)
+	if s.heldBytes < s.limit {
 		return nil
 	}
 	return s.spill()
@@ -146,7 +147,8 @@ func (s *spool) merged() iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		var queue []*run // the least head last
 		advance := func(r *run) (err error) {
-			if r.head, err = r.next(); errors.Is(err, io.EOF) {
+			r.head, err = r.next()
+			if errors.Is(err, io.EOF) {
 				return nil
 			}
 			i, _ := slices.BinarySearchFunc(queue, r, func(a, b *run) int { return bytes.Compare(b.head, a.head) })
@@ -159,7 +161,8 @@ func (s *spool) merged() iter.Seq2[[]byte, error] {
 		}
 		for err == nil && len(queue) > 0 {
 			least := queue[len(queue)-1]
-			if queue = queue[:len(queue)-1]; !yield(least.head, nil) {
+			queue = queue[:len(queue)-1]
+			if !yield(least.head, nil) {
 				return
 			}
 			err = advance(least)

@@ -78,7 +78,8 @@ const (
 
 func (t *table) nameColumns() {
 	for i, name := range t.names {
-		if name = quotable(unguard(name)); name == "" {
+		name = quotable(unguard(name))
+		if name == "" {
 			name = fmt.Sprint("column ", i+1)
 		}
 		c := &column{index: i, name: name, key: fold(name), values: map[string]*int{}}

@@ -58,7 +58,8 @@ func namesOf(fields []field) (names []string) {
 func (w *Writer) Rows() int { return w.rows }
 
 func (w *Writer) write(cells ...string) error {
-	if w.rows++; w.csv != nil {
+	w.rows++
+	if w.csv != nil {
 		for i, cell := range cells {
 			cells[i] = guard(cell)
 		}

@@ -97,7 +97,8 @@ func (f *Fake) runImport(job *contactImport) {
 		f.importRows(job, job.rows[:half])
 	})
 	f.after(f.options.ImportTime, func() {
-		if job.status, job.completedAt = "failed", f.now(); !fails {
+		job.status, job.completedAt = "failed", f.now()
+		if !fails {
 			job.status = "completed"
 			f.importRows(job, job.rows[half:])
 		}

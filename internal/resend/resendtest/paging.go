@@ -37,7 +37,8 @@ func listingOf(items []object) listing {
 func (l listing) page(c *call, limit int) reply {
 	query := c.URL.Query()
 	if query.Has("limit") {
-		if limit, _ = strconv.Atoi(query.Get("limit")); limit < 1 || limit > maxPage {
+		limit, _ = strconv.Atoi(query.Get("limit"))
+		if limit < 1 || limit > maxPage {
 			return invalid("The `limit` parameter must be between 1 and %d.", maxPage).reply()
 		}
 	}

@@ -106,7 +106,8 @@ func (f *Fake) validate(e *email) *flaw {
 }
 
 func (f *Fake) validateSender(e *email) *flaw {
-	if e.sender = bareAddress(e.From); e.sender == "" {
+	e.sender = bareAddress(e.From)
+	if e.sender == "" {
 		return malformedAddress("from")
 	}
 	domain := domainOf(e.sender)

@@ -65,7 +65,8 @@ func aReaderOfTheFeedMissesNoConcurrentChange(t *testing.T, d Database) {
 			if err != nil {
 				return err
 			}
-			if read += len(changes); len(changes) > 0 {
+			read += len(changes)
+			if len(changes) > 0 {
 				from = changes[len(changes)-1].Seq + 1
 			}
 		}

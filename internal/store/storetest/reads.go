@@ -78,7 +78,8 @@ func wantPages[T any](t *testing.T, what string, five []*T, next func(last *T, l
 	for _, want := range [][]*T{five[:2], five[2:4], five[4:], nil} {
 		got, err := next(last, 2)
 		check(t, err)
-		if wantEqual(t, "a page of "+what, got, want); want != nil {
+		wantEqual(t, "a page of "+what, got, want)
+		if want != nil {
 			last = want[len(want)-1]
 		}
 	}

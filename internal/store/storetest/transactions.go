@@ -39,7 +39,8 @@ func wantRollback(t *testing.T, d Database, spoil func(*store.State) error) erro
 func aRefusedDecisionWritesNothing(t *testing.T, d Database) {
 	refusal := errors.New("no")
 	err := wantRollback(t, d, func(*store.State) error { return refusal })
-	if wantRefusal(t, "the transaction", err); !errors.Is(err, refusal) {
+	wantRefusal(t, "the transaction", err)
+	if !errors.Is(err, refusal) {
 		t.Errorf("got %v, want the decision's own error", err)
 	}
 }

@@ -87,7 +87,8 @@ func Parse(text string, order Order, local *time.Location) (Date, error) {
 		if order == "" && !parts.dotted && n[0] != n[1] {
 			return m, ErrEitherWay
 		}
-		if year, month, day = n[2], n[1], n[0]; order == MonthFirst {
+		year, month, day = n[2], n[1], n[0]
+		if order == MonthFirst {
 			month, day = day, month
 		}
 	}
@@ -103,7 +104,8 @@ func (p *dateParts) assemble(m Date, year, month, day int, zone *time.Location) 
 	var clock [3]int
 	m.Vague = [...]time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second}[copy(clock[:], p.clock)]
 	if p.half != "" && clock[0] <= 12 {
-		if clock[0] %= 12; p.half == "pm" {
+		clock[0] %= 12
+		if p.half == "pm" {
 			clock[0] += 12
 		}
 	}

@@ -73,7 +73,8 @@ func (l *lines) ahead(yield func(line) bool) {
 			}
 			l.unread = append(l.unread, next)
 		}
-		if size += len(l.unread[i].text) + 1; !yield(l.unread[i]) {
+		size += len(l.unread[i].text) + 1
+		if !yield(l.unread[i]) {
 			return
 		}
 	}
@@ -124,7 +125,8 @@ func (r *records) endOfCell() int {
 	for ahead := range r.ahead {
 		pieces := strings.Split(ahead.text, `"`)
 		for _, after := range pieces[1:] {
-			if open = !open; !open && after != "" && !strings.HasPrefix(after, r.separator) {
+			open = !open
+			if !open && after != "" && !strings.HasPrefix(after, r.separator) {
 				return 0
 			}
 		}
@@ -179,7 +181,8 @@ func (r *records) untilQuote(text string, taken *[]line) (cell, rest string, clo
 				return "", "", false
 			}
 			whole.WriteString(text + "\n")
-			if *taken, text = append(*taken, next), next.text; r.isWholeRow(text) {
+			*taken, text = append(*taken, next), next.text
+			if r.isWholeRow(text) {
 				return "", "", false
 			}
 		}

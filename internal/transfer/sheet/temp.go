@@ -30,7 +30,8 @@ func Hold(r io.Reader) (held *TempFile, size int64, err error) {
 	if held, err = NewTempFile(); err != nil {
 		return nil, 0, err
 	}
-	if size, err = io.Copy(held, io.LimitReader(r, MaxBytes+1)); err == nil && size > MaxBytes {
+	size, err = io.Copy(held, io.LimitReader(r, MaxBytes+1))
+	if err == nil && size > MaxBytes {
 		err = ErrTooLarge
 	}
 	if err != nil {
