@@ -56,7 +56,8 @@ type Client struct {
 // New returns a client for the Assent at baseURL, which may have a path. The options may be nil.
 func New(baseURL, apiKey string, options *Options) (*Client, error) {
 	u, err := url.Parse(baseURL)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(baseURL, "?#") {
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil ||
+		strings.ContainsAny(baseURL, "?#") {
 		return nil, errors.New("the URL of Assent must be like https://assent.example.org, with no user, query or fragment")
 	}
 	apiKey = strings.TrimSpace(apiKey)
@@ -68,8 +69,11 @@ func New(baseURL, apiKey string, options *Options) (*Client, error) {
 		return nil, errors.New("the options Tries, FirstPause and LongestPause cannot be negative")
 	}
 	c := &Client{
-		base: strings.TrimRight(baseURL, "/"), key: apiKey, http: *cmp.Or(o.HTTPClient, &http.Client{Timeout: 15 * time.Second}),
-		retries: retries{cmp.Or(o.Tries, 4), cmp.Or(o.FirstPause, 250*time.Millisecond), cmp.Or(o.LongestPause, 10*time.Second)},
+		base: strings.TrimRight(baseURL, "/"), key: apiKey,
+		http: *cmp.Or(o.HTTPClient, &http.Client{Timeout: 15 * time.Second}),
+		retries: retries{
+			cmp.Or(o.Tries, 4), cmp.Or(o.FirstPause, 250*time.Millisecond), cmp.Or(o.LongestPause, 10*time.Second),
+		},
 	}
 	// The API never redirects, and following a redirect would send the key or a token to another host.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

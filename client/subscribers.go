@@ -136,7 +136,8 @@ func (c *Client) Ledger(ctx context.Context, subscriberID string) iter.Seq2[*Con
 func (c *Client) Eligibility(ctx context.Context, list string, emails []string) ([]Eligibility, error) {
 	verdicts := make([]Eligibility, 0, len(emails))
 	for some := range slices.Chunk(emails, maxEligibility) {
-		got, err := call[struct{ Data []Eligibility }](ctx, c, post("/v1/eligibility", map[string]any{"list": list, "emails": some}))
+		got, err := call[struct{ Data []Eligibility }](ctx, c,
+			post("/v1/eligibility", map[string]any{"list": list, "emails": some}))
 		if err != nil {
 			return nil, err
 		}

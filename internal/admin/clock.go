@@ -68,7 +68,8 @@ func (s *Clock) correctSubscribers(ctx context.Context, latest time.Time) error 
 	if err != nil || len(ids) == 0 {
 		return err
 	}
-	s.Log.WarnContext(ctx, "the clock has been set back; what was confirmed while it was fast now yields to any opt-out", "subscribers", len(ids))
+	s.Log.WarnContext(ctx, "the clock has been set back; what was confirmed while it was fast now yields to any opt-out",
+		"subscribers", len(ids))
 	for group := range slices.Chunk(ids, maintenance.BatchSize) {
 		subscribers, err := s.Store.SubscribersByID(ctx, group)
 		if err != nil {
@@ -91,7 +92,8 @@ func (s *Clock) correctSubscribers(ctx context.Context, latest time.Time) error 
 	return nil
 }
 
-// RepairAfterClockChange is a maintenance task. It repairs at the start too, as the clock may have been set while no server ran.
+// RepairAfterClockChange is a maintenance task.
+// It repairs at the start too, as the clock may have been set while no server ran.
 func (s *Clock) RepairAfterClockChange(ctx context.Context, _ *maintenance.Position) (more bool, err error) {
 	clock := &s.watch
 	clock.observe(s.Commits.Now())

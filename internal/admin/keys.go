@@ -54,12 +54,15 @@ func (s *APIKeys) SettingsKey() *access.Key {
 func (s *APIKeys) List(ctx context.Context) ([]*access.Key, error) { return s.Store.AllKeys(ctx) }
 
 // Create makes a key with no scope beyond its maker's. Its secret is returned this once.
-func (s *APIKeys) Create(ctx context.Context, maker *access.Key, name string, scopes []string) (key *access.Key, keySecret string, err error) {
+func (s *APIKeys) Create(
+	ctx context.Context, maker *access.Key, name string, scopes []string,
+) (key *access.Key, keySecret string, err error) {
 	grants, err := access.Grants(scopes)
 	name = strings.TrimSpace(name)
 	switch {
 	case name == "" || name == settingsKeyName:
-		return nil, "", input.Invalid("name", "Give the key a name of its own, such as that of the app or the person who will use it.")
+		return nil, "", input.Invalid("name",
+			"Give the key a name of its own, such as that of the app or the person who will use it.")
 	case err != nil:
 		return nil, "", input.Invalid("scopes", "For scopes, "+err.Error()+".")
 	case !maker.Covers(grants):
@@ -69,7 +72,9 @@ func (s *APIKeys) Create(ctx context.Context, maker *access.Key, name string, sc
 		return nil, "", err
 	}
 	keySecret = keyPrefix + secret.NewToken()
-	key = &access.Key{ID: store.NewID(), Name: name, Digest: secret.Digest(keySecret), Grants: grants, CreatedAt: s.Commits.Now()}
+	key = &access.Key{
+		ID: store.NewID(), Name: name, Digest: secret.Digest(keySecret), Grants: grants, CreatedAt: s.Commits.Now(),
+	}
 	switch added, err := s.Store.AddKey(ctx, key); {
 	case err != nil:
 		return nil, "", err

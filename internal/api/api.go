@@ -100,10 +100,14 @@ func refuseBrokenQuery(ctx huma.Context, next func(huma.Context)) {
 }
 
 // route registers a handler, given as "METHOD /path", and translates its errors.
-func route[In, Out any](a *api, scope access.Scope, pattern string, status int, id, summary string, handle func(context.Context, *In) (*Out, error), adjust ...func(*huma.Operation)) {
+func route[In, Out any](
+	a *api, scope access.Scope, pattern string, status int, id, summary string,
+	handle func(context.Context, *In) (*Out, error), adjust ...func(*huma.Operation),
+) {
 	method, path, _ := strings.Cut(pattern, " ")
 	operation := huma.Operation{
-		Method: method, Path: path, DefaultStatus: status, OperationID: id, Summary: summary, MaxBodyBytes: httplimit.MaxBody, BodyReadTimeout: -1,
+		Method: method, Path: path, DefaultStatus: status, OperationID: id, Summary: summary,
+		MaxBodyBytes: httplimit.MaxBody, BodyReadTimeout: -1,
 		Security: []map[string][]string{{securityScheme: {string(scope)}}},
 	}
 	for _, change := range adjust {

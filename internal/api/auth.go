@@ -48,7 +48,8 @@ func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
 	case len(takes) > 1 && key.Allows(access.Test):
 		next(huma.WithContext(ctx, sandbox.Confine(ctx.Context())))
 	default:
-		a.refuse(ctx, httperror.New(http.StatusForbidden, "insufficient_scope", "This needs a key with the scope "+string(scope)+"."))
+		a.refuse(ctx, httperror.New(http.StatusForbidden, "insufficient_scope",
+			"This needs a key with the scope "+string(scope)+"."))
 	}
 }
 

@@ -38,7 +38,8 @@ func serveDescription(mux *http.ServeMux, options Options) {
 	}
 	serve("/openapi.json", http.Header{"Content-Type": {"application/json"}},
 		func(document *openapi.Document) ([]byte, error) { return json.Marshal(document.OpenAPI) })
-	serve("/docs", http.Header{"Content-Type": {"text/html; charset=utf-8"}, "Content-Security-Policy": {reference.ContentPolicy()}}, reference.Render)
+	serve("/docs", http.Header{"Content-Type": {"text/html; charset=utf-8"},
+		"Content-Security-Policy": {reference.ContentPolicy()}}, reference.Render)
 }
 
 // describe registers the handlers a second time, so that it can add to their schemas without
@@ -74,7 +75,9 @@ func (a *api) describeEvents() {
 		variant := *whole
 		variant.Properties = maps.Clone(whole.Properties)
 		variant.Properties["type"] = kinds
-		variant.Properties["data"] = &huma.Schema{Description: whole.Properties["data"].Description, OneOf: []*huma.Schema{subject, schemaOf[Gone](a)}}
+		variant.Properties["data"] = &huma.Schema{
+			Description: whole.Properties["data"].Description, OneOf: []*huma.Schema{subject, schemaOf[Gone](a)},
+		}
 		schemas[openapi.Name(subject.Ref)+"Event"] = &variant
 		either.OneOf = append(either.OneOf, &huma.Schema{Ref: subject.Ref + "Event"})
 	}
@@ -85,7 +88,8 @@ func (a *api) describeEvents() {
 		Parameters: []*huma.Param{
 			required("header", "webhook-id", "The event's id, the same on every try."),
 			required("header", "webhook-timestamp", "When this try was signed, in Unix seconds."),
-			required("header", "webhook-signature", "`v1,` and the base64 HMAC-SHA256 of `id.timestamp.body` under the endpoint's secret."),
+			required("header", "webhook-signature",
+				"`v1,` and the base64 HMAC-SHA256 of `id.timestamp.body` under the endpoint's secret."),
 		},
 		RequestBody: &huma.RequestBody{Required: true, Content: asJSON(schemaOf[FeedEvent](a))},
 		Responses:   map[string]*huma.Response{"2XX": {}},

@@ -15,7 +15,8 @@ import (
 
 func (a *api) registerEvents() {
 	route(a, access.Events, "GET /v1/events", http.StatusOK, "list-events", "Read the feed of every change", a.listEvents)
-	route(a, access.Manage, "POST /v1/webhooks/replay", http.StatusAccepted, "replay-webhooks", "Send the events after a number again", a.replayWebhooks)
+	route(a, access.Manage, "POST /v1/webhooks/replay", http.StatusAccepted, "replay-webhooks",
+		"Send the events after a number again", a.replayWebhooks)
 }
 
 // FeedEvent is an entry of the feed, and the body of a webhook.
@@ -35,7 +36,8 @@ type Gone struct {
 
 func (a *api) showEvent(ctx context.Context, event events.Event) FeedEvent {
 	shown := FeedEvent{
-		ID: event.ID.String(), Seq: event.Seq, Type: string(event.Type), OccurredAt: event.OccurredAt, List: textOrNull(event.List),
+		ID: event.ID.String(), Seq: event.Seq, Type: string(event.Type), OccurredAt: event.OccurredAt,
+		List: textOrNull(event.List),
 		Data: Gone{event.SubjectID.String()},
 	}
 	if event.Attempt != nil {

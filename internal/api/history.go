@@ -36,8 +36,10 @@ func (a *api) listConsentEvents(ctx context.Context, in *historyInput) (*reply[L
 	events, err := a.Subscribers.Ledger(ctx, in.id(), int(after), in.Limit+1)
 	show := func(e *consent.Event) ConsentEvent {
 		return ConsentEvent{
-			ID: e.ID.String(), Action: string(e.Action), List: textOrNull(e.List), Source: e.Source, OccurredAt: e.OccurredAt, ClaimedAt: e.ClaimedAt,
-			FormVersion: textOrNull(e.FormVersion), PolicyVersion: textOrNull(e.PolicyVersion), ConsentText: textOrNull(e.ConsentText),
+			ID: e.ID.String(), Action: string(e.Action), List: textOrNull(e.List), Source: e.Source,
+			OccurredAt: e.OccurredAt, ClaimedAt: e.ClaimedAt,
+			FormVersion: textOrNull(e.FormVersion), PolicyVersion: textOrNull(e.PolicyVersion),
+			ConsentText: textOrNull(e.ConsentText),
 		}
 	}
 	return listOf(events, in.Limit, show, func(e *consent.Event) string { return strconv.Itoa(e.Position) }), err
@@ -71,7 +73,9 @@ func (a *api) listSignups(ctx context.Context, in *historyInput) (*reply[List[Si
 func showSignup(record optin.SignupRecord) Signup {
 	shown := Signup{OccurredAt: record.At, Skipped: textOrNull(record.Skip)}
 	if a := record.Attempt; a != nil {
-		shown.Attempt = &SignupAttempt{showAttempt(a), a.ListKeys(), textOrNull(a.RequestIP), textOrNull(a.Answer.IP), textOrNull(a.Answer.Method)}
+		shown.Attempt = &SignupAttempt{
+			showAttempt(a), a.ListKeys(), textOrNull(a.RequestIP), textOrNull(a.Answer.IP), textOrNull(a.Answer.Method),
+		}
 	}
 	return shown
 }

@@ -18,7 +18,8 @@ import (
 const inboxWait = 8 * time.Second
 
 func (a *api) registerInbox() {
-	route(a, access.Manage, "POST /v1/inbox/wait", http.StatusOK, "wait-for-mail", "Wait for the next captured mail to an address", a.waitForMail, a.longPoll)
+	route(a, access.Manage, "POST /v1/inbox/wait", http.StatusOK, "wait-for-mail",
+		"Wait for the next captured mail to an address", a.waitForMail, a.longPoll)
 }
 
 // CapturedMail is what a test needs of a mail.
@@ -39,7 +40,8 @@ func (a *api) waitForMail(ctx context.Context, in *emailInput) (*reply[CapturedM
 func (a *api) nextMail(ctx context.Context, to address.Address) (*reply[CapturedMail], error) {
 	message, err := a.Inbox.Wait(ctx, to, inboxWait)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, httperror.New(http.StatusNotFound, "not_found", fmt.Sprintf("No new mail for that address came within %s.", inboxWait))
+		return nil, httperror.New(http.StatusNotFound, "not_found",
+			fmt.Sprintf("No new mail for that address came within %s.", inboxWait))
 	}
 	if err != nil {
 		return nil, err

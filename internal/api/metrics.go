@@ -12,10 +12,11 @@ import (
 )
 
 func (a *api) registerMetrics() {
-	route(a, access.Metrics, "GET /metrics", http.StatusOK, "get-metrics", "Read the metrics, in Prometheus's format", a.getMetrics, func(operation *huma.Operation) {
-		operation.Metadata = map[string]any{scrapersOfRoute: &admin.Scrapers{APIKeys: a.APIKeys}}
-		operation.Responses = responses{"200": asText("text/plain")}
-	})
+	route(a, access.Metrics, "GET /metrics", http.StatusOK, "get-metrics",
+		"Read the metrics, in Prometheus's format", a.getMetrics, func(operation *huma.Operation) {
+			operation.Metadata = map[string]any{scrapersOfRoute: &admin.Scrapers{APIKeys: a.APIKeys}}
+			operation.Responses = responses{"200": asText("text/plain")}
+		})
 }
 
 func (a *api) getMetrics(context.Context, *struct{}) (*huma.StreamResponse, error) {

@@ -17,8 +17,10 @@ import (
 )
 
 func (a *api) registerPrivacy() {
-	route(a, access.Read, "GET /v1/subscribers/{id}/proof", http.StatusOK, "get-proof", "Get the proof of a subscriber's consent", a.getProof, a.describeProof)
-	route(a, access.Read, "POST /v1/proofs/lookup", http.StatusOK, "lookup-proof", "Get the proof by address, also after an erasure that kept it", a.lookupProof, a.describeProof)
+	route(a, access.Read, "GET /v1/subscribers/{id}/proof", http.StatusOK, "get-proof",
+		"Get the proof of a subscriber's consent", a.getProof, a.describeProof)
+	route(a, access.Read, "POST /v1/proofs/lookup", http.StatusOK, "lookup-proof",
+		"Get the proof by address, also after an erasure that kept it", a.lookupProof, a.describeProof)
 	route(a, access.Erase, "POST /v1/erasures", http.StatusOK, "erase", "Erase a person, here and at Resend", a.erase)
 }
 

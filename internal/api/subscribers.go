@@ -19,16 +19,24 @@ import (
 )
 
 func (a *api) registerSubscribers() {
-	route(a, access.Subscribe, "POST /v1/subscriptions", http.StatusAccepted, "subscribe", "Start a double opt-in for a visitor", a.subscribe, openToTestRuns)
-	route(a, access.Subscribe, "POST /v1/unsubscribes", http.StatusOK, "unsubscribe", "Record an opt-out", a.unsubscribe, openToTestRuns)
-	route(a, access.Read, "POST /v1/subscribers/lookup", http.StatusOK, "lookup-subscriber", "Find a subscriber by address", a.lookupSubscriber, openToTestRuns)
+	route(a, access.Subscribe, "POST /v1/subscriptions", http.StatusAccepted, "subscribe",
+		"Start a double opt-in for a visitor", a.subscribe, openToTestRuns)
+	route(a, access.Subscribe, "POST /v1/unsubscribes", http.StatusOK, "unsubscribe",
+		"Record an opt-out", a.unsubscribe, openToTestRuns)
+	route(a, access.Read, "POST /v1/subscribers/lookup", http.StatusOK, "lookup-subscriber",
+		"Find a subscriber by address", a.lookupSubscriber, openToTestRuns)
 	route(a, access.Read, "GET /v1/subscribers", http.StatusOK, "list-subscribers", "List subscribers", a.listSubscribers)
-	route(a, access.Read, "POST /v1/eligibility", http.StatusOK, "check-eligibility", "Ask which addresses may get a list's newsletter", a.checkEligibility,
+	route(a, access.Read, "POST /v1/eligibility", http.StatusOK, "check-eligibility",
+		"Ask which addresses may get a list's newsletter", a.checkEligibility,
 		func(operation *huma.Operation) { operation.MaxBodyBytes = maxEligibilityBody })
-	route(a, access.Manage, "POST /v1/suppressions/lift", http.StatusOK, "lift-suppression", "Let mail go to a suppressed address again", a.liftSuppression)
-	route(a, access.Read, "GET /v1/subscribers/{id}", http.StatusOK, "get-subscriber", "Read a subscriber", a.getSubscriber, openToTestRuns)
-	route(a, access.Read, "GET /v1/subscribers/{id}/events", http.StatusOK, "list-consent-events", "Read a subscriber's ledger", a.listConsentEvents, openToTestRuns)
-	route(a, access.Read, "GET /v1/subscribers/{id}/signups", http.StatusOK, "list-signups", "See what came of each signup for an address", a.listSignups, openToTestRuns)
+	route(a, access.Manage, "POST /v1/suppressions/lift", http.StatusOK, "lift-suppression",
+		"Let mail go to a suppressed address again", a.liftSuppression)
+	route(a, access.Read, "GET /v1/subscribers/{id}", http.StatusOK, "get-subscriber",
+		"Read a subscriber", a.getSubscriber, openToTestRuns)
+	route(a, access.Read, "GET /v1/subscribers/{id}/events", http.StatusOK, "list-consent-events",
+		"Read a subscriber's ledger", a.listConsentEvents, openToTestRuns)
+	route(a, access.Read, "GET /v1/subscribers/{id}/signups", http.StatusOK, "list-signups",
+		"See what came of each signup for an address", a.listSignups, openToTestRuns)
 }
 
 // Subscriber is an address and its status on each list.
@@ -67,7 +75,8 @@ func (a *api) showSubscriber(ctx context.Context, s *consent.Subscriber) Subscri
 	}
 	for _, held := range s.Subscriptions {
 		shown.Subscriptions = append(shown.Subscriptions, Subscription{
-			List: held.List, Status: string(held.Status), Basis: textOrNull(held.Basis), ConfirmedAt: timeOrNull(held.ConfirmedAt),
+			List: held.List, Status: string(held.Status), Basis: textOrNull(held.Basis),
+			ConfirmedAt:    timeOrNull(held.ConfirmedAt),
 			UnsubscribeURL: a.unsubscribeURL(ctx, s, held.List),
 		})
 	}
@@ -137,7 +146,8 @@ type unsubscribeInput struct {
 }
 
 func (a *api) unsubscribe(ctx context.Context, in *unsubscribeInput) (*reply[Subscriber], error) {
-	after, err := a.Subscribers.Unsubscribe(ctx, in.Body.Email, in.Body.List, cmp.Or(strings.TrimSpace(in.Body.Source), signupform.SourceAPI))
+	after, err := a.Subscribers.Unsubscribe(ctx, in.Body.Email, in.Body.List,
+		cmp.Or(strings.TrimSpace(in.Body.Source), signupform.SourceAPI))
 	return a.subscriberReply(ctx, after, err)
 }
 

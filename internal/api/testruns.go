@@ -12,11 +12,15 @@ import (
 )
 
 func (a *api) registerTestRuns() {
-	route(a, access.Test, "POST /v1/test-runs", http.StatusCreated, "open-test-run", "Open a test run, or get the open one with this ID", a.openTestRun)
-	route(a, access.Test, "POST /v1/test-runs/{id}/wait", http.StatusOK, "wait-for-test-mail", "Wait for the next mail to one of a run's addresses", a.waitForTestMail, a.longPoll)
+	route(a, access.Test, "POST /v1/test-runs", http.StatusCreated, "open-test-run",
+		"Open a test run, or get the open one with this ID", a.openTestRun)
+	route(a, access.Test, "POST /v1/test-runs/{id}/wait", http.StatusOK, "wait-for-test-mail",
+		"Wait for the next mail to one of a run's addresses", a.waitForTestMail, a.longPoll)
 	route(a, access.Test, "GET /v1/test-runs/{id}", http.StatusOK, "get-test-run", "Read a test run", a.getTestRun)
-	route(a, access.Test, "GET /v1/test-runs/{id}/receipt", http.StatusOK, "get-test-receipt", "Read a run's receipt", a.getTestReceipt)
-	route(a, access.Test, "DELETE /v1/test-runs/{id}", http.StatusOK, "delete-test-run", "Delete a run with all its data, and get its receipt", a.deleteTestRun)
+	route(a, access.Test, "GET /v1/test-runs/{id}/receipt", http.StatusOK, "get-test-receipt",
+		"Read a run's receipt", a.getTestReceipt)
+	route(a, access.Test, "DELETE /v1/test-runs/{id}", http.StatusOK, "delete-test-run",
+		"Delete a run with all its data, and get its receipt", a.deleteTestRun)
 }
 
 // TestRun is a sandbox in a live deployment. Its mail is captured, and its addresses and users are not real.
@@ -40,7 +44,9 @@ func testRunReply(run *sandbox.Run, err error) (*reply[TestRun], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reply[TestRun]{TestRun{run.ID, run.Domain(), run.UserPrefix(), run.Budget, len(run.Receipt), run.CreatedAt, run.ExpiresAt}}, nil
+	return &reply[TestRun]{
+		TestRun{run.ID, run.Domain(), run.UserPrefix(), run.Budget, len(run.Receipt), run.CreatedAt, run.ExpiresAt},
+	}, nil
 }
 
 func receiptReply(run *sandbox.Run, err error) (*reply[TestReceipt], error) {
@@ -59,7 +65,8 @@ type openTestRunInput struct {
 }
 
 func (a *api) openTestRun(ctx context.Context, in *openTestRunInput) (*reply[TestRun], error) {
-	return testRunReply(a.TestRuns.Open(ctx, in.Body.ID, in.Body.MailBudget, time.Duration(in.Body.LifetimeSeconds)*time.Second))
+	return testRunReply(a.TestRuns.Open(ctx, in.Body.ID, in.Body.MailBudget,
+		time.Duration(in.Body.LifetimeSeconds)*time.Second))
 }
 
 func (a *api) getTestRun(ctx context.Context, in *Identified) (*reply[TestRun], error) {

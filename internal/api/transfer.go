@@ -22,12 +22,18 @@ import (
 
 func (a *api) registerTransfer() {
 	file := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
-	route(a, access.Manage, "POST /v1/imports", http.StatusOK, "import", "Carry a list over from a file, which is the body", a.importFile)
+	route(a, access.Manage, "POST /v1/imports", http.StatusOK, "import",
+		"Carry a list over from a file, which is the body", a.importFile)
 	// The body is declared after registration, because the framework would otherwise read it all into memory.
-	a.huma.OpenAPI().Paths["/v1/imports"].Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": file}}
-	route(a, access.Read, "GET /v1/exports/{what}", http.StatusOK, "export", "Stream the subscribers or the ledger", a.export, func(operation *huma.Operation) {
-		operation.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{"text/csv": file, "application/jsonl": file}}}
-	})
+	a.huma.OpenAPI().Paths["/v1/imports"].Post.RequestBody = &huma.RequestBody{
+		Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": file},
+	}
+	route(a, access.Read, "GET /v1/exports/{what}", http.StatusOK, "export",
+		"Stream the subscribers or the ledger", a.export, func(operation *huma.Operation) {
+			operation.Responses = map[string]*huma.Response{
+				"200": {Content: map[string]*huma.MediaType{"text/csv": file, "application/jsonl": file}},
+			}
+		})
 }
 
 type importInput struct {
@@ -59,7 +65,8 @@ func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*transfer
 	if in.request.ContentLength > sheet.MaxBytes {
 		return nil, httperror.TooLarge()
 	} else if strings.HasPrefix(in.request.Header.Get("Content-Type"), "multipart/") {
-		return nil, httperror.New(http.StatusUnsupportedMediaType, "unsupported_media_type", "Send the file itself as the body, not in a form.")
+		return nil, httperror.New(http.StatusUnsupportedMediaType, "unsupported_media_type",
+			"Send the file itself as the body, not in a form.")
 	}
 	content, size, err := sheet.Hold(in.connection)
 	if _, ofDisk := errors.AsType[*fs.PathError](err); errors.Is(err, sheet.ErrTooLarge) {
@@ -72,13 +79,14 @@ func (a *api) importFile(ctx context.Context, in *importInput) (*reply[*transfer
 	defer content.Close()
 	in.connection.Received()
 
-	report, err := a.Importer.Import(ctx, []transfer.File{{Name: cmp.Or(in.Filename, "upload"), Content: content, Size: size}}, transfer.ImportOptions{
-		Options: transfer.Options{
-			List: in.List, Status: in.Status, Map: in.Map, Columns: in.Column,
-			Timezone: in.Timezone, DateOrder: dates.Order(in.DateOrder), Encoding: in.Encoding,
-		},
-		ConsentSource: in.ConsentSource, JoinTopic: in.JoinTopic, DryRun: in.DryRun,
-	})
+	report, err := a.Importer.Import(ctx, []transfer.File{{Name: cmp.Or(in.Filename, "upload"), Content: content, Size: size}},
+		transfer.ImportOptions{
+			Options: transfer.Options{
+				List: in.List, Status: in.Status, Map: in.Map, Columns: in.Column,
+				Timezone: in.Timezone, DateOrder: dates.Order(in.DateOrder), Encoding: in.Encoding,
+			},
+			ConsentSource: in.ConsentSource, JoinTopic: in.JoinTopic, DryRun: in.DryRun,
+		})
 	return &reply[*transfer.ImportReport]{report}, importProblem(err)
 }
 
@@ -118,7 +126,10 @@ type exportInput struct {
 }
 
 func (a *api) export(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
-	options := transfer.ExportOptions{What: transfer.Exportable(in.What), Format: transfer.Format(in.Format), List: in.List, Status: consent.Status(in.Status)}
+	options := transfer.ExportOptions{
+		What: transfer.Exportable(in.What), Format: transfer.Format(in.Format), List: in.List,
+		Status: consent.Status(in.Status),
+	}
 	options.LinkOrigin = a.linkOrigin(ctx)
 	return &huma.StreamResponse{Body: func(stream huma.Context) {
 		r, w := humago.Unwrap(stream)

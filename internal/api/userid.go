@@ -33,7 +33,11 @@ func (id *UserID) UnmarshalJSON(data []byte) error {
 // Resolve implements huma.Resolver.
 func (id *UserID) Resolve(huma.Context) []error {
 	if id.inexact {
-		return []error{&huma.ErrorDetail{Location: "body.user_id", Message: "expected a string, or an integer with no fraction or exponent"}}
+		return []error{
+			&huma.ErrorDetail{
+				Location: "body.user_id", Message: "expected a string, or an integer with no fraction or exponent",
+			},
+		}
 	}
 	return nil
 }

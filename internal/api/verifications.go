@@ -11,12 +11,18 @@ import (
 )
 
 func (a *api) registerVerifications() {
-	route(a, access.Verify, "POST /v1/email-verifications", http.StatusCreated, "create-verification", "Ask a user to verify an address", a.createVerification, openToTestRuns)
-	route(a, access.Verify, "GET /v1/email-verifications", http.StatusOK, "list-verifications", "List a user's verifications", a.listVerifications, openToTestRuns)
-	route(a, access.Verify, "GET /v1/email-verifications/{id}", http.StatusOK, "get-verification", "Read a verification", a.getVerification, openToTestRuns)
-	route(a, access.Verify, "POST /v1/email-verifications/consume", http.StatusOK, "consume-token", "Consume a verification by its token", a.consumeToken, openToTestRuns)
-	route(a, access.Verify, "POST /v1/email-verifications/{id}/consume", http.StatusOK, "consume-code", "Consume a verification by its code", a.consumeCode, openToTestRuns)
-	route(a, access.Verify, "POST /v1/email-verifications/{id}/cancel", http.StatusOK, "cancel-verification", "End a pending verification", a.cancelVerification, openToTestRuns)
+	route(a, access.Verify, "POST /v1/email-verifications", http.StatusCreated, "create-verification",
+		"Ask a user to verify an address", a.createVerification, openToTestRuns)
+	route(a, access.Verify, "GET /v1/email-verifications", http.StatusOK, "list-verifications",
+		"List a user's verifications", a.listVerifications, openToTestRuns)
+	route(a, access.Verify, "GET /v1/email-verifications/{id}", http.StatusOK, "get-verification",
+		"Read a verification", a.getVerification, openToTestRuns)
+	route(a, access.Verify, "POST /v1/email-verifications/consume", http.StatusOK, "consume-token",
+		"Consume a verification by its token", a.consumeToken, openToTestRuns)
+	route(a, access.Verify, "POST /v1/email-verifications/{id}/consume", http.StatusOK,
+		"consume-code", "Consume a verification by its code", a.consumeCode, openToTestRuns)
+	route(a, access.Verify, "POST /v1/email-verifications/{id}/cancel", http.StatusOK,
+		"cancel-verification", "End a pending verification", a.cancelVerification, openToTestRuns)
 }
 
 // Verification is an attempt of the verification flow. It never holds the token or the code.

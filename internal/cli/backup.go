@@ -68,12 +68,15 @@ func (c backupCommand) Run(ctx context.Context, root *commands, process *Process
 	default:
 		result.KeyFile = c.File + ".key"
 		if err := key.copyTo(result.KeyFile); err != nil {
-			return fmt.Errorf("the backup was made, but is useless without %s, which could not be copied beside it: %w", key.path(), err)
+			return fmt.Errorf("the backup was made, but is useless without %s, which could not be copied beside it: %w",
+				key.path(), err)
 		}
-		fmt.Fprintf(process.Stderr, "The backup is useless without the secret key, so that is in %s. %s: from then on it is left out.\n", result.KeyFile, keyAdvice)
+		fmt.Fprintf(process.Stderr,
+			"The backup is useless without the secret key, so that is in %s. %s: from then on it is left out.\n", result.KeyFile, keyAdvice)
 	}
 	if isSameFile(filepath.Dir(c.File), cfg.DataDir) {
 		fmt.Fprintln(process.Stderr, "The backup is in the data folder. Move it to another machine.")
 	}
-	return errors.Join(root.print(process, result, fmt.Sprintf("Wrote and checked %s (%.1f MB).\n", c.File, float64(result.Bytes)/1e6)), problem)
+	return errors.Join(root.print(process, result,
+		fmt.Sprintf("Wrote and checked %s (%.1f MB).\n", c.File, float64(result.Bytes)/1e6)), problem)
 }

@@ -66,7 +66,8 @@ func (k keptKey) checkCopy(process *Process, name, backupFolder string) error {
 	if err != nil {
 		return err
 	}
-	if own, err := os.Stat(k.path()); err == nil && os.SameFile(given, own) || name != "-" && isSameFile(filepath.Dir(name), k.cfg.DataDir) {
+	if own, err := os.Stat(k.path()); err == nil && os.SameFile(given, own) ||
+		name != "-" && isSameFile(filepath.Dir(name), k.cfg.DataDir) {
 		return errors.New("a key in the data folder would be lost with it. " + keyAdvice)
 	}
 	if name != "-" && isSameFile(filepath.Dir(name), backupFolder) {

@@ -52,7 +52,8 @@ func (c *doctorCommand) examine(ctx context.Context, process *Process) doctor.Re
 	d := doctor.Doctor{Config: cfg, Resend: client}
 	report = append(d.Storage(ctx), d.Run(ctx)...)
 	if err := server.CheckTemplates(cfg); err != nil {
-		report = append(report, doctor.Check("templates").Fail("%v", err).WithFix("Fix that file: the server does not start with it."))
+		report = append(report,
+			doctor.Check("templates").Fail("%v", err).WithFix("Fix that file: the server does not start with it."))
 	}
 	if c.SendTo != nil {
 		report = append(report, d.SendTest(ctx, c.recipient))

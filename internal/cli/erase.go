@@ -47,9 +47,11 @@ func (c eraseCommand) Run(ctx context.Context, process *Process) error {
 			return err
 		}
 		if !all.Found && c.Receipt == "" {
-			fmt.Fprintln(process.Stderr, "Nothing was found, so nobody was erased. Unless they were erased before, check the address or the user ID.")
+			fmt.Fprintln(process.Stderr,
+				"Nothing was found, so nobody was erased. Unless they were erased before, check the address or the user ID.")
 		}
-		fmt.Fprintf(process.Stderr, "Subscribers erased: %d. Attempts erased: %d. Verified addresses erased: %d. Keep the receipt, for use after a restore.\n",
+		fmt.Fprintf(process.Stderr,
+			"Subscribers erased: %d. Attempts erased: %d. Verified addresses erased: %d. Keep the receipt, for use after a restore.\n",
 			all.Subscribers, all.Attempts, all.Verified)
 		hasAddress := slices.ContainsFunc(receipts, func(receipt privacy.Receipt) bool { return len(receipt.Addresses) > 0 })
 		if hasAddress && len(tools.Contacts.Targets) > 0 {

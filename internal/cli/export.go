@@ -30,7 +30,10 @@ func (c exportCommand) Run(ctx context.Context, root *commands, process *Process
 	if root.JSON || filepath.Ext(c.Output) == ".jsonl" {
 		format = transfer.JSONLines
 	}
-	options := transfer.ExportOptions{What: transfer.Exportable(c.What), Format: cmp.Or(transfer.Format(c.Format), format), List: c.List, Status: consent.Status(c.Status)}
+	options := transfer.ExportOptions{
+		What: transfer.Exportable(c.What), Format: cmp.Or(transfer.Format(c.Format), format),
+		List: c.List, Status: consent.Status(c.Status),
+	}
 	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
 		if c.UnsubscribeURLs {
 			options.LinkOrigin = cfg.OriginFor(nil).String()

@@ -68,7 +68,8 @@ func (c importCommand) Run(ctx context.Context, root *commands, process *Process
 		case err != nil:
 			return fmt.Errorf("the import was cut off; run it again to finish: %w", err)
 		}
-		if err := root.print(process, report, describeImport(report)); err != nil || report.Bad < report.Rows || report.Rows == 0 {
+		if err := root.print(process, report, describeImport(report)); err != nil ||
+			report.Bad < report.Rows || report.Rows == 0 {
 			return err
 		}
 		return errors.New("no row could be imported")
@@ -77,7 +78,8 @@ func (c importCommand) Run(ctx context.Context, root *commands, process *Process
 
 // nameOf leaves out a file's folder, unless another file has the same name.
 func (c importCommand) nameOf(path string) string {
-	if slices.ContainsFunc(c.Files, func(other string) bool { return other != path && filepath.Base(other) == filepath.Base(path) }) {
+	if slices.ContainsFunc(c.Files,
+		func(other string) bool { return other != path && filepath.Base(other) == filepath.Base(path) }) {
 		return filepath.ToSlash(path)
 	}
 	return filepath.Base(path)
@@ -149,10 +151,12 @@ Duplicates:                       %d
 Bad rows, left out:               %d
 `, r.Rows, r.Imported, r.Pending, r.Unsubscribed, r.Bounced, r.Complained, r.Unchanged, r.KeptOut, r.Erased, r.Outdated, r.Duplicates, r.Bad)
 	if r.Syncing > 0 {
-		fmt.Fprintf(&text, "To be synced to Resend by the server: %d. Any who may have left the topic there will show in assent outbox as %s.\n", r.Syncing, store.UnclearJob)
+		fmt.Fprintf(&text,
+			"To be synced to Resend by the server: %d. Any who may have left the topic there will show in assent outbox as %s.\n", r.Syncing, store.UnclearJob)
 	}
 	if r.Unclear > 0 {
-		fmt.Fprintf(&text, "Getting no broadcast, since they may have left the topic at Resend: %d. If the files show everyone who has, run this again with --join-topic.\n", r.Unclear)
+		fmt.Fprintf(&text,
+			"Getting no broadcast, since they may have left the topic at Resend: %d. If the files show everyone who has, run this again with --join-topic.\n", r.Unclear)
 	}
 	if r.DryRun {
 		text.WriteString("This was a dry run: nothing was changed.\n")

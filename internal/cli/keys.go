@@ -28,7 +28,10 @@ type shownKey struct {
 }
 
 func showKey(key *access.Key) shownKey {
-	return shownKey{ID: key.ID.String(), Name: key.Name, Scopes: strings.Fields(key.Grants), CreatedAt: key.CreatedAt, RevokedAt: key.RevokedAt}
+	return shownKey{
+		ID: key.ID.String(), Name: key.Name, Scopes: strings.Fields(key.Grants),
+		CreatedAt: key.CreatedAt, RevokedAt: key.RevokedAt,
+	}
 }
 
 type listKeysCommand struct{}
@@ -41,9 +44,12 @@ func (listKeysCommand) Run(ctx context.Context, root *commands, process *Process
 		}
 		shown, rows := []shownKey{}, [][]string{{"NAME", "SCOPES", "MADE", "REVOKED"}}
 		for _, key := range keys {
-			shown, rows = append(shown, showKey(key)), append(rows, []string{key.Name, key.Grants, moment(key.CreatedAt), moment(key.RevokedAt)})
+			shown, rows = append(shown, showKey(key)), append(rows, []string{
+				key.Name, key.Grants, moment(key.CreatedAt), moment(key.RevokedAt),
+			})
 		}
-		return root.print(process, shown, columns(rows, "There is only the key in the settings. Make another with: assent keys create NAME --scope SCOPE"))
+		return root.print(process, shown,
+			columns(rows, "There is only the key in the settings. Make another with: assent keys create NAME --scope SCOPE"))
 	})
 }
 

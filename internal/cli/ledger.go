@@ -28,7 +28,8 @@ func (verifyCommand) Run(ctx context.Context, root *commands, process *Process) 
 		for _, mismatch := range audit.Mismatches {
 			fmt.Fprintf(&text, "subscriber %s: %s\n", mismatch.SubscriberID, strings.Join(mismatch.Differences, "; "))
 		}
-		fmt.Fprintf(&text, "Subscribers: %d. Events: %d. Mismatches: %d.\n", audit.Subscribers, audit.Events, len(audit.Mismatches))
+		fmt.Fprintf(&text, "Subscribers: %d. Events: %d. Mismatches: %d.\n", audit.Subscribers,
+			audit.Events, len(audit.Mismatches))
 		if err := root.print(process, audit, text.String()); err != nil || len(audit.Mismatches) == 0 {
 			return err
 		}

@@ -43,7 +43,9 @@ func (countJobsCommand) Run(ctx context.Context, root *commands, process *Proces
 		shown, rows := []shownCount{}, [][]string{{"KIND", "STATE", "JOBS", "OLDEST"}}
 		for _, count := range counts {
 			shown = append(shown, shownCount(count))
-			rows = append(rows, []string{string(count.Kind), string(count.State), strconv.Itoa(count.Count), moment(count.Oldest)})
+			rows = append(rows, []string{
+				string(count.Kind), string(count.State), strconv.Itoa(count.Count), moment(count.Oldest),
+			})
 		}
 		return root.print(process, shown, columns(rows, "The outbox is empty."))
 	})
@@ -97,8 +99,13 @@ func (c listJobsCommand) Run(ctx context.Context, root *commands, process *Proce
 				return err
 			}
 			for _, job := range jobs {
-				shown = append(shown, shownJob{job.ID, job.Kind, job.State, job.SubjectID, job.CreatedAt, job.Tries, job.Problem})
-				rows = append(rows, []string{job.ID.String(), string(job.Kind), string(job.State), moment(job.CreatedAt), strconv.Itoa(job.Tries), job.Problem})
+				shown = append(shown, shownJob{
+					job.ID, job.Kind, job.State, job.SubjectID, job.CreatedAt, job.Tries, job.Problem,
+				})
+				rows = append(rows, []string{
+					job.ID.String(), string(job.Kind), string(job.State), moment(job.CreatedAt),
+					strconv.Itoa(job.Tries), job.Problem,
+				})
 			}
 		}
 		return root.print(process, shown, columns(rows, "There is no such job."))
@@ -118,7 +125,9 @@ func (c jobChoice) Validate() error {
 	return nil
 }
 
-func (c jobChoice) act(ctx context.Context, root *commands, process *Process, action admin.JobAction, done, takes string) error {
+func (c jobChoice) act(
+	ctx context.Context, root *commands, process *Process, action admin.JobAction, done, takes string,
+) error {
 	filters, err := c.filters()
 	if err != nil {
 		return err
@@ -144,9 +153,11 @@ func (c jobChoice) act(ctx context.Context, root *commands, process *Process, ac
 		}
 		changed := result.Changed
 		if changed+notSent < len(jobs) && (err == nil || notSent > 0) {
-			err = errors.Join(err, fmt.Errorf("some were left as they were: %s takes only %s, and none that is running", action, takes))
+			err = errors.Join(err,
+				fmt.Errorf("some were left as they were: %s takes only %s, and none that is running", action, takes))
 		}
-		return errors.Join(root.print(process, map[string]int{"jobs": changed}, fmt.Sprintf("Jobs %s: %d.\n", done, changed)), err)
+		return errors.Join(root.print(process, map[string]int{"jobs": changed},
+			fmt.Sprintf("Jobs %s: %d.\n", done, changed)), err)
 	})
 }
 
@@ -195,6 +206,7 @@ func (c replayCommand) Run(ctx context.Context, root *commands, process *Process
 		if err != nil {
 			return err
 		}
-		return root.print(process, map[string]int{"endpoints": endpoints}, fmt.Sprintf("Endpoints that the server sends them to again: %d.\n", endpoints))
+		return root.print(process, map[string]int{"endpoints": endpoints},
+			fmt.Sprintf("Endpoints that the server sends them to again: %d.\n", endpoints))
 	})
 }

@@ -94,7 +94,9 @@ func compare(ctx context.Context, process *Process, run *resendsync.Reconciliati
 
 // awaitSyncs waits until each subscriber's contact is synced or its job is dead. A job that keeps failing is an
 // error.
-func awaitSyncs(ctx context.Context, process *Process, contacts *resendsync.Contacts, subscribers []uuid.UUID) (dead, err error) {
+func awaitSyncs(
+	ctx context.Context, process *Process, contacts *resendsync.Contacts, subscribers []uuid.UUID,
+) (dead, err error) {
 	if len(subscribers) == 0 {
 		return nil, nil
 	}

@@ -75,7 +75,9 @@ func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *
 }
 
 // reapply applies the opt-outs and erasures in logs and receipts, even after the restore has been finished.
-func (c finishRestoreCommand) reapply(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult) error {
+func (c finishRestoreCommand) reapply(
+	ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult,
+) error {
 	var records restore.Records
 	var receipts []privacy.Receipt
 	for _, name := range c.Receipts {
@@ -98,8 +100,9 @@ func (c finishRestoreCommand) reapply(ctx context.Context, process *Process, too
 			return errors.New("nothing says who has left since the backup: no list is synced, and there is no receipt and no log with a recovery record. " +
 				"Give --log or --receipts; or --nothing-since if the database was only moved; or --accept-loss if there is no more to be had")
 		}
-		result.Warnings = append(result.Warnings, "No log had a recovery record, so bounces, complaints and revoked keys since the backup are not known, "+
-			"nor opt-outs that Resend does not show, nor erasures without a receipt. If you find a log, run this again with it.")
+		result.Warnings = append(result.Warnings,
+			"No log had a recovery record, so bounces, complaints and revoked keys since the backup are not known, "+
+				"nor opt-outs that Resend does not show, nor erasures without a receipt. If you find a log, run this again with it.")
 	}
 	err := tools.Restorer.Secure(ctx, r)
 	if err == nil {
@@ -112,7 +115,9 @@ func (c finishRestoreCommand) reapply(ctx context.Context, process *Process, too
 }
 
 // catchUpWithResend writes nothing to Resend until all of it has been read.
-func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult) error {
+func catchUpWithResend(
+	ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult,
+) error {
 	const name = "restore report"
 	if tools.Syncer == nil { // the lists may name topics, for a key that is set later
 		return resetSyncs(ctx, process, tools.Restorer, tools.Providers)
@@ -147,7 +152,9 @@ func catchUpWithResend(ctx context.Context, process *Process, tools *server.Tool
 	return err
 }
 
-func compareRestored(ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress) (report resendsync.Report, err error) {
+func compareRestored(
+	ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress,
+) (report resendsync.Report, err error) {
 	if err := resetSyncs(ctx, process, tools.Restorer, tools.Providers); err != nil {
 		return report, err
 	}
@@ -178,7 +185,8 @@ func resetSyncs(ctx context.Context, process *Process, restorer *restore.Restore
 
 func (r *restoreResult) describe() (text string) {
 	for _, log := range r.Logs {
-		text += fmt.Sprintf("%s: %d recovery records, and %d that are damaged or of another database\n", log.File, log.Found, log.Foreign)
+		text += fmt.Sprintf("%s: %d recovery records, and %d that are damaged or of another database\n",
+			log.File, log.Found, log.Foreign)
 	}
 	w := r.Withdrawn
 	text += fmt.Sprintf(`Opt-outs brought back:         %d

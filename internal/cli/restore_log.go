@@ -23,7 +23,9 @@ const gzipMagic = "\x1f\x8b"
 // hide records.
 var unreadableFormats = []string{"\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh", "PK\x03\x04", "LPKSHHRH"}
 
-func readLog(ctx context.Context, log *restore.RecoveryLog, name string, into *restore.Records) (count restore.RecordCount, err error) {
+func readLog(
+	ctx context.Context, log *restore.RecoveryLog, name string, into *restore.Records,
+) (count restore.RecordCount, err error) {
 	file, err := openInput(name)
 	if err != nil {
 		return count, err

@@ -80,8 +80,9 @@ type greeting struct {
 
 func newGreeting(cfg *config.Config, running *server.Server) greeting {
 	g := greeting{
-		Listen: running.Addr().String(), Origin: running.Origin.String(), Inbox: running.InboxLink, Console: running.Origin.String() + console.Path,
-		Mail: string(cfg.Sender), Database: "PostgreSQL", APIKeyIn: cmp.Or(cfg.APIKeyFile, "ASSENT_API_KEY"),
+		Listen: running.Addr().String(), Origin: running.Origin.String(), Inbox: running.InboxLink,
+		Console: running.Origin.String() + console.Path,
+		Mail:    string(cfg.Sender), Database: "PostgreSQL", APIKeyIn: cmp.Or(cfg.APIKeyFile, "ASSENT_API_KEY"),
 	}
 	if len(cfg.Lists) > 0 {
 		g.Signup = g.Origin + "/"

@@ -45,7 +45,8 @@ func (c *commands) print(process *Process, result any, text string) error {
 // an occasional whole line instead.
 func progress(process *Process, doing string, total int) *progressbar.ProgressBar {
 	options := []progressbar.Option{
-		progressbar.OptionSetWriter(logLines{process.Stderr}), progressbar.OptionThrottle(10 * time.Second), progressbar.OptionSpinnerCustom([]string{""}),
+		progressbar.OptionSetWriter(logLines{process.Stderr}), progressbar.OptionThrottle(10 * time.Second),
+		progressbar.OptionSpinnerCustom([]string{""}),
 	}
 	if file, ok := process.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		options = []progressbar.Option{progressbar.OptionSetWriter(file), progressbar.OptionThrottle(100 * time.Millisecond)}

@@ -25,7 +25,8 @@ func (l *loader) readDatabase() {
 	l.config.DatabaseSchema = schema
 	switch {
 	case !schemaName.MatchString(schema):
-		l.refuse("ASSENT_DATABASE_SCHEMA", "must be up to 63 lowercase letters, digits and underscores, and not start with a digit")
+		l.refuse("ASSENT_DATABASE_SCHEMA",
+			"must be up to 63 lowercase letters, digits and underscores, and not start with a digit")
 	case strings.HasPrefix(schema, "pg_") || schema == "information_schema":
 		l.refuse("ASSENT_DATABASE_SCHEMA", "PostgreSQL keeps that name for itself; choose another")
 	}
@@ -38,12 +39,14 @@ func (l *loader) readDatabase() {
 	}
 	// A generated key would differ between replicas, and die with its container.
 	if isPostgres && !l.env.hasSecret(varSecretKey) {
-		l.refuse(varSecretKey, "required with PostgreSQL; make one with `openssl rand -hex 32`, give it to every replica and keep a copy")
+		l.refuse(varSecretKey,
+			"required with PostgreSQL; make one with `openssl rand -hex 32`, give it to every replica and keep a copy")
 	}
 }
 
 func (l *loader) requireDatabase() {
 	if _, err := os.Stat(l.config.SQLitePath()); err != nil && !l.env.hasSecret(varDatabaseURL) {
-		l.refuse("ASSENT_DATA_DIR", "there is no database at %s; run this with the server's settings, in the server's folder", l.config.SQLitePath())
+		l.refuse("ASSENT_DATA_DIR", "there is no database at %s; run this with the server's settings, in the server's folder",
+			l.config.SQLitePath())
 	}
 }

@@ -68,7 +68,8 @@ func (l *loader) readEnvironment(environ map[string]string) error {
 	for _, field := range fields {
 		l.env.names = append(l.env.names, field.Key)
 	}
-	for _, name := range []string{varDatabaseURL, varSecretKey, varAPIKey, varSMTPURL, varResendAPIKey, varResendWebhookSecret} {
+	for _, name := range []string{varDatabaseURL, varSecretKey, varAPIKey, varSMTPURL,
+		varResendAPIKey, varResendWebhookSecret} {
 		l.env.names = append(l.env.names, name, name+"_FILE")
 	}
 

@@ -35,7 +35,8 @@ func (l *loader) readKeys() {
 	l.config.APIKeyFile = filepath.Join(l.config.DataDir, "api.key")
 	key, err := readSecretFile(l.config.APIKeyFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		l.refuse(l.config.APIKeyFile, "cannot use the API key (%v); check ASSENT_DATA_DIR, remove the file for a new key, or set %s", err, varAPIKey)
+		l.refuse(l.config.APIKeyFile,
+			"cannot use the API key (%v); check ASSENT_DATA_DIR, remove the file for a new key, or set %s", err, varAPIKey)
 	}
 	l.setAPIKey(l.config.APIKeyFile, key)
 	if l.env.hasSecret(varDatabaseURL) {
@@ -67,7 +68,8 @@ func (l *loader) setSecretKeys(source, keys string) {
 	for key := range strings.SplitSeq(keys, ",") {
 		key = strings.TrimSpace(key)
 		if utf8.RuneCountInString(key) < minSecretKeyLength {
-			l.refuse(source, "each key needs %d characters or more, and a comma separates keys (new,old); make one with `openssl rand -hex 32`",
+			l.refuse(source,
+				"each key needs %d characters or more, and a comma separates keys (new,old); make one with `openssl rand -hex 32`",
 				minSecretKeyLength)
 			return
 		}
@@ -81,7 +83,8 @@ func (l *loader) setAPIKey(source, key string) {
 		l.refuse(source, bearerFix)
 	}
 	if key != "" && len(key) < advisedAPIKeyLength {
-		l.warn(source, "shorter than %d characters, so fit for tests only; make one with `openssl rand -hex 32`", advisedAPIKeyLength)
+		l.warn(source, "shorter than %d characters, so fit for tests only; make one with `openssl rand -hex 32`",
+			advisedAPIKeyLength)
 	}
 }
 
@@ -105,7 +108,8 @@ func (l *loader) generateMissingKeys() error {
 func (l *loader) generateKey(path, variable string) string {
 	key, err := createKeyFile(path)
 	if err != nil {
-		l.refuse(path, "cannot keep a generated key (%v); point ASSENT_DATA_DIR at a folder that can be written, or set %s", err, variable)
+		l.refuse(path, "cannot keep a generated key (%v); point ASSENT_DATA_DIR at a folder that can be written, or set %s",
+			err, variable)
 	}
 	return key
 }

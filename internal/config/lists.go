@@ -19,18 +19,22 @@ func readLists(top *table, c *Config) {
 		list := readList(t)
 		own := cmp.Or(list.Locale, c.Locale)
 		if _, twice := list.Translations[own]; twice {
-			t.refuse("translations", "the list's own consent_text counts as %q already; remove that translation, or set locale to the language that consent_text is in", own)
+			t.refuse("translations",
+				"the list's own consent_text counts as %q already; remove that translation, or set locale to the language that consent_text is in", own)
 		}
 		if list.Key != "" && c.List(list.Key) != nil {
 			t.refuse("key", "an earlier list is also %q; give each list its own key", list.Key)
 		}
-		if list.ResendTopicID != "" && slices.ContainsFunc(c.Lists, func(other List) bool { return other.ResendTopicID == list.ResendTopicID }) {
-			t.refuse("resend_topic_id", "an earlier list has this topic, so leaving one would leave both; give each list its own")
+		if list.ResendTopicID != "" &&
+			slices.ContainsFunc(c.Lists, func(other List) bool { return other.ResendTopicID == list.ResendTopicID }) {
+			t.refuse("resend_topic_id",
+				"an earlier list has this topic, so leaving one would leave both; give each list its own")
 		}
 		if list.ResendSegmentID != "" && slices.ContainsFunc(c.Lists, func(other List) bool {
 			return other.ResendSegmentID == list.ResendSegmentID && (other.ResendTopicID == "" || list.ResendTopicID == "")
 		}) {
-			t.refuse("resend_segment_id", "an earlier list has this segment, so readers of one would get both; give each a resend_topic_id, or its own segment")
+			t.refuse("resend_segment_id",
+				"an earlier list has this segment, so readers of one would get both; give each a resend_topic_id, or its own segment")
 		}
 		c.Lists = append(c.Lists, list)
 	}

@@ -36,7 +36,8 @@ func (l *loader) readSender(originKnown bool) {
 func (l *loader) readFrom() {
 	if l.env.From == "" {
 		if l.config.Sender == SenderSMTP || l.config.Sender == SenderResend {
-			l.refuse("ASSENT_FROM", "required to send mail; set it to an address that the provider lets you use, such as %s", exampleSender)
+			l.refuse("ASSENT_FROM", "required to send mail; set it to an address that the provider lets you use, such as %s",
+				exampleSender)
 		}
 		l.config.From = mail.Address{Name: l.config.Name, Address: "no-reply@assent.invalid"}
 		return
@@ -53,7 +54,9 @@ const exampleSender = "The Weekly <news@example.org>"
 func parseMailbox(text string) (mail.Address, error) {
 	given, err := mail.ParseAddress(text)
 	if err != nil {
-		return mail.Address{}, fmt.Errorf("must be one address, such as %s; put double quotes around the name alone if it has a comma", exampleSender)
+		return mail.Address{},
+			fmt.Errorf("must be one address, such as %s; put double quotes around the name alone if it has a comma",
+				exampleSender)
 	}
 	local := given.Address[:strings.LastIndexByte(given.Address, '@')+1]
 	domain, err := asciiHost(given.Address[len(local):])
@@ -91,9 +94,11 @@ func (l *loader) checkSync() {
 	case synced && !hasKey:
 		l.warn(varResendAPIKey, "not set, so no list is synced to its topic or segment")
 	case synced && !l.env.hasSecret(varResendWebhookSecret):
-		l.warn(varResendWebhookSecret, "not set, so opt-outs at Resend are found only by reconciliation, and bounces not at all")
+		l.warn(varResendWebhookSecret,
+			"not set, so opt-outs at Resend are found only by reconciliation, and bounces not at all")
 	case !synced && hasKey && l.env.hasSecret(varSMTPURL):
-		l.warn(varResendAPIKey, "has no effect: ASSENT_SMTP_URL carries the mail, and no list has a resend_topic_id or resend_segment_id")
+		l.warn(varResendAPIKey,
+			"has no effect: ASSENT_SMTP_URL carries the mail, and no list has a resend_topic_id or resend_segment_id")
 	}
 }
 

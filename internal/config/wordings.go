@@ -16,7 +16,8 @@ func (c *Config) WordingsOf(list List) (own attempt.Wording, translations []atte
 	}
 	for _, tag := range slices.Sorted(maps.Keys(list.Translations)) {
 		translated := own
-		translated.Name, translated.ConsentText, translated.Locale = list.Translations[tag].Name, list.Translations[tag].ConsentText, tag
+		translated.Name, translated.ConsentText, translated.Locale = list.Translations[tag].Name,
+			list.Translations[tag].ConsentText, tag
 		translations = append(translations, translated)
 	}
 	return own, translations

@@ -24,5 +24,7 @@ func (c *Console) showActivity(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return c.show(v, "activity", activityPage{Actions: actions, More: limit == fewActions && len(actions) == limit, Full: len(actions) == manyActions})
+	return c.show(v, "activity", activityPage{
+		Actions: actions, More: limit == fewActions && len(actions) == limit, Full: len(actions) == manyActions,
+	})
 }

@@ -43,7 +43,9 @@ func (c *Console) archiveAt(ctx context.Context, now time.Time) *archive {
 		defer cancel()
 		earliest := periods[len(periods)-1].since(now)
 		rows, err := c.Statistics.Since(ctx, earliest)
-		rows = slices.DeleteFunc(rows, func(row *store.Stat) bool { return row.Day.Before(earliest) || !row.Day.Before(a.until) })
+		rows = slices.DeleteFunc(rows, func(row *store.Stat) bool {
+			return row.Day.Before(earliest) || !row.Day.Before(a.until)
+		})
 		for _, p := range periods {
 			for _, subject := range c.subjects() {
 				a.figures[archiveKey{p.Key, subject.Key}] = sumUp(rows, subject.Key, p.since(now), p.days)

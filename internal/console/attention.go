@@ -56,7 +56,8 @@ func (c *Console) attention(ctx context.Context, rows []*store.Stat) (found []st
 	}
 	if failed := last.Report.Count(doctor.Failed); failed > 0 {
 		found = append(found, say(bad, "The last check-up found "+counted(failed, "fault"),
-			"It ran "+c.ago(last.EndedAt)+". Each fault comes with its fix. Run it again afterwards.").see("/checkup", "See the check-up"))
+			"It ran "+c.ago(last.EndedAt)+". Each fault comes with its fix. Run it again afterwards.").
+			see("/checkup", "See the check-up"))
 	}
 	outbox, _, err := c.outboxCount(ctx)
 	if outbox != nil {
@@ -86,9 +87,10 @@ func (c *Console) mailBlockers(ctx context.Context) (found []statement, err erro
 			see("/checkup", "Run a check-up"))
 	}
 	if mailer.RefusedRecipients != "" {
-		found = append(found, say(bad, "Your mail service is refusing one reader after another", sentence(mailer.RefusedRecipients),
-			"Bots may be entering made-up addresses. If the addresses look real, the fault is with your mail account.").
-			see(failedTab.Path(), "Open the outbox"))
+		found = append(found,
+			say(bad, "Your mail service is refusing one reader after another", sentence(mailer.RefusedRecipients),
+				"Bots may be entering made-up addresses. If the addresses look real, the fault is with your mail account.").
+				see(failedTab.Path(), "Open the outbox"))
 	}
 	return found, nil
 }
@@ -108,25 +110,37 @@ func (c *Console) backlogs(outbox *outboxCount) (found []statement) {
 		tone              tone
 		noun, title, text string
 	}{
-		{failedTab, mails, 0, bad, "mail", "%s could not be sent", "Assent has stopped trying. See why, then retry or discard. A signup that you retry gets a fresh link."},
-		{failedTab, anyOptOuts, 0, bad, "unsubscribe", "%s did not reach Resend", "Resend may still send your newsletter to people who left or were erased. Fix the cause and retry before your next issue."},
-		{failedTab, anyOptIns, 0, bad, "update", "%s did not reach Resend", "New readers may be missing there. See why, then retry."},
-		{failedTab, webhooks, 0, wary, "message", "%s never reached your app", "Assent tried its webhook for three days. " + askServer},
-		{heldTab, mails, 0, wary, "mail", "%s held back", "It goes by itself if a sample of it is confirmed, and is otherwise dropped after a day. Release it only if you know that the addresses are real."},
-		{waitingTab, mails, 5 * time.Minute, bad, "mail", "%s waiting to be sent", "Mail should go within seconds, so your mail service may be down. Assent keeps trying."},
-		{waitingTab, optOuts, 15 * time.Minute, bad, "unsubscribe", "%s waiting to reach Resend", "Hold your next issue until this clears, or it may go to people who left."},
-		{waitingTab, optIns, time.Hour, wary, "update", "%s waiting to reach Resend", "Until this clears, those readers miss what you send from Resend."},
-		{waitingTab, webhooks, 10 * time.Minute, wary, "message", "%s waiting to reach your app", "Its webhook is failing. Assent keeps trying for three days. " + askServer},
+		{failedTab, mails, 0, bad, "mail", "%s could not be sent",
+			"Assent has stopped trying. See why, then retry or discard. A signup that you retry gets a fresh link."},
+		{failedTab, anyOptOuts, 0, bad, "unsubscribe", "%s did not reach Resend",
+			"Resend may still send your newsletter to people who left or were erased. Fix the cause and retry before your next issue."},
+		{failedTab, anyOptIns, 0, bad, "update", "%s did not reach Resend",
+			"New readers may be missing there. See why, then retry."},
+		{failedTab, webhooks, 0, wary, "message", "%s never reached your app",
+			"Assent tried its webhook for three days. " + askServer},
+		{heldTab, mails, 0, wary, "mail", "%s held back",
+			"It goes by itself if a sample of it is confirmed, and is otherwise dropped after a day. Release it only if you know that the addresses are real."},
+		{waitingTab, mails, 5 * time.Minute, bad, "mail", "%s waiting to be sent",
+			"Mail should go within seconds, so your mail service may be down. Assent keeps trying."},
+		{waitingTab, optOuts, 15 * time.Minute, bad, "unsubscribe", "%s waiting to reach Resend",
+			"Hold your next issue until this clears, or it may go to people who left."},
+		{waitingTab, optIns, time.Hour, wary, "update", "%s waiting to reach Resend",
+			"Until this clears, those readers miss what you send from Resend."},
+		{waitingTab, webhooks, 10 * time.Minute, wary, "message", "%s waiting to reach your app",
+			"Its webhook is failing. Assent keeps trying for three days. " + askServer},
 	} {
 		jobs, oldest := outbox.sum(rule.tab.states, rule.kinds...)
 		if age := c.Commits.Now().Sub(oldest); jobs > 0 && (rule.after == 0 || age > rule.after) {
-			found = append(found, say(rule.tone, fmt.Sprintf(rule.title, counted(jobs, rule.noun)), "The oldest is from "+c.ago(oldest)+".", rule.text).
+			found = append(found, say(rule.tone, fmt.Sprintf(rule.title, counted(jobs, rule.noun)),
+				"The oldest is from "+c.ago(oldest)+".", rule.text).
 				see(rule.tab.Path(), "Open the outbox"))
 		}
 	}
 	if readers, _ := outbox.sum(failedTab.states, store.UnclearJob); readers > 0 {
-		found = append(found, say(wary, "No broadcasts go to "+counted(readers, "imported reader")+" until you decide", whyUnclear, settleUnclear,
-			"If you are not sure, leave it: they can sign up again themselves. The outbox lists them under “Failed”.").see("/import", "Go to the import"))
+		found = append(found,
+			say(wary, "No broadcasts go to "+counted(readers, "imported reader")+" until you decide", whyUnclear, settleUnclear,
+				"If you are not sure, leave it: they can sign up again themselves. The outbox lists them under “Failed”.").
+				see("/import", "Go to the import"))
 	}
 	return found
 }
@@ -151,7 +165,8 @@ func (c *Console) trends(week steps) (found []statement) {
 	}
 	if c.Config.Sender == config.SenderResend && c.Config.Resend.WebhookSecret != "" && week[funnel.Delivered] == 0 {
 		found = append(found, say(wary, "Resend is not reporting back",
-			"It has reported no delivery in a week, so Assent may also be missing bounces and spam reports.").see("/checkup", "Run a check-up"))
+			"It has reported no delivery in a week, so Assent may also be missing bounces and spam reports.").
+			see("/checkup", "Run a check-up"))
 	}
 	return found
 }

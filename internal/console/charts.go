@@ -31,7 +31,9 @@ type bars struct {
 const barPitch = 52
 
 func (b *bars) add(label string, count, longest int, share string) *bar {
-	b.Rows = append(b.Rows, bar{Label: label, Value: number(count), Share: share, Width: pct(length(count, longest)), Y: b.Height})
+	b.Rows = append(b.Rows, bar{
+		Label: label, Value: number(count), Share: share, Width: pct(length(count, longest)), Y: b.Height,
+	})
 	b.Height += barPitch
 	return &b.Rows[len(b.Rows)-1]
 }
@@ -60,7 +62,8 @@ func funnelChart(taken steps) *bars {
 	longest := max(requested, taken[funnel.Mailed], taken[funnel.Delivered], taken[funnel.Confirmed])
 	chart.add("Requested", requested, longest, "")
 	chart.add("Mailed", taken[funnel.Mailed], longest, percent(taken[funnel.Mailed], requested))
-	if delivered := chart.add("Delivered", taken[funnel.Delivered], longest, percent(taken[funnel.Delivered], requested)); taken[funnel.Delivered] == 0 {
+	if delivered := chart.add("Delivered", taken[funnel.Delivered], longest,
+		percent(taken[funnel.Delivered], requested)); taken[funnel.Delivered] == 0 {
 		delivered.Unknown, delivered.Value, delivered.Share = true, "Not known", ""
 	}
 	chart.add("Confirmed", taken[funnel.Confirmed], longest, percent(taken[funnel.Confirmed], requested))
@@ -111,7 +114,8 @@ func readersPlot(stretches []stretch) *plot {
 	}
 	p.Top, p.Line = number(top), strings.Join(points, " ")
 	p.Area = "0,100 " + p.Line + " 100,100"
-	p.Spoken = fmt.Sprintf("Readers went from %s on %s to %s today.", number(stretches[0].Readers), p.First, number(stretches[len(stretches)-1].Readers))
+	p.Spoken = fmt.Sprintf("Readers went from %s on %s to %s today.", number(stretches[0].Readers),
+		p.First, number(stretches[len(stretches)-1].Readers))
 	return p
 }
 

@@ -73,7 +73,10 @@ type Console struct {
 
 // Register adds the console's routes. The inbox's must be there already. Close the console before the app.
 func Register(mux *http.ServeMux, options Options) (*Console, error) {
-	c := &Console{Options: options, background: newBackground(), base: options.Origin.EscapedPath() + Path, signIns: httplimit.NewLimiter(signInsPerMinute)}
+	c := &Console{
+		Options: options, background: newBackground(), base: options.Origin.EscapedPath() + Path,
+		signIns: httplimit.NewLimiter(signInsPerMinute),
+	}
 	c.templates = c.parseTemplates()
 
 	mux.HandleFunc("GET "+Path+"/assets/{file}", serveAsset)

@@ -16,8 +16,12 @@ import (
 )
 
 var (
-	exportNames = map[transfer.Exportable]string{transfer.ExportSubscribers: "the readers", transfer.ExportLedger: "the consent records"}
-	statusNames = map[consent.Status]string{"": "everyone", consent.Confirmed: "subscribed", consent.Pending: "not confirmed", consent.Unsubscribed: "unsubscribed"}
+	exportNames = map[transfer.Exportable]string{
+		transfer.ExportSubscribers: "the readers", transfer.ExportLedger: "the consent records",
+	}
+	statusNames = map[consent.Status]string{
+		"": "everyone", consent.Confirmed: "subscribed", consent.Pending: "not confirmed", consent.Unsubscribed: "unsubscribed",
+	}
 )
 
 // bomWriter starts a CSV with a byte order mark, without which Excel garbles accents.
@@ -58,7 +62,8 @@ func (c *Console) export(v *visit) error {
 	if err := c.record(v, "Export "+what, uuid.Nil); err != nil {
 		return err
 	}
-	v.attachment(string(options.What)+"-"+c.Commits.Now().UTC().Format("2006-01-02")+"."+string(options.Format), transfer.ExportTypes[options.Format])
+	v.attachment(string(options.What)+"-"+c.Commits.Now().UTC().Format("2006-01-02")+"."+string(options.Format),
+		transfer.ExportTypes[options.Format])
 	out := httplimit.NewTransfer(v.w, v.r)
 	defer out.ExpectAnswer()
 	switch _, err := c.Exporter.Export(v.ctx, &bomWriter{out, options.Format}, options); {

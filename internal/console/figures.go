@@ -111,8 +111,9 @@ type share struct {
 
 func shareOf(key, name string, taken steps) share {
 	return share{
-		Key: key, Name: name, Requested: taken[funnel.Requested], Mailed: taken[funnel.Mailed], Confirmed: taken[funnel.Confirmed],
-		Left: taken[funnel.Left], Rate: percent(taken[funnel.Confirmed], taken[funnel.Mailed]),
+		Key: key, Name: name, Requested: taken[funnel.Requested], Mailed: taken[funnel.Mailed],
+		Confirmed: taken[funnel.Confirmed],
+		Left:      taken[funnel.Left], Rate: percent(taken[funnel.Confirmed], taken[funnel.Mailed]),
 	}
 }
 

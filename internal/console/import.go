@@ -45,7 +45,8 @@ func importOptions(v *visit) transfer.ImportOptions {
 	return transfer.ImportOptions{
 		Options: transfer.Options{
 			List:   strings.TrimPrefix(v.field("list"), ownLists),
-			Status: v.r.PostForm[transfer.OptionStatus], Map: v.r.PostForm[transfer.OptionMap], Columns: v.r.PostForm[transfer.OptionColumn],
+			Status: v.r.PostForm[transfer.OptionStatus], Map: v.r.PostForm[transfer.OptionMap],
+			Columns:   v.r.PostForm[transfer.OptionColumn],
 			DateOrder: dates.Order(v.field(transfer.OptionDateOrder)), Encoding: v.field(transfer.OptionEncoding),
 			Timezone: strings.TrimSpace(v.field("timezone")),
 		},

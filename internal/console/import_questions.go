@@ -64,7 +64,8 @@ func questionsIn(survey *transfer.Survey) (fields importQuestions) {
 func fieldFor(file *transfer.FileSurvey, column transfer.Column) question {
 	field := question{
 		Question: transfer.Question{
-			Option: transfer.OptionColumn, File: file.Name, Samples: column.Samples, Text: "What is in the column “" + column.Name + "”?",
+			Option: transfer.OptionColumn, File: file.Name, Samples: column.Samples,
+			Text: "What is in the column “" + column.Name + "”?",
 		},
 		Unanswered: "Read as " + cmp.Or(roleNames[column.Role], "nothing that matters"),
 	}
@@ -72,7 +73,9 @@ func fieldFor(file *transfer.FileSurvey, column transfer.Column) question {
 		field.Given, field.Unanswered = column.Name+"="+string(column.Role), "Let Assent work it out"
 	}
 	for _, role := range transfer.Roles {
-		field.Answers = append(field.Answers, transfer.Answer{Value: column.Name + "=" + string(role), Meaning: transfer.RoleMeanings[role]})
+		field.Answers = append(field.Answers, transfer.Answer{
+			Value: column.Name + "=" + string(role), Meaning: transfer.RoleMeanings[role],
+		})
 	}
 	return field
 }

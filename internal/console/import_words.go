@@ -59,8 +59,9 @@ func stateName(state transfer.State) string {
 var roleNames = map[transfer.Role]string{
 	transfer.RoleEmail: "the address", transfer.RoleFirstName: "the first name", transfer.RoleFullName: "the name",
 	transfer.RoleStatus: "their status", transfer.RoleSubscribed: "who is subscribed", transfer.RoleConfirmed: "who confirmed",
-	transfer.RoleUnsubscribed: "who unsubscribed", transfer.RoleBounced: "whose mail bounced", transfer.RoleComplained: "who reported spam",
-	transfer.RoleRemarks: "notes that may say who left", transfer.RoleUnsure: "something that may say who left",
+	transfer.RoleUnsubscribed: "who unsubscribed", transfer.RoleBounced: "whose mail bounced",
+	transfer.RoleComplained: "who reported spam",
+	transfer.RoleRemarks:    "notes that may say who left", transfer.RoleUnsure: "something that may say who left",
 	transfer.RoleConsentDate: "when they agreed", transfer.RoleEvidence: "evidence of consent",
 }
 
@@ -70,12 +71,15 @@ func (c *Console) outcomeOfImport(ctx context.Context, r *transfer.ImportReport,
 		outcome.CutOff = r != nil && !r.DryRun
 		return outcome
 	}
-	outcome := importOutcome{Report: r, Changes: r.Imported+r.Pending+r.Unsubscribed+r.Bounced+r.Complained+r.Syncing > 0, Groups: groupsOf(r)}
+	outcome := importOutcome{
+		Report: r, Changes: r.Imported+r.Pending+r.Unsubscribed+r.Bounced+r.Complained+r.Syncing > 0, Groups: groupsOf(r),
+	}
 	if r.DryRun {
 		outcome.importQuestions = questionsIn(&r.Survey)
 	}
 	if r.Unclear > 0 {
-		outcome.Unclear = prose("No broadcasts go to "+counted(r.Unclear, "reader")+" from this import.", whyUnclear, settleUnclear)
+		outcome.Unclear = prose("No broadcasts go to "+counted(r.Unclear, "reader")+" from this import.",
+			whyUnclear, settleUnclear)
 	}
 	var lists []string
 	for _, key := range r.Lists {
@@ -90,7 +94,9 @@ func (c *Console) outcomeOfImport(ctx context.Context, r *transfer.ImportReport,
 
 func groupsOf(r *transfer.ImportReport) []importGroup {
 	group := func(count int, outcome, what string) importGroup {
-		people := slices.DeleteFunc(slices.Clone(r.People), func(p transfer.ImportedPerson) bool { return p.Outcome != outcome })
+		people := slices.DeleteFunc(slices.Clone(r.People), func(p transfer.ImportedPerson) bool {
+			return p.Outcome != outcome
+		})
 		return importGroup{tally{count, what}, people}
 	}
 	bad := importGroup{tally: tally{r.Bad, "not understood, and left out"}}

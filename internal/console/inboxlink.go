@@ -13,8 +13,10 @@ import (
 
 // linkKey is the access that the link printed at startup grants. It cannot create API keys, which would outlive it.
 var linkKey = &access.Key{
-	Name:   "the start-up link",
-	Grants: strings.Join([]string{string(access.Read), string(access.Subscribe), string(access.Manage), string(access.Erase)}, " "),
+	Name: "the start-up link",
+	Grants: strings.Join([]string{
+		string(access.Read), string(access.Subscribe), string(access.Manage), string(access.Erase),
+	}, " "),
 }
 
 // shareInboxLink lets the link that this process printed open the console too. A link from an earlier start does not:

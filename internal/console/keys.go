@@ -50,8 +50,9 @@ func (c *Console) showKeysWith(v *visit, status int, problem string) (err error)
 	for _, each := range access.Scopes {
 		if v.key.Allows(each.Scope) {
 			page.Permissions = append(page.Permissions, permission{
-				Scope: each.Scope, Allows: cmp.Or(inTheConsole[each.Scope], each.Allows), ForPeople: inTheConsole[each.Scope] != "",
-				Ticked: slices.Contains(v.r.PostForm["scope"], string(each.Scope)),
+				Scope: each.Scope, Allows: cmp.Or(inTheConsole[each.Scope], each.Allows),
+				ForPeople: inTheConsole[each.Scope] != "",
+				Ticked:    slices.Contains(v.r.PostForm["scope"], string(each.Scope)),
 			})
 		}
 	}

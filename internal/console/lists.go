@@ -32,14 +32,17 @@ func (c *Console) showLists(v *visit) error {
 	page := listsPage{Signup: origin + "/", Sites: c.Config.AllowedOrigins}
 	for _, list := range c.Config.Lists {
 		page.Lists = append(page.Lists, shownList{
-			List: list, Readers: readers[list.Key], Lifetime: span(list.LinkLifetime), HTMLForm: htmlForm(origin, list, cmp.Or(list.Locale, c.Config.Locale)),
-			Embed: fmt.Sprintf(`<script src="%s/embed.js" data-list="%s" async></script>`, html.EscapeString(origin), html.EscapeString(list.Key)),
+			List: list, Readers: readers[list.Key], Lifetime: span(list.LinkLifetime),
+			HTMLForm: htmlForm(origin, list, cmp.Or(list.Locale, c.Config.Locale)),
+			Embed: fmt.Sprintf(`<script src="%s/embed.js" data-list="%s" async></script>`,
+				html.EscapeString(origin), html.EscapeString(list.Key)),
 		})
 	}
 	return c.show(v, "lists", page)
 }
 
-// htmlForm names its wording's version and language, so that the ledger stays true if the settings change and the copy does not.
+// htmlForm names its wording's version and language, so that the
+// ledger stays true if the settings change and the copy does not.
 func htmlForm(origin string, list config.List, language string) string {
 	return fmt.Sprintf(`<form method="post" action="%s/api/newsletter/subscribe">
   <input type="hidden" name="list" value="%s">

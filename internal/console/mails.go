@@ -32,7 +32,9 @@ func (c *Console) previews(v *visit) (*mailsPage, error) {
 	if len(c.Config.Lists) > 0 {
 		list = *cmp.Or(c.Config.List(v.query("list")), &c.Config.Lists[0])
 	}
-	page := &mailsPage{List: list.Key, Language: c.Languages.Choose(v.query("language"), "", cmp.Or(list.Locale, c.Config.Locale))}
+	page := &mailsPage{
+		List: list.Key, Language: c.Languages.Choose(v.query("language"), "", cmp.Or(list.Locale, c.Config.Locale)),
+	}
 	for _, tag := range c.Languages.Tags() {
 		page.Languages = append(page.Languages, option{tag, cmp.Or(languageNames[tag], tag)})
 	}
@@ -42,10 +44,13 @@ func (c *Console) previews(v *visit) (*mailsPage, error) {
 		return nil, err
 	}
 	for _, preview := range previews {
-		page.Kinds = append(page.Kinds, option{preview.Name, cmp.Or(previewNames[preview.Name], strings.Replace(preview.Name, "welcome-", "Welcome: ", 1))})
+		page.Kinds = append(page.Kinds, option{
+			preview.Name, cmp.Or(previewNames[preview.Name], strings.Replace(preview.Name, "welcome-", "Welcome: ", 1)),
+		})
 	}
 	page.Open = previews[max(slices.IndexFunc(previews, func(p mail.Preview) bool { return p.Name == v.query("mail") }), 0)]
-	page.Open.Message.From, page.Open.Message.ReplyTo = cmp.Or(list.From, page.Open.Message.From), cmp.Or(list.ReplyTo, page.Open.Message.ReplyTo)
+	page.Open.Message.From, page.Open.Message.ReplyTo = cmp.Or(list.From, page.Open.Message.From),
+		cmp.Or(list.ReplyTo, page.Open.Message.ReplyTo)
 	return page, nil
 }
 

@@ -101,7 +101,8 @@ func (c *Console) jobsOf(ctx context.Context, t *tab, outbox *outboxCount, befor
 	for _, state := range t.states {
 		var some []*store.Job
 		if state != store.Ready {
-			some, err = c.Outbox.Jobs(ctx, store.JobFilter{State: state, NewestFirst: true}, store.Page{After: before, Limit: jobsShown + 1})
+			some, err = c.Outbox.Jobs(ctx, store.JobFilter{State: state, NewestFirst: true},
+				store.Page{After: before, Limit: jobsShown + 1})
 		} else if outbox != nil {
 			some = outbox.ready
 		}
@@ -185,7 +186,8 @@ func (c *Console) actOnAll(v *visit, t *tab, action admin.JobAction) error {
 	})
 	switch {
 	case !endsWithin(done, 5*time.Second):
-		return c.redirect(v, t.Path(), success("There is a lot to get through. Assent carries on in the background, and you can leave this page."))
+		return c.redirect(v, t.Path(),
+			success("There is a lot to get through. Assent carries on in the background, and you can leave this page."))
 	case err != nil:
 		return err
 	}

@@ -65,7 +65,8 @@ func (c *Console) countOutbox(ctx context.Context) {
 		return count.Kind == store.ReconcileJob && count.State == store.Ready
 	}), err
 	if err == nil {
-		h.ready, h.err = c.Outbox.Jobs(ctx, store.JobFilter{State: store.Ready, NewestFirst: true}, store.Page{Limit: jobsShown + 1})
+		h.ready, h.err = c.Outbox.Jobs(ctx, store.JobFilter{State: store.Ready, NewestFirst: true},
+			store.Page{Limit: jobsShown + 1})
 		h.ready = slices.DeleteFunc(h.ready, func(job *store.Job) bool { return job.Kind == store.ReconcileJob })
 	}
 

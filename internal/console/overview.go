@@ -14,7 +14,9 @@ type period struct {
 	days, daysEach int
 }
 
-var periods = []period{{"7", "7 days", 7, 1}, {"30", "30 days", 30, 1}, {"90", "90 days", 90, 1}, {"year", "12 months", 52 * 7, 7}}
+var periods = []period{
+	{"7", "7 days", 7, 1}, {"30", "30 days", 30, 1}, {"90", "90 days", 90, 1}, {"year", "12 months", 52 * 7, 7},
+}
 
 // IsWeekly says that each column is a week.
 func (p period) IsWeekly() bool { return p.daysEach > 1 }
@@ -62,7 +64,9 @@ func (c *Console) showOverview(v *visit) error {
 	if i := slices.IndexFunc(periods, func(p period) bool { return p.Key == v.query("period") }); i >= 0 {
 		page.Period = periods[i]
 	}
-	page.List = page.Subjects[max(slices.IndexFunc(page.Subjects, func(s option) bool { return s.Key == v.query("list") }), 0)].Key
+	page.List = page.Subjects[max(slices.IndexFunc(page.Subjects, func(s option) bool {
+		return s.Key == v.query("list")
+	}), 0)].Key
 
 	now := c.Commits.Now()
 	rows, err := c.Statistics.Since(v.ctx, recent.since(now))
@@ -97,8 +101,10 @@ func (c *Console) subjects() (subjects []option) {
 func (c *Console) draw(page *overviewPage, f *figures) {
 	taken := f.total
 	page.Verifying, page.Stretches = page.List == admin.VerificationsList, f.stretches(page.Period.daysEach)
-	page.Readers, page.Joined, page.Imported, page.Left = f.allReaders(), taken.joined(), taken[funnel.Imported], taken[funnel.Left]
-	page.Requested, page.Confirmed, page.Rate = taken[funnel.Requested], taken[funnel.Confirmed], percent(taken[funnel.Confirmed], taken[funnel.Mailed])
+	page.Readers, page.Joined, page.Imported, page.Left = f.allReaders(), taken.joined(),
+		taken[funnel.Imported], taken[funnel.Left]
+	page.Requested, page.Confirmed, page.Rate = taken[funnel.Requested], taken[funnel.Confirmed],
+		percent(taken[funnel.Confirmed], taken[funnel.Mailed])
 	page.Funnel, page.Speed, page.DeliveryUnknown = funnelChart(taken), speedChart(taken), taken[funnel.Delivered] == 0
 	page.Unused = len(taken) == 0 && len(f.readers) == 0
 	page.Losses = slices.DeleteFunc([]tally{

@@ -30,7 +30,8 @@ const (
 )
 
 func noSuchPerson() *httperror.Problem {
-	return httperror.New(http.StatusNotFound, "not_found", "This person is no longer on record. They were erased, or never confirmed and have been forgotten.")
+	return httperror.New(http.StatusNotFound, "not_found",
+		"This person is no longer on record. They were erased, or never confirmed and have been forgotten.")
 }
 
 type searchPage struct{ Term, Problem string }

@@ -30,17 +30,20 @@ func (c *Console) askForKey(v *visit, status int, problem string) error {
 func (c *Console) signIn(v *visit) error {
 	if wait := c.signIns.Wait(c.Proxies.ClientIP(v.r), c.Commits.Now()); wait > 0 {
 		new(httperror.Problem).RetryAfter(wait).SetHeaders(v.w)
-		return c.askForKey(v, http.StatusTooManyRequests, "Too many tries came from your network. Wait a minute, then try again.")
+		return c.askForKey(v, http.StatusTooManyRequests,
+			"Too many tries came from your network. Wait a minute, then try again.")
 	}
 	key, err := c.APIKeys.Authenticate(v.ctx, strings.TrimSpace(v.field("key")))
 	switch {
 	case errors.Is(err, access.ErrUnauthorized):
 		c.Log.WarnContext(v.ctx, "a sign-in to the console was refused")
-		return c.askForKey(v, http.StatusUnauthorized, "That key is not in use. Check that you copied all of it, and that it has not been revoked.")
+		return c.askForKey(v, http.StatusUnauthorized,
+			"That key is not in use. Check that you copied all of it, and that it has not been revoked.")
 	case err != nil:
 		return err
 	case !key.Allows(access.Read):
-		return c.askForKey(v, http.StatusForbidden, "That key is not allowed to look at readers. Use one that has the permission “read”.")
+		return c.askForKey(v, http.StatusForbidden,
+			"That key is not allowed to look at readers. Use one that has the permission “read”.")
 	}
 	if err := c.admit(v, key, admin.SignIn{KeyID: key.ID}); err != nil {
 		return err

@@ -16,8 +16,9 @@ import (
 // mail.
 func (c *Console) addressStatus(h *privacy.History) (found []statement) {
 	if h.Blocked {
-		found = append(found, say(bad, "This address is blocked", "It, or its domain, is on the block list in the settings, so it gets no mail.",
-			"Whoever looks after the server can take it off."))
+		found = append(found,
+			say(bad, "This address is blocked", "It, or its domain, is on the block list in the settings, so it gets no mail.",
+				"Whoever looks after the server can take it off."))
 	}
 	if isSuppressed(h) {
 		found = append(found, say(bad, "All mail to this address is stopped", suppressionInWords(h.Suppression()),
@@ -26,14 +27,16 @@ func (c *Console) addressStatus(h *privacy.History) (found []statement) {
 	for _, flow := range []attempt.Flow{attempt.Newsletter, attempt.Verification} {
 		if wait := h.CapWait[flow]; wait > 0 {
 			found = append(found, say(wary, "This mailbox has had its "+string(flow)+" mails for the day",
-				fmt.Sprintf("The limit is %d, and spellings such as name+tag count together. The next can go in %s.", c.Config.Limits.MailboxPerDay, span(wait))))
+				fmt.Sprintf("The limit is %d, and spellings such as name+tag count together. The next can go in %s.",
+					c.Config.Limits.MailboxPerDay, span(wait))))
 		}
 	}
 	if h.ID() == uuid.Nil {
 		return append(found, c.nothingKnown(h))
 	}
 	found = append(found, c.lastRequest(h)...)
-	if len(found) == 0 && len(h.Attempts) == 0 && h.Subscriber != nil && slices.ContainsFunc(h.Subscriber.Subscriptions, isUnasked) {
+	if len(found) == 0 && len(h.Attempts) == 0 && h.Subscriber != nil &&
+		slices.ContainsFunc(h.Subscriber.Subscriptions, isUnasked) {
 		found = append(found, say(neutral, "They have not confirmed, and no mail is on record",
 			"That is how an import leaves someone who had not confirmed in your old tool, as it sends no mail. Ask them to fill in your signup form."))
 	}
@@ -75,7 +78,8 @@ func (c *Console) lastRequest(h *privacy.History) (found []statement) {
 	for _, event := range slices.Backward(h.Events) {
 		if event.Type == store.SignupSkipped {
 			if last == nil || event.OccurredAt.After(last.CreatedAt) {
-				found = append(found, say(wary, "Their last request, "+c.ago(event.OccurredAt)+", sent no mail", c.skipInWords(consent.Skip(event.Detail))))
+				found = append(found, say(wary, "Their last request, "+c.ago(event.OccurredAt)+", sent no mail",
+					c.skipInWords(consent.Skip(event.Detail))))
 			}
 			break
 		}
@@ -95,7 +99,8 @@ func (c *Console) unconfirmed(a *attempt.Attempt) statement {
 		return say(wary, "Their code no longer works", "Too many wrong ones were tried. A new mail brings a new code.")
 	case a.Status == attempt.Pending:
 		return say(neutral, "Waiting for them to confirm", delivery.Title+" "+c.ago(a.Mail.HandedOverAt)+".",
-			"It works for another "+span(a.ExpiresAt.Sub(c.Commits.Now()))+".", "If they cannot find it, ask them to look in their spam folder.")
+			"It works for another "+span(a.ExpiresAt.Sub(c.Commits.Now()))+
+				".", "If they cannot find it, ask them to look in their spam folder.")
 	}
 	return say(wary, "They did not confirm", delivery.Title+" "+c.ago(a.Mail.HandedOverAt)+", and no longer works.", endOf(a))
 }
@@ -113,7 +118,10 @@ func (c *Console) memberships(h *privacy.History) (all []membership) {
 		return nil
 	}
 	for _, held := range h.Subscriber.Subscriptions {
-		m := membership{List: held.List, Status: "Not confirmed", Tone: wary, MayLeave: held.Status != consent.Unsubscribed || held.IsOpen()}
+		m := membership{
+			List: held.List, Status: "Not confirmed", Tone: wary,
+			MayLeave: held.Status != consent.Unsubscribed || held.IsOpen(),
+		}
 		switch held.Status {
 		case consent.Confirmed:
 			m.Status, m.Tone, m.Detail = "Subscribed", good, "Confirmed on "+moment(held.ConfirmedAt)+"."

@@ -56,7 +56,8 @@ func (c *Console) resend(v *visit, h *privacy.History) error {
 		return err
 	}
 	if latestAttempt(after) != latestAttempt(h) {
-		return c.redirect(v, readerPath(h), success("A new confirmation mail is on its way. The link in the earlier one no longer works."))
+		return c.redirect(v, readerPath(h),
+			success("A new confirmation mail is on its way. The link in the earlier one no longer works."))
 	}
 	why := ""
 	for _, event := range after.Events {
@@ -89,7 +90,8 @@ func (c *Console) unsubscribe(v *visit, h *privacy.History) error {
 	}
 	subscriber, err := c.Subscribers.Unsubscribe(v.ctx, h.Address.Typed, list, signupform.SourceConsole)
 	if err == nil && subscriber.ID == uuid.Nil {
-		return c.redirect(v, pageOrSearch(h), success("They were erased, so they are on no list, and their address was not stored again."))
+		return c.redirect(v, pageOrSearch(h),
+			success("They were erased, so they are on no list, and their address was not stored again."))
 	}
 	if err == nil && h.ID() == uuid.Nil { // only now is there somebody to note it for
 		err = c.record(v, "Put the address on record, to keep it unsubscribed", subscriber.ID)
@@ -104,7 +106,8 @@ func (c *Console) lift(v *visit, h *privacy.History) error {
 	if h.Subscriber == nil && h.Kept == nil {
 		return noSuchPerson()
 	} else if strings.TrimSpace(v.field("reason")) == "" {
-		return c.redirect(v, pageOrSearch(h), warning("Nothing was changed. Say why mail may go again: the reason is kept on record."))
+		return c.redirect(v, pageOrSearch(h),
+			warning("Nothing was changed. Say why mail may go again: the reason is kept on record."))
 	}
 	if err := c.record(v, "Allow mail again", h.ID()); err != nil {
 		return err
@@ -112,7 +115,8 @@ func (c *Console) lift(v *visit, h *privacy.History) error {
 	if _, err := c.Subscribers.LiftSuppression(v.ctx, h.Address.Typed, v.field("reason")); err != nil {
 		return err
 	}
-	return c.redirect(v, pageOrSearch(h), success("Mail can go to this address again. That does not subscribe them to anything."))
+	return c.redirect(v, pageOrSearch(h),
+		success("Mail can go to this address again. That does not subscribe them to anything."))
 }
 
 func (c *Console) downloadProof(v *visit, h *privacy.History) error {

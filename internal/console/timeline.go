@@ -79,13 +79,16 @@ func (t *timeline) addHistory(h *privacy.History) {
 func (t *timeline) addAttempt(a *attempt.Attempt) {
 	switch lists := t.namesOf(a.Lists); {
 	case a.Flow == attempt.Verification && lists != "":
-		t.add(a.CreatedAt, say(neutral, "Your app asked to verify the address", "For user "+a.UserID+", who also ticked "+lists+"."))
+		t.add(a.CreatedAt,
+			say(neutral, "Your app asked to verify the address", "For user "+a.UserID+", who also ticked "+lists+"."))
 	case a.Flow == attempt.Verification:
 		t.add(a.CreatedAt, say(neutral, "Your app asked to verify the address", "For user "+a.UserID+"."))
 	case !a.Origin.IsNewRequest():
-		t.add(a.CreatedAt, say(neutral, "A fresh link was made", "The mail had waited so long that its link would soon have run out."))
+		t.add(a.CreatedAt,
+			say(neutral, "A fresh link was made", "The mail had waited so long that its link would soon have run out."))
 	default:
-		t.add(a.CreatedAt, say(neutral, "Asked to join "+lists, "From: "+cmp.Or(signupSources[a.Source], a.Source, "not recorded")+"."))
+		t.add(a.CreatedAt,
+			say(neutral, "Asked to join "+lists, "From: "+cmp.Or(signupSources[a.Source], a.Source, "not recorded")+"."))
 	}
 	t.add(cmp.Or(a.Mail.HandedOverAt, a.CreatedAt), t.deliveryOf(a))
 
@@ -141,7 +144,8 @@ func (t *timeline) addConsent(line *consent.Event) {
 
 func (c *Console) syncOf(job *store.Job) statement {
 	if isUnclear(job) {
-		return say(wary, "They get no broadcasts until you decide", whyUnclear, settleUnclear, "Or ask them to fill in your signup form and confirm.")
+		return say(wary, "They get no broadcasts until you decide", whyUnclear, settleUnclear,
+			"Or ask them to fill in your signup form and confirm.")
 	}
 	if job.IsDead() {
 		return say(bad, "Resend could not be updated", c.jobInWords(job)).see(failedTab.Path(), "Open the outbox")

@@ -35,7 +35,8 @@ func (u *upload) Close() {
 
 func tooMuch() *httperror.Problem {
 	return httperror.New(http.StatusRequestEntityTooLarge, "body_too_large",
-		"That is too much for one import, which takes "+counted(maxFiles, "file")+" and "+number(sheet.MaxBytes>>30)+" GB at most. Nothing was imported.")
+		"That is too much for one import, which takes "+counted(maxFiles, "file")+" and "+
+			number(sheet.MaxBytes>>30)+" GB at most. Nothing was imported.")
 }
 
 // receive fills in the visit's fields too. The form's token must come before any file.
@@ -90,7 +91,8 @@ func (u *upload) readParts(v *visit) error {
 		if err != nil {
 			return err
 		}
-		u.files, u.held = append(u.files, transfer.File{Name: part.FileName(), Content: content, Size: size}), append(u.held, content)
+		u.files, u.held = append(u.files, transfer.File{Name: part.FileName(), Content: content, Size: size}),
+			append(u.held, content)
 	}
 	return tooMuch()
 }

@@ -42,7 +42,8 @@ func (v *visit) formToken() string {
 
 func (v *visit) checkFormToken() error {
 	if subtle.ConstantTimeCompare([]byte(v.field("form_token")), []byte(v.formToken())) != 1 {
-		return httperror.New(http.StatusForbidden, "stale_form", "That page was from an earlier sign-in, so nothing was changed. Open it again and retry.")
+		return httperror.New(http.StatusForbidden, "stale_form",
+			"That page was from an earlier sign-in, so nothing was changed. Open it again and retry.")
 	}
 	return nil
 }
@@ -109,7 +110,8 @@ func (c *Console) allowed(needs access.Scope, handle handler) handler {
 		case err != nil:
 			return err
 		case !v.key.Allows(needs):
-			return httperror.New(http.StatusForbidden, "forbidden", "Your key may not do this. Sign in with one that has the permission “"+string(needs)+"”.")
+			return httperror.New(http.StatusForbidden, "forbidden",
+				"Your key may not do this. Sign in with one that has the permission “"+string(needs)+"”.")
 		}
 		return handle(v)
 	}

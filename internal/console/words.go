@@ -41,10 +41,11 @@ var optOutSources = map[string]string{
 func (c *Console) skipInWords(skip consent.Skip) string {
 	limits := c.Config.Limits
 	return cmp.Or(map[consent.Skip]string{
-		consent.SkipSuppressed:      "Mail to this address was stopped, after a bounce or a spam report.",
-		consent.SkipConfirmed:       "They were already subscribed, so there was nothing to confirm.",
-		consent.SkipCooldown:        "Another mail had been asked for just before, and that one’s link stayed good.",
-		consent.SkipMailboxLimit:    fmt.Sprintf("This mailbox had reached its limit of %s a day.", counted(limits.MailboxPerDay, "mail")),
+		consent.SkipSuppressed: "Mail to this address was stopped, after a bounce or a spam report.",
+		consent.SkipConfirmed:  "They were already subscribed, so there was nothing to confirm.",
+		consent.SkipCooldown:   "Another mail had been asked for just before, and that one’s link stayed good.",
+		consent.SkipMailboxLimit: fmt.Sprintf("This mailbox had reached its limit of %s a day.",
+			counted(limits.MailboxPerDay, "mail")),
 		consent.SkipNothingToResend: "A new link was asked for, but no signup was waiting to be confirmed. They need to fill in the signup form.",
 		consent.SkipBlocked:         "This address, or its domain, is blocked in the settings.",
 		consent.SkipSurge:           "There was a rush of signups, and they already had a link that worked or a mail waiting its turn.",
@@ -69,19 +70,22 @@ func (c *Console) deliveryOf(a *attempt.Attempt) statement {
 		}
 		return say(wary, "The mail is waiting to be sent", why).see(waitingTab.Path(), "Open the outbox")
 	case attempt.Held:
-		return say(wary, "The mail is held back", "It was asked for in a rush of signups, or without the form’s check against bots.",
+		return say(wary, "The mail is held back",
+			"It was asked for in a rush of signups, or without the form’s check against bots.",
 			"It goes if they wait on the signup page, if others like it are confirmed, or if you release it. Otherwise it is dropped after a day.").see(heldTab.Path(), "Open the outbox")
 	case attempt.Paused:
 		return say(bad, "The mail is waiting, as your mail service is taking none", why)
 	case attempt.Sent:
 		if c.capturing() {
-			return say(neutral, "The mail was caught in the local inbox", "No real mail is sent until a mail service is set up.")
+			return say(neutral, "The mail was caught in the local inbox",
+				"No real mail is sent until a mail service is set up.")
 		}
 		return say(neutral, "The mail was sent", "No report of its arrival has come.", why)
 	case attempt.Delivered:
 		return say(good, "The mail was delivered", "Their mail provider accepted it.")
 	case attempt.Bounced:
-		return say(bad, "The mail bounced", "Their mail provider sent it back. The address may have a typo, or the mailbox may be full.", why)
+		return say(bad, "The mail bounced",
+			"Their mail provider sent it back. The address may have a typo, or the mailbox may be full.", why)
 	case attempt.Failed:
 		return say(bad, "The mail was not sent", why)
 	default:

@@ -52,9 +52,11 @@ func (d Doctor) judgeKey(onlySends bool, failure *outbox.Failure) Finding {
 	case failure != nil && failure.Verdict == outbox.Paused:
 		return CheckResendKey.Fail("%v", failure).WithFix("%s Leave ASSENT_RESEND_BASE_URL unset.", keyFix)
 	case failure != nil:
-		return CheckResendKey.Fail("%v", failure).WithFix("Check that this machine can reach %s, and Resend's status page.", d.Config.Resend.BaseURL)
+		return CheckResendKey.Fail("%v", failure).WithFix("Check that this machine can reach %s, and Resend's status page.",
+			d.Config.Resend.BaseURL)
 	case onlySends && d.Config.Syncs():
-		return CheckResendKey.Fail("The key can only send, so no confirmation or opt-out reaches Resend's contacts.").WithFix(keyFix)
+		return CheckResendKey.Fail("The key can only send, so no confirmation or opt-out reaches Resend's contacts.").
+			WithFix(keyFix)
 	case onlySends:
 		return CheckResendKey.Pass("The key can only send, which is enough while no list is synced.")
 	}
@@ -67,7 +69,9 @@ func unread(check Check, failure *outbox.Failure) Finding {
 }
 
 // ask reads from Resend at the lowest priority.
-func ask[T any](ctx context.Context, d Doctor, read func(*resend.Turn, context.Context) (T, *outbox.Failure)) (T, *outbox.Failure) {
+func ask[T any](
+	ctx context.Context, d Doctor, read func(*resend.Turn, context.Context) (T, *outbox.Failure),
+) (T, *outbox.Failure) {
 	return withRetries(ctx, d, func(ctx context.Context) (none T, _ *outbox.Failure) {
 		turn, err := d.Resend.Turn(ctx, resend.ForReconciliation)
 		if err != nil {

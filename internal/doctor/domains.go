@@ -40,7 +40,8 @@ func verification(domain resend.Domain) Finding {
 	const fix = "Set the DNS records on the domain's page at Resend, and have it verified there."
 	switch {
 	case domain.Capabilities.Sending == "disabled":
-		return CheckDomain.Fail("Sending is turned off for %s.", domain.Name).WithFix("Turn it on, on the domain's page at Resend.")
+		return CheckDomain.Fail("Sending is turned off for %s.", domain.Name).
+			WithFix("Turn it on, on the domain's page at Resend.")
 	case domain.Status == "verified":
 		return CheckDomain.Pass("%s is verified.", domain.Name)
 	case slices.Contains([]string{"not_started", "pending", "failed"}, domain.Status):

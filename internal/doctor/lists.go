@@ -24,11 +24,13 @@ func (d Doctor) topics(ctx context.Context) (report Report) {
 		i := slices.IndexFunc(topics, func(topic resend.Topic) bool { return topic.ID == list.ResendTopicID })
 		switch {
 		case i < 0:
-			report = append(report, CheckTopic.Fail("Resend has no topic %s, so list %s is not synced.", list.ResendTopicID, list.Key).
-				WithFix("Set the list's resend_topic_id to the ID of a topic whose default is opt-out, in the key's team."))
+			report = append(report,
+				CheckTopic.Fail("Resend has no topic %s, so list %s is not synced.", list.ResendTopicID, list.Key).
+					WithFix("Set the list's resend_topic_id to the ID of a topic whose default is opt-out, in the key's team."))
 		case topics[i].OptInByDefault:
-			report = append(report, CheckTopic.Fail("The topic of list %s defaults to opt-in, so it goes to contacts who never agreed.", list.Key).
-				WithFix("A default cannot be changed. Create a topic whose default is opt-out, and put its ID in the list's resend_topic_id."))
+			report = append(report,
+				CheckTopic.Fail("The topic of list %s defaults to opt-in, so it goes to contacts who never agreed.", list.Key).
+					WithFix("A default cannot be changed. Create a topic whose default is opt-out, and put its ID in the list's resend_topic_id."))
 		default:
 			report = append(report, CheckTopic.Pass("The topic of list %s is there, and defaults to opt-out.", list.Key))
 		}

@@ -48,7 +48,8 @@ func mailQuota(period string, quota resend.Allowance) Finding {
 // contactQuota never fails: past the limit, Resend still takes contacts and opt-outs.
 func contactQuota(quota resend.Allowance) Finding {
 	if reaches(quota, nearlySpent) {
-		return CheckPlan.Warn("The contacts are near or past the plan's limit (%s). Past it, Resend refuses broadcasts.", usageOf(quota)).WithFix(planFix)
+		return CheckPlan.Warn("The contacts are near or past the plan's limit (%s). Past it, Resend refuses broadcasts.",
+			usageOf(quota)).WithFix(planFix)
 	}
 	return CheckPlan.Pass("There is room for contacts (%s).", usageOf(quota))
 }

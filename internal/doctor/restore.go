@@ -16,7 +16,8 @@ func restore(found sqlstore.Inspection) Finding {
 		return CheckRestore.Fail("A copy into this database did not finish, and no server starts on it.").
 			WithFix("Unset ASSENT_DATABASE_URL, and run `assent copy` again.")
 	case found.Restored():
-		return CheckRestore.Fail("A restore is pending, so nothing is sent or synced.").WithFix("`assent restore` says how to finish it.")
+		return CheckRestore.Fail("A restore is pending, so nothing is sent or synced.").
+			WithFix("`assent restore` says how to finish it.")
 	}
 	return CheckRestore.Pass("No restore is pending.")
 }

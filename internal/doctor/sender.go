@@ -53,7 +53,9 @@ func (d Doctor) sender(ctx context.Context) Report {
 	case d.Config.Sender == config.SenderResend:
 		return nil // see account
 	case d.isPublic():
-		return Report{CheckMail.Fail("Mail is caught in the local inbox, so readers at %s get none.", d.originURL()).WithFix(captureFix)}
+		return Report{
+			CheckMail.Fail("Mail is caught in the local inbox, so readers at %s get none.", d.originURL()).WithFix(captureFix),
+		}
 	}
 	return Report{CheckMail.Pass("Mail is caught in the local inbox, not sent.")}
 }
@@ -87,8 +89,9 @@ func (d Doctor) smtp(ctx context.Context) Report {
 		case refusal.Advice != "" && refusal.About != outbox.AboutSender: // It is about the account, whatever the address.
 			return append(report, CheckSMTP.Fail("The server takes no mail: %s", cause(refusal)).WithFix("%s", advice(refusal)))
 		default:
-			report = append(report, CheckSMTP.Fail("The server does not take mail from %s: %s", froms[i].address, cause(refusal)).
-				WithFix("Give ASSENT_SMTP_URL a login that may send as this address, or change %s.", froms[i].setting))
+			report = append(report,
+				CheckSMTP.Fail("The server does not take mail from %s: %s", froms[i].address, cause(refusal)).
+					WithFix("Give ASSENT_SMTP_URL a login that may send as this address, or change %s.", froms[i].setting))
 		}
 	}
 	return report

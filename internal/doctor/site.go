@@ -62,7 +62,9 @@ func (d Doctor) askHealth(ctx context.Context, target string) error {
 	}
 	request.Close = true
 	// A redirect would turn a reader's POST into a GET, and Resend's webhooks follow none.
-	client := http.Client{Transport: d.Transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{Transport: d.Transport, CheckRedirect: func(*http.Request, []*http.Request) error {
+		return http.ErrUseLastResponse
+	}}
 	response, err := client.Do(request)
 	if err != nil {
 		return errors.Unwrap(err) // without the URL
@@ -114,7 +116,8 @@ func (d Doctor) wording(context.Context) (report Report) {
 			report = append(report, CheckWording.Pass("List %s has its own consent text and versions.", list.Key))
 			continue
 		}
-		report = append(report, CheckWording.Warn("List %s still has the demo's %s, which the ledger would keep for good.", list.Key, strings.Join(stale, ", ")).
+		report = append(report, CheckWording.Warn("List %s still has the demo's %s, which the ledger would keep for good.",
+			list.Key, strings.Join(stale, ", ")).
 			WithFix("Write your own under [[lists]] in assent.toml, or set lists = [] if you only verify addresses."))
 	}
 	return report

@@ -34,8 +34,9 @@ func (d Doctor) Storage(ctx context.Context) Report {
 		report = append(report, restore(*found))
 	}
 	for _, name := range found.DamagedEntries {
-		report = append(report, CheckEntries.Fail("The stored entry %q cannot be decoded, so whatever needs it has stopped.", name).
-			WithFix("Correct or reset it: see `assent repair --help`."))
+		report = append(report,
+			CheckEntries.Fail("The stored entry %q cannot be decoded, so whatever needs it has stopped.", name).
+				WithFix("Correct or reset it: see `assent repair --help`."))
 	}
 	return append(report, d.versions(found.Wordings)...)
 }
@@ -57,7 +58,8 @@ func (d Doctor) inspectSQLite(ctx context.Context) (Finding, *sqlstore.Inspectio
 	path := d.Config.SQLitePath()
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if folder := nearestExisting(path); mayWrite(folder) != nil {
-			return CheckDatabase.Fail("There is no database at %s, and this user cannot make one in %s.", path, folder).WithFix(folderFix), nil
+			return CheckDatabase.Fail("There is no database at %s, and this user cannot make one in %s.",
+				path, folder).WithFix(folderFix), nil
 		}
 		return CheckDatabase.Warn("There is no database at %s yet.", path).
 			WithFix("`assent serve` makes it. If a server has run already, run this with its settings, in its folder."), nil
@@ -93,7 +95,8 @@ func migrations(found sqlstore.Inspection) Finding {
 		return CheckMigrations.Warn("The database has none of Assent's tables yet.").
 			WithFix("`assent serve` makes them. If a server has run already, run this with its settings.")
 	}
-	return CheckMigrations.Warn("The schema is at version %d, and `assent serve` will migrate it to %d.", found.Version, found.Known).
+	return CheckMigrations.Warn("The schema is at version %d, and `assent serve` will migrate it to %d.",
+		found.Version, found.Known).
 		WithFix("Take a backup and stop every older server first: none can run on the result.")
 }
 

@@ -34,13 +34,16 @@ func (d Doctor) SendTest(ctx context.Context, to address.Address) Finding {
 	case failure == nil:
 		return CheckTestMail.Pass("%s Taken is not yet delivered: look in the inbox and the spam folder.", answer)
 	case failure.OutcomeUnknown:
-		return CheckTestMail.Fail("The mail may or may not have gone: %v", failure).WithFix("Look in the inbox, and if it is not there, try again.")
+		return CheckTestMail.Fail("The mail may or may not have gone: %v", failure).
+			WithFix("Look in the inbox, and if it is not there, try again.")
 	case failure.About == outbox.AboutSender:
-		return CheckTestMail.Fail("The mail was not sent: %v", failure).WithFix("Allow ASSENT_FROM at your provider, or change it.")
+		return CheckTestMail.Fail("The mail was not sent: %v", failure).
+			WithFix("Allow ASSENT_FROM at your provider, or change it.")
 	case failure.About == outbox.AboutRecipient && failure.IsFinal():
 		return CheckTestMail.Fail("The mail was not sent: %v", failure).WithFix("Check the address, or try another.")
 	}
-	return CheckTestMail.Fail("The mail was not sent: %v", failure).WithFix("Fix what the answer and the other checks name, and try again.")
+	return CheckTestMail.Fail("The mail was not sent: %v", failure).
+		WithFix("Fix what the answer and the other checks name, and try again.")
 }
 
 func (d Doctor) sendBySMTP(ctx context.Context, message *mail.Message) (string, *outbox.Failure) {

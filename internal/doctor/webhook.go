@@ -35,7 +35,10 @@ func (d Doctor) webhook(ctx context.Context) Report {
 	if !d.isPublic() {
 		return Report{missing.WithFix("Resend cannot reach a local origin. Add the webhook once ASSENT_ORIGIN is public.")}
 	}
-	return Report{missing.WithFix("Add one with the events %s, and put its secret in ASSENT_RESEND_WEBHOOK_SECRET.", strings.Join(d.neededEvents(), ", "))}
+	return Report{
+		missing.WithFix("Add one with the events %s, and put its secret in ASSENT_RESEND_WEBHOOK_SECRET.",
+			strings.Join(d.neededEvents(), ", ")),
+	}
 }
 
 // leadsTo compares URLs without their login and query, which a proxy may require.
@@ -56,13 +59,16 @@ func (d Doctor) judgeEndpoint(ctx context.Context, endpoint resend.Endpoint, our
 		report = append(report, CheckWebhook.Warn("The webhook is disabled, so %s.", d.withoutWebhook()).
 			WithFix("Enable it at Resend, which turns off a webhook that keeps failing."))
 	}
-	if missing := slices.DeleteFunc(d.neededEvents(), func(event string) bool { return slices.Contains(endpoint.Events, event) }); len(missing) > 0 {
+	if missing := slices.DeleteFunc(d.neededEvents(),
+		func(event string) bool { return slices.Contains(endpoint.Events, event) }); len(missing) > 0 {
 		report = append(report, CheckWebhook.Warn("The webhook lacks the events %s.", strings.Join(missing, ", ")).
 			WithFix("Add them on the webhook's page at Resend."))
 	}
 	report = append(report, d.signingSecret(ctx, endpoint)...)
 	if report == nil {
-		return Report{CheckWebhook.Pass("The webhook for %s is enabled, with the events and the secret that Assent needs.", ours)}
+		return Report{
+			CheckWebhook.Pass("The webhook for %s is enabled, with the events and the secret that Assent needs.", ours),
+		}
 	}
 	return report
 }
@@ -70,7 +76,10 @@ func (d Doctor) judgeEndpoint(ctx context.Context, endpoint resend.Endpoint, our
 func (d Doctor) signingSecret(ctx context.Context, endpoint resend.Endpoint) Report {
 	const fix = "Copy the signing secret from the webhook's page at Resend into ASSENT_RESEND_WEBHOOK_SECRET."
 	if d.Config.Resend.WebhookSecret == "" {
-		return Report{CheckWebhook.Warn("ASSENT_RESEND_WEBHOOK_SECRET is not set, so every event is refused, and %s.", d.withoutWebhook()).WithFix(fix)}
+		return Report{
+			CheckWebhook.Warn("ASSENT_RESEND_WEBHOOK_SECRET is not set, so every event is refused, and %s.",
+				d.withoutWebhook()).WithFix(fix),
+		}
 	}
 	theirs, failure := ask(ctx, d, func(turn *resend.Turn, ctx context.Context) (string, *outbox.Failure) {
 		return turn.SigningSecret(ctx, endpoint.ID)
@@ -81,13 +90,18 @@ func (d Doctor) signingSecret(ctx context.Context, endpoint resend.Endpoint) Rep
 	case theirs == "":
 		return Report{CheckWebhook.Skip("The webhook is there, but Resend did not give its secret to compare.")}
 	case theirs != d.Config.Resend.WebhookSecret:
-		return Report{CheckWebhook.Warn("ASSENT_RESEND_WEBHOOK_SECRET is not the webhook's secret, so its events are refused, and %s.", d.withoutWebhook()).WithFix(fix)}
+		return Report{
+			CheckWebhook.Warn("ASSENT_RESEND_WEBHOOK_SECRET is not the webhook's secret, so its events are refused, and %s.",
+				d.withoutWebhook()).WithFix(fix),
+		}
 	}
 	return nil
 }
 
 func (d Doctor) neededEvents() []string {
-	return slices.DeleteFunc(resend.EventTypes(), func(event string) bool { return !d.Config.Syncs() && strings.HasPrefix(event, "contact.") })
+	return slices.DeleteFunc(resend.EventTypes(), func(event string) bool {
+		return !d.Config.Syncs() && strings.HasPrefix(event, "contact.")
+	})
 }
 
 // withoutWebhook describes what is missed without a webhook.

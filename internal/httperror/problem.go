@@ -107,7 +107,8 @@ func Of(ctx context.Context, log *slog.Logger, err error) *Problem {
 		log.ErrorContext(ctx, "request failed", "error", err)
 	}
 	if errors.Is(err, store.ErrUnavailable) {
-		return New(http.StatusServiceUnavailable, "unavailable", "We cannot do this just now. It is safe to try again in a moment.").RetryAfter(2 * time.Second)
+		return New(http.StatusServiceUnavailable, "unavailable",
+			"We cannot do this just now. It is safe to try again in a moment.").RetryAfter(2 * time.Second)
 	}
 	return New(http.StatusInternalServerError, "internal_error", "Something went wrong on our side.")
 }

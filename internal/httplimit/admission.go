@@ -51,7 +51,8 @@ func (a *Admission) Enter(ctx context.Context) *httperror.Problem {
 			a.fullUntil.Store(new(time.Now().Add(5 * maxWait)))
 		}
 	}
-	return httperror.New(http.StatusServiceUnavailable, "overloaded", "We have too much to do just now. Nothing was changed, so try again in a moment.").RetryAfter(2 * time.Second)
+	return httperror.New(http.StatusServiceUnavailable, "overloaded",
+		"We have too much to do just now. Nothing was changed, so try again in a moment.").RetryAfter(2 * time.Second)
 }
 
 // Leave frees the slot of a successful Enter.

@@ -38,7 +38,8 @@ func (t *Transfer) Read(p []byte) (int, error) {
 // Close closes the request's body.
 func (t *Transfer) Close() error { return t.body.Close() }
 
-// Received ends an upload. The server goes on reading, to notice a client that has gone, and a deadline there would end the work.
+// Received ends an upload.
+// The server goes on reading, to notice a client that has gone, and a deadline there would end the work.
 func (t *Transfer) Received() { _ = http.NewResponseController(t.answer).SetReadDeadline(time.Time{}) }
 
 func (t *Transfer) Write(p []byte) (int, error) {

@@ -23,7 +23,8 @@ func CheckQuery(r *http.Request) error {
 	if strings.Count(r.URL.RawQuery, "&") < MaxValues {
 		return nil
 	}
-	return httperror.New(http.StatusUnprocessableEntity, "invalid_query", fmt.Sprintf("The query has more than %d values.", MaxValues))
+	return httperror.New(http.StatusUnprocessableEntity, "invalid_query",
+		fmt.Sprintf("The query has more than %d values.", MaxValues))
 }
 
 // LimitValues returns the request's body, whose Read fails with TooManyValues once it passes MaxValues. It counts

@@ -114,7 +114,8 @@ func newPhrase(bundle *i18n.Bundle, id string, forms map[string]string, encode f
 	}
 	// It fails only for a language without plural rules, which newBundle refuses.
 	bundle.MustAddMessages(bundle.LanguageTags()[0], &i18n.Message{
-		ID: id, Zero: form("zero"), One: form("one"), Two: form("two"), Few: form("few"), Many: form("many"), Other: form("other"),
+		ID: id, Zero: form("zero"), One: form("one"), Two: form("two"), Few: form("few"),
+		Many: form("many"), Other: form("other"),
 	})
 	return phrase{id: id, localizer: i18n.NewLocalizer(bundle)}
 }

@@ -48,27 +48,32 @@ func (m *Metrics) newFunnel(lists []string) funnelMetrics {
 		return func(c funnel.Count) { counter.WithLabelValues(c.Lists[0]).Inc() }
 	}
 
-	confirmed := byBoth("assent_confirmations_total", "Attempts that were consumed.", labelOf("method", attempt.ByLink, attempt.ByCode))
+	confirmed := byBoth("assent_confirmations_total", "Attempts that were consumed.",
+		labelOf("method", attempt.ByLink, attempt.ByCode))
 	timeToConfirm := m.histogram("assent_time_to_confirm_seconds", "Time from a request to its confirmation.",
 		[]float64{10, 30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 24 * 3600}, flows)
 	return funnelMetrics{
 		funnel.Requested: either(func(c funnel.Count) bool { return c.Flow == attempt.Newsletter },
-			plain("assent_signups_total", "Well-formed signups, resends and renewals that were answered with \"check your inbox\"."),
+			plain("assent_signups_total",
+				"Well-formed signups, resends and renewals that were answered with \"check your inbox\"."),
 			plain("assent_verifications_total", "Verifications that were created.")),
 		funnel.Throttled: byDetail("assent_requests_throttled_total", "Requests that a limit stopped.",
 			labelOf("reason", funnel.IPLimit, consent.SkipCooldown, consent.SkipMailboxLimit, consent.SkipSurge)),
 		funnel.Skipped: byDetail("assent_signups_skipped_total", "Signups that were due no mail.",
-			labelOf("reason", consent.SkipConfirmed, consent.SkipSuppressed, consent.SkipBlocked, consent.SkipNothingToResend, funnel.Honeypot)),
+			labelOf("reason", consent.SkipConfirmed, consent.SkipSuppressed, consent.SkipBlocked,
+				consent.SkipNothingToResend, funnel.Honeypot)),
 		funnel.Challenged: plain("assent_signups_challenged_total", "Signups that were sent back for a proof of work."),
 		funnel.Held:       plain("assent_mail_held_total", "Mails that were held in a surge."),
 		funnel.Released:   plain("assent_mail_held_released_total", "Held mails that were let go."),
-		funnel.Dropped:    plain("assent_mail_held_dropped_total", "Held mails that were discarded, called off or held for too long."),
+		funnel.Dropped: plain("assent_mail_held_dropped_total",
+			"Held mails that were discarded, called off or held for too long."),
 
 		funnel.Mailed:    byFlow("assent_mail_accepted_total", "Mails that the provider accepted."),
 		funnel.Delivered: byFlow("assent_mail_delivered_total", "Mails that Resend reported as delivered."),
 		funnel.Undelivered: byBoth("assent_mail_delivery_failures_total", "Mails that were given up or came back.",
 			labelOf("delivery", attempt.Failed, attempt.Bounced, attempt.Unknown)),
-		funnel.PageShown: byFlow("assent_confirm_pages_shown_total", "Views of the page with the confirm button, also by link scanners."),
+		funnel.PageShown: byFlow("assent_confirm_pages_shown_total",
+			"Views of the page with the confirm button, also by link scanners."),
 		funnel.Confirmed: func(c funnel.Count) {
 			confirmed(c)
 			timeToConfirm.WithLabelValues(string(c.Flow)).Observe(c.Took.Seconds())

@@ -32,11 +32,15 @@ type Metrics struct {
 func New(lists []string, version string) *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry()}
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "assent_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version}},
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "assent_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version},
+		},
 			func() float64 { return 1 }))
 	m.funnel = m.newFunnel(lists)
-	m.providerTime = m.histogram("assent_provider_request_duration_seconds", "Time that the SMTP server, Resend or a webhook endpoint took over one request.",
-		prometheus.ExponentialBuckets(0.005, 2.5, 10), label{"provider", []string{SMTP, Resend, Webhook}}, label{"outcome", []string{"ok", "failed"}})
+	m.providerTime = m.histogram("assent_provider_request_duration_seconds",
+		"Time that the SMTP server, Resend or a webhook endpoint took over one request.",
+		prometheus.ExponentialBuckets(0.005, 2.5, 10), label{"provider",
+			[]string{SMTP, Resend, Webhook}}, label{"outcome", []string{"ok", "failed"}})
 	m.requestTime = m.histogram("assent_http_request_duration_seconds", "Time that Assent took over one HTTP request.",
 		prometheus.ExponentialBuckets(0.001, 2.5, 11), label{"status", statusClasses})
 	return m

@@ -86,7 +86,8 @@ func (s stored) collectOutbox(ctx context.Context, set setGauge) error {
 		return err
 	}
 	// The job that reconciles never ends, so its age says nothing.
-	for _, kind := range slices.DeleteFunc(slices.Clone(store.JobKinds), func(kind store.JobKind) bool { return kind == store.ReconcileJob }) {
+	for _, kind := range slices.DeleteFunc(slices.Clone(store.JobKinds),
+		func(kind store.JobKind) bool { return kind == store.ReconcileJob }) {
 		states := []store.JobState{store.Ready, store.Dead}
 		switch kind {
 		case store.MailJob:

@@ -113,7 +113,8 @@ func (b *body) readForm(r *http.Request) error {
 		}
 	}
 	b.ReadForm(b.form)
-	b.Website, b.Code, b.Attempt, b.Solution = b.form.Get("website"), b.form.Get("code"), b.form.Get("attempt"), b.form.Get("solution")
+	b.Website, b.Code, b.Attempt, b.Solution = b.form.Get("website"), b.form.Get("code"),
+		b.form.Get("attempt"), b.form.Get("solution")
 	b.Ticket = b.form.Get("ticket")
 	return nil
 }

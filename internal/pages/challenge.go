@@ -111,5 +111,6 @@ func (v *visit) accepted(delay view.Delay) signupform.Accepted {
 	if delay == view.Surge {
 		why = v.say("page.check_inbox.surge") + " " + v.say("page.line.keep_open")
 	}
-	return signupform.Accepted{Message: v.say("page.check_inbox.lead_delayed") + " " + v.say("page.check_inbox.delayed") + " " + why}
+	return signupform.Accepted{Message: v.say("page.check_inbox.lead_delayed") + " " +
+		v.say("page.check_inbox.delayed") + " " + why}
 }

@@ -37,7 +37,9 @@ func (v *visit) confirmPage(link *optin.Link, failed bool) view.Page {
 	if a.NeedsCode() && a.CodeTries >= attempt.MaxCodeTries {
 		return view.Invalid{Flow: v.flow.name, Why: view.Spent, ReturnURL: a.ReturnURL}
 	}
-	page := view.Confirm{Flow: v.flow.name, AttemptID: a.ID.String(), Email: a.Address.Typed, NeedsCode: a.NeedsCode(), Failed: failed}
+	page := view.Confirm{
+		Flow: v.flow.name, AttemptID: a.ID.String(), Email: a.Address.Typed, NeedsCode: a.NeedsCode(), Failed: failed,
+	}
 	for _, wording := range link.Covered {
 		page.Lists = append(page.Lists, v.showList(wording, v.language()))
 	}
@@ -63,7 +65,8 @@ func (v *visit) confirm() error {
 }
 
 func isCodeRefusal(err error) bool {
-	return errors.Is(err, attempt.ErrCodeRequired) || errors.Is(err, attempt.ErrWrongCode) || errors.Is(err, attempt.ErrTooManyTries)
+	return errors.Is(err, attempt.ErrCodeRequired) || errors.Is(err, attempt.ErrWrongCode) ||
+		errors.Is(err, attempt.ErrTooManyTries)
 }
 
 // showConfirmed looks the attempt up, so that the page stays true on a reload after an opt-out. The ID is no

@@ -40,8 +40,9 @@ func (v *visit) embedText() map[string]string {
 		text["no_email"] += " " + v.say("page.check_inbox.per_day", "Count", perDay)
 	}
 	for label, message := range map[string]string{
-		"email": "page.email", "first_name": "page.signup.first_name", "choose": "page.signup.choose", "no_list": "error.no_list",
-		"policy": "page.policy", "new_tab": "page.new_tab", "subscribe": "page.signup.button",
+		"email": "page.email", "first_name": "page.signup.first_name", "choose": "page.signup.choose",
+		"no_list": "error.no_list",
+		"policy":  "page.policy", "new_tab": "page.new_tab", "subscribe": "page.signup.button",
 		"sending": "page.one_moment", "failed": "page.signup.not_sent",
 		"wrong_address": "page.check_inbox.wrong_address", "code": "page.check_inbox.code",
 		"confirm": "page.confirm_button", "resend": "page.check_inbox.resend_button",

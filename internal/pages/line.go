@@ -150,5 +150,7 @@ func (v *visit) acceptedInLine(issued *optin.Ticket) error {
 	if err != nil {
 		return err
 	}
-	return v.writeJSON(http.StatusAccepted, jsonType, signupform.Accepted{Message: v.accepted(view.Surge).Message, Ticket: sealed})
+	return v.writeJSON(http.StatusAccepted, jsonType, signupform.Accepted{
+		Message: v.accepted(view.Surge).Message, Ticket: sealed,
+	})
 }

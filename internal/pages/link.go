@@ -59,7 +59,9 @@ func (v *visit) confirmedURL(link *optin.Link) string {
 	a := &link.Attempt
 	if back, err := url.Parse(a.ReturnURL); a.ReturnURL != "" && err == nil {
 		// The rest of the query stays as the application wrote it, which may have signed it.
-		kept := slices.DeleteFunc(strings.Split(back.RawQuery, "&"), func(pair string) bool { return pair == "" || strings.HasPrefix(pair, "verification_id=") })
+		kept := slices.DeleteFunc(strings.Split(back.RawQuery, "&"), func(pair string) bool {
+			return pair == "" || strings.HasPrefix(pair, "verification_id=")
+		})
 		back.RawQuery = strings.Join(append(kept, "verification_id="+a.ID.String()), "&")
 		return back.String()
 	}

@@ -28,7 +28,9 @@ func (p *Pages) ownPage(keys []string, step func(config.List) string) string {
 
 // showList takes a wording for a page in a language, which the wording may not have.
 func (p *Pages) showList(wording attempt.Wording, language string) view.List {
-	list := view.List{Key: wording.List, Name: wording.Name, ConsentText: wording.ConsentText, PolicyURL: p.list(wording.List).PolicyURL}
+	list := view.List{
+		Key: wording.List, Name: wording.Name, ConsentText: wording.ConsentText, PolicyURL: p.list(wording.List).PolicyURL,
+	}
 	if wording.Locale != language {
 		list.Language = wording.Locale
 	}

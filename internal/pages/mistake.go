@@ -101,7 +101,8 @@ func readable(text string) string {
 
 func (v *visit) signupPage(query url.Values, entered entry) view.Page {
 	page := view.Signup{
-		Lists: v.listsToShow(signupform.ListsIn(query)), Email: entered.Email, FirstName: entered.FirstName, Source: entered.Source,
+		Lists: v.listsToShow(signupform.ListsIn(query)), Email: entered.Email,
+		FirstName: entered.FirstName, Source: entered.Source,
 	}
 	for i, list := range page.Lists {
 		page.Lists[i].Ticked = slices.Contains(entered.Ticked, list.Wording)

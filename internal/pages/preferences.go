@@ -57,7 +57,8 @@ func (v *visit) changePreferences() error {
 	if err := cmp.Or(err, malformed); err != nil {
 		return err
 	}
-	change, list, source := view.Change(v.body.form.Get("action")), strings.Join(v.body.ListKeys(), ","), signupform.SourcePreferences
+	change, list, source := view.Change(v.body.form.Get("action")), strings.Join(v.body.ListKeys(), ","),
+		signupform.SourcePreferences
 	if strings.EqualFold(v.body.form.Get("List-Unsubscribe"), "One-Click") {
 		change, list, source = view.Leave, who.list, signupform.SourceOneClick
 		if list == "" {
@@ -107,14 +108,17 @@ func (v *visit) preferencesAfter(who reader, query url.Values) view.Page {
 
 func (v *visit) change(who *reader, change view.Change, list, source string) (err error) {
 	switch {
-	case !slices.Contains([]view.Change{view.Leave, view.LeaveAll, view.Join}, change) || (list == "") != (change == view.LeaveAll):
+	case !slices.Contains([]view.Change{view.Leave, view.LeaveAll, view.Join}, change) ||
+		(list == "") != (change == view.LeaveAll):
 		return httperror.InvalidBody("To unsubscribe, post the form field List-Unsubscribe=One-Click.")
 	case who.Subscriber == nil:
 		return nil
 	case change == view.Join:
 		_, err = v.Signups.Subscribe(v.r.Context(), optin.Signup{
 			Email: who.Address.Typed, Consent: v.body.Consent, Source: source,
-			Form:    lists.Form{Lists: []string{list}, Locale: v.language(), Wordings: v.body.Wordings, FormVersion: v.body.FormVersion},
+			Form: lists.Form{
+				Lists: []string{list}, Locale: v.language(), Wordings: v.body.Wordings, FormVersion: v.body.FormVersion,
+			},
 			Visitor: optin.Visitor{IP: v.ip(), Trust: optin.LinkHolder},
 		})
 		if err == nil {

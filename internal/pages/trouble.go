@@ -23,7 +23,8 @@ var (
 	// messagesByCode translates other packages' errors that a reader can see. The rest are for developers, in
 	// English.
 	messagesByCode = map[string]string{
-		"not_found": "error.not_found", "wrong_code": "error.wrong_code", "body_too_large": "error.body_too_large", "overloaded": "error.overloaded",
+		"not_found": "error.not_found", "wrong_code": "error.wrong_code",
+		"body_too_large": "error.body_too_large", "overloaded": "error.overloaded",
 		"unavailable": "error.unavailable", "restore_pending": "error.unavailable", "internal_error": "error.internal_error",
 	}
 	titles = map[int]string{

@@ -15,7 +15,9 @@ import (
 func (s *Records) RecordAction(ctx context.Context, key *access.Key, what string, subscriberID uuid.UUID) error {
 	id := store.NewID()
 	return s.Commits.Do(ctx, txn.Scope{}, func(tx *txn.Tx) {
-		tx.AddAction(store.Action{ID: id, KeyName: key.Name, What: input.Label(what), SubscriberID: subscriberID, OccurredAt: tx.Now})
+		tx.AddAction(store.Action{
+			ID: id, KeyName: key.Name, What: input.Label(what), SubscriberID: subscriberID, OccurredAt: tx.Now,
+		})
 	})
 }
 

@@ -71,7 +71,8 @@ func (s *Eraser) prepareErasures(ctx context.Context, addresses []address.Addres
 	for _, user := range users {
 		byKey[user.Address.Key].users = append(byKey[user.Address.Key].users, user)
 	}
-	// The subscribers are read first: another erasure then shows either among the earlier ones, or as a change of the subscriber.
+	// The subscribers are read first: another erasure then shows either
+	// among the earlier ones, or as a change of the subscriber.
 	subscribers, err := s.Store.SubscribersByKey(ctx, keys)
 	if err != nil {
 		return nil, err
@@ -121,12 +122,14 @@ func (s *Eraser) commitErasures(ctx context.Context, prepared []*erasure, receip
 
 func isOutdated(tx *txn.Tx, e *erasure) bool {
 	subscriber := tx.Subscriber(e.of.Key)
-	return (subscriber == nil) != (e.subscriber == nil) || subscriber != nil && subscriber.LedgerLength != e.subscriber.LedgerLength
+	return (subscriber == nil) != (e.subscriber == nil) || subscriber != nil &&
+		subscriber.LedgerLength != e.subscriber.LedgerLength
 }
 
 func (s *Eraser) erase(tx *txn.Tx, e *erasure) {
 	subscriber := tx.Subscriber(e.of.Key)
-	tx.Erase().Addresses, tx.Erase().Recipients = append(tx.Erase().Addresses, e.of), append(tx.Erase().Recipients, e.fingerprint)
+	tx.Erase().Addresses, tx.Erase().Recipients = append(tx.Erase().Addresses, e.of),
+		append(tx.Erase().Recipients, e.fingerprint)
 	stays := store.Erasure{ID: store.NewID(), Fingerprint: e.fingerprint, ErasedAt: tx.Now, Proof: e.proof}
 	if subscriber != nil {
 		tx.Erase().Subscribers = append(tx.Erase().Subscribers, subscriber.ID)

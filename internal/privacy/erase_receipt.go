@@ -75,7 +75,8 @@ func (s *Eraser) Reapply(ctx context.Context, receipts []Receipt) ([]Receipt, er
 func (s *Eraser) CheckReceipts(receipts []Receipt) error {
 	for i, receipt := range receipts {
 		if !s.isWellFormed(&receipt) {
-			return input.Invalid("receipt", fmt.Sprintf("Receipt %d is damaged, or is not that of an erasure. Nothing was erased.", i+1))
+			return input.Invalid("receipt",
+				fmt.Sprintf("Receipt %d is damaged, or is not that of an erasure. Nothing was erased.", i+1))
 		}
 	}
 	return nil
@@ -88,7 +89,8 @@ func (s *Eraser) isWellFormed(receipt *Receipt) bool {
 		fingerprints = append(fingerprints, receipt.User)
 	}
 	isDamaged := func(text string) bool { return len(text) != length || strings.Trim(text, "0123456789abcdef") != "" }
-	return !receipt.ErasedAt.IsZero() && checkKeep(receipt.Keep) == nil && len(fingerprints) > 0 && !slices.ContainsFunc(fingerprints, isDamaged)
+	return !receipt.ErasedAt.IsZero() && checkKeep(receipt.Keep) == nil && len(fingerprints) > 0 &&
+		!slices.ContainsFunc(fingerprints, isDamaged)
 }
 
 // OldestRecords finds each fingerprint's oldest record. A fingerprint cannot be looked up, so it reads them all, once.
@@ -101,7 +103,8 @@ func (s *Eraser) OldestRecords(ctx context.Context, receipts []Receipt) (map[str
 		anyUser = anyUser || receipt.User != ""
 	}
 	consider := func(fingerprint string, record store.Identity) {
-		if known, wanted := oldest[fingerprint]; wanted && (known.CreatedAt.IsZero() || record.CreatedAt.Before(known.CreatedAt)) {
+		if known, wanted := oldest[fingerprint]; wanted &&
+			(known.CreatedAt.IsZero() || record.CreatedAt.Before(known.CreatedAt)) {
 			oldest[fingerprint] = record
 		}
 	}
@@ -119,7 +122,9 @@ func (s *Eraser) OldestRecords(ctx context.Context, receipts []Receipt) (map[str
 }
 
 // reapplyToAddresses erases those of the fingerprints' addresses that have a record from before the erasure.
-func (s *Eraser) reapplyToAddresses(ctx context.Context, fingerprints []string, oldest map[string]store.Identity, again *Receipt) error {
+func (s *Eraser) reapplyToAddresses(
+	ctx context.Context, fingerprints []string, oldest map[string]store.Identity, again *Receipt,
+) error {
 	var restored []address.Address
 	var absent []string
 	for _, fingerprint := range fingerprints {

@@ -110,7 +110,9 @@ func (s *Records) AddressByID(ctx context.Context, id uuid.UUID) (address.Addres
 }
 
 // LatestVerifications are a user's, oldest first. shortened says that there are older ones.
-func (s *Records) LatestVerifications(ctx context.Context, userID string) (latest []*attempt.Attempt, shortened bool, err error) {
+func (s *Records) LatestVerifications(
+	ctx context.Context, userID string,
+) (latest []*attempt.Attempt, shortened bool, err error) {
 	latest, err = s.Store.LatestAttemptsOfUser(ctx, userID, historyLimit+1)
 	return latest[max(len(latest)-historyLimit, 0):], len(latest) > historyLimit, err
 }
@@ -184,7 +186,8 @@ func (s *Records) addSubscriberRecords(ctx context.Context, h *History) (err err
 // oldest first, and it is the newest that explain a missing mail.
 func (s *Records) addEvents(ctx context.Context, h *History) error {
 	page, spans := store.Page{Limit: historyLimit}, []time.Duration{24 * time.Hour, time.Hour, time.Minute}
-	for kinds := []store.EventType{store.SignupSkipped, store.CodeRefused, store.SuppressionAdded, store.SuppressionLifted}; len(kinds) > 0; {
+	for kinds := []store.EventType{store.SignupSkipped, store.CodeRefused, store.SuppressionAdded,
+		store.SuppressionLifted}; len(kinds) > 0; {
 		events, err := s.Store.Events(ctx, h.Subscriber.ID, kinds[0], page)
 		if err != nil {
 			return err

@@ -85,7 +85,9 @@ func (s *Proofs) proofOfAddress(ctx context.Context, of address.Address, subscri
 }
 
 // withKeptProofs returns the latest proof, with the earlier ones inside it. The current one may be nil.
-func (s *Proofs) withKeptProofs(ctx context.Context, current *proof.Proof, fingerprint string, id uuid.UUID) (*proof.Proof, error) {
+func (s *Proofs) withKeptProofs(
+	ctx context.Context, current *proof.Proof, fingerprint string, id uuid.UUID,
+) (*proof.Proof, error) {
 	erasures, err := s.Store.Erasures(ctx, fingerprint, id)
 	if err != nil {
 		return nil, err
@@ -118,7 +120,9 @@ func (s *Proofs) proofToKeep(ctx context.Context, e *erasure) ([]byte, error) {
 	if e.keep != store.KeepProof {
 		return nil, nil
 	}
-	verified := slices.DeleteFunc(verificationsOf(e.attempts, e.users), func(v proof.AddressVerification) bool { return v.VerifiedAt.IsZero() })
+	verified := slices.DeleteFunc(verificationsOf(e.attempts, e.users), func(v proof.AddressVerification) bool {
+		return v.VerifiedAt.IsZero()
+	})
 	for i := range verified {
 		verified[i].UserID = ""
 	}
@@ -131,7 +135,9 @@ func (s *Proofs) proofToKeep(ctx context.Context, e *erasure) ([]byte, error) {
 }
 
 // currentProof is nil if there is neither a subscriber nor a verification.
-func (s *Proofs) currentProof(ctx context.Context, subscriber *consent.Subscriber, verifications []proof.AddressVerification) (*proof.Proof, error) {
+func (s *Proofs) currentProof(
+	ctx context.Context, subscriber *consent.Subscriber, verifications []proof.AddressVerification,
+) (*proof.Proof, error) {
 	p := &proof.Proof{
 		GeneratedAt: s.Commits.Now(), Verifications: verifications,
 		Subscriptions: []proof.SubscriptionState{}, Events: []proof.Event{}, Suppressions: []proof.Suppression{},
@@ -149,7 +155,9 @@ func (s *Proofs) addConsent(ctx context.Context, p *proof.Proof, subscriber *con
 	p.SubscriberID, p.Email = subscriber.ID.String(), subscriber.Address.Typed
 	p.Unsubscribed, p.Suppressed = subscriber.Unsubscribed, string(subscriber.Suppressed)
 	for _, held := range subscriber.Subscriptions {
-		p.Subscriptions = append(p.Subscriptions, proof.SubscriptionState{List: held.List, Status: string(held.Status), Basis: held.Basis})
+		p.Subscriptions = append(p.Subscriptions, proof.SubscriptionState{
+			List: held.List, Status: string(held.Status), Basis: held.Basis,
+		})
 	}
 	ledger, err := s.Store.Ledger(ctx, subscriber.ID, 0, subscriber.LedgerLength)
 	if err != nil {
@@ -168,7 +176,8 @@ func (s *Proofs) addConsent(ctx context.Context, p *proof.Proof, subscriber *con
 		if held := subscriber.Subscription(event.List); event.Action == consent.Imported && held != nil {
 			proven.Evidence = held.Evidence // a list is imported once at most
 		}
-		if list := s.Lists.Get(event.List); list != nil && signups[event.AttemptID] == nil && !slices.ContainsFunc(p.Events, func(e proof.Event) bool { return e.List == event.List }) {
+		if list := s.Lists.Get(event.List); list != nil && signups[event.AttemptID] == nil &&
+			!slices.ContainsFunc(p.Events, func(e proof.Event) bool { return e.List == event.List }) {
 			proven.ListName = list.Wording.Name // the reader has been shown no name here
 		}
 		p.Events = append(p.Events, proven)
@@ -179,8 +188,10 @@ func (s *Proofs) addConsent(ctx context.Context, p *proof.Proof, subscriber *con
 
 func provenEvent(event *consent.Event, signup *attempt.Attempt) proof.Event {
 	proven := proof.Event{
-		ID: event.ID.String(), Action: string(event.Action), List: event.List, Source: event.Source, OccurredAt: event.OccurredAt,
-		ConsentText: event.ConsentText, FormVersion: event.FormVersion, PolicyVersion: event.PolicyVersion, ClaimedAt: event.ClaimedAt,
+		ID: event.ID.String(), Action: string(event.Action), List: event.List, Source: event.Source,
+		OccurredAt:  event.OccurredAt,
+		ConsentText: event.ConsentText, FormVersion: event.FormVersion, PolicyVersion: event.PolicyVersion,
+		ClaimedAt: event.ClaimedAt,
 	}
 	if signup == nil {
 		return proven
@@ -204,7 +215,9 @@ func (s *Proofs) suppressions(ctx context.Context, subscriberID uuid.UUID) ([]pr
 			return nil, err
 		}
 		for _, event := range events {
-			found = append(found, proof.Suppression{Lifted: kind == store.SuppressionLifted, Reason: event.Detail, OccurredAt: event.OccurredAt})
+			found = append(found, proof.Suppression{
+				Lifted: kind == store.SuppressionLifted, Reason: event.Detail, OccurredAt: event.OccurredAt,
+			})
 		}
 	}
 	slices.SortStableFunc(found, func(a, b proof.Suppression) int { return a.OccurredAt.Compare(b.OccurredAt) })

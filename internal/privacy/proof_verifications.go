@@ -31,7 +31,8 @@ func verificationsOf(attempts []*attempt.Attempt, users []*store.UserAddress) (f
 	for _, user := range users {
 		if user.VerifiedAt.After(lastVerified[user.UserID]) {
 			found = append(found, proof.AddressVerification{
-				UserID: user.UserID, Status: string(attempt.Consumed), VerifiedAt: user.VerifiedAt, VerifiedBy: string(user.Method),
+				UserID: user.UserID, Status: string(attempt.Consumed), VerifiedAt: user.VerifiedAt,
+				VerifiedBy: string(user.Method),
 			})
 		}
 	}

@@ -86,7 +86,8 @@ func (s *Retention) PruneAttempts(ctx context.Context, at *maintenance.Position)
 func (s *Retention) PruneSubscribers(ctx context.Context, at *maintenance.Position) (more bool, err error) {
 	listed, err := s.Store.Subscribers(ctx, store.SubscriberFilter{}, store.Page{After: at.ID, Limit: maintenance.BatchSize})
 	cutoff := s.cutoff()
-	if young := slices.IndexFunc(listed, func(subscriber *consent.Subscriber) bool { return subscriber.CreatedAt.After(cutoff) }); young >= 0 {
+	if young := slices.IndexFunc(listed,
+		func(subscriber *consent.Subscriber) bool { return subscriber.CreatedAt.After(cutoff) }); young >= 0 {
 		listed = listed[:young]
 	}
 	if err != nil || len(listed) == 0 {

@@ -52,7 +52,8 @@ func (p *Proof) describe(publisher string) account {
 		out.Sections[0].Heading = "How things stood when it was erased"
 		out.Sections = slices.Insert(out.Sections, 0, section{
 			Heading: "This record has been erased",
-			Remark:  "It was erased on " + moment(p.ErasedAt) + ". Only this proof was kept, and no subscription in it is in force.",
+			Remark: "It was erased on " + moment(p.ErasedAt) +
+				". Only this proof was kept, and no subscription in it is in force.",
 		})
 	}
 	for _, earlier := range slices.Backward(p.Earlier) {
@@ -120,7 +121,10 @@ func (e *Event) describe(list string) entry {
 		out.What, out.Facts = "Confirmed a subscription to "+cmp.Or(e.ListName, list), e.evidence()
 	case action == consent.Imported:
 		out.What, out.Facts = "The publisher imported a subscription to "+list, known(
-			fact{Label: "Confirmed here", Value: "No. What follows is the word of the publisher and of their file, and has not been checked."},
+			fact{
+				Label: "Confirmed here",
+				Value: "No. What follows is the word of the publisher and of their file, and has not been checked.",
+			},
 			fact{Label: "Where they agreed", Value: e.Source},
 			fact{Label: "Date in the file", Value: moment(e.ClaimedAt)},
 			fact{Label: "The file said", Value: e.Evidence},
@@ -157,9 +161,16 @@ func (e *Event) evidence() []fact {
 
 func (s Suppression) describe() entry {
 	if s.Lifted {
-		return entry{moment(s.OccurredAt), "The publisher lifted the block on email", known(fact{Label: "Reason given", Value: s.Reason})}
+		return entry{
+			moment(s.OccurredAt), "The publisher lifted the block on email",
+			known(fact{Label: "Reason given", Value: s.Reason}),
+		}
 	}
-	return entry{moment(s.OccurredAt), "Email to this address was blocked", []fact{{Label: "Reason", Value: suppressionInWords(s.Reason)}}}
+	return entry{
+		moment(s.OccurredAt), "Email to this address was blocked", []fact{
+			{Label: "Reason", Value: suppressionInWords(s.Reason)},
+		},
+	}
 }
 
 func known(facts ...fact) []fact {

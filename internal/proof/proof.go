@@ -54,7 +54,8 @@ type Event struct {
 	Evidence  string    `json:"evidence,omitempty" doc:"What an imported file said, in its own words."`
 }
 
-// AddressVerification is a user's request to prove the address. Once retention has pruned it, only who verified, when and how is left.
+// AddressVerification is a user's request to prove the address.
+// Once retention has pruned it, only who verified, when and how is left.
 type AddressVerification struct {
 	UserID string `json:"user_id,omitempty" doc:"Absent in what an erasure kept."`
 	Status string `json:"status" enum:"pending,consumed,expired"`

@@ -7,7 +7,10 @@ func (p *Proof) verifications(heading string) []section {
 	if len(p.Verifications) == 0 {
 		return nil
 	}
-	out := section{Heading: heading, Remark: "The publisher’s app asked for these. A verification by itself is no consent to a newsletter."}
+	out := section{
+		Heading: heading,
+		Remark:  "The publisher’s app asked for these. A verification by itself is no consent to a newsletter.",
+	}
 	for _, v := range p.Verifications {
 		out.Entries = append(out.Entries, v.describe())
 	}
@@ -18,7 +21,9 @@ func (v *AddressVerification) describe() entry {
 	out := entry{When: moment(v.At()), What: "A verification was requested, and was not completed"}
 	facts := []fact{{Label: "User ID", Value: v.UserID}}
 	if !v.RequestedAt.IsZero() {
-		facts = append(facts, fact{Label: "Requested", Value: moment(v.RequestedAt)}, fact{Label: "Email sent", Value: moment(v.MailedAt)})
+		facts = append(facts, fact{Label: "Requested", Value: moment(v.RequestedAt)}, fact{
+			Label: "Email sent", Value: moment(v.MailedAt),
+		})
 	}
 	switch attempt.Status(v.Status) {
 	case attempt.Consumed:

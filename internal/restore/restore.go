@@ -50,7 +50,9 @@ func (s *Restorer) Status(ctx context.Context) (r Progress, err error) {
 		return r, err
 	}
 	// The clock puts the feed beyond every earlier restore of this backup too. It stays below 2^53, for JavaScript, until 2255.
-	r = Progress{Pending: true, ID: id, BeganAt: s.Commits.Now(), FeedStart: max(int(s.Commits.Now().UnixMicro()), last+feedJump)}
+	r = Progress{
+		Pending: true, ID: id, BeganAt: s.Commits.Now(), FeedStart: max(int(s.Commits.Now().UnixMicro()), last+feedJump),
+	}
 	changes, err := s.Store.Changes(ctx, last, 1)
 	if len(changes) > 0 && changes[0].Type != "" {
 		r.LastChange = changes[0].OccurredAt

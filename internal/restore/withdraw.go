@@ -26,7 +26,9 @@ type Withdrawn struct {
 }
 
 // WithdrawAgain applies the opt-outs, suppressions, erasures and revocations that the restored database lacks.
-func (s *Restorer) WithdrawAgain(ctx context.Context, records *Records, receipts []privacy.Receipt) (done Withdrawn, err error) {
+func (s *Restorer) WithdrawAgain(
+	ctx context.Context, records *Records, receipts []privacy.Receipt,
+) (done Withdrawn, err error) {
 	if err := s.Eraser.CheckReceipts(receipts); err != nil { // while they have their numbers
 		return done, err
 	}
@@ -34,7 +36,9 @@ func (s *Restorer) WithdrawAgain(ctx context.Context, records *Records, receipts
 	for what, at := range records.latest {
 		switch what.kind {
 		case erasureRecord:
-			receipts = append(receipts, privacy.Receipt{ErasedAt: at, Keep: store.Keep(what.detail), Addresses: []string{what.subject}})
+			receipts = append(receipts, privacy.Receipt{
+				ErasedAt: at, Keep: store.Keep(what.detail), Addresses: []string{what.subject},
+			})
 		case userErasureRecord:
 			receipts = append(receipts, privacy.Receipt{ErasedAt: at, Keep: store.Keep(what.detail), User: what.subject})
 		case optOutRecord, suppressionRecord:
@@ -70,7 +74,8 @@ func (s *Restorer) WithdrawAgain(ctx context.Context, records *Records, receipts
 func (s *Restorer) revokeAgain(ctx context.Context, records *Records) (revoked int, err error) {
 	keys, err := s.Store.AllKeys(ctx)
 	for _, key := range keys {
-		if at, found := records.latest[recordKey{kind: revocationRecord, subject: key.ID.String()}]; found && key.RevokedAt.IsZero() && err == nil {
+		if at, found := records.latest[recordKey{kind: revocationRecord, subject: key.ID.String()}]; found &&
+			key.RevokedAt.IsZero() && err == nil {
 			revoked, err = revoked+1, s.Store.RevokeKey(ctx, key.ID, at)
 			s.RecoveryLog.WriteRevocation(key.ID, at)
 		}
@@ -129,13 +134,16 @@ func (s *Restorer) applyRecords(ctx context.Context, keys []string, leavers map[
 		tx.SetCause(txn.Recovery)
 		for _, key := range keys {
 			subscriber := s.Subscribers.SubscriberWithKept(tx, address.FromKey(key))
-			for _, t := range slices.SortedFunc(slices.Values(leavers[s.Keys.Fingerprint(key)]), func(a, b record) int { return a.at.Compare(b.at) }) {
+			for _, t := range slices.SortedFunc(slices.Values(leavers[s.Keys.Fingerprint(key)]),
+				func(a, b record) int { return a.at.Compare(b.at) }) {
 				if t.kind == optOutRecord {
 					for _, list := range subscriber.ListsToWithdrawAgain(ledgers[subscriber.ID], t.detail, t.at) {
 						tx.OptOut(subscriber, list, consent.SourceRestore)
 					}
 				} else {
-					s.Subscribers.Suppress(tx, subscriber, &optin.MailReport{To: subscriber.Address, At: t.at, Suppress: consent.Suppression(t.detail)})
+					s.Subscribers.Suppress(tx, subscriber, &optin.MailReport{
+						To: subscriber.Address, At: t.at, Suppress: consent.Suppression(t.detail),
+					})
 				}
 			}
 		}

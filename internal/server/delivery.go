@@ -70,7 +70,8 @@ func (t timedSender) Send(ctx context.Context, message *mail.Message) *outbox.Fa
 func (s *Server) addHooks(ctx context.Context) error {
 	for _, webhook := range s.config.Webhooks {
 		hook, err := events.NewSender(endpointOf(webhook), webhook.Secret, events.SenderOptions{
-			Webhooks: s.app.Webhooks, Queue: s.db, Encode: api.EventEncoder(s.app.Subscribers, s.Origin.String()), UserAgent: "assent/" + s.version, Log: s.log,
+			Webhooks: s.app.Webhooks, Queue: s.db, Encode: api.EventEncoder(s.app.Subscribers, s.Origin.String()),
+			UserAgent: "assent/" + s.version, Log: s.log,
 			Timed: func(took time.Duration, ok bool) { s.metrics.TimeProvider(metrics.Webhook, took, ok) },
 		})
 		if err != nil {

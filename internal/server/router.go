@@ -47,13 +47,15 @@ func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (rt *router) route(w *answer, r *http.Request) {
 	fallback, pattern := rt.mux.Handler(r)
-	if rest, under := strings.CutPrefix(r.URL.Path, rt.base); pattern == "" && under && rt.base != "" && (rest == "" || rest[0] == '/') {
+	if rest, under := strings.CutPrefix(r.URL.Path, rt.base); pattern == "" && under &&
+		rt.base != "" && (rest == "" || rest[0] == '/') {
 		r.URL = new(*r.URL)
 		r.URL.Path, r.URL.RawPath = cmp.Or(rest, "/"), ""
 		fallback, pattern = rt.mux.Handler(r)
 	}
 	// The mux would redirect an unclean path: out of the origin's path, and with any token.
-	if pattern != "" && (path.Clean(r.URL.Path) == r.URL.Path || strings.HasSuffix(pattern, "/{$}") && path.Clean(r.URL.Path)+"/" == r.URL.Path) {
+	if pattern != "" && (path.Clean(r.URL.Path) == r.URL.Path ||
+		strings.HasSuffix(pattern, "/{$}") && path.Clean(r.URL.Path)+"/" == r.URL.Path) {
 		rt.serve(w, r)
 		return
 	}
@@ -64,7 +66,8 @@ func (rt *router) route(w *answer, r *http.Request) {
 		w.Header().Set("Allow", allowed)
 		rt.fail(w, r, httperror.New(http.StatusMethodNotAllowed, "method_not_allowed", "This address takes only "+allowed+"."))
 	} else {
-		rt.fail(w, r, httperror.New(http.StatusNotFound, "not_found", "There is nothing at this address. If it came in a mail, the link may have been cut off."))
+		rt.fail(w, r, httperror.New(http.StatusNotFound, "not_found",
+			"There is nothing at this address. If it came in a mail, the link may have been cut off."))
 	}
 }
 

@@ -34,7 +34,9 @@ func appSettings(cfg *config.Config, origin *url.URL) app.Settings {
 	for _, list := range cfg.Lists {
 		// Targets are set even without an API key, so that pending changes wait in the outbox and are not lost.
 		if list.IsSynced() {
-			settings.Targets = append(settings.Targets, contact.Target{List: list.Key, Topic: list.ResendTopicID, Segment: list.ResendSegmentID})
+			settings.Targets = append(settings.Targets, contact.Target{
+				List: list.Key, Topic: list.ResendTopicID, Segment: list.ResendSegmentID,
+			})
 		}
 		settings.Lists = append(settings.Lists, listOf(cfg, list))
 	}
@@ -46,7 +48,9 @@ func appSettings(cfg *config.Config, origin *url.URL) app.Settings {
 
 func listOf(cfg *config.Config, list config.List) lists.List {
 	own, translations := cfg.WordingsOf(list)
-	return lists.List{Wording: own, Translations: translations, LinkLifetime: list.LinkLifetime, Welcomes: list.WelcomeTemplate != ""}
+	return lists.List{
+		Wording: own, Translations: translations, LinkLifetime: list.LinkLifetime, Welcomes: list.WelcomeTemplate != "",
+	}
 }
 
 func endpointOf(webhook config.Webhook) events.Endpoint {

@@ -14,7 +14,8 @@ import (
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
 
-// OpenStore opens the database that the settings name, for a server: it is migrated and, if it was restored, made safe to serve.
+// OpenStore opens the database that the settings name, for a server:
+// it is migrated and, if it was restored, made safe to serve.
 func OpenStore(ctx context.Context, cfg *config.Config) (store.Store, error) {
 	found, err := inspectUsable(ctx, cfg)
 	if err != nil {

@@ -16,7 +16,9 @@ func (s *Server) addWorkers(ctx context.Context) error {
 	s.workers = append(s.workers, s.app.Maintenance(s.log).Run)
 	if s.config.Syncs() {
 		p := resendsync.New(s.app.Contacts, s.db, s.resend, s.log)
-		s.workers = append(s.workers, p.Sync, func(ctx context.Context) { p.ReconcileEvery(ctx, s.config.Resend.ReconcileEvery) })
+		s.workers = append(s.workers, p.Sync, func(ctx context.Context) {
+			p.ReconcileEvery(ctx, s.config.Resend.ReconcileEvery)
+		})
 	}
 	return errors.Join(s.addMailWorkers(), s.addHooks(ctx))
 }

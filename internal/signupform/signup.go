@@ -34,8 +34,12 @@ func (b *SignupBody) ListKeys() []string {
 // Signup is the command that the body asks for.
 func (b *SignupBody) Signup(defaultSource, acceptLanguage string, visitor optin.Visitor) optin.Signup {
 	return optin.Signup{
-		Email: b.Email, Consent: b.Consent, FirstName: b.FirstName, Source: cmp.Or(strings.TrimSpace(b.Source), defaultSource), Visitor: visitor,
-		Form: lists.Form{Lists: b.ListKeys(), Locale: b.Locale, AcceptLanguage: acceptLanguage, Wordings: b.Wordings, FormVersion: b.FormVersion},
+		Email: b.Email, Consent: b.Consent, FirstName: b.FirstName,
+		Source: cmp.Or(strings.TrimSpace(b.Source), defaultSource), Visitor: visitor,
+		Form: lists.Form{
+			Lists: b.ListKeys(), Locale: b.Locale, AcceptLanguage: acceptLanguage,
+			Wordings: b.Wordings, FormVersion: b.FormVersion,
+		},
 	}
 }
 
@@ -52,7 +56,8 @@ func ListsIn(fields url.Values) []string { return given(fields, "list", "lists",
 // ReadForm takes the fields from a form.
 func (b *SignupBody) ReadForm(form url.Values) {
 	*b = SignupBody{
-		Email: form.Get("email"), Consent: Consents(form), Lists: ListsIn(form), FirstName: form.Get("first_name"), Locale: form.Get("locale"),
+		Email: form.Get("email"), Consent: Consents(form), Lists: ListsIn(form),
+		FirstName: form.Get("first_name"), Locale: form.Get("locale"),
 		Source: form.Get("source"), FormVersion: form.Get("form_version"), Wordings: given(form, "wordings", "wordings[]"),
 	}
 }

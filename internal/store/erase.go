@@ -67,7 +67,8 @@ type Erasure struct {
 	Proof        []byte
 }
 
-// UserAddress says that a user has verified an address. It outlasts retention, so that erasing the user still finds the address.
+// UserAddress says that a user has verified an address.
+// It outlasts retention, so that erasing the user still finds the address.
 type UserAddress struct {
 	// ID and CreatedAt are those of the first verification.
 	ID        uuid.UUID

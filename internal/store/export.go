@@ -16,7 +16,10 @@ type Exporter interface {
 	ExportSubscribers(ctx context.Context, page Page, visit func(*ExportedSubscription)) error
 	// ExportLedger visits the events that come after one, by subscriber and then by position.
 	// The address is empty if its subscriber was erased.
-	ExportLedger(ctx context.Context, afterSubscriber uuid.UUID, afterPosition, limit int, visit func(event *consent.Event, email string)) error
+	ExportLedger(
+		ctx context.Context, afterSubscriber uuid.UUID, afterPosition, limit int,
+		visit func(event *consent.Event, email string),
+	) error
 	// EverLeftAll has those of the address keys whose ledger has a global opt-out, whether or not it is still in force.
 	EverLeftAll(ctx context.Context, keys []string) (map[string]bool, error)
 }

@@ -83,7 +83,8 @@ type Reader interface {
 	Job(ctx context.Context, id uuid.UUID) (*Job, error)
 }
 
-// FirstTestID is above every UUIDv7. The subscribers of test runs have theirs from here on, so that listings can stop short of them.
+// FirstTestID is above every UUIDv7.
+// The subscribers of test runs have theirs from here on, so that listings can stop short of them.
 var FirstTestID = uuid.UUID{0xff}
 
 // Page is a part of a list in the order of its IDs, which is oldest first.

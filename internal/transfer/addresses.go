@@ -114,7 +114,8 @@ func startsWithItsName(text string) bool {
 	words := strings.Fields(text)
 	name := words[:len(words)-1]
 	isNoName := func(word string) bool { return word == strings.ToLower(word) || strings.Contains(word, "@") }
-	return strings.Contains(text, " ") && !slices.ContainsFunc(name, isNoName) && isNameIn(strings.Join(name, " "), words[len(name)])
+	return strings.Contains(text, " ") && !slices.ContainsFunc(name, isNoName) &&
+		isNameIn(strings.Join(name, " "), words[len(name)])
 }
 
 // countAddresses returns 0 for a cell that holds anything else.
@@ -131,7 +132,8 @@ func countAddresses(cell string) (count int) {
 	return count
 }
 
-var spelledOut = strings.NewReplacer("(at)", "@", "[at]", "@", " at ", "@", "(dot)", ".", "[dot]", ".", " dot ", ".", "＠", "@", "%40", "@", " @ ", "@", " @", "@", "@ ", "@")
+var spelledOut = strings.NewReplacer("(at)", "@", "[at]", "@", " at ", "@", "(dot)", ".",
+	"[dot]", ".", " dot ", ".", "＠", "@", "%40", "@", " @ ", "@", " @", "@", "@ ", "@")
 
 // likelyAddresses finds whom a row that cannot be read may be about. It is only ever used to stop mail.
 func likelyAddresses(cells ...string) (found []address.Address) {
@@ -141,7 +143,8 @@ func likelyAddresses(cells ...string) (found []address.Address) {
 		}
 		return r
 	}, spelledOut.Replace(strings.Join(cells, ";")))
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(` ,;:|/<>()[]{}"?`, r) }) {
+	for word := range strings.FieldsFuncSeq(text,
+		func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(` ,;:|/<>()[]{}"?`, r) }) {
 		if a, err := address.Parse(BareAddress(strings.Trim(word, ".!*#~-"))); err == nil {
 			found = append(found, a)
 		}

@@ -41,7 +41,9 @@ var Roles = []Role{RoleEmail, RoleFirstName, RoleFullName, RoleStatus, RoleSubsc
 var leavingRoles = map[Role]verdict{RoleUnsubscribed: unsubscribed, RoleBounced: bounced, RoleComplained: complained}
 
 func (r Role) givesVerdict() bool {
-	return leavingRoles[r] != silent || slices.Contains([]Role{RoleStatus, RoleSubscribed, RoleConfirmed, RoleRemarks, RoleUnsure}, r)
+	return leavingRoles[r] != silent || slices.Contains([]Role{
+		RoleStatus, RoleSubscribed, RoleConfirmed, RoleRemarks, RoleUnsure,
+	}, r)
 }
 
 // The parts that folded column names are made of.
@@ -100,7 +102,10 @@ var (
 	changedName = lazily(`modified|updated|changed|lastactiv`)
 
 	// consentDates are in order of how near each comes to the moment of agreeing.
-	consentDates = []pattern{named(confirming + `|doubleoptin|doi`), named(joining + `|` + signingUp), named(creating), exactly(`date|datum|fecha|timestamp`)}
+	consentDates = []pattern{
+		named(confirming + `|doubleoptin|doi`), named(joining + `|` + signingUp), named(creating),
+		exactly(`date|datum|fecha|timestamp`),
+	}
 )
 
 // namedRoles gives a column the role of the first pattern that matches its folded name.
@@ -116,7 +121,8 @@ var namedRoles = []struct {
 	{named(leaving+`|`+removal, reason), RoleUnsubscribed},
 	{named(bouncing, reason), RoleBounced},
 	{named(complaint), RoleComplained},
-	{exactly(`(?:` + besideStatus + `)*(?:status|state|statut|etat|estado|stato)(?:` + besideStatus + `|d[eui]?l?a?)*|subscribertype`), RoleStatus},
+	{exactly(`(?:` + besideStatus + `)*(?:status|state|statut|etat|estado|stato)(?:` +
+		besideStatus + `|d[eui]?l?a?)*|subscribertype`), RoleStatus},
 	{named(confirming), RoleConfirmed},
 	{named(joining), RoleSubscribed},
 	{named(signingUp + `|` + creating + `|doubleoptin|doi`), RoleConsentDate},

@@ -87,7 +87,8 @@ func (c *column) speaksAgainst(word string) bool {
 	case unknown:
 		return handWritten[word] && (c.holdsFlags() || !c.varies)
 	case labels:
-		return noWords[word] && (c.role == RoleConsentDate && word != "0" || c.role == RoleEvidence && consentDates[0].MatchString(c.key))
+		return noWords[word] &&
+			(c.role == RoleConsentDate && word != "0" || c.role == RoleEvidence && consentDates[0].MatchString(c.key))
 	case ofMail:
 		isPlainYes := yesWords[word] || hasDigit(word) || stateWords[word] == active || stateWords[word] == undecided
 		if c.varies && !isPlainYes && permissionName.MatchString(c.key) {
@@ -153,9 +154,12 @@ func (t *table) askColumn(c *column, cell, why string) {
 		case c.addresses > 0:
 			roles = []Role{RoleUnsure, RoleIgnore}
 			why += ". If its addresses are of people who left, put them in a file of their own"
-		case c.holdsFlags() || isMark || c.topic == ofMail || c.topic == garbled || !c.varies && c.topic != notes && c.words == 0:
+		case c.holdsFlags() || isMark || c.topic == ofMail || c.topic == garbled ||
+			!c.varies && c.topic != notes && c.words == 0:
 			// Which way round such a column is meant cannot be seen, so no other answer is safe.
-			roles = []Role{RoleUnsure, RoleSubscribed, RoleConfirmed, RoleUnsubscribed, RoleBounced, RoleStatus, RoleRemarks, RoleIgnore}
+			roles = []Role{
+				RoleUnsure, RoleSubscribed, RoleConfirmed, RoleUnsubscribed, RoleBounced, RoleStatus, RoleRemarks, RoleIgnore,
+			}
 		}
 		q := questionOn(c.name, "", RoleMeanings, roles, "What is in the column “"+c.name+"”?")
 		q.Why, q.Samples = "It "+why+".", slices.Clone(c.samples)
@@ -175,7 +179,8 @@ func (t *table) noteHeading(row sheet.Row) {
 	isAlone, followsGap := slices.Contains(row.Cells, text), row.Line > t.lastLine+1
 	_, isHeader := knownNames(row.Cells)
 	switch {
-	case (isAlone || followsGap) && warnsOfLeaving(text, false), !t.hasState && (followsGap || isAlone && t.looksLikeHeading(text)):
+	case (isAlone || followsGap) && warnsOfLeaving(text, false),
+		!t.hasState && (followsGap || isAlone && t.looksLikeHeading(text)):
 		t.heading = text
 	case isHeader && t.headerLine > 0 && t.heading == "":
 		t.heading, t.pastHeader = text, true

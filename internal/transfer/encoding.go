@@ -19,7 +19,8 @@ const dosEncoding = "cp850"
 
 // offeredEncodings are those in which Excel saves plain CSV, in one part of the world or another.
 var offeredEncodings = []Answer{
-	{"windows-1252", "Western European"}, {"macintosh", "Western European, from a Mac"}, {dosEncoding, "Western European, MS-DOS"},
+	{"windows-1252", "Western European"}, {"macintosh", "Western European, from a Mac"},
+	{dosEncoding, "Western European, MS-DOS"},
 	{"windows-1250", "Central European"},
 	{"windows-1251", "Cyrillic"}, {"windows-1253", "Greek"}, {"windows-1254", "Turkish"}, {"windows-1255", "Hebrew"},
 	{"windows-1256", "Arabic"}, {"windows-1257", "Baltic"}, {"shift_jis", "Japanese"}, {"gbk", "Simplified Chinese"},
@@ -53,7 +54,9 @@ func (r *reading) chooseEncoding(s *sheet.Sheet) error {
 		q.Why = fmt.Sprintf("Line %d is in another encoding than UTF-8, so accents could be misread.", firstLine)
 		for _, answer := range offered {
 			text, _ := encodingNamed(answer.Value).NewDecoder().String(sample) // what cannot be decoded is replaced
-			q.Answers = append(q.Answers, Answer{answer.Value, fmt.Sprintf("“%s” (%s)", clip(quotable(text), sampleBytes), answer.Meaning)})
+			q.Answers = append(q.Answers, Answer{
+				answer.Value, fmt.Sprintf("“%s” (%s)", clip(quotable(text), sampleBytes), answer.Meaning),
+			})
 		}
 		return q
 	})

@@ -75,7 +75,8 @@ func (s *Exporter) Export(ctx context.Context, w io.Writer, options ExportOption
 	return out.Rows(), err
 }
 
-// covers counts a bounce or a global opt-out for every list, also of someone who is on none: whoever moves one list must know them.
+// covers counts a bounce or a global opt-out for every list, also of
+// someone who is on none: whoever moves one list must know them.
 func (o *ExportOptions) covers(who *consent.Subscriber, on *consent.Subscription) bool {
 	switch {
 	case o.OnlyMailable && who.Suppressed != "":
@@ -91,7 +92,8 @@ func (s *Exporter) exportSubscribers(ctx context.Context, out *Writer, options *
 	return inPages(ctx, func(rows []store.ExportedSubscription) ([]store.ExportedSubscription, error) {
 		err := s.Store.ExportSubscribers(ctx, page, func(row *store.ExportedSubscription) { rows = append(rows, *row) })
 		slices.SortFunc(rows, func(a, b store.ExportedSubscription) int {
-			return cmp.Or(bytes.Compare(a.Subscriber.ID[:], b.Subscriber.ID[:]), strings.Compare(a.Subscription.List, b.Subscription.List))
+			return cmp.Or(bytes.Compare(a.Subscriber.ID[:], b.Subscriber.ID[:]),
+				strings.Compare(a.Subscription.List, b.Subscription.List))
 		})
 		if len(rows) > 0 {
 			page.After = rows[len(rows)-1].Subscriber.ID
@@ -116,7 +118,9 @@ func (s *Exporter) exportLedger(ctx context.Context, out *Writer, options *Expor
 	}
 	var last line
 	return inPages(ctx, func(rows []line) ([]line, error) {
-		err := s.Store.ExportLedger(ctx, last.SubscriberID, last.Position, exportPage, func(e *consent.Event, email string) { rows = append(rows, line{*e, email}) })
+		err := s.Store.ExportLedger(ctx, last.SubscriberID, last.Position, exportPage, func(e *consent.Event, email string) {
+			rows = append(rows, line{*e, email})
+		})
 		if len(rows) > 0 {
 			last = rows[len(rows)-1]
 		}
@@ -124,7 +128,8 @@ func (s *Exporter) exportLedger(ctx context.Context, out *Writer, options *Expor
 	}, func(row *line) error { return out.WriteEvent(&row.Event, row.email) }, func() { options.Progress(out.Rows()) })
 }
 
-// inPages reads the next page while it writes this one. Read appends to the slice that it is given, and an empty page is the last.
+// inPages reads the next page while it writes this one.
+// Read appends to the slice that it is given, and an empty page is the last.
 func inPages[Row any](ctx context.Context, read func([]Row) ([]Row, error), write func(*Row) error, wrotePage func()) error {
 	rows, err := read(nil)
 	for spare := []Row(nil); err == nil && len(rows) > 0; rows, spare = spare, rows {

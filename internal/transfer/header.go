@@ -107,7 +107,9 @@ func shapeWith(separator string, rows []sheet.Row) *shape {
 		return nil
 	default:
 		header, known = firstData, 0
-		s.names = make([]string, len(slices.MaxFunc(rows, func(a, b sheet.Row) int { return len(a.Cells) - len(b.Cells) }).Cells))
+		s.names = make([]string, len(slices.MaxFunc(rows, func(a, b sheet.Row) int {
+			return len(a.Cells) - len(b.Cells)
+		}).Cells))
 	}
 	for _, row := range rows[:header] {
 		s.title += strings.Join(row.Cells, " ") + " "

@@ -45,7 +45,8 @@ type ImportOptions struct {
 	Options
 	// ConsentSource is where the active readers agreed. It goes into the ledger.
 	ConsentSource string
-	// JoinTopic says that the files show everyone who has left the list's topic at Resend, so that an opt_out there is only its default.
+	// JoinTopic says that the files show everyone who has left the list's
+	// topic at Resend, so that an opt_out there is only its default.
 	JoinTopic bool
 	DryRun    bool
 	// Progress, if set, is called often, on the caller's goroutine.
@@ -109,7 +110,9 @@ func (s *Importer) Import(ctx context.Context, files []File, options ImportOptio
 	if err := s.RestoreGuard.Check(ctx); err != nil {
 		return nil, err
 	}
-	batch, err := Read(ctx, files, options.Options, s.Commits.Now(), func(rows int) { options.Progress(ImportProgress{Done: rows}) })
+	batch, err := Read(ctx, files, options.Options, s.Commits.Now(), func(rows int) {
+		options.Progress(ImportProgress{Done: rows})
+	})
 	if asked, isOpen := errors.AsType[*QuestionsError](err); isOpen && asked.MayCarryOver() && options.ConsentSource == "" {
 		return nil, fmt.Errorf("%w\n\nAlso, %w", err, ErrNeedsConsentSource)
 	} else if err != nil {
@@ -120,7 +123,9 @@ func (s *Importer) Import(ctx context.Context, files []File, options ImportOptio
 		return nil, err
 	}
 
-	run := &importRun{Importer: s, options: options, report: &ImportReport{DryRun: options.DryRun, Survey: batch.Survey, Lists: batch.Lists}}
+	run := &importRun{
+		Importer: s, options: options, report: &ImportReport{DryRun: options.DryRun, Survey: batch.Survey, Lists: batch.Lists},
+	}
 	if !options.DryRun {
 		for _, file := range batch.Survey.Files {
 			file.Samples = nil // a report may be logged
@@ -132,14 +137,16 @@ func (s *Importer) Import(ctx context.Context, files []File, options ImportOptio
 	if err := run.all(ctx, batch); err != nil {
 		return run.report, err
 	}
-	s.Log.InfoContext(ctx, "imported", "dry_run", options.DryRun, "rows", run.report.Rows, "carried_over", run.report.Imported, "bad", run.report.Bad)
+	s.Log.InfoContext(ctx, "imported", "dry_run", options.DryRun, "rows", run.report.Rows,
+		"carried_over", run.report.Imported, "bad", run.report.Bad)
 	return run.report, nil
 }
 
 func (s *Importer) checkImport(batch *Batch, options *ImportOptions) error {
 	for _, list := range batch.Lists {
 		if s.Lists.Get(list) == nil {
-			return input.Invalid("list", fmt.Sprintf("The file has readers of the list %q: add it to the settings first.", input.Label(list)))
+			return input.Invalid("list",
+				fmt.Sprintf("The file has readers of the list %q: add it to the settings first.", input.Label(list)))
 		}
 	}
 	if options.JoinTopic && !slices.ContainsFunc(batch.Lists, s.Topics.HasTopic) {

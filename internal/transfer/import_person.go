@@ -30,7 +30,9 @@ func (r *importRun) scopeOf(ctx context.Context, group []importee) (txn.Scope, e
 func (r *importRun) importPerson(tx *txn.Tx, person *importee, report *ImportReport) {
 	of, erased := person.Claims[0].Address, tx.WasErased(person.fingerprint)
 	known := tx.Subscriber(of.Key) != nil
-	rules := consent.Import{Source: r.options.ConsentSource, FirstRun: r.firstRun, Barred: erased || person.onceLeftAll, Now: tx.Now}
+	rules := consent.Import{
+		Source: r.options.ConsentSource, FirstRun: r.firstRun, Barred: erased || person.onceLeftAll, Now: tx.Now,
+	}
 	if erased && !known {
 		report.Erased += person.Rows
 		standIn := r.Subscribers.StandIn(tx, of)

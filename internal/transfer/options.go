@@ -52,7 +52,9 @@ func (o Options) check() (s *settings, err error) {
 		if stateVerdicts[state] == silent {
 			return nil, &OptionError{"status", "must be STATE or FILE=STATE, where " + statesInWords}
 		} else if other := s.statuses[file]; other != "" && other != state {
-			return nil, &OptionError{"status", "gives two states for the same rows; name each file, as in readers.csv=confirmed"}
+			return nil, &OptionError{
+				"status", "gives two states for the same rows; name each file, as in readers.csv=confirmed",
+			}
 		}
 		s.statuses[file] = state
 	}
@@ -60,7 +62,9 @@ func (o Options) check() (s *settings, err error) {
 		if word == "" || stateVerdicts[state] == silent {
 			return nil, &OptionError{"map", "must be WORD=STATE, where " + statesInWords}
 		} else if !canMean(fold(word), state) {
-			return nil, &OptionError{"map", fmt.Sprintf("cannot make %q anything but an opt-out, a bounce or a complaint", word)}
+			return nil, &OptionError{
+				"map", fmt.Sprintf("cannot make %q anything but an opt-out, a bounce or a complaint", word),
+			}
 		}
 		s.words[fold(word)] = state
 	}

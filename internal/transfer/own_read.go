@@ -139,7 +139,8 @@ func (t *table) chooseList(c *consent.Claim) {
 	}
 	t.ask(OptionColumn, "list", c.List, func() Question {
 		meanings := map[Role]string{RoleIgnore: fmt.Sprintf("They all agreed to “%s”: import them into it", t.List)}
-		q := questionOn("list", t.roles["list"], meanings, []Role{RoleIgnore}, fmt.Sprintf("Did all these readers agree to “%s”?", t.List))
+		q := questionOn("list", t.roles["list"], meanings, []Role{RoleIgnore},
+			fmt.Sprintf("Did all these readers agree to “%s”?", t.List))
 		q.Why = fmt.Sprintf("It is Assent's own export, and has readers of other lists than “%s”. "+
 			"To put each into the list that the file names, do not choose one with --list.", t.List)
 		return q
@@ -149,10 +150,12 @@ func (t *table) chooseList(c *consent.Claim) {
 
 func ownEntry(cell ownRow) (e entry, err error) {
 	e.List, e.Status = clip(oneLine(cell("list")), maxName), consent.Status(strings.ToLower(cell("status")))
-	e.Suppressed, e.LeftAll = consent.Suppression(strings.ToLower(cell("suppressed"))), yesWords[fold(cell("unsubscribed_globally"))]
+	e.Suppressed, e.LeftAll = consent.Suppression(strings.ToLower(cell("suppressed"))),
+		yesWords[fold(cell("unsubscribed_globally"))]
 	unknown := ""
 	switch {
-	case !slices.Contains([]consent.Status{"", consent.Confirmed, consent.Pending, consent.Unsubscribed}, e.Status), e.Status == "" && e.List != "":
+	case !slices.Contains([]consent.Status{"", consent.Confirmed, consent.Pending, consent.Unsubscribed}, e.Status),
+		e.Status == "" && e.List != "":
 		unknown = "status"
 	case e.Status != "" && e.List == "":
 		unknown = "list"

@@ -13,13 +13,16 @@ import (
 
 var subscriberFields = []field{
 	{name: "email"}, {name: "first_name"}, {name: "list"}, {name: "status"}, {name: "mailable", literal: true}, {name: "basis"},
-	{name: "confirmed_at"}, {name: "opted_out_at"}, {name: "unsubscribed_globally", literal: true}, {name: "unsubscribed_globally_at"},
+	{name: "confirmed_at"}, {name: "opted_out_at"}, {name: "unsubscribed_globally", literal: true},
+	{name: "unsubscribed_globally_at"},
 	{name: "suppressed"}, {name: "created_at"}, {name: "evidence"}, {name: "subscriber_id"},
 }
 
 var ledgerFields = []field{
-	{name: "id"}, {name: "subscriber_id"}, {name: "email"}, {name: "position", literal: true}, {name: "action"}, {name: "list"}, {name: "source"},
-	{name: "form_version"}, {name: "policy_version"}, {name: "consent_text"}, {name: "attempt_id"}, {name: "occurred_at"}, {name: "claimed_at"},
+	{name: "id"}, {name: "subscriber_id"}, {name: "email"}, {name: "position", literal: true},
+	{name: "action"}, {name: "list"}, {name: "source"},
+	{name: "form_version"}, {name: "policy_version"}, {name: "consent_text"}, {name: "attempt_id"},
+	{name: "occurred_at"}, {name: "claimed_at"},
 }
 
 // NewSubscriberWriter is for WriteSubscription.
@@ -37,11 +40,14 @@ func NewLedgerWriter(w io.Writer, format Format) *Writer { return newWriter(w, f
 
 // WriteSubscription writes one of a subscriber's rows. One who is on no list has a row with an empty subscription.
 // Only a writer from NewSenderWriter takes the URL.
-func (w *Writer) WriteSubscription(s *consent.Subscriber, on *consent.Subscription, leftAllAt time.Time, unsubscribeURL ...string) error {
+func (w *Writer) WriteSubscription(
+	s *consent.Subscriber, on *consent.Subscription, leftAllAt time.Time, unsubscribeURL ...string,
+) error {
 	alone := *s
 	alone.Subscriptions = []*consent.Subscription{on}
 	cells := []string{
-		s.Address.Typed, s.FirstName, on.List, string(on.Status), strconv.FormatBool(alone.EligibilityFor(on.List) == consent.Eligible), on.Basis,
+		s.Address.Typed, s.FirstName, on.List, string(on.Status),
+		strconv.FormatBool(alone.EligibilityFor(on.List) == consent.Eligible), on.Basis,
 		timeText(on.ConfirmedAt), timeText(on.OptedOutAt), strconv.FormatBool(s.Unsubscribed), timeText(leftAllAt),
 		string(s.Suppressed), timeText(s.CreatedAt), on.Evidence, idText(s.ID),
 	}

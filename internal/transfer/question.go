@@ -140,7 +140,8 @@ func (e *QuestionsError) Error() string {
 			fmt.Fprintf(&text, "     %s  # %s\n", asArgument(q.Option, answer.Value), answer.Meaning)
 		}
 		if q.Column != "" {
-			fmt.Fprintf(&text, "     %s  # %s\n", asArgument(OptionColumn, q.Column+"="+string(RoleIgnore)), RoleMeanings[RoleIgnore])
+			fmt.Fprintf(&text, "     %s  # %s\n", asArgument(OptionColumn, q.Column+"="+string(RoleIgnore)),
+				RoleMeanings[RoleIgnore])
 		}
 	}
 	return strings.TrimSuffix(text.String(), "\n")

@@ -73,8 +73,11 @@ func (r *reading) survey(file File, sheets []*sheet.Sheet) (tables []*table, err
 			r.file.Skipped, lists = err.Error(), lists+1
 		case isPart && errors.Is(err, errEmpty):
 			r.file.Skipped = err.Error()
-		case isPart && (err == nil || errors.Is(err, errNoAddresses)) && warnsOfLeaving(s.Name, false) && !strings.HasPrefix(s.Name, "sms_only"):
-			return nil, &FileError{r.file.Name, errors.New("its name may say who left, but no addresses can be read in it; import the lists without it, or save it as CSV")}
+		case isPart && (err == nil || errors.Is(err, errNoAddresses)) && warnsOfLeaving(s.Name, false) &&
+			!strings.HasPrefix(s.Name, "sms_only"):
+			return nil, &FileError{
+				r.file.Name, errors.New("its name may say who left, but no addresses can be read in it; import the lists without it, or save it as CSV"),
+			}
 		case isPart && errors.Is(err, errNoAddresses):
 			r.file.Skipped = err.Error()
 			if err := r.keepOutMentioned(s); err != nil {

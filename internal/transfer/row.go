@@ -86,7 +86,8 @@ func (t *table) take(row sheet.Row, m mention, f finding) error {
 	}
 	if !f.hasLeft() {
 		// A mail program's names have asides such as "(Acme)", so only one in small letters is always asked about.
-		t.doubtText(&f, "a name", m.name, !hasAside(m.name), !t.hasState && hasAside(m.name) && !companyAside.MatchString(m.name))
+		t.doubtText(&f, "a name", m.name, !hasAside(m.name),
+			!t.hasState && hasAside(m.name) && !companyAside.MatchString(m.name))
 	}
 	e := entry{Claim: consent.Claim{Address: m.address, List: t.list(), FirstName: t.firstName(row, m)}}
 	f.applyTo(&e, t.file.Name)

@@ -42,8 +42,12 @@ func (t *table) date(where, cell string) (date dates.Date, ok bool) {
 func (t *table) askDateOrder(cell string) {
 	t.ask(OptionDateOrder, "", cell, func() Question {
 		return Question{
-			Given: string(t.DateOrder), Text: "Do its dates have the day or the month first?", Why: "The file does not settle it.",
-			Answers: []Answer{{string(dates.DayFirst), "Day first: 03/04 is 3 April"}, {string(dates.MonthFirst), "Month first: 03/04 is March 4"}},
+			Given: string(t.DateOrder), Text: "Do its dates have the day or the month first?",
+			Why: "The file does not settle it.",
+			Answers: []Answer{
+				{string(dates.DayFirst), "Day first: 03/04 is 3 April"},
+				{string(dates.MonthFirst), "Month first: 03/04 is March 4"},
+			},
 		}
 	})
 }

@@ -67,7 +67,8 @@ func (t *table) findEmail() error {
 		t.email, found[0].role = found[0], RoleEmail
 		if first := found[0]; len(found) > 1 && first.key != found[1].key {
 			t.ask(OptionColumn, first.key, "", func() Question {
-				q := questionOn(first.name, "", RoleMeanings, []Role{RoleEmail, RoleIgnore}, "What is in the column “"+first.name+"”?")
+				q := questionOn(first.name, "", RoleMeanings, []Role{RoleEmail, RoleIgnore},
+					"What is in the column “"+first.name+"”?")
 				q.Why = fmt.Sprintf("It holds addresses, but so does “%s”.", found[1].name)
 				return q
 			})

@@ -44,7 +44,9 @@ type entry struct {
 func (s *spool) add(c *entry) error {
 	if c.Withdraws() {
 		// Databases hold digests of these bytes, so they must not change.
-		same := consent.Claim{Evidence: c.Address.Key, List: c.List, Status: c.Status, LeftAll: c.LeftAll, Suppressed: c.Suppressed}
+		same := consent.Claim{
+			Evidence: c.Address.Key, List: c.List, Status: c.Status, LeftAll: c.LeftAll, Suppressed: c.Suppressed,
+		}
 		sum := sha256.Sum256(encode(&entry{Claim: same}))
 		s.withdrawals[0] += binary.BigEndian.Uint64(sum[:])
 		s.withdrawals[1] += binary.BigEndian.Uint64(sum[8:])
@@ -59,7 +61,8 @@ func (s *spool) add(c *entry) error {
 
 // WithdrawalsDigest is equal for batches that stop the same mail, however their files are spelled.
 func (s *spool) WithdrawalsDigest() string {
-	return hex.EncodeToString(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, s.withdrawals[0]), s.withdrawals[1]))
+	return hex.EncodeToString(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, s.withdrawals[0]),
+		s.withdrawals[1]))
 }
 
 func (s *spool) spill() (err error) {

@@ -11,7 +11,9 @@ import (
 // A spooled entry is its texts, each ended by a NUL, which none can hold; then its times, its flags and its reason.
 
 func textsOf(c *consent.Claim) [7]*string {
-	return [...]*string{&c.Address.Key, &c.List, &c.Address.Typed, &c.FirstName, (*string)(&c.Status), (*string)(&c.Suppressed), &c.Evidence}
+	return [...]*string{
+		&c.Address.Key, &c.List, &c.Address.Typed, &c.FirstName, (*string)(&c.Status), (*string)(&c.Suppressed), &c.Evidence,
+	}
 }
 
 func timesOf(c *consent.Claim) [5]*time.Time {

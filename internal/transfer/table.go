@@ -227,7 +227,8 @@ func isNameIn(cell, email string) bool {
 	words := strings.Fields(cell)
 	return len(words) <= 3 && slices.ContainsFunc(words, func(word string) bool {
 		folded := fold(word)
-		return word != strings.ToLower(word) && (folded == fold(local) || len(folded) > 2 && strings.Contains(fold(local), folded))
+		return word != strings.ToLower(word) &&
+			(folded == fold(local) || len(folded) > 2 && strings.Contains(fold(local), folded))
 	})
 }
 

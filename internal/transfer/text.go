@@ -37,10 +37,12 @@ func setOf(words string) map[string]bool {
 // isBlank also knows what programs write for no value.
 func isBlank(cell string) bool {
 	switch cell {
-	case "", "-", "--", "[]", "{}", `\N`, "NULL", "null", "Null", "None", "none", "nil", "N/A", "n/a", "NA", "NaN", "NaT", "(No value)":
+	case "", "-", "--", "[]", "{}", `\N`, "NULL", "null", "Null", "None", "none", "nil", "N/A",
+		"n/a", "NA", "NaN", "NaT", "(No value)":
 		return true
 	}
-	return strings.HasPrefix(cell, "0000-00-00") || strings.HasPrefix(cell, "0001-01-01") || strings.HasPrefix(cell, "1970-01-01")
+	return strings.HasPrefix(cell, "0000-00-00") || strings.HasPrefix(cell, "0001-01-01") ||
+		strings.HasPrefix(cell, "1970-01-01")
 }
 
 // oneLine makes text fit to be stored and shown.
@@ -78,7 +80,8 @@ func unguard(cell string) string {
 	return changeFormulas(cell, func(formula string) string { return strings.TrimPrefix(formula, "'") })
 }
 
-// changeFormulas looks behind each semicolon too: where that separates cells, as in much of Europe, no quoting holds this one together.
+// changeFormulas looks behind each semicolon too: where that separates
+// cells, as in much of Europe, no quoting holds this one together.
 func changeFormulas(cell string, change func(string) string) string {
 	var pieces []string // most cells need none
 	i := 0

@@ -109,7 +109,9 @@ func Read(ctx context.Context, files []File, options Options, now time.Time, pro
 		return nil, err
 	}
 	batch := &Batch{Survey: Survey{States: map[State]int{}, BadRows: []BadRow{}}, spool: newSpool(runBytes)}
-	r := &reading{ctx: ctx, settings: settings, now: now, batch: batch, progress: progress, questions: map[questionKey]*Question{}}
+	r := &reading{
+		ctx: ctx, settings: settings, now: now, batch: batch, progress: progress, questions: map[questionKey]*Question{},
+	}
 	if err := r.readAll(files); err != nil {
 		return nil, errors.Join(err, batch.Close())
 	}

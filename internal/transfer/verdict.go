@@ -75,7 +75,8 @@ func (t *table) judgeRow(row sheet.Row) (f finding, err error) {
 	case f.hasLeft():
 		return f, nil
 	case f.standing == unclear:
-		return f, badRow(fmt.Sprintf("its note “%s” in “%s” is not understood, and may say that they left", quotable(f.cell), f.where))
+		return f, badRow(fmt.Sprintf("its note “%s” in “%s” is not understood, and may say that they left",
+			quotable(f.cell), f.where))
 	case f.standing <= undecided && t.status == Confirmed:
 		f.standing = active
 	}
@@ -177,14 +178,18 @@ func (t *table) askWord(where, cell string, optional bool) verdict {
 	}
 	given := t.words[word]
 	t.ask(OptionMap, word, "", func() Question {
-		states := slices.DeleteFunc([]State{Pending, Unsubscribed, Bounced, Complained, Confirmed}, func(s State) bool { return !canMean(word, s) })
-		q := questionOn(quotable(cell), given, StateMeanings, states, fmt.Sprintf("What does “%s” mean in “%s”?", quotable(cell), where))
+		states := slices.DeleteFunc([]State{Pending, Unsubscribed, Bounced, Complained, Confirmed}, func(s State) bool {
+			return !canMean(word, s)
+		})
+		q := questionOn(quotable(cell), given, StateMeanings, states,
+			fmt.Sprintf("What does “%s” mean in “%s”?", quotable(cell), where))
 		q.Optional = optional
 		named := t.where(func(c *column) bool { return c.name == where })
 		if len(named) > 0 && named[0] != t.email {
 			q.Column = where
 		}
-		if harmless := &q.Answers[len(q.Answers)-1]; canMean(word, Confirmed) && (len(named) == 0 || named[0].role == RoleRemarks || !named[0].role.givesVerdict()) {
+		if harmless := &q.Answers[len(q.Answers)-1]; canMean(word, Confirmed) &&
+			(len(named) == 0 || named[0].role == RoleRemarks || !named[0].role.givesVerdict()) {
 			harmless.Meaning = "Nothing against mailing them"
 		}
 		return q

@@ -38,7 +38,8 @@ var (
 // warnsOfLeaving reports whether text may say that someone left or never confirmed.
 // Amid names, a vague word that is only capitalised does not count, or "Left Bank Books" would.
 func warnsOfLeaving(text string, amidNames bool) bool {
-	if !strings.ContainsFunc(text, unicode.IsLetter) || strings.Contains(text, "://") || strings.Contains(text, "@") && isAddress(text) {
+	if !strings.ContainsFunc(text, unicode.IsLetter) || strings.Contains(text, "://") ||
+		strings.Contains(text, "@") && isAddress(text) {
 		return false
 	}
 	if leaving, _ := leavingIn(fold(text)); leaving != silent {
@@ -54,7 +55,8 @@ func warnsOfLeaving(text string, amidNames bool) bool {
 
 func clauseWarns(clause string, amidNames bool) bool {
 	words, previous := make([]string, 0, 8), ""
-	for word := range strings.FieldsFuncSeq(clause, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M) && r != '\'' && r != '’' }) {
+	for word := range strings.FieldsFuncSeq(clause,
+		func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M) && r != '\'' && r != '’' }) {
 		folded := fold(word)
 		if warningWords[folded] || warningWords[previous+folded] {
 			return true

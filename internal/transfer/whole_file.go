@@ -132,7 +132,8 @@ func (t *table) askStatus() {
 		return
 	}
 	t.ask(OptionStatus, t.file.Name, "", func() Question {
-		q := questionOn(t.file.Name, given, StateMeanings, []State{Pending, Unsubscribed, Bounced, Confirmed}, "Who are the people in "+t.file.Name+"?")
+		q := questionOn(t.file.Name, given, StateMeanings, []State{Pending, Unsubscribed, Bounced, Confirmed},
+			"Who are the people in "+t.file.Name+"?")
 		q.Why = why
 		if t.shape != nil && t.headerLine > 0 {
 			q.Samples = []string{quotable(t.title + strings.Join(t.names, ", "))}

@@ -27,7 +27,9 @@ const (
 	complained
 )
 
-var stateVerdicts = map[State]verdict{Confirmed: active, Pending: pending, Unsubscribed: unsubscribed, Bounced: bounced, Complained: complained}
+var stateVerdicts = map[State]verdict{
+	Confirmed: active, Pending: pending, Unsubscribed: unsubscribed, Bounced: bounced, Complained: complained,
+}
 
 // stateWords are folded, and in English, German, French and Spanish.
 var stateWords = wordsFor(map[verdict]string{

@@ -52,7 +52,10 @@ type waiter[Call any] struct {
 
 // StartGroup returns a group that hands its calls to serve. Their weights bound the size of one group.
 func StartGroup[Call any](serve func([]Call), weight func(Call) int) *Group[Call] {
-	g := &Group[Call]{serve: serve, weight: weight, waiting: make(chan waiter[Call]), stopping: make(chan struct{}), stopped: make(chan struct{})}
+	g := &Group[Call]{
+		serve: serve, weight: weight, waiting: make(chan waiter[Call]), stopping: make(chan struct{}),
+		stopped: make(chan struct{}),
+	}
 	g.stalled.Store(new(make(chan struct{})))
 	go g.loop()
 	return g

@@ -71,10 +71,14 @@ func (d *Document) errorResponse(codes []httperror.Code) *huma.Response {
 		names, lines = append(names, code.Name), append(lines, "- `"+code.Name+"`: "+code.Meaning)
 		media.Examples[code.Name] = &huma.Example{Value: httperror.New(code.Status, code.Name, code.Meaning)}
 		if slices.Contains(withRetryAfter, code.Name) {
-			response.Headers["Retry-After"] = &huma.Param{Description: "How many seconds to wait, where waiting helps.", Schema: &huma.Schema{Type: huma.TypeInteger}}
+			response.Headers["Retry-After"] = &huma.Param{
+				Description: "How many seconds to wait, where waiting helps.", Schema: &huma.Schema{Type: huma.TypeInteger},
+			}
 		}
 		if code.Name == "unauthorized" {
-			response.Headers["WWW-Authenticate"] = &huma.Param{Required: true, Schema: &huma.Schema{Type: huma.TypeString, Enum: []any{"Bearer"}}}
+			response.Headers["WWW-Authenticate"] = &huma.Param{
+				Required: true, Schema: &huma.Schema{Type: huma.TypeString, Enum: []any{"Bearer"}},
+			}
 		}
 	}
 	response.Description = strings.Join(lines, "\n")

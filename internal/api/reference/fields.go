@@ -33,7 +33,9 @@ func (p *page) resolve(schema *huma.Schema) *huma.Schema {
 
 // fields come in the order of the Go type if they are required, and then by name.
 func (p *page) fields(schema *huma.Schema) (fields []field) {
-	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(schema.Properties)), func(name string) bool { return slices.Contains(schema.Required, name) })
+	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(schema.Properties)), func(name string) bool {
+		return slices.Contains(schema.Required, name)
+	})
 	for i, name := range slices.Concat(schema.Required, optional) {
 		fields = append(fields, p.field(name, schema.Properties[name], i < len(schema.Required)))
 	}

@@ -28,7 +28,8 @@ var (
 // ContentPolicy allows the page its own style, and nothing else.
 func ContentPolicy() string {
 	sum := sha256.Sum256([]byte(style))
-	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) +
+		"'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 }
 
 type page struct {
@@ -68,7 +69,8 @@ func Render(document *openapi.Document) ([]byte, error) {
 	for _, each := range document.Operations {
 		byTag[each.Tags[0]] = append(byTag[each.Tags[0]], p.operation(each))
 	}
-	layout, err := template.New("").Funcs(template.FuncMap{"prose": prose, "inline": inline, "lower": strings.ToLower}).Parse(pageFile)
+	layout, err := template.New("").Funcs(template.FuncMap{"prose": prose, "inline": inline, "lower": strings.ToLower}).
+		Parse(pageFile)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,9 @@ func Solve(t testing.TB, challenge any) string {
 	if err := json.Unmarshal(marshal(t, challenge), &payload.Challenge); err != nil {
 		t.Fatal(err)
 	}
-	solution, err := altcha.SolveChallenge(altcha.SolveChallengeOptions{Challenge: payload.Challenge, DeriveKey: altcha.DeriveKeyPBKDF2()})
+	solution, err := altcha.SolveChallenge(altcha.SolveChallengeOptions{
+		Challenge: payload.Challenge, DeriveKey: altcha.DeriveKeyPBKDF2(),
+	})
 	if solution == nil || solution.DerivedKey == "" {
 		t.Fatalf("no solution to %v (error: %v)", challenge, err)
 	}

@@ -23,7 +23,9 @@ var (
 const stylesheetName, iconName = "pages.css", "icon.svg"
 
 // The system's table of types is not asked: on Windows it can be wrong about scripts.
-var contentTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+var contentTypes = map[string]string{
+	".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml",
+}
 
 // assets are the files that pages link to, by name.
 type assets map[string]asset
@@ -38,7 +40,8 @@ func newAssets(files pageFiles, palette templates.Palette) assets {
 		all.put(entry.Name(), string(content))
 	}
 	// The content policy allows no inline style, so the brand's colours go into the stylesheet.
-	colors := fmt.Sprintf("\n%s\n@media (prefers-color-scheme: dark) { %s }\n\n", variables(palette.Light), variables(palette.Dark))
+	colors := fmt.Sprintf("\n%s\n@media (prefers-color-scheme: dark) { %s }\n\n",
+		variables(palette.Light), variables(palette.Dark))
 	all.put(stylesheetName, files[stylesheetName].Text+colors+files["custom.css"].Text)
 	all.put(iconName, fmt.Sprintf(icon, palette.Light.Fill, palette.Light.OnFill))
 	return all

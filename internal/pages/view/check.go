@@ -46,9 +46,12 @@ var (
 
 // checkNothingInline reports at startup the inline code that a browser would block, and report only in its console.
 func checkNothingInline(file templates.File) error {
-	text := templateComment.ReplaceAllStringFunc(file.Text, func(comment string) string { return strings.Repeat("\n", strings.Count(comment, "\n")) })
+	text := templateComment.ReplaceAllStringFunc(file.Text, func(comment string) string {
+		return strings.Repeat("\n", strings.Count(comment, "\n"))
+	})
 	if found := inlineCode.FindStringIndex(text); found != nil && strings.HasSuffix(file.Name, ".html") {
-		return file.ErrorfAt(1+strings.Count(text[:found[1]], "\n"), "the content policy blocks inline styles and scripts; put styles in pages/custom.css")
+		return file.ErrorfAt(1+strings.Count(text[:found[1]], "\n"),
+			"the content policy blocks inline styles and scripts; put styles in pages/custom.css")
 	}
 	return nil
 }
@@ -62,7 +65,8 @@ func (r *Renderer) checkPage(d document, language string, page Page) error {
 	case Signup:
 		return d.checkSignup(base+SubscribePath, page.Lists, language)
 	case Challenge:
-		return cmp.Or(d.checkFirstForm(base+page.Path, page.Fields, "solution", WaitsField), d.checkChallenge(page, base+r.assets.path("form.js")))
+		return cmp.Or(d.checkFirstForm(base+page.Path, page.Fields, "solution", WaitsField),
+			d.checkChallenge(page, base+r.assets.path("form.js")))
 	case Line:
 		return d.checkLine(base, page)
 	case Confirm:
@@ -92,7 +96,8 @@ func (d document) checkConfirm(base string, page Confirm) error {
 	if page.NeedsCode {
 		fields = []string{"code"}
 	}
-	switch err := d.checkFirstForm(base+"/api/"+string(page.Flow)+"/confirm", url.Values{"attempt": {page.AttemptID}}, fields...); {
+	switch err := d.checkFirstForm(base+"/api/"+string(page.Flow)+"/confirm",
+		url.Values{"attempt": {page.AttemptID}}, fields...); {
 	case err != nil:
 		return err
 	case d.refreshes || len(d.scripts) > 0:
@@ -119,7 +124,9 @@ func (d document) checkSignup(action string, lists []List, language string) erro
 }
 
 func (d document) checkPreferences(action string, page Preferences, language string) error {
-	leaving := map[string]url.Values{"leave?": {"action": {string(Leave)}, "list": {page.Own.Key}}, "leave all?": {"action": {string(LeaveAll)}}}
+	leaving := map[string]url.Values{
+		"leave?": {"action": {string(Leave)}, "list": {page.Own.Key}}, "leave all?": {"action": {string(LeaveAll)}},
+	}
 	if values := leaving[page.Topic()]; values != nil {
 		if err := d.checkFirstForm(action, values); err != nil {
 			return err
@@ -127,7 +134,9 @@ func (d document) checkPreferences(action string, page Preferences, language str
 	}
 	for _, f := range d.forms {
 		if f.untouched.Get("action") == string(Join) {
-			lists := slices.DeleteFunc(slices.Clone(page.Open), func(list List) bool { return list.Key != f.untouched.Get("list") })
+			lists := slices.DeleteFunc(slices.Clone(page.Open), func(list List) bool {
+				return list.Key != f.untouched.Get("list")
+			})
 			if err := cmp.Or(f.checkConsent(lists, language), d.checkWordings(lists)); err != nil {
 				return err
 			}

@@ -20,7 +20,8 @@ func (r *Renderer) parse(page string, language *locale.Language) (*template.Temp
 	base := r.site.Base
 	d := design{language, map[string]string{
 		"base": base, "language": language.Tag(),
-		"stylesheet": base + r.assets.path(stylesheetName), "icon": base + r.assets.path(iconName), "script": base + r.assets.path("form.js"),
+		"stylesheet": base + r.assets.path(stylesheetName), "icon": base + r.assets.path(iconName),
+		"script": base + r.assets.path("form.js"),
 	}}
 	functions := template.FuncMap{"t": language.HTML, "date": language.Date, "strong": strong}
 	for name, value := range d.constants {

@@ -75,7 +75,8 @@ func (s pageFiles) fileAtFault(page string) templates.File {
 // locate starts a template's error with a file that the operator can edit, even if it arose in a built-in one.
 func (s pageFiles) locate(err error, page string) error {
 	located := templates.Locate(err, s.sourcesOf(page)...)
-	if slices.ContainsFunc(s.own(), func(file templates.File) bool { return strings.HasPrefix(located.Error(), file.Path+":") }) {
+	if slices.ContainsFunc(s.own(),
+		func(file templates.File) bool { return strings.HasPrefix(located.Error(), file.Path+":") }) {
 		return located
 	}
 	return s.fileAtFault(page).Errorf("%v", located)

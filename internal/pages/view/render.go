@@ -75,7 +75,9 @@ func New(options Options) (_ *Renderer, err error) {
 	r.assets = newAssets(r.files, r.palette)
 	for _, tag := range options.Languages.Tags() {
 		for name := range r.files {
-			r.designs[designKey{name, tag}] = sync.OnceValues(func() (*template.Template, error) { return r.parse(name, options.Languages.Language(tag)) })
+			r.designs[designKey{name, tag}] = sync.OnceValues(func() (*template.Template, error) {
+				return r.parse(name, options.Languages.Language(tag))
+			})
 		}
 	}
 	if len(r.files.own()) == 0 {

@@ -20,8 +20,10 @@ const sampleID, sampleEmail = "00000000-0000-7000-8000-000000000000", "reader@ex
 var (
 	sampleTime  = time.Date(2026, time.March, 5, 14, 2, 0, 0, time.UTC)
 	sampleLists = []List{
-		{Key: "sample-notes", Name: "Release Notes", ConsentText: "Tell me when a new version is out.", Wording: "sample-1", PolicyURL: "https://example.org/privacy"},
-		{Key: "sample-events", Name: "Events", ConsentText: "Send me invitations to talks.", Wording: "sample-2", AsksFirstName: true},
+		{Key: "sample-notes", Name: "Release Notes", ConsentText: "Tell me when a new version is out.",
+			Wording: "sample-1", PolicyURL: "https://example.org/privacy"},
+		{Key: "sample-events", Name: "Events", ConsentText: "Send me invitations to talks.",
+			Wording: "sample-2", AsksFirstName: true},
 	}
 )
 
@@ -31,10 +33,14 @@ func SampleList() List { return sampleLists[0] }
 // States returns those of the readers' pages. They are about the given lists, and samples where there are fewer than two.
 func States(language *locale.Language, lists []List) []State {
 	several := slices.Concat(lists, sampleLists)[:max(2, len(lists))]
-	return slices.Concat(signupStates(language, several), confirmStates(several), invalidStates(), preferenceStates(several), []State{
-		{"trouble", Trouble{Title: language.MustText("page.one_moment"), Message: language.MustText("error.rate_limited")}},
-		{"trouble-with-detail", Trouble{language.MustText("page.trouble.failed"), language.MustText("error.bad_request"), "The body must be a JSON object or a form."}},
-	})
+	return slices.Concat(signupStates(language, several), confirmStates(several), invalidStates(),
+		preferenceStates(several), []State{
+			{"trouble", Trouble{Title: language.MustText("page.one_moment"), Message: language.MustText("error.rate_limited")}},
+			{"trouble-with-detail", Trouble{
+				language.MustText("page.trouble.failed"), language.MustText("error.bad_request"),
+				"The body must be a JSON object or a form.",
+			}},
+		})
 }
 
 func signupStates(language *locale.Language, several []List) []State {
@@ -46,12 +52,20 @@ func signupStates(language *locale.Language, several []List) []State {
 	return []State{
 		{"signup", Signup{Lists: one}},
 		{"signup-several", Signup{Lists: several}},
-		{"signup-bad-email", Signup{Lists: one, Email: "reader", Source: "sample", Problem: mistake("email", "error.email_shape")}},
-		{"signup-bad-first-name", Signup{Lists: one, Email: sampleEmail, FirstName: "Ada", Problem: mistake("first_name", "error.first_name")}},
+		{"signup-bad-email", Signup{
+			Lists: one, Email: "reader", Source: "sample", Problem: mistake("email", "error.email_shape"),
+		}},
+		{"signup-bad-first-name", Signup{
+			Lists: one, Email: sampleEmail, FirstName: "Ada", Problem: mistake("first_name", "error.first_name"),
+		}},
 		{"signup-no-consent", Signup{Lists: one, Email: sampleEmail, Problem: mistake("consent", "error.consent")}},
 		{"signup-no-list", Signup{Lists: several, Email: sampleEmail, Problem: mistake("list", "error.no_list")}},
-		{"signup-unknown-wording", Signup{Lists: one, Email: sampleEmail, Problem: mistake("form_version", "error.unknown_wording")}},
-		{"challenge", Challenge{Path: SubscribePath, Fields: url.Values{"email": {sampleEmail}, "lists": {several[0].Key, several[1].Key}}}},
+		{"signup-unknown-wording", Signup{
+			Lists: one, Email: sampleEmail, Problem: mistake("form_version", "error.unknown_wording"),
+		}},
+		{"challenge", Challenge{
+			Path: SubscribePath, Fields: url.Values{"email": {sampleEmail}, "lists": {several[0].Key, several[1].Key}},
+		}},
 		{"line", Line{Ticket: "sample"}},
 		{"line-too-early", Line{Ticket: "sample", Asked: true}},
 		{"line-ended", Line{}},
@@ -98,10 +112,14 @@ func invalidStates() (states []State) {
 		states = append(states, State{"link-" + string(why), Invalid{Flow: Newsletter, Why: why}})
 	}
 	for _, why := range []Why{Expired, Replaced} {
-		states = append(states, State{"link-" + string(why) + "-renewable", Invalid{Newsletter, why, sampleID, sampleEmail, sampleTime, ""}})
+		states = append(states, State{
+			"link-" + string(why) + "-renewable", Invalid{Newsletter, why, sampleID, sampleEmail, sampleTime, ""},
+		})
 	}
 	for _, why := range []Why{Damaged, Expired, Replaced, Cancelled, Spent, Needless} {
-		states = append(states, State{"verify-link-" + string(why), Invalid{Flow: Verify, Why: why, ReturnURL: "https://example.org/account"}})
+		states = append(states, State{
+			"verify-link-" + string(why), Invalid{Flow: Verify, Why: why, ReturnURL: "https://example.org/account"},
+		})
 	}
 	return states
 }

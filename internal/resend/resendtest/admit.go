@@ -36,7 +36,8 @@ func (f *Fake) authorize(c *call) *reply {
 	switch {
 	case header == "":
 		return new(refusal(http.StatusUnauthorized, "missing_api_key", "Missing API Key"))
-	case wellFormed && key == f.options.APIKey, wellFormed && key == f.options.SendOnlyKey && (c.route.sending || c.route.anyKey):
+	case wellFormed && key == f.options.APIKey, wellFormed && key == f.options.SendOnlyKey &&
+		(c.route.sending || c.route.anyKey):
 		return nil
 	case wellFormed && key == f.options.SendOnlyKey:
 		return new(refusal(http.StatusUnauthorized, "restricted_api_key", "This API key is restricted to only send emails"))

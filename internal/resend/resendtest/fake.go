@@ -130,7 +130,10 @@ func New(options Options) *Fake {
 }
 
 func (f *Fake) addRoutes() {
-	wrongMethod := route{handle: always(refusal(http.StatusMethodNotAllowed, "method_not_allowed", "Method is not allowed for the requested path."))}
+	wrongMethod := route{
+		handle: always(refusal(http.StatusMethodNotAllowed, "method_not_allowed",
+			"Method is not allowed for the requested path.")),
+	}
 	f.route("POST /emails", route{sending: true, handle: f.sendOne})
 	f.route("POST /emails/batch", route{sending: true, handle: f.sendBatch})
 	f.route("GET /usage", route{anyKey: true, handle: f.getUsage})

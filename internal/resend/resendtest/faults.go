@@ -84,7 +84,8 @@ func (fault Fault) meets(c *call) bool {
 		return want == "*" || want == got
 	}
 	return (fault.method == "" || fault.method == c.Method) &&
-		(fault.path == "" || slices.EqualFunc(strings.Split(fault.path, "/"), strings.Split(c.URL.EscapedPath(), "/"), sameSegment))
+		(fault.path == "" ||
+			slices.EqualFunc(strings.Split(fault.path, "/"), strings.Split(c.URL.EscapedPath(), "/"), sameSegment))
 }
 
 // WithRetryAfter adds that header to a fault that answers.

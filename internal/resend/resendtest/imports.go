@@ -136,7 +136,10 @@ func (f *Fake) importRows(job *contactImport, rows [][2]string) {
 }
 
 func (job *contactImport) describe() object {
-	read := object{"object": "contact_import", "id": job.id, "status": job.status, "created_at": restTime(job.createdAt), "completed_at": nil, "counts": job.counts}
+	read := object{
+		"object": "contact_import", "id": job.id, "status": job.status, "created_at": restTime(job.createdAt),
+		"completed_at": nil, "counts": job.counts,
+	}
 	if !job.completedAt.IsZero() {
 		read["completed_at"] = restTime(job.completedAt)
 	}

@@ -42,10 +42,12 @@ func (f *Fake) reportUsage(header http.Header) {
 func (f *Fake) spendQuota(recipients int) *reply {
 	used := f.currentUsage()
 	if quota := f.options.MonthlyQuota; quota > 0 && used.thisMonth+recipients > quota {
-		return new(refusal(http.StatusTooManyRequests, "monthly_quota_exceeded", "You have reached your monthly email sending quota."))
+		return new(refusal(http.StatusTooManyRequests, "monthly_quota_exceeded",
+			"You have reached your monthly email sending quota."))
 	}
 	if quota := f.options.DailyQuota; quota > 0 && used.today+recipients > quota {
-		return new(refusal(http.StatusTooManyRequests, "daily_quota_exceeded", "You have reached your daily email sending quota."))
+		return new(refusal(http.StatusTooManyRequests, "daily_quota_exceeded",
+			"You have reached your daily email sending quota."))
 	}
 	used.today += recipients
 	used.thisMonth += recipients

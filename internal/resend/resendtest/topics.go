@@ -52,7 +52,9 @@ func (f *Fake) listContactTopics(c *call, person *contact) reply {
 		if !saved {
 			optedIn = topic.OptInByDefault
 		}
-		items = append(items, object{"id": topic.ID, "name": "Topic", "description": nil, "subscription": subscription(optedIn)})
+		items = append(items, object{
+			"id": topic.ID, "name": "Topic", "description": nil, "subscription": subscription(optedIn),
+		})
 	}
 	return listingOf(items).page(c, shortPage)
 }

@@ -24,8 +24,9 @@ func (f *Fake) getUsage(*call) reply {
 	return jsonReply(http.StatusOK, object{
 		"object": "usage",
 		"emails": object{
-			"daily":   mails(used.today, daily, time.Date(year, month, day+1, 0, 0, 0, 0, time.UTC)),
-			"monthly": mails(used.thisMonth, cmp.Or(f.options.MonthlyQuota, ample), time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)),
+			"daily": mails(used.today, daily, time.Date(year, month, day+1, 0, 0, 0, 0, time.UTC)),
+			"monthly": mails(used.thisMonth, cmp.Or(f.options.MonthlyQuota, ample),
+				time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)),
 		},
 		"contacts":   object{"used": len(f.byAddress), "limit": cmp.Or(f.options.ContactLimit, ample)},
 		"segments":   object{"used": len(f.segments), "limit": nil},

@@ -125,7 +125,8 @@ func (f *Fake) validateRecipients(e *email) *flaw {
 			return malformedAddress("to")
 		}
 		if f.blocked[strings.ToLower(address)] || f.blocked[domainOf(address)] {
-			return invalid("Invalid `to` field. Please use our testing email address instead of domains like `%s`.", domainOf(address))
+			return invalid("Invalid `to` field. Please use our testing email address instead of domains like `%s`.",
+				domainOf(address))
 		}
 		e.recipients = append(e.recipients, address)
 	}

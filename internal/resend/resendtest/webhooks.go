@@ -73,7 +73,8 @@ func (f *Fake) WaitForWebhooks(ctx context.Context) error {
 // emit calls data at once or not at all, so that a fake without an endpoint pays nothing.
 func (f *Fake) emit(eventType, address string, data func() object) {
 	endpoint := f.webhooks.endpoint
-	if endpoint.Disabled || (endpoint.URL == "" && !endpoint.Hold) || (len(endpoint.Events) > 0 && !slices.Contains(endpoint.Events, eventType)) {
+	if endpoint.Disabled || (endpoint.URL == "" && !endpoint.Hold) ||
+		(len(endpoint.Events) > 0 && !slices.Contains(endpoint.Events, eventType)) {
 		return
 	}
 	f.webhooks.made++

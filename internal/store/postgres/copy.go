@@ -18,7 +18,9 @@ var errNotEmpty = errors.New("the PostgreSQL schema is not empty: use a new data
 
 // Fill copies the tables of a source into an empty schema, reads them back, and commits only if they
 // are the same. Until then the schema is marked store.Unfilled. progress counts each row twice.
-func (db Database) Fill(ctx context.Context, source sqlstore.Source, tables []sqlstore.TableSize, progress func(rows int)) error {
+func (db Database) Fill(
+	ctx context.Context, source sqlstore.Source, tables []sqlstore.TableSize, progress func(rows int),
+) error {
 	found, err := db.Inspect(ctx)
 	if err != nil {
 		return err
@@ -54,14 +56,17 @@ func tableNames(ctx context.Context, tx pgx.Tx) ([]string, error) {
 
 // claimUnfilled waits for another copy that is under way.
 func claimUnfilled(ctx context.Context, tx pgx.Tx) error {
-	err := tx.QueryRow(ctx, `SELECT FROM marks WHERE name = $1 AND value = $2 FOR UPDATE`, store.HomeEntry, store.Unfilled).Scan()
+	err := tx.QueryRow(ctx, `SELECT FROM marks WHERE name = $1 AND value = $2 FOR UPDATE`,
+		store.HomeEntry, store.Unfilled).Scan()
 	if errors.Is(err, pgx.ErrNoRows) {
 		return errNotEmpty
 	}
 	return err
 }
 
-func (db Database) fill(ctx context.Context, tx pgx.Tx, source sqlstore.Source, tables []sqlstore.TableSize, progress func(int)) error {
+func (db Database) fill(
+	ctx context.Context, tx pgx.Tx, source sqlstore.Source, tables []sqlstore.TableSize, progress func(int),
+) error {
 	if _, err := tx.Exec(ctx, `SET LOCAL statement_timeout = 0; `+useSchema(db.Schema)); err != nil {
 		return err
 	}
@@ -73,7 +78,8 @@ func (db Database) fill(ctx context.Context, tx pgx.Tx, source sqlstore.Source, 
 		return err
 	}
 	for _, name := range names {
-		if name != sqlstore.MigrationsTable && !slices.ContainsFunc(tables, func(table sqlstore.TableSize) bool { return table.Name == name }) {
+		if name != sqlstore.MigrationsTable &&
+			!slices.ContainsFunc(tables, func(table sqlstore.TableSize) bool { return table.Name == name }) {
 			return fmt.Errorf("SQLite has no table %s", name)
 		}
 	}

@@ -73,7 +73,9 @@ func (d *driver) Write(ctx context.Context, query sqlstore.Query) error {
 }
 
 // Transact takes two round trips, however much it loads and writes.
-func (d *driver) Transact(ctx context.Context, locks []string, loads []sqlstore.Query, decide func(time.Time) (sqlstore.Changes, error)) error {
+func (d *driver) Transact(
+	ctx context.Context, locks []string, loads []sqlstore.Query, decide func(time.Time) (sqlstore.Changes, error),
+) error {
 	conn, err := d.pool.Acquire(ctx)
 	if err != nil {
 		return classify(err)
@@ -143,7 +145,8 @@ func classify(err error) error {
 	if err == nil {
 		return nil
 	}
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.SeverityUnlocalized == "ERROR" && !isOutage(refusal.Code) {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.SeverityUnlocalized == "ERROR" &&
+		!isOutage(refusal.Code) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", store.ErrUnavailable, err)

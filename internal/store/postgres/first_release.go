@@ -86,7 +86,8 @@ func moveFirstRelease(ctx context.Context, tx *sql.Tx, from, to string) error {
 // the binary. A type holds no data, and takes the name of the table that the release would make first.
 func blockFirstRelease(ctx context.Context, tx *sql.Tx, from, to string) error {
 	var mayCreate bool
-	if err := tx.QueryRowContext(ctx, `SELECT has_schema_privilege($1, 'CREATE')`, from).Scan(&mayCreate); err != nil || !mayCreate {
+	if err := tx.QueryRowContext(ctx, `SELECT has_schema_privilege($1, 'CREATE')`,
+		from).Scan(&mayCreate); err != nil || !mayCreate {
 		return err
 	}
 	_, err := tx.ExecContext(ctx, fmt.Sprintf(`CREATE TYPE %[1]s AS ENUM ();

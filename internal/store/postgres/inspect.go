@@ -93,8 +93,9 @@ func (db Database) findObstacle(ctx context.Context, tx *sql.Tx, found inspectio
 			WHERE nspname = $1 AND relname = ANY($2) AND relname <> $3 ORDER BY 1`, db.Schema, ownTables, sqlstore.MigrationsTable)
 		if err != nil || len(taken) > 0 {
 			return &sqlstore.Obstacle{
-				Cause: fmt.Sprintf("The schema %s has tables that are not Assent's under names that it needs: %s.", db.Schema, strings.Join(taken, ", ")),
-				Fix:   "Give Assent a schema of its own in ASSENT_DATABASE_SCHEMA.",
+				Cause: fmt.Sprintf("The schema %s has tables that are not Assent's under names that it needs: %s.",
+					db.Schema, strings.Join(taken, ", ")),
+				Fix: "Give Assent a schema of its own in ASSENT_DATABASE_SCHEMA.",
 			}, err
 		}
 	}

@@ -58,7 +58,8 @@ func (db Database) Open(ctx context.Context) (*sqlstore.Store, error) {
 	}
 	d := &driver{pool: pool, schema: &schema{name: db.Schema}}
 	// An empty transaction sets the clock.
-	if err := d.Transact(ctx, nil, nil, func(time.Time) (sqlstore.Changes, error) { return sqlstore.Changes{}, nil }); err != nil {
+	if err := d.Transact(ctx, nil, nil,
+		func(time.Time) (sqlstore.Changes, error) { return sqlstore.Changes{}, nil }); err != nil {
 		pool.Close()
 		return nil, err
 	}

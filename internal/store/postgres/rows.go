@@ -42,7 +42,8 @@ func statement(shape *sqlstore.Shape, types []string) string {
 	}
 	// This says nothing new, but bounds a plan that starts from the table.
 	keys = append(keys, fmt.Sprintf("%s.%s = ANY($1::%s[])", shape.Table, shape.Columns[0], types[0]))
-	return fmt.Sprintf("UPDATE %s SET %s FROM (%s) AS given WHERE %s", shape.Table, strings.Join(assignments, ", "), given, strings.Join(keys, " AND "))
+	return fmt.Sprintf("UPDATE %s SET %s FROM (%s) AS given WHERE %s", shape.Table,
+		strings.Join(assignments, ", "), given, strings.Join(keys, " AND "))
 }
 
 // array returns one column of all rows, and the type of its elements.
@@ -59,9 +60,13 @@ func array(rows [][]any, column int) (values any, sqlType string) {
 	case *[]byte:
 		return gather(rows, column, func(b []byte) []byte { return b }), "bytea"
 	case *time.Time:
-		return gather(rows, column, func(t time.Time) pgtype.Timestamptz { return pgtype.Timestamptz{Time: t, Valid: !t.IsZero()} }), "timestamptz"
+		return gather(rows, column, func(t time.Time) pgtype.Timestamptz {
+			return pgtype.Timestamptz{Time: t, Valid: !t.IsZero()}
+		}), "timestamptz"
 	case *uuid.UUID:
-		return gather(rows, column, func(id uuid.UUID) pgtype.UUID { return pgtype.UUID{Bytes: id, Valid: id != uuid.Nil} }), "uuid"
+		return gather(rows, column, func(id uuid.UUID) pgtype.UUID {
+			return pgtype.UUID{Bytes: id, Valid: id != uuid.Nil}
+		}), "uuid"
 	default:
 		panic(fmt.Sprintf("no column type for a %T field", field))
 	}

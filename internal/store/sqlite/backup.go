@@ -55,7 +55,8 @@ func MarkRestored(ctx context.Context, path string) error {
 }
 
 func withFile(path string, use func(*sql.DB) error) error {
-	db, err := sql.Open("sqlite", fileURI(path)+"?mode=rw&_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)")
+	db, err := sql.Open("sqlite",
+		fileURI(path)+"?mode=rw&_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)")
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,8 @@ type driver struct {
 
 func (d *driver) Dialect() sqlstore.Dialect {
 	return sqlstore.Dialect{
-		InTexts: `IN (SELECT value FROM json_each(%s))`, InBytes: `IN (SELECT unhex(value, '-') FROM json_each(%s))`, InQuery: `IN (%s)`,
+		InTexts: `IN (SELECT value FROM json_each(%s))`, InBytes: `IN (SELECT unhex(value, '-') FROM json_each(%s))`,
+		InQuery:  `IN (%s)`,
 		LeftJoin: `LEFT JOIN %s ON %s`,
 		// A copy of a file is the same file, so a backup has to say what it is.
 		Home:         `'sqlite'`,
@@ -41,7 +42,8 @@ func (d *driver) Dialect() sqlstore.Dialect {
 func (d *driver) Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
 func (d *driver) Close() error {
-	return errors.Join(d.checkpoints.close(), d.reader.close(), d.readerPool.Close(), d.writer.close(), d.writerConn.Close(), d.writerPool.Close())
+	return errors.Join(d.checkpoints.close(), d.reader.close(), d.readerPool.Close(),
+		d.writer.close(), d.writerConn.Close(), d.writerPool.Close())
 }
 
 func (d *driver) Read(ctx context.Context, query sqlstore.Query) error {
@@ -56,7 +58,9 @@ func (d *driver) Write(ctx context.Context, query sqlstore.Query) error {
 }
 
 // Transact needs no locks of its own: there is one writer.
-func (d *driver) Transact(ctx context.Context, _ []string, loads []sqlstore.Query, decide func(time.Time) (sqlstore.Changes, error)) error {
+func (d *driver) Transact(
+	ctx context.Context, _ []string, loads []sqlstore.Query, decide func(time.Time) (sqlstore.Changes, error),
+) error {
 	return d.inTransaction(ctx, func() error {
 		if err := d.runAll(loads); err != nil {
 			return err

@@ -39,7 +39,8 @@ func statement(shape *sqlstore.Shape) string {
 	for i, column := range shape.Columns {
 		pairs[i] = column + " = ?"
 	}
-	return fmt.Sprintf("UPDATE %s SET %s WHERE %s", shape.Table, strings.Join(pairs[shape.Keys:], ", "), strings.Join(pairs[:shape.Keys], " AND "))
+	return fmt.Sprintf("UPDATE %s SET %s WHERE %s", shape.Table, strings.Join(pairs[shape.Keys:], ", "),
+		strings.Join(pairs[:shape.Keys], " AND "))
 }
 
 // value is what a field is stored as.

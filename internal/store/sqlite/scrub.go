@@ -50,7 +50,9 @@ func (d *driver) Scrub(ctx context.Context) error {
 		return err
 	}
 	// An erasure that came meanwhile has changed the value, and so gets a scrub of its own.
-	return d.Write(ctx, sqlstore.Query{SQL: `DELETE FROM marks WHERE name = $1 AND value = $2`, Args: []any{store.ScrubEntry, request}})
+	return d.Write(ctx, sqlstore.Query{
+		SQL: `DELETE FROM marks WHERE name = $1 AND value = $2`, Args: []any{store.ScrubEntry, request},
+	})
 }
 
 // cleanPages removes the copies of deleted rows. secure_delete zeroes a row where it is, but about one row
@@ -89,7 +91,8 @@ func (d *driver) emptyLog(ctx context.Context) error {
 	d.writing <- struct{}{}
 	defer func() { <-d.writing }()
 	var busy bool
-	if err := d.checkpoints.pool.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int), new(int)); err != nil {
+	if err := d.checkpoints.pool.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy,
+		new(int), new(int)); err != nil {
 		return classify(err)
 	}
 	if busy {

@@ -13,7 +13,8 @@ import (
 // Stats implements store.AdminQueries.
 func (s *Store) Stats(ctx context.Context, since time.Time) ([]*store.Stat, error) {
 	selectStats := `SELECT ` + stats.selected + ` FROM stats `
-	return stats.all(ctx, s.driver.Read, selectStats+`WHERE day = $1 UNION ALL `+selectStats+`WHERE day >= $2 AND day <> $1`, store.Always, since)
+	return stats.all(ctx, s.driver.Read, selectStats+`WHERE day = $1 UNION ALL `+selectStats+`WHERE day >= $2 AND day <> $1`,
+		store.Always, since)
 }
 
 // Actions implements store.AdminQueries.
@@ -22,7 +23,8 @@ func (s *Store) Actions(ctx context.Context, subscriberID uuid.UUID, limit int) 
 	if subscriberID == uuid.Nil {
 		return actions.all(ctx, s.driver.Read, selectActions+`ORDER BY id DESC LIMIT $1`, limit)
 	}
-	return actions.all(ctx, s.driver.Read, selectActions+`WHERE subscriber_id = $2 ORDER BY id DESC LIMIT $1`, limit, subscriberID)
+	return actions.all(ctx, s.driver.Read, selectActions+`WHERE subscriber_id = $2 ORDER BY id DESC LIMIT $1`,
+		limit, subscriberID)
 }
 
 // Jobs implements store.AdminQueries.

@@ -24,7 +24,9 @@ func (s *Store) SubscribersDatedAfter(ctx context.Context, latest time.Time) ([]
 
 // Redate implements store.Redater.
 func (s *Store) Redate(ctx context.Context, r store.Redating) error {
-	err := s.driver.Write(ctx, Query{SQL: `UPDATE kept_suppressions SET lifted_at = NULL WHERE lifted_at > $1`, Args: []any{r.LatestMade}})
+	err := s.driver.Write(ctx, Query{
+		SQL: `UPDATE kept_suppressions SET lifted_at = NULL WHERE lifted_at > $1`, Args: []any{r.LatestMade},
+	})
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,9 @@ func (s *Store) ExportSubscribers(ctx context.Context, page store.Page, visit fu
 }
 
 // ExportLedger implements store.Exporter.
-func (s *Store) ExportLedger(ctx context.Context, afterSubscriber uuid.UUID, afterPosition, limit int, visit func(*consent.Event, string)) error {
+func (s *Store) ExportLedger(
+	ctx context.Context, afterSubscriber uuid.UUID, afterPosition, limit int, visit func(*consent.Event, string),
+) error {
 	var event consent.Event
 	var email string
 	cells := append(ledger.cells(&event), cellsOf(&email)...)

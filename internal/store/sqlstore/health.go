@@ -25,7 +25,9 @@ func (d *watchedDriver) Write(ctx context.Context, query Query) error {
 	return d.watch(ctx, d.Driver.Write(ctx, query))
 }
 
-func (d *watchedDriver) Transact(ctx context.Context, locks []string, loads []Query, decide func(time.Time) (Changes, error)) error {
+func (d *watchedDriver) Transact(
+	ctx context.Context, locks []string, loads []Query, decide func(time.Time) (Changes, error),
+) error {
 	return d.watch(ctx, d.Driver.Transact(ctx, locks, loads, decide))
 }
 

@@ -61,8 +61,9 @@ func (m Migrations) Inspect(ctx context.Context, db Querier, hasTable, home stri
 	}
 	if found.Version > found.Known {
 		found.Obstacle = &Obstacle{
-			Cause: fmt.Sprintf("The database has schema version %d, and this Assent knows only %d.", found.Version, found.Known),
-			Fix:   "A newer Assent has upgraded it, so run a newer one.",
+			Cause: fmt.Sprintf("The database has schema version %d, and this Assent knows only %d.",
+				found.Version, found.Known),
+			Fix: "A newer Assent has upgraded it, so run a newer one.",
 		}
 	}
 	err = db.QueryRowContext(ctx, `SELECT (SELECT wrapped FROM data_key), coalesce((SELECT value FROM marks WHERE name = $1), ''),

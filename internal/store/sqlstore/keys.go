@@ -26,10 +26,13 @@ func (s *Store) AllKeys(ctx context.Context) ([]*access.Key, error) {
 
 // LiveKeys implements store.Keys.
 func (s *Store) LiveKeys(ctx context.Context, digests [][]byte) ([]*access.Key, error) {
-	return apiKeys.all(ctx, s.driver.Read, selectKeys+`WHERE digest `+fmt.Sprintf(s.driver.Dialect().InBytes, "$1")+` AND revoked_at IS NULL`, digests)
+	return apiKeys.all(ctx, s.driver.Read,
+		selectKeys+`WHERE digest `+fmt.Sprintf(s.driver.Dialect().InBytes, "$1")+` AND revoked_at IS NULL`, digests)
 }
 
 // RevokeKey implements store.Keys.
 func (s *Store) RevokeKey(ctx context.Context, id uuid.UUID, now time.Time) error {
-	return s.driver.Write(ctx, Query{SQL: `UPDATE api_keys SET revoked_at = coalesce(revoked_at, $2) WHERE id = $1`, Args: []any{id, now}})
+	return s.driver.Write(ctx, Query{
+		SQL: `UPDATE api_keys SET revoked_at = coalesce(revoked_at, $2) WHERE id = $1`, Args: []any{id, now},
+	})
 }

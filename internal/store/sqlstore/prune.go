@@ -23,8 +23,11 @@ func (s *Store) PrunableAttempts(ctx context.Context, from, until time.Time, lim
 	return s.attemptsByDeadline(ctx, outside(attempt.Evidence), from, until, limit)
 }
 
-func (s *Store) attemptsByDeadline(ctx context.Context, where string, from, until time.Time, limit int) ([]*attempt.Attempt, error) {
-	return attempts.all(ctx, s.driver.Read, selectAttempts+`WHERE expires_at BETWEEN $1 AND $2 AND `+where+` ORDER BY expires_at LIMIT $3`, from, until, limit)
+func (s *Store) attemptsByDeadline(
+	ctx context.Context, where string, from, until time.Time, limit int,
+) ([]*attempt.Attempt, error) {
+	return attempts.all(ctx, s.driver.Read,
+		selectAttempts+`WHERE expires_at BETWEEN $1 AND $2 AND `+where+` ORDER BY expires_at LIMIT $3`, from, until, limit)
 }
 
 // outside is the condition for the attempts that a filter does not describe.
@@ -61,7 +64,8 @@ func (s *Store) Prune(ctx context.Context, now, cutoff time.Time, limit int) (mo
 	} {
 		deleted := 0
 		err := s.driver.Write(ctx, Query{
-			SQL:  `DELETE FROM ` + old.table + ` WHERE ` + old.key + ` ` + fmt.Sprintf(s.driver.Dialect().InQuery, old.keys) + ` RETURNING 1`,
+			SQL: `DELETE FROM ` + old.table + ` WHERE ` + old.key + ` ` +
+				fmt.Sprintf(s.driver.Dialect().InQuery, old.keys) + ` RETURNING 1`,
 			Args: []any{old.before, limit},
 			Row:  func(Scan) error { deleted++; return nil },
 		})

@@ -21,7 +21,8 @@ func newQueueStatements(d Dialect) queueStatements {
 	}
 	const due = `state = 'ready' AND kind = $4 AND run_at BETWEEN $5 AND $6`
 	paused := `SELECT id FROM jobs WHERE paused_sender = $1 LIMIT $2 ` + d.SkipLocked
-	held := `SELECT id FROM jobs WHERE id ` + fmt.Sprintf(d.InBytes, "$2") + ` AND lease ` + fmt.Sprintf(d.InBytes, "$3") + ` ` + d.SkipLocked
+	held := `SELECT id FROM jobs WHERE id ` + fmt.Sprintf(d.InBytes, "$2") + ` AND lease ` +
+		fmt.Sprintf(d.InBytes, "$3") + ` ` + d.SkipLocked
 	dead := `SELECT id FROM jobs WHERE state <> 'ready' AND state = 'dead' AND kind = $1 ` + d.SkipLocked
 	return queueStatements{
 		claim:        claim(due + ` ORDER BY run_at`),
@@ -83,8 +84,9 @@ func (s *Store) Requeue(ctx context.Context, kind store.JobKind, now time.Time) 
 	return s.driver.Write(ctx, Query{SQL: s.queue.revive, Args: []any{string(kind), now}})
 }
 
-// erasingMail deletes the mail jobs whose IDs a query selects. A batch holds its members' addresses, so one
-// that has any of these jobs is deleted too. Its other members go again when it would have, and their outcome is unknown if its was.
+// erasingMail deletes the mail jobs whose IDs a query selects.
+// A batch holds its members' addresses, so one that has any of these jobs is deleted too.
+// Its other members go again when it would have, and their outcome is unknown if its was.
 func (s *Store) erasingMail(selectIDs string, args ...any) []Query {
 	in := func(query string) string { return fmt.Sprintf(s.driver.Dialect().InQuery, query) }
 	erased := in(selectIDs)

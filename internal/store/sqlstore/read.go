@@ -37,7 +37,8 @@ func (s *Store) AttemptsOfUser(ctx context.Context, userID string, page store.Pa
 
 // AttemptsOfAddress implements store.Reader.
 func (s *Store) AttemptsOfAddress(ctx context.Context, a address.Address) ([]*attempt.Attempt, error) {
-	return attempts.all(ctx, s.driver.Read, selectAttempts+`WHERE mailbox = $1 AND address_key = $2 ORDER BY created_at`, a.Mailbox(), a.Key)
+	return attempts.all(ctx, s.driver.Read, selectAttempts+`WHERE mailbox = $1 AND address_key = $2 ORDER BY created_at`,
+		a.Mailbox(), a.Key)
 }
 
 // SignupsOfAddress implements store.Reader.
@@ -79,7 +80,9 @@ func (s *Store) attemptsAmong(where, pick string) string {
 }
 
 // LiveAttemptsOfAddress implements store.Reader. The coalesce keeps the planner from the index of deadlines.
-func (s *Store) LiveAttemptsOfAddress(ctx context.Context, a address.Address, flow attempt.Flow, now time.Time) ([]*attempt.Attempt, error) {
+func (s *Store) LiveAttemptsOfAddress(
+	ctx context.Context, a address.Address, flow attempt.Flow, now time.Time,
+) ([]*attempt.Attempt, error) {
 	return attempts.all(ctx, s.driver.Read, selectAttempts+`
 		WHERE mailbox = $1 AND address_key = $2 AND flow = $3 AND status <> 'expired' AND coalesce(expires_at, $4) > $4`,
 		a.Mailbox(), a.Key, string(flow), now)
@@ -108,8 +111,11 @@ func (s *Store) SubscribersByKey(ctx context.Context, keys []string) (map[string
 }
 
 // Subscribers implements store.Reader.
-func (s *Store) Subscribers(ctx context.Context, filter store.SubscriberFilter, page store.Page) ([]*consent.Subscriber, error) {
-	ids, args := `SELECT id FROM subscribers WHERE id > $1 AND id < $3 ORDER BY id LIMIT $2`, []any{page.After, page.Limit, store.FirstTestID}
+func (s *Store) Subscribers(
+	ctx context.Context, filter store.SubscriberFilter, page store.Page,
+) ([]*consent.Subscriber, error) {
+	ids, args := `SELECT id FROM subscribers WHERE id > $1 AND id < $3 ORDER BY id LIMIT $2`,
+		[]any{page.After, page.Limit, store.FirstTestID}
 	if filter != (store.SubscriberFilter{}) {
 		ids = `SELECT DISTINCT subscriber_id FROM subscriptions WHERE subscriber_id > $1 AND subscriber_id < $3
 			AND ($4 = '' OR list = $4) AND ($5 = '' OR status = $5) ORDER BY subscriber_id LIMIT $2`
@@ -126,7 +132,9 @@ func (s *Store) SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consen
 func (s *Store) subscribersWithIDs(ctx context.Context, among string, args ...any) ([]*consent.Subscriber, error) {
 	found := map[string]*consent.Subscriber{}
 	err := s.driver.Read(ctx, subscribersInto(found, s.loads.selectSubscribers+`WHERE subscribers.id `+among, args...))
-	return slices.SortedFunc(maps.Values(found), func(a, b *consent.Subscriber) int { return bytes.Compare(a.ID[:], b.ID[:]) }), err
+	return slices.SortedFunc(maps.Values(found), func(a, b *consent.Subscriber) int {
+		return bytes.Compare(a.ID[:], b.ID[:])
+	}), err
 }
 
 // subscribersInto gathers the rows of selectSubscribers by address key, with
@@ -146,9 +154,10 @@ func subscribersInto(found map[string]*consent.Subscriber, sql string, args ...a
 			found[subscriber.Address.Key] = owner
 		}
 		if subscription.List != "" {
-			at, _ := slices.BinarySearchFunc(owner.Subscriptions, subscription.List, func(held *consent.Subscription, list string) int {
-				return strings.Compare(held.List, list)
-			})
+			at, _ := slices.BinarySearchFunc(owner.Subscriptions, subscription.List,
+				func(held *consent.Subscription, list string) int {
+					return strings.Compare(held.List, list)
+				})
 			owner.Subscriptions = slices.Insert(owner.Subscriptions, at, new(subscription))
 		}
 		return nil
@@ -168,7 +177,9 @@ func (s *Store) Ledger(ctx context.Context, subscriberID uuid.UUID, afterPositio
 }
 
 // Events implements store.Reader.
-func (s *Store) Events(ctx context.Context, subscriberID uuid.UUID, kind store.EventType, page store.Page) ([]*store.Event, error) {
+func (s *Store) Events(
+	ctx context.Context, subscriberID uuid.UUID, kind store.EventType, page store.Page,
+) ([]*store.Event, error) {
 	return events.all(ctx, s.driver.Read, `SELECT `+events.selected+` FROM events
 		WHERE subscriber_id = $1 AND type = $2 AND id > $3 ORDER BY id LIMIT $4`, subscriberID, string(kind), page.After, page.Limit)
 }

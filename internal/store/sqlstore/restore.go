@@ -7,7 +7,8 @@ import (
 
 // Sequenced is a driver that numbers the feed from a sequence, and not from its last row.
 type Sequenced interface {
-	// SkipFeedTo makes sure that later changes get higher numbers. No other transaction can append from then until its own ends.
+	// SkipFeedTo makes sure that later changes get higher numbers.
+	// No other transaction can append from then until its own ends.
 	SkipFeedTo(seq int) []Query
 }
 

@@ -148,13 +148,14 @@ var feed = newTable("feed", "", []column[store.Change]{
 	{"occurred_at", fixed, func(c *store.Change) any { return &c.OccurredAt }},
 })
 
-var stats = newTable("stats", "ON CONFLICT (day, step, list, source) DO UPDATE SET count = stats.count + excluded.count", []column[store.Stat]{
-	{"day", key, func(s *store.Stat) any { return &s.Day }},
-	{"step", key, func(s *store.Stat) any { return (*string)(&s.Step) }},
-	{"list", key, func(s *store.Stat) any { return &s.List }},
-	{"source", key, func(s *store.Stat) any { return &s.Source }},
-	{"count", fixed, func(s *store.Stat) any { return &s.Count }},
-})
+var stats = newTable("stats", "ON CONFLICT (day, step, list, source) DO UPDATE SET count = stats.count + excluded.count",
+	[]column[store.Stat]{
+		{"day", key, func(s *store.Stat) any { return &s.Day }},
+		{"step", key, func(s *store.Stat) any { return (*string)(&s.Step) }},
+		{"list", key, func(s *store.Stat) any { return &s.List }},
+		{"source", key, func(s *store.Stat) any { return &s.Source }},
+		{"count", fixed, func(s *store.Stat) any { return &s.Count }},
+	})
 
 var apiKeys = newTable("api_keys", "", []column[access.Key]{
 	{"id", key, func(k *access.Key) any { return &k.ID }},

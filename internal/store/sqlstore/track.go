@@ -24,7 +24,8 @@ func track[T any](t *table[T], records iter.Seq[*T]) tracked {
 		for record := range records {
 			if before, wasLoaded := loaded[record]; !wasLoaded {
 				added = append(added, record)
-			} else if differing := t.update.needed(0, func(c column[T]) bool { return !sameValue(c.field(before), c.field(record)) }); differing != 0 {
+			} else if differing := t.update.needed(0,
+				func(c column[T]) bool { return !sameValue(c.field(before), c.field(record)) }); differing != 0 {
 				changed, columns = append(changed, record), columns|differing
 			}
 		}

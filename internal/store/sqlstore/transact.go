@@ -181,7 +181,10 @@ func (t *transaction) changes() (changes Changes) {
 	changes.add(inserts(userAddresses, t.state.UserAddresses))
 	changes.add(inserts(actions, t.state.Actions))
 	// In turn, the feed is numbered in the order of commits, and no two transactions wait for each other's statistics.
-	changes.InTurn = slices.DeleteFunc([]Rows{inserts(feed, t.state.Feed), inserts(stats, t.state.Stats)}, func(rows Rows) bool { return len(rows.Fields) == 0 })
+	changes.InTurn = slices.DeleteFunc([]Rows{inserts(feed, t.state.Feed), inserts(stats, t.state.Stats)},
+		func(rows Rows) bool {
+			return len(rows.Fields) == 0
+		})
 	return changes
 }
 

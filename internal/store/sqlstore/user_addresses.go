@@ -26,7 +26,8 @@ var selectUserAddresses = `SELECT ` + userAddresses.selected + ` FROM user_addre
 
 // AddressesOfUser implements store.Eraser.
 func (s *Store) AddressesOfUser(ctx context.Context, userID string, page store.Page) ([]*store.UserAddress, error) {
-	return userAddresses.all(ctx, s.driver.Read, pageOf(selectUserAddresses+`WHERE user_id = $3`), page.After, page.Limit, userID)
+	return userAddresses.all(ctx, s.driver.Read, pageOf(selectUserAddresses+`WHERE user_id = $3`),
+		page.After, page.Limit, userID)
 }
 
 // UsersOfAddresses implements store.Eraser.

@@ -114,7 +114,8 @@ func (p *dateParts) assemble(m Date, year, month, day int, zone *time.Location) 
 		zone = p.zone
 	}
 	lastDay := time.Date(year, time.Month(month+1), 0, 0, 0, 0, 0, time.UTC).Day()
-	if year < 1971 || year > 2200 || month < 1 || month > 12 || day < 1 || day > lastDay || clock[0] > 23 || clock[1] > 59 || clock[2] > 60 {
+	if year < 1971 || year > 2200 || month < 1 || month > 12 || day < 1 || day > lastDay ||
+		clock[0] > 23 || clock[1] > 59 || clock[2] > 60 {
 		return Date{}, ErrNotADate
 	}
 	m.At = time.Date(year, time.Month(month), day, clock[0], clock[1], clock[2], 0, zone).UTC()

@@ -10,8 +10,10 @@ import (
 var months = func() map[string]int {
 	numbers := map[string]int{}
 	for i, names := range []string{
-		"jan january januar janv janvier ene enero", "feb february februar fev fevr fevrier febrero", "mar march marz mrz mars marzo",
-		"apr april avr avril abr abril", "may mai mayo", "jun june juni juin junio", "jul july juli juil juillet julio", "aug august aout ago agosto",
+		"jan january januar janv janvier ene enero", "feb february februar fev fevr fevrier febrero",
+		"mar march marz mrz mars marzo",
+		"apr april avr avril abr abril", "may mai mayo", "jun june juni juin junio",
+		"jul july juli juil juillet julio", "aug august aout ago agosto",
 		"sep sept september septembre septiembre", "oct october okt oktober octobre octubre", "nov november novembre noviembre",
 		"dec december dez dezember decembre dic diciembre",
 	} {
@@ -44,7 +46,8 @@ func split(text string, local *time.Location) (p dateParts, ok bool) {
 			token, text = cutWhile(text, isDigit)
 			n, _ := strconv.Atoi(token)
 			switch {
-			case strings.HasPrefix(text, ":") || len(p.clock) > 0 && len(p.clock) < 3 && len(token) <= 2 && (zoneNamed || p.zone == nil):
+			case strings.HasPrefix(text, ":") || len(p.clock) > 0 && len(p.clock) < 3 &&
+				len(token) <= 2 && (zoneNamed || p.zone == nil):
 				p.clock = append(p.clock, n)
 				if len(p.clock) == 3 && strings.HasPrefix(text, ".") {
 					_, text = cutWhile(text[1:], isDigit)

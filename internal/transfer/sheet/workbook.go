@@ -158,7 +158,9 @@ func writeCopy(path string, file File) error {
 }
 
 // store copies a sheet's rows, and counts those that are not empty.
-func (u *unpacking) store(s *Sheet, book *excelize.File, name string, styles map[int]string, found contents) (count int, err error) {
+func (u *unpacking) store(
+	s *Sheet, book *excelize.File, name string, styles map[int]string, found contents,
+) (count int, err error) {
 	marks, err := newMarks(book, name, styles, found)
 	if err != nil {
 		return 0, damagedWorkbook(err)
