@@ -55,9 +55,10 @@ var Bugs = []Bug{
 	},
 	{
 		Name: "opt-out-leaves-links-alive", Breaks: check.Consent, Setup: "sqlite-smtp", Faults: []string{"webhooks-twice"},
-		File: "internal/txn/subscribers.go",
-		Old:  `tx.EndSignups(cancelled, attempt.Cancelled)`,
-		New:  `_ = cancelled`,
+		// The signup must also stay open, since a link that is merely not cancelled still gives no consent.
+		File: "internal/consent/ledger.go",
+		Old:  `cancelled = append(cancelled, subscription.OpenSignup)`,
+		New:  `defer func(open uuid.UUID) { subscription.OpenSignup = open }(subscription.OpenSignup)`,
 	},
 	{
 		Name: "token-works-twice", Breaks: check.Once, Setup: "sqlite-smtp", Faults: []string{"webhooks-twice"},
