@@ -1,12 +1,9 @@
 package delivery
 
 import (
-	"cmp"
 	"log/slog"
-	"maps"
 	netmail "net/mail"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/assent-mail/assent/internal/attempt"
@@ -30,9 +27,6 @@ type Mailer struct {
 	// Lists are by key.
 	Lists map[string]List
 	Log   *slog.Logger
-
-	// senders maps a list's key to the name of the setting that holds its own from address.
-	senders map[string]string
 }
 
 // List is how a list's mail differs from the site's. Each field may be empty.
@@ -50,22 +44,27 @@ func (m *Mailer) worker(kind store.JobKind, running, inHand int, sources ...outb
 
 // providerWorker is the worker for the mail of real readers.
 func (m *Mailer) providerWorker(running, inHand int, sources ...outbox.Source) *outbox.Worker {
-	// Lists with the same address are paused together, under the name of the first.
-	byAddress := map[string]string{}
-	m.senders = map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(m.Lists)) {
-		if from := m.Lists[key].From.Address; from != "" {
-			byAddress[from] = cmp.Or(byAddress[from], "the from of list "+key)
-			m.senders[key] = byAddress[from]
-		}
-	}
 	worker := m.worker(store.MailJob, running, inHand, sources...)
 	worker.PausesSenders = true
 	m.Jobs.Attempts.WatchMailer(worker.Status)
 	return worker
 }
 
-func (m *Mailer) senderOf(list string) string { return cmp.Or(m.senders[list], "ASSENT_FROM") }
+// senderOf names the setting that holds a list's from address.
+// Lists with the same address are paused together, under the name of the first.
+func (m *Mailer) senderOf(list string) string {
+	from := m.Lists[list].From.Address
+	if from == "" {
+		return "ASSENT_FROM"
+	}
+	first := list
+	for key, other := range m.Lists {
+		if other.From.Address == from {
+			first = min(first, key)
+		}
+	}
+	return "the from of list " + first
+}
 
 // sendingList returns the list whose from address an attempt's mail uses:
 // the first list of a signup, and none for a verification.
