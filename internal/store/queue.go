@@ -83,6 +83,11 @@ type Job struct {
 	PausedSender string
 }
 
+// NewJob returns a job that is ready to run now.
+func NewJob(id uuid.UUID, kind JobKind, now time.Time) *Job {
+	return &Job{ID: id, Kind: kind, CreatedAt: now, State: Ready, RunAt: now}
+}
+
 // IsDead reports whether the job waits for the operator.
 func (j *Job) IsDead() bool { return j.State == Dead }
 

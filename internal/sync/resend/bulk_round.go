@@ -91,9 +91,7 @@ func (c *Contacts) queueBulkRound(ctx context.Context) error {
 	return c.Commits.Do(ctx, bulkScope(), func(tx *txn.Tx) {
 		if tx.Job(bulkJobID) == nil {
 			*txn.Entry[bulkRound](tx, bulkEntry) = bulkRound{Cutoff: tx.Now.Add(-importQuietTime), LastJob: newest[0].ID}
-			tx.QueueJob(&store.Job{
-				ID: bulkJobID, Kind: store.BulkJob, CreatedAt: tx.Now, State: store.Ready, RunAt: tx.Now,
-			})
+			tx.QueueJob(store.NewJob(bulkJobID, store.BulkJob, tx.Now))
 		}
 	})
 }

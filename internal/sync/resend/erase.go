@@ -60,11 +60,10 @@ func (c *Contacts) queueErasure(tx *txn.Tx, id uuid.UUID, wanted contactErasure)
 		tx.DeleteJob(id)
 	}
 	wanted.Refs = slices.Compact(slices.Sorted(slices.Values(wanted.Refs)))
-	payload, _ := c.Keys.SealJSON(txn.PayloadPurpose(id), wanted) // Texts and a time cannot fail.
-	tx.QueueJob(&store.Job{
-		ID: id, Kind: store.EraseContactJob, SubjectID: id, Payload: payload,
-		CreatedAt: tx.Now, State: store.Ready, RunAt: tx.Now,
-	})
+	job := store.NewJob(id, store.EraseContactJob, tx.Now)
+	job.SubjectID = id
+	job.Payload, _ = c.Keys.SealJSON(txn.PayloadPurpose(id), wanted) // Texts and a time cannot fail.
+	tx.QueueJob(job)
 }
 
 func (c *Contacts) openErasure(job *store.Job) (wanted contactErasure, err error) {

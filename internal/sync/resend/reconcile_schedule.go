@@ -84,9 +84,7 @@ func (r *Reconciliation) runIfDue(ctx context.Context, interval time.Duration) o
 // queueReconciliation makes sure that the job exists, and has it run soon to see whether anything is due.
 func queueReconciliation(tx *txn.Tx) {
 	if job := tx.Job(reconcileJobID); job == nil {
-		tx.QueueJob(&store.Job{
-			ID: reconcileJobID, Kind: store.ReconcileJob, CreatedAt: tx.Now, State: store.Ready, RunAt: tx.Now,
-		})
+		tx.QueueJob(store.NewJob(reconcileJobID, store.ReconcileJob, tx.Now))
 	} else if job.Lease == uuid.Nil {
 		job.State, job.RunAt = store.Ready, tx.Now
 	}
