@@ -66,7 +66,7 @@ func (s *Resend) Listen() error {
 // Refuse closes the port and every connection.
 func (s *Resend) Refuse() { s.server.Close() }
 
-// Leave opts out on Resend's own page, of all lists if list is empty. It reports whether there is such a contact.
+// Leave opts out on Resend's own page, of all lists if list is empty. It reports whether that changed anything.
 func (s *Resend) Leave(address, list string) bool {
 	if list == "" {
 		return s.Unsubscribe(address)

@@ -169,16 +169,21 @@ func (r *reader) leaveAtAssent(list string) {
 	r.optOuts = append(r.optOuts, &optOut{at: time.Now(), where: atAssent, list: list})
 }
 
+// actAtResend notes an opt-out only if it changes something there.
 func (r *reader) actAtResend(address string, p place) {
 	fake := r.w.fake
 	left := &optOut{at: time.Now(), contact: address}
 	switch roll := r.whim.IntN(100); {
 	case roll < 35 && p.topic != "":
 		left.where, left.list = byTopic, p.list
-		fake.LeaveTopic(address, p.topic)
+		if !fake.LeaveTopic(address, p.topic) {
+			return
+		}
 	case roll < 55:
 		left.where = byFlag
-		fake.Unsubscribe(address)
+		if !fake.Unsubscribe(address) {
+			return
+		}
 	case roll < 65:
 		left.where = byDeletion
 		if fake.DeleteContact(address); address == r.oldContact {
