@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/field"
 )
 
 // Flow is what an attempt is for.
@@ -82,6 +83,10 @@ type Request struct {
 	Lists     []Wording
 	Source    string
 	FirstName string
+	Fields    field.Values
+	Offers    Offers
+	// MovedFrom is the subscriber who leaves the lists when this is confirmed, in a change of address.
+	MovedFrom uuid.UUID
 
 	// Admission is how an anonymous signup was counted against the hour's allowance: a surge.Admission, as text.
 	Admission string

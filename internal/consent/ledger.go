@@ -57,6 +57,7 @@ func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) (events []E
 	if signup.FirstName != "" {
 		s.FirstName = signup.FirstName
 	}
+	s.Fields = signup.Fields.Or(s.Fields)
 	s.Locale, s.Unsubscribed = signup.Locale, false
 
 	events = make([]Event, len(lists))

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/field"
 )
 
 // Subscriber is one address, with all that it has agreed to or left.
@@ -17,6 +18,8 @@ type Subscriber struct {
 	ID        uuid.UUID
 	Address   address.Address
 	FirstName string
+	// Fields come from a confirmation or an import. Lists that have a field with the same key share its value.
+	Fields field.Values
 	// Locale is the language of the latest confirmation.
 	Locale string
 	// Unsubscribed is the global opt-out.
