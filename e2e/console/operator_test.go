@@ -120,12 +120,16 @@ func (p *page) form(label string) (action string, fields url.Values) {
 // press takes what is typed in name, value pairs.
 func (p *page) press(label string, typed ...string) *page {
 	p.t.Helper()
-	action, fields := p.form(label)
+	form := p.FormWithButton(p.t, label)
+	action, fields := form.Action, form.Fields
 	entered := url.Values{}
 	for i := 0; i < len(typed); i += 2 {
 		entered.Add(typed[i], typed[i+1])
 	}
 	maps.Copy(fields, entered)
+	if !fields.Has("form_token") && !fields.Has("key") { // only these are posted
+		return p.open(action + "?" + fields.Encode())
+	}
 	return p.post(action, fields)
 }
 
@@ -149,7 +153,7 @@ func (p *page) has(status int) *page {
 
 func (p *page) isSignIn() *page {
 	p.t.Helper()
-	if !strings.HasSuffix(p.url, "/console/sign-in") {
+	if path, _, _ := strings.Cut(p.url, "?"); !strings.HasSuffix(path, "/console/sign-in") {
 		p.t.Errorf("got %s, want the sign-in page", p.url)
 	}
 	return p

@@ -35,7 +35,7 @@ func TestHeldMailIsExplainedAndCanBeReleasedOrDiscarded(t *testing.T) {
 		o.open(held).press("Release Confirmation mail " + ana).shows("1 item released")
 		s.SMTP.Wait(t, ana)
 		stale := o.open(held)
-		stale.press("Discard Confirmation mail " + ben).shows("1 item discarded").lacks(ben)
+		stale.press("Discard Confirmation mail "+ben).shows("Discard this?", ben).press("Discard").shows("1 item discarded").lacks(ben)
 		stale.press("Release Confirmation mail " + ben).shows("left the outbox already")
 		o.find(ben).shows("The mail was not sent", "discarded it", "In the console: Discard in the outbox")
 

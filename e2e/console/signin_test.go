@@ -105,7 +105,10 @@ func TestNoFormWorksFromAnotherSiteOrWithoutSigningIn(t *testing.T) {
 		o.post("/console"+path, wholeForm("")).has(http.StatusForbidden)
 		o.post("/console"+path, wholeForm(anothers)).has(http.StatusForbidden)
 		o.post("/console"+path, wholeForm(o.formToken()), "Sec-Fetch-Site", "same-site").has(http.StatusForbidden)
-		newVisitor(t, s).post("/console"+path, wholeForm(anothers)).isSignIn().shows("nothing was changed")
+		refused := newVisitor(t, s).post("/console"+path, wholeForm(anothers)).isSignIn()
+		if path != "/sign-out" {
+			refused.shows("nothing was changed")
+		}
 	}
 	o.upload(anothers, "email,status\nana@example.org,unsubscribed\n", "do", "import").has(http.StatusForbidden)
 	newVisitor(t, s).post("/console/sign-in", url.Values{"key": {harness.APIKey}}, "Sec-Fetch-Site", "cross-site").has(http.StatusForbidden)

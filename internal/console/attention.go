@@ -17,6 +17,8 @@ import (
 type statement struct {
 	Tone        tone
 	Title, Text string
+	// On is a time that ends the title.
+	On time.Time
 	// Path is a page of the console that helps, and Link its name.
 	Path, Link string
 }

@@ -53,8 +53,8 @@ func span(d time.Duration) string {
 	return counted(int(d.Round(day)/day), "day")
 }
 
-func (c *Console) ago(t time.Time) string {
-	if since := c.Commits.Now().Sub(t); since >= time.Minute {
+func (s *shell) ago(t time.Time) string {
+	if since := s.Commits.Now().Sub(t); since >= time.Minute {
 		return span(since) + " ago"
 	}
 	return "just now"

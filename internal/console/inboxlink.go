@@ -22,11 +22,11 @@ var linkKey = &access.Key{
 // shareInboxLink lets the link that this process printed open the console too. A link from an earlier start does not:
 // links end up in logs, and changing the API key or switching to real mail both take a restart. The route's pattern
 // has a host, so it takes precedence over the inbox's own.
-func (c *Console) shareInboxLink(mux *http.ServeMux) error {
-	if !c.capturing() {
+func (s *shell) shareInboxLink(mux *http.ServeMux) error {
+	if !s.capturing() {
 		return nil
 	}
-	link, err := url.Parse(c.InboxLink)
+	link, err := url.Parse(s.InboxLink)
 	if err != nil {
 		return errors.New("the inbox's link is not a URL")
 	}
@@ -35,8 +35,8 @@ func (c *Console) shareInboxLink(mux *http.ServeMux) error {
 	mux.HandleFunc("GET "+link.Hostname()+"/inbox", func(w http.ResponseWriter, r *http.Request) {
 		if v := (&visit{w: w, r: r, ctx: r.Context()}); subtle.ConstantTimeCompare([]byte(v.query("pass")), pass) == 1 {
 			w = onRedirect{w, func() {
-				if err := c.admit(v, linkKey, admin.SignIn{KeyID: c.APIKeys.SettingsKey().ID, ByLink: true}); err != nil {
-					c.Log.ErrorContext(v.ctx, "the inbox's link did not open the console", "error", err)
+				if err := s.admit(v, linkKey, admin.SignIn{KeyID: s.APIKeys.SettingsKey().ID, ByLink: true}); err != nil {
+					s.Log.ErrorContext(v.ctx, "the inbox's link did not open the console", "error", err)
 				}
 			}}
 		}

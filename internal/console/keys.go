@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/google/uuid"
@@ -15,6 +16,19 @@ import (
 	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/input"
 )
+
+// keyPages list, make and revoke API keys.
+type keyPages struct{ *shell }
+
+func (p *keyPages) routes() []route {
+	return []route{
+		get("/keys", access.Keys, p.showKeys),
+		post("/keys", access.Keys, p.createKey),
+		get("/keys/new", access.Keys, p.showNewKey),
+		get("/keys/revoke", access.Keys, p.askToRevoke),
+		post("/keys/revoke", access.Keys, p.revokeKey),
+	}
+}
 
 // permission is a scope as the form offers it.
 type permission struct {
@@ -39,11 +53,11 @@ type keysPage struct {
 	Name, Problem string
 }
 
-func (c *Console) showKeys(v *visit) error { return c.showKeysWith(v, http.StatusOK, "") }
+func (p *keyPages) showKeys(v *visit) error { return p.showKeysWith(v, http.StatusOK, "") }
 
-func (c *Console) showKeysWith(v *visit, status int, problem string) (err error) {
+func (p *keyPages) showKeysWith(v *visit, status int, problem string) (err error) {
 	page := keysPage{Name: v.field("name"), Problem: problem}
-	if page.Keys, err = c.APIKeys.List(v.ctx); err != nil {
+	if page.Keys, err = p.APIKeys.List(v.ctx); err != nil {
 		return err
 	}
 	slices.Reverse(page.Keys)
@@ -56,29 +70,44 @@ func (c *Console) showKeysWith(v *visit, status int, problem string) (err error)
 			})
 		}
 	}
-	return c.showWith(v, status, "keys", page)
+	return p.showWith(v, status, "keys", page)
 }
 
-func (c *Console) createKey(v *visit) error {
+func (p *keyPages) createKey(v *visit) error {
 	grants, err := access.Grants(v.r.PostForm["scope"])
 	if err != nil {
-		return c.showKeysWith(v, http.StatusUnprocessableEntity, "Tick at least one thing that the key may do.")
+		return p.showKeysWith(v, http.StatusUnprocessableEntity, "Tick at least one thing that the key may do.")
 	}
 	// The name has not been checked yet, so the record takes only what is printable of its start.
 	name := strings.Map(printable, strings.TrimSpace(v.field("name")))
-	if err := c.record(v, fmt.Sprintf("Make the key “%.64s” (%s)", name, grants), uuid.Nil); err != nil {
+	if err := p.record(v, fmt.Sprintf("Make the key “%.64s” (%s)", name, grants), uuid.Nil); err != nil {
 		return err
 	}
-	key, keySecret, err := c.APIKeys.Create(v.ctx, v.key, v.field("name"), strings.Fields(grants))
+	key, keySecret, err := p.APIKeys.Create(v.ctx, v.key, v.field("name"), strings.Fields(grants))
 	if mistake, ok := errors.AsType[*input.FieldError](err); ok {
-		return c.showKeysWith(v, http.StatusUnprocessableEntity, sentence(mistake.Message))
+		return p.showKeysWith(v, http.StatusUnprocessableEntity, sentence(mistake.Message))
 	} else if err != nil {
 		return err
 	}
-	return c.show(v, "new_key", struct {
-		Name, Secret string
-		SignsIn      bool
-	}{key.Name, keySecret, key.Allows(access.Read)})
+	made := newKey{key.Name, keySecret, key.Allows(access.Read), p.Commits.Now().Add(newKeyShownFor)}
+	return p.redirect(v, v.sealedPath("/keys/new", made), notice{})
+}
+
+// newKeyShownFor is long enough for a reload, and keeps the secret from whoever opens the browser's history later.
+const newKeyShownFor = 10 * time.Minute
+
+type newKey struct {
+	Name, Secret string
+	SignsIn      bool
+	Until        time.Time
+}
+
+func (p *keyPages) showNewKey(v *visit) error {
+	made, ok := unseal[newKey](v)
+	if !ok || p.Commits.Now().After(made.Until) {
+		return p.redirect(v, "/keys", warning("A key is shown only when it is made. If it is lost, revoke it and make another."))
+	}
+	return p.show(v, "new_key", made)
 }
 
 func printable(r rune) rune {
@@ -88,21 +117,31 @@ func printable(r rune) rune {
 	return r
 }
 
-func (c *Console) revokeKey(v *visit) error {
-	key, err := c.APIKeys.LiveKey(v.ctx, httpreq.ParseID(v.field("id")))
-	switch {
-	case errors.Is(err, access.ErrUnauthorized):
-		return c.redirect(v, "/keys", warning("That key has been revoked already."))
-	case err != nil:
-		return err
-	case v.field("sure") == "":
-		return c.show(v, "revoke", key)
+func (p *keyPages) askToRevoke(v *visit) error {
+	key, err := p.APIKeys.LiveKey(v.ctx, httpreq.ParseID(v.query("id")))
+	if err != nil {
+		return p.explainRevoked(v, err)
 	}
-	if err := c.record(v, "Revoke the key “"+key.Name+"”", uuid.Nil); err != nil {
+	return p.show(v, "revoke", key)
+}
+
+func (p *keyPages) explainRevoked(v *visit, err error) error {
+	if errors.Is(err, access.ErrUnauthorized) {
+		return p.redirect(v, "/keys", warning("That key has been revoked already."))
+	}
+	return err
+}
+
+func (p *keyPages) revokeKey(v *visit) error {
+	key, err := p.APIKeys.LiveKey(v.ctx, httpreq.ParseID(v.field("id")))
+	if err != nil {
+		return p.explainRevoked(v, err)
+	}
+	if err := p.record(v, "Revoke the key “"+key.Name+"”", uuid.Nil); err != nil {
 		return err
 	}
-	if _, err := c.APIKeys.Revoke(v.ctx, v.key, key.ID.String()); err != nil {
+	if _, err := p.APIKeys.Revoke(v.ctx, v.key, key.ID.String()); err != nil {
 		return err
 	}
-	return c.redirect(v, "/keys", success("The key “"+key.Name+"” no longer works."))
+	return p.redirect(v, "/keys", success("The key “"+key.Name+"” no longer works."))
 }

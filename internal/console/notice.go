@@ -33,28 +33,35 @@ type notice struct {
 func success(text string) notice { return notice{good, text} }
 func warning(text string) notice { return notice{wary, text} }
 
+// redirection is how a form ended.
+type redirection struct {
+	Path   string
+	Notice notice
+}
+
 // redirect leads to a path below the console's.
-func (c *Console) redirect(v *visit, path string, message notice) error {
+func (s *shell) redirect(v *visit, path string, message notice) error {
+	v.redirected = &redirection{path, message}
 	if message.Text != "" {
-		sealed, err := c.Keys.SealJSON(noticeCookie, message)
+		sealed, err := s.Keys.SealJSON(noticeCookie, message)
 		if err != nil {
 			return err
 		}
-		c.setCookie(v, noticeCookie, base64.RawURLEncoding.EncodeToString(sealed), time.Minute)
+		s.setCookie(v, noticeCookie, base64.RawURLEncoding.EncodeToString(sealed), time.Minute)
 	}
-	v.w.Header().Set("Location", c.base+path)
+	v.w.Header().Set("Location", s.base+path)
 	v.w.WriteHeader(http.StatusSeeOther)
 	return nil
 }
 
-func (c *Console) takeNotice(v *visit) (message notice) {
+func (s *shell) takeNotice(v *visit) (message notice) {
 	cookie, err := v.r.Cookie(noticeCookie)
 	if err != nil {
 		return notice{}
 	}
-	c.setCookie(v, noticeCookie, "", 0)
+	s.setCookie(v, noticeCookie, "", 0)
 	sealed, err := base64.RawURLEncoding.DecodeString(cookie.Value)
-	if err != nil || c.Keys.OpenJSON(noticeCookie, sealed, &message) != nil {
+	if err != nil || s.Keys.OpenJSON(noticeCookie, sealed, &message) != nil {
 		return notice{}
 	}
 	return message

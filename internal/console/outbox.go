@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
@@ -126,18 +127,45 @@ func (c *Console) workOutbox(v *visit) error {
 	switch {
 	case action != t.Go && action != admin.Discard:
 		return httperror.InvalidField("do", "That cannot be done in this part of the outbox.")
+	case action == admin.Discard && v.field("sure") == "":
+		return c.redirect(v, "/outbox/discard?"+url.Values{"show": {t.Key}, "job": {v.field("job")}}.Encode(), notice{})
 	case v.field("job") != "all":
 		return c.actOnOne(v, t, action, httpreq.ParseID(v.field("job")))
-	case action == admin.Discard && v.field("sure") == "":
-		return c.show(v, "discard", t)
 	}
 	return c.actOnAll(v, t, action)
 }
 
+type discardPage struct {
+	Tab *tab
+	// Job is "all", or the ID of the job that What and Address describe.
+	Job, What, Address string
+}
+
+func (c *Console) askToDiscard(v *visit) error {
+	page := discardPage{Tab: tabNamed(v.query("show")), Job: v.query("job")}
+	if page.Job == "all" {
+		return c.show(v, "discard", page)
+	}
+	jobs, err := c.Outbox.JobsByID(v.ctx, []uuid.UUID{httpreq.ParseID(page.Job)})
+	if errors.Is(err, store.ErrNotFound) {
+		return c.redirect(v, page.Tab.Path(), warning(leftOutbox))
+	} else if err != nil {
+		return err
+	}
+	addresses, err := c.Outbox.AddressesOfJobs(v.ctx, jobs)
+	if err != nil {
+		return err
+	}
+	page.What, page.Address = jobName(jobs[0].Kind), addresses[jobs[0].SubjectID].Typed
+	return c.show(v, "discard", page)
+}
+
+const leftOutbox = "That has left the outbox already."
+
 func (c *Console) actOnOne(v *visit, t *tab, action admin.JobAction, id uuid.UUID) error {
 	jobs, err := c.Outbox.JobsByID(v.ctx, []uuid.UUID{id})
 	if errors.Is(err, store.ErrNotFound) {
-		return c.redirect(v, t.Path(), warning("That has left the outbox already."))
+		return c.redirect(v, t.Path(), warning(leftOutbox))
 	} else if err != nil {
 		return err
 	}

@@ -36,11 +36,16 @@ func noSuchPerson() *httperror.Problem {
 
 type searchPage struct{ Term, Problem string }
 
-func (c *Console) showSearch(v *visit) error { return c.show(v, "search", searchPage{}) }
-
-// search looks for both an address and a user ID, as some apps use the address as the user's ID.
 func (c *Console) search(v *visit) error {
-	term := strings.TrimSpace(v.field("who"))
+	return c.redirect(v, v.sealedPath("/search", strings.TrimSpace(v.field("who"))), notice{})
+}
+
+// showSearch looks for both an address and a user ID, as some apps use the address as the user's ID.
+func (c *Console) showSearch(v *visit) error {
+	term, ok := unseal[string](v)
+	if !ok {
+		return c.show(v, "search", searchPage{})
+	}
 	var h *privacy.History
 	sought, notAnAddress := input.ParseEmail(transfer.BareAddress(term))
 	if notAnAddress == nil {
@@ -68,14 +73,14 @@ func (c *Console) search(v *visit) error {
 
 func readerPath(h *privacy.History) string { return "/readers/" + h.ID().String() }
 
-func (c *Console) historyByID(ctx context.Context, id uuid.UUID) (*privacy.History, error) {
-	of, err := c.Records.AddressByID(ctx, id)
+func (s *shell) historyByID(ctx context.Context, id uuid.UUID) (*privacy.History, error) {
+	of, err := s.Records.AddressByID(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, noSuchPerson()
 	} else if err != nil {
 		return nil, err
 	}
-	return c.Records.History(ctx, of)
+	return s.Records.History(ctx, of)
 }
 
 // personPage is what the pages of a reader and of a user share.

@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"crypto/rand"
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
@@ -33,9 +34,11 @@ type frame struct {
 	// Key is nil before signing in.
 	Key       *access.Key
 	FormToken string
-	Sections  []section
-	Notice    notice
-	Page      any
+	// FormID tells this page's forms from those of another view of it. Here is the page's own path.
+	FormID, Here string
+	Sections     []menuEntry
+	Notice       notice
+	Page         any
 }
 
 // May reports whether the key has a scope. It only hides buttons: the routes decide.
@@ -48,10 +51,10 @@ func (f frame) With(part any) *frame {
 }
 
 // parseTemplates gives each page a set of its own, as all define the same names.
-func (c *Console) parseTemplates() map[string]*template.Template {
+func (s *shell) parseTemplates() map[string]*template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
-		"asset":  func(name string) string { return c.base + "/assets/" + name + "?v=" + assetVersions[name] },
-		"number": number, "counted": counted, "moment": moment, "ago": c.ago, "listName": c.listName,
+		"asset":  func(name string) string { return s.base + "/assets/" + name + "?v=" + assetVersions[name] },
+		"number": number, "counted": counted, "moment": moment, "ago": s.ago, "listName": s.listName,
 		"sentence": sentence, "stateName": stateName,
 	}).ParseFS(files, "templates/layout.html", "templates/parts.html"))
 
@@ -63,14 +66,14 @@ func (c *Console) parseTemplates() map[string]*template.Template {
 	return pages
 }
 
-func (c *Console) show(v *visit, name string, page any) error {
-	return c.showWith(v, http.StatusOK, name, page)
+func (s *shell) show(v *visit, name string, page any) error {
+	return s.showWith(v, http.StatusOK, name, page)
 }
 
 // showWith writes nothing if the template fails.
-func (c *Console) showWith(v *visit, status int, name string, page any) error {
+func (s *shell) showWith(v *visit, status int, name string, page any) error {
 	var html bytes.Buffer
-	if err := c.templates[name].Execute(&html, c.frame(v, page)); err != nil {
+	if err := s.templates[name].Execute(&html, s.frame(v, page)); err != nil {
 		return err
 	}
 	startPage(v, status)
@@ -84,24 +87,25 @@ func startPage(v *visit, status int) {
 	v.w.WriteHeader(status)
 }
 
-func (c *Console) frame(v *visit, page any) *frame {
-	f := &frame{Site: c.Config.Name, Base: c.base, Key: v.key, FormToken: v.formToken(), Notice: c.takeNotice(v), Page: page}
-	f.Syncs = slices.ContainsFunc(c.Config.Lists, config.List.IsSynced)
+func (s *shell) frame(v *visit, page any) *frame {
+	f := &frame{Site: s.Config.Name, Base: s.base, Key: v.key, FormToken: v.formToken(), Notice: s.takeNotice(v), Page: page}
+	f.FormID, f.Here = rand.Text(), v.here()
+	f.Syncs = slices.ContainsFunc(s.Config.Lists, config.List.IsSynced)
 	if v.key != nil {
 		f.Sections = menu(v.key, v.r.URL.Path)
 	}
-	if c.capturing() {
-		f.Inbox = c.Origin.EscapedPath() + "/inbox"
+	if s.capturing() {
+		f.Inbox = s.Origin.EscapedPath() + "/inbox"
 	}
 	return f
 }
 
-func (c *Console) fail(v *visit, err error) {
-	problem := httperror.Of(v.ctx, c.Log, err)
+func (s *shell) fail(v *visit, err error) {
+	problem := httperror.Of(v.ctx, s.Log, err)
 	problem.SetHeaders(v.w)
 	v.w.Header().Del("Content-Disposition")
-	if err := c.showWith(v, problem.Status, "trouble", problem); err != nil {
-		httperror.Of(v.ctx, c.Log, err).Write(v.w)
+	if err := s.showWith(v, problem.Status, "trouble", problem); err != nil {
+		httperror.Of(v.ctx, s.Log, err).Write(v.w)
 	}
 }
 

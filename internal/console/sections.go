@@ -1,42 +1,102 @@
 package console
 
-import (
-	"slices"
-	"strings"
+import "github.com/assent-mail/assent/internal/access"
 
-	"github.com/assent-mail/assent/internal/access"
+// section is a part of the console. Each is a type in a file of its own that embeds *shell, as keyPages does.
+type section interface {
+	routes() []route
+}
+
+func (c *Console) sections() []section {
+	return []section{
+		c,
+		&erasePages{c.shell},
+		&keyPages{c.shell},
+	}
+}
+
+// route is a page or a form. Every POST must end in a redirect, unless it is a download or shows a mistake in the form.
+type route struct {
+	method, path string
+	// needs is the scope that the route requires besides access.Read, which every page requires.
+	needs  access.Scope
+	handle handler
+	kind   routeKind
+}
+
+type routeKind int
+
+const (
+	isPage routeKind = iota
+	isChange
+	isQuery
+	isUpload
 )
 
-// section is an entry of the menu.
-type section struct {
-	Name, Path string
-	Current    bool
-
-	needs access.Scope
-	// covers are the first segments of its other pages' paths.
-	covers []string
+// get is a page.
+func get(path string, needs access.Scope, handle handler) route {
+	return route{"GET", path, needs, handle, isPage}
 }
 
-var sections = []section{
-	{Name: "Overview"},
-	{Name: "Find a reader", Path: "/search", covers: []string{"readers", "users", "unsubscribe", "erase"}},
-	{Name: "Outbox", Path: "/outbox"},
-	{Name: "Lists", Path: "/lists", covers: []string{"mails"}},
-	{Name: "Import", Path: "/import", needs: access.Manage},
-	{Name: "Export", Path: "/export"},
-	{Name: "Check-up", Path: "/checkup"},
-	{Name: "Keys", Path: "/keys", needs: access.Keys},
-	{Name: "Activity", Path: "/activity"},
+// post is a form that changes something. A double click runs it once.
+func post(path string, needs access.Scope, handle handler) route {
+	return route{"POST", path, needs, handle, isChange}
 }
 
-// menu leaves out what the key may not open.
-func menu(key *access.Key, path string) (shown []section) {
-	first, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, Path), "/"), "/")
-	for _, s := range sections {
-		s.Current = first == strings.TrimPrefix(s.Path, "/") || slices.Contains(s.covers, first)
-		if s.needs == "" || key.Allows(s.needs) {
-			shown = append(shown, s)
-		}
+// postQuery is a form that changes nothing, such as a search or a download.
+func postQuery(path string, needs access.Scope, handle handler) route {
+	return route{"POST", path, needs, handle, isQuery}
+}
+
+// postUpload is a form with files. Its handler reads the body, and must check the form's token.
+func postUpload(path string, needs access.Scope, handle handler) route {
+	return route{"POST", path, needs, handle, isUpload}
+}
+
+// guard wraps a route's handler in the checks that its kind needs.
+func (s *shell) guard(r route) handler {
+	handle := r.handle
+	switch r.kind {
+	case isChange:
+		handle = ownForm(s.once(handle))
+	case isQuery:
+		handle = ownForm(handle)
+	case isPage, isUpload:
 	}
-	return shown
+	return s.allowed(r.needs, handle)
+}
+
+func (c *Console) routes() []route {
+	return []route{
+		get("", access.Read, c.showOverview),
+
+		get("/search", access.Read, c.showSearch),
+		postQuery("/search", access.Read, c.search),
+		get("/readers/{id}", access.Read, c.showReader),
+		get("/users/{id}", access.Read, c.showUser),
+		post("/resend", access.Subscribe, c.aboutAddress(c.resend)),
+		get("/unsubscribe", access.Subscribe, c.askToUnsubscribe),
+		post("/unsubscribe", access.Subscribe, c.aboutAddress(c.unsubscribe)),
+		post("/lift", access.Manage, c.aboutAddress(c.lift)),
+		postQuery("/proof", access.Read, c.aboutAddress(c.downloadProof)),
+
+		get("/outbox", access.Read, c.showOutbox),
+		post("/outbox", access.Manage, c.workOutbox),
+		get("/outbox/discard", access.Manage, c.askToDiscard),
+
+		get("/import", access.Manage, c.showImport),
+		postUpload("/import", access.Manage, c.importFiles),
+
+		get("/export", access.Read, c.showExport),
+		postQuery("/export", access.Read, c.export),
+
+		get("/checkup", access.Read, c.showCheckup),
+		post("/checkup", access.Manage, c.runCheckup),
+
+		get("/lists", access.Read, c.showLists),
+		get("/mails", access.Read, c.showMails),
+		get("/mails/html", access.Read, c.showMailHTML),
+
+		get("/activity", access.Read, c.showActivity),
+	}
 }

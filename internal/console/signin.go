@@ -1,8 +1,12 @@
 package console
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"net/http"
+	"net/url"
+	"path"
 	"strings"
 	"time"
 
@@ -11,6 +15,7 @@ import (
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/admin"
 	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/httplimit"
 )
 
 const (
@@ -21,63 +26,122 @@ const (
 	signInsPerMinute = 10
 )
 
-func (c *Console) showSignIn(v *visit) error { return c.askForKey(v, http.StatusOK, "") }
-
-func (c *Console) askForKey(v *visit, status int, problem string) error {
-	return c.showWith(v, status, "sign_in", problem)
+// signInPages are the only pages that need no sign-in.
+type signInPages struct {
+	*shell
+	tries *httplimit.Limiter
 }
 
-func (c *Console) signIn(v *visit) error {
-	if wait := c.signIns.Wait(c.Proxies.ClientIP(v.r), c.Commits.Now()); wait > 0 {
+func newSignInPages(s *shell) *signInPages {
+	return &signInPages{s, httplimit.NewLimiter(signInsPerMinute)}
+}
+
+func (p *signInPages) register(mux *http.ServeMux) {
+	mux.HandleFunc("GET "+Path+"/sign-in", p.open(p.showSignIn))
+	mux.HandleFunc("POST "+Path+"/sign-in", p.open(p.signIn))
+	mux.HandleFunc("POST "+Path+signOutPath, p.open(p.allowed(access.Read, ownForm(p.signOut))))
+}
+
+const signOutPath = "/sign-out"
+
+// notDone says what an expired sign-in stopped. Its key travels in the sign-in page's URL.
+var notDone = map[string]string{
+	"form":   "You had been signed out, so nothing was changed.",
+	"import": "You had been signed out, so nothing was imported.",
+}
+
+// signInPath is the sign-in page that leads back to where a visitor was.
+func signInPath(v *visit) string {
+	next, stopped := v.here(), ""
+	switch form := strings.TrimPrefix(v.r.URL.Path, Path); {
+	case v.r.Method != http.MethodPost:
+	case form == signOutPath:
+		next = ""
+	case form == "/import":
+		next, stopped = form, "import"
+	default:
+		stopped = "form"
+	}
+	query := url.Values{"next": {next}, "stopped": {stopped}}
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	return strings.TrimSuffix("/sign-in?"+query.Encode(), "?")
+}
+
+// pageInConsole returns a path and query below the console's, or the overview's for one that would lead elsewhere.
+func pageInConsole(target string) string {
+	parsed, err := url.Parse(Path + target)
+	if err != nil || parsed.Path != path.Clean(parsed.Path) || !strings.HasPrefix(parsed.Path+"/", Path+"/") {
+		return ""
+	}
+	return strings.TrimPrefix(parsed.RequestURI(), Path)
+}
+
+type signInPage struct{ Next, Stopped, NotDone, Problem string }
+
+func (p *signInPages) showSignIn(v *visit) error { return p.askForKey(v, http.StatusOK, "") }
+
+func (p *signInPages) askForKey(v *visit, status int, problem string) error {
+	stopped := cmp.Or(v.field("stopped"), v.query("stopped"))
+	return p.showWith(v, status, "sign_in", signInPage{
+		Next: cmp.Or(v.field("next"), v.query("next")), Stopped: stopped, NotDone: notDone[stopped], Problem: problem,
+	})
+}
+
+func (p *signInPages) signIn(v *visit) error {
+	if wait := p.tries.Wait(p.Proxies.ClientIP(v.r), p.Commits.Now()); wait > 0 {
 		new(httperror.Problem).RetryAfter(wait).SetHeaders(v.w)
-		return c.askForKey(v, http.StatusTooManyRequests,
+		return p.askForKey(v, http.StatusTooManyRequests,
 			"Too many tries came from your network. Wait a minute, then try again.")
 	}
-	key, err := c.APIKeys.Authenticate(v.ctx, strings.TrimSpace(v.field("key")))
+	key, err := p.APIKeys.Authenticate(v.ctx, strings.TrimSpace(v.field("key")))
 	switch {
 	case errors.Is(err, access.ErrUnauthorized):
-		c.Log.WarnContext(v.ctx, "a sign-in to the console was refused")
-		return c.askForKey(v, http.StatusUnauthorized,
+		p.Log.WarnContext(v.ctx, "a sign-in to the console was refused")
+		return p.askForKey(v, http.StatusUnauthorized,
 			"That key is not in use. Check that you copied all of it, and that it has not been revoked.")
 	case err != nil:
 		return err
 	case !key.Allows(access.Read):
-		return c.askForKey(v, http.StatusForbidden,
+		return p.askForKey(v, http.StatusForbidden,
 			"That key is not allowed to look at readers. Use one that has the permission “read”.")
 	}
-	if err := c.admit(v, key, admin.SignIn{KeyID: key.ID}); err != nil {
+	if err := p.admit(v, key, admin.SignIn{KeyID: key.ID}); err != nil {
 		return err
 	}
-	return c.redirect(v, "", notice{})
+	var reminder notice
+	if what := notDone[v.field("stopped")]; what != "" {
+		reminder = warning(what + " You can try again now.")
+	}
+	return p.redirect(v, pageInConsole(v.field("next")), reminder)
 }
 
-func (c *Console) admit(v *visit, key *access.Key, signIn admin.SignIn) error {
-	if err := c.Records.RecordAction(v.ctx, key, "Sign in", uuid.Nil); err != nil {
+func (s *shell) admit(v *visit, key *access.Key, signIn admin.SignIn) error {
+	if err := s.Records.RecordAction(v.ctx, key, "Sign in", uuid.Nil); err != nil {
 		return err
 	}
-	signIn.Until = c.Commits.Now().Add(signInLife)
-	token, err := c.SignIns.Start(v.ctx, signIn)
+	signIn.Until = s.Commits.Now().Add(signInLife)
+	token, err := s.SignIns.Start(v.ctx, signIn)
 	if err == nil {
-		c.setCookie(v, signInCookie, token, signInLife)
+		s.setCookie(v, signInCookie, token, signInLife)
 	}
 	return err
 }
 
 // recognise asks the database each time, so that a revocation or a sign-out holds at once on every replica.
-func (c *Console) recognise(v *visit) error {
+func (s *shell) recognise(v *visit) error {
 	cookie, err := v.r.Cookie(signInCookie)
 	if err != nil {
 		return access.ErrUnauthorized
 	}
-	signIn, err := c.SignIns.ByToken(v.ctx, cookie.Value)
+	signIn, err := s.SignIns.ByToken(v.ctx, cookie.Value)
 	if err != nil {
 		return err
 	}
-	key, err := c.APIKeys.LiveKey(v.ctx, signIn.KeyID)
+	key, err := s.APIKeys.LiveKey(v.ctx, signIn.KeyID)
 	switch {
 	case err != nil:
 		return err
-	case signIn.ByLink && !c.capturing():
+	case signIn.ByLink && !s.capturing():
 		return access.ErrUnauthorized
 	case signIn.ByLink:
 		key = linkKey
@@ -86,13 +150,13 @@ func (c *Console) recognise(v *visit) error {
 	return nil
 }
 
-func (c *Console) signOut(v *visit) error {
-	if err := c.record(v, "Sign out", uuid.Nil); err != nil {
+func (p *signInPages) signOut(v *visit) error {
+	if err := p.record(v, "Sign out", uuid.Nil); err != nil {
 		return err
 	}
-	if err := c.SignIns.End(v.ctx, v.token); err != nil {
+	if err := p.SignIns.End(v.ctx, v.token); err != nil {
 		return err
 	}
-	c.setCookie(v, signInCookie, "", 0)
-	return c.redirect(v, "/sign-in", success("You are signed out."))
+	p.setCookie(v, signInCookie, "", 0)
+	return p.redirect(v, "/sign-in", success("You are signed out."))
 }

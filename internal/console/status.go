@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -58,11 +59,12 @@ func (c *Console) nothingKnown(h *privacy.History) statement {
 			"The fingerprint does not show the address. It keeps the block in place, so that nobody else's signup can mail them.")
 	}
 	if last := len(h.Erasures) - 1; last >= 0 {
-		what := "This address was erased on " + moment(h.Erasures[last].ErasedAt)
-		if h.Erasures[last].ErasedAt.Equal(store.NeverErased) {
-			what = "This address left before the database was restored"
+		erased := say(neutral, "This address left before the database was restored",
+			"It gets no mail, and no import can bring it back. They can still sign up again themselves.")
+		if at := h.Erasures[last].ErasedAt; !at.Equal(store.NeverErased) {
+			erased.Title, erased.On = "This address was erased", at
 		}
-		return say(neutral, what, "It gets no mail, and no import can bring it back. They can still sign up again themselves.")
+		return erased
 	}
 	return say(neutral, "Nothing is on record for this address",
 		"They may have mistyped their address or used another, or the form may have taken them for a bot.",
@@ -109,6 +111,7 @@ func (c *Console) unconfirmed(a *attempt.Attempt) statement {
 type membership struct {
 	List, Status, Detail string
 	Tone                 tone
+	ConfirmedAt          time.Time
 	// MayLeave says that there is something to unsubscribe from.
 	MayLeave bool
 }
@@ -124,9 +127,9 @@ func (c *Console) memberships(h *privacy.History) (all []membership) {
 		}
 		switch held.Status {
 		case consent.Confirmed:
-			m.Status, m.Tone, m.Detail = "Subscribed", good, "Confirmed on "+moment(held.ConfirmedAt)+"."
+			m.Status, m.Tone, m.ConfirmedAt = "Subscribed", good, held.ConfirmedAt
 			if held.Basis == consent.CarriedOver {
-				m.Detail = "Imported, with consent given elsewhere."
+				m.Detail, m.ConfirmedAt = "Imported, with consent given elsewhere.", time.Time{}
 			}
 			if list := c.Config.List(held.List); held.NeedsReconfirming && list != nil && list.ResendTopicID != "" {
 				m.Tone, m.Detail = wary, prose(m.Detail, "Its topic is switched off for them at Resend.")

@@ -18,9 +18,9 @@ import (
 )
 
 // aboutAddress is for a form on a reader's page.
-func (c *Console) aboutAddress(handle func(*visit, *privacy.History) error) handler {
+func (s *shell) aboutAddress(handle func(*visit, *privacy.History) error) handler {
 	return func(v *visit) error {
-		h, err := c.historyOf(v, v.field("email"))
+		h, err := s.historyOf(v, v.field("email"))
 		if err != nil {
 			return err
 		}
@@ -28,12 +28,12 @@ func (c *Console) aboutAddress(handle func(*visit, *privacy.History) error) hand
 	}
 }
 
-func (c *Console) historyOf(v *visit, email string) (*privacy.History, error) {
+func (s *shell) historyOf(v *visit, email string) (*privacy.History, error) {
 	of, err := input.ParseEmail(email)
 	if err != nil {
 		return nil, err
 	}
-	return c.Records.History(v.ctx, of)
+	return s.Records.History(v.ctx, of)
 }
 
 // resend looks up the outcome afterwards, because the command does not reveal whether it sent a mail.
@@ -68,8 +68,24 @@ func (c *Console) resend(v *visit, h *privacy.History) error {
 	return c.redirect(v, readerPath(h), warning(prose("No mail was sent.", why)))
 }
 
-// pageOrSearch is the search for an erased address, which has no page of its own.
-func pageOrSearch(h *privacy.History) string { return personOf(h).Back }
+// unsubscription is what the operator is asked to confirm. An empty list means all.
+type unsubscription struct{ Email, List string }
+
+// askToUnsubscribe asks first, because only the reader can undo it.
+func (c *Console) askToUnsubscribe(v *visit) error {
+	asked, ok := unseal[unsubscription](v)
+	if !ok {
+		return c.redirect(v, "/search", notice{neutral, "To unsubscribe someone, find them first."})
+	}
+	h, err := c.historyOf(v, asked.Email)
+	if err != nil {
+		return err
+	}
+	return c.show(v, "unsubscribe", struct {
+		person
+		List, From string
+	}{personOf(v, h), asked.List, cmp.Or(c.listName(asked.List), "everything")})
+}
 
 func (c *Console) unsubscribe(v *visit, h *privacy.History) error {
 	list, from := v.field("list"), "everything"
@@ -79,18 +95,15 @@ func (c *Console) unsubscribe(v *visit, h *privacy.History) error {
 		}
 		from = c.listName(list)
 	}
-	if v.field("sure") == "" { // only the reader can undo it
-		return c.show(v, "unsubscribe", struct {
-			person
-			List, From string
-		}{personOf(h), list, from})
+	if v.field("sure") == "" {
+		return c.redirect(v, v.sealedPath("/unsubscribe", unsubscription{h.Address.Typed, list}), notice{})
 	}
 	if err := c.record(v, "Unsubscribe from "+from, h.ID()); err != nil {
 		return err
 	}
 	subscriber, err := c.Subscribers.Unsubscribe(v.ctx, h.Address.Typed, list, signupform.SourceConsole)
 	if err == nil && subscriber.ID == uuid.Nil {
-		return c.redirect(v, pageOrSearch(h),
+		return c.redirect(v, personOf(v, h).Back,
 			success("They were erased, so they are on no list, and their address was not stored again."))
 	}
 	if err == nil && h.ID() == uuid.Nil { // only now is there somebody to note it for
@@ -106,7 +119,7 @@ func (c *Console) lift(v *visit, h *privacy.History) error {
 	if h.Subscriber == nil && h.Kept == nil {
 		return noSuchPerson()
 	} else if strings.TrimSpace(v.field("reason")) == "" {
-		return c.redirect(v, pageOrSearch(h),
+		return c.redirect(v, personOf(v, h).Back,
 			warning("Nothing was changed. Say why mail may go again: the reason is kept on record."))
 	}
 	if err := c.record(v, "Allow mail again", h.ID()); err != nil {
@@ -115,7 +128,7 @@ func (c *Console) lift(v *visit, h *privacy.History) error {
 	if _, err := c.Subscribers.LiftSuppression(v.ctx, h.Address.Typed, v.field("reason")); err != nil {
 		return err
 	}
-	return c.redirect(v, pageOrSearch(h),
+	return c.redirect(v, personOf(v, h).Back,
 		success("Mail can go to this address again. That does not subscribe them to anything."))
 }
 
@@ -140,17 +153,19 @@ func (c *Console) downloadProof(v *visit, h *privacy.History) error {
 // person is whom a page asks about before something is done to them.
 type person struct {
 	Email, UserID string
-	// Back is their page, or the search.
+	// Back is their page.
 	Back string
 	// Unknown says that nothing is on record of the address, which may well be mistyped.
 	Unknown bool
+	Erased  bool
 
 	id uuid.UUID
 }
 
-func personOf(h *privacy.History) person {
+func personOf(v *visit, h *privacy.History) person {
 	if h.ID() == uuid.Nil {
-		return person{Email: h.Address.Typed, Back: "/search", Unknown: len(h.Erasures) == 0}
+		erased := len(h.Erasures) > 0
+		return person{Email: h.Address.Typed, Back: v.sealedPath("/search", h.Address.Typed), Unknown: !erased, Erased: erased}
 	}
 	return person{Email: h.Address.Typed, Back: readerPath(h), id: h.ID()}
 }

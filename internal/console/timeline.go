@@ -17,6 +17,8 @@ const entriesShown = 200
 type entry struct {
 	statement
 	At time.Time
+	// Claimed is the date that an imported file gave.
+	Claimed time.Time
 	// Quote is the wording that was agreed to.
 	Quote string
 	// Address is set where a timeline covers several.
@@ -127,18 +129,16 @@ func (t *timeline) addEvent(event *store.Event) {
 }
 
 func (t *timeline) addConsent(line *consent.Event) {
-	list, claim := t.listName(line.List), ""
-	if !line.ClaimedAt.IsZero() {
-		claim = "The imported file dates it " + moment(line.ClaimedAt) + "."
-	}
+	list := t.listName(line.List)
 	switch line.Action {
 	case consent.OptIn:
 		t.add(line.OccurredAt, say(good, "Subscribed to "+list, "They agreed to this wording:")).Quote = line.ConsentText
 	case consent.Imported:
-		t.add(line.OccurredAt, say(good, "Imported into "+list, "They agreed elsewhere: “"+line.Source+"”.", claim))
+		imported := say(good, "Imported into "+list, "They agreed elsewhere: “"+line.Source+"”.")
+		t.add(line.OccurredAt, imported).Claimed = line.ClaimedAt
 	case consent.OptOut:
 		how := cmp.Or(optOutSources[line.Source], "Recorded as coming from “"+line.Source+"”.")
-		t.add(line.OccurredAt, say(wary, "Unsubscribed from "+cmp.Or(list, "everything"), how, claim))
+		t.add(line.OccurredAt, say(wary, "Unsubscribed from "+cmp.Or(list, "everything"), how)).Claimed = line.ClaimedAt
 	}
 }
 

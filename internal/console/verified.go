@@ -12,14 +12,14 @@ import (
 // Retention prunes a user's verifications, but not which addresses they verified. These functions look at both.
 
 // pageOfUser is empty if nothing is on record of the user.
-func (c *Console) pageOfUser(ctx context.Context, userID string) (string, error) {
-	attempts, err := c.Verifications.OfUser(ctx, userID, store.Page{Limit: 1})
+func (s *shell) pageOfUser(ctx context.Context, userID string) (string, error) {
+	attempts, err := s.Verifications.OfUser(ctx, userID, store.Page{Limit: 1})
 	if err != nil {
 		return "", err
 	} else if len(attempts) > 0 {
 		return "/users/" + attempts[0].ID.String(), nil
 	}
-	verified, err := c.Records.AddressesOfUser(ctx, userID, store.Page{Limit: 1})
+	verified, err := s.Records.AddressesOfUser(ctx, userID, store.Page{Limit: 1})
 	if len(verified) == 0 {
 		return "", err
 	}
@@ -27,14 +27,14 @@ func (c *Console) pageOfUser(ctx context.Context, userID string) (string, error)
 }
 
 // userByID finds whose verification has the ID.
-func (c *Console) userByID(ctx context.Context, id uuid.UUID) (userID string, err error) {
-	a, err := c.Verifications.ByID(ctx, id)
+func (s *shell) userByID(ctx context.Context, id uuid.UUID) (userID string, err error) {
+	a, err := s.Verifications.ByID(ctx, id)
 	if err == nil {
 		return a.UserID, nil
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return "", err
 	}
-	verified, err := c.Records.UserAddress(ctx, id)
+	verified, err := s.Records.UserAddress(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return "", noSuchPerson()
 	} else if err != nil {

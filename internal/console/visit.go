@@ -7,6 +7,7 @@ import (
 	"errors"
 	"mime"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -25,6 +26,8 @@ type visit struct {
 	ctx   context.Context
 	key   *access.Key
 	token string
+	// redirected is set once the answer is a redirect.
+	redirected *redirection
 }
 
 // handler answers a visit, or returns what stopped it.
@@ -34,6 +37,14 @@ type handler func(*visit) error
 func (v *visit) field(name string) string { return v.r.PostForm.Get(name) }
 
 func (v *visit) query(name string) string { return v.r.URL.Query().Get(name) }
+
+// here is the page that the operator is looking at, below the console's path. For a form, it is the page that it is on.
+func (v *visit) here() string {
+	if v.r.Method == http.MethodPost {
+		return pageInConsole(v.field("form_page"))
+	}
+	return strings.TrimPrefix(v.r.URL.RequestURI(), Path)
+}
 
 // formToken derives the CSRF token from the cookie, which no other site can read.
 func (v *visit) formToken() string {
@@ -55,7 +66,7 @@ func (v *visit) attachment(name, contentType string) {
 }
 
 // open is the middleware that every page passes through, signed in or not.
-func (c *Console) open(handle handler) http.HandlerFunc {
+func (s *shell) open(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{w: w, r: r, ctx: r.Context()}
 		err := v.readOwnForm()
@@ -63,7 +74,7 @@ func (c *Console) open(handle handler) http.HandlerFunc {
 			err = handle(v)
 		}
 		if err != nil {
-			c.fail(v, err)
+			s.fail(v, err)
 		}
 	}
 }
@@ -87,26 +98,22 @@ func (v *visit) readOwnForm() error {
 	return nil
 }
 
-// signedIn requires a key with the scope, and a form that came from the console's own pages.
-func (c *Console) signedIn(needs access.Scope, handle handler) handler {
-	return c.allowed(needs, func(v *visit) error {
-		if v.r.Method == http.MethodPost {
-			if err := v.checkFormToken(); err != nil {
-				return err
-			}
+// ownForm requires a form that came from the console's own pages.
+func ownForm(handle handler) handler {
+	return func(v *visit) error {
+		if err := v.checkFormToken(); err != nil {
+			return err
 		}
 		return handle(v)
-	})
+	}
 }
 
-// allowed requires a key with the scope, but leaves the check of the form's token to the handler.
-func (c *Console) allowed(needs access.Scope, handle handler) handler {
+// allowed requires a key with the scope.
+func (s *shell) allowed(needs access.Scope, handle handler) handler {
 	return func(v *visit) error {
-		switch err := c.recognise(v); {
-		case errors.Is(err, access.ErrUnauthorized) && v.r.Method == http.MethodPost:
-			return c.redirect(v, "/sign-in", warning("You had been signed out, so nothing was changed. Sign in and try again."))
+		switch err := s.recognise(v); {
 		case errors.Is(err, access.ErrUnauthorized):
-			return c.redirect(v, "/sign-in", notice{})
+			return s.redirect(v, signInPath(v), notice{})
 		case err != nil:
 			return err
 		case !v.key.Allows(needs):
@@ -118,15 +125,15 @@ func (c *Console) allowed(needs access.Scope, handle handler) handler {
 }
 
 // record logs what the operator is about to do. If it fails, the caller must not do it.
-func (c *Console) record(v *visit, what string, about uuid.UUID) error {
-	return c.Records.RecordAction(v.ctx, v.key, what, about)
+func (s *shell) record(v *visit, what string, about uuid.UUID) error {
+	return s.Records.RecordAction(v.ctx, v.key, what, about)
 }
 
 // setCookie deletes the cookie if the value is empty.
-func (c *Console) setCookie(v *visit, name, value string, life time.Duration) {
+func (s *shell) setCookie(v *visit, name, value string, life time.Duration) {
 	cookie := &http.Cookie{
-		Name: name, Value: value, MaxAge: int(life.Seconds()), Path: c.base,
-		HttpOnly: true, Secure: c.Origin.Scheme == "https", SameSite: http.SameSiteLaxMode,
+		Name: name, Value: value, MaxAge: int(life.Seconds()), Path: s.base,
+		HttpOnly: true, Secure: s.Origin.Scheme == "https", SameSite: http.SameSiteLaxMode,
 	}
 	if value == "" {
 		cookie.MaxAge = -1

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/assent-mail/assent/internal/admin"
 	"github.com/assent-mail/assent/internal/console"
 	"github.com/assent-mail/assent/internal/doctor"
 	"github.com/assent-mail/assent/internal/httpreq"
@@ -18,7 +19,8 @@ func (s *Server) registerConsole(mux *http.ServeMux, proxies *httpreq.Proxies) e
 		Proofs: s.app.Proofs, Records: s.app.Records, RestoreGuard: s.app.RestoreGuard,
 		SignIns: s.app.SignIns, Signups: s.app.Signups, Statistics: s.app.Statistics,
 		Subscribers: s.app.Subscribers, Verifications: s.app.Verifications,
-		Keys: s.keys, Composer: s.composer, Languages: s.languages,
+		Submissions: &admin.Submissions{Store: s.db, Commits: s.app.Commits, Log: s.log},
+		Keys:        s.keys, Composer: s.composer, Languages: s.languages,
 		Doctor: doctor.Doctor{Config: s.config, Resend: s.resend, Origin: s.Origin, Entries: s.db},
 		Origin: s.Origin, InboxLink: s.InboxLink, Config: s.config, Proxies: proxies, Log: s.log,
 	})
