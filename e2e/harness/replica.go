@@ -72,6 +72,7 @@ func (d *Deployment) StartWithStore(t testing.TB, wrap func(store.Store) store.S
 	if err != nil {
 		t.Fatal(err)
 	}
+	d.seedSQLite(t)
 	opened, err := server.OpenStore(t.Context(), cfg)
 	if err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/language"
 
@@ -34,30 +35,47 @@ type Catalog struct {
 // Load reads the built-in languages, and over them those in the templates
 // folder, which may be "". Its errors name a file and a line.
 func Load(templatesFolder string) (*Catalog, error) {
-	shipped, shippedErr := templates.BuiltIn(builtIn, templates.Languages)
+	shipped, shippedErr := readBuiltIn()
 	own, ownErr := templates.Read(templatesFolder, templates.Languages)
 	if err := errors.Join(shippedErr, ownErr); err != nil {
 		return nil, err
 	}
-	isEnglish := func(file templates.File) bool { return file.Name == English+".toml" }
-	reference, err := readFile(shipped[slices.IndexFunc(shipped, isEnglish)], nil)
+	byTag, err := overlay(shipped, own, shipped[English])
 	if err != nil {
 		return nil, err
 	}
+	return newCatalog(byTag), nil
+}
 
+// readBuiltIn parses the files once, as they cannot change. Callers share the result.
+var readBuiltIn = sync.OnceValues(func() (map[string]messages, error) {
+	files, err := templates.BuiltIn(builtIn, templates.Languages)
+	if err != nil {
+		return nil, err
+	}
+	isEnglish := func(file templates.File) bool { return file.Name == English+".toml" }
+	english, err := readFile(files[slices.IndexFunc(files, isEnglish)], nil)
+	if err != nil {
+		return nil, err
+	}
+	return overlay(nil, files, english)
+})
+
+// overlay returns the languages with the files' messages over them, and leaves base as it is.
+func overlay(base map[string]messages, files []templates.File, english messages) (map[string]messages, error) {
 	byTag := map[string]messages{}
-	for _, file := range slices.Concat(shipped, own) {
-		read, err := readFile(file, reference)
+	maps.Copy(byTag, base)
+	for _, file := range files {
+		read, err := readFile(file, english)
 		if err != nil {
 			return nil, err
 		}
-		tag := strings.TrimSuffix(file.Name, ".toml")
-		if byTag[tag] == nil {
-			byTag[tag] = messages{}
-		}
-		maps.Copy(byTag[tag], read)
+		tag, merged := strings.TrimSuffix(file.Name, ".toml"), messages{}
+		maps.Copy(merged, byTag[tag])
+		maps.Copy(merged, read)
+		byTag[tag] = merged
 	}
-	return newCatalog(byTag), nil
+	return byTag, nil
 }
 
 func newCatalog(byTag map[string]messages) *Catalog {
