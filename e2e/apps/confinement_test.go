@@ -123,6 +123,6 @@ func TestATestKeyLearnsAndChangesNothingOfRealPeopleOnAnyRoute(t *testing.T) {
 		postVerification(t, s, "42", r.address("ada")).ExpectBadField(t, "user_id")
 		postVerification(t, s, r.userPrefix+"ada", ana).ExpectBadField(t, "email")
 		expect.NoText(t, r.ask(t, http.MethodGet, "/inbox").Body, ana)
-		expect.Equal(t, "the records", s.Dump(t), before)
+		s.ExpectUnchanged(t, before)
 	})
 }

@@ -147,7 +147,7 @@ func TestRunsThatAreDeletedOrForgottenLeaveNoRow(t *testing.T) {
 		postSignup(t, r.Replica, r.address("late"), nil).Expect(t, http.StatusAccepted)
 		both[1].Stop() // it waits for the mail in hand
 		s = s.Reconfigure(t, welcoming)
-		expect.Equal(t, "the records after a deletion", s.Dump(t), before)
+		s.ExpectUnchanged(t, before)
 
 		openRun(t, s, key, object{"id": "reused", "lifetime_seconds": 300}).exercise(t)
 		s.AwaitRows(t, "jobs", 0)
@@ -156,7 +156,7 @@ func TestRunsThatAreDeletedOrForgottenLeaveNoRow(t *testing.T) {
 		s.AwaitRows(t, "jobs", 0)
 		pass(t, s, 6*time.Minute)
 		s.AwaitRows(t, "marks WHERE name LIKE 'test run%'", 0)
-		expect.Equal(t, "the records after an expiry", s.Dump(t), before)
+		s.ExpectUnchanged(t, before)
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
-	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
 func TestATextThatChangedUnderTheSameFormVersionIsFoundAndNothingIsWritten(t *testing.T) {
@@ -22,7 +21,7 @@ func TestATextThatChangedUnderTheSameFormVersionIsFoundAndNothingIsWritten(t *te
 		changed := strings.Replace(original, "Send me Notes.", "Send me Notes and offers.", 1)
 		d.Configure(t, changed)
 		expectTrouble(t, command(t, d.Env), "warning wording: list notes (en) has changed")
-		expect.Equal(t, "the database", d.Dump(t), before)
+		d.ExpectUnchanged(t, before)
 
 		// A start stores the new text beside the old, which does not end the problem.
 		running := d.Start(t)

@@ -114,6 +114,20 @@ func (d *Deployment) Dump(t testing.TB) (lines []string) {
 	return lines
 }
 
+// ExpectUnchanged compares the database with an earlier Dump, and shows only the rows that differ.
+func (d *Deployment) ExpectUnchanged(t testing.TB, before []string) {
+	t.Helper()
+	after := d.Dump(t)
+	if slices.Equal(before, after) {
+		return
+	}
+	only := func(these, others []string) string {
+		isShared := func(line string) bool { return slices.Contains(others, line) }
+		return strings.Join(slices.DeleteFunc(slices.Clone(these), isShared), "\n")
+	}
+	t.Errorf("the database has changed.\nonly before:\n%s\nonly after:\n%s", only(before, after), only(after, before))
+}
+
 // Dialect picks the SQL for the deployment's database.
 func (d *Deployment) Dialect(sqlite, postgres string) string {
 	if d.Database == SQLite {

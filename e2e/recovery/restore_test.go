@@ -57,7 +57,7 @@ func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 		s.Drain(t)
 		before := s.Dump(t)
 		run(t, s, documented(t, "Finish the restore"), 0, "No restore is pending")
-		expect.Equal(t, "the database after a second run", s.Dump(t), before)
+		s.ExpectUnchanged(t, before)
 
 		write(t, s, "readers.csv", "email\n"+strings.Join([]string{cy, dee, fay, hal}, "\n"))
 		run(t, s, "assent import readers.csv --list weekly --status confirmed --consent-source form", 0)

@@ -85,11 +85,14 @@ func TestTheCommandMendsWithNoServer(t *testing.T) {
 func TestADryRunReportsTheSameAndChangesNothing(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := startAdrift(t, db)
-		before, from := s.Dump(t), s.Resend.RequestCount()
+		from := s.Resend.RequestCount()
 		expectReport(t, reconcile(t, s, 0, "--dry-run", "--json"), driftReport)
+		// A running server would be correcting its jobs' times, as the clock has just gone back.
 		stop(s)
+		before := s.Dump(t)
+		expectReport(t, reconcile(t, s, 0, "--dry-run", "--json"), driftReport)
 		expect.Text(t, reconcile(t, s, 0, "--dry-run").Stdout, "Left at Resend, not recorded:  3", "dry run")
-		expect.Equal(t, "the database", s.Dump(t), before)
+		s.ExpectUnchanged(t, before)
 		expectNone(t, "writes", writesSince(s, from))
 	})
 }

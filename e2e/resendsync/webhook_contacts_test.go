@@ -76,7 +76,7 @@ func TestARepeatedWebhookIsIgnored(t *testing.T) {
 
 		before := s.Dump(t)
 		s.DeliverWebhooks(t, webhooks...)
-		expect.Equal(t, "the database", s.Dump(t), before)
+		s.ExpectUnchanged(t, before)
 		expectSinceJoining(t, s, ana, "opt_out weekly by resend:webhook")
 	})
 }

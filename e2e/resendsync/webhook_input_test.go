@@ -54,7 +54,7 @@ func TestABadWebhookIsRefusedAndChangesNothing(t *testing.T) {
 		} {
 			refuse(what, malformed, malformed.Header(now), http.StatusUnprocessableEntity)
 		}
-		expect.Equal(t, "the database", s.Dump(t), before)
+		s.ExpectUnchanged(t, before)
 
 		// None of them has used up the genuine one's ID.
 		s.DeliverWebhooks(t, genuine)
@@ -91,7 +91,7 @@ func TestWebhooksOfNoConcernAreAcceptedAndStoreNothing(t *testing.T) {
 		s.DeliverWebhooks(t,
 			resendtest.Webhook{ID: "msg_1", Body: []byte(`{"type":"contact.frozen","data":{"email":"` + ana + `","unsubscribed":true}}`)},
 			resendtest.Webhook{ID: "msg_2", Body: []byte(`{"type":"domain.updated","created_at":7,"data":[]}`)})
-		expect.Equal(t, "the database", s.Dump(t), before)
+		s.ExpectUnchanged(t, before)
 	})
 }
 
