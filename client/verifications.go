@@ -53,6 +53,8 @@ type Verification struct {
 	// Delivery is queued, paused, sent, delivered, bounced, failed or unknown.
 	Delivery        string `json:"delivery"`
 	DeliveryProblem string `json:"delivery_problem"`
+	// KeyName is that of the API key that asked for it.
+	KeyName string `json:"key_name"`
 
 	// Replayed is set by CreateVerification if an earlier request, or an earlier try of this one, made it.
 	Replayed bool `json:"-"`

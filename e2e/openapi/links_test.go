@@ -93,6 +93,7 @@ func TestNoRouteShowsALinkToAKeyWithoutSend(t *testing.T) {
 		for _, path := range []string{"/v1/subscribers", "/v1/events", "/v1/exports/subscribers", "/v1/exports/subscribers?format=jsonl"} {
 			expect.Text(t, r.Do(t, http.MethodGet, path, "", "Authorization", both["Authorization"]).Body, "unsubscribe_url", r.URL+"/u/")
 		}
-		expect.Text(t, <-hooks, r.URL+"/u/")
+		// An event whose subscriber was erased before it was posted has no link, and hooks come in any order.
+		harness.Eventually(t, "a webhook has a link", func() bool { return len(hooks) > 0 && strings.Contains(<-hooks, r.URL+"/u/") })
 	})
 }

@@ -87,6 +87,7 @@ func (d *driver) subscribers() {
 	d.call("lookup-proof", 200, ben, nil)
 	d.call("lookup-proof", "not_found", nobody, nil)
 	d.call("lookup-subscriber", "not_found", nobody, nil)
+	d.call("list-audit", 200, nil, nil)
 	d.call("get-metrics", 200, nil, nil)
 	d.call("check-health", 200, nil, nil)
 	d.call("check-readiness", 200, nil, nil)

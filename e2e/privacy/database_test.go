@@ -2,6 +2,7 @@ package privacy_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,13 @@ import (
 func dumpTables(t *testing.T, s *harness.Replica) string {
 	t.Helper()
 	return strings.Join(s.Dump(t), "\n")
+}
+
+// dumpWithoutAudit leaves out the lines that an operator's request adds even if it changes nothing.
+func dumpWithoutAudit(t *testing.T, s *harness.Replica) string {
+	t.Helper()
+	isAudit := func(row string) bool { return strings.HasPrefix(row, "actions:") }
+	return strings.Join(slices.DeleteFunc(s.Dump(t), isAudit), "\n")
 }
 
 // expectStored shows that expectNotStored looks where these texts are.
@@ -32,15 +40,15 @@ func expectNotStored(t *testing.T, s *harness.Replica, texts ...string) {
 	expect.NoText(t, s.Logs.String(), texts...)
 }
 
-// expectNoChange runs steps that must leave every table as it was, and send no mail.
+// expectNoChange runs steps that must leave every table but the audit's as it was, and send no mail.
 func expectNoChange(t *testing.T, s *harness.Replica, steps func()) {
 	t.Helper()
 	drainMail(t, s)
-	before, mails := dumpTables(t, s), s.SMTP.Count()
+	before, mails := dumpWithoutAudit(t, s), s.SMTP.Count()
 	steps()
 	drainMail(t, s)
 	expect.Equal(t, "mails sent", s.SMTP.Count(), mails)
-	expect.Equal(t, "the database", dumpTables(t, s), before)
+	expect.Equal(t, "the database", dumpWithoutAudit(t, s), before)
 }
 
 // personalTables are those that an erasure changes. Subscribers come first, as they guard the ledger.

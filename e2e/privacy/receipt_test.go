@@ -73,12 +73,12 @@ func TestReceiptThatKeptNothingRemovesARestoredProof(t *testing.T) {
 		s.Erase(t, object{"email": ana, "keep": "proof"})
 		restore := backUp(t, s)
 		receipt := s.Erase(t, object{"email": ana, "keep": "nothing"})
-		erased := dumpTables(t, s)
+		erased := dumpWithoutAudit(t, s)
 
 		restore()
 		lookUpProof(t, s, ana).Expect(t, http.StatusOK)
 		s.Erase(t, object{"receipt": receipt})
-		expect.Equal(t, "the database", dumpTables(t, s), erased)
+		expect.Equal(t, "the database", dumpWithoutAudit(t, s), erased)
 	})
 }
 

@@ -55,8 +55,11 @@ func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 		run(t, s, "assent doctor", 0, "No restore is pending")
 
 		s.Drain(t)
+		expect.Equal(t, "audit lines of the restore", s.Count(t, `actions WHERE action = 'restore-finish'`), 1)
+		s.Exec(t, `DELETE FROM actions`)
 		before := s.Dump(t)
 		run(t, s, documented(t, "Finish the restore"), 0, "No restore is pending")
+		s.Exec(t, `DELETE FROM actions`) // A second run gets its own line.
 		s.ExpectUnchanged(t, before)
 
 		write(t, s, "readers.csv", "email\n"+strings.Join([]string{cy, dee, fay, hal}, "\n"))

@@ -28,6 +28,7 @@ import (
 // Options are what the API needs.
 type Options struct {
 	APIKeys       *admin.APIKeys
+	Audit         *admin.AuditLog
 	Contacts      *resendsync.Contacts
 	Eraser        *privacy.Eraser
 	Exporter      *transfer.Exporter
@@ -79,6 +80,7 @@ func newAPI(mux *http.ServeMux, options Options) *api {
 	a.registerVerifications()
 	a.registerSubscribers()
 	a.registerPrivacy()
+	a.registerAudit()
 	a.registerEvents()
 	a.registerTransfer()
 	a.registerTestRuns()
@@ -100,6 +102,7 @@ func refuseBrokenQuery(ctx huma.Context, next func(huma.Context)) {
 }
 
 // route registers a handler, given as "METHOD /path", and translates its errors.
+// Its calls are audited, unless an option such as notAudited says otherwise.
 func route[In, Out any](
 	a *api, scope access.Scope, pattern string, status int, id, summary string,
 	handle func(context.Context, *In) (*Out, error), adjust ...func(*huma.Operation),
@@ -115,6 +118,9 @@ func route[In, Out any](
 	}
 	huma.Register(a.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
+		if err == nil {
+			err = a.finishAudit(ctx, &operation)
+		}
 		if err != nil {
 			return nil, httperror.Of(ctx, a.Log, err)
 		}

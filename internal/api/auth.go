@@ -44,9 +44,9 @@ func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
 	case err != nil:
 		a.refuse(ctx, err)
 	case key.Allows(scope):
-		next(ctx)
+		next(beginAudit(ctx, key))
 	case len(takes) > 1 && key.Allows(access.Test):
-		next(huma.WithContext(ctx, sandbox.Confine(ctx.Context())))
+		next(beginAudit(huma.WithContext(ctx, sandbox.Confine(ctx.Context())), key))
 	default:
 		a.refuse(ctx, httperror.New(http.StatusForbidden, "insufficient_scope",
 			"This needs a key with the scope "+string(scope)+"."))

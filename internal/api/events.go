@@ -14,7 +14,8 @@ import (
 )
 
 func (a *api) registerEvents() {
-	route(a, access.Events, "GET /v1/events", http.StatusOK, "list-events", "Read the feed of every change", a.listEvents)
+	route(a, access.Events, "GET /v1/events", http.StatusOK, "list-events",
+		"Read the feed of every change", a.listEvents, auditedHourly)
 	route(a, access.Manage, "POST /v1/webhooks/replay", http.StatusAccepted, "replay-webhooks",
 		"Send the events after a number again", a.replayWebhooks)
 }

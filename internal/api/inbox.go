@@ -19,7 +19,7 @@ const inboxWait = 8 * time.Second
 
 func (a *api) registerInbox() {
 	route(a, access.Manage, "POST /v1/inbox/wait", http.StatusOK, "wait-for-mail",
-		"Wait for the next captured mail to an address", a.waitForMail, a.longPoll)
+		"Wait for the next captured mail to an address", a.waitForMail, a.longPoll, notAudited)
 }
 
 // CapturedMail is what a test needs of a mail.

@@ -13,8 +13,8 @@ import (
 
 func (a *api) registerMetrics() {
 	route(a, access.Metrics, "GET /metrics", http.StatusOK, "get-metrics",
-		"Read the metrics, in Prometheus's format", a.getMetrics, func(operation *huma.Operation) {
-			operation.Metadata = map[string]any{scrapersOfRoute: &admin.Scrapers{APIKeys: a.APIKeys}}
+		"Read the metrics, in Prometheus's format", a.getMetrics, notAudited, func(operation *huma.Operation) {
+			setMetadata(operation, scrapersOfRoute, &admin.Scrapers{APIKeys: a.APIKeys})
 			operation.Responses = responses{"200": asText("text/plain")}
 		})
 }

@@ -20,23 +20,24 @@ import (
 
 func (a *api) registerSubscribers() {
 	route(a, access.Subscribe, "POST /v1/subscriptions", http.StatusAccepted, "subscribe",
-		"Start a double opt-in for a visitor", a.subscribe, openToTestRuns)
+		"Start a double opt-in for a visitor", a.subscribe, openToTestRuns, notAudited)
 	route(a, access.Subscribe, "POST /v1/unsubscribes", http.StatusOK, "unsubscribe",
 		"Record an opt-out", a.unsubscribe, openToTestRuns)
 	route(a, access.Read, "POST /v1/subscribers/lookup", http.StatusOK, "lookup-subscriber",
-		"Find a subscriber by address", a.lookupSubscriber, openToTestRuns)
-	route(a, access.Read, "GET /v1/subscribers", http.StatusOK, "list-subscribers", "List subscribers", a.listSubscribers)
+		"Find a subscriber by address", a.lookupSubscriber, openToTestRuns, notAudited)
+	route(a, access.Read, "GET /v1/subscribers", http.StatusOK, "list-subscribers",
+		"List subscribers", a.listSubscribers, auditedHourly)
 	route(a, access.Read, "POST /v1/eligibility", http.StatusOK, "check-eligibility",
-		"Ask which addresses may get a list's newsletter", a.checkEligibility,
+		"Ask which addresses may get a list's newsletter", a.checkEligibility, auditedHourly,
 		func(operation *huma.Operation) { operation.MaxBodyBytes = maxEligibilityBody })
 	route(a, access.Manage, "POST /v1/suppressions/lift", http.StatusOK, "lift-suppression",
 		"Let mail go to a suppressed address again", a.liftSuppression)
 	route(a, access.Read, "GET /v1/subscribers/{id}", http.StatusOK, "get-subscriber",
-		"Read a subscriber", a.getSubscriber, openToTestRuns)
+		"Read a subscriber", a.getSubscriber, openToTestRuns, notAudited)
 	route(a, access.Read, "GET /v1/subscribers/{id}/events", http.StatusOK, "list-consent-events",
-		"Read a subscriber's ledger", a.listConsentEvents, openToTestRuns)
+		"Read a subscriber's ledger", a.listConsentEvents, openToTestRuns, notAudited)
 	route(a, access.Read, "GET /v1/subscribers/{id}/signups", http.StatusOK, "list-signups",
-		"See what came of each signup for an address", a.listSignups, openToTestRuns)
+		"See what came of each signup for an address", a.listSignups, openToTestRuns, notAudited)
 }
 
 // Subscriber is an address and its status on each list.

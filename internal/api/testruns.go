@@ -13,14 +13,14 @@ import (
 
 func (a *api) registerTestRuns() {
 	route(a, access.Test, "POST /v1/test-runs", http.StatusCreated, "open-test-run",
-		"Open a test run, or get the open one with this ID", a.openTestRun)
+		"Open a test run, or get the open one with this ID", a.openTestRun, notAudited)
 	route(a, access.Test, "POST /v1/test-runs/{id}/wait", http.StatusOK, "wait-for-test-mail",
-		"Wait for the next mail to one of a run's addresses", a.waitForTestMail, a.longPoll)
-	route(a, access.Test, "GET /v1/test-runs/{id}", http.StatusOK, "get-test-run", "Read a test run", a.getTestRun)
+		"Wait for the next mail to one of a run's addresses", a.waitForTestMail, a.longPoll, notAudited)
+	route(a, access.Test, "GET /v1/test-runs/{id}", http.StatusOK, "get-test-run", "Read a test run", a.getTestRun, notAudited)
 	route(a, access.Test, "GET /v1/test-runs/{id}/receipt", http.StatusOK, "get-test-receipt",
-		"Read a run's receipt", a.getTestReceipt)
+		"Read a run's receipt", a.getTestReceipt, notAudited)
 	route(a, access.Test, "DELETE /v1/test-runs/{id}", http.StatusOK, "delete-test-run",
-		"Delete a run with all its data, and get its receipt", a.deleteTestRun)
+		"Delete a run with all its data, and get its receipt", a.deleteTestRun, notAudited)
 }
 
 // TestRun is a sandbox in a live deployment. Its mail is captured, and its addresses and users are not real.

@@ -12,15 +12,15 @@ import (
 
 func (a *api) registerVerifications() {
 	route(a, access.Verify, "POST /v1/email-verifications", http.StatusCreated, "create-verification",
-		"Ask a user to verify an address", a.createVerification, openToTestRuns)
+		"Ask a user to verify an address", a.createVerification, openToTestRuns, notAudited)
 	route(a, access.Verify, "GET /v1/email-verifications", http.StatusOK, "list-verifications",
-		"List a user's verifications", a.listVerifications, openToTestRuns)
+		"List a user's verifications", a.listVerifications, openToTestRuns, notAudited)
 	route(a, access.Verify, "GET /v1/email-verifications/{id}", http.StatusOK, "get-verification",
-		"Read a verification", a.getVerification, openToTestRuns)
+		"Read a verification", a.getVerification, openToTestRuns, notAudited)
 	route(a, access.Verify, "POST /v1/email-verifications/consume", http.StatusOK, "consume-token",
-		"Consume a verification by its token", a.consumeToken, openToTestRuns)
+		"Consume a verification by its token", a.consumeToken, openToTestRuns, notAudited)
 	route(a, access.Verify, "POST /v1/email-verifications/{id}/consume", http.StatusOK,
-		"consume-code", "Consume a verification by its code", a.consumeCode, openToTestRuns)
+		"consume-code", "Consume a verification by its code", a.consumeCode, openToTestRuns, notAudited)
 	route(a, access.Verify, "POST /v1/email-verifications/{id}/cancel", http.StatusOK,
 		"cancel-verification", "End a pending verification", a.cancelVerification, openToTestRuns)
 }
@@ -45,6 +45,7 @@ type Attempt struct {
 	EventID         string     `json:"event_id" doc:"The mail's job in the outbox, as in the logs."`
 	MessageID       string     `json:"message_id" doc:"The mail's correlation ID, as in the logs and its Message-ID."`
 	Delivery        string     `json:"delivery" enum:"queued,held,paused,sent,delivered,bounced,failed,unknown" doc:"Only a signup is ever held."`
+	KeyName         *string    `json:"key_name" doc:"The key that asked for it. Null if a reader did, or if it is from before keys were recorded."`
 	DeliveryProblem *string    `json:"delivery_problem" doc:"Why the mail has not gone, for the operator."`
 }
 
@@ -52,7 +53,7 @@ func showAttempt(a *attempt.Attempt) Attempt {
 	shown := Attempt{
 		ID: a.ID.String(), Email: a.Address.Typed, Status: string(a.Status), Reason: textOrNull(a.Reason),
 		CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, EventID: a.Mail.EventID.String(), MessageID: a.Mail.MessageID.String(),
-		Delivery: string(a.Mail.Delivery), DeliveryProblem: textOrNull(a.Mail.Problem),
+		Delivery: string(a.Mail.Delivery), DeliveryProblem: textOrNull(a.Mail.Problem), KeyName: textOrNull(a.KeyName),
 	}
 	if a.Status == attempt.Consumed {
 		shown.ConsumedAt = &a.EndedAt

@@ -67,6 +67,7 @@ type App struct {
 
 	Outbox     *admin.Outbox
 	APIKeys    *admin.APIKeys
+	Audit      *admin.AuditLog
 	SignIns    *admin.SignIns
 	Statistics *admin.Statistics
 	Repairs    *admin.Repairs
@@ -179,6 +180,7 @@ func (b *builder) addAdmin() {
 		APIKey: b.settings.APIKey, Revoked: b.RecoveryLog.WriteRevocation,
 	}
 	b.APIKeys.Start()
+	b.Audit = &admin.AuditLog{Store: b.db, Now: b.db.Now}
 	b.SignIns = &admin.SignIns{Store: b.db, Commits: b.Commits, Log: b.log}
 	b.Statistics = &admin.Statistics{Store: b.db, Observe: b.settings.Observe}
 	b.Repairs = &admin.Repairs{Store: b.db, Commits: b.Commits, IsDamagedJob: b.Contacts.IsDamaged}

@@ -69,6 +69,8 @@ type Request struct {
 	// RequestedAt is when somebody asked. An attempt that is reissued keeps the time of the one that it replaces.
 	RequestedAt time.Time
 	RequestIP   string
+	// KeyName is that of the API key that asked. It is empty if a reader asked.
+	KeyName string
 	// Locale is the language of its mail and pages.
 	Locale string
 

@@ -16,25 +16,29 @@ type Process struct {
 	Args           []string
 	Environ        map[string]string
 	Stdout, Stderr io.Writer
+
+	// auditsAtStart says that the command gets an audit line even if it writes nothing.
+	auditsAtStart bool
 }
 
 type commands struct {
 	JSON bool `help:"Print JSON, for programs."`
 
-	Serve     serveCommand     `cmd:"" help:"Run the server. With nothing set, it uses SQLite and catches mail in a local inbox."`
+	Serve     serveCommand     `cmd:"" audit:"never" help:"Run the server. With nothing set, it uses SQLite and catches mail in a local inbox."`
 	Doctor    doctorCommand    `cmd:"" help:"Check the database, the settings and the mail provider, and say how to fix what is wrong."`
 	Import    importCommand    `cmd:"" help:"Carry a list over from another tool's export. It sends no mail."`
 	Export    exportCommand    `cmd:"" help:"Write the subscribers or the ledger as CSV or JSON Lines."`
-	Outbox    outboxCommands   `cmd:"" help:"List, retry, release and discard the jobs that wait."`
-	Keys      keysCommands     `cmd:"" help:"Make, list and revoke API keys with scopes."`
+	Outbox    outboxCommands   `cmd:"" audit:"writes" help:"List, retry, release and discard the jobs that wait."`
+	Keys      keysCommands     `cmd:"" audit:"writes" help:"Make, list and revoke API keys with scopes."`
 	Backup    backupCommand    `cmd:"" help:"Take a consistent copy of the SQLite database, also while the server runs."`
-	Restore   restoreCommands  `cmd:"" help:"Bring back opt-outs and erasures after a restore, before anything is sent."`
+	Restore   restoreCommands  `cmd:"" audit:"writes" help:"Bring back opt-outs and erasures after a restore, before anything is sent."`
 	Copy      copyCommand      `cmd:"" help:"Move everything from SQLite to an empty PostgreSQL database."`
 	Smoke     smokeCommand     `cmd:"" help:"Drive both flows against a live deployment in a test run, and write the receipt."`
 	Proof     proofCommand     `cmd:"" help:"Print the proof of an address's consent."`
-	Erase     eraseCommand     `cmd:"" help:"Erase a person here and at Resend, and print a receipt."`
-	Ledger    ledgerCommands   `cmd:"" help:"Work with the consent ledger."`
-	Repair    repairCommand    `cmd:"" help:"Show, replace or reset a stored entry that cannot be decoded."`
+	Erase     eraseCommand     `cmd:"" audit:"writes" help:"Erase a person here and at Resend, and print a receipt."`
+	Audit     auditCommand     `cmd:"" audit:"writes" help:"List who changed or exported what, newest first."`
+	Ledger    ledgerCommands   `cmd:"" audit:"writes" help:"Work with the consent ledger."`
+	Repair    repairCommand    `cmd:"" audit:"writes" help:"Show, replace or reset a stored entry that cannot be decoded."`
 	Reconcile reconcileCommand `cmd:"" help:"Compare Resend with the ledger, and fix what differs."`
 	Templates templatesCommand `cmd:"" help:"Write the built-in pages, mails and languages into a folder, for editing. It overwrites nothing."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
@@ -49,7 +53,6 @@ func Run(ctx context.Context, process Process) int {
 		kong.Description("Newsletter double opt-in and email verification. Settings come from ASSENT_* variables and assent.toml."),
 		kong.Writers(process.Stdout, process.Stderr),
 		kong.Exit(func(int) { helped = true }),
-		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(&process))
 	if len(process.Args) == 0 {
 		process.Args = []string{"--help"}
@@ -62,6 +65,7 @@ func Run(ctx context.Context, process Process) int {
 		fmt.Fprintf(process.Stderr, "assent: %v; see %s --help\n", err, misused(err))
 		return 2
 	}
+	command.BindTo(beginAudit(ctx, &process, command), (*context.Context)(nil))
 	if err := command.Run(); err != nil {
 		fmt.Fprintf(process.Stderr, "assent: %v\n", err)
 		return 1

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
 )
@@ -54,7 +55,7 @@ func (listKeysCommand) Run(ctx context.Context, root *commands, process *Process
 }
 
 type createKeyCommand struct {
-	Name  string   `arg:"" help:"Who or what will use it. The console records actions under this name."`
+	Name  string   `arg:"" help:"Who or what will use it. The audit shows its actions under this name."`
 	Scope []string `required:"" help:"One or more of those above, separated by commas, or all."`
 }
 
@@ -69,6 +70,8 @@ func (createKeyCommand) Help() string {
 
 func (c createKeyCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
+		audit.Note(ctx, "name", c.Name)
+		audit.Note(ctx, "scopes", strings.Join(c.Scope, " "))
 		key, secret, err := tools.APIKeys.Create(ctx, tools.APIKeys.SettingsKey(), c.Name, c.Scope)
 		if err != nil {
 			return err
@@ -86,6 +89,7 @@ type revokeKeyCommand struct {
 
 func (c revokeKeyCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
+		audit.Note(ctx, "name", c.Name)
 		key, err := tools.APIKeys.Revoke(ctx, tools.APIKeys.SettingsKey(), c.Name)
 		if err != nil {
 			return err

@@ -29,6 +29,11 @@ func withTools(ctx context.Context, process *Process, run func(*config.Config, *
 	if err != nil {
 		return err
 	}
+	if process.auditsAtStart {
+		if err := tools.Audit.Record(ctx); err != nil {
+			return errors.Join(fmt.Errorf("nothing was done, because its audit line could not be stored: %w", err), tools.Close())
+		}
+	}
 	return errors.Join(run(cfg, tools), tools.Close())
 }
 

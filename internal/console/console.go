@@ -30,6 +30,7 @@ type Options struct {
 	APIKeys       *admin.APIKeys
 	Allowance     *optin.Allowance
 	Attempts      *optin.Attempts
+	Audit         *admin.AuditLog
 	Commits       *txn.Runner
 	Eraser        *privacy.Eraser
 	Exporter      *transfer.Exporter

@@ -58,10 +58,12 @@ func (s *shell) guard(r route) handler {
 	handle := r.handle
 	switch r.kind {
 	case isChange:
-		handle = ownForm(s.once(handle))
+		handle = ownForm(s.once(audited(handle)))
 	case isQuery:
-		handle = ownForm(handle)
-	case isPage, isUpload:
+		handle = ownForm(audited(handle))
+	case isUpload:
+		handle = audited(handle)
+	case isPage:
 	}
 	return s.allowed(r.needs, handle)
 }

@@ -116,11 +116,8 @@ func (p *signInPages) signIn(v *visit) error {
 }
 
 func (s *shell) admit(v *visit, key *access.Key, signIn admin.SignIn) error {
-	if err := s.Records.RecordAction(v.ctx, key, "Sign in", uuid.Nil); err != nil {
-		return err
-	}
 	signIn.Until = s.Commits.Now().Add(signInLife)
-	token, err := s.SignIns.Start(v.ctx, signIn)
+	token, err := s.SignIns.Start(auditedAs(v.ctx, key, "sign-in", "Sign in"), signIn)
 	if err == nil {
 		s.setCookie(v, signInCookie, token, signInLife)
 	}

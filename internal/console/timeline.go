@@ -62,7 +62,7 @@ func (t *timeline) addHistory(h *privacy.History) {
 		}
 	}
 	for _, action := range slices.Backward(h.Actions) {
-		t.add(action.OccurredAt, say(neutral, "In the console: "+action.What, "By "+action.KeyName+"."))
+		t.add(action.OccurredAt, say(neutral, viaInWords[action.Via]+": "+action.Detail, "By "+action.KeyName+"."))
 	}
 	for _, event := range h.Events {
 		t.addEvent(event)

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/httplimit"
@@ -122,11 +120,6 @@ func (s *shell) allowed(needs access.Scope, handle handler) handler {
 		}
 		return handle(v)
 	}
-}
-
-// record logs what the operator is about to do. If it fails, the caller must not do it.
-func (s *shell) record(v *visit, what string, about uuid.UUID) error {
-	return s.Records.RecordAction(v.ctx, v.key, what, about)
 }
 
 // setCookie deletes the cookie if the value is empty.

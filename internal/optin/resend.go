@@ -51,7 +51,7 @@ func (s *Signups) Renew(ctx context.Context, id uuid.UUID, ip string) (*Link, er
 func (s *Signups) repeat(tx *txn.Tx, asked *mailRequest, earlier ...*attempt.Attempt) (attempt.Request, consent.Skip) {
 	subscriber := tx.Subscriber(asked.Address.Key)
 	slices.SortFunc(earlier, func(a, b *attempt.Attempt) int { return b.CreatedAt.Compare(a.CreatedAt) })
-	request := attempt.Request{Origin: asked.Origin, Address: asked.Address}
+	request := attempt.Request{Origin: asked.Origin, Address: asked.Address, KeyName: asked.KeyName}
 	for _, signup := range earlier {
 		for _, wording := range s.Lists.StillOffered(subscriber.Unanswered(signup)) {
 			if !slices.Contains(request.ListKeys(), wording.List) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/input"
@@ -87,6 +88,7 @@ func (s *Signups) requestMail(ctx context.Context, asked *mailRequest) (*Hold, e
 	if asked.renews != nil {
 		scope.Add(txn.Attempts(asked.renews))
 	}
+	asked.KeyName = audit.AuthorOf(ctx).KeyName
 	counted := s.allowance.surgeRequest(asked.visitor, to, draft.id)
 	result, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (outcome, error) {
 		admitted, err := s.allowance.gate(tx, asked.visitor, to, counted)

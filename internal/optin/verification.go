@@ -12,6 +12,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/secret"
@@ -137,7 +138,7 @@ func (s *Verifications) check(ctx context.Context, asked VerificationRequest) (a
 	}
 	request := attempt.Request{
 		Origin: attempt.FromApp, Address: to, Locale: s.Lists.ChooseLanguage(asked.Locale, "", s.Lists.Locale),
-		UserID: asked.UserID, IdempotencyKey: asked.IdempotencyKey,
+		UserID: asked.UserID, IdempotencyKey: asked.IdempotencyKey, KeyName: audit.AuthorOf(ctx).KeyName,
 		ReturnURL: asked.ReturnURL, Mode: cmp.Or(asked.Mode, s.VerificationMode),
 	}
 	// None of the parts can hold a line break.

@@ -6,7 +6,9 @@ import (
 	"log/slog"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/sandbox"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/sync"
@@ -46,6 +48,11 @@ func (s *Eraser) Erase(ctx context.Context, email, userID string, keep store.Kee
 			return nil, err
 		}
 	}
+	if (email == "" || addresses[0].TestRun() != "") && (userID == "" || sandbox.IsTestUser(userID)) {
+		audit.Drop(ctx)
+	}
+	audit.Note(ctx, "keep", string(receipt.Keep))
+	audit.Note(ctx, "receipt", receipt.ID.String())
 	// A user with many addresses takes many transactions, which a caller's time limit must not leave half done.
 	whole := context.WithoutCancel(ctx)
 	if err := s.eraseAddresses(whole, addresses, receipt); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/secret"
@@ -46,7 +47,7 @@ type History struct {
 	Attempts []*attempt.Attempt
 	Ledger   []*consent.Event
 	Events   []*store.Event
-	Actions  []*store.Action
+	Actions  []*audit.Line
 	Erasures []*store.Erasure
 	// Users have verified the address, also those whose attempts have been pruned.
 	Users []*store.UserAddress
@@ -138,7 +139,7 @@ func (s *Records) History(ctx context.Context, of address.Address) (h *History, 
 		return nil, err
 	}
 	if len(h.Attempts) > 0 { // what was done before there was a subscriber
-		if h.Actions, err = s.Store.Actions(ctx, h.Attempts[0].ID, historyLimit); err != nil {
+		if h.Actions, err = s.latestActions(ctx, h.Attempts[0].ID); err != nil {
 			return nil, err
 		}
 	}
@@ -174,12 +175,16 @@ func (s *Records) addSubscriberRecords(ctx context.Context, h *History) (err err
 	if h.Sync, err = s.Syncs.SyncJobOf(ctx, id); err != nil {
 		return err
 	}
-	actions, err := s.Store.Actions(ctx, id, historyLimit)
+	actions, err := s.latestActions(ctx, id)
 	if err != nil {
 		return err
 	}
 	h.Actions = append(h.Actions, actions...)
 	return s.addEvents(ctx, h)
+}
+
+func (s *Records) latestActions(ctx context.Context, id uuid.UUID) ([]*audit.Line, error) {
+	return s.Store.AuditLines(ctx, audit.Filter{SubscriberID: id, NewestFirst: true}, store.Page{Limit: historyLimit})
 }
 
 // addEvents looks back less and less far until a kind fits: events are read
@@ -208,7 +213,7 @@ func (s *Records) capWait(ctx context.Context, of address.Address) (map[attempt.
 	if s.MailboxPerDay == 0 {
 		return nil, nil
 	}
-	return txn.Run(ctx, s.Commits, txn.Tally(of), func(tx *txn.Tx) (map[attempt.Flow]time.Duration, error) {
+	return txn.Run(ctx, s.Commits, txn.Tally(of).DryRun(), func(tx *txn.Tx) (map[attempt.Flow]time.Duration, error) {
 		waits := map[attempt.Flow]time.Duration{}
 		for _, flow := range []attempt.Flow{attempt.Newsletter, attempt.Verification} {
 			waits[flow] = tx.Tally(of, flow).Wait(s.MailboxPerDay, tx.Now)

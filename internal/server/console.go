@@ -13,7 +13,7 @@ import (
 // registerConsole must run after registerPages, because it lets the inbox's link open the console too.
 func (s *Server) registerConsole(mux *http.ServeMux, proxies *httpreq.Proxies) error {
 	c, err := console.Register(mux, console.Options{
-		APIKeys: s.app.APIKeys, Allowance: s.app.Allowance, Attempts: s.app.Attempts,
+		APIKeys: s.app.APIKeys, Allowance: s.app.Allowance, Attempts: s.app.Attempts, Audit: s.app.Audit,
 		Commits: s.app.Commits, Eraser: s.app.Eraser,
 		Exporter: s.app.Exporter, Importer: s.app.Importer, Outbox: s.app.Outbox,
 		Proofs: s.app.Proofs, Records: s.app.Records, RestoreGuard: s.app.RestoreGuard,

@@ -20,7 +20,7 @@ func (s *Server) routes() (http.Handler, error) {
 		return nil, fmt.Errorf("client_ip_header: %w", err)
 	}
 	api.Register(mux, api.Options{
-		APIKeys: s.app.APIKeys, Contacts: s.app.Contacts, Eraser: s.app.Eraser,
+		APIKeys: s.app.APIKeys, Audit: s.app.Audit, Contacts: s.app.Contacts, Eraser: s.app.Eraser,
 		Exporter: s.app.Exporter, Feed: s.app.Feed, Importer: s.app.Importer,
 		Proofs: s.app.Proofs, Signups: s.app.Signups, Subscribers: s.app.Subscribers,
 		TestRuns: s.app.TestRuns, Verifications: s.app.Verifications, Webhooks: s.app.Webhooks,

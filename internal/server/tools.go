@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/assent-mail/assent/internal/app"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/store"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
@@ -25,6 +26,7 @@ type Tools struct {
 
 // OpenTools opens the database that the settings name.
 func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slog.Logger) (*Tools, error) {
+	ctx = audit.Without(ctx)
 	db, err := openForCommand(ctx, cfg)
 	if err != nil {
 		return nil, err
@@ -37,6 +39,20 @@ func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slo
 		tools.Syncer = resendsync.New(tools.Contacts, db, NewToolClient(cfg, version), log)
 	}
 	return tools, nil
+}
+
+// StoreAuditLine is for a command that also works on the database of an older release, and so cannot open the tools.
+// Such a database has no place for the line, and is left as it is.
+func StoreAuditLine(ctx context.Context, cfg *config.Config) error {
+	found, err := inspectUsable(ctx, cfg)
+	if err != nil || found.Outdated() {
+		return err
+	}
+	db, err := openAndMigrate(audit.Without(ctx), cfg, found)
+	if err != nil {
+		return err
+	}
+	return errors.Join(db.StoreAuditLine(ctx), db.Close())
 }
 
 func toolsOn(ctx context.Context, cfg *config.Config, db store.Store, log *slog.Logger) (*Tools, error) {

@@ -23,16 +23,6 @@ type Keys interface {
 	RevokeKey(ctx context.Context, id uuid.UUID, now time.Time) error
 }
 
-// Action is something that an operator did.
-type Action struct {
-	ID      uuid.UUID
-	KeyName string
-	What    string
-	// SubscriberID is zero unless it was done to one.
-	SubscriberID uuid.UUID
-	OccurredAt   time.Time
-}
-
 // Stat is how often a step was taken on one day, for one list and source.
 type Stat struct {
 	Day  time.Time
@@ -52,8 +42,6 @@ var Always = time.Unix(0, 0).UTC()
 type AdminQueries interface {
 	// Stats are those of the days from since on, and of Always.
 	Stats(ctx context.Context, since time.Time) ([]*Stat, error)
-	// Actions are newest first. With a zero ID they are anybody's.
-	Actions(ctx context.Context, subscriberID uuid.UUID, limit int) ([]*Action, error)
 	Jobs(ctx context.Context, filter JobFilter, page Page) ([]*Job, error)
 	// JobCounts reads the whole outbox.
 	JobCounts(ctx context.Context) ([]JobCount, error)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/consent"
 )
 
@@ -79,8 +80,9 @@ type State struct {
 	Ledger   []consent.Event
 	Events   []Event
 	Erasures []Erasure
-	Actions  []Action
 	Feed     []Change
+	// AuditLines that are stored already stay as they are.
+	AuditLines []audit.Line
 	// UserAddresses that are stored already get the later verification.
 	UserAddresses []UserAddress
 	// Stats are added to those that are stored. No two may be for the same day, step, list and source.

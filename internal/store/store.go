@@ -48,6 +48,7 @@ type Store interface {
 	Feed
 	Keys
 	AdminQueries
+	Audit
 	Pruner
 	Redater
 	Exporter

@@ -17,6 +17,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -81,12 +82,24 @@ func (r *Runner) Queued(kind store.JobKind) <-chan struct{} { return r.queued[ki
 // The command does no I/O, and may run again after a rollback. An error that it returns is a refusal: what it
 // changed is still committed, as a wrong code must still count as a try. To roll back, call [Tx.Fail].
 // Later commands of the same transaction may change the records, so a result must hold copies of them.
+//
+// If the context has an audit line, the first command that is not refused commits it too.
 func Run[T any](ctx context.Context, r *Runner, scope Scope, decide func(*Tx) (T, error)) (T, error) {
 	var result T
 	var refusal error
-	err := r.Do(ctx, scope, func(tx *Tx) { result, refusal = decide(tx) })
+	line := audit.Unstored(ctx)
+	isAudited := func() bool { return line != nil && refusal == nil && !scope.dryRun }
+	err := r.submit(ctx, scope, func(tx *Tx) {
+		result, refusal = decide(tx)
+		if isAudited() {
+			tx.addAuditLine(line)
+		}
+	})
 	if err != nil {
 		return *new(T), err
+	}
+	if isAudited() {
+		line.MarkStored()
 	}
 	return result, refusal
 }
@@ -99,6 +112,13 @@ func (r *Runner) Try(ctx context.Context, scope Scope, decide func(*Tx) error) e
 
 // Do is Run for a command that has no result at all.
 func (r *Runner) Do(ctx context.Context, scope Scope, apply func(*Tx)) error {
+	return r.Try(ctx, scope, func(tx *Tx) error {
+		apply(tx)
+		return nil
+	})
+}
+
+func (r *Runner) submit(ctx context.Context, scope Scope, apply func(*Tx)) error {
 	cmd := &command{scope: scope, apply: apply}
 	if !scope.alone {
 		err := r.group.Do(ctx, cmd)

@@ -79,9 +79,6 @@ func (tx *Tx) Fail(err error) { tx.set.failure = cmp.Or(tx.set.failure, err) }
 // Count counts a step of the funnel that the changed records alone do not show.
 func (tx *Tx) Count(count funnel.Count) { tx.set.counts = append(tx.set.counts, count) }
 
-// AddAction records what an operator did.
-func (tx *Tx) AddAction(action store.Action) { tx.set.Actions = append(tx.set.Actions, action) }
-
 // WasSeen reports whether MarkSeen has been called for the ID.
 func (tx *Tx) WasSeen(id string) bool {
 	require(slices.Contains(tx.scope.names.Seen, id), "Once")

@@ -22,7 +22,7 @@ var (
 		regexp.MustCompile(`ORDER BY kept_until LIMIT`):  regexp.MustCompile(`^SEARCH seen USING COVERING INDEX seen_by_age`),
 		regexp.MustCompile(`ORDER BY occurred_at LIMIT`): regexp.MustCompile(`^SEARCH events USING INDEX events_refusals`),
 		regexp.MustCompile(`ORDER BY seq (DESC )?LIMIT`): regexp.MustCompile(`^(SCAN|SEARCH) (feed|oldest|CONSTANT)`),
-		regexp.MustCompile(`ORDER BY id (DESC )?LIMIT`):  regexp.MustCompile(`^(SCAN actions$|SEARCH inbox .*\(id<|SEARCH subscribers USING PRIMARY KEY \(id>)`),
+		regexp.MustCompile(`ORDER BY id (DESC )?LIMIT`):  regexp.MustCompile(`^(SEARCH actions USING PRIMARY KEY \(id<|SEARCH inbox .*\(id<|SEARCH subscribers USING PRIMARY KEY \(id>)`),
 		regexp.MustCompile(`ORDER BY state.* LIMIT`):     regexp.MustCompile(`^SEARCH jobs USING INDEX jobs_parked .*\(state,id\)`),
 		regexp.MustCompile(`FROM stats WHERE day >=`):    regexp.MustCompile(`^SEARCH stats USING PRIMARY KEY \(day>`),
 	}

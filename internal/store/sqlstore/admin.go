@@ -17,16 +17,6 @@ func (s *Store) Stats(ctx context.Context, since time.Time) ([]*store.Stat, erro
 		store.Always, since)
 }
 
-// Actions implements store.AdminQueries.
-func (s *Store) Actions(ctx context.Context, subscriberID uuid.UUID, limit int) ([]*store.Action, error) {
-	selectActions := `SELECT ` + actions.selected + ` FROM actions `
-	if subscriberID == uuid.Nil {
-		return actions.all(ctx, s.driver.Read, selectActions+`ORDER BY id DESC LIMIT $1`, limit)
-	}
-	return actions.all(ctx, s.driver.Read, selectActions+`WHERE subscriber_id = $2 ORDER BY id DESC LIMIT $1`,
-		limit, subscriberID)
-}
-
 // Jobs implements store.AdminQueries.
 func (s *Store) Jobs(ctx context.Context, filter store.JobFilter, page store.Page) ([]*store.Job, error) {
 	// With a plain "state =", the planner may walk a million held jobs in the order of their IDs to find no dead one.

@@ -21,7 +21,11 @@ type watchedDriver struct {
 	writeFailed atomic.Bool
 }
 
+// Write stores an operator's audit line first, so that a crash between the two cannot leave a change without one.
 func (d *watchedDriver) Write(ctx context.Context, query Query) error {
+	if err := d.storeAuditLine(ctx); err != nil {
+		return err
+	}
 	return d.watch(ctx, d.Driver.Write(ctx, query))
 }
 

@@ -16,6 +16,7 @@ var attempts = newTable("attempts", "", []column[attempt.Attempt]{
 	{"mailbox", derived, func(a *attempt.Attempt) any { return new(a.Address.Mailbox()) }},
 	{"requested_at", fixed, func(a *attempt.Attempt) any { return &a.RequestedAt }},
 	{"request_ip", fixed, func(a *attempt.Attempt) any { return &a.RequestIP }},
+	{"key_name", fixed, func(a *attempt.Attempt) any { return &a.KeyName }},
 	{"locale", fixed, func(a *attempt.Attempt) any { return &a.Locale }},
 	{"user_id", fixed, func(a *attempt.Attempt) any { return &a.UserID }},
 	{"idempotency_key", fixed, func(a *attempt.Attempt) any { return &a.IdempotencyKey }},
@@ -168,12 +169,4 @@ var apiKeys = newTable("api_keys", "", []column[access.Key]{
 	{"grants", fixed, func(k *access.Key) any { return &k.Grants }},
 	{"created_at", fixed, func(k *access.Key) any { return &k.CreatedAt }},
 	{"revoked_at", mutable, func(k *access.Key) any { return &k.RevokedAt }},
-})
-
-var actions = newTable("actions", "", []column[store.Action]{
-	{"id", key, func(a *store.Action) any { return &a.ID }},
-	{"key_name", fixed, func(a *store.Action) any { return &a.KeyName }},
-	{"what", fixed, func(a *store.Action) any { return &a.What }},
-	{"subscriber_id", fixed, func(a *store.Action) any { return &a.SubscriberID }},
-	{"occurred_at", fixed, func(a *store.Action) any { return &a.OccurredAt }},
 })

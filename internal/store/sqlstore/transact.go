@@ -179,7 +179,7 @@ func (t *transaction) changes() (changes Changes) {
 	changes.add(inserts(events, t.state.Events))
 	changes.add(inserts(erasures, t.state.Erasures))
 	changes.add(inserts(userAddresses, t.state.UserAddresses))
-	changes.add(inserts(actions, t.state.Actions))
+	changes.add(inserts(auditLines, t.state.AuditLines))
 	// In turn, the feed is numbered in the order of commits, and no two transactions wait for each other's statistics.
 	changes.InTurn = slices.DeleteFunc([]Rows{inserts(feed, t.state.Feed), inserts(stats, t.state.Stats)},
 		func(rows Rows) bool {

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -34,8 +35,8 @@ func actionsComeNewestFirst(t *testing.T, d Database) {
 	db, ana := d.Store(t), newID()
 	first, second, third := newAction(ana), newAction(ana), newAction(uuid.Nil)
 	insert(t, db, first, second, third)
-	for of, want := range map[uuid.UUID][]*store.Action{uuid.Nil: {third, second}, ana: {second, first}, newID(): nil} {
-		got, err := db.Actions(t.Context(), of, 2)
+	for of, want := range map[uuid.UUID][]*audit.Line{uuid.Nil: {third, second}, ana: {second, first}, newID(): nil} {
+		got, err := db.AuditLines(t.Context(), audit.Filter{SubscriberID: of, NewestFirst: true}, store.Page{Limit: 2})
 		check(t, err)
 		wantEqual(t, "actions", got, want)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/store"
@@ -67,8 +68,11 @@ func newChange(at time.Time) *store.Change {
 	return &store.Change{ID: newID(), Type: store.SubscriptionConfirmed, SubjectID: newID(), List: "weekly", OccurredAt: at}
 }
 
-func newAction(subscriberID uuid.UUID) *store.Action {
-	return &store.Action{ID: newID(), KeyName: "office", What: "looked", SubscriberID: subscriberID, OccurredAt: noon}
+func newAction(subscriberID uuid.UUID) *audit.Line {
+	return &audit.Line{
+		ID: newID(), Author: audit.Author{KeyName: "office", Via: audit.Console}, Action: "proof", Detail: "looked",
+		SubscriberID: subscriberID, OccurredAt: noon,
+	}
 }
 
 func newStat(day time.Time, source string, count int) *store.Stat {
@@ -109,8 +113,8 @@ func adding(records ...any) func(*store.State) {
 				state.Feed = append(state.Feed, *record)
 			case *store.Stat:
 				state.Stats = append(state.Stats, *record)
-			case *store.Action:
-				state.Actions = append(state.Actions, *record)
+			case *audit.Line:
+				state.AuditLines = append(state.AuditLines, *record)
 			case *store.UserAddress:
 				state.UserAddresses = append(state.UserAddresses, *record)
 			case *consent.KeptSuppression:

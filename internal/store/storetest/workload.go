@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -111,8 +112,10 @@ func Exercise(t *testing.T, db store.Store) {
 			errorOf(db.Changes(ctx, 1, 2)),
 			feedSpanError(db.FeedSpan(ctx)),
 			errorOf(db.Stats(ctx, noon.Add(time.Hour))),
-			errorOf(db.Actions(ctx, id, 2)),
-			errorOf(db.Actions(ctx, uuid.Nil, 2)),
+			errorOf(db.AuditLines(ctx, audit.Filter{SubscriberID: id, NewestFirst: true}, few)),
+			errorOf(db.AuditLines(ctx, audit.Filter{NewestFirst: true}, few)),
+			errorOf(db.AuditLines(ctx, audit.Filter{Action: "erase"}, few)),
+			errorOf(db.AuditLines(ctx, audit.Filter{Author: audit.Author{KeyName: "desk"}}, few)),
 			errorOf(db.Jobs(ctx, store.JobFilter{State: store.Held, NewestFirst: true}, few)),
 			errorOf(db.Jobs(ctx, store.JobFilter{State: store.Unsolved, NewestFirst: true}, few)),
 			errorOf(db.Jobs(ctx, store.JobFilter{State: store.Dead}, few)),
