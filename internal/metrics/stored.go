@@ -85,9 +85,7 @@ func (s stored) collectOutbox(ctx context.Context, set setGauge) error {
 	if err != nil {
 		return err
 	}
-	// The job that reconciles never ends, so its age says nothing.
-	for _, kind := range slices.DeleteFunc(slices.Clone(store.JobKinds),
-		func(kind store.JobKind) bool { return kind == store.ReconcileJob }) {
+	for _, kind := range slices.DeleteFunc(slices.Clone(store.JobKinds), store.IsRoutine) {
 		states := []store.JobState{store.Ready, store.Dead}
 		switch kind {
 		case store.MailJob:

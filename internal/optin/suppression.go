@@ -93,7 +93,7 @@ func (s *Subscribers) LiftSuppression(ctx context.Context, email, reason string)
 		return nil, input.Invalid("reason", "reason is required.")
 	}
 	fingerprint := s.Keys.Fingerprint(of.Key)
-	scope := txn.Join(txn.Subscriber(of), txn.Suppressions(fingerprint))
+	scope := txn.Join(txn.Consent(of), txn.Suppressions(fingerprint))
 	after, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (*consent.Subscriber, error) {
 		subscriber, kept := tx.Subscriber(of.Key), s.keptSuppression(tx, of)
 		if subscriber == nil && kept == nil {

@@ -52,6 +52,9 @@ func FamilyOf(kind JobKind) JobKind {
 	return kind
 }
 
+// IsRoutine reports whether a kind's one job repeats for ever, so that neither its waiting nor its age says anything.
+func IsRoutine(kind JobKind) bool { return kind == ReconcileJob }
+
 // IsMail reports whether a job sends an attempt's mail.
 func IsMail(job *Job) bool { return job.Kind == MailJob || job.Kind == TestMailJob }
 

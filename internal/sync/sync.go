@@ -3,8 +3,11 @@
 package sync
 
 import (
+	"github.com/google/uuid"
+
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -31,10 +34,16 @@ type Erased struct {
 // Providers are those that have a list to keep in step. Each method calls all of them.
 type Providers []Provider
 
-// QueueChanged is a hook that queues a sync for each subscriber whose consent a command has changed.
+// QueueChanged is a hook that queues a sync for each subscriber whose consent or suppression a command has changed.
 func (all Providers) QueueChanged(changes *txn.Changes) {
+	suppressionChanged := map[uuid.UUID]bool{}
+	for _, event := range changes.Events {
+		if event.Type == store.SuppressionAdded || event.Type == store.SuppressionLifted {
+			suppressionChanged[event.SubscriberID] = true
+		}
+	}
 	for _, change := range changes.Subscribers {
-		if change.ConsentChanged {
+		if change.ConsentChanged || suppressionChanged[change.ID] {
 			all.Queue(changes.Tx, change.Subscriber)
 		}
 	}
