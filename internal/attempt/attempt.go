@@ -89,6 +89,8 @@ type Request struct {
 	Offers    Offers
 	// MovedFrom is the subscriber who leaves the lists when this is confirmed, in a change of address.
 	MovedFrom uuid.UUID
+	// Reconfirms says that the reader was on all of the lists already, so the mail asks them to agree again.
+	Reconfirms bool
 
 	// Admission is how an anonymous signup was counted against the hour's allowance: a surge.Admission, as text.
 	Admission string

@@ -25,5 +25,16 @@ const (
 	FromRelease Origin = "release"
 )
 
-// IsNewRequest reports whether somebody asked for the attempt itself, and not for one that it replaces.
-func (o Origin) IsNewRequest() bool { return o != FromReissue && o != FromRelease }
+// Nobody at the address has just asked for these. Their mails have words of their own, so a new link keeps the origin.
+const (
+	// FromInvitation is the operator's invitation to confirm.
+	FromInvitation Origin = "invitation"
+	// FromReminder repeats a signup that was mailed and not confirmed.
+	FromReminder Origin = "reminder"
+)
+
+// IsUnasked reports whether the attempt is an invitation or a reminder.
+func (o Origin) IsUnasked() bool { return o == FromInvitation || o == FromReminder }
+
+// IsNewRequest reports whether somebody has just asked for the attempt itself, and not for one that it replaces.
+func (o Origin) IsNewRequest() bool { return o != FromReissue && o != FromRelease && !o.IsUnasked() }

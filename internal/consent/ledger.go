@@ -67,6 +67,7 @@ func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) (events []E
 			superseded = append(superseded, subscription.OpenSignup)
 		}
 		subscription.Basis, subscription.ConfirmedAt, subscription.Misdated = DoubleOptIn, now, false
+		subscription.PolicyVersion = wording.PolicyVersion
 		s.setStatus(subscription, Confirmed)
 		subscription.OpenSignup = uuid.Nil
 		events[i] = s.append(Event{
@@ -114,6 +115,7 @@ func (s *Subscriber) OptOut(list, source string, now time.Time) (events []Event,
 func (s *Subscriber) setStatus(subscription *Subscription, status Status) {
 	subscription.Status, subscription.Position = status, s.LedgerLength+1
 	subscription.ImportedOptOut, subscription.NeedsReconfirming = false, false
+	subscription.RemindAt, subscription.ImportedAt, subscription.Invited = time.Time{}, time.Time{}, false
 }
 
 func (s *Subscriber) append(event Event) Event {

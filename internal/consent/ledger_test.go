@@ -23,7 +23,8 @@ func TestAConfirmationRecordsWhatWasShownForEachOfItsLists(t *testing.T) {
 	expect(t, "the ledger", r.ledger, []Event{line(1, "a"), line(2, "b")})
 	expect(t, "the statuses", r.statuses(), statuses{"a": Confirmed, "b": Confirmed, "other": Pending})
 	expect(t, "a subscription", *r.Subscription("a"), Subscription{
-		SubscriberID: r.ID, List: "a", Status: Confirmed, Basis: DoubleOptIn, ConfirmedAt: r.now, MailedAt: signup.RequestedAt, Position: 1,
+		SubscriberID: r.ID, List: "a", Status: Confirmed, Basis: DoubleOptIn, ConfirmedAt: r.now, MailedAt: signup.RequestedAt,
+		PolicyVersion: "policy 1", Position: 1,
 	})
 }
 

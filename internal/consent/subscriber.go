@@ -59,6 +59,8 @@ type Subscription struct {
 	List         string
 	Status       Status
 	Basis        string
+	// PolicyVersion is that of the latest confirmation. It is empty after an import.
+	PolicyVersion string
 	// Evidence is what an import's file said. It is personal, and so not in the ledger.
 	Evidence string
 	// ConfirmedAt and OptedOutAt are the latest of each.
@@ -69,6 +71,12 @@ type Subscription struct {
 	OpenSignup uuid.UUID
 	// MailedAt is when a mail was last asked for, for the cooldown.
 	MailedAt time.Time
+	// RemindAt is when to see whether the open signup needs its reminder. It is zero if it gets none, or has had it.
+	RemindAt time.Time
+	// ImportedAt is when an import added the reader as unconfirmed. Only these pending readers can be invited.
+	ImportedAt time.Time
+	// Invited says that the operator has invited the reader since their status was last set.
+	Invited bool
 	// Misdated says that ConfirmedAt or MailedAt came from a clock that was fast. The next confirmation clears it.
 	Misdated bool
 

@@ -96,7 +96,7 @@ func (s *Store) erasingMail(selectIDs string, args ...any) []Query {
 		{SQL: `UPDATE jobs SET state = 'ready', (outcome_unknown, run_at) = (
 				SELECT jobs.outcome_unknown OR ` + mayHaveRun(`batch`) + `, batch.run_at
 				FROM jobs AS batch WHERE batch.id = jobs.batch_id)
-			WHERE state = 'batched' AND kind = 'mail' AND batch_id ` + batches, Args: args},
+			WHERE state = 'batched' AND kind IN ('mail', 'invitation') AND batch_id ` + batches, Args: args},
 		{SQL: `DELETE FROM jobs WHERE id ` + batches, Args: args},
 		{SQL: `DELETE FROM jobs WHERE id ` + erased, Args: args},
 	}
