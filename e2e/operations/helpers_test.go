@@ -11,9 +11,7 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/app"
-	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
@@ -63,10 +61,9 @@ func startRigOn(t *testing.T, d *harness.Deployment) *surgeRig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	list := cfg.Lists[0]
 	s.challenge = cfg.Limits.Challenge
 	s.perHour, s.app = cfg.Limits.SurgePerHour, app.New(s.Store, keys, app.Settings{
-		Lists: []lists.List{{Wording: attempt.Wording{List: list.Key, Name: list.Name, ConsentText: list.ConsentText}, LinkLifetime: list.LinkLifetime}},
+		File: cfg.File,
 		OptIn: optin.Options{
 			Blocked: cfg.Blocked, Cooldown: cfg.Limits.Cooldown, MailboxPerDay: cfg.Limits.MailboxPerDay,
 			SurgePerHour: cfg.Limits.SurgePerHour, Challenge: optin.ChallengePolicy(cfg.Limits.Challenge),

@@ -17,6 +17,7 @@ import (
 	"github.com/assent-mail/assent/internal/events"
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/mail/inbox"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/privacy"
@@ -46,7 +47,7 @@ type Options struct {
 	Capturing bool
 	Metrics   http.Handler
 	Origin    string
-	SiteName  string
+	Lists     *lists.Catalog
 	Version   string
 	Log       *slog.Logger
 }

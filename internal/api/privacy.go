@@ -49,7 +49,7 @@ func (a *api) proofReply(asked ProofFormat, found *proof.Proof, err error) (*pro
 	}
 	if asked.Format == "html" || asked.Format == "" && strings.Contains(asked.Accept, "text/html") {
 		var page bytes.Buffer
-		err := found.WritePage(&page, a.SiteName)
+		err := found.WritePage(&page, a.Lists.Current().Publisher.Name)
 		return &proofOutput{"text/html; charset=utf-8", proof.ContentPolicy, page.Bytes()}, err
 	}
 	body, err := json.Marshal(found)

@@ -3,6 +3,7 @@ package app
 
 import (
 	"log/slog"
+	stdsync "sync"
 	"time"
 
 	"github.com/assent-mail/assent/internal/admin"
@@ -18,7 +19,6 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/sync"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
-	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -27,12 +27,9 @@ import (
 type Settings struct {
 	// OptIn has the limits and policies. New fills in the parts that it refers to.
 	OptIn optin.Options
-	Lists []lists.List
-	// Locale is the language of a request that names none that there is.
-	Locale    string
+	// File has the lists of the settings file. Call Lists.Load to add the stored ones.
+	File      lists.File
 	Languages lists.Languages
-	// Targets are the lists that are kept in step at Resend.
-	Targets   contact.Targets
 	Endpoints []events.Endpoint
 	Retention time.Duration
 	// APIKey has every scope.
@@ -46,6 +43,7 @@ type App struct {
 	Commits      *txn.Runner
 	RestoreGuard *store.RestoreGuard
 	Lists        *lists.Catalog
+	ListEditor   *lists.Editor
 	*optin.Flows
 	TestRuns *sandbox.Runs
 	Delivery *delivery.Jobs
@@ -90,12 +88,13 @@ func New(db store.Store, keys *secret.Keys, settings Settings, log *slog.Logger)
 	}
 	b := &builder{db: db, keys: keys, settings: settings, log: log}
 	b.Commits, b.RestoreGuard = txn.Start(db), &store.RestoreGuard{Entries: db}
+	b.addLists()
 	b.addFlows()
 	b.addPrivacy()
 	b.addTransferAndRestore()
 	b.addAdmin()
 
-	b.Commits.LoadsSyncJobs, b.Commits.AfterLoad = len(b.Providers) > 0, admin.CorrectTimes
+	b.Commits.AfterLoad = admin.CorrectTimes
 	b.Commits.Hooks = []func(*txn.Changes){
 		sandbox.Hide,
 		b.Providers.QueueChanged,
@@ -118,10 +117,19 @@ func (a *App) Close() {
 	a.APIKeys.Close()
 }
 
+func (b *builder) addLists() {
+	b.Lists = lists.NewCatalog(b.settings.File, b.settings.Languages, b.Commits, b.log)
+	b.ListEditor = &lists.Editor{Catalog: b.Lists, Store: b.db}
+	// This is the first listener, so it has run before any provider learns of a list.
+	loadSyncJobs := stdsync.OnceFunc(b.Commits.LoadSyncJobs)
+	b.Lists.OnChange(func(next *lists.Snapshot) {
+		if len(next.Synced) > 0 {
+			loadSyncJobs()
+		}
+	})
+}
+
 func (b *builder) addFlows() {
-	b.Lists = &lists.Catalog{
-		All: b.settings.Lists, Locale: b.settings.Locale, Languages: b.settings.Languages, Commits: b.Commits, Log: b.log,
-	}
 	options := b.settings.OptIn
 	options.Store, options.Keys, options.Commits, options.Log = b.db, b.keys, b.Commits, b.log
 	options.Lists, options.RestoreGuard, options.Observe = b.Lists, b.RestoreGuard, b.settings.Observe
@@ -131,12 +139,9 @@ func (b *builder) addFlows() {
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Log: b.log,
 		Lists: b.Lists, Attempts: b.Attempts, Subscribers: b.Subscribers, Blocked: options.Blocked,
 	}
-	b.Contacts = &resendsync.Contacts{
-		Store: b.db, Keys: b.keys, Commits: b.Commits, Observe: b.settings.Observe, Targets: b.settings.Targets,
-	}
-	if len(b.settings.Targets) > 0 {
-		b.Providers = append(b.Providers, b.Contacts)
-	}
+	b.Contacts = &resendsync.Contacts{Store: b.db, Keys: b.keys, Commits: b.Commits, Observe: b.settings.Observe}
+	b.Lists.OnChange(b.Contacts.Follow)
+	b.Providers = append(b.Providers, b.Contacts)
 	b.Feed = &events.Feed{Store: b.db, Lists: b.Lists, Attempts: b.Attempts}
 	b.Webhooks = &events.Webhooks{Store: b.db, Commits: b.Commits, Feed: b.Feed, Endpoints: b.settings.Endpoints, Log: b.log}
 }
@@ -151,12 +156,9 @@ func (b *builder) addPrivacy() {
 	b.Eraser = &privacy.Eraser{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Proofs: b.Proofs, Providers: b.Providers, Log: b.log,
 	}
-	shortest := limits.VerificationLifetime
-	for _, list := range b.settings.Lists {
-		shortest = min(shortest, list.LinkLifetime)
-	}
 	b.Retention = &privacy.Retention{
-		Store: b.db, Commits: b.Commits, Attempts: b.Attempts, Period: b.settings.Retention, ShortestLifetime: shortest,
+		Store: b.db, Commits: b.Commits, Attempts: b.Attempts, Lists: b.Lists,
+		Period: b.settings.Retention, VerificationLifetime: limits.VerificationLifetime,
 	}
 }
 
@@ -168,7 +170,7 @@ func (b *builder) addTransferAndRestore() {
 	b.Exporter = &transfer.Exporter{Store: b.db, Lists: b.Lists, Subscribers: b.Subscribers, RestoreGuard: b.RestoreGuard}
 	b.RecoveryLog = &restore.RecoveryLog{Keys: b.keys, Log: b.log}
 	b.Restorer = &restore.Restorer{
-		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, Subscribers: b.Subscribers,
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, Subscribers: b.Subscribers, Lists: b.Lists,
 		Providers: b.Providers, Eraser: b.Eraser, Records: b.Records, Webhooks: b.Webhooks, RecoveryLog: b.RecoveryLog,
 	}
 }

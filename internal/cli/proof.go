@@ -19,7 +19,7 @@ func (c proofCommand) Run(ctx context.Context, root *commands, process *Process)
 	if c.HTML && root.JSON {
 		return errors.New("give --html or --json, not both")
 	}
-	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
+	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
 		proof, err := tools.Proofs.ByEmail(ctx, c.Email)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
@@ -27,7 +27,7 @@ func (c proofCommand) Run(ctx context.Context, root *commands, process *Process)
 		case err != nil:
 			return err
 		case c.HTML:
-			return proof.WritePage(process.Stdout, cfg.Name)
+			return proof.WritePage(process.Stdout, tools.Lists.Current().Publisher.Name)
 		default:
 			return root.print(process, proof, proof.Text())
 		}

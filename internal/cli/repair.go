@@ -33,7 +33,7 @@ func (c repairCommand) Validate() error {
 }
 
 func (c repairCommand) Run(ctx context.Context, root *commands, process *Process) error {
-	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
+	return withToolsFrom(ctx, process, server.OpenForRepair, func(_ *config.Config, tools *server.Tools) error {
 		if c.Entry != "" {
 			return c.repair(ctx, root, process, tools.Repairs)
 		}

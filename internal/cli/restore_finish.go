@@ -11,7 +11,6 @@ import (
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/restore"
 	"github.com/assent-mail/assent/internal/server"
-	"github.com/assent-mail/assent/internal/sync"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
@@ -120,7 +119,7 @@ func catchUpWithResend(
 ) error {
 	const name = "restore report"
 	if tools.Syncer == nil { // the lists may name topics, for a key that is set later
-		return resetSyncs(ctx, process, tools.Restorer, tools.Providers)
+		return resetSyncs(ctx, process, tools.Restorer)
 	}
 	if r.Stage < restore.Compared {
 		report, err := compareRestored(ctx, process, tools, r)
@@ -155,7 +154,7 @@ func catchUpWithResend(
 func compareRestored(
 	ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress,
 ) (report resendsync.Report, err error) {
-	if err := resetSyncs(ctx, process, tools.Restorer, tools.Providers); err != nil {
+	if err := resetSyncs(ctx, process, tools.Restorer); err != nil {
 		return report, err
 	}
 	outbox.Sleep(ctx, contact.ReadableAt(r.BeganAt).Sub(tools.Commits.Now()))
@@ -170,12 +169,12 @@ func compareRestored(
 	if len(report.Faults) > 0 { // Opt-outs from those lists could not be read.
 		return report, errors.New(strings.Join(report.Faults, "; "))
 	}
-	return report, resetSyncs(ctx, process, tools.Restorer, tools.Providers)
+	return report, resetSyncs(ctx, process, tools.Restorer)
 }
 
 // resetSyncs forgets what the backup knew of the contacts at the providers, which may have changed since.
-func resetSyncs(ctx context.Context, process *Process, restorer *restore.Restorer, providers sync.Providers) error {
-	if len(providers) == 0 {
+func resetSyncs(ctx context.Context, process *Process, restorer *restore.Restorer) error {
+	if len(restorer.Lists.Current().Synced) == 0 {
 		return nil
 	}
 	bar := progress(process, "Preparing subscribers", -1)

@@ -30,9 +30,6 @@ func (serveCommand) Run(ctx context.Context, root *commands, process *Process) (
 		lines = slog.NewJSONHandler(process.Stderr, nil)
 	}
 	log := slog.New(httpreq.LogRequestIDs(lines))
-	for _, warning := range cfg.Warnings {
-		log.Warn(warning)
-	}
 
 	if cfg.DatabaseURL == "" && process.Environ["GOMAXPROCS"] == "" {
 		addProcessor()
@@ -84,7 +81,7 @@ func newGreeting(cfg *config.Config, running *server.Server) greeting {
 		Console: running.Origin.String() + console.Path,
 		Mail:    string(cfg.Sender), Database: "PostgreSQL", APIKeyIn: cmp.Or(cfg.APIKeyFile, "ASSENT_API_KEY"),
 	}
-	if len(cfg.Lists) > 0 {
+	if len(running.Lists().Active) > 0 {
 		g.Signup = g.Origin + "/"
 	}
 	if cfg.DatabaseURL == "" {

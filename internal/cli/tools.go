@@ -20,12 +20,23 @@ import (
 
 // withTools runs a command on the server's database, with the server's settings.
 func withTools(ctx context.Context, process *Process, run func(*config.Config, *server.Tools) error) error {
+	open := func(ctx context.Context, cfg *config.Config, log *slog.Logger) (*server.Tools, error) {
+		return server.OpenTools(ctx, cfg, version(), log)
+	}
+	return withToolsFrom(ctx, process, open, run)
+}
+
+func withToolsFrom(
+	ctx context.Context, process *Process,
+	open func(context.Context, *config.Config, *slog.Logger) (*server.Tools, error),
+	run func(*config.Config, *server.Tools) error,
+) error {
 	cfg, err := config.LoadExisting(process.Environ)
 	if err != nil {
 		return err
 	}
 	log := slog.New(slog.NewTextHandler(process.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	tools, err := server.OpenTools(ctx, cfg, version(), log)
+	tools, err := open(ctx, cfg, log)
 	if err != nil {
 		return err
 	}

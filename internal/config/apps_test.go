@@ -4,7 +4,7 @@ import (
 	"net/mail"
 	"testing"
 
-	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/lists"
 )
 
 const aWebhook = `
@@ -33,12 +33,13 @@ translations.fr = { name = "L'Hebdo", consent_text = "Envoyez." }
 mode = "link_and_code"
 `+aWebhook+`events = ["verification.consumed"]`))
 
-	wantEqual(t, "brand", c.Brand, config.Brand{LogoURL: "https://example.org/logo.png", Color: "#1f5f4a", ReplyTo: mail.Address{Name: "Help", Address: "help@example.org"}})
-	list := c.Lists[0]
+	wantEqual(t, "brand", c.File.Publisher, lists.Publisher{LogoURL: "https://example.org/logo.png", Color: "#1f5f4a"})
+	wantEqual(t, "reply_to", c.ReplyTo, mail.Address{Name: "Help", Address: "help@example.org"})
+	list := c.File.Lists[0]
 	wantEqual(t, "senders", []mail.Address{list.From, list.ReplyTo}, []mail.Address{{Name: "Weekly Desk", Address: "weekly@example.org"}, {Address: "editor@example.org"}})
-	wantEqual(t, "choices", []any{c.Locale, list.Locale, list.WelcomeTemplate, list.AskFirstName, c.Verification.Mode}, []any{"fr", "de", "welcome", true, "link_and_code"})
-	wantEqual(t, "translations", list.Translations, map[string]config.Translation{
-		"pt-BR": {Name: "The Weekly", ConsentText: "Enviem."}, "fr": {Name: "L'Hebdo", ConsentText: "Envoyez."},
+	wantEqual(t, "choices", []any{c.File.Locale, list.Locale, list.WelcomeTemplate, list.AskFirstName, c.Verification.Mode}, []any{"fr", "de", "welcome", true, "link_and_code"})
+	wantEqual(t, "translations", list.Translations, map[string]lists.Translation{
+		"pt-BR": {ConsentText: "Enviem."}, "fr": {Name: "L'Hebdo", ConsentText: "Envoyez."},
 	})
 	wantEqual(t, "events", c.Webhooks[0].Events, []string{"verification.consumed"})
 }

@@ -6,10 +6,10 @@ import (
 	"net/mail"
 	"net/netip"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/lists"
 )
 
 // Config is every setting, checked and with its default filled in.
@@ -30,24 +30,20 @@ type Config struct {
 	APIKeyFile string
 
 	Sender Sender
-	From   mail.Address
+	// ReplyTo is empty if replies go to From.
+	From, ReplyTo mail.Address
 	// SMTPURL is checked by the SMTP sender when it is made.
 	SMTPURL string
 	Resend  Resend
 
-	Name  string
-	Brand Brand
-	// Locale is the language for a reader who asks for none that is available.
-	Locale string
+	// File is what the file says of the lists and their publisher. More is stored, so read a lists.Snapshot.
+	File lists.File
 	// Templates is the folder whose pages, mails and languages replace the built-in ones, or empty.
 	Templates string
 	// RecordIPs keeps the IP addresses of signups and confirmations, as evidence.
 	RecordIPs      bool
 	TrustedProxies []netip.Prefix
 	ClientIPHeader string
-	// AllowedOrigins are spelled as browsers send them: scheme://host[:port], lower case.
-	AllowedOrigins []string
-	Lists          []List
 	Verification   Verification
 	Limits         Limits
 	Blocked        address.Blocklist
@@ -69,14 +65,6 @@ const (
 	SenderResend  Sender = "resend"
 )
 
-// Brand is how pages and mails look, and who answers replies. Each field may be empty.
-type Brand struct {
-	LogoURL string
-	// Color is #rrggbb, in lower case.
-	Color   string
-	ReplyTo mail.Address
-}
-
 // Webhook is an endpoint of the operator's that receives events.
 type Webhook struct {
 	URL, Secret string
@@ -91,34 +79,6 @@ type Resend struct {
 	BaseURL       string
 	// ReconcileEvery is the time from the end of one reconciliation to the next.
 	ReconcileEvery time.Duration
-}
-
-// List is a newsletter and the words that a reader agrees to.
-type List struct {
-	Key             string
-	Name            string
-	ConsentText     string
-	FormVersion     string
-	PolicyVersion   string
-	PolicyURL       string
-	LinkLifetime    time.Duration
-	PendingURL      string
-	ConfirmedURL    string
-	ResendTopicID   string
-	ResendSegmentID string
-	WelcomeTemplate string
-	AskFirstName    bool
-	// From and ReplyTo are empty where the site's own apply.
-	From, ReplyTo mail.Address
-	// Locale is the language of Name and ConsentText, and the list's default. Empty means the site's.
-	Locale string
-	// Translations are by language tag.
-	Translations map[string]Translation
-}
-
-// Translation is a list's words in another language.
-type Translation struct {
-	Name, ConsentText string
 }
 
 // Verification is how applications' users are verified.
@@ -138,20 +98,7 @@ type Limits struct {
 	Challenge     string
 }
 
-// IsSynced reports whether the list has a topic or a segment at Resend.
-func (l List) IsSynced() bool { return l.ResendTopicID != "" || l.ResendSegmentID != "" }
-
-// List is nil for a key that is not, or no longer, in the settings.
-func (c *Config) List(key string) *List {
-	for i := range c.Lists {
-		if c.Lists[i].Key == key {
-			return &c.Lists[i]
-		}
-	}
-	return nil
-}
-
-// Syncs reports whether this process syncs any list to Resend.
-func (c *Config) Syncs() bool {
-	return c.Resend.APIKey != "" && slices.ContainsFunc(c.Lists, List.IsSynced)
+// SyncsToResend reports whether this process syncs any of the lists to Resend.
+func (c *Config) SyncsToResend(current *lists.Snapshot) bool {
+	return c.Resend.APIKey != "" && current.SyncsToResend()
 }

@@ -127,7 +127,7 @@ func TestVariablesThatOnlyWarn(t *testing.T) {
 		"ASSENT_TEST_DATABASE_URL": "ignored",
 		"HOME":                     "ignored",
 	}))
-	wantEqual(t, "warnings", len(c.Warnings), 3)
-	wantPhrases(t, strings.Join(c.Warnings, "\n"),
+	wantEqual(t, "warnings", len(warningsOf(c)), 3)
+	wantPhrases(t, strings.Join(warningsOf(c), "\n"),
 		"ASSENT_API_KEY: shorter than 16", "did you mean ASSENT_ORIGIN?", "ASSENT_SERVICE_HOST")
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/lists"
 )
 
 const aList = `
@@ -32,17 +33,23 @@ func TestAFullFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 	for _, content := range []string{string(full), "\uFEFF" + strings.ReplaceAll(string(full), "\n", "\r\n")} {
 		c := mustLoad(t, withFile(t, content))
-		wantEqual(t, "from name", c.From.Name, "Dev Fieldnotes")
+		wantEqual(t, "name", c.File.Publisher.Name, "Dev Fieldnotes")
 		wantEqual(t, "proxies", fmt.Sprint(c.TrustedProxies), "[10.0.0.0/8 192.0.2.7/32 2001:db8::1/128]")
 		wantEqual(t, "header", c.ClientIPHeader, "Fly-Client-IP")
-		wantEqual(t, "origins", c.AllowedOrigins, []string{"https://www.example.org", "http://xn--bcher-kva.example:3000"})
-		wantEqual(t, "lists", c.Lists, []config.List{{
+		wantEqual(t, "origins", c.File.Publisher.AllowedOrigins, []string{"https://www.example.org", "http://xn--bcher-kva.example:3000"})
+		wantEqual(t, "lists", []lists.Settings{c.File.Lists[0].Settings, c.File.Lists[1].Settings}, []lists.Settings{{
 			Key: "weekly", Name: "The Weekly", ConsentText: "Send me The Weekly by email.\nI can leave at any time.",
-			FormVersion: "2026-09", PolicyVersion: "2026-08", PolicyURL: "https://example.org/privacy#mail", LinkLifetime: 48 * time.Hour,
+			FormVersion: "2026-09", PolicyVersion: "2026-08", PolicyURL: "https://example.org/privacy#mail", LinkLifetime: "48h",
 			PendingURL: "https://example.org/pending", ConfirmedURL: "https://example.org/thanks?from=mail",
 		}, {
-			Key: "cafe_2", Name: "Café", ConsentText: "Yes, please.", FormVersion: "1", PolicyVersion: "2", LinkLifetime: 30 * time.Minute,
+			Key: "cafe_2", Name: "Café", ConsentText: "Yes, please.", FormVersion: "1", PolicyVersion: "2",
+			Fields:      []lists.Field{{Key: "city", Label: "City", Required: true}},
+			Offers:      []lists.Offer{{Key: "guide", Name: "The guide", URL: "https://example.org/guide.pdf"}},
+			RemindAfter: "24h", ListmonkListID: 3,
 		}})
+		wantEqual(t, "durations",
+			[]time.Duration{c.File.Lists[0].LinkLifetime, c.File.Lists[1].LinkLifetime, c.File.Lists[1].RemindAfter},
+			[]time.Duration{48 * time.Hour, 30 * time.Minute, 24 * time.Hour})
 		wantEqual(t, "verification", c.Verification,
 			config.Verification{OnNewKey: "coexist", LinkLifetime: time.Second, LinkURL: "https://app.example.org/verify", Mode: "link"})
 		wantEqual(t, "limits", c.Limits, config.Limits{MailboxPerDay: 3, Challenge: "off"})
@@ -50,10 +57,17 @@ func TestAFullFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func listsOf(c *config.Config) *lists.Snapshot {
+	snapshot, _ := c.File.Snapshot("")
+	return snapshot
+}
+
+func warningsOf(c *config.Config) []string { return c.WarningsWith(listsOf(c)) }
+
 func TestTheDemoListNeedsTheListsKeyToBeAbsent(t *testing.T) {
 	t.Parallel()
-	wantEqual(t, "lists without the key", len(mustLoad(t, withFile(t, `name = "App"`)).Lists), 1)
-	wantEqual(t, "lists = []", len(mustLoad(t, withFile(t, `lists = []`)).Lists), 0)
+	wantEqual(t, "lists without the key", len(listsOf(mustLoad(t, withFile(t, `name = "App"`))).All), 1)
+	wantEqual(t, "lists = []", len(listsOf(mustLoad(t, withFile(t, `lists = []`))).All), 0)
 }
 
 func TestABareZeroTurnsTheCooldownOff(t *testing.T) {
@@ -72,13 +86,13 @@ func TestNamingXForwardedForIsTheDefault(t *testing.T) {
 func TestASyncThatIsHalfSetUpWarns(t *testing.T) {
 	t.Parallel()
 	environ := withFile(t, aList+`resend_topic_id = "t"`)
-	wantPhrases(t, strings.Join(mustLoad(t, environ).Warnings, "\n"), "ASSENT_RESEND_API_KEY: not set")
+	wantPhrases(t, strings.Join(warningsOf(mustLoad(t, environ)), "\n"), "ASSENT_RESEND_API_KEY: not set")
 
 	environ["ASSENT_RESEND_API_KEY"], environ["ASSENT_FROM"] = "re_1", "news@example.org"
-	wantPhrases(t, strings.Join(mustLoad(t, environ).Warnings, "\n"), "ASSENT_RESEND_WEBHOOK_SECRET: not set")
+	wantPhrases(t, strings.Join(warningsOf(mustLoad(t, environ)), "\n"), "ASSENT_RESEND_WEBHOOK_SECRET: not set")
 
 	environ["ASSENT_RESEND_WEBHOOK_SECRET"] = "whsec_" + hush
-	wantEqual(t, "warnings", len(mustLoad(t, environ).Warnings), 0)
+	wantEqual(t, "warnings", len(warningsOf(mustLoad(t, environ))), 0)
 }
 
 func TestTwoListsThatResendCouldNotTellApartAreRefused(t *testing.T) {
@@ -111,6 +125,11 @@ func TestBadFilesAreRefusedWithTheFix(t *testing.T) {
 		{aList + aList, `[[lists]] #2: key: an earlier list is also "weekly"`},
 		{aList + `link_lifetime = "999ms"`, `link_lifetime: must be "1s" or more`},
 		{aList + `link_lifetime = "2d"`, `"48h"`},
+		{aList + `remind_after = 60`, "remind_after: must be a duration"},
+		{aList + `fields = [{ key = "last-name", label = "Name" }]`, "fields[0].key: must start with a letter"},
+		{aList + `fields = [{ key = "a", label = "A", requird = true }]`, "[[lists]] #1: [[lists.fields]] #1: requird: unknown"},
+		{aList + `offers = [{ key = "a", name = "A" }]`, "offers[0].url: required"},
+		{aList + `listmonk_list_id = "3"`, "listmonk_list_id: must be a whole number"},
 		{aList + `confirmed_url = "/thanks"`, "confirmed_url: must be a full URL"},
 		{aList + `policy_url = "javascript://x/"`, "policy_url: must be a full URL"},
 		{"[verification]\nlink_lifetime = 0", `verification.link_lifetime: must be "1s" or more`},

@@ -1,85 +1,115 @@
 package config
 
 import (
-	"cmp"
+	"fmt"
 	"maps"
-	"regexp"
 	"slices"
+
+	"github.com/assent-mail/assent/internal/lists"
 )
 
-var plainName = regexp.MustCompile(`^[a-z0-9_-]+$`)
+// The functions here check only the types of the values. Package lists has the rules, which the API and the
+// console share.
 
-func readLists(top *table, c *Config) {
-	tables, present := top.tables("lists")
-	if !present {
-		return
-	}
-	c.Lists = nil
+func readLists(top *table, file *lists.File) {
+	var tables []*table
+	tables, file.NamesLists = top.tables("lists")
 	for _, t := range tables {
-		list := readList(t)
-		own := cmp.Or(list.Locale, c.Locale)
-		if _, twice := list.Translations[own]; twice {
-			t.refuse("translations",
-				"the list's own consent_text counts as %q already; remove that translation, or set locale to the language that consent_text is in", own)
-		}
-		if list.Key != "" && c.List(list.Key) != nil {
+		list, problems := lists.Parse(readList(t), file.Locale)
+		t.refuseAll(append(problems, list.ConflictsWith(file.Lists)...))
+		if list.Key != "" && slices.ContainsFunc(file.Lists, func(other *lists.List) bool { return other.Key == list.Key }) {
 			t.refuse("key", "an earlier list is also %q; give each list its own key", list.Key)
 		}
-		if list.ResendTopicID != "" &&
-			slices.ContainsFunc(c.Lists, func(other List) bool { return other.ResendTopicID == list.ResendTopicID }) {
-			t.refuse("resend_topic_id",
-				"an earlier list has this topic, so leaving one would leave both; give each list its own")
-		}
-		if list.ResendSegmentID != "" && slices.ContainsFunc(c.Lists, func(other List) bool {
-			return other.ResendSegmentID == list.ResendSegmentID && (other.ResendTopicID == "" || list.ResendTopicID == "")
-		}) {
-			t.refuse("resend_segment_id",
-				"an earlier list has this segment, so readers of one would get both; give each a resend_topic_id, or its own segment")
-		}
-		c.Lists = append(c.Lists, list)
+		file.Lists = append(file.Lists, list)
 	}
 }
 
-func readList(t *table) List {
-	list := List{LinkLifetime: defaultLinkLifetime}
-	t.require("key", "name", "consent_text", "form_version", "policy_version")
-	t.plainName("key", &list.Key)
-	t.line("name", &list.Name)
+func readList(t *table) (list lists.Settings) {
+	t.text("key", &list.Key)
+	t.text("name", &list.Name)
 	t.text("consent_text", &list.ConsentText)
-	t.line("form_version", &list.FormVersion)
-	t.line("policy_version", &list.PolicyVersion)
-	t.url("policy_url", &list.PolicyURL)
-	t.duration("link_lifetime", &list.LinkLifetime, minLinkLifetime)
-	t.url("pending_url", &list.PendingURL)
-	t.url("confirmed_url", &list.ConfirmedURL)
+	t.text("form_version", &list.FormVersion)
+	t.text("policy_version", &list.PolicyVersion)
+	t.text("policy_url", &list.PolicyURL)
+	t.text("locale", &list.Locale)
+	list.Translations = readTranslations(t.table("translations"))
+
 	t.boolean("ask_first_name", &list.AskFirstName)
+	list.Fields, list.Offers = readFields(t), readOffers(t)
+	t.text("pending_url", &list.PendingURL)
+	t.text("confirmed_url", &list.ConfirmedURL)
 
-	t.mailbox("from", &list.From)
-	t.mailbox("reply_to", &list.ReplyTo)
-	t.plainName("welcome_template", &list.WelcomeTemplate)
-	t.line("resend_topic_id", &list.ResendTopicID)
-	t.line("resend_segment_id", &list.ResendSegmentID)
+	t.text("from", &list.From)
+	t.text("reply_to", &list.ReplyTo)
+	list.LinkLifetime, list.RemindAfter = t.printed("link_lifetime"), t.printed("remind_after")
+	t.text("welcome_template", &list.WelcomeTemplate)
+	t.text("welcome_text", &list.WelcomeText)
 
-	t.language("locale", &list.Locale)
-	readTranslations(t.table("translations"), &list)
+	t.text("resend_topic_id", &list.ResendTopicID)
+	t.text("resend_segment_id", &list.ResendSegmentID)
+	t.count("listmonk_list_id", &list.ListmonkListID)
+	t.boolean("archived", &list.Archived)
 	return list
 }
 
-func readTranslations(t *table, list *List) {
-	for _, key := range slices.Sorted(maps.Keys(t.values)) {
-		words, translation := t.table(key), Translation{Name: list.Name}
-		words.require("consent_text")
-		words.line("name", &translation.Name)
+func readTranslations(t *table) map[string]lists.Translation {
+	translations := map[string]lists.Translation{}
+	for _, tag := range slices.Sorted(maps.Keys(t.values)) {
+		words, translation := t.table(tag), lists.Translation{}
+		words.text("name", &translation.Name)
 		words.text("consent_text", &translation.ConsentText)
-		if list.Translations == nil {
-			list.Translations = map[string]Translation{}
-		}
-		list.Translations[t.checkLanguage(key, key)] = translation
+		words.text("welcome_text", &translation.WelcomeText)
+		translations[tag] = translation
 	}
+	return translations
 }
 
-func (t *table) plainName(key string, target *string) {
-	if t.text(key, target) && !plainName.MatchString(*target) {
-		t.refuse(key, "%q must have only lower-case letters, digits, - and _", *target)
+func readFields(list *table) []lists.Field {
+	tables, _ := list.tables("fields")
+	fields := make([]lists.Field, len(tables))
+	for i, t := range tables {
+		t.text("key", &fields[i].Key)
+		t.text("label", &fields[i].Label)
+		t.boolean("required", &fields[i].Required)
+	}
+	return fields
+}
+
+func readOffers(list *table) []lists.Offer {
+	tables, _ := list.tables("offers")
+	offers := make([]lists.Offer, len(tables))
+	for i, t := range tables {
+		t.text("key", &offers[i].Key)
+		t.text("name", &offers[i].Name)
+		t.text("url", &offers[i].URL)
+	}
+	return offers
+}
+
+func readPublisher(top *table) lists.Publisher {
+	var given lists.Publisher
+	top.text("name", &given.Name)
+	top.text("logo_url", &given.LogoURL)
+	top.text("color", &given.Color)
+	given.AllowedOrigins = top.texts("allowed_origins")
+	publisher, problems := lists.ParsePublisher(given)
+	top.refuseAll(problems)
+	return publisher
+}
+
+// printed returns a value of any type as text, so that a bare number is refused for lacking its unit.
+func (t *table) printed(key string) string {
+	if value, ok := t.get(key); ok {
+		return fmt.Sprint(value)
+	}
+	return ""
+}
+
+// refuseAll passes over a key that has been refused for its type, and so looks empty to the rules.
+func (t *table) refuseAll(problems lists.Problems) {
+	for _, problem := range problems {
+		if !slices.Contains(t.refused, problem.Field) {
+			t.refuse(problem.Field, "%s", problem.Message)
+		}
 	}
 }

@@ -89,7 +89,7 @@ func TestNothingSetGivesTheDemo(t *testing.T) {
 	wantEqual(t, "sender", c.Sender, config.SenderCapture)
 	wantEqual(t, "from", c.From.String(), `"Assent" <no-reply@assent.invalid>`)
 	wantEqual(t, "API key file", c.APIKeyFile, filepath.Join("assent-data", "api.key"))
-	wantEqual(t, "list", c.Lists[0].Key, "weekly")
+	wantEqual(t, "list", listsOf(c).All[0].Key, "weekly")
 	wantEqual(t, "Resend", c.Resend, config.Resend{BaseURL: "https://api.resend.com", ReconcileEvery: 24 * time.Hour})
 	wantEqual(t, "recording of IP addresses", c.RecordIPs, true)
 	wantEqual(t, "verification", c.Verification, config.Verification{OnNewKey: "replace", LinkLifetime: 30 * time.Minute, Mode: "link"})
@@ -97,7 +97,7 @@ func TestNothingSetGivesTheDemo(t *testing.T) {
 	wantEqual(t, "warnings", c.Warnings, nil)
 
 	writeFile(t, "assent.toml", `name = "Found"`)
-	wantEqual(t, "name", mustLoad(t, nil).Name, "Found")
+	wantEqual(t, "name", mustLoad(t, nil).File.Publisher.Name, "Found")
 }
 
 func TestEveryProblemIsReportedAtOnceAndNothingIsWritten(t *testing.T) {

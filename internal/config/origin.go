@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/assent-mail/assent/internal/input"
 )
 
 // OriginFor returns the base of every link: the configured origin, or else the
@@ -58,7 +60,7 @@ func (l *loader) readListenAndOrigin() bool {
 }
 
 func (l *loader) readOrigin() bool {
-	origin, err := parseBaseURL(l.env.Origin)
+	origin, err := input.ParseBaseURL(l.env.Origin)
 	switch {
 	case err != nil:
 		l.refuse("ASSENT_ORIGIN", "%v, as in https://example.org or https://example.org/assent", err)

@@ -2,10 +2,13 @@ package config
 
 import (
 	"encoding/base64"
-	"fmt"
-	"net/mail"
+	netmail "net/mail"
 	"slices"
 	"strings"
+
+	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/lists"
+	"github.com/assent-mail/assent/internal/mail"
 )
 
 const senderFix = "set ASSENT_SMTP_URL or ASSENT_RESEND_API_KEY, or ASSENT_MAIL=capture to keep mail in the local inbox"
@@ -37,33 +40,15 @@ func (l *loader) readFrom() {
 	if l.env.From == "" {
 		if l.config.Sender == SenderSMTP || l.config.Sender == SenderResend {
 			l.refuse("ASSENT_FROM", "required to send mail; set it to an address that the provider lets you use, such as %s",
-				exampleSender)
+				input.ExampleSender)
 		}
-		l.config.From = mail.Address{Name: l.config.Name, Address: "no-reply@assent.invalid"}
+		l.config.From = netmail.Address{Address: mail.PlaceholderFrom}
 		return
 	}
 	var err error
-	if l.config.From, err = parseMailbox(l.env.From); err != nil {
+	if l.config.From, err = input.ParseMailbox(l.env.From); err != nil {
 		l.refuse("ASSENT_FROM", "%v", err)
 	}
-}
-
-const exampleSender = "The Weekly <news@example.org>"
-
-// parseMailbox reads an address with an optional name, and puts its domain in ASCII.
-func parseMailbox(text string) (mail.Address, error) {
-	given, err := mail.ParseAddress(text)
-	if err != nil {
-		return mail.Address{},
-			fmt.Errorf("must be one address, such as %s; put double quotes around the name alone if it has a comma",
-				exampleSender)
-	}
-	local := given.Address[:strings.LastIndexByte(given.Address, '@')+1]
-	domain, err := asciiHost(given.Address[len(local):])
-	if err != nil {
-		return mail.Address{}, fmt.Errorf("must have a valid domain, as in %s", exampleSender)
-	}
-	return mail.Address{Name: given.Name, Address: local + domain}, nil
 }
 
 func (l *loader) readResend() {
@@ -77,9 +62,8 @@ func (l *loader) readResend() {
 	if resend.WebhookSecret != "" && !isWebhookSecret(resend.WebhookSecret) {
 		l.refuse(varResendWebhookSecret, "must be whsec_ followed by base64; copy it from the webhook's page at Resend")
 	}
-	l.checkSync()
 
-	base, err := parseBaseURL(l.env.ResendBaseURL)
+	base, err := input.ParseBaseURL(l.env.ResendBaseURL)
 	if err != nil {
 		l.refuse("ASSENT_RESEND_BASE_URL", "%v; unset it to use Resend itself", err)
 		return
@@ -87,19 +71,20 @@ func (l *loader) readResend() {
 	resend.BaseURL = base.String()
 }
 
-// checkSync warns of a sync that is half set up.
-func (l *loader) checkSync() {
-	hasKey, synced := l.env.hasSecret(varResendAPIKey), slices.ContainsFunc(l.config.Lists, List.IsSynced)
+// WarningsWith adds to the warnings those of a sync that is half set up, which depend on the stored lists too.
+func (c *Config) WarningsWith(current *lists.Snapshot) []string {
+	hasKey, synced, warnings := c.Resend.APIKey != "", current.SyncsToResend(), slices.Clip(c.Warnings)
 	switch {
 	case synced && !hasKey:
-		l.warn(varResendAPIKey, "not set, so no list is synced to its topic or segment")
-	case synced && !l.env.hasSecret(varResendWebhookSecret):
-		l.warn(varResendWebhookSecret,
-			"not set, so opt-outs at Resend are found only by reconciliation, and bounces not at all")
-	case !synced && hasKey && l.env.hasSecret(varSMTPURL):
-		l.warn(varResendAPIKey,
-			"has no effect: ASSENT_SMTP_URL carries the mail, and no list has a resend_topic_id or resend_segment_id")
+		return append(warnings, varResendAPIKey+": not set, so no list is synced to its topic or segment")
+	case synced && c.Resend.WebhookSecret == "":
+		return append(warnings, varResendWebhookSecret+
+			": not set, so opt-outs at Resend are found only by reconciliation, and bounces not at all")
+	case !synced && hasKey && c.SMTPURL != "":
+		return append(warnings, varResendAPIKey+
+			": has no effect: ASSENT_SMTP_URL carries the mail, and no list has a resend_topic_id or resend_segment_id")
 	}
+	return warnings
 }
 
 // isWebhookSecret checks the form that Standard Webhooks and Svix share.

@@ -1,9 +1,11 @@
 package config
 
 import (
+	"os"
 	"slices"
 	"time"
 
+	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -18,18 +20,34 @@ const minRetention = 48 * time.Hour
 
 // readSettings lays the config file over the defaults in c.
 func readSettings(top *table, c *Config) {
-	top.line("name", &c.Name)
-	readBrand(top, c)
+	c.File.Publisher = readPublisher(top)
+	readMailAndPages(top, c)
 	top.duration("retention", &c.Retention, minRetention)
 	top.boolean("record_ips", &c.RecordIPs)
 	top.duration("reconcile_every", &c.Resend.ReconcileEvery, minReconcileInterval)
 	readProxies(top, c)
-	readAllowedOrigins(top, c)
-	readLists(top, c)
+	readLists(top, &c.File)
 	readVerification(top.table("verification"), &c.Verification)
 	readLimits(top.table("limits"), &c.Limits)
 	readBlocked(top.table("blocked"), &c.Blocked)
 	readWebhooks(top, c)
+}
+
+func readMailAndPages(top *table, c *Config) {
+	var err error
+	if replyTo := ""; top.text("reply_to", &replyTo) {
+		c.ReplyTo, err = input.ParseMailbox(replyTo)
+		top.check("reply_to", err)
+	}
+	if top.text("locale", &c.File.Locale) {
+		c.File.Locale, err = input.ParseLanguage(c.File.Locale)
+		top.check("locale", err)
+	}
+	if top.path("templates", &c.Templates) {
+		if _, err := os.ReadDir(c.Templates); err != nil {
+			top.refuse("templates", "cannot read the folder %s (%v)", c.Templates, withoutPath(err))
+		}
+	}
 }
 
 func readVerification(t *table, v *Verification) {

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/assent-mail/assent/internal/input"
 )
 
 // table hands out the values of one TOML table and reports the bad ones.
@@ -23,10 +24,20 @@ type table struct {
 	values map[string]any
 	// known is the keys that were asked for. Any other is a mistake.
 	known []string
+	// refused is the keys that have a problem.
+	refused []string
 }
 
 func (t *table) refuse(key, format string, args ...any) {
+	t.refused = append(t.refused, key)
 	t.file.loader.refuse(t.file.path+": "+t.label+key, format, args...)
+}
+
+// check refuses the key if there is an error.
+func (t *table) check(key string, err error) {
+	if err != nil {
+		t.refuse(key, "%v", err)
+	}
 }
 
 func (t *table) get(key string) (any, bool) {
@@ -62,13 +73,6 @@ func (t *table) text(key string, target *string) bool {
 	return text != ""
 }
 
-// line reads text that may end up in a mail header.
-func (t *table) line(key string, target *string) {
-	if t.text(key, target) && strings.ContainsFunc(*target, unicode.IsControl) {
-		t.refuse(key, "must be one line; remove its line breaks and control characters")
-	}
-}
-
 func (t *table) choice(key string, target *string, choices ...string) bool {
 	value, ok := t.get(key)
 	if !ok {
@@ -87,7 +91,7 @@ func (t *table) url(key string, target *string) {
 	if !t.text(key, target) {
 		return
 	}
-	if _, err := parseHTTPURL(*target); err != nil {
+	if _, err := input.ParseHTTPURL(*target); err != nil {
 		t.refuse(key, "%v", err)
 	}
 }
@@ -129,14 +133,9 @@ func (t *table) duration(key string, target *time.Duration, least time.Duration)
 	if !ok {
 		return
 	}
-	// A bare 0 parses; any other bare number lacks a unit and does not.
-	d, err := time.ParseDuration(fmt.Sprint(value))
-	switch {
-	case err != nil:
-		t.refuse(key, `must be a duration in quotes, with the unit s, m or h, such as "90s", "30m" or "48h"`)
-	case d < least:
-		t.refuse(key, `must be "%s" or more`, strings.Replace(least.String(), "h0m0s", "h", 1))
-	default:
+	d, err := input.ParseDuration(fmt.Sprint(value), least)
+	t.check(key, err)
+	if err == nil {
 		*target = d
 	}
 }
@@ -153,11 +152,16 @@ func (t *table) texts(key string) []string {
 	return texts
 }
 
+// pathTo is a key's full name, as a header has it.
+func (t *table) pathTo(key string) string {
+	return strings.TrimPrefix(strings.Trim(t.header, "[]")+"."+key, ".")
+}
+
 // table opens [key], which is empty if the file has none.
 func (t *table) table(key string) *table {
 	value, present := t.get(key)
 	values, ok := value.(map[string]any)
-	header := "[" + strings.TrimPrefix(strings.Trim(t.header, "[]")+"."+key, ".") + "]"
+	header := "[" + t.pathTo(key) + "]"
 	if present && !ok {
 		t.refuse(key, "must be a table; put its keys under the line %s", header)
 	}
@@ -171,13 +175,13 @@ func (t *table) tables(key string) ([]*table, bool) {
 		return nil, false
 	}
 	items, ok := arrayOf[map[string]any](value)
+	header := "[[" + t.pathTo(key) + "]]"
 	if !ok {
-		t.refuse(key, "must be an array of tables; start each with the line [[%s]], in double brackets", key)
+		t.refuse(key, "must be an array of tables; start each with the line %s, in double brackets", header)
 	}
-	header := "[[" + key + "]]"
 	tables := make([]*table, len(items))
 	for i, values := range items {
-		tables[i] = t.file.open(header, fmt.Sprintf("%s #%d: ", header, i+1), values)
+		tables[i] = t.file.open(header, fmt.Sprintf("%s%s #%d: ", t.label, header, i+1), values)
 	}
 	return tables, true
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"net/netip"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -42,21 +41,4 @@ func parseNetwork(text string) (netip.Prefix, error) {
 	}
 	prefix, err := netip.ParsePrefix(text)
 	return prefix.Masked(), err
-}
-
-func readAllowedOrigins(top *table, c *Config) {
-	const key, example = "allowed_origins", `"https://www.example.org"`
-	for i, text := range top.texts(key) {
-		origin, err := parseBaseURL(strings.TrimSpace(text))
-		switch {
-		case strings.Contains(text, "*"):
-			top.refuse(key, "item %d has a wildcard; name each site in full, as in %s", i+1, example)
-		case err != nil:
-			top.refuse(key, "item %d %v, as in %s", i+1, err, example)
-		case origin.Path != "":
-			top.refuse(key, `item %d has a path, which browsers do not send; write "%s://%s"`, i+1, origin.Scheme, origin.Host)
-		case !slices.Contains(c.AllowedOrigins, origin.String()):
-			c.AllowedOrigins = append(c.AllowedOrigins, origin.String())
-		}
-	}
 }

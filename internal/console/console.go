@@ -12,6 +12,7 @@ import (
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/doctor"
 	"github.com/assent-mail/assent/internal/httpreq"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/mail"
 	"github.com/assent-mail/assent/internal/optin"
@@ -35,6 +36,8 @@ type Options struct {
 	Eraser        *privacy.Eraser
 	Exporter      *transfer.Exporter
 	Importer      *transfer.Importer
+	ListEditor    *lists.Editor
+	Lists         *lists.Catalog
 	Outbox        *admin.Outbox
 	Proofs        *privacy.Proofs
 	Records       *privacy.Records
@@ -91,9 +94,9 @@ func Register(mux *http.ServeMux, options Options) (*Console, error) {
 	return c, s.shareInboxLink(mux)
 }
 
-// listName falls back to the key for a list that has left the settings.
+// listName falls back to the key for a list of which nothing is stored.
 func (s *shell) listName(key string) string {
-	if list := s.Config.List(key); list != nil {
+	if list := s.Lists.Get(key); list != nil {
 		return list.Name
 	}
 	return key

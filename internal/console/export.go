@@ -39,7 +39,7 @@ func (m *bomWriter) Write(p []byte) (int, error) {
 	return m.Transfer.Write(p)
 }
 
-func (c *Console) showExport(v *visit) error { return c.show(v, "export", c.Config.Lists) }
+func (c *Console) showExport(v *visit) error { return c.show(v, "export", c.Lists.Current().All) }
 
 func (c *Console) export(v *visit) error {
 	options := transfer.ExportOptions{
@@ -52,7 +52,7 @@ func (c *Console) export(v *visit) error {
 		options.LinkOrigin = c.Origin.String()
 	}
 	what := exportNames[options.What]
-	unknownList := options.List != "" && c.Config.List(options.List) == nil
+	unknownList := options.List != "" && c.Lists.Get(options.List) == nil
 	if what == "" || transfer.ExportTypes[options.Format] == "" || statusNames[options.Status] == "" || unknownList {
 		return httperror.InvalidBody("There is no such export. Choose one on the export page.")
 	}

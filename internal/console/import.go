@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/transfer/dates"
 )
@@ -19,7 +19,7 @@ import (
 const progressEvery = 500 * time.Millisecond
 
 type importPage struct {
-	Lists []config.List
+	Lists []*lists.List
 	transfer.ImportOptions
 	// Into is the form's choice of list.
 	Into    string
@@ -28,14 +28,14 @@ type importPage struct {
 
 // AnyTopic says that some list has a topic at Resend.
 func (p *importPage) AnyTopic() bool {
-	return slices.ContainsFunc(p.Lists, func(list config.List) bool { return list.ResendTopicID != "" })
+	return slices.ContainsFunc(p.Lists, func(list *lists.List) bool { return list.ResendTopicID != "" })
 }
 
 // AllAre reports whether a state was chosen for all the files.
 func (p *importPage) AllAre(state string) bool { return slices.Contains(p.Status, state) }
 
 func (c *Console) showImport(v *visit) error {
-	return c.show(v, "import", &importPage{Lists: c.Config.Lists})
+	return c.show(v, "import", &importPage{Lists: c.Lists.Current().Active})
 }
 
 // ownLists is the form's choice of list for Assent's own export. No list has such a key.
@@ -63,12 +63,12 @@ func (c *Console) importFiles(v *visit) error {
 	} else if len(sent.files) == 0 {
 		return httperror.InvalidField("files", "Choose a file to import.")
 	}
-	page := &importPage{Lists: c.Config.Lists, ImportOptions: importOptions(v), Into: v.field("list")}
+	page := &importPage{Lists: c.Lists.Current().Active, ImportOptions: importOptions(v), Into: v.field("list")}
 	what := "Import "
 	if page.DryRun {
 		what = "Preview an import of "
 	}
-	into := cmp.Or(c.Config.List(page.List), &config.List{Name: "the lists named in the export"})
+	into := cmp.Or(c.Lists.Get(page.List), &lists.List{Settings: lists.Settings{Name: "the lists named in the export"}})
 	what += counted(len(sent.files), "file") + " into " + into.Name
 	// The box is hidden for a list without a topic, but may have been ticked for another.
 	page.JoinTopic = v.field("join_topic") != "" && into.ResendTopicID != ""

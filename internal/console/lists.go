@@ -1,11 +1,10 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"html"
 
-	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/lists"
 )
 
 type listsPage struct {
@@ -16,7 +15,7 @@ type listsPage struct {
 }
 
 type shownList struct {
-	config.List
+	*lists.List
 	Readers         int
 	Lifetime        string
 	Embed, HTMLForm string
@@ -29,11 +28,11 @@ func (c *Console) showLists(v *visit) error {
 		return err
 	}
 	readers, origin := sumUp(rows, "", now, 1).readers, c.Origin.String()
-	page := listsPage{Signup: origin + "/", Sites: c.Config.AllowedOrigins}
-	for _, list := range c.Config.Lists {
+	page := listsPage{Signup: origin + "/", Sites: c.Lists.Current().Publisher.AllowedOrigins}
+	for _, list := range c.Lists.Current().Active {
 		page.Lists = append(page.Lists, shownList{
 			List: list, Readers: readers[list.Key], Lifetime: span(list.LinkLifetime),
-			HTMLForm: htmlForm(origin, list, cmp.Or(list.Locale, c.Config.Locale)),
+			HTMLForm: htmlForm(origin, list, list.Wording.Locale),
 			Embed: fmt.Sprintf(`<script src="%s/embed.js" data-list="%s" async></script>`,
 				html.EscapeString(origin), html.EscapeString(list.Key)),
 		})
@@ -43,7 +42,7 @@ func (c *Console) showLists(v *visit) error {
 
 // htmlForm names its wording's version and language, so that the
 // ledger stays true if the settings change and the copy does not.
-func htmlForm(origin string, list config.List, language string) string {
+func htmlForm(origin string, list *lists.List, language string) string {
 	return fmt.Sprintf(`<form method="post" action="%s/api/newsletter/subscribe">
   <input type="hidden" name="list" value="%s">
   <input type="hidden" name="form_version" value="%s">

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/mail"
 )
 
@@ -28,17 +28,19 @@ var languageNames = map[string]string{"de": "German", "en": "English", "es": "Sp
 
 // previews opens the mail that was asked for, or the first if there is no such mail.
 func (c *Console) previews(v *visit) (*mailsPage, error) {
-	list := config.List{Name: "A newsletter", ConsentText: "Send me the newsletter by email."}
-	if len(c.Config.Lists) > 0 {
-		list = *cmp.Or(c.Config.List(v.query("list")), &c.Config.Lists[0])
+	current := c.Lists.Current()
+	list, _ := lists.Parse(
+		lists.Settings{Name: "A newsletter", ConsentText: "Send me the newsletter by email."}, c.Config.File.Locale)
+	if len(current.All) > 0 {
+		list = cmp.Or(current.Get(v.query("list")), current.All[0])
 	}
 	page := &mailsPage{
-		List: list.Key, Language: c.Languages.Choose(v.query("language"), "", cmp.Or(list.Locale, c.Config.Locale)),
+		List: list.Key, Language: c.Languages.Choose(v.query("language"), "", list.Wording.Locale),
 	}
 	for _, tag := range c.Languages.Tags() {
 		page.Languages = append(page.Languages, option{tag, cmp.Or(languageNames[tag], tag)})
 	}
-	words := cmp.Or(list.Translations[page.Language], config.Translation{Name: list.Name, ConsentText: list.ConsentText})
+	words := list.In(page.Language)
 	previews, err := c.Composer.Previews(page.Language, mail.List{Name: words.Name, ConsentText: words.ConsentText})
 	if err != nil {
 		return nil, err
@@ -69,7 +71,7 @@ func (c *Console) showMailHTML(v *visit) error {
 		return err
 	}
 	policy := "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'self'"
-	if logo, err := url.Parse(c.Config.Brand.LogoURL); err == nil && logo.Host != "" {
+	if logo, err := url.Parse(c.Lists.Current().Publisher.LogoURL); err == nil && logo.Host != "" {
 		policy += "; img-src " + logo.Scheme + "://" + logo.Host
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -85,7 +85,7 @@ func (c *Console) showOverview(v *visit) error {
 }
 
 func (c *Console) subjects() (subjects []option) {
-	switch lists := c.Config.Lists; len(lists) {
+	switch lists := c.Lists.Current().All; len(lists) {
 	case 0:
 	case 1:
 		subjects = []option{{"", lists[0].Name}}
@@ -124,8 +124,8 @@ func (c *Console) draw(page *overviewPage, f *figures) {
 	page.Growth, page.Sources = readersPlot(page.Stretches), f.sources()
 	page.Gains = columnPlot(page.Stretches, series{name: "Joined", class: "rise", of: func(s stretch) int { return s.Joined }})
 	page.Departures = columnPlot(page.Stretches, series{name: "Left", class: "fall", of: func(s stretch) int { return s.Left }})
-	if page.List == "" && len(c.Config.Lists) > 1 {
-		for _, list := range c.Config.Lists {
+	if page.List == "" && len(c.Lists.Current().All) > 1 {
+		for _, list := range c.Lists.Current().All {
 			row := shareOf(list.Key, list.Name, f.byList[list.Key])
 			row.Readers = f.readers[list.Key]
 			page.Lists = append(page.Lists, row)

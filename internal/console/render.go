@@ -10,11 +10,9 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/access"
-	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/httperror"
 )
 
@@ -88,9 +86,12 @@ func startPage(v *visit, status int) {
 }
 
 func (s *shell) frame(v *visit, page any) *frame {
-	f := &frame{Site: s.Config.Name, Base: s.base, Key: v.key, FormToken: v.formToken(), Notice: s.takeNotice(v), Page: page}
+	current := s.Lists.Current()
+	f := &frame{
+		Site: current.Publisher.Name, Syncs: current.SyncsToResend(),
+		Base: s.base, Key: v.key, FormToken: v.formToken(), Notice: s.takeNotice(v), Page: page,
+	}
 	f.FormID, f.Here = rand.Text(), v.here()
-	f.Syncs = slices.ContainsFunc(s.Config.Lists, config.List.IsSynced)
 	if v.key != nil {
 		f.Sections = menu(v.key, v.r.URL.Path)
 	}

@@ -131,7 +131,7 @@ func (c *Console) memberships(h *privacy.History) (all []membership) {
 			if held.Basis == consent.CarriedOver {
 				m.Detail, m.ConfirmedAt = "Imported, with consent given elsewhere.", time.Time{}
 			}
-			if list := c.Config.List(held.List); held.NeedsReconfirming && list != nil && list.ResendTopicID != "" {
+			if list := c.Lists.Get(held.List); held.NeedsReconfirming && list != nil && list.ResendTopicID != "" {
 				m.Tone, m.Detail = wary, prose(m.Detail, "Its topic is switched off for them at Resend.")
 			}
 		case consent.Unsubscribed:
@@ -151,7 +151,7 @@ func (c *Console) memberships(h *privacy.History) (all []membership) {
 func (c *Console) openLists(h *privacy.History) (keys []string) {
 	if h.Subscriber != nil {
 		for _, held := range h.Subscriber.Subscriptions {
-			if held.IsOpen() && c.Config.List(held.List) != nil {
+			if held.IsOpen() && c.Lists.GetActive(held.List) != nil {
 				keys = append(keys, held.List)
 			}
 		}

@@ -90,7 +90,7 @@ func (c *Console) askToUnsubscribe(v *visit) error {
 func (c *Console) unsubscribe(v *visit, h *privacy.History) error {
 	list, from := v.field("list"), "everything"
 	if list != "" {
-		if c.Config.List(list) == nil && (h.Subscriber == nil || h.Subscriber.Subscription(list) == nil) {
+		if c.Lists.Get(list) == nil && (h.Subscriber == nil || h.Subscriber.Subscription(list) == nil) {
 			return httperror.InvalidField("list", "There is no such list.")
 		}
 		from = c.listName(list)
@@ -147,7 +147,7 @@ func (c *Console) downloadProof(v *visit, h *privacy.History) error {
 	}
 	v.attachment(name+".html", "text/html; charset=utf-8")
 	v.w.Header().Set("Content-Security-Policy", proof.ContentPolicy)
-	return found.WritePage(v.w, c.Config.Name)
+	return found.WritePage(v.w, c.Lists.Current().Publisher.Name)
 }
 
 // person is whom a page asks about before something is done to them.

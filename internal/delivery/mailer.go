@@ -24,15 +24,7 @@ type Mailer struct {
 	// LinkURLs are where each flow's links lead. The token is added to the query.
 	LinkURLs map[attempt.Flow]*url.URL
 	Origin   string
-	// Lists are by key.
-	Lists map[string]List
-	Log   *slog.Logger
-}
-
-// List is how a list's mail differs from the site's. Each field may be empty.
-type List struct {
-	From, ReplyTo netmail.Address
-	Welcome       string
+	Log      *slog.Logger
 }
 
 func (m *Mailer) worker(kind store.JobKind, running, inHand int, sources ...outbox.Source) *outbox.Worker {
@@ -50,17 +42,25 @@ func (m *Mailer) providerWorker(running, inHand int, sources ...outbox.Source) *
 	return worker
 }
 
+// addressesOf returns empty addresses where the site's own apply, as they do to what is left of an archived list's mail.
+func (m *Mailer) addressesOf(key string) (from, replyTo netmail.Address) {
+	if list := m.Jobs.Lists.GetActive(key); list != nil {
+		return list.From, list.ReplyTo
+	}
+	return from, replyTo
+}
+
 // senderOf names the setting that holds a list's from address.
 // Lists with the same address are paused together, under the name of the first.
 func (m *Mailer) senderOf(list string) string {
-	from := m.Lists[list].From.Address
-	if from == "" {
+	from, _ := m.addressesOf(list)
+	if from.Address == "" {
 		return "ASSENT_FROM"
 	}
 	first := list
-	for key, other := range m.Lists {
-		if other.From.Address == from {
-			first = min(first, key)
+	for _, other := range m.Jobs.Lists.Current().Active {
+		if other.From.Address == from.Address {
+			first = min(first, other.Key)
 		}
 	}
 	return "the from of list " + first
@@ -87,8 +87,7 @@ func (m *Mailer) compose(due *txn.Mail) (*mail.Message, error) {
 		IssuedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, Locale: a.Locale,
 		Verifies: a.Flow == attempt.Verification, Mode: mail.Mode(a.Mode),
 	}
-	list := m.Lists[sendingList(a)]
-	request.From, request.ReplyTo = list.From, list.ReplyTo
+	request.From, request.ReplyTo = m.addressesOf(sendingList(a))
 	for _, wording := range a.Lists {
 		request.Lists = append(request.Lists, mail.List{Name: wording.Name, ConsentText: wording.ConsentText})
 	}

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/google/uuid"
@@ -34,11 +35,12 @@ func (m *Mailer) welcome(ctx context.Context, sender mail.Sender, job *store.Job
 	if due == nil {
 		return outbox.Outcome{DecidedLocally: true, Failure: failure}
 	}
-	reader, list := due.Subscriber, m.Lists[due.List]
+	reader, list := due.Subscriber, due.List
 	message, err := m.Composer.Welcome(mail.Welcome{
 		MessageID: job.ID.String(), Date: job.CreatedAt, From: list.From, ReplyTo: list.ReplyTo,
 		To: reader.Address.Wire(), FirstName: reader.FirstName, Locale: reader.Locale,
-		Template: list.Welcome, ListName: due.ListName, UnsubscribeURL: m.Origin + due.UnsubscribePath,
+		Template: cmp.Or(list.WelcomeTemplate, mail.BuiltInWelcome), ListName: list.In(reader.Locale).Name,
+		UnsubscribeURL: m.Origin + due.UnsubscribePath,
 	})
 	if err != nil {
 		return composeFailure(err)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/txn"
@@ -19,7 +20,7 @@ func (s *Jobs) QueueWelcomes(changes *txn.Changes) {
 		if line.Action != consent.OptIn {
 			continue
 		}
-		if list := s.Lists.Get(line.List); list != nil && list.Welcomes {
+		if list := s.Lists.GetActive(line.List); list != nil && list.Welcomes() {
 			changes.Tx.QueueJob(&store.Job{
 				ID: store.NewID(), Kind: store.WelcomeJob, SubjectID: line.SubscriberID, Payload: []byte(line.List),
 				CreatedAt: changes.Tx.Now, State: store.Ready, RunAt: changes.Tx.Now,
@@ -31,7 +32,7 @@ func (s *Jobs) QueueWelcomes(changes *txn.Changes) {
 // dueWelcome is a welcome mail that should be sent now.
 type dueWelcome struct {
 	Subscriber      *consent.Subscriber
-	List, ListName  string
+	List            *lists.List
 	UnsubscribePath string
 }
 
@@ -49,18 +50,17 @@ func (s *Jobs) openWelcome(ctx context.Context, job *store.Job) (*dueWelcome, *o
 		reason := withLastProblem("it could not be sent within three days", job)
 		return nil, &outbox.Failure{Verdict: outbox.Broken, Reason: reason}
 	}
-	key := string(job.Payload)
-	listName := s.Lists.Get(key).In(subscriber.Locale).Name
-	return &dueWelcome{subscriber, key, listName, s.Subscribers.UnsubscribePath(subscriber, key)}, nil
+	list := s.Lists.Get(string(job.Payload)) // A list that has had a welcome never goes away.
+	return &dueWelcome{subscriber, list, s.Subscribers.UnsubscribePath(subscriber, list.Key)}, nil
 }
 
 // whyNoWelcome is empty while a welcome is still wanted. The subscriber may be nil.
 func (s *Jobs) whyNoWelcome(job *store.Job, subscriber *consent.Subscriber) NotSent {
 	key := string(job.Payload)
-	switch list := s.Lists.Get(key); {
+	switch list := s.Lists.GetActive(key); {
 	case subscriber == nil:
 		return notSentErased
-	case list == nil || !list.Welcomes:
+	case list == nil || !list.Welcomes():
 		return notSentNoWelcome
 	case subscriber.Suppressed != "":
 		return notSentSuppressed

@@ -12,7 +12,7 @@ const keyFix = "Create an API key at Resend, with full access if a list is synce
 
 // account checks the key, and then whatever of Resend this deployment uses and the key may read.
 func (d Doctor) account(ctx context.Context) Report {
-	mails, syncs := d.resendCarriesMail(), d.Config.Syncs()
+	mails, syncs := d.resendCarriesMail(), d.syncs()
 	if d.Config.Resend.APIKey == "" || !mails && !syncs {
 		return nil
 	}
@@ -45,7 +45,7 @@ func (d Doctor) account(ctx context.Context) Report {
 
 func (d Doctor) judgeKey(onlySends bool, failure *outbox.Failure) Finding {
 	// Over SMTP, Resend takes mail without this key.
-	needed := d.Config.Sender == config.SenderResend || d.Config.Syncs()
+	needed := d.Config.Sender == config.SenderResend || d.syncs()
 	switch {
 	case failure != nil && (!needed || failure.Verdict == outbox.Throttled):
 		return unread(CheckResendKey, failure)
@@ -54,7 +54,7 @@ func (d Doctor) judgeKey(onlySends bool, failure *outbox.Failure) Finding {
 	case failure != nil:
 		return CheckResendKey.Fail("%v", failure).WithFix("Check that this machine can reach %s, and Resend's status page.",
 			d.Config.Resend.BaseURL)
-	case onlySends && d.Config.Syncs():
+	case onlySends && d.syncs():
 		return CheckResendKey.Fail("The key can only send, so no confirmation or opt-out reaches Resend's contacts.").
 			WithFix(keyFix)
 	case onlySends:

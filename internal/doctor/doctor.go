@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -31,14 +32,20 @@ type Doctor struct {
 	Origin *url.URL
 	// Entries is the running server's key-value store. If it is nil, only Storage reads the database.
 	Entries store.Entries
+	// Lists are the running server's. If it is nil, they are read from the file and the database.
+	Lists *lists.Catalog
 	// Timeout bounds each check. Zero means 20 s.
 	Timeout time.Duration
 	// Transport, if set, takes the place of the network in reaching the origin.
 	Transport http.RoundTripper
+
+	// snapshot is the lists that one examination is about.
+	snapshot *lists.Snapshot
 }
 
 // Run checks the settings that are unwise, the origin, the sender and the account at Resend.
 func (d Doctor) Run(ctx context.Context) Report {
+	d.snapshot = d.readLists(ctx)
 	return together(ctx, d.settingWarnings, d.origin, d.health, d.proxies, d.wording, d.versionsOfServer, d.sender, d.account)
 }
 

@@ -4,15 +4,32 @@ import (
 	"context"
 	"slices"
 
-	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/resend"
 )
 
-func topicID(list config.List) string   { return list.ResendTopicID }
-func segmentID(list config.List) string { return list.ResendSegmentID }
+// readLists makes do with the file if the database cannot be read, which Storage reports.
+func (d Doctor) readLists(ctx context.Context) *lists.Snapshot {
+	if d.Lists != nil {
+		return d.Lists.Current()
+	}
+	ctx, cancel := d.bounded(ctx)
+	defer cancel()
+	stored := ""
+	if _, found := d.inspect(ctx); found != nil {
+		stored = found.Lists
+	}
+	snapshot, _ := d.Config.File.Snapshot(stored)
+	return snapshot
+}
 
-func (d Doctor) listsWith(id func(config.List) string) []config.List {
-	return slices.DeleteFunc(slices.Clone(d.Config.Lists), func(list config.List) bool { return id(list) == "" })
+func (d Doctor) syncs() bool { return d.Config.SyncsToResend(d.snapshot) }
+
+func topicID(list *lists.List) string   { return list.ResendTopicID }
+func segmentID(list *lists.List) string { return list.ResendSegmentID }
+
+func (d Doctor) listsWith(id func(*lists.List) string) []*lists.List {
+	return slices.DeleteFunc(slices.Clone(d.snapshot.Synced), func(list *lists.List) bool { return id(list) == "" })
 }
 
 func (d Doctor) topics(ctx context.Context) (report Report) {

@@ -28,7 +28,7 @@ func (d Doctor) plan(ctx context.Context) (report Report) {
 		}
 		report = append(report, mailQuota("monthly", usage.Emails.Monthly))
 	}
-	if d.Config.Syncs() {
+	if d.syncs() {
 		report = append(report, contactQuota(usage.Contacts))
 	}
 	return report

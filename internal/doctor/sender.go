@@ -25,7 +25,7 @@ func (f from) domain() string {
 // froms has each address once, and ASSENT_FROM first.
 func (d Doctor) froms() []from {
 	all := []from{{"ASSENT_FROM", d.Config.From.Address}}
-	for _, list := range d.Config.Lists {
+	for _, list := range d.snapshot.Active {
 		if list.From.Address != "" && !slices.ContainsFunc(all, func(f from) bool { return f.address == list.From.Address }) {
 			all = append(all, from{"the from of list " + list.Key, list.From.Address})
 		}

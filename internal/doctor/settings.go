@@ -27,7 +27,7 @@ func Settings(environ map[string]string) (*config.Config, Report) {
 }
 
 func (d Doctor) settingWarnings(context.Context) (report Report) {
-	for _, warning := range d.Config.Warnings {
+	for _, warning := range d.Config.WarningsWith(d.snapshot) {
 		report = append(report, aboutSetting(Warning, warning))
 	}
 	if report == nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/lists"
 )
 
 // widestNetwork is the prefix length of fc00::/7, the widest private range.
@@ -101,15 +102,15 @@ func (d Doctor) wording(context.Context) (report Report) {
 	if !d.isPublic() {
 		return nil
 	}
-	for _, list := range d.Config.Lists {
+	for _, list := range d.snapshot.Active {
 		var stale []string
-		if list.ConsentText == config.DemoConsentText {
+		if list.ConsentText == lists.DemoConsentText {
 			stale = append(stale, "consent_text")
 		}
-		if list.FormVersion == config.DemoVersion {
+		if list.FormVersion == lists.DemoVersion {
 			stale = append(stale, "form_version")
 		}
-		if list.PolicyVersion == config.DemoVersion {
+		if list.PolicyVersion == lists.DemoVersion {
 			stale = append(stale, "policy_version")
 		}
 		if stale == nil {
@@ -118,7 +119,8 @@ func (d Doctor) wording(context.Context) (report Report) {
 		}
 		report = append(report, CheckWording.Warn("List %s still has the demo's %s, which the ledger would keep for good.",
 			list.Key, strings.Join(stale, ", ")).
-			WithFix("Write your own under [[lists]] in assent.toml, or set lists = [] if you only verify addresses."))
+			WithFix("Write your own, under Lists in the console or [[lists]] in assent.toml. "+
+				"If you only verify addresses, set lists = [] there."))
 	}
 	return report
 }

@@ -20,11 +20,7 @@ const folderFix = "Run this as the server's user, and let that user write to ASS
 func (d Doctor) Storage(ctx context.Context) Report {
 	ctx, cancel := d.bounded(ctx)
 	defer cancel()
-	inspect := d.inspectSQLite
-	if d.Config.DatabaseURL != "" {
-		inspect = d.inspectPostgres
-	}
-	opens, found := inspect(ctx)
+	opens, found := d.inspect(ctx)
 	if found == nil {
 		const why = "There is no database to read."
 		return Report{opens, CheckMigrations.Skip(why), CheckSecretKey.Skip(why)}
@@ -38,7 +34,15 @@ func (d Doctor) Storage(ctx context.Context) Report {
 			CheckEntries.Fail("The stored entry %q cannot be decoded, so whatever needs it has stopped.", name).
 				WithFix("Correct or reset it: see `assent repair --help`."))
 	}
+	d.snapshot, _ = d.Config.File.Snapshot(found.Lists) // If they are damaged, that has just been reported.
 	return append(report, d.versions(found.Wordings)...)
+}
+
+func (d Doctor) inspect(ctx context.Context) (Finding, *sqlstore.Inspection) {
+	if d.Config.DatabaseURL != "" {
+		return d.inspectPostgres(ctx)
+	}
+	return d.inspectSQLite(ctx)
 }
 
 func (d Doctor) inspectPostgres(ctx context.Context) (Finding, *sqlstore.Inspection) {

@@ -27,7 +27,7 @@ func (d Doctor) SendTest(ctx context.Context, to address.Address) Finding {
 	}
 	message := &mail.Message{
 		ID: uuid.NewString(), From: d.Config.From, To: to.Wire(), Date: time.Now(),
-		Subject: "A test from " + d.Config.Name, Text: testText + "\n", HTML: "<p>" + testText + "</p>\n",
+		Subject: "A test from " + d.readLists(ctx).Publisher.Name, Text: testText + "\n", HTML: "<p>" + testText + "</p>\n",
 	}
 	answer, failure := send(ctx, message)
 	switch {

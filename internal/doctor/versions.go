@@ -17,9 +17,8 @@ func (d Doctor) versions(stored string) (report Report) {
 		return Report{CheckWording.Fail("The stored history of wordings is damaged, so the server does not start: %v", err).
 			WithFix("Give it the value that a backup has, with `assent repair %s --value`.", store.WordingsEntry)}
 	}
-	for _, list := range d.Config.Lists {
-		own, translations := d.Config.WordingsOf(list)
-		for _, today := range append(translations, own) {
+	for _, list := range d.snapshot.Active {
+		for _, today := range list.Wordings() {
 			if slices.ContainsFunc(earlier, today.ReusesVersionOf) {
 				const problem = "The consent_text of list %s (%s) has changed and its form_version %q has not, " +
 					"so the ledger may record words that a reader never saw."

@@ -100,13 +100,13 @@ func (d Doctor) signingSecret(ctx context.Context, endpoint resend.Endpoint) Rep
 
 func (d Doctor) neededEvents() []string {
 	return slices.DeleteFunc(resend.EventTypes(), func(event string) bool {
-		return !d.Config.Syncs() && strings.HasPrefix(event, "contact.")
+		return !d.syncs() && strings.HasPrefix(event, "contact.")
 	})
 }
 
 // withoutWebhook describes what is missed without a webhook.
 func (d Doctor) withoutWebhook() string {
-	if d.Config.Syncs() {
+	if d.syncs() {
 		return "bounces and complaints are missed, and opt-outs at Resend wait for the next reconciliation"
 	}
 	return "bounces and complaints are missed"

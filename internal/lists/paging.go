@@ -7,7 +7,7 @@ package lists
 const entriesPerPage = 5000
 
 // RecordsPerRead is how many subscribers or attempts fit on a page, if each has every list.
-func (s *Catalog) RecordsPerRead() int { return max(entriesPerPage/max(len(s.All), 1), 1) }
+func (c *Catalog) RecordsPerRead() int { return max(entriesPerPage/max(len(c.Current().All), 1), 1) }
 
 // FillPage calls read for up to perRead records at a time, until there are no more or the page is full.
 // The page has at least one record if there is any. more reports whether another follows it.

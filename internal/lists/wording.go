@@ -31,59 +31,40 @@ type Form struct {
 }
 
 // Language is the one that a form's pages and mails are in.
-func (s *Catalog) Language(form Form) string {
-	fallback := s.Locale
-	if len(form.Lists) == 0 && len(s.All) == 1 {
-		fallback = s.All[0].Wording.Locale
-	} else if len(form.Lists) > 0 && s.Get(form.Lists[0]) != nil {
-		fallback = s.Get(form.Lists[0]).Wording.Locale
+func (c *Catalog) Language(form Form) string {
+	current, fallback := c.Current(), c.File.Locale
+	if len(form.Lists) == 0 && len(current.Active) == 1 {
+		fallback = current.Active[0].Wording.Locale
+	} else if len(form.Lists) > 0 && current.Get(form.Lists[0]) != nil {
+		fallback = current.Get(form.Lists[0]).Wording.Locale
 	}
-	return s.ChooseLanguage(form.Locale, form.AcceptLanguage, fallback)
+	return c.ChooseLanguage(form.Locale, form.AcceptLanguage, fallback)
 }
 
 // ChooseLanguage is Languages.Choose, or the fallback where there are no languages.
-func (s *Catalog) ChooseLanguage(named, acceptLanguage, fallback string) string {
-	if s.Languages == nil {
+func (c *Catalog) ChooseLanguage(named, acceptLanguage, fallback string) string {
+	if c.Languages == nil {
 		return fallback
 	}
-	return s.Languages.Choose(named, acceptLanguage, fallback)
+	return c.Languages.Choose(named, acceptLanguage, fallback)
 }
 
-// Wordings is today's wording of each list, in the language where the list has it.
-func (s *Catalog) Wordings(language string) []attempt.Wording {
-	offered := make([]attempt.Wording, len(s.All))
-	for i := range s.All {
-		offered[i] = s.All[i].In(language)
-	}
-	return offered
-}
-
-// RememberWordings stores today's wordings, so that a form that still shows them after a change is understood.
-func (s *Catalog) RememberWordings(ctx context.Context) error {
-	scope := txn.Entries(wordingsEntry)
-	relabelled, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (relabelled []attempt.Wording, _ error) {
-		known := txn.Entry[[]attempt.Wording](tx, wordingsEntry)
-		for _, list := range s.All {
-			// The list's own language comes last, and so is the one that a label falls back to.
-			for _, today := range append(slices.Clone(list.Translations), list.Wording) {
-				if !slices.Contains(*known, today) && slices.ContainsFunc(*known, today.ReusesVersionOf) {
-					relabelled = append(relabelled, today)
-				}
-				*known = append(slices.DeleteFunc(*known, func(w attempt.Wording) bool { return w == today }), today)
-			}
+// rememberWordings stores a list's wordings, so that a form that still shows them after a change is understood.
+// It returns those that are new and have the version of another text.
+func rememberWordings(tx *txn.Tx, list *List) (relabelled []attempt.Wording) {
+	known := txn.Entry[[]attempt.Wording](tx, wordingsEntry)
+	for _, today := range list.Wordings() {
+		if !slices.Contains(*known, today) && slices.ContainsFunc(*known, today.ReusesVersionOf) {
+			relabelled = append(relabelled, today)
 		}
-		return relabelled, nil
-	})
-	for _, wording := range relabelled {
-		s.Log.Warn("consent_text has changed and form_version has not, "+
-			"so forms that state that version are taken to show the new text", "list", wording.List)
+		*known = append(slices.DeleteFunc(*known, func(w attempt.Wording) bool { return w == today }), today)
 	}
-	return err
+	return relabelled
 }
 
 // WordingsShown returns the wording that a form showed of each list that it asks for, in the order of the settings.
-func (s *Catalog) WordingsShown(ctx context.Context, form Form, language string) ([]attempt.Wording, error) {
-	lists, err := s.Requested(form.Lists)
+func (c *Catalog) WordingsShown(ctx context.Context, form Form, language string) ([]attempt.Wording, error) {
+	lists, err := c.Requested(form.Lists)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +73,7 @@ func (s *Catalog) WordingsShown(ctx context.Context, form Form, language string)
 		return shown, nil
 	}
 	var known []attempt.Wording
-	if err := s.Commits.LoadEntry(ctx, wordingsEntry, &known); err != nil {
+	if err := c.Commits.LoadEntry(ctx, wordingsEntry, &known); err != nil {
 		return nil, err
 	}
 	shown, understood = form.match(lists, language, known)
@@ -117,7 +98,7 @@ func (f Form) match(lists []*List, language string, earlier []attempt.Wording) (
 	for _, list := range lists {
 		wording, found := list.In(language), false
 		if stated {
-			candidates := slices.Concat(earlierOf[list.Wording.List], list.Translations, []attempt.Wording{list.Wording})
+			candidates := slices.Concat(earlierOf[list.Key], list.Wordings())
 			if match := f.best(language, candidates); match != nil {
 				wording, found = *match, true
 			}

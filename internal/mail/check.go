@@ -55,7 +55,7 @@ func describe(request Request) string {
 func (c *Composer) checkConfirm(language *locale.Language, request Request) error {
 	d := c.designs[designKey{confirmName, language.Tag()}]
 	values := blanks{blankLink: request.Link, blankCode: request.Code, blankDeadline: language.Moment(request.ExpiresAt)}
-	parts, err := d.render(newConfirmWording(c.brand, language, request, values.asValues()))
+	parts, err := d.render(newConfirmWording(*c.brand.Load(), language, request, values.asValues()))
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ var emptyLink = regexp.MustCompile(`(?i)href\s*=\s*(""|'')`)
 func (c *Composer) checkWelcome(language *locale.Language, template, firstName string) error {
 	d := c.designs[designKey{template, language.Tag()}]
 	values := blanks{blankLink: sampleUnsubscribe, blankFirstName: firstName}
-	parts, err := d.render(newWelcomeWording(c.brand, language, sampleList.Name, values.asValues()))
+	parts, err := d.render(newWelcomeWording(*c.brand.Load(), language, sampleList.Name, values.asValues()))
 	if err != nil {
 		return err
 	}

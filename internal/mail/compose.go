@@ -21,14 +21,14 @@ func (c *Composer) Compose(request Request) (*Message, error) {
 	language := c.languages.Language(request.Locale)
 	design := c.designs[designKey{confirmName, language.Tag()}]
 	key := stencilKey{
-		design: design, lists: listsKey(request.Lists),
+		brand: c.brand.Load(), design: design, lists: listsKey(request.Lists),
 		mode: request.Mode, lifetime: request.lifetime(), verifies: request.Verifies,
 	}
 	deadline := c.deadline(language, request.ExpiresAt)
 	values := blanks{blankLink: request.Link, blankCode: request.Code, blankDeadline: deadline}
 
 	parts, err := c.write(key, values, func(fields slots) (rendered, error) {
-		parts, err := design.render(newConfirmWording(c.brand, language, request, fields))
+		parts, err := design.render(newConfirmWording(*key.brand, language, request, fields))
 		parts.text = breakUpFalseCodes(parts.text, fields)
 		return parts, err
 	})

@@ -6,6 +6,7 @@ import (
 	netmail "net/mail"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -13,6 +14,9 @@ import (
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/templates"
 )
+
+// PlaceholderFrom is the sender of captured mail where none is set. It goes by the site's name.
+const PlaceholderFrom = "no-reply@assent.invalid"
 
 // maxStencils bounds the cache, since visitors choose the combination of lists.
 const maxStencils = 256
@@ -37,7 +41,7 @@ type Options struct {
 
 // Composer writes the mails of one site. It is safe for concurrent use.
 type Composer struct {
-	brand         commonWording
+	brand         atomic.Pointer[commonWording]
 	from, replyTo netmail.Address
 	languages     *locale.Catalog
 	// welcomes are the names that Welcome takes, the built-in one first.
@@ -50,6 +54,7 @@ type Composer struct {
 
 // stencilKey is all that a mail depends on, apart from its blanks.
 type stencilKey struct {
+	brand    *commonWording
 	design   *design
 	lists    string
 	mode     Mode
@@ -61,14 +66,8 @@ type stencilKey struct {
 // New reads the templates, and tests the operator's on every kind of mail in every
 // language. An error names the file and, where it can, the line.
 func New(options Options) (*Composer, error) {
-	from := options.From
-	domain := from.Address[strings.LastIndexByte(from.Address, '@')+1:]
 	c := &Composer{
-		brand: commonWording{
-			Site:    cmp.Or(oneLine(options.Site), oneLine(from.Name), domain),
-			LogoURL: options.LogoURL, UnsubscribeURL: "",
-		},
-		from: from, replyTo: options.ReplyTo, languages: options.Languages,
+		from: options.From, replyTo: options.ReplyTo, languages: options.Languages,
 		welcomes: []string{BuiltInWelcome},
 	}
 	for _, name := range options.Welcomes {
@@ -77,8 +76,8 @@ func New(options Options) (*Composer, error) {
 		}
 	}
 
-	var paletteErr, stencilsErr, deadlinesErr, designsErr error
-	c.brand.Palette, paletteErr = templates.NewPalette(options.Color)
+	var stencilsErr, deadlinesErr, designsErr error
+	paletteErr := c.SetBrand(options.Site, options.LogoURL, options.Color)
 	c.stencils, stencilsErr = lru.New[stencilKey, *stencil](maxStencils)
 	c.deadlines, deadlinesErr = lru.New[deadlineKey, string](maxDeadlines)
 	c.designs, designsErr = loadDesigns(options.Folder, c.welcomes, c.languages)
@@ -94,6 +93,22 @@ func New(options Options) (*Composer, error) {
 	return c, nil
 }
 
+// SetBrand changes the options Site, LogoURL and Color for the mails that follow.
+func (c *Composer) SetBrand(site, logoURL, color string) error {
+	palette, err := templates.NewPalette(color)
+	if err != nil {
+		return err
+	}
+	domain := c.from.Address[strings.LastIndexByte(c.from.Address, '@')+1:]
+	c.brand.Store(&commonWording{
+		Site: cmp.Or(oneLine(site), oneLine(c.from.Name), domain), LogoURL: logoURL, Palette: palette, UnsubscribeURL: "",
+	})
+	return nil
+}
+
+// Welcomes are the templates that Welcome takes, the built-in one first.
+func (c *Composer) Welcomes() []string { return slices.Clone(c.welcomes) }
+
 // write fills in the key's stencil, which it makes on first use. Without a stencil it runs the templates.
 func (c *Composer) write(key stencilKey, values blanks, render func(slots) (rendered, error)) (rendered, error) {
 	made, known := c.stencils.Get(key)
@@ -108,8 +123,12 @@ func (c *Composer) write(key stencilKey, values blanks, render func(slots) (rend
 }
 
 func (c *Composer) newMessage(parts rendered, from, replyTo netmail.Address) *Message {
+	from = cmp.Or(from, c.from)
+	if from == (netmail.Address{Address: PlaceholderFrom}) {
+		from.Name = c.brand.Load().Site
+	}
 	return &Message{
-		From: cmp.Or(from, c.from), ReplyTo: cmp.Or(replyTo, c.replyTo),
+		From: from, ReplyTo: cmp.Or(replyTo, c.replyTo),
 		Subject: parts.subject, Text: parts.text, HTML: parts.html,
 	}
 }

@@ -26,7 +26,7 @@ func labelOf[T ~string](name string, values ...T) label {
 
 var flows = labelOf("flow", attempt.Newsletter, attempt.Verification)
 
-func (m *Metrics) newFunnel(lists []string) funnelMetrics {
+func (m *Metrics) newFunnel() funnelMetrics {
 	plain := func(name, help string) func(funnel.Count) {
 		counter := m.counter(name, help).WithLabelValues()
 		return func(funnel.Count) { counter.Inc() }
@@ -44,7 +44,8 @@ func (m *Metrics) newFunnel(lists []string) funnelMetrics {
 		return func(c funnel.Count) { counter.WithLabelValues(string(c.Flow), c.Detail).Inc() }
 	}
 	byList := func(name, help string) func(funnel.Count) {
-		counter := m.counter(name, help, label{"list", lists})
+		counter := m.counter(name, help, label{name: "list"})
+		m.byList = append(m.byList, counter)
 		return func(c funnel.Count) { counter.WithLabelValues(c.Lists[0]).Inc() }
 	}
 

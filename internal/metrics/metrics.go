@@ -24,19 +24,21 @@ const (
 type Metrics struct {
 	registry *prometheus.Registry
 	funnel   funnelMetrics
+	// byList are the counters whose label is a list.
+	byList []*prometheus.CounterVec
 
 	providerTime, requestTime *prometheus.HistogramVec
 }
 
-// New takes the keys of the lists.
-func New(lists []string, version string) *Metrics {
+// New makes the series that depend on no list.
+func New(version string) *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry()}
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "assent_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version},
 		},
 			func() float64 { return 1 }))
-	m.funnel = m.newFunnel(lists)
+	m.funnel = m.newFunnel()
 	m.providerTime = m.histogram("assent_provider_request_duration_seconds",
 		"Time that the SMTP server, Resend or a webhook endpoint took over one request.",
 		prometheus.ExponentialBuckets(0.005, 2.5, 10), label{"provider",

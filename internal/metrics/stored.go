@@ -12,6 +12,7 @@ import (
 	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -38,14 +39,19 @@ var (
 )
 
 // Watch adds the gauges, which are read from the database at each scrape, and so are the same on every replica.
-func (m *Metrics) Watch(s *app.App, lists []string) {
-	m.registry.MustRegister(stored{s, lists})
+// It also starts the counters of each list at zero.
+func (m *Metrics) Watch(s *app.App) {
+	m.registry.MustRegister(stored{s})
+	s.Lists.OnChange(func(next *lists.Snapshot) {
+		for _, counter := range m.byList {
+			for _, list := range next.All {
+				counter.WithLabelValues(list.Key)
+			}
+		}
+	})
 }
 
-type stored struct {
-	app   *app.App
-	lists []string
-}
+type stored struct{ app *app.App }
 
 type setGauge func(desc *prometheus.Desc, value float64, labels ...string)
 
@@ -126,9 +132,9 @@ func (s stored) collectStats(ctx context.Context, set setGauge) error {
 		}
 		set(conversion, min(sum(funnel.Confirmed, ofFlow)/max(sum(funnel.Mailed, ofFlow), 1), 1), string(flow))
 	}
-	for _, list := range s.lists {
-		inAll := func(stat *store.Stat) bool { return stat.List == list && stat.Day.Equal(store.Always) }
-		set(readers, sum(funnel.Joined, inAll)-sum(funnel.Left, inAll), list)
+	for _, list := range s.app.Lists.Current().All {
+		inAll := func(stat *store.Stat) bool { return stat.List == list.Key && stat.Day.Equal(store.Always) }
+		set(readers, sum(funnel.Joined, inAll)-sum(funnel.Left, inAll), list.Key)
 	}
 	return nil
 }

@@ -62,8 +62,8 @@ type Options struct {
 	OnNewKey             attempt.Policy
 	VerificationLifetime time.Duration
 	VerificationMode     attempt.Mode
-	// ReturnOrigins are the sites that a verification may lead back to.
-	ReturnOrigins []string
+	// OwnOrigin has no path. A verification may lead back to it, as to the publisher's allowed origins.
+	OwnOrigin string
 }
 
 // Flows are the package's commands, by subject. All are safe for concurrent use.

@@ -137,7 +137,7 @@ func (s *Verifications) check(ctx context.Context, asked VerificationRequest) (a
 		return attempt.Request{}, err
 	}
 	request := attempt.Request{
-		Origin: attempt.FromApp, Address: to, Locale: s.Lists.ChooseLanguage(asked.Locale, "", s.Lists.Locale),
+		Origin: attempt.FromApp, Address: to, Locale: s.Lists.ChooseLanguage(asked.Locale, "", s.Lists.File.Locale),
 		UserID: asked.UserID, IdempotencyKey: asked.IdempotencyKey, KeyName: audit.AuthorOf(ctx).KeyName,
 		ReturnURL: asked.ReturnURL, Mode: cmp.Or(asked.Mode, s.VerificationMode),
 	}
@@ -177,10 +177,14 @@ func (s *Verifications) checkReturnURL(returnURL string) error {
 		return nil
 	}
 	u, err := url.Parse(returnURL)
-	if err != nil || u.User != nil || !slices.Contains(s.ReturnOrigins, strings.ToLower(u.Scheme+"://"+u.Host)) {
+	if err != nil || u.User != nil || !s.mayReturnTo(strings.ToLower(u.Scheme+"://"+u.Host)) {
 		return input.Invalid("return_url", "return_url must be an absolute URL on a site in allowed_origins.")
 	}
 	return input.CheckText("return_url", returnURL, input.MaxURL)
+}
+
+func (s *Verifications) mayReturnTo(origin string) bool {
+	return origin == s.OwnOrigin || slices.Contains(s.Lists.Current().Publisher.AllowedOrigins, origin)
 }
 
 // ByID reads one verification.

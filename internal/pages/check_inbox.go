@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/signupform"
@@ -17,7 +16,7 @@ const checkInboxPath = "/newsletter/check-inbox"
 func (v *visit) checkInbox(lists []string, hold *optin.Hold, entered entry) error {
 	delay := delayOf(hold)
 	inLine := delay == view.Surge && v.wantsPage() && v.isNavigation()
-	own := v.ownPage(lists, func(list config.List) string { return list.PendingURL })
+	own := v.ownPage(lists, pendingURL)
 	query := url.Values{"list": lists}
 	// A reader who waits in line sees this page only once the delay is over.
 	if delay == "" || inLine {

@@ -10,10 +10,10 @@ import (
 )
 
 func (v *visit) describeForm() error {
-	if len(v.Config.Lists) == 0 || slices.ContainsFunc(v.body.Lists, v.isNoList) {
+	if len(v.snapshot.Active) == 0 || slices.ContainsFunc(v.body.Lists, v.isNoList) {
 		return errNoSuchList
 	}
-	colors := v.Renderer.Colors()
+	colors := v.renderer.Colors()
 	form := signupform.SignupForm{
 		Locale: v.language(), Providers: address.LargeProviders, Webmail: webmails, Fill: colors.Fill, OnFill: colors.OnFill,
 		ResendAfter: int(math.Ceil(v.Config.Limits.Cooldown.Seconds())), Text: v.embedText(),

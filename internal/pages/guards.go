@@ -33,7 +33,7 @@ func (v *visit) preflight() error {
 
 func (v *visit) allowOrigin() bool {
 	origin := v.r.Header.Get("Origin")
-	allowed := slices.Contains(v.Config.AllowedOrigins, origin)
+	allowed := slices.Contains(v.snapshot.Publisher.AllowedOrigins, origin)
 	v.w.Header().Set("Vary", "Origin")
 	if allowed {
 		v.w.Header().Set("Access-Control-Allow-Origin", origin)

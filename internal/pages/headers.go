@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/pages/view"
 )
 
@@ -31,13 +31,13 @@ func (h *pageHeaders) of(page view.Page) http.Header {
 	}
 }
 
-func (p *Pages) newHeaders() pageHeaders {
-	base := "default-src 'none'; base-uri 'none'; img-src " + selfAnd(p.Config.Brand.LogoURL)
+func (p *Pages) newHeaders(snapshot *lists.Snapshot) pageHeaders {
+	base := "default-src 'none'; base-uri 'none'; img-src " + selfAnd(snapshot.Publisher.LogoURL)
 	styled, scripts := base+"; style-src 'self'; frame-ancestors 'none'", "; script-src 'self'; connect-src 'self'"
 	page := styled
 	// Browsers hold every redirect after a form to form-action, and drop it silently. The operator's
 	// own pages may redirect on to anywhere, such as a hosted login, so no list of origins would do.
-	if !p.leadsToOtherSites() {
+	if !leadsToOtherSites(snapshot) {
 		page += "; form-action " + selfAnd(p.origin)
 	}
 	h := pageHeaders{
@@ -53,8 +53,8 @@ func (p *Pages) newHeaders() pageHeaders {
 }
 
 // leadsToOtherSites reports whether a form can end at a return_url, pending_url or confirmed_url.
-func (p *Pages) leadsToOtherSites() bool {
-	return len(p.Config.AllowedOrigins) > 0 || slices.ContainsFunc(p.Config.Lists, func(list config.List) bool {
+func leadsToOtherSites(snapshot *lists.Snapshot) bool {
+	return len(snapshot.Publisher.AllowedOrigins) > 0 || slices.ContainsFunc(snapshot.All, func(list *lists.List) bool {
 		return list.PendingURL != "" || list.ConfirmedURL != ""
 	})
 }

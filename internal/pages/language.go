@@ -23,7 +23,7 @@ func (v *visit) language() string {
 		named = locale.English
 	}
 	if v.flow == verification {
-		v.chosenLanguage = v.Languages.Choose(named, accepted, v.Config.Locale)
+		v.chosenLanguage = v.Languages.Choose(named, accepted, v.Config.File.Locale)
 	} else {
 		v.chosenLanguage = v.Lists.Language(lists.Form{Lists: v.body.ListKeys(), Locale: named, AcceptLanguage: accepted})
 	}
@@ -54,11 +54,11 @@ func (v *visit) keepLanguage(to string) string {
 }
 
 // otherDefault is a default language that is not English, if the site or a list has one.
-func (p *Pages) otherDefault() string {
-	for _, list := range p.Config.Lists {
+func (v *visit) otherDefault() string {
+	for _, list := range v.snapshot.All {
 		if list.Locale != "" && list.Locale != locale.English {
 			return list.Locale
 		}
 	}
-	return p.Config.Locale
+	return v.Config.File.Locale
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/assent-mail/assent/internal/attempt"
-	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/store"
@@ -66,7 +65,7 @@ func (v *visit) confirmedURL(link *optin.Link) string {
 		return back.String()
 	}
 	lists := attempt.KeysOf(link.Covered)
-	if own := v.ownPage(lists, func(list config.List) string { return list.ConfirmedURL }); own != "" && v.flow == newsletter {
+	if own := v.ownPage(lists, confirmedURL); own != "" && v.flow == newsletter {
 		return own
 	}
 	return v.pageURL("confirmed?id=" + a.ID.String())

@@ -81,7 +81,7 @@ func (v *visit) postedEntry(fieldAtFault string) entry {
 	}
 	// A tick is consent to the wording beside it, so it is kept only if that wording is unchanged.
 	for _, list := range v.offered() {
-		asked := slices.Contains(v.body.ListKeys(), list.Key) || len(v.Config.Lists) == 1 && len(v.body.ListKeys()) == 0
+		asked := slices.Contains(v.body.ListKeys(), list.Key) || len(v.snapshot.Active) == 1 && len(v.body.ListKeys()) == 0
 		if asked && v.body.Consent && slices.Contains(v.body.Wordings, list.Wording) {
 			entered.Ticked = append(entered.Ticked, list.Wording)
 		}

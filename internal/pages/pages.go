@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/challenge"
@@ -36,7 +37,8 @@ type Options struct {
 
 	Keys      *secret.Keys
 	Languages *locale.Catalog
-	Renderer  *view.Renderer
+	// Renderer has the templates. Pages are drawn by a copy of it that has the latest brand.
+	Renderer *view.Renderer
 	// Composer is for the previews of mails.
 	Composer *mail.Composer
 	// Inbox is nil unless mail is captured.
@@ -52,12 +54,10 @@ type Options struct {
 type Pages struct {
 	Options
 	origin      string
-	headers     pageHeaders
 	limiter     *httplimit.Limiter
 	turnLimiter *httplimit.Limiter
 	challenges  *challenge.Issuer
-	// offers are the lists as today's forms show them, by language.
-	offers map[string][]view.List
+	latest      atomic.Pointer[site]
 }
 
 // flow is one of the two flows, as routes and pages name it.
@@ -86,7 +86,7 @@ func Register(mux *http.ServeMux, options Options) *Pages {
 		limiter: httplimit.NewLimiter(options.Config.Limits.IPPerMinute), challenges: challenge.NewIssuer(options.Keys),
 		turnLimiter: httplimit.NewLimiter(turnsPerRequest * options.Config.Limits.IPPerMinute),
 	}
-	p.headers, p.offers = p.newHeaders(), p.newOffers()
+	p.Lists.OnChange(p.follow)
 	p.route(mux)
 	return p
 }
@@ -141,6 +141,6 @@ func (p *Pages) route(mux *http.ServeMux) {
 }
 
 func (v *visit) sendAsset() error {
-	v.Renderer.ServeAsset(v.w, v.r)
+	v.renderer.ServeAsset(v.w, v.r)
 	return nil
 }

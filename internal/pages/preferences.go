@@ -146,10 +146,10 @@ func (v *visit) preferences(who reader) view.Preferences {
 	return page
 }
 
-// namedList falls back to the key for a list that has been removed from the settings.
+// namedList falls back to the key for a list of which nothing is stored.
 func (v *visit) namedList(key string) view.List {
-	if lists := v.offeredOf([]string{key}); len(lists) > 0 {
-		return lists[0]
+	if list := v.snapshot.Get(key); list != nil {
+		return v.showList(list.In(v.language()), v.language())
 	}
 	return view.List{Key: key, Name: key}
 }

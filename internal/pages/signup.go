@@ -16,11 +16,11 @@ const resendPath = "/api/newsletter/resend"
 
 var errNoSuchList = refuse(http.StatusNotFound, "not_found", "error.no_newsletter")
 
-func (p *Pages) isNoList(key string) bool { return p.Config.List(key) == nil }
+func (s *site) isNoList(key string) bool { return s.snapshot.GetActive(key) == nil }
 
 // knownLists drops the keys that name no list.
-func (p *Pages) knownLists(keys []string) []string {
-	return slices.DeleteFunc(slices.Clone(keys), p.isNoList)
+func (s *site) knownLists(keys []string) []string {
+	return slices.DeleteFunc(slices.Clone(keys), s.isNoList)
 }
 
 // listsToShow are those that are named, or else all, so that an old link still leads to a form.
@@ -32,7 +32,7 @@ func (v *visit) listsToShow(keys []string) []view.List {
 }
 
 func (v *visit) showSignup() error {
-	if len(v.Config.Lists) == 0 {
+	if len(v.snapshot.Active) == 0 {
 		return errNoSuchList
 	}
 	return showing((*visit).signupPage)(v)
@@ -77,8 +77,8 @@ func (v *visit) answerBot(path string) error {
 // answerSignup answers a signup or a resend, whatever its content type.
 func (v *visit) answerSignup(path string, hold *optin.Hold, err error) error {
 	lists := v.knownLists(v.body.ListKeys())
-	if len(lists) == 0 && len(v.Config.Lists) == 1 {
-		lists = []string{v.Config.Lists[0].Key}
+	if len(lists) == 0 && len(v.snapshot.Active) == 1 {
+		lists = []string{v.snapshot.Active[0].Key}
 	}
 	mistake, isMistake := errors.AsType[*input.FieldError](err)
 	switch {
@@ -90,7 +90,7 @@ func (v *visit) answerSignup(path string, hold *optin.Hold, err error) error {
 		return v.checkInbox(lists, hold, entered)
 	case errors.Is(err, optin.ErrChallengeDue):
 		return v.sendChallenge(path)
-	case isMistake && v.wantsPage() && len(v.Config.Lists) > 0:
+	case isMistake && v.wantsPage() && len(v.snapshot.Active) > 0:
 		return v.showMistake(mistake, lists)
 	default:
 		return err

@@ -15,6 +15,7 @@ import (
 // visit is one request and its answer.
 type visit struct {
 	*Pages
+	*site
 	w     http.ResponseWriter
 	r     *http.Request
 	query url.Values
@@ -31,7 +32,7 @@ type handler func(*visit) error
 
 func (p *Pages) serve(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{Pages: p, w: w, r: r, query: r.URL.Query()}
+		v := &visit{Pages: p, site: p.latest.Load(), w: w, r: r, query: r.URL.Query()}
 		if r.Method != http.MethodPost {
 			v.body.Lists, v.body.Locale = signupform.ListsIn(v.query), v.query.Get("locale")
 		}
@@ -59,7 +60,7 @@ func (v *visit) show(status int, page view.Page) error {
 func (v *visit) showWith(headers http.Header, status int, page view.Page) error {
 	maps.Copy(v.w.Header(), headers)
 	v.w.WriteHeader(status)
-	if err := v.Renderer.Render(v.w, v.language(), page); err != nil && v.r.Context().Err() == nil {
+	if err := v.renderer.Render(v.w, v.language(), page); err != nil && v.r.Context().Err() == nil {
 		v.Log.ErrorContext(v.r.Context(), "a page could not be sent", "error", err)
 	}
 	return nil

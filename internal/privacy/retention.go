@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/maintenance"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/store"
@@ -22,8 +23,17 @@ type Retention struct {
 	Attempts *optin.Attempts
 	// Period is how long records that prove no consent are kept.
 	Period time.Duration
-	// ShortestLifetime is that of the links of any list, or of verifications.
-	ShortestLifetime time.Duration
+	// Lists and VerificationLifetime tell how soon a new link can expire.
+	Lists                *lists.Catalog
+	VerificationLifetime time.Duration
+}
+
+func (s *Retention) shortestLifetime() time.Duration {
+	shortest := s.VerificationLifetime
+	for _, list := range s.Lists.Current().All {
+		shortest = min(shortest, list.LinkLifetime)
+	}
+	return shortest
 }
 
 // ExpireOverdue stores the end of attempts that have run out, so that the feed and the statistics show it.
@@ -43,7 +53,7 @@ func (s *Retention) ExpireOverdue(ctx context.Context, at *maintenance.Position)
 		return false, err
 	}
 	// An attempt may still be committing when a short life has run out.
-	at.At = Reached(overdue, now).Add(-max(txn.DatabaseTimeout+time.Second-s.ShortestLifetime, time.Second))
+	at.At = Reached(overdue, now).Add(-max(txn.DatabaseTimeout+time.Second-s.shortestLifetime(), time.Second))
 	return len(overdue) == maintenance.BatchSize, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/events"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/secret"
@@ -40,6 +41,7 @@ type Restorer struct {
 	Commits     *txn.Runner
 	Attempts    *optin.Attempts
 	Subscribers *optin.Subscribers
+	Lists       *lists.Catalog
 	Providers   sync.Providers
 	Eraser      *privacy.Eraser
 	Records     *privacy.Records

@@ -10,7 +10,7 @@ import (
 
 // ResetSyncs lets the providers know that every subscriber is from a backup. It calls progress after each page.
 func (s *Restorer) ResetSyncs(ctx context.Context, progress func(subscribers int)) error {
-	for page := (store.Page{Limit: maintenance.BatchSize}); len(s.Providers) > 0; {
+	for page := (store.Page{Limit: maintenance.BatchSize}); len(s.Lists.Current().Synced) > 0; {
 		listed, err := s.Store.Subscribers(ctx, store.SubscriberFilter{}, page)
 		if err != nil || len(listed) == 0 {
 			return err

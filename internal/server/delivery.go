@@ -21,7 +21,7 @@ func (s *Server) addMailWorkers() (err error) {
 	origin := s.Origin.String()
 	c := &delivery.Mailer{
 		Jobs: s.app.Delivery, Queue: s.db, Composer: s.composer, Origin: origin, Log: s.log,
-		LinkURLs: map[attempt.Flow]*url.URL{}, Lists: map[string]delivery.List{},
+		LinkURLs: map[attempt.Flow]*url.URL{},
 	}
 	for flow, link := range map[attempt.Flow]string{
 		attempt.Newsletter:   origin + "/api/newsletter/confirm",
@@ -31,9 +31,6 @@ func (s *Server) addMailWorkers() (err error) {
 		if err != nil {
 			return err
 		}
-	}
-	for _, list := range s.config.Lists {
-		c.Lists[list.Key] = delivery.List{From: list.From, ReplyTo: list.ReplyTo, Welcome: list.WelcomeTemplate}
 	}
 
 	s.workers = append(s.workers, c.ForTestRuns(s.inbox).Run)

@@ -1,11 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/mail"
 )
@@ -16,8 +18,8 @@ func loadLanguages(cfg *config.Config) (*locale.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	named := []string{cfg.Locale}
-	for _, list := range cfg.Lists {
+	named := []string{cfg.File.Locale}
+	for _, list := range cfg.File.Lists {
 		named = append(slices.AppendSeq(named, maps.Keys(list.Translations)), list.Locale)
 	}
 	for _, tag := range named {
@@ -29,11 +31,12 @@ func loadLanguages(cfg *config.Config) (*locale.Catalog, error) {
 }
 
 func newComposer(cfg *config.Config, languages *locale.Catalog) (*mail.Composer, error) {
+	publisher := cfg.File.Publisher
 	options := mail.Options{
-		Site: cfg.Name, From: cfg.From, ReplyTo: cfg.Brand.ReplyTo, LogoURL: cfg.Brand.LogoURL, Color: cfg.Brand.Color,
-		Languages: languages, Folder: cfg.Templates,
+		Site: cmp.Or(publisher.Name, lists.DefaultName), LogoURL: publisher.LogoURL, Color: publisher.Color,
+		From: cfg.From, ReplyTo: cfg.ReplyTo, Languages: languages, Folder: cfg.Templates,
 	}
-	for _, list := range cfg.Lists {
+	for _, list := range cfg.File.Lists {
 		options.Welcomes = append(options.Welcomes, list.WelcomeTemplate)
 	}
 	return mail.New(options)

@@ -12,12 +12,13 @@ import (
 
 // newRenderer takes the origin's path as base.
 func newRenderer(cfg *config.Config, languages *locale.Catalog, base string) (*view.Renderer, error) {
+	current, _ := cfg.File.Snapshot("") // With nothing stored, nothing can be damaged.
 	return view.New(view.Options{
 		Site: view.Site{
-			Name: cfg.Name, LogoURL: cfg.Brand.LogoURL, Base: base,
-			HasSignup: len(cfg.Lists) > 0, Capturing: cfg.Sender == config.SenderCapture,
+			Name: current.Publisher.Name, LogoURL: current.Publisher.LogoURL, Base: base,
+			HasSignup: len(current.Active) > 0, Capturing: cfg.Sender == config.SenderCapture,
 		},
-		Color: cfg.Brand.Color, Languages: languages, Folder: cfg.Templates,
+		Color: current.Publisher.Color, Languages: languages, Folder: cfg.Templates,
 	})
 }
 

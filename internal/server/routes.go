@@ -25,7 +25,7 @@ func (s *Server) routes() (http.Handler, error) {
 		Proofs: s.app.Proofs, Signups: s.app.Signups, Subscribers: s.app.Subscribers,
 		TestRuns: s.app.TestRuns, Verifications: s.app.Verifications, Webhooks: s.app.Webhooks,
 		Inbox: s.inbox, Capturing: capturing, Metrics: s.metrics.Handler(),
-		Origin: s.Origin.String(), SiteName: cfg.Name, Version: s.version, Log: s.log,
+		Origin: s.Origin.String(), Lists: s.app.Lists, Version: s.version, Log: s.log,
 	})
 	public, err := s.registerPages(mux, proxies)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/mail"
 	"github.com/assent-mail/assent/internal/mail/inbox"
@@ -55,7 +56,7 @@ type Server struct {
 
 // New checks the templates and the secret key, and starts listening. The caller must call Run, and close the store after it.
 func New(ctx context.Context, cfg *config.Config, db store.Store, version string, log *slog.Logger) (_ *Server, err error) {
-	s := &Server{config: cfg, db: db, version: version, log: log, metrics: metrics.New(listKeys(cfg), version)}
+	s := &Server{config: cfg, db: db, version: version, log: log, metrics: metrics.New(version)}
 	if s.languages, err = loadLanguages(cfg); err != nil {
 		return nil, err
 	}
@@ -73,11 +74,14 @@ func New(ctx context.Context, cfg *config.Config, db store.Store, version string
 
 	handler, err := s.routes()
 	if err == nil {
-		err = errors.Join(s.app.Lists.RememberWordings(ctx), s.addWorkers(ctx))
+		err = errors.Join(s.app.Lists.StoreFile(ctx), s.addWorkers(ctx))
 	}
 	if err != nil {
 		s.app.Close()
 		return nil, errors.Join(err, s.listener.Close())
+	}
+	for _, warning := range cfg.WarningsWith(s.Lists()) {
+		log.Warn(warning)
 	}
 	s.http = &http.Server{
 		Handler:           handler,
@@ -97,12 +101,24 @@ func (s *Server) startApp() {
 	settings := appSettings(s.config, s.Origin)
 	settings.Languages, settings.Observe = s.languages, s.metrics.Observe
 	s.app, s.inbox = app.New(s.db, s.keys, settings, s.log), inbox.New(s.db, s.keys)
-	s.metrics.Watch(s.app, listKeys(s.config))
+	s.metrics.Watch(s.app)
+	s.app.ListEditor.Languages, s.app.ListEditor.WelcomeTemplates = s.languages.Tags(), s.composer.Welcomes()
+	s.app.Lists.OnChange(s.brandMails)
 
 	options := resendOptions(s.config, s.version)
 	options.Timed = func(took time.Duration, ok bool) { s.metrics.TimeProvider(metrics.Resend, took, ok) }
 	s.resend = resend.New(options)
 }
+
+func (s *Server) brandMails(next *lists.Snapshot) {
+	publisher := next.Publisher
+	if err := s.composer.SetBrand(publisher.Name, publisher.LogoURL, publisher.Color); err != nil {
+		s.log.Error("mails keep their earlier look", "error", err)
+	}
+}
+
+// Lists are those of this moment.
+func (s *Server) Lists() *lists.Snapshot { return s.app.Lists.Current() }
 
 // Addr is where the server listens.
 func (s *Server) Addr() net.Addr { return s.listener.Addr() }
@@ -115,6 +131,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	var background sync.WaitGroup
 	background.Go(func() { s.work(working) })
+	background.Go(func() { s.app.Lists.Watch(working) })
 	background.Go(func() { s.scrubErased(working) })
 
 	served := make(chan error, 1)

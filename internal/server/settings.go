@@ -7,10 +7,8 @@ import (
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/events"
-	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/resend"
-	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
 func appSettings(cfg *config.Config, origin *url.URL) app.Settings {
@@ -24,33 +22,17 @@ func appSettings(cfg *config.Config, origin *url.URL) app.Settings {
 			OnNewKey:             attempt.Policy(cfg.Verification.OnNewKey),
 			VerificationLifetime: cfg.Verification.LinkLifetime,
 			VerificationMode:     attempt.Mode(cfg.Verification.Mode),
-			ReturnOrigins:        append([]string{origin.Scheme + "://" + origin.Host}, cfg.AllowedOrigins...),
+			OwnOrigin:            origin.Scheme + "://" + origin.Host,
 			RecordIPs:            cfg.RecordIPs,
 		},
-		Locale:    cfg.Locale,
+		File:      cfg.File,
 		Retention: cfg.Retention,
 		APIKey:    cfg.APIKey,
-	}
-	for _, list := range cfg.Lists {
-		// Targets are set even without an API key, so that pending changes wait in the outbox and are not lost.
-		if list.IsSynced() {
-			settings.Targets = append(settings.Targets, contact.Target{
-				List: list.Key, Topic: list.ResendTopicID, Segment: list.ResendSegmentID,
-			})
-		}
-		settings.Lists = append(settings.Lists, listOf(cfg, list))
 	}
 	for _, webhook := range cfg.Webhooks {
 		settings.Endpoints = append(settings.Endpoints, endpointOf(webhook))
 	}
 	return settings
-}
-
-func listOf(cfg *config.Config, list config.List) lists.List {
-	own, translations := cfg.WordingsOf(list)
-	return lists.List{
-		Wording: own, Translations: translations, LinkLifetime: list.LinkLifetime, Welcomes: list.WelcomeTemplate != "",
-	}
 }
 
 func endpointOf(webhook config.Webhook) events.Endpoint {
@@ -66,11 +48,4 @@ func NewToolClient(cfg *config.Config, version string) *resend.Client {
 	options := resendOptions(cfg, version)
 	options.RateShare = 0.5
 	return resend.New(options)
-}
-
-func listKeys(cfg *config.Config) (keys []string) {
-	for _, list := range cfg.Lists {
-		keys = append(keys, list.Key)
-	}
-	return keys
 }

@@ -54,6 +54,9 @@ func secureIfRestored(ctx context.Context, cfg *config.Config, db store.Store) e
 		return err
 	}
 	defer tools.App.Close()
+	if err := tools.Lists.Load(ctx); err != nil {
+		return err
+	}
 	restore, err := tools.Restorer.Status(ctx)
 	if err != nil {
 		return err

@@ -26,6 +26,21 @@ type Tools struct {
 
 // OpenTools opens the database that the settings name.
 func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slog.Logger) (*Tools, error) {
+	tools, err := OpenForRepair(ctx, cfg, log)
+	if err != nil {
+		return nil, err
+	}
+	if err := tools.Lists.Load(ctx); err != nil {
+		return nil, errors.Join(err, tools.Close())
+	}
+	if cfg.SyncsToResend(tools.Lists.Current()) {
+		tools.Syncer = resendsync.New(tools.Contacts, tools.db, NewToolClient(cfg, version), log)
+	}
+	return tools, nil
+}
+
+// OpenForRepair is OpenTools without the stored lists, which may be what needs the repair.
+func OpenForRepair(ctx context.Context, cfg *config.Config, log *slog.Logger) (*Tools, error) {
 	ctx = audit.Without(ctx)
 	db, err := openForCommand(ctx, cfg)
 	if err != nil {
@@ -34,9 +49,6 @@ func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slo
 	tools, err := toolsOn(ctx, cfg, db, log)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
-	}
-	if cfg.Syncs() {
-		tools.Syncer = resendsync.New(tools.Contacts, db, NewToolClient(cfg, version), log)
 	}
 	return tools, nil
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/store"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
@@ -14,13 +15,28 @@ import (
 // addWorkers chooses what runs beside the requests, each until its context ends.
 func (s *Server) addWorkers(ctx context.Context) error {
 	s.workers = append(s.workers, s.app.Maintenance(s.log).Run)
-	if s.config.Syncs() {
-		p := resendsync.New(s.app.Contacts, s.db, s.resend, s.log)
-		s.workers = append(s.workers, p.Sync, func(ctx context.Context) {
-			p.ReconcileEvery(ctx, s.config.Resend.ReconcileEvery)
+	if s.config.Resend.APIKey != "" {
+		s.workers = append(s.workers, func(ctx context.Context) {
+			s.app.Lists.RunWith(ctx, func(current *lists.Snapshot) any { return resendsync.TargetsOf(current) }, s.syncToResend)
 		})
 	}
 	return errors.Join(s.addMailWorkers(), s.addHooks(ctx))
+}
+
+// syncToResend works on the lists' present topics and segments until ctx ends.
+func (s *Server) syncToResend(ctx context.Context, current *lists.Snapshot, changed bool) {
+	if !current.SyncsToResend() {
+		return
+	}
+	syncer := resendsync.New(s.app.Contacts, s.db, s.resend, s.log)
+	var working sync.WaitGroup
+	defer working.Wait()
+	working.Go(func() { syncer.Sync(ctx) })
+	// A replica that has not seen the change yet queues no job for a newly synced list.
+	// The reconciliation finds what it has missed, provided that it starts afterwards.
+	if !changed || outbox.Sleep(ctx, lists.SeenEverywhereAfter) {
+		syncer.ReconcileEvery(ctx, s.config.Resend.ReconcileEvery)
+	}
 }
 
 // work runs the workers until ctx ends. After a restore they wait until the operator has finished it.

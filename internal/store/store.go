@@ -113,6 +113,9 @@ type Entries interface {
 // WordingsEntry holds every wording that a list has had, as JSON.
 const WordingsEntry = "wordings"
 
+// ListsEntry holds the lists and their publisher, as JSON.
+const ListsEntry = "lists"
+
 // HomeEntry is set by the first migration.
 const HomeEntry = "home"
 

@@ -100,8 +100,8 @@ func (s *Importer) Import(ctx context.Context, files []File, options ImportOptio
 	if options.Progress == nil {
 		options.Progress = func(ImportProgress) {}
 	}
-	if len(s.Lists.All) == 1 {
-		options.DefaultList = s.Lists.All[0].Wording.List
+	if active := s.Lists.Current().Active; len(active) == 1 {
+		options.DefaultList = active[0].Key
 	}
 	if options.List != "" && s.Lists.Get(options.List) == nil {
 		return nil, input.Invalid("list", "There is no such list.")
@@ -146,7 +146,7 @@ func (s *Importer) checkImport(batch *Batch, options *ImportOptions) error {
 	for _, list := range batch.Lists {
 		if s.Lists.Get(list) == nil {
 			return input.Invalid("list",
-				fmt.Sprintf("The file has readers of the list %q: add it to the settings first.", input.Label(list)))
+				fmt.Sprintf("The file has readers of the list %q: create it first.", input.Label(list)))
 		}
 	}
 	if options.JoinTopic && !slices.ContainsFunc(batch.Lists, s.Topics.HasTopic) {

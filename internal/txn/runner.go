@@ -35,12 +35,15 @@ type Runner struct {
 	AfterLoad func(*Tx)
 	// Hooks run in order, after the commands and before the commit.
 	Hooks []func(*Changes)
-	// LoadsSyncJobs is false where no list is synced, which saves each change of consent a query.
-	LoadsSyncJobs bool
 
 	db     Store
 	group  *Group[*command]
 	queued map[store.JobKind]chan struct{}
+
+	// loadsSyncJobs is false until a list is synced, which saves each change of consent a query.
+	// Each transaction holds a read lock on loading.
+	loading       sync.RWMutex
+	loadsSyncJobs bool
 
 	// open is read-locked by each command that runs alone, so that Close waits for those too.
 	open   sync.RWMutex
@@ -69,6 +72,14 @@ func (r *Runner) Close() {
 	r.open.Lock()
 	defer r.open.Unlock()
 	r.closed = true
+}
+
+// LoadSyncJobs has transactions load the sync's jobs and states from now on. Call it before a provider gets its
+// first list: it waits for the transactions in flight, which have not loaded them and so must not write them.
+func (r *Runner) LoadSyncJobs() {
+	r.loading.Lock()
+	defer r.loading.Unlock()
+	r.loadsSyncJobs = true
 }
 
 // Now is the database's time, which is the one clock of all replicas.
@@ -158,7 +169,9 @@ func (r *Runner) transact(group []*command) error {
 	}
 	load := whole.names
 	load.TalliedSince = r.db.Now().Add(-attempt.CapWindow)
-	if !r.LoadsSyncJobs {
+	r.loading.RLock()
+	defer r.loading.RUnlock()
+	if !r.loadsSyncJobs {
 		load.SyncJobsOf = nil
 	}
 

@@ -42,10 +42,11 @@ type Options struct {
 
 // Renderer writes the pages of one site. It is safe for concurrent use.
 type Renderer struct {
-	site    Site
-	palette templates.Palette
-	files   pageFiles
-	assets  assets
+	site      Site
+	palette   templates.Palette
+	files     pageFiles
+	languages *locale.Catalog
+	assets    assets
 	// designs are parsed on first use.
 	designs map[designKey]func() (*template.Template, error)
 	buffers sync.Pool
@@ -61,24 +62,14 @@ type scope struct {
 
 // New reads the templates, and tries a folder's on every state of every page in
 // every language. An error names the file, and the line if one is at fault.
-func New(options Options) (_ *Renderer, err error) {
-	r := &Renderer{
-		site: options.Site, designs: map[designKey]func() (*template.Template, error){},
-		buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }},
-	}
-	if r.palette, err = templates.NewPalette(options.Color); err != nil {
+func New(options Options) (*Renderer, error) {
+	files, err := readPageFiles(options.Folder)
+	if err != nil {
 		return nil, err
 	}
-	if r.files, err = readPageFiles(options.Folder); err != nil {
+	r, err := (&Renderer{files: files, languages: options.Languages}).With(options.Site, options.Color)
+	if err != nil {
 		return nil, err
-	}
-	r.assets = newAssets(r.files, r.palette)
-	for _, tag := range options.Languages.Tags() {
-		for name := range r.files {
-			r.designs[designKey{name, tag}] = sync.OnceValues(func() (*template.Template, error) {
-				return r.parse(name, options.Languages.Language(tag))
-			})
-		}
 	}
 	if len(r.files.own()) == 0 {
 		return r, nil // the tests check what is built in
@@ -87,6 +78,30 @@ func New(options Options) (_ *Renderer, err error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// Site is what the pages say of the site.
+func (r *Renderer) Site() Site { return r.site }
+
+// With returns a renderer of the same templates for another site and colour.
+func (r *Renderer) With(site Site, color string) (*Renderer, error) {
+	palette, err := templates.NewPalette(color)
+	if err != nil {
+		return nil, err
+	}
+	next := &Renderer{
+		site: site, palette: palette, files: r.files, languages: r.languages, assets: newAssets(r.files, palette),
+		designs: map[designKey]func() (*template.Template, error){},
+		buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }},
+	}
+	for _, tag := range r.languages.Tags() {
+		for name := range r.files {
+			next.designs[designKey{name, tag}] = sync.OnceValues(func() (*template.Template, error) {
+				return next.parse(name, next.languages.Language(tag))
+			})
+		}
+	}
+	return next, nil
 }
 
 // Colors are the brand's, on a light background.

@@ -18,8 +18,8 @@ type Inspection struct {
 	DataKey []byte
 	// HomeEntry is the value of store.HomeEntry. Home is what that holds in a database that was never copied.
 	HomeEntry, Home string
-	// Wordings is the value of store.WordingsEntry, or empty.
-	Wordings string
+	// Wordings and Lists are the values of store.WordingsEntry and store.ListsEntry, or empty.
+	Wordings, Lists string
 	// DamagedEntries names the entries that cannot be decoded.
 	DamagedEntries []string
 	// ReadOnly says that the database takes no writes from this user.
@@ -67,8 +67,9 @@ func (m Migrations) Inspect(ctx context.Context, db Querier, hasTable, home stri
 		}
 	}
 	err = db.QueryRowContext(ctx, `SELECT (SELECT wrapped FROM data_key), coalesce((SELECT value FROM marks WHERE name = $1), ''),
-		value, `+home+` FROM marks WHERE name = $2`, store.WordingsEntry, store.HomeEntry).
-		Scan(&found.DataKey, &found.Wordings, &found.HomeEntry, &found.Home)
+		coalesce((SELECT value FROM marks WHERE name = $2), ''), value, `+home+` FROM marks WHERE name = $3`,
+		store.WordingsEntry, store.ListsEntry, store.HomeEntry).
+		Scan(&found.DataKey, &found.Wordings, &found.Lists, &found.HomeEntry, &found.Home)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errors.New("the database is damaged: the table marks has no row named " + store.HomeEntry)
 	}

@@ -24,6 +24,7 @@ const (
 type catalog struct {
 	contacts *Contacts
 	client   *resend.Client
+	settings contact.Targets
 
 	// reading lets one caller at a time ask Resend. Unlike a mutex, it can be given up on.
 	reading chan struct{}
@@ -41,7 +42,7 @@ func (c *catalog) known() (targets contact.Targets, fresh bool) {
 	if latest := c.latest.Load(); latest != nil {
 		return latest.targets, c.contacts.Commits.Now().Sub(latest.readAt).Abs() < latest.goodFor
 	}
-	return c.contacts.Targets, false
+	return c.settings, false
 }
 
 // checked returns the targets with their faults.
@@ -60,7 +61,7 @@ func (c *catalog) checked(ctx context.Context) (contact.Targets, *outbox.Failure
 
 // read asks Resend now. Its requests are urgent, as an opt-out may be waiting for them.
 func (c *catalog) read(ctx context.Context) (contact.Targets, *outbox.Failure) {
-	targets := slices.Clone(c.contacts.Targets)
+	targets := slices.Clone(c.settings)
 	var topics []resend.Topic
 	var segments []string
 	failure := once(ctx, c.client, resend.ForOptOut, func(turn *resend.Turn) (failure *outbox.Failure) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,6 +16,7 @@ import (
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/secret"
@@ -44,8 +46,28 @@ type Contacts struct {
 	Keys    *secret.Keys
 	Commits *txn.Runner
 	Observe func(funnel.Count)
-	// Targets are the lists that are kept in step.
-	Targets contact.Targets
+
+	targets atomic.Pointer[contact.Targets]
+}
+
+// Follow takes the targets from a snapshot of the lists. It needs no API key, so that pending changes wait in the
+// outbox and are not lost.
+func (c *Contacts) Follow(current *lists.Snapshot) {
+	targets := TargetsOf(current)
+	c.targets.Store(&targets)
+}
+
+// Targets are the lists that are kept in step now.
+func (c *Contacts) Targets() contact.Targets { return *c.targets.Load() }
+
+// TargetsOf returns the lists that have a topic or a segment.
+func TargetsOf(current *lists.Snapshot) (targets contact.Targets) {
+	for _, list := range current.Synced {
+		if list.SyncsToResend() {
+			targets = append(targets, contact.Target{List: list.Key, Topic: list.ResendTopicID, Segment: list.ResendSegmentID})
+		}
+	}
+	return targets
 }
 
 // open joins a subscriber to the state of their contact. After a change, call save.
@@ -60,7 +82,7 @@ func (c *Contacts) save(tx *txn.Tx, s *contact.Subscriber) {
 		tx.Record(s.Subscriber, s.Events)
 	}
 	// With no synced list the states are not loaded, so none may be written.
-	if len(c.Targets) == 0 || !s.Changed() {
+	if len(c.Targets()) == 0 || !s.Changed() {
 		return
 	}
 	tx.SetSyncState(s.Subscriber, provider, s.Encode())
@@ -126,20 +148,21 @@ func (c *Contacts) readManaged(ctx context.Context, listed []resend.Contact) ([]
 }
 
 // WrittenLists returns the lists on which Resend has the subscriber's present status.
-func (c *Contacts) WrittenLists(ctx context.Context, subscriber *consent.Subscriber) (lists []string, err error) {
-	if len(c.Targets) == 0 {
+func (c *Contacts) WrittenLists(ctx context.Context, subscriber *consent.Subscriber) (written []string, err error) {
+	targets := c.Targets()
+	if len(targets) == 0 {
 		return nil, nil
 	}
 	read, err := c.read(ctx, subscriber.Clone())
 	if err != nil {
 		return nil, err
 	}
-	for _, target := range c.Targets {
-		if c.Targets.IsWritten(read[0], target.List) {
-			lists = append(lists, target.List)
+	for _, target := range targets {
+		if targets.IsWritten(read[0], target.List) {
+			written = append(written, target.List)
 		}
 	}
-	return lists, nil
+	return written, nil
 }
 
 // countFailure counts a failed run. Waiting for Resend's rate limit is not one.

@@ -36,6 +36,9 @@ func (c *Contacts) ErasureScope(fingerprint string) txn.Scope {
 
 // Erase implements sync.Provider.
 func (c *Contacts) Erase(tx *txn.Tx, person sync.Erased) {
+	if len(c.Targets()) == 0 {
+		return
+	}
 	wanted := contactErasure{Refs: []string{person.Address.Wire(), person.Address.Key}}
 	if person.Subscriber != nil {
 		s := open(tx, person.Subscriber)

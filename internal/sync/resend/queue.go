@@ -20,15 +20,21 @@ var syncKinds = []store.JobKind{
 
 // Queue implements sync.Provider.
 func (c *Contacts) Queue(tx *txn.Tx, subscriber *consent.Subscriber) {
-	c.saveAndQueue(tx, c.Targets, open(tx, subscriber))
+	if targets := c.Targets(); len(targets) > 0 {
+		c.saveAndQueue(tx, targets, open(tx, subscriber))
+	}
 }
 
 // Restored implements sync.Provider.
 func (c *Contacts) Restored(tx *txn.Tx, subscriber *consent.Subscriber) {
+	targets := c.Targets()
+	if len(targets) == 0 {
+		return
+	}
 	s := open(tx, subscriber)
-	c.Targets.Restored(s, tx.Now)
+	targets.Restored(s, tx.Now)
 	if s.Changed() {
-		c.saveAndQueue(tx, c.Targets, s)
+		c.saveAndQueue(tx, targets, s)
 	}
 }
 

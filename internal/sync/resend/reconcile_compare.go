@@ -203,9 +203,9 @@ func (r *Reconciliation) findAndQueue(
 ) (contact.Finding, error) {
 	c, trial := r.contacts, subscriber.Clone()
 	now := c.Commits.Now()
-	finding := c.Targets.Compare(trial, seen, now)
+	finding := r.settings.Compare(trial, seen, now)
 	if finding == contact.InStep && seen.ContactID == "" {
-		if plan(c.Targets, trial, &contact.Run{}, now).Action != contact.Done {
+		if plan(r.settings, trial, &contact.Run{}, now).Action != contact.Done {
 			finding = contact.NotWritten
 		}
 	}
@@ -215,8 +215,8 @@ func (r *Reconciliation) findAndQueue(
 	return finding, c.Commits.Do(ctx, txn.Consent(subscriber.Address), func(tx *txn.Tx) {
 		if latest := tx.Subscriber(subscriber.Address.Key); latest != nil && latest.ID == subscriber.ID {
 			s := open(tx, latest)
-			c.Targets.Compare(s, seen, tx.Now)
-			c.saveAndQueue(tx, c.Targets, s)
+			r.settings.Compare(s, seen, tx.Now)
+			c.saveAndQueue(tx, r.settings, s)
 		}
 	})
 }

@@ -26,7 +26,7 @@ const (
 // The lists may be synced by another process, or again after a restart, so it makes a reconciliation due.
 func (c *Contacts) ReconcileUnsynced(changes *txn.Changes) {
 	isOptOut := func(line consent.Event) bool { return line.Action == consent.OptOut }
-	if len(c.Targets) == 0 && (len(changes.ErasedAddresses) > 0 || slices.ContainsFunc(changes.Ledger, isOptOut)) {
+	if len(c.Targets()) == 0 && (len(changes.ErasedAddresses) > 0 || slices.ContainsFunc(changes.Ledger, isOptOut)) {
 		changes.Tx.DeleteEntries(scheduleEntry)
 	}
 }

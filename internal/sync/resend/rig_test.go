@@ -22,7 +22,6 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/store/sqlite"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
-	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
 // everything is the list of a global opt-out.
@@ -116,13 +115,14 @@ func (r *rig) check(err error) {
 }
 
 func (r *rig) startService() {
-	var settings app.Settings
+	settings := app.Settings{File: lists.File{NamesLists: true}}
 	for _, p := range places {
-		settings.Lists = append(settings.Lists, lists.List{Wording: attempt.Wording{List: p.list, ConsentText: "Send me " + p.list}, LinkLifetime: 24 * time.Hour})
-		settings.Targets = append(settings.Targets, contact.Target{List: p.list, Topic: p.topic, Segment: p.segment})
-	}
-	if r.unsynced {
-		settings.Targets = nil
+		given := lists.Settings{Key: p.list, ConsentText: "Send me " + p.list, LinkLifetime: "24h"}
+		if !r.unsynced {
+			given.ResendTopicID, given.ResendSegmentID = p.topic, p.segment
+		}
+		list, _ := lists.Parse(given, "")
+		settings.File.Lists = append(settings.File.Lists, list)
 	}
 	r.app = app.New(r.db, r.keys, settings, quiet)
 	verifier, err := resend.NewWebhookVerifier(resendtest.WebhookSecret)

@@ -35,7 +35,7 @@ type syncRun struct {
 }
 
 func (s *Syncer) syncTask(running context.Context, job *store.Job) outbox.Task {
-	r := &syncRun{Syncer: s, job: job, targets: s.contacts.Targets}
+	r := &syncRun{Syncer: s, job: job, targets: s.settings}
 	return outbox.Task{Jobs: []uuid.UUID{job.ID}, Settle: r.settle, Run: func(ctx context.Context) outbox.Outcome {
 		failure := r.takeSteps(ctx, running)
 		if failure != nil {

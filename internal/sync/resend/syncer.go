@@ -11,6 +11,7 @@ import (
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
 const (
@@ -25,15 +26,18 @@ type Syncer struct {
 	contacts *Contacts
 	queue    outbox.Queue
 	client   *resend.Client
+	// settings are the targets as they were when the syncer was made. Other targets need another syncer.
+	settings contact.Targets
 	catalog  catalog
 	log      *slog.Logger
 }
 
 // New makes a syncer without any I/O. Pass the client that mail uses too, so that they share its rate limit.
 func New(contacts *Contacts, queue outbox.Queue, client *resend.Client, log *slog.Logger) *Syncer {
+	targets := contacts.Targets()
 	return &Syncer{
-		contacts: contacts, queue: queue, client: client, log: log,
-		catalog: catalog{contacts: contacts, client: client, reading: make(chan struct{}, 1)},
+		contacts: contacts, queue: queue, client: client, settings: targets, log: log,
+		catalog: catalog{contacts: contacts, client: client, settings: targets, reading: make(chan struct{}, 1)},
 	}
 }
 
@@ -57,7 +61,7 @@ func (s *Syncer) Sync(ctx context.Context) {
 }
 
 // targetsStamp is stored with long work, to tell later whether the lists' topics or segments have changed since.
-func (s *Syncer) targetsStamp() string { return fmt.Sprint(s.contacts.Targets) }
+func (s *Syncer) targetsStamp() string { return fmt.Sprint(s.settings) }
 
 func (s *Syncer) worker(sources ...outbox.Source) *outbox.Worker {
 	return &outbox.Worker{

@@ -87,8 +87,9 @@ func (h *Webhook) handle(ctx context.Context, event *resend.Event) error {
 			return false
 		}
 		s := open(tx, subscriber)
-		c.Targets.HandleNotice(s, notice, tx.Now)
-		c.saveAndQueue(tx, c.Targets, s)
+		targets := c.Targets()
+		targets.HandleNotice(s, notice, tx.Now)
+		c.saveAndQueue(tx, targets, s)
 		return true
 	})
 }

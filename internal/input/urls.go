@@ -1,4 +1,4 @@
-package config
+package input
 
 import (
 	"errors"
@@ -17,7 +17,8 @@ import (
 // Underscores are not legal in DNS host names, but containers' names have them.
 var hostName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?$`)
 
-func parseHTTPURL(text string) (*url.URL, error) {
+// ParseHTTPURL reads a full URL of the web.
+func ParseHTTPURL(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
 		return nil, errors.New("must be a full URL that starts with https:// or http://")
@@ -25,10 +26,10 @@ func parseHTTPURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-// parseBaseURL reads a URL that paths are appended to. It spells the host as
+// ParseBaseURL reads a URL that paths are appended to. It spells the host as
 // browsers do, and drops any trailing slash.
-func parseBaseURL(text string) (*url.URL, error) {
-	u, err := parseHTTPURL(text)
+func ParseBaseURL(text string) (*url.URL, error) {
+	u, err := ParseHTTPURL(text)
 	if err != nil {
 		return nil, err
 	}
