@@ -87,7 +87,7 @@ func TestNothingSetGivesTheDemo(t *testing.T) {
 	c := mustLoad(t, nil)
 	wantEqual(t, "listen", c.Listen, "127.0.0.1:8080")
 	wantEqual(t, "sender", c.Sender, config.SenderCapture)
-	wantEqual(t, "from", c.From.String(), `"Assent" <no-reply@assent.invalid>`)
+	wantEqual(t, "from", c.From.String(), "<no-reply@assent.invalid>")
 	wantEqual(t, "API key file", c.APIKeyFile, filepath.Join("assent-data", "api.key"))
 	wantEqual(t, "list", listsOf(c).All[0].Key, "weekly")
 	wantEqual(t, "Resend", c.Resend, config.Resend{BaseURL: "https://api.resend.com", ReconcileEvery: 24 * time.Hour})

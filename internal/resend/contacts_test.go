@@ -137,9 +137,9 @@ func TestTheTeamsTopicsAndSegmentsAreReadWhole(t *testing.T) {
 	t.Parallel()
 	withTeam(t, resendtest.Options{}, func(t *testing.T, team team) {
 		now := time.Now().UTC()
-		wantTopics, wantSegments := []resend.Topic{{ID: team.topic, CreatedAt: now.AddDate(-1, 0, 0)}}, []string{team.segment}
+		wantTopics, wantSegments := []resend.Topic{{ID: team.topic, Name: "Topic", CreatedAt: now.AddDate(-1, 0, 0)}}, []string{team.segment}
 		for i := range 199 {
-			topic := resend.Topic{ID: fmt.Sprint("topic", i), OptInByDefault: i%3 == 0, Public: i%2 == 0, CreatedAt: now}
+			topic := resend.Topic{ID: fmt.Sprint("topic", i), Name: "Named", OptInByDefault: i%3 == 0, Public: i%2 == 0, CreatedAt: now}
 			team.CreateTopic(resendtest.Topic(topic))
 			wantTopics, wantSegments = slices.Insert(wantTopics, 0, topic), slices.Insert(wantSegments, 0, team.CreateSegment(""))
 		}

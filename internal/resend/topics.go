@@ -12,7 +12,7 @@ import (
 
 // Topic is something that a contact can join or leave.
 type Topic struct {
-	ID string
+	ID, Name string
 	// OptInByDefault topics reach every contact who has not left them, which
 	// defeats double opt-in.
 	OptInByDefault bool
@@ -54,9 +54,9 @@ func byTopic(choices []choice) map[string]bool {
 }
 
 type topicJSON struct {
-	ID, Visibility string
-	Default        subscription `json:"default_subscription"`
-	CreatedAt      string       `json:"created_at"`
+	ID, Name, Visibility string
+	Default              subscription `json:"default_subscription"`
+	CreatedAt            string       `json:"created_at"`
 }
 
 func (t topicJSON) cursor() string { return choice{t.ID, t.Default}.cursor() }
@@ -101,7 +101,7 @@ func (t *Turn) Topics(ctx context.Context) ([]Topic, *outbox.Failure) {
 	var topics []Topic
 	for _, item := range items {
 		topics = append(topics, Topic{
-			ID: item.ID, OptInByDefault: item.Default == optIn,
+			ID: item.ID, Name: item.Name, OptInByDefault: item.Default == optIn,
 			Public: item.Visibility != "private", CreatedAt: parseTime(item.CreatedAt),
 		})
 	}

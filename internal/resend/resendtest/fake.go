@@ -86,7 +86,9 @@ type Fake struct {
 	byLowerCase map[string]*contact
 	topics      []Topic
 	segments    []string
-	lastID      int
+	// segmentNames has those that were made through the API.
+	segmentNames map[string]string
+	lastID       int
 
 	imports        []*contactImport
 	failNextImport bool
@@ -152,6 +154,8 @@ func (f *Fake) addRoutes() {
 		"POST /contacts/{contact}/segments/{segment}":   f.withContact(f.addToSegment),
 		"DELETE /contacts/{contact}/segments/{segment}": f.withContact(f.removeFromSegment),
 		"GET /topics":                                   f.listTopics,
+		"POST /topics":                                  f.postTopic,
+		"POST /segments":                                f.postSegment,
 		"GET /segments":                                 f.listSegments,
 		"GET /segments/{segment}/contacts":              f.listContacts,
 		"GET /broadcasts":                               f.listBroadcasts,

@@ -1,6 +1,7 @@
 package resendtest
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 )
@@ -10,16 +11,16 @@ var noSegment = notFound("Audience not found")
 
 func (f *Fake) hasSegment(id string) bool { return slices.Contains(f.segments, id) }
 
-func (f *Fake) listSegments(c *call) reply { return segmentListing(f.segments).page(c, everything) }
+func (f *Fake) listSegments(c *call) reply { return f.segmentListing(f.segments).page(c, everything) }
 
 func (f *Fake) listContactSegments(c *call, person *contact) reply {
-	return segmentListing(person.segments).page(c, shortPage)
+	return f.segmentListing(person.segments).page(c, shortPage)
 }
 
-func segmentListing(ids []string) listing {
+func (f *Fake) segmentListing(ids []string) listing {
 	var items []object
 	for _, id := range ids {
-		items = append(items, object{"id": id, "name": "Segment", "created_at": founded})
+		items = append(items, object{"id": id, "name": cmp.Or(f.segmentNames[id], "Segment"), "created_at": founded})
 	}
 	return listingOf(items)
 }

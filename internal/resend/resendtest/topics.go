@@ -1,6 +1,7 @@
 package resendtest
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
@@ -8,7 +9,7 @@ import (
 
 // Topic is something that a contact can join or leave.
 type Topic struct {
-	ID             string
+	ID, Name       string
 	OptInByDefault bool
 	Public         bool
 	// CreatedAt defaults to a year ago.
@@ -33,7 +34,7 @@ func (f *Fake) listTopics(c *call) reply {
 			visibility = "public"
 		}
 		items = append(items, object{
-			"id": topic.ID, "name": "Topic", "description": nil, "visibility": visibility,
+			"id": topic.ID, "name": cmp.Or(topic.Name, "Topic"), "description": nil, "visibility": visibility,
 			// The docs show this list's times as in RFC 3339.
 			"default_subscription": subscription(topic.OptInByDefault), "created_at": offsetTime(topic.CreatedAt),
 		})
@@ -53,7 +54,7 @@ func (f *Fake) listContactTopics(c *call, person *contact) reply {
 			optedIn = topic.OptInByDefault
 		}
 		items = append(items, object{
-			"id": topic.ID, "name": "Topic", "description": nil, "subscription": subscription(optedIn),
+			"id": topic.ID, "name": cmp.Or(topic.Name, "Topic"), "description": nil, "subscription": subscription(optedIn),
 		})
 	}
 	return listingOf(items).page(c, shortPage)
