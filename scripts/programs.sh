@@ -3,7 +3,7 @@
 
 unpacked=${XDG_CACHE_HOME:-$HOME/.cache}/assent/debian
 
-# require_programs sets $postgres_bin, $pgbouncer, $nginx and $chromium, or exits.
+# require_programs sets $postgres_bin, $pgbouncer, $nginx and $chromium, and exports $ASSENT_TEST_PEBBLE, or exits.
 require_programs() {
   find_programs && return
   echo "scripts/test: installing ${missing[*]}" >&2
@@ -33,12 +33,14 @@ find_programs() {
   pgbouncer=$(first_of "${ASSENT_TEST_PGBOUNCER:-}" pgbouncer /usr/sbin/pgbouncer \
     "$unpacked/usr/sbin/pgbouncer") || missing+=(pgbouncer)
   nginx=$(first_of "${ASSENT_TEST_NGINX:-}" nginx /usr/sbin/nginx "$unpacked/usr/sbin/nginx") || missing+=(nginx)
+  pebble=$(first_of "${ASSENT_TEST_PEBBLE:-}" pebble "$unpacked/usr/bin/pebble") || missing+=(pebble)
   chromium=$(first_of "${ASSENT_TEST_CHROMIUM:-}" chromium chromium-browser google-chrome \
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" \
     "$unpacked/usr/lib/chromium/chromium") || missing+=(chromium)
   postgres_bin=$(dirname "$initdb")
+  export ASSENT_TEST_PEBBLE=$pebble
 
-  if [[ "$initdb $pgbouncer $nginx $chromium" == *"$unpacked"* ]]; then
+  if [[ "$initdb $pgbouncer $nginx $pebble $chromium" == *"$unpacked"* ]]; then
     local libraries
     libraries=$(printf '%s:' "$unpacked"/{,usr/}lib/*-linux-gnu*{,/pulseaudio})
     export LD_LIBRARY_PATH=${libraries%:}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}

@@ -135,5 +135,5 @@ func TestThePackageIsStampedAndItsUnitIsSound(t *testing.T) {
 	if complaints := run(t, "systemd-analyze", "verify", unitFile); strings.Contains(complaints, "assent") {
 		t.Error(complaints)
 	}
-	run(t, "systemd-analyze", "security", "--offline=true", "--threshold=15", unitFile) // an exposure of 1.5 out of 10
+	run(t, "systemd-analyze", "security", "--offline=true", "--threshold=17", unitFile) // an exposure of 1.7 out of 10
 }

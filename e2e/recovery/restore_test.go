@@ -30,7 +30,7 @@ func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 		s.Leave(t, ben, "")
 		s.Call(t, "/v1/erasures", object{"email": cy, "keep": "proof"}).Expect(t, http.StatusOK)
 		s.Call(t, "/v1/erasures", object{"user_id": "42"}).Expect(t, http.StatusOK)
-		run(t, s, "EMAIL="+dee+" NAME=app\n"+documented(t, "Keep what commands print"), 0)
+		run(t, s, "assent erase "+dee+" >> receipts.jsonl 2>> assent.log; assent keys revoke app 2>> assent.log", 0)
 		s.JoinByCode(t, fay, "weekly")
 		s.Leave(t, fay, "weekly")
 		s.Leave(t, hal, "")
@@ -45,7 +45,7 @@ func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 		run(t, s, "assent restore finish", 1, "still pending", "--nothing-since")
 		expect.Equal(t, "mails that were tried", s.Count(t, "jobs WHERE tries > 0")+s.SMTP.Count(), mails)
 
-		run(t, s, documented(t, "Finish the restore"), 0, "is finished", "Opt-outs brought back:         2", "Keys revoked again:            1")
+		run(t, s, documented(t, "Without the recovery log"), 0, "is finished", "Opt-outs brought back:         2", "Keys revoked again:            1")
 		expect.Equal(t, "a signup from meanwhile confirms", s.TryCode(t, gus, s.SMTP.Wait(t, gus).Code), true)
 		s.ExpectEligibility(t, "weekly", map[string]string{ana: "unsubscribed", ben: "unsubscribed_globally", cy: "not_subscribed", dee: "not_subscribed", eve: "confirmed"})
 		s.ExpectEligibility(t, "offers", map[string]string{ana: "confirmed", eve: "unsubscribed"})
@@ -58,7 +58,7 @@ func TestTheLogBringsBackWhatWasWithdrawnBeforeAnythingIsSent(t *testing.T) {
 		expect.Equal(t, "audit lines of the restore", s.Count(t, `actions WHERE action = 'restore-finish'`), 1)
 		s.Exec(t, `DELETE FROM actions`)
 		before := s.Dump(t)
-		run(t, s, documented(t, "Finish the restore"), 0, "No restore is pending")
+		run(t, s, documented(t, "Without the recovery log"), 0, "No restore is pending")
 		s.Exec(t, `DELETE FROM actions`) // A second run gets its own line.
 		s.ExpectUnchanged(t, before)
 

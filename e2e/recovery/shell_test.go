@@ -74,7 +74,8 @@ func restoreBackup(t *testing.T, s *harness.Replica, without ...string) {
 	t.Helper()
 	s.Stop()
 	write(t, s, "assent.log.1", s.Logs.String())
-	steps := "rm -rf assent-data.old\n" + documented(t, "Restore SQLite")
+	steps := "rm -rf assent-data.old; BACKUP=backup.db; [ ! -d saved ] || cp saved/secret.key backup.db.key\n" +
+		documented(t, "Restore SQLite")
 	if s.Database == harness.Postgres {
 		s.Env["ASSENT_DATABASE_URL"], steps = pgtest.NewDatabase(t), documented(t, "Restore PostgreSQL")
 	}

@@ -7,9 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/assent-mail/assent/internal/backup"
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/secret"
-	"github.com/assent-mail/assent/internal/store/sqlite"
 )
 
 // pgDumpCommands are those of the manual. pg_dump refuses a URL with parameters that only Assent's driver knows.
@@ -39,14 +38,9 @@ func (c backupCommand) Run(ctx context.Context, root *commands, process *Process
 		return errors.New("this is for SQLite. Back PostgreSQL up with its own tool, and keep ASSENT_SECRET_KEY in another place:\n" +
 			pgDumpCommands)
 	}
-	key := keptKey{cfg: cfg}
-	if err := sqlite.Backup(ctx, cfg.SQLitePath(), c.File, func(wrapped []byte) error {
-		if _, _, err := secret.OpenDataKey(wrapped, cfg.SecretKeys); err != nil {
-			return errors.New("the secret key in the settings does not open this database: run this with the server's settings")
-		}
-		key.wrapped = wrapped
-		return nil
-	}); err != nil {
+	auditRescue(ctx, process, cfg)
+	key, err := backup.Take(ctx, cfg, c.File)
+	if err != nil {
 		return fmt.Errorf("no backup was made: %w", err)
 	}
 	made, err := os.Stat(c.File)
@@ -56,20 +50,20 @@ func (c backupCommand) Run(ctx context.Context, root *commands, process *Process
 	// A problem with the key is reported last, so that it never prevents a backup.
 	var problem error
 	if c.KeyCopy != "" {
-		if err := key.checkCopy(process, c.KeyCopy, filepath.Dir(c.File)); err != nil {
+		if err := checkKeyCopy(process, key, c.KeyCopy, filepath.Dir(c.File)); err != nil {
 			problem = fmt.Errorf("the backup was made, but --key-copy: %w", err)
 		}
 	}
-	result := backupResult{File: c.File, Bytes: made.Size(), KeyCopyChecked: key.hasCopy()}
+	result := backupResult{File: c.File, Bytes: made.Size(), KeyCopyChecked: key.HasCopy()}
 	switch {
 	case result.KeyCopyChecked:
-	case !key.isOnlyHere():
+	case !key.IsOnlyHere():
 		fmt.Fprintln(process.Stderr, "The backup is useless without ASSENT_SECRET_KEY. "+keyAdvice+".")
 	default:
-		result.KeyFile = c.File + ".key"
-		if err := key.copyTo(result.KeyFile); err != nil {
+		result.KeyFile = c.File + backup.KeySuffix
+		if err := key.CopyTo(result.KeyFile); err != nil {
 			return fmt.Errorf("the backup was made, but is useless without %s, which could not be copied beside it: %w",
-				key.path(), err)
+				key.Path(), err)
 		}
 		fmt.Fprintf(process.Stderr,
 			"The backup is useless without the secret key, so that is in %s. %s: from then on it is left out.\n", result.KeyFile, keyAdvice)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -11,8 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/secret"
+	"github.com/assent-mail/assent/internal/backup"
 	"github.com/assent-mail/assent/internal/textfile"
 )
 
@@ -22,41 +20,8 @@ const (
 	maxKeyCopy = 1 << 16
 )
 
-// keptKey tracks whether the operator has shown a copy of the secret key. Unlike a warning, asking for the copy
-// proves that it exists and is right. The record of that check expires when the keys change.
-type keptKey struct {
-	cfg *config.Config
-	// wrapped is the backup's data key.
-	wrapped []byte
-}
-
-func (k keptKey) path() string     { return filepath.Join(k.cfg.DataDir, "secret.key") }
-func (k keptKey) notePath() string { return filepath.Join(k.cfg.DataDir, "key-copy.checked") }
-func (k keptKey) note() string     { return hex.EncodeToString(secret.Digest(string(k.wrapped))) + "\n" }
-
-func (k keptKey) hasCopy() bool {
-	note, _ := os.ReadFile(k.notePath()) // one that cannot be read is none
-	return string(note) == k.note()
-}
-
-// isOnlyHere reports whether the key is in the data folder, where it was generated without anybody seeing it.
-func (k keptKey) isOnlyHere() bool {
-	kept, _ := os.ReadFile(k.path()) // there is none if the key is supplied
-	text, _ := textfile.DecodeValue(kept)
-	return strings.Contains(text, k.cfg.SecretKeys[0])
-}
-
-// copyTo never replaces a file, which may be the key of another backup.
-func (k keptKey) copyTo(path string) error {
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(strings.Join(k.cfg.SecretKeys, ",") + "\n")
-	return errors.Join(err, file.Sync(), file.Close())
-}
-
-func (k keptKey) checkCopy(process *Process, name, backupFolder string) error {
+// checkKeyCopy has the operator show their own copy of a backup's key, and remembers that they have one.
+func checkKeyCopy(process *Process, key backup.Key, name, backupFolder string) error {
 	file, err := openInput(name)
 	if err != nil {
 		return err
@@ -66,8 +31,8 @@ func (k keptKey) checkCopy(process *Process, name, backupFolder string) error {
 	if err != nil {
 		return err
 	}
-	if own, err := os.Stat(k.path()); err == nil && os.SameFile(given, own) ||
-		name != "-" && isSameFile(filepath.Dir(name), k.cfg.DataDir) {
+	if own, err := os.Stat(key.Path()); err == nil && os.SameFile(given, own) ||
+		name != "-" && isSameFile(filepath.Dir(name), filepath.Dir(key.Path())) {
 		return errors.New("a key in the data folder would be lost with it. " + keyAdvice)
 	}
 	if name != "-" && isSameFile(filepath.Dir(name), backupFolder) {
@@ -91,10 +56,10 @@ func (k keptKey) checkCopy(process *Process, name, backupFolder string) error {
 	for i := range keys {
 		keys[i] = strings.TrimSpace(keys[i])
 	}
-	if _, _, err := secret.OpenDataKey(k.wrapped, keys); err != nil {
+	if !key.Matches(keys) {
 		return errors.New("that is not the key that opens it")
 	}
-	return os.WriteFile(k.notePath(), []byte(k.note()), 0o600)
+	return key.RecordCopy()
 }
 
 func isSameFile(a, b string) bool {

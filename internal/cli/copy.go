@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/assent-mail/assent/internal/backup"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/database"
 	"github.com/assent-mail/assent/internal/server"
@@ -75,8 +76,8 @@ func describeCopy(cfg *config.Config, tables []sqlstore.TableSize) string {
 		rows = append(rows, []string{table.Name, strconv.Itoa(table.Rows)})
 	}
 	secretKey, apiKey := "as it is now", "as it is now"
-	if key := (keptKey{cfg: cfg}); key.isOnlyHere() {
-		secretKey = "what is in " + key.path()
+	if backup.IsGenerated(cfg) {
+		secretKey = "what is in " + cfg.SecretKeyPath()
 	}
 	if cfg.APIKeyFile != "" {
 		apiKey = "what is in " + cfg.APIKeyFile

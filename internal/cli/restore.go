@@ -14,13 +14,15 @@ type restoreCommands struct {
 	Finish finishRestoreCommand `cmd:"" help:"Bring back what was withdrawn since the backup, and then let mail and syncs go."`
 }
 
-const howToFinish = `Bring back what was withdrawn since, from every source that you have:
+const howToFinish = `Bring back what was withdrawn since:
 
-  assent restore finish --log FILE... --receipts FILE
+  assent restore finish
 
-  --log       the server's logs since the backup, and what commands printed; - is standard input
-  --receipts  the receipts of erasures
-  Resend      is read too, if a list is synced
+It reads recovery.log in the folder of [backup]. Without that file, give every source that you have:
+
+  --log FILE...    the server's logs since the backup, and what commands printed; - is standard input
+  --receipts FILE  the receipts of erasures
+  Resend           is read too, if a list is synced
 
 If the database was only moved, and nothing has happened since: assent restore finish --nothing-since
 `
@@ -65,6 +67,7 @@ func (beginRestoreCommand) Run(ctx context.Context, root *commands, process *Pro
 	if err != nil {
 		return err
 	}
+	auditRescue(ctx, process, cfg)
 	if err := server.BeginRestore(ctx, cfg); err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ type restoreResult struct {
 }
 
 func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *Process) error {
-	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
+	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
 		r, err := tools.Restorer.Status(ctx)
 		if err != nil {
 			return err
@@ -51,7 +51,7 @@ func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *
 		}
 		result := restoreResult{Logs: []logResult{}, Warnings: []string{}}
 		if !c.NothingSince {
-			err = c.reapply(ctx, process, tools, &r, &result)
+			err = c.reapply(ctx, process, cfg, tools, &r, &result)
 		}
 		ending := notPending(r.FinishedAt) + ".\n"
 		if r.Pending {
@@ -75,7 +75,8 @@ func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *
 
 // reapply applies the opt-outs and erasures in logs and receipts, even after the restore has been finished.
 func (c finishRestoreCommand) reapply(
-	ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult,
+	ctx context.Context, process *Process, cfg *config.Config, tools *server.Tools,
+	r *restore.Progress, result *restoreResult,
 ) error {
 	var records restore.Records
 	var receipts []privacy.Receipt
@@ -86,24 +87,26 @@ func (c finishRestoreCommand) reapply(
 		}
 		receipts = append(receipts, some...)
 	}
-	found := 0
-	for _, name := range append(c.Log, c.MoreLogs...) {
-		count, err := readLog(ctx, tools.RecoveryLog, name, &records)
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		found, result.Logs = found+count.Found, append(result.Logs, logResult{name, count})
+	logs, found, err := readLogs(ctx, cfg, tools.RecoveryLog, append(c.Log, c.MoreLogs...), &records)
+	if err != nil {
+		return err
 	}
-	if r.Pending && found == 0 {
+	result.Logs = logs
+	reachBack, err := tools.Restorer.ReachBack(ctx, &records)
+	if err != nil {
+		return err
+	}
+	if r.Pending && found == 0 && !reachBack {
 		if len(receipts) == 0 && tools.Syncer == nil && !c.AcceptLoss {
-			return errors.New("nothing says who has left since the backup: no list is synced, and there is no receipt and no log with a recovery record. " +
+			return errors.New("nothing says who has left since the backup: no list is synced, " +
+				"no recovery.log beside the backups reaches back to it, and there is no receipt and no log with a recovery record. " +
 				"Give --log or --receipts; or --nothing-since if the database was only moved; or --accept-loss if there is no more to be had")
 		}
 		result.Warnings = append(result.Warnings,
-			"No log had a recovery record, so bounces, complaints and revoked keys since the backup are not known, "+
+			"No log had a recovery record from the time of the backup, so bounces, complaints and revoked keys since the backup are not known, "+
 				"nor opt-outs that Resend does not show, nor erasures without a receipt. If you find a log, run this again with it.")
 	}
-	err := tools.Restorer.Secure(ctx, r)
+	err = tools.Restorer.Secure(ctx, r)
 	if err == nil {
 		result.Withdrawn, err = tools.Restorer.WithdrawAgain(ctx, &records, receipts)
 	}
@@ -186,6 +189,9 @@ func (r *restoreResult) describe() (text string) {
 	for _, log := range r.Logs {
 		text += fmt.Sprintf("%s: %d recovery records, and %d that are damaged or of another database\n",
 			log.File, log.Found, log.Foreign)
+		if !log.Latest.IsZero() {
+			text += "  Its last entry is from " + moment(log.Latest) + ".\n"
+		}
 	}
 	w := r.Withdrawn
 	text += fmt.Sprintf(`Opt-outs brought back:         %d

@@ -5,10 +5,14 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/assent-mail/assent/internal/backup"
+	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/restore"
 )
 
@@ -46,11 +50,35 @@ func readLog(
 			return count, err
 		}
 	}
-	count, err = log.Read(withoutZeros{text}, into)
-	if err == nil && count.Found == 0 && count.Foreign > 0 {
-		err = errors.New("its recovery records are all damaged, or of another database")
+	return log.Read(withoutZeros{text}, into)
+}
+
+// readLogs reads the recovery log beside the backups, if there is one, and the logs that the operator named.
+// It returns how many records the named ones had.
+func readLogs(
+	ctx context.Context, cfg *config.Config, log *restore.RecoveryLog, names []string, into *restore.Records,
+) (read []logResult, found int, err error) {
+	read = []logResult{}
+	if cfg.Backup.Dir != "" {
+		name := backup.LogPath(cfg.Backup.Dir)
+		count, err := readLog(ctx, log, name, into)
+		if err == nil {
+			read = append(read, logResult{name, count})
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, 0, fmt.Errorf("%s: %w", name, err)
+		}
 	}
-	return count, err
+	for _, name := range names {
+		count, err := readLog(ctx, log, name, into)
+		if err == nil && count.Latest.IsZero() && count.Foreign > 0 {
+			err = errors.New("its recovery records are all damaged, or of another database")
+		}
+		if err != nil {
+			return nil, 0, fmt.Errorf("%s: %w", name, err)
+		}
+		read, found = append(read, logResult{name, count}), found+count.Found
+	}
+	return read, found, nil
 }
 
 // withoutZeros drops zero bytes. Recovery log records are ASCII, so this finds them in UTF-16 too, even where

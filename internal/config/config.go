@@ -18,6 +18,8 @@ type Config struct {
 	// Origin has no trailing slash. It is nil when it follows the listen
 	// address, whose port may not be known yet: see OriginFor.
 	Origin *url.URL
+	// ACMEURL is the directory of the authority that certifies Origin. It is nil if Assent speaks plain HTTP.
+	ACMEURL *url.URL
 	// DatabaseURL is empty for SQLite in DataDir.
 	DatabaseURL string
 	// DatabaseSchema holds all of Assent in PostgreSQL.
@@ -50,6 +52,7 @@ type Config struct {
 	Webhooks       []Webhook
 	// Retention is how long finished records are kept. It does not apply to consent or opt-outs.
 	Retention time.Duration
+	Backup    Backup
 
 	// Warnings name settings that are valid but have no effect, or are unwise.
 	Warnings []string

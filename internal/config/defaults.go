@@ -15,6 +15,7 @@ func defaults() *Config {
 		RecordIPs: true,
 		// This is a day longer than the time in which an expired link can be renewed.
 		Retention:    31 * 24 * time.Hour,
+		Backup:       Backup{Every: 24 * time.Hour, Keep: 7},
 		Resend:       Resend{ReconcileEvery: 24 * time.Hour},
 		Verification: Verification{OnNewKey: "replace", Mode: "link", LinkLifetime: defaultLinkLifetime},
 		Limits: Limits{

@@ -22,6 +22,8 @@ type environment struct {
 	ConfigFile     string `env:"ASSENT_CONFIG"`
 	Listen         string `env:"ASSENT_LISTEN" envDefault:"127.0.0.1:8080"`
 	Origin         string `env:"ASSENT_ORIGIN"`
+	TLS            string `env:"ASSENT_TLS"`
+	ACMEURL        string `env:"ASSENT_ACME_URL" envDefault:"https://acme-v02.api.letsencrypt.org/directory"`
 	DataDir        string `env:"ASSENT_DATA_DIR" envDefault:"./assent-data"`
 	DatabaseSchema string `env:"ASSENT_DATABASE_SCHEMA"`
 	Mail           string `env:"ASSENT_MAIL"`

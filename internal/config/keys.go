@@ -16,7 +16,8 @@ const (
 	bearerFix = "must be ASCII with no spaces or line breaks, as it travels in an HTTP header"
 )
 
-func (l *loader) secretKeyPath() string { return filepath.Join(l.config.DataDir, "secret.key") }
+// SecretKeyPath is where a generated secret key is kept.
+func (c *Config) SecretKeyPath() string { return filepath.Join(c.DataDir, "secret.key") }
 
 // readKeys takes the keys that are supplied or were generated earlier.
 func (l *loader) readKeys() {
@@ -48,7 +49,7 @@ func (l *loader) readKeptSecretKey() {
 	// Check for the database before the key. A process that starts at the same time creates the key first, so in this
 	// order a first start never looks like a lost key.
 	_, databaseErr := os.Stat(l.config.SQLitePath())
-	path := l.secretKeyPath()
+	path := l.config.SecretKeyPath()
 	keys, err := readSecretFile(path)
 	switch {
 	case err == nil:
@@ -94,7 +95,7 @@ func fitsBearerHeader(key string) bool {
 
 func (l *loader) generateMissingKeys() error {
 	if len(l.config.SecretKeys) == 0 {
-		l.setSecretKeys(l.secretKeyPath(), l.generateKey(l.secretKeyPath(), varSecretKey))
+		l.setSecretKeys(l.config.SecretKeyPath(), l.generateKey(l.config.SecretKeyPath(), varSecretKey))
 	}
 	if l.config.APIKey == "" {
 		l.setAPIKey(l.config.APIKeyFile, l.generateKey(l.config.APIKeyFile, varAPIKey))

@@ -46,6 +46,7 @@ func load(environ map[string]string, purpose purpose) (*Config, error) {
 	}
 	l.readFile()
 	originKnown := l.readListenAndOrigin()
+	l.readTLS()
 	l.readSender(originKnown)
 	l.readDatabase()
 	l.readKeys()

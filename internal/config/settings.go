@@ -31,6 +31,7 @@ func readSettings(top *table, c *Config) {
 	readLimits(top.table("limits"), &c.Limits)
 	readBlocked(top.table("blocked"), &c.Blocked)
 	readWebhooks(top, c)
+	readBackup(top.table("backup"), &c.Backup)
 }
 
 func readMailAndPages(top *table, c *Config) {

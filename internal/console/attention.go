@@ -43,6 +43,8 @@ func (c *Console) attention(ctx context.Context, rows []*store.Stat) (found []st
 	if found, err = c.mailBlockers(ctx); err != nil {
 		return nil, false, err
 	}
+	found = append(found, c.backupWarnings()...)
+	found = append(found, c.certificateWarnings()...)
 	surge, err := c.Allowance.Status(ctx)
 	if err != nil {
 		return nil, false, err

@@ -51,7 +51,7 @@ var checkNames = map[doctor.Check]string{
 	doctor.CheckWording: "Consent wording", doctor.CheckMail: "Sending mail", doctor.CheckSMTP: "Mail server",
 	doctor.CheckResendKey: "Access to Resend", doctor.CheckPlan: "Your Resend plan", doctor.CheckDomain: "Sender’s domain",
 	doctor.CheckClickTracking: "Click tracking", doctor.CheckTopic: "Topic at Resend", doctor.CheckSegment: "Segment at Resend",
-	doctor.CheckWebhook: "Reports from Resend",
+	doctor.CheckWebhook: "Reports from Resend", doctor.CheckBackups: "Backups",
 }
 
 var verdicts = map[doctor.Status]finding{

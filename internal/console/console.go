@@ -9,6 +9,8 @@ import (
 	"net/url"
 
 	"github.com/assent-mail/assent/internal/admin"
+	"github.com/assent-mail/assent/internal/autotls"
+	"github.com/assent-mail/assent/internal/backup"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/doctor"
 	"github.com/assent-mail/assent/internal/httpreq"
@@ -53,7 +55,11 @@ type Options struct {
 	Composer  *mail.Composer
 	Languages *locale.Catalog
 	Doctor    doctor.Doctor
-	Origin    *url.URL
+	// Backups is nil without [backup].
+	Backups *backup.Schedule
+	// Certificate is nil if a proxy has it.
+	Certificate *autotls.Certificate
+	Origin      *url.URL
 	// InboxLink is empty unless mail is captured.
 	InboxLink string
 	Config    *config.Config

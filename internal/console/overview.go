@@ -31,7 +31,8 @@ type option struct{ Key, Name string }
 type overviewPage struct {
 	Attention []statement
 	// Counting is set while the outbox is still being counted, so its problems are not shown yet.
-	Counting bool
+	Counting   bool
+	LastBackup string
 
 	Periods  []period
 	Period   period
@@ -68,6 +69,7 @@ func (c *Console) showOverview(v *visit) error {
 		return s.Key == v.query("list")
 	}), 0)].Key
 
+	page.LastBackup = c.lastBackup()
 	now := c.Commits.Now()
 	rows, err := c.Statistics.Since(v.ctx, recent.since(now))
 	if err != nil {

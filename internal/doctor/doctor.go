@@ -46,7 +46,8 @@ type Doctor struct {
 // Run checks the settings that are unwise, the origin, the sender and the account at Resend.
 func (d Doctor) Run(ctx context.Context) Report {
 	d.snapshot = d.readLists(ctx)
-	return together(ctx, d.settingWarnings, d.origin, d.health, d.proxies, d.wording, d.versionsOfServer, d.sender, d.account)
+	return together(ctx, d.settingWarnings, d.origin, d.health, d.proxies, d.wording, d.versionsOfServer, d.sender, d.account,
+		d.backups)
 }
 
 type examination func(context.Context) Report

@@ -33,7 +33,7 @@ func (d Doctor) origin(context.Context) Report {
 	switch {
 	case d.isPublic() && origin.Scheme != "https":
 		return Report{CheckOrigin.Warn("%s is not https, so links and cookies can be read on their way.", origin).
-			WithFix("Put a proxy with TLS in front of Assent, and begin ASSENT_ORIGIN with https://.")}
+			WithFix("Set ASSENT_TLS=auto or put a proxy with TLS in front of Assent, and begin ASSENT_ORIGIN with https://.")}
 	case !d.isPublic() && d.Config.Sender != config.SenderCapture:
 		return Report{CheckOrigin.Warn("Mail is really sent, and its links lead to %s, which opens only on this machine.", origin).
 			WithFix("Before going live, set ASSENT_ORIGIN to the URL that readers reach.")}
@@ -49,7 +49,7 @@ func (d Doctor) health(ctx context.Context) Report {
 	target := d.originURL().String() + "/healthz"
 	if err := d.askHealth(ctx, target); err != nil {
 		return Report{CheckOrigin.Warn("%s does not answer as Assent does: %v", target, err).
-			WithFix("Start the server. If it is running, check ASSENT_ORIGIN, its DNS and certificate, and that the proxy leads to %s.", d.Config.Listen)}
+			WithFix("Start the server. If it is running, check ASSENT_ORIGIN, its DNS and certificate, and that requests get through to %s.", d.Config.Listen)}
 	}
 	return Report{CheckOrigin.Pass("%s answers.", target)}
 }
@@ -91,6 +91,8 @@ func (d Doctor) proxies(context.Context) Report {
 	switch {
 	case len(d.Config.TrustedProxies) > 0:
 		return Report{CheckProxies.Pass("A visitor's address is believed from %s.", d.Config.TrustedProxies)}
+	case d.Config.ACMEURL != nil:
+		return Report{CheckProxies.Pass("Assent serves HTTPS itself, so no proxy needs to be trusted.")}
 	case d.isPublic():
 		return Report{CheckProxies.Warn("The origin is public and no proxy is trusted. Behind one, all visitors share one IP limit.").
 			WithFix(`Give the proxy's addresses in assent.toml, as in trusted_proxies = ["127.0.0.1"].`)}

@@ -3,6 +3,7 @@ package httplimit
 import (
 	"container/list"
 	"context"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"sync"
@@ -39,6 +40,9 @@ type connectionKey struct{}
 // Watch hooks into a server, and returns the listener that it must serve.
 func (c *Connections) Watch(server *http.Server, socket net.Listener) net.Listener {
 	server.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
+		if secured, ok := conn.(*tls.Conn); ok {
+			conn = secured.NetConn()
+		}
 		return context.WithValue(ctx, connectionKey{}, conn)
 	}
 	return listener{socket, c}

@@ -19,6 +19,15 @@ import (
 type RecoveryLog struct {
 	Keys *secret.Keys
 	Log  *slog.Logger
+	// File, if it is set before the first command, gets each record too.
+	File LogFile
+}
+
+// LogFile keeps records beside the backups, where a restore finds them.
+type LogFile interface {
+	// Append returns once the records are on disk. If that fails, it keeps them for Flush.
+	Append(records ...string)
+	Flush() error
 }
 
 // A record stands in the log for something that was withdrawn, and that a restore must not bring back.
@@ -48,6 +57,7 @@ const (
 	erasureRecord     recordKind = "erasure"
 	userErasureRecord recordKind = "user-erasure"
 	revocationRecord  recordKind = "revocation"
+	checkpointRecord  recordKind = "checkpoint"
 )
 
 func (s *RecoveryLog) encode(t record) string {
@@ -56,10 +66,17 @@ func (s *RecoveryLog) encode(t record) string {
 }
 
 // write bypasses the logger's level, because the command line logs only warnings.
-func (s *RecoveryLog) write(kind recordKind, subject, detail string, at time.Time) {
-	line := slog.NewRecord(time.Now(), slog.LevelInfo, "keep for a restore", 0)
-	line.AddAttrs(slog.String("trace", s.encode(record{recordKey{kind, subject, detail}, at})))
-	_ = s.Log.Handler().Handle(context.Background(), line) // as a logger does
+func (s *RecoveryLog) write(records ...record) {
+	encoded := make([]string, len(records))
+	for i, each := range records {
+		encoded[i] = s.encode(each)
+		line := slog.NewRecord(time.Now(), slog.LevelInfo, "keep for a restore", 0)
+		line.AddAttrs(slog.String("trace", encoded[i]))
+		_ = s.Log.Handler().Handle(context.Background(), line) // as a logger does
+	}
+	if s.File != nil {
+		s.File.Append(encoded...)
+	}
 }
 
 // WriteChanges is a hook that logs each withdrawal once it has committed.
@@ -69,8 +86,9 @@ func (s *RecoveryLog) WriteChanges(changes *txn.Changes) {
 	if cause == txn.Import {
 		return
 	}
+	var records []record
 	log := func(kind recordKind, subject, detail string) {
-		changes.AfterCommit(func() { s.write(kind, subject, detail, now) })
+		records = append(records, record{recordKey{kind, subject, detail}, now})
 	}
 	fingerprintOf := func(id uuid.UUID) string {
 		i := slices.IndexFunc(changes.Subscribers, func(each txn.SubscriberChange) bool { return each.ID == id })
@@ -96,9 +114,12 @@ func (s *RecoveryLog) WriteChanges(changes *txn.Changes) {
 	for _, user := range changes.ErasedUsers {
 		log(userErasureRecord, s.Keys.UserFingerprint(user), string(changes.Kept))
 	}
+	if len(records) > 0 {
+		changes.AfterCommit(func() { s.write(records...) })
+	}
 }
 
 // WriteRevocation logs that an API key was revoked, which is stored outside any command's transaction.
 func (s *RecoveryLog) WriteRevocation(id uuid.UUID, at time.Time) {
-	s.write(revocationRecord, id.String(), "", at)
+	s.write(record{recordKey{kind: revocationRecord, subject: id.String()}, at})
 }

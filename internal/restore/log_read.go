@@ -26,6 +26,8 @@ type RecordCount struct {
 	Found int `json:"traces"`
 	// Foreign ones were damaged, or made by another database.
 	Foreign int `json:"foreign_or_damaged"`
+	// Latest is the time of the newest record or checkpoint.
+	Latest time.Time `json:"latest,omitzero"`
 }
 
 // Read finds the records in a text of any shape and size.
@@ -67,7 +69,12 @@ func (s *RecoveryLog) readChunk(chunk []byte, until int, into *Records, count *R
 			count.Foreign++
 			continue
 		}
-		count.Found++
+		if found.kind != checkpointRecord {
+			count.Found++
+		}
+		if found.at.After(count.Latest) {
+			count.Latest = found.at
+		}
 		if found.at.After(into.latest[found.recordKey]) {
 			into.latest[found.recordKey] = found.at
 		}

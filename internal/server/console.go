@@ -21,7 +21,7 @@ func (s *Server) registerConsole(mux *http.ServeMux, proxies *httpreq.Proxies) e
 		Subscribers: s.app.Subscribers, Verifications: s.app.Verifications,
 		Submissions: &admin.Submissions{Store: s.db, Commits: s.app.Commits, Log: s.log},
 		Lists:       s.app.Lists, ListEditor: s.app.ListEditor,
-		Keys: s.keys, Composer: s.composer, Languages: s.languages,
+		Keys: s.keys, Composer: s.composer, Languages: s.languages, Backups: s.backups, Certificate: s.certificate,
 		Doctor: doctor.Doctor{Config: s.config, Resend: s.resend, Origin: s.Origin, Entries: s.db, Lists: s.app.Lists},
 		Origin: s.Origin, InboxLink: s.InboxLink, Config: s.config, Proxies: proxies, Log: s.log,
 	})

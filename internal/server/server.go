@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/app"
+	"github.com/assent-mail/assent/internal/autotls"
+	"github.com/assent-mail/assent/internal/backup"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/httplimit"
 	"github.com/assent-mail/assent/internal/lists"
@@ -47,6 +49,10 @@ type Server struct {
 	inbox     *inbox.Inbox
 	// resend is the one client of this process, so that all share its rate limit.
 	resend *resend.Client
+	// certificate is nil if the server speaks plain HTTP.
+	certificate *autotls.Certificate
+	// backups is nil without [backup].
+	backups *backup.Schedule
 
 	listener    net.Listener
 	connections httplimit.Connections
@@ -70,7 +76,11 @@ func New(ctx context.Context, cfg *config.Config, db store.Store, version string
 		return nil, fmt.Errorf("ASSENT_LISTEN: %w", err)
 	}
 	s.Origin = cfg.OriginFor(s.listener.Addr())
+	if cfg.ACMEURL != nil {
+		s.certificate = autotls.New(s.Origin.Hostname(), cfg.ACMEURL, cfg.DataDir, log)
+	}
 	s.startApp()
+	s.scheduleBackups()
 
 	handler, err := s.routes()
 	if err == nil {
@@ -134,8 +144,12 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	background.Go(func() { s.app.Lists.Watch(working) })
 	background.Go(func() { s.scrubErased(working) })
 
+	listener := s.listener
+	if s.certificate != nil {
+		listener = s.serveTLS(working)
+	}
 	served := make(chan error, 1)
-	go func() { served <- s.http.Serve(s.listener) }()
+	go func() { served <- s.http.Serve(listener) }()
 	select {
 	case err = <-served:
 	case <-ctx.Done():

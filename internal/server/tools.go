@@ -77,6 +77,7 @@ func toolsOn(ctx context.Context, cfg *config.Config, db store.Store, log *slog.
 		return nil, err
 	}
 	commands := app.New(db, keys, appSettings(cfg, cfg.OriginFor(nil)), log)
+	keepRecoveryLog(commands, cfg, log)
 	return &Tools{App: commands, db: db, log: log, scrubAtOpen: scrub}, nil
 }
 
@@ -87,6 +88,9 @@ func (t *Tools) Close() error {
 	scrub, err := t.db.Entry(ctx, store.ScrubEntry)
 	if err == nil && scrub != t.scrubAtOpen {
 		finishScrub(ctx, t.db, t.log)
+	}
+	if file := t.RecoveryLog.File; file != nil {
+		err = errors.Join(err, file.Flush())
 	}
 	return errors.Join(err, t.db.Close())
 }

@@ -14,13 +14,16 @@ import (
 
 const setHome = `UPDATE marks SET value = $1 WHERE name = '` + store.HomeEntry + `'`
 
+// PartialBackups is the pattern of the names that backups have until they are whole.
+const PartialBackups = ".assent-backup-*.partial"
+
 // Backup copies a database as it is at one moment, while others write to it. It migrates nothing.
 // The copy gets its name only when it is whole, on disk, and checkKey has accepted its wrapped data key.
 func Backup(ctx context.Context, path, to string, checkKey func(wrapped []byte) error) error {
 	if err := requireFree(to); err != nil {
 		return err
 	}
-	partial, err := os.CreateTemp(filepath.Dir(to), ".assent-backup-*.partial") // with mode 0600
+	partial, err := os.CreateTemp(filepath.Dir(to), PartialBackups) // with mode 0600
 	if err != nil {
 		return err
 	}
