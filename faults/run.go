@@ -132,6 +132,8 @@ func (p plan) dealFaults(ctx context.Context, r *rig.Rig, crowd *clients.Crowd, 
 // settle lets all work end, and notes where everybody stands before and after a reconciliation.
 func settle(ctx context.Context, r *rig.Rig, crowd *clients.Crowd) error {
 	r.Resend.SetLatency(0) // a reconciliation asks about one subscriber after another
+	// A pass over the event log must not change anybody while their standing is noted. The reconciliation reads the rest.
+	r.Resend.LogDown.Store(true)
 	standings := func(keep func(*history.Person, map[string]history.Standing)) func(context.Context) error {
 		return func(ctx context.Context) error { return crowd.Standings(ctx, keep) }
 	}
@@ -140,7 +142,10 @@ func settle(ctx context.Context, r *rig.Rig, crowd *clients.Crowd) error {
 	}
 	for _, step := range []func(context.Context) error{
 		r.AwaitRest, standings(func(p *history.Person, s map[string]history.Standing) { p.Heard = s }),
-		command("reconcile"),
+		func(ctx context.Context) error {
+			r.Resend.LogDown.Store(false)
+			return r.Command(ctx, "reconcile")
+		},
 		r.AwaitRest, standings(func(p *history.Person, s map[string]history.Standing) { p.Final = s }),
 		command("ledger", "verify"),
 		func(ctx context.Context) (err error) {

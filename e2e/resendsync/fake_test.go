@@ -37,6 +37,9 @@ var idInPath = regexp.MustCompile(`(/contacts|/segments)/[^/]+`)
 // requestsSince names the requests after the first few, with * for the contact and the segment.
 func requestsSince(s *harness.Replica, from int) (names []string) {
 	for _, request := range s.Resend.Requests()[from:] {
+		if strings.HasPrefix(request.Path, "/webhooks") { // The event log is read by the real clock.
+			continue
+		}
 		names = append(names, request.Method+" "+idInPath.ReplaceAllString(request.Path, "$1/*"))
 	}
 	return names

@@ -15,7 +15,7 @@ func TestOnlyAConfirmationPutsAReaderInTheTopicAndSegmentInThreeRequests(t *test
 		s.Resend.CreateContacts(resendtest.Contact{}, ben)
 		for email, requests := range map[string][]string{
 			ana: {"GET /contacts/*", "POST /contacts", "PATCH /contacts/*/topics"},
-			ben: {"GET /contacts/*", "POST /contacts/*/segments/*", "PATCH /contacts/*/topics"},
+			ben: {"GET /contacts/*", "GET /contacts/*/topics", "POST /contacts/*/segments/*", "PATCH /contacts/*/topics"},
 		} {
 			from := s.Resend.RequestCount()
 			code := signUp(t, s, email, weekly)

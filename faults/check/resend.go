@@ -64,6 +64,9 @@ func (p *person) judgeLeaving(op *history.Op, list string, stillAllowed bool) {
 	}
 	if !stillAllowed {
 		p.count("opt-outs at Resend that stood")
+		if op.List != "" && p.wasOverwritten(op) {
+			p.count("opt-outs at Resend that stood, after an opt-in was undone")
+		}
 	} else if window := p.whyLost(op, list, confirmed); window != "" {
 		p.count("window: " + window)
 	} else {

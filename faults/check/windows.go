@@ -7,7 +7,7 @@ import (
 	"github.com/assent-mail/assent/faults/history"
 )
 
-// These are the rows of "What no sync can close" in docs/resend.md that the clients can bring about.
+// These are the rows of "What no sync can close" in docs/resend-reference.md that the clients can bring about.
 // Each function returns "" if none applies. Whether a replica stored an answer cannot
 // be seen from outside, so a write counts as in doubt if there was a fault around it.
 
@@ -19,29 +19,30 @@ const (
 )
 
 // whyLost is for an opt-out at Resend that followed a confirmation, and has not withdrawn it.
+// The event log can be read here, so a lost webhook excuses nothing.
 func (p *person) whyLost(op *history.Op, list string, confirmed time.Time) string {
-	act, past := history.JoinTopic, p.ledger.before(confirmed)
+	past := p.ledger.before(confirmed)
+	switch {
+	case !p.wasOverwritten(op):
+		return ""
+	case op.List == "":
+		return when(!past.left("").IsZero() && op.Sent().Sub(confirmed) < doubtTime,
+			"left everything again while Assent's own flag was on its way")
+	default:
+		return when(!past.left(list).IsZero() && op.Sent().Sub(confirmed) < doubtTime,
+			"left again so soon after Assent's own opt-out that it passed for that")
+	}
+}
+
+// wasOverwritten reports whether a write that undoes an opt-out at Resend came after it.
+func (p *person) wasOverwritten(op *history.Op) bool {
+	act := history.JoinTopic
 	if op.List == "" {
 		act = history.Lift
 	}
-	same := func(w history.Write) bool { return w.Act == act && w.List == op.List }
-	overwrite := find(p.Writes, func(w history.Write) bool { return same(w) && w.Ended.After(op.Sent()) })
-	first := find(p.Writes, func(w history.Write) bool {
-		return same(w) && w.Answered && w.Arrived.After(confirmed) && w.Ended.Before(op.Sent())
+	return slices.ContainsFunc(p.Writes, func(w history.Write) bool {
+		return w.Act == act && w.List == op.List && w.Ended.After(op.Sent())
 	})
-	switch {
-	case overwrite.Act == "":
-		return ""
-	case op.List == "":
-		return when(!past.left("").IsZero(), "left again while still unsubscribed from everything, before the lift")
-	case p.wasTold(op):
-		return when(!past.left(list).IsZero() && op.Sent().Sub(confirmed) < doubtTime, "left again so soon after Assent's own opt-out that it passed for an echo")
-	case first.Act == "":
-		return "left before the opt-in had landed for certain, and no webhook told"
-	default:
-		inDoubt := span{first.Arrived, overwrite.Arrived}
-		return when(p.hadFault(inDoubt) && inDoubt.to.Sub(inDoubt.from) < repeatWithin, "left while the opt-in was in doubt, and no webhook told")
-	}
 }
 
 // whyWithdrawn is for an opt-out in the ledger that the reader has not made since confirming.

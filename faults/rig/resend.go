@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/assent-mail/assent/faults/history"
@@ -27,13 +28,18 @@ type Resend struct {
 	address          string
 	server           *http.Server
 	topics, segments map[string]string
+	// LogDown makes the event log fail, so that nothing new is learnt from it.
+	LogDown atomic.Bool
 	// serving is shared by the writes that are under way.
 	serving sync.RWMutex
 }
 
 func (r *Rig) startResend() (err error) {
 	fake := resendtest.New(resendtest.Options{APIKey: resendKey, RateLimit: UsualRate, Latency: UsualLatency})
-	fake.SetEndpoint(resendtest.Endpoint{Hold: true, Events: []string{"contact.updated", "contact.topics.updated", "email.delivered"}})
+	fake.SetEndpoint(resendtest.Endpoint{
+		URL: Origin + "/webhooks/resend", Hold: true,
+		Events: []string{"contact.updated", "contact.topics.updated", "email.delivered"},
+	})
 	r.Resend = &Resend{Fake: fake, history: r.History, topics: map[string]string{}, segments: map[string]string{}}
 	for _, list := range history.Lists {
 		r.Resend.topics[list], r.Resend.segments[list] = fake.CreateTopic(resendtest.Topic{}), fake.CreateSegment("")
@@ -92,6 +98,10 @@ func (w *statusWriter) WriteHeader(status int) {
 
 func (s *Resend) serve(w http.ResponseWriter, r *http.Request) {
 	path := strings.Split(r.URL.Path, "/")[1:]
+	if path[0] == "webhooks" && s.LogDown.Load() {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return
+	}
 	if path[0] != "contacts" || r.Method != http.MethodPost && r.Method != http.MethodPatch {
 		s.ServeHTTP(w, r)
 		return

@@ -139,7 +139,9 @@ func (b *builder) addFlows() {
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Log: b.log,
 		Lists: b.Lists, Attempts: b.Attempts, Subscribers: b.Subscribers, Blocked: options.Blocked,
 	}
-	b.Contacts = &resendsync.Contacts{Store: b.db, Keys: b.keys, Commits: b.Commits, Observe: b.settings.Observe}
+	b.Contacts = &resendsync.Contacts{
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Observe: b.settings.Observe, Subscribers: b.Subscribers,
+	}
 	b.Lists.OnChange(b.Contacts.Follow)
 	b.Providers = append(b.Providers, b.Contacts)
 	b.Feed = &events.Feed{Store: b.db, Lists: b.Lists, Attempts: b.Attempts}

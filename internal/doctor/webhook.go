@@ -16,7 +16,7 @@ func (d Doctor) webhook(ctx context.Context) Report {
 	if failure != nil {
 		return Report{unread(CheckWebhook, failure)}
 	}
-	ours := d.originURL().String() + "/webhooks/resend"
+	ours := d.originURL().String() + resend.WebhookPath
 	var best Report
 	// If there are several, as after a change of secret, one that works is enough.
 	for _, endpoint := range endpoints {

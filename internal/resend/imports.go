@@ -93,7 +93,7 @@ func (t *Turn) Import(ctx context.Context, id string) (*Import, *outbox.Failure)
 	missing := false
 	path := []string{"contacts", "imports", id}
 	_, failure := t.do(ctx, exchange{method: http.MethodGet, path: path, into: &read, alreadySo: func(e apiError) bool {
-		missing = e.Status == http.StatusNotFound
+		missing = isNotFound(e)
 		return missing
 	}})
 	switch {

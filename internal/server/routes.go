@@ -35,13 +35,13 @@ func (s *Server) routes() (http.Handler, error) {
 		return nil, err
 	}
 
-	webhook := &resendsync.Webhook{Contacts: s.app.Contacts, Subscribers: s.app.Subscribers, Log: s.log}
+	webhook := &resendsync.Webhook{Contacts: s.app.Contacts, Log: s.log}
 	if cfg.Resend.WebhookSecret != "" {
 		if webhook.Verifier, err = resend.NewWebhookVerifier(cfg.Resend.WebhookSecret); err != nil {
 			return nil, fmt.Errorf("ASSENT_RESEND_WEBHOOK_SECRET: %w", err)
 		}
 	}
-	mux.Handle("POST /webhooks/resend", webhook)
+	mux.Handle("POST "+resend.WebhookPath, webhook)
 
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte("ok\n")) })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {

@@ -47,6 +47,8 @@ type Options struct {
 	ContactLag time.Duration
 	// EventLag is how long after a change its webhook is made and dated.
 	EventLag time.Duration
+	// LogLag is how long after that the event shows in the webhook's log.
+	LogLag time.Duration
 	// ImportTime is how long an import takes. Zero means none.
 	ImportTime time.Duration
 	// Unknowns settle what Resend leaves open about contacts.
@@ -162,6 +164,8 @@ func (f *Fake) addRoutes() {
 		"GET /domains":                                  f.listDomains,
 		"GET /webhooks":                                 f.listEndpoints,
 		"GET /webhooks/{webhook}":                       f.getEndpoint,
+		"GET /webhooks/{webhook}/events":                f.withEventLog(f.listLoggedEvents),
+		"GET /webhooks/{webhook}/events/{event}":        f.withEventLog(f.getLoggedEvent),
 		"/":                                             always(noRoute),
 	} {
 		f.route(pattern, route{handle: handle})

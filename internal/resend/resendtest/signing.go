@@ -56,5 +56,8 @@ func (f *Fake) Deliver(ctx context.Context, webhook Webhook) (status int, err er
 	}
 	defer response.Body.Close()
 	_, _ = io.Copy(io.Discard, response.Body) // Only so that the connection is used again.
+	if response.StatusCode/100 == 2 {
+		f.locked(func() { f.noteDelivery(webhook.ID) })
+	}
 	return response.StatusCode, nil
 }

@@ -41,6 +41,7 @@ type webhooks struct {
 	others       []Endpoint
 	made         int
 	held, queued []Webhook
+	log          []loggedEvent
 	// drained is closed when the queue has been posted. It is nil while nothing is posting.
 	drained chan struct{}
 }
@@ -81,6 +82,7 @@ func (f *Fake) emit(eventType, address string, data func() object) {
 	at := f.now().Add(max(f.options.EventLag, 0)).Truncate(time.Millisecond)
 	webhook := Webhook{ID: fmt.Sprintf("msg_fake%019d", f.webhooks.made), Type: eventType, Email: address, At: at}
 	webhook.Body, _ = json.Marshal(object{"type": eventType, "created_at": eventTime(at), "data": data()}) // It always encodes.
+	f.webhooks.log = append(f.webhooks.log, loggedEvent{Webhook: webhook})
 	f.after(f.options.EventLag, func() { f.postOrHold(webhook) })
 }
 

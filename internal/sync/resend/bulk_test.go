@@ -185,7 +185,7 @@ func TestReadersGoAheadOfAnImportsBacklog(t *testing.T) {
 		r.await("the readers are served", func() bool {
 			return r.fake.WouldSend(ana, news.topic, news.segment) && r.fake.WouldSend(stayed[29], tips.topic, "") && !r.fake.WouldSend(ben, "", news.segment)
 		})
-		if made := r.requestsSince(before); len(made) > 12 {
+		if made := r.requestsSince(before); len(made) > 18 {
 			r.Errorf("they waited for the backlog: %q", made)
 		}
 		r.await("the last opt-out is written", func() bool {

@@ -1,6 +1,6 @@
 // Package resend keeps Resend in step with the ledger. [Contacts] queues the work inside transactions, and [Syncer]
-// makes the requests that package contact calls for. [Webhook] takes Resend's events, and a [Reconciliation] finds
-// whatever those missed.
+// makes the requests that package contact calls for. [Webhook] takes Resend's events, the syncer fetches the lost ones
+// from Resend's log of them, and a [Reconciliation] finds whatever both missed.
 package resend
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/lists"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/secret"
@@ -46,6 +47,8 @@ type Contacts struct {
 	Keys    *secret.Keys
 	Commits *txn.Runner
 	Observe func(funnel.Count)
+	// Subscribers takes the bounces and complaints.
+	Subscribers *optin.Subscribers
 
 	targets atomic.Pointer[contact.Targets]
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 )
 
 const defaultSchedules = 8
@@ -28,6 +29,7 @@ func TestTheLastWordStandsInAnyOrderOfEvents(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 0))
 			team := randomTeam(random)
+			team.Unknowns.NoEventLog, team.LogLag = seed%4 == 0, []time.Duration{0, 3 * time.Second, 90 * time.Second}[seed%3]
 			withRig(t, team, func(r *rig) { newWorld(r, team, random).prove(counts) })
 		})
 	}
@@ -38,6 +40,10 @@ func (w *world) prove(counts *tally) {
 	counts.add(played)
 	w.play()
 	w.calmDown()
+	if w.hasLog() && w.lossRate > 0 {
+		w.pass(w.team.LogLag + logReadWithin)
+		w.calmDown()
+	}
 	for _, r := range w.readers {
 		w.exclusively(r.judgeWhatWasReported)
 	}

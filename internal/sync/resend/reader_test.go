@@ -31,8 +31,10 @@ type reader struct {
 	ledger []*consent.Event
 	// notFound has the addresses whose latest read was answered 404.
 	notFound map[string]bool
-	trace    []string
-	failures []string
+	// topicsSeen is what the latest read or create has shown of the topics. It is nil once an opt-in has relied on it.
+	topicsSeen map[string]bool
+	trace      []string
+	failures   []string
 }
 
 // link is a mail that the reader got.
@@ -250,5 +252,11 @@ func (r *reader) sees(change *write, ref string) {
 		if change.topics[p.topic] && !r.mayConsentTo(p) {
 			r.fail("an opt-in to %s is written without consent", p.list)
 		}
+		if change.topics[p.topic] && !change.inFile && (r.topicsSeen == nil || r.topicsSeen[p.topic]) {
+			r.fail("an opt-in to %s is written blind, or changes nothing", p.list)
+		}
+	}
+	if change.optsIn() && !change.inFile {
+		r.topicsSeen = nil
 	}
 }

@@ -56,6 +56,8 @@ type Reconciliation struct {
 	entry    string
 	dryRun   bool
 	progress progress
+	// readsLog is set until a command has read the event log. On schedule, the syncer follows it anyway.
+	readsLog bool
 	// found keeps a subscriber from being counted in several stages.
 	found map[uuid.UUID]bool
 	// OnFinding, if set, is called with the job that mends each difference.
@@ -69,6 +71,7 @@ func (s *Syncer) Reconcile(ctx context.Context, name string, dryRun bool) (*Reco
 	if r.Finished() {
 		r.restart()
 	}
+	r.readsLog = !dryRun
 	return r, err
 }
 
@@ -101,6 +104,11 @@ func (r *Reconciliation) Advance(ctx context.Context) *outbox.Failure {
 	targets, failure := r.catalog.checked(ctx)
 	if failure != nil {
 		return failure
+	}
+	if r.readsLog {
+		// The log also has the opt-outs that have been overwritten, which no read shows. The rest goes on without it.
+		_, _ = newEventLog(r.Syncer).catchUp(ctx)
+		r.readsLog = false
 	}
 	listings := []string{""}
 	for _, target := range targets {

@@ -127,7 +127,7 @@ func (r *rig) startService() {
 	r.app = app.New(r.db, r.keys, settings, quiet)
 	verifier, err := resend.NewWebhookVerifier(resendtest.WebhookSecret)
 	r.check(err)
-	handler := &resendsync.Webhook{Contacts: r.app.Contacts, Subscribers: r.app.Subscribers, Verifier: verifier, Log: quiet}
+	handler := &resendsync.Webhook{Contacts: r.app.Contacts, Verifier: verifier, Log: quiet}
 	r.fake.SetEndpoint(resendtest.Endpoint{URL: "http://assent.invalid/webhooks/resend", Transport: resendtest.HandlerTransport(handler), Hold: true})
 }
 

@@ -32,6 +32,8 @@ type syncRun struct {
 	learnt  contact.Run
 	// address is the subscriber's as last read, or zero if they have been erased.
 	address address.Address
+	// awaitedLog is set once the run has waited for the event log.
+	awaitedLog bool
 }
 
 func (s *Syncer) syncTask(running context.Context, job *store.Job) outbox.Task {
@@ -64,6 +66,10 @@ func (r *syncRun) takeSteps(ctx, running context.Context) *outbox.Failure {
 		case next.Action.Ends():
 			r.logIfStuck(next)
 			return nil
+		case next.MayOverwrite && !r.awaitedLog:
+			r.events.await(running)
+			r.awaitedLog = true
+			continue
 		}
 		// The wait comes before the decision, so that each write follows the latest state.
 		turn := r.waitForTurn(running, next)

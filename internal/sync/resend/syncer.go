@@ -29,16 +29,19 @@ type Syncer struct {
 	// settings are the targets as they were when the syncer was made. Other targets need another syncer.
 	settings contact.Targets
 	catalog  catalog
+	events   *eventLog
 	log      *slog.Logger
 }
 
 // New makes a syncer without any I/O. Pass the client that mail uses too, so that they share its rate limit.
 func New(contacts *Contacts, queue outbox.Queue, client *resend.Client, log *slog.Logger) *Syncer {
 	targets := contacts.Targets()
-	return &Syncer{
+	s := &Syncer{
 		contacts: contacts, queue: queue, client: client, settings: targets, log: log,
 		catalog: catalog{contacts: contacts, client: client, settings: targets, reading: make(chan struct{}, 1)},
 	}
+	s.events = newEventLog(s)
+	return s
 }
 
 // Sync runs the jobs of contacts until ctx ends. Opt-outs, opt-ins and an
@@ -54,7 +57,9 @@ func (s *Syncer) Sync(ctx context.Context) {
 		source(store.ImportedOptOutJob, syncing), source(store.ImportedJob, syncing), source(store.UnclearJob, syncing))
 	bulk := s.slowWorker(source(store.BulkJob, func(job *store.Job) outbox.Task { return s.bulkTask(ctx, job) }))
 	var workers sync.WaitGroup
-	for _, run := range []func(context.Context){optOuts.Run, optIns.Run, backlog.Run, bulk.Run, s.queueBulkRounds} {
+	for _, run := range []func(context.Context){
+		optOuts.Run, optIns.Run, backlog.Run, bulk.Run, s.queueBulkRounds, s.events.follow,
+	} {
 		workers.Go(func() { run(ctx) })
 	}
 	workers.Wait()

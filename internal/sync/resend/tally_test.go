@@ -12,6 +12,7 @@ import (
 const (
 	played            = "a schedule was played"
 	optOutStood       = "an opt-out at Resend withdrew a confirmation"
+	putBack           = "an opt-in landed on an opt-out at Resend, and was undone"
 	confirmationStood = "a confirmation stood until the reader left"
 	lifted            = "a flag was lifted"
 	leftAlone         = "a contact was left alone"
@@ -45,7 +46,7 @@ func (c *tally) judge(t *testing.T) {
 		}
 	}
 	// The readers act far faster than real ones, and still the windows must be the exception.
-	if lost := c.sum("lost: "); lost*3 > c.counts[optOutStood]*2 {
+	if lost := c.sum("lost: "); lost*3 > c.counts[optOutStood] {
 		t.Errorf("the windows excuse %d opt-outs, and only %d stood", lost, c.counts[optOutStood])
 	}
 	if withdrawn := c.sum("withdrawn: "); withdrawn*4 > c.counts[confirmationStood] {

@@ -22,7 +22,7 @@ func (r *reader) judgeWhatWasReported() {
 			switch {
 			case o.where == atAssent && !drifted && r.wouldSend(p.topic, p.segment):
 				r.fail("an opt-out of %s has not reached Resend", p.list)
-			case eligible && !o.reportedAt.IsZero() && r.whyLost(o, p, confirmed) == noWindow:
+			case eligible && r.wasReported(o) && r.whyLost(o, p, confirmed) == noWindow:
 				r.fail("the webhook of an opt-out of %s %s was not heeded", p.list, o.where)
 			}
 		}
@@ -68,6 +68,9 @@ func (r *reader) judgeOptOuts(p place, counts *tally) {
 	for _, o := range since {
 		if !eligible {
 			counts.add(optOutStood)
+			if o.where == byTopic && r.wrote(func(w *write) bool { return w.setsTopic(p.topic, true) && w.landed.After(o.at) }) {
+				counts.add(putBack)
+			}
 		} else if o.where == byTopic && r.isToldUnclear(p, r.readLedger()) && !r.w.fake.WouldSend(o.contact, p.topic, "") {
 			counts.add(stoodAnImport)
 		} else if why := r.whyLost(o, p, confirmed); why != noWindow {

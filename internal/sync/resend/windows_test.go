@@ -15,8 +15,8 @@ const (
 	noWindow window = ""
 
 	// An opt-out at Resend is lost.
-	overwritten        window = "lost: left before our opt-in landed, and no webhook reported it"
-	repeatedUnanswered window = "lost: left while our opt-in was unanswered, and no webhook reported it"
+	overwritten        window = "lost: left before our opt-in landed, with no webhook and no event log"
+	repeatedUnanswered window = "lost: left while our opt-in was unanswered, with no webhook and no event log"
 	takenForOurOwn     window = "lost: left just after our own opt-out, and before our opt-in landed"
 	flaggedBeforeLift  window = "lost: flagged between a confirmation and its lift"
 	deletedEarly       window = "lost: deleted before the opt-in was complete"
@@ -39,6 +39,7 @@ const (
 	waitAfterAnswer = 5 * time.Second
 	waitAfterNone   = 35 * time.Second
 	repeatWithin    = 120 * time.Second
+	logReadWithin   = 65 * time.Second
 	clockAllowance  = 2 * time.Second
 	// nearby adds the lag of Resend's events and reads.
 	nearby = clockAllowance + longestLag
@@ -46,7 +47,7 @@ const (
 
 // whyLost finds the window for an opt-out at Resend that followed a confirmation of p, and has not withdrawn it.
 func (r *reader) whyLost(o *optOut, p place, confirmed time.Time) window {
-	unreported := o.reportedAt.IsZero() || r.mayBeOurOwn(o)
+	unreported := !r.wasReported(o) || r.mayBeOurOwn(o)
 	deleted := slices.IndexFunc(r.optOuts, func(d *optOut) bool { return d.where == byDeletion && d.contact == o.contact && !d.at.Before(o.at) })
 	switch {
 	case o.where != byDeletion && !unreported:
@@ -64,6 +65,9 @@ func (r *reader) whyLost(o *optOut, p place, confirmed time.Time) window {
 	}
 }
 
+// wasReported holds Assent to every event in a log that it can read, whether or not it has fetched it.
+func (r *reader) wasReported(o *optOut) bool { return r.w.hasLog() || !o.reportedAt.IsZero() }
+
 func (r *reader) whyOverwritten(o *optOut, p place, confirmed time.Time) window {
 	var first *write
 	for _, w := range r.writes {
@@ -74,7 +78,7 @@ func (r *reader) whyOverwritten(o *optOut, p place, confirmed time.Time) window 
 			first = cmp.Or(first, w)
 		case first != nil:
 			return when(!r.wasJoined(p, confirmed, w.sent) && w.sent.Sub(first.sent) <= repeatWithin, repeatedUnanswered)
-		case o.reportedAt.IsZero():
+		case !r.wasReported(o):
 			return overwritten
 		default:
 			return takenForOurOwn
@@ -97,7 +101,7 @@ func (r *reader) mayBeOurOwn(o *optOut) bool {
 	}
 	return r.wrote(func(w *write) bool {
 		same := o.where == byTopic && w.setsTopic(placeOf(o.list).topic, false) || o.where == byFlag && (w.setsFlag(true) || r.hadTwoContacts)
-		return same && !w.sent.After(o.reportedAt) && !o.at.After(r.waitEnd(w))
+		return same && (o.reportedAt.IsZero() || !w.sent.After(o.reportedAt)) && !o.at.After(r.waitEnd(w))
 	})
 }
 
@@ -123,7 +127,9 @@ func (r *reader) lastLeftAll(by time.Time) (at time.Time) {
 func (r *reader) waitEnd(after *write) time.Time {
 	end := after.settled.Add(waitAfterAnswer)
 	for _, w := range r.writes {
-		if unknown := w.sent.Add(waitAfterNone); w.settled.IsZero() && w.sent.Before(after.sent.Add(waitAfterAnswer)) && unknown.After(end) {
+		// A refusal for one of two contacts leaves the step half done, which counts as unanswered.
+		unanswered := w.settled.IsZero() || r.hadTwoContacts && w.landed.IsZero()
+		if unknown := w.sent.Add(waitAfterNone); unanswered && w.sent.Before(after.sent.Add(waitAfterAnswer)) && unknown.After(end) {
 			end = unknown
 		}
 	}
@@ -160,8 +166,8 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 			return liftUnanswered
 		case (outcomeUnknown || w.landed.IsZero()) && w.setsFlag(true) && !w.sent.Before(onRecord) && withdrawal.Source == "resend:webhook" && global:
 			return liftUnanswered
-		case outcomeUnknown && w.setsFlag(true) && global && w.landed.After(onRecord) && r.wrote(func(made *write) bool { return (made.creates || made.inFile) && made.landed.After(w.sent) }):
-			return liftUnanswered // its repeat found no contact yet
+		case outcomeUnknown && w.setsFlag(true) && global && r.flaggedSince(onRecord):
+			return liftUnanswered
 		case outcomeUnknown && w.setsTopic(p.topic, true) && !w.sent.Before(confirmed) && w.landed.IsZero() && withdrawal.OccurredAt.Sub(w.sent) > repeatWithin && !global:
 			return optInUnanswered
 		case w.setsTopic(p.topic, false) && w.setsTopic(foreignTopic, false) && w.sent.Sub(confirmed) <= nearby && confirmed.Sub(w.landed) <= nearby && !global:
@@ -169,6 +175,11 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 		}
 	}
 	return when(r.hadTwoContacts && r.wrote(func(w *write) bool { return w.setsFlag(true) && w.sent.Before(withdrawal.OccurredAt) }), foundFlagged)
+}
+
+// flaggedSince reports whether a flag of ours has landed since some time, under any spelling.
+func (r *reader) flaggedSince(at time.Time) bool {
+	return r.wrote(func(w *write) bool { return w.setsFlag(true) && !w.landed.Before(at) })
 }
 
 // resubscribed reports whether the reader had cleared by some time the flag that they set.

@@ -43,6 +43,8 @@ func (w *write) setsTopic(topic string, to bool) bool {
 	return named && optedIn == to
 }
 
+func (w *write) optsIn() bool { return slices.Contains(slices.Collect(maps.Values(w.topics)), true) }
+
 // mishap is what becomes of a request.
 type mishap string
 
@@ -102,7 +104,7 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 	if response == nil || x.mishap == answerLost || w.crashed.Load() || request.Context().Err() != nil {
 		return nil, io.ErrUnexpectedEOF
 	}
-	x.answer(response.StatusCode)
+	x.answer(response)
 	return response, nil
 }
 
@@ -149,7 +151,7 @@ func (w *world) depart(request *http.Request, body []byte) *exchange {
 	luck := x.reader.luck
 	switch {
 	case w.calm:
-	case x.reader.jinxed && x.write != nil && slices.Contains(slices.Collect(maps.Values(x.write.topics)), true):
+	case x.reader.jinxed && x.write != nil && x.write.optsIn():
 		x.mishap = pick(luck, broken, broken, broken, answerLost, landsLate)
 	case luck.Float64() < w.mishapRate:
 		x.mishap = pick(luck, mishaps...)
@@ -220,14 +222,33 @@ func (x *exchange) arrive() *http.Response {
 	return recorder.Result()
 }
 
-func (x *exchange) answer(status int) {
+func (x *exchange) answer(response *http.Response) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	switch {
+	switch status := response.StatusCode; {
 	case x.reader == nil:
+	case x.write == nil && status == http.StatusOK && strings.HasSuffix(x.request.URL.Path, "/topics"):
+		x.reader.sawTopics(response)
 	case x.write == nil:
 		x.reader.notFound[x.ref] = status == http.StatusNotFound
 	case status < http.StatusInternalServerError:
 		x.write.settled = time.Now()
+		if x.write.creates {
+			x.reader.topicsSeen = map[string]bool{}
+		}
+	}
+}
+
+// sawTopics notes a read of the topics, and leaves its body to be read again.
+func (r *reader) sawTopics(response *http.Response) {
+	body, _ := io.ReadAll(response.Body) // It is in memory.
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	var read struct {
+		Data []struct{ ID, Subscription string }
+	}
+	r.w.check(json.Unmarshal(body, &read))
+	r.topicsSeen = map[string]bool{}
+	for _, topic := range read.Data {
+		r.topicsSeen[topic.ID] = topic.Subscription == "opt_in"
 	}
 }

@@ -92,6 +92,8 @@ func newWorld(r *rig, team resendtest.Options, random *rand.Rand) *world {
 	return w
 }
 
+func (w *world) hasLog() bool { return !w.team.Unknowns.NoEventLog }
+
 func (w *world) connect() {
 	w.wire = &wire{world: w}
 	w.transport = w.wire

@@ -26,7 +26,7 @@ func TestAKnownFlagIsLiftedForNoImportedList(t *testing.T) {
 	p.wantWithdrawals("offers by " + SourceRead)
 
 	p = newImported(t, "offers")
-	p.do(Read, found)
+	p.read(found)
 	p.do(JoinSegment, found)
 	p.Contact.FlagKnown = true
 	p.wantNext(Done)
@@ -56,7 +56,7 @@ func TestTheOperatorsApprovalHoldsForOneTopic(t *testing.T) {
 	t.Parallel()
 	p := newImported(t, "tips")
 	targets.Approve(p.Subscriber, "tips")
-	p.do(Read, found)
+	p.read(found)
 	p.wantNext(JoinTopics)
 	moved := Targets{{List: "tips", Topic: "another"}}
 	expect(t, "the next action", moved.Next(p.Subscriber, Run{}, p.now).Action, WaitForBulk)

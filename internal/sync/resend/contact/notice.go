@@ -30,7 +30,7 @@ func (t Targets) HandleNotice(s *Subscriber, notice Notice, now time.Time) {
 	case *notice.Flagged:
 		needsCheck = t.noticeFlag(s, notice, now)
 	default:
-		needsCheck = s.Unsubscribed
+		needsCheck = s.noticeClearFlag(notice, now)
 	}
 	for _, target := range t {
 		if in, changed := notice.OptedIn[target.Topic]; changed && target.Topic != "" {
@@ -62,10 +62,25 @@ func (t Targets) noticeFlag(s *Subscriber, notice Notice, now time.Time) (needsC
 	if !ours {
 		for _, list := range s.ListsOlderThan(notice.At) {
 			s.optOut(list, SourceWebhook, now)
-			c.FlagKnown = c.FlagKnown || list == ""
+			if list == "" {
+				c.FlagKnown, c.FlagKnownSince = true, now
+			}
 		}
 	}
 	return !s.Unsubscribed
+}
+
+// noticeClearFlag forgets a flag that the reader has cleared at Resend.
+// If it is then found set, they have left again, and a lift must not overwrite that.
+func (s *Subscriber) noticeClearFlag(notice Notice, now time.Time) (needsCheck bool) {
+	c := &s.Contact
+	cleared := c.FlagKnown && c.OtherIDs == "" && (c.ID == "" || c.ID == notice.ContactID) &&
+		notice.At.After(c.FlagKnownSince.Add(consent.ClockSlack))
+	if cleared {
+		c.FlagKnown, c.OwnFlagUntil = false, later(c.OwnFlagUntil, notice.At)
+		c.StaleUntil = later(c.StaleUntil, now.Add(readLag))
+	}
+	return cleared || s.Unsubscribed
 }
 
 func (t Targets) noticeDeletion(s *Subscriber, notice Notice, now time.Time) (needsCheck bool) {

@@ -99,7 +99,7 @@ func TestTheTopicsLeftAheadOfALiftSendWebhooksToo(t *testing.T) {
 	p.do(LeaveTopics, found)
 	p.do(LeaveSegment, found)
 	p.wait(time.Hour)
-	p.do(Read, flagged)
+	p.read(flagged)
 	p.do(LeaveOtherTopics, found)
 	p.confirm("news")
 	p.notice(Notice{At: p.now, OptedIn: map[string]bool{"news-topic": false, "tips-topic": false}})
@@ -114,4 +114,17 @@ func TestNewsOfAKnownFlagLeadsToACheckThatDoesNotHoldUpTheLift(t *testing.T) {
 	p.do(LiftFlag, found)
 	p.wait(5 * time.Second)
 	p.wantNext(Read)
+}
+
+func TestAFlagThatTheReaderClearedAndSetAgainIsNotLifted(t *testing.T) {
+	for age, want := range map[time.Duration][]string{time.Minute: {" by " + SourceRead}, 2 * time.Hour: nil} {
+		p := newReturner(t) // We set the flag an hour ago.
+		early := p.begin(Read)
+		p.notice(Notice{At: p.now.Add(-age), ContactID: "id", Flagged: new(false)})
+		p.finish(early, flagged)
+		p.wantWithdrawals()
+		p.wait(5 * time.Second)
+		p.do(Read, flagged)
+		p.wantWithdrawals(want...)
+	}
 }

@@ -52,7 +52,7 @@ func newPerson(t *testing.T) *person {
 func newMember(t *testing.T) *person {
 	p := newPerson(t)
 	p.confirm("tips")
-	p.do(Read, found)
+	p.read(found)
 	p.do(JoinTopics, found)
 	p.wait(time.Hour)
 	return p
@@ -72,7 +72,7 @@ func newReturner(t *testing.T) *person {
 // reachLift takes a returner through all that comes before the lift.
 func (p *person) reachLift() {
 	p.Helper()
-	p.do(Read, flagged)
+	p.read(flagged)
 	for _, action := range []Action{LeaveOtherTopics, LeaveOtherSegment, LeaveOtherSegment, JoinTopics} {
 		p.do(action, found)
 	}
@@ -128,6 +128,15 @@ func (p *person) do(want Action, result Result) *Step {
 	step := p.begin(want)
 	p.finish(step, result)
 	return step
+}
+
+// read takes the reads that come before an opt-in. The contact has no topics.
+func (p *person) read(contact Result) {
+	p.Helper()
+	p.do(Read, contact)
+	if targets.Next(p.Subscriber, p.run, p.now).Action == ReadTopics {
+		p.do(ReadTopics, topics(nil))
+	}
 }
 
 func (p *person) wantWithdrawals(want ...string) {

@@ -23,6 +23,9 @@ func (t Targets) Refresh(s *Subscriber, run *Run, now time.Time) {
 			p.State.Stage, p.State.StageTopic = "", ""
 		}
 	}
+	if _, due := t.nextBeforeLift(s, *run); t.isFlagOvertaken(s) && !due {
+		c.FlagPending = false
+	}
 	c.NamePending = c.NamePending && c.ID != "" && len(t.joinable(s)) > 0
 
 	_, optOutDue := t.nextOptOut(s)
@@ -61,7 +64,7 @@ func (t Targets) next(s *Subscriber, run Run, now time.Time) Step {
 		return step
 	}
 	if len(joining) > 0 || lifting {
-		return nextOptIn(s, joining)
+		return nextOptIn(s, run, joining)
 	}
 	return t.idle(s)
 }
@@ -83,9 +86,21 @@ func (t Targets) joining(s *Subscriber) []synced {
 	})
 }
 
-// isLifting reports whether the flag must be cleared, because the reader has confirmed since it was set.
+// isLifting reports whether the reader has confirmed since a global opt-out, and the contact has yet to follow.
 func (t Targets) isLifting(s *Subscriber) bool {
-	return s.Contact.FlagKnown && slices.ContainsFunc(t.joinable(s), synced.doubleOptIn)
+	return s.Contact.FlagKnown && t.hasConfirmed(s) || t.isFlagOvertaken(s)
+}
+
+// isFlagOvertaken reports whether the reader has confirmed again before we had set the flag. Setting it only to
+// clear it would overwrite a flag that the reader has set meanwhile, so the contact just leaves all else.
+// A second contact gets no opt-ins, and needs its flag.
+func (t Targets) isFlagOvertaken(s *Subscriber) bool {
+	c := &s.Contact
+	return c.FlagPending && !c.FlagKnown && c.OtherIDs == "" && t.hasConfirmed(s)
+}
+
+func (t Targets) hasConfirmed(s *Subscriber) bool {
+	return slices.ContainsFunc(t.joinable(s), synced.doubleOptIn)
 }
 
 // isCheckDue is false during a lift, whose own webhooks would otherwise keep restarting it.
@@ -96,7 +111,7 @@ func (t Targets) isCheckDue(s *Subscriber, now time.Time) bool {
 // nextOptOut needs no read first: an opt-out is right whatever Resend holds.
 func (t Targets) nextOptOut(s *Subscriber) (step Step, due bool) {
 	step.Refs = s.Refs()
-	if s.Contact.FlagPending {
+	if s.Contact.FlagPending && !t.isFlagOvertaken(s) {
 		step.Action = SetFlag
 		return step, true
 	}
@@ -135,7 +150,11 @@ func (t Targets) nextRead(s *Subscriber, run Run, now time.Time) (step Step, due
 	case run.readAt.IsZero():
 		return Step{Action: Read, Refs: []string{id}}, true
 	}
-	forOptIn := slices.ContainsFunc(t.joining(s), func(p synced) bool { return p.overdue(now) || p.unread() })
+	// An opt-in is never written blind: one that would change nothing could only overwrite an opt-out.
+	blind := !run.created && !run.topicsRead
+	forOptIn := slices.ContainsFunc(t.joining(s), func(p synced) bool {
+		return blind && p.topicPending() || p.overdue(now) || p.unread()
+	})
 	forCheck := t.isCheckDue(s, now) && !run.topicsRead &&
 		slices.ContainsFunc(t.decided(s), func(p synced) bool { return p.topicDone() || p.unclear() })
 	return Step{Action: ReadTopics, Refs: []string{id}}, id != "" && (forOptIn || forCheck)
@@ -196,7 +215,7 @@ func (t Targets) nextBeforeLift(s *Subscriber, run Run) (step Step, due bool) {
 }
 
 // nextOptIn follows a fresh read. With nothing left to join, it is the lift.
-func nextOptIn(s *Subscriber, joining []synced) Step {
+func nextOptIn(s *Subscriber, run Run, joining []synced) Step {
 	if s.Contact.ID == "" {
 		// Creating a contact that exists would clear its flag, so this follows only a 404.
 		step := Step{Action: Create, Refs: []string{s.Address.Wire()}, FirstName: s.FirstName}
@@ -218,5 +237,6 @@ func nextOptIn(s *Subscriber, joining []synced) Step {
 		step.Action, step.Topics = JoinTopics, append(step.Topics, p.Target.Topic)
 		step.cover(p)
 	}
+	step.MayOverwrite = !run.created
 	return step
 }

@@ -17,7 +17,7 @@ func TestAnOptInIsAReadAndTwoWrites(t *testing.T) {
 		p := newPerson(t)
 		p.confirm("news")
 		p.do(Read, refusal)
-		p.do(Read, c.read)
+		p.read(c.read)
 		expect(t, "segments", p.do(c.second, found).Segments, []string{"news-segment"})
 		expect(t, "topics", p.do(JoinTopics, found).Topics, []string{"news-topic"})
 		p.wantNext(Done)
@@ -57,13 +57,14 @@ func TestARunStartsOverWhenTheLedgerMoves(t *testing.T) {
 		step := p.begin(Read)
 		p.leave(everything)
 		p.confirm("news")
-		p.finish(step, found)
-		p.wantNext(SetFlag)
+		p.finish(step, flagged)
+		p.wantWithdrawals()
+		p.wantNext(LeaveTopics)
 	})
 	t.Run("during an opt-in", func(t *testing.T) {
 		p := newPerson(t)
 		p.confirm("tips")
-		p.do(Read, found)
+		p.read(found)
 		step := p.begin(JoinTopics)
 		p.leave("tips")
 		p.finish(step, found)
@@ -76,7 +77,7 @@ func TestARunStartsOverWhenTheLedgerMoves(t *testing.T) {
 		p.confirm("tips")
 		p.finish(step, found)
 		p.wait(time.Minute)
-		p.do(Read, found)
+		p.read(found)
 		p.wantNext(JoinTopics)
 	})
 }
@@ -84,10 +85,9 @@ func TestARunStartsOverWhenTheLedgerMoves(t *testing.T) {
 func TestOptOutsGoFirstWithoutAReadOrAWaitUntilTheyAreTaken(t *testing.T) {
 	p := newPerson(t)
 	p.confirm("news")
-	p.do(Read, found)
+	p.read(found)
 	p.do(JoinSegment, noAnswer)
 	p.leave(everything)
-	p.confirm("tips")
 	for _, action := range []Action{SetFlag, LeaveTopics, LeaveSegment} {
 		for _, result := range []Result{refusal, noAnswer, found} {
 			p.do(action, result)
@@ -100,7 +100,7 @@ func TestAnOptOutIsRepeatedOnceAnEarlierWriteCanNoLongerLand(t *testing.T) {
 	for after, want := range map[time.Duration]Action{35*time.Second - instant: LeaveTopics, 35 * time.Second: Done} {
 		p := newPerson(t)
 		p.confirm("tips")
-		p.do(Read, found)
+		p.read(found)
 		p.do(JoinTopics, noAnswer)
 		p.wait(after)
 		p.leave("tips")
@@ -122,7 +122,7 @@ func TestReadsAndOptInsWaitAfterAWrite(t *testing.T) {
 	}, func(t *testing.T, c wait) {
 		p := newPerson(t)
 		p.confirm("news")
-		p.do(Read, found)
+		p.read(found)
 		if step := p.begin(JoinSegment); c.answer != nil {
 			p.finish(step, *c.answer)
 		}
@@ -135,7 +135,7 @@ func TestReadsAndOptInsWaitAfterAWrite(t *testing.T) {
 
 func TestALiftFirstLeavesAllThatIsNotConfirmed(t *testing.T) {
 	p := newReturner(t)
-	p.do(Read, flagged)
+	p.read(flagged)
 	expect(t, "topics kept", p.do(LeaveOtherTopics, found).Topics, []string{"tips-topic"})
 	expect(t, "first segment left", p.do(LeaveOtherSegment, found).Segments, []string{"news-segment"})
 	expect(t, "second segment left", p.do(LeaveOtherSegment, found).Segments, []string{"offers-segment"})
@@ -163,5 +163,53 @@ func TestAnUnansweredLiftIsNeverRepeated(t *testing.T) {
 		p.do(Read, c.read)
 		p.wantNext(c.next)
 		p.wantWithdrawals(c.withdrawals...)
+	})
+}
+
+func TestAnOptInThatWouldChangeNothingIsNotWritten(t *testing.T) {
+	for in, want := range map[bool]Action{true: Done, false: JoinTopics} {
+		p := newPerson(t)
+		p.confirm("tips")
+		p.do(Read, found)
+		p.do(ReadTopics, topics(map[string]bool{"tips-topic": in}))
+		expect(t, "it may overwrite", p.wantNext(want).MayOverwrite, !in)
+		p.wantWithdrawals()
+	}
+}
+
+func TestAFlagThatAConfirmationHasOvertakenIsNeitherSetNorCleared(t *testing.T) {
+	overtake := func(t *testing.T) *person {
+		p := newMember(t)
+		p.leave(everything)
+		p.do(SetFlag, noAnswer)
+		p.confirm("tips")
+		p.wait(time.Minute)
+		return p
+	}
+	t.Run("the contact leaves all else", func(t *testing.T) {
+		p := overtake(t)
+		p.do(Read, found)
+		p.do(ReadTopics, topics(inTips))
+		p.do(LeaveOtherTopics, noAnswer)
+		p.wait(time.Minute)
+		p.do(Read, found)
+		for _, action := range []Action{LeaveOtherTopics, LeaveOtherSegment, LeaveOtherSegment} {
+			p.do(action, found)
+		}
+		p.wantNext(Done)
+	})
+	t.Run("a flag that is set may be the reader's", func(t *testing.T) {
+		p := overtake(t)
+		p.do(Read, flagged)
+		p.wantWithdrawals(" by " + SourceRead)
+	})
+	t.Run("there is no contact", func(t *testing.T) {
+		p := newPerson(t)
+		p.leave(everything)
+		p.confirm("tips")
+		p.do(Read, missing)
+		p.do(Create, found)
+		expect(t, "it may overwrite", p.do(JoinTopics, found).MayOverwrite, false)
+		p.wantNext(Done)
 	})
 }

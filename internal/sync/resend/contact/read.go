@@ -12,13 +12,15 @@ func (t Targets) finishRead(s *Subscriber, run *Run, step *Step, result Result, 
 	switch {
 	case c.ID != step.before.ID: // Reconciliation has found the contact meanwhile.
 		*run = Run{}
+	case step.before.FlagKnown && !c.FlagKnown: // The read may be from before the reader cleared the flag.
+		*run = Run{}
 	case !result.Found && c.ID != "":
 		t.handleDeletion(s, now)
 		*run = Run{}
 	case !result.Found:
 		run.missed++
 		if run.missed == len(s.spellings()) {
-			run.readAt, c.FlagKnown = step.began, false
+			run.readAt, c.FlagKnown, c.FlagPending = step.began, false, false
 		}
 	case step.Action == Read:
 		c.ID, run.readAt, run.missed = result.ContactID, step.began, 0
@@ -46,7 +48,15 @@ func readFlag(s *Subscriber, flagged bool, now time.Time) {
 	if c.FlagKnown && !flagged { // A webhook from the time when it was set may still arrive.
 		c.OwnFlagUntil = later(c.OwnFlagUntil, now)
 	}
-	c.FlagKnown, c.FlagPending = flagged, s.Unsubscribed && (!flagged || c.OtherIDs != "" && c.FlagPending)
+	if flagged {
+		c.FlagPending = c.FlagPending && c.OtherIDs != ""
+	} else {
+		c.FlagPending = c.FlagPending || s.Unsubscribed
+	}
+	if flagged && !c.FlagKnown {
+		c.FlagKnownSince = now
+	}
+	c.FlagKnown = flagged
 }
 
 // lacksName is true only on the way to an opt-in.
@@ -70,10 +80,10 @@ func (t Targets) readTopics(s *Subscriber, optedIn map[string]bool, now time.Tim
 			s.optOut(p.List, SourceRead, now)
 		case p.IsImported() && p.topicPending():
 			readImportedTopic(s, p, in, listed, now)
-		case p.State.TriedAt.IsZero():
-			// Until an opt-in has been tried, "opt_out" is only the default.
 		case in:
 			p.State.Topic, p.State.TriedAt = p.Target.Topic, time.Time{}
+		case p.State.TriedAt.IsZero():
+			// Until an opt-in has been tried, "opt_out" is only the default.
 		case !listed:
 			p.State.TriedAt = time.Time{}
 		case p.overdue(now):

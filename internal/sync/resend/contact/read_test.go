@@ -32,23 +32,23 @@ func TestAnUnansweredOptInIsRepeatedOnlyForTwoMinutes(t *testing.T) {
 	}
 	const limit = 120 * time.Second
 	each(t, map[string]try{
-		"at the limit":         {noAnswer, limit, nil, JoinTopics, nil},
+		"at the limit":         {noAnswer, limit, outOfTips, JoinTopics, nil},
 		"later, and out":       {noAnswer, limit + instant, outOfTips, LeaveTopics, []string{"tips by " + SourceOutcomeUnknown}},
 		"later, and in":        {noAnswer, limit + instant, inTips, Done, nil},
 		"later, and never set": {noAnswer, limit + instant, map[string]bool{}, JoinTopics, nil},
-		"a refusal is no try":  {refusal, time.Hour, nil, JoinTopics, nil},
+		"a refusal is no try":  {refusal, time.Hour, outOfTips, JoinTopics, nil},
 	}, func(t *testing.T, c try) {
 		p := newPerson(t)
 		p.confirm("tips")
 		// The time runs from the first try.
 		for _, pause := range []time.Duration{time.Minute, c.after - time.Minute} {
 			p.do(Read, found)
+			p.do(ReadTopics, topics(outOfTips))
 			p.do(JoinTopics, c.answer)
 			p.wait(pause)
 		}
-		if p.do(Read, found); c.topics != nil {
-			p.do(ReadTopics, topics(c.topics))
-		}
+		p.do(Read, found)
+		p.do(ReadTopics, topics(c.topics))
 		p.wantNext(c.next)
 		p.wantWithdrawals(c.withdrawals...)
 	})
@@ -117,7 +117,7 @@ func TestADeletedContactIsNotMadeAgainOnceItMayHaveHadAList(t *testing.T) {
 	}, func(t *testing.T, c deletion) {
 		p := newPerson(t)
 		p.confirm("tips")
-		p.do(Read, found)
+		p.read(found)
 		p.do(JoinTopics, c.optIn)
 		p.wait(time.Hour)
 		p.check()
@@ -133,5 +133,6 @@ func TestAReadThatLeftBeforeACheckWasDueIsNotThatCheck(t *testing.T) {
 	p.now = p.now.Add(instant)
 	p.check()
 	p.finish(step, found)
+	p.do(ReadTopics, topics(nil))
 	p.wantNext(Read)
 }

@@ -44,7 +44,7 @@ func TestASnapshotThatMayLagBehindOurWriteIsCheckedAndNotReported(t *testing.T) 
 	for after, want := range map[time.Duration]Finding{5*time.Second - instant: Unsure, 5 * time.Second: LeftAtResend} {
 		p := newPerson(t)
 		p.confirm("tips")
-		p.do(Read, found)
+		p.read(found)
 		p.do(JoinTopics, found)
 		p.wait(after)
 		expect(t, "finding", p.see(Snapshot{OptedIn: outOfTips}), want)

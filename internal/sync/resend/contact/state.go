@@ -20,6 +20,8 @@ type State struct {
 	LeftAllPosition int  `json:"left_all_position,omitzero"`
 	// FlagKnown says that the flag is set, and that the ledger has that on record.
 	FlagKnown bool `json:"flag_known,omitzero"`
+	// FlagKnownSince dates that. A webhook about a flag that was clear before then says nothing.
+	FlagKnownSince time.Time `json:"flag_known_since,omitzero"`
 	// OwnFlagUntil is how long a webhook about a set flag may come from our own write.
 	OwnFlagUntil time.Time `json:"own_flag_until,omitzero"`
 
@@ -160,6 +162,7 @@ func (s *Subscriber) correctTimes(now time.Time) {
 	correct(&c.StaleUntil, readLag, now.Add(readLag))
 	correct(&c.CheckAt, readLag, now.Add(readLag))
 	correct(&c.MayLandUntil, landingTime, now.Add(landingTime))
+	correct(&c.FlagKnownSince, 0, time.Time{})
 	correct(&c.OwnFlagUntil, landingTime, time.Time{})
 	for _, state := range c.Lists {
 		correct(&state.OwnOptOutUntil, landingTime, time.Time{})

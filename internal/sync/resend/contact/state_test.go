@@ -19,9 +19,11 @@ func TestWhatChangedWhileNoListWasSyncedIsPendingAfterwards(t *testing.T) {
 	p.confirm("tips")
 	p.reopen(stored)
 	expect(t, "there is something to store", p.Changed(), false)
-	p.do(SetFlag, found)
-	p.wait(time.Minute)
-	p.reachLift()
+	p.read(found)
+	for _, action := range []Action{LeaveOtherTopics, LeaveOtherSegment, LeaveOtherSegment, JoinTopics} {
+		p.do(action, found)
+	}
+	p.wantNext(Done)
 }
 
 func TestAnImportedOptOutWaitsForAListingWheneverItsListGetsATopic(t *testing.T) {
@@ -42,7 +44,7 @@ func TestADamagedStateOverwritesNoOptOut(t *testing.T) {
 func TestTimesFromAFastClockTakeTheirCautiousValues(t *testing.T) {
 	p := newPerson(t)
 	p.confirm("tips")
-	p.do(Read, found)
+	p.read(found)
 	p.do(JoinTopics, noAnswer)
 	p.wait(-24 * time.Hour)
 	p.reopen(p.Encode())

@@ -57,6 +57,10 @@ type Step struct {
 	// Backlog is set if the step is only for an import. It then gives way to all others.
 	Backlog bool
 
+	// MayOverwrite is set for an opt-in or a lift on a contact that was there before. The reader may have
+	// left since this very confirmation, which only a webhook, or Resend's log of them, can show.
+	MayOverwrite bool
+
 	// covers has the lists that the step is for, with their states from before it began.
 	covers map[string]ListState
 	// before and ledgerLength are the subscriber as the step found it.
@@ -105,7 +109,9 @@ type Run struct {
 	// missed counts the spellings under which no contact was found.
 	missed int
 	// readAt is when the read began that showed whether the contact exists.
-	readAt            time.Time
+	readAt time.Time
+	// created says that this run made the contact, which then has no topics to read.
+	created           bool
 	topicsRead        bool
 	otherTopicsLeft   bool
 	otherSegmentsLeft int

@@ -89,7 +89,7 @@ func (t Targets) Finish(s *Subscriber, run *Run, step *Step, result Result, now 
 		t.forgetTry(s, step)
 	case step.Action.IsOptOut() && !slices.Equal(step.Refs, s.Refs()): // Reconciliation has found a contact meanwhile.
 	case result.Found:
-		t.finishWrite(s, run, step, result)
+		t.finishWrite(s, run, step, result, now)
 	case c.ID != step.before.ID: // A webhook has reported the deletion first.
 	case c.ID != "":
 		t.forgetTry(s, step)
@@ -110,12 +110,12 @@ func (t Targets) forgetTry(s *Subscriber, step *Step) {
 	}
 }
 
-func (t Targets) finishWrite(s *Subscriber, run *Run, step *Step, result Result) {
+func (t Targets) finishWrite(s *Subscriber, run *Run, step *Step, result Result, now time.Time) {
 	switch step.Action {
 	case SetFlag:
-		s.Contact.FlagPending, s.Contact.FlagKnown = false, true
+		s.Contact.FlagPending, s.Contact.FlagKnown, s.Contact.FlagKnownSince = false, true, now
 	case Create:
-		s.Contact.ID = result.ContactID
+		s.Contact.ID, run.created = result.ContactID, true
 	case SetName:
 		s.Contact.NamePending = s.FirstName != step.FirstName
 	case LeaveOtherTopics:

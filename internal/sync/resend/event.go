@@ -1,0 +1,67 @@
+package resend
+
+import (
+	"context"
+	"strings"
+
+	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/attempt"
+	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/optin"
+	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/sync/resend/contact"
+	"github.com/assent-mail/assent/internal/txn"
+)
+
+var deliveries = map[string]attempt.Delivery{
+	resend.EmailSent: attempt.Sent, resend.EmailDelivered: attempt.Delivered, resend.EmailComplained: attempt.Delivered,
+	resend.EmailBounced: attempt.Bounced, resend.EmailFailed: attempt.Failed, resend.EmailSuppressed: attempt.Failed,
+}
+
+// handleEvent applies an event, from a webhook or from the log. A repeat does nothing.
+func (c *Contacts) handleEvent(ctx context.Context, event *resend.Event) error {
+	// An unknown type has no address. A mail to several people is not ours, and does not say whom it is about.
+	if len(event.Emails) != 1 {
+		return nil
+	}
+	about, err := address.Parse(event.Emails[0])
+	if err != nil {
+		return nil // It is nobody we know.
+	}
+	if delivery, ofMail := deliveries[event.Type]; ofMail {
+		return c.Subscribers.HandleMailReport(ctx, event.ID, mailReport(event, about, delivery))
+	}
+	notice := contact.Notice{
+		At: event.At, ContactID: event.ContactID, Deleted: event.Type == resend.ContactDeleted,
+		Flagged: event.Unsubscribed, OptedIn: event.Topics,
+	}
+	return c.Commits.HandleWebhookOnce(ctx, event.ID, txn.Consent(about), func(tx *txn.Tx) (known bool) {
+		subscriber := tx.Subscriber(about.Key)
+		if subscriber == nil {
+			return false
+		}
+		s := open(tx, subscriber)
+		targets := c.Targets()
+		targets.HandleNotice(s, notice, tx.Now)
+		c.saveAndQueue(tx, targets, s)
+		return true
+	})
+}
+
+func mailReport(event *resend.Event, to address.Address, delivery attempt.Delivery) optin.MailReport {
+	report := optin.MailReport{
+		To: to, At: event.At, MessageID: event.MessageID, ProviderID: event.EmailID, Delivery: delivery,
+	}
+	if delivery == attempt.Bounced || delivery == attempt.Failed {
+		report.Problem = strings.TrimSuffix("Resend reported "+event.Type+": "+event.Cause, ": ")
+	}
+	switch {
+	case event.Type == resend.EmailComplained:
+		report.Suppress, report.OptOutSource = consent.Complaint, contact.SourceComplaint
+	case event.Type == resend.EmailSuppressed && strings.Contains(event.Cause, "complaint"):
+		report.Suppress = consent.Complaint
+	case event.Permanent || event.Type == resend.EmailSuppressed:
+		report.Suppress = consent.Bounce
+	}
+	return report
+}
