@@ -25,8 +25,11 @@ func expectNoChange(t *testing.T, s *harness.Replica, steps func()) {
 	t.Helper()
 	s.Drain(t)
 	// The sync's workers go on trying meanwhile, so of jobs only the number counts.
+	// The audit records a request of an operator even if it changes nothing.
 	stored := func() []string {
-		lines := slices.DeleteFunc(s.Dump(t), func(line string) bool { return strings.HasPrefix(line, "jobs: ") })
+		lines := slices.DeleteFunc(s.Dump(t), func(line string) bool {
+			return strings.HasPrefix(line, "jobs: ") || strings.HasPrefix(line, "actions: ")
+		})
 		return append(lines, fmt.Sprint("jobs: ", s.Count(t, "jobs WHERE kind <> 'reconcile'")))
 	}
 	before, mails := stored(), s.SMTP.Count()

@@ -81,6 +81,10 @@ func (d *driver) subscribers() {
 	for _, read := range []string{"list-consent-events", "list-signups", "get-proof"} {
 		d.call(read, 200, nil, id)
 	}
+	d.call("lookup-verifications", 200, ben, nil)
+	d.call("access-report", 200, ben, nil)
+	d.call("access-report", 200, object{"user_id": "ben"}, with{"format": "html", "locale": "fr"})
+	d.call("access-report", "not_found", nobody, nil)
 	d.call("lookup-proof", 200, ben, with{"format": "html"})
 	receipt := d.call("erase", 200, object{"user_id": "ben", "keep": "proof"}, nil).JSON(d.t)
 	d.call("erase", 200, object{"receipt": receipt}, nil)
@@ -122,7 +126,7 @@ func (d *driver) testRuns() {
 	d.call("wait-for-test-mail", 200, object{"email": email}, id)
 	d.call("unsubscribe", 200, object{"email": email}, nil)
 	confined := d.newKey("test")
-	for _, operation := range []string{"subscribe", "unsubscribe", "lookup-subscriber", "create-verification"} {
+	for _, operation := range []string{"subscribe", "unsubscribe", "lookup-subscriber", "create-verification", "lookup-verifications"} {
 		body, given := d.spec.operations[operation].example(confined)
 		d.call(operation, "outside_test_run", body, given)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/httplimit"
 	"github.com/assent-mail/assent/internal/lists"
+	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/mail/inbox"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/privacy"
@@ -36,6 +37,7 @@ type Options struct {
 	Feed          *events.Feed
 	Importer      *transfer.Importer
 	Proofs        *privacy.Proofs
+	Reports       *privacy.Reports
 	Signups       *optin.Signups
 	Subscribers   *optin.Subscribers
 	TestRuns      *sandbox.Runs
@@ -45,6 +47,7 @@ type Options struct {
 	// Inbox has the mail of test runs, and all mail if Capturing.
 	Inbox     *inbox.Inbox
 	Capturing bool
+	Languages *locale.Catalog
 	Metrics   http.Handler
 	Origin    string
 	Lists     *lists.Catalog
@@ -81,6 +84,7 @@ func newAPI(mux *http.ServeMux, options Options) *api {
 	a.registerVerifications()
 	a.registerSubscribers()
 	a.registerPrivacy()
+	a.registerReports()
 	a.registerAudit()
 	a.registerEvents()
 	a.registerTransfer()

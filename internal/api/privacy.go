@@ -30,6 +30,10 @@ type ProofFormat struct {
 	Accept string `header:"Accept" hidden:"true"`
 }
 
+func (f ProofFormat) wantsPage() bool {
+	return f.Format == "html" || f.Format == "" && strings.Contains(f.Accept, "text/html")
+}
+
 type proofOutput struct {
 	ContentType   string `header:"Content-Type"`
 	ContentPolicy string `header:"Content-Security-Policy"`
@@ -47,7 +51,7 @@ func (a *api) proofReply(asked ProofFormat, found *proof.Proof, err error) (*pro
 	if err != nil {
 		return nil, err
 	}
-	if asked.Format == "html" || asked.Format == "" && strings.Contains(asked.Accept, "text/html") {
+	if asked.wantsPage() {
 		var page bytes.Buffer
 		err := found.WritePage(&page, a.Lists.Current().Publisher.Name)
 		return &proofOutput{"text/html; charset=utf-8", proof.ContentPolicy, page.Bytes()}, err

@@ -55,6 +55,7 @@ type App struct {
 
 	Proofs    *privacy.Proofs
 	Records   *privacy.Records
+	Reports   *privacy.Reports
 	Eraser    *privacy.Eraser
 	Retention *privacy.Retention
 
@@ -154,6 +155,9 @@ func (b *builder) addPrivacy() {
 	b.Records = &privacy.Records{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, Syncs: b.Contacts,
 		Blocked: limits.Blocked, MailboxPerDay: limits.MailboxPerDay,
+	}
+	b.Reports = &privacy.Reports{
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, RestoreGuard: b.RestoreGuard,
 	}
 	b.Eraser = &privacy.Eraser{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Proofs: b.Proofs, Providers: b.Providers, Log: b.log,

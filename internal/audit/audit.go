@@ -60,7 +60,8 @@ type Filter struct {
 
 // sameActions gives one name to what the edges call by several, so that one filter finds them all.
 var sameActions = map[string]string{
-	"get-proof": "proof", "lookup-proof": "proof", "lift": "lift-suppression", "keys": "keys-create",
+	"access": "access-report", "get-proof": "proof", "lookup-proof": "proof", "lift": "lift-suppression",
+	"keys":         "keys-create",
 	"outbox-retry": "outbox", "outbox-release": "outbox", "outbox-discard": "outbox", "outbox-replay": "replay-webhooks",
 }
 

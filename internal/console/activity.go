@@ -48,9 +48,6 @@ func (v *visit) describe(what string, about uuid.UUID) {
 // record is describe for a download, or for other work that may write nothing. It stores the line at once.
 // If that fails, the caller must not go on.
 func (s *shell) record(v *visit, what string, about uuid.UUID) error {
-	if audit.Unstored(v.ctx) == nil {
-		v.beginAudit()
-	}
 	v.describe(what, about)
 	return s.Audit.Record(v.ctx)
 }

@@ -43,6 +43,7 @@ type Options struct {
 	Outbox        *admin.Outbox
 	Proofs        *privacy.Proofs
 	Records       *privacy.Records
+	Reports       *privacy.Reports
 	RestoreGuard  *store.RestoreGuard
 	SignIns       *admin.SignIns
 	Signups       *optin.Signups

@@ -15,10 +15,6 @@ import (
 	"github.com/assent-mail/assent/internal/store"
 )
 
-var keepInWords = map[store.Keep]string{
-	store.KeepFingerprint: "keeping a fingerprint", store.KeepProof: "keeping the proof", store.KeepNothing: "keeping nothing",
-}
-
 // erasePages ask before an erasure, carry it out and show its receipt.
 type erasePages struct{ *shell }
 
@@ -55,7 +51,7 @@ func (p *erasePages) erase(v *visit) error {
 	keep := store.Keep(v.field("keep"))
 	if v.field("sure") == "" {
 		return p.redirect(v, v.sealedPath("/erase", target), notice{})
-	} else if keepInWords[keep] == "" {
+	} else if keep == "" {
 		return httperror.InvalidField("keep", "Choose what to keep. Nothing was erased.")
 	}
 	if who.Email != "" {
@@ -64,9 +60,7 @@ func (p *erasePages) erase(v *visit) error {
 			return p.showWith(v, http.StatusUnprocessableEntity, "erase", who)
 		}
 	}
-	if err := p.record(v, "Erase a person, "+keepInWords[keep], who.id); err != nil {
-		return err
-	}
+	v.describe("Erase a person", who.id)
 	receipt, err := p.Eraser.Erase(v.ctx, who.Email, who.UserID, keep)
 	if err != nil {
 		return err

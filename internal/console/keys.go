@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/google/uuid"
 
@@ -78,11 +77,7 @@ func (p *keyPages) createKey(v *visit) error {
 	if err != nil {
 		return p.showKeysWith(v, http.StatusUnprocessableEntity, "Tick at least one thing that the key may do.")
 	}
-	// The name has not been checked yet, so the record takes only what is printable of its start.
-	name := strings.Map(printable, strings.TrimSpace(v.field("name")))
-	if err := p.record(v, fmt.Sprintf("Make the key “%.64s” (%s)", name, grants), uuid.Nil); err != nil {
-		return err
-	}
+	v.describe(fmt.Sprintf("Make the key “%.64s” (%s)", strings.TrimSpace(v.field("name")), grants), uuid.Nil)
 	key, keySecret, err := p.APIKeys.Create(v.ctx, v.key, v.field("name"), strings.Fields(grants))
 	if mistake, ok := errors.AsType[*input.FieldError](err); ok {
 		return p.showKeysWith(v, http.StatusUnprocessableEntity, sentence(mistake.Message))
@@ -110,13 +105,6 @@ func (p *keyPages) showNewKey(v *visit) error {
 	return p.show(v, "new_key", made)
 }
 
-func printable(r rune) rune {
-	if !unicode.IsPrint(r) {
-		return -1
-	}
-	return r
-}
-
 func (p *keyPages) askToRevoke(v *visit) error {
 	key, err := p.APIKeys.LiveKey(v.ctx, httpreq.ParseID(v.query("id")))
 	if err != nil {
@@ -137,9 +125,7 @@ func (p *keyPages) revokeKey(v *visit) error {
 	if err != nil {
 		return p.explainRevoked(v, err)
 	}
-	if err := p.record(v, "Revoke the key “"+key.Name+"”", uuid.Nil); err != nil {
-		return err
-	}
+	v.describe("Revoke the key “"+key.Name+"”", uuid.Nil)
 	if _, err := p.APIKeys.Revoke(v.ctx, v.key, key.ID.String()); err != nil {
 		return err
 	}

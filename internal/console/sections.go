@@ -12,6 +12,7 @@ func (c *Console) sections() []section {
 		c,
 		&erasePages{c.shell},
 		&keyPages{c.shell},
+		&reportPages{c.shell},
 	}
 }
 

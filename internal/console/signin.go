@@ -39,7 +39,7 @@ func newSignInPages(s *shell) *signInPages {
 func (p *signInPages) register(mux *http.ServeMux) {
 	mux.HandleFunc("GET "+Path+"/sign-in", p.open(p.showSignIn))
 	mux.HandleFunc("POST "+Path+"/sign-in", p.open(p.signIn))
-	mux.HandleFunc("POST "+Path+signOutPath, p.open(p.allowed(access.Read, ownForm(p.signOut))))
+	mux.HandleFunc("POST "+Path+signOutPath, p.open(p.allowed(access.Read, ownForm(audited(p.signOut)))))
 }
 
 const signOutPath = "/sign-out"
@@ -148,9 +148,7 @@ func (s *shell) recognise(v *visit) error {
 }
 
 func (p *signInPages) signOut(v *visit) error {
-	if err := p.record(v, "Sign out", uuid.Nil); err != nil {
-		return err
-	}
+	v.describe("Sign out", uuid.Nil)
 	if err := p.SignIns.End(v.ctx, v.token); err != nil {
 		return err
 	}

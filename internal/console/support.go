@@ -44,9 +44,7 @@ func (c *Console) resend(v *visit, h *privacy.History) error {
 	} else if len(lists) == 0 {
 		return c.redirect(v, readerPath(h), warning("No mail was sent: no signup is waiting to be confirmed."))
 	}
-	if err := c.record(v, "Send a new confirmation mail", h.ID()); err != nil {
-		return err
-	}
+	v.describe("Send a new confirmation mail", h.ID())
 	_, err := c.Signups.ResendConfirmation(v.ctx, h.Address.Typed, lists, optin.Visitor{Trust: optin.Operator})
 	if err != nil {
 		return err
@@ -98,16 +96,11 @@ func (c *Console) unsubscribe(v *visit, h *privacy.History) error {
 	if v.field("sure") == "" {
 		return c.redirect(v, v.sealedPath("/unsubscribe", unsubscription{h.Address.Typed, list}), notice{})
 	}
-	if err := c.record(v, "Unsubscribe from "+from, h.ID()); err != nil {
-		return err
-	}
+	v.describe("Unsubscribe from "+from, h.ID())
 	subscriber, err := c.Subscribers.Unsubscribe(v.ctx, h.Address.Typed, list, signupform.SourceConsole)
 	if err == nil && subscriber.ID == uuid.Nil {
 		return c.redirect(v, personOf(v, h).Back,
 			success("They were erased, so they are on no list, and their address was not stored again."))
-	}
-	if err == nil && h.ID() == uuid.Nil { // only now is there somebody to note it for
-		err = c.record(v, "Put the address on record, to keep it unsubscribed", subscriber.ID)
 	}
 	if err != nil {
 		return err
@@ -122,9 +115,7 @@ func (c *Console) lift(v *visit, h *privacy.History) error {
 		return c.redirect(v, personOf(v, h).Back,
 			warning("Nothing was changed. Say why mail may go again: the reason is kept on record."))
 	}
-	if err := c.record(v, "Allow mail again", h.ID()); err != nil {
-		return err
-	}
+	v.describe("Allow mail again", h.ID())
 	if _, err := c.Subscribers.LiftSuppression(v.ctx, h.Address.Typed, v.field("reason")); err != nil {
 		return err
 	}

@@ -32,21 +32,9 @@ func (s *Eraser) Erase(ctx context.Context, email, userID string, keep store.Kee
 	if err := checkKeep(receipt.Keep); err != nil {
 		return nil, err
 	}
-	if email == "" && userID == "" {
-		return nil, input.Invalid("email", "Give email, user_id or both.")
-	}
-	var addresses []address.Address
-	if email != "" {
-		of, err := input.ParseEmail(email)
-		if err != nil {
-			return nil, err
-		}
-		addresses = append(addresses, of)
-	}
-	if userID != "" {
-		if err := input.CheckUserID(userID); err != nil {
-			return nil, err
-		}
+	addresses, err := parsePerson(email, userID)
+	if err != nil {
+		return nil, err
 	}
 	if (email == "" || addresses[0].TestRun() != "") && (userID == "" || sandbox.IsTestUser(userID)) {
 		audit.Drop(ctx)
@@ -66,6 +54,24 @@ func (s *Eraser) Erase(ctx context.Context, email, userID string, keep store.Kee
 	receipt.ErasedAt = s.Commits.Now()
 	s.Log.InfoContext(ctx, "erased", "receipt_id", receipt.ID.String(), "keep", string(receipt.Keep), "found", receipt.Found)
 	return receipt, nil
+}
+
+// parsePerson checks an address, a user's ID or both. It returns the address, if there is one.
+func parsePerson(email, userID string) (addresses []address.Address, err error) {
+	if email == "" && userID == "" {
+		return nil, input.Invalid("email", "Give email, user_id or both.")
+	}
+	if email != "" {
+		of, err := input.ParseEmail(email)
+		if err != nil {
+			return nil, err
+		}
+		addresses = append(addresses, of)
+	}
+	if userID != "" {
+		err = input.CheckUserID(userID)
+	}
+	return addresses, err
 }
 
 func checkKeep(k store.Keep) error {

@@ -14,7 +14,7 @@ import (
 
 // eraseUser does the addresses first, since only the user's records lead to them if it is cut off.
 func (s *Eraser) eraseUser(ctx context.Context, userID string, receipt *Receipt) error {
-	verified, claimed, err := s.addressesOfUser(ctx, userID)
+	verified, claimed, err := addressesOfUser(ctx, s.Store, userID)
 	// It goes round again for an address that the user has verified meanwhile.
 	for more := true; more && err == nil; more = len(verified) > 0 {
 		if err := s.eraseAddresses(ctx, verified, receipt); err != nil {
@@ -25,7 +25,7 @@ func (s *Eraser) eraseUser(ctx context.Context, userID string, receipt *Receipt)
 				return err
 			}
 		}
-		verified, claimed, err = s.addressesOfUser(ctx, userID)
+		verified, claimed, err = addressesOfUser(ctx, s.Store, userID)
 	}
 	if err != nil {
 		return err
@@ -38,13 +38,13 @@ func (s *Eraser) eraseUser(ctx context.Context, userID string, receipt *Receipt)
 }
 
 // addressesOfUser lists each address once: as verified, however long ago, or else as claimed.
-func (s *Eraser) addressesOfUser(ctx context.Context, userID string) (verified, claimed []address.Address, err error) {
+func addressesOfUser(ctx context.Context, db Store, userID string) (verified, claimed []address.Address, err error) {
 	all := store.Page{Limit: math.MaxInt32}
-	attempts, err := s.Store.AttemptsOfUser(ctx, userID, all)
+	attempts, err := db.AttemptsOfUser(ctx, userID, all)
 	if err != nil {
 		return nil, nil, err
 	}
-	kept, err := s.Store.AddressesOfUser(ctx, userID, all)
+	kept, err := db.AddressesOfUser(ctx, userID, all)
 	listed := map[string]bool{}
 	add := func(to *[]address.Address, a address.Address) {
 		if !listed[a.Key] {

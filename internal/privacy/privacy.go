@@ -16,6 +16,7 @@ import (
 
 // Store is the part of the database that this package uses.
 type Store interface {
+	store.Reporter
 	AddressesOfUser(ctx context.Context, userID string, page store.Page) ([]*store.UserAddress, error)
 	AttemptsOfAddress(ctx context.Context, a address.Address) ([]*attempt.Attempt, error)
 	AttemptsOfAddresses(ctx context.Context, addresses []address.Address) ([]*attempt.Attempt, error)

@@ -6,37 +6,21 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/printable"
 )
 
-// account is a proof written out in sentences. The page and the terminal both render it, so they say the same.
-type account struct {
-	Title, Limit string
-	Facts        []fact
-	Sections     []section
-}
-
-type section struct {
-	Heading, Remark string
-	Facts           []fact
-	Entries         []entry
-}
-
-// entry is one thing that happened.
-type entry struct {
-	When, What string
-	Facts      []fact
-}
-
-type fact struct {
-	Label, Value string
-	// Quoted is for the words that the reader agreed to.
-	Quoted bool
-}
+type (
+	section = printable.Section
+	entry   = printable.Entry
+	fact    = printable.Fact
+)
 
 const notRecorded = "Not recorded"
 
-func (p *Proof) describe(publisher string) account {
-	out := account{
+// describe writes the proof out in sentences.
+func (p *Proof) describe(publisher string) printable.Document {
+	out := printable.Document{
+		Language: "en", Direction: "ltr",
 		Title: "Record of consent",
 		Limit: "A confirmation proves that someone had control of this mailbox at one moment. It does not prove their identity.",
 		Facts: known(
@@ -162,14 +146,13 @@ func (e *Event) evidence() []fact {
 func (s Suppression) describe() entry {
 	if s.Lifted {
 		return entry{
-			moment(s.OccurredAt), "The publisher lifted the block on email",
-			known(fact{Label: "Reason given", Value: s.Reason}),
+			When: moment(s.OccurredAt), What: "The publisher lifted the block on email",
+			Facts: known(fact{Label: "Reason given", Value: s.Reason}),
 		}
 	}
 	return entry{
-		moment(s.OccurredAt), "Email to this address was blocked", []fact{
-			{Label: "Reason", Value: suppressionInWords(s.Reason)},
-		},
+		When: moment(s.OccurredAt), What: "Email to this address was blocked",
+		Facts: []fact{{Label: "Reason", Value: suppressionInWords(s.Reason)}},
 	}
 }
 

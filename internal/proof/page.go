@@ -1,24 +1,18 @@
 package proof
 
 import (
-	_ "embed" // for the template below
-	"html/template"
 	"io"
+
+	"github.com/assent-mail/assent/internal/printable"
 )
 
-// ContentPolicy suits the page, which is one file that loads nothing.
-const ContentPolicy = "default-src 'none'; style-src 'unsafe-inline'"
-
-//go:embed page.html
-var pageFile string
-
-var page = template.Must(template.New("proof").Parse(pageFile))
+// ContentPolicy is that of the page.
+const ContentPolicy = printable.ContentPolicy
 
 // WritePage writes the proof as a page to print.
 func (p *Proof) WritePage(w io.Writer, publisher string) error {
-	return page.Execute(w, struct {
-		account
-		// A saved file has no headers, so the page carries its own policy.
-		ContentPolicy string
-	}{p.describe(publisher), ContentPolicy})
+	return p.describe(publisher).WritePage(w)
 }
+
+// Text is the proof for a terminal.
+func (p *Proof) Text() string { return p.describe("").Text() }

@@ -22,9 +22,9 @@ func (s *Server) routes() (http.Handler, error) {
 	api.Register(mux, api.Options{
 		APIKeys: s.app.APIKeys, Audit: s.app.Audit, Contacts: s.app.Contacts, Eraser: s.app.Eraser,
 		Exporter: s.app.Exporter, Feed: s.app.Feed, Importer: s.app.Importer,
-		Proofs: s.app.Proofs, Signups: s.app.Signups, Subscribers: s.app.Subscribers,
+		Proofs: s.app.Proofs, Reports: s.app.Reports, Signups: s.app.Signups, Subscribers: s.app.Subscribers,
 		TestRuns: s.app.TestRuns, Verifications: s.app.Verifications, Webhooks: s.app.Webhooks,
-		Inbox: s.inbox, Capturing: capturing, Metrics: s.metrics.Handler(),
+		Inbox: s.inbox, Capturing: capturing, Metrics: s.metrics.Handler(), Languages: s.languages,
 		Origin: s.Origin.String(), Lists: s.app.Lists, Version: s.version, Log: s.log,
 	})
 	public, err := s.registerPages(mux, proxies)

@@ -44,6 +44,7 @@ type Store interface {
 	Entries
 	Restorer
 	Eraser
+	Reporter
 	Inbox
 	Feed
 	Keys

@@ -95,6 +95,8 @@ func Exercise(t *testing.T, db store.Store) {
 			errorOf(db.AttemptsOfAddresses(ctx, []address.Address{to})),
 			errorOf(db.AddressesOfUser(ctx, p.verification.UserID, page)),
 			errorOf(db.UsersOfAddresses(ctx, []string{to.Key})),
+			errorOf(db.SubscriberRecords(ctx, id)),
+			errorOf(db.CapturedIDs(ctx, to.Key)),
 			errorOf(db.UserAddress(ctx, id)),
 			errorOf(db.Ledger(ctx, id, 0, 10)),
 			errorOf(db.Events(ctx, id, store.SignupSkipped, page)),

@@ -1,4 +1,4 @@
-package proof
+package printable
 
 import (
 	"fmt"
@@ -8,11 +8,11 @@ import (
 
 const labelWidth = 20
 
-// Text is the proof for a terminal.
-func (p *Proof) Text() string {
+// Text is the document for a terminal.
+func (d Document) Text() string {
 	var text strings.Builder
 	line := func(indent int, words string) { fmt.Fprintf(&text, "%*s%s\n", indent, "", inert(words)) }
-	list := func(indent int, facts []fact) {
+	list := func(indent int, facts []Fact) {
 		for _, f := range facts {
 			label := f.Label + ":"
 			// Continuation lines are indented under the first, so that they cannot pose as separate facts.
@@ -23,10 +23,9 @@ func (p *Proof) Text() string {
 		}
 	}
 
-	out := p.describe("")
-	line(0, out.Title)
-	list(2, out.Facts)
-	for _, s := range out.Sections {
+	line(0, d.Title)
+	list(2, d.Facts)
+	for _, s := range d.Sections {
 		line(0, "")
 		line(0, s.Heading)
 		if s.Remark != "" {
@@ -35,12 +34,12 @@ func (p *Proof) Text() string {
 		list(2, s.Facts)
 		for _, e := range s.Entries {
 			line(0, "")
-			line(2, e.When+"  "+e.What)
+			line(2, strings.TrimSpace(e.When+"  "+e.What))
 			list(4, e.Facts)
 		}
 	}
 	line(0, "")
-	line(0, out.Limit)
+	line(0, d.Limit)
 	return text.String()
 }
 
