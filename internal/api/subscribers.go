@@ -42,15 +42,16 @@ func (a *api) registerSubscribers() {
 
 // Subscriber is an address and its status on each list.
 type Subscriber struct {
-	ID             string         `json:"id"`
-	Email          string         `json:"email"`
-	FirstName      *string        `json:"first_name"`
-	Unsubscribed   bool           `json:"unsubscribed" doc:"The global opt-out."`
-	Suppressed     *string        `json:"suppressed" enum:"bounce,complaint" doc:"Such an address must get no mail."`
-	Subscriptions  []Subscription `json:"subscriptions" nullable:"false"`
-	UnsubscribeURL string         `json:"unsubscribe_url,omitempty" doc:"Leaves every list. Only for a key with the scope send."`
-	Erased         bool           `json:"erased,omitempty" doc:"After an opt-out or a lifting: the address had been erased, and was not stored again. The ID is all zeros."`
-	Sync           *Sync          `json:"sync,omitempty" doc:"In a read of one subscriber, present while Resend is behind the ledger."`
+	ID             string            `json:"id"`
+	Email          string            `json:"email"`
+	FirstName      *string           `json:"first_name"`
+	Fields         map[string]string `json:"fields,omitempty" doc:"The lists' extra fields by key, as confirmed or imported."`
+	Unsubscribed   bool              `json:"unsubscribed" doc:"The global opt-out."`
+	Suppressed     *string           `json:"suppressed" enum:"bounce,complaint" doc:"Such an address must get no mail."`
+	Subscriptions  []Subscription    `json:"subscriptions" nullable:"false"`
+	UnsubscribeURL string            `json:"unsubscribe_url,omitempty" doc:"Leaves every list. Only for a key with the scope send."`
+	Erased         bool              `json:"erased,omitempty" doc:"After an opt-out or a lifting: the address had been erased, and was not stored again. The ID is all zeros."`
+	Sync           *Sync             `json:"sync,omitempty" doc:"In a read of one subscriber, present while Resend is behind the ledger."`
 }
 
 // Sync is the pending job that will update a subscriber's contact at Resend.
@@ -72,7 +73,7 @@ func (a *api) showSubscriber(ctx context.Context, s *consent.Subscriber) Subscri
 	shown := Subscriber{
 		ID: s.ID.String(), Email: s.Address.Typed, FirstName: textOrNull(s.FirstName), Unsubscribed: s.Unsubscribed,
 		Suppressed: textOrNull(s.Suppressed), Subscriptions: []Subscription{}, UnsubscribeURL: a.unsubscribeURL(ctx, s, ""),
-		Erased: s.ID == uuid.Nil,
+		Erased: s.ID == uuid.Nil, Fields: s.Fields.Map(),
 	}
 	for _, held := range s.Subscriptions {
 		shown.Subscriptions = append(shown.Subscriptions, Subscription{
@@ -118,7 +119,8 @@ func (a *api) subscriberWithSync(ctx context.Context, s *consent.Subscriber, err
 type subscribeInput struct {
 	Body struct {
 		signupform.SignupBody
-		IP string `json:"ip,omitempty" doc:"The visitor's IP address, kept with the signup."`
+		IP       string `json:"ip,omitempty" doc:"The visitor's IP address, kept with the signup."`
+		Replaces string `json:"replaces,omitempty" doc:"The reader's old address. It leaves these lists when this one confirms."`
 	}
 }
 
@@ -127,6 +129,7 @@ func (a *api) subscribe(ctx context.Context, in *subscribeInput) (*reply[signupf
 		return nil, err
 	}
 	signup := in.Body.Signup(signupform.SourceAPI, "", optin.Visitor{IP: in.Body.IP, Trust: optin.APIClient})
+	signup.Replaces = in.Body.Replaces
 	_, err := a.Signups.Subscribe(ctx, signup) // An API client's mail is never held.
 	return &reply[signupform.Accepted]{signupform.Accepted{Message: signupform.CheckInbox}}, err
 }

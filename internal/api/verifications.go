@@ -96,6 +96,7 @@ type Checkbox struct {
 	FirstName   string   `json:"first_name,omitempty"`
 	Source      string   `json:"source,omitempty" doc:"Where the form was. It is kept in the ledger."`
 	IP          string   `json:"ip,omitempty" doc:"The user's IP address, kept with the signup."`
+	Replaces    string   `json:"replaces,omitempty" doc:"The user's old address. It leaves these lists when this one is verified."`
 }
 
 type createVerificationOutput struct {

@@ -33,6 +33,8 @@ const (
 	CodeOnly Mode = "code"
 	// LinkAndCode is for gateways that press buttons: the link alone is not enough.
 	LinkAndCode Mode = "link_and_code"
+	// OfferOnly mails a download to someone who is subscribed. It has neither link nor code, and is never consumed.
+	OfferOnly Mode = "offer"
 )
 
 // NeedsCode reports whether the attempt cannot be consumed without its code.
@@ -84,7 +86,7 @@ func (a *Attempt) TryCode(digest []byte, beingSent bool, now time.Time) error {
 		return ErrExpired
 	case a.CodeTries >= MaxCodeTries:
 		return ErrTooManyTries
-	case a.Mail.HandedOverAt.IsZero() && !beingSent:
+	case a.Mail.HandedOverAt.IsZero() && !beingSent, a.Mode == OfferOnly:
 		return ErrWrongCode
 	case !hmac.Equal(digest, a.CodeDigest):
 		a.CodeTries++

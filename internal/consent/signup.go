@@ -182,7 +182,8 @@ func (s *Subscriber) Confirmable(a *attempt.Attempt) []attempt.Wording {
 // confirmed nor left since.
 func (s *Subscriber) Unanswered(signup *attempt.Attempt) (lists []attempt.Wording) {
 	for _, wording := range signup.Lists {
-		if !s.needsNoAsking(wording.List) && !s.hasLeftSince(wording.List, signup) {
+		isAsked := !s.needsNoAsking(wording.List) || s.waitsAlthoughConfirmed(wording.List, signup)
+		if isAsked && !s.hasLeftSince(wording.List, signup) {
 			lists = append(lists, wording)
 		}
 	}

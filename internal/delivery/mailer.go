@@ -85,7 +85,7 @@ func (m *Mailer) compose(due *txn.Mail) (*mail.Message, error) {
 	request := mail.Request{
 		MessageID: a.Mail.MessageID.String(), To: a.Address.Wire(), Link: link.String(), Code: due.Code,
 		IssuedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, Locale: a.Locale,
-		Verifies: a.Flow == attempt.Verification, Mode: mail.Mode(a.Mode),
+		Verifies: a.Flow == attempt.Verification, Mode: mail.Mode(a.Mode), Moves: a.IsMove(),
 	}
 	request.From, request.ReplyTo = m.addressesOf(sendingList(a))
 	for _, wording := range a.Lists {

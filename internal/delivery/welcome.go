@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/assent-mail/assent/internal/consent"
@@ -20,13 +21,21 @@ func (s *Jobs) QueueWelcomes(changes *txn.Changes) {
 		if line.Action != consent.OptIn {
 			continue
 		}
-		if list := s.Lists.GetActive(line.List); list != nil && list.Welcomes() {
+		if list := s.Lists.GetActive(line.List); list != nil && list.Welcomes() && !hasMoved(changes, line) {
 			changes.Tx.QueueJob(&store.Job{
 				ID: store.NewID(), Kind: store.WelcomeJob, SubjectID: line.SubscriberID, Payload: []byte(line.List),
 				CreatedAt: changes.Tx.Now, State: store.Ready, RunAt: changes.Tx.Now,
 			})
 		}
 	}
+}
+
+// hasMoved reports whether an opt-in is of a reader who had the list already, at the address that this one replaces.
+func hasMoved(changes *txn.Changes, optIn consent.Event) bool {
+	signup := changes.Tx.Attempt(optIn.AttemptID)
+	return signup.IsMove() && slices.ContainsFunc(changes.Subscribers, func(old txn.SubscriberChange) bool {
+		return old.ID == signup.MovedFrom && slices.Contains(old.WasConfirmed, optIn.List)
+	})
 }
 
 // dueWelcome is a welcome mail that should be sent now.

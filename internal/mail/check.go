@@ -19,6 +19,9 @@ func (c *Composer) checkDesigns() error {
 				return fmt.Errorf("%w (in %s, language %s)", err, describe(request), tag)
 			}
 		}
+		if err := c.checkOffer(language); err != nil {
+			return fmt.Errorf("%w (in the mail with a download, language %s)", err, tag)
+		}
 		for _, template := range c.welcomes {
 			for _, firstName := range []string{"", "A", trialBlanks[blankFirstName]} {
 				if err := c.checkWelcome(language, template, firstName); err != nil {

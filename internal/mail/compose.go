@@ -22,7 +22,7 @@ func (c *Composer) Compose(request Request) (*Message, error) {
 	design := c.designs[designKey{confirmName, language.Tag()}]
 	key := stencilKey{
 		brand: c.brand.Load(), design: design, lists: listsKey(request.Lists),
-		mode: request.Mode, lifetime: request.lifetime(), verifies: request.Verifies,
+		mode: request.Mode, lifetime: request.lifetime(), verifies: request.Verifies, moves: request.Moves,
 	}
 	deadline := c.deadline(language, request.ExpiresAt)
 	values := blanks{blankLink: request.Link, blankCode: request.Code, blankDeadline: deadline}

@@ -60,6 +60,7 @@ type stencilKey struct {
 	mode     Mode
 	lifetime time.Duration
 	verifies bool
+	moves    bool
 	hasName  bool
 }
 

@@ -52,7 +52,9 @@ type Request struct {
 	Lists []List
 	// Verifies is set for a verification. A request without lists is always a verification.
 	Verifies bool
-	Mode     Mode
+	// Moves is set for a change of address.
+	Moves bool
+	Mode  Mode
 	// Locale is a language tag. One that is empty or unknown means English.
 	Locale string
 	// From and ReplyTo are empty where the site's own apply.

@@ -26,6 +26,8 @@ type Preview struct {
 // given list. A locale that is unknown means English.
 func (c *Composer) Previews(locale string, list List) ([]Preview, error) {
 	var previews []Preview
+	move := sampleRequest(locale, ModeLink, false, list)
+	move.Moves = true
 	for _, sample := range []struct {
 		name    string
 		request Request
@@ -35,6 +37,7 @@ func (c *Composer) Previews(locale string, list List) ([]Preview, error) {
 		{"verification-with-signup", sampleRequest(locale, ModeLink, true, list)},
 		{"verification-code", sampleRequest(locale, ModeCode, true)},
 		{"verification-link-and-code", sampleRequest(locale, ModeLinkAndCode, true)},
+		{"change-of-address", move},
 	} {
 		message, err := c.Compose(sample.request)
 		if err != nil {
@@ -42,6 +45,11 @@ func (c *Composer) Previews(locale string, list List) ([]Preview, error) {
 		}
 		previews = append(previews, Preview{sample.name, message})
 	}
+	offer, err := c.Offer(sampleOffer(locale, list))
+	if err != nil {
+		return nil, err
+	}
+	previews = append(previews, Preview{"offer", offer})
 	for _, template := range c.welcomes {
 		message, err := c.Welcome(sampleWelcome(locale, template, list.Name, "Ada"))
 		if err != nil {

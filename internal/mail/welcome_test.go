@@ -91,7 +91,8 @@ func TestAnOwnWelcomeHasAVersionPerLanguage(t *testing.T) {
 			t.Errorf("%s is not German: %s", preview.Name, preview.Message.Subject)
 		}
 	}
-	const want = "signup verification verification-with-signup verification-code verification-link-and-code welcome welcome-gift"
+	const want = "signup verification verification-with-signup verification-code verification-link-and-code " +
+		"change-of-address offer welcome welcome-gift"
 	if err != nil || strings.Join(names, " ") != want {
 		t.Errorf("previews are %q, %v", names, err)
 	}

@@ -58,6 +58,8 @@ func newConfirmWording(brand commonWording, language *locale.Language, request R
 		kind = "mail.verify."
 	case request.Verifies:
 		kind = "mail.both."
+	case request.Moves:
+		kind = "mail.move."
 	case len(request.Lists) > 1:
 		several = "_several"
 	}

@@ -22,7 +22,7 @@ func (s *Signups) admit(tx *txn.Tx, request *attempt.Request, visitor Visitor, s
 		cooldown = 0
 	}
 	subscriber := tx.Subscriber(request.Address.Key)
-	due, skip := subscriber.Due(request.Lists, cooldown, tx.Now)
+	due, skip := listsDue(tx, request, cooldown)
 	if skip != "" {
 		return skip
 	}
@@ -38,6 +38,7 @@ func (s *Signups) admit(tx *txn.Tx, request *attempt.Request, visitor Visitor, s
 		}
 		request.Lists = holdable
 	}
+	keepPromises(tx, request)
 	carried := subscriber.ListsToCarry(request.Lists, tx.Attempt, tx.Now)
 	request.Lists = append(request.Lists, s.Lists.StillOffered(carried)...)
 	tally.Add(tx.Now)
@@ -51,6 +52,9 @@ func countRequest(tx *txn.Tx, flow attempt.Flow, request *attempt.Request, skip 
 	}
 	count := funnel.Count{Step: funnel.Requested, Flow: flow, Lists: request.ListKeys(), Source: request.Source}
 	tx.Count(count)
+	if skip == "" && request.Mode == attempt.OfferOnly { // No confirmation can follow a download's mail.
+		skip = consent.SkipConfirmed
+	}
 	if skip == "" {
 		return
 	}

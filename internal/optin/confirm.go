@@ -38,7 +38,11 @@ func (s *Links) Confirm(ctx context.Context, flow attempt.Flow, session Session,
 	if err != nil {
 		return nil, err
 	}
-	result, err := txn.Run(ctx, s.Commits, s.consumeScope(found), func(tx *txn.Tx) (confirmation, error) {
+	scope, err := s.consumeScope(ctx, found)
+	if err != nil {
+		return nil, err
+	}
+	result, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (confirmation, error) {
 		a := tx.Attempt(found.ID)
 		switch {
 		case a == nil:
@@ -87,7 +91,11 @@ func (s *Links) ConfirmByCode(ctx context.Context, flow attempt.Flow, email, cod
 			return nil, err
 		}
 	}
-	scope := txn.Join(txn.Subscriber(from), s.consumeScope(live...))
+	scope, err := s.consumeScope(ctx, live...)
+	if err != nil {
+		return nil, err
+	}
+	scope.Add(txn.Subscriber(from))
 	result, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (confirmation, error) {
 		var tries []attempt.CodeTry
 		for _, try := range candidates {
@@ -145,6 +153,9 @@ func (s *Links) consume(tx *txn.Tx, a *attempt.Attempt, answer attempt.Answer) e
 		})
 		tx.EndSignups(closed, attempt.Replaced)
 		tx.Record(subscriber, optIns)
+		if a.IsMove() {
+			finishMove(tx, subscriber, a)
+		}
 		s.allowance.credit(tx, a)
 	}
 	return nil
@@ -166,10 +177,11 @@ func cleanCode(code string) string {
 }
 
 // consumeScope covers what it takes to consume one of the attempts.
-func (s *Links) consumeScope(attempts ...*attempt.Attempt) txn.Scope {
-	scope := s.attempts.OwnerScope(attempts...)
+func (s *Links) consumeScope(ctx context.Context, attempts ...*attempt.Attempt) (txn.Scope, error) {
+	scope, err := s.moveScope(ctx, attempts)
+	scope.Add(s.attempts.OwnerScope(attempts...))
 	for _, a := range attempts {
 		scope.Add(s.allowance.creditScope(a))
 	}
-	return scope
+	return scope, err
 }

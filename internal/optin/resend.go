@@ -1,6 +1,7 @@
 package optin
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -54,6 +55,8 @@ func (s *Signups) repeat(tx *txn.Tx, asked *mailRequest, earlier ...*attempt.Att
 	request := attempt.Request{Origin: asked.Origin, Address: asked.Address, KeyName: asked.KeyName}
 	for _, signup := range earlier {
 		for _, wording := range s.Lists.StillOffered(subscriber.Unanswered(signup)) {
+			request.Fields, request.MovedFrom = request.Fields.Or(signup.Fields), cmp.Or(request.MovedFrom, signup.MovedFrom)
+			request.Offers = request.Offers.With(signup.Offers.All()...)
 			if !slices.Contains(request.ListKeys(), wording.List) {
 				request.Lists = append(request.Lists, wording)
 			}

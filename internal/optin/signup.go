@@ -25,6 +25,8 @@ type Signup struct {
 	Consent   bool
 	FirstName string
 	Source    string
+	// Replaces is the old address, in a change of address. Only a caller who may opt that out can set it.
+	Replaces string
 	lists.Form
 	Visitor
 }
@@ -55,6 +57,10 @@ func (s *Signups) addSignup(ctx context.Context, request *attempt.Request, signu
 		input.CheckText("locale", signup.Locale, input.MaxText),
 		input.CheckText("source", signup.Source, input.MaxText),
 		input.CheckText("form_version", signup.FormVersion, input.MaxText))
+	if err != nil {
+		return err
+	}
+	request.MovedFrom, err = s.subscriberToReplace(ctx, signup.Replaces, request.Address)
 	if err != nil {
 		return err
 	}

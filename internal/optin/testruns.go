@@ -56,6 +56,14 @@ func checkUserFitsAddress(userID string, to address.Address) error {
 	return nil
 }
 
+// checkMoveStaysInRun keeps a real reader from leaving their lists for an address that gets no newsletter.
+func checkMoveStaysInRun(from, to address.Address) error {
+	if from.TestRun() != to.TestRun() {
+		return input.Invalid("replaces", "The address of a test run can replace, or be replaced by, only another of that run.")
+	}
+	return nil
+}
+
 // storingScope covers what any command needs that may store an address for the first time.
 func storingScope(a address.Address) txn.Scope {
 	if isReal(a) {

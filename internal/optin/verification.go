@@ -40,6 +40,7 @@ type VerificationRequest struct {
 type Checkbox struct {
 	Lists                              []string
 	FormVersion, FirstName, Source, IP string
+	Replaces                           string
 }
 
 // Verify issues a verification and queues its mail. The same user, key and body
@@ -113,7 +114,8 @@ func (s *Verifications) admit(tx *txn.Tx, to address.Address, earlier []*attempt
 
 func (s *Verifications) open(tx *txn.Tx, d *draft, request attempt.Request) *attempt.Attempt {
 	if len(request.Lists) > 0 { // The mail does not ask about lists that the user has confirmed.
-		request.Lists, _ = tx.EnsureSubscriber(request.Address).Due(request.Lists, 0, tx.Now)
+		tx.EnsureSubscriber(request.Address)
+		request.Lists, _ = listsDue(tx, &request, 0)
 	}
 	a := issue(tx, d, attempt.Verification, request, s.VerificationLifetime)
 	if len(a.Lists) > 0 {
@@ -145,11 +147,15 @@ func (s *Verifications) check(ctx context.Context, asked VerificationRequest) (a
 	parts := []string{to.Key, asked.Locale, asked.ReturnURL, string(asked.Mode)}
 	if box := asked.Subscribe; box != nil {
 		err = inCheckbox(s.signups.addSignup(ctx, &request, &Signup{
-			FirstName: box.FirstName, Source: cmp.Or(strings.TrimSpace(box.Source), "verification"),
+			FirstName: box.FirstName, Replaces: box.Replaces, Source: cmp.Or(strings.TrimSpace(box.Source), "verification"),
 			Form: lists.Form{Lists: box.Lists, FormVersion: box.FormVersion}, Visitor: Visitor{IP: box.IP},
 		}))
 		keys := strings.Join(slices.Sorted(slices.Values(box.Lists)), " ")
 		parts = append(parts, keys, box.FormVersion, request.FirstName, box.Source)
+		// These count only where they are given, so that a request from before they existed can still be retried.
+		if box.Replaces != "" || request.Fields != "" {
+			parts = append(parts, strings.TrimSpace(box.Replaces), string(request.Fields))
+		}
 	}
 	request.RequestDigest = secret.Digest(strings.Join(parts, "\n"))
 	return request, err

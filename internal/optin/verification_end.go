@@ -44,7 +44,11 @@ func (s *Verifications) consume(
 	if err := checkIdempotencyKey(answer.IdempotencyKey); err != nil {
 		return nil, err
 	}
-	after, err := txn.Run(ctx, s.Commits, s.links.consumeScope(found), func(tx *txn.Tx) (*attempt.Attempt, error) {
+	scope, err := s.links.consumeScope(ctx, found)
+	if err != nil {
+		return nil, err
+	}
+	after, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (*attempt.Attempt, error) {
 		a := tx.Attempt(found.ID)
 		if a == nil {
 			return nil, store.ErrNotFound
