@@ -41,7 +41,7 @@ type importInput struct {
 	ConsentSource string   `query:"consent_source" doc:"Where the active readers agreed. Without it, none is carried over."`
 	Status        []string `query:"status,explode" doc:"STATE, or FILE=STATE for one file of a zip or sheet of a workbook: the state of rows that show none. All states but confirmed also apply to active rows; nothing overrides an opt-out."`
 	Map           []string `query:"map,explode" doc:"WORD=STATE, for a status word or a note that is not known."`
-	Column        []string `query:"column,explode" doc:"NAME=ROLE, for a column that is not understood."`
+	Column        []string `query:"column,explode" doc:"NAME=ROLE, for a column that is not understood, or NAME=field:KEY to keep it as the list's field."`
 	Timezone      string   `query:"timezone" doc:"The zone of times that have none. The default is UTC."`
 	DateOrder     string   `query:"date_order" enum:"day-first,month-first"`
 	Encoding      string   `query:"encoding" doc:"A WHATWG label, such as windows-1252, for a file that is not UTF-8."`

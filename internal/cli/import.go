@@ -27,7 +27,7 @@ type importCommand struct {
 	ConsentSource string   `placeholder:"TEXT" help:"Where the active readers agreed. Without it, none is carried over."`
 	Status        []string `sep:"none" placeholder:"[FILE=]STATE" help:"The state of rows that show none: confirmed, pending, unsubscribed, bounced or complained. All but the first also apply to active rows; nothing overrides an opt-out. Repeat it with FILE= for each of several files."`
 	Map           []string `sep:"none" placeholder:"WORD=STATE" help:"What a status word or a note means: confirmed, pending, unsubscribed, bounced or complained. Repeatable."`
-	Column        []string `sep:"none" placeholder:"NAME=ROLE" help:"What a column means: email, first-name, full-name, status, subscribed, confirmed, unsubscribed, bounced, complained, remarks, unsure, consent-date, evidence or ignore. Repeatable."`
+	Column        []string `sep:"none" placeholder:"NAME=ROLE" help:"What a column means: email, first-name, full-name, status, subscribed, confirmed, unsubscribed, bounced, complained, remarks, unsure, consent-date, evidence or ignore. With field:KEY it is kept as the list's field. Repeatable."`
 	Timezone      string   `placeholder:"ZONE" help:"The zone of times that have none, such as Europe/Berlin. The default is UTC."`
 	DateOrder     string   `placeholder:"day-first|month-first" help:"How to read 03/04/2024, if no date in the file settles it."`
 	Encoding      string   `placeholder:"NAME" help:"The encoding of files that are not UTF-8, such as windows-1252."`
@@ -150,6 +150,9 @@ Left, but confirmed here since:   %d
 Duplicates:                       %d
 Bad rows, left out:               %d
 `, r.Rows, r.Imported, r.Pending, r.Unsubscribed, r.Bounced, r.Complained, r.Unchanged, r.KeptOut, r.Erased, r.Outdated, r.Duplicates, r.Bad)
+	if r.FieldsAdded > 0 {
+		fmt.Fprintf(&text, "Imported before, and now given fields that they lacked: %d.\n", r.FieldsAdded)
+	}
 	if r.Syncing > 0 {
 		fmt.Fprintf(&text,
 			"To be synced to Resend by the server: %d. Any who may have left the topic there will show in assent outbox as %s.\n", r.Syncing, store.UnclearJob)

@@ -44,6 +44,8 @@ type Imports struct {
 	Events   []Event
 	// Cancelled are the signups that an opt-out has ended.
 	Cancelled []uuid.UUID
+	// AddedFields says that the subscriber got a field that they lacked.
+	AddedFields bool
 }
 
 // Import applies all that some files say of the subscriber. What stops mail comes first, whatever the claims' order.
@@ -70,6 +72,7 @@ func (s *Subscriber) Import(claims []Claim, in Import) Imports {
 		if s.FirstName == "" && (isNew || im.Outcomes[i] == Taken && c.Status == Confirmed) {
 			s.FirstName = c.FirstName
 		}
+		im.AddedFields = s.addFields(&c, im.Outcomes[i], isNew) || im.AddedFields
 		if isNew && !c.CreatedAt.IsZero() {
 			s.CreatedAt = im.notAfterNow(c.CreatedAt)
 		}

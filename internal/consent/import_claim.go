@@ -4,12 +4,14 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/address"
+	"github.com/assent-mail/assent/internal/field"
 )
 
 // Claim is what a row of an imported file says of a person.
 type Claim struct {
 	Address   address.Address
 	FirstName string
+	Fields    field.Values
 	// List and Status are what the row says of one subscription. Status is empty if it names none, as in a bounce.
 	List   string
 	Status Status
@@ -44,6 +46,7 @@ func AddClaim(claims []Claim, c Claim) []Claim {
 			if known.FirstName == "" {
 				known.FirstName = c.FirstName
 			}
+			known.Fields = known.Fields.Or(c.Fields)
 			return claims
 		}
 	}

@@ -36,9 +36,9 @@ type Move struct {
 
 // ListsToMove returns the keys of the lists that a change of the subscriber's address would ask about.
 func (s *Signups) ListsToMove(old *consent.Subscriber) (keys []string) {
-	for _, wording := range s.Lists.Wordings(old.Locale) {
-		if old.IsConfirmed(wording.List) {
-			keys = append(keys, wording.List)
+	for _, list := range s.Lists.Current().Active {
+		if old.IsConfirmed(list.Key) {
+			keys = append(keys, list.Key)
 		}
 	}
 	return keys

@@ -76,6 +76,8 @@ type ImportReport struct {
 
 	People []ImportedPerson `json:"people,omitempty" doc:"In a dry run, the first hundred behind each of the counts above but the erased and the duplicates."`
 
+	FieldsAdded int `json:"fields_added,omitempty" doc:"Of the unchanged, imported readers who got a field that they lacked."`
+
 	Syncing int `json:"syncing,omitempty" doc:"Of the rows above, active ones that this import sends on to Resend, in the background."`
 	Unclear int `json:"unclear_at_resend,omitempty" doc:"Of the unchanged, those who get no broadcast, since they may have left the topic at Resend. See join_topic."`
 }

@@ -50,7 +50,11 @@ func (r *importRun) importPerson(tx *txn.Tx, person *importee, report *ImportRep
 		approved = r.countSync(tx, subscriber, &person.Claims[i], outcome, report) || approved
 	}
 	report.Duplicates += person.Rows - len(person.Claims)
-	if !approved && !slices.Contains(did.Outcomes, consent.Taken) {
+	onlyGainedFields := known && did.AddedFields && !slices.Contains(did.Outcomes, consent.Taken)
+	if onlyGainedFields {
+		report.FieldsAdded++
+	}
+	if !approved && !onlyGainedFields && !slices.Contains(did.Outcomes, consent.Taken) {
 		if !known {
 			tx.DropNewSubscriber(of.Key)
 		}

@@ -32,13 +32,16 @@ type settings struct {
 	// statuses has the state for all files under the empty name.
 	statuses, words map[string]State
 	roles           map[string]Role
-	zone            *time.Location
+	// fields are the keys of the fields that columns are kept as.
+	fields map[string]string
+	zone   *time.Location
 }
 
 const statesInWords = "the state is confirmed, pending, unsubscribed, bounced or complained"
 
 func (o Options) check() (s *settings, err error) {
 	s = &settings{Options: o, statuses: map[string]State{}, words: map[string]State{}, roles: map[string]Role{}}
+	s.fields = map[string]string{}
 	if !slices.Contains([]dates.Order{"", dates.DayFirst, dates.MonthFirst}, o.DateOrder) {
 		return nil, &OptionError{"date-order", "must be day-first or month-first"}
 	}
@@ -69,10 +72,14 @@ func (o Options) check() (s *settings, err error) {
 		s.words[fold(word)] = state
 	}
 	for name, role := range entries[Role](o.Columns) {
-		if name == "" || !slices.Contains(Roles, role) {
-			return nil, &OptionError{"column", fmt.Sprintf("must be NAME=ROLE, where the role is one of %v", Roles)}
+		switch {
+		case name != "" && role.FieldKey() != "":
+			s.fields[fold(name)] = role.FieldKey()
+		case name != "" && slices.Contains(Roles, role):
+			s.roles[fold(name)] = role
+		default:
+			return nil, &OptionError{"column", fmt.Sprintf("must be NAME=ROLE, where the role is field:KEY or one of %v", Roles)}
 		}
-		s.roles[fold(name)] = role
 	}
 	return s, nil
 }

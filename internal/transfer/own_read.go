@@ -11,6 +11,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/field"
 	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
@@ -75,7 +76,7 @@ func (t *table) readOwn() error {
 		} else if len(row.Cells) <= last {
 			return t.reject(row.Line, badRow("it ends before the column that says who left"), row.Cells...)
 		}
-		return t.takeOwn(row, func(name string) string { return t.own.columns[name].in(row) })
+		return t.takeOwn(row, t.fieldsIn(row), func(name string) string { return t.own.columns[name].in(row) })
 	})
 }
 
@@ -96,7 +97,7 @@ func (t *table) readOwnJSON() error {
 		case object["unsubscribed_globally"] == nil:
 			err = fmt.Errorf("line %d is not from Assent's export, and no other JSON can be read; use CSV", row.Line)
 		default:
-			err = t.takeOwn(row, func(name string) string {
+			err = t.takeOwn(row, t.fieldsOfObject(object), func(name string) string {
 				if object[name] == nil {
 					return ""
 				}
@@ -110,7 +111,7 @@ func (t *table) readOwnJSON() error {
 	return nil
 }
 
-func (t *table) takeOwn(row sheet.Row, cell ownRow) error {
+func (t *table) takeOwn(row sheet.Row, fields field.Values, cell ownRow) error {
 	e, err := ownEntry(cell)
 	if err != nil {
 		return err
@@ -118,6 +119,7 @@ func (t *table) takeOwn(row sheet.Row, cell ownRow) error {
 	if e.Address, err = address.Parse(cell("email")); err != nil {
 		return t.rejectDoubtful(row.Line, badRow("no valid address: "+err.Error()), cell("email"))
 	}
+	e.Fields = fields
 	t.chooseList(&e.Claim)
 	t.fillOwnDates(&e.Claim, cell)
 	if e.Status != "" && e.Status != consent.Unsubscribed {

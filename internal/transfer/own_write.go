@@ -11,14 +11,14 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 )
 
-var subscriberFields = []field{
+var subscriberFields = []exportColumn{
 	{name: "email"}, {name: "first_name"}, {name: "list"}, {name: "status"}, {name: "mailable", literal: true}, {name: "basis"},
 	{name: "confirmed_at"}, {name: "opted_out_at"}, {name: "unsubscribed_globally", literal: true},
 	{name: "unsubscribed_globally_at"},
 	{name: "suppressed"}, {name: "created_at"}, {name: "evidence"}, {name: "subscriber_id"},
 }
 
-var ledgerFields = []field{
+var ledgerFields = []exportColumn{
 	{name: "id"}, {name: "subscriber_id"}, {name: "email"}, {name: "position", literal: true},
 	{name: "action"}, {name: "list"}, {name: "source"},
 	{name: "form_version"}, {name: "policy_version"}, {name: "consent_text"}, {name: "attempt_id"},
@@ -32,7 +32,7 @@ func NewSubscriberWriter(w io.Writer, format Format) *Writer {
 
 // NewSenderWriter is NewSubscriberWriter with a last column for the unsubscribe URL. An import passes over that.
 func NewSenderWriter(w io.Writer, format Format) *Writer {
-	return newWriter(w, format, append(slices.Clone(subscriberFields), field{name: "unsubscribe_url"}))
+	return newWriter(w, format, append(slices.Clone(subscriberFields), exportColumn{name: "unsubscribe_url"}))
 }
 
 // NewLedgerWriter is for WriteEvent.

@@ -90,6 +90,7 @@ func (t *table) take(row sheet.Row, m mention, f finding) error {
 			!t.hasState && hasAside(m.name) && !companyAside.MatchString(m.name))
 	}
 	e := entry{Claim: consent.Claim{Address: m.address, List: t.list(), FirstName: t.firstName(row, m)}}
+	e.Fields = t.fieldsIn(row)
 	f.applyTo(&e, t.file.Name)
 	switch {
 	case e.Withdraws():

@@ -24,7 +24,11 @@ func (t *table) settle() error {
 	if err := t.findEmail(); err != nil {
 		return err
 	}
-	free := t.where(func(c *column) bool { return !c.given && c != t.email && !t.own.has(c) })
+	free := t.where(func(c *column) bool {
+		// A reader may have typed anything into a field, so in Assent's own export it says nothing of their state.
+		isOwn := t.own.has(c) || t.own != nil && exportedField(c.name) != ""
+		return !c.given && c != t.email && !isOwn
+	})
 	for _, c := range free {
 		c.role = c.roleByCells()
 	}
@@ -36,6 +40,7 @@ func (t *table) settle() error {
 		}
 	}
 	t.findName()
+	t.kept = t.where(func(c *column) bool { return c.field != "" })
 	t.findDates()
 	t.readWholeFile()
 	return nil
@@ -45,7 +50,10 @@ func (t *table) list() string { return cmp.Or(t.List, t.DefaultList) }
 
 func (t *table) describeColumns() {
 	for _, c := range t.columns {
-		if !t.own.has(c) || c.given {
+		if c.field != "" {
+			t.file.Columns = append(t.file.Columns, Column{c.name, FieldRole(c.field), true, c.samples})
+		}
+		if c.given || !t.own.has(c) && (c.field == "" || c.role != "") {
 			t.file.Columns = append(t.file.Columns, Column{c.name, cmp.Or(c.role, RoleIgnore), c.given, c.samples})
 		}
 	}

@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/field"
 )
 
 // A spooled entry is its texts, each ended by a NUL, which none can hold; then its times, its flags and its reason.
+// Any fields come last, after another NUL, so that an entry without them keeps the bytes that WithdrawalsDigest needs.
 
 func textsOf(c *consent.Claim) [7]*string {
 	return [...]*string{
@@ -26,7 +28,7 @@ const (
 )
 
 func encode(e *entry) []byte {
-	size := len(timesOf(&e.Claim))*8 + 1 + len(e.Reason)
+	size := len(timesOf(&e.Claim))*8 + 1 + len(e.Reason) + 1 + len(e.Fields)
 	for _, text := range textsOf(&e.Claim) {
 		size += len(*text) + 1
 	}
@@ -44,7 +46,11 @@ func encode(e *entry) []byte {
 	if e.objects {
 		flags |= objectsFlag
 	}
-	return append(append(encoded, flags), e.Reason...)
+	encoded = append(append(encoded, flags), e.Reason...)
+	if e.Fields != "" {
+		encoded = append(append(encoded, 0), e.Fields...)
+	}
+	return encoded
 }
 
 func decode(encoded []byte) (e entry) {
@@ -55,6 +61,8 @@ func decode(encoded []byte) (e entry) {
 	for _, t := range timesOf(&e.Claim) {
 		*t, rest = time.UnixMicro(int64(binary.BigEndian.Uint64([]byte(rest[:8])))).UTC(), rest[8:]
 	}
-	e.LeftAll, e.objects, e.Reason = rest[0]&leftAllFlag != 0, rest[0]&objectsFlag != 0, rest[1:]
+	e.LeftAll, e.objects = rest[0]&leftAllFlag != 0, rest[0]&objectsFlag != 0
+	reason, fields, _ := strings.Cut(rest[1:], "\x00")
+	e.Reason, e.Fields = reason, field.Values(fields)
 	return e
 }

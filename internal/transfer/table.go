@@ -31,6 +31,8 @@ type table struct {
 	// What settle decides. The deciding columns say what state a row is in, and the others are checked for doubts.
 	email, name      *column
 	deciding, others []*column
+	// kept are stored as fields, whatever else they are read for.
+	kept []*column
 	// dates give the time of consent, the best first.
 	dates []*column
 	order dates.Order
@@ -46,6 +48,8 @@ type column struct {
 	role      Role
 	// given says that the role is the operator's.
 	given bool
+	// field is the key of the field that it is kept as, if any.
+	field string
 	// topic is what its name suggests, if it does not decide a row's state.
 	topic topic
 	// mayShowOrder is set where dates are the tool's own, and so all spelled alike.
@@ -89,13 +93,14 @@ func (t *table) nameColumns() {
 			c.topic = unrelated
 		}
 		c.role, c.given = t.roles[c.key]
-		if !c.given && c.topic != unrelated && c.topic != garbled {
+		if !c.given && c.topic != unrelated && c.topic != garbled && exportedField(c.name) == "" {
 			c.role = roleByName(c.key)
 		}
 		c.mayShowOrder = c.role.givesVerdict() || c.role == RoleConsentDate || c.role == "" && changedName.MatchString(c.key)
 		c.isReason, c.isRemoval = reasonName.MatchString(c.key), removalName.MatchString(c.key)
 		c.holdsNames = c.role == RoleFirstName || c.role == RoleFullName || lastName.MatchString(c.key)
 		c.isStreet = streetName.MatchString(c.key)
+		c.field = t.fieldOf(c)
 		t.columns = append(t.columns, c)
 	}
 }

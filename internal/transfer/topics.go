@@ -116,6 +116,9 @@ func (t *table) topicByCells(c *column) topic {
 		return particulars
 	case stateName.MatchString(c.key):
 		return unknown
+	// The operator has said what it holds, so only a cell that speaks of leaving is asked about.
+	case c.field != "" && (c.topic == unknown || c.topic == notes):
+		return labels
 	case c.topic == ofLists && !c.varies:
 		return labels
 	case c.topic == unknown && c.names*3 > c.sampled && c.phrases == 0:

@@ -23,8 +23,8 @@ const cutShort = "# INCOMPLETE: the export failed here"
 
 var errCutShort = errors.New("it is an export that failed half-way; export again")
 
-// field is a column of an export. A literal one is true, false or a number.
-type field struct {
+// exportColumn is literal if it holds true, false or a number.
+type exportColumn struct {
 	name    string
 	literal bool
 }
@@ -33,12 +33,12 @@ type field struct {
 type Writer struct {
 	out    *bufio.Writer
 	csv    *csv.Writer
-	fields []field
+	fields []exportColumn
 	rows   int
 }
 
 // newWriter writes nothing to w until its buffer fills, so an early failure leaves w untouched.
-func newWriter(w io.Writer, format Format, fields []field) *Writer {
+func newWriter(w io.Writer, format Format, fields []exportColumn) *Writer {
 	writer := &Writer{out: bufio.NewWriterSize(w, 64<<10), fields: fields}
 	if format != JSONLines {
 		writer.csv = csv.NewWriter(writer.out)
@@ -47,7 +47,7 @@ func newWriter(w io.Writer, format Format, fields []field) *Writer {
 	return writer
 }
 
-func namesOf(fields []field) (names []string) {
+func namesOf(fields []exportColumn) (names []string) {
 	for _, f := range fields {
 		names = append(names, f.name)
 	}
