@@ -39,7 +39,8 @@ func (a *api) describePublic() {
 			In: "query", Name: "list", Description: "Repeat it for several. Without it, all.",
 			Schema: &huma.Schema{Type: huma.TypeArray, Items: anyString()},
 		},
-		&huma.Param{In: "query", Name: "locale", Description: "Without it, Accept-Language decides.", Schema: anyString()})
+		&huma.Param{In: "query", Name: "locale", Description: "Without it, Accept-Language decides.", Schema: anyString()},
+		&huma.Param{In: "query", Name: "offer", Description: "The key of an offer that the form promises.", Schema: anyString()})
 	add("GET /api/newsletter/challenge", "get-challenge", "Get a challenge ahead of the signup", nil,
 		responses{"200": {Content: asJSON(schemaOf[challenge](a))}, "204": {Description: "None is due."}})
 	notYet := asJSON(schemaOf[placeInLine](a))

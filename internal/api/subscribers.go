@@ -45,7 +45,7 @@ type Subscriber struct {
 	ID             string            `json:"id"`
 	Email          string            `json:"email"`
 	FirstName      *string           `json:"first_name"`
-	Fields         map[string]string `json:"fields,omitempty" doc:"The lists' extra fields by key, as confirmed or imported."`
+	Fields         map[string]string `json:"fields,omitempty" doc:"The lists' extra fields by key, once the reader has confirmed or was imported."`
 	Unsubscribed   bool              `json:"unsubscribed" doc:"The global opt-out."`
 	Suppressed     *string           `json:"suppressed" enum:"bounce,complaint" doc:"Such an address must get no mail."`
 	Subscriptions  []Subscription    `json:"subscriptions" nullable:"false"`
@@ -73,9 +73,12 @@ func (a *api) showSubscriber(ctx context.Context, s *consent.Subscriber) Subscri
 	shown := Subscriber{
 		ID: s.ID.String(), Email: s.Address.Typed, FirstName: textOrNull(s.FirstName), Unsubscribed: s.Unsubscribed,
 		Suppressed: textOrNull(s.Suppressed), Subscriptions: []Subscription{}, UnsubscribeURL: a.unsubscribeURL(ctx, s, ""),
-		Erased: s.ID == uuid.Nil, Fields: s.Fields.Map(),
+		Erased: s.ID == uuid.Nil,
 	}
 	for _, held := range s.Subscriptions {
+		if held.Basis != "" && shown.Fields == nil { // An import stores the fields of unconfirmed readers too.
+			shown.Fields = s.Fields.Map()
+		}
 		shown.Subscriptions = append(shown.Subscriptions, Subscription{
 			List: held.List, Status: string(held.Status), Basis: textOrNull(held.Basis),
 			ConfirmedAt:    timeOrNull(held.ConfirmedAt),

@@ -91,12 +91,13 @@ type createVerificationInput struct {
 
 // Checkbox is a newsletter signup that shares the verification's mail.
 type Checkbox struct {
-	Lists       []string `json:"lists" minItems:"1" nullable:"false"`
-	FormVersion string   `json:"form_version,omitempty" doc:"The label of the wording that the form showed. Without it, today's."`
-	FirstName   string   `json:"first_name,omitempty"`
-	Source      string   `json:"source,omitempty" doc:"Where the form was. It is kept in the ledger."`
-	IP          string   `json:"ip,omitempty" doc:"The user's IP address, kept with the signup."`
-	Replaces    string   `json:"replaces,omitempty" doc:"The user's old address. It leaves these lists when this one is verified."`
+	Lists       []string          `json:"lists" minItems:"1" nullable:"false"`
+	FormVersion string            `json:"form_version,omitempty" doc:"The label of the wording that the form showed. Without it, today's."`
+	FirstName   string            `json:"first_name,omitempty"`
+	Source      string            `json:"source,omitempty" doc:"Where the form was. It is kept in the ledger."`
+	IP          string            `json:"ip,omitempty" doc:"The user's IP address, kept with the signup."`
+	Replaces    string            `json:"replaces,omitempty" doc:"The user's old address. It leaves these lists when this one is verified."`
+	Fields      map[string]string `json:"fields,omitempty" doc:"The lists' extra fields, by key."`
 }
 
 type createVerificationOutput struct {

@@ -98,6 +98,7 @@ func New(db store.Store, keys *secret.Keys, settings Settings, log *slog.Logger)
 	b.Commits.AfterLoad = admin.CorrectTimes
 	b.Commits.Hooks = []func(*txn.Changes){
 		sandbox.Hide,
+		optin.HideOfferMail,
 		b.Providers.QueueChanged,
 		b.Contacts.ReconcileUnsynced,
 		b.Delivery.QueueWelcomes,

@@ -36,6 +36,7 @@ type commands struct {
 	Smoke     smokeCommand     `cmd:"" help:"Drive both flows against a live deployment in a test run, and write the receipt."`
 	Proof     proofCommand     `cmd:"" help:"Print the proof of an address's consent."`
 	Access    accessCommand    `cmd:"" audit:"writes" help:"Print everything that is stored about a person."`
+	Move      moveCommand      `cmd:"" audit:"writes" help:"Change a reader's address. The new one gets a mail, and takes over their lists once it confirms."`
 	Erase     eraseCommand     `cmd:"" audit:"writes" help:"Erase a person here and at Resend, and print a receipt."`
 	Audit     auditCommand     `cmd:"" audit:"writes" help:"List who changed or exported what, newest first."`
 	Ledger    ledgerCommands   `cmd:"" audit:"writes" help:"Work with the consent ledger."`

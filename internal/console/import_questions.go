@@ -40,6 +40,8 @@ func questionsIn(survey *transfer.Survey) (fields importQuestions) {
 		for _, column := range file.Columns {
 			name := strings.ToLower(column.Name)
 			switch {
+			case column.Role.FieldKey() != "": // FieldChoices asks about it.
+				continue
 			case hasField[name]:
 			case column.Given:
 				answered = append(answered, fieldFor(file, column))

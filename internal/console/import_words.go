@@ -21,6 +21,8 @@ type importOutcome struct {
 	// KeepsAnswers says that the files were not read, and that the answers given so far are not the cause.
 	KeepsAnswers bool
 	importQuestions
+	// survey is nil unless the form can ask about the files.
+	survey *transfer.Survey
 
 	Report *transfer.ImportReport
 	// Changes says that some row changes something, and Into names the lists.
@@ -72,10 +74,11 @@ func (c *Console) outcomeOfImport(ctx context.Context, r *transfer.ImportReport,
 		return outcome
 	}
 	outcome := importOutcome{
-		Report: r, Changes: r.Imported+r.Pending+r.Unsubscribed+r.Bounced+r.Complained+r.Syncing > 0, Groups: groupsOf(r),
+		Report: r, Changes: r.Imported+r.Pending+r.Unsubscribed+r.Bounced+r.Complained+r.Syncing+r.FieldsAdded > 0,
+		Groups: groupsOf(r),
 	}
 	if r.DryRun {
-		outcome.importQuestions = questionsIn(&r.Survey)
+		outcome.importQuestions, outcome.survey = questionsIn(&r.Survey), &r.Survey
 	}
 	if r.Unclear > 0 {
 		outcome.Unclear = prose("No broadcasts go to "+counted(r.Unclear, "reader")+" from this import.",
@@ -127,6 +130,8 @@ func readingOf(file *transfer.FileSurvey) fileReading {
 	for _, column := range file.Columns {
 		if column.Role == transfer.RoleIgnore {
 			unread = append(unread, "“"+column.Name+"”")
+		} else if key := column.Role.FieldKey(); key != "" {
+			read = append(read, "“"+column.Name+"” as the field "+key)
 		} else {
 			read = append(read, "“"+column.Name+"” as "+roleNames[column.Role])
 		}
@@ -143,7 +148,7 @@ func (c *Console) obstacle(ctx context.Context, err error) (outcome importOutcom
 	outcome.KeepsAnswers = !isOpen
 	switch {
 	case isOpen:
-		outcome.importQuestions = questionsIn(&asked.Survey)
+		outcome.importQuestions, outcome.survey = questionsIn(&asked.Survey), &asked.Survey
 		if errors.Is(err, transfer.ErrNeedsConsentSource) {
 			outcome.Problem = "If anyone is to be subscribed, also fill in “Where did they agree?” above."
 		}

@@ -13,6 +13,7 @@ func (c *Console) sections() []section {
 		&erasePages{c.shell},
 		&keyPages{c.shell},
 		&reportPages{c.shell},
+		&movePages{c.shell},
 	}
 }
 

@@ -38,7 +38,7 @@ var optOutSources = map[string]string{
 	contact.SourceComplaint:      "They reported a mail as spam.",
 }
 
-func (c *Console) skipInWords(skip consent.Skip) string {
+func (c *shell) skipInWords(skip consent.Skip) string {
 	limits := c.Config.Limits
 	return cmp.Or(map[consent.Skip]string{
 		consent.SkipSuppressed: "Mail to this address was stopped, after a bounce or a spam report.",

@@ -77,6 +77,9 @@ func sendingList(a *attempt.Attempt) string {
 
 func (m *Mailer) compose(due *txn.Mail) (*mail.Message, error) {
 	a := due.Attempt
+	if a.Mode == attempt.OfferOnly {
+		return m.composeOffer(a)
+	}
 	link := *m.LinkURLs[a.Flow]
 	if link.RawQuery != "" {
 		link.RawQuery += "&"

@@ -46,7 +46,7 @@ func (v Values) Or(other Values) Values {
 // A key is also the name of a contact property at Resend, which takes up to 50 letters, digits and underscores.
 var keyPattern = regexp.MustCompile(`^[a-z][a-z0-9_]{0,49}$`)
 
-// IsKey reports whether a field may have this key. The address and the first name are not extra fields.
+// IsKey reports whether a field may have this key. It refuses the names of what every contact has.
 func IsKey(key string) bool {
-	return keyPattern.MatchString(key) && key != "email" && key != "first_name"
+	return keyPattern.MatchString(key) && key != "email" && key != "first_name" && key != "unsubscribed"
 }

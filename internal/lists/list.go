@@ -54,10 +54,10 @@ type Translation struct {
 	WelcomeText string `json:"welcome_text,omitempty"`
 }
 
-// Field is an extra text that a signup form asks for.
+// Field is an extra text about a reader. The signup form asks for it if it has a label.
 type Field struct {
 	Key      string `json:"key"`
-	Label    string `json:"label"`
+	Label    string `json:"label,omitempty"`
 	Required bool   `json:"required,omitempty"`
 }
 

@@ -118,11 +118,13 @@ func (l *List) parseFields(p *Problems) {
 		switch {
 		case !field.IsKey(asked.Key):
 			p.add(name+"key", "must start with a letter, have at most 50 lower-case letters, digits and _, "+
-				"and be neither email nor first_name")
+				"and be none of email, first_name and unsubscribed")
 		case slices.ContainsFunc(l.Fields, func(other Field) bool { return other.Key == asked.Key }):
 			p.add(name+"key", "an earlier field is also %q; give each its own key", asked.Key)
 		}
-		p.require(name+"label", asked.Label)
+		if asked.Required {
+			p.require(name+"label", asked.Label)
+		}
 		p.line(name+"label", &asked.Label)
 		l.Fields = append(l.Fields, asked)
 	}

@@ -38,7 +38,7 @@ func (s *Signups) admit(tx *txn.Tx, request *attempt.Request, visitor Visitor, s
 		}
 		request.Lists = holdable
 	}
-	keepPromises(tx, request)
+	s.keepPromises(tx, request)
 	carried := subscriber.ListsToCarry(request.Lists, tx.Attempt, tx.Now)
 	request.Lists = append(request.Lists, s.Lists.StillOffered(carried)...)
 	tally.Add(tx.Now)
@@ -65,9 +65,9 @@ func countRequest(tx *txn.Tx, flow attempt.Flow, request *attempt.Request, skip 
 	tx.Count(count)
 }
 
-// explainSkip returns nil for anyone but a LinkHolder, because the reason reveals what is known of the address.
+// explainSkip returns nil for most visitors, because the reason reveals what is known of the address.
 func (s *Signups) explainSkip(tx *txn.Tx, request *attempt.Request, visitor Visitor, skip consent.Skip) error {
-	if visitor.Trust != LinkHolder {
+	if visitor.Trust != LinkHolder && !visitor.WantsReason {
 		return nil
 	}
 	notSent := &NotSentError{Reason: skip}

@@ -33,11 +33,12 @@ func listsDue(tx *txn.Tx, request *attempt.Request, cooldown time.Duration) ([]a
 }
 
 // keepPromises carries over what the signups that a request replaces would have led to.
-func keepPromises(tx *txn.Tx, request *attempt.Request) {
+func (s *Signups) keepPromises(tx *txn.Tx, request *attempt.Request) {
 	for _, earlier := range tx.Subscriber(request.Address.Key).LiveSignups(request.Lists, tx.Attempt, tx.Now) {
 		if earlier.Mode != attempt.OfferOnly || !earlier.MayHaveArrived() {
 			request.Offers = request.Offers.With(earlier.Offers.All()...)
 		}
+		s.keepFields(request, &earlier.Request)
 		request.MovedFrom = cmp.Or(request.MovedFrom, earlier.MovedFrom)
 	}
 }

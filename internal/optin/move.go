@@ -1,6 +1,7 @@
 package optin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -18,9 +19,9 @@ import (
 // A change of address is a signup of the new address that names the old subscriber. Nothing happens to the old
 // address until the new one confirms.
 
-// Why ChangeAddress sends no mail. Neither says anything of the new address.
 var (
-	ErrSameAddress   = input.Invalid("email", "That is the address that the reader has now.")
+	errSameAddress = input.Invalid("email", "That is the address that the reader has now.")
+	// ErrNothingToMove refuses a change of address for somebody who gets no list.
 	ErrNothingToMove = input.Invalid("list", "The old address is subscribed to no list that takes signups.")
 )
 
@@ -51,18 +52,16 @@ func (s *Signups) ChangeAddress(ctx context.Context, move Move) (*Hold, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case to.Key == move.From.Address.Key:
-		return nil, ErrSameAddress
+	// An unsubscribe link may have been forwarded, and its holder must not be able to guess the address behind it.
+	case to.Key == move.From.Address.Key && move.WantsReason:
+		return nil, errSameAddress
 	case len(keys) == 0:
 		return nil, ErrNothingToMove
-	}
-	if move.Locale == "" {
-		move.Locale = move.From.Locale
 	}
 	// The consent is the new address's own: its mail and its page show each list's wording.
 	return s.Subscribe(ctx, Signup{
 		Email: move.To, Replaces: move.From.Address.Typed, Consent: true, Source: move.Source,
-		Form: lists.Form{Lists: keys, Locale: move.Locale}, Visitor: move.Visitor,
+		Form: lists.Form{Lists: keys, Locale: cmp.Or(move.Locale, move.From.Locale)}, Visitor: move.Visitor,
 	})
 }
 

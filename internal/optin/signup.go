@@ -25,6 +25,9 @@ type Signup struct {
 	Consent   bool
 	FirstName string
 	Source    string
+	// Fields are the lists' extra fields by key, and Offer is the key of a download that the form promised.
+	Fields map[string]string
+	Offer  string
 	// Replaces is the old address, in a change of address. Only a caller who may opt that out can set it.
 	Replaces string
 	lists.Form
@@ -60,8 +63,15 @@ func (s *Signups) addSignup(ctx context.Context, request *attempt.Request, signu
 	if err != nil {
 		return err
 	}
-	request.MovedFrom, err = s.subscriberToReplace(ctx, signup.Replaces, request.Address)
+	asked, err := s.Lists.Requested(signup.Lists)
 	if err != nil {
+		return err
+	}
+	var badField, badOffer error
+	request.Fields, badField = checkFields(asked, signup)
+	request.Offers, badOffer = findOffer(asked, signup.Offer)
+	request.MovedFrom, err = s.subscriberToReplace(ctx, signup.Replaces, request.Address)
+	if err := cmp.Or(badField, badOffer, err); err != nil {
 		return err
 	}
 	request.Lists, err = s.Lists.WordingsShown(ctx, signup.Form, request.Locale)

@@ -42,6 +42,8 @@ type Visitor struct {
 	Solution string
 	// Waits says that the visitor cannot solve one, and would rather have the mail held.
 	Waits bool
+	// WantsReason is for an operator, who is then told as a LinkHolder is why no mail was sent.
+	WantsReason bool
 }
 
 // Hold tells a visitor that their mail is held. It is the same for every address, also for one that is due no mail.

@@ -41,6 +41,7 @@ type Checkbox struct {
 	Lists                              []string
 	FormVersion, FirstName, Source, IP string
 	Replaces                           string
+	Fields                             map[string]string
 }
 
 // Verify issues a verification and queues its mail. The same user, key and body
@@ -148,7 +149,8 @@ func (s *Verifications) check(ctx context.Context, asked VerificationRequest) (a
 	if box := asked.Subscribe; box != nil {
 		err = inCheckbox(s.signups.addSignup(ctx, &request, &Signup{
 			FirstName: box.FirstName, Replaces: box.Replaces, Source: cmp.Or(strings.TrimSpace(box.Source), "verification"),
-			Form: lists.Form{Lists: box.Lists, FormVersion: box.FormVersion}, Visitor: Visitor{IP: box.IP},
+			Form: lists.Form{Lists: box.Lists, FormVersion: box.FormVersion}, Visitor: Visitor{IP: box.IP, Trust: APIClient},
+			Fields: box.Fields,
 		}))
 		keys := strings.Join(slices.Sorted(slices.Values(box.Lists)), " ")
 		parts = append(parts, keys, box.FormVersion, request.FirstName, box.Source)

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 
@@ -18,6 +19,9 @@ func (v *visit) checkInbox(lists []string, hold *optin.Hold, entered entry) erro
 	inLine := delay == view.Surge && v.wantsPage() && v.isNavigation()
 	own := v.ownPage(lists, pendingURL)
 	query := url.Values{"list": lists}
+	if entered.Offer != "" {
+		query.Set("offer", entered.Offer)
+	}
 	// A reader who waits in line sees this page only once the delay is over.
 	if delay == "" || inLine {
 		entered.ResendAt = v.Commits.Now().Add(v.Config.Limits.Cooldown)
@@ -46,7 +50,8 @@ func (v *visit) checkInbox(lists []string, hold *optin.Hold, entered entry) erro
 	case v.isNavigation():
 		return v.redirectWith(checkInboxPath, query, entered)
 	default:
-		return v.show(http.StatusAccepted, v.checkInboxPage(url.Values{"list": lists, "delay": {string(delay)}}, entry{}))
+		query.Del("resend")
+		return v.show(http.StatusAccepted, v.checkInboxPage(query, entry{}))
 	}
 }
 
@@ -54,7 +59,7 @@ func (v *visit) checkInboxPage(query url.Values, entered entry) view.Page {
 	page := view.CheckInbox{
 		Lists: v.knownLists(signupform.ListsIn(query)), Delay: oneOf(query.Get("delay"), view.Surge, view.Unsolved),
 		Email: entered.Email, Entry: entered.ID, Webmail: webmailOf(entered.Email), PerDay: v.Config.Limits.MailboxPerDay,
-		Resend: oneOf(query.Get("resend"), view.ResendAsked, view.ResendTooSoon),
+		Resend: oneOf(query.Get("resend"), view.ResendAsked, view.ResendTooSoon), Offer: cmp.Or(entered.Offer, query.Get("offer")),
 	}
 	if wait := entered.ResendAt.Sub(v.Commits.Now()); wait > 0 {
 		page.Wait = v.showWait(wait)

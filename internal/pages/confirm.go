@@ -39,6 +39,7 @@ func (v *visit) confirmPage(link *optin.Link, failed bool) view.Page {
 	}
 	page := view.Confirm{
 		Flow: v.flow.name, AttemptID: a.ID.String(), Email: a.Address.Typed, NeedsCode: a.NeedsCode(), Failed: failed,
+		Moves: a.IsMove() && len(link.Covered) > 0,
 	}
 	for _, wording := range link.Covered {
 		page.Lists = append(page.Lists, v.showList(wording, v.language()))
@@ -70,7 +71,7 @@ func isCodeRefusal(err error) bool {
 }
 
 // showConfirmed looks the attempt up, so that the page stays true on a reload after an opt-out. The ID is no
-// credential: it shows the names of lists, and leads to no page that can act.
+// credential: it shows the names of lists and any download, and leads to no page that can act.
 func (v *visit) showConfirmed() error {
 	link, err := v.Links.ByID(v.r.Context(), v.flow.of, httpreq.ParseID(v.query.Get("id")))
 	switch {
@@ -84,5 +85,6 @@ func (v *visit) showConfirmed() error {
 	v.useLanguage(link.Attempt.Locale)
 	return v.show(http.StatusOK, view.Confirmed{
 		Flow: v.flow.name, Lists: v.offeredOf(attempt.KeysOf(link.Covered)), Waiting: v.offeredOf(link.Waiting),
+		Downloads: v.downloadsOf(&link.Attempt),
 	})
 }

@@ -18,7 +18,14 @@ func (v *visit) describeForm() error {
 		Locale: v.language(), Providers: address.LargeProviders, Webmail: webmails, Fill: colors.Fill, OnFill: colors.OnFill,
 		ResendAfter: int(math.Ceil(v.Config.Limits.Cooldown.Seconds())), Text: v.embedText(),
 	}
-	for _, list := range v.listsToShow(v.body.Lists) {
+	shown, offer := v.listsWithOffer(v.listsToShow(v.body.Lists), v.query.Get("offer"))
+	form.Offer = (*signupform.PromisedOffer)(offer)
+	for _, asked := range v.fieldsToAsk(shown, nil) {
+		form.Fields = append(form.Fields, signupform.AskedField{
+			Key: asked.Key, Label: asked.Label, Required: asked.Required, Optional: asked.Optional,
+		})
+	}
+	for _, list := range shown {
 		form.Lists = append(form.Lists, signupform.OfferedList{
 			Key: list.Key, Name: list.Name, ConsentText: list.ConsentText, Wording: list.Wording, Locale: list.Language,
 			PolicyURL: list.PolicyURL, PendingURL: v.list(list.Key).PendingURL, AskFirstName: list.AsksFirstName,
@@ -33,6 +40,8 @@ func (v *visit) embedText() map[string]string {
 		"hint":         v.say("page.signup.hint", "Domain", "%s"),
 		"open_webmail": v.say("page.check_inbox.open_webmail", "Name", "%s"),
 		"ask_again_in": v.say("page.ask_again_in", "Wait", "%s"),
+		"optional":     v.say("page.fields.optional", "Label", "%s"),
+		"promise":      v.say("page.offer.promise", "Offer", "%s"),
 		"no_email":     v.say("page.look_in_spam"),
 		"in_line":      v.say("page.line.heading") + ". " + v.say("page.line.lead") + " " + v.say("page.line.working"),
 	}

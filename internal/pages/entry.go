@@ -17,10 +17,12 @@ import (
 // It travels in a sealed cookie, since an address must never be in a URL. The URL has the entry's
 // random ID, so that each tab finds its own. Every page must also work with an empty entry.
 type entry struct {
-	ID        string `json:"-"`
-	Email     string `json:"email,omitempty"`
-	FirstName string `json:"first_name,omitempty"`
-	Source    string `json:"source,omitempty"`
+	ID        string            `json:"-"`
+	Email     string            `json:"email,omitempty"`
+	FirstName string            `json:"first_name,omitempty"`
+	Source    string            `json:"source,omitempty"`
+	Offer     string            `json:"offer,omitempty"`
+	Fields    map[string]string `json:"fields,omitempty"`
 	// Ticked are the IDs of the wordings whose box was ticked.
 	Ticked []string `json:"ticked,omitempty"`
 	// ResendAt is when the cooldown of the reader's own request ends, whether or not that led to a mail.
@@ -94,22 +96,27 @@ func showing(page formPage) handler {
 
 // keepEntry returns the entry's ID, or nothing if it is too large to keep.
 func (v *visit) keepEntry(entered entry) string {
-	entered.Expires = v.Commits.Now().Add(entryLife)
-	plain, _ := json.Marshal(entered) // its types cannot fail
-	if len(plain) > maxEntryBytes {
-		entered.FirstName, entered.Source, entered.Ticked = "", "", nil
-		plain, _ = json.Marshal(entered)
+	if !v.fitsInCookie(entered) {
+		entered.FirstName, entered.Source, entered.Fields, entered.Ticked = "", "", nil, nil
 	}
-	if len(plain) > maxEntryBytes {
+	if !v.fitsInCookie(entered) {
 		return ""
 	}
 	if entered.ID == "" {
 		entered.ID = rand.Text()[:10]
 	}
 	name := entryCookie + entered.ID
-	v.setCookie(name, base64.RawURLEncoding.EncodeToString(v.Keys.Seal(name, plain)), entryLife)
+	v.setCookie(name, base64.RawURLEncoding.EncodeToString(v.Keys.Seal(name, v.encodeEntry(entered))), entryLife)
 	return entered.ID
 }
+
+func (v *visit) encodeEntry(entered entry) []byte {
+	entered.Expires = v.Commits.Now().Add(entryLife)
+	plain, _ := json.Marshal(entered) // Its types cannot fail.
+	return plain
+}
+
+func (v *visit) fitsInCookie(entered entry) bool { return len(v.encodeEntry(entered)) <= maxEntryBytes }
 
 // readEntry returns an empty entry where the cookie is blocked, too old or in another browser.
 func (v *visit) readEntry(id string) entry {

@@ -65,7 +65,8 @@ func (v *visit) confirmedURL(link *optin.Link) string {
 		return back.String()
 	}
 	lists := attempt.KeysOf(link.Covered)
-	if own := v.ownPage(lists, confirmedURL); own != "" && v.flow == newsletter {
+	// The site's own page would not lead to the download that the signup was promised.
+	if own := v.ownPage(lists, confirmedURL); own != "" && v.flow == newsletter && len(v.downloadsOf(a)) == 0 {
 		return own
 	}
 	return v.pageURL("confirmed?id=" + a.ID.String())

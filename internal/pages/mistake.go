@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/signupform"
 )
@@ -26,6 +28,7 @@ var (
 		"email":      append(slices.Collect(maps.Values(addressProblems)), "encoding"),
 		"first_name": {"first_name", "encoding"}, "consent": {"consent"}, "list": {"no_list", "unknown_list"},
 		"form_version": {"unknown_wording"}, "wordings": {"unknown_wording"}, "locale": {"field"}, "source": {"field"},
+		"offer": {"unknown_offer"},
 	}
 )
 
@@ -39,6 +42,8 @@ func (v *visit) problemOf(field string) string {
 		return addressProblems[err]
 	case field == "list" && len(v.body.ListKeys()) > 0:
 		return "unknown_list"
+	case v.labelOf(field) != "":
+		return v.problemOfExtraField(strings.TrimPrefix(field, lists.FieldPrefix))
 	case problemsOfField[field] != nil:
 		return problemsOfField[field][0]
 	default:
@@ -49,9 +54,14 @@ func (v *visit) problemOf(field string) string {
 // explain translates a command's error about a field into the reader's language.
 func (v *visit) explain(mistake *input.FieldError) string {
 	if problem := v.problemOf(mistake.Field); problem != "" {
-		return v.say("error."+problem, "Field", mistake.Field)
+		return v.sayProblem(mistake.Field, problem)
 	}
 	return mistake.Message
+}
+
+// sayProblem calls an extra field by its label.
+func (v *visit) sayProblem(field, problem string) string {
+	return v.say("error."+problem, "Field", cmp.Or(v.labelOf(field), field))
 }
 
 // showMistake brings the form back as it was filled in.
@@ -66,7 +76,8 @@ func (v *visit) showMistake(mistake *input.FieldError, asked []string) error {
 		query["list"] = asked
 	}
 	entered := v.postedEntry(mistake.Field)
-	if v.isNavigation() {
+	// A redirect would lose extra fields that are too long for the cookie. A reload only repeats the mistake.
+	if v.isNavigation() && (len(entered.Fields) == 0 || v.fitsInCookie(entered)) {
 		return v.redirectToForm(view.SignupAgainPath, query, entered)
 	}
 	return v.show(http.StatusUnprocessableEntity, v.signupPage(query, entered))
@@ -74,7 +85,10 @@ func (v *visit) showMistake(mistake *input.FieldError, asked []string) error {
 
 // postedEntry is what the form sent, to be shown again beside a mistake in a field.
 func (v *visit) postedEntry(fieldAtFault string) entry {
-	entered := entry{Email: readable(v.body.Email), FirstName: readable(v.body.FirstName)}
+	entered := entry{Email: readable(v.body.Email), FirstName: readable(v.body.FirstName), Fields: v.typedFields()}
+	if fieldAtFault != "offer" {
+		entered.Offer = v.body.Offer
+	}
 	// The reader could not correct an invalid source, so it is dropped.
 	if fieldAtFault != "source" {
 		entered.Source = readable(v.body.Source)
@@ -104,11 +118,17 @@ func (v *visit) signupPage(query url.Values, entered entry) view.Page {
 		Lists: v.listsToShow(signupform.ListsIn(query)), Email: entered.Email,
 		FirstName: entered.FirstName, Source: entered.Source,
 	}
+	page.Lists, page.Offer = v.listsWithOffer(page.Lists, cmp.Or(entered.Offer, query.Get("offer")))
+	page.Fields = v.fieldsToAsk(page.Lists, entered.Fields)
 	for i, list := range page.Lists {
 		page.Lists[i].Ticked = slices.Contains(entered.Ticked, list.Wording)
 	}
-	if field, problem := query.Get("field"), query.Get("problem"); slices.Contains(problemsOfField[field], problem) {
-		page.Problem = &view.FieldProblem{Field: field, Message: v.say("error."+problem, "Field", field)}
+	field, problem := query.Get("field"), query.Get("problem")
+	if field == "" && page.Offer == nil && query.Get("offer") != "" {
+		field, problem = "offer", "unknown_offer"
+	}
+	if slices.Contains(problemsOfField[field], problem) || slices.Contains(fieldProblems, problem) && v.labelOf(field) != "" {
+		page.Problem = &view.FieldProblem{Field: field, Message: v.sayProblem(field, problem)}
 	}
 	return page
 }

@@ -129,6 +129,8 @@ func (p *Pages) route(mux *http.ServeMux) {
 
 	handle("GET /u/{signed}", (*visit).showPreferences)
 	handle("POST /u/{signed}", (*visit).changePreferences)
+	handle("GET /u/{signed}"+view.MovePath, showMove)
+	handle("POST /u/{signed}"+view.MovePath, limited(askToMove))
 
 	if p.Inbox != nil {
 		handle("GET /inbox", signedIn((*visit).showInbox))

@@ -86,6 +86,7 @@ func (v *visit) answerSignup(path string, hold *optin.Hold, err error) error {
 		entered := v.continuedEntry()
 		if path == view.SubscribePath {
 			entered.FirstName, entered.Source = v.body.FirstName, v.body.Source
+			entered.Fields, entered.Offer = v.typedFields(), v.body.Offer
 		}
 		return v.checkInbox(lists, hold, entered)
 	case errors.Is(err, optin.ErrChallengeDue):

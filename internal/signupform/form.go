@@ -10,8 +10,25 @@ type SignupForm struct {
 	Fill      string            `json:"fill" doc:"The button's colour."`
 	OnFill    string            `json:"on_fill" doc:"The colour of the button's text."`
 
+	Fields []AskedField   `json:"fields,omitempty" nullable:"false" doc:"The lists' extra fields."`
+	Offer  *PromisedOffer `json:"offer,omitempty" doc:"The one that the query named, if a list has it. Only those lists are then given."`
+
 	Webmail     []Webmail `json:"webmail,omitempty" nullable:"false"`
 	ResendAfter int       `json:"resend_after,omitempty" doc:"Seconds after a signup until a resend can lead to a mail."`
+}
+
+// AskedField is an extra text that the form asks for.
+type AskedField struct {
+	Key      string `json:"key"`
+	Label    string `json:"label"`
+	Required bool   `json:"required" doc:"Every one of the lists requires it."`
+	Optional bool   `json:"optional" doc:"None of the lists requires it."`
+}
+
+// PromisedOffer is a download that the form promises. Its URL is only for those who confirm.
+type PromisedOffer struct {
+	Key  string `json:"key"`
+	Name string `json:"name"`
 }
 
 // Webmail is the site where readers at a large provider open their mail.

@@ -64,13 +64,16 @@ func (s *Exporter) Export(ctx context.Context, w io.Writer, options ExportOption
 	if err := s.RestoreGuard.Check(ctx); err != nil {
 		return 0, err
 	}
-	newWriter, export := NewSubscriberWriter, s.exportSubscribers
-	if options.What == ExportLedger {
-		newWriter, export = NewLedgerWriter, s.exportLedger
-	} else if options.LinkOrigin != "" {
-		newWriter = NewSenderWriter
+	var out *Writer
+	export, fieldKeys := s.exportSubscribers, fieldKeysOf(s.Lists.Current(), options.List)
+	switch {
+	case options.What == ExportLedger:
+		out, export = NewLedgerWriter(w, options.Format), s.exportLedger
+	case options.LinkOrigin != "":
+		out = NewSenderWriter(w, options.Format, fieldKeys...)
+	default:
+		out = NewSubscriberWriter(w, options.Format, fieldKeys...)
 	}
-	out := newWriter(w, options.Format)
 	err = out.End(export(ctx, out, &options))
 	return out.Rows(), err
 }

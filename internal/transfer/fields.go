@@ -10,15 +10,12 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/assent-mail/assent/internal/field"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/transfer/sheet"
 )
 
-const (
-	// fieldRolePrefix starts the role of a column that is kept as a list's field.
-	fieldRolePrefix = "field:"
-	// fieldColumnPrefix starts the name of a field's column in an export.
-	fieldColumnPrefix = "fields."
-)
+// fieldRolePrefix starts the role of a column that is kept as a list's field.
+const fieldRolePrefix = "field:"
 
 // FieldRole is the role that keeps a column as the field with this key. A column can have another role beside it.
 func FieldRole(key string) Role { return Role(fieldRolePrefix + key) }
@@ -29,6 +26,14 @@ func (r Role) FieldKey() string {
 		return key
 	}
 	return ""
+}
+
+// fieldKeysOf returns the keys of one list's fields, or of those of all lists if none is named.
+func fieldKeysOf(current *lists.Snapshot, key string) []string {
+	if list := current.Get(key); list != nil {
+		return lists.FieldKeys(list)
+	}
+	return lists.FieldKeys(current.All...)
 }
 
 // checkFieldKeys refuses a column that would be kept under a key that is not among those of the lists' fields.
@@ -54,7 +59,7 @@ func (s *settings) fieldOf(c *column) string {
 
 // exportedField returns the key in the name of a field's column in Assent's own export, or nothing.
 func exportedField(name string) string {
-	if key, found := strings.CutPrefix(name, fieldColumnPrefix); found && field.IsKey(key) {
+	if key, found := strings.CutPrefix(name, lists.FieldPrefix); found && field.IsKey(key) {
 		return key
 	}
 	return ""

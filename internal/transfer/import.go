@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,6 +108,9 @@ func (s *Importer) Import(ctx context.Context, files []File, options ImportOptio
 	}
 	if options.List != "" && s.Lists.Get(options.List) == nil {
 		return nil, input.Invalid("list", "There is no such list.")
+	}
+	if err := options.checkFieldKeys(fieldKeysOf(s.Lists.Current(), cmp.Or(options.List, options.DefaultList))); err != nil {
+		return nil, err
 	}
 	// A restored database may not know who has left or was erased.
 	if err := s.RestoreGuard.Check(ctx); err != nil {

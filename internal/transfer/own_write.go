@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/lists"
 )
 
 var subscriberFields = []exportColumn{
@@ -25,14 +26,24 @@ var ledgerFields = []exportColumn{
 	{name: "occurred_at"}, {name: "claimed_at"},
 }
 
-// NewSubscriberWriter is for WriteSubscription.
-func NewSubscriberWriter(w io.Writer, format Format) *Writer {
-	return newWriter(w, format, subscriberFields)
+// NewSubscriberWriter is for WriteSubscription. Each of the extra fields with these keys gets a column.
+func NewSubscriberWriter(w io.Writer, format Format, fieldKeys ...string) *Writer {
+	return newSubscriberWriter(w, format, fieldKeys)
 }
 
 // NewSenderWriter is NewSubscriberWriter with a last column for the unsubscribe URL. An import passes over that.
-func NewSenderWriter(w io.Writer, format Format) *Writer {
-	return newWriter(w, format, append(slices.Clone(subscriberFields), exportColumn{name: "unsubscribe_url"}))
+func NewSenderWriter(w io.Writer, format Format, fieldKeys ...string) *Writer {
+	return newSubscriberWriter(w, format, fieldKeys, exportColumn{name: "unsubscribe_url"})
+}
+
+func newSubscriberWriter(w io.Writer, format Format, fieldKeys []string, last ...exportColumn) *Writer {
+	columns := slices.Clone(subscriberFields)
+	for _, key := range fieldKeys {
+		columns = append(columns, exportColumn{name: lists.FieldPrefix + key})
+	}
+	writer := newWriter(w, format, append(columns, last...))
+	writer.fieldKeys = fieldKeys
+	return writer
 }
 
 // NewLedgerWriter is for WriteEvent.
@@ -50,6 +61,10 @@ func (w *Writer) WriteSubscription(
 		strconv.FormatBool(alone.EligibilityFor(on.List) == consent.Eligible), on.Basis,
 		timeText(on.ConfirmedAt), timeText(on.OptedOutAt), strconv.FormatBool(s.Unsubscribed), timeText(leftAllAt),
 		string(s.Suppressed), timeText(s.CreatedAt), on.Evidence, idText(s.ID),
+	}
+	texts := s.Fields.Map()
+	for _, key := range w.fieldKeys {
+		cells = append(cells, texts[key])
 	}
 	return w.write(append(cells, unsubscribeURL...)...)
 }

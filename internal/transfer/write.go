@@ -35,6 +35,8 @@ type Writer struct {
 	csv    *csv.Writer
 	fields []exportColumn
 	rows   int
+	// fieldKeys are those of the lists' extra fields, in an export of subscribers.
+	fieldKeys []string
 }
 
 // newWriter writes nothing to w until its buffer fills, so an early failure leaves w untouched.

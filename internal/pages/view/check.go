@@ -77,6 +77,8 @@ func (r *Renderer) checkPage(d document, language string, page Page) error {
 		if page.AttemptID != "" {
 			return d.checkFirstForm(base+"/api/newsletter/renew", url.Values{"attempt": {page.AttemptID}})
 		}
+	case Move:
+		return d.checkMove(base, page)
 	case Preferences:
 		return d.checkPreferences(base+page.Path, page, language)
 	}

@@ -19,11 +19,16 @@ type CheckInbox struct {
 	Wait   Countdown
 	// PerDay is the daily cap on one address's mails, or zero.
 	PerDay int
+	// Offer is the key of the download that the form promised, if it did.
+	Offer string
 }
 
 // SignupPath leads back to the form, filled in as it was. It is without Site.Base.
 func (c CheckInbox) SignupPath(language string) string {
 	query := url.Values{"list": c.Lists, "locale": {language}}
+	if c.Offer != "" {
+		query.Set("offer", c.Offer)
+	}
 	if c.Entry != "" {
 		query.Set("entry", c.Entry)
 	}

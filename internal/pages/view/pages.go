@@ -60,7 +60,10 @@ type List struct {
 
 // Signup is the form.
 type Signup struct {
-	Lists []List
+	Lists  []List
+	Fields []Field
+	// Offer is nil unless the form promises a download.
+	Offer *Offer
 	// The rest is set when the form comes back: with a mistake, or to have its address corrected.
 	Email, FirstName, Source string
 	Problem                  *FieldProblem
@@ -99,6 +102,8 @@ type Confirm struct {
 	Lists     []List
 	// NeedsCode is set where the link alone is not enough, and Failed after a code that did not work.
 	NeedsCode, Failed bool
+	// Moves is set in a change of address.
+	Moves bool
 }
 
 // Code asks for the address and the six digits.
@@ -121,6 +126,8 @@ type Confirmed struct {
 	Lists []List
 	// Waiting were asked for too, and are not confirmed yet.
 	Waiting []List
+	// Downloads are what the signup was promised.
+	Downloads []Download
 }
 
 // Invalid is where a link that no longer works leads.

@@ -22,7 +22,6 @@ func (Challenge) file() string   { return "challenge.html" }
 func (CheckInbox) file() string  { return "check_inbox.html" }
 func (Confirm) file() string     { return "confirm.html" }
 func (Code) file() string        { return "code.html" }
-func (Confirmed) file() string   { return "confirmed.html" }
 func (Invalid) file() string     { return "invalid.html" }
 func (NotSent) file() string     { return "not_sent.html" }
 func (Trouble) file() string     { return "trouble.html" }

@@ -34,7 +34,7 @@ func SampleList() List { return sampleLists[0] }
 func States(language *locale.Language, lists []List) []State {
 	several := slices.Concat(lists, sampleLists)[:max(2, len(lists))]
 	return slices.Concat(signupStates(language, several), confirmStates(several), invalidStates(),
-		preferenceStates(several), []State{
+		preferenceStates(several), extraStates(several[:1]), moveStates(several), []State{
 			{"trouble", Trouble{Title: language.MustText("page.one_moment"), Message: language.MustText("error.rate_limited")}},
 			{"trouble-with-detail", Trouble{
 				language.MustText("page.trouble.failed"), language.MustText("error.bad_request"),
@@ -85,13 +85,13 @@ func signupStates(language *locale.Language, several []List) []State {
 func confirmStates(several []List) []State {
 	one := several[:1]
 	confirm := func(flow Flow, lists []List, needsCode, failed bool) Confirm {
-		return Confirm{flow, sampleID, sampleEmail, lists, needsCode, failed}
+		return Confirm{Flow: flow, AttemptID: sampleID, Email: sampleEmail, Lists: lists, NeedsCode: needsCode, Failed: failed}
 	}
 	return []State{
 		{"confirm", confirm(Newsletter, one, false, false)},
 		{"confirm-several", confirm(Newsletter, several, false, false)},
 		{"confirmed", Confirmed{Flow: Newsletter, Lists: one}},
-		{"confirmed-with-one-waiting", Confirmed{Newsletter, one, several[1:2]}},
+		{"confirmed-with-one-waiting", Confirmed{Flow: Newsletter, Lists: one, Waiting: several[1:2]}},
 		{"confirmed-without-list", Confirmed{Flow: Newsletter}},
 		{"verify", confirm(Verify, nil, false, false)},
 		{"verify-and-subscribe", confirm(Verify, one, false, false)},

@@ -9,7 +9,7 @@ import (
 var (
 	noContact = notFound("Contact not found")
 	noRoute   = notFound("The requested endpoint does not exist.")
-	// The fake has no way to declare a property.
+	// A contact that is being created gets this for any property, which Assent never sends then.
 	undeclaredProperty = invalid("One or more properties do not exist.").reply()
 )
 
@@ -106,8 +106,8 @@ func (f *Fake) patchContact(c *call, person *contact) reply {
 	if refused := decode(c, &body); refused != nil {
 		return *refused
 	}
-	if len(body.Properties) > 0 {
-		return undeclaredProperty
+	if refused := f.setProperties(person, body.Properties); refused != nil {
+		return *refused
 	}
 	f.update(person, *cmp.Or(body.FirstName, new("")), *cmp.Or(body.LastName, new("")), body.Unsubscribed)
 	return jsonReply(http.StatusOK, object{"object": "contact", "id": person.id()})

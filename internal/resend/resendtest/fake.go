@@ -88,6 +88,7 @@ type Fake struct {
 	byLowerCase map[string]*contact
 	topics      []Topic
 	segments    []string
+	properties  []object
 	// segmentNames has those that were made through the API.
 	segmentNames map[string]string
 	lastID       int
@@ -155,6 +156,8 @@ func (f *Fake) addRoutes() {
 		"PATCH /contacts/{contact}/topics":              f.withContact(f.patchContactTopics),
 		"POST /contacts/{contact}/segments/{segment}":   f.withContact(f.addToSegment),
 		"DELETE /contacts/{contact}/segments/{segment}": f.withContact(f.removeFromSegment),
+		"GET /contact-properties":                       f.listProperties,
+		"POST /contact-properties":                      f.createProperty,
 		"GET /topics":                                   f.listTopics,
 		"POST /topics":                                  f.postTopic,
 		"POST /segments":                                f.postSegment,

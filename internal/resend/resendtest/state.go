@@ -15,6 +15,7 @@ type contact struct {
 	index               int
 	email               string
 	firstName, lastName string
+	properties          object
 	createdAt           time.Time
 	// seeded contacts are visible at once, whatever the lag.
 	seeded   bool

@@ -16,12 +16,13 @@ const globalOptOuts = `FROM consent_events WHERE consent_events.subscriber_id = 
 func (s *Store) ExportSubscribers(ctx context.Context, page store.Page, visit func(*store.ExportedSubscription)) error {
 	var row store.ExportedSubscription
 	who, on := &row.Subscriber, &row.Subscription
-	cells := cellsOf(&who.ID, &who.Address.Typed, &who.FirstName, &who.Unsubscribed, (*string)(&who.Suppressed), &who.CreatedAt,
+	cells := cellsOf(&who.ID, &who.Address.Typed, &who.FirstName, (*string)(&who.Fields),
+		&who.Unsubscribed, (*string)(&who.Suppressed), &who.CreatedAt,
 		&on.List, (*string)(&on.Status), &on.Basis, &on.Evidence, &on.ConfirmedAt, &on.OptedOutAt, &row.LeftAllAt)
 	return s.driver.Read(ctx, Query{
-		SQL: `SELECT id, email, first_name, unsubscribed, suppressed, created_at, list, status, basis, evidence, confirmed_at, opted_out_at,
+		SQL: `SELECT id, email, first_name, fields, unsubscribed, suppressed, created_at, list, status, basis, evidence, confirmed_at, opted_out_at,
 				CASE WHEN unsubscribed THEN (SELECT coalesce(claimed_at, occurred_at) ` + globalOptOuts + ` ORDER BY position DESC LIMIT 1) END
-			FROM (SELECT id, email, first_name, unsubscribed, suppressed, created_at FROM subscribers WHERE id > $1 AND id < $3 ORDER BY id LIMIT $2) AS subscribers ` +
+			FROM (SELECT id, email, first_name, fields, unsubscribed, suppressed, created_at FROM subscribers WHERE id > $1 AND id < $3 ORDER BY id LIMIT $2) AS subscribers ` +
 			fmt.Sprintf(s.driver.Dialect().LeftJoin, `subscriptions`, `subscriptions.subscriber_id = subscribers.id`),
 		Args: []any{page.After, page.Limit, store.FirstTestID},
 		Row: func(scan Scan) error {

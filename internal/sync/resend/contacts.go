@@ -67,7 +67,9 @@ func (c *Contacts) Targets() contact.Targets { return *c.targets.Load() }
 func TargetsOf(current *lists.Snapshot) (targets contact.Targets) {
 	for _, list := range current.Synced {
 		if list.SyncsToResend() {
-			targets = append(targets, contact.Target{List: list.Key, Topic: list.ResendTopicID, Segment: list.ResendSegmentID})
+			targets = append(targets, contact.Target{
+				List: list.Key, Topic: list.ResendTopicID, Segment: list.ResendSegmentID, Fields: lists.FieldKeys(list),
+			})
 		}
 	}
 	return targets

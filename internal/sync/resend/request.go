@@ -48,6 +48,8 @@ func requestFor(
 		result.Found, failure = turn.SetUnsubscribed(ctx, ref, step.Action == contact.SetFlag)
 	case contact.SetName:
 		result.Found, failure = turn.SetFirstName(ctx, ref, step.FirstName)
+	case contact.SetFields:
+		result.Found, failure = turn.SetProperties(ctx, ref, step.Fields.Map())
 	case contact.JoinTopics, contact.LeaveTopics:
 		result.Found, failure = turn.SetTopics(ctx, ref, all(step.Topics, step.Action == contact.JoinTopics))
 	case contact.LeaveOtherTopics:

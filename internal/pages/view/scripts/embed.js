@@ -2,7 +2,7 @@
 (async () => {
   "use strict"
   /** @typedef {{key: string, name: string, consent_text: string, wording: string, locale?: string, policy_url?: string, pending_url?: string, ask_first_name: boolean}} List */
-  /** @typedef {import("./embed-inbox.js").Offer & {lists: List[], fill: string, on_fill: string}} Offer */
+  /** @typedef {import("./embed-inbox.js").Offer & import("./embed-fields.js").Extras & {lists: List[], fill: string, on_fill: string}} Offer */
 
   const script = document.currentScript
   if (!(script instanceof HTMLScriptElement)) return console.error('Assent: load embed.js without type="module".')
@@ -10,7 +10,7 @@
   /** @param {string} path */
   const at = path => new URL(path, script.src).href
 
-  const query = new URLSearchParams([["locale", locale], ...list.split(/[\s,]+/).map(key => ["list", key])])
+  const query = new URLSearchParams([["locale", locale], ["offer", script.dataset.offer ?? ""], ...list.split(/[\s,]+/).map(key => ["list", key])])
   const described = await fetch(at("api/newsletter/form?" + query)).catch(() => null)
   if (!described) {
     return console.error(`Assent: add "${location.origin}" to allowed_origins in assent.toml, and restart. ` +
@@ -54,6 +54,9 @@
     field(text.email, email), hint, honeypot,
     several ? make("fieldset", {}, make("legend", {}, text.choose), ...lists.map(choice)) : choice(lists[0]),
     problem, button)
+  /** @type {typeof import("./embed-fields.js") | undefined} */
+  const extras = (offer.fields || offer.offer) && await import(at("assets/embed-fields.js"))
+  const typedExtras = extras?.addExtras(offer, form, make)
 
   /** @type {(action: string, body: object) => Promise<import("./embed-inbox.js").Answer>} */
   async function request(action, body) {
@@ -114,7 +117,7 @@
     const typed = email.value
     const answer = await send(form, "subscribe", {
       email: typed, first_name: firstName.value, website: honeypot.value, source, locale: offer.locale,
-      consent: true, lists: keys, wordings: ticked.map(list => list.wording),
+      consent: true, lists: keys, wordings: ticked.map(list => list.wording), ...typedExtras?.(),
     })
     email.ariaInvalid = String(answer?.field === "email")
     if (answer?.field === "email") email.focus()

@@ -40,6 +40,8 @@ const (
 // Target is where a list is at Resend: a topic, a segment or both.
 type Target struct {
 	List, Topic, Segment string
+	// Fields are the keys of the list's extra fields.
+	Fields []string
 	// Fault names a setting that is wrong. The list then gets no opt-ins, and
 	// opt-outs only for the part that is not missing.
 	Fault                        string

@@ -187,6 +187,9 @@ func (t Targets) idle(s *Subscriber) Step {
 			step = Step{Action: Unclear, Fault: p.whyUnclear()}
 		}
 	}
+	if fields, due := t.nextFields(s); due && step.Action == Done {
+		return fields
+	}
 	return step
 }
 

@@ -36,6 +36,8 @@ type State struct {
 
 	// NamePending says that the contact lacks the subscriber's first name.
 	NamePending bool `json:"name_pending,omitzero"`
+	// FieldsDigest is that of the extra fields that were last written as the contact's properties.
+	FieldsDigest string `json:"fields_digest,omitzero"`
 	// InFile says that the subscriber is in a file for Resend's import, which may land at any time.
 	InFile bool `json:"in_file,omitzero"`
 

@@ -1,6 +1,10 @@
 package contact
 
-import "time"
+import (
+	"time"
+
+	"github.com/assent-mail/assent/internal/field"
+)
 
 // Action is what a step does.
 type Action int
@@ -33,6 +37,7 @@ const (
 	JoinTopics
 	LiftFlag
 	SetName
+	SetFields
 )
 
 // Ends reports whether there is no request to make now.
@@ -52,6 +57,7 @@ type Step struct {
 	Segments []string
 	// FirstName goes with Create and SetName.
 	FirstName string
+	Fields    field.Values
 	Until     time.Time
 	Fault     string
 	// Backlog is set if the step is only for an import. It then gives way to all others.

@@ -118,6 +118,8 @@ func (t Targets) finishWrite(s *Subscriber, run *Run, step *Step, result Result,
 		s.Contact.ID, run.created = result.ContactID, true
 	case SetName:
 		s.Contact.NamePending = s.FirstName != step.FirstName
+	case SetFields:
+		s.Contact.FieldsDigest = step.fieldsDigest()
 	case LeaveOtherTopics:
 		run.otherTopicsLeft = true
 	case LeaveOtherSegment:
