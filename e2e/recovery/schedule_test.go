@@ -37,7 +37,7 @@ func overview(t *testing.T, s *harness.Replica) string {
 func TestARestoreFindsTheRecoveryLogBesideTheBackups(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := deployScheduled(t, db).Restart(t)
-		for _, email := range []string{ana, ben, cy} {
+		for _, email := range []string{ana, ben, cy, dee, eve} {
 			s.JoinByCode(t, email, "weekly")
 		}
 		s.Drain(t)
@@ -45,14 +45,17 @@ func TestARestoreFindsTheRecoveryLogBesideTheBackups(t *testing.T) {
 		s.AwaitRows(t, "marks WHERE name = 'recovery checkpoint'", 1)
 		backUp(t, s)
 		s.Leave(t, ana, "weekly")
-		run(t, s, "assent erase "+ben+"; assent keys revoke app", 0)
+		write(t, s, "left.csv", "email,status\n"+dee+",unsubscribed\n"+eve+",bounced\n")
+		run(t, s, "assent import left.csv --list weekly; assent erase "+ben+"; assent keys revoke app", 0)
 		restoreBackup(t, s)
 
 		// A file that was begun after the backup proves nothing, though it has a record of this database.
 		run(t, s, "mv backups kept; mkdir backups; tail -1 kept/recovery.log > backups/recovery.log", 0)
 		run(t, s, "assent restore finish", 1, "still pending", "reaches back")
-		run(t, s, "mv kept/recovery.log backups; assent restore finish", 0, "recovery.log: 3 recovery records", "is finished")
-		s.Restart(t).ExpectEligibility(t, "weekly", map[string]string{ana: "unsubscribed", ben: "not_subscribed", cy: "confirmed"})
+		run(t, s, "mv kept/recovery.log backups; assent restore finish", 0, "recovery.log: 5 recovery records", "is finished")
+		s.Restart(t).ExpectEligibility(t, "weekly", map[string]string{
+			ana: "unsubscribed", ben: "not_subscribed", cy: "confirmed", dee: "unsubscribed", eve: "suppressed",
+		})
 		s.Do(t, http.MethodGet, "/v1/subscribers", "", "Authorization", "Bearer "+key).Expect(t, http.StatusUnauthorized)
 		expect.NoText(t, run(t, s, "cat backups/recovery.log", 0), "example.org")
 	})
@@ -91,12 +94,12 @@ func TestAFolderThatFailsIsReportedAndLosesNoRecord(t *testing.T) {
 	s.AwaitLog(t, backedUp, 1)
 	run(t, s, "mv backups away; touch backups", 0)
 	s.Leave(t, ana, "weekly")
-	run(t, s, "assent keys create app --scope all; assent keys revoke app", 1, "assent1:revocation", "recovery.log cannot be written")
+	run(t, s, "assent keys create app --scope all; assent keys revoke app", 1, "assent1:revocation", "assent: the recovery log cannot be written")
 	s.Clock.Advance(40 * time.Hour)
 	s.AwaitLog(t, "the scheduled backup failed", 1)
 	expect.Text(t, overview(t, s), "Backups are failing", "not a directory")
 
-	run(t, s, "rm backups; mkdir backups", 0)
+	run(t, s, "rm backups", 0)
 	s.Clock.Advance(10 * time.Minute)
 	s.AwaitLog(t, backedUp, 2)
 	log, err := os.ReadFile(filepath.Join(folderOf(s), "backups", "recovery.log"))

@@ -13,7 +13,7 @@ import (
 // maxWriteWait bounds how long a network share that hangs can hold up the commits.
 const maxWriteWait = 2 * time.Second
 
-var errSlowFolder = errors.New("the folder does not answer")
+var errSlowFolder = errors.New("its folder does not answer")
 
 // LogPath is the recovery log's file in a folder of backups.
 func LogPath(dir string) string { return filepath.Join(dir, "recovery.log") }
@@ -72,7 +72,7 @@ func (f *LogFile) Problem() error {
 	if f.problem == nil {
 		return nil
 	}
-	return fmt.Errorf("%s cannot be written: %w", LogPath(f.Dir), f.problem)
+	return fmt.Errorf("the recovery log cannot be written: %w", f.problem)
 }
 
 func (f *LogFile) setProblem(err error) {

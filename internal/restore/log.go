@@ -80,29 +80,28 @@ func (s *RecoveryLog) write(records ...record) {
 }
 
 // WriteChanges is a hook that logs each withdrawal once it has committed.
-// It leaves out imports, whose files can be imported again.
+// Of an import it logs only the readers who were subscribed: no backup could mail the rest of its file.
 func (s *RecoveryLog) WriteChanges(changes *txn.Changes) {
 	cause, now := changes.Tx.Cause(), changes.Tx.Now
-	if cause == txn.Import {
-		return
-	}
 	var records []record
 	log := func(kind recordKind, subject, detail string) {
 		records = append(records, record{recordKey{kind, subject, detail}, now})
 	}
-	fingerprintOf := func(id uuid.UUID) string {
+	logFor := func(kind recordKind, id uuid.UUID, detail string) {
 		i := slices.IndexFunc(changes.Subscribers, func(each txn.SubscriberChange) bool { return each.ID == id })
-		return s.Keys.Fingerprint(changes.Subscribers[i].Address.Key)
+		if subscriber := changes.Subscribers[i]; cause != txn.Import || len(subscriber.WasConfirmed) > 0 {
+			log(kind, s.Keys.Fingerprint(subscriber.Address.Key), detail)
+		}
 	}
 	for _, line := range changes.Ledger {
 		if line.Action == consent.OptOut {
-			log(optOutRecord, fingerprintOf(line.SubscriberID), line.List)
+			logFor(optOutRecord, line.SubscriberID, line.List)
 		}
 	}
 	for _, event := range changes.Events {
 		// A second record of a suppression would have a later time, and could outweigh its lifting.
-		if event.Type == store.SuppressionAdded && cause == txn.Live {
-			log(suppressionRecord, fingerprintOf(event.SubscriberID), event.Detail)
+		if event.Type == store.SuppressionAdded && cause != txn.Recovery {
+			logFor(suppressionRecord, event.SubscriberID, event.Detail)
 		}
 	}
 	for _, kept := range changes.KeptSuppressions {
