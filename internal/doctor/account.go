@@ -16,7 +16,7 @@ func (d Doctor) account(ctx context.Context) Report {
 	if d.Config.Resend.APIKey == "" || !mails && !syncs {
 		return nil
 	}
-	onlySends, failure := ask(ctx, d, (*resend.Turn).KeyOnlySends)
+	onlySends, failure := Ask(ctx, d, (*resend.Turn).KeyOnlySends)
 	key := d.judgeKey(onlySends, failure)
 
 	var examinations []examination
@@ -68,8 +68,8 @@ func unread(check Check, failure *outbox.Failure) Finding {
 	return check.Warn("Could not be checked: %v", failure).WithFix("Run this again, or look at Resend's dashboard.")
 }
 
-// ask reads from Resend at the lowest priority.
-func ask[T any](
+// Ask makes a call to Resend at the lowest priority, and waits out the rate limit.
+func Ask[T any](
 	ctx context.Context, d Doctor, read func(*resend.Turn, context.Context) (T, *outbox.Failure),
 ) (T, *outbox.Failure) {
 	return withRetries(ctx, d, func(ctx context.Context) (none T, _ *outbox.Failure) {

@@ -9,7 +9,7 @@ import (
 )
 
 func (d Doctor) domains(ctx context.Context) (report Report) {
-	domains, failure := ask(ctx, d, (*resend.Turn).Domains)
+	domains, failure := Ask(ctx, d, (*resend.Turn).Domains)
 	if failure != nil {
 		return Report{unread(CheckDomain, failure), CheckClickTracking.Skip("The domains could not be read.")}
 	}

@@ -33,7 +33,7 @@ func (d Doctor) listsWith(id func(*lists.List) string) []*lists.List {
 }
 
 func (d Doctor) topics(ctx context.Context) (report Report) {
-	topics, failure := ask(ctx, d, (*resend.Turn).Topics)
+	topics, failure := Ask(ctx, d, (*resend.Turn).Topics)
 	if failure != nil {
 		return Report{unread(CheckTopic, failure)}
 	}
@@ -56,7 +56,7 @@ func (d Doctor) topics(ctx context.Context) (report Report) {
 }
 
 func (d Doctor) segments(ctx context.Context) (report Report) {
-	segments, failure := ask(ctx, d, (*resend.Turn).Segments)
+	segments, failure := Ask(ctx, d, (*resend.Turn).Segments)
 	if failure != nil {
 		return Report{unread(CheckSegment, failure)}
 	}

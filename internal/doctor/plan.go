@@ -13,7 +13,7 @@ const (
 )
 
 func (d Doctor) plan(ctx context.Context) (report Report) {
-	usage, failure := ask(ctx, d, (*resend.Turn).Usage)
+	usage, failure := Ask(ctx, d, (*resend.Turn).Usage)
 	if failure != nil {
 		return Report{CheckPlan.Skip("Resend did not give the plan's limits: %v", failure)}
 	}

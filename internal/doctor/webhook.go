@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 
 // webhook only warns: without one, mail still goes, and reconciliation finds the opt-outs.
 func (d Doctor) webhook(ctx context.Context) Report {
-	endpoints, failure := ask(ctx, d, (*resend.Turn).Endpoints)
+	endpoints, failure := Ask(ctx, d, (*resend.Turn).Endpoints)
 	if failure != nil {
 		return Report{unread(CheckWebhook, failure)}
 	}
@@ -20,7 +19,7 @@ func (d Doctor) webhook(ctx context.Context) Report {
 	var best Report
 	// If there are several, as after a change of secret, one that works is enough.
 	for _, endpoint := range endpoints {
-		if !leadsTo(endpoint.URL, ours) {
+		if !endpoint.LeadsTo(ours) {
 			continue
 		}
 		report := d.judgeEndpoint(ctx, endpoint, ours)
@@ -39,19 +38,6 @@ func (d Doctor) webhook(ctx context.Context) Report {
 		missing.WithFix("Add one with the events %s, and put its secret in ASSENT_RESEND_WEBHOOK_SECRET.",
 			strings.Join(d.neededEvents(), ", ")),
 	}
-}
-
-// leadsTo compares URLs without their login and query, which a proxy may require.
-func leadsTo(endpoint, ours string) bool {
-	u, err := url.Parse(endpoint)
-	if err != nil {
-		return false
-	}
-	host := strings.ToLower(u.Host)
-	if u.Scheme == "https" {
-		host = strings.TrimSuffix(host, ":443")
-	}
-	return u.Scheme+"://"+host+u.Path == ours
 }
 
 func (d Doctor) judgeEndpoint(ctx context.Context, endpoint resend.Endpoint, ours string) (report Report) {
@@ -81,7 +67,7 @@ func (d Doctor) signingSecret(ctx context.Context, endpoint resend.Endpoint) Rep
 				d.withoutWebhook()).WithFix(fix),
 		}
 	}
-	theirs, failure := ask(ctx, d, func(turn *resend.Turn, ctx context.Context) (string, *outbox.Failure) {
+	theirs, failure := Ask(ctx, d, func(turn *resend.Turn, ctx context.Context) (string, *outbox.Failure) {
 		return turn.SigningSecret(ctx, endpoint.ID)
 	})
 	switch {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/assent-mail/assent/internal/outbox"
 )
@@ -23,6 +25,19 @@ type Endpoint struct {
 }
 
 func (e Endpoint) cursor() string { return e.ID }
+
+// LeadsTo compares URLs without their login and query, which a proxy may require.
+func (e Endpoint) LeadsTo(target string) bool {
+	u, err := url.Parse(e.URL)
+	if err != nil {
+		return false
+	}
+	host := strings.ToLower(u.Host)
+	if u.Scheme == "https" {
+		host = strings.TrimSuffix(host, ":443")
+	}
+	return u.Scheme+"://"+host+u.Path == target
+}
 
 // Endpoints reads all of the team's webhooks.
 func (t *Turn) Endpoints(ctx context.Context) ([]Endpoint, *outbox.Failure) {
