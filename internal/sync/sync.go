@@ -3,6 +3,8 @@
 package sync
 
 import (
+	"context"
+
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
@@ -11,8 +13,8 @@ import (
 	"github.com/assent-mail/assent/internal/txn"
 )
 
-// Provider is a service that holds a copy of some lists. Its methods run inside a transaction,
-// so they do no I/O: they change its state (see [txn.Tx.SyncState]) and queue jobs for its workers.
+// Provider is a service that holds a copy of some lists. The methods that run inside a transaction
+// do no I/O: they change its state (see [txn.Tx.SyncState]) and queue jobs for its [Syncer].
 type Provider interface {
 	// Queue sees to it that the subscriber is brought in step. A repeat does no harm.
 	Queue(tx *txn.Tx, subscriber *consent.Subscriber)
@@ -21,6 +23,8 @@ type Provider interface {
 	// Erase sees to it that the person is deleted. ErasureScope covers what that touches beside the subscriber.
 	Erase(tx *txn.Tx, person Erased)
 	ErasureScope(fingerprint string) txn.Scope
+	// Status reads the database, and not the service.
+	Status(ctx context.Context, subscriber *consent.Subscriber) (Status, error)
 }
 
 // Erased is a person whom a transaction erases.
@@ -31,7 +35,7 @@ type Erased struct {
 	Subscriber *consent.Subscriber
 }
 
-// Providers are those that have a list to keep in step. Each method calls all of them.
+// Providers are all that Assent knows. Each method calls all of them, and one that has no list does nothing.
 type Providers []Provider
 
 // QueueChanged is a hook that queues a sync for each subscriber whose consent or suppression a command has changed.

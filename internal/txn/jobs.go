@@ -25,10 +25,15 @@ func (tx *Tx) Job(id uuid.UUID) *store.Job {
 	return tx.set.Jobs[id]
 }
 
-// SyncJob returns the job that brings a subscriber in step at the provider, or nil if there is none.
+// SyncJob returns the sync job that has the subscriber's ID, or nil if there is none.
 func (tx *Tx) SyncJob(subscriber *consent.Subscriber) *store.Job {
+	return tx.SyncJobWithID(subscriber, subscriber.ID)
+}
+
+// SyncJobWithID is SyncJob for an ID that [Runner.SyncJobIDs] gives.
+func (tx *Tx) SyncJobWithID(subscriber *consent.Subscriber, id uuid.UUID) *store.Job {
 	require(tx.consents.has(subscriber.Address.Key), "Consent")
-	return tx.set.Jobs[subscriber.ID]
+	return tx.set.Jobs[id]
 }
 
 // LeasedJob returns a claimed job as it is now, or nil if its lease has been lost.
