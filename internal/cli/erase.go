@@ -55,7 +55,7 @@ func (c eraseCommand) Run(ctx context.Context, process *Process) error {
 			all.Subscribers, all.Attempts, all.Verified)
 		hasAddress := slices.ContainsFunc(receipts, func(receipt privacy.Receipt) bool { return len(receipt.Addresses) > 0 })
 		if hasAddress && len(tools.Contacts.Targets()) > 0 {
-			fmt.Fprintln(process.Stderr, "The server deletes the contact at Resend, now or when it next runs.")
+			fmt.Fprintln(process.Stderr, "The server deletes them wherever your lists are synced, now or when it next runs.")
 		}
 		return nil
 	})

@@ -22,7 +22,7 @@ type outboxCommands struct {
 	List    listJobsCommand  `cmd:"" help:"List jobs, newest first, with what holds each up. Batched jobs show only with --state batched."`
 	Retry   retryCommand     `cmd:"" help:"Run dead or waiting jobs now. A signup whose mail was given up gets a fresh link."`
 	Release releaseCommand   `cmd:"" help:"Let held mail go, beyond the hour's allowance."`
-	Discard discardCommand   `cmd:"" help:"Give up mail or webhooks. You cannot discard a sync job: Resend would keep mailing someone who unsubscribed."`
+	Discard discardCommand   `cmd:"" help:"Give up mail or webhooks. You cannot discard a sync job: the provider would keep mailing someone who unsubscribed."`
 	Replay  replayCommand    `cmd:"" help:"Send the events after a number to the webhooks again."`
 }
 

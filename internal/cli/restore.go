@@ -22,7 +22,7 @@ It reads recovery.log in the folder of [backup]. Without that file, give every s
 
   --log FILE...    the server's logs since the backup, and what commands printed; - is standard input
   --receipts FILE  the receipts of erasures
-  Resend           is read too, if a list is synced
+  the providers    are read too, if a list is synced to Resend or listmonk
 
 If the database was only moved, and nothing has happened since: assent restore finish --nothing-since
 `

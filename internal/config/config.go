@@ -35,8 +35,9 @@ type Config struct {
 	// ReplyTo is empty if replies go to From.
 	From, ReplyTo mail.Address
 	// SMTPURL is checked by the SMTP sender when it is made.
-	SMTPURL string
-	Resend  Resend
+	SMTPURL  string
+	Resend   Resend
+	Listmonk Listmonk
 
 	// File is what the file says of the lists and their publisher. More is stored, so read a lists.Snapshot.
 	File lists.File

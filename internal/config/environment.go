@@ -29,6 +29,7 @@ type environment struct {
 	Mail           string `env:"ASSENT_MAIL"`
 	From           string `env:"ASSENT_FROM"`
 	ResendBaseURL  string `env:"ASSENT_RESEND_BASE_URL" envDefault:"https://api.resend.com"`
+	ListmonkURL    string `env:"ASSENT_LISTMONK_URL"`
 
 	// values holds every variable by name, and names lists the known ones.
 	values map[string]string
@@ -71,7 +72,7 @@ func (l *loader) readEnvironment(environ map[string]string) error {
 		l.env.names = append(l.env.names, field.Key)
 	}
 	for _, name := range []string{varDatabaseURL, varSecretKey, varAPIKey, varSMTPURL,
-		varResendAPIKey, varResendWebhookSecret} {
+		varResendAPIKey, varResendWebhookSecret, varListmonkAPIKey} {
 		l.env.names = append(l.env.names, name, name+"_FILE")
 	}
 

@@ -16,6 +16,7 @@ const senderFix = "set ASSENT_SMTP_URL or ASSENT_RESEND_API_KEY, or ASSENT_MAIL=
 func (l *loader) readSender(originKnown bool) {
 	l.config.SMTPURL = l.readSecret(varSMTPURL)
 	l.readResend()
+	l.readListmonk()
 
 	switch {
 	case l.env.Mail == string(SenderCapture):
@@ -73,7 +74,8 @@ func (l *loader) readResend() {
 
 // WarningsWith adds to the warnings those of a sync that is half set up, which depend on the stored lists too.
 func (c *Config) WarningsWith(current *lists.Snapshot) []string {
-	hasKey, synced, warnings := c.Resend.APIKey != "", current.SyncsToResend(), slices.Clip(c.Warnings)
+	warnings := slices.Concat(c.Warnings, c.listmonkWarnings(current))
+	hasKey, synced := c.Resend.APIKey != "", current.SyncsToResend()
 	switch {
 	case synced && !hasKey:
 		return append(warnings, varResendAPIKey+": not set, so no list is synced to its topic or segment")

@@ -43,10 +43,10 @@ type Doctor struct {
 	snapshot *lists.Snapshot
 }
 
-// Run checks the settings that are unwise, the origin, the sender and the account at Resend.
+// Run checks the settings that are unwise, the origin, the sender and the providers.
 func (d Doctor) Run(ctx context.Context) Report {
 	d.snapshot = d.readLists(ctx)
-	return together(ctx, d.settingWarnings, d.origin, d.health, d.proxies, d.wording, d.versionsOfServer, d.sender, d.account,
+	return together(ctx, d.settingWarnings, d.origin, d.health, d.proxies, d.wording, d.versionsOfServer, d.sender, d.account, d.listmonk,
 		d.backups)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/sync/listmonk/member"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
@@ -25,6 +26,9 @@ var sources = map[consent.Action]map[string]string{
 		contact.SourceRead:           "An unsubscribe found in a check of Resend, the publisher’s email service",
 		contact.SourceOutcomeUnknown: "A precaution: it was unclear whether the reader had unsubscribed at Resend, the publisher’s email service",
 		contact.SourceDeleted:        "The contact was deleted at Resend, the publisher’s email service",
+		member.SourceUnsubscribed:    "An unsubscribe at listmonk, the publisher’s newsletter program",
+		member.SourceBlocklisted:     "The address was blocklisted at listmonk, the publisher’s newsletter program",
+		member.SourceDeleted:         "The subscriber was deleted at listmonk, the publisher’s newsletter program",
 		contact.SourceComplaint:      "The reader reported an email as spam",
 		consent.SourceRestore:        "An earlier unsubscribe, recorded again from the log after a backup was restored",
 	},
