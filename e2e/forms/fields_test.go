@@ -60,7 +60,8 @@ func TestFieldsAreKeptOnConfirmationAndOnlyThen(t *testing.T) {
 		stranger := harness.Object{"email": ana, "consent": true, "list": "weekly", "fields": harness.Object{"company": "Junk"}}
 		r.Post(t, "/api/newsletter/subscribe", stranger).Expect(t, http.StatusAccepted)
 		r.Leave(t, ana, "weekly")
-		r.Post(t, "/api/newsletter/subscribe", stranger).Expect(t, http.StatusAccepted)
+		asAForm := harness.Object{"email": ana, "consent": "on", "list": "weekly", "fields.company": "Junk"}
+		r.Post(t, "/api/newsletter/subscribe", asAForm).Expect(t, http.StatusAccepted)
 		r.NextMail(t, ana)
 		expectFields(t, r, ana, kept)
 
@@ -189,4 +190,17 @@ func TestADownloadAndAMoveWaitInLineLikeAnySignup(t *testing.T) {
 	expect.Equal(t, "mails held", s.Count(t, "jobs WHERE state = 'unsolved'"), 2)
 	line.Submit("ticket").Says(http.StatusOK, "the email has what you asked for")
 	expect.Text(t, s.SMTP.Wait(t, ana).Text, guideURL)
+}
+
+func TestALaterSignupKeepsOnlyTheFieldsThatItDidNotAskFor(t *testing.T) {
+	t.Parallel()
+	r := harness.Start(t, harness.SQLite, harness.Local(harness.NoLimits+withFields+
+		harness.Offers+`fields = [{ key = "size", label = "Size" }]`))
+	r.Call(t, "/v1/subscriptions", harness.Object{
+		"email": ana, "consent": true, "lists": []string{"weekly", "offers"},
+		"fields": harness.Object{"company": "Acme", "size": "Junk"},
+	}).Expect(t, http.StatusAccepted)
+	r.NextMail(t, ana)
+	r.Join(t, ana, "offers") // Its link takes the other list over.
+	expectFields(t, r, ana, harness.Object{"company": "Acme"})
 }

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/signupform"
 )
 
@@ -68,7 +70,23 @@ func (b *body) readJSON(r *http.Request) error {
 	}{body: b}
 	err = json.Unmarshal(data, &loose)
 	b.Consent, b.Lists, b.Wordings = bool(loose.Consent), loose.Lists, loose.Wordings
+	if err == nil && b.Fields == nil && bytes.Contains(data, []byte(`"`+lists.FieldPrefix)) {
+		b.Fields = signupform.FieldsIn(textsOf(data))
+	}
 	return err
+}
+
+// textsOf returns the strings of a JSON object, as if a form had sent them.
+func textsOf(object []byte) url.Values {
+	var members map[string]any
+	_ = json.Unmarshal(object, &members) // It has been decoded once already.
+	texts := url.Values{}
+	for name, member := range members {
+		if text, isText := member.(string); isText {
+			texts.Set(name, text)
+		}
+	}
+	return texts
 }
 
 // checkbox is a JSON boolean, or the text that a form's checkbox sends.

@@ -59,13 +59,13 @@ func ListsIn(fields url.Values) []string { return given(fields, "list", "lists",
 func (b *SignupBody) ReadForm(form url.Values) {
 	*b = SignupBody{
 		Email: form.Get("email"), Consent: Consents(form), Lists: ListsIn(form),
-		FirstName: form.Get("first_name"), Locale: form.Get("locale"), Fields: fieldsIn(form), Offer: form.Get("offer"),
+		FirstName: form.Get("first_name"), Locale: form.Get("locale"), Fields: FieldsIn(form), Offer: form.Get("offer"),
 		Source: form.Get("source"), FormVersion: form.Get("form_version"), Wordings: given(form, "wordings", "wordings[]"),
 	}
 }
 
-// fieldsIn returns the extra fields that a form sent as fields.KEY, by key.
-func fieldsIn(form url.Values) (fields map[string]string) {
+// FieldsIn returns the extra fields that a form sent as fields.KEY, by key.
+func FieldsIn(form url.Values) (fields map[string]string) {
 	for name := range form {
 		if key, isField := strings.CutPrefix(name, lists.FieldPrefix); isField {
 			if fields == nil {
