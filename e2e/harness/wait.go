@@ -30,7 +30,7 @@ func (d *Deployment) AwaitRows(t testing.TB, from string, want int) {
 // Drain waits until no mail waits or is being sent. After it, a mail that has not come never will.
 func (d *Deployment) Drain(t testing.TB) {
 	t.Helper()
-	d.AwaitRows(t, `jobs WHERE kind IN ('mail', 'batch') AND state <> 'dead'`, 0)
+	d.AwaitRows(t, `jobs WHERE kind IN ('mail', 'batch', 'data-link') AND state <> 'dead'`, 0)
 }
 
 // AwaitScrub waits until those who were erased are gone from SQLite's files too.

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/optin"
@@ -153,6 +154,7 @@ type unsubscribeInput struct {
 }
 
 func (a *api) unsubscribe(ctx context.Context, in *unsubscribeInput) (*reply[Subscriber], error) {
+	audit.Note(ctx, "list", cmp.Or(in.Body.List, "all"))
 	after, err := a.Subscribers.Unsubscribe(ctx, in.Body.Email, in.Body.List,
 		cmp.Or(strings.TrimSpace(in.Body.Source), signupform.SourceAPI))
 	return a.subscriberReply(ctx, after, err)

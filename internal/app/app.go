@@ -58,6 +58,8 @@ type App struct {
 	Reports   *privacy.Reports
 	Eraser    *privacy.Eraser
 	Retention *privacy.Retention
+	// ReaderRequests are those that readers make themselves, for their report or their erasure.
+	ReaderRequests *privacy.ReaderRequests
 
 	Importer    *transfer.Importer
 	Exporter    *transfer.Exporter
@@ -162,6 +164,10 @@ func (b *builder) addPrivacy() {
 	}
 	b.Eraser = &privacy.Eraser{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Proofs: b.Proofs, Providers: b.Providers, Log: b.log,
+	}
+	b.ReaderRequests = &privacy.ReaderRequests{
+		Store: b.db, Commits: b.Commits, Reports: b.Reports, Eraser: b.Eraser,
+		Blocked: limits.Blocked, Cooldown: limits.Cooldown, MailsPerDay: limits.MailboxPerDay,
 	}
 	b.Retention = &privacy.Retention{
 		Store: b.db, Commits: b.Commits, Attempts: b.Attempts, Lists: b.Lists,

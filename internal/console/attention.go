@@ -100,7 +100,7 @@ func (c *Console) mailBlockers(ctx context.Context) (found []statement, err erro
 }
 
 func (c *Console) backlogs(outbox *outboxCount) (found []statement) {
-	mails := []store.JobKind{store.MailJob, store.BatchJob, store.WelcomeJob}
+	mails := []store.JobKind{store.MailJob, store.BatchJob, store.WelcomeJob, store.DataLinkJob}
 	optOuts := []store.JobKind{store.OptOutJob, store.EraseContactJob}
 	optIns, webhooks := []store.JobKind{store.OptInJob, store.ReconcileJob}, []store.JobKind{store.WebhookJob}
 	// An import's backlog takes hours, so its jobs are reported only once they have failed.

@@ -121,6 +121,8 @@ func (t *timeline) addEvent(event *store.Event) {
 		t.add(at, say(wary, "A mail was asked for, and none was sent", t.skipInWords(consent.Skip(event.Detail))))
 	case store.CodeRefused:
 		t.add(at, say(wary, "A code was refused", "It was mistyped, too old, or from an earlier mail."))
+	case store.DataLinkRequested:
+		t.add(at, say(neutral, "A link to their own data was asked for", "It lets them download or erase it."))
 	case store.SuppressionAdded:
 		t.add(at, say(bad, "All mail was stopped", suppressionInWords(consent.Suppression(event.Detail))))
 	case store.SuppressionLifted:

@@ -114,6 +114,7 @@ func jobName(kind store.JobKind) string {
 	return cmp.Or(map[store.JobKind]string{
 		store.MailJob:           "Confirmation mail",
 		store.BatchJob:          "Bundle of mails",
+		store.DataLinkJob:       "Mail with a link to their own data",
 		store.WelcomeJob:        "Welcome mail",
 		store.TestMailJob:       "Mail of an automatic test",
 		store.WebhookJob:        "Message to your app",

@@ -51,7 +51,8 @@ func (m *Mailer) ThroughResend(client *resend.Client) *outbox.Worker {
 	return m.providerWorker(requestsInFlight, requestsInFlight,
 		m.storedBatches(client),
 		outbox.Source{Kind: store.MailJob, JobsPerTask: resend.MaxBatch, Prompt: true, Prepare: prepare},
-		m.welcomes(welcomeByResend{client}))
+		m.dataLinks(singleByResend{client, store.DataLinkJob}),
+		m.welcomes(singleByResend{client, store.WelcomeJob}))
 }
 
 func (m *Mailer) encode(ctx context.Context, group []*txn.Mail) (*mailBatch, error) {

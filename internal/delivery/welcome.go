@@ -84,10 +84,11 @@ func (s *Jobs) whyNoWelcome(job *store.Job, subscriber *consent.Subscriber) NotS
 	return ""
 }
 
-// settleWelcome stores a welcome's outcome.
+// settleWelcome stores the outcome of a welcome, or of another mail that has no attempt.
 func (s *Jobs) settleWelcome(ctx context.Context, claimed *store.Job, outcome outbox.Outcome) error {
 	if outcome.Failure != nil {
-		s.Log.WarnContext(ctx, "welcome not sent", "event_id", claimed.ID.String(), "problem", outcome.Failure.Reason)
+		s.Log.WarnContext(ctx, string(claimed.Kind)+" not sent",
+			"event_id", claimed.ID.String(), "problem", outcome.Failure.Reason)
 	}
 	return s.Commits.SettleJob(ctx, claimed, outcome, func(tx *txn.Tx, job *store.Job) {
 		mayBeFixed := outcome.Is(outbox.Paused) || outcome.Failure.About == outbox.AboutUnknown

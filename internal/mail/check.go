@@ -22,6 +22,9 @@ func (c *Composer) checkDesigns() error {
 		if err := c.checkOffer(language); err != nil {
 			return fmt.Errorf("%w (in the mail with a download, language %s)", err, tag)
 		}
+		if err := c.checkDataLink(language); err != nil {
+			return fmt.Errorf("%w (in the mail with a link to the reader's data, language %s)", err, tag)
+		}
 		for _, template := range c.welcomes {
 			for _, firstName := range []string{"", "A", trialBlanks[blankFirstName]} {
 				if err := c.checkWelcome(language, template, firstName); err != nil {

@@ -43,7 +43,7 @@ func loadDesigns(folder string, welcomes []string, languages *locale.Catalog) (m
 	for _, file := range slices.Concat(shipped, own) {
 		files[file.Name] = file
 	}
-	names := append([]string{confirmName, offerName}, welcomes...)
+	names := append([]string{confirmName, offerName, dataLinkName}, welcomes...)
 	if err := errors.Join(files.checkNames(own, names, languages), files.checkWelcomes(folder, welcomes)); err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (s fileSet) checkNames(own []templates.File, mails []string, languages *loc
 
 func (s fileSet) checkWelcomes(folder string, welcomes []string) error {
 	for _, name := range welcomes {
-		if name == confirmName || name == offerName || slices.Contains(pieceNames, name+".html") {
+		if slices.Contains([]string{confirmName, offerName, dataLinkName}, name) || slices.Contains(pieceNames, name+".html") {
 			return fmt.Errorf("welcome_template %q: that name is another template's; choose a new one", name)
 		}
 		for _, file := range []string{name + ".txt", name + ".html"} {

@@ -50,6 +50,11 @@ func (c *Composer) Previews(locale string, list List) ([]Preview, error) {
 		return nil, err
 	}
 	previews = append(previews, Preview{"offer", offer})
+	dataLink, err := c.DataLink(sampleDataLink(locale))
+	if err != nil {
+		return nil, err
+	}
+	previews = append(previews, Preview{dataLinkName, dataLink})
 	for _, template := range c.welcomes {
 		message, err := c.Welcome(sampleWelcome(locale, template, list.Name, "Ada"))
 		if err != nil {

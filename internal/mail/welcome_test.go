@@ -92,7 +92,7 @@ func TestAnOwnWelcomeHasAVersionPerLanguage(t *testing.T) {
 		}
 	}
 	const want = "signup verification verification-with-signup verification-code verification-link-and-code " +
-		"change-of-address offer welcome welcome-gift"
+		"change-of-address offer personal-data welcome welcome-gift"
 	if err != nil || strings.Join(names, " ") != want {
 		t.Errorf("previews are %q, %v", names, err)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/assent-mail/assent/internal/mail/inbox"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/pages/view"
+	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -32,6 +33,8 @@ type Options struct {
 	Lists       *lists.Catalog
 	Signups     *optin.Signups
 	Subscribers *optin.Subscribers
+	// ReaderRequests are those for a reader's own data.
+	ReaderRequests *privacy.ReaderRequests
 	// Observe counts a step of the funnel that commits nothing.
 	Observe func(funnel.Count)
 
@@ -131,6 +134,7 @@ func (p *Pages) route(mux *http.ServeMux) {
 	handle("POST /u/{signed}", (*visit).changePreferences)
 	handle("GET /u/{signed}"+view.MovePath, showMove)
 	handle("POST /u/{signed}"+view.MovePath, limited(askToMove))
+	routePersonalData(handle)
 
 	if p.Inbox != nil {
 		handle("GET /inbox", signedIn((*visit).showInbox))

@@ -192,7 +192,7 @@ func (s *Records) latestActions(ctx context.Context, id uuid.UUID) ([]*audit.Lin
 func (s *Records) addEvents(ctx context.Context, h *History) error {
 	page, spans := store.Page{Limit: historyLimit}, []time.Duration{24 * time.Hour, time.Hour, time.Minute}
 	for kinds := []store.EventType{store.SignupSkipped, store.CodeRefused, store.SuppressionAdded,
-		store.SuppressionLifted}; len(kinds) > 0; {
+		store.SuppressionLifted, store.DataLinkRequested}; len(kinds) > 0; {
 		events, err := s.Store.Events(ctx, h.Subscriber.ID, kinds[0], page)
 		if err != nil {
 			return err

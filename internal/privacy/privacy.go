@@ -9,19 +9,18 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
-	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/store"
 )
 
 // Store is the part of the database that this package uses.
 type Store interface {
+	store.Audit
 	store.Reporter
 	AddressesOfUser(ctx context.Context, userID string, page store.Page) ([]*store.UserAddress, error)
 	AttemptsOfAddress(ctx context.Context, a address.Address) ([]*attempt.Attempt, error)
 	AttemptsOfAddresses(ctx context.Context, addresses []address.Address) ([]*attempt.Attempt, error)
 	AttemptsOfUser(ctx context.Context, userID string, page store.Page) ([]*attempt.Attempt, error)
-	AuditLines(ctx context.Context, filter audit.Filter, page store.Page) ([]*audit.Line, error)
 	EachIdentity(ctx context.Context, visit func(store.Identity)) error
 	Erasures(ctx context.Context, fingerprint string, subscriberID uuid.UUID) ([]*store.Erasure, error)
 	ErasuresOf(ctx context.Context, fingerprints []string) ([]*store.Erasure, error)

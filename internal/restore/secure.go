@@ -63,8 +63,7 @@ func (s *Restorer) dropRestoredMail(ctx context.Context, r *Progress) error {
 			}
 			page.After = jobs[len(jobs)-1].ID
 			jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool {
-				return s.isNew(job.CreatedAt, r) || !store.IsMail(job) && job.Kind != store.BatchJob &&
-					job.Kind != store.WelcomeJob
+				return s.isNew(job.CreatedAt, r) || !store.SendsMail(job)
 			})
 			if _, err := s.Attempts.ChangeJobs(ctx, jobs, func(tx *txn.Tx, job *store.Job) bool {
 				job.OutcomeUnknown = true

@@ -24,6 +24,7 @@ type Keys struct {
 	code        []byte
 	fingerprint []byte
 	unsubscribe []byte
+	dataLink    []byte
 }
 
 // NewDataKey returns a fresh data key, wrapped by secretKey.
@@ -54,7 +55,9 @@ func wrap(dataKey []byte, secretKey string) []byte {
 func derive(root []byte) *Keys {
 	key := func(use string) []byte { return must(hkdf.Key(sha256.New, root, nil, "assent "+use, 32)) }
 	// XChaCha20's nonce is long enough that random nonces never repeat, even though the key never changes.
-	return &Keys{must(chacha20poly1305.NewX(key("sealing"))), key("code"), key("fingerprint"), key("unsubscribe")}
+	return &Keys{
+		must(chacha20poly1305.NewX(key("sealing"))), key("code"), key("fingerprint"), key("unsubscribe"), key("data link"),
+	}
 }
 
 // must is for calls that fail only on a wrong key size.

@@ -28,7 +28,7 @@ func (s *Server) registerPages(mux *http.ServeMux, proxies *httpreq.Proxies) (*p
 		return nil, err
 	}
 	options := pages.Options{
-		Allowance: s.app.Allowance, Commits: s.app.Commits, Links: s.app.Links,
+		Allowance: s.app.Allowance, Commits: s.app.Commits, Links: s.app.Links, ReaderRequests: s.app.ReaderRequests,
 		Lists: s.app.Lists, Signups: s.app.Signups, Subscribers: s.app.Subscribers, Observe: s.metrics.Observe,
 		Keys: s.keys, Languages: s.languages, Renderer: renderer, Composer: s.composer,
 		Origin: s.Origin, Config: s.config, Proxies: proxies, Log: s.log,

@@ -12,6 +12,8 @@ const (
 	BatchJob JobKind = "batch"
 	// WelcomeJob greets the subscriber that is its subject. Its payload is the list's key.
 	WelcomeJob JobKind = "welcome"
+	// DataLinkJob mails its subject, a subscriber, the link to their own data. Its payload is the language.
+	DataLinkJob JobKind = "data-link"
 	// WebhookJob starts the kind of each endpoint's jobs. Their payload is the change, which holds only IDs.
 	WebhookJob JobKind = "webhook"
 )
@@ -40,7 +42,7 @@ const (
 
 // JobKinds are what a filter may name.
 var JobKinds = []JobKind{
-	MailJob, BatchJob, WelcomeJob, TestMailJob, WebhookJob,
+	MailJob, BatchJob, WelcomeJob, DataLinkJob, TestMailJob, WebhookJob,
 	OptInJob, OptOutJob, ImportedJob, ImportedOptOutJob, UnclearJob, BulkJob, EraseContactJob, ReconcileJob,
 }
 
@@ -58,7 +60,10 @@ func IsRoutine(kind JobKind) bool { return kind == ReconcileJob }
 // IsMail reports whether a job sends an attempt's mail.
 func IsMail(job *Job) bool { return job.Kind == MailJob || job.Kind == TestMailJob }
 
-// IsMessage reports whether a job sends a mail or a webhook, and so is no part of the sync.
-func IsMessage(job *Job) bool {
-	return IsMail(job) || job.Kind == BatchJob || job.Kind == WelcomeJob || FamilyOf(job.Kind) == WebhookJob
+// SendsMail reports whether a job sends any kind of mail.
+func SendsMail(job *Job) bool {
+	return IsMail(job) || job.Kind == BatchJob || job.Kind == WelcomeJob || job.Kind == DataLinkJob
 }
+
+// IsMessage reports whether a job sends a mail or a webhook, and so is no part of the sync.
+func IsMessage(job *Job) bool { return SendsMail(job) || FamilyOf(job.Kind) == WebhookJob }

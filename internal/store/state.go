@@ -139,6 +139,8 @@ const (
 	// SuppressionAdded has the cause as its detail, and SuppressionLifted the operator's reason.
 	SuppressionAdded  EventType = "suppression.added"
 	SuppressionLifted EventType = "suppression.lifted"
+	// DataLinkRequested is a request for the mail that lets a reader get or erase their data.
+	DataLinkRequested EventType = "data_link.requested"
 )
 
 // Refusals are the events that anybody can cause, so retention deletes them. The index events_refusals has the same list.

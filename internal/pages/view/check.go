@@ -79,6 +79,8 @@ func (r *Renderer) checkPage(d document, language string, page Page) error {
 		}
 	case Move:
 		return d.checkMove(base, page)
+	case PersonalData:
+		return d.checkPersonalData(base, page)
 	case Preferences:
 		return d.checkPreferences(base+page.Path, page, language)
 	}

@@ -34,7 +34,7 @@ func SampleList() List { return sampleLists[0] }
 func States(language *locale.Language, lists []List) []State {
 	several := slices.Concat(lists, sampleLists)[:max(2, len(lists))]
 	return slices.Concat(signupStates(language, several), confirmStates(several), invalidStates(),
-		preferenceStates(several), extraStates(several[:1]), moveStates(several), []State{
+		preferenceStates(several), extraStates(several[:1]), moveStates(several), personalDataStates(), []State{
 			{"trouble", Trouble{Title: language.MustText("page.one_moment"), Message: language.MustText("error.rate_limited")}},
 			{"trouble-with-detail", Trouble{
 				language.MustText("page.trouble.failed"), language.MustText("error.bad_request"),

@@ -36,6 +36,7 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 	if ids := erase.Subscribers; len(ids) > 0 {
 		add(`DELETE FROM jobs WHERE id `+inIDs, ids)
 		add(`DELETE FROM jobs WHERE kind = 'welcome' AND subject_id `+inIDs, ids)
+		add(`DELETE FROM jobs WHERE kind = 'data-link' AND subject_id `+inIDs, ids)
 		add(`DELETE FROM events WHERE subscriber_id `+inIDs, ids)
 		add(`DELETE FROM subscriptions WHERE subscriber_id `+inIDs, ids)
 		add(`DELETE FROM sync_states WHERE subscriber_id `+inIDs, ids)

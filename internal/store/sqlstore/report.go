@@ -17,7 +17,8 @@ func (s *Store) SubscriberRecords(ctx context.Context, id uuid.UUID) (*store.Sub
 		sortedByID(`SELECT `+events.selected+` FROM events WHERE subscriber_id = $1`), id)
 	found.SyncStates, statesErr = syncStates.all(ctx, s.driver.Read, selectSyncStates+`WHERE subscriber_id = $1`, id)
 	found.Jobs, jobsErr = jobs.all(ctx, s.driver.Read, selectJobs+`WHERE id = $1
-		UNION ALL `+selectJobs+`WHERE kind = 'welcome' AND subject_id = $1`, id)
+		UNION ALL `+selectJobs+`WHERE kind = 'welcome' AND subject_id = $1
+		UNION ALL `+selectJobs+`WHERE kind = 'data-link' AND subject_id = $1`, id)
 	return &found, errors.Join(eventsErr, statesErr, jobsErr)
 }
 
