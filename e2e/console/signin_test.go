@@ -124,6 +124,7 @@ func TestNoFormWorksFromAnotherSiteOrWithoutSigningIn(t *testing.T) {
 var pages = []string{
 	"/console", "/console/search", "/console/outbox", "/console/lists", "/console/mails", "/console/mails/html",
 	"/console/import", "/console/export", "/console/checkup", "/console/keys", "/console/activity",
+	"/console/lists/new", "/console/publisher",
 }
 
 func TestTheConsoleKeepsToItsOriginsPath(t *testing.T) {
@@ -150,7 +151,7 @@ func TestTheConsoleKeepsToItsOriginsPath(t *testing.T) {
 		expect.NoText(t, p.Header.Get("Content-Security-Policy"), "unsafe")
 		for node := range p.Root.Descendants() {
 			for _, a := range node.Attr {
-				if (a.Key == "href" || a.Key == "src" || a.Key == "action") && a.Val != "#main" && a.Val != "https://example.org/news/" && !strings.HasPrefix(a.Val, "/news/console") {
+				if (a.Key == "href" || a.Key == "src" || a.Key == "action") && a.Val != "#main" && a.Val != "https://example.org/news/?list=weekly" && !strings.HasPrefix(a.Val, "/news/console") {
 					t.Errorf("%s leads to %s", path, a.Val)
 				}
 			}

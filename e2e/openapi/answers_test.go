@@ -56,6 +56,7 @@ func TestEveryOperationAnswersAsTheFileSays(t *testing.T) {
 		d.verifications()
 		d.publicSide()
 		d.subscribers()
+		d.lists()
 		d.transfers()
 		d.testRuns()
 		d.events(hooks)

@@ -75,6 +75,7 @@ func TestNoRouteShowsALinkToAKeyWithoutSend(t *testing.T) {
 		d.verifications()
 		sender.publicSide()
 		d.subscribers()
+		d.lists()
 		d.transfers()
 		d.testRuns()
 		d.call("list-events", 200, nil, with{"limit": "1000"})

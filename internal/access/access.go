@@ -40,7 +40,7 @@ var Scopes = []struct {
 	{Events, "Read the event feed"},
 	{Metrics, "Read the metrics"},
 	{Test, "Use test runs, and nothing outside them"},
-	{Manage, "Import, lift suppressions, work the outbox and replay webhooks"},
+	{Manage, "Edit lists, import, lift suppressions, work the outbox and replay webhooks"},
 	{Erase, "Erase people"},
 	{Keys, "Make and revoke keys, with no scope beyond its own"},
 }

@@ -36,8 +36,11 @@ type Options struct {
 	Exporter      *transfer.Exporter
 	Feed          *events.Feed
 	Importer      *transfer.Importer
+	ListEditor    *lists.Editor
+	Lists         *lists.Catalog
 	Proofs        *privacy.Proofs
 	Reports       *privacy.Reports
+	ResendLists   *resendsync.ListEditor
 	Signups       *optin.Signups
 	Subscribers   *optin.Subscribers
 	TestRuns      *sandbox.Runs
@@ -50,7 +53,6 @@ type Options struct {
 	Languages *locale.Catalog
 	Metrics   http.Handler
 	Origin    string
-	Lists     *lists.Catalog
 	Version   string
 	Log       *slog.Logger
 }
@@ -83,6 +85,7 @@ func newAPI(mux *http.ServeMux, options Options) *api {
 	a.huma.UseMiddleware(a.authorise, refuseBrokenQuery)
 	a.registerVerifications()
 	a.registerSubscribers()
+	a.registerLists()
 	a.registerPrivacy()
 	a.registerReports()
 	a.registerAudit()

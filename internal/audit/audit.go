@@ -63,7 +63,7 @@ type Filter struct {
 // sameActions gives one name to what the edges call by several, so that one filter finds them all.
 var sameActions = map[string]string{
 	"access": "access-report", "get-proof": "proof", "lookup-proof": "proof", "lift": "lift-suppression",
-	"keys":         "keys-create",
+	"keys": "keys-create", "lists-save": "save-list", "lists-archive": "save-list",
 	"outbox-retry": "outbox", "outbox-release": "outbox", "outbox-discard": "outbox", "outbox-replay": "replay-webhooks",
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
+	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -44,6 +45,7 @@ type Options struct {
 	Proofs        *privacy.Proofs
 	Records       *privacy.Records
 	Reports       *privacy.Reports
+	ResendLists   *resendsync.ListEditor
 	RestoreGuard  *store.RestoreGuard
 	SignIns       *admin.SignIns
 	Signups       *optin.Signups

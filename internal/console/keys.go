@@ -41,7 +41,7 @@ var inTheConsole = map[access.Scope]string{
 	access.Read:      "Look at everything, download proofs and export. A person needs this to sign in.",
 	access.Send:      "Get unsubscribe links in exports and from the API, to send with another tool. Whoever has a link can unsubscribe that reader.",
 	access.Subscribe: "Resend confirmation mails and unsubscribe people",
-	access.Manage:    "Import, allow mail again, work the outbox and run the check-up",
+	access.Manage:    "Edit lists, import, allow mail again, work the outbox and run the check-up",
 	access.Erase:     "Erase people",
 	access.Keys:      "Make and revoke keys",
 }

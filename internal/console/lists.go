@@ -3,12 +3,25 @@ package console
 import (
 	"fmt"
 	"html"
+	"strings"
 
+	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/lists"
 )
 
+// listPages show the lists, their forms and their mails.
+type listPages struct{ *shell }
+
+func (p *listPages) routes() []route {
+	return []route{
+		get("/lists", access.Read, p.showLists),
+		get("/mails", access.Read, p.showMails),
+		get("/mails/html", access.Read, p.showMailHTML),
+	}
+}
+
 type listsPage struct {
-	Lists []shownList
+	Active, Archived []shownList
 	// Signup is the ready-made page, and Sites are those that may embed the form.
 	Signup string
 	Sites  []string
@@ -21,35 +34,61 @@ type shownList struct {
 	Embed, HTMLForm string
 }
 
-func (c *Console) showLists(v *visit) error {
-	now := c.Commits.Now()
-	rows, err := c.Statistics.Since(v.ctx, now)
+// IsDemo is true of the default list, until it is saved or gives way to another.
+func (l shownList) IsDemo() bool { return !l.InFile && l.Revision == 0 }
+
+func (p *listPages) showLists(v *visit) error {
+	if err := p.Lists.Refresh(v.ctx); err != nil {
+		return err
+	}
+	now := p.Commits.Now()
+	rows, err := p.Statistics.Since(v.ctx, now)
 	if err != nil {
 		return err
 	}
-	readers, origin := sumUp(rows, "", now, 1).readers, c.Origin.String()
-	page := listsPage{Signup: origin + "/", Sites: c.Lists.Current().Publisher.AllowedOrigins}
-	for _, list := range c.Lists.Current().Active {
-		page.Lists = append(page.Lists, shownList{
-			List: list, Readers: readers[list.Key], Lifetime: span(list.LinkLifetime),
-			HTMLForm: htmlForm(origin, list, list.Wording.Locale),
-			Embed: fmt.Sprintf(`<script src="%s/embed.js" data-list="%s" async></script>`,
-				html.EscapeString(origin), html.EscapeString(list.Key)),
-		})
+	readers, origin, current := sumUp(rows, "", now, 1).readers, p.Origin.String(), p.Lists.Current()
+	page := listsPage{Signup: origin + "/", Sites: current.Publisher.AllowedOrigins}
+	for _, list := range current.All {
+		shown := shownList{List: list, Readers: readers[list.Key]}
+		if list.Archived {
+			page.Archived = append(page.Archived, shown)
+			continue
+		}
+		shown.Lifetime, shown.HTMLForm = span(list.LinkLifetime), htmlForm(origin, list)
+		shown.Embed = fmt.Sprintf(`<script src="%s/embed.js" data-list="%s" async></script>`,
+			html.EscapeString(origin), html.EscapeString(list.Key))
+		page.Active = append(page.Active, shown)
 	}
-	return c.show(v, "lists", page)
+	return p.show(v, "lists", page)
 }
 
 // htmlForm names its wording's version and language, so that the
-// ledger stays true if the settings change and the copy does not.
-func htmlForm(origin string, list *lists.List, language string) string {
-	return fmt.Sprintf(`<form method="post" action="%s/api/newsletter/subscribe">
-  <input type="hidden" name="list" value="%s">
-  <input type="hidden" name="form_version" value="%s">
-  <input type="hidden" name="locale" value="%s">
-  <label>Email address <input name="email" inputmode="email" autocomplete="email" required></label>
-  <label><input type="checkbox" name="consent" value="1" required> %s</label>
-  <div hidden><input name="website" tabindex="-1" autocomplete="off"></div>
-  <button>Subscribe</button>
-</form>`, html.EscapeString(origin), html.EscapeString(list.Key), html.EscapeString(list.FormVersion), language, html.EscapeString(list.ConsentText))
+// ledger stays true if the list changes and the copy does not.
+func htmlForm(origin string, list *lists.List) string {
+	var form strings.Builder
+	line := func(format string, texts ...any) {
+		for i, text := range texts {
+			texts[i] = html.EscapeString(fmt.Sprint(text))
+		}
+		fmt.Fprintf(&form, format+"\n", texts...)
+	}
+	line(`<form method="post" action="%s/api/newsletter/subscribe">`, origin)
+	line(`  <input type="hidden" name="list" value="%s">`, list.Key)
+	line(`  <input type="hidden" name="form_version" value="%s">`, list.FormVersion)
+	line(`  <input type="hidden" name="locale" value="%s">`, list.Wording.Locale)
+	line(`  <label>Email address <input name="email" inputmode="email" autocomplete="email" required></label>`)
+	if list.AskFirstName {
+		line(`  <label>First name <input name="first_name" autocomplete="given-name"></label>`)
+	}
+	for _, field := range list.Fields {
+		required := ""
+		if field.Required {
+			required = " required"
+		}
+		line(`  <label>%s <input name="fields.%s"%s></label>`, field.Label, field.Key, required)
+	}
+	line(`  <label><input type="checkbox" name="consent" value="1" required> %s</label>`, list.ConsentText)
+	line(`  <div hidden><input name="website" tabindex="-1" autocomplete="off"></div>`)
+	line(`  <button>Subscribe</button>`)
+	return form.String() + "</form>"
 }

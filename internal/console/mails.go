@@ -26,22 +26,46 @@ var previewNames = map[string]string{
 
 var languageNames = map[string]string{"de": "German", "en": "English", "es": "Spanish", "fr": "French"}
 
+func languageName(tag string) string { return cmp.Or(languageNames[tag], tag) }
+
+// mailsOf returns a sample of each mail, as a list would send it in a language.
+func (s *shell) mailsOf(list *lists.List, language string) ([]mail.Preview, error) {
+	words := list.In(language)
+	previews, err := s.Composer.Previews(language, mail.List{
+		Name: words.Name, ConsentText: words.ConsentText,
+		WelcomeText: list.WelcomeTextIn(language), LinkLifetime: list.LinkLifetime,
+	})
+	for _, preview := range previews {
+		sample := preview.Message
+		sample.From, sample.ReplyTo = cmp.Or(list.From, sample.From), cmp.Or(list.ReplyTo, sample.ReplyTo)
+	}
+	return previews, err
+}
+
+// logoSource is what a content policy's img-src needs for the logo, with a space before it. It may be empty.
+func (s *shell) logoSource() string {
+	logo, err := url.Parse(s.Lists.Current().Publisher.LogoURL)
+	if err != nil || logo.Host == "" {
+		return ""
+	}
+	return " " + logo.Scheme + "://" + logo.Host
+}
+
 // previews opens the mail that was asked for, or the first if there is no such mail.
-func (c *Console) previews(v *visit) (*mailsPage, error) {
-	current := c.Lists.Current()
+func (p *listPages) previews(v *visit) (*mailsPage, error) {
+	current := p.Lists.Current()
 	list, _ := lists.Parse(
-		lists.Settings{Name: "A newsletter", ConsentText: "Send me the newsletter by email."}, c.Config.File.Locale)
+		lists.Settings{Name: "A newsletter", ConsentText: "Send me the newsletter by email."}, p.Config.File.Locale)
 	if len(current.All) > 0 {
 		list = cmp.Or(current.Get(v.query("list")), current.All[0])
 	}
 	page := &mailsPage{
-		List: list.Key, Language: c.Languages.Choose(v.query("language"), "", list.Wording.Locale),
+		List: list.Key, Language: p.Languages.Choose(v.query("language"), "", list.Wording.Locale),
 	}
-	for _, tag := range c.Languages.Tags() {
-		page.Languages = append(page.Languages, option{tag, cmp.Or(languageNames[tag], tag)})
+	for _, tag := range p.Languages.Tags() {
+		page.Languages = append(page.Languages, option{tag, languageName(tag)})
 	}
-	words := list.In(page.Language)
-	previews, err := c.Composer.Previews(page.Language, mail.List{Name: words.Name, ConsentText: words.ConsentText})
+	previews, err := p.mailsOf(list, page.Language)
 	if err != nil {
 		return nil, err
 	}
@@ -50,30 +74,25 @@ func (c *Console) previews(v *visit) (*mailsPage, error) {
 			preview.Name, cmp.Or(previewNames[preview.Name], strings.Replace(preview.Name, "welcome-", "Welcome: ", 1)),
 		})
 	}
-	page.Open = previews[max(slices.IndexFunc(previews, func(p mail.Preview) bool { return p.Name == v.query("mail") }), 0)]
-	page.Open.Message.From, page.Open.Message.ReplyTo = cmp.Or(list.From, page.Open.Message.From),
-		cmp.Or(list.ReplyTo, page.Open.Message.ReplyTo)
+	page.Open = previews[max(slices.IndexFunc(previews, func(m mail.Preview) bool { return m.Name == v.query("mail") }), 0)]
 	return page, nil
 }
 
-func (c *Console) showMails(v *visit) error {
-	page, err := c.previews(v)
+func (p *listPages) showMails(v *visit) error {
+	page, err := p.previews(v)
 	if err != nil {
 		return err
 	}
-	return c.show(v, "mails", page)
+	return p.show(v, "mails", page)
 }
 
 // showMailHTML is for a frame. Mail has its styles inline, so it gets a policy of its own, and a sandbox.
-func (c *Console) showMailHTML(v *visit) error {
-	page, err := c.previews(v)
+func (p *listPages) showMailHTML(v *visit) error {
+	page, err := p.previews(v)
 	if err != nil {
 		return err
 	}
-	policy := "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'self'"
-	if logo, err := url.Parse(c.Lists.Current().Publisher.LogoURL); err == nil && logo.Host != "" {
-		policy += "; img-src " + logo.Scheme + "://" + logo.Host
-	}
+	policy := "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'self'; img-src" + p.logoSource()
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.Header().Set("Content-Security-Policy", policy)
 	_, _ = io.WriteString(v.w, page.Open.Message.HTML) // it fails only if the client has gone

@@ -21,7 +21,7 @@ var menuEntries = []menuEntry{
 	{Name: "Overview"},
 	{Name: "Find a reader", Path: "/search", covers: []string{"readers", "users", "unsubscribe", "erase"}},
 	{Name: "Outbox", Path: "/outbox"},
-	{Name: "Lists", Path: "/lists", covers: []string{"mails"}},
+	{Name: "Lists", Path: "/lists", covers: []string{"mails", "publisher"}},
 	{Name: "Import", Path: "/import", needs: access.Manage},
 	{Name: "Export", Path: "/export"},
 	{Name: "Check-up", Path: "/checkup"},

@@ -54,7 +54,7 @@ func (s *shell) parseTemplates() map[string]*template.Template {
 		"asset":  func(name string) string { return s.base + "/assets/" + name + "?v=" + assetVersions[name] },
 		"number": number, "counted": counted, "moment": moment, "ago": s.ago, "listName": s.listName,
 		"sentence": sentence, "stateName": stateName,
-	}).ParseFS(files, "templates/layout.html", "templates/parts.html"))
+	}).ParseFS(files, "templates/*.html"))
 
 	pages := map[string]*template.Template{}
 	names, _ := fs.Glob(files, "templates/pages/*.html") // the pattern is well formed

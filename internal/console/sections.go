@@ -14,6 +14,9 @@ func (c *Console) sections() []section {
 		&keyPages{c.shell},
 		&reportPages{c.shell},
 		&movePages{c.shell},
+		&listPages{c.shell},
+		&listEditor{c.shell},
+		&publisherPages{c.shell},
 	}
 }
 
@@ -96,10 +99,6 @@ func (c *Console) routes() []route {
 
 		get("/checkup", access.Read, c.showCheckup),
 		post("/checkup", access.Manage, c.runCheckup),
-
-		get("/lists", access.Read, c.showLists),
-		get("/mails", access.Read, c.showMails),
-		get("/mails/html", access.Read, c.showMailHTML),
 
 		get("/activity", access.Read, c.showActivity),
 	}

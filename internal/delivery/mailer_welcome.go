@@ -50,7 +50,7 @@ func (m *Mailer) welcome(ctx context.Context, sender mail.Sender, job *store.Job
 		MessageID: job.ID.String(), Date: job.CreatedAt, From: list.From, ReplyTo: list.ReplyTo,
 		To: reader.Address.Wire(), FirstName: reader.FirstName, Locale: reader.Locale,
 		Template: cmp.Or(list.WelcomeTemplate, mail.BuiltInWelcome), ListName: list.In(reader.Locale).Name,
-		UnsubscribeURL: m.Origin + due.UnsubscribePath,
+		Text: list.WelcomeTextIn(reader.Locale), UnsubscribeURL: m.Origin + due.UnsubscribePath,
 	})
 	if err != nil {
 		return composeFailure(err)

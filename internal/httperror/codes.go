@@ -6,6 +6,7 @@ import (
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/events"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/sandbox"
 	"github.com/assent-mail/assent/internal/store"
@@ -35,9 +36,12 @@ var Codes = []Code{
 	{http.StatusConflict, "attempt_pending", "The user has a verification pending, and on_new_key is reject.",
 		attempt.ErrAnotherPending},
 	{http.StatusConflict, "already_consumed", "The verification has been used.", attempt.ErrAlreadyConsumed},
+	{http.StatusConflict, "managed_in_file", "The list is in assent.toml, and is changed there.", lists.ErrManagedInFile},
 	{http.StatusGone, "expired", "The verification has run out, or was replaced or cancelled.", attempt.ErrExpired},
 	{http.StatusGone, "feed_position_gone", "The feed has been pruned or restored since that seq, or has not got that far.",
 		events.ErrFeedGone},
+	{http.StatusPreconditionFailed, "list_changed", "The list has been saved since the ETag in If-Match.",
+		lists.ErrChangedMeanwhile},
 	{http.StatusRequestEntityTooLarge, "body_too_large", "The body is over 64 kB, or over the route's own limit.", nil},
 	{http.StatusUnsupportedMediaType, "unsupported_media_type", "The route does not take that Content-Type.", nil},
 	{http.StatusUnprocessableEntity, "invalid_field",
@@ -70,6 +74,7 @@ var Codes = []Code{
 	{http.StatusTooManyRequests, "mail_budget_spent", "The test run has had all its mails.", sandbox.ErrBudgetSpent},
 	{http.StatusInternalServerError, "internal_error",
 		"A fault in Assent. The log has it under the answer's X-Request-Id.", nil},
+	{http.StatusBadGateway, "provider_failed", "Resend made no topic or segment, or has no key. Nothing was saved.", nil},
 	{http.StatusServiceUnavailable, "unavailable", "The database did not answer. The request may have taken effect.", nil},
 	{http.StatusServiceUnavailable, "overloaded", "The server has too much to do. Nothing was changed.", nil},
 	{http.StatusServiceUnavailable, "restore_pending", "The database has been restored, and may not know who has left since.",

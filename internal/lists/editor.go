@@ -1,6 +1,7 @@
 package lists
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,11 @@ type Edit struct {
 	Revision *int
 }
 
+// IsStale reports whether the edit began from another revision than the list has now. The list may be nil.
+func (e Edit) IsStale(now *List) bool {
+	return e.Revision != nil && *e.Revision != cmp.Or(now, &List{}).Revision
+}
+
 // Saved is the outcome of an edit.
 type Saved struct {
 	List    *List
@@ -69,7 +75,7 @@ func (e *Editor) Save(ctx context.Context, edit Edit) (result Saved, err error) 
 		case old != nil && old.Revision > 0 && reflect.DeepEqual(old.Settings, list.Settings):
 			result = Saved{List: old}
 			return false, nil
-		case edit.Revision != nil && *edit.Revision != revisionOf(old):
+		case edit.IsStale(old):
 			return false, ErrChangedMeanwhile
 		}
 		// The first stored list takes the place of the default one, which must not vanish under its readers.
@@ -82,13 +88,6 @@ func (e *Editor) Save(ctx context.Context, edit Edit) (result Saved, err error) 
 		return true, nil
 	})
 	return result, err
-}
-
-func revisionOf(list *List) int {
-	if list == nil {
-		return 0
-	}
-	return list.Revision
 }
 
 // demoHasReaders reads nothing once the default list has been stored or has gone.
@@ -116,7 +115,9 @@ func (e *Editor) check(edit Edit, among *Snapshot) (*List, error) {
 	if old == nil && len(among.All) >= maxLists {
 		problems.add("key", "there are %d lists already; use one that is archived", maxLists)
 	}
-	e.checkAvailable(list, &problems)
+	if !list.Archived {
+		e.checkAvailable(list, &problems)
+	}
 	problems = append(problems, list.ConflictsWith(among.Synced)...)
 	if problems != nil {
 		return nil, problems

@@ -14,6 +14,7 @@ import (
 // drops it, and today's wordings, so that a form that still shows them after a change is understood.
 func (c *Catalog) StoreFile(ctx context.Context) error {
 	var relabelled []attempt.Wording
+	var replaced []string
 	err := c.change(ctx, txn.Scope{}, func(tx *txn.Tx, saved *stored) (changed bool, _ error) {
 		joined := c.File.join(saved)
 		for _, list := range c.File.Lists {
@@ -21,15 +22,21 @@ func (c *Catalog) StoreFile(ctx context.Context) error {
 				return false, fmt.Errorf("the list %s in the settings file: %w", list.Key, problems)
 			}
 		}
-		relabelled = nil
+		relabelled, replaced = nil, nil
 		for _, list := range joined.Active {
 			relabelled = append(relabelled, rememberWordings(tx, list)...)
 		}
 		for _, list := range c.File.Lists {
+			if slices.ContainsFunc(saved.Lists, func(kept storedList) bool { return kept.Key == list.Key && !kept.FromFile }) {
+				replaced = append(replaced, list.Key)
+			}
 			changed = saved.put(list.Settings, true) || changed
 		}
 		return changed, nil
 	})
+	for _, key := range replaced {
+		c.Log.Warn("a list in the settings file has replaced the one that was saved in the console or by the API", "list", key)
+	}
 	for _, wording := range relabelled {
 		c.Log.Warn("consent_text has changed and form_version has not, "+
 			"so forms that state that version are taken to show the new text", "list", wording.List)

@@ -10,7 +10,7 @@ import (
 
 var (
 	errNoSuchList = input.Invalid("list", "There is no such list.")
-	errArchived   = input.Invalid("list", "That list is archived, and takes no new readers.")
+	errArchived   = input.Invalid("list", "That list is archived, and takes no signups.")
 )
 
 // Get returns the list with a key, archived or not, or nil.

@@ -88,6 +88,7 @@ func (p *Problems) plainName(field string, value *string) {
 
 func (p *Problems) url(field string, value *string) {
 	p.text(field, value, input.MaxURL)
+	p.check(field, input.CheckLine(*value))
 	if *value != "" {
 		_, err := input.ParseHTTPURL(*value)
 		p.check(field, err)

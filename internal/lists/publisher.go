@@ -33,6 +33,11 @@ func ParsePublisher(given Publisher) (Publisher, Problems) {
 	var p Problems
 	p.line("name", &given.Name)
 	p.url("logo_url", &given.LogoURL)
+	// The logo's host goes into the pages' content policy, where a semicolon would start another rule.
+	if logo, err := input.ParseHTTPURL(given.LogoURL); err == nil {
+		_, err = input.ParseBaseURL(logo.Scheme + "://" + logo.Host)
+		p.check("logo_url", err)
+	}
 	given.Color = strings.ToLower(strings.TrimSpace(given.Color))
 	if given.Color != "" && !hexColor.MatchString(given.Color) {
 		p.add("color", `must be six hex digits after a #, such as "#1f5f4a"`)
@@ -66,8 +71,8 @@ func parseOrigins(p *Problems, given []string) []string {
 	return origins
 }
 
-// over returns the settings of p, and those of other where p sets none.
-func (p Publisher) over(other Publisher) Publisher {
+// Over returns the settings of p, and those of other where p sets none.
+func (p Publisher) Over(other Publisher) Publisher {
 	p.Name, p.LogoURL = cmp.Or(p.Name, other.Name), cmp.Or(p.LogoURL, other.LogoURL)
 	p.Color = cmp.Or(p.Color, other.Color)
 	if p.AllowedOrigins == nil {

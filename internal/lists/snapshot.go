@@ -76,7 +76,7 @@ func (f File) Snapshot(entry string) (*Snapshot, error) {
 
 func (f File) join(saved *stored) *Snapshot {
 	s := &Snapshot{
-		Publisher:         f.Publisher.over(saved.Publisher).over(Publisher{Name: DefaultName}),
+		Publisher:         f.Publisher.Over(saved.Publisher).Over(Publisher{Name: DefaultName}),
 		PublisherRevision: saved.PublisherRevision, byKey: map[string]*List{}, stamp: saved.Stamp,
 	}
 	for _, list := range f.Lists {

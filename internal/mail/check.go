@@ -92,7 +92,7 @@ var emptyLink = regexp.MustCompile(`(?i)href\s*=\s*(""|'')`)
 func (c *Composer) checkWelcome(language *locale.Language, template, firstName string) error {
 	d := c.designs[designKey{template, language.Tag()}]
 	values := blanks{blankLink: sampleUnsubscribe, blankFirstName: firstName}
-	parts, err := d.render(newWelcomeWording(*c.brand.Load(), language, sampleList.Name, values.asValues()))
+	parts, err := d.render(newWelcomeWording(*c.brand.Load(), language, sampleList.Name, "", values.asValues()))
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ type Options struct {
 	Languages *locale.Catalog
 	// Folder is the templates folder, or empty.
 	Folder string
-	// Welcomes are the lists' welcome templates. Repeats and empty names are ignored.
+	// Welcomes are the templates that must be there, beside those that Folder has. Repeats and empty names are ignored.
 	Welcomes []string
 }
 
@@ -71,7 +71,7 @@ func New(options Options) (*Composer, error) {
 		from: options.From, replyTo: options.ReplyTo, languages: options.Languages,
 		welcomes: []string{BuiltInWelcome},
 	}
-	for _, name := range options.Welcomes {
+	for _, name := range slices.Concat(options.Welcomes, welcomesIn(options.Folder)) {
 		if name != "" && !slices.Contains(c.welcomes, name) {
 			c.welcomes = append(c.welcomes, name)
 		}

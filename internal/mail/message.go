@@ -81,6 +81,8 @@ type Welcome struct {
 	// Template is BuiltInWelcome, or one of Options.Welcomes.
 	Template string
 	ListName string
+	// Text is plain text that takes the place of the built-in body. It may be empty.
+	Text string
 	// FirstName is as the reader typed it, and may be empty.
 	FirstName      string
 	UnsubscribeURL string
@@ -97,4 +99,7 @@ const BuiltInWelcome = "welcome"
 type List struct {
 	Name        string
 	ConsentText string
+	// WelcomeText and LinkLifetime are for previews only, and may be empty.
+	WelcomeText  string
+	LinkLifetime time.Duration
 }

@@ -1,6 +1,9 @@
 package mail
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 const (
 	sampleID          = "00000000-0000-7000-8000-000000000000"
@@ -56,23 +59,33 @@ func (c *Composer) Previews(locale string, list List) ([]Preview, error) {
 	}
 	previews = append(previews, Preview{dataLinkName, dataLink})
 	for _, template := range c.welcomes {
-		message, err := c.Welcome(sampleWelcome(locale, template, list.Name, "Ada"))
+		welcome := sampleWelcome(locale, template, list.Name, "Ada")
+		welcome.Text = list.WelcomeText
+		message, err := c.Welcome(welcome)
 		if err != nil {
 			return nil, err
 		}
-		name := BuiltInWelcome
-		if template != BuiltInWelcome {
-			name += "-" + template
-		}
-		previews = append(previews, Preview{name, message})
+		previews = append(previews, Preview{WelcomePreviewName(template), message})
 	}
 	return previews, nil
 }
 
+// WelcomePreviewName is the name of a welcome template's Preview.
+func WelcomePreviewName(template string) string {
+	if template == BuiltInWelcome {
+		return BuiltInWelcome
+	}
+	return BuiltInWelcome + "-" + template
+}
+
 func sampleRequest(locale string, mode Mode, verifies bool, lists ...List) Request {
+	lifetime := 30 * time.Minute
+	if len(lists) > 0 && !verifies {
+		lifetime = cmp.Or(lists[0].LinkLifetime, lifetime)
+	}
 	return Request{
 		MessageID: sampleID, To: sampleTo, Link: sampleLink, Code: sampleCode,
-		IssuedAt: sampleTime, ExpiresAt: sampleTime.Add(30 * time.Minute),
+		IssuedAt: sampleTime, ExpiresAt: sampleTime.Add(lifetime),
 		Lists: lists, Verifies: verifies, Mode: mode, Locale: locale,
 	}
 }

@@ -19,11 +19,11 @@ func (c *Composer) Welcome(welcome Welcome) (*Message, error) {
 		return nil, errors.New("compose welcome: the unsubscribe link is not an http or https URL")
 	}
 	name := harmlessName(welcome.FirstName)
-	key := stencilKey{brand: c.brand.Load(), design: design, lists: welcome.ListName, hasName: name != ""}
+	key := stencilKey{brand: c.brand.Load(), design: design, lists: welcome.ListName + "\x00" + welcome.Text, hasName: name != ""}
 
 	values := blanks{blankLink: welcome.UnsubscribeURL, blankFirstName: name}
 	parts, err := c.write(key, values, func(fields slots) (rendered, error) {
-		return design.render(newWelcomeWording(*key.brand, language, welcome.ListName, fields))
+		return design.render(newWelcomeWording(*key.brand, language, welcome.ListName, welcome.Text, fields))
 	})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,8 @@
 package mail
 
 import (
+	"cmp"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -47,7 +49,9 @@ type welcomeWording struct {
 	commonWording
 	ListName       string
 	Greeting, Body string
-	FirstName      slot
+	// Paragraphs are the lines of each paragraph of Body.
+	Paragraphs [][]string
+	FirstName  slot
 }
 
 // newConfirmWording takes a normalized request.
@@ -95,14 +99,19 @@ func newListWording(language *locale.Language, list List) listWording {
 	return words
 }
 
-func newWelcomeWording(brand commonWording, language *locale.Language, listName string, fields slots) welcomeWording {
+var emptyLines = regexp.MustCompile(`\n\s*\n`)
+
+func newWelcomeWording(brand commonWording, language *locale.Language, listName, text string, fields slots) welcomeWording {
 	words := welcomeWording{commonWording: brand, ListName: oneLine(listName), FirstName: fields[blankFirstName]}
 	say := translator(language, "Site", brand.Site, "List", words.ListName, "FirstName", words.FirstName)
 
 	words.Language = language.Tag()
 	words.Subject, words.Preview = say("mail.welcome.subject"), say("mail.welcome.preview")
 	words.Heading, words.Greeting = say("mail.welcome.heading"), say("mail.welcome.greeting")
-	words.Body, words.Footer = say("mail.welcome.body"), say("mail.welcome.reason")
+	words.Body, words.Footer = cmp.Or(text, say("mail.welcome.body")), say("mail.welcome.reason")
+	for _, paragraph := range emptyLines.Split(words.Body, -1) {
+		words.Paragraphs = append(words.Paragraphs, strings.Split(paragraph, "\n"))
+	}
 	if words.FirstName != "" {
 		words.Greeting = say("mail.welcome.greeting_by_name")
 	}

@@ -20,7 +20,7 @@ func (s *Server) registerConsole(mux *http.ServeMux, proxies *httpreq.Proxies) e
 		SignIns: s.app.SignIns, Signups: s.app.Signups, Statistics: s.app.Statistics,
 		Subscribers: s.app.Subscribers, Verifications: s.app.Verifications,
 		Submissions: &admin.Submissions{Store: s.db, Commits: s.app.Commits, Log: s.log},
-		Lists:       s.app.Lists, ListEditor: s.app.ListEditor,
+		Lists:       s.app.Lists, ListEditor: s.app.ListEditor, ResendLists: s.resendLists(),
 		Keys: s.keys, Composer: s.composer, Languages: s.languages, Backups: s.backups, Certificate: s.certificate,
 		Doctor: doctor.Doctor{Config: s.config, Resend: s.resend, Origin: s.Origin, Entries: s.db, Lists: s.app.Lists},
 		Origin: s.Origin, InboxLink: s.InboxLink, Config: s.config, Proxies: proxies, Log: s.log,

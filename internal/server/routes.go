@@ -24,8 +24,9 @@ func (s *Server) routes() (http.Handler, error) {
 		Exporter: s.app.Exporter, Feed: s.app.Feed, Importer: s.app.Importer,
 		Proofs: s.app.Proofs, Reports: s.app.Reports, Signups: s.app.Signups, Subscribers: s.app.Subscribers,
 		TestRuns: s.app.TestRuns, Verifications: s.app.Verifications, Webhooks: s.app.Webhooks,
+		Lists: s.app.Lists, ListEditor: s.app.ListEditor, ResendLists: s.resendLists(),
 		Inbox: s.inbox, Capturing: capturing, Metrics: s.metrics.Handler(), Languages: s.languages,
-		Origin: s.Origin.String(), Lists: s.app.Lists, Version: s.version, Log: s.log,
+		Origin: s.Origin.String(), Version: s.version, Log: s.log,
 	})
 	public, err := s.registerPages(mux, proxies)
 	if err != nil {
@@ -55,4 +56,12 @@ func (s *Server) routes() (http.Handler, error) {
 		mux: mux, base: s.Origin.Path, secure: s.Origin.Scheme == "https", fail: public.Fail,
 		metrics: s.metrics, admission: httplimit.NewAdmission(), connections: &s.connections,
 	}, nil
+}
+
+func (s *Server) resendLists() *resendsync.ListEditor {
+	editor := &resendsync.ListEditor{Editor: s.app.ListEditor}
+	if s.config.Resend.APIKey != "" {
+		editor.Client = s.resend
+	}
+	return editor
 }

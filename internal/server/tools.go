@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 
 	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/audit"
@@ -22,6 +23,8 @@ type Tools struct {
 	log *slog.Logger
 	// scrubAtOpen is the value of store.ScrubEntry at the start. It changes when the command erases somebody.
 	scrubAtOpen string
+	// stopWatching ends the watch on the lists, and waits for it.
+	stopWatching func()
 }
 
 // OpenTools opens the database that the settings name.
@@ -33,10 +36,22 @@ func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slo
 	if err := tools.Lists.Load(ctx); err != nil {
 		return nil, errors.Join(err, tools.Close())
 	}
+	tools.watchLists(ctx)
 	if cfg.SyncsToResend(tools.Lists.Current()) {
 		tools.Syncer = resendsync.New(tools.Contacts, tools.db, NewToolClient(cfg, version), log)
 	}
 	return tools, nil
+}
+
+// watchLists is for a long command. An import must queue syncs for a list that is connected while it runs.
+func (t *Tools) watchLists(ctx context.Context) {
+	watching, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() { t.Lists.Watch(watching) })
+	t.stopWatching = func() {
+		stop()
+		watcher.Wait()
+	}
 }
 
 // OpenForRepair is OpenTools without the stored lists, which may be what needs the repair.
@@ -78,11 +93,12 @@ func toolsOn(ctx context.Context, cfg *config.Config, db store.Store, log *slog.
 	}
 	commands := app.New(db, keys, appSettings(cfg, cfg.OriginFor(nil)), log)
 	keepRecoveryLog(commands, cfg, log)
-	return &Tools{App: commands, db: db, log: log, scrubAtOpen: scrub}, nil
+	return &Tools{App: commands, db: db, log: log, scrubAtOpen: scrub, stopWatching: func() {}}, nil
 }
 
 // Close scrubs the data that the command erased from the database's files, and closes the database.
 func (t *Tools) Close() error {
+	t.stopWatching()
 	t.App.Close()
 	ctx := context.Background()
 	scrub, err := t.db.Entry(ctx, store.ScrubEntry)

@@ -14,6 +14,7 @@ import (
 // renamed are the types whose Go names say too little without their package.
 var renamed = map[string]string{
 	"Receipt": "ErasureReceipt", "EmailInputBody": "ByEmail",
+	"Field": "ListField", "Offer": "ListOffer", "Translation": "ListTranslation",
 	"Event": "ProofEvent", "SubscriptionState": "ProofStanding", "Suppression": "ProofSuppression",
 }
 
