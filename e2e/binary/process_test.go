@@ -18,7 +18,7 @@ type process struct {
 	exited         chan struct{}
 }
 
-func launch(t *testing.T, folder string, env map[string]string, args ...string) *process {
+func launch(t testing.TB, folder string, env map[string]string, args ...string) *process {
 	t.Helper()
 	p := &process{cmd: exec.Command(binary, args...), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = folder, program.Environ(env), &p.stdout, &p.stderr
@@ -51,7 +51,7 @@ func (p *process) hasExited() bool {
 }
 
 // expectExit waits for the end. The code is -1 if a signal caused it.
-func (p *process) expectExit(t *testing.T, code int) {
+func (p *process) expectExit(t testing.TB, code int) {
 	t.Helper()
 	harness.Eventually(t, "the process has exited", p.hasExited)
 	if got := p.cmd.ProcessState.ExitCode(); got != code {
@@ -59,7 +59,7 @@ func (p *process) expectExit(t *testing.T, code int) {
 	}
 }
 
-func (p *process) end(t *testing.T, signal os.Signal, code int) {
+func (p *process) end(t testing.TB, signal os.Signal, code int) {
 	t.Helper()
 	if err := p.cmd.Process.Signal(signal); err != nil {
 		t.Fatal(err)
@@ -67,7 +67,7 @@ func (p *process) end(t *testing.T, signal os.Signal, code int) {
 	p.expectExit(t, code)
 }
 
-func (p *process) terminate(t *testing.T) {
+func (p *process) terminate(t testing.TB) {
 	t.Helper()
 	p.end(t, syscall.SIGTERM, 0)
 }
@@ -80,7 +80,7 @@ type server struct {
 
 var listening = regexp.MustCompile(`(?:listening on |"listen":")(127\.0\.0\.1:\d+)`)
 
-func serveIn(t *testing.T, folder string, env map[string]string, flags ...string) server {
+func serveIn(t testing.TB, folder string, env map[string]string, flags ...string) server {
 	t.Helper()
 	p := launch(t, folder, env, append([]string{"serve"}, flags...)...)
 	harness.Eventually(t, "the server has started", func() bool { return p.hasExited() || listening.MatchString(p.stdout.String()) })
@@ -91,7 +91,7 @@ func serveIn(t *testing.T, folder string, env map[string]string, flags ...string
 	return server{p, &harness.Replica{URL: "http://" + address[1]}}
 }
 
-func serve(t *testing.T, d *harness.Deployment, flags ...string) server {
+func serve(t testing.TB, d *harness.Deployment, flags ...string) server {
 	t.Helper()
 	return serveIn(t, t.TempDir(), d.Env, flags...)
 }

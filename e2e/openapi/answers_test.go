@@ -58,6 +58,7 @@ func TestEveryOperationAnswersAsTheFileSays(t *testing.T) {
 		d.subscribers()
 		d.lists()
 		d.transfers()
+		d.invitations()
 		d.testRuns()
 		d.events(hooks)
 		d.generalErrors()

@@ -77,6 +77,7 @@ func TestNoRouteShowsALinkToAKeyWithoutSend(t *testing.T) {
 		d.subscribers()
 		d.lists()
 		d.transfers()
+		d.invitations()
 		d.testRuns()
 		d.call("list-events", 200, nil, with{"limit": "1000"})
 		d.call("replay-webhooks", 202, object{"after": 1}, nil)

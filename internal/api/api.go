@@ -17,6 +17,7 @@ import (
 	"github.com/assent-mail/assent/internal/events"
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/httplimit"
+	"github.com/assent-mail/assent/internal/invite"
 	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/mail/inbox"
@@ -36,6 +37,7 @@ type Options struct {
 	Exporter      *transfer.Exporter
 	Feed          *events.Feed
 	Importer      *transfer.Importer
+	Invitations   *invite.Invitations
 	ListEditor    *lists.Editor
 	Lists         *lists.Catalog
 	Proofs        *privacy.Proofs
@@ -86,6 +88,7 @@ func newAPI(mux *http.ServeMux, options Options) *api {
 	a.registerVerifications()
 	a.registerSubscribers()
 	a.registerLists()
+	a.registerInvitations()
 	a.registerPrivacy()
 	a.registerReports()
 	a.registerAudit()

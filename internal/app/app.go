@@ -10,6 +10,7 @@ import (
 	"github.com/assent-mail/assent/internal/delivery"
 	"github.com/assent-mail/assent/internal/events"
 	"github.com/assent-mail/assent/internal/funnel"
+	"github.com/assent-mail/assent/internal/invite"
 	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/privacy"
@@ -45,8 +46,9 @@ type App struct {
 	Lists        *lists.Catalog
 	ListEditor   *lists.Editor
 	*optin.Flows
-	TestRuns *sandbox.Runs
-	Delivery *delivery.Jobs
+	Invitations *invite.Invitations
+	TestRuns    *sandbox.Runs
+	Delivery    *delivery.Jobs
 	// Contacts exists even if no list is synced, because Resend's webhooks can still report opt-outs.
 	Contacts  *resendsync.Contacts
 	Providers sync.Providers
@@ -108,6 +110,8 @@ func New(db store.Store, keys *secret.Keys, settings Settings, log *slog.Logger)
 		privacy.KeepUserAddresses,
 		events.Publish,
 		b.RecoveryLog.WriteChanges,
+		b.Invitations.Follow,
+		admin.CountReminders,
 		b.Statistics.Count,
 		b.Clock.Watch,
 	}
@@ -138,6 +142,10 @@ func (b *builder) addFlows() {
 	options.Store, options.Keys, options.Commits, options.Log = b.db, b.keys, b.Commits, b.log
 	options.Lists, options.RestoreGuard, options.Observe = b.Lists, b.RestoreGuard, b.settings.Observe
 	b.Flows = optin.New(options)
+	b.Invitations = &invite.Invitations{
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Log: b.log,
+		Lists: b.Lists, Attempts: b.Attempts, RestoreGuard: b.RestoreGuard, Blocked: options.Blocked,
+	}
 	b.TestRuns = &sandbox.Runs{Store: b.db, Keys: b.keys, Commits: b.Commits}
 	b.Delivery = &delivery.Jobs{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Log: b.log,
@@ -185,6 +193,7 @@ func (b *builder) addTransferAndRestore() {
 	b.Restorer = &restore.Restorer{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, Subscribers: b.Subscribers, Lists: b.Lists,
 		Providers: b.Providers, Eraser: b.Eraser, Records: b.Records, Webhooks: b.Webhooks, RecoveryLog: b.RecoveryLog,
+		Invitations: b.Invitations,
 	}
 }
 

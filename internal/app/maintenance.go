@@ -14,6 +14,8 @@ func (a *App) Maintenance(log *slog.Logger) *maintenance.Scheduler {
 		{Name: "dropping held mail", Every: time.Minute, Step: a.Allowance.DropHeld},
 		{Name: "releasing held mail", Step: a.Allowance.ReleaseHeld},
 		{Name: "expiring attempts", Step: a.Retention.ExpireOverdue},
+		{Name: "sending reminders", Step: a.Signups.SendReminders},
+		{Name: "inviting", Step: a.Invitations.Work},
 		{Name: "looking for a surge", Every: time.Minute, Step: a.Allowance.WarnOfSurge},
 		{Name: "ending test runs", Every: time.Minute, Step: a.TestRuns.DeleteExpired},
 		{Name: "pruning attempts", Every: time.Minute, Step: a.Retention.PruneAttempts},

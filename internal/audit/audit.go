@@ -64,6 +64,8 @@ type Filter struct {
 var sameActions = map[string]string{
 	"access": "access-report", "get-proof": "proof", "lookup-proof": "proof", "lift": "lift-suppression",
 	"keys": "keys-create", "lists-save": "save-list", "lists-archive": "save-list",
+	"invite-send": "invite", "invitations-start": "invite", "invite-stop": "stop-invitations",
+	"invitations-stop": "stop-invitations", "invite-unsubscribe": "unsubscribe-unanswered",
 	"outbox-retry": "outbox", "outbox-release": "outbox", "outbox-discard": "outbox", "outbox-replay": "replay-webhooks",
 }
 

@@ -28,6 +28,7 @@ type commands struct {
 	Doctor    doctorCommand    `cmd:"" help:"Check the database, the settings and the mail provider, and say how to fix what is wrong."`
 	Import    importCommand    `cmd:"" help:"Carry a list over from another tool's export. It sends no mail."`
 	Export    exportCommand    `cmd:"" help:"Write the subscribers or the ledger as CSV or JSON Lines."`
+	Invite    inviteCommands   `cmd:"" audit:"writes" help:"Invite readers to confirm, after a new policy version or an import."`
 	Outbox    outboxCommands   `cmd:"" audit:"writes" help:"List, retry, release and discard the jobs that wait."`
 	Keys      keysCommands     `cmd:"" audit:"writes" help:"Make, list and revoke API keys with scopes."`
 	Backup    backupCommand    `cmd:"" help:"Take a consistent copy of the SQLite database, also while the server runs."`

@@ -30,7 +30,7 @@ func TestACheckboxGivesConsentOnlyToListsThatAreStillUnanswered(t *testing.T) {
 		"left, then signed up": {func(r *reader) { r.leave("a"); r.wait(time.Minute); r.signUp("a") }, statuses{"a": Unsubscribed, "b": Confirmed}, 1},
 		"pruned, then all left": {func(r *reader) {
 			r.signUp("a", "b")
-			r.Forget(func(uuid.UUID) bool { return false })
+			r.Forget(func(uuid.UUID) bool { return false }, r.now)
 			r.leave(everything)
 		}, statuses{}, 0},
 	} {

@@ -33,6 +33,11 @@ func (s *Subscription) ConfirmedAfter(at time.Time) bool {
 	return !s.Misdated && s.ConfirmedAt.After(at)
 }
 
+// ReturnedAfter reports whether the reader is known to have left and confirmed again since some time.
+func (s *Subscription) ReturnedAfter(at time.Time) bool {
+	return s.ConfirmedAfter(at) && !s.OptedOutAt.Before(at)
+}
+
 // MailedAfter reports whether the latest signup is known to be later than some time.
 func (s *Subscription) MailedAfter(at time.Time) bool { return !s.Misdated && s.MailedAt.After(at) }
 

@@ -20,6 +20,7 @@ type history struct {
 	firstKnown map[string]int
 	// leftSince has, for each signup, those of its lists that were left after it.
 	leftSince map[*attempt.Attempt][]string
+	renewals
 }
 
 func (h *history) know(list string) {
@@ -28,8 +29,13 @@ func (h *history) know(list string) {
 	}
 }
 
-func (h *history) ask(t *rapid.T, asked []attempt.Wording) {
-	due, skip := h.Due(asked, 0, h.now)
+func (h *history) ask(t *rapid.T, origin attempt.Origin, asked []attempt.Wording) {
+	due, skip := h.Due(h.InTodaysPolicy(asked, h.today), 0, h.now)
+	for _, list := range attempt.KeysOf(asked) {
+		if h.isOutdated(InvitationKey{List: list, PolicyVersion: h.todays([]string{list})[0].PolicyVersion}) {
+			expect(t, "an outdated reader can agree again", slices.Contains(attempt.KeysOf(due), list), true)
+		}
+	}
 	if skip != "" {
 		return
 	}
@@ -39,14 +45,19 @@ func (h *history) ask(t *rapid.T, asked []attempt.Wording) {
 			want[wording.List] = Pending
 		}
 	}
-	h.open(attempt.Request{Address: h.Address, Lists: due})
+	h.mail(h.open(attempt.Request{Origin: origin, Address: h.Address, Lists: due}))
 	expect(t, "the statuses after a signup", h.statuses(), want)
 	expect(t, "the global opt-out after a signup", h.Unsubscribed, global)
 	expect(t, "the ledger's length after a signup", h.LedgerLength, lines)
 }
 
 func (h *history) anySignup(t *rapid.T) {
-	h.ask(t, wordings(rapid.SliceOfNDistinct(rapid.SampledFrom(someLists), 1, -1, rapid.ID).Draw(t, "lists")...))
+	lists := rapid.SliceOfNDistinct(rapid.SampledFrom(someLists), 1, -1, rapid.ID).Draw(t, "lists")
+	shown := h.todays(lists)
+	if rapid.Bool().Draw(t, "from a form with the first version") {
+		shown[0].PolicyVersion = "0"
+	}
+	h.ask(t, attempt.FromSignup, shown)
 }
 
 // withALink draws recent links most often, as they are the ones that may be live.
@@ -59,6 +70,9 @@ func (h *history) withALink(use func(*rapid.T, *attempt.Attempt)) func(*rapid.T)
 }
 
 func (h *history) confirm(t *rapid.T, signup *attempt.Attempt) {
+	if h.LinkStatusOf(signup, h.now) == LinkLive {
+		h.expectNewerVersions(t, signup)
+	}
 	if h.press(signup) {
 		expect(t, "lists left between a signup and its confirmation", h.leftSince[signup], nil)
 	}
@@ -72,11 +86,14 @@ func (h *history) renew(t *rapid.T, signup *attempt.Attempt) {
 	for _, wording := range lists {
 		expect(t, "a renewal asks again about a list that was left", slices.Contains(h.leftSince[signup], wording.List), false)
 	}
-	h.ask(t, lists)
+	h.ask(t, attempt.FromRenewal, lists)
 }
 
 func (h *history) anyOptOut(t *rapid.T) {
-	left := rapid.SampledFrom(append([]string{everything}, someLists...)).Draw(t, "list")
+	h.optOut(t, rapid.SampledFrom(append([]string{everything}, someLists...)).Draw(t, "list"))
+}
+
+func (h *history) optOut(t *rapid.T, left string) {
 	if left != everything {
 		h.know(left)
 	}
@@ -114,6 +131,7 @@ func (h *history) replay() (all statuses, global bool) {
 }
 
 func (h *history) check(t *rapid.T) {
+	h.checkVersions(t)
 	all, global := h.replay()
 	expect(t, "the statuses against the ledger", h.statuses(), all)
 	expect(t, "the global opt-out against the ledger", h.Unsubscribed, global)
@@ -131,12 +149,17 @@ func (h *history) check(t *rapid.T) {
 func TestStatusesFollowTheLedgerAndNoOlderLinkUndoesAnOptOut(t *testing.T) {
 	seedUnlessGiven(t)
 	rapid.Check(t, func(t *rapid.T) {
-		h := &history{newReader(), map[string]int{}, map[*attempt.Attempt][]string{}}
+		h := &history{newReader(), map[string]int{}, map[*attempt.Attempt][]string{}, newRenewals()}
 		t.Repeat(map[string]func(*rapid.T){
 			"sign up": h.anySignup,
 			"confirm": h.withALink(h.confirm),
 			"renew":   h.withALink(h.renew),
 			"opt out": h.anyOptOut,
+
+			"change the policy":     h.changePolicy,
+			"invite":                h.anyInvitation,
+			"remove the unanswered": h.removeUnanswered,
+			"remind":                h.remind,
 			"wait": func(t *rapid.T) {
 				h.wait(rapid.SampledFrom([]time.Duration{instant, lifetime / 2, lifetime, renewalWindow}).Draw(t, "time"))
 			},

@@ -112,12 +112,17 @@ func (im *importing) carryOver(c *Claim, all []Claim) Outcome {
 
 func (im *importing) addPending(c *Claim, all []Claim) Outcome {
 	switch sub := im.Subscription(c.List); {
-	case c.Status != Pending || sub != nil && sub.Status != Unsubscribed:
+	case c.Status != Pending || sub != nil && sub.Status == Confirmed:
+		return Unchanged
+	case sub != nil && sub.Status == Pending:
+		if sub.ImportedAt.IsZero() && !im.keepsOut(c, all) { // So far there was only a signup.
+			sub.ImportedAt = im.Now
+		}
 		return Unchanged
 	case im.keepsOut(c, all):
 		return KeptOut
 	}
-	im.ensureSubscription(c.List)
+	im.ensureSubscription(c.List).ImportedAt = im.Now
 	return Taken
 }
 

@@ -48,7 +48,7 @@ func (s *Subscriber) LinkStatusOf(a *attempt.Attempt, now time.Time) LinkStatus 
 func (s *Subscriber) statusOfEndedLink(signup *attempt.Attempt, now time.Time) LinkStatus {
 	confirmed, left := 0, 0
 	for _, wording := range signup.Lists {
-		if s.needsNoAsking(wording.List) && !s.waitsAlthoughConfirmed(wording.List, signup) {
+		if s.hasAnswered(wording, signup) {
 			confirmed++
 		} else if s.hasLeftSince(wording.List, signup) {
 			left++

@@ -60,7 +60,7 @@ func (s *Subscriber) CooldownLeft(asked []attempt.Wording, cooldown time.Duratio
 }
 
 func (s *Subscriber) unconfirmed(lists []attempt.Wording) []attempt.Wording {
-	return slices.DeleteFunc(slices.Clone(lists), func(w attempt.Wording) bool { return s.needsNoAsking(w.List) })
+	return slices.DeleteFunc(slices.Clone(lists), func(w attempt.Wording) bool { return s.needsNoAsking(w) })
 }
 
 // ListsToCarry returns the lists that would lose their link if a signup for the asked lists replaced the
@@ -100,9 +100,46 @@ func (s *Subscriber) liveSignup(list string, attemptByID func(uuid.UUID) *attemp
 	return nil
 }
 
-// needsNoAsking is true of a confirmed list, unless a provider withholds it until the reader confirms here.
-func (s *Subscriber) needsNoAsking(list string) bool {
-	return s.IsConfirmed(list) && !s.Subscription(list).NeedsReconfirming
+// needsNoAsking is true of a list that the reader confirmed under the wording's policy version. It is true of
+// an imported reader too, unless they have been invited, or a provider withholds the list until they confirm here.
+func (s *Subscriber) needsNoAsking(wording attempt.Wording) bool {
+	sub := s.Subscription(wording.List)
+	switch {
+	case sub == nil || sub.Status != Confirmed || sub.NeedsReconfirming:
+		return false
+	case sub.IsImported():
+		return !sub.Invited
+	default:
+		return sub.PolicyVersion == wording.PolicyVersion
+	}
+}
+
+// hasAnswered is needsNoAsking for an earlier attempt, which must not take a reader back to an older policy version.
+func (s *Subscriber) hasAnswered(wording attempt.Wording, earlier *attempt.Attempt) bool {
+	if !s.IsConfirmed(wording.List) || s.waitsAlthoughConfirmed(wording.List, earlier) {
+		return false
+	}
+	sub := s.Subscription(wording.List)
+	return s.needsNoAsking(wording) || !sub.IsImported() && sub.ConfirmedAfter(earlier.RequestedAt)
+}
+
+// InTodaysPolicy swaps the wording of a confirmed list for today's if its policy version is an old one.
+// A form or link from before a change could otherwise take a reader back to that version.
+func (s *Subscriber) InTodaysPolicy(
+	asked []attempt.Wording, today func(attempt.Wording) attempt.Wording,
+) []attempt.Wording {
+	asked = slices.Clone(asked)
+	for i, wording := range asked {
+		if s.IsConfirmed(wording.List) && today(wording).PolicyVersion != wording.PolicyVersion {
+			asked[i] = today(wording)
+		}
+	}
+	return asked
+}
+
+// HasConfirmedAll reports whether the reader is on each of the lists already, and so is only asked to agree again.
+func (s *Subscriber) HasConfirmedAll(lists []attempt.Wording) bool {
+	return !slices.ContainsFunc(lists, func(wording attempt.Wording) bool { return !s.IsConfirmed(wording.List) })
 }
 
 // Open notes a new signup and returns the earlier ones that it replaces. A
@@ -113,7 +150,13 @@ func (s *Subscriber) Open(signup *attempt.Attempt) (replaced []uuid.UUID) {
 		if subscription.IsOpen() {
 			replaced = append(replaced, subscription.OpenSignup)
 		}
-		subscription.OpenSignup, subscription.MailedAt = signup.ID, signup.RequestedAt
+		subscription.OpenSignup = signup.ID
+		// An invitation is not the reader's act, so it starts no cooldown and outweighs no opt-out that is reported late.
+		if signup.Origin == attempt.FromInvitation {
+			subscription.Invited, subscription.RemindAt = true, time.Time{}
+		} else {
+			subscription.MailedAt = signup.RequestedAt
+		}
 	}
 	return replaced
 }
@@ -182,8 +225,7 @@ func (s *Subscriber) Confirmable(a *attempt.Attempt) []attempt.Wording {
 // confirmed nor left since.
 func (s *Subscriber) Unanswered(signup *attempt.Attempt) (lists []attempt.Wording) {
 	for _, wording := range signup.Lists {
-		isAsked := !s.needsNoAsking(wording.List) || s.waitsAlthoughConfirmed(wording.List, signup)
-		if isAsked && !s.hasLeftSince(wording.List, signup) {
+		if !s.hasAnswered(wording, signup) && !s.hasLeftSince(wording.List, signup) {
 			lists = append(lists, wording)
 		}
 	}

@@ -128,13 +128,14 @@ func (s *Subscriber) Clone() *Subscriber {
 }
 
 // Forget drops the subscriptions that were never confirmed and have no signup
-// that is still kept. It returns them, and whether nothing is left worth keeping.
-func (s *Subscriber) Forget(isKept func(signup uuid.UUID) bool) (dropped []*Subscription, whole bool) {
+// that is still kept, unless they were imported after the cutoff. It returns them,
+// and whether nothing is left worth keeping.
+func (s *Subscriber) Forget(isKept func(signup uuid.UUID) bool, cutoff time.Time) (dropped []*Subscription, whole bool) {
 	s.Subscriptions = slices.DeleteFunc(s.Subscriptions, func(sub *Subscription) bool {
 		if sub.IsOpen() && !isKept(sub.OpenSignup) {
 			sub.OpenSignup = uuid.Nil
 		}
-		unwanted := sub.Status == Pending && !sub.IsOpen()
+		unwanted := sub.Status == Pending && !sub.IsOpen() && !sub.ImportedAt.After(cutoff)
 		if unwanted {
 			dropped = append(dropped, sub)
 		}

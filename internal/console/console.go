@@ -14,6 +14,7 @@ import (
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/doctor"
 	"github.com/assent-mail/assent/internal/httpreq"
+	"github.com/assent-mail/assent/internal/invite"
 	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/mail"
@@ -41,6 +42,7 @@ type Options struct {
 	Importer      *transfer.Importer
 	ListEditor    *lists.Editor
 	Lists         *lists.Catalog
+	Invitations   *invite.Invitations
 	Outbox        *admin.Outbox
 	Proofs        *privacy.Proofs
 	Records       *privacy.Records

@@ -22,6 +22,8 @@ var previewNames = map[string]string{
 	"signup": "Signup", mail.BuiltInWelcome: "Welcome", "verification": "Verification",
 	"verification-with-signup": "Verification with signup", "verification-code": "Verification by code",
 	"verification-link-and-code": "Verification by link and code",
+	"reminder":                   "Reminder", "signup-to-agree-again": "Signup to agree again",
+	"invitation": "Invitation", "invitation-to-agree-again": "Invitation to agree again",
 }
 
 var languageNames = map[string]string{"de": "German", "en": "English", "es": "Spanish", "fr": "French"}

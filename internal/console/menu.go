@@ -22,6 +22,7 @@ var menuEntries = []menuEntry{
 	{Name: "Find a reader", Path: "/search", covers: []string{"readers", "users", "unsubscribe", "erase"}},
 	{Name: "Outbox", Path: "/outbox"},
 	{Name: "Lists", Path: "/lists", covers: []string{"mails", "publisher"}},
+	{Name: "Invitations", Path: "/invitations"},
 	{Name: "Import", Path: "/import", needs: access.Manage},
 	{Name: "Export", Path: "/export"},
 	{Name: "Check-up", Path: "/checkup"},

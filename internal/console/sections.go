@@ -11,6 +11,7 @@ func (c *Console) sections() []section {
 	return []section{
 		c,
 		&erasePages{c.shell},
+		&invitationPages{c.shell},
 		&keyPages{c.shell},
 		&reportPages{c.shell},
 		&movePages{c.shell},

@@ -112,6 +112,7 @@ func endOf(a *attempt.Attempt) string {
 
 func jobName(kind store.JobKind) string {
 	return cmp.Or(map[store.JobKind]string{
+		store.InvitationJob:     "Invitation",
 		store.MailJob:           "Confirmation mail",
 		store.BatchJob:          "Bundle of mails",
 		store.DataLinkJob:       "Mail with a link to their own data",

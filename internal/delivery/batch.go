@@ -160,11 +160,11 @@ func (s *Jobs) openBatch(job *store.Job) (*mailBatch, error) {
 
 // findMembers searches all batched mail for the members of a batch whose payload is damaged.
 func (s *Jobs) findMembers(ctx context.Context, job *store.Job) (*mailBatch, error) {
-	filter := store.JobFilter{State: store.Batched, Kind: store.MailJob}
+	filter := store.JobFilter{State: store.Batched}
 	batched, err := s.Store.Jobs(ctx, filter, store.Page{Limit: math.MaxInt32})
 	batch := &mailBatch{Job: job}
 	for _, member := range batched {
-		if member.BatchID == job.ID {
+		if store.IsMail(member) && member.BatchID == job.ID {
 			batch.Members = append(batch.Members, batchMember{member.ID, member.SubjectID})
 		}
 	}

@@ -23,6 +23,7 @@ type Store interface {
 	Attempts(ctx context.Context, ids []uuid.UUID, tokenDigests [][]byte) ([]*attempt.Attempt, error)
 	Jobs(ctx context.Context, filter store.JobFilter, page store.Page) ([]*store.Job, error)
 	SubscriberByID(ctx context.Context, id uuid.UUID) (*consent.Subscriber, error)
+	SubscribersByKey(ctx context.Context, keys []string) (map[string]*consent.Subscriber, error)
 	SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consent.Subscriber, error)
 }
 

@@ -26,9 +26,13 @@ func (s *Jobs) triageMail(ctx context.Context, jobs []*store.Job) (due []*txn.Ma
 	if err != nil {
 		return nil, err
 	}
+	optOuts, err := s.optOutPaths(ctx, attempts)
+	if err != nil {
+		return nil, err
+	}
 	var stale []*txn.Mail
 	for _, job := range jobs {
-		mail := &txn.Mail{Job: job, Attempt: attempts[job.SubjectID]}
+		mail := &txn.Mail{Job: job, Attempt: attempts[job.SubjectID], OptOutPath: optOuts[job.SubjectID]}
 		if mail.Attempt == nil || mail.Attempt.NextStep(job.OutcomeUnknown, s.Commits.Now()) != attempt.Send {
 			stale = append(stale, mail)
 			continue

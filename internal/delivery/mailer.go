@@ -37,7 +37,7 @@ func (m *Mailer) worker(kind store.JobKind, running, inHand int, sources ...outb
 // providerWorker is the worker for the mail of real readers.
 func (m *Mailer) providerWorker(running, inHand int, sources ...outbox.Source) *outbox.Worker {
 	worker := m.worker(store.MailJob, running, inHand, sources...)
-	worker.PausesSenders = true
+	worker.PausesSenders, worker.WakeBackground = true, m.Jobs.Commits.Queued(store.InvitationJob)
 	m.Jobs.Attempts.WatchMailer(worker.Status)
 	return worker
 }
@@ -89,10 +89,14 @@ func (m *Mailer) compose(due *txn.Mail) (*mail.Message, error) {
 		MessageID: a.Mail.MessageID.String(), To: a.Address.Wire(), Link: link.String(), Code: due.Code,
 		IssuedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, Locale: a.Locale,
 		Verifies: a.Flow == attempt.Verification, Mode: mail.Mode(a.Mode), Moves: a.IsMove(),
+		Reminds: a.Origin == attempt.FromReminder, Reconfirms: a.Reconfirms,
 	}
 	request.From, request.ReplyTo = m.addressesOf(sendingList(a))
 	for _, wording := range a.Lists {
 		request.Lists = append(request.Lists, mail.List{Name: wording.Name, ConsentText: wording.ConsentText})
+	}
+	if a.Origin == attempt.FromInvitation {
+		return m.Composer.Invitation(request, m.Origin+due.OptOutPath)
 	}
 	return m.Composer.Compose(request)
 }

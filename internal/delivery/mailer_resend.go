@@ -52,7 +52,8 @@ func (m *Mailer) ThroughResend(client *resend.Client) *outbox.Worker {
 		m.storedBatches(client),
 		outbox.Source{Kind: store.MailJob, JobsPerTask: resend.MaxBatch, Prompt: true, Prepare: prepare},
 		m.dataLinks(singleByResend{client, store.DataLinkJob}),
-		m.welcomes(singleByResend{client, store.WelcomeJob}))
+		m.welcomes(singleByResend{client, store.WelcomeJob}),
+		inBackground(outbox.Source{Kind: store.InvitationJob, JobsPerTask: resend.MaxBatch, Prepare: prepare}))
 }
 
 func (m *Mailer) encode(ctx context.Context, group []*txn.Mail) (*mailBatch, error) {

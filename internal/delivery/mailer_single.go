@@ -18,7 +18,8 @@ const inHandPerConnection = 32
 func (m *Mailer) OneByOne(sender mail.Sender, connections int) *outbox.Worker {
 	// Batches are left over if Resend was the provider before.
 	worker := m.providerWorker(connections, connections*inHandPerConnection,
-		m.storedBatches(nil), m.singles(store.MailJob, sender), m.dataLinks(sender), m.welcomes(sender))
+		m.storedBatches(nil), m.singles(store.MailJob, sender), m.dataLinks(sender), m.welcomes(sender),
+		inBackground(m.singles(store.InvitationJob, sender)))
 	m.Jobs.handMailTo(taker{worker, m, sender})
 	return worker
 }

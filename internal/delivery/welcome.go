@@ -15,13 +15,14 @@ import (
 // welcomeLife is how long after the confirmation a welcome is still worth sending.
 const welcomeLife = 3 * 24 * time.Hour
 
-// QueueWelcomes is a hook that queues a welcome for each confirmation. Imported subscribers get none.
+// QueueWelcomes is a hook that queues a welcome for each confirmation. Imported subscribers get none,
+// and nor do readers who only agree again.
 func (s *Jobs) QueueWelcomes(changes *txn.Changes) {
 	for _, line := range changes.Ledger {
 		if line.Action != consent.OptIn {
 			continue
 		}
-		if list := s.Lists.GetActive(line.List); list != nil && list.Welcomes() && !hasMoved(changes, line) {
+		if list := s.Lists.GetActive(line.List); list != nil && list.Welcomes() && !wasOnList(changes, line) {
 			changes.Tx.QueueJob(&store.Job{
 				ID: store.NewID(), Kind: store.WelcomeJob, SubjectID: line.SubscriberID, Payload: []byte(line.List),
 				CreatedAt: changes.Tx.Now, State: store.Ready, RunAt: changes.Tx.Now,
@@ -30,11 +31,12 @@ func (s *Jobs) QueueWelcomes(changes *txn.Changes) {
 	}
 }
 
-// hasMoved reports whether an opt-in is of a reader who had the list already, at the address that this one replaces.
-func hasMoved(changes *txn.Changes, optIn consent.Event) bool {
-	signup := changes.Tx.Attempt(optIn.AttemptID)
-	return signup.IsMove() && slices.ContainsFunc(changes.Subscribers, func(old txn.SubscriberChange) bool {
-		return old.ID == signup.MovedFrom && slices.Contains(old.WasConfirmed, optIn.List)
+// wasOnList reports whether an opt-in is of a reader who had the list already, at this address or at the one it replaces.
+func wasOnList(changes *txn.Changes, optIn consent.Event) bool {
+	movedFrom := changes.Tx.Attempt(optIn.AttemptID).MovedFrom
+	return slices.ContainsFunc(changes.Subscribers, func(before txn.SubscriberChange) bool {
+		isSameReader := before.ID == optIn.SubscriberID || before.ID == movedFrom
+		return isSameReader && slices.Contains(before.WasConfirmed, optIn.List)
 	})
 }
 
@@ -77,7 +79,7 @@ func (s *Jobs) whyNoWelcome(job *store.Job, subscriber *consent.Subscriber) NotS
 		return notSentBlocked
 	case subscriber.EligibilityFor(key) != consent.Eligible:
 		return notSentLeft
-	case subscriber.Subscription(key).ConfirmedAfter(job.CreatedAt):
+	case subscriber.Subscription(key).ReturnedAfter(job.CreatedAt):
 		// They unsubscribed and confirmed again, which queued another welcome.
 		return notSentReplaced
 	}

@@ -36,6 +36,10 @@ const (
 	// Expired: the attempt's reason.
 	Expired Step = "expired"
 
+	// Reminded is a reminder that the provider took, and WonByReminder a confirmation by its link or code.
+	Reminded      Step = "reminded"
+	WonByReminder Step = "won_by_reminder"
+
 	Imported Step = "imported"
 	// OptedOut is a line of the ledger. It has no list if it is global.
 	OptedOut Step = "opted_out"

@@ -25,6 +25,9 @@ func (c *Composer) checkDesigns() error {
 		if err := c.checkDataLink(language); err != nil {
 			return fmt.Errorf("%w (in the mail with a link to the reader's data, language %s)", err, tag)
 		}
+		if err := c.checkInvitation(language); err != nil {
+			return fmt.Errorf("%w (in an invitation, language %s)", err, tag)
+		}
 		for _, template := range c.welcomes {
 			for _, firstName := range []string{"", "A", trialBlanks[blankFirstName]} {
 				if err := c.checkWelcome(language, template, firstName); err != nil {
@@ -66,12 +69,7 @@ func (c *Composer) checkConfirm(language *locale.Language, request Request) erro
 		return err
 	}
 
-	needs := []need{{request.Code, "the code, {{.Code}}"}}
-	const consentField = "the consent wording of each list, {{range .Lists}}{{.Quote}}{{end}}"
-	for _, list := range request.Lists {
-		needs = append(needs, need{list.ConsentText, consentField})
-	}
-	if err := d.checkParts(parts, request.Link, "{{.Link}}", needs); err != nil {
+	if err := d.checkParts(parts, request.Link, "{{.Link}}", confirmNeeds(request)); err != nil {
 		return err
 	}
 
@@ -85,6 +83,15 @@ func (c *Composer) checkConfirm(language *locale.Language, request Request) erro
 			`itself or in the message mail.%s.code_label`, request.Mode)
 	}
 	return nil
+}
+
+func confirmNeeds(request Request) []need {
+	needs := []need{{request.Code, "the code, {{.Code}}"}}
+	const consentField = "the consent wording of each list, {{range .Lists}}{{.Quote}}{{end}}"
+	for _, list := range request.Lists {
+		needs = append(needs, need{list.ConsentText, consentField})
+	}
+	return needs
 }
 
 var emptyLink = regexp.MustCompile(`(?i)href\s*=\s*(""|'')`)

@@ -23,6 +23,7 @@ func (c *Composer) Compose(request Request) (*Message, error) {
 	key := stencilKey{
 		brand: c.brand.Load(), design: design, lists: listsKey(request.Lists),
 		mode: request.Mode, lifetime: request.lifetime(), verifies: request.Verifies, moves: request.Moves,
+		reminds: request.Reminds, reconfirms: request.Reconfirms,
 	}
 	deadline := c.deadline(language, request.ExpiresAt)
 	values := blanks{blankLink: request.Link, blankCode: request.Code, blankDeadline: deadline}
@@ -35,10 +36,14 @@ func (c *Composer) Compose(request Request) (*Message, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.confirmMessage(parts, request), nil
+}
+
+func (c *Composer) confirmMessage(parts rendered, request Request) *Message {
 	message := c.newMessage(parts, request.From, request.ReplyTo)
 	message.ID, message.To, message.Date = request.MessageID, request.To, request.IssuedAt.UTC()
 	message.Link, message.Code = request.Link, request.Code
-	return message, nil
+	return message
 }
 
 // normalized fills in the request's defaults, and drops a link that its mode does not use.

@@ -62,6 +62,8 @@ type stencilKey struct {
 	verifies bool
 	moves    bool
 	hasName  bool
+
+	reminds, reconfirms bool
 }
 
 // New reads the templates, and tests the operator's on every kind of mail in every

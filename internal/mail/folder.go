@@ -18,6 +18,9 @@ import (
 // confirmName names the templates of the mail that asks for a confirmation.
 const confirmName = "confirm"
 
+// fixedNames are the mails whose templates every site has.
+var fixedNames = []string{confirmName, offerName, dataLinkName, invitationName}
+
 // pieceNames are the files that any HTML part may include.
 var pieceNames = []string{"header.html", "footer.html"}
 
@@ -43,7 +46,7 @@ func loadDesigns(folder string, welcomes []string, languages *locale.Catalog) (m
 	for _, file := range slices.Concat(shipped, own) {
 		files[file.Name] = file
 	}
-	names := append([]string{confirmName, offerName, dataLinkName}, welcomes...)
+	names := slices.Concat(fixedNames, welcomes)
 	if err := errors.Join(files.checkNames(own, names, languages), files.checkWelcomes(folder, welcomes)); err != nil {
 		return nil, err
 	}
@@ -107,7 +110,7 @@ func (s fileSet) checkNames(own []templates.File, mails []string, languages *loc
 
 func (s fileSet) checkWelcomes(folder string, welcomes []string) error {
 	for _, name := range welcomes {
-		if slices.Contains([]string{confirmName, offerName, dataLinkName}, name) || slices.Contains(pieceNames, name+".html") {
+		if slices.Contains(fixedNames, name) || slices.Contains(pieceNames, name+".html") {
 			return fmt.Errorf("welcome_template %q: that name is another template's; choose a new one", name)
 		}
 		for _, file := range []string{name + ".txt", name + ".html"} {

@@ -23,7 +23,7 @@ type Message struct {
 	Text    string
 	HTML    string
 	Date    time.Time
-	// UnsubscribeURL takes the one-click POST of RFC 8058. Only a welcome has one.
+	// UnsubscribeURL takes the one-click POST of RFC 8058. Only a welcome and an invitation have one.
 	UnsubscribeURL string
 	// Link and Code repeat what the bodies hold, for the local inbox.
 	Link string
@@ -55,6 +55,8 @@ type Request struct {
 	// Moves is set for a change of address.
 	Moves bool
 	Mode  Mode
+	// Reminds is set for a signup's reminder, and Reconfirms for a reader who is on the lists already.
+	Reminds, Reconfirms bool
 	// Locale is a language tag. One that is empty or unknown means English.
 	Locale string
 	// From and ReplyTo are empty where the site's own apply.

@@ -67,7 +67,8 @@ func (c *Composer) Previews(locale string, list List) ([]Preview, error) {
 		}
 		previews = append(previews, Preview{WelcomePreviewName(template), message})
 	}
-	return previews, nil
+	later, err := c.laterPreviews(locale, list)
+	return append(previews, later...), err
 }
 
 // WelcomePreviewName is the name of a welcome template's Preview.

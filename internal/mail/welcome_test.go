@@ -92,7 +92,8 @@ func TestAnOwnWelcomeHasAVersionPerLanguage(t *testing.T) {
 		}
 	}
 	const want = "signup verification verification-with-signup verification-code verification-link-and-code " +
-		"change-of-address offer personal-data welcome welcome-gift"
+		"change-of-address offer personal-data welcome welcome-gift " +
+		"reminder signup-to-agree-again invitation invitation-to-agree-again"
 	if err != nil || strings.Join(names, " ") != want {
 		t.Errorf("previews are %q, %v", names, err)
 	}

@@ -56,7 +56,7 @@ type welcomeWording struct {
 
 // newConfirmWording takes a normalized request.
 func newConfirmWording(brand commonWording, language *locale.Language, request Request, fields slots) confirmWording {
-	kind, several := "mail.signup.", ""
+	var kind, several string
 	switch {
 	case len(request.Lists) == 0:
 		kind = "mail.verify."
@@ -64,8 +64,11 @@ func newConfirmWording(brand commonWording, language *locale.Language, request R
 		kind = "mail.both."
 	case request.Moves:
 		kind = "mail.move."
-	case len(request.Lists) > 1:
-		several = "_several"
+	default:
+		kind = signupKind(request)
+		if len(request.Lists) > 1 {
+			several = "_several"
+		}
 	}
 	mode := "mail." + string(request.Mode) + "."
 
@@ -89,6 +92,17 @@ func newConfirmWording(brand commonWording, language *locale.Language, request R
 	words.Expiry = say(mode + "expiry")
 	words.Footer = say("mail.ignore") + " " + say(kind+"if_ignored")
 	return words
+}
+
+func signupKind(request Request) string {
+	switch {
+	case request.Reconfirms:
+		return "mail.again."
+	case request.Reminds:
+		return "mail.reminder."
+	default:
+		return "mail.signup."
+	}
 }
 
 func newListWording(language *locale.Language, list List) listWording {

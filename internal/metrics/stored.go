@@ -96,7 +96,7 @@ func (s stored) collectOutbox(ctx context.Context, set setGauge) error {
 		switch kind {
 		case store.MailJob:
 			states = append(states, store.Batched, store.Held, store.Unsolved)
-		case store.ImportedJob:
+		case store.ImportedJob, store.InvitationJob:
 			states = append(states, store.Batched)
 		}
 		for _, state := range states {

@@ -22,7 +22,7 @@ func (s *Signups) admit(tx *txn.Tx, request *attempt.Request, visitor Visitor, s
 		cooldown = 0
 	}
 	subscriber := tx.Subscriber(request.Address.Key)
-	due, skip := listsDue(tx, request, cooldown)
+	due, skip := s.listsDue(tx, request, cooldown)
 	if skip != "" {
 		return skip
 	}
@@ -40,7 +40,8 @@ func (s *Signups) admit(tx *txn.Tx, request *attempt.Request, visitor Visitor, s
 	}
 	s.keepPromises(tx, request)
 	carried := subscriber.ListsToCarry(request.Lists, tx.Attempt, tx.Now)
-	request.Lists = append(request.Lists, s.Lists.StillOffered(carried)...)
+	carried = subscriber.InTodaysPolicy(s.Lists.StillOffered(carried), s.Lists.Today)
+	request.Lists = append(request.Lists, carried...)
 	tally.Add(tx.Now)
 	return ""
 }

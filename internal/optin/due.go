@@ -11,8 +11,9 @@ import (
 )
 
 // listsDue returns the lists that a request's mail is about, or why there is no mail.
-func listsDue(tx *txn.Tx, request *attempt.Request, cooldown time.Duration) ([]attempt.Wording, consent.Skip) {
+func (s *shared) listsDue(tx *txn.Tx, request *attempt.Request, cooldown time.Duration) ([]attempt.Wording, consent.Skip) {
 	subscriber := tx.Subscriber(request.Address.Key)
+	request.Lists = subscriber.InTodaysPolicy(request.Lists, s.Lists.Today)
 	if request.IsMove() {
 		return subscriber.DueEvenIfConfirmed(request.Lists, cooldown, tx.Now)
 	}

@@ -50,12 +50,19 @@ func issue(tx *txn.Tx, d *draft, flow attempt.Flow, request attempt.Request, lif
 		ID: a.Mail.EventID, Kind: mailJobKind(a.Address), SubjectID: a.ID, Payload: d.payload,
 		CreatedAt: a.RequestedAt, State: store.Ready, RunAt: a.RequestedAt,
 	}
+	if a.Origin.IsUnasked() { // Nobody has been waiting for it since the request.
+		job.CreatedAt, job.RunAt = tx.Now, tx.Now
+	}
+	if a.Origin == attempt.FromInvitation {
+		job.Kind = store.InvitationJob
+	}
 	tx.AddAttempt(&txn.Mail{Job: job, Attempt: a, Token: d.token, Code: d.code, Replaces: d.replaces})
 	return a
 }
 
 // openSignup issues a signup's attempt, and ends those that share a list with it.
 func openSignup(tx *txn.Tx, d *draft, request attempt.Request, lifetime time.Duration) *attempt.Attempt {
+	request.Reconfirms = tx.Subscriber(request.Address.Key).HasConfirmedAll(request.Lists)
 	a := issue(tx, d, attempt.Newsletter, request, lifetime)
 	tx.EndSignups(tx.Subscriber(a.Address.Key).Open(a), attempt.Replaced)
 	return a
@@ -65,7 +72,10 @@ func openSignup(tx *txn.Tx, d *draft, request attempt.Request, lifetime time.Dur
 // are consent.Subscriber.StillOpen, because the reader may have confirmed or left the others while the mail waited.
 func (s *Attempts) Reissue(tx *txn.Tx, old *attempt.Attempt, lists []attempt.Wording) {
 	request := old.Request
-	request.Origin, request.Lists = attempt.FromReissue, lists
+	request.Lists = lists
+	if !request.Origin.IsUnasked() {
+		request.Origin = attempt.FromReissue
+	}
 	s.replace(tx, old, request)
 }
 

@@ -36,6 +36,7 @@ type Store interface {
 	SubscriberByAddress(ctx context.Context, a address.Address) (*consent.Subscriber, error)
 	SubscriberByID(ctx context.Context, id uuid.UUID) (*consent.Subscriber, error)
 	Subscribers(ctx context.Context, filter store.SubscriberFilter, page store.Page) ([]*consent.Subscriber, error)
+	SubscribersToRemind(ctx context.Context, now time.Time, limit int) ([]*consent.Subscriber, error)
 	SubscribersByKey(ctx context.Context, keys []string) (map[string]*consent.Subscriber, error)
 }
 

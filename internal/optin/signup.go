@@ -151,6 +151,9 @@ func (s *Signups) issueOrSkip(tx *txn.Tx, asked *mailRequest, d *draft, admitted
 	if admitted.state != store.Ready {
 		tx.Job(a.Mail.EventID).State, a.Mail.Delivery = admitted.state, attempt.Held
 	}
+	if isReal(a.Address) { // A test run's mails are counted, and nobody would confirm a second.
+		tx.Subscriber(a.Address.Key).PlanReminder(a, s.remindAfter)
+	}
 	chargeTestRun(tx, a)
 	return outcome{admitted: admitted, issued: new(*a)}, nil
 }

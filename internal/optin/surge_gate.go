@@ -123,6 +123,9 @@ func (s *Allowance) gate(tx *txn.Tx, v Visitor, to address.Address, request surg
 	var meter *surge.Meter
 	if s.SurgePerHour > 0 {
 		meter = s.meterIn(tx)
+		if !meter.HasRoom(surge.Request{Network: request.Network}) {
+			meter.NoteFlood()
+		}
 	}
 	request.Solved = v.Solution != "" && !tx.WasSeen(solutionID(v))
 	entered, err := s.enter(meter, request, v.Waits)

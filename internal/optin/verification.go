@@ -116,7 +116,7 @@ func (s *Verifications) admit(tx *txn.Tx, to address.Address, earlier []*attempt
 func (s *Verifications) open(tx *txn.Tx, d *draft, request attempt.Request) *attempt.Attempt {
 	if len(request.Lists) > 0 { // The mail does not ask about lists that the user has confirmed.
 		tx.EnsureSubscriber(request.Address)
-		request.Lists, _ = listsDue(tx, &request, 0)
+		request.Lists, _ = s.listsDue(tx, &request, 0)
 	}
 	a := issue(tx, d, attempt.Verification, request, s.VerificationLifetime)
 	if len(a.Lists) > 0 {

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	urgent, routine store.JobKind = "urgent", "routine"
+	urgent, routine, bulk store.JobKind = "urgent", "routine", "bulk"
 
 	running, inHand = 2, 6
 	grace           = 5 * time.Second
@@ -84,6 +84,7 @@ func (r *rig) start() (stop func()) {
 		Sources: []outbox.Source{
 			{Kind: urgent, JobsPerTask: 1, Prepare: r.prepare},
 			{Kind: routine, JobsPerTask: 1, Prompt: true, Prepare: r.prepare},
+			{Kind: bulk, JobsPerTask: 1, Background: true, Prepare: r.prepare},
 		},
 	}
 	r.worker = worker

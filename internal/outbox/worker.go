@@ -37,6 +37,8 @@ type Source struct {
 	JobsPerTask int
 	// Prompt says that jobs of this kind are announced on the worker's Wake.
 	Prompt bool
+	// Background says that nobody waits for these jobs, so they get only a part of the worker. Such a source comes last.
+	Background bool
 	// Prepare settles the jobs that need no task, and returns tasks for the rest.
 	Prepare func(ctx context.Context, jobs []*store.Job) ([]Task, error)
 }
@@ -67,19 +69,22 @@ type Worker struct {
 	// InHand limits all claimed tasks, including those that wait to run or to be settled.
 	Running, InHand int
 	Wake            <-chan struct{}
+	// WakeBackground is Wake for the background source.
+	WakeBackground <-chan struct{}
 	// Grace is how long running tasks may go on once the worker is told to stop.
 	Grace time.Duration
 	Log   *slog.Logger
 	// PausesSenders is set on the one worker of a process that looks after all jobs which wait for a sender.
 	PausesSenders bool
 
-	gate    gate
-	senders senders
-	intake  intake
-	leases  leases
-	turns   chan struct{}
-	ended   chan struct{}
-	tasks   sync.WaitGroup
+	gate       gate
+	senders    senders
+	intake     intake
+	leases     leases
+	background backgroundShare
+	turns      chan struct{}
+	ended      chan struct{}
+	tasks      sync.WaitGroup
 	// handedBack says that a job may be due behind the cursors.
 	handedBack atomic.Bool
 	// probes counts the running probes. Other tasks do not count, so one that
@@ -97,6 +102,7 @@ type cursor struct {
 // Run works until ctx ends, then settles the tasks that it has claimed.
 func (w *Worker) Run(ctx context.Context) {
 	w.turns, w.ended = make(chan struct{}, w.Running), make(chan struct{}, 1)
+	w.background.open(w.Running, w.InHand)
 	finishing, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	var background sync.WaitGroup
 	background.Go(func() { w.leases.keep(finishing, w.Queue, w.Log) })
@@ -141,6 +147,8 @@ func (w *Worker) claimUntilDone(ctx, finishing context.Context) {
 			for i, source := range w.Sources {
 				cursors[i].mayHaveJobs = cursors[i].mayHaveJobs || source.Prompt
 			}
+		case <-w.WakeBackground:
+			cursors[len(cursors)-1].mayHaveJobs = true
 		}
 	}
 }
@@ -156,12 +164,17 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 			return true
 		}
 	}
-	if next < 0 || !open || inHand >= w.InHand || probing && w.probes.Load() > 0 {
-		w.intake.setBehind(next >= 0)
+	room, inBackground := w.InHand-inHand, next >= 0 && w.Sources[next].Background
+	if inBackground {
+		w.intake.setBehind(false) // All that should go before new mail has been claimed.
+		room = min(room, w.background.room())
+	}
+	if next < 0 || !open || room <= 0 || probing && w.probes.Load() > 0 {
+		w.intake.setBehind(next >= 0 && !inBackground)
 		return false
 	}
 	source, cursor := w.Sources[next], &cursors[next]
-	limit := min((w.InHand-inHand)*source.JobsPerTask, largestClaim)
+	limit := min(room*source.JobsPerTask, largestClaim)
 	if probing {
 		limit = 1
 	}
@@ -193,7 +206,7 @@ func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) boo
 		cursor.mayHaveJobs = false
 		w.Log.Error("outbox: taking jobs failed", "kind", source.Kind, "error", err)
 	}
-	if cursor.mayHaveJobs {
+	if cursor.mayHaveJobs && !inBackground {
 		w.intake.setBehind(true)
 	}
 	w.start(ctx, finishing, tasks, &claim, probing)
@@ -205,6 +218,9 @@ func (w *Worker) start(ctx, finishing context.Context, tasks []Task, claim *stor
 		w.leases.add(task.Jobs, claim.Lease)
 		if probing {
 			w.probes.Add(1)
+		}
+		if w.isBackground(claim) {
+			w.background.inHand.Add(1)
 		}
 		w.tasks.Go(func() { w.work(ctx, finishing, task, claim, probing) })
 	}
@@ -225,6 +241,9 @@ func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Cl
 	if isProbe {
 		w.probes.Add(-1)
 	}
+	if w.isBackground(claim) {
+		w.background.inHand.Add(-1)
+	}
 	if outcome.DecidedLocally && outcome.Is(Paused) && w.Queue.Now().Sub(task.QueuedAt) < newMailAge {
 		w.senders.noteNewMail(task.Sender) // A probe can find the mail only now that it is settled.
 	}
@@ -239,6 +258,10 @@ func (w *Worker) work(ctx, finishing context.Context, task Task, claim *store.Cl
 
 func (w *Worker) runInTurn(ctx, finishing context.Context, task Task, claim *store.Claim) Outcome {
 	asked := time.Now()
+	if w.isBackground(claim) {
+		w.background.turns <- struct{}{}
+		defer func() { <-w.background.turns }()
+	}
 	w.turns <- struct{}{}
 	defer func() { <-w.turns }()
 	now := time.Now()

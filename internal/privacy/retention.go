@@ -81,7 +81,7 @@ func (s *Retention) PruneAttempts(ctx context.Context, at *maintenance.Position)
 		}
 		err = s.Commits.Do(ctx, scope.Alone(), func(tx *txn.Tx) {
 			tx.DeleteAttempts(ids...)
-			forgetUnconfirmed(tx)
+			forgetUnconfirmed(tx, cutoff)
 		})
 	}
 	if err != nil {
@@ -96,8 +96,12 @@ func (s *Retention) PruneAttempts(ctx context.Context, at *maintenance.Position)
 func (s *Retention) PruneSubscribers(ctx context.Context, at *maintenance.Position) (more bool, err error) {
 	listed, err := s.Store.Subscribers(ctx, store.SubscriberFilter{}, store.Page{After: at.ID, Limit: maintenance.BatchSize})
 	cutoff := s.cutoff()
-	if young := slices.IndexFunc(listed,
-		func(subscriber *consent.Subscriber) bool { return subscriber.CreatedAt.After(cutoff) }); young >= 0 {
+	// An import gives a subscriber the file's date, but their retention starts with the import.
+	isYoung := func(subscriber *consent.Subscriber) bool {
+		isNewImport := func(sub *consent.Subscription) bool { return sub.ImportedAt.After(cutoff) }
+		return subscriber.CreatedAt.After(cutoff) || slices.ContainsFunc(subscriber.Subscriptions, isNewImport)
+	}
+	if young := slices.IndexFunc(listed, isYoung); young >= 0 {
 		listed = listed[:young]
 	}
 	if err != nil || len(listed) == 0 {
@@ -105,12 +109,14 @@ func (s *Retention) PruneSubscribers(ctx context.Context, at *maintenance.Positi
 	}
 	var scope txn.Scope
 	for _, subscriber := range listed {
-		if dropped, whole := subscriber.Forget(func(uuid.UUID) bool { return false }); whole || len(dropped) > 0 {
+		dropped, whole := subscriber.Forget(func(uuid.UUID) bool { return false }, cutoff)
+		if whole || len(dropped) > 0 {
 			scope.Add(txn.Subscriber(subscriber.Address))
 		}
 	}
 	if !scope.IsEmpty() {
-		if err := s.Commits.Do(ctx, scope.Alone(), forgetUnconfirmed); err != nil {
+		err := s.Commits.Do(ctx, scope.Alone(), func(tx *txn.Tx) { forgetUnconfirmed(tx, cutoff) })
+		if err != nil {
 			return false, err
 		}
 	}
@@ -121,9 +127,9 @@ func (s *Retention) PruneSubscribers(ctx context.Context, at *maintenance.Positi
 
 // forgetUnconfirmed deletes the subscriptions that were never confirmed and whose signups are gone,
 // and the subscribers that have nothing else.
-func forgetUnconfirmed(tx *txn.Tx) {
+func forgetUnconfirmed(tx *txn.Tx, cutoff time.Time) {
 	for _, subscriber := range tx.Subscribers() {
-		dropped, whole := subscriber.Forget(func(signup uuid.UUID) bool { return tx.Attempt(signup) != nil })
+		dropped, whole := subscriber.Forget(func(signup uuid.UUID) bool { return tx.Attempt(signup) != nil }, cutoff)
 		if whole {
 			tx.Erase().Subscribers = append(tx.Erase().Subscribers, subscriber.ID)
 		} else {

@@ -12,9 +12,10 @@ import (
 // A signup may name any source, so one that uses the name of an opt-out's source gets no explanation.
 var sources = map[consent.Action]map[string]string{
 	consent.OptIn: {
-		"form":        "A signup form",
-		"api":         "The publisher’s own website or app",
-		"preferences": "The subscription page behind an unsubscribe link",
+		consent.SourceInvitation: "An invitation from the publisher",
+		"form":                   "A signup form",
+		"api":                    "The publisher’s own website or app",
+		"preferences":            "The subscription page behind an unsubscribe link",
 	},
 	consent.OptOut: {
 		"one-click":                  "The unsubscribe button of a mail program",
@@ -30,6 +31,7 @@ var sources = map[consent.Action]map[string]string{
 		member.SourceBlocklisted:     "The address was blocklisted at listmonk, the publisher’s newsletter program",
 		member.SourceDeleted:         "The subscriber was deleted at listmonk, the publisher’s newsletter program",
 		contact.SourceComplaint:      "The reader reported an email as spam",
+		consent.SourceUnanswered:     "The publisher ended the subscription, because an invitation to confirm it went unanswered",
 		consent.SourceRestore:        "An earlier unsubscribe, recorded again from the log after a backup was restored",
 	},
 }

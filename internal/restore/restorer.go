@@ -11,6 +11,7 @@ import (
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/events"
+	"github.com/assent-mail/assent/internal/invite"
 	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/privacy"
@@ -43,6 +44,7 @@ type Restorer struct {
 	Subscribers *optin.Subscribers
 	Lists       *lists.Catalog
 	Providers   sync.Providers
+	Invitations *invite.Invitations
 	Eraser      *privacy.Eraser
 	Records     *privacy.Records
 	Webhooks    *events.Webhooks

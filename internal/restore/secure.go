@@ -24,12 +24,18 @@ func (s *Restorer) Secure(ctx context.Context, r *Progress) error {
 	if err := s.ReachStage(ctx, r, Begun); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context, *Progress) error{s.restartFeed, s.dropRestoredMail, s.endRestoredAttempts} {
+	for _, step := range []func(context.Context, *Progress) error{
+		s.restartFeed, s.dropRestoredMail, s.endRestoredAttempts, s.stopInvitations,
+	} {
 		if err := step(ctx, r); err != nil {
 			return err
 		}
 	}
 	return s.ReachStage(ctx, r, Secured)
+}
+
+func (s *Restorer) stopInvitations(ctx context.Context, r *Progress) error {
+	return s.Invitations.AfterRestore(ctx, r.LastChange)
 }
 
 // isNew reports whether a record was made since the restore began, and so is not from the backup.

@@ -14,8 +14,10 @@ import (
 )
 
 var (
-	// slowPaths import or export whole lists for a caller with a key, and set their own deadlines.
-	slowPaths = []string{"/v1/imports", "/v1/exports", "/console/import", "/console/export"}
+	// slowPaths import, export or count whole lists for a caller with a key, so their work has no deadline here.
+	slowPaths = []string{
+		"/v1/imports", "/v1/exports", "/v1/invitations", "/console/import", "/console/export", "/console/invitations",
+	}
 	// vitalPaths must answer in an overload too, or the replica would be taken for dead.
 	vitalPaths = []string{"/healthz", "/readyz", "/metrics"}
 )

@@ -15,7 +15,7 @@ func (s *Server) registerConsole(mux *http.ServeMux, proxies *httpreq.Proxies) e
 	c, err := console.Register(mux, console.Options{
 		APIKeys: s.app.APIKeys, Allowance: s.app.Allowance, Attempts: s.app.Attempts, Audit: s.app.Audit,
 		Commits: s.app.Commits, Eraser: s.app.Eraser,
-		Exporter: s.app.Exporter, Importer: s.app.Importer, Outbox: s.app.Outbox,
+		Exporter: s.app.Exporter, Importer: s.app.Importer, Invitations: s.app.Invitations, Outbox: s.app.Outbox,
 		Proofs: s.app.Proofs, Records: s.app.Records, Reports: s.app.Reports, RestoreGuard: s.app.RestoreGuard,
 		SignIns: s.app.SignIns, Signups: s.app.Signups, Statistics: s.app.Statistics,
 		Subscribers: s.app.Subscribers, Verifications: s.app.Verifications,

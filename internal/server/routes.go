@@ -21,7 +21,7 @@ func (s *Server) routes() (http.Handler, error) {
 	}
 	api.Register(mux, api.Options{
 		APIKeys: s.app.APIKeys, Audit: s.app.Audit, Contacts: s.app.Contacts, Eraser: s.app.Eraser,
-		Exporter: s.app.Exporter, Feed: s.app.Feed, Importer: s.app.Importer,
+		Exporter: s.app.Exporter, Feed: s.app.Feed, Importer: s.app.Importer, Invitations: s.app.Invitations,
 		Proofs: s.app.Proofs, Reports: s.app.Reports, Signups: s.app.Signups, Subscribers: s.app.Subscribers,
 		TestRuns: s.app.TestRuns, Verifications: s.app.Verifications, Webhooks: s.app.Webhooks,
 		Lists: s.app.Lists, ListEditor: s.app.ListEditor, ResendLists: s.resendLists(),

@@ -49,7 +49,7 @@ type Erase struct {
 	Subscribers []uuid.UUID
 	// Ledgers are those of subscribers who are gone.
 	Ledgers []uuid.UUID
-	// Recipients lose their captured mail. Mails are captured ones, by ID.
+	// Recipients are fingerprints, and lose their captured mail and their invitations. Mails are captured ones, by ID.
 	Recipients []string
 	Mails      []uuid.UUID
 	Erasures   []uuid.UUID

@@ -8,6 +8,8 @@ const (
 	MailJob JobKind = "mail"
 	// TestMailJob is a MailJob that is captured, whatever sends the real mail.
 	TestMailJob JobKind = "test-mail"
+	// InvitationJob is a MailJob that goes behind all other mail.
+	InvitationJob JobKind = "invitation"
 	// BatchJob repeats one stored request to Resend. Its payload is the request, sealed.
 	BatchJob JobKind = "batch"
 	// WelcomeJob greets the subscriber that is its subject. Its payload is the list's key.
@@ -42,7 +44,7 @@ const (
 
 // JobKinds are what a filter may name.
 var JobKinds = []JobKind{
-	MailJob, BatchJob, WelcomeJob, DataLinkJob, TestMailJob, WebhookJob,
+	MailJob, InvitationJob, BatchJob, WelcomeJob, DataLinkJob, TestMailJob, WebhookJob,
 	OptInJob, OptOutJob, ImportedJob, ImportedOptOutJob, UnclearJob, BulkJob, EraseContactJob, ReconcileJob,
 }
 
@@ -58,7 +60,9 @@ func FamilyOf(kind JobKind) JobKind {
 func IsRoutine(kind JobKind) bool { return kind == ReconcileJob }
 
 // IsMail reports whether a job sends an attempt's mail.
-func IsMail(job *Job) bool { return job.Kind == MailJob || job.Kind == TestMailJob }
+func IsMail(job *Job) bool {
+	return job.Kind == MailJob || job.Kind == TestMailJob || job.Kind == InvitationJob
+}
 
 // SendsMail reports whether a job sends any kind of mail.
 func SendsMail(job *Job) bool {

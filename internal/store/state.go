@@ -85,6 +85,7 @@ type State struct {
 	AuditLines []audit.Line
 	// UserAddresses that are stored already get the later verification.
 	UserAddresses []UserAddress
+	Invitations   InvitationChanges
 	// Stats are added to those that are stored. No two may be for the same day, step, list and source.
 	Stats []Stat
 

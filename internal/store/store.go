@@ -53,6 +53,7 @@ type Store interface {
 	Pruner
 	Redater
 	Exporter
+	Invitations
 }
 
 // Reader reads without locks. Attempts come back as stored: see Attempt.Age.

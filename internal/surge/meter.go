@@ -39,6 +39,8 @@ type Meter struct {
 	// Arrivals is a bucket that fills when requests come fast enough to be a rush.
 	Arrivals float64 `json:"arrivals,omitempty"`
 	Rush     Rush    `json:"rush,omitzero"`
+	// Floods are the latest times in which requests found no room, oldest first.
+	Floods []flood `json:"floods,omitempty"`
 
 	firstFormat
 

@@ -15,6 +15,8 @@ type Mail struct {
 	Job         *store.Job
 	Attempt     *attempt.Attempt
 	Token, Code string
+	// OptOutPath is where, under the origin, the reader of an invitation leaves its list.
+	OptOutPath string
 	// Replaces is the earlier attempt of the same request, if this one only gives it a new link.
 	Replaces uuid.UUID
 }

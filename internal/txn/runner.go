@@ -59,7 +59,7 @@ type command struct {
 // Start returns a runner. Close it before the store.
 func Start(db Store) *Runner {
 	r := &Runner{db: db, queued: map[store.JobKind]chan struct{}{}}
-	for _, kind := range []store.JobKind{store.MailJob, store.TestMailJob, store.OptOutJob, store.OptInJob} {
+	for _, kind := range []store.JobKind{store.MailJob, store.InvitationJob, store.TestMailJob, store.OptOutJob, store.OptInJob} {
 		r.queued[kind] = make(chan struct{}, 1)
 	}
 	r.group = StartGroup(r.commitGroup, func(cmd *command) int { return max(len(cmd.scope.names.Locks), 1) })

@@ -15,6 +15,7 @@ import (
 var renamed = map[string]string{
 	"Receipt": "ErasureReceipt", "EmailInputBody": "ByEmail",
 	"Field": "ListField", "Offer": "ListOffer", "Translation": "ListTranslation",
+	"Overview": "InvitationOverview", "Answers": "InvitationAnswers", "Progress": "InvitationRun",
 	"Event": "ProofEvent", "SubscriptionState": "ProofStanding", "Suppression": "ProofSuppression",
 }
 

@@ -104,6 +104,8 @@ type Confirm struct {
 	NeedsCode, Failed bool
 	// Moves is set in a change of address.
 	Moves bool
+	// Again is set for a reader who is on the lists already, and is asked to agree again.
+	Again bool
 }
 
 // Code asks for the address and the six digits.

@@ -12,6 +12,8 @@ type Preferences struct {
 	Own List
 	// Subscribed lists can be left, and Open ones joined.
 	Subscribed, Open []List
+	// Invited says that the reader is not on that list, and has been invited to it.
+	Invited bool
 	// LeftAll is the global opt-out.
 	LeftAll bool
 	// Done is what the reader has just done, and DoneList is to which list.
@@ -45,7 +47,7 @@ func (p Preferences) Topic() string {
 		return "left"
 	case p.Own.Key == "":
 		return "leave all?"
-	case includes(p.Subscribed, p.Own):
+	case p.Invited || includes(p.Subscribed, p.Own):
 		return "leave?"
 	default:
 		return "had left"

@@ -50,6 +50,7 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 	}
 	if len(erase.Recipients) > 0 {
 		add(`DELETE FROM inbox WHERE recipient `+inTexts, erase.Recipients)
+		add(`DELETE FROM invitations WHERE fingerprint `+inTexts, erase.Recipients)
 	}
 	if len(erase.Mails) > 0 {
 		add(`DELETE FROM inbox WHERE id `+inIDs, erase.Mails)

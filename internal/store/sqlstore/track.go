@@ -42,12 +42,19 @@ func (t *table[T]) inserting(records []*T) Rows {
 	return t.insert.rows(records, columns)
 }
 
-func inserts[T any](t *table[T], records []T) Rows {
+func inserts[T any](t *table[T], records []T) Rows { return t.inserting(pointersTo(records)) }
+
+// updates writes every mutable column of records that were not loaded. A row that is gone stays gone.
+func updates[T any](t *table[T], records []T) Rows {
+	return t.update.rows(pointersTo(records), 1<<len(t.update.columns)-1)
+}
+
+func pointersTo[T any](records []T) []*T {
 	pointers := make([]*T, len(records))
 	for i := range records {
 		pointers[i] = &records[i]
 	}
-	return t.inserting(pointers)
+	return pointers
 }
 
 func (c *Changes) add(rows Rows) {

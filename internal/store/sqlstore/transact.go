@@ -75,7 +75,7 @@ func (s *Store) Transact(ctx context.Context, scope *store.Scope, decide func(*s
 		}
 		changes := t.changes()
 		if len(t.state.Finished) > 0 {
-			changes.Deletions = []Query{{SQL: s.queue.finish, Args: []any{t.state.Finished}}}
+			changes.Deletions = append(changes.Deletions, Query{SQL: s.queue.finish, Args: []any{t.state.Finished}})
 		}
 		changes.Deletions = append(changes.Deletions, s.erasing(&t.state.Erase)...)
 		changes.Deletions = append(changes.Deletions, s.requestScrub(&t.state.Erase)...)
@@ -180,6 +180,7 @@ func (t *transaction) changes() (changes Changes) {
 	changes.add(inserts(erasures, t.state.Erasures))
 	changes.add(inserts(userAddresses, t.state.UserAddresses))
 	changes.add(inserts(auditLines, t.state.AuditLines))
+	changes.addInvitations(&t.state.Invitations, t.state.Now)
 	// In turn, the feed is numbered in the order of commits, and no two transactions wait for each other's statistics.
 	changes.InTurn = slices.DeleteFunc([]Rows{inserts(feed, t.state.Feed), inserts(stats, t.state.Stats)},
 		func(rows Rows) bool {
