@@ -136,7 +136,7 @@ func (h *history) expectNewerVersions(t *rapid.T, signup *attempt.Attempt) {
 	for _, wording := range h.Confirmable(signup) {
 		had, _ := strconv.Atoi(h.lastAgreed(wording.List))
 		gets, _ := strconv.Atoi(wording.PolicyVersion)
-		if h.IsConfirmed(wording.List) && gets <= had {
+		if h.IsConfirmed(wording.List) && (gets < had || gets == had && !signup.IsMove()) {
 			t.Errorf("a reader under version %d agrees to version %d", had, gets)
 		}
 	}

@@ -21,6 +21,8 @@ type history struct {
 	// leftSince has, for each signup, those of its lists that were left after it.
 	leftSince map[*attempt.Attempt][]string
 	renewals
+	// old is another address of the same person.
+	old *reader
 }
 
 func (h *history) know(list string) {
@@ -52,8 +54,7 @@ func (h *history) ask(t *rapid.T, origin attempt.Origin, asked []attempt.Wording
 }
 
 func (h *history) anySignup(t *rapid.T) {
-	lists := rapid.SliceOfNDistinct(rapid.SampledFrom(someLists), 1, -1, rapid.ID).Draw(t, "lists")
-	shown := h.todays(lists)
+	shown := h.todays(drawLists(t))
 	if rapid.Bool().Draw(t, "from a form with the first version") {
 		shown[0].PolicyVersion = "0"
 	}
@@ -70,11 +71,18 @@ func (h *history) withALink(use func(*rapid.T, *attempt.Attempt)) func(*rapid.T)
 }
 
 func (h *history) confirm(t *rapid.T, signup *attempt.Attempt) {
+	if signup.Mode == attempt.OfferOnly { // Its mail has no link.
+		return
+	}
 	if h.LinkStatusOf(signup, h.now) == LinkLive {
 		h.expectNewerVersions(t, signup)
 	}
-	if h.press(signup) {
-		expect(t, "lists left between a signup and its confirmation", h.leftSince[signup], nil)
+	if !h.press(signup) {
+		return
+	}
+	expect(t, "lists left between a signup and its confirmation", h.leftSince[signup], nil)
+	if signup.IsMove() {
+		finishMove(t, h.old.Subscriber, h.Subscriber, signup, h.old.leave)
 	}
 }
 
@@ -149,7 +157,7 @@ func (h *history) check(t *rapid.T) {
 func TestStatusesFollowTheLedgerAndNoOlderLinkUndoesAnOptOut(t *testing.T) {
 	seedUnlessGiven(t)
 	rapid.Check(t, func(t *rapid.T) {
-		h := &history{newReader(), map[string]int{}, map[*attempt.Attempt][]string{}, newRenewals()}
+		h := &history{newReader(), map[string]int{}, map[*attempt.Attempt][]string{}, newRenewals(), newReader()}
 		t.Repeat(map[string]func(*rapid.T){
 			"sign up": h.anySignup,
 			"confirm": h.withALink(h.confirm),
@@ -160,6 +168,12 @@ func TestStatusesFollowTheLedgerAndNoOlderLinkUndoesAnOptOut(t *testing.T) {
 			"invite":                h.anyInvitation,
 			"remove the unanswered": h.removeUnanswered,
 			"remind":                h.remind,
+
+			"change the old address": h.changeOldAddress,
+			"move here":              h.moveHere,
+			"move away":              h.moveAway,
+			"ask for a download":     h.askForDownload,
+
 			"wait": func(t *rapid.T) {
 				h.wait(rapid.SampledFrom([]time.Duration{instant, lifetime / 2, lifetime, renewalWindow}).Draw(t, "time"))
 			},

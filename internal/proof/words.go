@@ -32,6 +32,7 @@ var sources = map[consent.Action]map[string]string{
 		member.SourceDeleted:         "The subscriber was deleted at listmonk, the publisher’s newsletter program",
 		contact.SourceComplaint:      "The reader reported an email as spam",
 		consent.SourceUnanswered:     "The publisher ended the subscription, because an invitation to confirm it went unanswered",
+		consent.SourceMoved:          "A change of address, which the new address confirmed",
 		consent.SourceRestore:        "An earlier unsubscribe, recorded again from the log after a backup was restored",
 	},
 }
