@@ -40,6 +40,10 @@ const (
 )
 
 func load(environ map[string]string, purpose purpose) (*Config, error) {
+	environ, err := withEnvFile(environ)
+	if err != nil {
+		return nil, err
+	}
 	l := &loader{config: defaults()}
 	if err := l.readEnvironment(environ); err != nil {
 		return nil, err

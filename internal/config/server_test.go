@@ -49,3 +49,18 @@ func TestTLSAndBackupsThatCannotWorkAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEnvironmentWinsOverTheEnvFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "assent.env")
+	names := "env_file = '" + path + "'"
+	if _, err := peekWith(t, names); err == nil || !strings.Contains(err.Error(), "check env_file") {
+		t.Errorf("a missing file gives %v", err)
+	}
+	if err := os.WriteFile(path, []byte("ASSENT_LISTEN=127.0.0.1:1\r\nASSENT_FROM='A <a@example.org>'\r\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cfg, err := peekWith(t, names, "ASSENT_LISTEN=127.0.0.1:2")
+	if err != nil || cfg.Listen != "127.0.0.1:2" || cfg.From.Address != "a@example.org" {
+		t.Errorf("got %+v, %v", cfg, err)
+	}
+}

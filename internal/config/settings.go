@@ -22,6 +22,7 @@ const minRetention = 48 * time.Hour
 func readSettings(top *table, c *Config) {
 	c.File.Publisher = readPublisher(top)
 	readMailAndPages(top, c)
+	top.text(envFileKey, new(string)) // It has been read, before the variables.
 	top.duration("retention", &c.Retention, minRetention)
 	top.boolean("record_ips", &c.RecordIPs)
 	top.duration("reconcile_every", &c.Resend.ReconcileEvery, minReconcileInterval)
