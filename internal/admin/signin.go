@@ -27,7 +27,9 @@ const signInPrefix = "sign-in "
 type SignIn struct {
 	KeyID uuid.UUID `json:"key_id"`
 	// ByLink says that the link printed at start was shown, and not the key.
-	ByLink bool      `json:"by_link,omitempty"`
+	ByLink bool `json:"by_link,omitempty"`
+	// IsLink marks the token of a sign-in link, which is no session until it has been used to start one.
+	IsLink bool      `json:"is_link,omitempty"`
 	Until  time.Time `json:"until"`
 }
 
@@ -58,7 +60,7 @@ func (s *SignIns) Start(ctx context.Context, signIn SignIn) (token string, err e
 // ByToken is ErrUnauthorized unless the token's sign-in still lasts. Its key may have ended: see LiveKey.
 func (s *SignIns) ByToken(ctx context.Context, token string) (signIn SignIn, err error) {
 	err = s.Commits.LoadEntry(ctx, signInEntry(token), &signIn)
-	if err == nil && !s.Commits.Now().Before(signIn.Until) {
+	if err == nil && (signIn.IsLink || !s.Commits.Now().Before(signIn.Until)) {
 		err = access.ErrUnauthorized
 	}
 	return signIn, err

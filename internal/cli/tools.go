@@ -21,7 +21,7 @@ import (
 // withTools runs a command on the server's database, with the server's settings.
 func withTools(ctx context.Context, process *Process, run func(*config.Config, *server.Tools) error) error {
 	open := func(ctx context.Context, cfg *config.Config, log *slog.Logger) (*server.Tools, error) {
-		return server.OpenTools(ctx, cfg, version(), log)
+		return server.OpenTools(ctx, cfg, version(), warnings(process))
 	}
 	return withToolsFrom(ctx, process, open, run)
 }
@@ -35,8 +35,7 @@ func withToolsFrom(
 	if err != nil {
 		return err
 	}
-	log := slog.New(slog.NewTextHandler(process.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	tools, err := open(ctx, cfg, log)
+	tools, err := open(ctx, cfg, warnings(process))
 	if err != nil {
 		return err
 	}
@@ -46,6 +45,11 @@ func withToolsFrom(
 		}
 	}
 	return errors.Join(run(cfg, tools), tools.Close())
+}
+
+// warnings is a command's log.
+func warnings(process *Process) *slog.Logger {
+	return slog.New(slog.NewTextHandler(process.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 }
 
 // print writes a command's result, as JSON if that was asked for.

@@ -55,11 +55,16 @@ func (p *listPages) showLists(v *visit) error {
 			continue
 		}
 		shown.Lifetime, shown.HTMLForm = span(list.LinkLifetime), htmlForm(origin, list)
-		shown.Embed = fmt.Sprintf(`<script src="%s/embed.js" data-list="%s" async></script>`,
-			html.EscapeString(origin), html.EscapeString(list.Key))
+		shown.Embed = EmbedCode(origin, list.Key)
 		page.Active = append(page.Active, shown)
 	}
 	return p.show(v, "lists", page)
+}
+
+// EmbedCode is the line that puts a list's form on a website.
+func EmbedCode(origin, listKey string) string {
+	return fmt.Sprintf(`<script src="%s/embed.js" data-list="%s" async></script>`,
+		html.EscapeString(origin), html.EscapeString(listKey))
 }
 
 // htmlForm names its wording's version and language, so that the

@@ -39,6 +39,8 @@ func newSignInPages(s *shell) *signInPages {
 func (p *signInPages) register(mux *http.ServeMux) {
 	mux.HandleFunc("GET "+Path+"/sign-in", p.open(p.showSignIn))
 	mux.HandleFunc("POST "+Path+"/sign-in", p.open(p.signIn))
+	mux.HandleFunc("GET "+signInLinkPath, p.open(p.showLink))
+	mux.HandleFunc("POST "+signInLinkPath, p.open(p.useLink))
 	mux.HandleFunc("POST "+Path+signOutPath, p.open(p.allowed(access.Read, ownForm(audited(p.signOut)))))
 }
 
