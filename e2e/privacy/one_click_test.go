@@ -80,9 +80,9 @@ func TestUnsubscribeLinkOutlastsMonthsANewKeyAndItsList(t *testing.T) {
 		}
 		expect.Equal(t, "the link", unsubscribeURL(t, s, ana, "weekly"), forWeekly)
 
-		open(t, s, forOffers).expectSays(t, "Unsubscribe from offers?")
+		open(t, s, forOffers).expectSays(t, "Unsubscribe from Offers?")
 		oneClick(t, s, forOffers).Expect(t, http.StatusOK)
-		expect.NoText(t, open(t, s, forOffers).expectSays(t, "You’re not subscribed to offers").text(), "Subscribe to offers")
+		expect.NoText(t, open(t, s, forOffers).expectSays(t, "You’re not subscribed to Offers").text(), "Subscribe to offers")
 		oneClick(t, s, forWeekly).Expect(t, http.StatusOK)
 		expectLedger(t, s, ana, "opt_in weekly form", "opt_in offers form", "opt_out offers one-click", "opt_out weekly one-click")
 	})

@@ -119,7 +119,8 @@ func pagesGroup() *group {
 func fieldsGroup(s lists.Settings) *group {
 	g := &group{
 		Title: "What the form asks for", Folded: true,
-		Hint:     "Each save adds room for another field. To remove one, empty its label and its key.",
+		Hint: "Each save adds room for another field. One with only a key is not asked for, and is for imports. " +
+			"To remove one, empty its label and its key.",
 		Controls: []*control{{Kind: tickControl, Name: "ask_first_name", Label: "Ask for a first name"}},
 	}
 	for i := range max(min(len(s.Fields)+1, lists.MaxFields), len(s.Fields)) {

@@ -23,7 +23,7 @@ const (
 	notSentSuppressed   NotSent = "mail to the address was stopped after a bounce or a spam report"
 	notSentBlocked      NotSent = "the address is blocked in the settings"
 	notSentErased       NotSent = "the reader is no longer on record"
-	notSentNoList       NotSent = "the list is no longer in the settings"
+	notSentNoList       NotSent = "the list has been archived"
 	notSentNoWelcome    NotSent = "the list no longer has a welcome mail"
 )
 
