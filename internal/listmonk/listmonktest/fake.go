@@ -197,8 +197,7 @@ func (f *Fake) setRelay(r *request) (int, any) {
 // mail is lost unless a relay has been set.
 func (f *Fake) mail(to *subscriber, subject string) {
 	if f.relay != "" {
-		const from = "listmonk@example.org"
-		message := "From: " + from + "\r\nTo: " + to.Email + "\r\nSubject: " + subject + "\r\n\r\nHello " + to.Name + "\r\n"
-		_ = smtp.SendMail(f.relay, nil, from, []string{to.Email}, []byte(message))
+		message := "Content-Type: text/plain\r\nSubject: " + subject + "\r\n\r\nHello " + to.Name + "\r\n"
+		_ = smtp.SendMail(f.relay, nil, "listmonk@example.org", []string{to.Email}, []byte(message))
 	}
 }

@@ -96,12 +96,17 @@ type List struct {
 const CampaignSubject = "This week"
 
 // CreateList makes a private list. optIn is "single" or "double".
-func (s *Site) CreateList(optIn string) List {
+func (s *Site) CreateList(optIn string) List { return s.createList("private", optIn) }
+
+// CreatePublicList makes one that listmonk's own form offers.
+func (s *Site) CreatePublicList() List { return s.createList("public", "double") }
+
+func (s *Site) createList(visibility, optIn string) List {
 	var made, campaign struct {
 		ID   int
 		UUID string
 	}
-	s.call(http.MethodPost, "/api/lists", object{"name": "News of " + s.Domain, "type": "private", "optin": optIn}, &made)
+	s.call(http.MethodPost, "/api/lists", object{"name": "News of " + s.Domain, "type": visibility, "optin": optIn}, &made)
 	s.call(http.MethodPost, "/api/campaigns", object{
 		"name": CampaignSubject, "subject": CampaignSubject, "lists": []int{made.ID}, "type": "regular",
 		"content_type": "plain", "messenger": "email", "body": "Hello {{ .Subscriber.Name }}",

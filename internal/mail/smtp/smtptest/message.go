@@ -51,7 +51,7 @@ func parseMessage(envelope Envelope, raw []byte) (*Message, error) {
 
 func (m *Message) readParts(body io.Reader) error {
 	_, parameters, err := mime.ParseMediaType(m.Header.Get("Content-Type"))
-	if err != nil {
+	if err != nil || parameters["boundary"] == "" { // Of another program's plain mail, only Raw has the body.
 		return err
 	}
 	parts := multipart.NewReader(body, parameters["boundary"])
