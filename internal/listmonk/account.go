@@ -48,6 +48,13 @@ func (c *Client) Lists(ctx context.Context) ([]List, *outbox.Failure) {
 	return page, failure
 }
 
+// CreateList makes a private list. It is double opt-in, so that its campaigns go only to those who are confirmed.
+func (c *Client) CreateList(ctx context.Context, name string) (created List, _ *outbox.Failure) {
+	body := map[string]string{"name": name, "type": "private", "optin": "double"}
+	failure := c.call(ctx, http.MethodPost, "/api/lists", body, &created)
+	return created, failure
+}
+
 type listsPage []List
 
 // UnmarshalJSON also takes the empty array that listmonk sends in place of an empty page.
