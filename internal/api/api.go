@@ -24,6 +24,7 @@ import (
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/sandbox"
+	"github.com/assent-mail/assent/internal/sync"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 	"github.com/assent-mail/assent/internal/transfer"
 )
@@ -32,7 +33,7 @@ import (
 type Options struct {
 	APIKeys       *admin.APIKeys
 	Audit         *admin.AuditLog
-	Contacts      *resendsync.Contacts
+	Providers     sync.Providers
 	Eraser        *privacy.Eraser
 	Exporter      *transfer.Exporter
 	Feed          *events.Feed

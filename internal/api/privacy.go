@@ -21,7 +21,7 @@ func (a *api) registerPrivacy() {
 		"Get the proof of a subscriber's consent", a.getProof, a.describeProof)
 	route(a, access.Read, "POST /v1/proofs/lookup", http.StatusOK, "lookup-proof",
 		"Get the proof by address, also after an erasure that kept it", a.lookupProof, a.describeProof)
-	route(a, access.Erase, "POST /v1/erasures", http.StatusOK, "erase", "Erase a person, here and at Resend", a.erase)
+	route(a, access.Erase, "POST /v1/erasures", http.StatusOK, "erase", "Erase a person, here and at the providers", a.erase)
 }
 
 // ProofFormat chooses between JSON and a printable page.

@@ -52,13 +52,14 @@ type Subscriber struct {
 	Subscriptions  []Subscription    `json:"subscriptions" nullable:"false"`
 	UnsubscribeURL string            `json:"unsubscribe_url,omitempty" doc:"Leaves every list. Only for a key with the scope send."`
 	Erased         bool              `json:"erased,omitempty" doc:"After an opt-out or a lifting: the address had been erased, and was not stored again. The ID is all zeros."`
-	Sync           *Sync             `json:"sync,omitempty" doc:"In a read of one subscriber, present while Resend is behind the ledger."`
+	Sync           *Sync             `json:"sync,omitempty" doc:"In a read of one subscriber, present while a provider is behind the ledger. If both are, it is about one that has failed, if any."`
 }
 
-// Sync is the pending job that will update a subscriber's contact at Resend.
+// Sync is the pending job that will update a subscriber at a provider.
 type Sync struct {
-	Status  string  `json:"status" enum:"waiting,failed"`
-	Problem *string `json:"problem"`
+	Provider string  `json:"provider" enum:"resend,listmonk"`
+	Status   string  `json:"status" enum:"waiting,failed"`
+	Problem  *string `json:"problem"`
 }
 
 // Subscription is a subscriber's status on one list.
@@ -110,11 +111,14 @@ func (a *api) subscriberWithSync(ctx context.Context, s *consent.Subscriber, err
 	if err != nil {
 		return nil, err
 	}
-	job, err := a.Contacts.SyncJobOf(ctx, s.ID)
-	if job != nil {
-		out.Body.Sync = &Sync{"waiting", textOrNull(job.Problem)}
-		if job.IsDead() {
-			out.Body.Sync.Status = "failed"
+	statuses, err := a.Providers.Statuses(ctx, s)
+	for _, status := range statuses {
+		switch job, provider := status.Job, strings.ToLower(status.Provider); {
+		case job == nil:
+		case job.IsDead():
+			out.Body.Sync = &Sync{provider, "failed", textOrNull(job.Problem)}
+		case out.Body.Sync == nil:
+			out.Body.Sync = &Sync{provider, "waiting", textOrNull(job.Problem)}
 		}
 	}
 	return out, err

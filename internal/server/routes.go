@@ -20,7 +20,7 @@ func (s *Server) routes() (http.Handler, error) {
 		return nil, fmt.Errorf("client_ip_header: %w", err)
 	}
 	api.Register(mux, api.Options{
-		APIKeys: s.app.APIKeys, Audit: s.app.Audit, Contacts: s.app.Contacts, Eraser: s.app.Eraser,
+		APIKeys: s.app.APIKeys, Audit: s.app.Audit, Providers: s.app.Providers, Eraser: s.app.Eraser,
 		Exporter: s.app.Exporter, Feed: s.app.Feed, Importer: s.app.Importer, Invitations: s.app.Invitations,
 		Proofs: s.app.Proofs, Reports: s.app.Reports, Signups: s.app.Signups, Subscribers: s.app.Subscribers,
 		TestRuns: s.app.TestRuns, Verifications: s.app.Verifications, Webhooks: s.app.Webhooks,

@@ -35,6 +35,8 @@ type Runner struct {
 	AfterLoad func(*Tx)
 	// Hooks run in order, after the commands and before the commit.
 	Hooks []func(*Changes)
+	// SyncJobIDs, if set, names the sync jobs of an address beside the one that has its subscriber's ID.
+	SyncJobIDs func(addressKey string) []uuid.UUID
 
 	db     Store
 	group  *Group[*command]
@@ -59,7 +61,10 @@ type command struct {
 // Start returns a runner. Close it before the store.
 func Start(db Store) *Runner {
 	r := &Runner{db: db, queued: map[store.JobKind]chan struct{}{}}
-	for _, kind := range []store.JobKind{store.MailJob, store.InvitationJob, store.TestMailJob, store.OptOutJob, store.OptInJob} {
+	for _, kind := range []store.JobKind{
+		store.MailJob, store.InvitationJob, store.TestMailJob, store.OptOutJob, store.OptInJob,
+		store.ListmonkOptOutJob, store.ListmonkOptInJob,
+	} {
 		r.queued[kind] = make(chan struct{}, 1)
 	}
 	r.group = StartGroup(r.commitGroup, func(cmd *command) int { return max(len(cmd.scope.names.Locks), 1) })
@@ -173,6 +178,11 @@ func (r *Runner) transact(group []*command) error {
 	defer r.loading.RUnlock()
 	if !r.loadsSyncJobs {
 		load.SyncJobsOf = nil
+	}
+	if r.SyncJobIDs != nil {
+		for _, key := range load.SyncJobsOf {
+			load.Jobs = append(load.Jobs, r.SyncJobIDs(key)...)
+		}
 	}
 
 	ctx, cancel := context.WithTimeout(context.Background(), DatabaseTimeout)
