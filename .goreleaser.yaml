@@ -32,6 +32,8 @@ nfpms:
       - { src: deploy/debian/assent.service, dst: /usr/lib/systemd/system/assent.service, file_info: &readable { mode: 0644 } }
       - { src: deploy/debian/assent.toml, dst: /etc/assent/assent.toml, type: config|noreplace, file_info: *readable }
       - { src: deploy/debian/assent.env, dst: /usr/share/assent/assent.env, file_info: *readable }
+      # By this copy, init knows an assent.toml that nobody has edited.
+      - { src: deploy/debian/assent.toml, dst: /usr/share/assent/assent.toml, file_info: *readable }
       - { src: deploy/nginx.conf, dst: /usr/share/assent/nginx.conf, file_info: *readable }
       - { src: deploy/Caddyfile, dst: /usr/share/assent/Caddyfile, file_info: *readable }
       - { src: docs/*.md, dst: /usr/share/doc/assent/, file_info: *readable }

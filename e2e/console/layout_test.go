@@ -1,6 +1,7 @@
 package console
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/chromium"
 	"github.com/assent-mail/assent/e2e/harness/expect"
+	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -113,4 +115,11 @@ func TestEveryPageFitsASmallPhone(t *testing.T) {
 	b.open("/console/import").choose(oldList+"eve@example.org,Eve,gold\n").fill("#list", "The").submit("Preview the import", "gold").fits("questions")
 	b.choose(oldList).fill("#consent_source", "Signup form on example.org").submit("Preview the import", "Nothing has been changed yet").fits("import")
 	b.open("/console/activity").fits("activity").press("Sign out").fits("sign-in")
+
+	var setUp struct {
+		Link string `json:"sign_in_link"`
+	}
+	s.Env["ASSENT_ORIGIN"] = s.URL
+	expect.NoError(t, json.Unmarshal([]byte(program.Output(t, s.Env, "init", "--json")), &setUp))
+	b.do(chromedp.Navigate(setUp.Link)).fits("sign-in-link").press("Sign in").shows("No backups are scheduled")
 }

@@ -137,3 +137,17 @@ func TestThePackageIsStampedAndItsUnitIsSound(t *testing.T) {
 	}
 	run(t, "systemd-analyze", "security", "--offline=true", "--threshold=17", unitFile) // an exposure of 1.7 out of 10
 }
+
+func TestInitWritesThePackagesSettingsAndLeavesTheDataToItsUser(t *testing.T) {
+	installAfresh(t)
+	flags := []string{"init", "--host=" + listen, "--name=Ana", "--list=Notes"}
+	expect.Text(t, run(t, "assent", flags...), "systemctl enable --now assent", `data-list="notes"`)
+	expect.Text(t, run(t, "assentctl", flags...), "Everything was set up already")
+	expect.NoText(t, read(t, "/etc/assent/assent.toml"), "The Weekly", "env_file")
+	expect.Equal(t, "root's files", run(t, "find", "/var/lib/assent", "!", "-user", "assent"), "")
+	expect.Equal(t, "the variables' file", run(t, "stat", "--format=%U %a", envFile), "root 600\n")
+
+	server := start(t, exec.Command("assentctl", "serve"), listen)
+	expect.Text(t, newVisitor("http://"+listen, nil).do(t, http.MethodGet, "/", "").Body, "Send me Notes")
+	harness.Eventually(t, "a backup is made", func() bool { return strings.Contains(server.output.String(), "/var/backups/assent/") })
+}

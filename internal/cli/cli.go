@@ -16,6 +16,8 @@ type Process struct {
 	Args           []string
 	Environ        map[string]string
 	Stdout, Stderr io.Writer
+	// Stdin has the answers to init's questions. It may be nil.
+	Stdin io.Reader
 
 	// auditsAtStart says that the command gets an audit line even if it writes nothing.
 	auditsAtStart bool
@@ -24,6 +26,7 @@ type Process struct {
 type commands struct {
 	JSON bool `help:"Print JSON, for programs."`
 
+	Init      initCommand      `cmd:"" audit:"writes" help:"Set up a server and its first list. Run again, it adds only what is missing, and prints a new sign-in link."`
 	Serve     serveCommand     `cmd:"" audit:"never" help:"Run the server. With nothing set, it uses SQLite and catches mail in a local inbox."`
 	Doctor    doctorCommand    `cmd:"" help:"Check the database, the settings and the mail provider, and say how to fix what is wrong."`
 	Import    importCommand    `cmd:"" help:"Carry a list over from another tool's export. It sends no mail."`
