@@ -68,7 +68,7 @@ func TestErasureDeletesTheContactAtResend(t *testing.T) {
 
 		s.Erase(t, object{"email": strings.ToUpper(zora), "keep": "nothing"})
 		s.Erase(t, object{"user_id": "42", "keep": "proof"})
-		expect.InOrder(t, program.Run(t.Context(), s.Env, "erase", ana).Expect(t, 0).Stderr, "deletes the contact at Resend")
+		expect.InOrder(t, program.Run(t.Context(), s.Env, "erase", ana).Expect(t, 0).Stderr, "deletes them wherever your lists are synced")
 
 		s.expectMailable(t, ben)
 		expect.Equal(t, "contacts", s.Resend.ContactCount(), 1)
@@ -89,7 +89,7 @@ func TestCommandWithoutResendsKeyStillHasTheContactDeleted(t *testing.T) {
 		erased := program.Run(t.Context(), operators, "erase", ana).Expect(t, 0)
 		settle(t, s.Replica)
 		expect.Equal(t, "contacts", s.Resend.ContactCount(), 0)
-		expect.InOrder(t, erased.Stderr, "deletes the contact at Resend")
+		expect.InOrder(t, erased.Stderr, "deletes them wherever your lists are synced")
 	})
 }
 

@@ -41,11 +41,11 @@ type commands struct {
 	Proof     proofCommand     `cmd:"" help:"Print the proof of an address's consent."`
 	Access    accessCommand    `cmd:"" audit:"writes" help:"Print everything that is stored about a person."`
 	Move      moveCommand      `cmd:"" audit:"writes" help:"Change a reader's address. The new one gets a mail, and takes over their lists once it confirms."`
-	Erase     eraseCommand     `cmd:"" audit:"writes" help:"Erase a person here and at Resend, and print a receipt."`
+	Erase     eraseCommand     `cmd:"" audit:"writes" help:"Erase a person here and at Resend or listmonk, and print a receipt."`
 	Audit     auditCommand     `cmd:"" audit:"writes" help:"List who changed or exported what, newest first."`
 	Ledger    ledgerCommands   `cmd:"" audit:"writes" help:"Work with the consent ledger."`
 	Repair    repairCommand    `cmd:"" audit:"writes" help:"Show, replace or reset a stored entry that cannot be decoded."`
-	Reconcile reconcileCommand `cmd:"" audit:"writes" help:"Compare Resend with the ledger, and fix what differs."`
+	Reconcile reconcileCommand `cmd:"" audit:"writes" help:"Compare Resend and listmonk with the ledger, and fix what differs."`
 	Templates templatesCommand `cmd:"" help:"Write the built-in pages, mails and languages into a folder, for editing. It overwrites nothing."`
 	Version   versionCommand   `cmd:"" help:"Print the version."`
 }
