@@ -79,6 +79,20 @@ func TestAReaderGetsAndErasesTheirDataOnlyThroughAFreshMailedLink(t *testing.T) 
 	})
 }
 
+func TestAForwardedLinkCannotGetAReadersNameByMovingThemToAnotherAddress(t *testing.T) {
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Public(usual))
+	s.Confirm(t, signUpWith(t, s, ana, anasIP, object{"first_name": anasName}).Link)
+	s.Browser(t).Open(unsubscribeURL(t, s, ana, "weekly")+"/move").Submit("email", "email", ben)
+	s.Confirm(t, s.NextMail(t, ben).Link)
+	expect.Text(t, accessReport(t, s, object{"email": ben}).Body, anasName)
+
+	askForData(t, s, ben, "en").Press()
+	own := s.Browser(t).Open(s.NextMail(t, ben).Link)
+	own.FillIn(reportForm, nil).Says(http.StatusOK, ben, "left out of this copy").SaysNot(anasName, ana, anasIP)
+	own.FillIn(jsonForm, nil).Says(http.StatusOK, `"withheld":true`).SaysNot(anasName, ana, anasIP)
+}
+
 func TestAForwardedLinkCannotFloodAReaderWithDataLinks(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := harness.Start(t, db, harness.Public(top+harness.Weekly+harness.NoIPLimit+"cooldown = \"10m\"\nmailbox_per_day = 2\n"))

@@ -95,7 +95,7 @@ func (s *ReaderRequests) Report(ctx context.Context, reader *consent.Subscriber)
 	if err != nil {
 		return nil, err
 	}
-	found.HideOperators()
+	found.HideOthersData()
 	return found, s.Store.StoreAuditLine(ctx)
 }
 

@@ -49,6 +49,9 @@ func (w writer) sections(address ReportAddress) []printable.Section {
 	if address.OnlyClaimed {
 		sections[0].Remark = w.language.MustText("report.only_claimed")
 	}
+	if address.Withheld {
+		sections[0].Remark = w.language.MustText("report.withheld")
+	}
 	for name, value := range fieldsOf(reflect.ValueOf(address)) {
 		switch {
 		case value.IsZero():

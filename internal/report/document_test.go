@@ -33,8 +33,11 @@ func TestEveryFieldHasALabel(t *testing.T) {
 			if isRecord && !seen[inner] {
 				check(inner, false)
 			}
-			needsLabel := !isRecord && inner.Kind() != reflect.Map || isHeading
-			if _, err := english.Text("report.field." + name); needsLabel && err != nil && name != "only_claimed" && name != "subscriber" {
+			needsLabel := !isRecord && inner.Kind() != reflect.Map
+			if isHeading { // The address's own flags are remarks, and the subscriber is under the address.
+				needsLabel = inner.Kind() != reflect.Bool && name != "subscriber"
+			}
+			if _, err := english.Text("report.field." + name); needsLabel && err != nil {
 				t.Errorf("%s.%s has no label: add %s under [report.field] in each file of internal/locale/languages", record, field.Name, name)
 			}
 		}

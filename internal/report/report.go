@@ -25,6 +25,7 @@ type AccessReport struct {
 type ReportAddress struct {
 	Email       string `json:"email"`
 	OnlyClaimed bool   `json:"only_claimed,omitempty" doc:"The user never verified it, so it may be somebody else's. Only what the user's requests made is shown."`
+	Withheld    bool   `json:"withheld,omitempty" doc:"Only in the reader's own copy: a name or fields from an earlier address are left out."`
 
 	Subscriber      *ReportSubscriber    `json:"subscriber,omitempty"`
 	Subscriptions   []ReportSubscription `json:"subscriptions,omitempty"`
@@ -160,20 +161,6 @@ type ReportSuppression struct {
 	Suppressed          string    `json:"suppressed,omitempty"`
 	OccurredAt          time.Time `json:"occurred_at,omitzero"`
 	SuppressionLiftedAt time.Time `json:"suppression_lifted_at,omitzero"`
-}
-
-// HideOperators takes out the names of keys, which may be those of the publisher's staff, for the reader's own copy.
-func (r *AccessReport) HideOperators() {
-	for _, address := range r.Addresses {
-		for _, attempts := range [][]ReportAttempt{address.Signups, address.Verifications} {
-			for i := range attempts {
-				attempts[i].KeyName = ""
-			}
-		}
-		for i := range address.OperatorActions {
-			address.OperatorActions[i].KeyName = ""
-		}
-	}
 }
 
 // Locale is the language that the person last confirmed in, or else last asked in. It may be empty.
