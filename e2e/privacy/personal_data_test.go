@@ -23,9 +23,6 @@ var impersonal = map[string]string{
 	"assent_migrations": "id version_id is_applied tstamp",
 	"marks":             "name value",
 	"stats":             "day step list source count",
-	// Nothing writes to this yet.
-	"invitations": "fingerprint list policy_version subscriber_id audience run_id position invited_at attempt_id " +
-		"expires_at delivery problem",
 	// These have only IDs, which lead to nobody after an erasure.
 	"actions": "id key_name via action what subscriber_id occurred_at",
 	"feed":    "seq id type subject_id list occurred_at",
@@ -41,6 +38,7 @@ var unreported = map[string]string{
 	"erasures":          "id fingerprint proof", // The proof is sealed here, and opened in the report.
 	"events":            "id",
 	"inbox":             "recipient taken sealed",
+	"invitations":       "fingerprint run_id position attempt_id",
 	"jobs":              "id run_at lease tries outcome_unknown batch_id payload paused_sender",
 	"kept_suppressions": "fingerprint",
 	"subscribers":       "address_key ledger_length left_all_position",

@@ -62,10 +62,11 @@ type Filter struct {
 
 // sameActions gives one name to what the edges call by several, so that one filter finds them all.
 var sameActions = map[string]string{
-	"access": "access-report", "get-proof": "proof", "lookup-proof": "proof", "lift": "lift-suppression",
-	"keys": "keys-create", "lists-save": "save-list", "lists-archive": "save-list",
-	"invite-send": "invite", "invitations-start": "invite", "invite-stop": "stop-invitations",
-	"invitations-stop": "stop-invitations", "invite-unsubscribe": "unsubscribe-unanswered",
+	"access": "access-report", "get-proof": "proof", "lookup-proof": "proof",
+	"invite-send": "invite", "invitations-start": "invite", "invite-unsubscribe": "unsubscribe-unanswered",
+	"invite-stop": "stop-invitations", "invitations-stop": "stop-invitations",
+	"keys": "keys-create", "lift": "lift-suppression", "readers-move": "move",
+	"lists-save": "save-list", "lists-archive": "save-list",
 	"outbox-retry": "outbox", "outbox-release": "outbox", "outbox-discard": "outbox", "outbox-replay": "replay-webhooks",
 }
 
@@ -127,6 +128,11 @@ func change(ctx context.Context, apply func(*Pending)) {
 // Describe replaces the words of the context's line. Like Note and About, it must come before the first write.
 func Describe(ctx context.Context, detail string) {
 	change(ctx, func(p *Pending) { p.line.Detail = detail })
+}
+
+// SetAction is for a form that does one of several things.
+func SetAction(ctx context.Context, action string) {
+	change(ctx, func(p *Pending) { p.line.Action = action })
 }
 
 // Note adds an option to the context's line. The value must not be a reader's name or a user ID.

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/invite"
 	"github.com/assent-mail/assent/internal/lists"
@@ -73,6 +74,7 @@ func (p *invitationPages) startRun(v *visit) error {
 	action, doing := "Invite the "+string(kind)+" readers of ", "Inviting "
 	if kind == invite.RemoveUnanswered {
 		action, doing = "Unsubscribe who did not answer the invitation to ", "Unsubscribing "
+		audit.SetAction(v.ctx, "unsubscribe-unanswered")
 	}
 	v.describe(action+p.listName(list), uuid.Nil)
 	count, err := p.Invitations.Start(v.ctx, list, kind)

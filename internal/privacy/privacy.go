@@ -25,6 +25,7 @@ type Store interface {
 	Erasures(ctx context.Context, fingerprint string, subscriberID uuid.UUID) ([]*store.Erasure, error)
 	ErasuresOf(ctx context.Context, fingerprints []string) ([]*store.Erasure, error)
 	Events(ctx context.Context, subscriberID uuid.UUID, kind store.EventType, page store.Page) ([]*store.Event, error)
+	InvitationsOf(ctx context.Context, fingerprints []string) ([]*consent.Invitation, error)
 	Jobs(ctx context.Context, filter store.JobFilter, page store.Page) ([]*store.Job, error)
 	KeptSuppressions(ctx context.Context, fingerprints []string) (map[string]*consent.KeptSuppression, error)
 	LatestAttemptsOfAddress(ctx context.Context, a address.Address, limit int) ([]*attempt.Attempt, error)

@@ -87,7 +87,7 @@ func (s *Reports) Of(ctx context.Context, email, userID string) (*report.AccessR
 // hasRecords does not count a bare fingerprint, which says nothing about anybody who does not know the address.
 func hasRecords(r *report.ReportAddress) bool {
 	return r.Subscriber != nil || r.KeptSuppression != nil ||
-		len(r.Signups)+len(r.Verifications)+len(r.VerifiedUsers)+len(r.CapturedMail) > 0 ||
+		len(r.Signups)+len(r.Verifications)+len(r.VerifiedUsers)+len(r.Invitations)+len(r.CapturedMail) > 0 ||
 		slices.ContainsFunc(r.Erasures, func(e report.ReportErasure) bool { return e.Proof != nil })
 }
 
@@ -175,8 +175,16 @@ func (s *Reports) addByFingerprint(ctx context.Context, r *report.ReportAddress,
 	captured, capturedErr := s.Store.CapturedIDs(ctx, fingerprint)
 	erasures, erasuresErr := s.Store.ErasuresOf(ctx, []string{fingerprint})
 	suppressions, suppressionsErr := s.Store.KeptSuppressions(ctx, []string{fingerprint})
-	if err := errors.Join(capturedErr, erasuresErr, suppressionsErr); err != nil {
+	invitations, invitationsErr := s.Store.InvitationsOf(ctx, []string{fingerprint})
+	if err := errors.Join(capturedErr, erasuresErr, suppressionsErr, invitationsErr); err != nil {
 		return err
+	}
+	slices.SortFunc(invitations, func(a, b *consent.Invitation) int { return a.InvitedAt.Compare(b.InvitedAt) })
+	for _, each := range invitations {
+		r.Invitations = append(r.Invitations, report.ReportInvitation{
+			List: each.List, PolicyVersion: each.PolicyVersion, Audience: string(each.Audience), CreatedAt: each.InvitedAt,
+			ExpiresAt: each.ExpiresAt, Delivery: string(each.Delivery), Suppressed: string(each.Problem),
+		})
 	}
 	for _, id := range captured {
 		r.CapturedMail = append(r.CapturedMail, report.ReportMail{MessageID: id})

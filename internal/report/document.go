@@ -16,8 +16,8 @@ import (
 var (
 	// codeFields hold Assent's own words, which the page translates. All other text is shown as it was stored.
 	codeFields = []string{
-		"action", "basis", "confirmed_by", "delivery", "kind", "mode", "origin", "reason", "status", "suppressed", "type",
-		"verified_by",
+		"action", "audience", "basis", "confirmed_by", "delivery", "kind", "mode", "origin", "reason", "status",
+		"suppressed", "type", "verified_by",
 	}
 	// An entry is headed by the first of these that it has.
 	whatFields = []string{"action", "type", "kind", "detail", "provider", "list", "status", "user_id"}

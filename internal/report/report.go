@@ -33,6 +33,7 @@ type ReportAddress struct {
 	Signups         []ReportAttempt      `json:"signups,omitempty" doc:"Confirmed or not."`
 	Verifications   []ReportAttempt      `json:"verifications,omitempty"`
 	VerifiedUsers   []ReportUser         `json:"verified_users,omitempty" doc:"These outlast the retention of verifications."`
+	Invitations     []ReportInvitation   `json:"invitations,omitempty" doc:"These outlast retention. The mail itself is among the signups."`
 	Events          []ReportEvent        `json:"events,omitempty" doc:"Skipped signups, wrong codes, suppressions and the reader's own requests."`
 	Providers       []ReportProvider     `json:"providers,omitempty"`
 	Jobs            []ReportJob          `json:"jobs,omitempty" doc:"Work that waits in the outbox, other than the mail of a signup or verification."`
@@ -115,6 +116,17 @@ type ReportUser struct {
 	CreatedAt  time.Time `json:"created_at"`
 	VerifiedAt time.Time `json:"verified_at"`
 	VerifiedBy string    `json:"verified_by,omitempty"`
+}
+
+// ReportInvitation says that the reader was invited to confirm a list.
+type ReportInvitation struct {
+	List          string    `json:"list"`
+	PolicyVersion string    `json:"policy_version"`
+	Audience      string    `json:"audience"`
+	CreatedAt     time.Time `json:"created_at"`
+	ExpiresAt     time.Time `json:"expires_at"`
+	Delivery      string    `json:"delivery"`
+	Suppressed    string    `json:"suppressed,omitempty"`
 }
 
 // ReportEvent is something that happened to the address and is not in the ledger.
