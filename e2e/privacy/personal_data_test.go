@@ -49,7 +49,8 @@ var unreported = map[string]string{
 // samples are for the columns where any text will not do. The test fills other empty columns by their type.
 var samples = map[string]any{
 	"attempts.fields": `{"city":"Fieldton"}`, "subscribers.fields": `{"city":"Fieldville"}`,
-	"jobs.kind": "welcome", "jobs.state": "dead",
+	"attempts.lists": `[{"list":"sample","name":"Sample","consent_text":"Send samples."}]`,
+	"jobs.kind":      "welcome", "jobs.state": "dead",
 }
 
 // ownRows picks the person's rows in a table that has others too.
@@ -124,9 +125,13 @@ func TestTheReportAndTheErasureCoverEveryColumn(t *testing.T) {
 	})
 }
 
+func (tb *table) isReported(c column) bool {
+	return !slices.Contains(strings.Fields(unreported[tb.name]), c.name)
+}
+
 func (tb *table) expectReported(report string) {
 	for _, c := range tb.columns {
-		if slices.Contains(strings.Fields(unreported[tb.name]), c.name) {
+		if !tb.isReported(c) {
 			continue
 		}
 		var wanted []string

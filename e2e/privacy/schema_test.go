@@ -98,10 +98,13 @@ func (tb *table) fill(links map[string]any) {
 		}
 	}
 	for _, c := range tb.columns {
-		if len(tb.valuesOf(c)) > 0 {
+		// A text or a time is overwritten where the schema allows it, or it could be found in the report as another column's.
+		isEmpty := len(tb.valuesOf(c)) == 0
+		if !isEmpty && (c.kind != text && c.kind != moment || !tb.isReported(c)) {
 			continue
 		}
-		if _, err := tb.db.Exec(`UPDATE `+tb.name+` SET `+c.name+` = $1`+tb.where(), tb.sample(c, links)); err != nil {
+		_, err := tb.db.Exec(`UPDATE `+tb.name+` SET `+c.name+` = $1`+tb.where(), tb.sample(c, links))
+		if err != nil && isEmpty {
 			tb.t.Fatalf("%s.%s takes no sample: %v. %s", tb.name, c.name, err, advice)
 		}
 	}

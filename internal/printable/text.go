@@ -34,7 +34,9 @@ func (d Document) Text() string {
 		list(2, s.Facts)
 		for _, e := range s.Entries {
 			line(0, "")
-			line(2, strings.TrimSpace(e.When+"  "+e.What))
+			if heading := strings.TrimSpace(e.When + "  " + e.What); heading != "" {
+				line(2, heading)
+			}
 			list(4, e.Facts)
 		}
 	}
