@@ -116,6 +116,7 @@ func TestABadListIsRefusedByItsFieldAndNothingIsStored(t *testing.T) {
 		s.PutList(t, "tips", settings).ExpectBadField(t, field)
 	}
 	s.PutList(t, "Tips", nil).ExpectBadField(t, "key")
+	s.PutList(t, "tips%20", nil).ExpectBadField(t, "key")
 	s.PutList(t, "weekly", nil).ExpectProblem(t, http.StatusConflict, "managed_in_file")
 	expect.Equal(t, "the lists", listKeys(t, s), []any{"weekly"})
 

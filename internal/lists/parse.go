@@ -29,6 +29,9 @@ func Parse(s Settings, siteLocale string) (*List, Problems) {
 	l := &List{Settings: s}
 	p.require("key", l.Key)
 	p.plainName("key", &l.Key)
+	if l.Key != s.Key { // Trimmed, it would name another list than the one that was asked for.
+		p.add("key", "must have no spaces around it")
+	}
 	l.parseWording(&p, siteLocale)
 
 	l.parseFields(&p)
