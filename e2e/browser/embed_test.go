@@ -38,7 +38,7 @@ func embed(t *testing.T, config string, attributes ...string) (*harness.Replica,
 	close(ready)
 	b := newBrowser(t)
 	b.ExpectRefusalAt(r.URL + "/api/newsletter/")
-	return r, b.open(site)
+	return r, b.open(site + "/?source=%00&utm_source=podcast")
 }
 
 const allowSite = "allowed_origins = [\"SITE\"]\n"
@@ -65,6 +65,9 @@ func TestTwoEmbedsOnOnePageEachSignUpForTheirOwnList(t *testing.T) {
 	b.fillInEmbed("footer", ana).comesToSay(checkInbox)
 	b.fillInEmbed("#place0", ben)
 	r.SMTP.Wait(t, ben)
+	if r.Count(t, `attempts WHERE source = 'podcast'`) != 1 {
+		t.Error("the form without data-source did not pass on the page's own")
+	}
 	if b.RequestsTo("solver.js") > 0 {
 		t.Error("it loaded the solver without need")
 	}

@@ -5,10 +5,13 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/chromium"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
@@ -34,6 +37,9 @@ func TestSupportTasksInABrowser(t *testing.T) {
 	newVisitor(t, s).post("/api/newsletter/code", url.Values{"email": {ana}, "code": {second.Code}})
 	expectStatus(t, s, ana, "confirmed")
 
+	b.do(chromium.Command(emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Kolkata"}))
+	expect.NoText(t, b.find(ana).shows("GMT+5:30").text(), "UTC")
+
 	// "Prove that I subscribed."
 	expect.Text(t, b.find(ana).download("Download proof of consent", "proof-*.html"), ana, "Send me The Weekly by email")
 
@@ -48,6 +54,8 @@ func TestSupportTasksInABrowser(t *testing.T) {
 	s.LookUp(t, ana).Expect(t, http.StatusOK)
 	receipt := b.press("Erase for good").download("Download the receipt", "erasure-*.json")
 	s.LookUp(t, ana).Expect(t, http.StatusNotFound)
+	b.ExpectRefusalAt(s.URL + "/console/readers/")
+	b.back("has been erased already").back("No longer on record")
 	expect.NoText(t, receipt, "example.org")
 	s.Do(t, http.MethodPost, "/v1/erasures", `{"receipt":`+receipt+`}`, "Authorization", "Bearer "+harness.APIKey, "Content-Type", "application/json").Expect(t, http.StatusOK)
 	b.find(ana).shows("This address was erased")
@@ -60,6 +68,11 @@ func TestSupportTasksInABrowser(t *testing.T) {
 	s.LookUp(t, cy).Expect(t, http.StatusNotFound)
 	b.submit("Preview the import", "Nothing has been changed yet").submit("Import into The Weekly", "The import is done")
 	expectStatus(t, s, cy, "confirmed")
+
+	// The sign-in ends while the import's page is open.
+	b.open("/console/import").choose(oldList)
+	s.Clock.Advance(12 * time.Hour)
+	b.press("Preview the import").shows("nothing was imported").fill("#key", harness.APIKey).press("Sign in").shows("Preview the import")
 
 	// Moving out.
 	expect.Text(t, b.open("/console/export").download("Download for a spreadsheet", "subscribers-*.csv"), ben, cy)

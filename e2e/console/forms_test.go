@@ -48,6 +48,7 @@ func TestADoubleClickSubmitsAFormOnce(t *testing.T) {
 		asking := o.find(ana).press("Erase this person")
 		asking.doubleClick(other, "Erase for good", nil).shows("They were erased")
 		o.open(asking.url).has(http.StatusOK).shows("has been erased already")
+		o.open("/console/activity").shows("Erase a person").lacks("their page")
 		o.open("/console/erase").has(http.StatusOK).shows("find them first")
 
 		s.Clock.Advance(2 * time.Hour)

@@ -102,12 +102,14 @@ func TestEveryPageFitsASmallPhone(t *testing.T) {
 	o.await("/console/checkup", "The check-up ran")
 
 	b.open("/console?period=year&list=(verification)").fits("verifications")
-	for _, name := range []string{"search", "lists", "mails", "export", "checkup", "keys"} {
+	for _, name := range []string{"readers", "search", "lists", "mails", "export", "checkup", "keys"} {
 		b.open("/console/" + name).fits(name)
 	}
 	b.press("Revoke").fits("revoke")
 	b.open("/console/keys").fill("#name", "Shop").do(chromedp.Click(chromedp.CSS("[value=read]"))).press("Make the key").fits("new-key")
 	b.open(held).shows("gus@example.org").fits("outbox").press("Discard all").fits("discard")
+	b.open(held).press("Discard Confirmation mail").fits("discard-one")
+	b.open("/console/readers?source=form").fill("#q", "example").press("Show readers").shows(ana).fits("readers-filtered")
 	b.find("42").fits("user")
 	b.find("nobody@example.org").fits("unknown")
 	b.find(ana).fits("reader").press("Unsubscribe from The Weekly").fits("unsubscribe")

@@ -39,7 +39,7 @@ func TestTheOverviewCountsWhatHappened(t *testing.T) {
 
 		o := newOperator(t, s)
 		o.open("/console").shows("Subscriptions now 2 Joined 3 Left 1 Mails confirmed 75%", "Requested 4 Mailed 4 100% Delivered Not known Confirmed 3 75%",
-			"Up to 1 minute 3 100%", "The Weekly 2 3 3 100% 1", "Workshops 0 1 0 0% 0", "Your signup form 3 3 100%", "<i>footer</i> 1 0 0%",
+			"Up to 1 minute 3 100%", "The Weekly 2 3 3 3 100% 1", "Workshops 0 1 1 0 0% 0", "Your signup form 3 3 3 100%", "<i>footer</i> 1 1 0 0%",
 			todayAt(s).AddDate(0, 0, -1).Format("2 Jan 2006")+" 0 0 1", todayAt(s).Format("2 Jan 2006")+" 2 1 2")
 		o.open("/console?period=7&list=weekly").shows("Readers now 2 Joined 2 Left 1 Mails confirmed 100%").lacks("footer")
 		o.open("/console?period=year&list=(verification)").shows("Requested 1 Confirmed 1 Mails confirmed 100%", "each week")
@@ -56,7 +56,7 @@ func TestTheOverviewCountsWhatHappened(t *testing.T) {
 		o = newOperator(t, s)
 		o.open("/console?list=weekly").shows("Readers now 2 Joined 2 Left 1")
 		for range 2 {
-			o.open("/console?period=90").shows("Subscriptions now 2 Joined 3 Left 1", "The Weekly 2 3 3 100% 1", "Your signup form 3 3",
+			o.open("/console?period=90").shows("Subscriptions now 2 Joined 3 Left 1", "The Weekly 2 3 3 3 100% 1", "Your signup form 3 100 3",
 				todayAt(s).AddDate(0, 0, -39).Format("2 Jan 2006")+" 1 0 1")
 		}
 	})

@@ -105,6 +105,7 @@ func TestAnErasureOnASmallPhoneKeepsItsReceiptThroughADoubleClickAndAReload(t *t
 	b.find(ana).shows("All mail to this address is stopped").fits("erased-and-stopped")
 	b.press("Erase this person").press("Erase for good").shows("Nothing was found").fits("nothing-found")
 	b.find(ana).fill("#reason", "They called").press("Allow mail again").shows("Mail can go to this address again")
+	b.open("/console/keys").back("This address was erased")
 
 	// The same person, once they have come back, is erased anew.
 	verify(t, s, "42", ana)

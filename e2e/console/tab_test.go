@@ -68,6 +68,18 @@ func (b *tab) press(label string) *tab {
 	return b.do(chromium.Leave(b.click(label)))
 }
 
+// back waits for words, because a page that comes from the browser's memory fires no load event.
+func (b *tab) back(words string) *tab {
+	b.T.Helper()
+	run(b, chromedp.Evaluate[int](`setTimeout(() => history.back())`))
+	harness.Eventually(b.T, "the earlier page shows "+words, func() bool {
+		shown := fmt.Sprintf(`document.readyState == "complete" && document.body.innerText.includes(%q)`, words)
+		arrived, _ := chromedp.Run(b.Ctx, chromedp.Evaluate[bool](shown)) // it fails between two pages
+		return arrived
+	})
+	return b
+}
+
 func (b *tab) find(who string) *tab {
 	b.T.Helper()
 	return b.open("/console/search").fill("#who", who).press("Find")

@@ -83,7 +83,7 @@ func TestExportsAreWholeOrSeenNotToBe(t *testing.T) {
 
 		// The last subscriber, who is on the second page, gets a date that cannot be read.
 		if _, err := s.SQL(t).Exec(s.Dialect(
-			`ALTER TABLE subscriptions RENAME TO kept; CREATE VIEW subscriptions AS SELECT subscriber_id, list, status, basis, evidence, opted_out_at,
+			`ALTER TABLE subscriptions RENAME TO kept; CREATE VIEW subscriptions AS SELECT subscriber_id, list, status, basis, evidence, opted_out_at, opt_out_undated,
 				CASE WHEN subscriber_id = (SELECT max(id) FROM subscribers) THEN 'damaged' END AS confirmed_at FROM kept`,
 			`UPDATE subscriptions SET confirmed_at = 'infinity' WHERE subscriber_id = (SELECT id FROM subscribers ORDER BY id DESC LIMIT 1)`)); err != nil {
 			t.Fatal(err)

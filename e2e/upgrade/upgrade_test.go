@@ -78,6 +78,9 @@ func TestAnUpgradeKeepsEveryValue(t *testing.T) {
 					got[i] = strings.ReplaceAll(got[i], " send", "")
 				}
 			}
+			if table == "stats" { // It gains the total of readers who bounced.
+				got = slices.DeleteFunc(got, func(row string) bool { return strings.Contains(row, " stopped ") })
+			}
 			expect.Equal(t, table, got, want)
 		}
 		expect.Equal(t, "verified addresses", harness.Rows(t, upgraded, `SELECT user_id, email FROM user_addresses ORDER BY email`),

@@ -25,5 +25,7 @@ type Store interface {
 	RevokeKey(ctx context.Context, id uuid.UUID, now time.Time) error
 	Stats(ctx context.Context, since time.Time) ([]*store.Stat, error)
 	SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consent.Subscriber, error)
+	SubscribersByKey(ctx context.Context, keys []string) (map[string]*consent.Subscriber, error)
+	UsersOfAddresses(ctx context.Context, keys []string) ([]*store.UserAddress, error)
 	SubscribersDatedAfter(ctx context.Context, latest time.Time) ([]uuid.UUID, error)
 }

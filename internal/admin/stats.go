@@ -16,71 +16,73 @@ type Statistics struct {
 	// Observe is told of each step once it has been committed.
 	Observe func(funnel.Count)
 
+	mu      sync.Mutex
 	limiter sourceLimiter
 }
 
-const (
-	// Anybody can name a source, so a replica counts only this many separately in a day.
-	sourcesPerDay = 40
-	// OtherSources stands for those past that.
-	OtherSources = "(other)"
-	// VerificationsList is the list that those count under.
-	VerificationsList = "(verification)"
-)
+const day = 24 * time.Hour
 
-// Since are those of the days from since on. Joined and Left also come as totals, on the day store.Always.
+// VerificationsList is the list that verifications count under.
+const VerificationsList = "(verification)"
+
+// Since are those of the days from since on. Joined, Left and Stopped also come as totals, on the day store.Always.
 func (s *Statistics) Since(ctx context.Context, since time.Time) ([]*store.Stat, error) {
-	return s.Store.Stats(ctx, since.Truncate(24*time.Hour))
+	return s.Store.Stats(ctx, since.Truncate(day))
 }
 
-// sourceLimiter sums counts into rows.
-type sourceLimiter struct {
-	mu      sync.Mutex
-	today   time.Time
-	sources map[string]bool
+// adjustment changes a stored statistic.
+type adjustment struct {
+	funnel.Count
+	by int
 }
 
-func (s *sourceLimiter) sum(counts []funnel.Count, now time.Time) (rows []store.Stat) {
+// sum adds a transaction's adjustments up into rows.
+func (s *Statistics) sum(adjustments []adjustment, now time.Time) (rows []store.Stat) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if today := now.Truncate(24 * time.Hour); !today.Equal(s.today) {
-		s.today, s.sources = today, map[string]bool{}
-	}
+	s.limiter.startDay(now)
 	sums := map[store.Stat]int{}
-	for _, count := range counts {
-		lists := count.Lists
-		if count.Flow == attempt.Verification {
-			lists = []string{VerificationsList}
-		} else if len(lists) == 0 {
-			lists = []string{store.Any}
+	for _, each := range adjustments {
+		wasOther := false
+		if each.Step == funnel.Confirmed {
+			wasOther = s.limiter.noteConfirmation(each.Source, now.Add(-each.Took), now)
 		}
-		for _, list := range lists {
-			row := store.Stat{Day: s.today, Step: count.Step, List: list, Source: s.source(count.Source)}
-			sums[row]++
-			switch count.Step {
+		source := s.limiter.countedAs(each.Source, now)
+		for _, list := range listsOf(each.Count) {
+			add := func(on time.Time, step funnel.Step, source string, by int) {
+				sums[store.Stat{Day: on, Step: step, List: list, Source: source}] += by
+			}
+			today := s.limiter.today
+			add(today, each.Step, source, each.by)
+			switch each.Step {
 			case funnel.Confirmed:
-				row.Step = funnel.ConfirmedWithin(count.Took)
-				sums[row]++
-			case funnel.Joined, funnel.Left:
-				row.Day = store.Always
-				sums[row]++
+				add(today, funnel.ConfirmedWithin(each.Took), source, each.by)
+			case funnel.Joined, funnel.Left, funnel.Stopped:
+				add(store.Always, each.Step, source, each.by)
+			}
+			if wasOther { // The request and its mail move to the row that has the confirmation.
+				for _, step := range []funnel.Step{funnel.Requested, funnel.Mailed} {
+					add(today, step, OtherSources, -1)
+					add(today, step, source, +1)
+				}
 			}
 		}
 	}
 	for row, sum := range sums {
 		row.Count = sum
-		rows = append(rows, row)
+		if sum != 0 {
+			rows = append(rows, row)
+		}
 	}
 	return rows
 }
 
-func (s *sourceLimiter) source(name string) string {
+func listsOf(count funnel.Count) []string {
 	switch {
-	case name == "":
-		return store.Any
-	case !s.sources[name] && len(s.sources) == sourcesPerDay:
-		return OtherSources
+	case count.Flow == attempt.Verification:
+		return []string{VerificationsList}
+	case len(count.Lists) == 0:
+		return []string{store.Any}
 	}
-	s.sources[name] = true
-	return name
+	return count.Lists
 }

@@ -13,10 +13,17 @@ import (
 
 // Count is a hook that adds the steps of the funnel that a transaction took to the statistics.
 func (s *Statistics) Count(changes *txn.Changes) {
-	c := counter{changes, changes.Counts}
+	c := counter{changes: changes}
+	for _, count := range changes.Counts {
+		c.add(count)
+	}
 	for _, a := range changes.Attempts {
 		c.countDelivery(a)
 		c.countEnd(a)
+		c.countLoss(a)
+	}
+	for _, mail := range changes.NewMail {
+		c.takeBackLoss(mail)
 	}
 	for _, erased := range changes.ErasedAddresses {
 		c.countErasedHeldMail(erased)
@@ -33,7 +40,7 @@ func (s *Statistics) Count(changes *txn.Changes) {
 	for _, subscriber := range changes.Subscribers {
 		c.countReaders(subscriber)
 	}
-	changes.AddStats(s.limiter.sum(c.counts, changes.Tx.Now))
+	changes.AddStats(s.sum(c.adjustments, changes.Tx.Now))
 	changes.AfterCommit(func() {
 		for _, count := range c.counts {
 			s.Observe(count)
@@ -43,10 +50,25 @@ func (s *Statistics) Count(changes *txn.Changes) {
 
 type counter struct {
 	changes *txn.Changes
-	counts  []funnel.Count
+	// counts are for the metrics, and adjustments for the stored statistics.
+	counts      []funnel.Count
+	adjustments []adjustment
 }
 
-func (c *counter) add(count funnel.Count) { c.counts = append(c.counts, count) }
+// add counts a step in both.
+func (c *counter) add(count funnel.Count) {
+	c.observe(count)
+	c.adjust(count, +1)
+}
+
+func (c *counter) observe(count funnel.Count) { c.counts = append(c.counts, count) }
+
+// adjust does nothing for an empty step.
+func (c *counter) adjust(count funnel.Count, by int) {
+	if count.Step != "" {
+		c.adjustments = append(c.adjustments, adjustment{count, by})
+	}
+}
 
 func (c *counter) countDelivery(change txn.AttemptChange) {
 	a, delivery := change.Attempt, change.Mail.Delivery
@@ -66,7 +88,7 @@ func (c *counter) countDelivery(change txn.AttemptChange) {
 	case delivery == attempt.Delivered:
 		c.add(funnel.Of(a, funnel.Delivered, ""))
 	case delivery == attempt.Bounced || delivery == attempt.Unknown || delivery == attempt.Failed && c.isWanted(a):
-		c.add(funnel.Of(a, funnel.Undelivered, string(delivery)))
+		c.observe(funnel.Of(a, funnel.Undelivered, string(delivery)))
 	}
 }
 
@@ -93,7 +115,7 @@ func (c *counter) countEnd(change txn.AttemptChange) {
 		c.add(confirmed)
 	// Held mail gets a new link if it is released, so its link has not really expired.
 	case change.Before.Delivery != attempt.Held:
-		c.add(funnel.Of(a, funnel.Expired, string(a.Reason)))
+		c.observe(funnel.Of(a, funnel.Expired, string(a.Reason)))
 	}
 }
 
@@ -131,6 +153,13 @@ func (c *counter) countReaders(subscriber txn.SubscriberChange) {
 			c.add(funnel.Count{Step: funnel.Joined, Lists: []string{subscription.List}})
 		case was && !is:
 			c.add(funnel.Count{Step: funnel.Left, Lists: []string{subscription.List}})
+		}
+		stopped := funnel.Count{Step: funnel.Stopped, Lists: []string{subscription.List}}
+		switch wasStopped, isStopped := was && subscriber.WasSuppressed, is && subscriber.Suppressed != ""; {
+		case isStopped && !wasStopped:
+			c.adjust(stopped, +1)
+		case wasStopped && !isStopped:
+			c.adjust(stopped, -1)
 		}
 	}
 }

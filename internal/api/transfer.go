@@ -12,7 +12,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/assent-mail/assent/internal/access"
-	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/httplimit"
 	"github.com/assent-mail/assent/internal/transfer"
@@ -121,14 +120,12 @@ func importProblem(err error) error {
 type exportInput struct {
 	What   string `path:"what" enum:"subscribers,ledger"`
 	Format string `query:"format" enum:"csv,jsonl" default:"csv"`
-	List   string `query:"list" doc:"For subscribers: only the subscriptions to this list."`
-	Status string `query:"status" enum:"confirmed,pending,unsubscribed" doc:"For subscribers: only the subscriptions in this state."`
+	SubscriberFilters
 }
 
 func (a *api) export(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
 	options := transfer.ExportOptions{
-		What: transfer.Exportable(in.What), Format: transfer.Format(in.Format), List: in.List,
-		Status: consent.Status(in.Status),
+		What: transfer.Exportable(in.What), Format: transfer.Format(in.Format), Search: in.search(),
 	}
 	options.LinkOrigin = a.linkOrigin(ctx)
 	return &huma.StreamResponse{Body: func(stream huma.Context) {

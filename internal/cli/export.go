@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/assent-mail/assent/internal/config"
-	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/server"
 	"github.com/assent-mail/assent/internal/transfer"
 )
@@ -22,6 +22,13 @@ type exportCommand struct {
 	List   string `placeholder:"KEY" help:"Only the subscriptions to this list. Without --status, also those on no list who bounced or left."`
 	Status string `enum:",confirmed,pending,unsubscribed" default:"" placeholder:"confirmed|pending|unsubscribed" help:"Only the subscriptions in this state."`
 
+	Search        string `short:"q" placeholder:"TEXT" help:"Only those with this in their address or first name."`
+	Source        string `placeholder:"NAME" help:"Only the subscriptions from this source."`
+	PolicyVersion string `placeholder:"VERSION" help:"Only the subscriptions that were confirmed under this policy."`
+	Since         string `placeholder:"DAY" help:"Only the subscriptions that got their state on this day (UTC) or later."`
+	Until         string `placeholder:"DAY" help:"Only the subscriptions that got their state on this day (UTC) or earlier."`
+	Suppressed    string `enum:",true,false" default:"" placeholder:"true|false" help:"Only those who bounced or complained, or only the others."`
+
 	UnsubscribeURLs bool `name:"unsubscribe-urls" help:"Add each subscription's unsubscribe URL. Whoever has the file can then unsubscribe its readers."`
 }
 
@@ -32,7 +39,10 @@ func (c exportCommand) Run(ctx context.Context, root *commands, process *Process
 	}
 	options := transfer.ExportOptions{
 		What: transfer.Exportable(c.What), Format: cmp.Or(transfer.Format(c.Format), format),
-		List: c.List, Status: consent.Status(c.Status),
+		Search: optin.Search{
+			Text: c.Search, List: c.List, Status: c.Status, Source: c.Source, PolicyVersion: c.PolicyVersion,
+			Since: c.Since, Until: c.Until, Suppressed: c.Suppressed,
+		},
 	}
 	return withTools(ctx, process, func(cfg *config.Config, tools *server.Tools) error {
 		if c.UnsubscribeURLs {

@@ -103,7 +103,7 @@ func (im *importing) carryOver(c *Claim, all []Claim) Outcome {
 	sub := im.ensureSubscription(c.List)
 	// An open signup stays so: its link can still make this a double opt-in, and an opt-out must still find it.
 	im.setStatus(sub, Confirmed)
-	sub.Basis, sub.Evidence = CarriedOver, c.Evidence
+	sub.Basis, sub.Evidence, sub.Source = CarriedOver, c.Evidence, SourceImport
 	sub.ConfirmedAt, sub.OptedOutAt = im.notAfterNow(c.ConfirmedAt), im.notAfterNow(c.OptedOutAt)
 	event := Event{Action: Imported, List: c.List, Source: im.Source, ClaimedAt: c.ConfirmedAt, OccurredAt: im.Now}
 	im.Events = append(im.Events, im.append(event))
@@ -122,7 +122,8 @@ func (im *importing) addPending(c *Claim, all []Claim) Outcome {
 	case im.keepsOut(c, all):
 		return KeptOut
 	}
-	im.ensureSubscription(c.List).ImportedAt = im.Now
+	added := im.ensureSubscription(c.List)
+	added.ImportedAt, added.Source = im.Now, SourceImport
 	return Taken
 }
 

@@ -34,6 +34,7 @@ func (im *importing) leaveList(c *Claim, _ []Claim) Outcome {
 		return Outdated
 	case sub == nil && !c.ConfirmedAt.IsZero():
 		sub = im.ensureSubscription(c.List)
+		sub.Source = SourceImport
 		sub.Basis, sub.Evidence, sub.ConfirmedAt = CarriedOver, c.Evidence, im.notAfterNow(c.ConfirmedAt)
 	}
 	return im.optOut(c.List, c.OptedOutAt, c)
@@ -93,6 +94,11 @@ func (im *importing) optOut(list string, claimedAt time.Time, c *Claim) Outcome 
 		leftNow := sub.Status == Unsubscribed && (was == nil || was.Status != Unsubscribed)
 		if leftNow && claimedAt.After(sub.MailedAt) {
 			sub.OptedOutAt = im.notAfterNow(claimedAt)
+		} else if leftNow || was != nil && !was.OptedOutAt.Equal(sub.OptedOutAt) {
+			sub.OptOutUndated = true
+		}
+		if was == nil {
+			sub.Source = SourceImport
 		}
 	}
 	if len(events) == 0 {

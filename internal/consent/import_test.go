@@ -35,7 +35,7 @@ func TestImportCarriesOverWithoutAnOptIn(t *testing.T) {
 	expect(t, "outcome", r.runImport(r.now, activeRow), []Outcome{Taken})
 	expect(t, "ledger", r.ledger, []Event{{SubscriberID: r.ID, Position: 1, Action: Imported, List: "weekly", Source: "old form", ClaimedAt: longAgo, OccurredAt: r.now}})
 	expect(t, "subscription", *r.Subscriptions[0],
-		Subscription{SubscriberID: r.ID, List: "weekly", Status: Confirmed, Basis: CarriedOver, Evidence: "a.csv, line 2", ConfirmedAt: longAgo, Position: 1})
+		Subscription{SubscriberID: r.ID, List: "weekly", Status: Confirmed, Basis: CarriedOver, Source: SourceImport, Evidence: "a.csv, line 2", ConfirmedAt: longAgo, Position: 1})
 	expect(t, "first name", r.FirstName, "Ana")
 }
 

@@ -67,7 +67,7 @@ func (s *Subscriber) Confirm(signup *attempt.Attempt, now time.Time) (events []E
 			superseded = append(superseded, subscription.OpenSignup)
 		}
 		subscription.Basis, subscription.ConfirmedAt, subscription.Misdated = DoubleOptIn, now, false
-		subscription.PolicyVersion = wording.PolicyVersion
+		subscription.PolicyVersion, subscription.Source = wording.PolicyVersion, signup.Source
 		s.setStatus(subscription, Confirmed)
 		subscription.OpenSignup = uuid.Nil
 		events[i] = s.append(Event{
@@ -94,7 +94,7 @@ func (s *Subscriber) OptOut(list, source string, now time.Time) (events []Event,
 		} else if subscription.Status == Unsubscribed {
 			continue
 		}
-		changed, subscription.OptedOutAt = true, now
+		changed, subscription.OptedOutAt, subscription.OptOutUndated = true, now, false
 		// Older links are recognised by this time, so it must follow theirs even if the clock has been set back.
 		if subscription.MailedAt.After(now) {
 			subscription.OptedOutAt = subscription.MailedAt

@@ -24,7 +24,7 @@ func TestAConfirmationRecordsWhatWasShownForEachOfItsLists(t *testing.T) {
 	expect(t, "the statuses", r.statuses(), statuses{"a": Confirmed, "b": Confirmed, "other": Pending})
 	expect(t, "a subscription", *r.Subscription("a"), Subscription{
 		SubscriberID: r.ID, List: "a", Status: Confirmed, Basis: DoubleOptIn, ConfirmedAt: r.now, MailedAt: signup.RequestedAt,
-		PolicyVersion: "policy 1", Position: 1,
+		PolicyVersion: "policy 1", Source: "form", Position: 1,
 	})
 }
 

@@ -156,6 +156,7 @@ func (s *Subscriber) Open(signup *attempt.Attempt) (replaced []uuid.UUID) {
 			subscription.Invited, subscription.RemindAt = true, time.Time{}
 		} else {
 			subscription.MailedAt = signup.RequestedAt
+			subscription.noteSignup(signup.Source)
 		}
 	}
 	return replaced
@@ -170,6 +171,7 @@ func (s *Subscriber) OpenCheckbox(
 		if s.liveSignup(wording.List, attemptByID, now) == nil {
 			subscription := s.ensureSubscription(wording.List)
 			subscription.OpenSignup, subscription.MailedAt = verification.ID, verification.RequestedAt
+			subscription.noteSignup(verification.Source)
 		}
 	}
 }

@@ -61,11 +61,15 @@ type Subscription struct {
 	Basis        string
 	// PolicyVersion is that of the latest confirmation. It is empty after an import.
 	PolicyVersion string
+	// Source is that of the latest confirmation or import. Until there is one, it is that of the latest signup.
+	Source string
 	// Evidence is what an import's file said. It is personal, and so not in the ledger.
 	Evidence string
 	// ConfirmedAt and OptedOutAt are the latest of each.
 	ConfirmedAt time.Time
 	OptedOutAt  time.Time
+	// OptOutUndated says that OptedOutAt is only the time of an import, whose file gave no date to use.
+	OptOutUndated bool
 	// OpenSignup is the latest attempt for this list, live or not, until a
 	// confirmation or an opt-out answers it.
 	OpenSignup uuid.UUID
@@ -91,6 +95,26 @@ type Subscription struct {
 
 // IsOpen reports whether a signup waits for its answer.
 func (s *Subscription) IsOpen() bool { return s.OpenSignup != uuid.Nil }
+
+// StatusAt is when the reader confirmed or left, or else was last asked to confirm. It is zero if an import gave no date.
+func (s *Subscription) StatusAt() time.Time {
+	switch {
+	case s.Status == Confirmed:
+		return s.ConfirmedAt
+	case s.Status == Pending:
+		return s.MailedAt
+	case s.OptOutUndated:
+		return time.Time{}
+	}
+	return s.OptedOutAt
+}
+
+// noteSignup takes the source of a signup, which anybody can make, only until the list has been answered.
+func (s *Subscription) noteSignup(source string) {
+	if s.Status == Pending && source != "" {
+		s.Source = source
+	}
+}
 
 // Subscription returns the subscription to a list, or nil.
 func (s *Subscriber) Subscription(list string) *Subscription {

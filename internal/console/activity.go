@@ -60,10 +60,11 @@ var viaInWords = map[audit.Via]string{
 }
 
 type activityPage struct {
-	Lines  []*audit.Line
-	Query  url.Values
-	Via    map[audit.Via]string
-	Nobody uuid.UUID
+	Lines []*audit.Line
+	Query url.Values
+	Via   map[audit.Via]string
+	// OnRecord has those of the lines' people who have not been erased or forgotten since.
+	OnRecord map[uuid.UUID]bool
 	// Older is the link to the next page, if there is one.
 	Older string
 }
@@ -83,7 +84,30 @@ func (c *Console) showActivity(v *visit) error {
 		page.Query.Set("after", lines[linesPerPage-1].ID.String())
 		page.Older = c.base + "/activity?" + page.Query.Encode()
 	}
+	if page.OnRecord, err = c.stillOnRecord(v.ctx, page.Lines); err != nil {
+		return err
+	}
 	return c.show(v, "activity", page)
+}
+
+func (s *shell) stillOnRecord(ctx context.Context, lines []*audit.Line) (map[uuid.UUID]bool, error) {
+	ids := make([]uuid.UUID, len(lines))
+	for i, line := range lines {
+		ids[i] = line.SubscriberID
+	}
+	subscribers, err := s.Subscribers.ByIDs(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	onRecord := map[uuid.UUID]bool{}
+	for _, subscriber := range subscribers {
+		onRecord[subscriber.ID] = true
+	}
+	attempts, err := s.Attempts.ByIDs(ctx, ids) // An address that was only verified goes by an attempt's ID.
+	for id := range attempts {
+		onRecord[id] = true
+	}
+	return onRecord, err
 }
 
 func activityFilter(v *visit) (audit.Filter, error) {

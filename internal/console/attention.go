@@ -92,7 +92,7 @@ func (c *Console) mailBlockers(ctx context.Context) (found []statement, err erro
 	}
 	if mailer.RefusedRecipients != "" {
 		found = append(found,
-			say(bad, "Your mail service is refusing one reader after another", sentence(mailer.RefusedRecipients),
+			say(bad, "Your mail service is refusing one reader after another", explainProblem(mailer.RefusedRecipients),
 				"Bots may be entering made-up addresses. If the addresses look real, the fault is with your mail account.").
 				see(failedTab.Path(), "Open the outbox"))
 	}
@@ -134,6 +134,9 @@ func (c *Console) backlogs(outbox *outboxCount) (found []statement) {
 			"Its webhook is failing. Assent keeps trying for three days. " + askServer},
 	} {
 		jobs, oldest := outbox.sum(rule.tab.states, rule.kinds...)
+		if rule.tab == failedTab && slices.Contains(rule.kinds, store.MailJob) {
+			jobs -= outbox.answered
+		}
 		if age := c.Commits.Now().Sub(oldest); jobs > 0 && (rule.after == 0 || age > rule.after) {
 			found = append(found, say(rule.tone, fmt.Sprintf(rule.title, counted(jobs, rule.noun)),
 				"The oldest is from "+c.ago(oldest)+".", rule.text).

@@ -8,7 +8,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/access"
-	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/httplimit"
 	"github.com/assent-mail/assent/internal/store"
@@ -18,9 +17,6 @@ import (
 var (
 	exportNames = map[transfer.Exportable]string{
 		transfer.ExportSubscribers: "the readers", transfer.ExportLedger: "the consent records",
-	}
-	statusNames = map[consent.Status]string{
-		"": "everyone", consent.Confirmed: "subscribed", consent.Pending: "not confirmed", consent.Unsubscribed: "unsubscribed",
 	}
 )
 
@@ -42,22 +38,22 @@ func (m *bomWriter) Write(p []byte) (int, error) {
 func (c *Console) showExport(v *visit) error { return c.show(v, "export", c.Lists.Current().All) }
 
 func (c *Console) export(v *visit) error {
+	filters := filtersIn(v.r.PostForm)
 	options := transfer.ExportOptions{
-		What: transfer.Exportable(v.field("what")), Format: transfer.Format(v.field("format")),
-		List: v.field("list"), Status: consent.Status(v.field("status")),
+		What: transfer.Exportable(v.field("what")), Format: transfer.Format(v.field("format")), Search: filters.search(),
 	}
-	// Whoever exports subscribed readers to another tool will mail them all, so suppressed addresses are left out.
-	options.OnlyMailable = options.Status == consent.Confirmed
 	if v.key.Allows(access.Send) {
 		options.LinkOrigin = c.Origin.String()
 	}
 	what := exportNames[options.What]
-	unknownList := options.List != "" && c.Lists.Get(options.List) == nil
-	if what == "" || transfer.ExportTypes[options.Format] == "" || statusNames[options.Status] == "" || unknownList {
+	if what == "" || transfer.ExportTypes[options.Format] == "" {
 		return httperror.InvalidBody("There is no such export. Choose one on the export page.")
 	}
+	if _, err := c.Subscribers.Filter(options.Search); err != nil {
+		return err
+	}
 	if options.What == transfer.ExportSubscribers {
-		what += " of " + cmp.Or(c.listName(options.List), "all lists") + " (" + statusNames[options.Status] + ")"
+		what += " of " + cmp.Or(c.listName(filters["list"]), "all lists") + " (" + filters.inWords() + ")"
 	}
 	if err := c.record(v, "Export "+what, uuid.Nil); err != nil {
 		return err

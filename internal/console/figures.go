@@ -36,8 +36,9 @@ func (g groups) of(name string) steps {
 // figures are the statistics of one period, for one list or all.
 type figures struct {
 	since time.Time
-	// readers are those of today, by list.
+	// readers are those of today, by list. They leave out the subscribed who bounced, whom stopped counts.
 	readers          map[string]int
+	stopped          int
 	total            steps
 	days             []steps
 	byList, bySource groups
@@ -63,6 +64,9 @@ func sumUp(rows []*store.Stat, list string, since time.Time, days int) *figures 
 			f.readers[row.List] += row.Count
 		case row.Day.Equal(store.Always) && row.Step == funnel.Left:
 			f.readers[row.List] -= row.Count
+		case row.Day.Equal(store.Always) && row.Step == funnel.Stopped:
+			f.readers[row.List] -= row.Count
+			f.stopped += row.Count
 		case !row.Day.Before(since):
 			f.total[row.Step] += row.Count
 			f.days[min(int(row.Day.Sub(since)/day), days-1)][row.Step] += row.Count
@@ -95,7 +99,7 @@ func (f *figures) stretches(daysEach int) []stretch {
 		for _, taken := range f.days[i*daysEach:][:daysEach] {
 			s.Joined, s.Imported, s.Left = s.Joined+taken.joined(), s.Imported+taken[funnel.Imported], s.Left+taken[funnel.Left]
 			s.Requested, s.Confirmed = s.Requested+taken[funnel.Requested], s.Confirmed+taken[funnel.Confirmed]
-			readers -= taken[funnel.Joined] - taken[funnel.Left]
+			readers -= taken[funnel.Joined] - taken[funnel.Left] - taken[funnel.Stopped]
 		}
 		stretches[i] = s
 	}
@@ -120,17 +124,19 @@ func shareOf(key, name string, taken steps) share {
 // sourcesShown keeps the table short, as anybody can name a source.
 const sourcesShown = 12
 
-// sources are those that brought signups, busiest first.
+// sources are those that brought signups, with the most confirmations first.
 func (f *figures) sources() (shares []share) {
 	names := slices.SortedFunc(maps.Keys(f.bySource), func(a, b string) int {
-		return cmp.Or(f.bySource[b][funnel.Requested]-f.bySource[a][funnel.Requested], cmp.Compare(a, b))
+		first, second := f.bySource[a], f.bySource[b]
+		return cmp.Or(second[funnel.Confirmed]-first[funnel.Confirmed], second[funnel.Requested]-first[funnel.Requested],
+			cmp.Compare(a, b))
 	})
 	rest := steps{}
 	for _, name := range names {
 		switch taken := f.bySource[name]; {
-		case taken[funnel.Requested]+taken[funnel.Confirmed] == 0:
+		case taken[funnel.Requested] <= 0 && taken[funnel.Confirmed] == 0:
 		case len(shares) < sourcesShown && name != admin.OtherSources && name != store.Any:
-			shares = append(shares, shareOf(name, cmp.Or(signupSources[name], name), taken))
+			shares = append(shares, shareOf(name, sourceName(name), taken))
 		default:
 			rest.add(taken)
 		}

@@ -19,7 +19,7 @@ type menuEntry struct {
 
 var menuEntries = []menuEntry{
 	{Name: "Overview"},
-	{Name: "Find a reader", Path: "/search", covers: []string{"readers", "users", "unsubscribe", "erase"}},
+	{Name: "Readers", Path: readersPath, covers: []string{"search", "users", "unsubscribe", "erase"}},
 	{Name: "Outbox", Path: "/outbox"},
 	{Name: "Lists", Path: "/lists", covers: []string{"mails", "publisher"}},
 	{Name: "Invitations", Path: "/invitations"},

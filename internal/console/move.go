@@ -33,7 +33,7 @@ type movePage struct {
 func (p *movePages) open(v *visit) (*movePage, error) {
 	reader, err := p.Subscribers.ByID(v.ctx, httpreq.ParseID(v.r.PathValue("id")))
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, noSuchPerson()
+		return nil, errNoSuchPerson
 	}
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"time"
@@ -57,6 +56,8 @@ type shownJob struct {
 	*store.Job
 	What, Address, State string
 	Idle, MayDiscard     bool
+	// Answered says that the reader has confirmed or left since the mail failed.
+	Answered bool
 }
 
 func (c *Console) showOutbox(v *visit) error {
@@ -88,10 +89,15 @@ func (c *Console) showOutbox(v *visit) error {
 	if err != nil {
 		return err
 	}
+	answered, err := c.Outbox.Answered(v.ctx, jobs)
+	if err != nil {
+		return err
+	}
 	for _, job := range jobs {
 		page.Jobs = append(page.Jobs, shownJob{
 			Job: job, What: jobName(job.Kind), Address: addresses[job.SubjectID].Typed, State: c.jobInWords(job),
 			Idle: job.Lease == uuid.Nil && job.State != store.Batched && !isUnclear(job), MayDiscard: admin.MayDiscard(job),
+			Answered: job.IsDead() && answered[job.ID],
 		})
 	}
 	return c.show(v, "outbox", page)
@@ -186,7 +192,7 @@ func (c *Console) actOnOne(v *visit, t *tab, action admin.JobAction, id uuid.UUI
 // readerOfJob is zero for a job that is about nobody.
 func (c *Console) readerOfJob(ctx context.Context, job *store.Job) (uuid.UUID, error) {
 	h, err := c.historyByID(ctx, job.SubjectID)
-	if problem, ok := errors.AsType[*httperror.Problem](err); ok && problem.Status == http.StatusNotFound {
+	if errors.Is(err, errNoSuchPerson) {
 		return uuid.Nil, nil
 	} else if err != nil {
 		return uuid.Nil, err

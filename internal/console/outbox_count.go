@@ -23,7 +23,9 @@ type outboxCount struct {
 	counts []store.JobCount
 	// ready are the newest ready jobs. No index has them in order, so finding them can take as long as counting.
 	ready []*store.Job
-	err   error
+	// answered is how many of the failed mails nobody waits for any more.
+	answered int
+	err      error
 }
 
 // outboxCounter counts the outbox in the background, so that pages stay fast. A page waits for a quick count. A slow
@@ -69,6 +71,9 @@ func (c *Console) countOutbox(ctx context.Context) {
 			store.Page{Limit: jobsShown + 1})
 		h.ready = slices.DeleteFunc(h.ready, func(job *store.Job) bool { return job.Kind == store.ReconcileJob })
 	}
+	if failed, _ := h.sum(failedTab.states, store.MailJob); h.err == nil && failed > 0 {
+		h.answered, h.err = c.countAnswered(ctx)
+	}
 
 	c.outboxCounter.mu.Lock()
 	defer c.outboxCounter.mu.Unlock()
@@ -76,6 +81,19 @@ func (c *Console) countOutbox(ctx context.Context) {
 	if took := time.Since(began); took > countWait {
 		c.outboxCounter.restTill = time.Now().Add(4 * took)
 	}
+}
+
+// failuresChecked bounds countAnswered. More failures than this deserve a warning in any case.
+const failuresChecked = 200
+
+func (c *Console) countAnswered(ctx context.Context) (int, error) {
+	filter := store.JobFilter{State: store.Dead, Kind: store.MailJob, NewestFirst: true}
+	jobs, err := c.Outbox.Jobs(ctx, filter, store.Page{Limit: failuresChecked})
+	if err != nil {
+		return 0, err
+	}
+	answered, err := c.Outbox.Answered(ctx, jobs)
+	return len(answered), err
 }
 
 // sum adds up the jobs of some kinds, or of all, that are in some states. A batch counts as its mails.

@@ -43,6 +43,7 @@ type overviewPage struct {
 	// Unused says that there are no readers, and that nothing has happened in the period.
 	Unused bool
 
+	Stopped                         int
 	Readers, Joined, Imported, Left int
 	Requested, Confirmed            int
 	Rate                            string
@@ -52,6 +53,19 @@ type overviewPage struct {
 	Growth, Gains, Departures       *plot
 	Stretches                       []stretch
 	Lists, Sources                  []share
+
+	// since is the period's first day.
+	since time.Time
+}
+
+// Now leads to the readers in a state. Further filters come as names and values.
+func (p *overviewPage) Now(state string, more ...string) string {
+	return readerFilters{"list": p.List, "status": state}.with(more...).path()
+}
+
+// Lately is Now for those who came into the state within the period.
+func (p *overviewPage) Lately(state string, more ...string) string {
+	return p.Now(state, append(more, "since", p.since.Format(time.DateOnly))...)
 }
 
 // tally is how many requests, or rows, had one outcome.
@@ -102,6 +116,7 @@ func (c *Console) subjects() (subjects []option) {
 
 func (c *Console) draw(page *overviewPage, f *figures) {
 	taken := f.total
+	page.since, page.Stopped = f.since, f.stopped
 	page.Verifying, page.Stretches = page.List == admin.VerificationsList, f.stretches(page.Period.daysEach)
 	page.Readers, page.Joined, page.Imported, page.Left = f.allReaders(), taken.joined(),
 		taken[funnel.Imported], taken[funnel.Left]
@@ -114,8 +129,9 @@ func (c *Console) draw(page *overviewPage, f *figures) {
 		{taken[funnel.Throttled], "asked too often, so no further mail went"},
 		{taken[funnel.Dropped], "held in a rush of signups and never sent"},
 		{taken[funnel.Undelivered], "could not be delivered"},
-		{taken[funnel.Expired], "never used: the link ran out, or a newer one took its place"},
-	}, func(t tally) bool { return t.Count == 0 })
+		{taken[funnel.Replaced], "followed by a newer request, whose link took its place"},
+		{taken[funnel.Expired], "never used: the link ran out, or they called it off"},
+	}, func(t tally) bool { return t.Count <= 0 })
 
 	if page.Verifying {
 		page.Gains = columnPlot(page.Stretches,

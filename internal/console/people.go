@@ -29,22 +29,30 @@ const (
 	relativesShown = 20
 )
 
-func noSuchPerson() *httperror.Problem {
-	return httperror.New(http.StatusNotFound, "not_found",
-		"This person is no longer on record. They were erased, or never confirmed and have been forgotten.")
-}
+var errNoSuchPerson = httperror.New(http.StatusNotFound, "not_found",
+	"This person is no longer on record. They were erased, or never confirmed and have been forgotten.")
 
-type searchPage struct{ Term, Problem string }
+// orGone explains the page of a person who is gone, which is where Back leads after an erasure.
+func (s *shell) orGone(show handler) handler {
+	return func(v *visit) error {
+		err := show(v)
+		if errors.Is(err, errNoSuchPerson) {
+			return s.showWith(v, http.StatusNotFound, "gone", errNoSuchPerson.Detail)
+		}
+		return err
+	}
+}
 
 func (c *Console) search(v *visit) error {
 	return c.redirect(v, v.sealedPath("/search", strings.TrimSpace(v.field("who"))), notice{})
 }
 
 // showSearch looks for both an address and a user ID, as some apps use the address as the user's ID.
+// Any other text is taken for a part of an address or name.
 func (c *Console) showSearch(v *visit) error {
 	term, ok := unseal[string](v)
 	if !ok {
-		return c.show(v, "search", searchPage{})
+		return c.show(v, "search", nil)
 	}
 	var h *privacy.History
 	sought, notAnAddress := input.ParseEmail(transfer.BareAddress(term))
@@ -65,10 +73,8 @@ func (c *Console) showSearch(v *visit) error {
 		return c.redirect(v, page, notice{})
 	case h != nil:
 		return c.showHistory(v, h)
-	case strings.Contains(term, "@"):
-		return c.show(v, "search", searchPage{term, notAnAddress.Error()})
 	}
-	return c.show(v, "search", searchPage{term, "Nobody has that user ID. To find a reader, type their whole email address."})
+	return c.redirect(v, v.readersPath(readerFilters{"q": term}), notice{})
 }
 
 func readerPath(h *privacy.History) string { return "/readers/" + h.ID().String() }
@@ -76,7 +82,7 @@ func readerPath(h *privacy.History) string { return "/readers/" + h.ID().String(
 func (s *shell) historyByID(ctx context.Context, id uuid.UUID) (*privacy.History, error) {
 	of, err := s.Records.AddressByID(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, noSuchPerson()
+		return nil, errNoSuchPerson
 	} else if err != nil {
 		return nil, err
 	}
@@ -101,7 +107,9 @@ type readerPage struct {
 	Users       []relative
 	MoreUsers   bool
 	MayResend   bool
-	HasProof    bool
+	// MaySendFor are the lists that a first confirmation mail can be sent for.
+	MaySendFor []option
+	HasProof   bool
 }
 
 // relative is a user who has this address, or an address of this user.
@@ -149,7 +157,7 @@ func (c *Console) showHistory(v *visit, h *privacy.History) error {
 		Address: h.Address, Subscriber: h.Subscriber, Erasures: h.Erasures, Suppressed: h.Suppression(),
 		Known: h.ID() != uuid.Nil, Memberships: c.memberships(h), MayResend: len(c.openLists(h)) > 0,
 		Users:    withVerified(relatives(h.Attempts, func(a *attempt.Attempt) string { return a.UserID }), h.Users, userOf),
-		HasProof: h.HasProof(),
+		HasProof: h.HasProof(), MaySendFor: c.listsToOffer(h),
 	}
 	page.Users, page.MoreUsers = firstRelatives(page.Users)
 	t := timeline{Console: c}

@@ -18,6 +18,8 @@ func (c *Console) sections() []section {
 		&listPages{c.shell},
 		&listEditor{c.shell},
 		&publisherPages{c.shell},
+		&readerListing{c.shell},
+		&resendForms{c.shell},
 	}
 }
 
@@ -80,9 +82,8 @@ func (c *Console) routes() []route {
 
 		get("/search", access.Read, c.showSearch),
 		postQuery("/search", access.Read, c.search),
-		get("/readers/{id}", access.Read, c.showReader),
-		get("/users/{id}", access.Read, c.showUser),
-		post("/resend", access.Subscribe, c.aboutAddress(c.resend)),
+		get("/readers/{id}", access.Read, c.orGone(c.showReader)),
+		get("/users/{id}", access.Read, c.orGone(c.showUser)),
 		get("/unsubscribe", access.Subscribe, c.askToUnsubscribe),
 		post("/unsubscribe", access.Subscribe, c.aboutAddress(c.unsubscribe)),
 		post("/lift", access.Manage, c.aboutAddress(c.lift)),

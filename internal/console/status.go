@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/assent-mail/assent/internal/admin"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/privacy"
@@ -71,7 +72,7 @@ func (c *Console) nothingKnown(h *privacy.History) statement {
 		"A signup that was never confirmed is also forgotten after "+span(c.Config.Retention)+". Ask them to sign up again.")
 }
 
-// lastRequest is empty if the last mail was confirmed, and none was asked for since.
+// lastRequest is empty if they have confirmed what the last mail asked, and none was asked for since.
 func (c *Console) lastRequest(h *privacy.History) (found []statement) {
 	var last *attempt.Attempt
 	if len(h.Attempts) > 0 {
@@ -86,7 +87,7 @@ func (c *Console) lastRequest(h *privacy.History) (found []statement) {
 			break
 		}
 	}
-	if last != nil && last.Status != attempt.Consumed && last.Reason != attempt.Cancelled && !isSuppressed(h) {
+	if last != nil && !admin.IsAnswered(last, h.Subscriber, h.Users) && last.Reason != attempt.Cancelled && !isSuppressed(h) {
 		found = append(found, c.unconfirmed(last))
 	}
 	return found
@@ -121,13 +122,11 @@ func (c *Console) memberships(h *privacy.History) (all []membership) {
 		return nil
 	}
 	for _, held := range h.Subscriber.Subscriptions {
-		m := membership{
-			List: held.List, Status: "Not confirmed", Tone: wary,
-			MayLeave: held.Status != consent.Unsubscribed || held.IsOpen(),
-		}
+		m := membership{List: held.List, MayLeave: held.Status != consent.Unsubscribed || held.IsOpen()}
+		m.Status, m.Tone = statusInWords(held.Status)
 		switch held.Status {
 		case consent.Confirmed:
-			m.Status, m.Tone, m.ConfirmedAt = "Subscribed", good, held.ConfirmedAt
+			m.ConfirmedAt = held.ConfirmedAt
 			if held.Basis == consent.CarriedOver {
 				m.Detail, m.ConfirmedAt = "Imported, with consent given elsewhere.", time.Time{}
 			}
@@ -135,7 +134,7 @@ func (c *Console) memberships(h *privacy.History) (all []membership) {
 				m.Tone, m.Detail = wary, prose(m.Detail, "Its topic is switched off for them at Resend.")
 			}
 		case consent.Unsubscribed:
-			m.Status, m.Tone, m.Detail = "Unsubscribed", neutral, "Only they can sign up again."
+			m.Detail = "Only they can sign up again."
 		case consent.Pending:
 			m.Detail = "Gets no newsletter until they confirm."
 		}
@@ -145,16 +144,4 @@ func (c *Console) memberships(h *privacy.History) (all []membership) {
 		all = append(all, m)
 	}
 	return all
-}
-
-// openLists are those that a new confirmation mail would be about.
-func (c *Console) openLists(h *privacy.History) (keys []string) {
-	if h.Subscriber != nil {
-		for _, held := range h.Subscriber.Subscriptions {
-			if held.IsOpen() && c.Lists.GetActive(held.List) != nil {
-				keys = append(keys, held.List)
-			}
-		}
-	}
-	return keys
 }

@@ -7,14 +7,11 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/input"
-	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/proof"
 	"github.com/assent-mail/assent/internal/signupform"
-	"github.com/assent-mail/assent/internal/store"
 )
 
 // aboutAddress is for a form on a reader's page.
@@ -34,36 +31,6 @@ func (s *shell) historyOf(v *visit, email string) (*privacy.History, error) {
 		return nil, err
 	}
 	return s.Records.History(v.ctx, of)
-}
-
-// resend looks up the outcome afterwards, because the command does not reveal whether it sent a mail.
-func (c *Console) resend(v *visit, h *privacy.History) error {
-	lists := c.openLists(h)
-	if h.ID() == uuid.Nil {
-		return noSuchPerson()
-	} else if len(lists) == 0 {
-		return c.redirect(v, readerPath(h), warning("No mail was sent: no signup is waiting to be confirmed."))
-	}
-	v.describe("Send a new confirmation mail", h.ID())
-	_, err := c.Signups.ResendConfirmation(v.ctx, h.Address.Typed, lists, optin.Visitor{Trust: optin.Operator})
-	if err != nil {
-		return err
-	}
-	after, err := c.Records.History(v.ctx, h.Address)
-	if err != nil {
-		return err
-	}
-	if latestAttempt(after) != latestAttempt(h) {
-		return c.redirect(v, readerPath(h),
-			success("A new confirmation mail is on its way. The link in the earlier one no longer works."))
-	}
-	why := ""
-	for _, event := range after.Events {
-		if event.Type == store.SignupSkipped {
-			why = c.skipInWords(consent.Skip(event.Detail))
-		}
-	}
-	return c.redirect(v, readerPath(h), warning(prose("No mail was sent.", why)))
 }
 
 // unsubscription is what the operator is asked to confirm. An empty list means all.
@@ -110,7 +77,7 @@ func (c *Console) unsubscribe(v *visit, h *privacy.History) error {
 
 func (c *Console) lift(v *visit, h *privacy.History) error {
 	if h.Subscriber == nil && h.Kept == nil {
-		return noSuchPerson()
+		return errNoSuchPerson
 	} else if strings.TrimSpace(v.field("reason")) == "" {
 		return c.redirect(v, personOf(v, h).Back,
 			warning("Nothing was changed. Say why mail may go again: the reason is kept on record."))
@@ -159,11 +126,4 @@ func personOf(v *visit, h *privacy.History) person {
 		return person{Email: h.Address.Typed, Back: v.sealedPath("/search", h.Address.Typed), Unknown: !erased, Erased: erased}
 	}
 	return person{Email: h.Address.Typed, Back: readerPath(h), id: h.ID()}
-}
-
-func latestAttempt(h *privacy.History) uuid.UUID {
-	if len(h.Attempts) == 0 {
-		return uuid.Nil
-	}
-	return h.Attempts[len(h.Attempts)-1].ID
 }

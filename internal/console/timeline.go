@@ -85,12 +85,16 @@ func (t *timeline) addAttempt(a *attempt.Attempt) {
 			say(neutral, "Your app asked to verify the address", "For user "+a.UserID+", who also ticked "+lists+"."))
 	case a.Flow == attempt.Verification:
 		t.add(a.CreatedAt, say(neutral, "Your app asked to verify the address", "For user "+a.UserID+"."))
+	case a.Origin == attempt.FromOperator:
+		t.add(a.CreatedAt, say(neutral, "A confirmation mail was sent from the console", "For "+lists+"."))
+	case a.Origin == attempt.FromResend || a.Origin == attempt.FromRenewal:
+		t.add(a.CreatedAt, say(neutral, "Asked for a new link", "For "+lists+"."))
 	case !a.Origin.IsNewRequest():
 		t.add(a.CreatedAt,
 			say(neutral, "A fresh link was made", "The mail had waited so long that its link would soon have run out."))
 	default:
 		t.add(a.CreatedAt,
-			say(neutral, "Asked to join "+lists, "From: "+cmp.Or(signupSources[a.Source], a.Source, "not recorded")+"."))
+			say(neutral, "Asked to join "+lists, "From: "+cmp.Or(sourceName(a.Source), "not recorded")+"."))
 	}
 	t.add(cmp.Or(a.Mail.HandedOverAt, a.CreatedAt), t.deliveryOf(a))
 

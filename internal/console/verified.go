@@ -36,7 +36,7 @@ func (s *shell) userByID(ctx context.Context, id uuid.UUID) (userID string, err 
 	}
 	verified, err := s.Records.UserAddress(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
-		return "", noSuchPerson()
+		return "", errNoSuchPerson
 	} else if err != nil {
 		return "", err
 	}

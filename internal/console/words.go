@@ -21,8 +21,24 @@ const (
 
 var signupSources = map[string]string{
 	signupform.SourceForm:        "Your signup form",
+	"embed":                      "The form on your site",
+	consent.SourceImport:         "An import",
+	signupform.SourceConsole:     "This console",
 	signupform.SourceAPI:         "Your own site or app",
 	signupform.SourcePreferences: "The preferences page",
+}
+
+func sourceName(source string) string { return cmp.Or(signupSources[source], source) }
+
+func statusInWords(status consent.Status) (string, tone) {
+	switch status {
+	case consent.Confirmed:
+		return "Subscribed", good
+	case consent.Unsubscribed:
+		return "Unsubscribed", neutral
+	default:
+		return "Not confirmed", wary
+	}
 }
 
 var optOutSources = map[string]string{
@@ -38,8 +54,8 @@ var optOutSources = map[string]string{
 	contact.SourceComplaint:      "They reported a mail as spam.",
 }
 
-func (c *shell) skipInWords(skip consent.Skip) string {
-	limits := c.Config.Limits
+func (s *shell) skipInWords(skip consent.Skip) string {
+	limits := s.Config.Limits
 	return cmp.Or(map[consent.Skip]string{
 		consent.SkipSuppressed: "Mail to this address was stopped, after a bounce or a spam report.",
 		consent.SkipConfirmed:  "They were already subscribed, so there was nothing to confirm.",
@@ -62,7 +78,7 @@ func suppressionInWords(cause consent.Suppression) string {
 
 // deliveryOf says what became of an attempt's mail.
 func (c *Console) deliveryOf(a *attempt.Attempt) statement {
-	why := sentence(a.Mail.Problem)
+	why := explainProblem(a.Mail.Problem)
 	switch a.Mail.Delivery {
 	case attempt.Queued:
 		if why != "" {
@@ -131,7 +147,7 @@ func jobName(kind store.JobKind) string {
 }
 
 func (c *Console) jobInWords(job *store.Job) string {
-	why := sentence(job.Problem)
+	why := explainProblem(job.Problem)
 	switch wait := job.RunAt.Sub(c.Commits.Now()); {
 	case isUnclear(job):
 		return prose("They get no broadcasts until you decide.", whyUnclear, settleUnclear)

@@ -35,6 +35,8 @@ const (
 	Confirmed Step = "confirmed"
 	// Expired: the attempt's reason.
 	Expired Step = "expired"
+	// Replaced is a link that a newer request ended. The metrics count it as Expired.
+	Replaced Step = "replaced"
 
 	// Reminded is a reminder that the provider took, and WonByReminder a confirmation by its link or code.
 	Reminded      Step = "reminded"
@@ -46,6 +48,8 @@ const (
 	// Joined and Left are a list gaining and losing a reader, for whatever cause.
 	Joined Step = "joined"
 	Left   Step = "left"
+	// Stopped is the change in a list's readers who are suppressed. Only the statistics count it.
+	Stopped Step = "stopped"
 	// Suppressed: bounce or complaint.
 	Suppressed Step = "suppressed"
 	SyncFailed Step = "sync_failed"

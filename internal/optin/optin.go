@@ -35,6 +35,10 @@ type Store interface {
 	SignupsOfAddress(ctx context.Context, a address.Address, page store.Page) ([]*attempt.Attempt, error)
 	SubscriberByAddress(ctx context.Context, a address.Address) (*consent.Subscriber, error)
 	SubscriberByID(ctx context.Context, id uuid.UUID) (*consent.Subscriber, error)
+	LatestSubscriptions(
+		ctx context.Context, filter store.SubscriberFilter, after store.ListedSubscription, limit int,
+	) ([]store.ListedSubscription, error)
+	SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consent.Subscriber, error)
 	Subscribers(ctx context.Context, filter store.SubscriberFilter, page store.Page) ([]*consent.Subscriber, error)
 	SubscribersToRemind(ctx context.Context, now time.Time, limit int) ([]*consent.Subscriber, error)
 	SubscribersByKey(ctx context.Context, keys []string) (map[string]*consent.Subscriber, error)

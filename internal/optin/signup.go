@@ -45,10 +45,13 @@ func (s *Signups) Subscribe(ctx context.Context, signup Signup) (*Hold, error) {
 		return nil, input.Invalid("consent", "Consent is required: tick the box to agree.")
 	}
 	request := attempt.Request{Origin: attempt.FromSignup, Address: to, Locale: s.Lists.Language(signup.Form)}
+	if signup.Trust == Operator {
+		request.Origin = attempt.FromOperator
+	}
 	if err := s.addSignup(ctx, &request, &signup); err != nil {
 		return nil, err
 	}
-	return s.requestMail(ctx, &mailRequest{Request: request, visitor: signup.Visitor})
+	return s.requestMail(ctx, &mailRequest{Request: request, isSignup: true, visitor: signup.Visitor})
 }
 
 // addSignup checks a signup's fields, and adds them to a request that already has its language.
@@ -82,6 +85,8 @@ func (s *Signups) addSignup(ctx context.Context, request *attempt.Request, signu
 type mailRequest struct {
 	attempt.Request
 	visitor Visitor
+	// isSignup says that the request is whole. Any other repeats earlier signups.
+	isSignup bool
 	// renews is the attempt whose link a renewal replaces.
 	renews *attempt.Attempt
 }
@@ -166,7 +171,7 @@ func (s *Signups) complete(tx *txn.Tx, asked *mailRequest) (attempt.Request, con
 		return attempt.Request{Address: to}, consent.SkipTestRun
 	case s.subscribers.keptSuppression(tx, to).IsInForce(): // An erased address must not be stored again.
 		return attempt.Request{Address: to}, consent.SkipSuppressed
-	case asked.Origin == attempt.FromSignup:
+	case asked.isSignup:
 		tx.EnsureSubscriber(to)
 		return asked.Request, ""
 	default:

@@ -36,21 +36,15 @@ func (s *Subscribers) ByID(ctx context.Context, id uuid.UUID) (*consent.Subscrib
 	return s.Store.SubscriberByID(ctx, id)
 }
 
-// Recipients lists subscribers for somebody who may mail them. An empty list or status is any.
+// Recipients lists subscribers for somebody who may mail them.
 // A page of large subscribers ends early, so only more says whether others follow.
 func (s *Subscribers) Recipients(
-	ctx context.Context, list string, status consent.Status, page store.Page,
+	ctx context.Context, filter store.SubscriberFilter, page store.Page,
 ) (_ []*consent.Subscriber, more bool, _ error) {
 	if err := s.RestoreGuard.Check(ctx); err != nil {
 		return nil, false, err
 	}
-	if list != "" {
-		if err := s.Lists.Check(list); err != nil {
-			return nil, false, err
-		}
-	}
 	entries := func(subscriber *consent.Subscriber) int { return len(subscriber.Subscriptions) }
-	filter := store.SubscriberFilter{List: list, Status: status}
 	return lists.FillPage(page.Limit, s.Lists.RecordsPerRead(), entries, func(n int) ([]*consent.Subscriber, error) {
 		found, err := s.Store.Subscribers(ctx, filter, store.Page{After: page.After, Limit: n})
 		if len(found) > 0 {

@@ -116,7 +116,7 @@ func readable(text string) string {
 func (v *visit) signupPage(query url.Values, entered entry) view.Page {
 	page := view.Signup{
 		Lists: v.listsToShow(signupform.ListsIn(query)), Email: entered.Email,
-		FirstName: entered.FirstName, Source: entered.Source,
+		FirstName: entered.FirstName, Source: cmp.Or(entered.Source, signupform.SourceIn(query)),
 	}
 	page.Lists, page.Offer = v.listsWithOffer(page.Lists, cmp.Or(entered.Offer, query.Get("offer")))
 	page.Fields = v.fieldsToAsk(page.Lists, entered.Fields)

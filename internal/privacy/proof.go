@@ -155,9 +155,11 @@ func (s *Proofs) addConsent(ctx context.Context, p *proof.Proof, subscriber *con
 	p.SubscriberID, p.Email = subscriber.ID.String(), subscriber.Address.Typed
 	p.Unsubscribed, p.Suppressed = subscriber.Unsubscribed, string(subscriber.Suppressed)
 	for _, held := range subscriber.Subscriptions {
-		p.Subscriptions = append(p.Subscriptions, proof.SubscriptionState{
-			List: held.List, Status: string(held.Status), Basis: held.Basis,
-		})
+		state := proof.SubscriptionState{List: held.List, Status: string(held.Status), Basis: held.Basis}
+		if list := s.Lists.Get(held.List); list != nil {
+			state.ListName = list.Wording.Name
+		}
+		p.Subscriptions = append(p.Subscriptions, state)
 	}
 	ledger, err := s.Store.Ledger(ctx, subscriber.ID, 0, subscriber.LedgerLength)
 	if err != nil {
@@ -202,6 +204,7 @@ func provenEvent(event *consent.Event, signup *attempt.Attempt) proof.Event {
 		}
 	}
 	proven.RequestedAt, proven.RequestIP = signup.RequestedAt, signup.RequestIP
+	proven.SentByPublisher = signup.Origin == attempt.FromOperator
 	proven.MailedAt, proven.MessageID = signup.Mail.HandedOverAt, signup.Mail.MessageID.String()
 	proven.ConfirmedAt, proven.ConfirmIP, proven.ConfirmedBy = signup.EndedAt, signup.Answer.IP, string(signup.Answer.Method)
 	return proven

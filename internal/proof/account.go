@@ -88,11 +88,16 @@ func (p *Proof) history(heading string) section {
 	return out
 }
 
-// listName is the name that the reader last saw, or else the list's key.
+// listName is the name that the reader last saw, or else the list's own.
 func (p *Proof) listName(key string) string {
 	for _, event := range slices.Backward(p.Events) {
 		if event.List == key && event.ListName != "" {
 			return event.ListName
+		}
+	}
+	for _, held := range p.Subscriptions {
+		if held.List == key && held.ListName != "" {
+			return held.ListName
 		}
 	}
 	return key
@@ -128,13 +133,17 @@ func (e *Event) describe(list string) entry {
 }
 
 func (e *Event) evidence() []fact {
+	origin := fact{Label: "Requested from", Value: ipInWords(e.RequestIP)}
+	if e.SentByPublisher {
+		origin = fact{Label: "Requested by", Value: "The publisher, who sent the email from their console"}
+	}
 	return known(
 		fact{Label: "Wording shown", Value: e.ConsentText, Quoted: true},
 		fact{Label: "Form version", Value: e.FormVersion},
 		fact{Label: "Policy version", Value: e.PolicyVersion},
 		fact{Label: "Source", Value: sourceInWords(e.Action, e.Source)},
 		fact{Label: "Requested", Value: moment(e.RequestedAt)},
-		fact{Label: "Requested from", Value: ipInWords(e.RequestIP)},
+		origin,
 		fact{Label: "Email sent", Value: moment(e.MailedAt)},
 		fact{Label: "Confirmed", Value: moment(e.ConfirmedAt)},
 		fact{Label: "Confirmed from", Value: ipInWords(e.ConfirmIP)},

@@ -24,9 +24,10 @@ type Proof struct {
 
 // SubscriptionState is the state of one subscription when the proof was made.
 type SubscriptionState struct {
-	List   string `json:"list"`
-	Status string `json:"status"`
-	Basis  string `json:"basis,omitempty" doc:"double_opt_in or imported, for the latest consent."`
+	List     string `json:"list"`
+	ListName string `json:"list_name,omitempty" doc:"What the list was called when the proof was made."`
+	Status   string `json:"status"`
+	Basis    string `json:"basis,omitempty" doc:"double_opt_in or imported, for the latest consent."`
 }
 
 // Event is a line of the ledger. An opt-in has the evidence behind it.
@@ -42,13 +43,14 @@ type Event struct {
 	FormVersion   string `json:"form_version,omitempty"`
 	PolicyVersion string `json:"policy_version,omitempty"`
 
-	RequestedAt time.Time `json:"requested_at,omitzero"`
-	RequestIP   string    `json:"request_ip,omitempty"`
-	MailedAt    time.Time `json:"mailed_at,omitzero"`
-	MessageID   string    `json:"message_id,omitempty"`
-	ConfirmedAt time.Time `json:"confirmed_at,omitzero"`
-	ConfirmIP   string    `json:"confirm_ip,omitempty"`
-	ConfirmedBy string    `json:"confirmed_by,omitempty" doc:"link or code."`
+	RequestedAt     time.Time `json:"requested_at,omitzero"`
+	RequestIP       string    `json:"request_ip,omitempty"`
+	SentByPublisher bool      `json:"sent_by_publisher,omitempty" doc:"The publisher asked for the confirmed mail, in the console."`
+	MailedAt        time.Time `json:"mailed_at,omitzero"`
+	MessageID       string    `json:"message_id,omitempty"`
+	ConfirmedAt     time.Time `json:"confirmed_at,omitzero"`
+	ConfirmIP       string    `json:"confirm_ip,omitempty"`
+	ConfirmedBy     string    `json:"confirmed_by,omitempty" doc:"link or code."`
 
 	ClaimedAt time.Time `json:"claimed_at,omitzero" doc:"The date that an imported file gave. occurred_at is the time of the import."`
 	Evidence  string    `json:"evidence,omitempty" doc:"What an imported file said, in its own words."`

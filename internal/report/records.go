@@ -14,7 +14,7 @@ func (r *ReportAddress) AddSubscriber(s *consent.Subscriber) {
 	}
 	for _, held := range s.Subscriptions {
 		r.Subscriptions = append(r.Subscriptions, ReportSubscription{
-			List: held.List, Status: string(held.Status), Basis: held.Basis, Evidence: held.Evidence,
+			List: held.List, Status: string(held.Status), Basis: held.Basis, Source: held.Source, Evidence: held.Evidence,
 			PolicyVersion: held.PolicyVersion, ImportedAt: held.ImportedAt, Invited: held.Invited, RemindAt: held.RemindAt,
 			MailedAt: held.MailedAt, ConfirmedAt: held.ConfirmedAt, OptedOutAt: held.OptedOutAt,
 		})

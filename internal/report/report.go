@@ -60,6 +60,7 @@ type ReportSubscription struct {
 	List          string    `json:"list"`
 	Status        string    `json:"status"`
 	Basis         string    `json:"basis,omitempty"`
+	Source        string    `json:"source,omitempty"`
 	Evidence      string    `json:"evidence,omitempty" doc:"What an imported file said."`
 	PolicyVersion string    `json:"policy_version,omitempty"`
 	ImportedAt    time.Time `json:"imported_at,omitzero"`

@@ -13,7 +13,8 @@ import (
 // It leaves out test runs. Visit must not wait, and what it is given is good only until it returns.
 type Exporter interface {
 	// ExportSubscribers visits a page of subscribers, each once for every subscription, in any order.
-	ExportSubscribers(ctx context.Context, page Page, visit func(*ExportedSubscription)) error
+	// It visits those that do not pass the filter too, so that a page never takes long.
+	ExportSubscribers(ctx context.Context, filter SubscriberFilter, page Page, visit func(*ExportedSubscription)) error
 	// ExportLedger visits the events that come after one, by subscriber and then by position.
 	// The address is empty if its subscriber was erased.
 	ExportLedger(
@@ -29,6 +30,7 @@ type ExportedSubscription struct {
 	// Subscriber has no Subscriptions, and Subscription is zero for one who is on no list.
 	Subscriber   consent.Subscriber
 	Subscription consent.Subscription
-	// LeftAllAt is the date of a global opt-out that stands.
-	LeftAllAt time.Time
+	// LeftAllAt is the date of a global opt-out that stands, if it is known.
+	LeftAllAt    time.Time
+	PassesFilter bool
 }

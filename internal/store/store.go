@@ -38,6 +38,7 @@ type Store interface {
 	Close() error
 
 	Reader
+	Searcher
 	Queue
 	Requeuer
 	Keyring
@@ -94,12 +95,6 @@ var FirstTestID = uuid.UUID{0xff}
 type Page struct {
 	After uuid.UUID
 	Limit int
-}
-
-// SubscriberFilter picks those with a subscription to List that has Status. Either may be empty.
-type SubscriberFilter struct {
-	List   string
-	Status consent.Status
 }
 
 // Entries keep small state: where long work has got to, and what replicas count together.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/input"
@@ -39,33 +40,34 @@ const (
 type ExportOptions struct {
 	What   Exportable
 	Format Format
-	// List and Status, if set, keep only those subscriptions. They are not for the ledger.
-	List   string
-	Status consent.Status
-	// OnlyMailable leaves out the suppressed.
-	OnlyMailable bool
+	// Search keeps only some subscriptions. It is not for the ledger.
+	Search optin.Search
 	// LinkOrigin, if set, adds each subscription's unsubscribe URL. It is for a caller with the scope "send".
 	LinkOrigin string
 	// Progress, if set, is told how many rows have been written.
 	Progress func(rows int)
+
+	filter store.SubscriberFilter
 }
 
 // Export streams a table, and returns the number of rows. It is no snapshot: each person is as they were when their turn came.
 // If it fails before the first row, nothing has been written; if later, the last line says so.
 func (s *Exporter) Export(ctx context.Context, w io.Writer, options ExportOptions) (rows int, err error) {
-	switch {
-	case options.What == ExportLedger && (options.List != "" || options.Status != ""):
-		return 0, input.Invalid("list", "The ledger is exported whole: list and status are for subscribers.")
-	case options.List != "" && s.Lists.Get(options.List) == nil:
-		return 0, s.Lists.Check(options.List)
-	case options.Progress == nil:
+	if options.What == ExportLedger && options.Search != (optin.Search{}) {
+		return 0, input.Invalid("list", "The ledger is exported whole: list, status and the other filters are for subscribers.")
+	}
+	if options.Progress == nil {
 		options.Progress = func(int) {}
+	}
+	options.filter, err = s.Subscribers.Filter(options.Search)
+	if err != nil {
+		return 0, err
 	}
 	if err := s.RestoreGuard.Check(ctx); err != nil {
 		return 0, err
 	}
 	var out *Writer
-	export, fieldKeys := s.exportSubscribers, fieldKeysOf(s.Lists.Current(), options.List)
+	export, fieldKeys := s.exportSubscribers, fieldKeysOf(s.Lists.Current(), options.filter.List)
 	switch {
 	case options.What == ExportLedger:
 		out, export = NewLedgerWriter(w, options.Format), s.exportLedger
@@ -78,22 +80,22 @@ func (s *Exporter) Export(ctx context.Context, w io.Writer, options ExportOption
 	return out.Rows(), err
 }
 
-// covers counts a bounce or a global opt-out for every list, also of
-// someone who is on none: whoever moves one list must know them.
-func (o *ExportOptions) covers(who *consent.Subscriber, on *consent.Subscription) bool {
-	switch {
-	case o.OnlyMailable && who.Suppressed != "":
-		return false
-	case on.List == "" && (who.Unsubscribed || who.Suppressed != ""):
-		return o.Status == ""
-	}
-	return cmp.Or(o.List, on.List) == on.List && cmp.Or(o.Status, on.Status) == on.Status
+// covers applies the filter's list, and relies on the store for the rest. A bounce or a global opt-out counts for every
+// list, also of someone who is on none: whoever moves one list must know them.
+func (o *ExportOptions) covers(row *store.ExportedSubscription) bool {
+	who, list := &row.Subscriber, row.Subscription.List
+	countsForAll := list == "" && (who.Unsubscribed || who.Suppressed != "")
+	return row.PassesFilter && (countsForAll || cmp.Or(o.filter.List, list) == list)
 }
 
 func (s *Exporter) exportSubscribers(ctx context.Context, out *Writer, options *ExportOptions) error {
 	page := store.Page{Limit: min(exportPage, s.Lists.RecordsPerRead())}
+	ofAnyList := options.filter
+	ofAnyList.List = ""
 	return inPages(ctx, func(rows []store.ExportedSubscription) ([]store.ExportedSubscription, error) {
-		err := s.Store.ExportSubscribers(ctx, page, func(row *store.ExportedSubscription) { rows = append(rows, *row) })
+		err := s.Store.ExportSubscribers(ctx, ofAnyList, page, func(row *store.ExportedSubscription) {
+			rows = append(rows, *row)
+		})
 		slices.SortFunc(rows, func(a, b store.ExportedSubscription) int {
 			return cmp.Or(bytes.Compare(a.Subscriber.ID[:], b.Subscriber.ID[:]),
 				strings.Compare(a.Subscription.List, b.Subscription.List))
@@ -103,8 +105,11 @@ func (s *Exporter) exportSubscribers(ctx context.Context, out *Writer, options *
 		}
 		return rows, err
 	}, func(row *store.ExportedSubscription) error {
-		if !options.covers(&row.Subscriber, &row.Subscription) {
+		if !options.covers(row) {
 			return nil
+		}
+		if row.Subscription.OptOutUndated {
+			row.Subscription.OptedOutAt = time.Time{}
 		}
 		var link []string
 		if options.LinkOrigin != "" {

@@ -16,5 +16,7 @@ type Store interface {
 		ctx context.Context, afterSubscriber uuid.UUID, afterPosition int, limit int,
 		visit func(event *consent.Event, email string),
 	) error
-	ExportSubscribers(ctx context.Context, page store.Page, visit func(*store.ExportedSubscription)) error
+	ExportSubscribers(
+		ctx context.Context, filter store.SubscriberFilter, page store.Page, visit func(*store.ExportedSubscription),
+	) error
 }

@@ -65,6 +65,7 @@ type SubscriberChange struct {
 	*consent.Subscriber
 	// WasConfirmed are the lists that were confirmed when it was loaded.
 	WasConfirmed           []string
+	WasSuppressed          bool
 	ConsentChanged, Erased bool
 }
 
@@ -87,16 +88,23 @@ func (c *Changes) AddUserAddress(verified store.UserAddress) {
 
 // snapshot is the records as they were loaded, as far as the hooks follow them.
 type snapshot struct {
-	attempts  map[uuid.UUID]AttemptState
-	confirmed map[*consent.Subscriber][]string
+	attempts   map[uuid.UUID]AttemptState
+	confirmed  map[*consent.Subscriber][]string
+	suppressed map[*consent.Subscriber]bool
 }
 
 func takeSnapshot(loaded *store.State) snapshot {
-	s := snapshot{make(map[uuid.UUID]AttemptState, len(loaded.Attempts)), map[*consent.Subscriber][]string{}}
+	s := snapshot{
+		attempts:  make(map[uuid.UUID]AttemptState, len(loaded.Attempts)),
+		confirmed: map[*consent.Subscriber][]string{}, suppressed: map[*consent.Subscriber]bool{},
+	}
 	for id, a := range loaded.Attempts {
 		s.attempts[id] = StateOf(a)
 	}
 	for _, subscriber := range loaded.Subscribers {
+		if subscriber.Suppressed != "" {
+			s.suppressed[subscriber] = true
+		}
 		for _, subscription := range subscriber.Subscriptions {
 			if subscription.Status == consent.Confirmed {
 				s.confirmed[subscriber] = append(s.confirmed[subscriber], subscription.List)
@@ -125,7 +133,7 @@ func (s snapshot) compare(tx *Tx) *Changes {
 	slices.SortFunc(c.Attempts, func(a, b AttemptChange) int { return bytes.Compare(a.ID[:], b.ID[:]) })
 	for _, subscriber := range set.Subscribers {
 		erased := slices.Contains(set.Erase.Subscribers, subscriber.ID)
-		change := SubscriberChange{subscriber, s.confirmed[subscriber], set.consentChanged[subscriber], erased}
+		change := SubscriberChange{subscriber, s.confirmed[subscriber], s.suppressed[subscriber], set.consentChanged[subscriber], erased}
 		c.Subscribers = append(c.Subscribers, change)
 	}
 	return c

@@ -14,7 +14,9 @@ function showTemplate(id) {
 
 /** Shows the answer as it arrives. @param {FormData} body */
 async function send(body) {
-  const response = await fetch(form.action, { method: "POST", body });
+  // A server that refuses an upload unread may only drop the connection, so the sign-in is checked first.
+  const signedOut = (await fetch(form.action, { method: "HEAD" })).redirected;
+  const response = await fetch(form.action, { method: "POST", body: signedOut ? null : body });
   if (response.redirected) {
     location.assign(response.url);
     return;

@@ -41,8 +41,9 @@ func (d *driver) Dialect() sqlstore.Dialect {
 	return sqlstore.Dialect{
 		InTexts: `= ANY(%s)`, InBytes: `= ANY(%s)`, InQuery: `= ANY(ARRAY(%s))`,
 		// A plain join offers the planner a walk of both tables in the order of its key. OFFSET keeps this from becoming one.
-		LeftJoin: `LEFT JOIN LATERAL (SELECT * FROM %[1]s WHERE %[2]s OFFSET 0) AS %[1]s ON true`,
-		Lock:     `FOR UPDATE`, SkipLocked: `FOR UPDATE SKIP LOCKED`,
+		LeftJoin:   `LEFT JOIN LATERAL (SELECT * FROM %[1]s WHERE %[2]s OFFSET 0) AS %[1]s ON true`,
+		HasPattern: `%s COLLATE "C" ~ %s`,
+		Lock:       `FOR UPDATE`, SkipLocked: `FOR UPDATE SKIP LOCKED`,
 		Home: home(d.schema.name),
 	}
 }

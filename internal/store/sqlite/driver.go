@@ -31,8 +31,9 @@ type driver struct {
 func (d *driver) Dialect() sqlstore.Dialect {
 	return sqlstore.Dialect{
 		InTexts: `IN (SELECT value FROM json_each(%s))`, InBytes: `IN (SELECT unhex(value, '-') FROM json_each(%s))`,
-		InQuery:  `IN (%s)`,
-		LeftJoin: `LEFT JOIN %s ON %s`,
+		InQuery:    `IN (%s)`,
+		LeftJoin:   `LEFT JOIN %s ON %s`,
+		HasPattern: `%s GLOB ('*' || %s || '*')`,
 		// A copy of a file is the same file, so a backup has to say what it is.
 		Home:         `'sqlite'`,
 		RequestScrub: requestScrub,

@@ -12,19 +12,30 @@ import (
 
 const globalOptOuts = `FROM consent_events WHERE consent_events.subscriber_id = subscribers.id AND action = 'opt_out' AND consent_events.list IS NULL`
 
+// dateOfOptOut is NULL for one that an imported file did not date.
+const dateOfOptOut = `CASE consent_events.source WHEN '` + consent.SourceImport + `' THEN claimed_at ELSE occurred_at END`
+
 // ExportSubscribers implements store.Exporter.
-func (s *Store) ExportSubscribers(ctx context.Context, page store.Page, visit func(*store.ExportedSubscription)) error {
+func (s *Store) ExportSubscribers(
+	ctx context.Context, filter store.SubscriberFilter, page store.Page, visit func(*store.ExportedSubscription),
+) error {
+	c := s.conditions(page.After, page.Limit, store.FirstTestID)
+	passes := unindexed(allOf(append(c.ofSubscription(filter), c.ofSubscriber(filter)...)...), `TRUE`)
 	var row store.ExportedSubscription
 	who, on := &row.Subscriber, &row.Subscription
 	cells := cellsOf(&who.ID, &who.Address.Typed, &who.FirstName, (*string)(&who.Fields),
 		&who.Unsubscribed, (*string)(&who.Suppressed), &who.CreatedAt,
-		&on.List, (*string)(&on.Status), &on.Basis, &on.Evidence, &on.ConfirmedAt, &on.OptedOutAt, &row.LeftAllAt)
+		&on.List, (*string)(&on.Status), &on.Basis, &on.Evidence, &on.ConfirmedAt, &on.OptedOutAt,
+		&on.OptOutUndated, &row.PassesFilter, &row.LeftAllAt)
 	return s.driver.Read(ctx, Query{
-		SQL: `SELECT id, email, first_name, fields, unsubscribed, suppressed, created_at, list, status, basis, evidence, confirmed_at, opted_out_at,
-				CASE WHEN unsubscribed THEN (SELECT coalesce(claimed_at, occurred_at) ` + globalOptOuts + ` ORDER BY position DESC LIMIT 1) END
-			FROM (SELECT id, email, first_name, fields, unsubscribed, suppressed, created_at FROM subscribers WHERE id > $1 AND id < $3 ORDER BY id LIMIT $2) AS subscribers ` +
+		SQL: `SELECT id, email, first_name, fields, unsubscribed, suppressed, created_at,
+				list, status, basis, evidence, confirmed_at, opted_out_at,
+				opt_out_undated, ` + passes + `,
+				CASE WHEN unsubscribed THEN (SELECT ` + dateOfOptOut + ` ` + globalOptOuts + ` ORDER BY position DESC LIMIT 1) END
+			FROM (SELECT id, address_key, email, first_name, fields, unsubscribed, suppressed, created_at
+				FROM subscribers WHERE id > $1 AND id < $3 ORDER BY id LIMIT $2) AS subscribers ` +
 			fmt.Sprintf(s.driver.Dialect().LeftJoin, `subscriptions`, `subscriptions.subscriber_id = subscribers.id`),
-		Args: []any{page.After, page.Limit, store.FirstTestID},
+		Args: c.args,
 		Row: func(scan Scan) error {
 			row = store.ExportedSubscription{}
 			err := scan(cells...)

@@ -110,20 +110,6 @@ func (s *Store) SubscribersByKey(ctx context.Context, keys []string) (map[string
 	return found, s.driver.Read(ctx, subscribersInto(found, s.loads.subscribers, keys))
 }
 
-// Subscribers implements store.Reader.
-func (s *Store) Subscribers(
-	ctx context.Context, filter store.SubscriberFilter, page store.Page,
-) ([]*consent.Subscriber, error) {
-	ids, args := `SELECT id FROM subscribers WHERE id > $1 AND id < $3 ORDER BY id LIMIT $2`,
-		[]any{page.After, page.Limit, store.FirstTestID}
-	if filter != (store.SubscriberFilter{}) {
-		ids = `SELECT DISTINCT subscriber_id FROM subscriptions WHERE subscriber_id > $1 AND subscriber_id < $3
-			AND ($4 = '' OR list = $4) AND ($5 = '' OR status = $5) ORDER BY subscriber_id LIMIT $2`
-		args = append(args, filter.List, string(filter.Status))
-	}
-	return s.subscribersWithIDs(ctx, fmt.Sprintf(s.driver.Dialect().InQuery, ids), args...)
-}
-
 // SubscribersByID implements store.Reader.
 func (s *Store) SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consent.Subscriber, error) {
 	return s.subscribersWithIDs(ctx, fmt.Sprintf(s.driver.Dialect().InBytes, "$1"), ids)

@@ -38,6 +38,9 @@ type Dialect struct {
 	// LeftJoin is a format, given a table and a condition. It looks each row's
 	// partners up by their index, whatever the statistics say.
 	LeftJoin string
+	// HasPattern is a format, given a column and a parameter. It tests whether a part of the column matches the
+	// parameter, which is a row of character classes such as [aA][bB].
+	HasPattern string
 	// Lock and SkipLocked end a SELECT that locks its rows.
 	Lock, SkipLocked string
 	// Home is an expression for store.Entries's.

@@ -13,11 +13,12 @@ import (
 type role int
 
 const (
-	fixed   role = iota // it is read
-	key                 // it is read, and names the row
-	mutable             // it is read and updated
-	derived             // it is only searched
-	given               // it is read, and the database gave it
+	fixed    role = iota // it is read
+	key                  // it is read, and names the row
+	mutable              // it is read and updated
+	derived              // it is only searched
+	computed             // it is updated and searched, and follows from other fields
+	given                // it is read, and the database gave it
 )
 
 type column[T any] struct {
@@ -45,10 +46,10 @@ func newTable[T any](name, onConflict string, columns []column[T]) *table[T] {
 		if c.role != given {
 			t.insert.add(c)
 		}
-		if c.role != derived {
+		if c.role != derived && c.role != computed {
 			t.read, selected = append(t.read, c), append(selected, name+"."+c.name)
 		}
-		if c.role == key || c.role == mutable {
+		if c.role == key || c.role == mutable || c.role == computed {
 			t.update.add(c)
 		}
 		if c.role == key {

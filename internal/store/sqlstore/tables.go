@@ -1,6 +1,8 @@
 package sqlstore
 
 import (
+	"cmp"
+
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
@@ -74,6 +76,9 @@ var subscriptions = newTable("subscriptions", "", []column[consent.Subscription]
 	{"evidence", mutable, func(s *consent.Subscription) any { return &s.Evidence }},
 	{"confirmed_at", mutable, func(s *consent.Subscription) any { return &s.ConfirmedAt }},
 	{"opted_out_at", mutable, func(s *consent.Subscription) any { return &s.OptedOutAt }},
+	{"opt_out_undated", mutable, func(s *consent.Subscription) any { return &s.OptOutUndated }},
+	{"status_at", computed, func(s *consent.Subscription) any { return new(cmp.Or(s.StatusAt(), store.Undated)) }},
+	{"source", mutable, func(s *consent.Subscription) any { return &s.Source }},
 	{"open_signup", mutable, func(s *consent.Subscription) any { return &s.OpenSignup }},
 	{"mailed_at", mutable, func(s *consent.Subscription) any { return &s.MailedAt }},
 	{"policy_version", mutable, func(s *consent.Subscription) any { return &s.PolicyVersion }},

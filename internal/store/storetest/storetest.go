@@ -45,6 +45,7 @@ var promises = []func(*testing.T, Database){
 	attemptsAreFoundByIDOrToken,
 	liveAttemptsAreThoseACodeCouldBelongTo,
 	pagesMissAndRepeatNothing,
+	filtersPickTheSameInEveryListingAndInTheExport,
 	whatIsMissingIsNotFound,
 
 	aClaimTakesTheOldestDueJobsOfItsKind,

@@ -6,7 +6,11 @@
 
   const script = document.currentScript
   if (!(script instanceof HTMLScriptElement)) return console.error('Assent: load embed.js without type="module".')
-  const { list = "", locale = "", source = "embed", target } = script.dataset
+  const { list = "", locale = "", target } = script.dataset
+  // Anybody can write the page's query, so a source that the server would refuse is passed over.
+  const pageQuery = new URLSearchParams(location.search)
+  const source = script.dataset.source || ["source", "utm_source"].map(name => pageQuery.get(name)?.trim() ?? "")
+    .find(text => /^[^\p{Cc}\ufffd]{1,255}$/u.test(text)) || "embed"
   /** @param {string} path */
   const at = path => new URL(path, script.src).href
 

@@ -1,11 +1,17 @@
-// Shows each <time> in the browser's time zone. The server writes UTC, which stays as the tooltip.
+// Runs on every page of the console.
 
 export {};
+
+// Back can bring a page out of the browser's memory, with a person on it who has been erased since.
+addEventListener("pageshow", (event) => {
+  if (event.persisted) location.reload();
+});
 
 const local = new Intl.DateTimeFormat("en-GB", {
   day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
 });
 
+/** Shows each <time> in the browser's time zone. The server writes UTC, which stays as the tooltip. */
 function showLocalTimes() {
   for (const time of document.querySelectorAll("time")) {
     if (time.title) continue;
