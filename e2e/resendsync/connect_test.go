@@ -21,7 +21,7 @@ func TestAListThatIsConnectedWhileTheServerRunsIsSyncedEvenOnceArchived(t *testi
 		s.PutList(t, "tips?connect=resend", object{"from": "nobody"}).ExpectBadField(t, "from")
 		expect.Equal(t, "topics after a refusal", len(fake.Topics()), 0)
 		fake.Script(resendtest.ServerError().AfterEffect().On(http.MethodPost, "/segments"))
-		s.PutList(t, "tips?connect=resend", nil).ExpectProblem(t, http.StatusBadGateway, "provider_failed")
+		s.PutList(t, "tips?connect=resend", nil).ExpectProblem(t, http.StatusFailedDependency, "provider_failed")
 		s.PutList(t, "tips?connect=resend", nil).Expect(t, http.StatusOK)
 		saved := s.PutList(t, "tips?connect=resend", object{"name": "Hints"}).Expect(t, http.StatusOK).JSON(t)
 		expect.Equal(t, "topics and segments", []int{len(fake.Topics()), len(fake.Segments())}, []int{1, 1})

@@ -146,7 +146,7 @@ func (a *api) saveList(ctx context.Context, in *saveListInput) (*listReply, erro
 	case isRefused:
 		return nil, httperror.InvalidField(problems[0].Field, problems.Error())
 	case errors.Is(err, resendsync.ErrNotConnected):
-		return nil, httperror.New(http.StatusBadGateway, "provider_failed", err.Error())
+		return nil, httperror.New(http.StatusFailedDependency, "provider_failed", err.Error())
 	case err != nil:
 		return nil, err
 	case saved.Created:
