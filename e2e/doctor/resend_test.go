@@ -166,7 +166,7 @@ func TestResendsWebhook(t *testing.T) {
 		"no contact events":  {arrange: is(endpoint{URL: webhookURL, Events: mailEvents}), trouble: want("warning webhook: contact.topics.updated")},
 		"none needed": {
 			arrange: func(t *testing.T, s *harness.Deployment) {
-				s.Resend.SetEndpoint(endpoint{URL: webhookURL, Events: mailEvents})
+				s.Resend.SetEndpoint(endpoint{URL: webhookURL, Events: append(mailEvents, "suppression.added", "suppression.removed")})
 				s.Configure(t, proxied+list)
 			},
 			also: want("ok webhook"),

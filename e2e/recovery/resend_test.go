@@ -48,6 +48,7 @@ func TestResendAloneBringsBackOptOutsAndNoneIsOverwritten(t *testing.T) {
 		s.Call(t, "/v1/erasures", object{"email": cy}).Expect(t, http.StatusOK)
 		s.AwaitRows(t, `jobs WHERE kind <> 'reconcile'`, 0)
 		s.Resend.Unsubscribe(ben)
+		s.Resend.SuppressFor(dee, "complaint")
 		restoreBackup(t, s)
 
 		requests := s.Resend.RequestCount()
@@ -72,10 +73,10 @@ func TestResendAloneBringsBackOptOutsAndNoneIsOverwritten(t *testing.T) {
 
 		run(t, s, "assent restore finish", 0, "In a segment, not the ledger:  1", "No log had a recovery record")
 		s.ExpectEligibility(t, "weekly", map[string]string{
-			ana: "unsubscribed", ben: "unsubscribed_globally", cy: "unsubscribed_globally", dee: "confirmed", eve: "unsubscribed", fay: "confirmed", gus: "not_subscribed",
+			ana: "unsubscribed", ben: "unsubscribed_globally", cy: "unsubscribed_globally", dee: "suppressed", eve: "unsubscribed", fay: "confirmed", gus: "not_subscribed",
 		})
 		s.AwaitRows(t, `jobs WHERE kind <> 'reconcile'`, 0)
-		expectBroadcasts(t, s, map[string]bool{ana: false, ben: false, cy: false, dee: true, eve: false, fay: true, gus: true})
+		expectBroadcasts(t, s, map[string]bool{ana: false, ben: false, cy: false, dee: false, eve: false, fay: true, gus: true})
 	})
 }
 

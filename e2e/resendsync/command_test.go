@@ -27,7 +27,7 @@ func expectReport(t *testing.T, got program.Result, counts map[string]float64) {
 	want := object{
 		"contacts": 0.0, "contacts_not_managed": 0.0, "subscribers": 0.0, "left_at_resend": 0.0,
 		"opt_outs_drifted": 0.0, "not_yet_written": 0.0, "segment_members_not_in_ledger": 0.0, "faults": []any{},
-		"confirmed_not_in_segment": 0.0, "erased_still_at_resend": 0.0,
+		"confirmed_not_in_segment": 0.0, "erased_still_at_resend": 0.0, "suppressed_at_resend": 0.0, "unsuppressed_at_resend": 0.0,
 	}
 	for name, count := range counts {
 		want[name] = count

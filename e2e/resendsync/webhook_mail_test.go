@@ -30,9 +30,14 @@ func TestHardBouncesAndComplaintsSuppressAndSoftBouncesDoNot(t *testing.T) {
 		expectSinceJoining(t, s, ben, "opt_out everything by resend:complaint")
 		expectSinceJoining(t, s, cy)
 
-		s.Resend.Unsuppress(ben)
+		// A lift on either side reaches the other, and gives no consent back.
+		later(t, s)
+		s.Resend.Unsuppress(ana)
 		lift(t, s, ben, "Pressed by mistake.")
 		settle(t, s)
+		expect.Equal(t, "the suppression of "+ana, subscriberOf(t, s, ana).Suppressed, "")
+		expect.Equal(t, "Resend suppresses "+ben, s.Resend.IsSuppressed(ben), false)
+		expectOnly(t, s, ana, weekly, offers)
 		expectOnly(t, s, ben)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	stdsync "sync"
 	"time"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/admin"
 	"github.com/assent-mail/assent/internal/delivery"
 	"github.com/assent-mail/assent/internal/events"
@@ -33,6 +34,8 @@ type Settings struct {
 	Languages lists.Languages
 	Endpoints []events.Endpoint
 	Retention time.Duration
+	// UsesResend says that there is a key for Resend, whose suppression list then follows a lift.
+	UsesResend bool
 	// APIKey has every scope.
 	APIKey string
 	// Observe, if set, is told of each step of the funnel.
@@ -141,6 +144,9 @@ func (b *builder) addFlows() {
 	options := b.settings.OptIn
 	options.Store, options.Keys, options.Commits, options.Log = b.db, b.keys, b.Commits, b.log
 	options.Lists, options.RestoreGuard, options.Observe = b.Lists, b.RestoreGuard, b.settings.Observe
+	if b.settings.UsesResend {
+		options.OnLift = func(tx *txn.Tx, of address.Address) { b.Contacts.QueueUnsuppress(tx, of) }
+	}
 	b.Flows = optin.New(options)
 	b.Invitations = &invite.Invitations{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Log: b.log,

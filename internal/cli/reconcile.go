@@ -132,7 +132,10 @@ Not yet written to Resend:     %d
 In a segment, not the ledger:  %d
 Confirmed, not in the segment: %d
 Erased, still at Resend:       %d
-`, r.Contacts, r.Unmanaged, r.Subscribers, r.LeftAtResend, r.Drifted, r.NotWritten, r.UnknownMembers, r.MissingMembers, r.Leftovers)
+Suppressed only at Resend:     %d
+No longer suppressed there:    %d
+`, r.Contacts, r.Unmanaged, r.Subscribers, r.LeftAtResend, r.Drifted, r.NotWritten, r.UnknownMembers, r.MissingMembers,
+		r.Leftovers, r.Suppressed, r.Unsuppressed)
 	if c.DryRun {
 		text += "This was a dry run: nothing was changed.\n"
 	}

@@ -21,6 +21,9 @@ func (s *Subscriber) CorrectTimes(now time.Time) {
 	if IsFuture(s.SuppressionLiftedAt, now) {
 		s.SuppressionLiftedAt = time.Time{}
 	}
+	if IsFuture(s.SuppressedAt, now) {
+		s.SuppressedAt = now
+	}
 	for _, sub := range s.Subscriptions {
 		if IsFuture(sub.ConfirmedAt, now) || sub.IsOpen() && IsFuture(sub.MailedAt, now) {
 			sub.Misdated = true

@@ -27,6 +27,10 @@ type Subscriber struct {
 	// Suppressed is empty unless the address must get no mail.
 	Suppressed          Suppression
 	SuppressionLiftedAt time.Time
+	// SuppressedAt is when the latest bounce or complaint happened, if that is known.
+	SuppressedAt time.Time
+	// SuppressionEntry is the suppression's ID on the provider's own list, if it has been seen there.
+	SuppressionEntry string
 	// LedgerLength is the number of its consent events.
 	LedgerLength int
 	// LeftAllPosition is to the latest global opt-out what Position is to a subscription's status.

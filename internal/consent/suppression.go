@@ -12,9 +12,15 @@ const (
 )
 
 // Suppress stops all mail to the address, and reports whether that changed anything.
-// It ignores a bounce or complaint from before the operator last lifted a suppression.
+// It ignores a bounce or complaint from before a suppression was last lifted.
 func (s *Subscriber) Suppress(cause Suppression, happenedAt time.Time) bool {
-	if s.Suppressed == cause || s.Suppressed == Complaint || !happenedAt.After(s.SuppressionLiftedAt) {
+	if !happenedAt.After(s.SuppressionLiftedAt) {
+		return false
+	}
+	if happenedAt.After(s.SuppressedAt) {
+		s.SuppressedAt = happenedAt
+	}
+	if s.Suppressed == cause || s.Suppressed == Complaint {
 		return false
 	}
 	s.Suppressed = cause
@@ -26,8 +32,18 @@ func (s *Subscriber) LiftSuppression(now time.Time) bool {
 	if s.Suppressed == "" {
 		return false
 	}
-	s.Suppressed, s.SuppressionLiftedAt = "", now
+	s.Suppressed, s.SuppressionEntry, s.SuppressionLiftedAt = "", "", now
 	return true
+}
+
+// SuppressionRemoved is LiftSuppression for a provider's report, which may be late or overtake the suppression itself.
+// It lifts nothing that happened later, and outweighs whatever happened before.
+func (s *Subscriber) SuppressionRemoved(at time.Time) bool {
+	if at.Before(s.SuppressionLiftedAt) {
+		return false
+	}
+	s.SuppressionLiftedAt = at
+	return !at.Before(s.SuppressedAt) && s.LiftSuppression(at)
 }
 
 // KeptSuppression is the bounce or complaint of an address that is no longer
@@ -49,6 +65,9 @@ func (k *KeptSuppression) CopyTo(s *Subscriber) {
 	}
 	if k.Cause != "" && s.Suppressed != Complaint {
 		s.Suppressed = k.Cause
+	}
+	if k.Cause != "" && s.SuppressedAt.IsZero() {
+		s.SuppressedAt = k.SuppressedAt
 	}
 	if k.LiftedAt.After(s.SuppressionLiftedAt) {
 		s.SuppressionLiftedAt = k.LiftedAt

@@ -141,6 +141,7 @@ func jobName(kind store.JobKind) string {
 		store.ImportedOptOutJob: "Imported unsubscribe for Resend",
 		store.UnclearJob:        "Imported reader who may have left",
 		store.BulkJob:           "Transfer of an import to Resend",
+		store.UnsuppressJob:     "Allowing mail again at Resend",
 		store.EraseContactJob:   "Erasure at Resend",
 		store.ReconcileJob:      "Routine comparison with Resend",
 	}[store.FamilyOf(kind)], string(kind))

@@ -21,6 +21,8 @@ type MailReport struct {
 	Problem               string
 	// Suppress is set when the address must get no more mail.
 	Suppress consent.Suppression
+	// SuppressionEntry is set if the report is of an entry on the provider's suppression list, and is its ID.
+	SuppressionEntry string
 	// OptOutSource is set if the reader has complained. It is the ledger's source for the opt-out that follows.
 	OptOutSource string
 }
@@ -30,6 +32,7 @@ func (r *MailReport) isAbout(a *attempt.Attempt) bool {
 }
 
 // HandleMailReport applies a webhook about a mail. A repeat of the webhook does nothing.
+// webhookID is empty for a report that came in another way.
 func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, report MailReport) error {
 	attempts, err := s.Store.AttemptsOfAddress(ctx, report.To)
 	if err != nil || report.Suppress == "" && !slices.ContainsFunc(attempts, report.isAbout) {
@@ -44,7 +47,7 @@ func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, re
 		}
 		scope.Add(suppressing)
 	}
-	return s.Commits.HandleWebhookOnce(ctx, webhookID, scope, func(tx *txn.Tx) bool {
+	return s.handleOnce(ctx, webhookID, scope, func(tx *txn.Tx) bool {
 		known := tx.Subscriber(report.To.Key) != nil
 		for _, a := range tx.AttemptsOfAddress(report.To) {
 			known = true
@@ -62,4 +65,11 @@ func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, re
 		}
 		return known || erased
 	})
+}
+
+func (s *Subscribers) handleOnce(ctx context.Context, webhookID string, scope txn.Scope, apply func(*txn.Tx) bool) error {
+	if webhookID == "" {
+		return s.Commits.Do(ctx, scope, func(tx *txn.Tx) { apply(tx) })
+	}
+	return s.Commits.HandleWebhookOnce(ctx, webhookID, scope, apply)
 }

@@ -69,6 +69,8 @@ type Options struct {
 	VerificationMode     attempt.Mode
 	// OwnOrigin has no path. A verification may lead back to it, as to the publisher's allowed origins.
 	OwnOrigin string
+	// OnLift, if set, runs in the transaction in which an operator lifts a suppression.
+	OnLift func(*txn.Tx, address.Address)
 }
 
 // Flows are the package's commands, by subject. All are safe for concurrent use.

@@ -34,6 +34,9 @@ func (s *Subscribers) SuppressionScope(ctx context.Context, addresses ...address
 func (s *Subscribers) Suppress(tx *txn.Tx, subscriber *consent.Subscriber, report *MailReport) {
 	before := subscriber.Suppressed
 	isNews := subscriber.Suppress(report.Suppress, report.At)
+	if report.SuppressionEntry != "" && report.At.After(subscriber.SuppressionLiftedAt) {
+		subscriber.SuppressionEntry = report.SuppressionEntry
+	}
 	if report.OptOutSource != "" && !isStandIn(subscriber) {
 		// A complaint that stops all mail withdraws all consent, whatever our clock and the provider's say of their order.
 		if isNews {
@@ -104,6 +107,9 @@ func (s *Subscribers) LiftSuppression(ctx context.Context, email, reason string)
 		lifted := subscriber.LiftSuppression(tx.Now)
 		if lifted && !isStandIn(subscriber) {
 			tx.AddEvent(store.SuppressionLifted, of, reason)
+		}
+		if lifted && s.OnLift != nil {
+			s.OnLift(tx, of)
 		}
 		if kept != nil {
 			kept.CopyFrom(subscriber, tx.Now)

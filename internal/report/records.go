@@ -11,6 +11,7 @@ func (r *ReportAddress) AddSubscriber(s *consent.Subscriber) {
 	r.Subscriber = &ReportSubscriber{
 		ID: s.ID, CreatedAt: s.CreatedAt, FirstName: s.FirstName, Fields: s.Fields.Map(), Locale: s.Locale,
 		Unsubscribed: s.Unsubscribed, Suppressed: string(s.Suppressed), SuppressionLiftedAt: s.SuppressionLiftedAt,
+		SuppressedAt: s.SuppressedAt,
 	}
 	for _, held := range s.Subscriptions {
 		r.Subscriptions = append(r.Subscriptions, ReportSubscription{

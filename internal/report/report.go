@@ -52,6 +52,7 @@ type ReportSubscriber struct {
 	Locale              string            `json:"locale,omitempty"`
 	Unsubscribed        bool              `json:"unsubscribed" doc:"The global opt-out."`
 	Suppressed          string            `json:"suppressed,omitempty"`
+	SuppressedAt        time.Time         `json:"suppressed_at,omitzero"`
 	SuppressionLiftedAt time.Time         `json:"suppression_lifted_at,omitzero"`
 }
 

@@ -44,3 +44,18 @@ func (t *Turn) create(ctx context.Context, collection string, body any) (string,
 	}
 	return created.ID, failure
 }
+
+// DeleteTopic succeeds if the topic is gone, or was never there.
+func (t *Turn) DeleteTopic(ctx context.Context, id string) *outbox.Failure {
+	return t.remove(ctx, "topics", id)
+}
+
+// DeleteSegment succeeds if the segment is gone, or was never there. Its contacts stay.
+func (t *Turn) DeleteSegment(ctx context.Context, id string) *outbox.Failure {
+	return t.remove(ctx, "segments", id)
+}
+
+func (t *Turn) remove(ctx context.Context, collection, id string) *outbox.Failure {
+	_, failure := t.do(ctx, exchange{method: http.MethodDelete, path: []string{collection, id}, alreadySo: isNotFound})
+	return failure
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/mail"
 )
 
@@ -22,6 +23,8 @@ const (
 	ContactUpdated       = "contact.updated"
 	ContactDeleted       = "contact.deleted"
 	ContactTopicsUpdated = "contact.topics.updated"
+	SuppressionAdded     = "suppression.added"
+	SuppressionRemoved   = "suppression.removed"
 )
 
 // Event is what a webhook says. One of an unknown type has only ID, Type and,
@@ -47,6 +50,8 @@ type Event struct {
 	// EmailID is Resend's ID for a mail. MessageID is ours, and is empty for
 	// mail that another application sent.
 	EmailID, MessageID string
+	// SuppressionID comes with SuppressionAdded and SuppressionRemoved, whose Cause is the entry's origin.
+	SuppressionID string
 	// Permanent is set for a hard bounce.
 	Permanent bool
 	// Cause is the type of bounce, or the reason for a failure or a
@@ -65,6 +70,8 @@ var dataReaders = map[string]func(*Event, []byte) error{
 	ContactUpdated:       (*Event).readContact,
 	ContactDeleted:       (*Event).readContact,
 	ContactTopicsUpdated: (*Event).readTopics,
+	SuppressionAdded:     (*Event).readSuppression,
+	SuppressionRemoved:   (*Event).readSuppression,
 }
 
 var (
@@ -147,6 +154,15 @@ func (e *Event) readTopics(raw []byte) error {
 		}
 	}
 	e.Topics = byTopic(data.Topics)
+	return e.setEmails(data.Email)
+}
+
+func (e *Event) readSuppression(raw []byte) error {
+	var data suppressionJSON
+	if json.Unmarshal(raw, &data) != nil || input.CheckText("id", data.ID, input.MaxText) != nil {
+		return errShape
+	}
+	e.SuppressionID, e.Cause = data.ID, mail.Scrub(data.Origin)
 	return e.setEmails(data.Email)
 }
 

@@ -96,3 +96,20 @@ func (x exchange) read(reply *answer) bool {
 	return json.Unmarshal(reply.body, &receipt) == nil &&
 		(receipt["id"] != nil || receipt["contact_id"] != nil || receipt["object"] != nil || receipt["deleted"] != nil)
 }
+
+// readIfThere reads one item of a list. It gives nil and nil for any 404.
+func readIfThere[T listed](ctx context.Context, t *Turn, path ...string) (*T, *outbox.Failure) {
+	var read T
+	missing := false
+	_, failure := t.do(ctx, exchange{method: http.MethodGet, path: path, into: &read, alreadySo: func(e apiError) bool {
+		missing = isNotFound(e)
+		return missing
+	}})
+	switch {
+	case failure != nil || missing:
+		return nil, failure
+	case read.cursor() == "":
+		return nil, notResends()
+	}
+	return &read, nil
+}

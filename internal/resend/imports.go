@@ -89,20 +89,7 @@ func writeList(parts *multipart.Writer, name string, ids []string, item func(id 
 
 // Import reads an import. It gives nil and nil if the team has none with that ID.
 func (t *Turn) Import(ctx context.Context, id string) (*Import, *outbox.Failure) {
-	var read Import
-	missing := false
-	path := []string{"contacts", "imports", id}
-	_, failure := t.do(ctx, exchange{method: http.MethodGet, path: path, into: &read, alreadySo: func(e apiError) bool {
-		missing = isNotFound(e)
-		return missing
-	}})
-	switch {
-	case failure != nil || missing:
-		return nil, failure
-	case read.cursor() == "":
-		return nil, notResends()
-	}
-	return &read, nil
+	return readIfThere[Import](ctx, t, "contacts", "imports", id)
 }
 
 // Imports reads the team's latest hundred, newest first. offered is false for a team that

@@ -167,7 +167,7 @@ func TestOurOwnWritesSendWebhooks(t *testing.T) {
 		team.CreateContacts(resendtest.Contact{}, ada)
 		team.Complain(ada)
 		_, got := takeEvents(t, team.Fake)
-		same(t, got, "email.complained"+when(unknowns.SuppressionUnsubscribes, " contact.updated"))
+		same(t, got, "email.complained suppression.added"+when(unknowns.SuppressionUnsubscribes, " contact.updated"))
 	})
 }
 

@@ -28,6 +28,8 @@ func appSettings(cfg *config.Config, origin *url.URL) app.Settings {
 		File:      cfg.File,
 		Retention: cfg.Retention,
 		APIKey:    cfg.APIKey,
+
+		UsesResend: cfg.Resend.APIKey != "",
 	}
 	for _, webhook := range cfg.Webhooks {
 		settings.Endpoints = append(settings.Endpoints, endpointOf(webhook))

@@ -18,7 +18,7 @@ func (s *Server) addWorkers(ctx context.Context) error {
 	if s.config.Resend.APIKey != "" {
 		s.workers = append(s.workers, func(ctx context.Context) {
 			s.app.Lists.RunWith(ctx, func(current *lists.Snapshot) any { return resendsync.TargetsOf(current) }, s.syncToResend)
-		})
+		}, resendsync.New(s.app.Contacts, s.db, s.resend, s.log).Unsuppress)
 	}
 	return errors.Join(s.addMailWorkers(), s.addHooks(ctx))
 }

@@ -38,6 +38,8 @@ const (
 	BulkJob JobKind = "bulk-sync"
 	// EraseContactJob deletes an erased person's contacts at Resend. Its payload names them, sealed.
 	EraseContactJob JobKind = "erase-contact"
+	// UnsuppressJob takes an address off Resend's suppression list. Its payload is the address, sealed.
+	UnsuppressJob JobKind = "unsuppress"
 	// ReconcileJob compares Resend with the ledger, a page at a time. There is one, and it is never deleted.
 	ReconcileJob JobKind = "reconcile"
 )
@@ -46,6 +48,7 @@ const (
 var JobKinds = []JobKind{
 	MailJob, InvitationJob, BatchJob, WelcomeJob, DataLinkJob, TestMailJob, WebhookJob,
 	OptInJob, OptOutJob, ImportedJob, ImportedOptOutJob, UnclearJob, BulkJob, EraseContactJob, ReconcileJob,
+	UnsuppressJob,
 }
 
 // FamilyOf is the one of JobKinds that a kind comes under. Only webhooks have more: one for each endpoint.

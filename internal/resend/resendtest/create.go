@@ -57,3 +57,21 @@ func (f *Fake) postSegment(c *call) reply {
 	f.segments, f.segmentNames[id] = append(f.segments, id), body.Name
 	return jsonReply(http.StatusCreated, object{"object": "segment", "id": id, "name": body.Name})
 }
+
+func (f *Fake) deleteTopic(c *call) reply {
+	id := c.PathValue("topic")
+	if f.topic(id) == nil {
+		return notFound("Topic not found")
+	}
+	f.removeTopic(id)
+	return jsonReply(http.StatusOK, object{"object": "topic", "id": id, "deleted": true})
+}
+
+func (f *Fake) deleteSegment(c *call) reply {
+	id := c.PathValue("segment")
+	if !f.hasSegment(id) {
+		return noSegment
+	}
+	f.removeSegment(id)
+	return jsonReply(http.StatusOK, object{"object": "segment", "id": id, "deleted": true})
+}

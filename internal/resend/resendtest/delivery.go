@@ -7,26 +7,13 @@ import (
 	"github.com/google/uuid"
 )
 
-// Suppress puts an address on the suppression list: mail to it is accepted and never sent.
-func (f *Fake) Suppress(address string) {
-	f.locked(func() { f.suppressed[strings.ToLower(address)] = true })
-}
-
-// Unsuppress takes an address off the suppression list.
-func (f *Fake) Unsuppress(address string) {
-	f.locked(func() {
-		delete(f.suppressed, strings.ToLower(address))
-		delete(f.suppressedFor, strings.ToLower(address))
-	})
-}
-
 // Bounce reports that the last mail to an address bounced, or a broadcast did
 // if there is none. A permanent bounce puts the address on the suppression list.
 func (f *Fake) Bounce(address string, permanent bool) {
 	f.locked(func() {
 		f.reportBounce(f.lastMailTo(address), permanent)
 		if permanent {
-			f.giveUpOn(address, "previous_bounce")
+			f.giveUpOn(address, "bounce")
 		}
 	})
 }
@@ -36,7 +23,7 @@ func (f *Fake) Bounce(address string, permanent bool) {
 func (f *Fake) Complain(address string) {
 	f.locked(func() {
 		f.reportMail("email.complained", f.lastMailTo(address), nil)
-		f.giveUpOn(address, "previous_complaint")
+		f.giveUpOn(address, "complaint")
 	})
 }
 
@@ -52,8 +39,8 @@ func (f *Fake) lastMailTo(address string) Mail {
 	return Mail{ID: uuid.NewString(), To: address, From: "broadcast@" + testDomain, Subject: "A broadcast", SentAt: f.now()}
 }
 
-func (f *Fake) giveUpOn(address, reason string) {
-	f.suppressed[strings.ToLower(address)], f.suppressedFor[strings.ToLower(address)] = true, reason
+func (f *Fake) giveUpOn(address, origin string) {
+	f.suppress(address, origin)
 	if c := f.byAddress[address]; c != nil && f.options.Unknowns.SuppressionUnsubscribes {
 		f.setUnsubscribed(c, true)
 	}
@@ -61,11 +48,11 @@ func (f *Fake) giveUpOn(address, reason string) {
 
 // dispatch sends a mail unless it is suppressed, and plays Resend's test addresses.
 func (f *Fake) dispatch(mail Mail) {
-	if f.suppressed[strings.ToLower(mail.To)] {
+	if entry := f.suppressionOf(strings.ToLower(mail.To)); entry != nil || strings.EqualFold(mail.To, "suppressed@"+testDomain) {
 		details := object{"type": "OnAccountSuppressionList", "message": "Resend has suppressed sending to " + mail.To + "."}
 		// The spec has a reason for these two causes, and none that fits an entry made by hand.
-		if reason := f.suppressedFor[strings.ToLower(mail.To)]; reason != "" {
-			details["reason"], details["diagnosticCode"] = reason, []string{}
+		if entry != nil && entry.origin != "manual" {
+			details["reason"], details["diagnosticCode"] = "previous_"+entry.origin, []string{}
 		}
 		f.reportMail("email.suppressed", mail, object{"suppressed": details})
 		return

@@ -9,6 +9,7 @@ import (
 var allEvents = []string{
 	"contact.created", "contact.updated", "contact.deleted", "contact.topics.updated",
 	"email.sent", "email.delivered", "email.bounced", "email.complained", "email.failed", "email.suppressed",
+	"suppression.added", "suppression.removed",
 }
 
 // otherSecret signs for the endpoints of AddOtherEndpoint.

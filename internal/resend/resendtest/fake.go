@@ -77,9 +77,9 @@ type Fake struct {
 	usage    usage
 	keys     map[keyScope]*keyUse
 
-	blocked, suppressed map[string]bool
-	suppressedFor       map[string]string
-	addedDomains        []Domain
+	blocked      map[string]bool
+	suppressions []*suppression
+	addedDomains []Domain
 
 	// contacts is oldest first, with nil for a deleted one.
 	contacts  []*contact
@@ -118,16 +118,14 @@ func New(options Options) *Fake {
 		options.Now = time.Now
 	}
 	f := &Fake{
-		routes:        http.NewServeMux(),
-		options:       options,
-		keys:          map[keyScope]*keyUse{},
-		blocked:       map[string]bool{"example.com": true, "test.com": true},
-		suppressed:    map[string]bool{"suppressed@resend.dev": true},
-		suppressedFor: map[string]string{},
-		byAddress:     map[string]*contact{},
-		byLowerCase:   map[string]*contact{},
-		released:      make(chan struct{}),
-		mailboxes:     map[string]*mailbox{},
+		routes:      http.NewServeMux(),
+		options:     options,
+		keys:        map[keyScope]*keyUse{},
+		blocked:     map[string]bool{"example.com": true, "test.com": true},
+		byAddress:   map[string]*contact{},
+		byLowerCase: map[string]*contact{},
+		released:    make(chan struct{}),
+		mailboxes:   map[string]*mailbox{},
 	}
 	f.open, f.close = context.WithCancel(context.Background())
 	f.addRoutes()
@@ -163,6 +161,12 @@ func (f *Fake) addRoutes() {
 		"POST /segments":                                f.postSegment,
 		"GET /segments":                                 f.listSegments,
 		"GET /segments/{segment}/contacts":              f.listContacts,
+		"DELETE /topics/{topic}":                        f.deleteTopic,
+		"DELETE /segments/{segment}":                    f.deleteSegment,
+		"GET /suppressions":                             f.ifSuppressionsAreOffered(f.listSuppressions),
+		"POST /suppressions":                            f.ifSuppressionsAreOffered(f.postSuppression),
+		"GET /suppressions/{suppression}":               f.ifSuppressionsAreOffered(f.getSuppression),
+		"DELETE /suppressions/{suppression}":            f.ifSuppressionsAreOffered(f.deleteSuppression),
 		"GET /broadcasts":                               f.listBroadcasts,
 		"GET /domains":                                  f.listDomains,
 		"GET /webhooks":                                 f.listEndpoints,

@@ -30,8 +30,10 @@ func (f *Fake) CreateTopic(topic Topic) string {
 }
 
 // DeleteTopic removes a topic.
-func (f *Fake) DeleteTopic(id string) {
-	f.locked(func() { f.topics = slices.DeleteFunc(f.topics, func(t Topic) bool { return t.ID == id }) })
+func (f *Fake) DeleteTopic(id string) { f.locked(func() { f.removeTopic(id) }) }
+
+func (f *Fake) removeTopic(id string) {
+	f.topics = slices.DeleteFunc(f.topics, func(t Topic) bool { return t.ID == id })
 }
 
 // CreateSegment adds a segment and returns its ID, which it makes up if id is "".
@@ -47,15 +49,15 @@ func (f *Fake) CreateSegment(id string) string {
 }
 
 // DeleteSegment removes a segment, and keeps its contacts.
-func (f *Fake) DeleteSegment(id string) {
-	f.locked(func() {
-		f.segments = without(f.segments, id)
-		for _, c := range f.contacts {
-			if c != nil && c.isIn(id) {
-				c.segments = without(c.segments, id)
-			}
+func (f *Fake) DeleteSegment(id string) { f.locked(func() { f.removeSegment(id) }) }
+
+func (f *Fake) removeSegment(id string) {
+	f.segments = without(f.segments, id)
+	for _, c := range f.contacts {
+		if c != nil && c.isIn(id) {
+			c.segments = without(c.segments, id)
 		}
-	})
+	}
 }
 
 // CreateContacts adds a contact like the model for each address that has none.
@@ -114,7 +116,7 @@ func (f *Fake) ContactCount() (count int) {
 // segment "" goes to every contact. The global flag and the suppression list stop any.
 func (f *Fake) WouldSend(address, topic, segment string) (sent bool) {
 	f.actOn(address, func(c *contact) {
-		sent = !c.unsubscribedAt(f.now()) && !f.suppressed[strings.ToLower(c.email)] &&
+		sent = !c.unsubscribedAt(f.now()) && f.suppressionOf(strings.ToLower(c.email)) == nil &&
 			(topic == "" || f.optedIn(c, topic)) && (segment == "" || c.isIn(segment))
 	})
 	return sent

@@ -33,6 +33,8 @@ type Unknowns struct {
 	SuppressionUnsubscribes bool
 	// NoImports refuses the import routes, as for a team outside their beta.
 	NoImports bool
+	// NoSuppressionList refuses the suppression routes, as for a team outside their beta.
+	NoSuppressionList bool
 	// NoEventLog refuses the routes of a webhook's event log.
 	NoEventLog bool
 	// SkippedRowsJoin gives an import's segments and topics also to the contacts that it skips.

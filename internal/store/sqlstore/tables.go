@@ -63,6 +63,8 @@ var subscribers = newTable("subscribers", "", []column[consent.Subscriber]{
 	{"locale", mutable, func(s *consent.Subscriber) any { return &s.Locale }},
 	{"unsubscribed", mutable, func(s *consent.Subscriber) any { return &s.Unsubscribed }},
 	{"suppressed", mutable, func(s *consent.Subscriber) any { return (*string)(&s.Suppressed) }},
+	{"suppressed_at", mutable, func(s *consent.Subscriber) any { return &s.SuppressedAt }},
+	{"suppression_entry", mutable, func(s *consent.Subscriber) any { return &s.SuppressionEntry }},
 	{"suppression_lifted_at", mutable, func(s *consent.Subscriber) any { return &s.SuppressionLiftedAt }},
 	{"ledger_length", mutable, func(s *consent.Subscriber) any { return &s.LedgerLength }},
 	{"left_all_position", mutable, func(s *consent.Subscriber) any { return &s.LeftAllPosition }},

@@ -36,6 +36,7 @@ func (c *Contacts) ErasureScope(fingerprint string) txn.Scope {
 
 // Erase implements sync.Provider.
 func (c *Contacts) Erase(tx *txn.Tx, person sync.Erased) {
+	tx.DeleteJob(unsuppressJobID(person.Fingerprint))
 	if len(c.Targets()) == 0 {
 		return
 	}

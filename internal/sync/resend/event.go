@@ -3,6 +3,7 @@ package resend
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/attempt"
@@ -31,6 +32,12 @@ func (c *Contacts) handleEvent(ctx context.Context, event *resend.Event) error {
 	if delivery, ofMail := deliveries[event.Type]; ofMail {
 		return c.Subscribers.HandleMailReport(ctx, event.ID, mailReport(event, about, delivery))
 	}
+	switch event.Type {
+	case resend.SuppressionAdded:
+		return c.Subscribers.HandleMailReport(ctx, event.ID, suppressionReport(about, event.SuppressionID, event.Cause, event.At))
+	case resend.SuppressionRemoved:
+		return c.Subscribers.HandleSuppressionRemoval(ctx, event.ID, suppressionRemoval(about, event.At))
+	}
 	notice := contact.Notice{
 		At: event.At, ContactID: event.ContactID, Deleted: event.Type == resend.ContactDeleted,
 		Flagged: event.Unsubscribed, OptedIn: event.Topics,
@@ -56,12 +63,25 @@ func mailReport(event *resend.Event, to address.Address, delivery attempt.Delive
 		report.Problem = strings.TrimSuffix("Resend reported "+event.Type+": "+event.Cause, ": ")
 	}
 	switch {
-	case event.Type == resend.EmailComplained:
+	case event.Type == resend.EmailComplained,
+		event.Type == resend.EmailSuppressed && strings.Contains(event.Cause, "complaint"):
 		report.Suppress, report.OptOutSource = consent.Complaint, contact.SourceComplaint
-	case event.Type == resend.EmailSuppressed && strings.Contains(event.Cause, "complaint"):
-		report.Suppress = consent.Complaint
 	case event.Permanent || event.Type == resend.EmailSuppressed:
 		report.Suppress = consent.Bounce
 	}
 	return report
+}
+
+// suppressionReport is for an entry of Resend's suppression list. One that was made by hand counts as a bounce:
+// it stops mail, and says nothing of consent.
+func suppressionReport(of address.Address, id, origin string, at time.Time) optin.MailReport {
+	report := optin.MailReport{To: of, At: at, Suppress: consent.Bounce, SuppressionEntry: id}
+	if origin == resend.OriginComplaint {
+		report.Suppress, report.OptOutSource = consent.Complaint, contact.SourceComplaint
+	}
+	return report
+}
+
+func suppressionRemoval(of address.Address, at time.Time) optin.SuppressionRemoval {
+	return optin.SuppressionRemoval{Of: of, At: at, Reason: "Removed from Resend's suppression list."}
 }

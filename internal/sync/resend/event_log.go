@@ -29,10 +29,11 @@ const (
 	logFreshFor = 5 * time.Second
 )
 
-// withdrawingTypes are the events that are worth a request each. The others only report on our own mail.
-var withdrawingTypes = []string{
+// fetchedTypes are the events that are worth a request each. The others only report on our own mail.
+var fetchedTypes = []string{
 	resend.ContactUpdated, resend.ContactDeleted, resend.ContactTopicsUpdated,
 	resend.EmailBounced, resend.EmailComplained, resend.EmailSuppressed,
+	resend.SuppressionAdded, resend.SuppressionRemoved,
 }
 
 // logPosition is how far the log has been read. It is stored as JSON, so a restore takes it back with all else.
@@ -209,7 +210,7 @@ func (l *eventLog) handleMissed(
 	loggedAt := map[string]time.Time{}
 	for _, entry := range page {
 		if _, fetched := l.fetched[entry.ID]; !fetched && !entry.At.Before(since) &&
-			slices.Contains(withdrawingTypes, entry.Type) {
+			slices.Contains(fetchedTypes, entry.Type) {
 			ids, loggedAt[entry.ID] = append(ids, entry.ID), entry.At
 		}
 	}

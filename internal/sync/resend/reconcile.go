@@ -30,6 +30,9 @@ type Report struct {
 	MissingMembers int `json:"confirmed_not_in_segment"`
 	// Leftovers are contacts of erased people.
 	Leftovers int `json:"erased_still_at_resend"`
+	// Suppressed and Unsuppressed were put on Resend's suppression list, or taken off it, without our knowing.
+	Suppressed   int `json:"suppressed_at_resend"`
+	Unsuppressed int `json:"unsuppressed_at_resend"`
 
 	Faults []string `json:"faults"`
 }
@@ -38,6 +41,8 @@ type Report struct {
 type progress struct {
 	// Targets shows whether the settings have changed since.
 	Targets string `json:"targets"`
+	// Suppressions are read before the stages.
+	Suppressions suppressionListing `json:"suppressions,omitzero"`
 	// Stage 0 lists the team's contacts, each next one a segment's, and the last walks the ledger.
 	Stage int    `json:"stage"`
 	After string `json:"after"`
@@ -117,13 +122,22 @@ func (r *Reconciliation) Advance(ctx context.Context) *outbox.Failure {
 		}
 	}
 	r.progress.Report.Faults = append([]string{}, faults(targets)...)
-	if r.progress.Stage < len(listings) {
+	switch {
+	case !r.progress.Suppressions.Done:
+		failure = r.listSuppressions(ctx)
+	case r.progress.Stage < len(listings):
 		failure = r.listContacts(ctx, targets, listings[r.progress.Stage])
-	} else {
+	default:
 		failure = r.walkLedger(ctx, targets)
 	}
 	if failure != nil || r.dryRun {
 		return failure
 	}
 	return ownFailure(r.contacts.Commits.SaveEntry(ctx, r.entry, r.progress))
+}
+
+func (r *Reconciliation) noteFinding(job uuid.UUID) {
+	if r.OnFinding != nil {
+		r.OnFinding(job)
+	}
 }

@@ -87,9 +87,7 @@ func (r *Reconciliation) compareUnmanaged(ctx context.Context, seen resend.Conta
 	}
 	job := erasureJobID(fingerprint)
 	r.progress.Report.Leftovers++
-	if r.OnFinding != nil {
-		r.OnFinding(job)
-	}
+	r.noteFinding(job)
 	if r.dryRun {
 		return nil
 	}
@@ -114,6 +112,9 @@ func (r *Reconciliation) walkLedger(ctx context.Context, targets contact.Targets
 		r.progress.Report.MissingMembers = max(r.progress.MembersExpected-r.progress.MembersListed, 0)
 	}
 	for _, subscriber := range subscribers {
+		if failure := r.compareSuppression(ctx, targets, subscriber.Subscriber); failure != nil {
+			return failure
+		}
 		if contact.IsManaged(subscriber.Subscriber) {
 			if failure := r.compareContacts(ctx, targets, subscriber); failure != nil {
 				return failure
@@ -191,9 +192,7 @@ func (r *Reconciliation) compare(ctx context.Context, subscriber *contact.Subscr
 	if finding != contact.NotWritten { // Only the last stage finds that one.
 		r.found[subscriber.ID] = true
 	}
-	if r.OnFinding != nil {
-		r.OnFinding(subscriber.ID)
-	}
+	r.noteFinding(subscriber.ID)
 	return nil
 }
 

@@ -68,7 +68,8 @@ func (r *Reconciliation) runIfDue(ctx context.Context, interval time.Duration) o
 		r.log.Info("reconciled with Resend", "contacts", report.Contacts, "subscribers", report.Subscribers,
 			"left_at_resend", report.LeftAtResend, "opt_outs_drifted", report.Drifted,
 			"not_yet_written", report.NotWritten, "segment_members_not_in_ledger", report.UnknownMembers,
-			"confirmed_not_in_segment", report.MissingMembers, "erased_still_at_resend", report.Leftovers)
+			"confirmed_not_in_segment", report.MissingMembers, "erased_still_at_resend", report.Leftovers,
+			"suppressed_at_resend", report.Suppressed, "unsuppressed_at_resend", report.Unsuppressed)
 		for _, fault := range report.Faults {
 			r.log.Error("sync with Resend is blocked by a setting", "problem", fault)
 		}

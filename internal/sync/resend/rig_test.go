@@ -124,6 +124,7 @@ func (r *rig) startService() {
 		list, _ := lists.Parse(given, "")
 		settings.File.Lists = append(settings.File.Lists, list)
 	}
+	settings.UsesResend = true
 	r.app = app.New(r.db, r.keys, settings, quiet)
 	verifier, err := resend.NewWebhookVerifier(resendtest.WebhookSecret)
 	r.check(err)
@@ -144,6 +145,7 @@ func (r *rig) start() {
 	ctx, r.stopWorkers = context.WithCancel(context.Background())
 	p := r.newSyncer()
 	r.workers.Go(func() { p.Sync(ctx) })
+	r.workers.Go(func() { p.Unsuppress(ctx) })
 	if every := r.reconcileEvery; every > 0 {
 		r.workers.Go(func() { p.ReconcileEvery(ctx, every) })
 	}
@@ -247,7 +249,7 @@ func (r *rig) jobsLeft() (jobs []store.Job) {
 			jobs = append(jobs, *job)
 		}
 	}
-	for _, kind := range []store.JobKind{store.BulkJob, store.EraseContactJob} {
+	for _, kind := range []store.JobKind{store.BulkJob, store.EraseContactJob, store.UnsuppressJob} {
 		others, err := r.app.Outbox.Jobs(r.Context(), store.JobFilter{State: store.Ready, Kind: kind}, store.Page{Limit: 1})
 		if r.check(err); len(others) > 0 {
 			jobs = append(jobs, *others[0])
