@@ -3,9 +3,11 @@ package doctor_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/doctor"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
@@ -181,4 +183,33 @@ func TestResendsWebhook(t *testing.T) {
 			s.Resend.AddOtherEndpoint(endpoint{URL: webhookURL, Disabled: true})
 		}, also: want("ok webhook")},
 	})
+}
+
+func TestTheTrialIsMadeOnlyWhenAskedForAndWithAFullKey(t *testing.T) {
+	t.Parallel()
+	origin := httptest.NewServer(http.NotFoundHandler())
+	defer origin.Close()
+	s := harness.Deploy(t, harness.SQLite, harness.Local(list).With("ASSENT_ORIGIN", origin.URL))
+	expectTrial := func(want string, args ...string) {
+		t.Helper()
+		var got string
+		for _, finding := range command(t, s.Env, args...) {
+			if finding.Check == doctor.CheckTrial {
+				got += string(finding.Status) + ": " + finding.Message
+			}
+		}
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	expectTrial("failed: Nothing was tried: ASSENT_RESEND_API_KEY is not set.", "--try-resend")
+	s.MailThroughResend(t, resendtest.Options{SendOnlyKey: sendingKey})
+	expectTrial("")
+	s.Env["ASSENT_RESEND_API_KEY"] = sendingKey
+	expectTrial("failed: Nothing was tried: the key can only send.", "--try-resend")
+	for _, request := range s.Resend.Requests() {
+		if request.Method != http.MethodGet {
+			t.Errorf("%s %s was sent", request.Method, request.Path)
+		}
+	}
 }

@@ -12,7 +12,8 @@ import (
 )
 
 type doctorCommand struct {
-	SendTo *string `placeholder:"ADDRESS" help:"Also send one real test mail to this address."`
+	SendTo    *string `placeholder:"ADDRESS" help:"Also send one real test mail to this address."`
+	TryResend bool    `help:"Also try each assumption about Resend on your account, with test contacts that are deleted afterwards."`
 
 	recipient address.Address
 }
@@ -30,6 +31,9 @@ func (c *doctorCommand) Validate() (err error) {
 func (c *doctorCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	report := c.examine(ctx, process)
 	if ctx.Err() != nil {
+		if last := report[len(report)-1]; last.Check == doctor.CheckTrial { // It says whether anything is left at Resend.
+			return errors.New(strings.TrimSpace("stopped. " + last.Message + " " + last.Fix))
+		}
 		return errors.New("stopped")
 	}
 	result := struct {
@@ -57,6 +61,10 @@ func (c *doctorCommand) examine(ctx context.Context, process *Process) doctor.Re
 	}
 	if c.SendTo != nil {
 		report = append(report, d.SendTest(ctx, c.recipient))
+	}
+	if c.TryResend && ctx.Err() == nil {
+		fmt.Fprintln(process.Stderr, "Trying Resend. This takes about a minute.")
+		report = append(report, d.TryResend(ctx)...)
 	}
 	return report
 }

@@ -103,8 +103,8 @@ func (c finishRestoreCommand) reapply(
 				"Give --log or --receipts; or --nothing-since if the database was only moved; or --accept-loss if there is no more to be had")
 		}
 		result.Warnings = append(result.Warnings,
-			"No log had a recovery record from the time of the backup, so bounces, complaints and revoked keys since the backup are not known, "+
-				"nor opt-outs that Resend does not show, nor erasures without a receipt. If you find a log, run this again with it.")
+			"No log had a recovery record from the time of the backup, so revoked keys since the backup are not known, "+
+				"nor opt-outs, bounces and complaints that Resend does not show, nor erasures without a receipt. If you find a log, run this again with it.")
 	}
 	err = tools.Restorer.Secure(ctx, r)
 	if err == nil {

@@ -1,5 +1,5 @@
-// Package doctor finds what would stop mail or consent, and says how to fix it. It only reads: nothing but SendTest
-// has an effect anywhere.
+// Package doctor finds what would stop mail or consent, and says how to fix it. It reads, and only SendTest and
+// TryResend have an effect anywhere.
 //
 // Run has the checks that make sense at any time. Settings and Storage have
 // those that a running server passed by starting.

@@ -42,6 +42,7 @@ const (
 	CheckTopic         Check = "topic"
 	CheckSegment       Check = "segment"
 	CheckWebhook       Check = "webhook"
+	CheckTrial         Check = "resend_trial"
 	CheckTestMail      Check = "test_mail"
 )
 
