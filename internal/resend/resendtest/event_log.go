@@ -10,12 +10,17 @@ import (
 // loggedEvent is an entry of the webhook's event log.
 type loggedEvent struct {
 	Webhook
-	delivered bool
+	delivered, hidden bool
 }
 
 // Emit fires an event of any type and with any data, however malformed.
 func (f *Fake) Emit(eventType string, data map[string]any) {
 	f.locked(func() { f.emit(eventType, "", func() object { return data }) })
+}
+
+// HideInLog keeps an event out of the log for a time, so that it appears behind newer ones.
+func (f *Fake) HideInLog(id string, hidden bool) {
+	f.locked(func() { f.webhooks.log[f.loggedIndex(id)].hidden = hidden })
 }
 
 // loggedIndex gives -1 for an unknown ID. The fake's IDs count up, so the log is sorted by them.
@@ -36,7 +41,7 @@ func (f *Fake) noteDelivery(id string) {
 // describeLogged gives nil for an event that the log does not show yet.
 func (f *Fake) describeLogged(i int) object {
 	event := f.webhooks.log[i]
-	if f.now().Sub(event.At) < f.options.LogLag {
+	if event.hidden || f.now().Sub(event.At) < f.options.LogLag {
 		return nil
 	}
 	status := "attempting"

@@ -25,7 +25,7 @@ const (
 	longestLookBack = 14 * 24 * time.Hour
 	// logPatience is how long an opt-in waits for a pass. If it then overwrites an opt-out, the pass undoes that.
 	logPatience = 10 * time.Second
-	// logFreshFor is how long after a pass began an opt-in needs no other.
+	// logFreshFor is how long after a pass an opt-in needs no other.
 	logFreshFor = 5 * time.Second
 )
 
@@ -68,6 +68,8 @@ type eventLog struct {
 
 	// fetched keeps an event about a stranger, which leaves no trace in the database, from being fetched in each pass.
 	fetched map[string]time.Time
+	// newest is the time of the newest event that a whole pass has seen.
+	newest time.Time
 
 	mu sync.Mutex
 	// freshUntil is how long opt-ins go ahead without a pass. passed is closed when the next one ends.
@@ -85,28 +87,32 @@ func newEventLog(s *Syncer) *eventLog {
 func (l *eventLog) follow(ctx context.Context) {
 	_, _ = l.position(ctx) // This stores where to begin. The first pass reports any error.
 	var lastProblem string
-	for rest := logPoll; ; {
+	due := time.NewTimer(logPoll)
+	defer due.Stop()
+	for {
+		var failure *outbox.Failure
 		select {
 		case <-ctx.Done():
 			return
 		case <-l.wanted:
-		case <-time.After(rest):
+			failure = l.readNewest(ctx)
+		case <-due.C:
+			failure = l.catchUp(ctx)
+			due.Reset(logPoll)
 		}
-		began := time.Now()
-		_, failure := l.catchUp(ctx)
-		rest = logPoll
-		freshUntil, problem := began.Add(logFreshFor), ""
+		freshFor, problem := logFreshFor, ""
 		if failure != nil {
-			freshUntil, problem = time.Now().Add(logFreshFor), failure.Reason
+			problem = failure.Reason
 		}
 		if failure != nil && resend.IsDenial(failure) {
-			rest, freshUntil = logRest, time.Now().Add(logRest)
+			freshFor = logRest
+			due.Reset(logRest)
 		}
 		if problem != "" && problem != lastProblem && ctx.Err() == nil {
 			l.log.Warn("Resend's event log cannot be read, so lost webhooks wait for a reconciliation", "problem", problem)
 		}
 		lastProblem = problem
-		l.announcePass(freshUntil)
+		l.announcePass(time.Now().Add(freshFor))
 	}
 }
 
@@ -119,23 +125,25 @@ func (l *eventLog) announcePass(freshUntil time.Time) {
 
 // await returns once the log has been read up to about now, or cannot be read in time.
 func (l *eventLog) await(ctx context.Context) {
-	asked := time.Now()
-	ctx, cancel := context.WithTimeout(ctx, logPatience)
-	defer cancel()
-	for ctx.Err() == nil {
+	l.mu.Lock()
+	fresh, passed := time.Now().Before(l.freshUntil), l.passed
+	l.mu.Unlock()
+	if fresh {
+		return
+	}
+	select {
+	case l.wanted <- struct{}{}:
+	default:
+	}
+	select {
+	case <-passed:
+	case <-ctx.Done():
+	case <-time.After(logPatience):
+		// A long pass must not hold up one opt-in after another, so nobody else waits for this one.
 		l.mu.Lock()
-		fresh, passed := asked.Before(l.freshUntil), l.passed
-		l.mu.Unlock()
-		if fresh {
-			return
-		}
-		select {
-		case l.wanted <- struct{}{}:
-		default:
-		}
-		select {
-		case <-passed:
-		case <-ctx.Done():
+		defer l.mu.Unlock()
+		if passed == l.passed {
+			l.freshUntil = time.Now().Add(logRest)
 		}
 	}
 }
@@ -159,53 +167,66 @@ func (l *eventLog) position(ctx context.Context) (p logPosition, err error) {
 	return p, err
 }
 
-// catchUp makes one pass, from the newest event back to the stored position. It counts the events that it fetched.
-// After a failure the next pass starts over, and skips what this one has handled. Only one may run at a time.
-func (l *eventLog) catchUp(ctx context.Context) (missed int, failure *outbox.Failure) {
+// catchUp makes a pass back to the stored position, and moves that on.
+// After a failure the next pass starts over, and skips what this one has handled.
+func (l *eventLog) catchUp(ctx context.Context) *outbox.Failure {
+	began := l.contacts.Commits.Now()
 	position, err := l.position(ctx)
 	if err != nil {
-		return 0, ownFailure(err)
+		return ownFailure(err)
 	}
+	if failure := l.readBackTo(ctx, position.Done); failure != nil {
+		return failure
+	}
+	position.advance(began, l.newest)
+	maps.DeleteFunc(l.fetched, func(_ string, at time.Time) bool { return at.Before(position.Done) })
+	return ownFailure(l.contacts.Commits.SaveEntry(ctx, logEntry, position))
+}
+
+// readNewest makes a short pass, which leaves the events that appear out of order to the next catchUp.
+func (l *eventLog) readNewest(ctx context.Context) *outbox.Failure {
+	if l.newest.IsZero() {
+		return l.catchUp(ctx)
+	}
+	return l.readBackTo(ctx, l.newest)
+}
+
+// readBackTo handles the missed events from the newest back to some time. Only one pass may run at a time.
+func (l *eventLog) readBackTo(ctx context.Context, since time.Time) *outbox.Failure {
 	// One turn serves the whole pass. It ranks with opt-ins, since a long line of those must not starve it.
 	turn, err := l.client.Turn(ctx, resend.ForOptIn)
 	if err != nil {
-		return 0, ownFailure(err)
+		return ownFailure(err)
 	}
 	endpoint, failure := turn.LoggingEndpoint(ctx)
 	if endpoint == "" { // Where there is no webhook, doctor says so.
-		return 0, failure
+		return failure
 	}
-	began, newest := l.contacts.Commits.Now(), time.Time{}
-	for after, more := "", true; more; {
-		var page []resend.LoggedEvent
-		page, more, failure = turn.LoggedEvents(ctx, endpoint, after)
-		if len(page) == 0 {
-			break
+	var newest time.Time
+	for after := ""; ; {
+		page, more, failure := turn.LoggedEvents(ctx, endpoint, after)
+		if failure == nil {
+			failure = l.handleMissed(ctx, turn, endpoint, page, since)
+		}
+		if len(page) == 0 || failure != nil {
+			return failure
 		}
 		if after == "" {
 			newest = page[0].At
 		}
 		last := page[len(page)-1]
-		after, more = last.ID, more && !last.At.Before(position.Done)
-		var count int
-		count, failure = l.handleMissed(ctx, turn, endpoint, page, position.Done)
-		missed, more = missed+count, more && failure == nil
+		if !more || last.At.Before(since) {
+			l.newest = newest
+			return nil
+		}
+		after = last.ID
 	}
-	if missed > 0 {
-		l.log.Info("read events from Resend's log that no webhook had stored", "events", missed)
-	}
-	if failure != nil {
-		return missed, failure
-	}
-	position.advance(began, newest)
-	maps.DeleteFunc(l.fetched, func(_ string, at time.Time) bool { return at.Before(position.Done) })
-	return missed, ownFailure(l.contacts.Commits.SaveEntry(ctx, logEntry, position))
 }
 
 // handleMissed fetches and handles those events of a page that the database lacks.
 func (l *eventLog) handleMissed(
 	ctx context.Context, turn *resend.Turn, endpoint string, page []resend.LoggedEvent, since time.Time,
-) (missed int, failure *outbox.Failure) {
+) *outbox.Failure {
 	var ids []string
 	loggedAt := map[string]time.Time{}
 	for _, entry := range page {
@@ -216,7 +237,7 @@ func (l *eventLog) handleMissed(
 	}
 	ids, err := l.contacts.Commits.UnhandledWebhooks(ctx, ids)
 	if err != nil {
-		return 0, ownFailure(err)
+		return ownFailure(err)
 	}
 	for _, id := range ids {
 		event, failure := turn.LoggedEvent(ctx, endpoint, id)
@@ -226,9 +247,12 @@ func (l *eventLog) handleMissed(
 			l.log.Warn("an event in Resend's log is malformed or gone, and is skipped", "webhook_id", id)
 		}
 		if failure != nil {
-			return missed, failure
+			return failure
 		}
-		missed, l.fetched[id] = missed+1, loggedAt[id]
+		l.fetched[id] = loggedAt[id]
 	}
-	return missed, nil
+	if len(ids) > 0 {
+		l.log.Info("read events from Resend's log that no webhook had stored", "events", len(ids))
+	}
+	return nil
 }

@@ -102,11 +102,16 @@ func TestTheSyncWorksWhereTheEventLogIsRefusedFailsOrHangs(t *testing.T) {
 	} {
 		withRig(t, resendtest.Options{}, func(r *rig) {
 			r.fake.StartOutage(fault.On(http.MethodGet, log))
-			r.fake.CreateContacts(resendtest.Contact{}, ana)
-			r.join(ana, news.list)
+			all := append(crowd(11), ana) // They are more than the workers, and wait for the log only once.
+			r.fake.CreateContacts(resendtest.Contact{}, all...)
+			for _, email := range all {
+				r.join(email, news.list)
+			}
 			r.start()
-			r.wait(12 * time.Second)
-			r.wantOnly(ana, news)
+			r.wait(20 * time.Second)
+			for _, email := range all {
+				r.wantOnly(email, news)
+			}
 
 			r.fake.LeaveTopic(ana, news.topic)
 			r.loseWebhooks()
@@ -133,5 +138,23 @@ func TestTheEventLogIsReadFromWhereItWasLeftAfterADayOff(t *testing.T) {
 		r.start()
 		r.wait(2 * logReadWithin)
 		r.wantOnly(ana)
+	})
+}
+
+func TestAnEventThatAppearsBehindANewerOneIsNotPassedOver(t *testing.T) {
+	t.Parallel()
+	withRig(t, resendtest.Options{}, func(r *rig) {
+		r.join(ana, news.list)
+		r.settle()
+		r.fake.LeaveTopic(ana, news.topic)
+		late := r.fake.TakeWebhooks()[0]
+		r.fake.HideInLog(late.ID, true)
+		r.wait(time.Second)
+		r.fake.Emit("something.new", nil)
+		r.wait(time.Minute) // A pass sees only the newer event.
+		r.wantEligibility(ana, consent.Eligible)
+		r.fake.HideInLog(late.ID, false)
+		r.wait(logReadWithin)
+		r.wantEligibility(ana, consent.LeftTheList)
 	})
 }

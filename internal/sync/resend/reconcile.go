@@ -112,7 +112,7 @@ func (r *Reconciliation) Advance(ctx context.Context) *outbox.Failure {
 	}
 	if r.readsLog {
 		// The log also has the opt-outs that have been overwritten, which no read shows. The rest goes on without it.
-		_, _ = newEventLog(r.Syncer).catchUp(ctx)
+		_ = newEventLog(r.Syncer).catchUp(ctx)
 		r.readsLog = false
 	}
 	listings := []string{""}
