@@ -54,7 +54,7 @@ func (c eraseCommand) Run(ctx context.Context, process *Process) error {
 			"Subscribers erased: %d. Attempts erased: %d. Verified addresses erased: %d. Keep the receipt, for use after a restore.\n",
 			all.Subscribers, all.Attempts, all.Verified)
 		hasAddress := slices.ContainsFunc(receipts, func(receipt privacy.Receipt) bool { return len(receipt.Addresses) > 0 })
-		if hasAddress && len(tools.Contacts.Targets()) > 0 {
+		if hasAddress && len(tools.Lists.Current().Synced) > 0 {
 			fmt.Fprintln(process.Stderr, "The server deletes them wherever your lists are synced, now or when it next runs.")
 		}
 		return nil

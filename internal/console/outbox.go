@@ -240,7 +240,7 @@ func outcomeOf(action admin.JobAction, result admin.ActionResult) notice {
 	case len(result.NotSent) > 0:
 		return warning(prose(append(sentences, "What was not sent stays listed until you discard it.")...))
 	case result.Changed == 0:
-		return warning("Nothing was changed. What is being sent right now is left alone, and updates for Resend cannot be discarded.")
+		return warning("Nothing was changed. What is being sent right now is left alone, and updates for Resend or listmonk cannot be discarded.")
 	}
 	return success(sentences[0])
 }

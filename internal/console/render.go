@@ -27,8 +27,8 @@ type frame struct {
 	Site, Base string
 	// Inbox is the local inbox's path, while mail is captured.
 	Inbox string
-	// Syncs is set if any list is synced to Resend.
-	Syncs bool
+	// Providers names those that any list is synced to, as in "Resend and listmonk".
+	Providers string
 	// Key is nil before signing in.
 	Key       *access.Key
 	FormToken string
@@ -88,7 +88,7 @@ func startPage(v *visit, status int) {
 func (s *shell) frame(v *visit, page any) *frame {
 	current := s.Lists.Current()
 	f := &frame{
-		Site: current.Publisher.Name, Syncs: current.SyncsToResend(),
+		Site: current.Publisher.Name, Providers: strings.Join(current.Providers(), " and "),
 		Base: s.base, Key: v.key, FormToken: v.formToken(), Notice: s.takeNotice(v), Page: page,
 	}
 	f.FormID, f.Here = rand.Text(), v.here()

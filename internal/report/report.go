@@ -141,7 +141,7 @@ type ReportEvent struct {
 // ReportProvider is what is known of the reader's copy at a service that sends the newsletter.
 type ReportProvider struct {
 	Provider string `json:"provider"`
-	Record   string `json:"record" doc:"JSON, whose shape may change. It has the provider's ID for the reader."`
+	Record   string `json:"record" doc:"JSON, whose shape may change. Resend's has its ID for the reader."`
 }
 
 // ReportJob is work about the reader that has not been done yet.

@@ -22,17 +22,20 @@ import (
 
 // Answers are init's flags. One that is empty is asked for, unless it is set already or has a default.
 type Answers struct {
-	Host        string `placeholder:"NAME" help:"The host name that readers reach, such as news.example.org, or a whole URL."`
-	TLS         string `name:"tls" placeholder:"auto|proxy" help:"With auto, the default, Assent gets a certificate from Let's Encrypt, and you accept its terms."`
-	Name        string `placeholder:"TEXT" help:"The publisher's name, which is on every page and mail."`
-	ResendKey   string `placeholder:"KEY" help:"An API key of Resend's, with full access."`
-	SMTPURL     string `name:"smtp-url" placeholder:"URL" help:"An SMTP server that carries the mail, as in smtp://user:password@host."`
-	From        string `placeholder:"ADDRESS" help:"The sender of the mails, with or without a name."`
-	List        string `placeholder:"NAME" help:"The name of the first list."`
-	ListKey     string `placeholder:"KEY" help:"The list's key in forms and in the API. By default it is made from the name."`
-	ConsentText string `placeholder:"TEXT" help:"What a reader agrees to. By default: Send me NAME by email. I can unsubscribe at any time."`
-	Site        string `placeholder:"URL" help:"The website that will show the signup form."`
-	Overwrite   bool   `help:"Let these flags replace what is set already."`
+	Host         string `placeholder:"NAME" help:"The host name that readers reach, such as news.example.org, or a whole URL."`
+	TLS          string `name:"tls" placeholder:"auto|proxy" help:"With auto, the default, Assent gets a certificate from Let's Encrypt, and you accept its terms."`
+	Name         string `placeholder:"TEXT" help:"The publisher's name, which is on every page and mail."`
+	ResendKey    string `placeholder:"KEY" help:"An API key of Resend's, with full access."`
+	SMTPURL      string `name:"smtp-url" placeholder:"URL" help:"An SMTP server that carries the mail, as in smtp://user:password@host."`
+	From         string `placeholder:"ADDRESS" help:"The sender of the mails, with or without a name."`
+	List         string `placeholder:"NAME" help:"The name of the first list."`
+	ListKey      string `placeholder:"KEY" help:"The list's key in forms and in the API. By default it is made from the name."`
+	ConsentText  string `placeholder:"TEXT" help:"What a reader agrees to. By default: Send me NAME by email. I can unsubscribe at any time."`
+	Site         string `placeholder:"URL" help:"The website that will show the signup form."`
+	ListmonkURL  string `name:"listmonk-url" placeholder:"URL" help:"The root URL of the listmonk that sends your newsletter."`
+	ListmonkKey  string `placeholder:"USER:TOKEN" help:"The name and token of an API user at listmonk."`
+	ListmonkList string `placeholder:"ID" help:"The list's ID at listmonk. By default it is the list of the same name, which is made if need be."`
+	Overwrite    bool   `help:"Let these flags replace what is set already."`
 }
 
 // The variables that init sets.
@@ -64,6 +67,7 @@ func (r *run) ask(ctx context.Context) error {
 	})
 	r.askSender(ctx)
 	r.askList(ctx)
+	r.askListmonk(ctx)
 	r.askSite(ctx)
 	return r.err
 }

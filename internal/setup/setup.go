@@ -212,10 +212,13 @@ func (r *run) saveList(ctx context.Context) error {
 			r.did("Saved the publisher %s.", r.publisher.Name)
 		}
 		old := r.stored.Get(r.list.Key)
-		if r.list.Key == "" || old != nil && old.InFile || !r.listIsNamed && !r.keyIsNew {
+		if r.list.Key == "" || old != nil && old.InFile || !r.listIsNamed && !r.keyIsNew && !r.linksListmonk() {
 			return nil
 		}
 		if err := r.connectList(ctx, cfg); err != nil {
+			return err
+		}
+		if err := r.linkListmonk(ctx); err != nil {
 			return err
 		}
 		revision := 0
