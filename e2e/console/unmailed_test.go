@@ -66,3 +66,16 @@ func TestASignupThatGotNoMailCanBeSentOne(t *testing.T) {
 	s.ConfirmCode(t, tagged, s.SMTP.Wait(t, tagged).Code)
 	expectStatus(t, s, tagged, "confirmed")
 }
+
+func TestASignupThatItsReminderWinsIsNotCountedAsUnused(t *testing.T) {
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly+"remind_after = \"1m\"\n"))
+	s.SignUp(t, ana, "weekly")
+	s.Drain(t)
+	s.Clock.Advance(2 * time.Minute)
+	reminder := s.SMTP.Wait(t, ana)
+	o := newOperator(t, s)
+	o.open("/console").shows("1 never used").lacks("newer request")
+	s.Confirm(t, reminder.Link)
+	o.open("/console").lacks("What became of the rest")
+}

@@ -1,6 +1,8 @@
 package admin
 
 import (
+	"slices"
+
 	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/txn"
@@ -30,21 +32,35 @@ func lossOf(state txn.AttemptState, reason attempt.Reason) funnel.Step {
 }
 
 func (c *counter) countLoss(change txn.AttemptChange) {
-	// Held mail is counted as released or dropped.
-	if change.Before.Delivery == attempt.Held || c.wasReissued(change.Attempt) {
+	a := change.Attempt
+	switch {
+	case a.Origin == attempt.FromReminder: // Only one that was confirmed gets here. Its signup was counted as unused.
+		c.adjust(funnel.Of(a, funnel.Expired, ""), -1)
+		return
+	case change.Before.Delivery == attempt.Held || c.wasReissued(a): // Held mail is counted as released or dropped.
 		return
 	}
-	before, after := lossOf(change.Before, change.Reason), lossOf(txn.StateOf(change.Attempt), change.Reason)
-	if before != after {
-		c.adjust(funnel.Of(change.Attempt, before, ""), -1)
-		c.adjust(funnel.Of(change.Attempt, after, ""), +1)
+	before, after := lossOf(change.Before, a.Reason), lossOf(txn.StateOf(a), a.Reason)
+	if after == funnel.Replaced && c.getsUnaskedMail(a) {
+		after = funnel.Expired
 	}
+	if before != after {
+		c.adjust(funnel.Of(a, before, ""), -1)
+		c.adjust(funnel.Of(a, after, ""), +1)
+	}
+}
+
+// getsUnaskedMail reports whether a reminder or an invitation, and so no newer request, takes the attempt's place.
+func (c *counter) getsUnaskedMail(a *attempt.Attempt) bool {
+	return slices.ContainsFunc(c.changes.NewMail, func(mail *txn.Mail) bool {
+		return mail.Attempt.Origin.IsUnasked() && mail.Attempt.Address.Key == a.Address.Key
+	})
 }
 
 // takeBackLoss is for mail that gives an earlier request a new link.
 func (c *counter) takeBackLoss(mail *txn.Mail) {
 	earlier := c.changes.Tx.Attempt(mail.Replaces)
-	if earlier == nil {
+	if earlier == nil || earlier.Origin.IsUnasked() || earlier.Mode == attempt.OfferOnly { // These were never counted.
 		return
 	}
 	before := txn.StateOf(earlier)
