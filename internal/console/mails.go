@@ -21,8 +21,9 @@ type mailsPage struct {
 var previewNames = map[string]string{
 	"signup": "Signup", mail.BuiltInWelcome: "Welcome", "verification": "Verification",
 	"verification-with-signup": "Verification with signup", "verification-code": "Verification by code",
-	"verification-link-and-code": "Verification by link and code",
-	"reminder":                   "Reminder", "signup-to-agree-again": "Signup to agree again",
+	"verification-link-and-code": "Verification by link and code", "change-of-address": "Change of address",
+	"offer":    "Download",
+	"reminder": "Reminder", "signup-to-agree-again": "Signup to agree again",
 	"invitation": "Invitation", "invitation-to-agree-again": "Invitation to agree again",
 }
 

@@ -104,6 +104,8 @@ type readerPage struct {
 	Suppressed  consent.Suppression
 	Known       bool
 	Memberships []membership
+	Fields      []shownField
+	MayMove     bool
 	Users       []relative
 	MoreUsers   bool
 	MayResend   bool
@@ -157,7 +159,8 @@ func (c *Console) showHistory(v *visit, h *privacy.History) error {
 		Address: h.Address, Subscriber: h.Subscriber, Erasures: h.Erasures, Suppressed: h.Suppression(),
 		Known: h.ID() != uuid.Nil, Memberships: c.memberships(h), MayResend: len(c.openLists(h)) > 0,
 		Users:    withVerified(relatives(h.Attempts, func(a *attempt.Attempt) string { return a.UserID }), h.Users, userOf),
-		HasProof: h.HasProof(), MaySendFor: c.listsToOffer(h),
+		HasProof: h.HasProof(), MaySendFor: c.listsToOffer(h), Fields: c.fieldsOf(h.Subscriber),
+		MayMove: h.Subscriber != nil && len(c.Signups.ListsToMove(h.Subscriber)) > 0,
 	}
 	page.Users, page.MoreUsers = firstRelatives(page.Users)
 	t := timeline{Console: c}

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/optin"
@@ -63,7 +64,8 @@ func (p *resendForms) resend(v *visit, h *privacy.History) (err error) {
 func (s *shell) openLists(h *privacy.History) (keys []string) {
 	if h.Subscriber != nil {
 		for _, held := range h.Subscriber.Subscriptions {
-			if held.IsOpen() && s.Lists.GetActive(held.List) != nil {
+			isDownload := func(a *attempt.Attempt) bool { return a.ID == held.OpenSignup && a.Mode == attempt.OfferOnly }
+			if held.IsOpen() && s.Lists.GetActive(held.List) != nil && !slices.ContainsFunc(h.Attempts, isDownload) {
 				keys = append(keys, held.List)
 			}
 		}

@@ -87,6 +87,9 @@ func (c *Console) lastRequest(h *privacy.History) (found []statement) {
 			break
 		}
 	}
+	if last != nil && last.Mode == attempt.OfferOnly && last.MayHaveArrived() { // A download needs no answer.
+		return found
+	}
 	if last != nil && !admin.IsAnswered(last, h.Subscriber, h.Users) && last.Reason != attempt.Cancelled && !isSuppressed(h) {
 		found = append(found, c.unconfirmed(last))
 	}

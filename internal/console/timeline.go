@@ -85,6 +85,11 @@ func (t *timeline) addAttempt(a *attempt.Attempt) {
 			say(neutral, "Your app asked to verify the address", "For user "+a.UserID+", who also ticked "+lists+"."))
 	case a.Flow == attempt.Verification:
 		t.add(a.CreatedAt, say(neutral, "Your app asked to verify the address", "For user "+a.UserID+"."))
+	case a.Mode == attempt.OfferOnly:
+		t.add(a.CreatedAt, say(neutral, "Asked for a download", "They get "+lists+" already, so it goes by mail."))
+	case a.IsMove() && (a.Origin == attempt.FromSignup || a.Origin == attempt.FromOperator):
+		t.add(a.CreatedAt, say(neutral, "Asked to get "+lists+" here, in place of an earlier address",
+			"From: "+sourceName(a.Source)+"."))
 	case a.Origin == attempt.FromOperator:
 		t.add(a.CreatedAt, say(neutral, "A confirmation mail was sent from the console", "For "+lists+"."))
 	case a.Origin == attempt.FromResend || a.Origin == attempt.FromRenewal:
@@ -97,6 +102,9 @@ func (t *timeline) addAttempt(a *attempt.Attempt) {
 			say(neutral, "Asked to join "+lists, "From: "+cmp.Or(sourceName(a.Source), "not recorded")+"."))
 	}
 	t.add(cmp.Or(a.Mail.HandedOverAt, a.CreatedAt), t.deliveryOf(a))
+	if a.Mode == attempt.OfferOnly { // Its mail has no link that could be used or stop working.
+		return
+	}
 
 	switch a.Status {
 	case attempt.Consumed:

@@ -43,6 +43,7 @@ func statusInWords(status consent.Status) (string, tone) {
 
 var optOutSources = map[string]string{
 	signupform.SourceConsole:     "It was entered in this console.",
+	consent.SourceMoved:          "They changed their address, and the new one has confirmed.",
 	consent.SourceImport:         "An imported file said so.",
 	signupform.SourceOneClick:    "They used the unsubscribe button of their mail program.",
 	signupform.SourcePreferences: "They used the page behind an unsubscribe link.",
