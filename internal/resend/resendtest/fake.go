@@ -129,6 +129,7 @@ func New(options Options) *Fake {
 	}
 	f.open, f.close = context.WithCancel(context.Background())
 	f.addRoutes()
+	f.addSetupRoutes()
 	return f
 }
 
