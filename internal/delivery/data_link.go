@@ -53,10 +53,10 @@ func (m *Mailer) dataLinks(sender mail.Sender) outbox.Source {
 // dead one. In between, every try composes the same bytes under the same ID, which is the idempotency key at Resend.
 func freshDataLink(job *store.Job, now time.Time) (messageID uuid.UUID, issued time.Time) {
 	const step = dataLinkLife / 2
-	steps := now.Sub(job.CreatedAt) / step
+	waited := now.Sub(job.CreatedAt).Truncate(step)
 	messageID = job.ID
-	binary.BigEndian.PutUint32(messageID[12:], binary.BigEndian.Uint32(messageID[12:])+uint32(steps))
-	return messageID, job.CreatedAt.Add(steps * step)
+	binary.BigEndian.PutUint32(messageID[12:], binary.BigEndian.Uint32(messageID[12:])+uint32(waited/step))
+	return messageID, job.CreatedAt.Add(waited)
 }
 
 func notTried(verdict outbox.Verdict, reason string) outbox.Outcome {

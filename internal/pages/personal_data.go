@@ -107,7 +107,8 @@ func withDataLink(next func(*visit, *consent.Subscriber) error) handler {
 }
 
 func showData(v *visit, reader *consent.Subscriber) error {
-	return v.show(http.StatusOK, view.PersonalData{Step: view.DataOpen, Email: reader.Address.Typed, ReaderID: reader.ID.String()})
+	page := view.PersonalData{Step: view.DataOpen, Email: reader.Address.Typed, ReaderID: reader.ID.String()}
+	return v.show(http.StatusOK, page)
 }
 
 func sendOwnReport(v *visit, reader *consent.Subscriber) error {

@@ -30,7 +30,8 @@ type Reports struct {
 // Both are store.ErrNotFound too.
 var (
 	ErrNothingStored   error = notFoundError("Nothing is stored about that person. Check the address or the user ID.")
-	ErrOnlyFingerprint error = notFoundError("That address was erased. Only a fingerprint of it is kept, so that no import brings it back.")
+	ErrOnlyFingerprint error = notFoundError(
+		"That address was erased. Only a fingerprint of it is kept, so that no import brings it back.")
 )
 
 type notFoundError string
@@ -152,7 +153,9 @@ func (s *Reports) addSubscriber(ctx context.Context, r *report.ReportAddress, su
 		r.ConsentEvents = append(r.ConsentEvents, provenEvent(event, nil))
 	}
 	for _, event := range records.Events {
-		r.Events = append(r.Events, report.ReportEvent{Type: string(event.Type), Reason: event.Detail, OccurredAt: event.OccurredAt})
+		r.Events = append(r.Events, report.ReportEvent{
+			Type: string(event.Type), Reason: event.Detail, OccurredAt: event.OccurredAt,
+		})
 	}
 	for _, state := range records.SyncStates {
 		r.Providers = append(r.Providers, report.ReportProvider{Provider: state.Provider, Record: state.Value})

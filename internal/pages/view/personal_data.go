@@ -45,7 +45,8 @@ func (PersonalData) file() string { return "personal_data.html" }
 
 func personalDataStates() (states []State) {
 	for _, step := range []DataStep{DataAsk, DataExpired, DataMailed} {
-		states = append(states, State{"data-" + string(step), PersonalData{Step: step, Email: "r•••@example.org", Back: "/u/sample"}})
+		page := PersonalData{Step: step, Email: "r•••@example.org", Back: "/u/sample"}
+		states = append(states, State{"data-" + string(step), page})
 	}
 	return append(states,
 		State{"data-open", PersonalData{Step: DataOpen, Email: sampleEmail, ReaderID: sampleID}},
