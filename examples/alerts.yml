@@ -38,12 +38,12 @@ groups:
       # An import's backlog takes hours, so no rule looks at the age of its jobs.
       - alert: AssentOptOutsStuck
         expr: >-
-          max(assent_outbox_oldest_job_age_seconds{kind=~"sync-opt-out|erase-contact",state="ready"}) > 900
-          or max(assent_outbox_jobs{kind=~"sync-opt-out|sync-imported-opt-out|erase-contact",state="dead"}) > 0
+          max(assent_outbox_oldest_job_age_seconds{kind=~"sync-opt-out|erase-contact|listmonk-opt-out|listmonk-erase",state="ready"}) > 900
+          or max(assent_outbox_jobs{kind=~"sync-opt-out|sync-imported-opt-out|erase-contact|listmonk-opt-out|listmonk-erase",state="dead"}) > 0
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: An opt-out or an erasure has not reached Resend.
+          summary: An opt-out or an erasure has not reached Resend or listmonk.
           description: Send no broadcast until it has. "assent outbox list" shows why.
 
       - alert: AssentSyncFailing
@@ -51,7 +51,7 @@ groups:
         for: 20m
         labels: { severity: warning }
         annotations:
-          summary: Updates of contacts at Resend keep failing.
+          summary: The sync with Resend or listmonk keeps failing.
           description: Run "assent doctor".
 
       - alert: AssentDeadJobs

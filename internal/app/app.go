@@ -20,6 +20,7 @@ import (
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/sync"
+	listmonksync "github.com/assent-mail/assent/internal/sync/listmonk"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 	"github.com/assent-mail/assent/internal/transfer"
 	"github.com/assent-mail/assent/internal/txn"
@@ -54,6 +55,7 @@ type App struct {
 	Delivery    *delivery.Jobs
 	// Contacts exists even if no list is synced, because Resend's webhooks can still report opt-outs.
 	Contacts  *resendsync.Contacts
+	Members   *listmonksync.Members
 	Providers sync.Providers
 	Feed      *events.Feed
 	Webhooks  *events.Webhooks
@@ -161,7 +163,9 @@ func (b *builder) addFlows() {
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Observe: b.settings.Observe, Subscribers: b.Subscribers,
 	}
 	b.Lists.OnChange(b.Contacts.Follow)
-	b.Providers = append(b.Providers, b.Contacts)
+	b.Members = &listmonksync.Members{Store: b.db, Keys: b.keys, Commits: b.Commits, Observe: b.settings.Observe}
+	b.Lists.OnChange(b.Members.Follow)
+	b.Providers, b.Commits.SyncJobIDs = sync.Providers{b.Contacts, b.Members}, b.Members.JobIDs
 	b.Feed = &events.Feed{Store: b.db, Lists: b.Lists, Attempts: b.Attempts}
 	b.Webhooks = &events.Webhooks{Store: b.db, Commits: b.Commits, Feed: b.Feed, Endpoints: b.settings.Endpoints, Log: b.log}
 }
@@ -175,6 +179,7 @@ func (b *builder) addPrivacy() {
 	}
 	b.Reports = &privacy.Reports{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, RestoreGuard: b.RestoreGuard,
+		Providers: b.Providers,
 	}
 	b.Eraser = &privacy.Eraser{
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Proofs: b.Proofs, Providers: b.Providers, Log: b.log,

@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,15 +25,10 @@ type reconcileCommand struct {
 
 func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Process) error {
 	return withTools(ctx, process, func(_ *config.Config, tools *server.Tools) error {
-		if tools.Syncer == nil {
-			return errors.New("no list is synced: set ASSENT_RESEND_API_KEY, and a list's resend_topic_id or resend_segment_id")
+		if len(tools.Syncers) == 0 {
+			return errors.New("no list is synced: set ASSENT_RESEND_API_KEY, and a list's resend_topic_id or resend_segment_id; " +
+				"or ASSENT_LISTMONK_URL, and a list's listmonk_list_id")
 		}
-		run, err := tools.Syncer.Reconcile(ctx, "by command", c.DryRun)
-		if err != nil {
-			return err
-		}
-		var outOfStep []uuid.UUID
-		run.OnFinding = func(id uuid.UUID) { outOfStep = append(outOfStep, id) }
 		if !c.DryRun {
 			// During a restore, syncing would write the backup's outdated pending changes to Resend.
 			if err := tools.RestoreGuard.Check(ctx); err != nil {
@@ -43,34 +38,45 @@ func (c reconcileCommand) Run(ctx context.Context, root *commands, process *Proc
 			if err := tools.Clock.RepairTimes(ctx); err != nil {
 				return err
 			}
-			defer startSyncing(ctx, tools.Syncer)()
+			defer startSyncing(ctx, tools)()
 		}
-		if err := compare(ctx, process, run); err != nil {
+		reports, jobs, err := compareAll(ctx, process, tools, "by command", c.DryRun)
+		if err != nil {
 			return err
 		}
-		if !c.DryRun {
-			err = errors.Join(awaitSyncs(ctx, process, tools.Contacts, outOfStep))
+		text := reports.describe()
+		if c.DryRun {
+			text += "This was a dry run: nothing was changed.\n"
+		} else {
+			err = errors.Join(awaitSyncs(ctx, process, tools, jobs))
+			if err == nil && len(tools.Syncers) > 1 { // What was found at one provider has yet to reach the other.
+				err = errors.Join(awaitReadyJobs(ctx, process, tools))
+			}
 		}
-		report := run.Report()
-		if len(report.Faults) > 0 {
-			err = errors.New(strings.Join(report.Faults, "; "))
-		}
-		return errors.Join(root.print(process, report, c.describe(report)), err)
+		return errors.Join(root.print(process, reports, text), cmp.Or(reports.fault(), err))
 	})
 }
 
 // startSyncing runs the sync workers, because no server may be running to do the work.
-func startSyncing(ctx context.Context, p *resendsync.Syncer) (stop func()) {
+func startSyncing(ctx context.Context, tools *server.Tools) (stop func()) {
 	var syncing sync.WaitGroup
 	working, cancel := context.WithCancel(ctx)
-	syncing.Go(func() { p.Sync(working) })
+	for _, syncer := range tools.Syncers {
+		syncing.Go(func() { syncer.Sync(working) })
+	}
 	return func() {
 		cancel()
 		syncing.Wait()
 	}
 }
 
-func compare(ctx context.Context, process *Process, run *resendsync.Reconciliation) error {
+// reconciliation compares a provider with the ledger, a page at a time.
+type reconciliation interface {
+	Advance(ctx context.Context) *outbox.Failure
+	Finished() bool
+}
+
+func compare(ctx context.Context, process *Process, run reconciliation, seen func() int) error {
 	bar := progress(process, "Comparing contacts and subscribers", -1)
 	defer func() { _ = bar.Finish() }()
 	for failures := 0; !run.Finished(); {
@@ -80,7 +86,7 @@ func compare(ctx context.Context, process *Process, run *resendsync.Reconciliati
 			return errors.New("stopped; unless this was a dry run, the next run goes on from here")
 		case failure == nil:
 			failures = 0
-			_ = bar.Set(run.Report().Contacts + run.Report().Subscribers)
+			_ = bar.Set(seen())
 		case failure.Verdict == outbox.Throttled: // the client waits as long as Resend asks
 		case failure.Verdict == outbox.Paused || failure.IsFinal() || failures == maxTries:
 			return failure
@@ -92,18 +98,15 @@ func compare(ctx context.Context, process *Process, run *resendsync.Reconciliati
 	return nil
 }
 
-// awaitSyncs waits until each subscriber's contact is synced or its job is dead. A job that keeps failing is an
-// error.
-func awaitSyncs(
-	ctx context.Context, process *Process, contacts *resendsync.Contacts, subscribers []uuid.UUID,
-) (dead, err error) {
-	if len(subscribers) == 0 {
+// awaitSyncs waits until each job is done or dead. A job that keeps failing is an error.
+func awaitSyncs(ctx context.Context, process *Process, tools *server.Tools, jobs []uuid.UUID) (dead, err error) {
+	if len(jobs) == 0 {
 		return nil, nil
 	}
-	bar := progress(process, "Syncing", len(subscribers))
+	bar := progress(process, "Syncing", len(jobs))
 	defer func() { _ = bar.Finish() }()
-	for len(subscribers) > 0 {
-		job, err := contacts.SyncJobOf(ctx, subscribers[0])
+	for len(jobs) > 0 {
+		job, err := tools.Job(ctx, jobs[0])
 		switch {
 		case ctx.Err() != nil:
 			return nil, errors.New("stopped; a server, or the next run, syncs what is left")
@@ -117,14 +120,14 @@ func awaitSyncs(
 		case job != nil:
 			dead = errors.New(job.Problem)
 		}
-		subscribers = subscribers[1:]
+		jobs = jobs[1:]
 		_ = bar.Add(1)
 	}
 	return dead, nil
 }
 
-func (c reconcileCommand) describe(r resendsync.Report) string {
-	text := fmt.Sprintf(`Contacts at Resend:            %d (%d not managed by Assent, and left alone)
+func describeResend(r *resendsync.Report) string {
+	return fmt.Sprintf(`Contacts at Resend:            %d (%d not managed by Assent, and left alone)
 Subscribers in the ledger:     %d
 Left at Resend, not recorded:  %d
 Opt-outs undone at Resend:     %d
@@ -136,8 +139,4 @@ Suppressed only at Resend:     %d
 No longer suppressed there:    %d
 `, r.Contacts, r.Unmanaged, r.Subscribers, r.LeftAtResend, r.Drifted, r.NotWritten, r.UnknownMembers, r.MissingMembers,
 		r.Leftovers, r.Suppressed, r.Unsuppressed)
-	if c.DryRun {
-		text += "This was a dry run: nothing was changed.\n"
-	}
-	return text
 }

@@ -1,16 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/restore"
 	"github.com/assent-mail/assent/internal/server"
+	listmonksync "github.com/assent-mail/assent/internal/sync/listmonk"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
@@ -20,7 +21,7 @@ type finishRestoreCommand struct {
 	MoreLogs     []string `arg:"" optional:"" name:"file" help:"More logs, so that --log can take a pattern."`
 	Receipts     []string `placeholder:"FILE" sep:"none" help:"Receipts, as assent erase prints them."`
 	NothingSince bool     `help:"The database was only moved: the server was stopped before the backup, and has not run since."`
-	AcceptLoss   bool     `help:"Finish with no source. Anybody who left after the backup gets mail again, unless Resend shows it."`
+	AcceptLoss   bool     `help:"Finish with no source. Anybody who left after the backup gets mail again, unless Resend or listmonk shows it."`
 }
 
 func (c finishRestoreCommand) Validate() error {
@@ -34,10 +35,11 @@ func (c finishRestoreCommand) Validate() error {
 }
 
 type restoreResult struct {
-	Logs      []logResult        `json:"logs"`
-	Withdrawn restore.Withdrawn  `json:"brought_back"`
-	Resend    *resendsync.Report `json:"resend,omitempty"`
-	Warnings  []string           `json:"warnings"`
+	Logs      []logResult          `json:"logs"`
+	Withdrawn restore.Withdrawn    `json:"brought_back"`
+	Resend    *resendsync.Report   `json:"resend,omitempty"`
+	Listmonk  *listmonksync.Report `json:"listmonk,omitempty"`
+	Warnings  []string             `json:"warnings"`
 }
 
 func (c finishRestoreCommand) Run(ctx context.Context, root *commands, process *Process) error {
@@ -97,14 +99,14 @@ func (c finishRestoreCommand) reapply(
 		return err
 	}
 	if r.Pending && found == 0 && !reachBack {
-		if len(receipts) == 0 && tools.Syncer == nil && !c.AcceptLoss {
+		if len(receipts) == 0 && len(tools.Syncers) == 0 && !c.AcceptLoss {
 			return errors.New("nothing says who has left since the backup: no list is synced, " +
 				"no recovery.log beside the backups reaches back to it, and there is no receipt and no log with a recovery record. " +
 				"Give --log or --receipts; or --nothing-since if the database was only moved; or --accept-loss if there is no more to be had")
 		}
 		result.Warnings = append(result.Warnings,
 			"No log had a recovery record from the time of the backup, so revoked keys since the backup are not known, "+
-				"nor opt-outs, bounces and complaints that Resend does not show, nor erasures without a receipt. If you find a log, run this again with it.")
+				"nor opt-outs, bounces and complaints that no provider shows, nor erasures without a receipt. If you find a log, run this again with it.")
 	}
 	err = tools.Restorer.Secure(ctx, r)
 	if err == nil {
@@ -113,15 +115,15 @@ func (c finishRestoreCommand) reapply(
 	if err != nil || !r.Pending {
 		return err
 	}
-	return catchUpWithResend(ctx, process, tools, r, result)
+	return catchUpWithProviders(ctx, process, tools, r, result)
 }
 
-// catchUpWithResend writes nothing to Resend until all of it has been read.
-func catchUpWithResend(
+// catchUpWithProviders writes nothing to a provider until all of them have been read.
+func catchUpWithProviders(
 	ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress, result *restoreResult,
 ) error {
 	const name = "restore report"
-	if tools.Syncer == nil { // the lists may name topics, for a key that is set later
+	if len(tools.Syncers) == 0 { // the lists may name topics, for a key that is set later
 		return resetSyncs(ctx, process, tools.Restorer)
 	}
 	if r.Stage < restore.Compared {
@@ -136,18 +138,16 @@ func catchUpWithResend(
 			return err
 		}
 	}
-	if err := tools.Commits.LoadEntry(ctx, name, &result.Resend); err != nil {
+	var reports syncReports
+	if err := tools.Commits.LoadEntry(ctx, name, &reports); err != nil {
 		return err
 	}
+	result.Resend, result.Listmonk = reports.Report, reports.Listmonk
 	if err := tools.Contacts.RequeueFailed(ctx); err != nil { // now, so that they are waited for
 		return err
 	}
-	jobs, err := tools.Contacts.ReadyJobs(ctx)
-	if err != nil {
-		return err
-	}
-	defer startSyncing(ctx, tools.Syncer)()
-	dead, err := awaitSyncs(ctx, process, tools.Contacts, jobs)
+	defer startSyncing(ctx, tools)()
+	dead, err := awaitReadyJobs(ctx, process, tools)
 	if dead != nil {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("Not every contact could be synced; see assent outbox. %v", dead))
 	}
@@ -156,21 +156,16 @@ func catchUpWithResend(
 
 func compareRestored(
 	ctx context.Context, process *Process, tools *server.Tools, r *restore.Progress,
-) (report resendsync.Report, err error) {
+) (report syncReports, err error) {
 	if err := resetSyncs(ctx, process, tools.Restorer); err != nil {
 		return report, err
 	}
-	outbox.Sleep(ctx, contact.ReadableAt(r.BeganAt).Sub(tools.Commits.Now()))
-	run, err := tools.Syncer.Reconcile(ctx, "after "+r.ID, false)
-	if err != nil {
-		return report, err
+	if tools.Syncer != nil {
+		outbox.Sleep(ctx, contact.ReadableAt(r.BeganAt).Sub(tools.Commits.Now()))
 	}
-	if err := compare(ctx, process, run); err != nil {
+	report, _, err = compareAll(ctx, process, tools, "after "+r.ID, false)
+	if err := cmp.Or(err, report.fault()); err != nil { // After a fault, opt-outs from those lists could not be read.
 		return report, err
-	}
-	report = run.Report()
-	if len(report.Faults) > 0 { // Opt-outs from those lists could not be read.
-		return report, errors.New(strings.Join(report.Faults, "; "))
 	}
 	return report, resetSyncs(ctx, process, tools.Restorer)
 }
@@ -200,11 +195,9 @@ Subscribers erased again:      %d (and %d attempts)
 Keys revoked again:            %d
 Unknown, kept out of imports:  %d
 `, w.OptOuts, w.Suppressions, w.Subscribers, w.Attempts, w.Keys, w.KeptOut)
-	if r.Resend != nil {
-		text += reconcileCommand{}.describe(*r.Resend)
-		if r.Resend.UnknownMembers > 0 {
-			text += "Those in a segment and not the ledger may have confirmed after the backup. They still get broadcasts, with no proof here.\n"
-		}
+	text += syncReports{r.Resend, r.Listmonk}.describe()
+	if r.Resend != nil && r.Resend.UnknownMembers > 0 || r.Listmonk != nil && r.Listmonk.UnknownMembers > 0 {
+		text += "Those who are not in the ledger may have confirmed after the backup. They still get broadcasts, with no proof here.\n"
 	}
 	for _, warning := range r.Warnings {
 		text += warning + "\n"

@@ -15,9 +15,10 @@ import (
 
 // The providers whose answers are timed.
 const (
-	SMTP    = "smtp"
-	Resend  = "resend"
-	Webhook = "webhook"
+	SMTP     = "smtp"
+	Resend   = "resend"
+	Listmonk = "listmonk"
+	Webhook  = "webhook"
 )
 
 // Metrics are those of one replica.
@@ -40,9 +41,9 @@ func New(version string) *Metrics {
 			func() float64 { return 1 }))
 	m.funnel = m.newFunnel()
 	m.providerTime = m.histogram("assent_provider_request_duration_seconds",
-		"Time that the SMTP server, Resend or a webhook endpoint took over one request.",
+		"Time that the SMTP server, Resend, listmonk or a webhook endpoint took over one request.",
 		prometheus.ExponentialBuckets(0.005, 2.5, 10), label{"provider",
-			[]string{SMTP, Resend, Webhook}}, label{"outcome", []string{"ok", "failed"}})
+			[]string{SMTP, Resend, Listmonk, Webhook}}, label{"outcome", []string{"ok", "failed"}})
 	m.requestTime = m.histogram("assent_http_request_duration_seconds", "Time that Assent took over one HTTP request.",
 		prometheus.ExponentialBuckets(0.001, 2.5, 11), label{"status", statusClasses})
 	return m

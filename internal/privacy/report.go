@@ -15,6 +15,7 @@ import (
 	"github.com/assent-mail/assent/internal/report"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -25,6 +26,7 @@ type Reports struct {
 	Commits      *txn.Runner
 	Attempts     *optin.Attempts
 	RestoreGuard *store.RestoreGuard
+	Providers    sync.Providers
 }
 
 // Both are store.ErrNotFound too.
@@ -146,8 +148,14 @@ func (s *Reports) addSubscriber(ctx context.Context, r *report.ReportAddress, su
 	ledger, ledgerErr := s.Store.Ledger(ctx, subscriber.ID, 0, subscriber.LedgerLength)
 	records, recordsErr := s.Store.SubscriberRecords(ctx, subscriber.ID)
 	lines, linesErr := s.Store.AuditLines(ctx, audit.Filter{SubscriberID: subscriber.ID}, store.Page{Limit: math.MaxInt32})
-	if err := errors.Join(ledgerErr, recordsErr, linesErr); err != nil {
+	syncs, syncsErr := s.Providers.Statuses(ctx, subscriber)
+	if err := errors.Join(ledgerErr, recordsErr, linesErr, syncsErr); err != nil {
 		return err
+	}
+	for _, status := range syncs {
+		if status.Job != nil && status.Job.ID != subscriber.ID { // The records have the job with the subscriber's ID.
+			records.Jobs = append(records.Jobs, status.Job)
+		}
 	}
 	for _, event := range ledger {
 		r.ConsentEvents = append(r.ConsentEvents, provenEvent(event, nil))

@@ -4,20 +4,27 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
+
+	"github.com/google/uuid"
+	stdsync "sync"
 
 	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/listmonk"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
+	listmonksync "github.com/assent-mail/assent/internal/sync/listmonk"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 )
 
 // Tools are the server's commands, for a process that does not serve. They work beside one that does.
 type Tools struct {
 	*app.App
-	// Syncer is nil unless a list is synced.
-	Syncer *resendsync.Syncer
+	// Syncer is Resend's. Each of the two is nil unless a list is synced there, and Syncers has those that are not.
+	Syncer         *resendsync.Syncer
+	ListmonkSyncer *listmonksync.Syncer
+	Syncers        []sync.Syncer
 
 	db  store.Store
 	log *slog.Logger
@@ -39,6 +46,11 @@ func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slo
 	tools.watchLists(ctx)
 	if cfg.SyncsToResend(tools.Lists.Current()) {
 		tools.Syncer = resendsync.New(tools.Contacts, tools.db, NewToolClient(cfg, version), log)
+		tools.Syncers = append(tools.Syncers, tools.Syncer)
+	}
+	if cfg.SyncsToListmonk(tools.Lists.Current()) {
+		tools.ListmonkSyncer = listmonksync.New(tools.Members, tools.db, listmonk.New(listmonkOptions(cfg, version)), log)
+		tools.Syncers = append(tools.Syncers, tools.ListmonkSyncer)
 	}
 	return tools, nil
 }
@@ -46,7 +58,7 @@ func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slo
 // watchLists is for a long command. An import must queue syncs for a list that is connected while it runs.
 func (t *Tools) watchLists(ctx context.Context) {
 	watching, stop := context.WithCancel(ctx)
-	var watcher sync.WaitGroup
+	var watcher stdsync.WaitGroup
 	watcher.Go(func() { t.Lists.Watch(watching) })
 	t.stopWatching = func() {
 		stop()
@@ -109,4 +121,10 @@ func (t *Tools) Close() error {
 		err = errors.Join(err, file.Flush())
 	}
 	return errors.Join(err, t.db.Close())
+}
+
+// Job returns nil for a job that is done.
+func (t *Tools) Job(ctx context.Context, id uuid.UUID) (*store.Job, error) {
+	job, err := t.db.Job(ctx, id)
+	return job, store.UnlessNotFound(err)
 }

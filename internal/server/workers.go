@@ -20,6 +20,9 @@ func (s *Server) addWorkers(ctx context.Context) error {
 			s.app.Lists.RunWith(ctx, func(current *lists.Snapshot) any { return resendsync.TargetsOf(current) }, s.syncToResend)
 		}, resendsync.New(s.app.Contacts, s.db, s.resend, s.log).Unsuppress)
 	}
+	if s.config.Listmonk.URL != "" {
+		s.workers = append(s.workers, s.syncToListmonk)
+	}
 	return errors.Join(s.addMailWorkers(), s.addHooks(ctx))
 }
 

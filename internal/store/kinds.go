@@ -49,6 +49,7 @@ var JobKinds = []JobKind{
 	MailJob, InvitationJob, BatchJob, WelcomeJob, DataLinkJob, TestMailJob, WebhookJob,
 	OptInJob, OptOutJob, ImportedJob, ImportedOptOutJob, UnclearJob, BulkJob, EraseContactJob, ReconcileJob,
 	UnsuppressJob,
+	ListmonkOptInJob, ListmonkOptOutJob, ListmonkImportedJob, ListmonkEraseJob, ListmonkPollJob,
 }
 
 // FamilyOf is the one of JobKinds that a kind comes under. Only webhooks have more: one for each endpoint.
@@ -60,7 +61,7 @@ func FamilyOf(kind JobKind) JobKind {
 }
 
 // IsRoutine reports whether a kind's one job repeats for ever, so that neither its waiting nor its age says anything.
-func IsRoutine(kind JobKind) bool { return kind == ReconcileJob }
+func IsRoutine(kind JobKind) bool { return kind == ListmonkPollJob || kind == ReconcileJob }
 
 // IsMail reports whether a job sends an attempt's mail.
 func IsMail(job *Job) bool {
