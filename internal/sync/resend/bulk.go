@@ -10,6 +10,7 @@ import (
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -49,7 +50,7 @@ func (s *Syncer) queueBulkRounds(ctx context.Context) {
 func (s *Syncer) bulkTask(running context.Context, job *store.Job) outbox.Task {
 	b := &bulkRun{Syncer: s, job: job, topics: topicUsage{Syncer: s}}
 	return outbox.Task{Jobs: []uuid.UUID{job.ID}, Settle: b.settle, Run: func(finishing context.Context) outbox.Outcome {
-		failure := ownFailure(s.contacts.Commits.LoadEntry(running, bulkEntry, &b.round))
+		failure := sync.OwnFailure(s.contacts.Commits.LoadEntry(running, bulkEntry, &b.round))
 		for failure == nil && !b.done {
 			failure = b.advance(running, finishing)
 		}
@@ -109,7 +110,7 @@ func (b *bulkRun) listPage(ctx context.Context) *outbox.Failure {
 		return nil
 	}
 	if failure == nil {
-		failure = ownFailure(b.compareListed(ctx, listed))
+		failure = sync.OwnFailure(b.compareListed(ctx, listed))
 	}
 	if failure != nil {
 		return failure
@@ -125,7 +126,7 @@ func (b *bulkRun) listPage(ctx context.Context) *outbox.Failure {
 		at.After, at.LastTop = "", at.Top
 	}
 	b.round.Listing = at
-	return ownFailure(b.save(ctx, ""))
+	return sync.OwnFailure(b.save(ctx, ""))
 }
 
 // compareListed records what a page of the listing shows of our subscribers.
@@ -162,7 +163,7 @@ func (b *bulkRun) sort(ctx, finishing context.Context) *outbox.Failure {
 	for after, more := uuid.Nil, true; more && len(rows) < maxRows; more = after != uuid.Nil {
 		waiting, next, err := b.waiting(ctx, after)
 		if err != nil {
-			return ownFailure(err)
+			return sync.OwnFailure(err)
 		}
 		after = next
 		var others []*contact.Subscriber
@@ -181,7 +182,7 @@ func (b *bulkRun) sort(ctx, finishing context.Context) *outbox.Failure {
 	switch {
 	case !b.round.Sorted:
 		b.round.Sorted = true
-		return ownFailure(b.save(ctx, ""))
+		return sync.OwnFailure(b.save(ctx, ""))
 	case len(rows) < rowSamples: // A file needs enough rows for us to sample what it did.
 		b.done = len(rows) == 0
 		return b.release(ctx, rows)
@@ -199,5 +200,5 @@ func (b *bulkRun) release(ctx context.Context, subscribers []*contact.Subscriber
 		}
 	}
 	release := func(_ *txn.Tx, s *contact.Subscriber) { b.targets.Release(s, b.topics.unused) }
-	return ownFailure(b.change(ctx, subscribers, txn.Scope{}, release))
+	return sync.OwnFailure(b.change(ctx, subscribers, txn.Scope{}, release))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
@@ -33,7 +34,7 @@ func (b *bulkRun) sendFile(
 		file.LastImport = earlier[0].ID
 	}
 	if err := b.beginFile(ctx, file, subscribers); err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	return once(ctx, b.client, resend.ForImport, func(turn *resend.Turn) *outbox.Failure {
 		return b.upload(finishing, turn)
@@ -48,7 +49,7 @@ func (b *bulkRun) upload(ctx context.Context, turn *resend.Turn) *outbox.Failure
 	file := &b.round.File
 	members, err := b.members(requesting)
 	if err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	var rows []resend.ImportRow
 	for _, s := range members {
@@ -58,7 +59,7 @@ func (b *bulkRun) upload(ctx context.Context, turn *resend.Turn) *outbox.Failure
 	}
 	file.SentAt, file.Rows = b.contacts.Commits.Now(), len(rows)
 	if err := b.save(ctx, ""); err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	var failure *outbox.Failure
 	if len(rows) > 0 {
@@ -73,7 +74,7 @@ func (b *bulkRun) upload(ctx context.Context, turn *resend.Turn) *outbox.Failure
 		failure = nil
 	}
 	if err := b.save(ctx, ""); err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	return failure
 }
@@ -109,9 +110,9 @@ func (b *bulkRun) awaitFile(ctx context.Context) *outbox.Failure {
 	if mayStillArrive || slices.ContainsFunc(maybeOurs, func(i resend.Import) bool { return !i.Ended() }) {
 		if asked.Sub(file.SentAt) > slowFile {
 			sent := file.SentAt.Format(time.RFC3339)
-			return ownFailure(b.save(ctx, "Resend has yet to finish the contact import that it was sent at "+sent))
+			return sync.OwnFailure(b.save(ctx, "Resend has yet to finish the contact import that it was sent at "+sent))
 		}
-		return ownFailure(b.save(ctx, ""))
+		return sync.OwnFailure(b.save(ctx, ""))
 	}
 	file.Never = len(maybeOurs) == 0
 	if len(maybeOurs) == 1 {
@@ -121,7 +122,7 @@ func (b *bulkRun) awaitFile(ctx context.Context) *outbox.Failure {
 	if file.Never || len(maybeOurs) == 1 && !maybeOurs[0].Completed() {
 		b.round.FailedFiles++
 	}
-	return ownFailure(b.endFile(ctx))
+	return sync.OwnFailure(b.endFile(ctx))
 }
 
 // findFile gives, for a file whose ID is not known, all of the team's imports since it was made.
@@ -154,7 +155,7 @@ func (b *bulkRun) settleFile(ctx context.Context) *outbox.Failure {
 	file := b.round.File
 	members, err := b.members(ctx)
 	if err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	result := contact.FileResult{Never: file.Never}
 	if file.Whole && file.Targets == b.targetsStamp() {
@@ -171,7 +172,7 @@ func (b *bulkRun) settleFile(ctx context.Context) *outbox.Failure {
 	if result.NoTopics {
 		b.giveUpFiles("Resend's import has ignored the topics")
 	}
-	return ownFailure(b.releaseMembers(ctx, members, result))
+	return sync.OwnFailure(b.releaseMembers(ctx, members, result))
 }
 
 // sampleFile reads a few of the file's contacts. Resend has been seen to ignore the topics of a create,

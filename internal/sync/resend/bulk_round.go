@@ -11,6 +11,7 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -105,7 +106,7 @@ func (b *bulkRun) save(ctx context.Context, problem string) error {
 
 // settle ends the round after a success, and otherwise returns the job to the queue.
 func (b *bulkRun) settle(ctx context.Context, outcome outbox.Outcome) error {
-	b.contacts.countFailure(outcome)
+	sync.CountFailure(b.contacts.Observe, outcome)
 	return b.contacts.Commits.Do(ctx, bulkScope(), func(tx *txn.Tx) {
 		if job := tx.LeasedJob(b.job); job != nil && outcome.Succeeded() {
 			tx.DeleteJob(job.ID)

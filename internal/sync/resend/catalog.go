@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
@@ -51,7 +52,7 @@ func (c *catalog) checked(ctx context.Context) (contact.Targets, *outbox.Failure
 	case c.reading <- struct{}{}:
 		defer func() { <-c.reading }()
 	case <-ctx.Done():
-		return nil, ownFailure(ctx.Err())
+		return nil, sync.OwnFailure(ctx.Err())
 	}
 	if targets, fresh := c.known(); fresh {
 		return targets, nil

@@ -18,7 +18,6 @@ import (
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/optin"
-	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
@@ -168,11 +167,4 @@ func (c *Contacts) WrittenLists(ctx context.Context, subscriber *consent.Subscri
 		}
 	}
 	return written, nil
-}
-
-// countFailure counts a failed run. Waiting for Resend's rate limit is not one.
-func (c *Contacts) countFailure(outcome outbox.Outcome) {
-	if outcome.Failure != nil && !outcome.Is(outbox.Throttled) {
-		c.Observe(funnel.Count{Step: funnel.SyncFailed, Detail: string(outcome.Failure.Verdict)})
-	}
 }

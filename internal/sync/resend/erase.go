@@ -103,7 +103,7 @@ func (s *Syncer) eraseTask(job *store.Job) outbox.Task {
 		failure := r.deleteContacts(ctx)
 		if failure != nil {
 			s.log.Warn("deleting an erased contact at Resend failed", "event_id", job.ID, "problem", failure.Reason)
-			keepTrying(failure)
+			sync.KeepTrying(failure)
 		}
 		return outbox.Outcome{Failure: failure}
 	}}
@@ -112,7 +112,7 @@ func (s *Syncer) eraseTask(job *store.Job) outbox.Task {
 func (r *erasureRun) deleteContacts(ctx context.Context) *outbox.Failure {
 	wanted, err := r.contacts.openErasure(r.job)
 	if err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	now := r.contacts.Commits.Now()
 	// Every write came before the erasure, so a later time is from a clock that was fast.
@@ -127,7 +127,7 @@ func (r *erasureRun) deleteContacts(ctx context.Context) *outbox.Failure {
 	// So they are deleted at once, again when the file has ended, and again when it is settled.
 	var round bulkRound
 	if err := r.contacts.Commits.LoadEntry(ctx, bulkEntry, &round); err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	round.correctTimes(now)
 	if file := round.File; file.exists() && !r.job.CreatedAt.Before(file.MadeAt) {
@@ -140,7 +140,7 @@ func (r *erasureRun) deleteContacts(ctx context.Context) *outbox.Failure {
 	for _, ref := range wanted.Refs {
 		turn, err := r.client.Turn(ctx, resend.ForOptOut)
 		if err != nil {
-			return ownFailure(err)
+			return sync.OwnFailure(err)
 		}
 		if failure := turn.DeleteContact(ctx, ref); failure != nil {
 			return failure
@@ -150,14 +150,14 @@ func (r *erasureRun) deleteContacts(ctx context.Context) *outbox.Failure {
 }
 
 func (r *erasureRun) settle(ctx context.Context, outcome outbox.Outcome) error {
-	r.contacts.countFailure(outcome)
+	sync.CountFailure(r.contacts.Observe, outcome)
 	return r.contacts.Commits.Do(ctx, txn.Jobs(r.job.ID), func(tx *txn.Tx) {
 		switch job := tx.LeasedJob(r.job); {
 		case job == nil:
 		case !outcome.Succeeded():
 			outbox.Release(job, outcome, tx.Now)
 		case r.filePhase != uuid.Nil:
-			runAgainAt(job, tx.Now.Add(erasurePause))
+			sync.RunAgainAt(job, tx.Now.Add(erasurePause))
 			job.BatchID = r.filePhase
 		case !r.repeatAt.IsZero():
 			job.Lease, job.RunAt = uuid.Nil, r.repeatAt

@@ -4,12 +4,13 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
+	stdsync "sync"
 	"time"
 
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/sync"
 )
 
 const (
@@ -71,7 +72,7 @@ type eventLog struct {
 	// newest is the time of the newest event that a whole pass has seen.
 	newest time.Time
 
-	mu sync.Mutex
+	mu stdsync.Mutex
 	// freshUntil is how long opt-ins go ahead without a pass. passed is closed when the next one ends.
 	freshUntil time.Time
 	passed     chan struct{}
@@ -173,14 +174,14 @@ func (l *eventLog) catchUp(ctx context.Context) *outbox.Failure {
 	began := l.contacts.Commits.Now()
 	position, err := l.position(ctx)
 	if err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	if failure := l.readBackTo(ctx, position.Done); failure != nil {
 		return failure
 	}
 	position.advance(began, l.newest)
 	maps.DeleteFunc(l.fetched, func(_ string, at time.Time) bool { return at.Before(position.Done) })
-	return ownFailure(l.contacts.Commits.SaveEntry(ctx, logEntry, position))
+	return sync.OwnFailure(l.contacts.Commits.SaveEntry(ctx, logEntry, position))
 }
 
 // readNewest makes a short pass, which leaves the events that appear out of order to the next catchUp.
@@ -196,7 +197,7 @@ func (l *eventLog) readBackTo(ctx context.Context, since time.Time) *outbox.Fail
 	// One turn serves the whole pass. It ranks with opt-ins, since a long line of those must not starve it.
 	turn, err := l.client.Turn(ctx, resend.ForOptIn)
 	if err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	endpoint, failure := turn.LoggingEndpoint(ctx)
 	if endpoint == "" { // Where there is no webhook, doctor says so.
@@ -237,12 +238,12 @@ func (l *eventLog) handleMissed(
 	}
 	ids, err := l.contacts.Commits.UnhandledWebhooks(ctx, ids)
 	if err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	for _, id := range ids {
 		event, failure := turn.LoggedEvent(ctx, endpoint, id)
 		if event != nil {
-			failure = ownFailure(l.contacts.handleEvent(ctx, event))
+			failure = sync.OwnFailure(l.contacts.handleEvent(ctx, event))
 		} else if failure == nil {
 			l.log.Warn("an event in Resend's log is malformed or gone, and is skipped", "webhook_id", id)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -74,7 +75,7 @@ func plan(targets contact.Targets, s *contact.Subscriber, run *contact.Run, now 
 
 func schedule(job *store.Job, next contact.Step, now time.Time) {
 	job.Kind, job.State = kindOf(next), store.Ready
-	runAgainAt(job, now)
+	sync.RunAgainAt(job, now)
 	switch next.Action {
 	case contact.Wait:
 		job.RunAt = next.Until
@@ -83,11 +84,6 @@ func schedule(job *store.Job, next contact.Step, now time.Time) {
 	case contact.Blocked, contact.Unclear:
 		job.State, job.Problem = store.Dead, next.Fault
 	}
-}
-
-// runAgainAt gives up the job's lease and forgets its failures.
-func runAgainAt(job *store.Job, at time.Time) {
-	job.Lease, job.RunAt, job.Tries, job.Problem = uuid.Nil, at, 0, ""
 }
 
 func kindOf(next contact.Step) store.JobKind {
@@ -118,23 +114,4 @@ func (c *Contacts) RequeueFailed(ctx context.Context) (err error) {
 func (c *Contacts) SyncJobOf(ctx context.Context, subscriberID uuid.UUID) (*store.Job, error) {
 	job, err := c.Store.Job(ctx, subscriberID)
 	return job, store.UnlessNotFound(err)
-}
-
-// ReadyJobs returns the jobs that will write to contacts, except for imported opt-ins, which can take days.
-func (c *Contacts) ReadyJobs(ctx context.Context) (ids []uuid.UUID, err error) {
-	for _, kind := range []store.JobKind{store.EraseContactJob, store.OptOutJob, store.OptInJob, store.ImportedOptOutJob} {
-		for page := (store.Page{Limit: txn.BulkSize}); ; {
-			jobs, err := c.Store.Jobs(ctx, store.JobFilter{State: store.Ready, Kind: kind}, page)
-			if err != nil {
-				return nil, err
-			}
-			if len(jobs) == 0 {
-				break
-			}
-			for _, job := range jobs {
-				ids, page.After = append(ids, job.ID), job.ID
-			}
-		}
-	}
-	return ids, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/sync"
 )
 
 // subscribersPerPage is small because each takes a request, and progress is saved only after each page.
@@ -133,7 +134,7 @@ func (r *Reconciliation) Advance(ctx context.Context) *outbox.Failure {
 	if failure != nil || r.dryRun {
 		return failure
 	}
-	return ownFailure(r.contacts.Commits.SaveEntry(ctx, r.entry, r.progress))
+	return sync.OwnFailure(r.contacts.Commits.SaveEntry(ctx, r.entry, r.progress))
 }
 
 func (r *Reconciliation) noteFinding(job uuid.UUID) {

@@ -12,6 +12,7 @@ import (
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -32,7 +33,7 @@ func (r *Reconciliation) listContacts(
 		return nil
 	}
 	if failure == nil {
-		failure = ownFailure(r.compareListed(ctx, targets, segment, listed))
+		failure = sync.OwnFailure(r.compareListed(ctx, targets, segment, listed))
 	}
 	switch {
 	case failure != nil:
@@ -101,11 +102,11 @@ func (r *Reconciliation) walkLedger(ctx context.Context, targets contact.Targets
 	page := store.Page{After: after, Limit: subscribersPerPage}
 	listed, err := r.contacts.Store.Subscribers(ctx, store.SubscriberFilter{}, page)
 	if err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	subscribers, err := r.contacts.read(ctx, listed...)
 	if err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	if len(subscribers) == 0 {
 		r.progress.FinishedAt = r.contacts.Commits.Now()
@@ -138,7 +139,7 @@ func (r *Reconciliation) compareContacts(
 		r.progress.MembersExpected += len(targets.SegmentsGiven(subscriber, r.progress.StartedAt))
 	}
 	if err := r.compare(ctx, subscriber, seen); err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	for id := range strings.FieldsSeq(subscriber.Contact.OtherIDs) {
 		other, failure := r.readTopics(ctx, targets, id)
@@ -151,7 +152,7 @@ func (r *Reconciliation) compareContacts(
 			continue
 		}
 		if err := r.compare(ctx, subscriber, contact.Snapshot{OptedIn: other.OptedIn}); err != nil {
-			return ownFailure(err)
+			return sync.OwnFailure(err)
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -38,7 +39,7 @@ func (s *Syncer) ReconcileEvery(ctx context.Context, interval time.Duration) {
 	if err := s.contacts.Commits.Do(ctx, txn.Jobs(reconcileJobID), queueReconciliation); err != nil && ctx.Err() == nil {
 		s.log.Error("scheduling reconciliation failed", "error", err)
 	}
-	s.worker(source(store.ReconcileJob, func(job *store.Job) outbox.Task {
+	s.worker(sync.Source(store.ReconcileJob, func(job *store.Job) outbox.Task {
 		r := &Reconciliation{Syncer: s, entry: scheduleEntry}
 		return outbox.Task{
 			Jobs: []uuid.UUID{job.ID},
@@ -52,7 +53,7 @@ func (s *Syncer) ReconcileEvery(ctx context.Context, interval time.Duration) {
 }
 
 func (r *Reconciliation) runIfDue(ctx context.Context, interval time.Duration) outbox.Outcome {
-	failure := ownFailure(r.load(ctx))
+	failure := sync.OwnFailure(r.load(ctx))
 	if r.Finished() {
 		if r.contacts.Commits.Now().Before(r.progress.FinishedAt.Add(interval)) {
 			return outbox.Outcome{}
@@ -77,7 +78,7 @@ func (r *Reconciliation) runIfDue(ctx context.Context, interval time.Duration) o
 		return outbox.Outcome{Untried: true}
 	default:
 		r.log.Warn("reconciliation is held up", "problem", failure.Reason)
-		keepTrying(failure)
+		sync.KeepTrying(failure)
 	}
 	return outbox.Outcome{Failure: failure}
 }
@@ -95,7 +96,7 @@ func queueReconciliation(tx *txn.Tx) {
 func (r *Reconciliation) settle(ctx context.Context, claimed *store.Job, outcome outbox.Outcome, next time.Time) error {
 	return r.contacts.Commits.Do(ctx, txn.Jobs(claimed.ID), func(tx *txn.Tx) {
 		if job := tx.LeasedJob(claimed); job != nil && outcome.Succeeded() {
-			runAgainAt(job, tx.Now.Add(min(next.Sub(tx.Now), schedulePoll)))
+			sync.RunAgainAt(job, tx.Now.Add(min(next.Sub(tx.Now), schedulePoll)))
 		} else if job != nil {
 			outbox.Release(job, outcome, tx.Now)
 		}

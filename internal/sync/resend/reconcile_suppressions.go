@@ -8,6 +8,7 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
@@ -30,7 +31,7 @@ func (r *Reconciliation) listSuppressions(ctx context.Context) *outbox.Failure {
 	})
 	switch {
 	case failure == nil:
-		failure = ownFailure(r.compareSuppressions(ctx, entries))
+		failure = sync.OwnFailure(r.compareSuppressions(ctx, entries))
 	case resend.IsDenial(failure) && at.After != "": // The cursor's entry has been removed.
 		at.After = ""
 		return nil
@@ -97,7 +98,7 @@ func (r *Reconciliation) compareSuppression(
 			// Nobody knows when it was removed, so it gets the earliest time, which any newer bounce outweighs.
 			removal := suppressionRemoval(subscriber.Address, subscriber.SuppressedAt)
 			if err := r.contacts.Subscribers.HandleSuppressionRemoval(ctx, "", removal); err != nil {
-				return ownFailure(err)
+				return sync.OwnFailure(err)
 			}
 		}
 		r.progress.Report.Unsuppressed++

@@ -12,6 +12,7 @@ import (
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -57,7 +58,7 @@ func (r *syncRun) takeSteps(ctx, running context.Context) *outbox.Failure {
 		needsCatalog := next.Action == contact.Blocked || !next.Action.Ends() && !next.Action.IsOptOut()
 		switch {
 		case err != nil:
-			return ownFailure(err)
+			return sync.OwnFailure(err)
 		case needsCatalog && !fresh:
 			if _, failure := r.catalog.checked(ctx); failure != nil {
 				return failure
@@ -129,7 +130,7 @@ func (r *syncRun) takeStep(ctx context.Context, turn *resend.Turn) *outbox.Failu
 	defer cancel()
 	begun, err := txn.Run(ctx, r.contacts.Commits, r.scope(), r.begin)
 	if err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	step := &begun.step
 	r.learnt = begun.learnt
@@ -149,7 +150,7 @@ func (r *syncRun) takeStep(ctx context.Context, turn *resend.Turn) *outbox.Failu
 	}
 
 	if err := r.finish(context.WithoutCancel(ctx), step, result); err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	return failure
 }
@@ -191,7 +192,7 @@ func (r *syncRun) finish(ctx context.Context, step *contact.Step, result contact
 
 // settle ends the run. The job is deleted if nothing is pending, and otherwise goes back to the queue.
 func (r *syncRun) settle(ctx context.Context, outcome outbox.Outcome) error {
-	r.contacts.countFailure(outcome)
+	sync.CountFailure(r.contacts.Observe, outcome)
 	peeked, err := r.peek(ctx)
 	if err != nil || r.address.Key == "" { // An erasure deletes the job too.
 		return err
@@ -234,7 +235,7 @@ func (r *syncRun) explainRefusal(ctx context.Context, step *contact.Step, failur
 	failure.Reason = settingBehind(r.targets, step) + failure.Reason
 	_, unread := r.catalog.read(ctx) // The next try then knows if a topic or a segment has been deleted.
 	if unread != nil || step.Action.IsOptOut() || r.job.Tries < refusalsBeforeDead {
-		keepTrying(failure)
+		sync.KeepTrying(failure)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -30,7 +31,7 @@ func (c *Contacts) QueueUnsuppress(tx *txn.Tx, of address.Address) {
 
 // Unsuppress runs the jobs of QueueUnsuppress until ctx ends. It needs no synced list.
 func (s *Syncer) Unsuppress(ctx context.Context) {
-	s.slowWorker(source(store.UnsuppressJob, s.unsuppressTask)).Run(ctx)
+	s.slowWorker(sync.Source(store.UnsuppressJob, s.unsuppressTask)).Run(ctx)
 }
 
 func (s *Syncer) unsuppressTask(claimed *store.Job) outbox.Task {
@@ -48,7 +49,7 @@ func (s *Syncer) unsuppressTask(claimed *store.Job) outbox.Task {
 		return outbox.Outcome{Failure: failure}
 	}
 	settle := func(ctx context.Context, outcome outbox.Outcome) error {
-		s.contacts.countFailure(outcome)
+		sync.CountFailure(s.contacts.Observe, outcome)
 		return s.contacts.Commits.Do(ctx, txn.Jobs(claimed.ID), func(tx *txn.Tx) {
 			switch job := tx.LeasedJob(claimed); {
 			case job == nil:
@@ -81,7 +82,7 @@ func (s *Syncer) removeSuppression(ctx context.Context, job *store.Job) *outbox.
 			return c.Subscribers.IsSuppressed(tx, of), nil
 		})
 		if err != nil || again {
-			return ownFailure(err)
+			return sync.OwnFailure(err)
 		}
 		return turn.RemoveSuppression(ctx, entry.ID)
 	})

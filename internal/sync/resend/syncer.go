@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync"
+	stdsync "sync"
 	"time"
 
-	"github.com/assent-mail/assent/internal/mail"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
@@ -51,12 +51,12 @@ func (s *Syncer) Sync(ctx context.Context) {
 		s.log.Error("reviving failed syncs failed", "error", err)
 	}
 	syncing := func(job *store.Job) outbox.Task { return s.syncTask(ctx, job) }
-	optOuts := s.worker(source(store.OptOutJob, syncing), source(store.EraseContactJob, s.eraseTask))
-	optIns := s.worker(source(store.OptInJob, syncing))
+	optOuts := s.worker(sync.Source(store.OptOutJob, syncing), sync.Source(store.EraseContactJob, s.eraseTask))
+	optIns := s.worker(sync.Source(store.OptInJob, syncing))
 	backlog := s.slowWorker(
-		source(store.ImportedOptOutJob, syncing), source(store.ImportedJob, syncing), source(store.UnclearJob, syncing))
-	bulk := s.slowWorker(source(store.BulkJob, func(job *store.Job) outbox.Task { return s.bulkTask(ctx, job) }))
-	var workers sync.WaitGroup
+		sync.Source(store.ImportedOptOutJob, syncing), sync.Source(store.ImportedJob, syncing), sync.Source(store.UnclearJob, syncing))
+	bulk := s.slowWorker(sync.Source(store.BulkJob, func(job *store.Job) outbox.Task { return s.bulkTask(ctx, job) }))
+	var workers stdsync.WaitGroup
 	for _, run := range []func(context.Context){
 		optOuts.Run, optIns.Run, backlog.Run, bulk.Run, s.queueBulkRounds, s.events.follow,
 	} {
@@ -75,38 +75,13 @@ func (s *Syncer) worker(sources ...outbox.Source) *outbox.Worker {
 	}
 }
 
-func source(kind store.JobKind, task func(*store.Job) outbox.Task) outbox.Source {
-	prepare := func(_ context.Context, jobs []*store.Job) (tasks []outbox.Task, _ error) {
-		for _, job := range jobs {
-			tasks = append(tasks, task(job))
-		}
-		return tasks, nil
-	}
-	return outbox.Source{Kind: kind, JobsPerTask: 1, Prompt: true, Prepare: prepare}
-}
-
-// ownFailure is for trouble on our side, which is tried again like any other.
-func ownFailure(err error) *outbox.Failure {
-	if err == nil {
-		return nil
-	}
-	return &outbox.Failure{Verdict: outbox.Unavailable, Reason: mail.Scrub(err.Error())}
-}
-
 // once waits for room under the rate limit, and then makes one call.
 func once(
 	ctx context.Context, client *resend.Client, priority resend.Priority, call func(*resend.Turn) *outbox.Failure,
 ) *outbox.Failure {
 	turn, err := client.Turn(ctx, priority)
 	if err != nil {
-		return ownFailure(err)
+		return sync.OwnFailure(err)
 	}
 	return call(turn)
-}
-
-// keepTrying keeps a job from being left dead.
-func keepTrying(failure *outbox.Failure) {
-	if failure.IsFinal() {
-		failure.Verdict = outbox.Deferred
-	}
 }
