@@ -22,6 +22,7 @@ const (
 	ErrAttemptPending       Code = "attempt_pending"
 	ErrBodyTooLarge         Code = "body_too_large"
 	ErrCodeRequired         Code = "code_required"
+	ErrCooldown             Code = "cooldown"
 	ErrExpired              Code = "expired"
 	ErrFeedPositionGone     Code = "feed_position_gone"
 	ErrIdempotencyKeyReused Code = "idempotency_key_reused"

@@ -42,6 +42,8 @@ type Verification struct {
 	// Reason is why it expired: timeout, replaced, cancelled or undeliverable.
 	Reason string `json:"reason"`
 	Mode   Mode   `json:"mode"`
+	// Purpose is signup or change_email.
+	Purpose string `json:"purpose"`
 	// Lists are the newsletters that its mail also asks about.
 	Lists      []string  `json:"lists"`
 	CreatedAt  time.Time `json:"created_at"`
@@ -71,6 +73,8 @@ type VerificationRequest struct {
 	ReturnURL string `json:"return_url,omitempty"`
 	// Mode is empty for the one in the server's settings.
 	Mode Mode `json:"mode,omitempty"`
+	// Purpose is "change_email" for the new address of an account. Empty means "signup".
+	Purpose string `json:"purpose,omitempty"`
 	// Subscribe is set only if the user ticked a box that showed the lists' wording.
 	Subscribe *Checkbox `json:"subscribe,omitempty"`
 }

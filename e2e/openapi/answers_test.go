@@ -31,6 +31,7 @@ policy_url = "https://www.example.org/privacy"
 	roomy = weekly + `
 [verification]
 on_new_key = "reject"
+cooldown = "1m"
 [blocked]
 domains = ["blocked.example"]
 [limits]

@@ -29,7 +29,8 @@ func (d *driver) verifications() {
 	if d.call("create-verification", 201, ana, key("first")).Header.Get("Idempotent-Replayed") == "" {
 		d.t.Error("the replay does not say that it is one")
 	}
-	d.call("create-verification", "attempt_pending", ana, key("second"))
+	d.call("create-verification", "cooldown", ana, key("second"))
+	d.call("create-verification", "attempt_pending", object{"user_id": "ana", "email": "ben@example.org"}, key("second"))
 	d.call("create-verification", "idempotency_key_reused", object{"user_id": "ana", "email": "ben@example.org"}, key("first"))
 	d.call("create-verification", "address_blocked", object{"user_id": 1, "email": "a@blocked.example"}, key("first"))
 	d.call("create-verification", 201, object{"user_id": 2, "email": "ana@example.org"}, key("first"))

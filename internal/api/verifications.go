@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -29,8 +30,9 @@ func (a *api) registerVerifications() {
 type Verification struct {
 	UserID string `json:"user_id"`
 	Attempt
-	Mode  string   `json:"mode" enum:"link,code,link_and_code"`
-	Lists []string `json:"lists" nullable:"false" doc:"Those that its mail also asks about."`
+	Mode    string   `json:"mode" enum:"link,code,link_and_code"`
+	Purpose string   `json:"purpose" enum:"signup,change_email"`
+	Lists   []string `json:"lists" nullable:"false" doc:"Those that its mail also asks about."`
 }
 
 // Attempt is what the attempts of both flows show.
@@ -62,7 +64,7 @@ func showAttempt(a *attempt.Attempt) Attempt {
 }
 
 func showVerification(a *attempt.Attempt) Verification {
-	return Verification{a.UserID, showAttempt(a), string(a.Mode), a.ListKeys()}
+	return Verification{a.UserID, showAttempt(a), string(a.Mode), string(cmp.Or(a.Purpose, attempt.ForSignup)), a.ListKeys()}
 }
 
 func verificationReply(a *attempt.Attempt, err error) (*reply[Verification], error) {
@@ -85,6 +87,7 @@ type createVerificationInput struct {
 		Locale    string    `json:"locale,omitempty" doc:"The language of the mail and the pages, such as de. An unknown one falls back."`
 		ReturnURL string    `json:"return_url,omitempty" doc:"Where the hosted page leads afterwards, on a site in allowed_origins."`
 		Mode      string    `json:"mode,omitempty" enum:"link,code,link_and_code" doc:"What it takes to answer. Without it, the mode in the settings."`
+		Purpose   string    `json:"purpose,omitempty" enum:"signup,change_email" doc:"Picks the words of the mail and the page. Without it, signup."`
 		Subscribe *Checkbox `json:"subscribe,omitempty" doc:"Only if the user ticked a box that showed the lists' wording."`
 	}
 }
@@ -109,6 +112,7 @@ func (a *api) createVerification(ctx context.Context, in *createVerificationInpu
 	asked := optin.VerificationRequest{
 		IdempotencyKey: in.IdempotencyKey, UserID: in.Body.UserID.text, Email: in.Body.Email, Locale: in.Body.Locale,
 		ReturnURL: in.Body.ReturnURL, Mode: attempt.Mode(in.Body.Mode), Subscribe: (*optin.Checkbox)(in.Body.Subscribe),
+		Purpose: attempt.Purpose(in.Body.Purpose),
 	}
 	if box := asked.Subscribe; box != nil {
 		if err := checkIP("subscribe.ip", box.IP); err != nil {

@@ -80,6 +80,8 @@ type Request struct {
 	RequestDigest  []byte
 	ReturnURL      string
 	Mode           Mode
+	// Purpose is empty for ForSignup.
+	Purpose Purpose
 
 	// A signup has these, and so does a verification that subscribes too.
 	Lists     []Wording

@@ -22,6 +22,26 @@ const (
 	Coexist Policy = "coexist"
 )
 
+// Purpose is why an application verifies an address. It picks the words of the mail and the page.
+type Purpose string
+
+// The purposes.
+const (
+	ForSignup      Purpose = "signup"
+	ForChangeEmail Purpose = "change_email"
+)
+
+// CooldownLeft is how long a user must wait for another mail to an address, or zero.
+// Only a mail that can still be answered counts, because otherwise a new one is the only way on.
+func CooldownLeft(attempts []*Attempt, addressKey string, cooldown time.Duration, now time.Time) (left time.Duration) {
+	for _, a := range attempts {
+		if a.Status == Pending && a.Address.Key == addressKey && a.canBeAnswered() {
+			left = max(left, min(cooldown, a.Lifetime())-max(now.Sub(a.CreatedAt), 0))
+		}
+	}
+	return left
+}
+
 // CheckReplay returns ErrKeyReused unless a request under the attempt's key is a retry of its own.
 func (a *Attempt) CheckReplay(requestDigest []byte) error {
 	if !bytes.Equal(a.RequestDigest, requestDigest) {

@@ -91,6 +91,7 @@ type Verification struct {
 	LinkLifetime time.Duration
 	LinkURL      string
 	Mode         string
+	Cooldown     time.Duration
 }
 
 // Limits bound what anonymous requests can cause. Zero turns a limit off.

@@ -55,6 +55,7 @@ func readMailAndPages(top *table, c *Config) {
 func readVerification(t *table, v *Verification) {
 	t.choice("on_new_key", &v.OnNewKey, "replace", "reject", "coexist")
 	t.duration("link_lifetime", &v.LinkLifetime, minLinkLifetime)
+	t.duration("cooldown", &v.Cooldown, 0)
 	t.url("link_url", &v.LinkURL)
 	t.choice("mode", &v.Mode, "link", "code", "link_and_code")
 }

@@ -21,6 +21,7 @@ type mailsPage struct {
 var previewNames = map[string]string{
 	"signup": "Signup", mail.BuiltInWelcome: "Welcome", "verification": "Verification",
 	"verification-with-signup": "Verification with signup", "verification-code": "Verification by code",
+	"verification-change-email":  "Verification of a new address",
 	"verification-link-and-code": "Verification by link and code", "change-of-address": "Change of address",
 	"offer":    "Download",
 	"reminder": "Reminder", "signup-to-agree-again": "Signup to agree again",

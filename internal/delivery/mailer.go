@@ -90,6 +90,7 @@ func (m *Mailer) compose(due *txn.Mail) (*mail.Message, error) {
 		IssuedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt, Locale: a.Locale,
 		Verifies: a.Flow == attempt.Verification, Mode: mail.Mode(a.Mode), Moves: a.IsMove(),
 		Reminds: a.Origin == attempt.FromReminder, Reconfirms: a.Reconfirms,
+		ChangesEmail: a.Purpose == attempt.ForChangeEmail,
 	}
 	request.From, request.ReplyTo = m.addressesOf(sendingList(a))
 	for _, wording := range a.Lists {

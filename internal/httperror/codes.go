@@ -71,6 +71,7 @@ var Codes = []Code{
 		"A proof of work is due. Solve the answer's challenge, and send the request again.", optin.ErrChallengeDue},
 	{http.StatusTooManyRequests, "rate_limited", "The visitor's network has reached ip_per_minute.", nil},
 	{http.StatusTooManyRequests, "mailbox_limit", "The mailbox has had its mails for the day.", nil},
+	{http.StatusTooManyRequests, "cooldown", "The user has just been mailed at that address, and that link still works.", nil},
 	{http.StatusTooManyRequests, "too_many_tries", "Five wrong codes have ended the code.", attempt.ErrTooManyTries},
 	{http.StatusTooManyRequests, "mail_budget_spent", "The test run has had all its mails.", sandbox.ErrBudgetSpent},
 	{http.StatusInternalServerError, "internal_error",

@@ -98,6 +98,9 @@ func Of(ctx context.Context, log *slog.Logger, err error) *Problem {
 	if limit, ok := errors.AsType[*optin.MailboxLimitError](err); ok {
 		return New(http.StatusTooManyRequests, "mailbox_limit", limit.Error()).RetryAfter(limit.RetryAfter)
 	}
+	if cooldown, ok := errors.AsType[*optin.CooldownError](err); ok {
+		return New(http.StatusTooManyRequests, "cooldown", cooldown.Error()).RetryAfter(cooldown.RetryAfter)
+	}
 	for _, code := range Codes {
 		if code.cause != nil && errors.Is(err, code.cause) {
 			return New(code.Status, code.Name, code.cause.Error())

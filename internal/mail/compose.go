@@ -23,7 +23,7 @@ func (c *Composer) Compose(request Request) (*Message, error) {
 	key := stencilKey{
 		brand: c.brand.Load(), design: design, lists: listsKey(request.Lists),
 		mode: request.Mode, lifetime: request.lifetime(), verifies: request.Verifies, moves: request.Moves,
-		reminds: request.Reminds, reconfirms: request.Reconfirms,
+		reminds: request.Reminds, reconfirms: request.Reconfirms, changesEmail: request.ChangesEmail,
 	}
 	deadline := c.deadline(language, request.ExpiresAt)
 	values := blanks{blankLink: request.Link, blankCode: request.Code, blankDeadline: deadline}

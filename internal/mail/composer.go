@@ -64,6 +64,7 @@ type stencilKey struct {
 	hasName  bool
 
 	reminds, reconfirms bool
+	changesEmail        bool
 }
 
 // New reads the templates, and tests the operator's on every kind of mail in every

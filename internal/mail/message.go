@@ -54,7 +54,9 @@ type Request struct {
 	Verifies bool
 	// Moves is set for a change of address.
 	Moves bool
-	Mode  Mode
+	// ChangesEmail is set for the verification of an account's new address.
+	ChangesEmail bool
+	Mode         Mode
 	// Reminds is set for a signup's reminder, and Reconfirms for a reader who is on the lists already.
 	Reminds, Reconfirms bool
 	// Locale is a language tag. One that is empty or unknown means English.

@@ -31,6 +31,8 @@ func (c *Composer) Previews(locale string, list List) ([]Preview, error) {
 	var previews []Preview
 	move := sampleRequest(locale, ModeLink, false, list)
 	move.Moves = true
+	changeEmail := sampleRequest(locale, ModeLink, true)
+	changeEmail.ChangesEmail = true
 	for _, sample := range []struct {
 		name    string
 		request Request
@@ -40,6 +42,7 @@ func (c *Composer) Previews(locale string, list List) ([]Preview, error) {
 		{"verification-with-signup", sampleRequest(locale, ModeLink, true, list)},
 		{"verification-code", sampleRequest(locale, ModeCode, true)},
 		{"verification-link-and-code", sampleRequest(locale, ModeLinkAndCode, true)},
+		{"verification-change-email", changeEmail},
 		{"change-of-address", move},
 	} {
 		message, err := c.Compose(sample.request)

@@ -92,6 +92,7 @@ func TestAnOwnWelcomeHasAVersionPerLanguage(t *testing.T) {
 		}
 	}
 	const want = "signup verification verification-with-signup verification-code verification-link-and-code " +
+		"verification-change-email " +
 		"change-of-address offer personal-data welcome welcome-gift " +
 		"reminder signup-to-agree-again invitation invitation-to-agree-again"
 	if err != nil || strings.Join(names, " ") != want {

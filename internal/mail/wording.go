@@ -58,6 +58,10 @@ type welcomeWording struct {
 func newConfirmWording(brand commonWording, language *locale.Language, request Request, fields slots) confirmWording {
 	var kind, several string
 	switch {
+	case request.ChangesEmail && len(request.Lists) == 0:
+		kind = "mail.change_email."
+	case request.ChangesEmail:
+		kind = "mail.change_email_both."
 	case len(request.Lists) == 0:
 		kind = "mail.verify."
 	case request.Verifies:

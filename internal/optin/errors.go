@@ -23,6 +23,13 @@ type MailboxLimitError struct {
 
 func (e *MailboxLimitError) Error() string { return "this mailbox has had its mails for the day" }
 
+// CooldownError tells an application that the user has just been sent a link that still works.
+type CooldownError struct {
+	RetryAfter time.Duration
+}
+
+func (e *CooldownError) Error() string { return "this user has just been mailed at this address" }
+
 // NotSentError tells the holder of a mailed link why their request led to no mail.
 type NotSentError struct {
 	Reason consent.Skip

@@ -67,6 +67,7 @@ type Options struct {
 	OnNewKey             attempt.Policy
 	VerificationLifetime time.Duration
 	VerificationMode     attempt.Mode
+	VerificationCooldown time.Duration
 	// OwnOrigin has no path. A verification may lead back to it, as to the publisher's allowed origins.
 	OwnOrigin string
 	// OnLift, if set, runs in the transaction in which an operator lifts a suppression.

@@ -31,7 +31,8 @@ type VerificationRequest struct {
 	Locale         string
 	ReturnURL      string
 	// Mode is empty for the one in the settings.
-	Mode attempt.Mode
+	Mode    attempt.Mode
+	Purpose attempt.Purpose
 	// Subscribe is set where the user also ticked a newsletter's box.
 	Subscribe *Checkbox
 }
@@ -98,6 +99,7 @@ func (s *Verifications) admit(tx *txn.Tx, to address.Address, earlier []*attempt
 		return 0, err
 	}
 	tally := s.tally(tx, to, attempt.Verification)
+	cooldown := attempt.CooldownLeft(earlier, to.Key, s.VerificationCooldown, tx.Now)
 	switch wait := tally.Wait(s.MailboxPerDay, tx.Now); {
 	case s.subscribers.IsSuppressed(tx, to):
 		return 0, ErrSuppressed
@@ -105,6 +107,8 @@ func (s *Verifications) admit(tx *txn.Tx, to address.Address, earlier []*attempt
 		return 0, ErrBlocked
 	case wait > 0:
 		return 0, &MailboxLimitError{wait}
+	case cooldown > 0:
+		return 0, &CooldownError{cooldown}
 	}
 	pending, refusal = s.OnNewKey.MakeRoom(earlier, tx.Now)
 	if refusal == nil {
@@ -158,6 +162,9 @@ func (s *Verifications) check(ctx context.Context, asked VerificationRequest) (a
 		if box.Replaces != "" || request.Fields != "" {
 			parts = append(parts, strings.TrimSpace(box.Replaces), string(request.Fields))
 		}
+	}
+	if asked.Purpose == attempt.ForChangeEmail {
+		request.Purpose, parts = asked.Purpose, append(parts, string(asked.Purpose))
 	}
 	request.RequestDigest = secret.Digest(strings.Join(parts, "\n"))
 	return request, err

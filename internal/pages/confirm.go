@@ -40,6 +40,7 @@ func (v *visit) confirmPage(link *optin.Link, failed bool) view.Page {
 	page := view.Confirm{
 		Flow: v.flow.name, AttemptID: a.ID.String(), Email: a.Address.Typed, NeedsCode: a.NeedsCode(), Failed: failed,
 		Moves: a.IsMove() && len(link.Covered) > 0, Again: a.Reconfirms,
+		ChangesEmail: a.Purpose == attempt.ForChangeEmail,
 	}
 	for _, wording := range link.Covered {
 		page.Lists = append(page.Lists, v.showList(wording, v.language()))

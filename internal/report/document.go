@@ -16,7 +16,7 @@ import (
 var (
 	// codeFields hold Assent's own words, which the page translates. All other text is shown as it was stored.
 	codeFields = []string{
-		"action", "audience", "basis", "confirmed_by", "delivery", "kind", "mode", "origin", "reason", "status",
+		"action", "audience", "basis", "confirmed_by", "delivery", "kind", "mode", "origin", "purpose", "reason", "status",
 		"suppressed", "type", "verified_by",
 	}
 	// An entry is headed by the first of these that it has.

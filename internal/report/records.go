@@ -29,6 +29,7 @@ func (r *ReportAddress) AddAttempt(a *attempt.Attempt) {
 		RequestedAt: a.RequestedAt, RequestIP: a.RequestIP, KeyName: a.KeyName, Locale: a.Locale,
 
 		UserID: a.UserID, IdempotencyKey: a.IdempotencyKey, ReturnURL: a.ReturnURL, Mode: string(a.Mode),
+		Purpose: string(a.Purpose),
 
 		Source: a.Source, FirstName: a.FirstName, Fields: a.Fields.Map(), Offers: string(a.Offers),
 		MovedFrom: a.MovedFrom, Lists: a.Lists,

@@ -88,6 +88,7 @@ type ReportAttempt struct {
 	IdempotencyKey string `json:"idempotency_key,omitempty"`
 	ReturnURL      string `json:"return_url,omitempty"`
 	Mode           string `json:"mode,omitempty"`
+	Purpose        string `json:"purpose,omitempty"`
 
 	Source    string            `json:"source,omitempty"`
 	FirstName string            `json:"first_name,omitempty"`

@@ -21,6 +21,7 @@ func appSettings(cfg *config.Config, origin *url.URL) app.Settings {
 			Blocked:              cfg.Blocked,
 			OnNewKey:             attempt.Policy(cfg.Verification.OnNewKey),
 			VerificationLifetime: cfg.Verification.LinkLifetime,
+			VerificationCooldown: cfg.Verification.Cooldown,
 			VerificationMode:     attempt.Mode(cfg.Verification.Mode),
 			OwnOrigin:            origin.Scheme + "://" + origin.Host,
 			RecordIPs:            cfg.RecordIPs,

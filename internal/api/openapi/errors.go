@@ -22,7 +22,7 @@ var (
 	ofAPIBody  = []string{"unsupported_media_type"}
 )
 
-var withRetryAfter = []string{"rate_limited", "mailbox_limit", "unavailable", "overloaded"}
+var withRetryAfter = []string{"rate_limited", "mailbox_limit", "cooldown", "unavailable", "overloaded"}
 
 // IsGeneral reports whether a code says nothing about one operation in particular.
 func IsGeneral(code string) bool {

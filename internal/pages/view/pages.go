@@ -104,6 +104,8 @@ type Confirm struct {
 	NeedsCode, Failed bool
 	// Moves is set in a change of address.
 	Moves bool
+	// ChangesEmail is set in the verification of an account's new address.
+	ChangesEmail bool
 	// Again is set for a reader who is on the lists already, and is asked to agree again.
 	Again bool
 }

@@ -25,6 +25,7 @@ var attempts = newTable("attempts", "", []column[attempt.Attempt]{
 	{"request_digest", fixed, func(a *attempt.Attempt) any { return &a.RequestDigest }},
 	{"return_url", fixed, func(a *attempt.Attempt) any { return &a.ReturnURL }},
 	{"mode", fixed, func(a *attempt.Attempt) any { return (*string)(&a.Mode) }},
+	{"purpose", fixed, func(a *attempt.Attempt) any { return (*string)(&a.Purpose) }},
 	{"lists", fixed, func(a *attempt.Attempt) any { return (*Wordings)(&a.Lists) }},
 	{"source", fixed, func(a *attempt.Attempt) any { return &a.Source }},
 	{"first_name", fixed, func(a *attempt.Attempt) any { return &a.FirstName }},
