@@ -24,4 +24,19 @@ func TestTheOperatorInvitesFollowsAndUnsubscribesInABrowser(t *testing.T) {
 	s.AwaitRuns(t, "weekly")
 	expectStatus(t, s, ana, "confirmed")
 	expectStatus(t, s, ben, "unsubscribed")
+	b.find(ben).shows("Invited to confirm The Weekly", "did not answer an invitation")
+	b.open("/console/readers?list=weekly&status=confirmed&policy_version=2026-09").shows(ana)
+}
+
+func TestTheOverviewShowsWhatRemindersWon(t *testing.T) {
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly+"remind_after = \"1h\"\n"))
+	s.SignUp(t, ana)
+	s.SignUp(t, ben)
+	s.Clock.Advance(time.Hour + time.Minute)
+	s.SMTP.Wait(t, ben)
+	s.Confirm(t, s.NextMail(t, ana).Link)
+	o := newOperator(t, s)
+	o.open("/console").shows("Reminders won 1 confirmation, from 2 reminders sent.")
+	o.find(ana).shows("Reminded to confirm The Weekly")
 }

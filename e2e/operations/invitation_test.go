@@ -146,6 +146,8 @@ func TestTheUnconfirmedOfAnImportGetOneInvitation(t *testing.T) {
 		s.AwaitRows(t, "subscribers WHERE email = '"+dee+"'", 0)
 		importAll()
 		expect.Equal(t, "the count after another import", s.Invite(t, "weekly", "pending"), 0)
+		s = s.Reconfigure(t, "[blocked]\ndomains = ['blocked.example']\n"+weeklyUnder("2"))
+		expect.Equal(t, "the count under a new version, when her opt-out may have been lost", s.Invite(t, "weekly", "pending"), 0)
 		s.ExpectMailed(t, stranger, ana, ana, ben, cy, dee)
 		expect.Equal(t, "invitations in the funnel", s.Count(t, "stats WHERE source = 'invitation'"), 0)
 	})

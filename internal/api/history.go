@@ -55,6 +55,7 @@ type Signup struct {
 // SignupAttempt is an attempt of the newsletter flow.
 type SignupAttempt struct {
 	Attempt
+	Origin      string   `json:"origin" doc:"What led to it, such as signup, resend, reminder or invitation."`
 	Lists       []string `json:"lists" nullable:"false"`
 	RequestIP   *string  `json:"request_ip"`
 	ConfirmIP   *string  `json:"confirm_ip"`
@@ -74,7 +75,8 @@ func showSignup(record optin.SignupRecord) Signup {
 	shown := Signup{OccurredAt: record.At, Skipped: textOrNull(record.Skip)}
 	if a := record.Attempt; a != nil {
 		shown.Attempt = &SignupAttempt{
-			showAttempt(a), a.ListKeys(), textOrNull(a.RequestIP), textOrNull(a.Answer.IP), textOrNull(a.Answer.Method),
+			showAttempt(a), string(a.Origin), a.ListKeys(),
+			textOrNull(a.RequestIP), textOrNull(a.Answer.IP), textOrNull(a.Answer.Method),
 		}
 	}
 	return shown

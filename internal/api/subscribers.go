@@ -67,6 +67,7 @@ type Subscription struct {
 	List           string     `json:"list"`
 	Status         string     `json:"status" enum:"pending,confirmed,unsubscribed"`
 	Basis          *string    `json:"basis" enum:"double_opt_in,imported" doc:"How the latest consent was given. Null if none ever was."`
+	PolicyVersion  *string    `json:"policy_version" doc:"That of the latest confirmation. Null after an import."`
 	ConfirmedAt    *time.Time `json:"confirmed_at" doc:"The latest confirmation, also after an opt-out."`
 	UnsubscribeURL string     `json:"unsubscribe_url,omitempty" doc:"For the newsletter's footer and its List-Unsubscribe header. Only for a key with the scope send."`
 }
@@ -83,6 +84,7 @@ func (a *api) showSubscriber(ctx context.Context, s *consent.Subscriber) Subscri
 		}
 		shown.Subscriptions = append(shown.Subscriptions, Subscription{
 			List: held.List, Status: string(held.Status), Basis: textOrNull(held.Basis),
+			PolicyVersion:  textOrNull(held.PolicyVersion),
 			ConfirmedAt:    timeOrNull(held.ConfirmedAt),
 			UnsubscribeURL: a.unsubscribeURL(ctx, s, held.List),
 		})

@@ -65,8 +65,21 @@ type Invitee struct {
 	List, PolicyVersion string
 	// Earlier is their invitation for this list and version, or nil.
 	Earlier *Invitation
+	// WasForgotten says that retention deleted them after an invitation to this list, under any version.
+	// Its opt-out has led to nobody since, so they may have used it unnoticed.
+	WasForgotten bool
 	// AttemptByID finds their open signups.
 	AttemptByID func(uuid.UUID) *attempt.Attempt
+}
+
+// Recall sets Earlier and WasForgotten from all of the address's invitations to the list.
+func (i *Invitee) Recall(invitations []*Invitation) {
+	for _, invitation := range invitations {
+		if invitation.PolicyVersion == i.PolicyVersion {
+			i.Earlier = invitation
+		}
+		i.WasForgotten = i.WasForgotten || invitation.IsSpent() && invitation.SubscriberID != i.ID
+	}
 }
 
 // audience is empty for a subscriber who is in none. An opt-out or a suppression takes them out of both.
@@ -87,7 +100,7 @@ func (i Invitee) audience() Audience {
 // MayInvite reports whether an invitation is due. A reader whose own signup is under way gets none for
 // now, as it would end that link. An invitation to an earlier version is replaced.
 func (i Invitee) MayInvite(audience Audience, now time.Time) bool {
-	if i.audience() != audience || i.Earlier.IsSpent() {
+	if i.audience() != audience || i.Earlier.IsSpent() || audience == AudiencePending && i.WasForgotten {
 		return false
 	}
 	live := i.liveSignup(i.List, i.AttemptByID, now)

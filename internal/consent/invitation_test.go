@@ -50,8 +50,15 @@ func TestOnlyAReaderWhoHadTheInvitationAndItsWeekCountsAsSilent(t *testing.T) {
 		change       func(*reader, *Invitation)
 		silent, anew bool
 	}{
-		"let it pass":       {func(*reader, *Invitation) {}, true, false},
-		"still has time":    {func(r *reader, _ *Invitation) { r.wait(-instant) }, false, false},
+		"let it pass":    {func(*reader, *Invitation) {}, true, false},
+		"still has time": {func(r *reader, _ *Invitation) { r.wait(-instant) }, false, false},
+		"lost the link early": {func(r *reader, _ *Invitation) {
+			r.wait(-instant)
+			r.signups[0].End(attempt.Replaced, r.now)
+		}, false, false},
+		"has agreed to another version since": {func(r *reader, _ *Invitation) {
+			r.press(r.open(attempt.Request{Address: r.Address, Lists: []attempt.Wording{{List: "a", PolicyVersion: "2"}}}))
+		}, false, false},
 		"was never mailed":  {func(_ *reader, i *Invitation) { i.Delivery = attempt.Failed }, false, true},
 		"may not have it":   {func(_ *reader, i *Invitation) { i.Delivery = attempt.Unknown }, false, false},
 		"was refused":       {func(_ *reader, i *Invitation) { i.Delivery, i.Problem = attempt.Failed, Bounce }, false, false},
@@ -67,6 +74,22 @@ func TestOnlyAReaderWhoHadTheInvitationAndItsWeekCountsAsSilent(t *testing.T) {
 		invitee := r.invitee("a", "policy 1", invitation)
 		expect(t, name+": silent", invitee.HasNotAnswered(r.now), c.silent)
 		expect(t, name+": invited anew", invitee.MayInvite(AudienceOutdated, r.now), c.anew)
+	}
+}
+
+func TestALinkToAnOlderVersionIsSupersededByALaterConfirmation(t *testing.T) {
+	r := newReader()
+	older := r.signUp("a")
+	r.wait(time.Minute)
+	r.press(r.open(attempt.Request{Address: r.Address, Lists: []attempt.Wording{{List: "a", PolicyVersion: "2"}}}))
+	expect(t, "the older link", r.LinkStatusOf(older, r.now), LinkSuperseded)
+}
+
+func TestANewLinkPlansNoSecondReminder(t *testing.T) {
+	r := newReader()
+	for _, origin := range []attempt.Origin{attempt.FromSignup, attempt.FromReminder, attempt.FromResend} {
+		r.PlanReminder(r.open(attempt.Request{Origin: origin, Address: r.Address, Lists: wordings("a")}), always(time.Hour))
+		expect(t, "a reminder is planned after "+string(origin), !r.Subscription("a").RemindAt.IsZero(), origin == attempt.FromSignup)
 	}
 }
 

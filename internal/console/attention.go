@@ -45,6 +45,11 @@ func (c *Console) attention(ctx context.Context, rows []*store.Stat) (found []st
 	}
 	found = append(found, c.backupWarnings()...)
 	found = append(found, c.certificateWarnings()...)
+	stopped, err := c.stoppedInvitations(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	found = append(found, stopped...)
 	surge, err := c.Allowance.Status(ctx)
 	if err != nil {
 		return nil, false, err
@@ -116,6 +121,8 @@ func (c *Console) backlogs(outbox *outboxCount) (found []statement) {
 	}{
 		{failedTab, mails, 0, bad, "mail", "%s could not be sent",
 			"Assent has stopped trying. See why, then retry or discard. A signup that you retry gets a fresh link."},
+		{failedTab, []store.JobKind{store.InvitationJob}, 0, wary, "invitation", "%s could not be sent",
+			"An old list often has addresses that no longer exist. See why, then retry or discard."},
 		{failedTab, anyOptOuts, 0, bad, "unsubscribe", "%s did not reach Resend",
 			"Resend may still send your newsletter to people who left or were erased. Fix the cause and retry before your next issue."},
 		{failedTab, anyOptIns, 0, bad, "update", "%s did not reach Resend",

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"errors"
 	"net/url"
 	"slices"
@@ -52,6 +53,19 @@ func (p *invitationPages) showInvitations(v *visit) (err error) {
 		return err
 	}
 	return p.show(v, "invitations", page)
+}
+
+// stoppedInvitations warns, for a week, of each run that stopped by itself.
+func (s *shell) stoppedInvitations(ctx context.Context) (found []statement, err error) {
+	runs, err := s.Invitations.Runs(ctx)
+	for _, run := range runs {
+		isRecent := s.Commits.Now().Sub(run.EndedAt) < 7*day
+		if run.State == invite.Stopped && run.Reason != invite.ByOperator && isRecent {
+			warning := say(wary, "A run of invitations for "+s.listName(run.List)+" has stopped", run.Reason.Explain())
+			found = append(found, warning.see(invitationsPath(run.List), "See the invitations"))
+		}
+	}
+	return found, err
 }
 
 // askToStart shows the count, before anything is sent or changed.

@@ -46,6 +46,7 @@ type overviewPage struct {
 	Stopped                         int
 	Readers, Joined, Imported, Left int
 	Requested, Confirmed            int
+	Reminded, WonByReminder         int
 	Rate                            string
 	Funnel, Speed                   *bars
 	Losses                          []tally
@@ -122,6 +123,7 @@ func (c *Console) draw(page *overviewPage, f *figures) {
 		taken[funnel.Imported], taken[funnel.Left]
 	page.Requested, page.Confirmed, page.Rate = taken[funnel.Requested], taken[funnel.Confirmed],
 		percent(taken[funnel.Confirmed], taken[funnel.Mailed])
+	page.Reminded, page.WonByReminder = taken[funnel.Reminded], taken[funnel.WonByReminder]
 	page.Funnel, page.Speed, page.DeliveryUnknown = funnelChart(taken), speedChart(taken), taken[funnel.Delivered] == 0
 	page.Unused = len(taken) == 0 && len(f.readers) == 0
 	page.Losses = slices.DeleteFunc([]tally{

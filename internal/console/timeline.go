@@ -94,6 +94,10 @@ func (t *timeline) addAttempt(a *attempt.Attempt) {
 		t.add(a.CreatedAt, say(neutral, "A confirmation mail was sent from the console", "For "+lists+"."))
 	case a.Origin == attempt.FromResend || a.Origin == attempt.FromRenewal:
 		t.add(a.CreatedAt, say(neutral, "Asked for a new link", "For "+lists+"."))
+	case a.Origin == attempt.FromInvitation:
+		t.add(a.CreatedAt, say(neutral, "Invited to confirm "+lists, "Under policy version "+a.Lists[0].PolicyVersion+"."))
+	case a.Origin == attempt.FromReminder:
+		t.add(a.CreatedAt, say(neutral, "Reminded to confirm "+lists, "A signup gets one reminder, with a new link."))
 	case !a.Origin.IsNewRequest():
 		t.add(a.CreatedAt,
 			say(neutral, "A fresh link was made", "The mail had waited so long that its link would soon have run out."))

@@ -20,6 +20,7 @@ const (
 )
 
 var signupSources = map[string]string{
+	consent.SourceInvitation:     "An invitation",
 	signupform.SourceForm:        "Your signup form",
 	"embed":                      "The form on your site",
 	consent.SourceImport:         "An import",
@@ -42,6 +43,7 @@ func statusInWords(status consent.Status) (string, tone) {
 }
 
 var optOutSources = map[string]string{
+	consent.SourceUnanswered:     "They did not answer an invitation to agree again.",
 	signupform.SourceConsole:     "It was entered in this console.",
 	consent.SourceMoved:          "They changed their address, and the new one has confirmed.",
 	consent.SourceImport:         "An imported file said so.",

@@ -37,9 +37,11 @@ func (s *Invitations) readBatch(ctx context.Context, run *Run, page store.Page) 
 	if err != nil {
 		return nil, err
 	}
-	earlier := map[consent.InvitationKey]*consent.Invitation{}
+	earlier := map[string][]*consent.Invitation{}
 	for _, invitation := range invitations {
-		earlier[invitation.InvitationKey] = invitation
+		if invitation.List == run.List {
+			earlier[invitation.Fingerprint] = append(earlier[invitation.Fingerprint], invitation)
+		}
 	}
 	signups, err := s.Attempts.ByIDs(ctx, openSignups)
 	if err != nil {
@@ -50,18 +52,14 @@ func (s *Invitations) readBatch(ctx context.Context, run *Run, page store.Page) 
 	for i, subscriber := range listed {
 		invitee := consent.Invitee{
 			Subscriber: subscriber, List: run.List, PolicyVersion: run.PolicyVersion,
-			Earlier:     earlier[run.keyOf(fingerprints[i])],
 			AttemptByID: func(id uuid.UUID) *attempt.Attempt { return signups[id] },
 		}
+		invitee.Recall(earlier[fingerprints[i]])
 		if s.isDue(run, invitee, now) {
 			b.due = append(b.due, invitee)
 		}
 	}
 	return b, nil
-}
-
-func (r *Run) keyOf(fingerprint string) consent.InvitationKey {
-	return consent.InvitationKey{Fingerprint: fingerprint, List: r.List, PolicyVersion: r.PolicyVersion}
 }
 
 func (s *Invitations) isDue(run *Run, invitee consent.Invitee, now time.Time) bool {

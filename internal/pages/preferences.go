@@ -138,7 +138,7 @@ func (v *visit) preferences(who reader) view.Preferences {
 	}
 	page.Email, page.LeftAll, page.Own = mask(who.Address.Typed), who.Unsubscribed, v.namedList(who.list)
 	for _, held := range who.Subscriptions {
-		page.Invited = page.Invited || held.List == who.list && held.Status == consent.Pending
+		page.Invited = page.Invited || held.List == who.list && held.Status == consent.Pending && held.Invited
 		if held.Status == consent.Confirmed {
 			page.Subscribed = append(page.Subscribed, v.namedList(held.List))
 		}

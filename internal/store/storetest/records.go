@@ -115,6 +115,8 @@ func adding(records ...any) func(*store.State) {
 				state.Stats = append(state.Stats, *record)
 			case *audit.Line:
 				state.AuditLines = append(state.AuditLines, *record)
+			case *consent.Invitation:
+				state.Invitations.Added = append(state.Invitations.Added, *record)
 			case *store.UserAddress:
 				state.UserAddresses = append(state.UserAddresses, *record)
 			case *consent.KeptSuppression:

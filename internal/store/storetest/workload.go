@@ -35,7 +35,16 @@ func (p person) records() []any {
 		p.subscriber, p.signup, p.verification, p.job, newOptIn(p.subscriber, 1), newEvent(p.subscriber, store.SignupSkipped),
 		newChange(noon), newAction(p.subscriber.ID), newStat(noon, name, 1), &store.Seen{ID: "seen " + name, KeptUntil: noon},
 		&store.UserAddress{ID: p.verification.ID, CreatedAt: noon, VerifiedAt: noon, UserID: p.verification.UserID, Address: p.subscriber.Address},
+		p.invitation(),
 		&consent.KeptSuppression{Fingerprint: name, Cause: consent.Bounce}, &store.Erasure{ID: newID(), Fingerprint: name, ErasedAt: noon},
+	}
+}
+
+func (p person) invitation() *consent.Invitation {
+	return &consent.Invitation{
+		InvitationKey: consent.InvitationKey{Fingerprint: p.subscriber.Address.Key, List: "weekly", PolicyVersion: "1"},
+		SubscriberID:  p.subscriber.ID, Audience: consent.AudienceOutdated, RunID: p.subscriber.ID, AttemptID: p.signup.ID,
+		InvitedAt: noon, ExpiresAt: noon, Delivery: attempt.Queued,
 	}
 }
 
@@ -124,6 +133,11 @@ func Exercise(t *testing.T, db store.Store) {
 			errorOf(db.Subscribers(ctx, store.SubscriberFilter{}, few)),
 			errorOf(db.OverdueAttempts(ctx, noon, noon.Add(time.Hour), 2)),
 			errorOf(db.PrunableAttempts(ctx, noon, noon.Add(time.Hour), 2)),
+			errorOf(db.SubscribersToRemind(ctx, noon, 2)),
+			errorOf(db.InvitationsOf(ctx, []string{to.Key})),
+			errorOf(db.WaitingInvitations(ctx, id, noon)),
+			errorOf(db.InvitationProblems(ctx, id, 0)),
+			errorOf(db.InvitationBacklog(ctx, noon)),
 			errorOf(db.Prune(ctx, noon, noon, 2)),
 		} {
 			if !errors.Is(err, store.ErrNotFound) {
@@ -142,6 +156,8 @@ func Exercise(t *testing.T, db store.Store) {
 		state.Attempts[p.signup.ID].CodeTries++
 		state.Jobs[p.job.ID].Problem = "none"
 		state.Finished = idsOf(p.job)
+		state.Invitations.Updated = []consent.Invitation{*p.invitation()}
+		state.Invitations.Problems = map[string]consent.Suppression{to.Key: consent.Bounce}
 	})
 	commit(t, db, store.Scope{}, func(state *store.State) { state.Erase = p.erasure() })
 }
