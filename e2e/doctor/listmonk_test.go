@@ -2,6 +2,8 @@ package doctor_test
 
 import (
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
@@ -13,6 +15,8 @@ func TestListmonksSettingsAreChecked(t *testing.T) {
 	d := harness.Deploy(t, harness.SQLite, harness.Local(""))
 	site := d.AddListmonk(t)
 	private, public := site.CreateList("double"), site.CreatePublicList()
+	moved := httptest.NewServer(http.RedirectHandler(site.Options.URL+"/api/profile", http.StatusMovedPermanently))
+	defer moved.Close()
 	const urlName, keyName = "ASSENT_LISTMONK_URL", "ASSENT_LISTMONK_API_KEY"
 	for _, c := range []struct {
 		list            listmonktest.List
@@ -25,6 +29,7 @@ func TestListmonksSettingsAreChecked(t *testing.T) {
 		{private, keyName, "api:" + password, "failed listmonk: check " + keyName},
 		{private, keyName, site.CreateAPIKey("lists:get_all", "subscribers:get_all"), "failed listmonk: lacks lists:manage_all, subscribers:manage"},
 		{private, urlName, site.Options.URL + "/admin", "failed listmonk: check " + urlName},
+		{private, urlName, moved.URL, "failed listmonk: it redirects"},
 		{private, keyName, password, "failed settings: user:token"},
 		{private, keyName, "", "failed settings: " + keyName},
 		{private, urlName, "", "failed settings: " + urlName},

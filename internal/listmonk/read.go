@@ -113,9 +113,9 @@ func (c *Client) Find(ctx context.Context, emails ...string) (found []Subscriber
 			size += 1 + len(emails[count])
 		}
 		// In hexadecimal an address cannot end the SQL string, nor look like one of listmonk's %placeholders%.
-		// The subquery has PostgreSQL decode them once, and not for each row.
-		condition := fmt.Sprintf(`lower(subscribers.email) = ANY(ARRAY(SELECT unnest(string_to_array(`+
-			`convert_from(decode('%x', 'hex'), 'UTF8'), ' '))))`, strings.Join(emails[:count], " "))
+		// Without COLLATE the decoded text does not match the index, and PostgreSQL reads every row.
+		condition := fmt.Sprintf(`lower(subscribers.email) = ANY(string_to_array(`+
+			`convert_from(decode('%x', 'hex'), 'UTF8') COLLATE "default", ' '))`, strings.Join(emails[:count], " "))
 		page, failure := c.query(ctx, condition, "asc", count)
 		if failure != nil {
 			return nil, failure
