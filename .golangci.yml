@@ -46,6 +46,7 @@ linters:
             - "**/internal/funnel/**"
             - "**/internal/secret/**"
             - "**/internal/surge/**"
+            - "**/internal/sync/listmonk/member/**"
             - "**/internal/sync/resend/contact/**"
           deny:
             - { pkg: github.com/assent-mail/assent/internal/store, desc: rules know no store }
@@ -94,6 +95,7 @@ linters:
             - "**/internal/funnel/**"
             - "**/internal/secret/**"
             - "**/internal/surge/**"
+            - "**/internal/sync/listmonk/member/**"
             - "**/internal/sync/resend/contact/**"
             - "**/internal/txn/**"
             - "**/internal/input/**"

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
@@ -61,7 +60,7 @@ func sendCampaign(t *testing.T, db harness.Database) {
 	for _, email := range slices.Concat(leavers, stayers) {
 		awaitBoth(email, true)
 	}
-	s.AwaitRows(t, `jobs WHERE kind IN ('sync', 'listmonk-opt-in')`, 0)
+	later(t, s)
 
 	s.Leave(t, at("left-here"), weekly.key)
 	s.Leave(t, at("came-back"), "")
@@ -70,14 +69,9 @@ func sendCampaign(t *testing.T, db harness.Database) {
 	s.Resend.LeaveTopic(at("left-resend"), weekly.topic)
 	s.Bounce(t, at("bounced"))
 	s.Erase(t, object{"email": at("erased")})
-	harness.Eventually(t, "the global opt-out has blocklisted", func() bool { return site.Reader(at("came-back")).IsBlocklisted() })
-	s.AwaitListmonk(t)
+	later(t, s)
 	s.JoinByCode(t, at("came-back"), weekly.key)
-	s.AwaitListmonk(t)
-	if !site.IsReal {
-		s.AwaitRows(t, `jobs WHERE lease IS NOT NULL`, 0)
-		s.Advance(time.Minute)
-	}
+	later(t, s)
 	for _, email := range leavers[:4] {
 		awaitBoth(email, false)
 	}
@@ -105,9 +99,9 @@ func TestReconcileTakesAnOptOutFromListmonkToResend(t *testing.T) {
 	s.Configure(t, configOf(offers, weekly)+harness.AtListmonk(listmonktest.List{ID: 77}))
 	launch(t, s)
 	s.JoinByCode(t, ana, weekly.key)
-	s.AwaitRows(t, `jobs WHERE kind = 'sync' OR kind = 'listmonk-opt-in' AND state <> 'dead'`, 0)
+	settle(t, s)
 	expect.Equal[any](t, "the sync", s.LookUp(t, ana).Expect(t, http.StatusOK).JSON(t)["sync"], map[string]any{
-		"provider": "listmonk", "status": "failed", "problem": "listmonk_list_id of list weekly: listmonk has no list 77",
+		"provider": "listmonk", "status": "failed", "problem": "check listmonk_list_id of list weekly: listmonk has no list 77",
 	})
 	expect.Text(t, s.Call(t, "/v1/access-reports", object{"email": ana}).Expect(t, http.StatusOK).Body, "listmonk-opt-in")
 	stop(s)

@@ -27,14 +27,14 @@ func settle(t *testing.T, s *harness.Replica) {
 		if !whole || slices.ContainsFunc(jobs, func(job *store.Job) bool { return job.Lease != uuid.Nil || !job.RunAt.After(now) }) {
 			return false
 		}
-		jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return job.Kind == store.ReconcileJob })
+		jobs = slices.DeleteFunc(jobs, func(job *store.Job) bool { return store.IsRoutine(job.Kind) })
 		if len(jobs) > 0 {
 			s.Advance(slices.MinFunc(jobs, func(a, b *store.Job) int { return a.RunAt.Compare(b.RunAt) }).RunAt.Sub(now))
 			return false
 		}
 		// The last job's echoes may have queued another.
 		s.AwaitWebhooks(t)
-		return harness.CountRows(t, s.DB, `jobs WHERE state <> 'dead' AND kind <> 'reconcile'`) == 0
+		return harness.CountRows(t, s.DB, `jobs WHERE state <> 'dead' AND kind NOT IN ('reconcile', 'listmonk-poll')`) == 0
 	})
 }
 

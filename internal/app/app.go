@@ -174,7 +174,7 @@ func (b *builder) addPrivacy() {
 	limits := b.settings.OptIn
 	b.Proofs = &privacy.Proofs{Store: b.db, Keys: b.keys, Commits: b.Commits, Lists: b.Lists, Attempts: b.Attempts}
 	b.Records = &privacy.Records{
-		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, Syncs: b.Contacts,
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Attempts: b.Attempts, Providers: b.Providers,
 		Blocked: limits.Blocked, MailboxPerDay: limits.MailboxPerDay,
 	}
 	b.Reports = &privacy.Reports{

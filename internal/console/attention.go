@@ -70,7 +70,7 @@ func (c *Console) attention(ctx context.Context, rows []*store.Stat) (found []st
 	}
 	outbox, _, err := c.outboxCount(ctx)
 	if outbox != nil {
-		found = append(found, c.backlogs(outbox)...)
+		found = slices.Concat(found, c.backlogs(outbox), c.failingPolls(outbox))
 	}
 	week := periods[0]
 	found = append(found, c.trends(sumUp(rows, "", week.since(c.Commits.Now()), week.days).total)...)
@@ -106,40 +106,21 @@ func (c *Console) mailBlockers(ctx context.Context) (found []statement, err erro
 
 func (c *Console) backlogs(outbox *outboxCount) (found []statement) {
 	mails := []store.JobKind{store.MailJob, store.BatchJob, store.WelcomeJob, store.DataLinkJob}
-	optOuts := []store.JobKind{store.OptOutJob, store.EraseContactJob}
-	optIns, webhooks := []store.JobKind{store.OptInJob, store.ReconcileJob}, []store.JobKind{store.WebhookJob}
-	// An import's backlog takes hours, so its jobs are reported only once they have failed.
-	anyOptOuts := slices.Concat(optOuts, []store.JobKind{store.ImportedOptOutJob})
-	anyOptIns := slices.Concat(optIns, []store.JobKind{store.ImportedJob, store.BulkJob})
-	for _, rule := range []struct {
-		tab   *tab
-		kinds []store.JobKind
-		// after is how long the oldest job may wait before it is reported.
-		after             time.Duration
-		tone              tone
-		noun, title, text string
-	}{
+	webhooks := []store.JobKind{store.WebhookJob}
+	for _, rule := range append(syncRules(), []backlogRule{
 		{failedTab, mails, 0, bad, "mail", "%s could not be sent",
 			"Assent has stopped trying. See why, then retry or discard. A signup that you retry gets a fresh link."},
 		{failedTab, []store.JobKind{store.InvitationJob}, 0, wary, "invitation", "%s could not be sent",
 			"An old list often has addresses that no longer exist. See why, then retry or discard."},
-		{failedTab, anyOptOuts, 0, bad, "unsubscribe", "%s did not reach Resend",
-			"Resend may still send your newsletter to people who left or were erased. Fix the cause and retry before your next issue."},
-		{failedTab, anyOptIns, 0, bad, "update", "%s did not reach Resend",
-			"New readers may be missing there. See why, then retry."},
 		{failedTab, webhooks, 0, wary, "message", "%s never reached your app",
 			"Assent tried its webhook for three days. " + askServer},
 		{heldTab, mails, 0, wary, "mail", "%s held back",
 			"It goes by itself if a sample of it is confirmed, and is otherwise dropped after a day. Release it only if you know that the addresses are real."},
 		{waitingTab, mails, 5 * time.Minute, bad, "mail", "%s waiting to be sent",
 			"Mail should go within seconds, so your mail service may be down. Assent keeps trying."},
-		{waitingTab, optOuts, 15 * time.Minute, bad, "unsubscribe", "%s waiting to reach Resend",
-			"Hold your next issue until this clears, or it may go to people who left."},
-		{waitingTab, optIns, time.Hour, wary, "update", "%s waiting to reach Resend",
-			"Until this clears, those readers miss what you send from Resend."},
 		{waitingTab, webhooks, 10 * time.Minute, wary, "message", "%s waiting to reach your app",
 			"Its webhook is failing. Assent keeps trying for three days. " + askServer},
-	} {
+	}...) {
 		jobs, oldest := outbox.sum(rule.tab.states, rule.kinds...)
 		if rule.tab == failedTab && slices.Contains(rule.kinds, store.MailJob) {
 			jobs -= outbox.answered

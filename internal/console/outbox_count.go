@@ -23,6 +23,8 @@ type outboxCount struct {
 	counts []store.JobCount
 	// ready are the newest ready jobs. No index has them in order, so finding them can take as long as counting.
 	ready []*store.Job
+	// failingPoll is nil while listmonk can be read.
+	failingPoll *store.Job
 	// answered is how many of the failed mails nobody waits for any more.
 	answered int
 	err      error
@@ -64,12 +66,15 @@ func (c *Console) countOutbox(ctx context.Context) {
 	began, h := time.Now(), &outboxCount{at: c.Commits.Now()}
 	counts, err := c.Outbox.CountNow(ctx)
 	h.counts, h.err = slices.DeleteFunc(slices.Clone(counts), func(count store.JobCount) bool {
-		return count.Kind == store.ReconcileJob && count.State == store.Ready
+		return store.IsRoutine(count.Kind) && count.State == store.Ready
 	}), err
 	if err == nil {
 		h.ready, h.err = c.Outbox.Jobs(ctx, store.JobFilter{State: store.Ready, NewestFirst: true},
 			store.Page{Limit: jobsShown + 1})
-		h.ready = slices.DeleteFunc(h.ready, func(job *store.Job) bool { return job.Kind == store.ReconcileJob })
+		if i := slices.IndexFunc(h.ready, isFailingPoll); i >= 0 {
+			h.failingPoll = h.ready[i]
+		}
+		h.ready = slices.DeleteFunc(h.ready, func(job *store.Job) bool { return store.IsRoutine(job.Kind) })
 	}
 	if failed, _ := h.sum(failedTab.states, store.MailJob); h.err == nil && failed > 0 {
 		h.answered, h.err = c.countAnswered(ctx)

@@ -204,7 +204,7 @@ func (c *Console) showUser(v *visit) error {
 		}
 		if !each.Verified { // anybody can claim an address, so the rest of its history may be another person's
 			h.Attempts = slices.DeleteFunc(h.Attempts, func(a *attempt.Attempt) bool { return a.UserID != userID })
-			h.Ledger, h.Events, h.Actions, h.Erasures, h.Sync = nil, nil, nil, nil, nil
+			h.Ledger, h.Events, h.Actions, h.Erasures, h.Syncs = nil, nil, nil, nil, nil
 		}
 		if i == 0 {
 			page.Status = append(page.Status, c.addressStatus(h)...)

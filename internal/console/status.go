@@ -42,8 +42,8 @@ func (c *Console) addressStatus(h *privacy.History) (found []statement) {
 		found = append(found, say(neutral, "They have not confirmed, and no mail is on record",
 			"That is how an import leaves someone who had not confirmed in your old tool, as it sends no mail. Ask them to fill in your signup form."))
 	}
-	if h.Sync != nil {
-		found = append(found, c.syncOf(h.Sync))
+	for _, status := range pendingSyncs(h) {
+		found = append(found, c.syncOf(status))
 	}
 	return found
 }
@@ -141,9 +141,7 @@ func (c *Console) memberships(h *privacy.History) (all []membership) {
 		case consent.Pending:
 			m.Detail = "Gets no newsletter until they confirm."
 		}
-		if slices.Contains(h.SyncedLists, held.List) {
-			m.Detail = prose(m.Detail, "Resend knows.")
-		}
+		m.Detail = prose(m.Detail, whoKnows(h, held.List))
 		all = append(all, m)
 	}
 	return all

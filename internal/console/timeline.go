@@ -73,8 +73,8 @@ func (t *timeline) addHistory(h *privacy.History) {
 	for _, line := range h.Ledger {
 		t.addConsent(line)
 	}
-	if job := h.Sync; job != nil {
-		t.add(job.CreatedAt, t.syncOf(job))
+	for _, status := range pendingSyncs(h) {
+		t.add(status.Job.CreatedAt, t.syncOf(status))
 	}
 }
 
@@ -158,15 +158,4 @@ func (t *timeline) addConsent(line *consent.Event) {
 		how := cmp.Or(optOutSources[line.Source], "Recorded as coming from “"+line.Source+"”.")
 		t.add(line.OccurredAt, say(wary, "Unsubscribed from "+cmp.Or(list, "everything"), how)).Claimed = line.ClaimedAt
 	}
-}
-
-func (c *Console) syncOf(job *store.Job) statement {
-	if isUnclear(job) {
-		return say(wary, "They get no broadcasts until you decide", whyUnclear, settleUnclear,
-			"Or ask them to fill in your signup form and confirm.")
-	}
-	if job.IsDead() {
-		return say(bad, "Resend could not be updated", c.jobInWords(job)).see(failedTab.Path(), "Open the outbox")
-	}
-	return say(neutral, "Resend is being updated", c.jobInWords(job))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/signupform"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync/listmonk/member"
 	"github.com/assent-mail/assent/internal/sync/resend/contact"
 )
 
@@ -54,6 +55,9 @@ var optOutSources = map[string]string{
 	contact.SourceRead:           "A check found that they had unsubscribed at Resend.",
 	contact.SourceOutcomeUnknown: "This was a precaution: it was unclear whether they had unsubscribed at Resend.",
 	contact.SourceDeleted:        "Their contact was deleted at Resend.",
+	member.SourceUnsubscribed:    "They unsubscribed at listmonk.",
+	member.SourceBlocklisted:     "They were blocklisted at listmonk: by their own wish, after a bounce, or by you.",
+	member.SourceDeleted:         "They were deleted at listmonk.",
 	contact.SourceComplaint:      "They reported a mail as spam.",
 }
 
@@ -147,6 +151,12 @@ func jobName(kind store.JobKind) string {
 		store.UnsuppressJob:     "Allowing mail again at Resend",
 		store.EraseContactJob:   "Erasure at Resend",
 		store.ReconcileJob:      "Routine comparison with Resend",
+
+		store.ListmonkOptInJob:    "Update for listmonk",
+		store.ListmonkOptOutJob:   "Unsubscribe for listmonk",
+		store.ListmonkImportedJob: "Imported reader for listmonk",
+		store.ListmonkEraseJob:    "Erasure at listmonk",
+		store.ListmonkPollJob:     "Routine check of listmonk",
 	}[store.FamilyOf(kind)], string(kind))
 }
 

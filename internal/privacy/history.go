@@ -15,6 +15,7 @@ import (
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
+	"github.com/assent-mail/assent/internal/sync"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -24,15 +25,9 @@ type Records struct {
 	Keys          *secret.Keys
 	Commits       *txn.Runner
 	Attempts      *optin.Attempts
-	Syncs         SyncStatus
+	Providers     sync.Providers
 	Blocked       address.Blocklist
 	MailboxPerDay int
-}
-
-// SyncStatus says how far a subscriber's consent has reached the provider.
-type SyncStatus interface {
-	SyncJobOf(ctx context.Context, subscriberID uuid.UUID) (*store.Job, error)
-	WrittenLists(ctx context.Context, subscriber *consent.Subscriber) ([]string, error)
 }
 
 // historyLimit bounds each kind of record in a history. Only a person whom bots have picked on has more.
@@ -56,11 +51,9 @@ type History struct {
 	// Shortened says that older attempts or events may be left out.
 	Shortened bool
 
-	// Sync is nil unless a change has yet to reach the provider.
-	Sync *store.Job
-	// SyncedLists are those on which the provider has the present status.
-	SyncedLists []string
-	Blocked     bool
+	// Syncs has one status for each provider, if there is a subscriber.
+	Syncs   []sync.Status
+	Blocked bool
 	// CapWait is how long the daily cap still stops each flow's mail.
 	CapWait map[attempt.Flow]time.Duration
 }
@@ -169,10 +162,7 @@ func (s *Records) addSubscriberRecords(ctx context.Context, h *History) (err err
 	if h.Ledger, err = s.Store.Ledger(ctx, id, max(h.Subscriber.LedgerLength-historyLimit, 0), historyLimit); err != nil {
 		return err
 	}
-	if h.SyncedLists, err = s.Syncs.WrittenLists(ctx, h.Subscriber); err != nil {
-		return err
-	}
-	if h.Sync, err = s.Syncs.SyncJobOf(ctx, id); err != nil {
+	if h.Syncs, err = s.Providers.Statuses(ctx, h.Subscriber); err != nil {
 		return err
 	}
 	actions, err := s.latestActions(ctx, id)

@@ -59,7 +59,7 @@ func check(targets member.Targets, lists []listmonk.List) member.Targets {
 		target := &targets[i]
 		found := slices.IndexFunc(lists, func(list listmonk.List) bool { return list.ID == target.ID })
 		if found < 0 {
-			target.Fault = fmt.Sprintf("listmonk_list_id of list %s: listmonk has no list %d", target.List, target.ID)
+			target.Fault = fmt.Sprintf("check listmonk_list_id of list %s: listmonk has no list %d", target.List, target.ID)
 		} else {
 			target.UUID = lists[found].UUID
 		}
