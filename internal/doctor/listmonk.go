@@ -29,8 +29,8 @@ func (d Doctor) listmonk(ctx context.Context) Report {
 	}
 	if failure != nil {
 		return Report{CheckListmonk.Fail("Nothing is synced to listmonk: %s.", strings.TrimRight(failure.Reason, ".")).
-			WithFix("Set ASSENT_LISTMONK_URL to listmonk's root URL, and ASSENT_LISTMONK_API_KEY to the user:token " +
-				"of an API user whose role has " + strings.Join(listmonk.Permissions, ", ") + ".")}
+			WithFix("Set ASSENT_LISTMONK_URL to listmonk's root URL, and ASSENT_LISTMONK_API_KEY to the user:token "+
+				"of an API user whose role has %s.", strings.Join(listmonk.Permissions, ", "))}
 	}
 	report := Report{CheckListmonk.Pass("listmonk answers, and its API user has the permissions that the sync needs.")}
 	for _, list := range d.snapshot.Synced {
