@@ -25,7 +25,8 @@ func (l *loader) readListmonk() {
 	user, token, _ := strings.Cut(key, ":")
 	switch {
 	case hasURL && !hasKey:
-		l.refuse(varListmonkAPIKey, "required with %s; set it to the name and token of an API user, as user:token", varListmonkURL)
+		l.refuse(varListmonkAPIKey,
+			"required with %s; set it to the name and token of an API user, as user:token", varListmonkURL)
 	case key != "" && (user == "" || token == "" || !fitsBearerHeader(key)):
 		l.refuse(varListmonkAPIKey, "must be the name and token of an API user at listmonk, as user:token")
 	}

@@ -26,7 +26,8 @@ func syncRules() (rules []backlogRule) {
 		name := kinds.Provider
 		rules = append(rules, []backlogRule{
 			{failedTab, slices.Concat(kinds.OptOuts, kinds.ImportedOptOuts), 0, bad, "unsubscribe", "%s did not reach " + name,
-				name + " may still send your newsletter to people who left or were erased. Fix the cause and retry before your next issue."},
+				name + " may still send your newsletter to people who left or were erased. " +
+					"Fix the cause and retry before your next issue."},
 			{failedTab, slices.Concat(kinds.OptIns, kinds.ImportedOptIns), 0, bad, "update", "%s did not reach " + name,
 				"New readers may be missing there. See why, then retry."},
 			{waitingTab, kinds.OptOuts, 15 * time.Minute, bad, "unsubscribe", "%s waiting to reach " + name,
@@ -47,7 +48,8 @@ func (c *Console) failingPolls(outbox *outboxCount) []statement {
 	if outbox.failingPoll == nil || !c.Config.SyncsToListmonk(c.Lists.Current()) {
 		return nil
 	}
-	return []statement{say(bad, "Unsubscribes at listmonk are not coming back", "The last try failed: "+outbox.failingPoll.Problem+".",
+	return []statement{say(bad, "Unsubscribes at listmonk are not coming back",
+		"The last try failed: "+outbox.failingPoll.Problem+".",
 		"Assent keeps trying, and will then catch up. Until then it still shows those readers as subscribed.").
 		see("/checkup", "Run a check-up")}
 }

@@ -49,7 +49,8 @@ func judgeListmonkList(list *lists.List, found []listmonk.List) Finding {
 			WithFix("Set the list's listmonk_list_id to the ID that listmonk shows for the list.")
 	case found[i].Type == "public":
 		return CheckListmonkList.Warn("List %s goes to %q, which is public, so listmonk's own form "+
-			"can add readers for whom Assent has no proof.", list.Key, found[i].Name).WithFix("Make the list private at listmonk.")
+			"can add readers for whom Assent has no proof.", list.Key, found[i].Name).
+			WithFix("Make the list private at listmonk.")
 	}
 	return CheckListmonkList.Pass("List %s goes to %q at listmonk.", list.Key, found[i].Name)
 }

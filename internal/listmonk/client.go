@@ -138,7 +138,9 @@ func refused(status int, message string) *outbox.Failure {
 	case message == "" && status == http.StatusNotFound:
 		return notListmonk("listmonk's API is not there")
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
-		return &outbox.Failure{Verdict: outbox.Deferred, Reason: said + "; Assent needs listmonk 6.1 or later at ASSENT_LISTMONK_URL"}
+		return &outbox.Failure{
+			Verdict: outbox.Deferred, Reason: said + "; Assent needs listmonk 6.1 or later at ASSENT_LISTMONK_URL",
+		}
 	case message != "" && status == http.StatusBadRequest:
 		return &outbox.Failure{Verdict: outbox.Refused, Reason: said}
 	case message != "" && status != http.StatusTooManyRequests:

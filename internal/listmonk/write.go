@@ -69,7 +69,8 @@ type listsBody struct {
 
 // Unsubscribe does nothing for a list that the subscriber is not on.
 func (c *Client) Unsubscribe(ctx context.Context, id int, lists []int) *outbox.Failure {
-	return c.call(ctx, http.MethodPut, "/api/subscribers/lists", listsBody{Action: "unsubscribe", IDs: []int{id}, Lists: lists}, nil)
+	body := listsBody{Action: "unsubscribe", IDs: []int{id}, Lists: lists}
+	return c.call(ctx, http.MethodPut, "/api/subscribers/lists", body, nil)
 }
 
 // Add confirms the subscriber on those of the lists where they have no subscription, unless they are blocklisted.

@@ -97,7 +97,9 @@ func (r *run) withListmonk(use func(*listmonk.Client) error) error {
 	if err != nil {
 		return err
 	}
-	client := listmonk.New(listmonk.Options{URL: cfg.Listmonk.URL, APIKey: cfg.Listmonk.APIKey, UserAgent: "assent/" + r.Version})
+	client := listmonk.New(listmonk.Options{
+		URL: cfg.Listmonk.URL, APIKey: cfg.Listmonk.APIKey, UserAgent: "assent/" + r.Version,
+	})
 	defer client.Close()
 	return use(client)
 }

@@ -47,27 +47,42 @@ var conditions = []struct {
 	{regexp.MustCompile(`^subscribers.id <= (\d+)$`), func(_ *Fake, s *subscriber, parts []string) bool {
 		return s.ID <= number(parts[1])
 	}},
-	{regexp.MustCompile(`^lower\(subscribers.email\) = ANY.*decode\('([0-9a-f]+)'`), func(_ *Fake, s *subscriber, parts []string) bool {
-		emails, _ := hex.DecodeString(parts[1])
-		return slices.Contains(strings.Split(string(emails), " "), s.Email)
-	}},
-	{regexp.MustCompile(`^subscribers.id = (\d+)( AND subscribers.status <> 'blocklisted')?$`), func(_ *Fake, s *subscriber, parts []string) bool {
-		return s.ID == number(parts[1]) && (parts[2] == "" || s.Status != blocklisted)
-	}},
-	{regexp.MustCompile(`subscriber_id = (\d+) AND list_id = (\d+) AND updated_at = '(.*)'`), func(_ *Fake, s *subscriber, parts []string) bool {
-		at, _ := time.Parse(time.RFC3339Nano, parts[3])
-		on := s.subscriptions[number(parts[2])]
-		return s.ID == number(parts[1]) && on != nil && on.updatedAt.Equal(at)
-	}},
-	{regexp.MustCompile(`updated_at > now\(\) - interval '(\d+) seconds'`), func(f *Fake, s *subscriber, parts []string) bool {
-		return s.lastDated().After(f.now().Add(-time.Duration(number(parts[1])) * time.Second))
-	}},
+	{
+		regexp.MustCompile(`^lower\(subscribers.email\) = ANY.*decode\('([0-9a-f]+)'`),
+		func(_ *Fake, s *subscriber, parts []string) bool {
+			emails, _ := hex.DecodeString(parts[1])
+			return slices.Contains(strings.Split(string(emails), " "), s.Email)
+		},
+	},
+	{
+		regexp.MustCompile(`^subscribers.id = (\d+)( AND subscribers.status <> 'blocklisted')?$`),
+		func(_ *Fake, s *subscriber, parts []string) bool {
+			return s.ID == number(parts[1]) && (parts[2] == "" || s.Status != blocklisted)
+		},
+	},
+	{
+		regexp.MustCompile(`subscriber_id = (\d+) AND list_id = (\d+) AND updated_at = '(.*)'`),
+		func(_ *Fake, s *subscriber, parts []string) bool {
+			at, _ := time.Parse(time.RFC3339Nano, parts[3])
+			on := s.subscriptions[number(parts[2])]
+			return s.ID == number(parts[1]) && on != nil && on.updatedAt.Equal(at)
+		},
+	},
+	{
+		regexp.MustCompile(`updated_at > now\(\) - interval '(\d+) seconds'`),
+		func(f *Fake, s *subscriber, parts []string) bool {
+			return s.lastDated().After(f.now().Add(-time.Duration(number(parts[1])) * time.Second))
+		},
+	},
 	{regexp.MustCompile(`^\(SELECT coalesce\(sum.* <> (\d+)$`), func(f *Fake, _ *subscriber, parts []string) bool {
 		return f.checksum() != number(parts[1])
 	}},
-	{regexp.MustCompile(`^\(subscribers.status = 'blocklisted' OR .* FROM bounces\)\)$`), func(_ *Fake, s *subscriber, _ []string) bool {
-		return s.isBlockedOrBounced()
-	}},
+	{
+		regexp.MustCompile(`^\(subscribers.status = 'blocklisted' OR .* FROM bounces\)\)$`),
+		func(_ *Fake, s *subscriber, _ []string) bool {
+			return s.isBlockedOrBounced()
+		},
+	},
 }
 
 var paged = regexp.MustCompile(`^subscribers.id > (\d+) AND (.*)$`)

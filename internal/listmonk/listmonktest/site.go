@@ -48,14 +48,16 @@ func Real(t testing.TB) *Site {
 
 // InMemory returns a new fake that is reached without a network.
 func InMemory(t testing.TB) *Site {
-	return &Site{t, listmonk.Options{URL: "http://listmonk.invalid", APIKey: APIKey, Transport: New(time.Now)}, "example.org", false}
+	options := listmonk.Options{URL: "http://listmonk.invalid", APIKey: APIKey, Transport: New(time.Now)}
+	return &Site{t, options, "example.org", false}
 }
 
 // Served returns a new fake on a port of its own.
 func Served(t testing.TB, now func() time.Time) *Site {
 	server := httptest.NewServer(New(now))
 	t.Cleanup(server.Close)
-	return &Site{t, listmonk.Options{URL: server.URL, APIKey: APIKey, Transport: server.Client().Transport}, "example.org", false}
+	options := listmonk.Options{URL: server.URL, APIKey: APIKey, Transport: server.Client().Transport}
+	return &Site{t, options, "example.org", false}
 }
 
 func (s *Site) try(method, path string, body, result any) error {
@@ -127,7 +129,8 @@ func (s *Site) CreateAPIKey(permissions ...string) string {
 		Password string
 	}
 	s.call(http.MethodPost, "/api/roles/users", object{"name": name, "permissions": permissions}, &role)
-	s.call(http.MethodPost, "/api/users", object{"username": name, "type": "api", "status": enabled, "user_role_id": role.ID}, &user)
+	s.call(http.MethodPost, "/api/users",
+		object{"username": name, "type": "api", "status": enabled, "user_role_id": role.ID}, &user)
 	return name + ":" + user.Password
 }
 

@@ -144,7 +144,8 @@ func (f *Fake) shown(s *subscriber) any {
 	lists := []object{}
 	for id, on := range s.subscriptions {
 		lists = append(lists, object{
-			"id": id, "optin": f.listWithID(id).OptIn, "subscription_status": on.status, "subscription_updated_at": on.updatedAt,
+			"id": id, "optin": f.listWithID(id).OptIn,
+			"subscription_status": on.status, "subscription_updated_at": on.updatedAt,
 		})
 	}
 	return struct {

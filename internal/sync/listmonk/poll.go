@@ -59,9 +59,13 @@ type poller struct {
 
 // Poll asks listmonk what has changed, and reconciles when that is due, until ctx ends.
 func (s *Syncer) Poll(ctx context.Context) {
-	err := s.members.Commits.Do(ctx, txn.Jobs(pollJobID), queuePoll)
-	for ; err != nil && outbox.Sleep(ctx, time.Second); err = s.members.Commits.Do(ctx, txn.Jobs(pollJobID), queuePoll) {
+	for {
+		err := s.members.Commits.Do(ctx, txn.Jobs(pollJobID), queuePoll)
+		if err == nil || ctx.Err() != nil {
+			break
+		}
 		s.log.Error("scheduling the poll of listmonk failed", "error", err)
+		outbox.Sleep(ctx, time.Second)
 	}
 	p := &poller{Syncer: s, mustReconcile: true}
 	worker := s.worker(sync.Source(store.ListmonkPollJob, func(job *store.Job) outbox.Task {
@@ -101,7 +105,8 @@ func (p *poller) run(ctx context.Context) outbox.Outcome {
 func (p *poller) pollAndReconcile(ctx context.Context) *outbox.Failure {
 	p.state = pollState{}
 	err := p.members.Commits.LoadEntry(ctx, pollEntry, &p.state)
-	if _, damaged := errors.AsType[*store.DamagedError](err); err != nil && !damaged { // A reconciliation replaces what is lost.
+	// A damaged entry makes a reconciliation due, which replaces what is lost.
+	if _, damaged := errors.AsType[*store.DamagedError](err); err != nil && !damaged {
 		return sync.OwnFailure(err)
 	}
 	failure := p.poll(ctx)
@@ -163,7 +168,9 @@ func (p *poller) poll(ctx context.Context) *outbox.Failure {
 }
 
 // compareAll queues a sync for each of a filter's subscribers who differs from the ledger.
-func (p *poller) compareAll(ctx context.Context, targets member.Targets, filter listmonk.Filter) (checksum int64, _ *outbox.Failure) {
+func (p *poller) compareAll(
+	ctx context.Context, targets member.Targets, filter listmonk.Filter,
+) (checksum int64, _ *outbox.Failure) {
 	for after := 0; ; {
 		page, failure := p.client.Page(ctx, filter, after)
 		if failure != nil || len(page) == 0 {

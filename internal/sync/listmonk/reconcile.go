@@ -81,7 +81,8 @@ func (r *Reconciliation) Advance(ctx context.Context) *outbox.Failure {
 }
 
 func (r *Reconciliation) walkLedger(ctx context.Context, targets member.Targets) *outbox.Failure {
-	listed, err := r.members.Store.Subscribers(ctx, store.SubscriberFilter{}, store.Page{After: r.afterSubscriber, Limit: txn.BulkSize})
+	page := store.Page{After: r.afterSubscriber, Limit: txn.BulkSize}
+	listed, err := r.members.Store.Subscribers(ctx, store.SubscriberFilter{}, page)
 	if err != nil || len(listed) == 0 {
 		r.walkedLedger = err == nil
 		return sync.OwnFailure(err)

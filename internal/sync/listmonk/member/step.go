@@ -115,7 +115,9 @@ func (t Targets) nextOptIn(s *Subscriber, seen Snapshot) Step {
 	case len(wanted) == 0:
 		return t.nextProfile(s, remote)
 	case strings.ToLower(s.Address.Key) != s.Address.Key:
-		return Step{Action: Blocked, Fault: "listmonk would put a capital outside A to Z in lower case, and so mail another address"}
+		return Step{
+			Action: Blocked, Fault: "listmonk would put a capital outside A to Z in lower case, and so mail another address",
+		}
 	case !exists:
 		return Step{Action: Create, Lists: wanted, Name: s.FirstName, Fields: s.Fields.Map(), profile: s.profile()}
 	case remote.Blocklisted:
