@@ -64,7 +64,9 @@ func (t *trial) readLog(ctx context.Context) error {
 }
 
 // findExpected goes through the log back to the trial's start, and strikes off the events that it finds.
-func (t *trial) findExpected(ctx context.Context, turn *resend.Turn, endpoint string, fetched map[string]bool) *outbox.Failure {
+func (t *trial) findExpected(
+	ctx context.Context, turn *resend.Turn, endpoint string, fetched map[string]bool,
+) *outbox.Failure {
 	for after := ""; ; {
 		page, more, failure := turn.LoggedEvents(ctx, endpoint, after)
 		for _, entry := range page {

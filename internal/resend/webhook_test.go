@@ -116,6 +116,9 @@ func TestMalformedEventsAreRefused(t *testing.T) {
 		eventBody(resend.ContactUpdated, `{"email":"ada@reader.test","unsubscribed":"true"}`),
 		eventBody(resend.ContactTopicsUpdated, `{"email":"ada@reader.test"}`),
 		eventBody(resend.ContactTopicsUpdated, `{"email":"ada@reader.test","topics":[{"id":"t","subscription":"maybe"}]}`),
+		eventBody(resend.SuppressionAdded, `{"id":"s","origin":"complaint"}`),
+		eventBody(resend.SuppressionAdded, `{"id":"s\u0000","email":"ada@reader.test"}`),
+		eventBody(resend.SuppressionRemoved, `{"id":7,"email":"ada@reader.test"}`),
 	} {
 		if event, err := openSigned(t, body); event != nil || !errors.Is(err, resend.ErrMalformed) || strings.Contains(err.Error(), ada) {
 			t.Errorf("%s gave %+v, %v", body, event, err)

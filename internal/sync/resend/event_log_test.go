@@ -108,7 +108,7 @@ func TestTheSyncWorksWhereTheEventLogIsRefusedFailsOrHangs(t *testing.T) {
 				r.join(email, news.list)
 			}
 			r.start()
-			r.wait(20 * time.Second)
+			r.wait(17 * time.Second)
 			for _, email := range all {
 				r.wantOnly(email, news)
 			}
@@ -155,6 +155,20 @@ func TestAnEventThatAppearsBehindANewerOneIsNotPassedOver(t *testing.T) {
 		r.wantEligibility(ana, consent.Eligible)
 		r.fake.HideInLog(late.ID, false)
 		r.wait(logReadWithin)
+		r.wantEligibility(ana, consent.LeftTheList)
+	})
+}
+
+func TestAReconciliationByCommandFindsInTheLogWhatNoReadShows(t *testing.T) {
+	t.Parallel()
+	withRig(t, resendtest.Options{}, func(r *rig) {
+		r.join(ana, news.list)
+		r.settle()
+		r.crash()
+		r.fake.LeaveTopic(ana, news.topic)
+		r.fake.JoinTopic(ana, news.topic)
+		r.loseWebhooks()
+		r.reconcile()
 		r.wantEligibility(ana, consent.LeftTheList)
 	})
 }

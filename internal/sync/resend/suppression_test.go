@@ -132,6 +132,41 @@ func TestALiftReachesResendAfterAnOutageUnlessTheAddressWasSuppressedAgain(t *te
 	})
 }
 
+func TestAnErasedAddressFollowsTheSuppressionListAndLeavesNoLiftBehind(t *testing.T) {
+	t.Parallel()
+	const bo = "bo@reader.test"
+	withRig(t, resendtest.Options{}, func(r *rig) {
+		r.join(ana, news.list)
+		r.join(bo, news.list)
+		r.fake.Bounce(bo, true)
+		r.settle()
+		r.crash()
+		r.lift(bo)
+		for _, email := range []string{ana, bo} {
+			_, err := r.app.Eraser.Erase(r.Context(), email, "", store.KeepProof)
+			r.check(err)
+		}
+		r.wait(time.Second)
+		r.fake.SuppressFor(ana, "complaint")
+		r.settle()
+		r.wantEligibility(ana, consent.AddressSuppressed)
+		if !r.fake.IsSuppressed(bo) {
+			r.Error("the lift's job, which holds the address, has outlasted the erasure")
+		}
+
+		r.fake.Unsuppress(ana)
+		r.settle()
+		r.wantEligibility(ana, consent.NotSubscribed)
+		r.fake.Suppress(ana)
+		r.settle()
+		r.lift(ana)
+		r.settle()
+		if r.fake.IsSuppressed(ana) {
+			r.Error("the lift of an erased address has not reached Resend")
+		}
+	})
+}
+
 func TestALiftThatResendWillNeverTakeLeavesNoJob(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]resendtest.Fault{

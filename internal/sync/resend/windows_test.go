@@ -18,9 +18,9 @@ const (
 	overwritten        window = "lost: left before our opt-in landed, with no webhook and no event log"
 	repeatedUnanswered window = "lost: left while our opt-in was unanswered, with no webhook and no event log"
 	takenForOurOwn     window = "lost: left just after our own opt-out, and before our opt-in landed"
-	flaggedBeforeLift  window = "lost: flagged between a confirmation and its lift"
+	flaggedBeforeLift  window = "lost: flagged anew just before a lift, or while our own flag was on its way"
 	deletedEarly       window = "lost: deleted before the opt-in was complete"
-	takenBack          window = "lost: taken back at Resend before it was reported"
+	takenBack          window = "lost: taken back at Resend, with no event that could be told from our own"
 	onSecondContact    window = "lost: made on one of two contacts, for which it holds"
 
 	// A confirmation is withdrawn.
@@ -59,7 +59,7 @@ func (r *reader) whyLost(o *optOut, p place, confirmed time.Time) window {
 	case r.joinedSince(o.list, o.at):
 		return takenBack
 	case o.where == byFlag:
-		return when(r.awaitsLift(o.at) && r.wrote(func(w *write) bool { return w.setsFlag(false) && w.landed.After(o.at) }), flaggedBeforeLift)
+		return when(r.mayBeOurOwn(o) && r.wrote(func(w *write) bool { return w.setsFlag(false) && w.landed.After(o.at) }), flaggedBeforeLift)
 	default:
 		return r.whyOverwritten(o, p, confirmed)
 	}
@@ -96,13 +96,20 @@ func when(open bool, w window) window {
 
 // mayBeOurOwn reports whether an opt-out's webhook cannot be told from one that Assent caused, or from old news.
 func (r *reader) mayBeOurOwn(o *optOut) bool {
-	if o.where == byFlag && r.awaitsLift(o.at.Add(-clockAllowance)) {
+	if o.where == byFlag && r.awaitsLift(o.at.Add(-clockAllowance)) && r.wasClearedBefore(o) {
 		return true
 	}
 	return r.wrote(func(w *write) bool {
 		same := o.where == byTopic && w.setsTopic(placeOf(o.list).topic, false) || o.where == byFlag && (w.setsFlag(true) || r.hadTwoContacts)
 		return same && (o.reportedAt.IsZero() || !w.sent.After(o.reportedAt)) && !o.at.After(r.waitEnd(w))
 	})
+}
+
+// wasClearedBefore reports whether a flag was set anew after the reader, or just then our lift, had cleared it.
+// Assent may still take it for the earlier one.
+func (r *reader) wasClearedBefore(o *optOut) bool {
+	return r.hadTwoContacts || r.wrote(func(w *write) bool { return w.setsFlag(false) && w.landed.Sub(o.at).Abs() <= nearby }) ||
+		slices.ContainsFunc(r.joins, func(j join) bool { return j.list == everything && !j.at.After(o.at) })
 }
 
 // awaitsLift reports whether, at some time, no lift had landed since the ledger's latest global opt-out.
