@@ -75,6 +75,7 @@ func (f *file) refuseUnknownKeys() {
 
 // fixFor guesses what was meant by a key that t does not have.
 func (f *file) fixFor(t *table, key string) string {
+	var homes []string
 	for _, home := range f.tables {
 		if !slices.Contains(home.known, key) {
 			continue
@@ -82,7 +83,11 @@ func (f *file) fixFor(t *table, key string) string {
 		if home.header == "" {
 			return "it is a top-level key, so move it above the first line in [brackets]"
 		}
-		return "move it under " + home.header
+		homes = append(homes, home.header)
+	}
+	if len(homes) > 0 {
+		slices.Sort(homes)
+		return "move it under " + strings.Join(slices.Compact(homes), " or ")
 	}
 	if variable := variablePrefix + strings.ToUpper(key); slices.Contains(f.loader.env.names, variable) {
 		return "set it in the environment, as " + variable

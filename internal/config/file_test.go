@@ -114,7 +114,7 @@ func TestBadFilesAreRefusedWithTheFix(t *testing.T) {
 		{"[limits]\nip-per-minute = 1", "did you mean ip_per_minute?"},
 		{"[limits]\nspeed = 1", "use one of ip_per_minute, cooldown"},
 		{aList + "allowed_origins = []", "[[lists]] #1: allowed_origins: unknown key; it is a top-level key"},
-		{`cooldown = "1s"`, "move it under [limits]"},
+		{`cooldown = "1s"`, "move it under [limits] or [verification]"},
 		{`api_key = "` + hush + `"`, "in the environment, as ASSENT_API_KEY"},
 		{`name = "a\nb"`, "name: must be one line"},
 		{"limits = 0", "under the line [limits]"},
