@@ -1,7 +1,9 @@
 package resendsync_test
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
@@ -39,4 +41,30 @@ func TestFieldsBecomePropertiesAndFollowAChangeOfAddress(t *testing.T) {
 		expectOnly(t, s, ben, weekly)
 		expectOnly(t, s, ana)
 	})
+}
+
+func TestImportedFieldsFollowTheBulkFileAndASecondImport(t *testing.T) {
+	t.Parallel()
+	s := deploySynced(t, harness.SQLite, resendtest.Options{})
+	s.Configure(t, configOf(weekly)+`fields = [{ key = "tags" }, { key = "city" }]`)
+	launchAndReconcile(t, s)
+	file := "email,status,tags,city\n"
+	for i := range 8 {
+		file += fmt.Sprintf("old%d@example.org,active,vip,Oslo\n", i)
+	}
+	const query = "consent_source=old+form&column=tags=field:tags"
+	s.Import(t, query, file).Expect(t, http.StatusOK)
+	harness.Eventually(t, "a file is sent and settled", func() bool {
+		isFile := func(r resendtest.Request) bool {
+			return r.Path == "/contacts/imports" && r.Status == http.StatusCreated
+		}
+		return slices.ContainsFunc(s.Resend.Requests(), isFile) && s.Count(t, "jobs WHERE kind = 'bulk-sync'") == 0
+	})
+	settle(t, s)
+	expect.Equal(t, "the properties", s.Resend.Properties("old0@example.org"), object{"tags": "vip"})
+
+	s.Import(t, query+"&column=city=field:city", file).Expect(t, http.StatusOK)
+	settle(t, s)
+	expect.Equal(t, "with another column", s.Resend.Properties("old0@example.org"), object{"tags": "vip", "city": "Oslo"})
+	expectOnly(t, s, "old0@example.org", weekly)
 }
