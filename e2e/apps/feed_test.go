@@ -113,7 +113,7 @@ func changeVerifications(t *testing.T, s *harness.Replica, p *poller) {
 	atOnce(4, func(int) harness.Reply { return cancelVerification(t, s, cancelled.id) })
 	expect.Fields(t, p.expectNews(t, s, created, delivery, expired)["data"].(object), object{"id": cancelled.id, "reason": "cancelled"})
 
-	s.SMTP.RefuseRecipient("nobody@example.org", "550 5.1.1 User unknown")
+	s.SMTP.RefuseRecipient("nobody@example.org", "552 5.2.2 Mailbox full")
 	postVerification(t, s, "44", "nobody@example.org")
 	expect.Fields(t, p.expectNews(t, s, created, delivery, expired)["data"].(object), object{"reason": "undeliverable", "delivery": "failed"})
 

@@ -165,6 +165,7 @@ func TestARefusedOrLateWelcomeStaysListedAndCanBeRetried(t *testing.T) {
 		pass(t, s, 73*time.Hour)
 		s.AwaitRows(t, deadWelcomes, 3)
 		expect.Text(t, program.Output(t, s.Env, "outbox", "list"), "Mailbox full", "within three days", "Greylisted")
+		s.ExpectEligibility(t, "weekly", map[string]string{ana: "confirmed", cy: "suppressed"})
 		s.Erase(t, object{"email": cy})
 		expect.Equal(t, "welcomes after an erasure", s.Count(t, deadWelcomes), 2)
 

@@ -12,6 +12,7 @@ import (
 func TestEachRequestHasOneOutcomeAndAFailureIsExplainedUntilTheReaderConfirms(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := harness.Start(t, db, harness.Local(withoutLimits+weekly))
+		s.SMTP.RefuseRecipient("postmaster@example.org", "550 5.1.1 Unknown") // It refuses everybody, so nobody is suppressed.
 		for _, email := range []string{ana, ben} {
 			s.SMTP.RefuseRecipient(email, "550 5.1.1 Unknown")
 			s.Subscribe(t, email, "weekly").Expect(t, http.StatusAccepted)

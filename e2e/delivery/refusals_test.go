@@ -111,7 +111,7 @@ func TestMailThatNeverWentLeavesRoomUnderTheCapButNotWithoutEnd(t *testing.T) {
 			}
 		}
 		d.SMTP.RefuseRecipient(ana, "552 5.2.2 Mailbox full")
-		d.SMTP.RefuseRecipient(ben, "550 5.1.1 User unknown")
+		d.SMTP.RefuseRecipient(ben, "552 5.2.2 Mailbox full")
 		ask(ana, 2)
 		ask(ben, 6)
 		d.SMTP.RefuseRecipient(ana, "")

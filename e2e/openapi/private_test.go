@@ -76,6 +76,7 @@ func (d *driver) subscribers() {
 	d.call("hear-resend", 200, string(complaint.Body), signed)
 	d.call("create-verification", "address_suppressed", object{"user_id": 4, "email": "ben@example.org"}, key("first"))
 	d.call("get-subscriber", 200, nil, id)
+	d.call("suppress", 200, object{"email": "ben@example.org", "reason": "complaint"}, nil)
 	d.call("lift-suppression", 200, object{"email": "ben@example.org", "reason": "A slip."}, nil)
 	d.call("lift-suppression", "not_found", object{"email": "nobody@example.org", "reason": "A slip."}, nil)
 

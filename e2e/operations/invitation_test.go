@@ -201,9 +201,9 @@ func TestInvitationsStopWhenTheyBounceOrAreReported(t *testing.T) {
 			mailed = append(mailed, s.SMTP.TakeAll()...)
 			return len(mailed) >= 3
 		})
-		for _, m := range mailed[:3] {
-			s.Complain(t, m.To, s.Clock.Now())
-		}
+		s.Complain(t, mailed[0].To, s.Clock.Now())
+		s.Call(t, "/v1/suppressions", object{"email": mailed[1].To, "reason": "complaint"}).Expect(t, http.StatusOK)
+		s.PostAsRelay(t, "postmark", harness.APIKey, `{"RecordType": "SpamComplaint", "Email": "`+mailed[2].To+`"}`).Expect(t, http.StatusOK)
 		reported := s.AwaitRuns(t, "weekly")
 		expect.Fields(t, harness.Objects(reported["runs"])[0], object{"state": "stopped", "reason": "complaints"})
 		expect.Equal(t, "complaints", reported["outdated"].(object)["complained"], 3.0)

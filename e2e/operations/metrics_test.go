@@ -56,7 +56,7 @@ func TestEachStepOfTheFunnelMovesItsCounterAndNoOther(t *testing.T) {
 		s.expectMoves(series{signups: 2, accepted: 1, expired("newsletter", "replaced"): 1, throttled("mailbox_limit"): 1}, func() { s.SubscribeAll(t, ben, "ben+more@example.org") })
 
 		s.SMTP.RefuseRecipient(dee, "550 5.1.1 <"+dee+">: no such user")
-		s.expectMoves(series{signups: 1, `assent_mail_delivery_failures_total{delivery="failed",flow="newsletter"}`: 1, expired("newsletter", "undeliverable"): 1},
+		s.expectMoves(series{signups: 1, `assent_mail_delivery_failures_total{delivery="failed",flow="newsletter"}`: 1, expired("newsletter", "undeliverable"): 1, "assent_bounces_total": 1},
 			func() { s.SubscribeAll(t, dee) })
 		s.expectMoves(series{"assent_verifications_total": 1, `assent_mail_accepted_total{flow="verification"}`: 1}, func() {
 			s.Verify(t, "user-42", "first", cy).Expect(t, http.StatusCreated)

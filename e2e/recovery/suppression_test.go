@@ -41,3 +41,19 @@ func TestTheSuppressionOfAnErasedAddressSurvivesARestore(t *testing.T) {
 		expect.Equal(t, "subscribers", s.Count(t, "subscribers"), 0)
 	})
 }
+
+func TestTheBounceOfAnUnknownAddressSurvivesARestoreUntilItIsLifted(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := deploy(t, db)
+		s.Restart(t)
+		backUp(t, s)
+		s.Call(t, "/v1/suppressions", object{"email": ana, "reason": "bounce"}).Expect(t, http.StatusOK)
+		restoreBackup(t, s)
+
+		run(t, s, "assent restore finish --log assent.log*", 0, "is finished")
+		s.Restart(t).ExpectEligibility(t, "weekly", map[string]string{ana: "suppressed"})
+		s.Call(t, "/v1/suppressions/lift", object{"email": ana, "reason": "Mended."}).Expect(t, http.StatusOK)
+		s.ImportAs(t, "weekly", "confirmed", ana)
+		s.ExpectEligibility(t, "weekly", map[string]string{ana: "confirmed"})
+	})
+}

@@ -139,10 +139,10 @@ func (r *Rig) startDatabase() (err error) {
 	return err
 }
 
-// Refuse makes the provider refuse a recipient for good.
+// Refuse makes the provider refuse a recipient for good, in words that do not suppress the address.
 func (r *Rig) Refuse(address string) {
 	if r.SMTP {
-		r.Relay.RefuseRecipient(address, "550 5.1.1 <"+address+">: User unknown")
+		r.Relay.RefuseRecipient(address, "550 5.2.1 <"+address+">: Mailbox disabled")
 	} else {
 		r.Resend.Block(address)
 	}

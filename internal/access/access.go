@@ -20,6 +20,7 @@ const (
 	Subscribe Scope = "subscribe"
 	Read      Scope = "read"
 	Send      Scope = "send"
+	Bounces   Scope = "bounces"
 	Events    Scope = "events"
 	Metrics   Scope = "metrics"
 	Test      Scope = "test"
@@ -37,6 +38,7 @@ var Scopes = []struct {
 	{Subscribe, "Start signups and record opt-outs"},
 	{Read, "Read subscribers, their ledgers and proofs; eligibility and exports"},
 	{Send, "With read or events, see unsubscribe URLs, which let their holder unsubscribe a reader"},
+	{Bounces, "Report bounces and complaints, as a mail relay's webhook does"},
 	{Events, "Read the event feed"},
 	{Metrics, "Read the metrics"},
 	{Test, "Use test runs, and nothing outside them"},

@@ -31,6 +31,8 @@ func (a *api) registerSubscribers() {
 	route(a, access.Read, "POST /v1/eligibility", http.StatusOK, "check-eligibility",
 		"Ask which addresses may get a list's newsletter", a.checkEligibility, auditedHourly,
 		func(operation *huma.Operation) { operation.MaxBodyBytes = maxEligibilityBody })
+	route(a, access.Bounces, "POST /v1/suppressions", http.StatusOK, "suppress",
+		"Report a hard bounce or a complaint", a.suppress)
 	route(a, access.Manage, "POST /v1/suppressions/lift", http.StatusOK, "lift-suppression",
 		"Let mail go to a suppressed address again", a.liftSuppression)
 	route(a, access.Read, "GET /v1/subscribers/{id}", http.StatusOK, "get-subscriber",
@@ -51,7 +53,7 @@ type Subscriber struct {
 	Suppressed     *string           `json:"suppressed" enum:"bounce,complaint" doc:"Such an address must get no mail."`
 	Subscriptions  []Subscription    `json:"subscriptions" nullable:"false"`
 	UnsubscribeURL string            `json:"unsubscribe_url,omitempty" doc:"Leaves every list. Only for a key with the scope send."`
-	Erased         bool              `json:"erased,omitempty" doc:"After an opt-out or a lifting: the address had been erased, and was not stored again. The ID is all zeros."`
+	Erased         bool              `json:"erased,omitempty" doc:"After an opt-out or a lifting: the address was erased or never stored, and is not stored now. The ID is all zeros."`
 	Sync           *Sync             `json:"sync,omitempty" doc:"In a read of one subscriber, present while a provider is behind the ledger. If both are, it is about one that has failed, if any."`
 }
 

@@ -11,6 +11,14 @@ const (
 	Complaint Suppression = "complaint"
 )
 
+// These are the ledger's sources for the opt-out that follows a complaint.
+const (
+	SourceComplaint         = "complaint"
+	SourceSESComplaint      = "ses:complaint"
+	SourcePostmarkComplaint = "postmark:complaint"
+	SourceMailgunComplaint  = "mailgun:complaint"
+)
+
 // Suppress stops all mail to the address, and reports whether that changed anything.
 // It ignores a bounce or complaint from before a suppression was last lifted.
 func (s *Subscriber) Suppress(cause Suppression, happenedAt time.Time) bool {
@@ -46,8 +54,8 @@ func (s *Subscriber) SuppressionRemoved(at time.Time) bool {
 	return !at.Before(s.SuppressedAt) && s.LiftSuppression(at)
 }
 
-// KeptSuppression is the bounce or complaint of an address that is no longer
-// stored. It stays with the address's fingerprint, so that a later signup cannot mail it again.
+// KeptSuppression is the bounce or complaint of an address that is not stored, or no
+// longer. It stays with the address's fingerprint, so that a later signup cannot mail it again.
 type KeptSuppression struct {
 	Fingerprint string
 	// Cause is empty once it has been lifted.

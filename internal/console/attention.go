@@ -21,6 +21,8 @@ type statement struct {
 	On time.Time
 	// Path is a page of the console that helps, and Link its name.
 	Path, Link string
+	// URL takes the place of Path for a page on another site.
+	URL string
 }
 
 func (s statement) see(path, link string) statement {
@@ -50,6 +52,11 @@ func (c *Console) attention(ctx context.Context, rows []*store.Stat) (found []st
 		return nil, false, err
 	}
 	found = append(found, stopped...)
+	requests, err := c.snsRequests(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	found = append(found, requests...)
 	surge, err := c.Allowance.Status(ctx)
 	if err != nil {
 		return nil, false, err

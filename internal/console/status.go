@@ -56,7 +56,11 @@ func isSuppressed(h *privacy.History) bool { return h.Suppression() != "" }
 
 func (c *Console) nothingKnown(h *privacy.History) statement {
 	if h.Kept.IsInForce() {
-		return say(neutral, "This address was erased, and only its fingerprint is kept",
+		title := "This address was erased, and only its fingerprint is kept"
+		if len(h.Erasures) == 0 {
+			title = "Only a fingerprint of this address is kept"
+		}
+		return say(neutral, title,
 			"The fingerprint does not show the address. It keeps the block in place, so that nobody else's signup can mail them.")
 	}
 	if last := len(h.Erasures) - 1; last >= 0 {

@@ -133,6 +133,13 @@ func (s *Jobs) settleMail(ctx context.Context, mail *txn.Mail, outcome outbox.Ou
 	if !outcome.Succeeded() {
 		scope.Add(txn.Jobs(mail.Job.ID))
 	}
+	if outcome.IsHardBounce() {
+		suppressing, err := s.Subscribers.SuppressionScope(ctx, mail.Attempt.Address)
+		if err != nil {
+			return err
+		}
+		scope.Add(suppressing)
+	}
 	return s.settle(ctx, scope, outcome, func(tx *txn.Tx) {
 		if outcome.Succeeded() {
 			markSent(tx, mail.Job.ID, mail.Attempt.ID, "")
@@ -142,6 +149,9 @@ func (s *Jobs) settleMail(ctx context.Context, mail *txn.Mail, outcome outbox.Ou
 			}
 		} else if job := tx.LeasedJob(mail.Job); job != nil {
 			release(tx, job, outcome)
+		}
+		if outcome.IsHardBounce() {
+			s.suppressRecipient(tx, mail.Attempt)
 		}
 	})
 }

@@ -92,6 +92,11 @@ func (s *Jobs) settleWelcome(ctx context.Context, claimed *store.Job, outcome ou
 		s.Log.WarnContext(ctx, string(claimed.Kind)+" not sent",
 			"event_id", claimed.ID.String(), "problem", outcome.Failure.Reason)
 	}
+	if outcome.IsHardBounce() {
+		if err := s.suppressSubscriber(ctx, claimed); err != nil {
+			return err
+		}
+	}
 	return s.Commits.SettleJob(ctx, claimed, outcome, func(tx *txn.Tx, job *store.Job) {
 		mayBeFixed := outcome.Is(outbox.Paused) || outcome.Failure.About == outbox.AboutUnknown
 		if mayBeFixed && !outcome.DecidedLocally && !job.OutcomeUnknown && !job.IsDead() {

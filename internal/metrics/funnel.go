@@ -70,7 +70,7 @@ func (m *Metrics) newFunnel() funnelMetrics {
 			"Held mails that were discarded, called off or held for too long."),
 
 		funnel.Mailed:    byFlow("assent_mail_accepted_total", "Mails that the provider accepted."),
-		funnel.Delivered: byFlow("assent_mail_delivered_total", "Mails that Resend reported as delivered."),
+		funnel.Delivered: byFlow("assent_mail_delivered_total", "Mails that the provider reported as delivered."),
 		funnel.Undelivered: byBoth("assent_mail_delivery_failures_total", "Mails that were given up or came back.",
 			labelOf("delivery", attempt.Failed, attempt.Bounced, attempt.Unknown)),
 		funnel.PageShown: byFlow("assent_confirm_pages_shown_total",

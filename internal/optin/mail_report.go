@@ -1,6 +1,7 @@
 package optin
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -14,6 +15,7 @@ import (
 // MailReport is what the provider reports about a mail, which may be one of Assent's or a newsletter.
 type MailReport struct {
 	To address.Address
+	// At is zero for something that has just happened.
 	At time.Time
 	// Either ID identifies the attempt.
 	MessageID, ProviderID string
@@ -25,6 +27,8 @@ type MailReport struct {
 	SuppressionEntry string
 	// OptOutSource is set if the reader has complained. It is the ledger's source for the opt-out that follows.
 	OptOutSource string
+	// KeepIfUnknown keeps the suppression of an address that Assent has never seen, under its fingerprint.
+	KeepIfUnknown bool
 }
 
 func (r *MailReport) isAbout(a *attempt.Attempt) bool {
@@ -48,6 +52,8 @@ func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, re
 		scope.Add(suppressing)
 	}
 	return s.handleOnce(ctx, webhookID, scope, func(tx *txn.Tx) bool {
+		report := report // The command may run twice.
+		report.At = cmp.Or(report.At, tx.Now)
 		known := tx.Subscriber(report.To.Key) != nil
 		for _, a := range tx.AttemptsOfAddress(report.To) {
 			known = true
@@ -55,15 +61,15 @@ func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, re
 				a.Report(report.Delivery, report.Problem, report.At)
 			}
 		}
-		erased := tx.WasErased(fingerprint) || s.keptSuppression(tx, report.To) != nil
+		keepsFingerprint := report.KeepIfUnknown || tx.WasErased(fingerprint) || s.keptSuppression(tx, report.To) != nil
 		switch {
 		case report.Suppress == "":
 		case known:
 			s.Suppress(tx, s.SubscriberWithKept(tx, report.To), &report)
-		case erased:
+		case keepsFingerprint:
 			s.Suppress(tx, s.StandIn(tx, report.To), &report)
 		}
-		return known || erased
+		return known || keepsFingerprint
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/assent-mail/assent/internal/txn"
 )
 
-// An erased address has no subscriber, and a bounce or complaint must not create one. The rules are applied to a
+// An erased or unknown address has no subscriber, and a bounce or complaint must not create one. The rules are applied to a
 // stand-in, which is never stored, and only its suppression is kept, under the address's fingerprint.
 
 // keptSuppression is nil for most addresses.

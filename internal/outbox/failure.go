@@ -14,6 +14,8 @@ type Failure struct {
 	OutcomeUnknown bool
 	// NeverTaken is set when the answer shows that the provider accepted no earlier try either.
 	NeverTaken bool
+	// HardBounce is set when the recipient's mailbox does not exist.
+	HardBounce bool
 	// RetryAfter is the wait that the provider asked for, or zero.
 	RetryAfter time.Duration
 	// Advice is how to fix the cause, where the sender knows. Reason includes it.

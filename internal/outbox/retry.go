@@ -39,6 +39,9 @@ func (o Outcome) Succeeded() bool { return !o.Untried && o.Failure == nil }
 // Is reports whether the task failed with this verdict.
 func (o Outcome) Is(verdict Verdict) bool { return o.Failure != nil && o.Failure.Verdict == verdict }
 
+// IsHardBounce reports whether the task showed that its recipient must get no more mail.
+func (o Outcome) IsHardBounce() bool { return o.Failure != nil && o.Failure.HardBounce }
+
 // Release ends the lease on a job that did not succeed, and says when it runs again, if ever.
 func Release(job *store.Job, outcome Outcome, now time.Time) {
 	job.Lease, job.State, job.PausedSender = uuid.Nil, store.Ready, ""

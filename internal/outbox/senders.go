@@ -146,6 +146,8 @@ func (all *senders) observeFailure(task Task, failure Failure, isProbe bool, now
 			all.refusedRecipients = append(all.refusedRecipients, recipient)
 		}
 		all.recipientRefusal = failure.Reason
+		// A relay that has lost its list of users says of everybody that they do not exist.
+		failure.HardBounce = failure.HardBounce && len(all.refusedRecipients) < recipientsToWarn
 		return &failure
 	case failure.About == AboutSender:
 		failure.Reason += "; the sender is " + task.Sender

@@ -160,7 +160,9 @@ func (s *Restorer) keepOut(ctx context.Context, fingerprints []string, leavers m
 	scope := txn.Erasures(fingerprints...).Alone()
 	added, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (added Withdrawn, _ error) {
 		for _, fingerprint := range fingerprints {
-			if !tx.WasErased(fingerprint) {
+			// A suppression keeps an address out by itself, and only until it is lifted.
+			hasLeft := slices.ContainsFunc(leavers[fingerprint], func(t record) bool { return t.kind == optOutRecord })
+			if hasLeft && !tx.WasErased(fingerprint) {
 				tx.AddErasure(store.Erasure{ID: store.NewID(), Fingerprint: fingerprint, ErasedAt: store.NeverErased})
 				added.KeptOut++
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/httplimit"
 	"github.com/assent-mail/assent/internal/httpreq"
+	"github.com/assent-mail/assent/internal/relay"
 	"github.com/assent-mail/assent/internal/resend"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 )
@@ -43,6 +44,10 @@ func (s *Server) routes() (http.Handler, error) {
 		}
 	}
 	mux.Handle("POST "+resend.WebhookPath, webhook)
+	relays := &relay.Webhooks{
+		APIKeys: s.app.APIKeys, Commits: s.app.Commits, Keys: s.keys, Subscribers: s.app.Subscribers, Log: s.log,
+	}
+	relays.Register(mux)
 
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte("ok\n")) })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {

@@ -76,7 +76,7 @@ func checkLetter(t *testing.T, subject, name, to, text string) {
 		t.Fatalf("the final dot is missing or early (%v): %q", err, wire)
 	}
 	got, err := netmail.ReadMessage(bytes.NewReader(raw))
-	if err != nil || len(got.Header) != 10 {
+	if err != nil || len(got.Header) != 11 {
 		t.Fatalf("unreadable, or with other headers than ours (%v): %q", err, wire)
 	}
 	if shown, err := new(mime.WordDecoder).DecodeHeader(got.Header.Get("Subject")); err != nil || shown != subject {

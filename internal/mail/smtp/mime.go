@@ -39,6 +39,8 @@ func (l *letter) writeMessage(message *mail.Message) {
 		"Message-ID: <", message.ID, "@", l.fromDomain, ">\r\n",
 		// Gmail would otherwise thread two mails with one subject and fold the newer away.
 		"X-Entity-Ref-ID: ", message.ID, "\r\n",
+		// Postmark replaces the Message-ID, and its webhooks repeat only headers like this one.
+		"X-PM-Metadata-assent-id: ", message.ID, "\r\n",
 		// No out-of-office replies (RFC 3834, 5).
 		"Auto-Submitted: auto-generated\r\n",
 		"MIME-Version: 1.0\r\n",

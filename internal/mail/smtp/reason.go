@@ -19,6 +19,7 @@ func (s *Sender) explain(ctx context.Context, failed *stepError, from, to string
 	reason := fmt.Sprintf("SMTP %s at %s: ", failed.step, s.address())
 	failure := &outbox.Failure{OutcomeUnknown: failed.outcomeUnknown()}
 	failure.Verdict, failure.About = failed.judge(from, to)
+	failure.HardBounce = failed.isHardBounce && failure.Verdict == outbox.Refused
 	if ctx.Err() != nil && failure.Verdict == outbox.Unavailable {
 		failure.Reason = mail.Scrub(reason + ctx.Err().Error())
 		return failure

@@ -127,6 +127,9 @@ func (s *Sender) sendOn(ctx context.Context, c *connection, letter *letter) *ste
 	stopWatching := context.AfterFunc(ctx, c.drop)
 	err := c.transact(letter)
 	reusable := err == nil || !err.mayBeOverConnectionLimit() && c.recoverFrom(err)
+	if reusable && err != nil && err.saysNoSuchMailbox() {
+		err.isHardBounce, reusable = c.takesPostmaster(letter)
+	}
 	if stopWatching() && reusable {
 		s.idle.put(c)
 		return err

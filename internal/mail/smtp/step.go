@@ -55,6 +55,9 @@ var errRecipientNeedsUTF8 = errors.New("the server does not offer SMTPUTF8, " +
 
 // stepError is what went wrong, and when.
 type stepError struct {
+	// isHardBounce is set if the server knows no such mailbox, and takes other mail for its domain.
+	isHardBounce bool
+
 	step step
 	err  error
 }
