@@ -61,7 +61,8 @@ func TestFeedHasEveryChangeOnce(t *testing.T) {
 		s.Leave(t, cy, "offers") // whatever came twice would come before this
 		p.expectNews(t, both[1], "subscription.unsubscribed offers")
 		for _, kind := range store.ChangeTypes {
-			if !slices.Contains(column(readFeed(t, s), "type"), string(kind)) {
+			// Only a SQL request can be refused in the feed, and those have their own tests.
+			if kind != store.VerificationRefused && !slices.Contains(column(readFeed(t, s), "type"), string(kind)) {
 				t.Errorf("this test causes no %s", kind)
 			}
 		}

@@ -41,6 +41,7 @@ var unreported = map[string]string{
 	"invitations":       "fingerprint run_id position attempt_id",
 	"jobs":              "id run_at lease tries outcome_unknown batch_id payload paused_sender",
 	"kept_suppressions": "fingerprint",
+	"sql_requests":      "id seq role fingerprint",
 	"subscribers":       "address_key ledger_length left_all_position suppression_entry",
 	"subscriptions":     "open_signup misdated status_position imported_opt_out needs_reconfirming opt_out_undated status_at",
 	"user_addresses":    "id address_key",

@@ -75,7 +75,7 @@ type AuditLine struct {
 	ID           string    `json:"id"`
 	OccurredAt   time.Time `json:"occurred_at"`
 	KeyName      string    `json:"key_name" doc:"The key's name. For the command line, the system account."`
-	Via          string    `json:"via" enum:"api,cli,console,reader"`
+	Via          string    `json:"via" enum:"api,cli,console,reader,sql"`
 	Action       string    `json:"action" doc:"A stable name, such as erase, export or unsubscribe."`
 	Detail       string    `json:"detail" doc:"For people to read. Its wording may change."`
 	SubscriberID *string   `json:"subscriber_id" doc:"Set if it was about one subscriber. After an erasure it leads to nobody."`
@@ -83,7 +83,7 @@ type AuditLine struct {
 
 type listAuditInput struct {
 	KeyName      string    `query:"key_name"`
-	Via          string    `query:"via" enum:"api,cli,console,reader"`
+	Via          string    `query:"via" enum:"api,cli,console,reader,sql"`
 	Action       string    `query:"action"`
 	SubscriberID string    `query:"subscriber_id"`
 	Since        time.Time `query:"since" doc:"From this time on."`

@@ -60,15 +60,27 @@ func asJSON(schema *huma.Schema) map[string]*huma.MediaType {
 	return map[string]*huma.MediaType{"application/json": {Schema: schema}}
 }
 
+// subjectOf names the schema of an event's data.
+func subjectOf(kind store.ChangeType) string {
+	switch {
+	case kind == store.VerificationRefused:
+		return "RefusedRequest"
+	case strings.HasPrefix(string(kind), "verification."):
+		return "Verification"
+	default:
+		return "Subscriber"
+	}
+}
+
 // describeEvents splits FeedEvent by its type, so that a generated client knows what data is. It also adds the webhook.
 func (a *api) describeEvents() {
 	spec := a.huma.OpenAPI()
 	schemas := spec.Components.Schemas.Map()
 	whole, either := schemas["FeedEvent"], &huma.Schema{}
-	for _, subject := range []*huma.Schema{schemaOf[Verification](a), schemaOf[Subscriber](a)} {
+	for _, subject := range []*huma.Schema{schemaOf[Verification](a), schemaOf[Subscriber](a), schemaOf[RefusedRequest](a)} {
 		kinds := &huma.Schema{Type: huma.TypeString}
 		for _, kind := range store.ChangeTypes {
-			if strings.HasPrefix(string(kind), "verification.") == (openapi.Name(subject.Ref) == "Verification") {
+			if subjectOf(kind) == openapi.Name(subject.Ref) {
 				kinds.Enum = append(kinds.Enum, string(kind))
 			}
 		}

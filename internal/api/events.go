@@ -41,9 +41,12 @@ func (a *api) showEvent(ctx context.Context, event events.Event) FeedEvent {
 		List: textOrNull(event.List),
 		Data: Gone{event.SubjectID.String()},
 	}
-	if event.Attempt != nil {
+	switch {
+	case event.Attempt != nil:
 		shown.Data = showVerification(event.Attempt)
-	} else if event.Subscriber != nil {
+	case event.Refused != nil:
+		shown.Data = showRefusedRequest(event.Refused)
+	case event.Subscriber != nil:
 		shown.Data = a.showSubscriber(ctx, event.Subscriber)
 	}
 	return shown

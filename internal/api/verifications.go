@@ -108,16 +108,22 @@ type createVerificationOutput struct {
 	Body     Verification
 }
 
-func (a *api) createVerification(ctx context.Context, in *createVerificationInput) (*createVerificationOutput, error) {
+func (in *createVerificationInput) request() (optin.VerificationRequest, error) {
 	asked := optin.VerificationRequest{
 		IdempotencyKey: in.IdempotencyKey, UserID: in.Body.UserID.text, Email: in.Body.Email, Locale: in.Body.Locale,
 		ReturnURL: in.Body.ReturnURL, Mode: attempt.Mode(in.Body.Mode), Subscribe: (*optin.Checkbox)(in.Body.Subscribe),
 		Purpose: attempt.Purpose(in.Body.Purpose),
 	}
 	if box := asked.Subscribe; box != nil {
-		if err := checkIP("subscribe.ip", box.IP); err != nil {
-			return nil, err
-		}
+		return asked, checkIP("subscribe.ip", box.IP)
+	}
+	return asked, nil
+}
+
+func (a *api) createVerification(ctx context.Context, in *createVerificationInput) (*createVerificationOutput, error) {
+	asked, err := in.request()
+	if err != nil {
+		return nil, err
 	}
 	created, replayed, err := a.Verifications.Verify(ctx, asked)
 	if err != nil {

@@ -26,6 +26,8 @@ const (
 	API     Via = "api"
 	CLI     Via = "cli"
 	Console Via = "console"
+	// SQL is a call of a SQL function. Its author is the database user.
+	SQL Via = "sql"
 	// Reader is for a reader who gets or erases their own data, so that the operator can show that it was done.
 	Reader Via = "reader"
 )

@@ -59,7 +59,7 @@ func auditRescue(ctx context.Context, process *Process, cfg *config.Config) {
 
 type auditCommand struct {
 	KeyName    string    `placeholder:"NAME" help:"Only what this key did. For the command line, give the system account."`
-	Via        string    `enum:",api,cli,console,reader" default:"" placeholder:"api|cli|console|reader" help:"Only what came this way."`
+	Via        string    `enum:",api,cli,console,reader,sql" default:"" placeholder:"api|cli|console|reader|sql" help:"Only what came this way."`
 	Action     string    `placeholder:"NAME" help:"Only this action, such as erase or export."`
 	Subscriber uuid.UUID `placeholder:"ID" help:"Only what was done to this subscriber."`
 	Since      time.Time `format:"2006-01-02" placeholder:"YYYY-MM-DD" help:"From the start of this day on, in UTC."`

@@ -56,7 +56,7 @@ const linesPerPage = 100
 
 var viaInWords = map[audit.Via]string{
 	audit.Console: "In the console", audit.API: "By the API", audit.CLI: "On the command line",
-	audit.Reader: "By a mailed link",
+	audit.Reader: "By a mailed link", audit.SQL: "By a SQL function",
 }
 
 type activityPage struct {

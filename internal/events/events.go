@@ -16,5 +16,6 @@ type Store interface {
 	FeedSpan(ctx context.Context) (first int, last int, err error)
 	Jobs(ctx context.Context, filter store.JobFilter, page store.Page) ([]*store.Job, error)
 	EntriesUnder(ctx context.Context, prefix string) ([]*store.Entry, error)
+	RequestsByID(ctx context.Context, ids []uuid.UUID) ([]*store.Request, error)
 	SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consent.Subscriber, error)
 }

@@ -21,12 +21,13 @@ type Feed struct {
 	Attempts *optin.Attempts
 }
 
-// Event is a change with the current state of its subject, which is an attempt or a subscriber.
-// Both are nil once the subject has been erased or pruned.
+// Event is a change with the current state of its subject, which is an attempt, a subscriber or a refused request.
+// All are nil once the subject has been erased or pruned.
 type Event struct {
 	*store.Change
 	Attempt    *attempt.Attempt
 	Subscriber *consent.Subscriber
+	Refused    *store.Request
 }
 
 // Span returns the range of positions: reading after first gives all stored events, and after last only new ones.
@@ -76,11 +77,14 @@ func (f *Feed) changesAfter(ctx context.Context, after, limit int) ([]*store.Cha
 }
 
 func (f *Feed) withSubjects(ctx context.Context, changes []*store.Change) (events []Event, err error) {
-	var attemptIDs, subscriberIDs []uuid.UUID
+	var attemptIDs, subscriberIDs, requestIDs []uuid.UUID
 	for _, change := range changes {
-		if strings.HasPrefix(string(change.Type), "verification.") {
+		switch {
+		case change.Type == store.VerificationRefused:
+			requestIDs = append(requestIDs, change.SubjectID)
+		case strings.HasPrefix(string(change.Type), "verification."):
 			attemptIDs = append(attemptIDs, change.SubjectID)
-		} else {
+		default:
 			subscriberIDs = append(subscriberIDs, change.SubjectID)
 		}
 	}
@@ -92,6 +96,14 @@ func (f *Feed) withSubjects(ctx context.Context, changes []*store.Change) (event
 	if len(subscriberIDs) > 0 && err == nil {
 		found, err = f.Store.SubscribersByID(ctx, subscriberIDs)
 	}
+	var requests []*store.Request
+	if len(requestIDs) > 0 && err == nil {
+		requests, err = f.Store.RequestsByID(ctx, requestIDs)
+	}
+	refused := make(map[uuid.UUID]*store.Request, len(requests))
+	for _, request := range requests {
+		refused[request.ID] = request
+	}
 	subscribers := make(map[uuid.UUID]*consent.Subscriber, len(found))
 	for _, subscriber := range found {
 		subscribers[subscriber.ID] = subscriber
@@ -100,7 +112,7 @@ func (f *Feed) withSubjects(ctx context.Context, changes []*store.Change) (event
 		f.Attempts.Refresh(a)
 	}
 	for _, change := range changes {
-		events = append(events, Event{change, attempts[change.SubjectID], subscribers[change.SubjectID]})
+		events = append(events, Event{change, attempts[change.SubjectID], subscribers[change.SubjectID], refused[change.SubjectID]})
 	}
 	return events, err
 }

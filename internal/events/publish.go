@@ -12,6 +12,9 @@ func Publish(changes *txn.Changes) {
 	for _, change := range changes.Attempts {
 		publishAttempt(changes, change)
 	}
+	for _, request := range changes.Refused {
+		changes.Publish(store.VerificationRefused, request.ID, "")
+	}
 	for _, line := range changes.Ledger {
 		changes.Publish(ledgerTypes[line.Action], line.SubscriberID, line.List)
 	}

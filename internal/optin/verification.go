@@ -47,6 +47,7 @@ type Checkbox struct {
 
 // Verify issues a verification and queues its mail. The same user, key and body
 // get the same attempt again, as it is now, with replayed set and no second mail.
+// If the context has a SQL request, that is deleted in the same transaction, unless it is refused.
 func (s *Verifications) Verify(
 	ctx context.Context, asked VerificationRequest,
 ) (_ *attempt.Attempt, replayed bool, err error) {
@@ -60,13 +61,18 @@ func (s *Verifications) Verify(
 		earlier := tx.AttemptsOfUser(request.UserID)
 		for _, a := range earlier {
 			if a.IdempotencyKey == request.IdempotencyKey {
-				return verified{attempt: *a, replayed: true, refusal: a.CheckReplay(request.RequestDigest)}, nil
+				if refusal := a.CheckReplay(request.RequestDigest); refusal != nil {
+					return verified{refusal: refusal}, nil
+				}
+				tx.DeleteRequests()
+				return verified{attempt: *a, replayed: true}, nil
 			}
 		}
 		pending, refusal := s.admit(tx, request.Address, earlier)
 		if refusal != nil {
 			return verified{refusal: refusal}, nil
 		}
+		tx.DeleteRequests()
 		return verified{attempt: *s.open(tx, draft, request), pendingBefore: pending}, nil
 	})
 	switch policy := string(s.OnNewKey); {

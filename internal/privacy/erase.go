@@ -43,6 +43,9 @@ func (s *Eraser) Erase(ctx context.Context, email, userID string, keep store.Kee
 	audit.Note(ctx, "receipt", receipt.ID.String())
 	// A user with many addresses takes many transactions, which a caller's time limit must not leave half done.
 	whole := context.WithoutCancel(ctx)
+	if err := s.eraseWaitingRequests(whole, addresses, userID, receipt); err != nil {
+		return nil, err
+	}
 	if err := s.eraseAddresses(whole, addresses, receipt); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 type Store interface {
 	store.Audit
 	store.Reporter
+	store.Requests
 	AddressesOfUser(ctx context.Context, userID string, page store.Page) ([]*store.UserAddress, error)
 	AttemptsOfAddress(ctx context.Context, a address.Address) ([]*attempt.Attempt, error)
 	AttemptsOfAddresses(ctx context.Context, addresses []address.Address) ([]*attempt.Attempt, error)

@@ -78,6 +78,9 @@ func (s *Reports) Of(ctx context.Context, email, userID string) (*report.AccessR
 			nothing = ErrOnlyFingerprint
 		}
 	}
+	if err := s.addRequests(ctx, whole, addresses); err != nil {
+		return nil, err
+	}
 	if len(whole.Addresses) == 0 {
 		return nil, nothing
 	}

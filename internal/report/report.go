@@ -32,6 +32,7 @@ type ReportAddress struct {
 	ConsentEvents   []proof.Event        `json:"consent_events,omitempty"`
 	Signups         []ReportAttempt      `json:"signups,omitempty" doc:"Confirmed or not."`
 	Verifications   []ReportAttempt      `json:"verifications,omitempty"`
+	Requests        []ReportRequest      `json:"sql_requests,omitempty" doc:"Calls of the SQL functions that wait, or were refused."`
 	VerifiedUsers   []ReportUser         `json:"verified_users,omitempty" doc:"These outlast the retention of verifications."`
 	Invitations     []ReportInvitation   `json:"invitations,omitempty" doc:"These outlast retention. The mail itself is among the signups."`
 	Events          []ReportEvent        `json:"events,omitempty" doc:"Skipped signups, wrong codes, suppressions and the reader's own requests."`
@@ -110,6 +111,18 @@ type ReportAttempt struct {
 	ConfirmedBy string    `json:"confirmed_by,omitempty"`
 	ConfirmIP   string    `json:"confirm_ip,omitempty"`
 	ConfirmKey  string    `json:"confirm_key,omitempty" doc:"The idempotency key of the request that consumed it."`
+}
+
+// ReportRequest is an application's call of a SQL function.
+type ReportRequest struct {
+	Kind           string    `json:"kind"`
+	RequestedAt    time.Time `json:"requested_at"`
+	UserID         string    `json:"user_id"`
+	IdempotencyKey string    `json:"idempotency_key,omitempty"`
+	Email          string    `json:"email,omitempty"`
+	Options        string    `json:"options,omitempty" doc:"JSON."`
+	Reason         string    `json:"reason,omitempty" doc:"Why it was refused."`
+	Problem        string    `json:"problem,omitempty"`
 }
 
 // ReportUser says that an application's user has verified the address.

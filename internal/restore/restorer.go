@@ -25,6 +25,7 @@ import (
 type Store interface {
 	AllKeys(ctx context.Context) ([]*access.Key, error)
 	store.Entries
+	store.Requests
 	Changes(ctx context.Context, from int, limit int) ([]*store.Change, error)
 	FeedSpan(ctx context.Context) (first int, last int, err error)
 	Jobs(ctx context.Context, filter store.JobFilter, page store.Page) ([]*store.Job, error)

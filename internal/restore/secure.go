@@ -25,7 +25,7 @@ func (s *Restorer) Secure(ctx context.Context, r *Progress) error {
 		return err
 	}
 	for _, step := range []func(context.Context, *Progress) error{
-		s.restartFeed, s.dropRestoredMail, s.endRestoredAttempts, s.stopInvitations,
+		s.restartFeed, s.refuseRestoredRequests, s.dropRestoredMail, s.endRestoredAttempts, s.stopInvitations,
 	} {
 		if err := step(ctx, r); err != nil {
 			return err

@@ -18,5 +18,6 @@ func Hide(c *txn.Changes) {
 	c.Ledger = slices.DeleteFunc(c.Ledger, func(line consent.Event) bool { return store.IsTestID(line.SubscriberID) })
 	c.Events = slices.DeleteFunc(c.Events, func(event store.Event) bool { return store.IsTestID(event.SubscriberID) })
 	c.ErasedAddresses = slices.DeleteFunc(c.ErasedAddresses, isTest)
+	c.Refused = slices.DeleteFunc(c.Refused, func(r *store.Request) bool { return IsTestUser(r.UserID) })
 	c.ErasedUsers = slices.DeleteFunc(c.ErasedUsers, IsTestUser)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/outbox"
+	"github.com/assent-mail/assent/internal/sqlapi"
 	"github.com/assent-mail/assent/internal/store"
 	resendsync "github.com/assent-mail/assent/internal/sync/resend"
 )
@@ -23,6 +24,11 @@ func (s *Server) addWorkers(ctx context.Context) error {
 	if s.config.Listmonk.URL != "" {
 		s.workers = append(s.workers, s.syncToListmonk)
 	}
+	requests := &sqlapi.Worker{
+		Store: s.db, Keys: s.keys, Commits: s.app.Commits,
+		Verifications: s.app.Verifications, Eraser: s.app.Eraser, Log: s.log,
+	}
+	s.workers = append(s.workers, requests.Run)
 	return errors.Join(s.addMailWorkers(), s.addHooks(ctx))
 }
 

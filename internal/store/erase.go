@@ -44,7 +44,9 @@ type Erase struct {
 	// Attempts go with their jobs.
 	Attempts      []uuid.UUID
 	Subscriptions []*consent.Subscription
-	Entries       []string
+	// Requests are SQL requests. Refused ones also go with their Users and Recipients.
+	Requests []uuid.UUID
+	Entries  []string
 	// Subscribers go with their subscriptions, events, sync states and jobs. Their ledgers stay, tied to nobody.
 	Subscribers []uuid.UUID
 	// Ledgers are those of subscribers who are gone.

@@ -22,7 +22,7 @@ type Change struct {
 	Seq  int        `json:"seq"`
 	ID   uuid.UUID  `json:"id"`
 	Type ChangeType `json:"type"`
-	// SubjectID is a verification's attempt, or else a subscriber.
+	// SubjectID is a verification's attempt, a refused SQL request, or else a subscriber.
 	SubjectID  uuid.UUID `json:"subject_id"`
 	List       string    `json:"list"`
 	OccurredAt time.Time `json:"occurred_at"`
@@ -44,11 +44,12 @@ const (
 	VerificationDelivery     ChangeType = "verification.delivery_changed"
 	VerificationConsumed     ChangeType = "verification.consumed"
 	VerificationExpired      ChangeType = "verification.expired"
+	VerificationRefused      ChangeType = "verification.refused"
 )
 
 // ChangeTypes are all of them.
 var ChangeTypes = []ChangeType{
 	SubscriptionRequested, SubscriptionConfirmed, SubscriptionImported, SubscriptionUnsubscribed,
 	SubscriberSuppressed, SubscriberUnsuppressed, SubscriberErased,
-	VerificationCreated, VerificationDelivery, VerificationConsumed, VerificationExpired,
+	VerificationCreated, VerificationDelivery, VerificationConsumed, VerificationExpired, VerificationRefused,
 }

@@ -39,6 +39,8 @@ type Scope struct {
 	Attempts     []uuid.UUID
 	// Jobs cannot be claimed by anyone while the transaction runs.
 	Jobs []uuid.UUID
+	// Requests are SQL requests. Each needs its user's lock too.
+	Requests []uuid.UUID
 }
 
 // Add widens the scope to cover another.
@@ -55,6 +57,7 @@ func (s *Scope) Add(other *Scope) {
 	s.IdempotencyKeys = append(s.IdempotencyKeys, other.IdempotencyKeys...)
 	s.Mailboxes = append(s.Mailboxes, other.Mailboxes...)
 	s.Attempts = append(s.Attempts, other.Attempts...)
+	s.Requests = append(s.Requests, other.Requests...)
 	s.Jobs = append(s.Jobs, other.Jobs...)
 }
 
@@ -69,6 +72,7 @@ type State struct {
 	// Tallies are counted from the attempts, and never written.
 	Tallies    map[MailboxFlow]*attempt.Tally
 	Jobs       map[uuid.UUID]*Job
+	Requests   map[uuid.UUID]*Request
 	SyncStates map[SyncKey]*SyncState
 	Seen       map[string]*Seen
 	Entries    map[string]*Entry

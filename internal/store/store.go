@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -55,6 +56,7 @@ type Store interface {
 	Redater
 	Exporter
 	Invitations
+	Requests
 }
 
 // Reader reads without locks. Attempts come back as stored: see Attempt.Age.
@@ -125,7 +127,16 @@ const (
 )
 
 // RestoredHome is what HomeEntry holds in a copy of a database. No two are alike.
-func RestoredHome() string { return "copy " + uuid.NewString() }
+func RestoredHome() string { return "copy " + NewID().String() }
+
+// RestoredHomeTime tells when a RestoredHome was made. It is zero for any other value.
+func RestoredHomeTime(home string) time.Time {
+	id, err := uuid.Parse(strings.TrimPrefix(home, "copy "))
+	if err != nil || id.Version() != 7 {
+		return time.Time{}
+	}
+	return time.Unix(id.Time().UnixTime())
+}
 
 // RestoredAs tells one restore from another, and is empty unless one is pending.
 func RestoredAs(ctx context.Context, db Entries) (string, error) {

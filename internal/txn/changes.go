@@ -27,6 +27,8 @@ type Changes struct {
 	Events      []store.Event
 	// NewMail is the mail of the attempts that were added.
 	NewMail []*Mail
+	// Refused are the SQL requests that have just been refused.
+	Refused []*store.Request
 	// KeptSuppressions are the bounces and complaints that have just come for erased addresses.
 	KeptSuppressions []consent.KeptSuppression
 	Counts           []funnel.Count
@@ -118,7 +120,7 @@ func (s snapshot) compare(tx *Tx) *Changes {
 	set := tx.set
 	c := &Changes{
 		Tx: tx, NewMail: set.newMail, KeptSuppressions: set.newlyKept, Counts: set.counts, Kept: set.kept,
-		Ledger: slices.Clone(set.Ledger), Events: slices.Clone(set.Events),
+		Refused: set.refused, Ledger: slices.Clone(set.Ledger), Events: slices.Clone(set.Events),
 		ErasedAddresses: slices.Clone(set.Erase.Addresses), ErasedUsers: slices.Clone(set.Erase.Users),
 	}
 	for id, a := range set.Attempts {

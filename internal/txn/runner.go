@@ -101,6 +101,9 @@ func (r *Runner) Queued(kind store.JobKind) <-chan struct{} { return r.queued[ki
 //
 // If the context has an audit line, the first command that is not refused commits it too.
 func Run[T any](ctx context.Context, r *Runner, scope Scope, decide func(*Tx) (T, error)) (T, error) {
+	if request := RequestOf(ctx); request != nil {
+		scope, decide = Join(scope, Requests(request)), whileWaiting(request, decide)
+	}
 	var result T
 	var refusal error
 	line := audit.Unstored(ctx)

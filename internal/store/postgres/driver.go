@@ -44,7 +44,7 @@ func (d *driver) Dialect() sqlstore.Dialect {
 		LeftJoin:   `LEFT JOIN LATERAL (SELECT * FROM %[1]s WHERE %[2]s OFFSET 0) AS %[1]s ON true`,
 		HasPattern: `%s COLLATE "C" ~ %s`,
 		Lock:       `FOR UPDATE`, SkipLocked: `FOR UPDATE SKIP LOCKED`,
-		Home: home(d.schema.name),
+		Home: home(d.schema.name), RequestsInUse: requestsInUse(d.schema.name),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/store/sqlstore"
@@ -90,7 +91,7 @@ func (db Database) findObstacle(ctx context.Context, tx *sql.Tx, found inspectio
 
 	if found.Version == 0 || found.schema != db.Schema {
 		taken, err := column(ctx, tx, `SELECT relname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
-			WHERE nspname = $1 AND relname = ANY($2) AND relname <> $3 ORDER BY 1`, db.Schema, ownTables, sqlstore.MigrationsTable)
+			WHERE nspname = $1 AND relname = ANY($2) AND relname <> $3 ORDER BY 1`, db.Schema, slices.Concat(ownTables, appViews), sqlstore.MigrationsTable)
 		if err != nil || len(taken) > 0 {
 			return &sqlstore.Obstacle{
 				Cause: fmt.Sprintf("The schema %s has tables that are not Assent's under names that it needs: %s.",

@@ -68,7 +68,13 @@ func (db Database) migrateIn(ctx context.Context, tx *sql.Tx, onCreate func(*sql
 			return err
 		}
 	}
+	if err := detachViews(ctx, tx, db.Schema); err != nil {
+		return err
+	}
 	if err := migrations.Apply(ctx, tx, goose.DialectPostgres, found.Inspection); err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, defineViews); err != nil {
 		return err
 	}
 	if found.Version == 0 && onCreate != nil {
@@ -122,10 +128,15 @@ func (db Database) revokeGrants(ctx context.Context, tx *sql.Tx, except []string
 // revokeRestoredGrants is for objects that pg_restore has made. Those have the grants of the dump, which are
 // the operator's, and also the default ones, which can be told apart only by their roles.
 func revokeRestoredGrants(ctx context.Context, tx *sql.Tx, schema string) error {
+	// Restored without its privileges, a function is open to everybody.
+	if err := revoke(ctx, tx, schema, `name = ANY($2::text[]) AND grantee = 0`, appFunctions); err != nil {
+		return err
+	}
 	return revoke(ctx, tx, schema, `name = ANY($2::text[]) AND grantee IN (
 		SELECT by_default.grantee FROM pg_default_acl, aclexplode(defaclacl) AS by_default
 		WHERE defaclrole = owner AND defaclnamespace IN (0, (SELECT oid FROM space)))`,
-		slices.Concat(ownTables, firstReleaseFunctions, firstReleaseSequences))
+		slices.Concat(ownTables, appViews, appFunctions, firstReleaseFunctions, firstReleaseSequences,
+			[]string{"checked_argument", "sql_requests_seq_seq"}))
 }
 
 // revoke takes back other roles' grants on the schema's objects that meet a condition, in which $2 is the names.

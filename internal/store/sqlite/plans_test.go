@@ -20,6 +20,7 @@ var (
 	walks = map[*regexp.Regexp]*regexp.Regexp{
 		regexp.MustCompile(`ORDER BY expires_at LIMIT`):  regexp.MustCompile(`^SEARCH attempts USING INDEX attempts_by_deadline \(expires_at>\? AND`),
 		regexp.MustCompile(`ORDER BY remind_at LIMIT`):   regexp.MustCompile(`^SEARCH subscriptions USING COVERING INDEX subscriptions_to_remind`),
+		regexp.MustCompile(`(?s)reason IS .* LIMIT`):     regexp.MustCompile(`^(SCAN|SEARCH) sql_requests USING INDEX sql_requests_(waiting|refused)`),
 		regexp.MustCompile(`ORDER BY kept_until LIMIT`):  regexp.MustCompile(`^SEARCH seen USING COVERING INDEX seen_by_age`),
 		regexp.MustCompile(`ORDER BY occurred_at LIMIT`): regexp.MustCompile(`^SEARCH events USING INDEX events_refusals`),
 		regexp.MustCompile(`ORDER BY seq (DESC )?LIMIT`): regexp.MustCompile(`^(SCAN|SEARCH) (feed|oldest|CONSTANT)`),

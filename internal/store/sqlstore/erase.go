@@ -26,6 +26,10 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 	for _, user := range erase.Users {
 		addAttempts(`user_id = $1`, user)
 		add(`DELETE FROM user_addresses WHERE user_id = $1`, user)
+		add(`DELETE FROM sql_requests WHERE user_id = $1 AND reason IS NOT NULL`, user)
+	}
+	if len(erase.Requests) > 0 {
+		add(`DELETE FROM sql_requests WHERE id `+inIDs, erase.Requests)
 	}
 	if len(erase.Attempts) > 0 {
 		addAttempts(`id `+inIDs, erase.Attempts)
@@ -50,6 +54,7 @@ func (s *Store) erasing(erase *store.Erase) (deletions []Query) {
 	}
 	if len(erase.Recipients) > 0 {
 		add(`DELETE FROM inbox WHERE recipient `+inTexts, erase.Recipients)
+		add(`DELETE FROM sql_requests WHERE fingerprint `+inTexts, erase.Recipients)
 		add(`DELETE FROM invitations WHERE fingerprint `+inTexts, erase.Recipients)
 	}
 	if len(erase.Mails) > 0 {
@@ -106,6 +111,7 @@ func (s *Store) EachIdentity(ctx context.Context, visit func(store.Identity)) er
 	return s.driver.Read(ctx, Query{
 		SQL: `SELECT address_key, user_id, created_at FROM attempts
 			UNION ALL SELECT address_key, user_id, created_at FROM user_addresses
+			UNION ALL SELECT '', user_id, requested_at FROM sql_requests
 			UNION ALL SELECT address_key, NULL, created_at FROM subscribers`,
 		Row: func(scan Scan) error {
 			var identity store.Identity

@@ -57,6 +57,8 @@ func (s *Store) Prune(ctx context.Context, now, cutoff time.Time, limit int) (mo
 		{`seen`, `id`, `SELECT id FROM seen WHERE kept_until < $1 ORDER BY kept_until LIMIT $2`, now},
 		{`events`, `id`, `SELECT id FROM events WHERE type IN (` + literals(store.Refusals...) + `)
 			AND occurred_at < $1 ORDER BY occurred_at LIMIT $2`, cutoff},
+		{`sql_requests`, `id`, `SELECT id FROM sql_requests WHERE reason IS NOT NULL
+			AND requested_at < $1 ORDER BY requested_at LIMIT $2`, cutoff},
 		{`inbox`, `id`, `SELECT id FROM inbox WHERE id < $1 ORDER BY id LIMIT $2`, firstIDAt(cutoff)},
 		// The newest of the old changes stays, as the place from which the feed is whole.
 		{`feed`, `seq`, `SELECT seq FROM feed WHERE seq < (

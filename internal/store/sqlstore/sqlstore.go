@@ -45,6 +45,8 @@ type Dialect struct {
 	Lock, SkipLocked string
 	// Home is an expression for store.Entries's.
 	Home string
+	// RequestsInUse is a condition for store.Requests's, or empty if the database has no functions.
+	RequestsInUse string
 	// RequestScrub is a statement that sets store.ScrubEntry, or empty if Scrub has nothing to do.
 	RequestScrub string
 }

@@ -21,7 +21,7 @@ type loadStatements struct {
 
 	subscribers, openSignups, attempts, attemptsOrTokens, userAttempts, tallies, jobs, syncJobs, seen, marks, erased string
 
-	suppressions, pendingTo, syncStates string
+	suppressions, pendingTo, syncStates, requests string
 }
 
 func newLoadStatements(d Dialect) loadStatements {
@@ -50,6 +50,7 @@ func newLoadStatements(d Dialect) loadStatements {
 
 		suppressions: `SELECT ` + keptSuppressions.selected + ` FROM kept_suppressions WHERE fingerprint ` + inTexts,
 		syncStates:   selectSyncStates + `WHERE subscriber_id ` + fmt.Sprintf(d.InQuery, subscriberIDs),
+		requests:     selectRequests + `WHERE id ` + inIDs,
 		pendingTo:    selectAttempts + `WHERE ` + ofAddresses(d) + ` AND status = 'pending'`,
 	}
 }
@@ -65,6 +66,7 @@ func (s *Store) Transact(ctx context.Context, scope *store.Scope, decide func(*s
 		Entries:     map[string]*store.Entry{},
 		Erased:      map[string]bool{},
 
+		Requests:     map[uuid.UUID]*store.Request{},
 		SyncStates:   map[store.SyncKey]*store.SyncState{},
 		Suppressions: map[string]*consent.KeptSuppression{},
 	}}
@@ -132,6 +134,9 @@ func (t *transaction) loads(sql *loadStatements, scope *store.Scope) (loads []Qu
 	if fingerprints := slices.Concat(scope.Fingerprints, scope.Suppressions); len(fingerprints) > 0 {
 		loads = append(loads, sql.suppressionsInto(t.state.Suppressions, fingerprints))
 	}
+	if len(scope.Requests) > 0 {
+		loads = append(loads, requests.each(func(r *store.Request) { t.state.Requests[r.ID] = r }, sql.requests, scope.Requests))
+	}
 	if len(scope.PendingTo) > 0 {
 		loads = append(loads, attempts.each(foundAttempt, sql.pendingTo, keysOf(scope.PendingTo)))
 	}
@@ -165,6 +170,7 @@ func (t *transaction) begin(now time.Time) {
 		track(attempts, maps.Values(t.state.Attempts)),
 		track(jobs, maps.Values(t.state.Jobs)),
 		track(syncStates, maps.Values(t.state.SyncStates)),
+		track(requests, maps.Values(t.state.Requests)),
 		track(seen, maps.Values(t.state.Seen)),
 		track(marks, maps.Values(t.state.Entries)),
 		track(keptSuppressions, maps.Values(t.state.Suppressions)),
