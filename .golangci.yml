@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-parallel-runners: true
-  build-tags: [packages, nextjs, engines]
+  build-tags: [packages, nextjs, django, engines]
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
