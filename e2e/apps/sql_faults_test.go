@@ -1,0 +1,57 @@
+package apps_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/internal/store"
+)
+
+// laggingStore hands out the requests that it has read only when the test says so.
+type laggingStore struct {
+	store.Store
+	hasRead, resume chan struct{}
+}
+
+func (s laggingStore) WaitingRequests(ctx context.Context, except []string, limit int) ([]*store.Request, error) {
+	waiting, err := s.Store.WaitingRequests(ctx, except, limit)
+	select {
+	case s.hasRead <- struct{}{}:
+	case <-ctx.Done():
+	}
+	select {
+	case <-s.resume:
+	case <-ctx.Done():
+	}
+	return waiting, err
+}
+
+func TestAReplicaThatFellBehindRepeatsNoSQLRequest(t *testing.T) {
+	a := newSQLApp(t, usual)
+	a.exec(a.db, `SELECT assent.request_erasure('1'); SELECT assent.request_verification('1', 'ana@example.org', 'k')`)
+	lagging := laggingStore{hasRead: make(chan struct{}), resume: make(chan struct{})}
+	a.StartWithStore(t, func(db store.Store) store.Store { lagging.Store = db; return lagging })
+	<-lagging.hasRead
+	a.Restart(t).AwaitRequests(t)
+
+	close(lagging.resume)
+	<-lagging.hasRead
+	a.ExpectMails(t, 1)
+	a.expectRows("user_id, status", "verifications", "1 pending")
+}
+
+func TestASQLRequestThatFailsIsKeptAndHoldsUpOnlyItsUser(t *testing.T) {
+	a := newSQLApp(t, usual)
+	a.Exec(t, `ALTER TABLE attempts ADD CONSTRAINT fault CHECK (email <> 'ana@example.org')`)
+	harness.RequestBySQL(t, a.db, "1", ana, "first")
+	harness.RequestBySQL(t, a.db, "1", ben, "second")
+	harness.RequestBySQL(t, a.db, "2", cy, "other")
+	a.Restart(t).NextMail(t, cy)
+	a.AwaitLog(t, "sql_request_id", 1)
+	a.expectRows("idempotency_key, status", "verifications", "first queued", "other pending", "second queued")
+
+	a.Exec(t, `ALTER TABLE attempts DROP CONSTRAINT fault`)
+	a.AwaitRequests(t)
+	a.expectRows("idempotency_key, status", "verifications", "first expired", "other pending", "second pending")
+}
