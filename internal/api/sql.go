@@ -3,13 +3,13 @@ package api
 import (
 	"encoding/json"
 	"reflect"
-	"strings"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/assent-mail/assent/internal/api/openapi"
 	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -52,7 +52,8 @@ func ParseSQLRequest(request *store.Request) (none optin.VerificationRequest, _ 
 	huma.Validate(registry, schema, huma.NewPathBuffer(nil, 0), huma.ModeWriteToServer, body, &result)
 	for _, err := range result.Errors {
 		if bad, ok := err.(huma.ErrorDetailer); ok {
-			field := strings.TrimPrefix(bad.ErrorDetail().Location, ".")
+			// The name of an unknown option may be anything, and a refusal must keep no address.
+			field := input.Label(bad.ErrorDetail().Location)
 			return none, httperror.InvalidField(field, field+": "+bad.ErrorDetail().Message+".")
 		}
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/assent-mail/assent/internal/api"
 	"github.com/assent-mail/assent/internal/audit"
 	"github.com/assent-mail/assent/internal/httperror"
-	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/privacy"
@@ -140,7 +139,7 @@ func (w *Worker) handle(ctx context.Context, request *store.Request) error {
 	if problem.Status >= http.StatusInternalServerError {
 		return problem
 	}
-	detail := []rune(input.Label(problem.Detail))
+	detail := []rune(problem.Detail)
 	refusal := store.Refusal{Reason: problem.Code, Detail: string(detail[:min(len(detail), longestDetail)])}
 	if to, err := address.Parse(request.Email); err == nil {
 		refusal.Fingerprint = w.Keys.Fingerprint(to.Key)
