@@ -58,7 +58,7 @@ func (m *Members) Targets() member.Targets { return *m.targets.Load() }
 func TargetsOf(current *lists.Snapshot) (targets member.Targets) {
 	for _, list := range current.Synced {
 		if list.ListmonkListID != 0 {
-			targets = append(targets, member.Target{List: list.Key, ID: list.ListmonkListID})
+			targets = append(targets, member.Target{List: list.Key, ID: list.ListmonkListID, Fields: lists.FieldKeys(list)})
 		}
 	}
 	return targets

@@ -36,6 +36,9 @@ const (
 	local      = "local"
 )
 
+// fieldOf has each list's extra field.
+var fieldOf = map[string]string{news: "city", tips: "job", local: "health"}
+
 var quiet = slog.New(slog.DiscardHandler)
 
 // rig is the real app, store and workers. With the fake it runs on a virtual clock,
@@ -98,6 +101,7 @@ func (r *rig) newApp() *app.App {
 	settings := app.Settings{File: lists.File{NamesLists: true}}
 	for _, key := range slices.Sorted(maps.Keys(r.ids)) {
 		list, _ := lists.Parse(lists.Settings{Key: key, ConsentText: "Send me " + key, LinkLifetime: "24h", ListmonkListID: r.ids[key]}, "")
+		list.Fields = []lists.Field{{Key: fieldOf[key]}}
 		settings.File.Lists = append(settings.File.Lists, list)
 	}
 	return app.New(r.db, r.keys, settings, quiet)

@@ -59,7 +59,10 @@ func TestNamesAndFieldsJoinWhatListmonkHas(t *testing.T) {
 		for p, name := range map[reader]string{ana: `Ana "<b>"`, ben: "Ben", cy: "Cyd"} {
 			signup := p.signUp(name, news)
 			r.check(r.app.Commits.Do(r.Context(), txn.Consent(p.address()), func(tx *txn.Tx) {
-				tx.Subscriber(p.email).Fields = field.ValuesOf(map[string]string{"city": "Köln"})
+				// Only the city is a field of a list that the reader has at listmonk.
+				tx.Subscriber(p.email).Fields = field.ValuesOf(map[string]string{
+					"city": "Köln", "job": "cook", "health": "poor", "removed": "long ago",
+				})
 			}))
 			p.press(signup)
 		}

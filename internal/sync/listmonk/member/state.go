@@ -6,9 +6,7 @@
 package member
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"time"
 
@@ -118,13 +116,4 @@ func (s *Subscriber) clone() *Subscriber {
 func (s *Subscriber) optOut(list, source string, now time.Time) {
 	events, cancelled := s.OptOut(list, source, now)
 	s.Events, s.Cancelled = append(s.Events, events...), append(s.Cancelled, cancelled...)
-}
-
-// profile is empty if there is neither a name nor a field.
-func (s *Subscriber) profile() string {
-	if s.FirstName == "" && s.Fields == "" {
-		return ""
-	}
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q%s", s.FirstName, s.Fields))
-	return fmt.Sprintf("%x", digest[:8])
 }

@@ -119,7 +119,8 @@ func (t Targets) nextOptIn(s *Subscriber, seen Snapshot) Step {
 			Action: Blocked, Fault: "listmonk would put a capital outside A to Z in lower case, and so mail another address",
 		}
 	case !exists:
-		return Step{Action: Create, Lists: wanted, Name: s.FirstName, Fields: s.Fields.Map(), profile: s.profile()}
+		p := t.profileOf(s)
+		return Step{Action: Create, Lists: wanted, Name: p.name, Fields: p.fields.Map(), profile: p.digest()}
 	case remote.Blocklisted:
 		return nextToEnable(remote, wanted)
 	}
@@ -145,10 +146,11 @@ func nextToEnable(remote Remote, wanted []int) Step {
 
 func (t Targets) nextProfile(s *Subscriber, remote Remote) Step {
 	isMailed := func(target Target) bool { return s.stateOf(target).Mailed }
-	if s.State.Profile == s.profile() || !slices.ContainsFunc(t.usable(), isMailed) {
+	p := t.profileOf(s)
+	if s.State.Profile == p.digest() || !slices.ContainsFunc(t.usable(), isMailed) {
 		return Step{}
 	}
-	step := Step{Action: SetProfile, ID: remote.ID, Name: s.FirstName, Fields: s.Fields.Map(), profile: s.profile()}
+	step := Step{Action: SetProfile, ID: remote.ID, Name: p.name, Fields: p.fields.Map(), profile: p.digest()}
 	if strings.HasPrefix(remote.Name+" ", s.FirstName+" ") { // listmonk may have the whole name.
 		step.Name = ""
 	}

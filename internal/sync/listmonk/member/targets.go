@@ -10,6 +10,8 @@ import (
 type Target struct {
 	List string
 	ID   int
+	// Fields are the keys of the list's extra fields.
+	Fields []string
 	// UUID and Fault are known only once listmonk has been asked. A list with a fault is neither read nor written.
 	UUID, Fault string
 }
@@ -116,7 +118,7 @@ func (t Targets) Pending(s *Subscriber) (urgency Urgency) {
 		want, subscription := s.goalOf(target), s.Subscription(target.List)
 		switch {
 		case !s.isPending(target):
-			if want == mailed && s.stateOf(target).Mailed && s.State.Profile != s.profile() {
+			if want == mailed && s.stateOf(target).Mailed && s.State.Profile != t.profileOf(s).digest() {
 				urgency = max(urgency, Backlog)
 			}
 		case subscription.ImportedOptOut || want == mailed && subscription.IsImported():
