@@ -206,8 +206,8 @@ func TestTheSQLFunctionsGuardThemselvesAndPassPgBouncer(t *testing.T) {
 
 	a.exec(a.db, `SET LOCAL search_path = pg_temp, own, pg_catalog;
 		CREATE TEMPORARY TABLE sql_requests (kind text, user_id text, email text, idempotency_key text, options text);
-		CREATE FUNCTION own.checked_argument(text, text, integer) RETURNS text LANGUAGE sql RETURN 'hijacked';
-		CREATE FUNCTION own.length(text) RETURNS integer LANGUAGE sql RETURN 9999;
+		CREATE FUNCTION own.checked_argument(text, text, integer) RETURNS text LANGUAGE sql AS $$SELECT 'hijacked'$$;
+		CREATE FUNCTION own.length(text) RETURNS integer LANGUAGE sql AS $$SELECT 9999$$;
 		SELECT assent.request_verification('1', 'ana@example.org', 'k')`)
 
 	pooled, err := sql.Open("pgx", pgtest.ThroughPgBouncer(t, a.url)+"&default_query_exec_mode=exec")

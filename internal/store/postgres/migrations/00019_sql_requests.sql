@@ -30,24 +30,26 @@ BEGIN
     RETURN value;
 END $$;
 
--- The names in a BEGIN ATOMIC body are looked up now, once. So no caller's search_path
--- or temporary table can stand in for them, and the schema can still be renamed.
-CREATE FUNCTION request_verification(user_id text, email text, idempotency_key text, options jsonb DEFAULT '{}')
-RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-BEGIN ATOMIC
-    INSERT INTO sql_requests (kind, user_id, email, idempotency_key, options) VALUES (
-        'verification',
-        checked_argument('user_id', request_verification.user_id, 255),
-        checked_argument('email', request_verification.email, 1000),
-        checked_argument('idempotency_key', request_verification.idempotency_key, 255),
-        checked_argument('options', request_verification.options::text, 65536));
-END;
-
-CREATE FUNCTION request_erasure(user_id text)
-RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-BEGIN ATOMIC
-    INSERT INTO sql_requests (kind, user_id) VALUES ('erasure', checked_argument('user_id', request_erasure.user_id, 255));
-END;
+-- The bodies name their schema, so no caller's search_path or temporary table can stand in for anything.
+-- BEGIN ATOMIC also lets them follow a schema that is renamed, but PostgreSQL 13 does not have it.
+DO $$
+DECLARE
+    definition text := 'CREATE FUNCTION %s RETURNS void LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp '
+        || CASE WHEN current_setting('server_version_num')::integer >= 140000 THEN 'BEGIN ATOMIC %s; END' ELSE 'AS %L' END;
+BEGIN
+    EXECUTE format(definition,
+        'request_verification(user_id text, email text, idempotency_key text, options jsonb DEFAULT ''{}'')',
+        format($body$INSERT INTO %1$I.sql_requests (kind, user_id, email, idempotency_key, options) VALUES (
+            'verification',
+            %1$I.checked_argument('user_id', request_verification.user_id, 255),
+            %1$I.checked_argument('email', request_verification.email, 1000),
+            %1$I.checked_argument('idempotency_key', request_verification.idempotency_key, 255),
+            %1$I.checked_argument('options', request_verification.options::text, 65536))$body$, current_schema));
+    EXECUTE format(definition,
+        'request_erasure(user_id text)',
+        format($body$INSERT INTO %1$I.sql_requests (kind, user_id) VALUES (
+            'erasure', %1$I.checked_argument('user_id', request_erasure.user_id, 255))$body$, current_schema));
+END $$;
 
 -- views.sql defines these. Creating them here fails if a name is somebody else's, whose view must not be replaced.
 CREATE VIEW verifications AS SELECT;
