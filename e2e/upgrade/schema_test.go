@@ -123,3 +123,21 @@ func TestAMoveThatIsNotAllowedSaysWhatToDo(t *testing.T) {
 	s.exec(handOver.String())
 	s.expectWhole()
 }
+
+func TestAnApplicationsTablesMayHaveTheNamesOfNewerOnes(t *testing.T) {
+	t.Parallel()
+	s := asItWasLeft(t, harness.Postgres)
+	app, _ := pgtest.NewUser(t, s.Env["ASSENT_DATABASE_URL"])
+	s.exec(`ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO ` + app + `;
+		CREATE TABLE verifications (n integer); CREATE VIEW invitations AS SELECT 1`)
+
+	s.Env["ASSENT_DATABASE_SCHEMA"] = "public"
+	s.run("serve", 1, "names that it needs: invitations, verifications", "without ASSENT_DATABASE_SCHEMA")
+	s.expectNotUpgraded()
+
+	s.Env["ASSENT_DATABASE_SCHEMA"] = ""
+	s.run("restore begin", 0)
+	expect.NoError(t, s.migrate())
+	expect.Equal(t, "tables that the application may still read", harness.CountRows(t, s.old,
+		`pg_class WHERE relnamespace = 'public'::regnamespace AND has_table_privilege('`+app+`', oid, 'SELECT')`), 2)
+}

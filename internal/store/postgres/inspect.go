@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/assent-mail/assent/internal/store/sqlstore"
@@ -89,16 +88,21 @@ func (db Database) findObstacle(ctx context.Context, tx *sql.Tx, found inspectio
 		}, nil
 	}
 
-	if found.Version == 0 || found.schema != db.Schema {
-		taken, err := column(ctx, tx, `SELECT relname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
-			WHERE nspname = $1 AND relname = ANY($2) AND relname <> $3 ORDER BY 1`, db.Schema, slices.Concat(ownTables, appViews), sqlstore.MigrationsTable)
-		if err != nil || len(taken) > 0 {
-			return &sqlstore.Obstacle{
-				Cause: fmt.Sprintf("The schema %s has tables that are not Assent's under names that it needs: %s.",
-					db.Schema, strings.Join(taken, ", ")),
-				Fix: "Give Assent a schema of its own in ASSENT_DATABASE_SCHEMA.",
-			}, err
+	needed, fix := namesAfter(0), "Give Assent a schema of its own in ASSENT_DATABASE_SCHEMA."
+	if found.Version > 0 && found.schema == db.Schema {
+		needed, fix = namesAfter(found.Version), "Rename them, or move them to another schema."
+		if found.Version == firstRelease && !db.DefaultSchema {
+			fix = "Start the server without ASSENT_DATABASE_SCHEMA, which moves Assent's tables to a schema of their own."
 		}
+	}
+	taken, err := column(ctx, tx, `SELECT relname::text FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+		WHERE nspname = $1 AND relname = ANY($2::text[]) ORDER BY 1`, db.Schema, needed)
+	if err != nil || len(taken) > 0 {
+		return &sqlstore.Obstacle{
+			Cause: fmt.Sprintf("The schema %s has tables that are not Assent's under names that it needs: %s.",
+				db.Schema, strings.Join(taken, ", ")),
+			Fix: fix,
+		}, err
 	}
 	owners, err := column(ctx, tx, `SELECT tableowner::text FROM pg_tables
 		WHERE schemaname = $1 AND tablename = $2 AND NOT pg_has_role(tableowner, 'USAGE')`, found.schema, sqlstore.MigrationsTable)

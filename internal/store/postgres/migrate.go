@@ -127,16 +127,19 @@ func (db Database) revokeGrants(ctx context.Context, tx *sql.Tx, except []string
 
 // revokeRestoredGrants is for objects that pg_restore has made. Those have the grants of the dump, which are
 // the operator's, and also the default ones, which can be told apart only by their roles.
-func revokeRestoredGrants(ctx context.Context, tx *sql.Tx, schema string) error {
+func revokeRestoredGrants(ctx context.Context, tx *sql.Tx, schema string, version int64) error {
 	// Restored without its privileges, a function is open to everybody.
 	if err := revoke(ctx, tx, schema, `name = ANY($2::text[]) AND grantee = 0`, appFunctions); err != nil {
 		return err
 	}
+	ours := slices.Concat(ownTables, appViews, appFunctions, firstReleaseFunctions, firstReleaseSequences,
+		[]string{"checked_argument", "sql_requests_seq_seq"})
+	// Beside an older dump, a table with one of the newer names is an application's.
+	newer := namesAfter(version)
+	ours = slices.DeleteFunc(ours, func(name string) bool { return slices.Contains(newer, name) })
 	return revoke(ctx, tx, schema, `name = ANY($2::text[]) AND grantee IN (
 		SELECT by_default.grantee FROM pg_default_acl, aclexplode(defaclacl) AS by_default
-		WHERE defaclrole = owner AND defaclnamespace IN (0, (SELECT oid FROM space)))`,
-		slices.Concat(ownTables, appViews, appFunctions, firstReleaseFunctions, firstReleaseSequences,
-			[]string{"checked_argument", "sql_requests_seq_seq"}))
+		WHERE defaclrole = owner AND defaclnamespace IN (0, (SELECT oid FROM space)))`, ours)
 }
 
 // revoke takes back other roles' grants on the schema's objects that meet a condition, in which $2 is the names.

@@ -28,7 +28,7 @@ func (db Database) MarkRestored(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := revokeRestoredGrants(ctx, tx, found.schema); err != nil {
+		if err := revokeRestoredGrants(ctx, tx, found.schema, found.Version); err != nil {
 			return err
 		}
 		_, err = tx.ExecContext(ctx, setHome, store.RestoredHome())

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"hash/fnv"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,6 +29,21 @@ func tablesOf(migrations sqlstore.Migrations) []string {
 		}
 	}
 	return tables
+}
+
+// createdObject finds what a migration makes under a name that an application may use too.
+var createdObject = regexp.MustCompile(`(?:CREATE (?:TABLE|VIEW)|RENAME TO) (\w+)`)
+
+// namesAfter lists the tables and views that a database of this schema version does not have yet.
+func namesAfter(version int64) []string {
+	madeBy := map[string]int64{}
+	for _, migration := range slices.Backward(migrations) {
+		for _, match := range createdObject.FindAllStringSubmatch(migration.SQL, -1) {
+			madeBy[match[1]] = migration.Version
+		}
+	}
+	maps.DeleteFunc(madeBy, func(_ string, madeAt int64) bool { return madeAt <= version })
+	return slices.Collect(maps.Keys(madeBy))
 }
 
 // schema keeps one product's statements and locks apart from all else in the database.
