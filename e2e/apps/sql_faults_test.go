@@ -2,9 +2,11 @@ package apps_test
 
 import (
 	"context"
+	"net/http"
 	"testing"
 
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/store"
 )
 
@@ -54,4 +56,23 @@ func TestASQLRequestThatFailsIsKeptAndHoldsUpOnlyItsUser(t *testing.T) {
 	a.Exec(t, `ALTER TABLE attempts DROP CONSTRAINT fault`)
 	a.AwaitRequests(t)
 	a.expectRows("idempotency_key, status", "verifications", "first expired", "other pending", "second pending")
+}
+
+func TestASlowSQLErasureHoldsUpOnlyItsUserAndTheirAddresses(t *testing.T) {
+	a := newSQLApp(t, usual)
+	harness.RequestBySQL(t, a.db, "old", ana, "k")
+	a.Restart(t).ConsumeToken(t, harness.TokenOf(t, a.NextMail(t, ana).Link)).Expect(t, http.StatusOK)
+	obstacle, err := a.SQL(t).Begin()
+	expect.NoError(t, err)
+	defer obstacle.Rollback()
+	a.exec(obstacle, `SELECT FROM user_addresses FOR UPDATE`)
+
+	a.exec(a.db, `SELECT assent.request_erasure('old'), assent.request_verification('old', 'ben@example.org', 'again'),
+		assent.request_verification('new', 'Ana@example.org', 'k'), assent.request_verification('other', 'cy@example.org', 'k')`)
+	a.NextMail(t, cy)
+	a.expectRows("user_id, status", "verifications", "new queued", "old consumed", "old queued", "other pending")
+
+	expect.NoError(t, obstacle.Rollback())
+	a.AwaitRequests(t)
+	a.expectRows("user_id, status", "verifications", "new pending", "old pending", "other pending")
 }

@@ -8,10 +8,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/assent-mail/assent/internal/address"
@@ -31,25 +31,30 @@ const (
 	// all its callers take turns, and LISTEN does not pass PgBouncer in transaction mode.
 	pollEvery = 100 * time.Millisecond
 	// checkUseEvery is how often a server whose functions nobody uses looks whether that has changed.
-	checkUseEvery = 5 * time.Second
+	checkUseEvery = time.Second
 	// retryAfter is the wait after a failure that is not the request's fault.
 	retryAfter = 2 * time.Second
 	// longestDetail is in characters. A detail may quote the name of an unknown option.
 	longestDetail = 500
 )
 
+// Store is what the worker reads.
+type Store interface {
+	store.Requests
+	UsersOfAddresses(ctx context.Context, keys []string) ([]*store.UserAddress, error)
+}
+
 // Worker may run on any number of replicas.
 type Worker struct {
-	Store         store.Requests
+	Store         Store
 	Keys          *secret.Keys
 	Commits       *txn.Runner
 	Verifications *optin.Verifications
 	Eraser        *privacy.Eraser
 	Log           *slog.Logger
 
-	mu sync.Mutex
-	// postponed has the users whose oldest request failed, and when. Their later requests wait for it, and nobody else's.
-	postponed map[string]time.Time
+	postponed postponedUsers
+	erasing   atomic.Bool
 }
 
 // Run works until ctx ends.
@@ -59,11 +64,25 @@ func (w *Worker) Run(ctx context.Context) {
 			return
 		}
 	}
-	w.postponed = map[string]time.Time{}
+	var loops sync.WaitGroup
+	loops.Go(func() { w.poll(ctx, w.Store.WaitingRequests) })
+	loops.Go(func() { w.poll(ctx, w.verificationsDuringErasure) })
+	loops.Wait()
+}
+
+// verificationsDuringErasure feeds a second loop, so that no signup waits while an application deletes its users by the
+// thousand. The two loops may read the same request, as two replicas may.
+func (w *Worker) verificationsDuringErasure(ctx context.Context, exceptUsers []string, limit int) ([]*store.Request, error) {
+	if !w.erasing.Load() {
+		return nil, nil
+	}
+	return w.Store.WaitingVerifications(ctx, exceptUsers, limit)
+}
+
+func (w *Worker) poll(ctx context.Context, read func(context.Context, []string, int) ([]*store.Request, error)) {
 	for ctx.Err() == nil {
-		maps.DeleteFunc(w.postponed, func(_ string, at time.Time) bool { return time.Since(at) > retryAfter })
 		reading, cancel := context.WithTimeout(ctx, txn.DatabaseTimeout)
-		waiting, err := w.Store.WaitingRequests(reading, slices.Collect(maps.Keys(w.postponed)), txn.LargestGroup)
+		waiting, err := read(reading, w.postponed.current(), txn.LargestGroup)
 		cancel()
 		switch {
 		case err != nil && ctx.Err() == nil:
@@ -87,45 +106,23 @@ func (w *Worker) isInUse(ctx context.Context) bool {
 	return inUse
 }
 
-// handleAll works for different users at once, so that their commands share transactions. An erasure runs by itself:
-// it reaches every user of the erased addresses, and must spare somebody who signs up with one after it.
+// handleAll runs each erasure by itself, after the requests that came before it.
 func (w *Worker) handleAll(ctx context.Context, waiting []*store.Request) {
-	byUser := map[string][]*store.Request{}
-	flush := func() {
-		var working sync.WaitGroup
-		for _, ofUser := range byUser {
-			working.Go(func() { w.handleInOrder(ctx, ofUser...) })
-		}
-		working.Wait()
-		clear(byUser)
+	round := &round{Worker: w}
+	isErasure := func(r *store.Request) bool { return r.Kind == store.ErasureRequest }
+	if slices.ContainsFunc(waiting, isErasure) {
+		w.erasing.Store(true)
+		defer w.erasing.Store(false)
 	}
-	for _, request := range waiting {
-		if request.Kind == store.ErasureRequest {
-			flush()
-			w.handleInOrder(ctx, request)
-		} else {
-			byUser[request.UserID] = append(byUser[request.UserID], request)
+	from := 0
+	for at, request := range waiting {
+		if isErasure(request) {
+			round.verifyAll(ctx, waiting[from:at])
+			round.handleInOrder(ctx, request)
+			from = at + 1
 		}
 	}
-	flush()
-}
-
-// handleInOrder takes the requests of one user.
-func (w *Worker) handleInOrder(ctx context.Context, requests ...*store.Request) {
-	userID := requests[0].UserID
-	w.mu.Lock()
-	_, isPostponed := w.postponed[userID]
-	w.mu.Unlock()
-	for _, request := range requests {
-		if isPostponed || ctx.Err() != nil {
-			return
-		}
-		if err := w.handle(ctx, request); err != nil {
-			w.mu.Lock()
-			w.postponed[userID], isPostponed = time.Now(), true
-			w.mu.Unlock()
-		}
-	}
+	round.verifyAll(ctx, waiting[from:])
 }
 
 // handle carries a request out, or refuses it. After an error, which has been logged, the request may still wait.

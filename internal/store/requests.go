@@ -13,6 +13,10 @@ type Requests interface {
 	RequestsInUse(ctx context.Context) (bool, error)
 	// WaitingRequests are the oldest that have been committed, in the order of their calls.
 	WaitingRequests(ctx context.Context, exceptUsers []string, limit int) ([]*Request, error)
+	// WaitingVerifications leaves out the erasures, and what their own users have asked for after them.
+	WaitingVerifications(ctx context.Context, exceptUsers []string, limit int) ([]*Request, error)
+	// WaitingErasures are those of the users.
+	WaitingErasures(ctx context.Context, userIDs []string) ([]*Request, error)
 	// RefusedRequests are those of the user, or for an address with one of the fingerprints, oldest first.
 	RefusedRequests(ctx context.Context, userID string, fingerprints []string) ([]*Request, error)
 	RequestsByID(ctx context.Context, ids []uuid.UUID) ([]*Request, error)

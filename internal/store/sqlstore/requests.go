@@ -25,6 +25,10 @@ var requests = newTable("sql_requests", "", []column[store.Request]{
 
 var selectRequests = `SELECT ` + requests.selected + ` FROM sql_requests `
 
+// isWaitingErasure is written so that only the index by user can serve it, and not the one of all that wait.
+// Only an erasure has no key.
+const isWaitingErasure = `idempotency_key IS NULL AND coalesce(reason, '') = ''`
+
 // RequestsInUse implements store.Requests.
 func (s *Store) RequestsInUse(ctx context.Context) (inUse bool, err error) {
 	condition := s.driver.Dialect().RequestsInUse
@@ -39,6 +43,21 @@ func (s *Store) RequestsInUse(ctx context.Context) (inUse bool, err error) {
 func (s *Store) WaitingRequests(ctx context.Context, exceptUsers []string, limit int) ([]*store.Request, error) {
 	return requests.all(ctx, s.driver.Read, selectRequests+`WHERE reason IS NULL
 		AND (user_id `+fmt.Sprintf(s.driver.Dialect().InTexts, "$1")+`) IS NOT TRUE ORDER BY seq LIMIT $2`, exceptUsers, limit)
+}
+
+// WaitingVerifications implements store.Requests.
+func (s *Store) WaitingVerifications(ctx context.Context, exceptUsers []string, limit int) ([]*store.Request, error) {
+	return requests.all(ctx, s.driver.Read, selectRequests+`WHERE reason IS NULL AND kind = 'verification'
+		AND (user_id `+fmt.Sprintf(s.driver.Dialect().InTexts, "$1")+`) IS NOT TRUE
+		AND seq < coalesce((SELECT min(seq) FROM sql_requests AS erasure
+			WHERE erasure.user_id = sql_requests.user_id AND `+isWaitingErasure+`), seq + 1)
+		ORDER BY seq LIMIT $2`, exceptUsers, limit)
+}
+
+// WaitingErasures implements store.Requests.
+func (s *Store) WaitingErasures(ctx context.Context, userIDs []string) ([]*store.Request, error) {
+	return requests.all(ctx, s.driver.Read, selectRequests+`WHERE user_id `+
+		fmt.Sprintf(s.driver.Dialect().InTexts, "$1")+` AND `+isWaitingErasure, userIDs)
 }
 
 // RefusedRequests implements store.Requests.

@@ -106,6 +106,8 @@ func Exercise(t *testing.T, db store.Store) {
 			errorOf(db.UsersOfAddresses(ctx, []string{to.Key})),
 			errorOf(db.SubscriberRecords(ctx, id)),
 			errorOf(db.WaitingRequests(ctx, nil, 2)),
+			errorOf(db.WaitingVerifications(ctx, nil, 2)),
+			errorOf(db.WaitingErasures(ctx, []string{p.verification.UserID})),
 			errorOf(db.RefusedRequests(ctx, p.verification.UserID, []string{to.Key})),
 			errorOf(db.RequestsByID(ctx, []uuid.UUID{id})),
 			errorOf(db.CapturedIDs(ctx, to.Key)),
