@@ -12,7 +12,7 @@ import (
 )
 
 // commonWording is what every template is given. Operators' templates use the fields
-// of this file's types, and docs/customise.md lists them.
+// of this file's types, and docs/templates.md lists them.
 type commonWording struct {
 	Site, LogoURL string
 	templates.Palette
