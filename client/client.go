@@ -5,8 +5,8 @@
 // A call is tried up to four times, with back-off and as Retry-After asks. If no connection
 // could be made, or the answer is [ErrOverloaded] or a proxy's 429, nothing has happened, and
 // every call is tried again. After a lost answer or another 502, 503 or 504, the request may have
-// taken effect, so only calls that are safe to repeat are. That is all of them but
-// [Client.Subscribe], [Client.Erase], [Client.WaitForMail] and [Client.WaitForTestMail].
+// taken effect, so only calls that are safe to repeat are. A method that is not says so.
+// [Client.Import] and [Client.Export] stream their files, and are tried once.
 //
 // Creating and consuming a verification are safe because each try carries the same
 // Idempotency-Key. The client makes one for each call. Give your own, and a repeat of the
@@ -84,6 +84,8 @@ type request struct {
 	method, path   string
 	body           any
 	idempotencyKey string
+	// ifMatch is the ETag that the record must still have.
+	ifMatch string
 	// once marks a request that must not be sent again if it may have taken effect.
 	once bool
 }
@@ -123,33 +125,64 @@ func (c *Client) send(ctx context.Context, r request, answer any) (header http.H
 	return header, err
 }
 
+// try reads the answer as JSON, unless answer is a *[]byte.
 func (c *Client) try(ctx context.Context, r request, body []byte, answer any) (http.Header, error) {
-	out, err := http.NewRequestWithContext(ctx, r.method, c.base+r.path, bytes.NewReader(body))
+	header := http.Header{"Accept": {"application/json"}}
+	if body != nil {
+		header.Set("Content-Type", "application/json")
+	}
+	if r.idempotencyKey != "" {
+		header.Set("Idempotency-Key", r.idempotencyKey)
+	}
+	if r.ifMatch != "" {
+		header.Set("If-Match", r.ifMatch)
+	}
+	response, err := c.open(ctx, &c.http, r, header, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
+	return response.Header, readAnswer(response, answer)
+}
+
+// open returns a successful response, whose body the caller must close.
+func (c *Client) open(
+	ctx context.Context, sender *http.Client, r request, header http.Header, body io.Reader,
+) (*http.Response, error) {
+	out, err := http.NewRequestWithContext(ctx, r.method, c.base+r.path, body)
+	if err != nil {
+		return nil, err
+	}
+	out.Header = header
 	out.Header.Set("Authorization", "Bearer "+c.key)
-	out.Header.Set("Accept", "application/json")
-	if body != nil {
-		out.Header.Set("Content-Type", "application/json")
-	}
-	if r.idempotencyKey != "" {
-		out.Header.Set("Idempotency-Key", r.idempotencyKey)
-	}
-	response, err := c.http.Do(out)
+	response, err := sender.Do(out)
 	if err != nil {
 		return nil, noAnswer{err}
 	}
+	if response.StatusCode/100 == 2 {
+		return response, nil
+	}
+	var text []byte
+	if err := readAnswer(response, &text); err != nil {
+		return nil, err
+	}
+	return nil, refusal(response, text)
+}
+
+func readAnswer(response *http.Response, answer any) error {
 	defer response.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
 	if err != nil {
-		return nil, noAnswer{err}
+		return noAnswer{err}
 	}
-	if response.StatusCode/100 != 2 {
-		return nil, refusal(response, text)
+	if len(text) > maxAnswer {
+		return fmt.Errorf("the answer is over %d MB", maxAnswer>>20)
+	}
+	if raw, ok := answer.(*[]byte); ok {
+		*raw = text
+		return nil
 	}
 	if err := json.Unmarshal(text, answer); err != nil {
-		return nil, fmt.Errorf("the answer is not Assent's, so check its URL: %w", err)
+		return fmt.Errorf("the answer is not Assent's, so check its URL: %w", err)
 	}
-	return response.Header, nil
+	return nil
 }

@@ -41,7 +41,8 @@ type ErasureReceipt struct {
 	VerifiedAddressesErased int  `json:"verified_addresses_erased"`
 }
 
-// Erase erases a person, in Assent and at Resend. Repeating it does no harm, but is left
+// Erase erases a person, in Assent and at Resend. It is not retried once it may have taken effect.
+// Repeating it does no harm, but is left
 // to the caller: the second receipt would not list what the first request erased.
 func (c *Client) Erase(ctx context.Context, erasure Erasure) (*ErasureReceipt, error) {
 	r := post("/v1/erasures", erasure)

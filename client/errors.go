@@ -16,29 +16,39 @@ func (c Code) Error() string { return string(c) }
 
 // The codes. A server's /docs says which call can get which.
 const (
-	ErrAddressBlocked       Code = "address_blocked"
-	ErrAddressSuppressed    Code = "address_suppressed"
-	ErrAlreadyConsumed      Code = "already_consumed"
-	ErrAttemptPending       Code = "attempt_pending"
-	ErrBodyTooLarge         Code = "body_too_large"
-	ErrCodeRequired         Code = "code_required"
-	ErrCooldown             Code = "cooldown"
-	ErrExpired              Code = "expired"
-	ErrFeedPositionGone     Code = "feed_position_gone"
-	ErrIdempotencyKeyReused Code = "idempotency_key_reused"
-	ErrInsufficientScope    Code = "insufficient_scope"
-	ErrInternal             Code = "internal_error"
-	ErrInvalidField         Code = "invalid_field"
-	ErrMailBudgetSpent      Code = "mail_budget_spent"
-	ErrMailboxLimit         Code = "mailbox_limit"
-	ErrNotFound             Code = "not_found"
-	ErrOutsideTestRun       Code = "outside_test_run"
-	ErrOverloaded           Code = "overloaded"
-	ErrRestorePending       Code = "restore_pending"
-	ErrTooManyTries         Code = "too_many_tries"
-	ErrUnauthorized         Code = "unauthorized"
-	ErrUnavailable          Code = "unavailable"
-	ErrWrongCode            Code = "wrong_code"
+	ErrAddressBlocked        Code = "address_blocked"
+	ErrAddressSuppressed     Code = "address_suppressed"
+	ErrAlreadyConsumed       Code = "already_consumed"
+	ErrAttemptPending        Code = "attempt_pending"
+	ErrBodyTooLarge          Code = "body_too_large"
+	ErrCodeRequired          Code = "code_required"
+	ErrConsentSourceRequired Code = "consent_source_required"
+	ErrCooldown              Code = "cooldown"
+	ErrDateOrderRequired     Code = "date_order_required"
+	ErrExpired               Code = "expired"
+	ErrFeedPositionGone      Code = "feed_position_gone"
+	ErrIdempotencyKeyReused  Code = "idempotency_key_reused"
+	ErrInsufficientScope     Code = "insufficient_scope"
+	ErrInternal              Code = "internal_error"
+	ErrInvalidField          Code = "invalid_field"
+	ErrInvalidQuery          Code = "invalid_query"
+	ErrListChanged           Code = "list_changed"
+	ErrMailBudgetSpent       Code = "mail_budget_spent"
+	ErrMailboxLimit          Code = "mailbox_limit"
+	ErrManagedInFile         Code = "managed_in_file"
+	ErrNotFound              Code = "not_found"
+	ErrOutsideTestRun        Code = "outside_test_run"
+	ErrOverloaded            Code = "overloaded"
+	ErrProviderFailed        Code = "provider_failed"
+	ErrRestorePending        Code = "restore_pending"
+	ErrStatusRequired        Code = "status_required"
+	ErrTooManyTries          Code = "too_many_tries"
+	ErrUnauthorized          Code = "unauthorized"
+	ErrUnavailable           Code = "unavailable"
+	ErrUnclearColumn         Code = "unclear_column"
+	ErrUnknownWords          Code = "unknown_words"
+	ErrUnreadableFile        Code = "unreadable_file"
+	ErrWrongCode             Code = "wrong_code"
 )
 
 // Error is an answer other than a success. It never quotes an address or a secret.
@@ -49,6 +59,8 @@ type Error struct {
 	Detail string `json:"detail"`
 	// Field is the one at fault in an ErrInvalidField.
 	Field string `json:"field"`
+	// Questions are what an import must be told before it can read the file.
+	Questions []Question `json:"questions"`
 	// RetryAfter is zero unless the answer named a time.
 	RetryAfter time.Duration `json:"-"`
 	// RequestID is in the server's log.

@@ -20,6 +20,7 @@ const (
 	EventVerificationDeliveryChanged EventType = "verification.delivery_changed"
 	EventVerificationConsumed        EventType = "verification.consumed"
 	EventVerificationExpired         EventType = "verification.expired"
+	EventVerificationRefused         EventType = "verification.refused"
 	EventSubscriptionRequested       EventType = "subscription.requested"
 	EventSubscriptionConfirmed       EventType = "subscription.confirmed"
 	EventSubscriptionImported        EventType = "subscription.imported"
@@ -44,7 +45,7 @@ type Event struct {
 	// SubjectID is the ID of the verification or the subscriber.
 	SubjectID string `json:"-"`
 	// One of these is the subject as it was when the event was read or sent, which may be later
-	// than the event. Both are nil once it has been erased or pruned.
+	// than the event. Both are nil once it has been erased or pruned, and for a refused SQL request, which is in Data.
 	Verification *Verification `json:"-"`
 	Subscriber   *Subscriber   `json:"-"`
 }
@@ -101,4 +102,17 @@ func (c *Client) FollowEvents(ctx context.Context, after int64, interval time.Du
 			}
 		}
 	}
+}
+
+// ReplayWebhooks sends the events after a Seq again, to the endpoint with the URL, or to all if it is empty.
+// It returns how many endpoints that is.
+func (c *Client) ReplayWebhooks(ctx context.Context, after int64, endpointURL string) (int, error) {
+	replay, err := call[struct{ Endpoints int }](ctx, c, post("/v1/webhooks/replay", struct {
+		After int64  `json:"after"`
+		URL   string `json:"url,omitempty"`
+	}{after, endpointURL}))
+	if err != nil {
+		return 0, err
+	}
+	return replay.Endpoints, nil
 }

@@ -35,6 +35,13 @@ func TestNamesAreThoseOfTheOpenAPIFile(t *testing.T) {
 		"Eligibility": client.Eligibility{}, "EraseRequest": client.Erasure{}, "ErasureReceipt": client.ErasureReceipt{},
 		"SubscriberEvent": client.Event{}, "OpenTestRunRequest": client.TestRunRequest{}, "TestRun": client.TestRun{},
 		"ReceiptLine": client.ReceiptLine{}, "CapturedMail": client.Mail{},
+		"Newsletter": client.List{}, "ListField": client.ListField{}, "ListOffer": client.ListOffer{}, "ListTranslation": client.ListTranslation{},
+		"Proof": client.Proof{}, "ProofEvent": client.ProofEvent{}, "ProofStanding": client.ProofSubscription{},
+		"ProofSuppression": client.ProofSuppression{}, "AddressVerification": client.ProofVerification{},
+		"Signup": client.SignupRecord{}, "SignupAttempt": client.SignupAttempt{}, "AuditLine": client.AuditLine{},
+		"ImportReport": client.ImportReport{}, "BadRow": client.BadRow{}, "Question": client.Question{},
+		"InvitationOverview": client.Invitations{}, "InvitationAnswers": client.InvitationAnswers{},
+		"InvitationRun": client.InvitationRun{}, "VersionCount": client.VersionCount{}, "InviteRequest": client.InviteRequest{},
 	} {
 		var own []string
 		for field := range reflect.TypeOf(value).Fields() {
@@ -47,7 +54,8 @@ func TestNamesAreThoseOfTheOpenAPIFile(t *testing.T) {
 	}
 
 	expectAllIn(t, "the file's codes", constants(t, "errors.go", "Code"), schemas["Problem"].Properties["code"].Enum)
-	types := slices.Concat(schemas["VerificationEvent"].Properties["type"].Enum, schemas["SubscriberEvent"].Properties["type"].Enum)
+	types := slices.Concat(schemas["VerificationEvent"].Properties["type"].Enum, schemas["SubscriberEvent"].Properties["type"].Enum,
+		schemas["RefusedRequestEvent"].Properties["type"].Enum)
 	expectAllIn(t, "the client's types of event", types, constants(t, "events.go", "EventType"))
 }
 

@@ -5,10 +5,16 @@ import (
 	"iter"
 	"maps"
 	"net/url"
+	"time"
 )
 
 // each yields the items of a list, and fetches a page when it gets to it. An error is the last thing that it yields.
 func each[T any](ctx context.Context, c *Client, path string, query url.Values) iter.Seq2[*T, error] {
+	return eachOf[T](ctx, c, get(path), query)
+}
+
+// eachOf is each for any request, such as a search with an address in its body.
+func eachOf[T any](ctx context.Context, c *Client, r request, query url.Values) iter.Seq2[*T, error] {
 	type page struct {
 		Data []*T   `json:"data"`
 		Next string `json:"next"`
@@ -16,7 +22,9 @@ func each[T any](ctx context.Context, c *Client, path string, query url.Values) 
 	return func(yield func(*T, error) bool) {
 		query := maps.Clone(query)
 		for {
-			got, err := call[page](ctx, c, get(path+"?"+query.Encode()))
+			next := r
+			next.path += "?" + query.Encode()
+			got, err := call[page](ctx, c, next)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -32,4 +40,30 @@ func each[T any](ctx context.Context, c *Client, path string, query url.Values) 
 			query.Set("after", got.Next)
 		}
 	}
+}
+
+// queryOf leaves out the parameters that are empty.
+func queryOf(parameters map[string]string) url.Values {
+	query := url.Values{}
+	for name, value := range parameters {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	return query
+}
+
+// timeParameter is empty for the zero time.
+func timeParameter(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.Format(time.RFC3339Nano)
+}
+
+func orderParameter(newestFirst bool) string {
+	if newestFirst {
+		return "newest"
+	}
+	return "oldest"
 }

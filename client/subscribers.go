@@ -23,9 +23,10 @@ const (
 
 // Subscriber is an address and its status on each list.
 type Subscriber struct {
-	ID        string `json:"id"`
-	Email     string `json:"email"`
-	FirstName string `json:"first_name"`
+	ID        string            `json:"id"`
+	Email     string            `json:"email"`
+	FirstName string            `json:"first_name"`
+	Fields    map[string]string `json:"fields"`
 	// Unsubscribed is the global opt-out.
 	Unsubscribed bool `json:"unsubscribed"`
 	// Suppressed is bounce or complaint for an address that must get no mail.
@@ -45,6 +46,8 @@ type Subscription struct {
 	Basis          string    `json:"basis"`
 	ConfirmedAt    time.Time `json:"confirmed_at"`
 	UnsubscribeURL string    `json:"unsubscribe_url"`
+	// PolicyVersion is the one that was agreed to. It is empty for an import.
+	PolicyVersion string `json:"policy_version"`
 }
 
 // ConsentEvent is a line of the ledger.
@@ -77,6 +80,12 @@ type Signup struct {
 	Source string `json:"source,omitempty"`
 	// IP is the visitor's.
 	IP string `json:"ip,omitempty"`
+	// Fields are the answers to the lists' extra fields, by key.
+	Fields map[string]string `json:"fields,omitempty"`
+	// Replaces is the reader's old address, in a change of address.
+	Replaces string `json:"replaces,omitempty"`
+	// Offer is the key of the download that the form promised.
+	Offer string `json:"offer,omitempty"`
 }
 
 // OptOut is from one list, or from all if List is empty.
@@ -124,7 +133,7 @@ func (c *Client) SubscriberByEmail(ctx context.Context, email string) (*Subscrib
 
 // Subscribers yields subscribers, oldest first. An empty list or status matches any. It ends after an error.
 func (c *Client) Subscribers(ctx context.Context, list string, status SubscriptionStatus) iter.Seq2[*Subscriber, error] {
-	return each[Subscriber](ctx, c, "/v1/subscribers", url.Values{"list": {list}, "status": {string(status)}})
+	return c.SearchSubscribers(ctx, Search{List: list, Status: status})
 }
 
 // Ledger yields a subscriber's opt-ins and opt-outs, oldest first. It ends after an error.

@@ -97,7 +97,7 @@ func (c *Client) DeleteTestRun(ctx context.Context, id string) error {
 }
 
 // WaitForTestMail returns the oldest mail to one of a run's addresses that no call has returned.
-// It is ErrNotFound if none comes within 8 seconds.
+// It is ErrNotFound if none comes within 8 seconds. It is not retried once it may have taken a mail.
 func (c *Client) WaitForTestMail(ctx context.Context, runID, email string) (*Mail, error) {
 	return c.takeMail(ctx, testRunPath(runID)+"/wait", email)
 }

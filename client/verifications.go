@@ -87,6 +87,10 @@ type Checkbox struct {
 	FirstName   string `json:"first_name,omitempty"`
 	Source      string `json:"source,omitempty"`
 	IP          string `json:"ip,omitempty"`
+	// Fields are the answers to the lists' extra fields, by key.
+	Fields map[string]string `json:"fields,omitempty"`
+	// Replaces is the reader's old address, in a change of address.
+	Replaces string `json:"replaces,omitempty"`
 }
 
 // Answer is what a user brings from their mail.
@@ -140,4 +144,9 @@ func (c *Client) Verification(ctx context.Context, id string) (*Verification, er
 // Verifications yields a user's verifications, oldest first. It ends after an error.
 func (c *Client) Verifications(ctx context.Context, userID string) iter.Seq2[*Verification, error] {
 	return each[Verification](ctx, c, verificationsPath, url.Values{"user_id": {userID}})
+}
+
+// VerificationsByEmail yields the verifications that were sent to an address. It ends after an error.
+func (c *Client) VerificationsByEmail(ctx context.Context, email string) iter.Seq2[*Verification, error] {
+	return eachOf[Verification](ctx, c, post(verificationsPath+"/lookup", byEmail{email}), url.Values{})
 }
