@@ -4,7 +4,6 @@ package examples
 
 import (
 	"bytes"
-	"flag"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -18,8 +17,6 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
-
-var update = flag.Bool("update", false, "write the Next.js example's types")
 
 // hooks keeps every webhook. While it is holding, the app gets none, though Assent is told that it did.
 type hooks struct {
@@ -71,17 +68,11 @@ func (h *hooks) deliver(all []harness.Reply, want int) {
 }
 
 func buildNextJS(t *testing.T, a *app) (folder string) {
-	const source, types = "../../examples/nextjs", "lib/assent-api.d.ts"
+	const source = "../../examples/nextjs"
 	folder, a.environ = t.TempDir(), append(a.environ, "NEXT_TELEMETRY_DISABLED=1")
 	expect.NoError(t, os.CopyFS(folder, os.DirFS(source)))
 	expect.NoError(t, os.Rename(filepath.Join(folder, "env.example"), filepath.Join(folder, ".env.local")))
-	a.run(folder, "npm", "ci", "--no-audit", "--no-fund")
-	if *update {
-		a.run(folder, "npm", "run", "types")
-		a.run(".", "cp", filepath.Join(folder, types), filepath.Join(source, types))
-	} else if output, err := a.command(folder, "npm", "run", "types:check").CombinedOutput(); err != nil {
-		t.Fatalf("%s is stale: run scripts/test-nextjs -update\n%s", types, output)
-	}
+	a.installSDK(folder)
 	a.run(folder, "npm", "run", "build")
 	return folder
 }
@@ -101,7 +92,7 @@ func TestTheNextJSApp(t *testing.T) {
 	b.open(a.url).submit("#signup", ben, false).shows("Check your inbox")
 	code := a.assent.SMTP.Wait(t, ben).Code
 	a.assent.Post(t, "/api/verify/code", harness.Object{"email": ben, "code": code}).Expect(t, http.StatusSeeOther)
-	b.open(a.url).submit("#subscribe", ben, true).shows("Check your inbox")
+	b.open(a.url).waitFor("#subscribe").submit("#subscribe", ben, true).waitFor("[data-status=sent]")
 	h.await(2, "subscription.requested")
 	b.open(a.assent.SMTP.Wait(t, ben).Link).press().shows("Your subscription is confirmed")
 	h.await(2, "subscription.confirmed")
@@ -131,6 +122,31 @@ func TestTheNextJSApp(t *testing.T) {
 	a.lists(b, ana+" yes no", ben+" yes yes")
 	stop()
 	a.swapReadersUnheard()
-	start()
+	stop = start()
 	a.lists(b, ana+" yes yes", ben+" yes no")
+
+	stop()
+	a.useBusyAssent()
+	start()
+	a.signUpInAFlood(b)
+}
+
+// useBusyAssent swaps in a server that challenges every signup, and has room for one mail before it holds them.
+func (a *app) useBusyAssent() {
+	settings := `allowed_origins = ["` + a.url + `"]` + sdkSettings + "[limits]\nchallenge = \"always\"\nsurge_per_hour = 1\n"
+	a.assent = harness.Start(a.t, harness.SQLite, harness.Options{Config: settings})
+	a.environ = append(a.environ, "ASSENT_URL="+a.assent.URL, "ASSENT_API_KEY="+harness.APIKey)
+}
+
+// signUpInAFlood takes the SDK's React form through a refusal, the challenge and the waiting line.
+func (a *app) signUpInAFlood(b *browser) {
+	submit := func(email string) *browser {
+		return b.open(a.url).waitFor("#subscribe").submit("#subscribe", email, true)
+	}
+	submit("nobody").waitFor("#subscribe:has([aria-invalid=true]) [role=alert]")
+	submit(ana).waitFor("[data-status=sent] [role=status]")
+	a.assent.SMTP.Wait(a.t, ana)
+
+	submit(ben).waitFor("[data-status=in_line] [role=status]").waitFor("[data-status=sent] [role=status]")
+	b.open(a.assent.SMTP.Wait(a.t, ben).Link).press().shows("Your subscription is confirmed")
 }

@@ -1,9 +1,8 @@
+import { SignupForm } from "@assent-mail/sdk/react"
 import { connection } from "next/server"
 import { weekly } from "@/lib/assent"
 import { allUsers } from "@/lib/users"
-import { signUp, subscribe } from "./actions"
-
-const email = <label>Email address <input name="email" inputMode="email" autoComplete="email" required /></label>
+import { signUp } from "./actions"
 
 export default async function Home() {
   await connection() // each visit gets a new key, and the table as it is now
@@ -12,17 +11,13 @@ export default async function Home() {
       <h1>Sign up</h1>
       <form action={signUp} id="signup">
         <input type="hidden" name="key" value={crypto.randomUUID()} />
-        {email}
+        <label>Email address <input name="email" inputMode="email" autoComplete="email" required /></label>
         <label><input type="checkbox" name="newsletter" /> {weekly.consentText}</label>
         <button>Sign up</button>
       </form>
 
       <h2>Or only get the newsletter</h2>
-      <form action={subscribe} id="subscribe">
-        {email}
-        <label><input type="checkbox" name="consent" required /> {weekly.consentText}</label>
-        <button>Subscribe</button>
-      </form>
+      <SignupForm id="subscribe" url={process.env.ASSENT_URL!} list={weekly.key} source="home" />
 
       <h2>Users</h2>
       <table>

@@ -1,5 +1,6 @@
+import type { FeedEvent, Subscriber, Verification } from "@assent-mail/sdk"
 import Database from "libsql"
-import { type FeedEvent, type Subscriber, type Verification, weekly } from "./assent"
+import { weekly } from "./assent"
 
 const db = new Database("app.db")
 db.exec(`
@@ -7,7 +8,7 @@ db.exec(`
   CREATE TABLE IF NOT EXISTS users (id TEXT PRIMARY KEY, email TEXT NOT NULL UNIQUE COLLATE NOCASE, verified_at TEXT);
   -- email is null unless the newsletter may go to it. seq is that of the latest event that was applied.
   CREATE TABLE IF NOT EXISTS subscribers (id TEXT PRIMARY KEY, email TEXT COLLATE NOCASE, seq INTEGER NOT NULL);
-  CREATE TABLE IF NOT EXISTS feed (id INTEGER PRIMARY KEY, seq INTEGER NOT NULL);
+  CREATE TABLE IF NOT EXISTS feed (id INTEGER PRIMARY KEY, seq INTEGER);
 `)
 
 type User = { id: string; email: string }
@@ -34,8 +35,8 @@ export function noteVerification({ status, consumed_at, user_id, email }: Verifi
 
 /** Takes events in any order and any number of times. It goes by the state in data, never by what the type says happened. */
 export function apply({ type, seq, data }: FeedEvent) {
-  if ("user_id" in data) return noteVerification(data)
-  if (type.startsWith("verification.")) return // it has been erased or pruned
+  if ("user_id" in data && "email" in data) return noteVerification(data)
+  if (type.startsWith("verification.")) return // it was refused, or has been erased or pruned
 
   noteSubscriber(data, seq)
 }
@@ -55,7 +56,6 @@ export const replaceSubscribers = db.transaction((subscribers: Subscriber[]) => 
 
 /** Only the feed moves this. A webhook says nothing of the events before it. */
 export const feedPosition = {
-  get: () => (db.prepare("SELECT seq FROM feed").get() as { seq: number } | undefined)?.seq.toString(),
-  set: (seq: number) => db.prepare("REPLACE INTO feed VALUES (1, ?)").run(seq),
-  forget: () => db.exec("DELETE FROM feed"),
+  loadPosition: () => (db.prepare("SELECT seq FROM feed").get() as { seq: number | null } | undefined)?.seq ?? null,
+  savePosition: (seq: number | null) => db.prepare("REPLACE INTO feed VALUES (?, ?)").run(1, seq),
 }

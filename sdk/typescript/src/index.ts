@@ -1,0 +1,5 @@
+export { Assent, type Feed } from "./client.js"
+export { AssentError, type ErrorCode } from "./errors.js"
+export type { Options } from "./transport.js"
+export type { FeedEvent, Schemas, Subscriber, Verification } from "./types.js"
+export { verifyWebhook, webhookHandler } from "./webhooks.js"
