@@ -27,12 +27,14 @@ type newServer struct {
 	resend *resendtest.Fake
 }
 
+const sendOnlyKey = "re_send"
+
 func startEmpty(t *testing.T) *newServer {
 	t.Helper()
 	// The doctor asks the origin for its health. Through this proxy, that needs no DNS and leaves no machine.
 	nowhere := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(nowhere.Close)
-	fake, url := harness.ServeResend(t, resendtest.Options{})
+	fake, url := harness.ServeResend(t, resendtest.Options{SendOnlyKey: sendOnlyKey})
 	return &newServer{t.TempDir(), []string{"ASSENT_RESEND_BASE_URL=" + url, "HTTPS_PROXY=" + nowhere.URL}, fake}
 }
 
@@ -141,6 +143,24 @@ func TestInitAgainMakesNothingTwiceAndReplacesOnlyWhenAsked(t *testing.T) {
 
 	s.init(t, 0, "", "--from=Other <other@example.org>", "--overwrite")
 	expect.Equal(t, "the settings", s.settings(t), strings.Replace(before, `"Ana’s Café" <ana@`, "Other <other@", 1))
+
+	// The second name must not be taken for a change of the first.
+	for _, name := range []string{"Новости", "ニュース"} {
+		expect.Text(t, s.init(t, 0, "", "--list="+name), "Saved the list "+name)
+	}
+}
+
+func TestInitLinksTheListOnceTheKeyHasFullAccess(t *testing.T) {
+	t.Parallel()
+	s := startEmpty(t)
+	expect.Text(t, s.init(t, 0, "", append(slices.Clone(allFlags), "--resend-key="+sendOnlyKey)...), "can only send")
+
+	// The key is saved by the run that fails, and so is not new to the one that goes on from there.
+	flags := []string{"--resend-key=" + resendtest.APIKey, "--overwrite"}
+	s.resend.Script(resendtest.Unavailable().On(http.MethodPost, "/topics"))
+	expect.Text(t, s.init(t, 1, "", flags...), "Run this again")
+	s.init(t, 0, "", flags...)
+	expect.Equal(t, "what was made at Resend", s.created(), oneOfEach)
 }
 
 func TestInitWritesNothingAfterABadAnswer(t *testing.T) {

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/mail"
 )
@@ -68,7 +66,7 @@ func listSettings(form url.Values) (s lists.Settings) {
 	for name, text := range listTexts(&s) {
 		*text = get(name)
 	}
-	s.Key, s.AskFirstName = cmp.Or(s.Key, keyFrom(s.Name, "-")), get("ask_first_name") != ""
+	s.Key, s.AskFirstName = cmp.Or(s.Key, lists.KeyFrom(s.Name)), get("ask_first_name") != ""
 	var err error
 	s.ListmonkListID, err = strconv.Atoi(cmp.Or(get("listmonk_list_id"), "0"))
 	if err != nil {
@@ -91,7 +89,7 @@ func listSettings(form url.Values) (s lists.Settings) {
 		name := fmt.Sprintf("fields[%d].", i)
 		field := lists.Field{Key: get(name + "key"), Label: get(name + "label"), Required: get(name+"required") != ""}
 		if field.Key+field.Label != "" {
-			field.Key = cmp.Or(field.Key, keyFrom(field.Label, "_"))
+			field.Key = cmp.Or(field.Key, lists.FieldKeyFrom(field.Label))
 			s.Fields = append(s.Fields, field)
 		}
 	}
@@ -99,24 +97,9 @@ func listSettings(form url.Values) (s lists.Settings) {
 		name := fmt.Sprintf("offers[%d].", i)
 		offer := lists.Offer{Key: get(name + "key"), Name: get(name + "name"), URL: get(name + "url")}
 		if offer != (lists.Offer{}) {
-			offer.Key = cmp.Or(offer.Key, keyFrom(offer.Name, "-"))
+			offer.Key = cmp.Or(offer.Key, lists.KeyFrom(offer.Name))
 			s.Offers = append(s.Offers, offer)
 		}
 	}
 	return s
-}
-
-// maxMadeKey is within the limit of every kind of key.
-const maxMadeKey = 40
-
-var (
-	accentsAndApostrophes = regexp.MustCompile(`[\p{Mn}'’]`)
-	notOfAKey             = regexp.MustCompile(`[^a-z0-9]+`)
-)
-
-// keyFrom makes "cafe-news" of "Café News". It is empty for a name without Latin letters or digits.
-func keyFrom(name, separator string) string {
-	plain := accentsAndApostrophes.ReplaceAllString(norm.NFD.String(strings.ToLower(name)), "")
-	key := strings.Trim(notOfAKey.ReplaceAllString(plain, separator), separator)
-	return strings.TrimRight(key[:min(len(key), maxMadeKey)], separator)
 }

@@ -6,12 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/envfile"
@@ -140,7 +137,8 @@ func (r *run) askSender(ctx context.Context) {
 	}
 	hadKey := r.settings.get(varResendKey) != ""
 	r.settleVariable(ctx, varResendKey, key)
-	r.keyIsNew = !hadKey && r.settings.get(varResendKey) != ""
+	inUse := r.settings.get(varResendKey)
+	r.keyIsGiven = inUse != "" && (!hadKey || inUse == strings.TrimSpace(r.Answers.ResendKey))
 
 	relay := question{
 		flag: "smtp-url", given: r.Answers.SMTPURL, optional: true, Prompt: Prompt{Secret: true}, parse: parseSMTPURL,
@@ -208,8 +206,9 @@ func (r *run) askList(ctx context.Context) {
 		parse: listSetting("name", func(s *lists.Settings) *string { return &s.Name }),
 	})
 	r.list.Key = r.settle(ctx, question{
-		flag: "list-key", given: given.ListKey, current: r.list.Key, Prompt: Prompt{Default: keyFor(r.list.Name)},
-		parse: listSetting("key", func(s *lists.Settings) *string { return &s.Key }),
+		flag: "list-key", given: given.ListKey, current: r.list.Key,
+		Prompt: Prompt{Default: lists.KeyFrom(r.list.Name)},
+		parse:  listSetting("key", func(s *lists.Settings) *string { return &s.Key }),
 	})
 	r.list.ConsentText = r.settle(ctx, question{
 		flag: "consent-text", given: given.ConsentText, current: r.list.ConsentText,
@@ -225,8 +224,9 @@ func (r *run) askList(ctx context.Context) {
 
 // listNamed finds the list that the flags mean, so that a second run does not make it again.
 func (r *run) listNamed(key, name string) *lists.List {
+	wanted := cmp.Or(key, lists.KeyFrom(name))
 	i := slices.IndexFunc(r.stored.All, func(list *lists.List) bool {
-		return isOwn(list) && (list.Key == cmp.Or(key, keyFor(name)) || key == "" && list.Name == strings.TrimSpace(name))
+		return isOwn(list) && (list.Key == wanted || key == "" && list.Name == strings.TrimSpace(name))
 	})
 	if i < 0 {
 		return nil
@@ -242,17 +242,6 @@ func listSetting(field string, of func(*lists.Settings) *string) func(string) (s
 		list, problems := lists.Parse(settings, "")
 		return *of(&list.Settings), about(problems, field)
 	}
-}
-
-var (
-	marks     = regexp.MustCompile(`[\pM'’]`)
-	notInAKey = regexp.MustCompile(`[^a-z0-9]+`)
-)
-
-// keyFor makes "anas-cafe" of "Ana's Café".
-func keyFor(name string) string {
-	plain := marks.ReplaceAllString(norm.NFD.String(strings.ToLower(name)), "")
-	return cmp.Or(strings.Trim(notInAKey.ReplaceAllString(plain, "-"), "-"), "news")
 }
 
 // askSite adds a site to those that may show the form, and takes none away.

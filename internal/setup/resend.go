@@ -73,7 +73,14 @@ func (r *run) setUpResend(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if full, _ := r.hasFullAccess(ctx, cfg); !full {
+	full, outage := r.hasFullAccess(ctx, cfg)
+	if !full && outage == nil && r.keyIsGiven {
+		r.result.Findings = append(r.result.Findings, doctor.CheckResendKey.
+			Warn("The key can only send, so no topic, segment or webhook was made, and no DNS record was checked.").
+			WithFix("To send the newsletter from Resend, make a key with full access, and run this again with "+
+				"--resend-key=KEY --overwrite."))
+	}
+	if !full {
 		return nil // The doctor reports an outage, which must not keep the operator from a sign-in link.
 	}
 	account := r.account(cfg)

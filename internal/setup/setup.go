@@ -61,9 +61,9 @@ type run struct {
 	stored *lists.Snapshot
 
 	// These are the answers that are not variables.
-	publisher                          lists.Publisher
-	list                               lists.Settings
-	listIsNamed, keyIsNew, behindProxy bool
+	publisher                            lists.Publisher
+	list                                 lists.Settings
+	listIsNamed, keyIsGiven, behindProxy bool
 }
 
 // Run asks what is not known, writes the settings, and makes the first list and what it needs at Resend.
@@ -212,7 +212,7 @@ func (r *run) saveList(ctx context.Context) error {
 			r.did("Saved the publisher %s.", r.publisher.Name)
 		}
 		old := r.stored.Get(r.list.Key)
-		if r.list.Key == "" || old != nil && old.InFile || !r.listIsNamed && !r.keyIsNew && !r.linksListmonk() {
+		if r.list.Key == "" || old != nil && old.InFile || !r.listIsNamed && !r.keyIsGiven && !r.linksListmonk() {
 			return nil
 		}
 		if err := r.connectList(ctx, cfg); err != nil {
@@ -248,7 +248,7 @@ func (r *run) finish(ctx context.Context) error {
 		return err
 	}
 	return r.asServer(func() error {
-		r.result.Findings = r.Examine(ctx, r.settings.environ())
+		r.result.Findings = append(r.Examine(ctx, r.settings.environ()), r.result.Findings...)
 		return ctx.Err()
 	})
 }
