@@ -75,6 +75,11 @@ func TestTheListEditorKeepsEverySettingAndWhatWasTyped(t *testing.T) {
 		for _, taken := range []string{"Tips", "Weekly"} {
 			o.open("/console/lists/new").save("name", taken, "consent_text", "Yes.").shows("Key: another list has this key")
 		}
+		for _, name := range []string{"Новости 2027", "Советы 2027"} {
+			o.open("/console/lists/new").save("name", name, "consent_text", "Да.", "fields[0].label", "Фамилия",
+				"fields[1].label", "2nd name", "offers[0].name", "ガイド", "offers[0].url", "https://example.org/g").shows("is saved")
+		}
+		o.open("/console/lists").shows("no key for Resend", "no access to listmonk").lacks("up to date")
 		o.open("/console/lists/weekly/edit").shows("can be changed only there").lacks("Edit The Weekly")
 		reader := signIn(t, s, o.makeKey("reader", "read"))
 		reader.open("/console/lists").lacks("New list", "Edit")
@@ -144,4 +149,7 @@ func TestAListIsMadeAndArchivedInABrowser(t *testing.T) {
 	b.open("/console/lists/adas-cafe-news/edit").press("Archive this list").shows("is archived", "No lists").fits("lists-archived")
 	b.open("/console/lists").press("Open again").shows("takes signups again")
 	s.SignUp(t, ana)
+
+	b.open("/console/import").fill("#consent_source", "Old form").choose("Email,Status,Surname\n"+ben+",subscribed,Lee\n").
+		submit("Preview the import", "first give the list a field")
 }

@@ -60,3 +60,9 @@ func (p *importPage) FieldChoices() (choices []question) {
 	}
 	return choices
 }
+
+// DropsColumns reports whether a column is not read, while the list has no field that could keep it.
+func (p *importPage) DropsColumns() bool {
+	hasUnread := func(file fileReading) bool { return file.Unread != "" }
+	return p.Into != ownLists && len(p.FieldChoices()) == 0 && slices.ContainsFunc(p.Outcome.Files, hasUnread)
+}

@@ -25,6 +25,8 @@ type listsPage struct {
 	// Signup is the ready-made page, and Sites are those that may embed the form.
 	Signup string
 	Sites  []string
+	// A list can name a provider that this server has no settings for.
+	HasResend, HasListmonk bool
 }
 
 type shownList struct {
@@ -48,6 +50,7 @@ func (p *listPages) showLists(v *visit) error {
 	}
 	readers, origin, current := sumUp(rows, "", now, 1).readers, p.Origin.String(), p.Lists.Current()
 	page := listsPage{Signup: origin + "/", Sites: current.Publisher.AllowedOrigins}
+	page.HasResend, page.HasListmonk = p.Config.SyncsToResend(current), p.Config.SyncsToListmonk(current)
 	for _, list := range current.All {
 		shown := shownList{List: list, Readers: readers[list.Key]}
 		if list.Archived {
