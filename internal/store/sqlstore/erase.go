@@ -102,8 +102,9 @@ func sortedByID(sql string) string {
 // Erasures implements store.Eraser.
 func (s *Store) Erasures(ctx context.Context, fingerprint string, subscriberID uuid.UUID) ([]*store.Erasure, error) {
 	selectErasures := `SELECT ` + erasures.selected + ` FROM erasures `
-	return erasures.all(ctx, s.driver.Read, selectErasures+`WHERE fingerprint = $1
-		UNION `+selectErasures+`WHERE subscriber_id = $2 ORDER BY 1`, fingerprint, subscriberID)
+	// To drop the duplicates of a plain UNION, PostgreSQL 18 may walk the whole table in the order of its IDs.
+	return erasures.all(ctx, s.driver.Read, sortedByID(selectErasures+`WHERE fingerprint = $1
+		UNION ALL `+selectErasures+`WHERE subscriber_id = $2 AND fingerprint <> $1`), fingerprint, subscriberID)
 }
 
 // EachIdentity implements store.Eraser.

@@ -63,8 +63,8 @@ func (s *Store) WaitingErasures(ctx context.Context, userIDs []string) ([]*store
 // RefusedRequests implements store.Requests.
 func (s *Store) RefusedRequests(ctx context.Context, userID string, fingerprints []string) ([]*store.Request, error) {
 	return requests.all(ctx, s.driver.Read, selectRequests+`WHERE user_id = $1 AND reason IS NOT NULL
-		UNION `+selectRequests+`WHERE fingerprint `+fmt.Sprintf(s.driver.Dialect().InTexts, "$2")+` ORDER BY 2`,
-		userID, fingerprints)
+		UNION ALL `+selectRequests+`WHERE fingerprint `+fmt.Sprintf(s.driver.Dialect().InTexts, "$2")+`
+		AND (user_id = $1) IS NOT TRUE ORDER BY 2`, userID, fingerprints)
 }
 
 // RequestsByID implements store.Requests.
