@@ -58,6 +58,19 @@ func TestASQLRequestThatFailsIsKeptAndHoldsUpOnlyItsUser(t *testing.T) {
 	a.expectRows("idempotency_key, status", "verifications", "first expired", "other pending", "second pending")
 }
 
+func TestASQLErasureThatIsTriedAgainHasOneAuditLine(t *testing.T) {
+	a := newSQLApp(t, usual)
+	a.Exec(t, `CREATE TABLE fault (id uuid REFERENCES sql_requests)`)
+	a.exec(a.db, `SELECT assent.request_erasure('1'), assent.request_erasure('test-run:1')`)
+	a.Exec(t, `INSERT INTO fault SELECT id FROM sql_requests`)
+	a.Restart(t).AwaitLog(t, "sql_request_id", 2)
+	a.Stop()
+
+	a.Exec(t, `DROP TABLE fault`)
+	a.Restart(t).AwaitRequests(t)
+	expect.Equal(t, "audit lines", len(a.ReadList(t, "/v1/audit?via=sql")), 1)
+}
+
 func TestASlowSQLErasureHoldsUpOnlyItsUserAndTheirAddresses(t *testing.T) {
 	a := newSQLApp(t, usual)
 	harness.RequestBySQL(t, a.db, "old", ana, "k")
