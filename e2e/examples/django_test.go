@@ -77,10 +77,15 @@ func TestTheDjangoApp(t *testing.T) {
 	says(ben + " is verified, and gets The Weekly")
 	s.ExpectEligibility(t, "weekly", map[string]string{ana: "unsubscribed", ben: "confirmed"})
 
+	b.submit(`form[action="/"]`, ana, false)
+	s.OpenLink(t, s.NextMail(t, ana).Link).Press()
+	s.ExpectEligibility(t, "weekly", map[string]string{ana: "confirmed", ben: "unsubscribed"})
+
+	b.open(app)
 	click("/delete")
 	b.shows("Sign up")
 	s.AwaitRows(t, "sql_requests", 0)
-	s.ExpectMailed(t, ana, ben)
+	s.ExpectMailed(t, ana, ana, ben)
 	for _, table := range []string{"verifications", "verified_addresses", "subscribers"} {
 		expect.Equal(t, table, s.Count(t, table), 0)
 	}

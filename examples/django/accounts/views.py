@@ -57,7 +57,8 @@ def change_address(user, email):
             user.verification_options["subscribe"] = {"lists": ["weekly"], "replaces": user.email}
     user.email = email
     user.save()
-    if not assent.is_verified(user):
+    # An address that the user had before needs no new proof, but the newsletter moves back only by a mail.
+    if not assent.is_verified(user) or "subscribe" in user.verification_options:
         assent.request_verification(user)
 
 
