@@ -72,7 +72,7 @@ func TestARestoreGrantsNothingByDefault(t *testing.T) {
 	reports, _ := pgtest.NewUser(t, s.Env["ASSENT_DATABASE_URL"])
 	s.Exec(t, `ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO `+everybody)
 	s.Restart(t).JoinByCode(t, ana, "weekly")
-	s.Exec(t, `GRANT SELECT ON assent.stats TO `+reports)
+	s.Exec(t, `GRANT SELECT ON assent.stats TO `+reports+`; GRANT EXECUTE ON FUNCTION assent.request_erasure TO `+everybody)
 	backUp(t, s)
 	s.Stop()
 	s.Exec(t, `ALTER SCHEMA assent RENAME TO assent_old`)
@@ -84,6 +84,8 @@ func TestARestoreGrantsNothingByDefault(t *testing.T) {
 	}
 	expect.Equal(t, "tables that are readable by default", readable(everybody), 0)
 	expect.Equal(t, "tables that are readable by a grant", readable(reports), 1)
+	expect.Equal(t, "functions that were granted", harness.CountRows(t, s.SQL(t), `pg_proc
+		WHERE pronamespace = 'assent'::regnamespace AND has_function_privilege('`+everybody+`', oid, 'EXECUTE')`), 1)
 }
 
 func TestTwoSchemasAreTwoProductsInACopyAndARestore(t *testing.T) {

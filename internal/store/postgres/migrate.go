@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/pressly/goose/v3"
@@ -25,16 +26,30 @@ var (
 var migrationLock = (&schema{name: "assent"}).lockKey("migrations")
 
 // migrate brings the schema up to date in one transaction. If that makes the tables, it runs onCreate too.
-func (db Database) migrate(ctx context.Context, onCreate func(*sql.Tx) error) (err error) {
-	const deadlockDetected, tries = "40P01", 5
-	for range tries {
-		err = db.inTransaction(ctx, func(tx *sql.Tx) error { return db.migrateIn(ctx, tx, onCreate) })
+func (db Database) migrate(ctx context.Context, onCreate func(*sql.Tx) error) error {
+	return db.untilUnobstructed(ctx, func(tx *sql.Tx) error { return db.migrateIn(ctx, tx, onCreate) })
+}
+
+// untilUnobstructed runs work in a transaction, and again if it had to give way to another.
+func (db Database) untilUnobstructed(ctx context.Context, work func(*sql.Tx) error) error {
+	const deadlockDetected, mostDeadlocks = "40P01", 5
+	for deadlocks := 0; ; {
+		err := db.inTransaction(ctx, work)
+		switch {
+		case errors.Is(err, errViewsInUse):
+			time.Sleep(2 * viewLockTimeout)
 		// An older server that is still running takes the tables in another order.
-		if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != deadlockDetected {
-			break
+		case hasCode(err, deadlockDetected) && deadlocks < mostDeadlocks:
+			deadlocks++
+		default:
+			return err
 		}
 	}
-	return err
+}
+
+func hasCode(err error, code string) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == code
 }
 
 func (db Database) migrateIn(ctx context.Context, tx *sql.Tx, onCreate func(*sql.Tx) error) error {
@@ -139,7 +154,8 @@ func revokeRestoredGrants(ctx context.Context, tx *sql.Tx, schema string, versio
 	ours = slices.DeleteFunc(ours, func(name string) bool { return slices.Contains(newer, name) })
 	return revoke(ctx, tx, schema, `name = ANY($2::text[]) AND grantee IN (
 		SELECT by_default.grantee FROM pg_default_acl, aclexplode(defaclacl) AS by_default
-		WHERE defaclrole = owner AND defaclnamespace IN (0, (SELECT oid FROM space)))`, ours)
+		WHERE defaclrole = owner AND defaclnamespace IN (0, (SELECT oid FROM space))
+			AND (defaclobjtype = 'f') = (target LIKE 'ROUTINE %'))`, ours)
 }
 
 // revoke takes back other roles' grants on the schema's objects that meet a condition, in which $2 is the names.

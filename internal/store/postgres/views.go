@@ -4,7 +4,10 @@ import (
 	"context"
 	"database/sql"
 	_ "embed"
+	"errors"
+	"fmt"
 	"strings"
+	"time"
 )
 
 var (
@@ -14,6 +17,11 @@ var (
 	appViews     = []string{"verifications", "verified_addresses", "mailable_subscribers"}
 	appFunctions = []string{"request_verification", "request_erasure"}
 )
+
+// viewLockTimeout is short, because all who read a view queue behind an upgrade that waits for it.
+const viewLockTimeout = 200 * time.Millisecond
+
+var errViewsInUse = errors.New("an open transaction has read one of the views")
 
 // detachViews makes the views select nothing, so that a migration may change any column that they read.
 // Dropping them would lose their grants, and would fail once an application has a view on top of one.
@@ -26,7 +34,12 @@ func detachViews(ctx context.Context, tx *sql.Tx, schema string) error {
 	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, strings.Join(statements, "\n"))
+	_, err = tx.ExecContext(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = %d; %s SET LOCAL lock_timeout = DEFAULT`,
+		viewLockTimeout.Milliseconds(), strings.Join(statements, "\n")))
+	const lockNotAvailable = "55P03"
+	if hasCode(err, lockNotAvailable) {
+		return errViewsInUse
+	}
 	return err
 }
 

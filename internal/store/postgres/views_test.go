@@ -1,8 +1,10 @@
 package postgres
 
 import (
+	"context"
 	"database/sql"
 	"testing"
+	"time"
 
 	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 )
@@ -37,4 +39,27 @@ func TestAMigrationMayChangeWhatTheViewsReadAndKeepsTheirUsers(t *testing.T) {
 	if n := d.Count(t, `public.own WHERE has_table_privilege('`+app+`', 'verifications', 'SELECT')`); n != 1 {
 		t.Errorf("the application's view has %d rows that it may read, want 1", n)
 	}
+}
+
+func TestAnUpgradeGivesWayToAnOpenTransactionThatHasReadAView(t *testing.T) {
+	t.Parallel()
+	url := pgtest.NewDatabase(t)
+	database(t, url, url).Store(t)
+	long, err := pgtest.Connect(t, url, "public").Begin()
+	check(t, err)
+	defer long.Rollback()
+	_, err = long.Exec(`SELECT FROM ` + quote(testSchema, "verified_addresses"))
+	check(t, err)
+
+	// Had the first try gone on waiting, every reader of the views would wait with it.
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	tries := 0
+	check(t, Database{URL: url}.untilUnobstructed(ctx, func(tx *sql.Tx) error {
+		tries++
+		if tries == 2 {
+			check(t, long.Rollback())
+		}
+		return detachViews(ctx, tx, testSchema)
+	}))
 }
