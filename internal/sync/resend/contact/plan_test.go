@@ -203,6 +203,18 @@ func TestAFlagThatAConfirmationHasOvertakenIsNeitherSetNorCleared(t *testing.T) 
 		p.do(Read, flagged)
 		p.wantWithdrawals(" by " + SourceRead)
 	})
+	t.Run("a flag that Resend has taken is ours, though a listing found the contact meanwhile", func(t *testing.T) {
+		p := newPerson(t)
+		p.leave(everything)
+		step := p.begin(SetFlag)
+		p.confirm("tips")
+		p.Contact.ID = "id"
+		p.finish(step, found)
+		p.do(SetFlag, found)
+		p.wait(time.Minute)
+		p.do(Read, flagged)
+		p.wantWithdrawals()
+	})
 	t.Run("there is no contact", func(t *testing.T) {
 		p := newPerson(t)
 		p.leave(everything)

@@ -88,6 +88,10 @@ func (t Targets) Finish(s *Subscriber, run *Run, step *Step, result Result, now 
 	case result.Failed:
 		t.forgetTry(s, step)
 	case step.Action.IsOptOut() && !slices.Equal(step.Refs, s.Refs()): // Reconciliation has found a contact meanwhile.
+		// The step stays pending, but a flag that we have set must not pass for the reader's.
+		if step.Action == SetFlag && result.Found {
+			c.FlagKnown, c.FlagKnownSince = true, now
+		}
 	case result.Found:
 		t.finishWrite(s, run, step, result, now)
 	case c.ID != step.before.ID: // A webhook has reported the deletion first.
