@@ -163,7 +163,9 @@ func (b *builder) addFlows() {
 		Store: b.db, Keys: b.keys, Commits: b.Commits, Observe: b.settings.Observe, Subscribers: b.Subscribers,
 	}
 	b.Lists.OnChange(b.Contacts.Follow)
-	b.Members = &listmonksync.Members{Store: b.db, Keys: b.keys, Commits: b.Commits, Observe: b.settings.Observe}
+	b.Members = &listmonksync.Members{
+		Store: b.db, Keys: b.keys, Commits: b.Commits, Observe: b.settings.Observe, Subscribers: b.Subscribers,
+	}
 	b.Lists.OnChange(b.Members.Follow)
 	b.Providers, b.Commits.SyncJobIDs = sync.Providers{b.Contacts, b.Members}, b.Members.JobIDs
 	b.Feed = &events.Feed{Store: b.db, Lists: b.Lists, Attempts: b.Attempts}

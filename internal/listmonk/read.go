@@ -90,6 +90,23 @@ func (c *Client) HasChecksum(ctx context.Context, sum int64) (bool, *outbox.Fail
 	return len(found.Results) == 0, failure
 }
 
+// BounceType is how listmonk files a bounce.
+type BounceType string
+
+// The types that say more than that one mail failed.
+const (
+	HardBounce BounceType = "hard"
+	Complaint  BounceType = "complaint"
+)
+
+// HasBounced reports whether listmonk has a bounce of the subscriber that is newer than since.
+func (c *Client) HasBounced(ctx context.Context, id int, kind BounceType, since time.Time) (bool, *outbox.Failure) {
+	condition := fmt.Sprintf(`subscribers.id IN (SELECT subscriber_id FROM bounces`+
+		` WHERE subscriber_id = %d AND type = '%s' AND created_at > '%s')`, id, kind, since.UTC().Format(time.RFC3339Nano))
+	found, failure := c.query(ctx, condition, "asc", 1)
+	return len(found.Results) > 0, failure
+}
+
 // Page returns up to PageSize subscribers whose IDs follow afterID, in order.
 func (c *Client) Page(ctx context.Context, filter Filter, afterID int) ([]Subscriber, *outbox.Failure) {
 	found, failure := c.query(ctx, fmt.Sprintf("subscribers.id > %d AND %s", afterID, filter), "asc", PageSize)

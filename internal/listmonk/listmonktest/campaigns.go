@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
+	"time"
 )
 
 type campaign struct {
@@ -90,12 +91,13 @@ func (f *Fake) wipeOnPage(r *request) (int, any) {
 	return http.StatusOK, true
 }
 
-// recordBounce does what listmonk does by default for a hard bounce. It dates nothing, and leaves the subscriptions alone.
+// recordBounce does what listmonk does by default for a hard bounce or a complaint.
+// It does not date the subscriber, and leaves the subscriptions alone.
 func (f *Fake) recordBounce(r *request) (int, any) {
-	var bounce struct{ Email string }
+	var bounce struct{ Email, Type string }
 	r.bind(&bounce)
 	if s := f.subscriberWhere(func(s *subscriber) bool { return s.Email == bounce.Email }); s != nil {
-		s.Status, s.hasBounced = blocklisted, true
+		s.Status, s.bouncedAt = blocklisted, map[string]time.Time{bounce.Type: f.now()}
 	}
 	return http.StatusOK, true
 }

@@ -54,7 +54,8 @@ type subscriber struct {
 	UpdatedAt  time.Time `json:"updated_at"`
 
 	subscriptions map[int]*subscription
-	hasBounced    bool
+	// bouncedAt has the time of the latest bounce of each type.
+	bouncedAt map[string]time.Time
 }
 
 type subscription struct {

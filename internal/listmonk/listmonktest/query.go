@@ -69,6 +69,13 @@ var conditions = []struct {
 		},
 	},
 	{
+		regexp.MustCompile(`FROM bounces WHERE subscriber_id = (\d+) AND type = '(\w+)' AND created_at > '(.*)'`),
+		func(_ *Fake, s *subscriber, parts []string) bool {
+			since, _ := time.Parse(time.RFC3339Nano, parts[3])
+			return s.ID == number(parts[1]) && s.bouncedAt[parts[2]].After(since)
+		},
+	},
+	{
 		regexp.MustCompile(`updated_at > now\(\) - interval '(\d+) seconds'`),
 		func(f *Fake, s *subscriber, parts []string) bool {
 			return s.lastDated().After(f.now().Add(-time.Duration(number(parts[1])) * time.Second))
@@ -111,7 +118,9 @@ func (s *subscriber) lastDated() time.Time {
 	return last
 }
 
-func (s *subscriber) isBlockedOrBounced() bool { return s.Status == blocklisted || s.hasBounced }
+func (s *subscriber) isBlockedOrBounced() bool {
+	return s.Status == blocklisted || len(s.bouncedAt) > 0
+}
 
 func (f *Fake) checksum() (sum int) {
 	for _, s := range f.subscribers {

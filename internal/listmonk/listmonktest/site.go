@@ -222,9 +222,15 @@ func (s *Site) Wipe(reader *Reader) {
 	s.call(http.MethodPost, "/subscription/wipe/"+reader.UUID, object{}, nil)
 }
 
-// Bounce reports a hard bounce, and waits until that has blocklisted the reader. A real listmonk does it in the background.
-func (s *Site) Bounce(reader *Reader) {
-	s.call(http.MethodPost, "/webhooks/bounce", object{"email": reader.Email, "source": "api", "type": "hard"}, nil)
+// Bounce reports a hard bounce.
+func (s *Site) Bounce(reader *Reader) { s.report(reader, listmonk.HardBounce) }
+
+// Complain reports that the reader has marked a mail as spam.
+func (s *Site) Complain(reader *Reader) { s.report(reader, listmonk.Complaint) }
+
+// report waits until the reader has been blocklisted, which a real listmonk does in the background.
+func (s *Site) report(reader *Reader, kind listmonk.BounceType) {
+	s.call(http.MethodPost, "/webhooks/bounce", object{"email": reader.Email, "source": "api", "type": kind}, nil)
 	for range 100 {
 		if now := s.Reader(reader.Email); now == nil || now.IsBlocklisted() {
 			return

@@ -13,6 +13,7 @@ import (
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/funnel"
 	"github.com/assent-mail/assent/internal/lists"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/sync"
@@ -40,6 +41,8 @@ type Members struct {
 	Keys    *secret.Keys
 	Commits *txn.Runner
 	Observe func(funnel.Count)
+	// Subscribers takes the bounces and complaints.
+	Subscribers *optin.Subscribers
 
 	targets atomic.Pointer[member.Targets]
 }

@@ -94,6 +94,9 @@ func (r *syncRun) load(ctx context.Context) (*member.Subscriber, error) {
 // checks is the state's count from before the read.
 func (r *syncRun) takeStep(ctx context.Context, checks int) *outbox.Failure {
 	seen, failure := r.look(ctx)
+	if failure == nil {
+		failure = r.takeInBounce(ctx, seen)
+	}
 	if failure != nil {
 		return failure
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/field"
 	"github.com/assent-mail/assent/internal/sync/listmonk/member"
 	"github.com/assent-mail/assent/internal/txn"
@@ -110,6 +111,38 @@ func TestWhatReadersDoAtListmonkComesBackWithinAMinute(t *testing.T) {
 		cy.expect(joined + "-:" + member.SourceBlocklisted)
 		dee.expect(joined + "-:" + member.SourceDeleted)
 		eve.expect("+local +news -news:api -:" + member.SourceBlocklisted)
+	})
+}
+
+func TestABounceOrComplaintAtListmonkSuppressesUntilItIsLifted(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.start()
+		ana, ben, cy := r.reader("ana"), r.reader("ben"), r.reader("cy")
+		expect := func(want map[reader]consent.Suppression) {
+			r.Helper()
+			r.awaitPoll()
+			for p, cause := range want {
+				if got := p.subscriber(); got.Suppressed != cause || !got.Unsubscribed {
+					r.Errorf("%s has %q and is suppressed as %q, want an opt-out and %q", p.email, p.story(), got.Suppressed, cause)
+				}
+			}
+		}
+		for _, p := range []reader{ana, ben, cy} {
+			p.join(news)
+		}
+		r.awaitPoll()
+		r.site.Bounce(ana.there())
+		r.site.Complain(ben.there())
+		r.site.Blocklist(cy.there(), r.at[news])
+		expect(map[reader]consent.Suppression{ana: consent.Bounce, ben: consent.Complaint, cy: ""})
+
+		ana.liftSuppression()
+		expect(map[reader]consent.Suppression{ana: ""})
+		ana.join(news)
+		r.settle()
+		ana.expect("+news -:"+member.SourceBlocklisted+" +news", news)
+		r.site.Blocklist(ana.there(), r.at[news]) // listmonk still has the old bounce.
+		expect(map[reader]consent.Suppression{ana: ""})
 	})
 }
 
