@@ -52,6 +52,20 @@ func startAdrift(t *testing.T, db harness.Database) *harness.Replica {
 	return s
 }
 
+func TestTheCommandFindsInTheEventLogWhatNoReadShows(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := startSynced(t, db)
+		haveJoined(t, s, ana)
+		settle(t, s)
+		s.ReturnToRealTime()
+		s.Resend.SetEndpoint(resendtest.Endpoint{URL: harness.Origin + "/webhooks/resend", Hold: true})
+		s.Resend.LeaveTopic(ana, weekly.topic)
+		s.Resend.JoinTopic(ana, weekly.topic)
+		reconcile(t, s, 0)
+		expectSinceJoining(t, s, ana, "opt_out weekly by resend:webhook")
+	})
+}
+
 func TestTheCommandMendsBesideARunningServer(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := startAdrift(t, db)

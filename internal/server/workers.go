@@ -33,11 +33,15 @@ func (s *Server) addWorkers(ctx context.Context) error {
 }
 
 // syncToResend works on the lists' present topics and segments until ctx ends.
+// Without any, it only looks for the lost webhooks about Assent's own mail.
 func (s *Server) syncToResend(ctx context.Context, current *lists.Snapshot, changed bool) {
+	syncer := resendsync.New(s.app.Contacts, s.db, s.resend, s.log)
 	if !current.SyncsToResend() {
+		if s.config.Resend.WebhookSecret != "" {
+			syncer.FollowEventLog(ctx)
+		}
 		return
 	}
-	syncer := resendsync.New(s.app.Contacts, s.db, s.resend, s.log)
 	var working sync.WaitGroup
 	defer working.Wait()
 	working.Go(func() { syncer.Sync(ctx) })

@@ -86,7 +86,6 @@ func newEventLog(s *Syncer) *eventLog {
 
 // follow makes a pass each minute, and whenever an opt-in asks for one, until ctx ends.
 func (l *eventLog) follow(ctx context.Context) {
-	_, _ = l.position(ctx) // This stores where to begin. The first pass reports any error.
 	var lastProblem string
 	due := time.NewTimer(logPoll)
 	defer due.Stop()
@@ -110,7 +109,7 @@ func (l *eventLog) follow(ctx context.Context) {
 			due.Reset(logRest)
 		}
 		if problem != "" && problem != lastProblem && ctx.Err() == nil {
-			l.log.Warn("Resend's event log cannot be read, so lost webhooks wait for a reconciliation", "problem", problem)
+			l.log.Warn("Resend's event log cannot be read, so a lost webhook is found late or never", "problem", problem)
 		}
 		lastProblem = problem
 		l.announcePass(time.Now().Add(freshFor))

@@ -1,6 +1,7 @@
 package resend_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -138,6 +139,22 @@ func TestTheEventLogIsReadFromWhereItWasLeftAfterADayOff(t *testing.T) {
 		r.start()
 		r.wait(2 * logReadWithin)
 		r.wantOnly(ana)
+	})
+}
+
+func TestALostBounceIsFoundThoughNoListIsSynced(t *testing.T) {
+	t.Parallel()
+	withRig(t, resendtest.Options{}, func(r *rig) {
+		r.unsynced = true
+		r.crash()
+		r.join(ana, news.list)
+		ctx, stop := context.WithCancel(r.Context())
+		defer stop()
+		r.workers.Go(func() { r.newSyncer().FollowEventLog(ctx) })
+		r.fake.Bounce(ana, true)
+		r.loseWebhooks()
+		r.wait(logReadWithin)
+		r.wantEligibility(ana, consent.AddressSuppressed)
 	})
 }
 

@@ -50,6 +50,7 @@ func (s *Syncer) Sync(ctx context.Context) {
 	if err := s.contacts.RequeueFailed(ctx); err != nil && ctx.Err() == nil {
 		s.log.Error("reviving failed syncs failed", "error", err)
 	}
+	_, _ = s.events.position(ctx) // This stores where the event log begins. Its first pass reports any error.
 	syncing := func(job *store.Job) outbox.Task { return s.syncTask(ctx, job) }
 	optOuts := s.worker(sync.Source(store.OptOutJob, syncing), sync.Source(store.EraseContactJob, s.eraseTask))
 	optIns := s.worker(sync.Source(store.OptInJob, syncing))
@@ -58,12 +59,16 @@ func (s *Syncer) Sync(ctx context.Context) {
 	bulk := s.slowWorker(sync.Source(store.BulkJob, func(job *store.Job) outbox.Task { return s.bulkTask(ctx, job) }))
 	var workers stdsync.WaitGroup
 	for _, run := range []func(context.Context){
-		optOuts.Run, optIns.Run, backlog.Run, bulk.Run, s.queueBulkRounds, s.events.follow,
+		optOuts.Run, optIns.Run, backlog.Run, bulk.Run, s.queueBulkRounds, s.FollowEventLog,
 	} {
 		workers.Go(func() { run(ctx) })
 	}
 	workers.Wait()
 }
+
+// FollowEventLog handles the events whose webhooks were lost, until ctx ends. Sync includes it.
+// It needs no synced list, since Assent's own mail bounces too.
+func (s *Syncer) FollowEventLog(ctx context.Context) { s.events.follow(ctx) }
 
 // targetsStamp is stored with long work, to tell later whether the lists' topics or segments have changed since.
 func (s *Syncer) targetsStamp() string { return fmt.Sprint(s.settings) }
