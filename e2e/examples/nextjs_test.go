@@ -14,7 +14,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/assent-mail/assent/e2e/harness"
+	"github.com/assent-mail/assent/e2e/harness/chromium"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 )
 
@@ -129,6 +132,12 @@ func TestTheNextJSApp(t *testing.T) {
 	a.useBusyAssent()
 	start()
 	a.signUpInAFlood(b)
+
+	// A second sign-up within the cooldown is told of the first one's mail.
+	for range 2 {
+		b.open(a.url).submit("#signup", "cat@example.org", false).shows("Check your inbox")
+	}
+	expect.Equal(t, "verifications", a.assent.Count(t, "attempts WHERE email = 'cat@example.org'"), 1)
 }
 
 // useBusyAssent swaps in a server that challenges every signup, and has room for one mail before it holds them.
@@ -144,7 +153,17 @@ func (a *app) signUpInAFlood(b *browser) {
 		return b.open(a.url).waitFor("#subscribe").submit("#subscribe", email, true)
 	}
 	submit("nobody").waitFor("#subscribe:has([aria-invalid=true]) [role=alert]")
-	submit(ana).waitFor("[data-status=sent] [role=status]")
+
+	b.open(a.url).waitFor("#subscribe").do(chromedp.SendKeys(chromedp.CSS("#subscribe [name=email]"), ana))
+	chromium.Run(a.t, b.ctx, chromedp.Evaluate[bool](`{
+		const form = document.getElementById("subscribe"), send = fetch
+		window.posts = 0
+		window.fetch = (...request) => (posts++, send(...request))
+		form.elements.list.click(); form.requestSubmit(); form.requestSubmit(); true
+	}`))
+	b.waitFor("[data-status=sent] [role=status]")
+	expect.Equal(a.t, "posts after a double click: one without a solution and one with it",
+		chromium.Run(a.t, b.ctx, chromedp.Evaluate[int]("posts")), 2)
 	a.assent.SMTP.Wait(a.t, ana)
 
 	submit(ben).waitFor("[data-status=in_line] [role=status]").waitFor("[data-status=sent] [role=status]")

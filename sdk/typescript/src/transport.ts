@@ -38,6 +38,7 @@ const repeatable: Route[] = [
   "POST /v1/email-verifications/{id}/cancel",
   "POST /v1/proofs/lookup",
   "POST /v1/subscribers/lookup",
+  "POST /v1/suppressions",
   "POST /v1/unsubscribes",
 ]
 /** These take as long as their file needs, so only the caller's signal ends them. */
@@ -73,8 +74,8 @@ export class Transport {
     const isSafe = method === "GET" || keyed.includes(route) || repeatable.includes(route)
 
     for (let tried = 1; ; tried++) {
-      const signals = [input.signal, untimed.includes(route) ? undefined : AbortSignal.timeout(tryMilliseconds)]
-      const signal = AbortSignal.any(signals.filter(each => each !== undefined))
+      input.signal?.throwIfAborted()
+      const { signal, release } = untimed.includes(route) ? { signal: input.signal } : withTimeLimit(input.signal)
       try {
         // The API never redirects, and following a redirect would send a token to another host.
         const response = await (this.#fetch ?? fetch)(url, { method, headers, body, signal, redirect: "manual" })
@@ -88,8 +89,25 @@ export class Transport {
         const pause = Math.max(backOff(tried), 1000 * (error.retryAfter ?? 0))
         if (tried === this.#tries || pause > longestPauseMilliseconds || !mayRetry(error, isSafe)) throw error
         await sleep(pause, input.signal)
+      } finally {
+        release?.()
       }
     }
+  }
+}
+
+/** AbortSignal.any would do this, but Next.js's edge runtime lacks it. */
+function withTimeLimit(callers?: AbortSignal): { signal: AbortSignal; release?: () => void } {
+  const controller = new AbortController()
+  const abort = () => controller.abort()
+  const timer = setTimeout(abort, tryMilliseconds)
+  callers?.addEventListener("abort", abort)
+  return {
+    signal: controller.signal,
+    release() {
+      clearTimeout(timer)
+      callers?.removeEventListener("abort", abort)
+    },
   }
 }
 
@@ -102,7 +120,7 @@ function pathOf(template: string, { path = {}, query = {} }: AnyInput) {
   for (const [name, values] of Object.entries(query)) {
     for (const value of [values ?? []].flat()) search.append(name, String(value))
   }
-  return search.size > 0 ? `${filled}?${search}` : filled
+  return String(search) ? `${filled}?${search}` : filled
 }
 
 function mayRetry({ code, status }: AssentError, isSafe: boolean) {
@@ -116,6 +134,7 @@ function backOff(tried: number) {
   return Math.min(firstPauseMilliseconds * 2 ** (tried - 1), longestPauseMilliseconds) * (1 - Math.random() / 2)
 }
 
+/** The caller's signal ends a pause early. */
 function sleep(milliseconds: number, signal?: AbortSignal) {
   return new Promise<void>(resume => {
     const timer = setTimeout(wake, milliseconds)

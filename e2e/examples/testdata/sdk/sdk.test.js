@@ -6,6 +6,9 @@ import { test } from "node:test"
 import { Assent, AssentError, verifyWebhook, webhookHandler } from "@assent-mail/sdk"
 import { confirmMail, pressButton, waitForMail } from "@assent-mail/sdk/testing"
 
+// Next.js's edge runtime lacks this, so the SDK must do without.
+Reflect.deleteProperty(AbortSignal, "any")
+
 const options = { url: process.env.ASSENT_URL, apiKey: process.env.ASSENT_API_KEY }
 const assent = new Assent(options)
 
@@ -89,6 +92,22 @@ test("a signup is retried only if nothing has happened", async () => {
   const { client, keys } = failing(proxyAnswers(429), loseAnswer)
   await assert.rejects(client.subscribe({ email: "hal@example.org", consent: true }), { code: "no_answer" })
   assert.equal(keys.length, 2)
+})
+
+test("a try that hangs ends at its time limit, or by the caller's signal", async ({ mock }) => {
+  /** @type {typeof fetch} */
+  const hang = (_, init) => new Promise((_, reject) => init?.signal?.addEventListener("abort", reject))
+  const controller = new AbortController()
+  const cancelled = failing(hang).client.call("GET /v1/lists", { signal: controller.signal })
+  controller.abort(new Error("enough"))
+  await assert.rejects(cancelled, /enough/)
+
+  const timers = mock.method(globalThis, "setTimeout")
+  const late = failing(hang).client.subscribe({ email: "hal@example.org", consent: true })
+  const [expire, milliseconds] = timers.mock.calls[0].arguments
+  assert.equal(milliseconds, 15_000)
+  expire()
+  await assert.rejects(late, { code: "no_answer" })
 })
 
 test("errors name their cause", async () => {
