@@ -78,7 +78,7 @@ type shell struct {
 	*background
 	// base starts every link and redirect.
 	base      string
-	templates map[string]*template.Template
+	templates map[string]func() *template.Template
 }
 
 // Console serves the operator's pages.

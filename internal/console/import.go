@@ -81,7 +81,7 @@ func (c *Console) importFiles(v *visit) error {
 
 	framed, out, lastProgress := c.frame(v, page), httplimit.NewTransfer(v.w, v.r), time.Now()
 	send := func(piece string, dot any) {
-		if err := c.templates["import"].ExecuteTemplate(out, piece, dot); err != nil && v.ctx.Err() == nil {
+		if err := c.templates["import"]().ExecuteTemplate(out, piece, dot); err != nil && v.ctx.Err() == nil {
 			c.Log.WarnContext(v.ctx, "a part of the import's page was not sent", "error", err)
 		}
 		_ = http.NewResponseController(v.w).Flush() // a browser that has gone ends the context

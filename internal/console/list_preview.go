@@ -70,7 +70,7 @@ func (p *listEditor) previewIn(list *lists.List, wording attempt.Wording) (langu
 // Such frames inherit the page's content policy, which must therefore allow a mail's inline styles and its logo.
 func (p *listEditor) showWithMails(v *visit, name string, page any) error {
 	var html bytes.Buffer
-	if err := p.templates[name].Execute(&html, p.frame(v, page)); err != nil {
+	if err := p.templates[name]().Execute(&html, p.frame(v, page)); err != nil {
 		return err
 	}
 	widen := strings.NewReplacer("style-src 'self'", "style-src 'self' 'unsafe-inline'",

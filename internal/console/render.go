@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/httperror"
@@ -49,17 +50,20 @@ func (f frame) With(part any) *frame {
 }
 
 // parseTemplates gives each page a set of its own, as all define the same names.
-func (s *shell) parseTemplates() map[string]*template.Template {
+// A page is parsed when it is first shown, because together they take 3 MB.
+func (s *shell) parseTemplates() map[string]func() *template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
 		"asset":  func(name string) string { return s.base + "/assets/" + name + "?v=" + assetVersions[name] },
 		"number": number, "counted": counted, "moment": moment, "ago": s.ago, "listName": s.listName,
 		"sentence": sentence, "stateName": stateName,
 	}).ParseFS(files, "templates/*.html"))
 
-	pages := map[string]*template.Template{}
+	pages := map[string]func() *template.Template{}
 	names, _ := fs.Glob(files, "templates/pages/*.html") // the pattern is well formed
 	for _, name := range names {
-		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+		pages[strings.TrimSuffix(path.Base(name), ".html")] = sync.OnceValue(func() *template.Template {
+			return template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+		})
 	}
 	return pages
 }
@@ -71,7 +75,7 @@ func (s *shell) show(v *visit, name string, page any) error {
 // showWith writes nothing if the template fails.
 func (s *shell) showWith(v *visit, status int, name string, page any) error {
 	var html bytes.Buffer
-	if err := s.templates[name].Execute(&html, s.frame(v, page)); err != nil {
+	if err := s.templates[name]().Execute(&html, s.frame(v, page)); err != nil {
 		return err
 	}
 	startPage(v, status)
