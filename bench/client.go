@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -25,6 +26,9 @@ const (
 type client struct {
 	address string
 	idle    chan *connection
+	// replicas get new connections in turn, as behind a load balancer.
+	replicas [2]string
+	dials    atomic.Int64
 }
 
 type connection struct {
@@ -42,7 +46,10 @@ type reply struct {
 type object = map[string]any
 
 func newClient(opts options) *client {
-	return &client{address: opts.server.String(), idle: make(chan *connection, opts.clients)}
+	return &client{
+		address: opts.server.String(), idle: make(chan *connection, opts.clients),
+		replicas: [2]string{opts.server.String(), opts.replica.String()},
+	}
 }
 
 // do sends one request and fails unless the status is want. Each header is a
@@ -106,7 +113,7 @@ func (c *client) take() (*connection, error) {
 			}
 			conn.Close()
 		default:
-			conn, err := net.DialTimeout("tcp", c.address, httpTimeout)
+			conn, err := net.DialTimeout("tcp", c.replicas[c.dials.Add(1)%2], httpTimeout)
 			if err != nil {
 				return nil, err
 			}

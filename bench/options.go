@@ -50,6 +50,7 @@ const maxAddresses = 5_000_000
 
 type options struct {
 	server, smtp, resend  netip.AddrPort
+	replica               netip.AddrPort
 	target, mode, run     string
 	list, collection, key string
 	clients, seconds      int
@@ -63,6 +64,7 @@ func parseOptions(args []string) (options, error) {
 	var o options
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	server := flags.String("url", "", "the running server, as http://127.0.0.1:PORT (loopback only)")
+	replica := flags.String("replica", "", "a second server on the same database, like -url; it gets half of the connections")
 	smtp := flags.String("smtp", "2525", "where the SMTP sink listens: PORT or HOST:PORT (loopback only)")
 	resend := flags.String("resend", "2526", "burst, sync: where the Resend fake listens, like -smtp; its API key is "+resendKey)
 	flags.StringVar(&o.target, "target", "assent", "assent, assent-verify, listmonk or pocketbase")
@@ -90,6 +92,9 @@ func parseOptions(args []string) (options, error) {
 
 	if o.server, err = parseServer(*server); err != nil {
 		return o, fmt.Errorf("-url: %w", err)
+	}
+	if o.replica, err = parseServer(cmp.Or(*replica, *server)); err != nil {
+		return o, fmt.Errorf("-replica: %w", err)
 	}
 	if o.smtp, err = parseLoopback(*smtp); err != nil {
 		return o, fmt.Errorf("-smtp: %w", err)
