@@ -70,6 +70,9 @@ func (s *Sender) Run(ctx context.Context) {
 
 func (s *Sender) follow(ctx context.Context, queued chan<- struct{}) {
 	for wait := time.Duration(0); outbox.Sleep(ctx, wait); {
+		if wait == feedInterval && s.Webhooks.isCaughtUp(ctx, s.endpoint) {
+			continue
+		}
 		moved, err := s.Webhooks.FollowFeed(ctx, s.endpoint)
 		switch {
 		case err != nil && ctx.Err() == nil:

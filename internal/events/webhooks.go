@@ -156,6 +156,14 @@ func (w *Webhooks) FollowFeed(ctx context.Context, e Endpoint) (moved bool, err 
 	})
 }
 
+// isCaughtUp reports whether the agenda shows that FollowFeed would find nothing. If in doubt it says no.
+func (w *Webhooks) isCaughtUp(ctx context.Context, e Endpoint) bool {
+	var at feedPosition
+	err := w.Commits.LoadRecentEntry(ctx, string(e.Kind()), &at)
+	agenda := w.Commits.Agenda(ctx)
+	return err == nil && agenda != nil && agenda.FeedEnd == at.After
+}
+
 func (w *Webhooks) skipToStart(ctx context.Context, e Endpoint, from feedPosition) error {
 	first, _, err := w.Store.FeedSpan(ctx)
 	if err != nil {

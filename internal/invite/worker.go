@@ -27,6 +27,12 @@ const (
 
 // Work is a maintenance task. It takes each run one step further.
 func (s *Invitations) Work(ctx context.Context, _ *maintenance.Position) (more bool, err error) {
+	var recent []*Run
+	err = s.Commits.LoadRecentEntry(ctx, runsEntry, &recent)
+	hasWork := func(run *Run) bool { return run.State == Running || run.Withdrawing }
+	if err != nil || !slices.ContainsFunc(recent, hasWork) {
+		return false, err
+	}
 	all, err := s.Runs(ctx)
 	for _, run := range all {
 		moved, runErr := s.step(ctx, run)

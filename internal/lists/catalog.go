@@ -18,9 +18,9 @@ const stampEntry = "lists stamp"
 
 const (
 	// pollEvery is how often a process looks for a change that another has made.
-	pollEvery = 2 * time.Second
+	pollEvery = time.Second
 	// SeenEverywhereAfter is the time within which every process that can reach the database has seen a change.
-	SeenEverywhereAfter = 2 * pollEvery
+	SeenEverywhereAfter = 4 * time.Second
 )
 
 // Catalog holds the latest snapshot. Its other methods are shorthands that read that snapshot.
@@ -55,9 +55,11 @@ func (c *Catalog) OnChange(listener func(*Snapshot)) {
 }
 
 // Refresh takes up any change that has been stored.
-func (c *Catalog) Refresh(ctx context.Context) error {
+func (c *Catalog) Refresh(ctx context.Context) error { return c.refreshWith(ctx, c.Commits.LoadEntry) }
+
+func (c *Catalog) refreshWith(ctx context.Context, loadEntry func(context.Context, string, any) error) error {
 	var stamp string
-	if err := c.Commits.LoadEntry(ctx, stampEntry, &stamp); err != nil || stamp == c.Current().stamp {
+	if err := loadEntry(ctx, stampEntry, &stamp); err != nil || stamp == c.Current().stamp {
 		return err
 	}
 	return c.Load(ctx)
@@ -84,7 +86,7 @@ func (c *Catalog) Load(ctx context.Context) error {
 func (c *Catalog) Watch(ctx context.Context) {
 	for failing := false; outbox.Sleep(ctx, pollEvery); {
 		reading, cancel := context.WithTimeout(ctx, txn.DatabaseTimeout)
-		err := c.Refresh(reading)
+		err := c.refreshWith(reading, c.Commits.LoadRecentEntry)
 		cancel()
 		if err != nil && !failing && ctx.Err() == nil {
 			c.Log.Warn("reading the lists failed, and will be tried again", "error", err)

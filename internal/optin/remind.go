@@ -13,6 +13,9 @@ import (
 
 // SendReminders is a maintenance task. It repeats, once, the signups that were mailed and not confirmed.
 func (s *Signups) SendReminders(ctx context.Context, _ *maintenance.Position) (more bool, err error) {
+	if !s.Commits.Agenda(ctx).MayHaveReminders() {
+		return false, nil
+	}
 	due, err := s.Store.SubscribersToRemind(ctx, s.Commits.Now(), maintenance.BatchSize)
 	if err != nil || len(due) == 0 {
 		return false, err

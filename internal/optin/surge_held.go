@@ -14,6 +14,9 @@ import (
 
 // ReleaseHeld releases the held mail that may go although nobody waits for it.
 func (s *Allowance) ReleaseHeld(ctx context.Context, _ *maintenance.Position) (more bool, err error) {
+	if !s.Commits.Agenda(ctx).MayHaveJobsIn(store.Held, store.Unsolved) {
+		return false, nil
+	}
 	meter, err := s.loadMeter(ctx)
 	switch {
 	case err != nil:

@@ -20,6 +20,9 @@ const (
 // watchPausedSenders takes over the pauses that other processes began, until ctx ends.
 func (w *Worker) watchPausedSenders(ctx context.Context) {
 	for wait := time.Duration(0); Sleep(ctx, wait); wait = pausedSendersInterval {
+		if !w.Queue.Agenda(ctx, w.Queue.Now()).MayHavePausedMail() {
+			continue
+		}
 		reading, cancel := context.WithTimeout(ctx, pausedSendersInterval)
 		names, err := w.Queue.PausedSenders(reading)
 		cancel()

@@ -141,6 +141,17 @@ func (r *rig) expect(calls, left int) {
 
 func (r *rig) Now() time.Time { return time.Now() }
 
+func (r *rig) Agenda(_ context.Context, now time.Time, _ ...string) *store.Agenda {
+	agenda := &store.Agenda{At: now}
+	for _, job := range r.left() {
+		if job.State == store.Ready && job.RunAt.Sub(now) <= store.AgendaJobsAhead {
+			agenda.DueKinds = append(agenda.DueKinds, job.Kind)
+		}
+		agenda.HasPausedMail = agenda.HasPausedMail || job.PausedSender != ""
+	}
+	return agenda
+}
+
 func (r *rig) Claim(_ context.Context, claim store.Claim) (claimed []*store.Job, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

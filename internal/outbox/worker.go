@@ -27,6 +27,7 @@ const (
 // Queue is the part of the store that a worker uses.
 type Queue interface {
 	store.Queue
+	store.AgendaReader
 	Now() time.Time
 }
 
@@ -129,7 +130,7 @@ func (w *Worker) claimUntilDone(ctx, finishing context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case <-poll.C:
-			copy(cursors, everything)
+			w.poll(ctx, cursors)
 		default:
 			if w.handedBack.Swap(false) {
 				copy(cursors, everything)
@@ -142,7 +143,7 @@ func (w *Worker) claimUntilDone(ctx, finishing context.Context) {
 		case <-ctx.Done():
 		case <-w.ended:
 		case <-poll.C:
-			copy(cursors, everything)
+			w.poll(ctx, cursors)
 		case <-w.Wake:
 			for i, source := range w.Sources {
 				cursors[i].mayHaveJobs = cursors[i].mayHaveJobs || source.Prompt
@@ -150,6 +151,14 @@ func (w *Worker) claimUntilDone(ctx, finishing context.Context) {
 		case <-w.WakeBackground:
 			cursors[len(cursors)-1].mayHaveJobs = true
 		}
+	}
+}
+
+// poll starts each source over from its oldest job. Asking the agenda first saves an idle worker all claims.
+func (w *Worker) poll(ctx context.Context, cursors []cursor) {
+	agenda := w.Queue.Agenda(ctx, w.Queue.Now())
+	for i, source := range w.Sources {
+		cursors[i] = cursor{mayHaveJobs: cursors[i].mayHaveJobs || agenda.MayHaveDue(source.Kind)}
 	}
 }
 

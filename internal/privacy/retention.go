@@ -38,6 +38,12 @@ func (s *Retention) shortestLifetime() time.Duration {
 
 // ExpireOverdue stores the end of attempts that have run out, so that the feed and the statistics show it.
 func (s *Retention) ExpireOverdue(ctx context.Context, at *maintenance.Position) (more bool, err error) {
+	// An attempt may still be committing when a short life has run out.
+	margin := max(txn.DatabaseTimeout+time.Second-s.shortestLifetime(), time.Second)
+	if agenda := s.Commits.Agenda(ctx); !agenda.MayHaveDeadlinesSince(at.At) {
+		at.At = agenda.At.Add(-margin)
+		return false, nil
+	}
 	now := s.Commits.Now()
 	overdue, err := s.Store.OverdueAttempts(ctx, at.At, now, maintenance.BatchSize)
 	if err == nil && len(overdue) > 0 {
@@ -52,8 +58,7 @@ func (s *Retention) ExpireOverdue(ctx context.Context, at *maintenance.Position)
 	if err != nil {
 		return false, err
 	}
-	// An attempt may still be committing when a short life has run out.
-	at.At = Reached(overdue, now).Add(-max(txn.DatabaseTimeout+time.Second-s.shortestLifetime(), time.Second))
+	at.At = Reached(overdue, now).Add(-margin)
 	return len(overdue) == maintenance.BatchSize, nil
 }
 

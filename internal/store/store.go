@@ -41,6 +41,7 @@ type Store interface {
 	Reader
 	Searcher
 	Queue
+	AgendaReader
 	Requeuer
 	Keyring
 	Entries

@@ -69,6 +69,19 @@ func (r *Runner) LoadEntry(ctx context.Context, name string, into any) error {
 	return DecodeEntry(&store.Entry{Name: name, Value: text}, into)
 }
 
+// LoadRecentEntry is LoadEntry for background work that polls. It shares the read of the agenda,
+// so it may miss what another process has written within the last store.AgendaLife.
+func (r *Runner) LoadRecentEntry(ctx context.Context, name string, into any) error {
+	agenda := r.db.Agenda(ctx, r.Now(), name)
+	switch {
+	case agenda == nil:
+		return r.LoadEntry(ctx, name, into)
+	case agenda.Entries[name] == nil:
+		return nil
+	}
+	return DecodeEntry(agenda.Entries[name], into)
+}
+
 // SaveEntry writes an entry without its lock, for values where the last writer may win.
 func (r *Runner) SaveEntry(ctx context.Context, name string, value any) error {
 	text, err := json.Marshal(value)

@@ -23,6 +23,7 @@ import (
 
 // Store is the part of the database that transactions use.
 type Store interface {
+	store.AgendaReader
 	Transact(ctx context.Context, scope *store.Scope, decide func(*store.State) error) error
 	Now() time.Time
 	Entry(ctx context.Context, name string) (string, error)
@@ -89,6 +90,9 @@ func (r *Runner) LoadSyncJobs() {
 
 // Now is the database's time, which is the one clock of all replicas.
 func (r *Runner) Now() time.Time { return r.db.Now() }
+
+// Agenda says which background work there may be.
+func (r *Runner) Agenda(ctx context.Context) *store.Agenda { return r.db.Agenda(ctx, r.Now()) }
 
 // Queued signals after each commit that made a job of this kind due. Each kind has one listener.
 func (r *Runner) Queued(kind store.JobKind) <-chan struct{} { return r.queued[kind] }

@@ -64,6 +64,9 @@ func TestAPlanMadeForAnOutboxOfHeldMailDoesNotScanIt(t *testing.T) {
 		_, err := db.Jobs(t.Context(), filter, store.Page{Limit: 5})
 		check(t, err)
 	}
+	if agenda := db.Agenda(t.Context(), db.Now()); agenda.MayHaveJobsIn(store.Dead) {
+		t.Errorf("the agenda is %+v", agenda)
+	}
 	check(t, db.Close())
 	eventually(t, "the reads have been counted", func() bool {
 		return d.Count(t, storeConnections) == 0 && d.Count(t, `pg_stat_user_tables WHERE relname = 'jobs' AND idx_scan >= 3`) == 1

@@ -27,6 +27,8 @@ var (
 		regexp.MustCompile(`ORDER BY id (DESC )?LIMIT`):  regexp.MustCompile(`^(SEARCH actions USING PRIMARY KEY \(id<|SEARCH inbox .*\(id<|SEARCH subscribers USING PRIMARY KEY \(id>)`),
 		regexp.MustCompile(`ORDER BY state.* LIMIT`):     regexp.MustCompile(`^SEARCH jobs USING INDEX jobs_parked .*\(state,id\)`),
 		regexp.MustCompile(`FROM stats WHERE day >=`):    regexp.MustCompile(`^SEARCH stats USING PRIMARY KEY \(day>`),
+		// The agenda reads the first entry of each range.
+		regexp.MustCompile(`^WITH RECURSIVE kinds`): regexp.MustCompile(`^(SCAN (kinds|states)$|\w+ (jobs|attempts) USING COVERING INDEX)`),
 	}
 )
 

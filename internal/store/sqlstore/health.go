@@ -19,6 +19,8 @@ type watchedDriver struct {
 	Driver
 	// writeFailed is cleared only by a probe: other transactions may succeed by having nothing to write.
 	writeFailed atomic.Bool
+	// writes counts those that have ended, also in an error, as they may still have committed.
+	writes atomic.Uint64
 }
 
 // Write stores an operator's audit line first, so that a crash between the two cannot leave a change without one.
@@ -36,6 +38,7 @@ func (d *watchedDriver) Transact(
 }
 
 func (d *watchedDriver) watch(ctx context.Context, err error) error {
+	d.writes.Add(1)
 	if errors.Is(err, store.ErrUnavailable) && ctx.Err() == nil {
 		d.writeFailed.Store(true)
 	}

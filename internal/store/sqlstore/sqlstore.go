@@ -94,13 +94,17 @@ type Store struct {
 	driver *watchedDriver
 	loads  loadStatements
 	queue  queueStatements
+	agenda agendaCache
 }
 
 var _ store.Store = (*Store)(nil)
 
 // New makes a store of a driver whose schema is up to date.
 func New(driver Driver) *Store {
-	return &Store{&watchedDriver{Driver: driver}, newLoadStatements(driver.Dialect()), newQueueStatements(driver.Dialect())}
+	return &Store{
+		driver: &watchedDriver{Driver: driver}, agenda: agendaCache{turn: make(chan struct{}, 1)},
+		loads: newLoadStatements(driver.Dialect()), queue: newQueueStatements(driver.Dialect()),
+	}
 }
 
 // Now implements store.Store.

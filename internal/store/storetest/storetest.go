@@ -58,6 +58,8 @@ var promises = []func(*testing.T, Database){
 	onlyTheHolderRenewsALease,
 	aJobInATransactionIsNotClaimed,
 	aJobIsAddedOnceAndGoneWhenFinished,
+	theAgendaNamesWorkThatIsDueSoon,
+	anAgendaIsReusedUntilItIsOldOrTheProcessWrites,
 
 	anErasureTakesOnePersonsRowsAndNoOthers,
 	aFinishedJobCanBeQueuedAgainInTheSameTransaction,

@@ -83,6 +83,7 @@ func Exercise(t *testing.T, db store.Store) {
 		PendingTo: []address.Address{to},
 	}
 	read := func() {
+		db.Agenda(ctx, noon, to.Key)
 		c := claimAt(noon, 1)
 		for _, err := range []error{
 			errorOf(db.Attempts(ctx, idsOf(p.signup), nil)),

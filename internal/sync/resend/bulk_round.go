@@ -72,6 +72,9 @@ var waitingForBulk = store.JobFilter{State: store.Batched, Kind: store.ImportedJ
 
 // queueBulkRound starts a round if subscribers wait for one, and none is under way.
 func (c *Contacts) queueBulkRound(ctx context.Context) error {
+	if !c.Commits.Agenda(ctx).MayHaveJobsIn(waitingForBulk.State) {
+		return nil
+	}
 	newestFirst := waitingForBulk
 	newestFirst.NewestFirst = true
 	newest, err := c.Store.Jobs(ctx, newestFirst, store.Page{Limit: 1})

@@ -31,7 +31,7 @@ func (c *Contacts) QueueUnsuppress(tx *txn.Tx, of address.Address) {
 
 // Unsuppress runs the jobs of QueueUnsuppress until ctx ends. It needs no synced list.
 func (s *Syncer) Unsuppress(ctx context.Context) {
-	s.slowWorker(sync.Source(store.UnsuppressJob, s.unsuppressTask)).Run(ctx)
+	s.worker(sync.Source(store.UnsuppressJob, s.unsuppressTask)).Run(ctx)
 }
 
 func (s *Syncer) unsuppressTask(claimed *store.Job) outbox.Task {

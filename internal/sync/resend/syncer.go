@@ -54,9 +54,9 @@ func (s *Syncer) Sync(ctx context.Context) {
 	syncing := func(job *store.Job) outbox.Task { return s.syncTask(ctx, job) }
 	optOuts := s.worker(sync.Source(store.OptOutJob, syncing), sync.Source(store.EraseContactJob, s.eraseTask))
 	optIns := s.worker(sync.Source(store.OptInJob, syncing))
-	backlog := s.slowWorker(
+	backlog := s.worker(
 		sync.Source(store.ImportedOptOutJob, syncing), sync.Source(store.ImportedJob, syncing), sync.Source(store.UnclearJob, syncing))
-	bulk := s.slowWorker(sync.Source(store.BulkJob, func(job *store.Job) outbox.Task { return s.bulkTask(ctx, job) }))
+	bulk := s.worker(sync.Source(store.BulkJob, func(job *store.Job) outbox.Task { return s.bulkTask(ctx, job) }))
 	var workers stdsync.WaitGroup
 	for _, run := range []func(context.Context){
 		optOuts.Run, optIns.Run, backlog.Run, bulk.Run, s.queueBulkRounds, s.FollowEventLog,
