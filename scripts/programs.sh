@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# Finds or installs the programs that the tests drive. Sourced by scripts/test.
+# Finds or installs the programs that the tests drive. Sourced by scripts/test and scripts/lint.
 
 unpacked=${XDG_CACHE_HOME:-$HOME/.cache}/assent/debian
 
@@ -21,6 +21,18 @@ require_programs() {
     echo "  sudo apt-get update && sudo apt-get install ${missing[*]}" >&2
   fi
   exit 1
+}
+
+has_node() { command -v node >/dev/null && command -v npm >/dev/null; }
+
+# require_node installs Node and npm if they are missing, or exits.
+require_node() {
+  has_node && return
+  echo "$0: installing Node" >&2
+  local missing=(nodejs npm) nginx=unneeded
+  install_missing || true
+  # Debian's Node runs only where it was installed, so an unpacked one is of no use.
+  has_node || { echo "$0: could not install Node. Install nodejs and npm, then try again." >&2; exit 1; }
 }
 
 # find_programs fails if any is absent, with their Debian packages in $missing.
