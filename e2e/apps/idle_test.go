@@ -51,7 +51,7 @@ func TestAnIdleServerPollsOnlyTheAgenda(t *testing.T) {
 		db.Store = opened
 		return db
 	})
-	s.SignUp(t, ana)
+	s.SignUp(t, ana, "weekly")
 	db.looks.Store(0)
 	// In the time of so many looks, every worker polls at least twice.
 	harness.Eventually(t, "the workers leave the database alone", func() bool { return db.looks.Load() > 40 })
