@@ -3,6 +3,7 @@ package relay
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 )
@@ -34,6 +35,9 @@ func parseMailgun(body []byte) (payload, error) {
 	}
 	err := json.Unmarshal(body, &webhook)
 	e := &webhook.Data
+	if !slices.Contains([]string{"", "delivered", "complained", "failed"}, e.Event) {
+		return payload{}, nil // Its fields may have other shapes, which is no error.
+	}
 	if err != nil || e.Event == "" || e.Timestamp > latestTimestamp {
 		return payload{}, cmp.Or(err, errMalformed)
 	}
@@ -54,7 +58,7 @@ func (e *mailgunEvent) outcome() outcome {
 		return delivered
 	case e.Event == "complained":
 		return complained
-	case e.Event != "failed" || e.Severity != "permanent": // After a temporary failure Mailgun tries again.
+	case e.Severity != "permanent": // After a temporary failure Mailgun tries again.
 		return outcome{}
 	}
 	// "Permanent" says only that Mailgun has given this mail up, as it also does after hours of a full mailbox.

@@ -55,6 +55,7 @@ func TestOnlyHardBouncesAndComplaintsSuppress(t *testing.T) {
 			sesComplaint(`"complaintSubType": "OnAccountSuppressionList"`): droppedForComplaint,
 			sesComplaint(`"complaintFeedbackType": "not-spam"`):            ignored,
 			inEnvelope(`{"eventType": "Open"}`):                            ignored,
+			inEnvelope(`{"eventType": "New", "delivery": "soon"}`):         ignored,
 			inEnvelope("Successfully validated SNS topic."):                ignored,
 			`{"Type": "UnsubscribeConfirmation"}`:                          ignored,
 		},
@@ -79,6 +80,7 @@ func TestOnlyHardBouncesAndComplaintsSuppress(t *testing.T) {
 			mailgun("failed", "permanent", "suppress-complaint", ""):              droppedForComplaint,
 			mailgun("failed", "permanent", "suppress-unsubscribe", ""):            dropped,
 			mailgun("failed", "temporary", "bounce", ""):                          ignored,
+			`{"event-data": {"event": "new", "message": "a text"}}`:               ignored,
 			mailgun("opened", "", "", ""):                                         ignored,
 		},
 	}

@@ -73,13 +73,12 @@ func parseSES(body []byte) (payload, error) {
 
 func sesEvents(message []byte) (events []event, err error) {
 	var n sesNotification
-	if err := json.Unmarshal(message, &n); err != nil {
-		return nil, err
-	}
+	err = json.Unmarshal(message, &n)
+	kind := cmp.Or(n.NotificationType, n.EventType)
 	add := func(what outcome, recipient string, at time.Time, cause string) {
 		events = append(events, event{what, recipient, at, n.Mail.MessageID, n.ownMessageID(), cause})
 	}
-	switch cmp.Or(n.NotificationType, n.EventType) {
+	switch kind {
 	case "Delivery":
 		for _, recipient := range n.Delivery.Recipients {
 			add(delivered, recipient, n.Delivery.Timestamp, "")
@@ -94,12 +93,11 @@ func sesEvents(message []byte) (events []event, err error) {
 			add(n.complaintOutcome(), r.EmailAddress, n.Complaint.Timestamp, n.Complaint.ComplaintSubType)
 		}
 	case "":
-		return nil, errMalformed
-	default:
+	default: // Its fields may have other shapes, which is no error.
 		return nil, nil
 	}
-	if len(events) == 0 {
-		return nil, errMalformed
+	if err != nil || len(events) == 0 {
+		return nil, cmp.Or(err, errMalformed)
 	}
 	return events, nil
 }
