@@ -24,6 +24,14 @@ func TestACampaignAtListmonkReachesExactlyTheConfirmedReaders(t *testing.T) {
 	}
 }
 
+func TestAnImportCountsTheReadersThatGoToListmonk(t *testing.T) {
+	s := deploySynced(t, harness.SQLite, resendtest.Options{})
+	s.Configure(t, unsynced+harness.AtListmonk(s.AddListmonk(t).CreateList("single")))
+	launch(t, s)
+	report := s.Import(t, "list="+offers.key+"&consent_source=old+form", "email,status\n"+ana+",subscribed\n")
+	expect.Equal[any](t, "the rows sent on", report.Expect(t, http.StatusOK).JSON(t)["syncing"], 1.0)
+}
+
 // sendCampaign has one list at both providers, so it also shows that an opt-out at either reaches the other.
 func sendCampaign(t *testing.T, db harness.Database) {
 	s := deploySynced(t, db, resendtest.Options{})

@@ -154,8 +154,10 @@ Bad rows, left out:               %d
 		fmt.Fprintf(&text, "Imported before, and now given fields that they lacked: %d.\n", r.FieldsAdded)
 	}
 	if r.Syncing > 0 {
-		fmt.Fprintf(&text,
-			"To be synced to Resend by the server: %d. Any who may have left the topic there will show in assent outbox as %s.\n", r.Syncing, store.UnclearJob)
+		fmt.Fprintf(&text, "To be synced to %s by the server: %d.\n", r.Providers(), r.Syncing)
+	}
+	if r.Syncing > 0 && r.ToResend {
+		fmt.Fprintf(&text, "Any who may have left the topic at Resend will show in assent outbox as %s.\n", store.UnclearJob)
 	}
 	if r.Unclear > 0 {
 		fmt.Fprintf(&text,

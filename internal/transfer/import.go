@@ -31,7 +31,6 @@ type Importer struct {
 
 // Topics is a provider where imported readers may have left a list that the file shows them on.
 type Topics interface {
-	Syncs(list string) bool
 	HasTopic(list string) bool
 	ApproveImported(tx *txn.Tx, subscriber *consent.Subscriber, list string) bool
 	IsUnclear(tx *txn.Tx, subscriber *consent.Subscriber, list string) bool
@@ -63,6 +62,8 @@ type ImportReport struct {
 	Survey
 	// Lists are those that the rows go into.
 	Lists []string `json:"-"`
+	// ToResend and ToListmonk say where those lists are synced to.
+	ToResend, ToListmonk bool `json:"-"`
 
 	Imported     int `json:"imported" doc:"Carried over as confirmed."`
 	Pending      int `json:"pending"`
@@ -79,8 +80,19 @@ type ImportReport struct {
 
 	FieldsAdded int `json:"fields_added,omitempty" doc:"Of the unchanged, imported readers who got a field that they lacked."`
 
-	Syncing int `json:"syncing,omitempty" doc:"Of the rows above, active ones that this import sends on to Resend, in the background."`
+	Syncing int `json:"syncing,omitempty" doc:"Of the rows above, active ones that this import sends on to Resend or listmonk, in the background."`
 	Unclear int `json:"unclear_at_resend,omitempty" doc:"Of the unchanged, those who get no broadcast, since they may have left the topic at Resend. See join_topic."`
+}
+
+// Providers names those to which the readers in Syncing go.
+func (r *ImportReport) Providers() string {
+	switch {
+	case r.ToResend && r.ToListmonk:
+		return "Resend and listmonk"
+	case r.ToListmonk:
+		return "listmonk"
+	}
+	return "Resend"
 }
 
 // ImportedPerson is someone whom a dry run counted.
@@ -131,6 +143,13 @@ func (s *Importer) Import(ctx context.Context, files []File, options ImportOptio
 
 	run := &importRun{
 		Importer: s, options: options, report: &ImportReport{DryRun: options.DryRun, Survey: batch.Survey, Lists: batch.Lists},
+	}
+	for _, list := range s.Lists.Current().Synced {
+		if slices.Contains(batch.Lists, list.Key) {
+			run.synced = append(run.synced, list.Key)
+			run.report.ToResend = run.report.ToResend || list.SyncsToResend()
+			run.report.ToListmonk = run.report.ToListmonk || list.ListmonkListID != 0
+		}
 	}
 	if !options.DryRun {
 		for _, file := range batch.Survey.Files {

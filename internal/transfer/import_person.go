@@ -69,7 +69,7 @@ func (r *importRun) importPerson(tx *txn.Tx, person *importee, report *ImportRep
 func (r *importRun) countSync(
 	tx *txn.Tx, subscriber *consent.Subscriber, c *consent.Claim, outcome consent.Outcome, report *ImportReport,
 ) (approved bool) {
-	if c.Status != consent.Confirmed || !r.Topics.Syncs(c.List) {
+	if c.Status != consent.Confirmed || !slices.Contains(r.synced, c.List) {
 		return false
 	}
 	approved = r.options.JoinTopic && r.Topics.ApproveImported(tx, subscriber, c.List)

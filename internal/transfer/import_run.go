@@ -32,6 +32,8 @@ type importRun struct {
 	firstRun time.Time
 	done     int
 	rested   time.Time
+	// synced are those of its lists that go to a provider.
+	synced []string
 }
 
 // importee is a person, with what has been looked up of them ahead of their transaction.

@@ -8,11 +8,6 @@ import (
 	"github.com/assent-mail/assent/internal/txn"
 )
 
-// Syncs reports whether a list is kept in step.
-func (c *Contacts) Syncs(list string) bool {
-	return slices.ContainsFunc(c.Targets(), func(t contact.Target) bool { return t.List == list })
-}
-
 // HasTopic reports whether a list is kept in step with a topic, which readers can leave at Resend.
 func (c *Contacts) HasTopic(list string) bool {
 	return slices.ContainsFunc(c.Targets(), func(t contact.Target) bool { return t.List == list && t.Topic != "" })
