@@ -137,6 +137,7 @@ func TestAListIsMadeAndArchivedInABrowser(t *testing.T) {
 	b.press("Save").shows("could not be connected to Resend").fits("list-refused")
 	b.press("Save").shows("“Ada’s Café News” is saved", "list=adas-cafe-news", "Kept up to date").fits("lists-saved")
 	expect.NoText(t, b.text(), "The Weekly")
+	b.back("What readers agree to") // The browser must not ask to send the refused form again.
 	expect.Equal(t, "topics", len(fake.Topics()), 1)
 
 	// The preview opens in a new tab. Here it takes this one, which the test can see.

@@ -35,9 +35,11 @@ type frame struct {
 	FormToken string
 	// FormID tells this page's forms from those of another view of it. Here is the page's own path.
 	FormID, Here string
-	Sections     []menuEntry
-	Notice       notice
-	Page         any
+	// Refused is set on a page that answers a form with a mistake or a failure.
+	Refused  bool
+	Sections []menuEntry
+	Notice   notice
+	Page     any
 }
 
 // May reports whether the key has a scope. It only hides buttons: the routes decide.
@@ -75,7 +77,9 @@ func (s *shell) show(v *visit, name string, page any) error {
 // showWith writes nothing if the template fails.
 func (s *shell) showWith(v *visit, status int, name string, page any) error {
 	var html bytes.Buffer
-	if err := s.templates[name]().Execute(&html, s.frame(v, page)); err != nil {
+	f := s.frame(v, page)
+	f.Refused = v.r.Method == http.MethodPost && status >= http.StatusBadRequest
+	if err := s.templates[name]().Execute(&html, f); err != nil {
 		return err
 	}
 	startPage(v, status)

@@ -7,6 +7,10 @@ addEventListener("pageshow", (event) => {
   if (event.persisted) location.reload();
 });
 
+// A refused form's page answers a POST, so Back to it would offer to send that again. It leads to the form instead.
+const formPage = document.querySelector("main")?.dataset.formPage;
+if (formPage) history.replaceState(null, "", formPage);
+
 const local = new Intl.DateTimeFormat("en-GB", {
   day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short",
 });
