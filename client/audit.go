@@ -10,7 +10,7 @@ import (
 type AuditLine struct {
 	ID         string    `json:"id"`
 	OccurredAt time.Time `json:"occurred_at"`
-	// Via is api, cli, console or reader.
+	// Via is api, cli, console, sql or reader.
 	Via          string `json:"via"`
 	KeyName      string `json:"key_name"`
 	Action       string `json:"action"`

@@ -70,7 +70,7 @@ export class Transport {
     const headers = new Headers({ ...input.headers, Authorization: `Bearer ${this.#apiKey}` })
     const body = input.body instanceof Blob ? input.body : JSON.stringify(input.body)
     if (body) headers.set("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json")
-    if (keyed.includes(route)) headers.set("Idempotency-Key", input.idempotencyKey || crypto.randomUUID())
+    if (keyed.includes(route)) headers.set("Idempotency-Key", asASCII(input.idempotencyKey || crypto.randomUUID()))
     const isSafe = method === "GET" || keyed.includes(route) || repeatable.includes(route)
 
     for (let tried = 1; ; tried++) {
@@ -110,6 +110,9 @@ function withTimeLimit(callers?: AbortSignal): { signal: AbortSignal; release?: 
     },
   }
 }
+
+/** A key is often made of a name or an address, and runtimes refuse or garble a header that is not ASCII. */
+const asASCII = (key: string) => key.replace(/\P{ASCII}+/gu, encodeURIComponent)
 
 function pathOf(template: string, { path = {}, query = {} }: AnyInput) {
   const filled = template.replace(/\{(\w+)\}/g, (_, name: string) => {

@@ -88,6 +88,11 @@ test("a lost answer is retried with the same key, and makes one verification", a
   assert.equal((await all(assent.each("GET /v1/email-verifications", { query: { user_id: "4" } }))).length, 1)
 })
 
+test("an idempotency key may be in any script", async () => {
+  const create = () => assent.createVerification({ user_id: 40, email: "li@example.org" }, { idempotencyKey: "jörg-李-🙂" })
+  assert.equal((await create()).id, (await create()).id)
+})
+
 test("a signup is retried only if nothing has happened", async () => {
   const { client, keys } = failing(proxyAnswers(429), loseAnswer)
   await assert.rejects(client.subscribe({ email: "hal@example.org", consent: true }), { code: "no_answer" })
