@@ -84,6 +84,9 @@ func TestAForwardedLinkCannotGetAReadersNameByMovingThemToAnotherAddress(t *test
 	s := harness.Start(t, harness.SQLite, harness.Public(usual))
 	s.Confirm(t, signUpWith(t, s, ana, anasIP, object{"first_name": anasName}).Link)
 	s.Browser(t).Open(unsubscribeURL(t, s, ana, "weekly")+"/move").Submit("email", "email", ben)
+	s.NextMail(t, ben)
+	// A signup through the publisher's own site takes the move over, and has a key's name.
+	s.Call(t, "/v1/subscriptions", object{"email": ben, "consent": true, "list": "weekly"}).Expect(t, http.StatusAccepted)
 	s.Confirm(t, s.NextMail(t, ben).Link)
 	expect.Text(t, accessReport(t, s, object{"email": ben}).Body, anasName)
 

@@ -19,17 +19,16 @@ func (r *AccessReport) HideOthersData() {
 
 // hideMovedDetails keeps only the name and fields that were entered for this address, if it took over another's.
 // A forwarded unsubscribe link is enough to start a change of address, so the rest may be a stranger's.
+// That holds for a move with a key's name too: it may have taken such a move over, or followed one.
 func (r *ReportAddress) hideMovedDetails() {
-	movedByLink := func(a ReportAttempt) bool {
-		return a.MovedFrom != uuid.Nil && a.KeyName == "" && a.Status == string(attempt.Consumed)
-	}
-	s := r.Subscriber
-	if s == nil || !slices.ContainsFunc(r.Signups, movedByLink) {
+	hasMoved := func(a ReportAttempt) bool { return a.MovedFrom != uuid.Nil && a.Status == string(attempt.Consumed) }
+	s, attempts := r.Subscriber, slices.Concat(r.Signups, r.Verifications)
+	if s == nil || !slices.ContainsFunc(attempts, hasMoved) {
 		return
 	}
 	// An unconfirmed signup does not count: it would let a stranger test guesses.
 	wasEntered := func(isSame func(ReportAttempt) bool) bool {
-		return slices.ContainsFunc(slices.Concat(r.Signups, r.Verifications), func(a ReportAttempt) bool {
+		return slices.ContainsFunc(attempts, func(a ReportAttempt) bool {
 			return a.Status == string(attempt.Consumed) && isSame(a)
 		})
 	}
