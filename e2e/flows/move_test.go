@@ -1,6 +1,7 @@
 package flows_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -95,5 +96,33 @@ func TestAChangeOfAddressLosesNoSubscription(t *testing.T) {
 		r.Confirm(t, link)
 		r.ExpectEligibility(t, "weekly", map[string]string{"next@example.org": "confirmed"})
 		r.LookUp(t, old).Expect(t, http.StatusNotFound)
+	})
+}
+
+func TestAChangeOfAddressIsNoSignupAndNoOptOut(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		const old, next, other = "ana@old.example.org", "ana@new.example.org", "ana@other.example.org"
+		r := harness.Start(t, db, harness.Local(harness.NoLimits+harness.Weekly+"remind_after = \"1h\"\n"))
+		r.Join(t, old)
+		r.Join(t, other)
+		figures := func() string {
+			r.Drain(t)
+			return fmt.Sprintf("%v", harness.Rows(t, r.DB,
+				"SELECT step, CAST(sum(count) AS integer) FROM stats WHERE step <> 'left' GROUP BY step ORDER BY step"))
+		}
+		before := figures()
+
+		askToMove(t, r, old, next)
+		// The reader may have left or been erased under the old address by the time of a reminder.
+		expect.Equal(t, "planned reminders", r.Count(t, "subscriptions WHERE remind_at IS NOT NULL"), 0)
+		r.Confirm(t, r.NextMail(t, next).Link)
+		expect.Equal(t, "the figures", figures(), before)
+		expect.Equal(t, "lost readers", r.Count(t, "stats WHERE step = 'left'"), 0)
+
+		// Two subscribed addresses become one, so the list has a reader less.
+		askToMove(t, r, next, other)
+		r.Confirm(t, r.NextMail(t, other).Link)
+		expect.Equal(t, "the other figures", figures(), before)
+		expect.Equal(t, "lost readers, today and in all", r.Count(t, "stats WHERE step = 'left' AND count = 1"), 2)
 	})
 }

@@ -18,6 +18,9 @@ func (s *Statistics) Count(changes *txn.Changes) {
 		c.add(count)
 	}
 	for _, a := range changes.Attempts {
+		if isMove(a.Attempt) {
+			continue
+		}
 		c.countDelivery(a)
 		c.countEnd(a)
 		c.countLoss(a)
@@ -121,7 +124,7 @@ func (c *counter) countEnd(change txn.AttemptChange) {
 
 func (c *counter) countErasedHeldMail(erased address.Address) {
 	for _, a := range c.changes.Tx.AttemptsOfAddress(erased) {
-		if a.Mail.Delivery == attempt.Held {
+		if a.Mail.Delivery == attempt.Held && !isMove(a) {
 			c.add(funnel.Of(a, funnel.Dropped, ""))
 		}
 	}
@@ -136,7 +139,7 @@ func (c *counter) countConsent(line consent.Event) {
 	case line.Action == consent.Imported:
 		count.Step = funnel.Imported
 	// An imported opt-out is of a reader who left another tool, at another time.
-	case line.Action == consent.OptOut && c.changes.Tx.Cause() != txn.Import:
+	case line.Action == consent.OptOut && c.changes.Tx.Cause() != txn.Import && line.Source != consent.SourceMoved:
 		count.Step = funnel.OptedOut
 	default:
 		return
@@ -146,12 +149,12 @@ func (c *counter) countConsent(line consent.Event) {
 
 func (c *counter) countReaders(subscriber txn.SubscriberChange) {
 	for _, subscription := range subscriber.Subscriptions {
-		was := slices.Contains(subscriber.WasConfirmed, subscription.List)
-		is := subscription.Status == consent.Confirmed && !subscriber.Erased
+		was, is := wasAndIsReader(subscriber, subscription.List)
 		switch {
-		case is && !was:
+		case is == was || c.hasMoved(subscriber.ID, subscription.List):
+		case is:
 			c.add(funnel.Count{Step: funnel.Joined, Lists: []string{subscription.List}})
-		case was && !is:
+		default:
 			c.add(funnel.Count{Step: funnel.Left, Lists: []string{subscription.List}})
 		}
 		stopped := funnel.Count{Step: funnel.Stopped, Lists: []string{subscription.List}}

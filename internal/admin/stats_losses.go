@@ -60,7 +60,8 @@ func (c *counter) getsUnaskedMail(a *attempt.Attempt) bool {
 // takeBackLoss is for mail that gives an earlier request a new link.
 func (c *counter) takeBackLoss(mail *txn.Mail) {
 	earlier := c.changes.Tx.Attempt(mail.Replaces)
-	if earlier == nil || earlier.Origin.IsUnasked() || earlier.Mode == attempt.OfferOnly { // These were never counted.
+	// These were never counted.
+	if earlier == nil || earlier.Origin.IsUnasked() || earlier.Mode == attempt.OfferOnly || isMove(earlier) {
 		return
 	}
 	before := txn.StateOf(earlier)

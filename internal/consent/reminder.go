@@ -17,10 +17,11 @@ const (
 
 // PlanReminder notes when a signup that has just been opened gets its reminder. after is zero for a list that
 // has none. A resend keeps the plan that there is, so that a signup has one reminder however many links it gets.
+// A change of address gets none, as its reader may have left or been erased under the old address by then.
 func (s *Subscriber) PlanReminder(signup *attempt.Attempt, after func(list string) time.Duration) {
 	for _, list := range signup.ListKeys() {
 		switch sub := s.Subscription(list); {
-		case signup.Mail.Delivery == attempt.Held || signup.Origin.IsUnasked() || after(list) == 0:
+		case signup.Mail.Delivery == attempt.Held || signup.Origin.IsUnasked() || signup.IsMove() || after(list) == 0:
 			sub.RemindAt = time.Time{}
 		case signup.Origin == attempt.FromSignup:
 			sub.RemindAt = signup.CreatedAt.Add(after(list))

@@ -46,9 +46,9 @@ func (s *Signups) admit(tx *txn.Tx, request *attempt.Request, visitor Visitor, s
 	return ""
 }
 
-// countRequest counts a request for a mail and, if it got none, the reason.
+// countRequest counts a request for a mail and, if it got none, the reason. A change of address is no signup.
 func countRequest(tx *txn.Tx, flow attempt.Flow, request *attempt.Request, skip consent.Skip) {
-	if !isCounted(request.Address) {
+	if !isCounted(request.Address) || flow == attempt.Newsletter && request.IsMove() {
 		return
 	}
 	count := funnel.Count{Step: funnel.Requested, Flow: flow, Lists: request.ListKeys(), Source: request.Source}
