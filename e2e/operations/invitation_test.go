@@ -224,3 +224,28 @@ func TestInvitationsGoThroughResendInBatchesWithTheirOptOut(t *testing.T) {
 	}
 	expect.Equal(t, "different opt-out links", len(links), len(emails))
 }
+
+func TestInvitationsLeavePartOfResendsQuotaForLiveMail(t *testing.T) {
+	t.Parallel()
+	d := harness.Deploy(t, harness.SQLite, harness.Public(harness.Weekly))
+	fake := d.MailThroughResend(t, resendtest.Options{DailyQuota: 20})
+	fake.UseQuota(3)
+	s := d.Start(t)
+	s.ImportAs(t, "weekly", "pending", invitees(30)...)
+	s.Invite(t, "weekly", "pending")
+	var run object
+	harness.Eventually(t, "the run waits", func() bool {
+		run = harness.Objects(s.ReadObject(t, "/v1/invitations?list=weekly")["runs"])[0]
+		return run["reason"] == "quota"
+	})
+	expect.Fields(t, run, object{"state": "running", "done": 12.0})
+	expect.Text(t, program.Output(t, s.Env, "invite", "status", "--list", "weekly"), "goes on by itself")
+	s.Subscribe(t, ana).Expect(t, http.StatusAccepted)
+	harness.Eventually(t, "the signup's mail has gone", func() bool { return len(fake.Mails()) == 13 })
+
+	fake.SetQuotas(0, 0)
+	s.Clock.Advance(time.Hour)
+	finished := s.AwaitRuns(t, "weekly")
+	expectCounts(t, finished["pending"], map[string]float64{"invited": 30, "open": 30})
+	expect.Equal(t, "the reason", harness.Objects(finished["runs"])[0]["reason"], nil)
+}

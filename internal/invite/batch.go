@@ -92,7 +92,7 @@ func (s *Invitations) commitBatch(ctx context.Context, read *Run, b *batch, reac
 				reach(tx, run, invitee.Subscriber)
 			}
 		}
-		run.After, run.AtEnd = b.lastID, b.isLast
+		run.After, run.AtEnd, run.Reason = b.lastID, b.isLast, ""
 		run.Revision++
 	})
 }

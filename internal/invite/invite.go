@@ -32,6 +32,8 @@ type Invitations struct {
 	RestoreGuard *store.RestoreGuard
 	Blocked      address.Blocklist
 	Log          *slog.Logger
+	// SpareMails is how much of the provider's quota invitations may still use. It is nil if the provider cannot say.
+	SpareMails func(context.Context) (int, error)
 }
 
 // countPage is larger than a batch, because counting holds no locks.
@@ -57,6 +59,7 @@ func (s *Invitations) Start(ctx context.Context, listKey string, kind Kind) (int
 		run := all.find(listKey, kind)
 		if run != nil && run.State == Running && run.PolicyVersion == planned.PolicyVersion {
 			run.After, run.AtEnd, run.Count = uuid.Nil, false, run.Done+planned.Count
+			run.QuotaCheckAt = time.Time{}
 			run.Revision++
 			return
 		}

@@ -49,7 +49,7 @@ type Progress struct {
 	Kind          Kind      `json:"kind" enum:"outdated,pending,unanswered" doc:"The audience that it invites, or unanswered if it unsubscribes."`
 	PolicyVersion string    `json:"policy_version"`
 	State         State     `json:"state" enum:"running,finished,stopped"`
-	Reason        Reason    `json:"reason,omitempty" enum:"operator,bounces,complaints,list_changed,restore" doc:"Why it was stopped."`
+	Reason        Reason    `json:"reason,omitempty" enum:"operator,bounces,complaints,list_changed,restore,quota" doc:"Why it was stopped, or with quota why it waits."`
 	Count         int       `json:"count" doc:"How many it was to reach."`
 	Done          int       `json:"done" doc:"How many it has queued a mail for, or unsubscribed."`
 	StartedAt     time.Time `json:"started_at"`

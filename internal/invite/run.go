@@ -39,7 +39,7 @@ const (
 	Stopped  State = "stopped"
 )
 
-// Reason says why a run was stopped.
+// Reason says why a run was stopped, or why it waits.
 type Reason string
 
 // The reasons.
@@ -50,6 +50,8 @@ const (
 	// ByListChange means that the list was archived or removed, or got another policy version.
 	ByListChange Reason = "list_changed"
 	ByRestore    Reason = "restore"
+	// ByQuota is the only reason of a run that is still running.
+	ByQuota Reason = "quota"
 )
 
 // Run is one pass over a list's readers. The latest of each list and kind is stored, as JSON.
@@ -73,6 +75,8 @@ type Run struct {
 	AtEnd bool      `json:"at_end,omitzero"`
 	// Revision grows with each change, so that of two replicas that have read the same batch only one commits it.
 	Revision int `json:"revision"`
+	// QuotaCheckAt is when a run that waits for the provider's quota asks about it again.
+	QuotaCheckAt time.Time `json:"quota_check_at,omitzero"`
 	// Withdrawing says that it has been stopped, and that some of its mail may still wait in the outbox.
 	Withdrawing bool `json:"withdrawing,omitzero"`
 }

@@ -1,6 +1,6 @@
 package invite
 
-// Explain tells the operator why a run was stopped, and what to do about it.
+// Explain tells the operator why a run was stopped or waits, and what to do about it.
 func (r Reason) Explain() string {
 	return map[Reason]string{
 		ByOperator: "It was stopped by hand.",
@@ -10,6 +10,8 @@ func (r Reason) Explain() string {
 			"Go on only if these people expect to hear from you.",
 		ByListChange: "It stopped because the list was archived or removed, or got another policy version.",
 		ByRestore:    "It stopped because a backup was restored.",
+		ByQuota: "It waits, because the rest of Resend's quota is kept for signups and verifications. " +
+			"It goes on by itself when the quota resets or your plan grows.",
 	}[r]
 }
 

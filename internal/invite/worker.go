@@ -88,6 +88,10 @@ func (s *Invitations) inviteMore(ctx context.Context, run *Run, list *lists.List
 	if err != nil || run.AtEnd || room <= 0 || backlog+room > largestBacklog {
 		return false, err
 	}
+	room, err = s.withinQuota(ctx, run, room, backlog)
+	if err != nil || room <= 0 {
+		return false, err
+	}
 	return true, s.advance(ctx, run, room, func(tx *txn.Tx, run *Run, reader *consent.Subscriber) {
 		a := s.Attempts.Invite(tx, reader, list, run.KeyName)
 		invitation := s.invitationOf(a)

@@ -39,6 +39,7 @@ func (s *Server) addMailWorkers() (err error) {
 		s.workers = append(s.workers, c.OneByOne(s.inbox, 1).Run)
 	case config.SenderResend:
 		s.workers = append(s.workers, c.ThroughResend(s.resend).Run)
+		s.app.Invitations.SpareMails = s.resend.SpareMails
 	case config.SenderSMTP:
 		sender, err := smtp.New(s.config.SMTPURL, smtp.Options{HelloName: s.Origin.Hostname()})
 		if err != nil {

@@ -22,7 +22,7 @@ type Invitations interface {
 	WaitingInvitations(ctx context.Context, runID uuid.UUID, now time.Time) ([]*consent.Invitation, error)
 	// InvitationProblems counts a run's problems. Those past a position are also counted as recent.
 	InvitationProblems(ctx context.Context, runID uuid.UUID, recentAfter int) (Problems, error)
-	// InvitationBacklog counts the invitations' jobs that are due by a time, or that wait for their sender.
+	// InvitationBacklog counts the invitations' jobs that are due by a time, are in a batch, or wait for their sender.
 	InvitationBacklog(ctx context.Context, dueBy time.Time) (int, error)
 	// InvitationCounts reads all invitations.
 	InvitationCounts(ctx context.Context, list, policyVersion string, now time.Time) ([]InvitationCount, error)

@@ -80,14 +80,24 @@ func (s *Store) InvitationProblems(ctx context.Context, runID uuid.UUID, recentA
 }
 
 // InvitationBacklog implements store.Invitations.
-func (s *Store) InvitationBacklog(ctx context.Context, dueBy time.Time) (count int, err error) {
-	err = s.driver.Read(ctx, Query{
+func (s *Store) InvitationBacklog(ctx context.Context, dueBy time.Time) (int, error) {
+	var ready, batched int
+	err := s.driver.Read(ctx, Query{
 		SQL: `SELECT count(*) FROM jobs
 			WHERE state = 'ready' AND kind = $1 AND (run_at <= $2 OR paused_sender IS NOT NULL)`,
 		Args: []any{string(store.InvitationJob), dueBy},
-		Row:  func(scan Scan) error { return scan(&count) },
+		Row:  func(scan Scan) error { return scan(&ready) },
 	})
-	return count, err
+	if err != nil {
+		return 0, err
+	}
+	err = s.driver.Read(ctx, Query{
+		// The second condition lets the index of parked jobs be used.
+		SQL:  `SELECT count(*) FROM jobs WHERE state = 'batched' AND state <> 'ready' AND kind = $1`,
+		Args: []any{string(store.InvitationJob)},
+		Row:  func(scan Scan) error { return scan(&batched) },
+	})
+	return ready + batched, err
 }
 
 // InvitationCounts implements store.Invitations.
