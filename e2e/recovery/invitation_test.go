@@ -39,3 +39,37 @@ func TestARestoreKeepsAnInvitationsOptOutAndCountsNoLostAnswerAsSilence(t *testi
 		expect.Equal(t, "who counts as silent", removal.JSON(t)["count"], 0.0)
 	})
 }
+
+func TestARestoreInvitesNobodyTwiceAndNamesWhoHadMoved(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := deploy(t, db).Restart(t)
+		s.ImportAs(t, "weekly", "confirmed", ana, ben, cy)
+		s.Join(t, fay, "weekly")
+		mover := s.Subscriber(t, fay)["id"].(string)
+		backUp(t, s)
+
+		s.ImportAs(t, "weekly", "confirmed", dee)
+		s.SMTP.RefuseRecipient(cy, "451 4.7.1 Greylisted")
+		s.Invite(t, "weekly", "outdated")
+		s.AwaitRows(t, "invitations WHERE delivery = 'sent'", 3)
+		s.Call(t, "/v1/invitations/stop", object{"list": "weekly"})
+		s.AwaitRows(t, "invitations WHERE delivery = 'failed'", 1)
+		s.Erase(t, object{"email": ben})
+		s.Call(t, "/v1/subscriptions", object{"email": gus, "consent": true, "list": "weekly", "replaces": fay})
+		s.Confirm(t, s.SMTP.Wait(t, gus).Link)
+
+		restoreBackup(t, s)
+		for range 2 { // It says the same when it is run again.
+			run(t, s, "assent restore finish --log assent.log.1", 0, "changed their address", "/console/readers/"+mover)
+		}
+		s = s.Restart(t)
+		s.ExpectEligibility(t, "weekly", map[string]string{fay: "unsubscribed"})
+		expect.Equal(t, "the source", s.Ledger(t, fay)[1]["source"], "restore:moved")
+		expect.Equal(t, "invitations, without the erased reader's", s.Count(t, "invitations"), 2)
+
+		s.SMTP.TakeAll()
+		s.JoinByCode(t, ana, "weekly") // Her link is gone, so the form must let her agree.
+		s.ImportAs(t, "weekly", "confirmed", dee)
+		expect.Equal(t, "who was never mailed", s.Invite(t, "weekly", "outdated"), 1)
+	})
+}

@@ -194,7 +194,15 @@ Suppressions brought back:     %d
 Subscribers erased again:      %d (and %d attempts)
 Keys revoked again:            %d
 Unknown, kept out of imports:  %d
-`, w.OptOuts, w.Suppressions, w.Subscribers, w.Attempts, w.Keys, w.KeptOut)
+Invited since, not again:      %d
+`, w.OptOuts, w.Suppressions, w.Subscribers, w.Attempts, w.Keys, w.KeptOut, w.Invitations)
+	if len(w.Moved) > 0 {
+		text += "These readers changed their address after the backup. The old one has left again, but the new one's " +
+			"confirmation is lost, so ask them to sign up again:\n"
+	}
+	for _, id := range w.Moved {
+		text += "  /console/readers/" + id.String() + "\n"
+	}
 	text += syncReports{r.Resend, r.Listmonk}.describe()
 	if r.Resend != nil && r.Resend.UnknownMembers > 0 || r.Listmonk != nil && r.Listmonk.UnknownMembers > 0 {
 		text += "Those who are not in the ledger may have confirmed after the backup. They still get broadcasts, with no proof here.\n"

@@ -115,3 +115,10 @@ func (i Invitee) HasNotAnswered(now time.Time) bool {
 	hadTheirWeek := i.Earlier.HasArrived() && !now.Before(i.Earlier.ExpiresAt)
 	return hadTheirWeek && i.liveSignup(i.List, i.AttemptByID, now) == nil
 }
+
+// NoteLostInvitation lets an imported reader agree by the form, when a restore has lost their invitation's link.
+func (s *Subscriber) NoteLostInvitation(list string) {
+	if sub := s.Subscription(list); sub != nil && sub.IsImported() {
+		sub.Invited = true
+	}
+}

@@ -8,6 +8,9 @@ import (
 // SourceRestore is the source of an opt-out that the recovery log brought back.
 const SourceRestore = "restore:log"
 
+// SourceLostMove takes its place for the old address of a change of address. The new address's confirmation is lost.
+const SourceLostMove = "restore:moved"
+
 // ClockSlack allows for a provider's clock being behind ours.
 const ClockSlack = 2 * time.Second
 

@@ -47,6 +47,7 @@ var optOutSources = map[string]string{
 	consent.SourceUnanswered:        "They did not answer an invitation to agree again.",
 	signupform.SourceConsole:        "It was entered in this console.",
 	consent.SourceMoved:             "They changed their address, and the new one has confirmed.",
+	consent.SourceLostMove:          "They changed their address, but a restore lost the new one’s confirmation.",
 	consent.SourceImport:            "An imported file said so.",
 	signupform.SourceOneClick:       "They used the unsubscribe button of their mail program.",
 	signupform.SourcePreferences:    "They used the page behind an unsubscribe link.",

@@ -37,6 +37,7 @@ var sources = map[consent.Action]map[string]string{
 		consent.SourceMailgunComplaint:  "The reader reported an email as spam, according to Mailgun",
 		consent.SourceUnanswered:        "The publisher ended the subscription, because an invitation to confirm it went unanswered",
 		consent.SourceMoved:             "A change of address, which the new address confirmed",
+		consent.SourceLostMove:          "A change of address, recorded again from the log after a backup was restored",
 		consent.SourceRestore:           "An earlier unsubscribe, recorded again from the log after a backup was restored",
 	},
 }

@@ -58,6 +58,8 @@ const (
 	userErasureRecord recordKind = "user-erasure"
 	revocationRecord  recordKind = "revocation"
 	checkpointRecord  recordKind = "checkpoint"
+	// A moveRecord goes with the opt-out of an old address, and has the same time.
+	moveRecord recordKind = "move"
 )
 
 func (s *RecoveryLog) encode(t record) string {
@@ -79,7 +81,7 @@ func (s *RecoveryLog) write(records ...record) {
 	}
 }
 
-// WriteChanges is a hook that logs each withdrawal once it has committed.
+// WriteChanges is a hook that logs each withdrawal and invitation once it has committed.
 // Of an import it logs only the readers who were subscribed: no backup could mail the rest of its file.
 func (s *RecoveryLog) WriteChanges(changes *txn.Changes) {
 	cause, now := changes.Tx.Cause(), changes.Tx.Now
@@ -97,6 +99,12 @@ func (s *RecoveryLog) WriteChanges(changes *txn.Changes) {
 		if line.Action == consent.OptOut {
 			logFor(optOutRecord, line.SubscriberID, line.List)
 		}
+		if line.Action == consent.OptOut && (line.Source == consent.SourceMoved || line.Source == consent.SourceLostMove) {
+			logFor(moveRecord, line.SubscriberID, line.List)
+		}
+	}
+	if cause != txn.Recovery {
+		records = append(records, invitationRecords(changes.Tx)...)
 	}
 	for _, event := range changes.Events {
 		// A second record of a suppression would have a later time, and could outweigh its lifting.

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/maintenance"
@@ -23,6 +25,10 @@ type Withdrawn struct {
 	Keys         int `json:"keys_revoked"`
 	// KeptOut have left, and came only after the backup.
 	KeptOut int `json:"kept_out_of_imports"`
+	// Invitations have gone since the backup, and are not sent again.
+	Invitations int `json:"invitations"`
+	// Moved are the old subscribers of the changes of address since the backup. Their new addresses are not subscribed.
+	Moved []uuid.UUID `json:"moved_subscribers,omitempty"`
 }
 
 // WithdrawAgain applies the opt-outs, suppressions, erasures and revocations that the restored database lacks.
@@ -41,7 +47,7 @@ func (s *Restorer) WithdrawAgain(
 			})
 		case userErasureRecord:
 			receipts = append(receipts, privacy.Receipt{ErasedAt: at, Keep: store.Keep(what.detail), User: what.subject})
-		case optOutRecord, suppressionRecord:
+		case optOutRecord, moveRecord, suppressionRecord:
 			leavers[what.subject] = append(leavers[what.subject], record{what, at})
 		}
 	}
@@ -58,7 +64,7 @@ func (s *Restorer) WithdrawAgain(
 		done.Subscribers, done.Attempts = done.Subscribers+receipt.Subscribers, done.Attempts+receipt.Attempts
 		// An erasure ended the opt-outs before it. It kept a suppression, unless it was asked to leave nothing.
 		wasErased := func(t record) bool {
-			return t.at.Before(receipt.ErasedAt) && (t.kind == optOutRecord || receipt.Keep == store.KeepNothing)
+			return t.at.Before(receipt.ErasedAt) && (t.kind != suppressionRecord || receipt.Keep == store.KeepNothing)
 		}
 		for _, fingerprint := range receipt.Addresses {
 			leavers[fingerprint] = slices.DeleteFunc(leavers[fingerprint], wasErased)
@@ -67,7 +73,10 @@ func (s *Restorer) WithdrawAgain(
 			}
 		}
 	}
-	err = s.leaveAgain(ctx, leavers, &done)
+	if err := s.leaveAgain(ctx, leavers, &done); err != nil {
+		return done, err
+	}
+	done.Invitations, err = s.keepInvitations(ctx, records, receipts)
 	return done, err
 }
 
@@ -134,24 +143,44 @@ func (s *Restorer) applyRecords(ctx context.Context, keys []string, leavers map[
 		tx.SetCause(txn.Recovery)
 		for _, key := range keys {
 			subscriber := s.Subscribers.SubscriberWithKept(tx, address.FromKey(key))
-			for _, t := range slices.SortedFunc(slices.Values(leavers[s.Keys.Fingerprint(key)]),
-				func(a, b record) int { return a.at.Compare(b.at) }) {
-				if t.kind == optOutRecord {
-					for _, list := range subscriber.ListsToWithdrawAgain(ledgers[subscriber.ID], t.detail, t.at) {
-						tx.OptOut(subscriber, list, consent.SourceRestore)
-					}
-				} else {
-					s.Subscribers.Suppress(tx, subscriber, &optin.MailReport{
-						To: subscriber.Address, At: t.at, Suppress: consent.Suppression(t.detail),
-					})
-				}
+			hasLostMove := s.replay(tx, subscriber, ledgers[subscriber.ID], leavers[s.Keys.Fingerprint(key)])
+			if hasLostMove {
+				added.Moved = append(added.Moved, subscriber.ID)
 			}
 		}
 		added.OptOuts, added.Suppressions = tx.Appended()
 		return added, nil
 	})
 	done.OptOuts, done.Suppressions = done.OptOuts+added.OptOuts, done.Suppressions+added.Suppressions
+	done.Moved = append(done.Moved, added.Moved...)
 	return err
+}
+
+// replay applies one subscriber's records, oldest first. It reports whether they left by a change of address
+// that the backup lacks, also if an earlier run of this restore has applied that.
+func (s *Restorer) replay(
+	tx *txn.Tx, subscriber *consent.Subscriber, ledger []*consent.Event, records []record,
+) (hasLostMove bool) {
+	hasLostMove = len(ledger) > 0 && ledger[len(ledger)-1].Source == consent.SourceLostMove
+	for _, t := range slices.SortedFunc(slices.Values(records), func(a, b record) int { return a.at.Compare(b.at) }) {
+		switch t.kind {
+		case suppressionRecord:
+			s.Subscribers.Suppress(tx, subscriber, &optin.MailReport{
+				To: subscriber.Address, At: t.at, Suppress: consent.Suppression(t.detail),
+			})
+		case optOutRecord:
+			source := consent.SourceRestore
+			if slices.Contains(records, record{recordKey{moveRecord, t.subject, t.detail}, t.at}) {
+				source = consent.SourceLostMove
+			}
+			for _, list := range subscriber.ListsToWithdrawAgain(ledger, t.detail, t.at) {
+				tx.OptOut(subscriber, list, source)
+				hasLostMove = hasLostMove || source == consent.SourceLostMove
+			}
+		default:
+		}
+	}
+	return hasLostMove
 }
 
 // keepOut stores the fingerprints of people whose addresses the backup does not have, and their
