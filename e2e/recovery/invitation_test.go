@@ -48,10 +48,10 @@ func TestARestoreInvitesNobodyTwiceAndNamesWhoHadMoved(t *testing.T) {
 		mover := s.Subscriber(t, fay)["id"].(string)
 		backUp(t, s)
 
-		s.ImportAs(t, "weekly", "confirmed", dee)
+		s.ImportAs(t, "weekly", "confirmed", dee, eve)
 		s.SMTP.RefuseRecipient(cy, "451 4.7.1 Greylisted")
 		s.Invite(t, "weekly", "outdated")
-		s.AwaitRows(t, "invitations WHERE delivery = 'sent'", 3)
+		s.AwaitRows(t, "invitations WHERE delivery = 'sent'", 4)
 		s.Call(t, "/v1/invitations/stop", object{"list": "weekly"})
 		s.AwaitRows(t, "invitations WHERE delivery = 'failed'", 1)
 		s.Erase(t, object{"email": ben})
@@ -65,7 +65,8 @@ func TestARestoreInvitesNobodyTwiceAndNamesWhoHadMoved(t *testing.T) {
 		s = s.Restart(t)
 		s.ExpectEligibility(t, "weekly", map[string]string{fay: "unsubscribed"})
 		expect.Equal(t, "the source", s.Ledger(t, fay)[1]["source"], "restore:moved")
-		expect.Equal(t, "invitations, without the erased reader's", s.Count(t, "invitations"), 2)
+		expect.Equal(t, "invitations, without the erased reader's", s.Count(t, "invitations"), 3)
+		run(t, s, "assent erase "+eve, 0, `"found":true`) // Her invitation is all that is stored of her.
 
 		s.SMTP.TakeAll()
 		s.JoinByCode(t, ana, "weekly") // Her link is gone, so the form must let her agree.

@@ -25,6 +25,8 @@ type erasure struct {
 	users       []*store.UserAddress
 	earlier     []*store.Erasure
 	proof       []byte
+	// wasInvited says that an invitation is stored, which outlasts every other record of the address.
+	wasInvited bool
 	// dropsFingerprint is set by the transaction, if it deletes what was kept of an address that is no longer stored.
 	dropsFingerprint bool
 }
@@ -83,6 +85,13 @@ func (s *Eraser) prepareErasures(ctx context.Context, addresses []address.Addres
 	}
 	for _, each := range earlier {
 		byFingerprint[each.Fingerprint].earlier = append(byFingerprint[each.Fingerprint].earlier, each)
+	}
+	invitations, err := s.Store.InvitationsOf(ctx, fingerprints)
+	if err != nil {
+		return nil, err
+	}
+	for _, invitation := range invitations {
+		byFingerprint[invitation.Fingerprint].wasInvited = true
 	}
 	for _, e := range prepared {
 		e.subscriber = subscribers[e.of.Key]

@@ -39,7 +39,7 @@ func (r *Receipt) add(e *erasure) {
 	}
 	r.Verified += len(e.users)
 	dropsProof := e.keep != store.KeepProof && slices.ContainsFunc(e.earlier, hasProof)
-	r.Found = r.Found || r.Subscribers+r.Attempts+r.Verified > 0 || dropsProof || e.dropsFingerprint
+	r.Found = r.Found || r.Subscribers+r.Attempts+r.Verified > 0 || dropsProof || e.dropsFingerprint || e.wasInvited
 }
 
 // Reapply erases again whatever a restore has brought back of the receipts'
