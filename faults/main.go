@@ -77,7 +77,9 @@ type runCommand struct {
 	Storm   int           `default:"8" help:"How many faults come together."`
 	Longest time.Duration `default:"6s" help:"How long a fault may last. A freeze lasts ten seconds more."`
 
-	SignupsOnly bool `help:"Have nobody open their mail, so that every SMTP double is sent."`
+	Basic       bool   `help:"Leave out listmonk, refusals of the account, and the people who mix all features."`
+	UpgradeFrom string `type:"existingfile" placeholder:"PROGRAM" help:"Start with this earlier release, and upgrade after the first storm."`
+	SignupsOnly bool   `help:"Have nobody open their mail, so that every SMTP double is sent."`
 }
 
 // secondsPerFault is about what storms and their recoveries take. The operations are spread over that time.
@@ -105,6 +107,7 @@ func (c runCommand) Run(ctx context.Context, w work) error {
 			rate: float64(c.Ops) / float64(c.Faults) / secondsPerFault, only: c.Only, storm: c.Storm, longest: c.Longest,
 			signupsOnly: c.SignupsOnly, promise: promise, progress: func(text string) { log.Print(text) },
 		}
+		p.setup.Mixed, p.setup.Earlier = !c.Basic && !c.SignupsOnly, c.UpgradeFrom
 		running.Go(func() { outcomes[i], errs[i] = p.run(ctx, program, string(w)) })
 	}
 	running.Wait()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,6 +21,8 @@ type proveCommand struct {
 	Bugs  []string `arg:"" optional:"" enum:"${bugs}" help:"Plant only these of: ${bugs}."`
 	Seed  uint64   `default:"1"`
 	Story bool     `help:"Print the history behind each catch."`
+
+	UpgradeFrom string `type:"existingfile" placeholder:"PROGRAM" help:"An earlier release, for the bug in a migration."`
 }
 
 // provedAtOnce run side by side, since a run mostly waits.
@@ -30,6 +33,10 @@ func (c proveCommand) Run(ctx context.Context, w work) error {
 	turns, errs := make(chan struct{}, provedAtOnce), make([]error, len(plant.Bugs))
 	for i, bug := range plant.Bugs {
 		if len(c.Bugs) > 0 && !slices.Contains(c.Bugs, bug.Name) {
+			continue
+		}
+		if bug.Upgrade && c.UpgradeFrom == "" {
+			fmt.Printf("left out %s, which needs --upgrade-from\n", bug.Name)
 			continue
 		}
 		turns <- struct{}{}
@@ -60,6 +67,13 @@ func (c proveCommand) prove(ctx context.Context, bug plant.Bug, w work) error {
 		setup: rig.Setups[slices.Index(setupNames(), bug.Setup)], seed: c.Seed, ops: 3000, faults: 6, rate: 300,
 		only: bug.Faults, storm: 6, longest: 2 * time.Second, promise: promise,
 	}
+	p.setup.Mixed = bug.Mixed
+	if bug.Mixed { // Reminders and invitations take some seconds to fall due.
+		p.ops, p.rate = 2000, 100
+	}
+	if bug.Upgrade {
+		p.setup.Earlier = c.UpgradeFrom
+	}
 	if bug.Rare {
 		p.ops *= 8
 	}
@@ -70,7 +84,9 @@ func (c proveCommand) prove(ctx context.Context, bug plant.Bug, w work) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(o.Examples, func(v check.Violation) bool { return v.Rule == bug.Breaks })
+	i := slices.IndexFunc(o.Examples, func(v check.Violation) bool {
+		return v.Rule == bug.Breaks && strings.Contains(v.What, bug.Says)
+	})
 	if i < 0 {
 		return fmt.Errorf("NOT CAUGHT as %q; broken were %v", bug.Breaks, o.Broken)
 	}

@@ -73,7 +73,7 @@ func (p plan) run(ctx context.Context, program, work string) (*outcome, error) {
 	for _, fault := range h.Faults {
 		o.faults[fault.Name]++
 	}
-	o.Verdict, err = check.Judge(ctx, check.Evidence{History: h, DB: r.DB, SMTP: r.SMTP, Logs: r.Logs(), Secrets: r.Secrets(), Promise: p.promise})
+	o.Verdict, err = check.Judge(ctx, check.Evidence{History: h, DB: r.DB, SMTP: r.SMTP, Postgres: r.Postgres, Logs: r.Logs(), Secrets: r.Secrets(), Promise: p.promise})
 	if err == nil && r.Postgres {
 		o.Counts["commits whose reply was dropped"] = int(r.Proxy.DroppedCommits.Load())
 	}
@@ -90,7 +90,18 @@ func (p plan) play(ctx context.Context, r *rig.Rig, crowd *clients.Crowd, weathe
 
 	leaving := make(chan struct{})
 	playing.Go(func() { crowd.Play(ctx, leaving, p.seed, p.rate) })
-	err := p.dealFaults(ctx, r, crowd, weather)
+	var err error
+	if r.Earlier != "" {
+		err = p.beforeUpgrade().dealFaults(ctx, r, crowd, weather)
+		weather.Upgrade(ctx)
+	}
+	if r.Mixed {
+		err = errors.Join(err, r.CreateReadKey(ctx))
+		playing.Go(func() { crowd.Operate(ctx, leaving) })
+	}
+	if err == nil {
+		err = p.dealFaults(ctx, r, crowd, weather)
+	}
 	close(leaving)
 	stuck := time.AfterFunc(longestStep, cancel)
 	if playing.Wait(); !stuck.Stop() {
@@ -100,6 +111,12 @@ func (p plan) play(ctx context.Context, r *rig.Rig, crowd *clients.Crowd, weathe
 		return err
 	}
 	return settle(ctx, r, crowd)
+}
+
+// beforeUpgrade is the earlier release's part of the run: one storm more.
+func (p plan) beforeUpgrade() plan {
+	p.ops, p.faults = p.ops*p.storm/(p.faults+p.storm), p.storm
+	return p
 }
 
 // longestStep only ends a run that has already failed.

@@ -27,16 +27,45 @@ var documented = map[history.Kind][]string{
 	history.ReadAttempt:   {"200"},
 }
 
+// documentedForMixed are the further answers for people who may be unknown, erased or suppressed.
+var documentedForMixed = map[history.Kind][]string{
+	history.LookUp:           {"404"},
+	history.Verify:           {"422 address_suppressed"},
+	history.Consume:          {"404"},
+	history.Import:           {"200"},
+	history.Suppress:         {"200"},
+	history.SuppressAtResend: {"200"},
+	history.LiftSuppression:  {"200"},
+	history.LeaveAtListmonk:  {"200"},
+	history.Learnt:           {"200"},
+	history.UseReadKey:       {"200", "403", "404"},
+	history.MoveAway:         {"200"},
+	history.ReadReport:       {"200", "404"},
+	history.Erase:            {"200"},
+	history.EraseBySQL:       {"200"},
+	history.VerifyBySQL:      {"200"},
+}
+
 // wrongCodesAllowed end a code. Each try of an old one counts against the new.
 const wrongCodesAllowed = 5
 
+func (p *person) judgeAnswer(op *history.Op) {
+	p.Counts["tries without a definite answer"] += len(op.Tries) - 1
+	status, allowed := fmt.Sprint(op.Last().Status), documented[op.Kind]
+	switch {
+	case op.Detail == history.Unclear:
+		allowed = []string{"422"}
+	case p.IsMixed():
+		allowed = slices.Concat(allowed, documentedForMixed[op.Kind])
+	}
+	if !slices.Contains(allowed, status) && !slices.Contains(allowed, status+" "+op.Answer) {
+		p.fail(Answers, "%s at %s was answered %s %s", op.Kind, p.clock(op.Last().Ended), status, op.Answer)
+	}
+}
+
 func (p *person) judgeAnswers() {
 	for _, op := range p.Ops {
-		p.Counts["tries without a definite answer"] += len(op.Tries) - 1
-		status := fmt.Sprint(op.Last().Status)
-		if allowed := documented[op.Kind]; !slices.Contains(allowed, status) && !slices.Contains(allowed, status+" "+op.Answer) {
-			p.fail(Answers, "%s at %s was answered %s %s", op.Kind, p.clock(op.Last().Ended), status, op.Answer)
-		}
+		p.judgeAnswer(op)
 	}
 	for _, a := range p.attempts {
 		p.judgeUses(a)

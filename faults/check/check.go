@@ -19,16 +19,21 @@ type Rule string
 
 // The rules.
 const (
-	Kept    Rule = "what was acknowledged is kept"
-	Mailed  Rule = "every request has its mail or a reason"
-	Prompt  Rule = "mail goes soon after recovery"
-	Single  Rule = "no mail is doubled, but by SMTP and unchanged"
-	Once    Rule = "keys, tokens and confirmations count once"
-	Consent Rule = "nobody is mailable without consent or after an opt-out"
-	Feed    Rule = "the feed has every event"
-	Secrets Rule = "no secret or address is in a log"
-	Answers Rule = "every answer is a documented one"
-	Running Rule = "the server runs, drains and verifies its ledger"
+	Kept     Rule = "what was acknowledged is kept"
+	Mailed   Rule = "every request has its mail or a reason"
+	Prompt   Rule = "mail goes soon after recovery"
+	Single   Rule = "no mail is doubled, but by SMTP and unchanged"
+	Once     Rule = "keys, tokens and confirmations count once"
+	Consent  Rule = "nobody is mailable without consent or after an opt-out"
+	Feed     Rule = "the feed has every event"
+	Secrets  Rule = "no secret or address is in a log"
+	Answers  Rule = "every answer is a documented one"
+	Running  Rule = "the server runs, drains and verifies its ledger"
+	Erased   Rule = "an erasure leaves nothing, and a report lacks nothing"
+	Imports  Rule = "an import subscribes nobody who left or whom it did not understand"
+	Unasked  Rule = "a welcome, an invitation or a reminder goes once, and only if due"
+	ReadOnly Rule = "a key that only reads can change nothing"
+	BySQL    Rule = "a request by SQL counts if and only if it commits"
 )
 
 // Evidence is a run that has ended.
@@ -37,6 +42,8 @@ type Evidence struct {
 	DB *sql.DB
 	// SMTP says that it carried the mail.
 	SMTP bool
+	// Postgres says that DB is that.
+	Postgres bool
 	// Logs are files, and Secrets the keys that must not be in them.
 	Logs, Secrets []string
 	// Promise is how long mail may wait while there is no fault.
@@ -51,7 +58,7 @@ type Violation struct {
 
 // Verdict is what the checker found.
 type Verdict struct {
-	// Broken counts the violations, and Examples has the first few of each rule.
+	// Broken counts the violations, and Examples has the first few of each kind.
 	Broken   map[Rule]int
 	Examples []Violation
 	// Counts are of what was judged, and of the exemptions.
@@ -60,22 +67,33 @@ type Verdict struct {
 	LongestWait time.Duration
 }
 
-const examplesPerRule = 3
+const examplesPerCheck = 2
 
 type judge struct {
 	Evidence
 	*records
 	*Verdict
 	calms []span
+	// erasedMail is when each mail arrived whose person was erased later.
+	erasedMail []time.Time
+	// shown counts the examples by their format, and lastShown is whom the latest is about.
+	shown     map[string]int
+	lastShown *person
 }
 
 // Judge fails only if the evidence cannot be read.
 func Judge(ctx context.Context, evidence Evidence) (*Verdict, error) {
 	records, err := read(ctx, evidence.DB)
+	if err == nil {
+		records.stored, err = readNames(ctx, evidence.DB, evidence.Postgres)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the database: %w", err)
 	}
-	j := &judge{evidence, records, &Verdict{Broken: map[Rule]int{}, Counts: map[string]int{}}, calmsOf(evidence.History)}
+	j := &judge{
+		Evidence: evidence, records: records, Verdict: &Verdict{Broken: map[Rule]int{}, Counts: map[string]int{}},
+		calms: calmsOf(evidence.History), erasedMail: erasedMailOf(evidence.History), shown: map[string]int{},
+	}
 	for _, incident := range j.Incidents {
 		j.fail(Running, nil, "%s", incident)
 	}
@@ -84,6 +102,10 @@ func Judge(ctx context.Context, evidence Evidence) (*Verdict, error) {
 	}
 	for _, address := range slices.Sorted(maps.Keys(j.People)) {
 		p := &person{judge: j, Person: j.People[address], attempts: records.attempts[address], ledger: j.ledgers[address], skips: records.skips[address]}
+		if p.IsMixed() {
+			p.judgeMixed()
+			continue
+		}
 		p.judgeRequests()
 		p.judgeMail()
 		p.judgeAnswers()
@@ -91,13 +113,17 @@ func Judge(ctx context.Context, evidence Evidence) (*Verdict, error) {
 		p.judgeResend()
 	}
 	j.judgeFeed()
+	j.judgeWordings()
 	return j.Verdict, j.judgeLogs()
 }
 
 func (j *judge) fail(rule Rule, about *person, format string, args ...any) {
-	if j.Broken[rule]++; j.Broken[rule] > examplesPerRule {
+	j.Broken[rule]++
+	if j.shown[format] >= examplesPerCheck || about != nil && about == j.lastShown && rule == j.Examples[len(j.Examples)-1].Rule {
 		return
 	}
+	j.shown[format]++
+	j.lastShown = about
 	violation := Violation{Rule: rule, What: fmt.Sprintf(format, args...)}
 	if about != nil {
 		violation.History = about.story()

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -17,8 +18,14 @@ type change struct {
 // judgeFeed wants one event for each change, and the feed's reader and the endpoint to have had just those.
 func (j *judge) judgeFeed() {
 	owed, stored := j.changes(), map[string]bool{}
+	// The events of mixed people cannot be counted, as an erasure removes what they would be compared with.
+	counted := map[uuid.UUID]bool{}
+	for c := range owed {
+		counted[c.subject] = true
+	}
+	hasMixed := j.Counts[mixedPeople] > 0
 	for _, e := range j.feed {
-		if e.kind != "verification.delivery_changed" { // only the latest delivery is kept to compare with
+		if e.kind != "verification.delivery_changed" && (counted[e.subject] || !hasMixed) { // only the latest delivery is kept to compare with
 			owed[change{e.kind, e.list, e.subject}]--
 		}
 		id := e.id.String()
@@ -49,7 +56,10 @@ func (j *judge) judgeFeed() {
 // changes counts the events that the attempts and the ledgers call for.
 func (j *judge) changes() map[change]int {
 	changes := map[change]int{}
-	for _, attempts := range j.attempts {
+	for address, attempts := range j.attempts {
+		if strings.HasPrefix(address, history.MixedPrefix) {
+			continue
+		}
 		for _, a := range attempts {
 			switch {
 			case a.verifies:
@@ -62,7 +72,10 @@ func (j *judge) changes() map[change]int {
 		}
 	}
 	kinds := map[bool]string{true: "subscription.confirmed", false: "subscription.unsubscribed"}
-	for _, ledger := range j.ledgers {
+	for address, ledger := range j.ledgers {
+		if strings.HasPrefix(address, history.MixedPrefix) {
+			continue
+		}
 		for _, l := range ledger {
 			changes[change{kinds[l.optIn], l.list, l.subscriber}]++
 		}

@@ -80,6 +80,12 @@ func (p *person) judgeLedger() {
 	}
 }
 
+func (j *judge) judgeWordings() {
+	for _, version := range j.ambiguous {
+		j.fail(Kept, nil, "the form version %s stands for two texts in the ledger", version)
+	}
+}
+
 // leavesOf are the acknowledged opt-outs at Assent that cover a list.
 func (p *person) leavesOf(list string) []*history.Op {
 	return slices.DeleteFunc(p.ops(history.Leave, history.OneClick), func(op *history.Op) bool {

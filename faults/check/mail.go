@@ -12,13 +12,15 @@ func (p *person) judgeMail() {
 		p.count("mails: arrived")
 		first := find(p.Mails[:i], func(other *history.Mail) bool { return other.MessageID == mail.MessageID || other.Token == mail.Token })
 		switch {
-		case first == nil && p.attemptOf(mail) == nil:
+		case first == nil && p.attemptOf(mail) == nil && p.erasure() == nil:
 			p.fail(Kept, "mail %s is of no attempt in the database", mail.MessageID)
 		case first == nil:
-		case !p.SMTP: // Only a batch that must be given up may go twice, and no fault of the run causes that.
+		case !p.SMTP && !p.mayHaveGivenUp(first, mail):
 			p.fail(Single, "mail %s went through Resend twice", first.MessageID)
 		case first.MessageID != mail.MessageID || first.Token != mail.Token || first.Code != mail.Code:
 			p.fail(Single, "mail %s came again with another Message-ID, link or code", first.MessageID)
+		case !p.SMTP:
+			p.count("mails: doubled, as their batch was given up")
 		default:
 			p.count("mails: doubled by SMTP")
 		}
@@ -30,16 +32,42 @@ func (p *person) judgeMail() {
 	}
 }
 
+// mayHaveGivenUp reports whether a batch's answer may have been lost, and the batch could then not be repeated:
+// somebody else in it was erased, or Resend refused the account.
+func (j *judge) mayHaveGivenUp(first, second *history.Mail) bool {
+	const sameBatch = 50 * time.Millisecond
+	between := span{first.At.Add(-time.Second), second.At}
+	erased := slices.ContainsFunc(j.erasedMail, func(at time.Time) bool { return at.Sub(first.At).Abs() < sameBatch })
+	refused := slices.ContainsFunc(j.Faults, func(f history.Fault) bool {
+		return f.RefusesAccount && f.From.Before(between.to) && f.To.After(between.from)
+	})
+	return j.hadFault(between) && (erased || refused)
+}
+
+func erasedMailOf(h *history.History) (arrivals []time.Time) {
+	for _, p := range h.People {
+		if !slices.ContainsFunc(p.Ops, isErasure) {
+			continue
+		}
+		for _, mail := range p.Mails {
+			arrivals = append(arrivals, mail.At)
+		}
+	}
+	return arrivals
+}
+
 // judgeDelivery wants what the attempt shows of its mail to be true, and a reason where none arrived.
 func (p *person) judgeDelivery(a *attempt, arrived bool) {
 	givenUp := (a.delivery == "failed" || a.delivery == "unknown") && a.cause != ""
 	stillWanted := a.reason == "undeliverable" || a.reason == "timeout" && a.verifies
 	switch {
+	case p.wasSuppressed() && a.cause != "" && !a.listed:
+		p.count("mails: bounced, or not sent to a suppressed address")
 	case a.listed && !givenUp:
 		p.fail(Mailed, "the mail of attempt %s is listed as dead, and shows as %s", a.id, a.delivery)
 	case givenUp && stillWanted && !a.listed:
 		p.fail(Mailed, "the mail of attempt %s was given up, and the outbox does not list it", a.id)
-	case arrived && !slices.Contains([]string{"sent", "delivered", "unknown"}, a.delivery):
+	case arrived && !slices.Contains([]string{"sent", "delivered", "unknown", "bounced", "complained"}, a.delivery):
 		p.fail(Mailed, "the mail of attempt %s arrived, and shows as %s", a.id, a.delivery)
 	case arrived:
 	case !givenUp:
@@ -60,6 +88,9 @@ func (p *person) judgeDelivery(a *attempt, arrived bool) {
 // judgeWait is guarantee 27. A signup that was issued anew has waited since its first request.
 func (p *person) judgeWait(a *attempt, mail *history.Mail) {
 	waited := span{a.requested.Time, p.Ended}
+	if a.origin == "reminder" {
+		waited.from = a.created.Time
+	}
 	if mail != nil {
 		waited.to = mail.At
 	} else if p.Unreachable || a.status == "pending" { // judgeDelivery has the word on those

@@ -11,17 +11,7 @@ import (
 // judgeRequests wants a record of each request for a mail that was acknowledged, and a request behind each record.
 func (p *person) judgeRequests() {
 	for _, op := range p.ops(history.SignUp, history.Resend) {
-		acknowledged := span{op.Last().Sent, op.Last().Ended}
-		skipped := find(p.skips, func(s skip) bool { return acknowledged.holds(s.at.Time) && p.maySkip(s, op.List) })
-		switch {
-		case op.Last().Status != http.StatusAccepted:
-		case slices.ContainsFunc(p.attempts, func(a *attempt) bool { return a.list == op.List && acknowledged.holds(a.requested.Time) }):
-			p.count("requests: issued an attempt")
-		case skipped.reason != "":
-			p.count("requests: skipped, " + skipped.reason)
-		default:
-			p.fail(Kept, "%s at %s got a 202, and has neither an attempt nor a true reason for none", op.Kind, p.clock(op.Last().Ended))
-		}
+		p.judgeSignup(op)
 	}
 	for _, op := range p.ops(history.Verify) {
 		if a := find(p.attempts, func(a *attempt) bool { return a.key == op.Key }); op.Last().Status != http.StatusCreated {
@@ -34,6 +24,20 @@ func (p *person) judgeRequests() {
 	for _, a := range p.attempts {
 		p.judgeOrigin(a)
 		p.judgeEnd(a)
+	}
+}
+
+func (p *person) judgeSignup(op *history.Op) {
+	acknowledged := span{op.Last().Sent, op.Last().Ended}
+	skipped := find(p.skips, func(s skip) bool { return acknowledged.holds(s.at.Time) && p.maySkip(s, op.List) })
+	switch {
+	case op.Last().Status != http.StatusAccepted:
+	case slices.ContainsFunc(p.attempts, func(a *attempt) bool { return a.list == op.List && acknowledged.holds(a.requested.Time) }):
+		p.count("requests: issued an attempt")
+	case skipped.reason != "":
+		p.count("requests: skipped, " + skipped.reason)
+	default:
+		p.fail(Kept, "%s at %s got a 202, and has neither an attempt nor a true reason for none", op.Kind, p.clock(op.Last().Ended))
 	}
 }
 

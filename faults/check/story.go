@@ -28,10 +28,13 @@ func (p *person) story() string {
 		entries = append(entries, entry{at, fmt.Sprintf("%9s %-8s ", p.clock(at), who) + strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")})
 	}
 	for _, op := range p.Ops {
-		add(op.Sent(), "client", "%s %s %s %s: %s %s", op.Kind, op.List, op.Key, mailOf(op), p.triesOf(op), op.Answer)
+		add(op.Sent(), "client", "%s %s %s %s %s: %s %.80s", op.Kind, op.List, op.Key, op.Detail, mailOf(op), p.triesOf(op), op.Answer)
 	}
 	for _, mail := range p.Mails {
 		add(mail.At, "mailbox", "mail %s", mail.MessageID)
+	}
+	for _, mail := range p.Welcomes {
+		add(mail.At, "mailbox", "welcome %s", mail.MessageID)
 	}
 	for _, w := range p.Writes {
 		add(w.Arrived, "Resend", "%s %s until %s; answered: %t", w.Act, w.List, p.clock(w.Ended), w.Answered)
@@ -40,8 +43,8 @@ func (p *person) story() string {
 		add(n.At, "Resend", "webhook of an opt-out of %q, taken: %s", n.List, p.clock(n.Told))
 	}
 	for _, a := range p.attempts {
-		add(a.created.Time, "database", "attempt %s %s %s, asked for at %s: %s %s at %s; its mail %s is %s %s",
-			a.id, a.list, a.key, p.clock(a.requested.Time), a.status, a.reason, p.clock(a.ended.Time), a.messageID, a.delivery, a.cause)
+		add(a.created.Time, "database", "attempt %s (%s) %s %s, asked for at %s: %s %s at %s; its mail %s is %s %s",
+			a.id, a.origin, a.list, a.key, p.clock(a.requested.Time), a.status, a.reason, p.clock(a.ended.Time), a.messageID, a.delivery, a.cause)
 	}
 	for _, s := range p.skips {
 		add(s.at.Time, "database", "skipped: %s", s.reason)

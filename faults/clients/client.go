@@ -26,17 +26,21 @@ const (
 
 type request struct {
 	method, path string
-	// body is a form if it is url.Values, and otherwise JSON.
+	// body is a form if it is url.Values, a file if it is csv, and otherwise JSON.
 	body        any
 	cookie, key string
 	// impatient requests give up soon, and so may take effect after their retry.
 	impatient bool
+	// onlyReads sends the key that can do no more.
+	onlyReads bool
 }
 
 func post(path string, body any) request {
 	return request{method: http.MethodPost, path: path, body: body}
 }
 func get(path string) request { return request{method: http.MethodGet, path: path} }
+
+type csv string
 
 type object = map[string]any
 
@@ -105,11 +109,15 @@ func (c *client) try(ctx context.Context, address string, asked request) reply {
 	header := http.Header{}
 	if form, isForm := asked.body.(url.Values); isForm {
 		body, header["Content-Type"] = []byte(form.Encode()), []string{"application/x-www-form-urlencoded"}
+	} else if file, isFile := asked.body.(csv); isFile {
+		body, header["Content-Type"] = []byte(file), []string{"text/csv"}
 	} else if asked.body != nil {
 		body, _ = json.Marshal(asked.body) // strings and their containers always encode
 		header.Set("Content-Type", "application/json")
 	}
-	if strings.HasPrefix(asked.path, "/v1/") {
+	if asked.onlyReads {
+		header.Set("Authorization", "Bearer "+c.rig.ReadKey)
+	} else if strings.HasPrefix(asked.path, "/v1/") {
 		header.Set("Authorization", "Bearer "+c.rig.APIKey)
 	}
 	for name, value := range map[string]string{"Cookie": asked.cookie, "Idempotency-Key": asked.key} {

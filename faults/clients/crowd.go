@@ -32,6 +32,8 @@ type Crowd struct {
 	waiting atomic.Int64
 	// polled is the number of the last event that the feed's reader has.
 	polled atomic.Int64
+	// mixing says that the list Letters is there.
+	mixing atomic.Bool
 }
 
 // NewCrowd sends nothing yet.
@@ -55,9 +57,13 @@ func (c *Crowd) Play(ctx context.Context, leaving <-chan struct{}, seed uint64, 
 			return
 		default:
 		}
+		name := "person"
+		if c.mixing.Load() && n%2 == 0 {
+			name = history.MixedPrefix
+		}
 		p := &person{
 			Crowd: c, ctx: ctx, leaving: leaving, dice: rand.New(rand.NewPCG(seed, n)),
-			Person: c.rig.History.Person(fmt.Sprintf("person%d@%s", n, history.Domain)),
+			Person: c.rig.History.Person(fmt.Sprintf("%s%d@%s", name, n, history.Domain)),
 		}
 		c.waiting.Add(1) // until their goroutine runs
 		people.Go(func() {
@@ -127,9 +133,13 @@ func (c *Crowd) Standings(ctx context.Context, keep func(*history.Person, map[st
 			addresses = append(addresses, address)
 		}
 	})
+	lists := history.Lists
+	if c.mixing.Load() {
+		lists = append([]string{history.Letters}, lists...)
+	}
 	for some := range slices.Chunk(addresses, 1000) {
 		allowed := map[string][]bool{}
-		for _, list := range history.Lists {
+		for _, list := range lists {
 			answer, _ := c.send(ctx, eligibility(list, some...))
 			if allowed[list] = allowedIn(answer); len(allowed[list]) != len(some) {
 				return fmt.Errorf("eligibility answered %d: %.200s", answer.status, answer.body)
@@ -141,10 +151,24 @@ func (c *Crowd) Standings(ctx context.Context, keep func(*history.Person, map[st
 				mailable, reachable := c.rig.Resend.Reach(address, list)
 				standings[list] = history.Standing{Allowed: allowed[list][i], Mailable: mailable, Reachable: reachable}
 			}
-			keep(c.rig.History.Person(address), standings)
+			p := c.rig.History.Person(address)
+			if p.IsMixed() {
+				standings = map[string]history.Standing{history.Letters: c.standingAtBoth(address, allowed[history.Letters][i])}
+			}
+			keep(p, standings)
 		}
 	}
 	return nil
+}
+
+func (c *Crowd) standingAtBoth(address string, allowed bool) history.Standing {
+	mailable, reachable := c.rig.Resend.Reach(address, history.Letters)
+	_, atResend := c.rig.Resend.Contact(address)
+	reader := c.rig.Listmonk.Reader(address)
+	return history.Standing{
+		Allowed: allowed, Mailable: mailable, Reachable: reachable,
+		AtListmonk: reader.Gets(c.rig.Listmonk.List), Known: atResend || reader != nil,
+	}
 }
 
 func eligibility(list string, addresses ...string) request {

@@ -3,6 +3,7 @@ package clients
 import (
 	"context"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -25,6 +26,10 @@ type person struct {
 }
 
 func (p *person) live() {
+	if p.IsMixed() {
+		(&mixed{person: p}).live()
+		return
+	}
 	if p.rig.Refusing.Swap(false) {
 		p.Unreachable = true
 		p.rig.Refuse(p.Address)
@@ -67,6 +72,12 @@ func (p *person) do(op history.Op, asked request, gist ...func(reply) string) re
 }
 
 func (p *person) note(op *history.Op) { p.Change(func() { p.Person.Ops = append(p.Person.Ops, op) }) }
+
+// noteDeed writes down something that was no request to Assent.
+func (p *person) noteDeed(op history.Op, began time.Time) {
+	op.Tries = []history.Try{{Sent: began, Ended: time.Now(), Status: http.StatusOK}}
+	p.note(&op)
+}
 
 // maybeTwice does something once, or now and then twice at the same moment. It returns the first's answer.
 func (p *person) maybeTwice(deed func(second bool) reply) reply {

@@ -105,7 +105,12 @@ func (p *person) leave(list string) {
 	if p.chance(30) {
 		list, body = "", object{"email": p.Address}
 	}
-	switch p.dice.IntN(3) {
+	ways := 3
+	// The checker knows only this release's windows, and a mixed person leaves at a provider in a step of its own.
+	if p.IsMixed() || p.rig.Outdated.Load() {
+		ways = 2
+	}
+	switch p.dice.IntN(ways) {
 	case 0:
 		p.do(history.Op{Kind: history.Leave, List: list}, post("/v1/unsubscribes", body))
 	case 1:
@@ -135,6 +140,6 @@ func (p *person) oneClick(list string) {
 
 func (p *person) leaveAtResend(list string) {
 	if began := time.Now(); p.rig.Resend.Leave(p.Address, list) {
-		p.note(&history.Op{Kind: history.LeaveAtResend, List: list, Tries: []history.Try{{Sent: began, Ended: time.Now(), Status: http.StatusOK}}})
+		p.noteDeed(history.Op{Kind: history.LeaveAtResend, List: list}, began)
 	}
 }

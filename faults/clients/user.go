@@ -46,10 +46,14 @@ func (p *person) beUser() {
 	}
 }
 
-func (p *person) verify(key string) verification {
+func (p *person) userID() string {
 	user, _, _ := strings.Cut(strings.TrimPrefix(p.Address, "person"), "@")
-	asked := post(verifications, object{"user_id": "user-" + user, "email": p.Address})
-	asked.impatient = p.chance(25)
+	return "user-" + user
+}
+
+func (p *person) verify(key string) verification {
+	asked := post(verifications, object{"user_id": p.userID(), "email": p.Address})
+	asked.impatient = p.chance(25) && !p.IsMixed() // it could take effect after an erasure
 	return verificationIn(p.maybeTwice(func(bool) reply {
 		return p.do(history.Op{Kind: history.Verify, Key: key}, asked, func(answer reply) string { return verificationIn(answer).ID })
 	}))

@@ -73,6 +73,8 @@ type Fault struct {
 	From, To time.Time
 	// Harmless faults can hold up neither mail nor a write to Resend.
 	Harmless bool
+	// RefusesAccount says that Resend refused the key or the sender.
+	RefusesAccount bool
 }
 
 // PostedTypes are the events that the webhook endpoint asks for.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"strings"
 	"sync"
 	"time"
 )
@@ -11,10 +12,11 @@ type Person struct {
 	// Unreachable addresses are refused by the provider.
 	Unreachable bool
 
-	Ops     []*Op
-	Mails   []*Mail
-	Writes  []Write
-	Notices []*Notice
+	Ops []*Op
+	// Mails have a link and a code, and Welcomes neither.
+	Mails, Welcomes []*Mail
+	Writes          []Write
+	Notices         []*Notice
 	// Heard is their standing once the outbox has drained, and Final after a reconciliation too. Both are by list.
 	Heard, Final map[string]Standing
 
@@ -22,6 +24,9 @@ type Person struct {
 	Arrival chan struct{}
 	mu      sync.Mutex
 }
+
+// IsMixed reports whether they use all features, on the list Letters.
+func (p *Person) IsMixed() bool { return strings.HasPrefix(p.Address, MixedPrefix) }
 
 // Change is for any use of the fields during the run.
 func (p *Person) Change(change func()) {
@@ -59,6 +64,8 @@ type Op struct {
 	List string
 	// Key is the idempotency key.
 	Key string
+	// Detail is described with each kind that has one.
+	Detail string
 	// Mail is the one whose link or code was used.
 	Mail  *Mail
 	Tries []Try
@@ -114,4 +121,8 @@ type Notice struct {
 
 // Standing is whether Assent allows a list's newsletter, and whether Resend would send it.
 // Somebody is reachable who has the list's topic or is in its segment, and mailable with both.
-type Standing struct{ Allowed, Mailable, Reachable bool }
+type Standing struct {
+	Allowed, Mailable, Reachable bool
+	// AtListmonk says that listmonk would send it, and Known that either provider has the address. Both are only for Letters.
+	AtListmonk, Known bool
+}

@@ -1,9 +1,15 @@
 package plant
 
-import "github.com/assent-mail/assent/faults/check"
+import (
+	"slices"
+
+	"github.com/assent-mail/assent/faults/check"
+)
 
 // Bugs are mistakes that a programmer could make. Each comes with faults that bring it out.
-var Bugs = []Bug{
+var Bugs = slices.Concat(basicBugs, withMixedPeople(mixedBugs))
+
+var basicBugs = []Bug{
 	{
 		Name: "answer-before-commit", Breaks: check.Kept, Setup: "sqlite-smtp", Faults: []string{"disk-full"},
 		File: "internal/txn/runner.go",
@@ -71,6 +77,12 @@ var Bugs = []Bug{
 		File: "internal/store/postgres/driver.go",
 		Old:  "writes.Queue(`SELECT pg_advisory_xact_lock($1)`, d.schema.lockKey(\"turn\"))",
 		New:  ``,
+	},
+	{
+		Name: "upgrade-drops-waiting-mail", Breaks: check.Mailed, Setup: "sqlite-smtp", Faults: []string{"webhooks-twice"}, Upgrade: true,
+		File: "internal/store/sqlite/migrations/00003_paused_senders.sql",
+		Old:  `ALTER TABLE jobs ADD COLUMN paused_sender`,
+		New:  `DELETE FROM jobs WHERE kind = 'mail'; ALTER TABLE jobs ADD COLUMN paused_sender`,
 	},
 	{
 		Name: "token-in-a-log", Breaks: check.Secrets, Setup: "sqlite-smtp", Faults: []string{"webhooks-twice"},

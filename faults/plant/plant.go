@@ -20,12 +20,16 @@ type Bug struct {
 	Name string
 	// Breaks is the rule that the checker must find broken.
 	Breaks check.Rule
+	// Says is in the violation's text, where the rule has several checks.
+	Says   string
 	Setup  string
 	Faults []string
 	// Rare bugs need a race of a few milliseconds, and so a longer run.
 	Rare bool
 	// AtOnset bugs show only in the mail that a fault strikes before the worker pauses, so they need many brief faults.
 	AtOnset bool
+	// Mixed bugs need the people who mix all features, and Upgrade bugs an earlier release.
+	Mixed, Upgrade bool
 
 	File, Old, New string
 }

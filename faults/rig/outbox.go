@@ -22,7 +22,10 @@ func (r *Rig) AwaitMail(ctx context.Context, before time.Time) error {
 func (r *Rig) AwaitRest(ctx context.Context) error {
 	resting := 0
 	return Await(ctx, longestDrain, func() error {
-		err := r.noJobs(ctx, `kind <> 'reconcile'`)
+		err := r.noJobs(ctx, `kind NOT IN ('reconcile', 'listmonk-poll')`)
+		if err == nil && r.Mixed {
+			err = r.noComingJobs(ctx)
+		}
 		if pending := r.Notices.Pending(); err == nil && pending > 0 {
 			err = fmt.Errorf("%d of Resend's webhooks have not been taken", pending)
 		}
@@ -43,6 +46,20 @@ func (r *Rig) noJobs(ctx context.Context, condition string, args ...any) error {
 		Scan(&count, &kind, &problem)
 	if err == nil && count > 0 {
 		err = fmt.Errorf("the outbox does not drain: %d jobs are left, such as %s; a problem: %q", count, kind, problem)
+	}
+	return err
+}
+
+// noComingJobs fails while a reminder or a request by SQL has yet to become a job.
+func (r *Rig) noComingJobs(ctx context.Context) error {
+	query := `SELECT count(*) FROM subscriptions WHERE remind_at IS NOT NULL`
+	if r.Postgres {
+		query = `SELECT (` + query + `) + (SELECT count(*) FROM sql_requests WHERE reason IS NULL)`
+	}
+	var count int
+	err := r.DB.QueryRowContext(ctx, query).Scan(&count)
+	if err == nil && count > 0 {
+		err = fmt.Errorf("%d reminders or requests by SQL are left", count)
 	}
 	return err
 }

@@ -43,6 +43,13 @@ func (r *Rig) collectMail() {
 var linkAndCode = regexp.MustCompile(regexp.QuoteMeta(Origin) + `(/\S+)\?token=(\S+)\s[^0-9]*([0-9]{6})\b`)
 
 func (r *Rig) deliver(to, messageID, text string) {
+	if strings.Contains(text, history.Welcome) {
+		p := r.History.Person(to)
+		p.Change(func() {
+			p.Welcomes = append(p.Welcomes, &history.Mail{At: time.Now(), MessageID: strings.Clone(messageID)})
+		})
+		return
+	}
 	found := linkAndCode.FindStringSubmatch(text)
 	if found == nil {
 		r.History.Incident("a mail lacks its link or code:\n" + text)

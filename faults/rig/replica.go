@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -49,6 +50,21 @@ func (r *Rig) startReplicas() error {
 	return nil
 }
 
+// Upgrade kills the earlier release's replicas in the middle of their work, and starts this one's all at once.
+func (r *Rig) Upgrade(ctx context.Context) error {
+	errs := make([]error, len(r.Replicas))
+	for i, replica := range r.Replicas {
+		errs[i] = replica.Kill()
+	}
+	r.Outdated.Store(false)
+	var starting sync.WaitGroup
+	for i, replica := range r.Replicas {
+		starting.Go(func() { errs[i] = errors.Join(errs[i], replica.Start(ctx)) })
+	}
+	starting.Wait()
+	return errors.Join(errs...)
+}
+
 func (r *Replica) current() *process {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -75,8 +91,13 @@ func (r *Replica) Start(ctx context.Context) error {
 func (r *Replica) launch() (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	cmd := exec.Command(r.rig.program, "serve")
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = r.rig.folder, append([]string{"ASSENT_LISTEN=" + r.Address}, r.rig.env...), tiedToUs(os.Kill)
+	program, env := r.rig.program, append([]string{"ASSENT_LISTEN=" + r.Address}, r.rig.env...)
+	if r.rig.Outdated.Load() {
+		program = r.rig.Earlier
+		env = slices.DeleteFunc(env, func(setting string) bool { return strings.HasPrefix(setting, "ASSENT_LISTMONK_") })
+	}
+	cmd := exec.Command(program, "serve")
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = r.rig.folder, env, tiedToUs(os.Kill)
 	if r.process, err = launch(cmd, r.logPath); err != nil {
 		return err
 	}

@@ -38,10 +38,17 @@ func (r *Rig) startResend() (err error) {
 	fake := resendtest.New(resendtest.Options{APIKey: resendKey, RateLimit: UsualRate, Latency: UsualLatency})
 	fake.SetEndpoint(resendtest.Endpoint{
 		URL: Origin + "/webhooks/resend", Hold: true,
-		Events: []string{"contact.updated", "contact.topics.updated", "email.delivered"},
+		Events: []string{
+			"contact.updated", "contact.topics.updated", "email.delivered",
+			"email.bounced", "email.complained", "email.suppressed", "suppression.added", "suppression.removed",
+		},
 	})
 	r.Resend = &Resend{Fake: fake, history: r.History, topics: map[string]string{}, segments: map[string]string{}}
-	for _, list := range history.Lists {
+	lists := history.Lists
+	if r.Mixed {
+		lists = append([]string{history.Letters}, lists...)
+	}
+	for _, list := range lists {
 		r.Resend.topics[list], r.Resend.segments[list] = fake.CreateTopic(resendtest.Topic{}), fake.CreateSegment("")
 	}
 	if r.Resend.address, err = r.freeAddress(); err != nil {
@@ -71,6 +78,14 @@ func (s *Resend) Listen() error {
 
 // Refuse closes the port and every connection.
 func (s *Resend) Refuse() { s.server.Close() }
+
+// IDs are a list's.
+func (s *Resend) IDs(list string) (topic, segment string) { return s.topics[list], s.segments[list] }
+
+// RevokeKey has Resend refuse Assent's key, or take it again.
+func (s *Resend) RevokeKey(revoked bool) {
+	s.SetAPIKey(map[bool]string{false: resendKey, true: "re_another"}[revoked])
+}
 
 // Leave opts out on Resend's own page, of all lists if list is empty. It reports whether that changed anything.
 func (s *Resend) Leave(address, list string) bool {

@@ -26,6 +26,10 @@ type Setup struct {
 	Name           string
 	Postgres, SMTP bool
 	Replicas       int
+	// Mixed adds listmonk, and the people who mix all features.
+	Mixed bool
+	// Earlier is the program of an earlier release, which runs until the upgrade.
+	Earlier string
 }
 
 // Setups are those of the fault run.
@@ -40,20 +44,25 @@ var Setups = []Setup{
 type Rig struct {
 	Setup
 	History *history.History
-	APIKey  string
+	// APIKey may do everything. ReadKey only reads, and is there once CreateReadKey has run.
+	APIKey, ReadKey string
 	// DB reads the database directly.
 	DB *sql.DB
 
 	Replicas []*Replica
 	// Cluster and Proxy are nil with SQLite, and Relay unless the mail goes by SMTP.
-	Cluster  *Cluster
-	Proxy    *Proxy
-	Relay    *smtptest.Server
-	Resend   *Resend
-	Notices  *Notices
+	Cluster *Cluster
+	Proxy   *Proxy
+	Relay   *smtptest.Server
+	Resend  *Resend
+	Notices *Notices
+	// Listmonk is nil unless the set-up is Mixed.
+	Listmonk *Listmonk
 	Endpoint *Endpoint
 	// Refusing says that the next new address should be unreachable.
 	Refusing atomic.Bool
+	// Outdated says that the earlier release is still running.
+	Outdated atomic.Bool
 
 	program, folder string
 	// host is a loopback address of the rig's own, where no outgoing connection can take the port of a server that is down.
@@ -72,6 +81,7 @@ func Start(program, folder string, setup Setup) (_ *Rig, err error) {
 		host: fmt.Sprintf("127.%d.%d.%d", 1+mathrand.N(254), mathrand.N(256), 1+mathrand.N(254)),
 	}
 	r.APIKey = r.newSecret()
+	r.Outdated.Store(setup.Earlier != "")
 	defer func() {
 		if err != nil {
 			r.Close()
@@ -80,7 +90,7 @@ func Start(program, folder string, setup Setup) (_ *Rig, err error) {
 	if err := os.Mkdir(folder, 0o711); err != nil {
 		return nil, err
 	}
-	for _, start := range []func() error{r.startDatabase, r.startResend, r.startEndpoint, r.startPost, r.configure, r.startReplicas} {
+	for _, start := range []func() error{r.startDatabase, r.startResend, r.startListmonk, r.startEndpoint, r.startPost, r.configure, r.startReplicas} {
 		if err := start(); err != nil {
 			return nil, err
 		}

@@ -17,6 +17,9 @@ import (
 // Origin is in the links. It resolves to nothing: clients take a link's path to any replica.
 const Origin = "https://assent.invalid"
 
+// Sender is the address that all mail comes from.
+const Sender = "news@sender.example"
+
 const (
 	resendKey      = "re_faults_0c1b2a3948576"
 	endpointSecret = "whsec_ZmF1bHRzLWVuZHBvaW50LXNpZ25pbmcta2V5"
@@ -62,7 +65,7 @@ func (r *Rig) configure() error {
 	path := filepath.Join(r.folder, "assent.toml")
 	r.secrets = append(r.secrets, resendKey, endpointSecret, resendtest.WebhookSecret)
 	r.env = append(r.env,
-		"ASSENT_CONFIG="+path, "ASSENT_ORIGIN="+Origin, "ASSENT_FROM=Faults <news@sender.example>",
+		"ASSENT_CONFIG="+path, "ASSENT_ORIGIN="+Origin, "ASSENT_FROM=Faults <"+Sender+">",
 		"ASSENT_SECRET_KEY="+r.newSecret(), "ASSENT_API_KEY="+r.APIKey,
 		"ASSENT_RESEND_BASE_URL=http://"+r.Resend.address, "ASSENT_RESEND_API_KEY="+resendKey, "ASSENT_RESEND_WEBHOOK_SECRET="+resendtest.WebhookSecret)
 	return os.WriteFile(path, []byte(settings), 0o600)
@@ -70,13 +73,28 @@ func (r *Rig) configure() error {
 
 // Command runs one of assent's beside the replicas. Its error holds what it printed.
 func (r *Rig) Command(ctx context.Context, args ...string) error {
-	cmd := exec.CommandContext(ctx, r.program, args...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = r.folder, r.env, tiedToUs(os.Kill)
-	output, err := cmd.CombinedOutput()
+	output, err := r.command(ctx, args...).CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("assent %s: %w: %.2000s", args[0], err, bytes.TrimSpace(output))
 	}
 	return os.WriteFile(filepath.Join(r.folder, args[0]+".log"), output, 0o600)
+}
+
+func (r *Rig) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, r.program, args...)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = r.folder, r.env, tiedToUs(os.Kill)
+	return cmd
+}
+
+// CreateReadKey sets ReadKey.
+func (r *Rig) CreateReadKey(ctx context.Context) error {
+	output, err := r.command(ctx, "keys", "create", "reader", "--scope", "read").Output()
+	if err != nil {
+		return fmt.Errorf("creating a key: %w", err)
+	}
+	r.ReadKey = string(bytes.TrimSpace(output))
+	r.secrets = append(r.secrets, r.ReadKey)
+	return nil
 }
 
 // Build compiles assent from the module that the working directory is in.

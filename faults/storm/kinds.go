@@ -27,6 +27,10 @@ const (
 	recipients  part = "recipients"
 	notices     part = "notices"
 	endpoint    part = "endpoint"
+	listmonk    part = "listmonk"
+	// The accounts are those that send the mail.
+	resendAccount part = "account at resend"
+	relayAccount  part = "account at the relay"
 )
 
 func (p part) isIn(setup rig.Setup) bool {
@@ -39,6 +43,12 @@ func (p part) isIn(setup rig.Setup) bool {
 		return setup.SMTP
 	case resendMail:
 		return !setup.SMTP
+	case listmonk:
+		return setup.Mixed
+	case resendAccount:
+		return setup.Mixed && !setup.SMTP
+	case relayAccount:
+		return setup.Mixed && setup.SMTP
 	default:
 		return true
 	}
@@ -96,6 +106,17 @@ var kinds = []kind{
 	{"smtp-reply-lost", theRelay, 1, often(func(b *blow) { b.Relay.DropNextReply() })},
 	{"recipient-refused", recipients, 1, often(func(b *blow) { b.Refusing.Store(true) })},
 
+	{"resend-key-revoked", resendAccount, 1, while(func(b *blow) { b.Resend.RevokeKey(true) }, func(b *blow) { b.Resend.RevokeKey(false) })},
+	{"resend-domain-lost", resendAccount, 1, while(func(b *blow) { b.Resend.SetDomains("other.example") }, func(b *blow) { b.Resend.SetDomains() })},
+	{"smtp-account-closed", relayAccount, 1, while(
+		func(b *blow) { b.Relay.RefuseSenderAddress(rig.Sender, "550 5.7.1 Account suspended") },
+		func(b *blow) { b.Relay.RefuseSenderAddress(rig.Sender, "") })},
+
+	{"listmonk-down", listmonk, 1, atListmonk(rig.ListmonkDown)},
+	{"listmonk-key-revoked", listmonk, 1, atListmonk(rig.ListmonkRefusesKey)},
+	{"listmonk-reply-lost", listmonk, 1, atListmonk(rig.ListmonkLosesReplies)},
+	{"listmonk-slow", listmonk, 1, atListmonk(rig.ListmonkSlow)},
+
 	{"webhooks-late", notices, 1, mishap(rig.Late)},
 	{"webhooks-twice", notices, 1, mishap(rig.Twice)},
 	{"webhooks-out-of-order", notices, 1, mishap(rig.OutOfOrder)},
@@ -130,6 +151,10 @@ func trouble(t rig.Trouble) func(*blow) error {
 
 func mishap(m rig.Mishap) func(*blow) error {
 	return while(func(b *blow) { b.Notices.Set(m) }, func(b *blow) { b.Notices.Set(rig.OnTime) })
+}
+
+func atListmonk(t rig.ListmonkTrouble) func(*blow) error {
+	return while(func(b *blow) { b.Listmonk.Set(t) }, func(b *blow) { b.Listmonk.Set(rig.ListmonkWell) })
 }
 
 func outage(anyOf ...resendtest.Fault) func(*blow) error {

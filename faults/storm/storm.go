@@ -11,6 +11,7 @@ import (
 
 	"github.com/assent-mail/assent/faults/history"
 	"github.com/assent-mail/assent/faults/rig"
+	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
 // Weather is a series of storms that a seed fixes.
@@ -119,10 +120,28 @@ func (w *Weather) Storm(ctx context.Context, faults int) {
 	dealing.Wait()
 }
 
+// Upgrade replaces the earlier release while no mail and no write to Resend is answered, so that much is left half done.
+func (w *Weather) Upgrade(ctx context.Context) {
+	b := &blow{Rig: w.rig, ctx: ctx, length: 2 * time.Second}
+	b.deal(kind{name: "upgrade", strike: func(b *blow) error {
+		b.Resend.StartOutage(resendtest.Drop().AfterEffect())
+		defer b.Resend.EndOutage()
+		if b.SMTP {
+			b.Relay.Silence()
+			defer b.Relay.Resume()
+		}
+		b.wait()
+		return b.Upgrade(ctx)
+	}})
+}
+
 func (w *Weather) upTo(d time.Duration) time.Duration { return time.Duration(w.dice.Int64N(int64(d))) }
 
 func (b *blow) deal(k kind) {
-	fault := history.Fault{Name: k.name, From: time.Now(), Harmless: k.part == notices || k.part == endpoint || k.part == recipients}
+	fault := history.Fault{
+		Name: k.name, From: time.Now(), RefusesAccount: k.part == resendAccount,
+		Harmless: slices.Contains([]part{notices, endpoint, recipients, listmonk}, k.part),
+	}
 	if err := k.strike(b); err != nil {
 		b.History.Incident(k.name + ": " + err.Error())
 	}
