@@ -56,7 +56,7 @@ func requestFor(
 		result.Found, failure = leaveOtherTopics(ctx, turn, ref, step.Topics)
 	case contact.JoinSegment:
 		result.Found, failure = turn.AddToSegment(ctx, ref, step.Segments[0])
-	case contact.LeaveSegment, contact.LeaveOtherSegment:
+	case contact.LeaveSegment, contact.LeaveOtherSegment, contact.Withhold:
 		result.Found, failure = true, turn.RemoveFromSegment(ctx, ref, step.Segments[0])
 	case contact.Done, contact.Wait, contact.Blocked, contact.Unclear, contact.WaitForBulk:
 	}

@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/optin"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -188,4 +190,48 @@ func TestALiftThatResendWillNeverTakeLeavesNoJob(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestABounceAtAnotherRelayStopsResendsBroadcastsUntilItIsLifted(t *testing.T) {
+	t.Parallel()
+	const bo = "bo@reader.test"
+	withRig(t, resendtest.Options{}, func(r *rig) {
+		bounce := func(email string) {
+			to, err := address.Parse(email)
+			r.check(err)
+			r.check(r.app.Subscribers.HandleMailReport(r.Context(), "", optin.MailReport{To: to, Suppress: consent.Bounce}))
+		}
+		wantBroadcasts := func(want bool) {
+			r.Helper()
+			r.settle()
+			for _, email := range []string{ana, bo} {
+				if got := r.fake.WouldSend(email, news.topic, news.segment); got != want {
+					r.Errorf("a broadcast would go to %s: %t, want %t", email, got, want)
+				}
+			}
+		}
+		r.join(ana, news.list)
+		r.settle()
+		bounce(ana)
+		r.fake.StartOutage(resendtest.Unavailable())
+		r.join(bo, news.list)
+		bounce(bo) // Their opt-in has yet to be written.
+		r.fake.EndOutage()
+		wantBroadcasts(false)
+		r.reconcile()
+		wantBroadcasts(false)
+
+		r.lift(ana)
+		r.lift(bo)
+		wantBroadcasts(true)
+
+		// A removal that gets no answer lands only after the lift.
+		r.wait(time.Minute)
+		r.fake.Script(resendtest.Drop().LandsAfter(10*time.Second).On(http.MethodDelete, "/contacts/*/segments/*"))
+		bounce(ana)
+		r.wait(100 * time.Millisecond)
+		r.lift(ana)
+		r.wait(time.Minute)
+		wantBroadcasts(true)
+	})
 }

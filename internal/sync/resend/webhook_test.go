@@ -23,6 +23,7 @@ func TestAComplaintWithdrawsConsentAndABounceOnlyIfResendSetsTheFlag(t *testing.
 				r.fake.Unsuppress(email)
 				_, err := r.app.Subscribers.LiftSuppression(r.Context(), email, "the mailbox works again")
 				r.check(err)
+				r.settle()
 				if got, sent := r.eligibility(email, news.list), r.fake.WouldSend(email, news.topic, news.segment); got != want || sent != (want == consent.Eligible) {
 					r.Errorf("%s is %s once no longer suppressed, and Resend would send: %t; want %s", email, got, sent, want)
 				}

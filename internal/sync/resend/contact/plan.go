@@ -15,6 +15,7 @@ func (t Targets) Refresh(s *Subscriber, run *Run, now time.Time) {
 		c.RewritePending = false
 		s.rewriteOptOuts()
 	}
+	t.endWithholding(s)
 	for _, p := range t.leaving(s) {
 		if p.segmentPending() && !p.Target.SegmentMissing && t.needsSegment(s, p.Target.Segment) {
 			p.State.Segment = p.Target.Segment
@@ -167,6 +168,9 @@ func (p synced) overdue(now time.Time) bool {
 
 // idle is the step when no consent is due to be written or read.
 func (t Targets) idle(s *Subscriber) Step {
+	if step, due := t.nextWithholding(s); due {
+		return step
+	}
 	switch c := &s.Contact; {
 	case c.NamePending:
 		return Step{Action: SetName, Refs: []string{c.ID}, FirstName: s.FirstName}

@@ -93,7 +93,7 @@ func (t Targets) Explains(s *Subscriber, segment string) bool {
 func (t Targets) SegmentsGiven(s *Subscriber, before time.Time) (segments []string) {
 	for _, p := range t.with(s, consent.Confirmed) {
 		if segment := p.Target.Segment; segment != "" && !p.segmentPending() && !p.Target.SegmentMissing &&
-			!s.Contact.StaleUntil.After(before.Add(readLag)) && !slices.Contains(segments, segment) {
+			!p.State.MayBeWithheld && !s.Contact.StaleUntil.After(before.Add(readLag)) && !slices.Contains(segments, segment) {
 			segments = append(segments, segment)
 		}
 	}

@@ -56,6 +56,9 @@ type ListState struct {
 	TriedAt time.Time `json:"tried_at,omitzero"`
 	// OwnOptOutUntil is how long a webhook about leaving the topic may come from our own write.
 	OwnOptOutUntil time.Time `json:"own_opt_out_until,omitzero"`
+	// Withheld says that a suppressed address has been taken out of Segment, and MayBeWithheld that this was tried.
+	Withheld      bool `json:"withheld,omitzero"`
+	MayBeWithheld bool `json:"may_be_withheld,omitzero"`
 	// Stage is for a status that an import gave. It holds only for StageTopic.
 	Stage      Stage  `json:"stage,omitzero"`
 	StageTopic string `json:"stage_topic,omitzero"`

@@ -36,6 +36,8 @@ const (
 	JoinSegment
 	JoinTopics
 	LiftFlag
+	// Withhold takes a suppressed address out of a segment.
+	Withhold
 	SetName
 	SetFields
 )

@@ -33,6 +33,10 @@ func (t Targets) Begin(s *Subscriber, step *Step, now time.Time) {
 				p.State.TriedAt = now
 			}
 		}
+	case Withhold:
+		for _, p := range t.covered(s, step) {
+			p.State.MayBeWithheld = true
+		}
 	case LiftFlag:
 		// An unanswered lift is never repeated: a flag that is still set afterwards counts as a new opt-out.
 		c.FlagKnown, c.CheckAt = false, now
@@ -133,7 +137,7 @@ func (t Targets) finishWrite(s *Subscriber, run *Run, step *Step, result Result,
 		if step.Action == LeaveTopics || step.Action == JoinTopics {
 			p.State.Topic, p.State.TriedAt = p.Target.Topic, time.Time{}
 		} else {
-			p.State.Segment = p.Target.Segment
+			p.State.Segment, p.State.Withheld = p.Target.Segment, step.Action == Withhold
 		}
 	}
 }
