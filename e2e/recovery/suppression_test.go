@@ -57,3 +57,24 @@ func TestTheBounceOfAnUnknownAddressSurvivesARestoreUntilItIsLifted(t *testing.T
 		s.ExpectEligibility(t, "weekly", map[string]string{ana: "confirmed"})
 	})
 }
+
+func TestTheComplaintOfAnUnknownAddressKeepsItOutOfImportsAfterALift(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := deploy(t, db)
+		s.Restart(t)
+		complain := func(email string) {
+			s.Call(t, "/v1/suppressions", object{"email": email, "reason": "complaint"}).Expect(t, http.StatusOK)
+		}
+		const before = "before@reader.test"
+		complain(before)
+		backUp(t, s)
+		restoreBackup(t, s)
+		run(t, s, "assent restore finish --log assent.log*", 0, "is finished")
+		s.Restart(t)
+		for _, email := range []string{before} {
+			s.Call(t, "/v1/suppressions/lift", object{"email": email, "reason": "They asked."}).Expect(t, http.StatusOK)
+			s.ImportAs(t, "weekly", "confirmed", email)
+			s.ExpectEligibility(t, "weekly", map[string]string{email: "not_subscribed"})
+		}
+	})
+}

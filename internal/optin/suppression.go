@@ -37,14 +37,16 @@ func (s *Subscribers) Suppress(tx *txn.Tx, subscriber *consent.Subscriber, repor
 	if report.SuppressionEntry != "" && report.At.After(subscriber.SuppressionLiftedAt) {
 		subscriber.SuppressionEntry = report.SuppressionEntry
 	}
-	if report.OptOutSource != "" && !isStandIn(subscriber) {
+	switch {
+	case report.OptOutSource == "":
+	case isStandIn(subscriber):
+		s.keepOutOfImports(tx, subscriber.Address)
+	case isNews:
 		// A complaint that stops all mail withdraws all consent, whatever our clock and the provider's say of their order.
-		if isNews {
-			tx.OptOut(subscriber, "", report.OptOutSource)
-		} else {
-			for _, list := range subscriber.ListsOlderThan(report.At) {
-				tx.OptOut(subscriber, list, report.OptOutSource)
-			}
+		tx.OptOut(subscriber, "", report.OptOutSource)
+	default:
+		for _, list := range subscriber.ListsOlderThan(report.At) {
+			tx.OptOut(subscriber, list, report.OptOutSource)
 		}
 	}
 	s.EnforceSuppression(tx, subscriber, before)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
+	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -31,6 +32,13 @@ func (s *Subscribers) StandIn(tx *txn.Tx, of address.Address) *consent.Subscribe
 }
 
 func isStandIn(subscriber *consent.Subscriber) bool { return subscriber.ID == uuid.Nil }
+
+// keepOutOfImports is the opt-out of an address that has no ledger. Unlike a suppression, it cannot be lifted.
+func (s *Subscribers) keepOutOfImports(tx *txn.Tx, of address.Address) {
+	if fingerprint := s.Keys.Fingerprint(of.Key); !tx.WasErased(fingerprint) {
+		tx.AddErasure(store.Erasure{ID: store.NewID(), Fingerprint: fingerprint, ErasedAt: store.NeverErased})
+	}
+}
 
 // SubscriberWithKept is txn.Tx.EnsureSubscriber for an address that may have been erased before.
 func (s *Subscribers) SubscriberWithKept(tx *txn.Tx, of address.Address) *consent.Subscriber {
