@@ -78,7 +78,7 @@ type runCommand struct {
 	Longest time.Duration `default:"6s" help:"How long a fault may last. A freeze lasts ten seconds more."`
 
 	Basic       bool   `help:"Leave out listmonk, refusals of the account, and the people who mix all features."`
-	UpgradeFrom string `type:"existingfile" placeholder:"PROGRAM" help:"Start with this earlier release, and upgrade after the first storm."`
+	UpgradeFrom string `type:"existingfile" placeholder:"PROGRAM" help:"Start with this earlier release, and upgrade after a third of the operations."`
 	SignupsOnly bool   `help:"Have nobody open their mail, so that every SMTP double is sent."`
 }
 

@@ -92,7 +92,7 @@ func (p plan) play(ctx context.Context, r *rig.Rig, crowd *clients.Crowd, weathe
 	playing.Go(func() { crowd.Play(ctx, leaving, p.seed, p.rate) })
 	var err error
 	if r.Earlier != "" {
-		err = p.beforeUpgrade().dealFaults(ctx, r, crowd, weather)
+		err = crowd.AwaitOps(ctx, longestStep, int64(p.ops/3))
 		weather.Upgrade(ctx)
 	}
 	if r.Mixed {
@@ -111,12 +111,6 @@ func (p plan) play(ctx context.Context, r *rig.Rig, crowd *clients.Crowd, weathe
 		return err
 	}
 	return settle(ctx, r, crowd)
-}
-
-// beforeUpgrade is the earlier release's part of the run: one storm more.
-func (p plan) beforeUpgrade() plan {
-	p.ops, p.faults = p.ops*p.storm/(p.faults+p.storm), p.storm
-	return p
 }
 
 // longestStep only ends a run that has already failed.
