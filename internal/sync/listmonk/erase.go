@@ -94,10 +94,25 @@ func (s *Syncer) eraseTask(claimed *store.Job) outbox.Task {
 	return outbox.Task{Jobs: []uuid.UUID{claimed.ID}, Run: run, Settle: settle}
 }
 
+// keepOptOuts is for a reader who came back before their old subscriber was deleted. That one still
+// got campaigns, so they may have unsubscribed there, and the deletion would remove the only record of it.
+func (s *Syncer) keepOptOuts(ctx context.Context, of address.Address, old member.Snapshot) error {
+	return s.members.Commits.Do(ctx, txn.Consent(of), func(tx *txn.Tx) {
+		if returned := tx.Subscriber(of.Key); returned != nil {
+			reader := open(tx, returned)
+			s.members.Targets().TakeInBeforeDeletion(reader, old, tx.Now)
+			save(tx, reader)
+		}
+	})
+}
+
 func (s *Syncer) delete(ctx context.Context, of address.Address) *outbox.Failure {
 	found, failure := s.find(ctx, of)
 	if failure == nil && len(found[of.Key]) == 0 { // An API user who may not see everybody finds nobody either.
 		_, failure = s.catalog.read(ctx)
+	}
+	if failure == nil && len(found[of.Key]) > 0 {
+		failure = sync.OwnFailure(s.keepOptOuts(ctx, of, found[of.Key]))
 	}
 	for _, remote := range found[of.Key] {
 		if failure == nil {

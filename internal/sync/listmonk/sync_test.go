@@ -357,3 +357,30 @@ func TestErasureDeletesAtListmonk(t *testing.T) {
 		r.within(time.Minute, "an erasure from while nothing was synced has been made up for", func() bool { return cy.there() == nil })
 	})
 }
+
+func TestAnUnsubscribeIsNotDeletedWithAnEarlierErasuresSubscriber(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.start()
+		ana, ben, cy := r.reader("ana"), r.reader("ben"), r.reader("cy")
+		for _, each := range []reader{ana, ben, cy} {
+			each.join(news)
+		}
+		r.settle()
+		r.stop()
+		r.site.Blocklist(cy.there(), r.at[news])
+		time.Sleep(5 * time.Second)
+		for _, each := range []reader{ana, ben, cy} {
+			each.erase()
+			each.join(tips)
+		}
+		ana.join(news)
+		time.Sleep(5 * time.Second)
+		r.site.Unsubscribe(ana.there(), r.at[news])
+		r.site.Blocklist(ben.there(), r.at[news])
+		r.start()
+		r.settle()
+		ana.expect("+tips +news -news:listmonk:unsubscribed", tips)
+		ben.expect("+tips -:listmonk:blocklisted")
+		cy.expect("+tips", tips)
+	})
+}

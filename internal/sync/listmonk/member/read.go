@@ -60,6 +60,24 @@ func (t Targets) takeIn(s *Subscriber, seen Snapshot, now time.Time) {
 	}
 }
 
+// TakeInBeforeDeletion records the opt-outs that a reader has made, since confirming anew, on the subscriber that
+// their erasure has yet to delete. A blocklisting counts by the unsubscribes that come with it, which have a date.
+func (t Targets) TakeInBeforeDeletion(s *Subscriber, old Snapshot, now time.Time) {
+	for _, remote := range old {
+		for _, target := range t {
+			for id, there := range remote.Subscriptions {
+				switch {
+				case !there.Unsubscribed || !s.hasLeft(target, there):
+				case remote.Blocklisted:
+					s.optOut("", SourceBlocklisted, now)
+				case id == target.ID:
+					s.optOut(target.List, SourceUnsubscribed, now)
+				}
+			}
+		}
+	}
+}
+
 // takeInBlocklisting treats one that the ledger does not know as a global opt-out, even if the reader
 // has just confirmed: listmonk does not say when it happened. Confirming once more then ends it.
 func (s *Subscriber) takeInBlocklisting(remote Remote, now time.Time) {
