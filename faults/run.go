@@ -73,7 +73,10 @@ func (p plan) run(ctx context.Context, program, work string) (*outcome, error) {
 	for _, fault := range h.Faults {
 		o.faults[fault.Name]++
 	}
-	o.Verdict, err = check.Judge(ctx, check.Evidence{History: h, DB: r.DB, SMTP: r.SMTP, Postgres: r.Postgres, Logs: r.Logs(), Secrets: r.Secrets(), Promise: p.promise})
+	o.Verdict, err = check.Judge(ctx, check.Evidence{
+		History: h, DB: r.DB, SMTP: r.SMTP, Postgres: r.Postgres, Mixed: r.Mixed,
+		Logs: r.Logs(), Secrets: r.Secrets(), Promise: p.promise,
+	})
 	if err == nil && r.Postgres {
 		o.Counts["commits whose reply was dropped"] = int(r.Proxy.DroppedCommits.Load())
 	}

@@ -42,8 +42,8 @@ type Evidence struct {
 	DB *sql.DB
 	// SMTP says that it carried the mail.
 	SMTP bool
-	// Postgres says that DB is that.
-	Postgres bool
+	// Postgres says that DB is that, and Mixed that some people mixed all features.
+	Postgres, Mixed bool
 	// Logs are files, and Secrets the keys that must not be in them.
 	Logs, Secrets []string
 	// Promise is how long mail may wait while there is no fault.
@@ -84,7 +84,7 @@ type judge struct {
 // Judge fails only if the evidence cannot be read.
 func Judge(ctx context.Context, evidence Evidence) (*Verdict, error) {
 	records, err := read(ctx, evidence.DB)
-	if err == nil {
+	if err == nil && evidence.Mixed {
 		records.stored, err = readNames(ctx, evidence.DB, evidence.Postgres)
 	}
 	if err != nil {

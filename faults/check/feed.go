@@ -23,9 +23,8 @@ func (j *judge) judgeFeed() {
 	for c := range owed {
 		counted[c.subject] = true
 	}
-	hasMixed := j.Counts[mixedPeople] > 0
 	for _, e := range j.feed {
-		if e.kind != "verification.delivery_changed" && (counted[e.subject] || !hasMixed) { // only the latest delivery is kept to compare with
+		if e.kind != "verification.delivery_changed" && (counted[e.subject] || !j.Mixed) { // only the latest delivery is kept to compare with
 			owed[change{e.kind, e.list, e.subject}]--
 		}
 		id := e.id.String()

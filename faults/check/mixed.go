@@ -8,8 +8,6 @@ import (
 	"github.com/assent-mail/assent/faults/history"
 )
 
-const mixedPeople = "people who mixed all features"
-
 // expected is what a person's own operations so far make of them. They do one thing at a time, so the order is known.
 type expected struct {
 	subscribed, suppressed bool
@@ -62,7 +60,7 @@ func (e *expected) apply(op *history.Op) {
 
 // judgeMixed is for a person who has used all features.
 func (p *person) judgeMixed() {
-	p.count(mixedPeople)
+	p.count("people who mixed all features")
 	slices.SortStableFunc(p.Ops, func(a, b *history.Op) int { return a.Last().Ended.Compare(b.Last().Ended) })
 	var e expected
 	for i, op := range p.Ops {
