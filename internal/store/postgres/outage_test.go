@@ -109,6 +109,7 @@ func TestAReadOnlyServerIsUnavailable(t *testing.T) {
 	url := pgtest.NewDatabase(t)
 	database(t, url, url).Store(t)
 	readOnly := database(t, withParameter(url, "default_transaction_read_only=on"), url).Store(t)
+	wantUnavailable(t, readOnly.Ping(t.Context()))
 	wantUnavailable(t, note(t, readOnly, "ana", "refused", nothing))
 }
 

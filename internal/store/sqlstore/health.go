@@ -52,7 +52,8 @@ func (s *Store) Ping(ctx context.Context) error {
 		return err
 	}
 	if !s.driver.writeFailed.Load() {
-		return s.driver.Read(ctx, Query{SQL: `SELECT 1 FROM data_key WHERE false`})
+		// It locks no row, but a read-only server refuses it. An idle replica has no write by which to notice one.
+		return s.driver.Read(ctx, Query{SQL: `SELECT 1 FROM data_key WHERE false ` + s.driver.Dialect().Lock})
 	}
 	if err := s.probe(ctx); err != nil {
 		return err
