@@ -43,6 +43,11 @@ func (s *quietStore) SubscribersToRemind(ctx context.Context, now time.Time, lim
 	return s.Store.SubscribersToRemind(ctx, now, limit)
 }
 
+func (s *quietStore) RequestsInUse(ctx context.Context) (bool, error) {
+	s.looks.Store(0)
+	return s.Store.RequestsInUse(ctx)
+}
+
 func TestAnIdleServerPollsOnlyTheAgenda(t *testing.T) {
 	t.Parallel()
 	db := &quietStore{}

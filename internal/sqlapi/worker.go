@@ -32,7 +32,8 @@ const (
 	// all its callers take turns, and LISTEN does not pass PgBouncer in transaction mode.
 	pollEvery = 100 * time.Millisecond
 	// checkUseEvery is how often a server whose functions nobody uses looks whether that has changed.
-	checkUseEvery = time.Second
+	// With the agenda's age, the first request then waits a second at most.
+	checkUseEvery = time.Second - store.AgendaLife
 	// retryAfter is the wait after a failure that is not the request's fault.
 	retryAfter = 2 * time.Second
 	// longestDetail is in characters. A detail may quote the name of an unknown option.
@@ -98,6 +99,9 @@ func (w *Worker) poll(ctx context.Context, read func(context.Context, []string, 
 }
 
 func (w *Worker) isInUse(ctx context.Context) bool {
+	if !w.Commits.Agenda(ctx).MayHaveRequests() {
+		return false
+	}
 	ctx, cancel := context.WithTimeout(ctx, txn.DatabaseTimeout)
 	defer cancel()
 	inUse, err := w.Store.RequestsInUse(ctx)

@@ -34,6 +34,8 @@ type Agenda struct {
 	HasPausedMail bool
 	// HasReminders and HasDeadlines look AgendaLife ahead. The deadlines are those of attempts, pending or not.
 	HasReminders, HasDeadlines bool
+	// RequestsInUse is the answer of the method of Requests.
+	RequestsInUse bool
 	// FeedEnd is the number of the newest change.
 	FeedEnd int
 	Entries map[string]*Entry
@@ -52,6 +54,9 @@ func (a *Agenda) MayHavePausedMail() bool { return a == nil || a.HasPausedMail }
 
 // MayHaveReminders reports whether a reminder may be due.
 func (a *Agenda) MayHaveReminders() bool { return a == nil || a.HasReminders }
+
+// MayHaveRequests reports whether the SQL functions may be in use.
+func (a *Agenda) MayHaveRequests() bool { return a == nil || a.RequestsInUse }
 
 // MayHaveDeadlinesSince reports whether an attempt's deadline may have passed since then.
 func (a *Agenda) MayHaveDeadlinesSince(since time.Time) bool {

@@ -16,7 +16,11 @@ import (
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
 
-const connectTimeout = 5 * time.Second
+const (
+	connectTimeout = 5 * time.Second
+	// pingAfter is longer than an idle server leaves its connection unused, so a lone request waits for no ping.
+	pingAfter = 2 * time.Second
+)
 
 // Database says where one product's data is.
 type Database struct {
@@ -51,6 +55,9 @@ func (db Database) Open(ctx context.Context) (*sqlstore.Store, error) {
 	}
 	if err := fitToPooler(ctx, config.ConnConfig); err != nil {
 		return nil, err
+	}
+	config.ShouldPing = func(_ context.Context, idle pgxpool.ShouldPingParams) bool {
+		return idle.IdleDuration > pingAfter
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -50,7 +51,7 @@ func (s *Store) Agenda(ctx context.Context, now time.Time, entries ...string) *s
 func (s *Store) readAgenda(ctx context.Context, now time.Time, entries []string) *store.Agenda {
 	agenda := &store.Agenda{At: now, Entries: map[string]*store.Entry{}}
 	err := s.driver.Read(ctx, Query{
-		SQL:  selectAgenda + fmt.Sprintf(s.driver.Dialect().InTexts, "$4"),
+		SQL:  selectAgenda(s.driver.Dialect()),
 		Args: []any{now.Add(store.AgendaJobsAhead), now.Add(store.AgendaLife), now.Add(-store.AgendaLookBack), entries},
 		Row:  func(scan Scan) error { return scanAgenda(scan, agenda) },
 	})
@@ -61,20 +62,22 @@ func (s *Store) readAgenda(ctx context.Context, now time.Time, entries []string)
 }
 
 // selectAgenda reads only the first entry of each range of an index, however many jobs there are.
-// It lacks the end of its last condition.
-var selectAgenda = `WITH RECURSIVE ` +
-	distinctOfJobs("kinds", "kind", `state = 'ready'`) + `, ` + distinctOfJobs("states", "state", `state <> 'ready'`) + `
-	SELECT 'due', name, '' FROM kinds
-		WHERE (SELECT run_at FROM jobs WHERE state = 'ready' AND kind = kinds.name ORDER BY run_at LIMIT 1) <= $1
-	UNION ALL SELECT 'state', name, '' FROM states WHERE name IS NOT NULL
-	UNION ALL SELECT 'paused', '', ''
-		WHERE (SELECT paused_sender FROM jobs WHERE paused_sender IS NOT NULL ORDER BY paused_sender LIMIT 1) IS NOT NULL
-	UNION ALL SELECT 'reminder', '', ''
-		WHERE (SELECT remind_at FROM subscriptions WHERE remind_at IS NOT NULL ORDER BY remind_at LIMIT 1) <= $2
-	UNION ALL SELECT 'deadline', '', ''
-		WHERE (SELECT expires_at FROM attempts WHERE expires_at >= $3 ORDER BY expires_at LIMIT 1) <= $2
-	UNION ALL SELECT 'feed', '', CAST((SELECT seq FROM feed ORDER BY seq DESC LIMIT 1) AS text)
-	UNION ALL SELECT 'entry', name, value FROM marks WHERE name `
+func selectAgenda(d Dialect) string {
+	return `WITH RECURSIVE ` +
+		distinctOfJobs("kinds", "kind", `state = 'ready'`) + `, ` + distinctOfJobs("states", "state", `state <> 'ready'`) + `
+		SELECT 'due', name, '' FROM kinds
+			WHERE (SELECT run_at FROM jobs WHERE state = 'ready' AND kind = kinds.name ORDER BY run_at LIMIT 1) <= $1
+		UNION ALL SELECT 'state', name, '' FROM states WHERE name IS NOT NULL
+		UNION ALL SELECT 'paused', '', ''
+			WHERE (SELECT paused_sender FROM jobs WHERE paused_sender IS NOT NULL ORDER BY paused_sender LIMIT 1) IS NOT NULL
+		UNION ALL SELECT 'reminder', '', ''
+			WHERE (SELECT remind_at FROM subscriptions WHERE remind_at IS NOT NULL ORDER BY remind_at LIMIT 1) <= $2
+		UNION ALL SELECT 'deadline', '', ''
+			WHERE (SELECT expires_at FROM attempts WHERE expires_at >= $3 ORDER BY expires_at LIMIT 1) <= $2
+		UNION ALL SELECT 'feed', '', CAST((SELECT seq FROM feed ORDER BY seq DESC LIMIT 1) AS text)
+		UNION ALL SELECT 'requests', '', '' WHERE ` + cmp.Or(d.RequestsInUse, `false`) + `
+		UNION ALL SELECT 'entry', name, value FROM marks WHERE name ` + fmt.Sprintf(d.InTexts, "$4")
+}
 
 // distinctOfJobs defines a table of a column's values, and a last row with NULL.
 // It steps from one value to the next in the index, where DISTINCT would read every job.
@@ -99,6 +102,8 @@ func scanAgenda(scan Scan, agenda *store.Agenda) error {
 		agenda.HasReminders = true
 	case "deadline":
 		agenda.HasDeadlines = true
+	case "requests":
+		agenda.RequestsInUse = true
 	case "feed":
 		agenda.FeedEnd, err = strconv.Atoi(value)
 	case "entry":
