@@ -1,4 +1,4 @@
-# Alert rules for Prometheus, for a scrape job named "assent". docs/operations.md says what each metric counts.
+# Alert rules for Prometheus, for a scrape job named "assent". docs/operations.md lists the metrics.
 # Counters are per replica, so they are summed. Gauges come from the database, so every replica has the same.
 groups:
   - name: assent
