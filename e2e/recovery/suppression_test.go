@@ -65,13 +65,14 @@ func TestTheComplaintOfAnUnknownAddressKeepsItOutOfImportsAfterALift(t *testing.
 		complain := func(email string) {
 			s.Call(t, "/v1/suppressions", object{"email": email, "reason": "complaint"}).Expect(t, http.StatusOK)
 		}
-		const before = "before@reader.test"
+		const before, since = "before@reader.test", "since@reader.test"
 		complain(before)
 		backUp(t, s)
+		complain(since)
 		restoreBackup(t, s)
 		run(t, s, "assent restore finish --log assent.log*", 0, "is finished")
 		s.Restart(t)
-		for _, email := range []string{before} {
+		for _, email := range []string{before, since} {
 			s.Call(t, "/v1/suppressions/lift", object{"email": email, "reason": "They asked."}).Expect(t, http.StatusOK)
 			s.ImportAs(t, "weekly", "confirmed", email)
 			s.ExpectEligibility(t, "weekly", map[string]string{email: "not_subscribed"})

@@ -189,8 +189,10 @@ func (s *Restorer) keepOut(ctx context.Context, fingerprints []string, leavers m
 	scope := txn.Erasures(fingerprints...).Alone()
 	added, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (added Withdrawn, _ error) {
 		for _, fingerprint := range fingerprints {
-			// A suppression keeps an address out by itself, and only until it is lifted.
-			hasLeft := slices.ContainsFunc(leavers[fingerprint], func(t record) bool { return t.kind == optOutRecord })
+			// A bounce keeps an address out by itself, and only until it is lifted.
+			hasLeft := slices.ContainsFunc(leavers[fingerprint], func(t record) bool {
+				return t.kind == optOutRecord || t.kind == suppressionRecord && t.detail == string(consent.Complaint)
+			})
 			if hasLeft && !tx.WasErased(fingerprint) {
 				tx.AddErasure(store.Erasure{ID: store.NewID(), Fingerprint: fingerprint, ErasedAt: store.NeverErased})
 				added.KeptOut++
