@@ -47,7 +47,7 @@ func (b Bug) Overlay(ctx context.Context, folder string) (flag string, err error
 		return "", err
 	}
 	if found := strings.Count(string(source), b.Old); found != 1 {
-		return "", fmt.Errorf("the bug %s no longer fits, so mend it in faults/plant/bugs.go: %s has this %d times:\n%s", b.Name, b.File, found, b.Old)
+		return "", fmt.Errorf("the bug %s no longer fits, so mend it in faults/plant: %s has this %d times:\n%s", b.Name, b.File, found, b.Old)
 	}
 	changed, overlay := filepath.Join(folder, "changed.go"), filepath.Join(folder, "overlay.json")
 	mapping, err := json.Marshal(map[string]map[string]string{"Replace": {original: changed}})
