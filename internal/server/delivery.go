@@ -45,9 +45,10 @@ func (s *Server) addMailWorkers() (err error) {
 		if err != nil {
 			return err
 		}
+		worker := c.OneByOne(timedSender{sender, s.metrics}, sender.Connections())
 		s.workers = append(s.workers, func(ctx context.Context) {
 			defer sender.Close()
-			c.OneByOne(timedSender{sender, s.metrics}, sender.Connections()).Run(ctx)
+			worker.Run(ctx)
 		})
 	}
 	return nil
