@@ -22,6 +22,7 @@ func TestTheFormToCopySignsUpInTheWordsThatItShows(t *testing.T) {
 	expect.Text(t, s.SMTP.Wait(t, ana).Text, "Send me The Weekly <by> email.")
 
 	o.open("/console/mails/html?list=weekly&language=de").shows("Die Woche", "Ja, bitte.")
+	o.open("/console/mails").shows("Link to a reader’s data")
 }
 
 func TestADeploymentWithoutListsHasEveryPage(t *testing.T) {
@@ -31,4 +32,13 @@ func TestADeploymentWithoutListsHasEveryPage(t *testing.T) {
 		o.open(path).has(http.StatusOK)
 	}
 	o.open("/console").shows("No verifications in the last 30 days")
+}
+
+func TestTheFormToCopyAsksOnlyForFieldsThatHaveALabel(t *testing.T) {
+	t.Parallel()
+	const fields = `fields = [{ key = "city", label = "City" }, { key = "tags" }]` + "\n"
+	o := newOperator(t, harness.Start(t, harness.SQLite, harness.Local(weekly+fields)))
+	form := harness.TextOf(harness.Elements(o.open("/console/lists").Root, "pre")[1])
+	expect.Text(t, form, `name="fields.city"`)
+	expect.NoText(t, form, "fields.tags")
 }

@@ -89,6 +89,9 @@ func htmlForm(origin string, list *lists.List) string {
 		line(`  <label>First name <input name="first_name" autocomplete="given-name"></label>`)
 	}
 	for _, field := range list.Fields {
+		if !field.IsAsked() {
+			continue
+		}
 		required := ""
 		if field.Required {
 			required = " required"

@@ -23,7 +23,7 @@ var previewNames = map[string]string{
 	"verification-with-signup": "Verification with signup", "verification-code": "Verification by code",
 	"verification-change-email":  "Verification of a new address",
 	"verification-link-and-code": "Verification by link and code", "change-of-address": "Change of address",
-	"offer":    "Download",
+	"offer": "Download", "personal-data": "Link to a reader’s data",
 	"reminder": "Reminder", "signup-to-agree-again": "Signup to agree again",
 	"invitation": "Invitation", "invitation-to-agree-again": "Invitation to agree again",
 }
