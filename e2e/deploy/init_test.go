@@ -205,3 +205,19 @@ func TestInitKeepsADeploymentThatWasSetUpByHand(t *testing.T) {
 		owner.Open(link[0]).Press().ExpectAt("/console")
 	})
 }
+
+func TestInitKeepsAListsTranslationsAndWelcome(t *testing.T) {
+	t.Parallel()
+	d, s := harness.Deploy(t, harness.SQLite, harness.Public("")), startEmpty(t)
+	for name, value := range d.Env {
+		s.env = append(s.env, name+"="+value)
+	}
+	server := d.Start(t)
+	saved := server.PutList(t, "tips", harness.Object{
+		"name": "Tips", "locale": "fr", "welcome_template": "welcome",
+		"translations": harness.Object{"de": harness.Object{"consent_text": "Ja."}},
+	}).Expect(t, http.StatusCreated).Body
+
+	s.init(t, 0, "", "--name=Ana", "--list=Tips")
+	expect.Equal(t, "the list", server.Read(t, "/v1/lists/tips").Body, saved)
+}

@@ -42,6 +42,21 @@ func newComposer(cfg *config.Config, languages *locale.Catalog) (*mail.Composer,
 	return mail.New(options)
 }
 
+// PrepareListEditor tells a command's editor which languages and welcomes a list may name.
+// OpenTools does not, as that takes parsing the mails' templates, and few commands save a list.
+func PrepareListEditor(editor *lists.Editor, cfg *config.Config) error {
+	languages, err := loadLanguages(cfg)
+	if err != nil {
+		return err
+	}
+	composer, err := newComposer(cfg, languages)
+	if err != nil {
+		return err
+	}
+	editor.Languages, editor.WelcomeTemplates = languages.Tags(), composer.Welcomes()
+	return nil
+}
+
 // CheckTemplates finds what in the templates folder would stop a start.
 func CheckTemplates(cfg *config.Config) error {
 	languages, err := loadLanguages(cfg)

@@ -215,6 +215,9 @@ func (r *run) saveList(ctx context.Context) error {
 		if r.list.Key == "" || old != nil && old.InFile || !r.listIsNamed && !r.keyIsGiven && !r.linksListmonk() {
 			return nil
 		}
+		if err := server.PrepareListEditor(tools.ListEditor, cfg); err != nil {
+			return err
+		}
 		if err := r.connectList(ctx, cfg); err != nil {
 			return err
 		}
