@@ -36,9 +36,6 @@ type shownList struct {
 	Embed, HTMLForm string
 }
 
-// IsDemo is true of the default list, until it is saved or gives way to another.
-func (l shownList) IsDemo() bool { return !l.InFile && l.Revision == 0 }
-
 func (p *listPages) showLists(v *visit) error {
 	if err := p.Lists.Refresh(v.ctx); err != nil {
 		return err

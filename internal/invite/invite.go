@@ -76,7 +76,7 @@ func (s *Invitations) Start(ctx context.Context, listKey string, kind Kind) (int
 
 // plan checks a request, and returns its run with the count.
 func (s *Invitations) plan(ctx context.Context, listKey string, kind Kind) (*Run, error) {
-	list, err := s.list(listKey)
+	list, err := s.Lists.Find(listKey)
 	switch {
 	case err != nil:
 		return nil, err
@@ -102,18 +102,10 @@ func (s *Invitations) plan(ctx context.Context, listKey string, kind Kind) (*Run
 	}
 }
 
-func (s *Invitations) list(key string) (*lists.List, error) {
-	list := s.Lists.Get(key)
-	if list == nil {
-		return nil, input.Invalid("list", "There is no such list.")
-	}
-	return list, nil
-}
-
 // Stop ends a list's runs, and takes their mail out of the outbox unless it is being sent.
 // It returns how many were running. Whoever was not mailed is in the next run.
 func (s *Invitations) Stop(ctx context.Context, listKey string) (int, error) {
-	if _, err := s.list(listKey); err != nil {
+	if err := s.Lists.Check(listKey); err != nil {
 		return 0, err
 	}
 	return s.stopWhere(ctx, ByOperator, func(run *Run) bool { return run.List == listKey })

@@ -57,7 +57,7 @@ type Progress struct {
 
 // Overview reads all of a list's subscriptions and invitations.
 func (s *Invitations) Overview(ctx context.Context, listKey string) (*Overview, error) {
-	list, err := s.list(listKey)
+	list, err := s.Lists.Find(listKey)
 	if err != nil {
 		return nil, err
 	}

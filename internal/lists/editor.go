@@ -92,7 +92,7 @@ func (e *Editor) Save(ctx context.Context, edit Edit) (result Saved, err error) 
 
 // demoHasReaders reads nothing once the default list has been stored or has gone.
 func (e *Editor) demoHasReaders(ctx context.Context) (bool, error) {
-	if list := e.Catalog.Get(DemoKey); list == nil || list.InFile || list.Revision > 0 {
+	if list := e.Catalog.Get(DemoKey); list == nil || !list.IsDemo() {
 		return false, nil
 	}
 	readers, err := e.Store.Subscribers(ctx, store.SubscriberFilter{List: DemoKey}, store.Page{Limit: 1})

@@ -98,6 +98,9 @@ func (l *List) In(language string) attempt.Wording {
 // Wordings has every language. The list's own comes last, and so is the one that a version falls back to.
 func (l *List) Wordings() []attempt.Wording { return append(slices.Clone(l.translated), l.Wording) }
 
+// IsDemo is true of the default list, until it is saved or gives way to another.
+func (l *List) IsDemo() bool { return !l.InFile && l.Revision == 0 }
+
 // Welcomes reports whether a confirmation is followed by a welcome mail.
 func (l *List) Welcomes() bool { return l.WelcomeTemplate != "" || l.WelcomeText != "" }
 
@@ -107,7 +110,7 @@ func (l *List) WelcomeTextIn(language string) string {
 }
 
 // SyncsToResend reports whether the list has a topic or a segment at Resend.
-func (l *List) SyncsToResend() bool { return l.ResendTopicID != "" || l.ResendSegmentID != "" }
+func (s *Settings) SyncsToResend() bool { return s.ResendTopicID != "" || s.ResendSegmentID != "" }
 
 // IsSynced reports whether any provider holds a copy of the list.
 func (l *List) IsSynced() bool { return l.SyncsToResend() || l.ListmonkListID != 0 }

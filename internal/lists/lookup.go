@@ -19,12 +19,19 @@ func (c *Catalog) Get(key string) *List { return c.Current().Get(key) }
 // GetActive is nil for an archived list too.
 func (c *Catalog) GetActive(key string) *List { return c.Current().GetActive(key) }
 
+// Find is Get for a key from a request. It refuses one that is no list's.
+func (c *Catalog) Find(key string) (*List, error) {
+	list := c.Get(key)
+	if list == nil {
+		return nil, errNoSuchList
+	}
+	return list, nil
+}
+
 // Check refuses a key that is no list's. An archived list passes, as its readers are still there.
 func (c *Catalog) Check(key string) error {
-	if c.Get(key) == nil {
-		return errNoSuchList
-	}
-	return nil
+	_, err := c.Find(key)
+	return err
 }
 
 // CheckActive refuses a key that no reader can join.
@@ -72,4 +79,12 @@ func (c *Catalog) LinkLifetime(lists []attempt.Wording) time.Duration {
 // StillOffered drops the wordings of lists that take no signups any more. It reuses the slice.
 func (c *Catalog) StillOffered(wordings []attempt.Wording) []attempt.Wording {
 	return slices.DeleteFunc(wordings, func(wording attempt.Wording) bool { return c.GetActive(wording.List) == nil })
+}
+
+// Today returns today's wording of the same list in the same language. That of an unknown list stays as it is.
+func (c *Catalog) Today(earlier attempt.Wording) attempt.Wording {
+	if list := c.Get(earlier.List); list != nil {
+		return list.In(earlier.Locale)
+	}
+	return earlier
 }

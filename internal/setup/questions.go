@@ -226,7 +226,7 @@ func (r *run) askList(ctx context.Context) {
 func (r *run) listNamed(key, name string) *lists.List {
 	wanted := cmp.Or(key, lists.KeyFrom(name))
 	i := slices.IndexFunc(r.stored.All, func(list *lists.List) bool {
-		return isOwn(list) && (list.Key == wanted || key == "" && list.Name == strings.TrimSpace(name))
+		return !list.IsDemo() && (list.Key == wanted || key == "" && list.Name == strings.TrimSpace(name))
 	})
 	if i < 0 {
 		return nil

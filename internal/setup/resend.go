@@ -52,7 +52,7 @@ func (r *run) hasFullAccess(ctx context.Context, cfg *config.Config) (bool, erro
 
 // connectList gives the list a topic and a segment, unless it has either.
 func (r *run) connectList(ctx context.Context, cfg *config.Config) error {
-	if r.list.ResendTopicID != "" || r.list.ResendSegmentID != "" {
+	if r.list.SyncsToResend() {
 		return nil
 	}
 	if full, err := r.hasFullAccess(ctx, cfg); !full {

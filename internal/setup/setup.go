@@ -136,11 +136,9 @@ func (r *run) read(ctx context.Context) (err error) {
 	return err
 }
 
-// isOwn is false for the demo list.
-func isOwn(list *lists.List) bool { return list.InFile || list.Revision > 0 || list.Archived }
-
 // hasLists is also true of a file that wants none.
 func (r *run) hasLists() bool {
+	isOwn := func(list *lists.List) bool { return !list.IsDemo() }
 	return r.file.NamesLists || slices.ContainsFunc(r.stored.Active, isOwn)
 }
 
