@@ -34,8 +34,8 @@ func compareAll(
 		}
 		reports.Listmonk = new(run.Report())
 	}
-	if tools.Syncer != nil {
-		run, err := tools.Syncer.Reconcile(ctx, name, dryRun)
+	if tools.ResendSyncer != nil {
+		run, err := tools.ResendSyncer.Reconcile(ctx, name, dryRun)
 		if err != nil {
 			return reports, nil, err
 		}

@@ -160,7 +160,7 @@ func compareRestored(
 	if err := resetSyncs(ctx, process, tools.Restorer); err != nil {
 		return report, err
 	}
-	if tools.Syncer != nil {
+	if tools.ResendSyncer != nil {
 		outbox.Sleep(ctx, contact.ReadableAt(r.BeganAt).Sub(tools.Commits.Now()))
 	}
 	report, _, err = compareAll(ctx, process, tools, "after "+r.ID, false)

@@ -21,7 +21,7 @@ import (
 // withTools runs a command on the server's database, with the server's settings.
 func withTools(ctx context.Context, process *Process, run func(*config.Config, *server.Tools) error) error {
 	open := func(ctx context.Context, cfg *config.Config, log *slog.Logger) (*server.Tools, error) {
-		return server.OpenTools(ctx, cfg, version(), warnings(process))
+		return server.OpenTools(ctx, cfg, version(), log)
 	}
 	return withToolsFrom(ctx, process, open, run)
 }

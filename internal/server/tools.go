@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	stdsync "sync"
 
 	"github.com/google/uuid"
-	stdsync "sync"
 
 	"github.com/assent-mail/assent/internal/app"
 	"github.com/assent-mail/assent/internal/audit"
@@ -21,8 +21,8 @@ import (
 // Tools are the server's commands, for a process that does not serve. They work beside one that does.
 type Tools struct {
 	*app.App
-	// Syncer is Resend's. Each of the two is nil unless a list is synced there, and Syncers has those that are not.
-	Syncer         *resendsync.Syncer
+	// A provider's syncer is nil unless a list is synced there. Syncers has those that are not nil.
+	ResendSyncer   *resendsync.Syncer
 	ListmonkSyncer *listmonksync.Syncer
 	Syncers        []sync.Syncer
 
@@ -45,8 +45,8 @@ func OpenTools(ctx context.Context, cfg *config.Config, version string, log *slo
 	}
 	tools.watchLists(ctx)
 	if cfg.SyncsToResend(tools.Lists.Current()) {
-		tools.Syncer = resendsync.New(tools.Contacts, tools.db, NewToolClient(cfg, version), log)
-		tools.Syncers = append(tools.Syncers, tools.Syncer)
+		tools.ResendSyncer = resendsync.New(tools.Contacts, tools.db, NewToolClient(cfg, version), log)
+		tools.Syncers = append(tools.Syncers, tools.ResendSyncer)
 	}
 	if cfg.SyncsToListmonk(tools.Lists.Current()) {
 		tools.ListmonkSyncer = listmonksync.New(tools.Members, tools.db, listmonk.New(listmonkOptions(cfg, version)), log)
