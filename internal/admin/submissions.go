@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -58,10 +59,8 @@ func (s *Submissions) Once(ctx context.Context, id string, work func(context.Con
 		case s.Commits.Now().Sub(earlier.StartedAt) > submissionTimeout:
 			return nil, ErrOutcomeUnknown
 		}
-		select {
-		case <-ctx.Done():
+		if !outbox.Sleep(ctx, submissionPoll) {
 			return nil, ErrOutcomeUnknown
-		case <-time.After(submissionPoll):
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/httperror"
+	"github.com/assent-mail/assent/internal/printable"
 	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/proof"
 	"github.com/assent-mail/assent/internal/store"
@@ -54,7 +55,7 @@ func (a *api) proofReply(asked ProofFormat, found *proof.Proof, err error) (*pro
 	if asked.wantsPage() {
 		var page bytes.Buffer
 		err := found.WritePage(&page, a.Lists.Current().Publisher.Name)
-		return &proofOutput{"text/html; charset=utf-8", proof.ContentPolicy, page.Bytes()}, err
+		return &proofOutput{"text/html; charset=utf-8", printable.ContentPolicy, page.Bytes()}, err
 	}
 	body, err := json.Marshal(found)
 	return &proofOutput{ContentType: "application/json", Body: body}, err

@@ -9,8 +9,8 @@ import (
 
 	"github.com/assent-mail/assent/internal/httperror"
 	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/printable"
 	"github.com/assent-mail/assent/internal/privacy"
-	"github.com/assent-mail/assent/internal/proof"
 	"github.com/assent-mail/assent/internal/signupform"
 )
 
@@ -104,7 +104,7 @@ func (c *Console) downloadProof(v *visit, h *privacy.History) error {
 		return json.NewEncoder(v.w).Encode(found)
 	}
 	v.attachment(name+".html", "text/html; charset=utf-8")
-	v.w.Header().Set("Content-Security-Policy", proof.ContentPolicy)
+	v.w.Header().Set("Content-Security-Policy", printable.ContentPolicy)
 	return found.WritePage(v.w, c.Lists.Current().Publisher.Name)
 }
 

@@ -1,13 +1,6 @@
 package proof
 
-import (
-	"io"
-
-	"github.com/assent-mail/assent/internal/printable"
-)
-
-// ContentPolicy is that of the page.
-const ContentPolicy = printable.ContentPolicy
+import "io"
 
 // WritePage writes the proof as a page to print.
 func (p *Proof) WritePage(w io.Writer, publisher string) error {
