@@ -26,14 +26,14 @@ func (m *Mailer) dataLinks(sender mail.Sender) outbox.Source {
 		reader, err := m.Jobs.Store.SubscriberByID(ctx, job.SubjectID)
 		switch {
 		case store.UnlessNotFound(err) != nil:
-			return notTried(outbox.Deferred, "reading the subscriber failed: "+err.Error())
+			return localFailure(outbox.Deferred, "reading the subscriber failed: "+err.Error())
 		case reader == nil:
 			return outbox.Outcome{DecidedLocally: true}
-		// The job stays for the operator to see, since the reader is owed an answer in another way.
+		// The job stays for the operator to see, since the reader must be answered in another way.
 		case reader.Suppressed != "":
-			return notTried(outbox.Broken, string(notSentSuppressed))
+			return localFailure(outbox.Broken, string(notSentSuppressed))
 		case m.Jobs.Blocked.Blocks(reader.Address):
-			return notTried(outbox.Broken, string(notSentBlocked))
+			return localFailure(outbox.Broken, string(notSentBlocked))
 		}
 		id, issued := freshDataLink(job, m.Jobs.Commits.Now())
 		deadline := issued.Add(dataLinkLife)
@@ -57,8 +57,4 @@ func freshDataLink(job *store.Job, now time.Time) (messageID uuid.UUID, issued t
 	messageID = job.ID
 	binary.BigEndian.PutUint32(messageID[12:], binary.BigEndian.Uint32(messageID[12:])+uint32(waited/step))
 	return messageID, job.CreatedAt.Add(waited)
-}
-
-func notTried(verdict outbox.Verdict, reason string) outbox.Outcome {
-	return outbox.Outcome{DecidedLocally: true, Failure: &outbox.Failure{Verdict: verdict, Reason: reason}}
 }

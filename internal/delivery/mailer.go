@@ -104,6 +104,10 @@ func (m *Mailer) compose(due *txn.Mail) (*mail.Message, error) {
 
 // composeFailure is the outcome of a mail that could not be composed. Its job is kept, dead, for the operator.
 func composeFailure(cause error) outbox.Outcome {
-	reason := "writing the mail failed: " + mail.Scrub(cause.Error())
-	return outbox.Outcome{DecidedLocally: true, Failure: &outbox.Failure{Verdict: outbox.Broken, Reason: reason}}
+	return localFailure(outbox.Broken, "writing the mail failed: "+mail.Scrub(cause.Error()))
+}
+
+// localFailure is the outcome of a mail that failed before the provider was asked.
+func localFailure(verdict outbox.Verdict, reason string) outbox.Outcome {
+	return outbox.Outcome{DecidedLocally: true, Failure: &outbox.Failure{Verdict: verdict, Reason: reason}}
 }

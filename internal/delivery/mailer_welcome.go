@@ -31,7 +31,7 @@ func (m *Mailer) toSubscribers(
 				QueuedAt: job.CreatedAt,
 				Run:      func(ctx context.Context) outbox.Outcome { return send(ctx, job) },
 				Settle: func(ctx context.Context, outcome outbox.Outcome) error {
-					return m.Jobs.settleWelcome(ctx, job, outcome)
+					return m.Jobs.settleSubscriberMail(ctx, job, outcome)
 				},
 			})
 		}

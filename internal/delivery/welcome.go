@@ -86,8 +86,8 @@ func (s *Jobs) whyNoWelcome(job *store.Job, subscriber *consent.Subscriber) NotS
 	return ""
 }
 
-// settleWelcome stores the outcome of a welcome, or of another mail that has no attempt.
-func (s *Jobs) settleWelcome(ctx context.Context, claimed *store.Job, outcome outbox.Outcome) error {
+// settleSubscriberMail stores the outcome of a mail that has no attempt: a welcome or a data link.
+func (s *Jobs) settleSubscriberMail(ctx context.Context, claimed *store.Job, outcome outbox.Outcome) error {
 	if outcome.Failure != nil {
 		s.Log.WarnContext(ctx, string(claimed.Kind)+" not sent",
 			"event_id", claimed.ID.String(), "problem", outcome.Failure.Reason)
