@@ -96,17 +96,19 @@ func showing(page formPage) handler {
 
 // keepEntry returns the entry's ID, or nothing if it is too large to keep.
 func (v *visit) keepEntry(entered entry) string {
-	if !v.fitsInCookie(entered) {
+	plain := v.encodeEntry(entered)
+	if len(plain) > maxEntryBytes {
 		entered.FirstName, entered.Source, entered.Fields, entered.Ticked = "", "", nil, nil
+		plain = v.encodeEntry(entered)
 	}
-	if !v.fitsInCookie(entered) {
+	if len(plain) > maxEntryBytes {
 		return ""
 	}
 	if entered.ID == "" {
 		entered.ID = rand.Text()[:10]
 	}
 	name := entryCookie + entered.ID
-	v.setCookie(name, base64.RawURLEncoding.EncodeToString(v.Keys.Seal(name, v.encodeEntry(entered))), entryLife)
+	v.setCookie(name, base64.RawURLEncoding.EncodeToString(v.Keys.Seal(name, plain)), entryLife)
 	return entered.ID
 }
 
