@@ -146,7 +146,7 @@ func (r *syncRun) takeStep(ctx context.Context, turn *resend.Turn) *outbox.Failu
 		r.explainRefusal(ctx, step, failure)
 	}
 	if failure != nil {
-		result = contact.Result{Failed: true, OutcomeUnknown: failure.OutcomeUnknown}
+		result = contact.Result{Failed: true, OutcomeUnknown: failure.OutcomeUnknown, Found: result.Found}
 	}
 
 	if err := r.finish(context.WithoutCancel(ctx), step, result); err != nil {

@@ -102,6 +102,7 @@ type Result struct {
 	// Failed is set unless the step took effect or found no contact. OutcomeUnknown says that it may have taken effect.
 	Failed, OutcomeUnknown bool
 	// Found is whether the contact exists. Of several Refs, it is about the first if that is an ID, and otherwise any.
+	// After a failure it says that an earlier one of them was found and written to.
 	Found bool
 
 	ContactID, FirstName string

@@ -79,10 +79,14 @@ func (t Targets) Finish(s *Subscriber, run *Run, step *Step, result Result, now 
 	if step.Action.IsOptOut() { // It may be a rewrite after a file has landed, which an earlier read did not see.
 		*run = Run{}
 	}
+	c := &s.Contact
+	// Even if the step must be repeated, a flag that we have set must not pass for the reader's.
+	if step.Action == SetFlag && result.Found {
+		c.FlagKnown, c.FlagKnownSince = true, now
+	}
 	if result.OutcomeUnknown {
 		return
 	}
-	c := &s.Contact
 	c.MayLandUntil, c.StaleUntil = step.before.MayLandUntil, now.Add(readLag)
 	t.expectOwnWebhooks(s, step, c.readableAt())
 	if step.Action == LiftFlag && c.CheckAt.Equal(step.began) {
@@ -92,10 +96,6 @@ func (t Targets) Finish(s *Subscriber, run *Run, step *Step, result Result, now 
 	case result.Failed:
 		t.forgetTry(s, step)
 	case step.Action.IsOptOut() && !slices.Equal(step.Refs, s.Refs()): // Reconciliation has found a contact meanwhile.
-		// The step stays pending, but a flag that we have set must not pass for the reader's.
-		if step.Action == SetFlag && result.Found {
-			c.FlagKnown, c.FlagKnownSince = true, now
-		}
 	case result.Found:
 		t.finishWrite(s, run, step, result, now)
 	case c.ID != step.before.ID: // A webhook has reported the deletion first.
@@ -121,7 +121,7 @@ func (t Targets) forgetTry(s *Subscriber, step *Step) {
 func (t Targets) finishWrite(s *Subscriber, run *Run, step *Step, result Result, now time.Time) {
 	switch step.Action {
 	case SetFlag:
-		s.Contact.FlagPending, s.Contact.FlagKnown, s.Contact.FlagKnownSince = false, true, now
+		s.Contact.FlagPending = false
 	case Create:
 		s.Contact.ID, run.created = result.ContactID, true
 	case SetName:
