@@ -126,7 +126,7 @@ func (s *Invitations) finish(ctx context.Context, read *Run) error {
 	})
 }
 
-// withdraw takes a stopped run's mail out of the outbox. What a sender has in hand is left for the next step.
+// withdraw takes a stopped run's mail out of the outbox. Mail that is leased is left for the next step.
 func (s *Invitations) withdraw(ctx context.Context, read *Run) error {
 	waiting, err := s.Store.WaitingInvitations(ctx, read.ID, s.Commits.Now())
 	if err != nil {

@@ -83,7 +83,7 @@ func (r *round) verifyAll(ctx context.Context, verifications []*store.Request) {
 }
 
 // behindErasures returns the verifications whose address an earlier erasure of another user has yet to erase.
-// They must wait, because that erasure reaches every user of the address, and would take them along.
+// They must wait, because that erasure reaches every user of the address, and would erase them too.
 func (w *Worker) behindErasures(ctx context.Context, verifications []*store.Request) (behind []*store.Request, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, txn.DatabaseTimeout)
 	defer cancel()

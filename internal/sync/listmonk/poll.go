@@ -101,7 +101,7 @@ func (p *poller) run(ctx context.Context) outbox.Outcome {
 	return outbox.Outcome{Failure: failure}
 }
 
-// pollAndReconcile keeps polling during a reconciliation, which so holds up no unsubscribe.
+// pollAndReconcile keeps polling during a reconciliation, so that a long one delays no unsubscribe.
 func (p *poller) pollAndReconcile(ctx context.Context) *outbox.Failure {
 	p.state = pollState{}
 	err := p.members.Commits.LoadEntry(ctx, pollEntry, &p.state)
@@ -201,7 +201,7 @@ func (p *poller) compareAll(
 
 // noticeDeletions makes a reconciliation due if listmonk has lost a subscriber, since only that can tell whom.
 func (p *poller) noticeDeletions(ctx context.Context, next *pollState) (failure *outbox.Failure) {
-	// The new count comes first, so that a deletion between the two requests is noticed twice and not never.
+	// The new count comes first, so that a deletion between the two requests is noticed twice rather than missed.
 	if next.Count, next.LastID, failure = p.client.Count(ctx, math.MaxInt32); failure != nil {
 		return failure
 	}

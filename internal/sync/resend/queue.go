@@ -74,7 +74,7 @@ func plan(targets contact.Targets, s *contact.Subscriber, run *contact.Run, now 
 }
 
 func schedule(job *store.Job, next contact.Step, now time.Time) {
-	job.Kind, job.State = kindOf(next), store.Ready
+	job.Kind = kindOf(next)
 	sync.RunAgainAt(job, now)
 	switch next.Action {
 	case contact.Wait:

@@ -88,8 +88,9 @@ func (s *Syncer) removeSuppression(ctx context.Context, job *store.Job) *outbox.
 	})
 }
 
+// keyOnlySends is false if Resend cannot be asked, so that the job is kept.
 func (s *Syncer) keyOnlySends(ctx context.Context) (onlySends bool) {
-	_ = once(ctx, s.client, resend.ForOptIn, func(turn *resend.Turn) (failure *outbox.Failure) { // In doubt, the job is kept.
+	_ = once(ctx, s.client, resend.ForOptIn, func(turn *resend.Turn) (failure *outbox.Failure) {
 		onlySends, failure = turn.KeyOnlySends(ctx)
 		return failure
 	})
