@@ -179,9 +179,18 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 			return optInUnanswered
 		case w.setsTopic(p.topic, false) && w.setsTopic(foreignTopic, false) && w.sent.Sub(confirmed) <= nearby && confirmed.Sub(w.landed) <= nearby && !global:
 			return withinSeconds // our own, ahead of a lift
+		case w.setsFlag(false) && global && withdrawal.Source == "resend:webhook" && r.actedAtResendDuring(w):
+			return withinSeconds // The event of that change still shows the flag.
 		}
 	}
 	return when(r.hadTwoContacts && r.wrote(func(w *write) bool { return w.setsFlag(true) && w.sent.Before(withdrawal.OccurredAt) }), foundFlagged)
+}
+
+// actedAtResendDuring reports whether the reader changed anything there while a write was on its way.
+func (r *reader) actedAtResendDuring(w *write) bool {
+	isDuring := func(at time.Time) bool { return !at.Before(w.sent) && !at.After(w.landed) }
+	return slices.ContainsFunc(r.optOuts, func(o *optOut) bool { return o.where != atAssent && isDuring(o.at) }) ||
+		slices.ContainsFunc(r.joins, func(j join) bool { return isDuring(j.at) })
 }
 
 // flaggedSince reports whether a flag of ours has landed since some time, under any spelling.
