@@ -2,6 +2,7 @@ package delivery_test
 
 import (
 	"net/http"
+	"regexp"
 	"testing"
 	"time"
 
@@ -167,5 +168,23 @@ func TestErasureDuringAnOutageCostsTheRestOfTheBatchNothing(t *testing.T) {
 		d.Resend.EndOutage()
 		d.expectOneEach(t, others...)
 		confirm(t, r, r, others[0], linkIn(d.Resend.MailsTo(others[0])[0]))
+	})
+}
+
+func TestACodeWorksThoughAnErasureEndedItsBatchBeforeResendAnswered(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		d := deployResend(t, db, resendtest.Options{})
+		d.Resend.StartOutage(resendtest.Stall().AfterEffect())
+		defer d.Resend.EndOutage()
+		other := readers(1)[0]
+		d.queue(t, other, ana)
+		r := d.Start(t)
+		mail, err := d.Resend.NextMail(t.Context(), other)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.Call(t, "/v1/erasures", harness.Object{"email": ana}).Expect(t, http.StatusOK)
+		code := regexp.MustCompile(`\s([0-9]{6})\s`).FindStringSubmatch(mail.Text)[1]
+		r.EnterCode(t, "newsletter", other, code).Expect(t, http.StatusSeeOther)
 	})
 }

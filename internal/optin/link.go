@@ -79,20 +79,20 @@ func newLink(a *attempt.Attempt, subscriber *consent.Subscriber, now time.Time) 
 	return &Link{*a, status, subscriber.Covered(a), subscriber.Waiting()}
 }
 
-// beingSent reports whether a worker is sending the attempt's mail, and so may
-// have delivered it before that could be stored.
+// beingSent reports whether the attempt's mail may have arrived although the attempt does not show it yet.
+// Either a worker is sending it, or a crash or another person's erasure has left its outcome unknown.
 func (s *Links) beingSent(ctx context.Context, a *attempt.Attempt) (bool, error) {
 	if !a.Mail.HandedOverAt.IsZero() {
 		return false, nil
 	}
 	job, err := s.Store.Job(ctx, a.Mail.EventID)
-	if err == nil && job.State == store.Batched {
+	if err == nil && job.State == store.Batched && !job.OutcomeUnknown {
 		job, err = s.Store.Job(ctx, job.BatchID)
 	}
 	if errors.Is(err, store.ErrNotFound) {
 		return false, nil // The job has finished, which the transaction will see.
 	}
-	return err == nil && job.Lease != uuid.Nil, err
+	return err == nil && (job.Lease != uuid.Nil || job.OutcomeUnknown), err
 }
 
 // CountShown counts that a link's confirmation page was shown.
