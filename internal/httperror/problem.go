@@ -10,6 +10,7 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/assent-mail/assent/internal/input"
@@ -109,9 +110,14 @@ func Of(ctx context.Context, log *slog.Logger, err error) *Problem {
 	if !errors.Is(err, context.Canceled) {
 		log.ErrorContext(ctx, "request failed", "error", err)
 	}
-	if errors.Is(err, store.ErrUnavailable) {
+	if errors.Is(err, store.ErrUnavailable) || isDiskFull(err) {
 		return New(http.StatusServiceUnavailable, "unavailable",
 			"We cannot do this just now. It is safe to try again in a moment.").RetryAfter(2 * time.Second)
 	}
 	return New(http.StatusInternalServerError, "internal_error", "Something went wrong on our side.")
+}
+
+// isDiskFull is for files other than the database, such as an import's upload.
+func isDiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
