@@ -119,7 +119,7 @@ func TestAnAddressThatARestoreKeptOutIsNotSaidToBeErased(t *testing.T) {
 	s.Call(t, "/v1/erasures", harness.Object{"email": ana}).Expect(t, http.StatusOK)
 	_, err := s.SQL(t).Exec(`UPDATE erasures SET erased_at = $1`, store.NeverErased.UnixMicro())
 	expect.NoError(t, err)
-	newOperator(t, s).find(ana).shows("left before the database was restored").lacks("1970")
+	newOperator(t, s).find(ana).shows("complained or opted out").lacks("1970")
 }
 
 func TestAnErasureThatIsRefusedIsNotInTheActivity(t *testing.T) {

@@ -147,7 +147,7 @@ func TestTheUnconfirmedOfAnImportGetOneInvitation(t *testing.T) {
 		importAll()
 		expect.Equal(t, "the count after another import", s.Invite(t, "weekly", "pending"), 0)
 		s = s.Reconfigure(t, "[blocked]\ndomains = ['blocked.example']\n"+weeklyUnder("2"))
-		expect.Equal(t, "the count under a new version, when her opt-out may have been lost", s.Invite(t, "weekly", "pending"), 0)
+		expect.Equal(t, "the count under a new version", s.Invite(t, "weekly", "pending"), 0)
 		s.ExpectMailed(t, stranger, ana, ana, ben, cy, dee)
 		expect.Equal(t, "invitations in the funnel", s.Count(t, "stats WHERE source = 'invitation'"), 0)
 	})
@@ -248,4 +248,47 @@ func TestInvitationsLeavePartOfResendsQuotaForLiveMail(t *testing.T) {
 	finished := s.AwaitRuns(t, "weekly")
 	expectCounts(t, finished["pending"], map[string]float64{"invited": 30, "open": 30})
 	expect.Equal(t, "the reason", harness.Objects(finished["runs"])[0]["reason"], nil)
+}
+
+func TestAnInvitationsOptOutWorksAfterRetention(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := harness.Start(t, db, harness.Public(harness.Weekly+harness.Offers))
+		s.ImportAs(t, "weekly", "pending", ana, ben, cy, dee, eve)
+		s.ImportAs(t, "offers", "confirmed", dee) // Retention deletes only her subscription.
+		s.Invite(t, "weekly", "pending")
+		s.AwaitRuns(t, "weekly")
+		mails := map[string]*harness.Mail{}
+		for _, email := range []string{ana, ben, cy, dee, eve} {
+			mails[email] = s.SMTP.Wait(t, email)
+		}
+		linkOf := func(email string) string { return strings.Trim(mails[email].Header.Get("List-Unsubscribe"), "<>") }
+		s.AwaitRows(t, "jobs", 0)
+		s.Clock.Advance(40 * day)
+		s.AwaitRows(t, "subscribers", 1)
+		s.AwaitRows(t, "subscriptions", 1)
+
+		s.OptOutByHeader(t, mails[ana])
+		s.OptOutByHeader(t, mails[ana])
+		expect.Equal(t, "fingerprints", s.Count(t, "erasures"), 1)
+		s.ImportAs(t, "weekly", "confirmed", ben)
+		s.OptOutByHeader(t, mails[ben])
+		for _, email := range []string{cy, dee} {
+			s.Browser(t).Open(linkOf(email)).Says(http.StatusOK, "no more invitations").
+				Press().Says(http.StatusOK, "You’re unsubscribed")
+			s.Browser(t).Open(linkOf(email)).Says(http.StatusOK, "nothing more to do")
+		}
+		s.Browser(t).Open(linkOf(eve)) // A scanner's visit changes nothing.
+
+		s.ImportAs(t, "weekly", "confirmed", ana, ben, cy, dee, eve)
+		s.ExpectEligibility(t, "weekly", map[string]string{ben: "unsubscribed", dee: "unsubscribed", eve: "confirmed"})
+		s.LookUp(t, ana).Expect(t, http.StatusNotFound)
+		s.LookUp(t, cy).Expect(t, http.StatusNotFound)
+		expect.Text(t, program.Output(t, s.Env, "access", ana), "Kept out of imported lists: Yes")
+
+		// An erasure ends the link, also for somebody who comes back.
+		s.Erase(t, object{"email": ana, "keep": "nothing"})
+		s.ImportAs(t, "weekly", "confirmed", ana)
+		s.OptOutByHeader(t, mails[ana])
+		s.ExpectEligibility(t, "weekly", map[string]string{ana: "confirmed"})
+	})
 }

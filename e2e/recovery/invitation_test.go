@@ -74,3 +74,28 @@ func TestARestoreInvitesNobodyTwiceAndNamesWhoHadMoved(t *testing.T) {
 		expect.Equal(t, "who was never mailed", s.Invite(t, "weekly", "outdated"), 1)
 	})
 }
+
+func TestARestoreKeepsTheOptOutOfAnInviteeWhoIsNoLongerStored(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := deploy(t, db).Restart(t)
+		s.ImportAs(t, "weekly", "pending", ana)
+		backUp(t, s)
+
+		s.ImportAs(t, "weekly", "pending", ben, cy, dee)
+		s.Invite(t, "weekly", "pending")
+		s.AwaitRuns(t, "weekly")
+		s.AwaitRows(t, "jobs", 0)
+		s.Clock.Advance(40 * 24 * time.Hour)
+		s.AwaitRows(t, "subscribers", 0)
+		s.OptOutByHeader(t, s.SMTP.Wait(t, ana))
+		s.OptOutByHeader(t, s.SMTP.Wait(t, ben))
+
+		restoreBackup(t, s)
+		run(t, s, "assent restore finish --log assent.log.1", 0, "is finished")
+		s = s.Restart(t)
+		s.OptOutByHeader(t, s.SMTP.Wait(t, cy)) // The backup never had this link's subscriber.
+		s.ImportAs(t, "weekly", "confirmed", ana, ben, cy, dee)
+		expect.Equal(t, "who is subscribed", s.Count(t, "subscriptions WHERE status = 'confirmed'"), 1)
+		s.ExpectEligibility(t, "weekly", map[string]string{dee: "confirmed"})
+	})
+}

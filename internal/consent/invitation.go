@@ -66,7 +66,7 @@ type Invitee struct {
 	// Earlier is their invitation for this list and version, or nil.
 	Earlier *Invitation
 	// WasForgotten says that retention deleted them after an invitation to this list, under any version.
-	// Its opt-out has led to nobody since, so they may have used it unnoticed.
+	// They have let one pass, and a new import is no reason to ask again.
 	WasForgotten bool
 	// AttemptByID finds their open signups.
 	AttemptByID func(uuid.UUID) *attempt.Attempt

@@ -64,7 +64,7 @@ func (c *Console) nothingKnown(h *privacy.History) statement {
 			"The fingerprint does not show the address. It keeps the block in place, so that nobody else's signup can mail them.")
 	}
 	if last := len(h.Erasures) - 1; last >= 0 {
-		erased := say(neutral, "This address complained, or left before the database was restored",
+		erased := say(neutral, "This address complained or opted out, and only its fingerprint is kept",
 			"It gets no mail, and no import can bring it back. They can still sign up again themselves.")
 		if at := h.Erasures[last].ErasedAt; !at.Equal(store.NeverErased) {
 			erased.Title, erased.On = "This address was erased", at

@@ -30,7 +30,7 @@ func (s *Jobs) optOutPaths(ctx context.Context, attempts map[uuid.UUID]*attempt.
 	paths := make(map[uuid.UUID]string, len(keys))
 	for id, a := range attempts {
 		if reader := readers[a.Address.Key]; reader != nil && a.Origin == attempt.FromInvitation {
-			paths[id] = s.Subscribers.UnsubscribePath(reader, a.Lists[0].List)
+			paths[id] = s.Subscribers.InvitationOptOutPath(reader, a.Lists[0].List)
 		}
 	}
 	return paths, err

@@ -27,6 +27,8 @@ type Store interface {
 	AttemptsOfAddresses(ctx context.Context, addresses []address.Address) ([]*attempt.Attempt, error)
 	AttemptsOfUser(ctx context.Context, userID string, page store.Page) ([]*attempt.Attempt, error)
 	Events(ctx context.Context, subscriberID uuid.UUID, kind store.EventType, page store.Page) ([]*store.Event, error)
+	ErasuresOf(ctx context.Context, fingerprints []string) ([]*store.Erasure, error)
+	InvitationsOf(ctx context.Context, fingerprints []string) ([]*consent.Invitation, error)
 	Job(ctx context.Context, id uuid.UUID) (*store.Job, error)
 	Jobs(ctx context.Context, filter store.JobFilter, page store.Page) ([]*store.Job, error)
 	KeptSuppressions(ctx context.Context, fingerprints []string) (map[string]*consent.KeptSuppression, error)

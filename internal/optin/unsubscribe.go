@@ -35,6 +35,7 @@ type optOut struct {
 	leaver       address.Address
 	list, source string
 	wasKnown     bool
+	wasInvited   bool
 }
 
 func (s *Subscribers) unsubscribe(ctx context.Context, o optOut) (*consent.Subscriber, error) {
@@ -42,6 +43,13 @@ func (s *Subscribers) unsubscribe(ctx context.Context, o optOut) (*consent.Subsc
 	scope := txn.Join(txn.Consent(o.leaver), txn.Erasures(fingerprint), storingScope(o.leaver))
 	after, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (*consent.Subscriber, error) {
 		known := tx.Subscriber(o.leaver.Key)
+		if known == nil && o.wasInvited {
+			if !tx.WasErased(fingerprint) {
+				s.keepOutOfImports(tx, o.leaver)
+				tx.AnnounceKeptOptOut(fingerprint)
+			}
+			return s.StandIn(tx, o.leaver), nil
+		}
 		// A list that has left the settings can still be left by its readers.
 		if o.list != "" && (known == nil || known.Subscription(o.list) == nil) {
 			if err := s.Lists.Check(o.list); err != nil {
@@ -73,13 +81,21 @@ func (s *Subscribers) UnsubscribePath(subscriber *consent.Subscriber, list strin
 	return "/u/" + s.Keys.SignUnsubscribe(subscriber.ID, list)
 }
 
-// OpenUnsubscribeLink returns whom a link is for, and its list. It is
-// ErrNotFound if it is not ours; if its subscriber has been erased, that is nil.
-func (s *Subscribers) OpenUnsubscribeLink(ctx context.Context, signed string) (*consent.Subscriber, string, error) {
+// UnsubscribeLink is whom a link is for, and its list.
+type UnsubscribeLink struct {
+	// Subscriber is nil once they have been erased, or deleted by retention.
+	Subscriber *consent.Subscriber
+	List       string
+	// Invitee is set for an invitation's link, until an erasure.
+	Invitee *Invitee
+}
+
+// OpenUnsubscribeLink is ErrNotFound if the link is not ours.
+func (s *Subscribers) OpenUnsubscribeLink(ctx context.Context, signed string) (UnsubscribeLink, error) {
 	id, list, err := s.Keys.OpenUnsubscribe(signed)
 	if err != nil {
-		return nil, "", store.ErrNotFound
+		return s.openInvitationLink(ctx, signed)
 	}
 	subscriber, err := s.Store.SubscriberByID(ctx, id)
-	return subscriber, list, store.UnlessNotFound(err)
+	return UnsubscribeLink{Subscriber: subscriber, List: list}, store.UnlessNotFound(err)
 }

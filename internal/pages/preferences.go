@@ -19,16 +19,17 @@ import (
 
 var errBadUnsubscribeLink = refuse(http.StatusNotFound, "not_found", "error.broken_link")
 
-// reader is whom an unsubscribe link is for. Subscriber is nil once they have been erased.
+// reader is whom an unsubscribe link is for. Subscriber is nil once they have been erased or deleted.
 type reader struct {
 	*consent.Subscriber
 	path, list string
+	invitee    *optin.Invitee
 }
 
 func (v *visit) openUnsubscribeLink() (who reader, err error) {
 	signed := secretIn(v.r.PathValue("signed"))
-	who.path = "/u/" + signed
-	who.Subscriber, who.list, err = v.Subscribers.OpenUnsubscribeLink(v.r.Context(), signed)
+	link, err := v.Subscribers.OpenUnsubscribeLink(v.r.Context(), signed)
+	who = reader{Subscriber: link.Subscriber, path: "/u/" + signed, list: link.List, invitee: link.Invitee}
 	if errors.Is(err, store.ErrNotFound) {
 		err = errBadUnsubscribeLink
 	}
@@ -89,6 +90,9 @@ func (v *visit) changePreferences() error {
 func (v *visit) preferencesAfter(who reader, query url.Values) view.Page {
 	page := v.preferences(who)
 	if who.Subscriber == nil {
+		if page.Forgotten && !page.Invited && view.Change(query.Get("done")) == view.Leave {
+			page.Done, page.DoneList = view.Leave, page.Own
+		}
 		return page
 	}
 	if notSent := v.notSentPage(query, page.Email, who.path); notSent != nil {
@@ -111,6 +115,12 @@ func (v *visit) change(who *reader, change view.Change, list, source string) (er
 	case !slices.Contains([]view.Change{view.Leave, view.LeaveAll, view.Join}, change) ||
 		(list == "") != (change == view.LeaveAll):
 		return httperror.InvalidBody("To unsubscribe, post the form field List-Unsubscribe=One-Click.")
+	case who.invitee != nil && change != view.Join:
+		if err := v.Subscribers.UnsubscribeInvitee(v.r.Context(), who.invitee, list, source); err != nil {
+			return err
+		}
+		*who, err = v.openUnsubscribeLink() // now with the opt-out
+		return err
 	case who.Subscriber == nil:
 		return nil
 	case change == view.Join:
@@ -134,11 +144,19 @@ func (v *visit) change(who *reader, change view.Change, list, source string) (er
 func (v *visit) preferences(who reader) view.Preferences {
 	page := view.Preferences{Path: who.path}
 	if who.Subscriber == nil {
+		if who.invitee != nil {
+			page.Email, page.Own = mask(who.invitee.Address.Typed), v.namedList(who.list)
+			page.Forgotten, page.Invited = true, !who.invitee.IsKeptOut
+		}
 		return page
+	}
+	if own := who.Subscription(who.list); own == nil { // Retention deletes one that was never confirmed.
+		page.Invited = who.invitee != nil
+	} else {
+		page.Invited = own.Status == consent.Pending && (own.Invited || who.invitee != nil)
 	}
 	page.Email, page.LeftAll, page.Own = mask(who.Address.Typed), who.Unsubscribed, v.namedList(who.list)
 	for _, held := range who.Subscriptions {
-		page.Invited = page.Invited || held.List == who.list && held.Status == consent.Pending && held.Invited
 		if held.Status == consent.Confirmed {
 			page.Subscribed = append(page.Subscribed, v.namedList(held.List))
 		}

@@ -205,6 +205,7 @@ func (s *Reports) addByFingerprint(ctx context.Context, r *report.ReportAddress,
 	}
 	for _, erasure := range erasures {
 		if erasure.ErasedAt.Equal(store.NeverErased) {
+			r.KeptOut = true
 			continue
 		}
 		shown := report.ReportErasure{ErasedAt: erasure.ErasedAt}

@@ -55,8 +55,8 @@ func (w writer) sections(address ReportAddress) []printable.Section {
 	for name, value := range fieldsOf(reflect.ValueOf(address)) {
 		switch {
 		case value.IsZero():
-		case name == "subscriber":
-			sections[0].Facts = w.facts(name, value)
+		case name == "subscriber", name == "kept_out_of_imports":
+			sections[0].Facts = append(sections[0].Facts, w.facts(name, value)...)
 		case value.Kind() == reflect.Pointer:
 			sections = append(sections, printable.Section{Heading: w.label(name), Facts: w.facts(name, value)})
 		case value.Kind() == reflect.Slice:

@@ -26,6 +26,7 @@ type ReportAddress struct {
 	Email       string `json:"email"`
 	OnlyClaimed bool   `json:"only_claimed,omitempty" doc:"The user never verified it, so it may be somebody else's. Only what the user's requests made is shown."`
 	Withheld    bool   `json:"withheld,omitempty" doc:"Only in the reader's own copy: a name or fields from an earlier address are left out."`
+	KeptOut     bool   `json:"kept_out_of_imports,omitempty" doc:"An opt-out or a complaint came while the address was not stored, and left its fingerprint."`
 
 	Subscriber      *ReportSubscriber    `json:"subscriber,omitempty"`
 	Subscriptions   []ReportSubscription `json:"subscriptions,omitempty"`

@@ -115,6 +115,9 @@ func (s *RecoveryLog) WriteChanges(changes *txn.Changes) {
 	for _, kept := range changes.KeptSuppressions {
 		log(suppressionRecord, kept.Fingerprint, string(kept.Cause))
 	}
+	for _, fingerprint := range changes.KeptOptOuts {
+		log(optOutRecord, fingerprint, "")
+	}
 	for _, erased := range changes.ErasedAddresses {
 		log(erasureRecord, s.Keys.Fingerprint(erased.Key), string(changes.Kept))
 	}

@@ -25,6 +25,7 @@ type Keys struct {
 	fingerprint []byte
 	unsubscribe []byte
 	dataLink    []byte
+	nonce       []byte
 }
 
 // NewDataKey returns a fresh data key, wrapped by secretKey.
@@ -57,6 +58,7 @@ func derive(root []byte) *Keys {
 	// XChaCha20's nonce is long enough that random nonces never repeat, even though the key never changes.
 	return &Keys{
 		must(chacha20poly1305.NewX(key("sealing"))), key("code"), key("fingerprint"), key("unsubscribe"), key("data link"),
+		key("nonce"),
 	}
 }
 

@@ -31,7 +31,9 @@ type Changes struct {
 	Refused []*store.Request
 	// KeptSuppressions are the bounces and complaints that have just come for erased addresses.
 	KeptSuppressions []consent.KeptSuppression
-	Counts           []funnel.Count
+	// KeptOptOuts are the fingerprints of addresses that have just opted out, and are not stored.
+	KeptOptOuts []string
+	Counts      []funnel.Count
 
 	ErasedAddresses []address.Address
 	ErasedUsers     []string
@@ -122,6 +124,7 @@ func (s snapshot) compare(tx *Tx) *Changes {
 		Tx: tx, NewMail: set.newMail, KeptSuppressions: set.newlyKept, Counts: set.counts, Kept: set.kept,
 		Refused: set.refused, Ledger: slices.Clone(set.Ledger), Events: slices.Clone(set.Events),
 		ErasedAddresses: slices.Clone(set.Erase.Addresses), ErasedUsers: slices.Clone(set.Erase.Users),
+		KeptOptOuts: set.keptOptOuts,
 	}
 	for id, a := range set.Attempts {
 		before, loaded := s.attempts[id]

@@ -82,6 +82,11 @@ func (tx *Tx) AnnounceKeptSuppression(kept *consent.KeptSuppression) {
 	tx.set.newlyKept = append(tx.set.newlyKept, *kept)
 }
 
+// AnnounceKeptOptOut tells the hooks of an opt-out by an address that is not stored, and so has no ledger.
+func (tx *Tx) AnnounceKeptOptOut(fingerprint string) {
+	tx.set.keptOptOuts = append(tx.set.keptOptOuts, fingerprint)
+}
+
 // DropKeptSuppression deletes the suppression under a fingerprint, if there is one.
 func (tx *Tx) DropKeptSuppression(fingerprint string) {
 	if tx.KeptSuppression(fingerprint) != nil {

@@ -38,6 +38,7 @@ type workingSet struct {
 	counts         []funnel.Count
 	consentChanged map[*consent.Subscriber]bool
 	newlyKept      []consent.KeptSuppression
+	keptOptOuts    []string
 	refused        []*store.Request
 	cause          Cause
 	kept           store.Keep

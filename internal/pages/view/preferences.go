@@ -14,6 +14,8 @@ type Preferences struct {
 	Subscribed, Open []List
 	// Invited says that the reader is not on that list, and has been invited to it.
 	Invited bool
+	// Forgotten says that retention has deleted the invited reader, who can now only decline.
+	Forgotten bool
 	// LeftAll is the global opt-out.
 	LeftAll bool
 	// Done is what the reader has just done, and DoneList is to which list.
