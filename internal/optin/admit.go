@@ -42,6 +42,7 @@ func (s *Signups) admit(tx *txn.Tx, request *attempt.Request, visitor Visitor, s
 	carried := subscriber.ListsToCarry(request.Lists, tx.Attempt, tx.Now)
 	carried = subscriber.InTodaysPolicy(s.Lists.StillOffered(carried), s.Lists.Today)
 	request.Lists = append(request.Lists, carried...)
+	s.dropFieldsOfOtherLists(request)
 	tally.Add(tx.Now)
 	return ""
 }

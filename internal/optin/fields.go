@@ -58,3 +58,19 @@ func (s *Signups) keepFields(request, earlier *attempt.Request) {
 	}
 	request.Fields = request.Fields.Or(field.ValuesOf(texts))
 }
+
+// dropFieldsOfOtherLists keeps only the fields of the lists that the mail names, as the reader confirms no others.
+func (s *Signups) dropFieldsOfOtherLists(request *attempt.Request) {
+	if request.Fields == "" {
+		return
+	}
+	var known []string
+	for _, key := range request.ListKeys() {
+		if list := s.Lists.Get(key); list != nil {
+			known = append(known, lists.FieldKeys(list)...)
+		}
+	}
+	texts := request.Fields.Map()
+	maps.DeleteFunc(texts, func(key, _ string) bool { return !slices.Contains(known, key) })
+	request.Fields = field.ValuesOf(texts)
+}

@@ -124,6 +124,11 @@ func (v *visit) signupPage(query url.Values, entered entry) view.Page {
 		page.Lists[i].Ticked = slices.Contains(entered.Ticked, list.Wording)
 	}
 	field, problem := query.Get("field"), query.Get("problem")
+	if field == "" && slices.ContainsFunc(signupform.ListsIn(query), v.isNoList) {
+		// The reader has made no mistake, so no field is marked.
+		page.Problem = &view.FieldProblem{Message: v.say("error.closed_list")}
+		return page
+	}
 	if field == "" && page.Offer == nil && query.Get("offer") != "" {
 		field, problem = "offer", "unknown_offer"
 	}
