@@ -91,6 +91,15 @@ func TestAFormVersionNeverStandsForTwoTextsAndNoEditIsLostUnseen(t *testing.T) {
 			reply.ExpectProblem(t, http.StatusPreconditionFailed, "list_changed")
 		}
 		expect.Equal(t, "saves from one revision", saves, 1)
+
+		stored := s.Read(t, "/v1/lists/tips").Body
+		s.PutList(t, "tips", object{"name": "Other"}, "If-None-Match", "*").
+			ExpectProblem(t, http.StatusPreconditionFailed, "list_changed")
+		s.PutList(t, "tips", object{"name": "Other"}, "If-None-Match", `"1"`).ExpectBadField(t, "If-None-Match")
+		s.PutList(t, "tips", object{"name": "Other"}, "If-None-Match", "*", "If-Match", `"1"`).
+			ExpectBadField(t, "If-None-Match")
+		expect.Equal(t, "the list after the refusals", s.Read(t, "/v1/lists/tips").Body, stored)
+		s.PutList(t, "fresh", object{}, "If-None-Match", "*").Expect(t, http.StatusCreated)
 	})
 }
 

@@ -108,10 +108,11 @@ func (a *api) getList(ctx context.Context, in *getListInput) (*listReply, error)
 }
 
 type saveListInput struct {
-	Key     string `path:"key"`
-	IfMatch string `header:"If-Match" doc:"The ETag that you read, or \"0\" for a new list. If it has changed, nothing is saved."`
-	Connect string `query:"connect" enum:"resend" doc:"Create the topic and the segment that the list lacks."`
-	Body    Newsletter
+	Key         string `path:"key"`
+	IfMatch     string `header:"If-Match" doc:"The ETag that you read, or \"0\" for a new list. If it has changed, nothing is saved."`
+	IfNoneMatch string `header:"If-None-Match" doc:"Send * to create the list only if there is none."`
+	Connect     string `query:"connect" enum:"resend" doc:"Create the topic and the segment that the list lacks."`
+	Body        Newsletter
 }
 
 func (in *saveListInput) edit() (lists.Edit, error) {
@@ -120,7 +121,13 @@ func (in *saveListInput) edit() (lists.Edit, error) {
 		return edit, httperror.InvalidField("key", "key must be that of the path. A list's key never changes.")
 	}
 	edit.Settings.Key = in.Key
-	if in.IfMatch == "" {
+	switch {
+	case in.IfNoneMatch == "*" && in.IfMatch == "":
+		edit.Revision = new(0)
+		return edit, nil
+	case in.IfNoneMatch != "":
+		return edit, httperror.InvalidField("If-None-Match", "If-None-Match must be *, and cannot go with If-Match.")
+	case in.IfMatch == "":
 		return edit, nil
 	}
 	// A proxy that compresses answers marks their tags as weak.

@@ -40,7 +40,7 @@ var Codes = []Code{
 	{http.StatusGone, "expired", "The verification has run out, or was replaced or cancelled.", attempt.ErrExpired},
 	{http.StatusGone, "feed_position_gone", "The feed has been pruned or restored since that seq, or has not got that far.",
 		events.ErrFeedGone},
-	{http.StatusPreconditionFailed, "list_changed", "The list has been saved since the ETag in If-Match.",
+	{http.StatusPreconditionFailed, "list_changed", "The list has been saved since the ETag in If-Match, or exists despite If-None-Match.",
 		lists.ErrChangedMeanwhile},
 	{http.StatusRequestEntityTooLarge, "body_too_large", "The body is over 64 kB, or over the route's own limit.", nil},
 	{http.StatusUnsupportedMediaType, "unsupported_media_type", "The route does not take that Content-Type.", nil},
