@@ -22,7 +22,7 @@ import (
 	"github.com/assent-mail/assent/faults/storm"
 )
 
-// promise is guarantee 27's.
+// promise is how soon after a recovery waiting mail must be on its way.
 const promise = 30 * time.Second
 
 type commands struct {

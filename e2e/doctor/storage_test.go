@@ -1,6 +1,7 @@
 package doctor_test
 
 import (
+	"fmt"
 	"maps"
 	"net/url"
 	"os"
@@ -120,11 +121,30 @@ func TestItJudgesTheSchemaWithoutMigratingIt(t *testing.T) {
 		expectFindings(t, report, "ok secret_key")
 
 		execute(t, r.Deployment, `DELETE FROM assent_migrations WHERE version_id > 1`)
+		if db == harness.Postgres {
+			r.Stop()
+			dropLaterTables(t, r.Deployment)
+		}
 		expectTrouble(t, command(t, r.Env), "warning migrations")
 		if n := r.Count(t, `assent_migrations WHERE version_id > 1`); n != 0 {
 			t.Errorf("it ran %d migrations", n)
 		}
 	})
+}
+
+// dropLaterTables leaves the first release's tables. Any others would be taken for an application's, and stand in the way.
+func dropLaterTables(t *testing.T, d *harness.Deployment) {
+	t.Helper()
+	first, err := os.ReadFile("../../internal/store/postgres/migrations/00001_schema.sql")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range harness.Rows(t, d.SQL(t), `SELECT table_name::text, replace(table_type, 'BASE ', '')
+		FROM information_schema.tables WHERE table_schema = current_schema() AND table_name <> 'assent_migrations'`) {
+		if !strings.Contains(string(first), fmt.Sprintf("CREATE TABLE %s ", row[0])) {
+			execute(t, d, fmt.Sprintf("DROP %s IF EXISTS %s CASCADE", row[1], row[0]))
+		}
+	}
 }
 
 func TestADatabaseThatCannotBeUsedFailsAndHidesNoOtherCheck(t *testing.T) {

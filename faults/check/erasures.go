@@ -32,7 +32,7 @@ func (p *person) sinceErasure(op *history.Op) bool {
 	return p.erasure() == nil || op.Sent().After(p.erasure().Last().Ended)
 }
 
-// judgeErasures is guarantee 30.
+// judgeErasures checks that an erasure reached everything of the person.
 func (p *person) judgeErasures() {
 	p.judgeReports()
 	last := p.erasure()

@@ -85,7 +85,8 @@ func (p *person) judgeDelivery(a *attempt, arrived bool) {
 	}
 }
 
-// judgeWait is guarantee 27. A signup that was issued anew has waited since its first request.
+// judgeWait checks that mail goes soon after a recovery.
+// A signup that was issued anew has waited since its first request.
 func (p *person) judgeWait(a *attempt, mail *history.Mail) {
 	waited := span{a.requested.Time, p.Ended}
 	if a.origin == "reminder" {

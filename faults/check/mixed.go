@@ -155,7 +155,7 @@ func (p *person) withdrewShortlyBefore(deed *history.Op) bool {
 	})
 }
 
-// judgeReadKey is guarantee 32.
+// judgeReadKey checks that a key that only reads can change nothing.
 func (p *person) judgeReadKey(op *history.Op) {
 	p.count("requests with a key that only reads")
 	switch {
@@ -166,7 +166,8 @@ func (p *person) judgeReadKey(op *history.Op) {
 	}
 }
 
-// judgeSQL is guarantee 35. The mail of each attempt is judged with the attempt.
+// judgeSQL checks that a SQL request took effect if and only if it committed.
+// The mail of each attempt is judged with the attempt.
 func (p *person) judgeSQL() {
 	for _, op := range p.ops(history.VerifyBySQL) {
 		attempts := slices.DeleteFunc(slices.Clone(p.attempts), func(a *attempt) bool { return a.key != op.Key })
