@@ -18,6 +18,8 @@ import (
 var update = flag.Bool("update", false, "write the SDK's types")
 
 const sdkSettings = `
+allowed_origins = ["https://app.example.org"]
+
 [verification]
 cooldown = "1m"
 

@@ -22,6 +22,10 @@ export async function pressButton({ link, code }: Pick<Mail, "link" | "code">): 
   if (!link) throw new Error("The mail has only a code, so use consumeCode.")
   const cookies = new Map<string, string>()
   const page = await visit(new URL(link), cookies)
+  if (page.leadsTo) {
+    throw new Error(`The link leads straight to ${page.leadsTo.origin}${page.leadsTo.pathname}, with no button. ` +
+      "It has most likely been used already.")
+  }
   const form = confirmForm(page.html)
   if (!form) {
     throw new Error(`The link's page has no button of Assent's. It says "${heading(page.html)}". ` +
@@ -52,7 +56,7 @@ async function visit(url: URL, cookies: Map<string, string>, body?: URLSearchPar
     const html = await response.text()
     const location = response.headers.get("Location")
     const next = location ? new URL(location, url) : undefined
-    if (next?.origin !== url.origin) return { url, status: response.status, html }
+    if (next?.origin !== url.origin) return { url, status: response.status, html, leadsTo: next }
     url = next
     body = undefined
   }

@@ -51,6 +51,11 @@ test("a user is verified by the button, the token or the code", async () => {
   assert.equal((await assent.call("GET /v1/email-verifications/{id}", { path: { id } })).status, "consumed")
   await assert.rejects(pressButton(mail), /no button/)
 
+  const return_url = "https://app.example.org/account"
+  await assent.createVerification({ user_id: 9, email: "back@example.org", return_url })
+  const used = await confirmMail(assent, "back@example.org")
+  await assert.rejects(pressButton(used), /leads straight to https:\/\/app.example.org\/account.*used already/)
+
   await assent.createVerification({ user_id: 2, email: "ben@example.org" })
   const { token } = await waitForMail(assent, "ben@example.org")
   assert.equal((await assent.consumeToken({ token })).user_id, "2")
