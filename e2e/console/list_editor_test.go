@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -146,6 +147,19 @@ func TestAListIsMadeAndArchivedInABrowser(t *testing.T) {
 	b.press("Preview").shows("In English", "In German", "Ja, bitte.", "The welcome mail").fits("list-preview")
 	expect.Text(t, run(b, chromedp.Evaluate[string](`document.querySelectorAll("iframe")[1].srcdoc`)), "Unsaved.")
 	expect.NoText(t, s.Read(t, "/v1/lists").Body, "Unsaved.")
+
+	// The sign-in ends while the editor is open, and somebody else saves meanwhile.
+	b.open("/console/lists/adas-cafe-news/edit").fill("#welcome_text", "Typed late. ")
+	s.Clock.Advance(12 * time.Hour)
+	s.PutList(t, "adas-cafe-news", harness.Object{"name": "Ada’s Café News"}).Expect(t, http.StatusOK)
+	typed := func() string {
+		return run(b, chromedp.Evaluate[string](`document.querySelector("#welcome_text").value`))
+	}
+	b.press("Save").shows("nothing was changed").fill("#key", harness.APIKey).press("Sign in").shows("You can try again")
+	expect.Text(t, typed(), "Typed late.")
+	b.ExpectRefusalAt(s.URL + "/console/lists/save")
+	b.press("Save").shows("Somebody else has saved this").open("/console/lists/adas-cafe-news/edit")
+	expect.NoText(t, typed(), "Typed late.")
 
 	b.open("/console/lists/adas-cafe-news/edit").press("Archive this list").shows("is archived", "No lists").fits("lists-archived")
 	b.open("/console/lists").press("Open again").shows("takes signups again")
