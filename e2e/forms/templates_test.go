@@ -3,6 +3,7 @@ package forms_test
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/e2e/harness/program"
 	"github.com/assent-mail/assent/internal/config"
+	"github.com/assent-mail/assent/internal/pages/view"
 	"github.com/assent-mail/assent/internal/server"
 	"github.com/assent-mail/assent/internal/templates"
 	"github.com/assent-mail/assent/internal/templates/templatestest"
@@ -97,4 +99,19 @@ func TestTheInboxPreviewsEveryPageAndMailInEachLanguage(t *testing.T) {
 	}
 	s.Open("/inbox/previews/page/nothing").Says(http.StatusNotFound)
 	s.Open("/inbox/previews/html/nothing").Says(http.StatusNotFound)
+}
+
+func TestTheDoctorNamesARequiredFieldThatAnOwnFormLacks(t *testing.T) {
+	t.Parallel()
+	builtIn, err := fs.ReadFile(view.Files(), "pages/signup.html")
+	if err != nil {
+		t.Fatal(err)
+	}
+	own := strings.ReplaceAll(string(builtIn), `name="{{.Name}}"`, `name="fields.company"`)
+	folder := templatestest.Folder(t, map[string]string{"pages/signup.html": own})
+	r := harness.Start(t, harness.SQLite, harness.Local("templates = '"+folder+"'\n"+withFields))
+	expect.NoText(t, program.Run(t.Context(), r.Env, "doctor").Stdout, "signup.html")
+	r.PutList(t, "tips", harness.Object{"fields": []harness.Object{{"key": "role", "label": "Role", "required": true}}}).
+		Expect(t, http.StatusCreated)
+	expect.Text(t, program.Run(t.Context(), r.Env, "doctor").Expect(t, 1).Stdout, "list tips", "signup.html", "fields.role")
 }

@@ -53,7 +53,7 @@ func (c *doctorCommand) examine(ctx context.Context, process *Process) doctor.Re
 	}
 	client := server.NewToolClient(cfg, version())
 	defer client.Close()
-	d := doctor.Doctor{Config: cfg, Resend: client}
+	d := doctor.Doctor{Config: cfg, Resend: client, CheckSignupForm: server.SignupFormCheck(cfg)}
 	report = append(d.Storage(ctx), d.Run(ctx)...)
 	if err := server.CheckTemplates(cfg); err != nil {
 		report = append(report,

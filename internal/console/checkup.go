@@ -52,7 +52,7 @@ var checkNames = map[doctor.Check]string{
 	doctor.CheckResendKey: "Access to Resend", doctor.CheckPlan: "Your Resend plan", doctor.CheckDomain: "Sender’s domain",
 	doctor.CheckClickTracking: "Click tracking", doctor.CheckTopic: "Topic at Resend", doctor.CheckSegment: "Segment at Resend",
 	doctor.CheckListmonk: "Access to listmonk", doctor.CheckListmonkList: "List at listmonk",
-	doctor.CheckWebhook: "Reports from Resend", doctor.CheckBackups: "Backups",
+	doctor.CheckWebhook: "Reports from Resend", doctor.CheckBackups: "Backups", doctor.CheckForm: "Signup form",
 }
 
 var verdicts = map[doctor.Status]finding{

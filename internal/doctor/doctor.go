@@ -34,6 +34,8 @@ type Doctor struct {
 	Entries store.Entries
 	// Lists are the running server's. If it is nil, they are read from the file and the database.
 	Lists *lists.Catalog
+	// CheckSignupForm, if set, says why nobody could sign up for a list on the hosted form.
+	CheckSignupForm func(*lists.List) error
 	// Timeout bounds each check. Zero means 20 s.
 	Timeout time.Duration
 	// Transport, if set, takes the place of the network in reaching the origin.
@@ -47,7 +49,7 @@ type Doctor struct {
 func (d Doctor) Run(ctx context.Context) Report {
 	d.snapshot = d.readLists(ctx)
 	return together(ctx, d.settingWarnings, d.origin, d.health, d.proxies, d.wording, d.versionsOfServer, d.sender, d.account, d.listmonk,
-		d.backups)
+		d.signupForms, d.backups)
 }
 
 type examination func(context.Context) Report

@@ -23,6 +23,19 @@ func (d Doctor) readLists(ctx context.Context) *lists.Snapshot {
 	return snapshot
 }
 
+func (d Doctor) signupForms(context.Context) (report Report) {
+	if d.CheckSignupForm == nil {
+		return nil
+	}
+	for _, list := range d.snapshot.Active {
+		if err := d.CheckSignupForm(list); err != nil {
+			report = append(report, CheckForm.Fail("Every signup for list %s fails on the hosted form: %v", list.Key, err).
+				WithFix("Draw .Page.Fields in your signup.html and restart, or make the field optional."))
+		}
+	}
+	return report
+}
+
 func (d Doctor) syncs() bool { return d.Config.SyncsToResend(d.snapshot) }
 
 func topicID(list *lists.List) string   { return list.ResendTopicID }

@@ -33,6 +33,7 @@ const (
 	CheckOrigin        Check = "origin"
 	CheckProxies       Check = "proxies"
 	CheckWording       Check = "wording"
+	CheckForm          Check = "form"
 	CheckMail          Check = "mail"
 	CheckSMTP          Check = "smtp"
 	CheckResendKey     Check = "resend_key"

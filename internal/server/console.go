@@ -22,7 +22,10 @@ func (s *Server) registerConsole(mux *http.ServeMux, proxies *httpreq.Proxies) e
 		Submissions: &admin.Submissions{Store: s.db, Commits: s.app.Commits, Log: s.log},
 		Lists:       s.app.Lists, ListEditor: s.app.ListEditor, ResendLists: s.resendLists(),
 		Keys: s.keys, Composer: s.composer, Languages: s.languages, Backups: s.backups, Certificate: s.certificate,
-		Doctor: doctor.Doctor{Config: s.config, Resend: s.resend, Origin: s.Origin, Entries: s.db, Lists: s.app.Lists},
+		Doctor: doctor.Doctor{
+			Config: s.config, Resend: s.resend, Origin: s.Origin, Entries: s.db, Lists: s.app.Lists,
+			CheckSignupForm: SignupFormCheck(s.config),
+		},
 		Origin: s.Origin, InboxLink: s.InboxLink, Config: s.config, Proxies: proxies, Log: s.log,
 	})
 	if err != nil {

@@ -2,9 +2,11 @@ package server
 
 import (
 	"net/http"
+	"sync"
 
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/httpreq"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/locale"
 	"github.com/assent-mail/assent/internal/pages"
 	"github.com/assent-mail/assent/internal/pages/view"
@@ -41,4 +43,31 @@ func (s *Server) registerPages(mux *http.ServeMux, proxies *httpreq.Proxies) (*p
 		s.InboxLink = public.InboxLink()
 	}
 	return public, nil
+}
+
+// SignupFormCheck returns the doctor's test of whether the signup form asks for a list's required fields.
+func SignupFormCheck(cfg *config.Config) func(*lists.List) error {
+	load := sync.OnceValues(func() (*view.Renderer, error) {
+		languages, err := loadLanguages(cfg)
+		if err != nil {
+			return nil, err
+		}
+		return newRenderer(cfg, languages, "")
+	})
+	return func(list *lists.List) error {
+		var required []view.Field
+		for _, each := range list.Fields {
+			if each.Required {
+				required = append(required, view.Field{Key: each.Key, Label: each.Label, Required: true})
+			}
+		}
+		if cfg.Templates == "" || required == nil {
+			return nil
+		}
+		renderer, err := load()
+		if err != nil {
+			return err
+		}
+		return renderer.CheckFields(view.List{Key: list.Key, Name: list.Name, ConsentText: list.ConsentText}, required)
+	}
 }

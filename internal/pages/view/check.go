@@ -127,6 +127,26 @@ func (d document) checkSignup(action string, lists []List, language string) erro
 	return cmp.Or(d.forms[i].check(nil, "email"), d.forms[i].checkConsent(lists, language), d.checkWordings(lists))
 }
 
+// CheckFields verifies that a list's signup form has an input for each of the fields, in every language.
+// The start cannot require that of every page: one written before lists had fields still serves a list without any.
+func (r *Renderer) CheckFields(list List, fields []Field) error {
+	for _, tag := range r.languages.Tags() {
+		page := Signup{Lists: []List{list}, Fields: fields}
+		var markup strings.Builder
+		if err := r.Render(&markup, tag, page); err != nil {
+			return err
+		}
+		forms := readDocument(markup.String()).forms
+		for _, field := range fields {
+			sendsField := func(f form) bool { return f.action == r.site.Base+SubscribePath && f.ticked.Has(field.Name()) }
+			if !slices.ContainsFunc(forms, sendsField) {
+				return r.files.fileAtFault(page.file()).Errorf("the form lacks the field %s", field.Name())
+			}
+		}
+	}
+	return nil
+}
+
 func (d document) checkPreferences(action string, page Preferences, language string) error {
 	leaving := map[string]url.Values{
 		"leave?": {"action": {string(Leave)}, "list": {page.Own.Key}}, "leave all?": {"action": {string(LeaveAll)}},
