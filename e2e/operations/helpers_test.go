@@ -85,6 +85,9 @@ func (s *surgeRig) settle() {
 		if err := s.app.Commits.LoadEntry(s.t.Context(), "surge", &meter); err != nil {
 			s.t.Fatal(err)
 		}
+		if s.held() == 0 {
+			return true
+		}
 		if s.perHour == 0 {
 			return !s.holdsMailOlderThan(0)
 		}
