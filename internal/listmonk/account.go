@@ -23,6 +23,8 @@ type List struct {
 	Name string `json:"name"`
 	// Type is "public" if listmonk's own form lets anybody join.
 	Type string `json:"type"`
+	// OptIn is "double" if campaigns leave out those who are unconfirmed.
+	OptIn string `json:"optin"`
 }
 
 // Lists returns every list. It fails if the API user lacks one of Permissions,

@@ -73,11 +73,11 @@ func (c *Client) Unsubscribe(ctx context.Context, id int, lists []int) *outbox.F
 	return c.call(ctx, http.MethodPut, "/api/subscribers/lists", body, nil)
 }
 
-// Add confirms the subscriber on those of the lists where they have no subscription, unless they are blocklisted.
+// Add gives the subscriber a status on those of the lists where they have no subscription, unless they are blocklisted.
 // It picks them by a query because that call never overwrites an unsubscribe, while the call that takes IDs does.
-func (c *Client) Add(ctx context.Context, id int, lists []int) *outbox.Failure {
+func (c *Client) Add(ctx context.Context, id int, lists []int, status string) *outbox.Failure {
 	query := fmt.Sprintf(`subscribers.id = %d AND subscribers.status <> 'blocklisted'`, id)
-	return c.changeByQuery(ctx, listsBody{Action: "add", Query: query, Lists: lists, Status: "confirmed"})
+	return c.changeByQuery(ctx, listsBody{Action: "add", Query: query, Lists: lists, Status: status})
 }
 
 // Remove deletes a subscription, but only if it has not been updated since it was read.

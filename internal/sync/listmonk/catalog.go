@@ -61,7 +61,7 @@ func check(targets member.Targets, lists []listmonk.List) member.Targets {
 		if found < 0 {
 			target.Fault = fmt.Sprintf("check listmonk_list_id of list %s: listmonk has no list %d", target.List, target.ID)
 		} else {
-			target.UUID = lists[found].UUID
+			target.UUID, target.DoubleOptIn = lists[found].UUID, lists[found].OptIn == "double"
 		}
 	}
 	return targets

@@ -65,7 +65,9 @@ func (s *Syncer) write(ctx context.Context, to address.Address, step member.Step
 	case member.Enable:
 		return s.client.Enable(ctx, step.ID)
 	case member.Add:
-		return s.client.Add(ctx, step.ID, step.Lists)
+		return s.client.Add(ctx, step.ID, step.Lists, "confirmed")
+	case member.AddUnconfirmed:
+		return s.client.Add(ctx, step.ID, step.Lists, "unconfirmed")
 	default:
 		return s.client.SetProfile(ctx, step.ID, profile)
 	}

@@ -323,6 +323,24 @@ func TestASuppressedAddressIsNotMailedAndKeepsItsConsent(t *testing.T) {
 	})
 }
 
+func TestAnUnsubscribeDuringASuppressionOutlastsItsLift(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.start()
+		ana := r.reader("ana")
+		ana.join(news, tips)
+		r.settle()
+		ana.suppress()
+		r.awaitPoll()
+		ana.expect("+news +tips")
+		r.stop()
+		r.site.Unsubscribe(ana.there(), r.at[news])
+		ana.liftSuppression()
+		r.start()
+		r.awaitPoll()
+		ana.expect("+news +tips -news:"+member.SourceUnsubscribed, tips)
+	})
+}
+
 func TestErasureDeletesAtListmonk(t *testing.T) {
 	withRig(t, func(r *rig) {
 		land := r.delayFirst("POST")

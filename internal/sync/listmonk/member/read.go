@@ -106,7 +106,8 @@ func (s *Subscriber) takeInList(target Target, remote Remote, now time.Time) {
 		state.RemovalUntil, state.Written = time.Time{}, ""
 	}
 	want := s.goalOf(target)
-	if want == mailed && state.Mailed || want != mailed && want != "" && (!isOnList || there.Unsubscribed) {
+	if want == mailed && state.Mailed || want == unsubscribed && (!isOnList || there.Unsubscribed) ||
+		want == withheld && !there.Mailed && !s.lacksUnconfirmed(target, remote) {
 		state.Written, state.Position = want, s.Subscription(target.List).Position
 	}
 	// Somebody who was on the list before Assent added them was not given it by this consent.

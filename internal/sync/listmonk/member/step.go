@@ -21,6 +21,7 @@ const (
 	Blocklist
 	Unsubscribe
 	Remove
+	AddUnconfirmed
 	Create
 	Enable
 	Add
@@ -30,8 +31,8 @@ const (
 // IsRequest reports whether the action writes to listmonk.
 func (a Action) IsRequest() bool { return a >= Blocklist }
 
-// IsOptOut reports whether the action can only stop mail.
-func (a Action) IsOptOut() bool { return a == Blocklist || a == Unsubscribe || a == Remove }
+// IsOptOut reports whether the action can lead to no mail.
+func (a Action) IsOptOut() bool { return Blocklist <= a && a <= AddUnconfirmed }
 
 // Step is an action with all that its request needs.
 type Step struct {
@@ -86,10 +87,12 @@ func (t Targets) nextOptOut(s *Subscriber, remote Remote, now time.Time) Step {
 	for _, target := range t.usable() {
 		there, isOnList := remote.Subscriptions[target.ID]
 		switch want := s.goalOf(target); {
+		case s.lacksUnconfirmed(target, remote) && s.isPending(target):
+			return Step{Action: AddUnconfirmed, ID: remote.ID, Lists: []int{target.ID}}
 		case !isOnList || there.Unsubscribed:
 		case want == unsubscribed:
 			return Step{Action: Unsubscribe, ID: remote.ID, Lists: []int{target.ID}}
-		case want == withheld:
+		case want == withheld && there.Mailed:
 			state := s.stateOf(target)
 			state.RemovalUntil = now.Add(LandingTime)
 			s.setState(target, state)

@@ -12,8 +12,9 @@ type Target struct {
 	ID   int
 	// Fields are the keys of the list's extra fields.
 	Fields []string
-	// UUID and Fault are known only once listmonk has been asked. A list with a fault is neither read nor written.
+	// The rest is known only once listmonk has been asked. A list with a fault is neither read nor written.
 	UUID, Fault string
+	DoubleOptIn bool
 }
 
 // Targets are the lists that are kept in step.
@@ -28,6 +29,13 @@ const (
 	// withheld is for a suppressed address. It is taken off the list, since it has not unsubscribed and may come back.
 	withheld goal = "withheld"
 )
+
+// lacksUnconfirmed reports whether a suppressed address is yet to be put back on a list as unconfirmed, because
+// listmonk records an unsubscribe only for somebody who is on the list. A single opt-in list would mail them.
+func (s *Subscriber) lacksUnconfirmed(target Target, remote Remote) bool {
+	_, isOnList := remote.Subscriptions[target.ID]
+	return s.goalOf(target) == withheld && target.DoubleOptIn && remote.ID != 0 && !remote.Blocklisted && !isOnList
+}
 
 func (s *Subscriber) goalOf(target Target) goal {
 	switch subscription := s.Subscription(target.List); {
