@@ -85,7 +85,7 @@ func suppressionInWords(cause consent.Suppression) string {
 	if cause == consent.Complaint {
 		return "They reported one of your mails as spam."
 	}
-	return "A mail to this address bounced."
+	return "A mail to this address bounced, or it was blocked at your mail provider."
 }
 
 // deliveryOf says what became of an attempt's mail.

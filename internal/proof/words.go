@@ -59,7 +59,7 @@ func statusInWords(status string) string {
 
 func suppressionInWords(cause string) string {
 	return cmp.Or(map[consent.Suppression]string{
-		consent.Bounce:    "An email could not be delivered.",
+		consent.Bounce:    "An email could not be delivered, or the address was blocked at the mail provider.",
 		consent.Complaint: "An email was reported as spam.",
 	}[consent.Suppression(cause)], cause)
 }
