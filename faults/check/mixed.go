@@ -128,7 +128,7 @@ func (p *person) judgeEndOfMixed(e expected) {
 		standings = append(standings, p.Heard[history.Letters])
 	case !final.Allowed:
 		p.count("stood: " + string(e.atProvider.Kind))
-	case e.atProvider.Kind != history.SuppressAtResend && p.withdrewShortlyBefore(e.atProvider):
+	case e.atProvider.Kind == history.LeaveAtListmonk && p.withdrewShortlyBefore(e.atProvider):
 		p.count("window: " + string(e.atProvider.Kind) + " so soon after Assent's own opt-out that it passed for that")
 	default:
 		p.fail(Consent, "%s at %s was lost", e.atProvider.Kind, p.clock(e.atProvider.Sent()))

@@ -67,8 +67,6 @@ func (p *person) judgeLeaving(op *history.Op, list string, stillAllowed bool) {
 		if op.List != "" && p.wasOverwritten(op) {
 			p.count("opt-outs at Resend that stood, after an opt-in was undone")
 		}
-	} else if window := p.whyLost(op, list, confirmed); window != "" {
-		p.count("window: " + window)
 	} else {
 		p.fail(Consent, "the opt-out of %s at Resend at %s was lost", list, p.clock(op.Sent()))
 	}

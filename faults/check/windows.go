@@ -7,8 +7,8 @@ import (
 	"github.com/assent-mail/assent/faults/history"
 )
 
-// These are the rows of "What no sync can close" in docs/resend-reference.md that the clients can bring about.
-// Each function returns "" if none applies. Whether a replica stored an answer cannot
+// The event log can be read here, so no opt-out at Resend may be lost. A confirmation may give way
+// as "What no sync can close" in docs/resend-reference.md says. Whether a replica stored an answer cannot
 // be seen from outside, so a write counts as in doubt if there was a fault around it.
 
 // The times that users are told of.
@@ -17,22 +17,6 @@ const (
 	repeatWithin = 120 * time.Second
 	clockSlack   = 2 * time.Second
 )
-
-// whyLost is for an opt-out at Resend that followed a confirmation, and has not withdrawn it.
-// The event log can be read here, so a lost webhook excuses nothing.
-func (p *person) whyLost(op *history.Op, list string, confirmed time.Time) string {
-	past := p.ledger.before(confirmed)
-	switch {
-	case !p.wasOverwritten(op):
-		return ""
-	case op.List == "":
-		return when(!past.left("").IsZero() && op.Sent().Sub(confirmed) < doubtTime,
-			"left everything again while Assent's own flag was on its way")
-	default:
-		return when(!past.left(list).IsZero() && op.Sent().Sub(confirmed) < doubtTime,
-			"left again so soon after Assent's own opt-out that it passed for that")
-	}
-}
 
 // wasOverwritten reports whether a write that undoes an opt-out at Resend came after it.
 func (p *person) wasOverwritten(op *history.Op) bool {
@@ -46,6 +30,7 @@ func (p *person) wasOverwritten(op *history.Op) bool {
 }
 
 // whyWithdrawn is for an opt-out in the ledger that the reader has not made since confirming.
+// It returns "" if there is no such reason.
 func (p *person) whyWithdrawn(l line, list string, confirmed time.Time) string {
 	leftAll := p.ledger.before(confirmed).left("")
 	unlifted := slices.ContainsFunc(p.ops(history.LeaveAtResend), func(op *history.Op) bool {
@@ -53,11 +38,16 @@ func (p *person) whyWithdrawn(l line, list string, confirmed time.Time) string {
 			return w.Act == history.Lift && w.Answered && span{op.Sent(), l.at.Time}.holds(w.Arrived)
 		})
 	})
+	landedLate := !p.ledger.before(confirmed).left(list).IsZero() && slices.ContainsFunc(p.Notices, func(n *history.Notice) bool {
+		return n.List == l.list && span{confirmed, earlier(confirmed.Add(doubtTime), l.at.Time)}.holds(n.At)
+	})
 	switch {
 	case p.leftAtResend(list, span{confirmed.Add(-clockSlack), confirmed}):
 		return "an opt-out fell within seconds before the confirmation"
 	case unlifted:
 		return "an earlier opt-out was first heard of after the confirmation"
+	case landedLate:
+		return "Assent's own opt-out landed after the confirmation"
 	case l.source == "resend:in_doubt":
 		return when(l.at.Sub(confirmed) > repeatWithin, "the opt-in stayed in doubt")
 	case leftAll.IsZero():

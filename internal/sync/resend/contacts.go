@@ -33,6 +33,7 @@ type Store interface {
 	Subscribers(ctx context.Context, filter store.SubscriberFilter, page store.Page) ([]*consent.Subscriber, error)
 	SubscribersByID(ctx context.Context, ids []uuid.UUID) ([]*consent.Subscriber, error)
 	SubscribersByKey(ctx context.Context, keys []string) (map[string]*consent.Subscriber, error)
+	Ledger(ctx context.Context, subscriberID uuid.UUID, afterPosition, limit int) ([]*consent.Event, error)
 	SyncStates(ctx context.Context, provider string, ids []uuid.UUID) (map[uuid.UUID]string, error)
 	Erasures(ctx context.Context, fingerprint string, subscriberID uuid.UUID) ([]*store.Erasure, error)
 	Job(ctx context.Context, id uuid.UUID) (*store.Job, error)

@@ -42,17 +42,34 @@ func (c *Contacts) handleEvent(ctx context.Context, event *resend.Event) error {
 		At: event.At, ContactID: event.ContactID, Deleted: event.Type == resend.ContactDeleted,
 		Flagged: event.Unsubscribed, OptedIn: event.Topics,
 	}
-	return c.Commits.HandleWebhookOnce(ctx, event.ID, txn.Consent(about), func(tx *txn.Tx) (known bool) {
+	scope, fingerprint := txn.Consent(about), c.Keys.Fingerprint(about.Key)
+	if notice.Deleted {
+		scope.Add(txn.Erasures(fingerprint))
+		if notice.AfterFirstLine, err = c.hadLedgerBefore(ctx, about, event.At); err != nil {
+			return err
+		}
+	}
+	return c.Commits.HandleWebhookOnce(ctx, event.ID, scope, func(tx *txn.Tx) (known bool) {
 		subscriber := tx.Subscriber(about.Key)
 		if subscriber == nil {
 			return false
 		}
 		s := open(tx, subscriber)
 		targets := c.Targets()
+		notice.AfterErasure = notice.Deleted && tx.WasErased(fingerprint)
 		targets.HandleNotice(s, notice, tx.Now)
 		c.saveAndQueue(tx, targets, s)
 		return true
 	})
+}
+
+func (c *Contacts) hadLedgerBefore(ctx context.Context, of address.Address, at time.Time) (bool, error) {
+	found, err := c.Store.SubscribersByKey(ctx, []string{of.Key})
+	if err != nil || found[of.Key] == nil {
+		return false, err
+	}
+	first, err := c.Store.Ledger(ctx, found[of.Key].ID, 0, 1)
+	return len(first) > 0 && first[0].OccurredAt.Before(at), err
 }
 
 func mailReport(event *resend.Event, to address.Address, delivery attempt.Delivery) optin.MailReport {

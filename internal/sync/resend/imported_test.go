@@ -213,6 +213,22 @@ func TestAFilesDateNeverOutweighsAnOptOutThatIsReportedLate(t *testing.T) {
 	})
 }
 
+func TestOnlyADeletionSinceTheImportWithdrawsIt(t *testing.T) {
+	t.Parallel()
+	const bo = "bo@reader.test"
+	withRig(t, resendtest.Options{}, func(r *rig) {
+		r.fake.CreateContacts(resendtest.Contact{}, ana, bo)
+		r.fake.DeleteContact(ana)
+		r.wait(time.Second)
+		r.carryOver(news, ana, bo)
+		r.wait(time.Second)
+		r.fake.DeleteContact(bo)
+		r.settle()
+		r.wantOnly(ana, news)
+		r.wantOnly(bo)
+	})
+}
+
 func TestARestoreWithdrawsNoImportedReaderAndOverwritesNone(t *testing.T) {
 	t.Parallel()
 	withRig(t, resendtest.Options{}, func(r *rig) {

@@ -49,6 +49,8 @@ type optOut struct {
 
 	// The rest is about one at Resend. contact is its address there.
 	contact string
+	// ofDuplicate is set for the deletion of one of two contacts, which Assent may take as tidying up.
+	ofDuplicate bool
 	// reportedAt is when its webhook first arrived, if ever.
 	reportedAt time.Time
 }

@@ -31,8 +31,8 @@ type reader struct {
 	ledger []*consent.Event
 	// notFound has the addresses whose latest read was answered 404.
 	notFound map[string]bool
-	// topicsSeen is what the latest read or create has shown of the topics. It is nil once an opt-in has relied on it.
-	topicsSeen map[string]bool
+	// topicsSeen is what the latest read or create has shown of each contact's topics, until an opt-in has relied on it.
+	topicsSeen map[string]map[string]bool
 	trace      []string
 	failures   []string
 }
@@ -55,7 +55,8 @@ func (w *world) newReader(key string, mayHaveContact bool) *reader {
 	whim := rand.New(rand.NewPCG(w.random.Uint64(), 0))
 	r := &reader{
 		w: w, whim: whim, luck: rand.New(rand.NewPCG(w.random.Uint64(), 0)), notFound: map[string]bool{},
-		key: key, typed: pick(whim, spellingsOf(key)[:2]...), deedsLeft: whim.IntN(12), actsAt: time.Now().Add(upTo(whim, 20*time.Second)),
+		topicsSeen: map[string]map[string]bool{},
+		key:        key, typed: pick(whim, spellingsOf(key)[:2]...), deedsLeft: whim.IntN(12), actsAt: time.Now().Add(upTo(whim, 20*time.Second)),
 		likes: pick(whim, []place{news, tips}, []place{news, offers}, []place{cats, dogs}, []place{tips}, []place{offers, cats, dogs}),
 	}
 	w.owners[key], r.jinxed = r, whim.IntN(10) == 0
@@ -187,7 +188,7 @@ func (r *reader) actAtResend(address string, p place) {
 			return
 		}
 	case roll < 65:
-		left.where = byDeletion
+		left.where, left.ofDuplicate = byDeletion, len(r.w.findContacts(r)) > 1
 		if fake.DeleteContact(address); address == r.oldContact {
 			r.oldContact = ""
 		}
@@ -252,11 +253,11 @@ func (r *reader) sees(change *write, ref string) {
 		if change.topics[p.topic] && !r.mayConsentTo(p) {
 			r.fail("an opt-in to %s is written without consent", p.list)
 		}
-		if change.topics[p.topic] && !change.inFile && (r.topicsSeen == nil || r.topicsSeen[p.topic]) {
+		if change.topics[p.topic] && !change.inFile && (r.topicsSeen[ref] == nil || r.topicsSeen[ref][p.topic]) {
 			r.fail("an opt-in to %s is written blind, or changes nothing", p.list)
 		}
 	}
 	if change.optsIn() && !change.inFile {
-		r.topicsSeen = nil
+		clear(r.topicsSeen)
 	}
 }

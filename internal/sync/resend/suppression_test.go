@@ -235,3 +235,14 @@ func TestABounceAtAnotherRelayStopsResendsBroadcastsUntilItIsLifted(t *testing.T
 		wantBroadcasts(true)
 	})
 }
+
+func TestAComplaintAtAnotherRelayStopsAListThatHasOnlyATopic(t *testing.T) {
+	t.Parallel()
+	withRig(t, resendtest.Options{}, func(r *rig) {
+		r.join(ana, tips.list)
+		r.settle()
+		r.check(r.app.Subscribers.ReportSuppression(r.Context(), ana, consent.Complaint, ""))
+		r.settle()
+		r.wantOnly(ana)
+	})
+}

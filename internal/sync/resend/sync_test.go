@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/resend/resendtest"
+	"github.com/assent-mail/assent/internal/store"
 )
 
 const ana = "ana@reader.test"
@@ -141,5 +142,46 @@ func TestAnOptOutThatIsRefusedIsTriedForEver(t *testing.T) {
 		r.fake.EndOutage()
 		r.settle()
 		r.wantOnly(ana)
+	})
+}
+
+func TestTheDeletionOfAnErasedContactDoesNotWithdrawALaterConfirmation(t *testing.T) {
+	t.Parallel()
+	withRig(t, resendtest.Options{}, func(r *rig) {
+		r.join(ana, news.list)
+		r.settle()
+		r.crash()
+		_, err := r.app.Eraser.Erase(r.Context(), ana, "", store.KeepFingerprint)
+		r.check(err)
+		r.join(ana, news.list)
+		r.wait(time.Minute)
+		r.settle()
+		r.wantOnly(ana, news)
+	})
+}
+
+func TestAReaderWhoLeavesAndComesBackKeepsTheConfirmation(t *testing.T) {
+	t.Parallel()
+	talkative := resendtest.Unknowns{ChangesFireContactUpdated: true, NoOpsFireEvents: true}
+	withRig(t, resendtest.Options{EventLag: time.Second, Unknowns: talkative}, func(r *rig) {
+		r.join(ana, news.list)
+		r.settle()
+		for _, leave := range []func(){
+			func() { r.leave(ana, news.list) },
+			func() { r.leave(ana, everything) },
+			func() { r.fake.LeaveTopic(ana, news.topic) },
+			func() { r.fake.Unsubscribe(ana) },
+		} {
+			leave()
+			r.wait(time.Second)
+			for _, webhook := range r.fake.TakeWebhooks() {
+				r.deliver(webhook)
+			}
+			r.wait(3 * time.Second)
+			r.join(ana, news.list)
+			r.wait(logReadWithin) // The events of our own writes come from the log, newest first.
+			r.settle()
+			r.wantOnly(ana, news)
+		}
 	})
 }

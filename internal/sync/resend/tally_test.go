@@ -18,6 +18,7 @@ const (
 	leftAlone         = "a contact was left alone"
 	stoodAnImport     = "an opt-out at Resend stood an import"
 	toldUnclear       = "an imported reader was reported as unclear"
+	duplicateDeleted  = "one of two contacts was deleted, and the reader stayed"
 	filed             = "a file reached Resend"
 )
 

@@ -22,7 +22,7 @@ func (r *reader) judgeWhatWasReported() {
 			switch {
 			case o.where == atAssent && !drifted && r.wouldSend(p.topic, p.segment):
 				r.fail("an opt-out of %s has not reached Resend", p.list)
-			case eligible && r.wasReported(o) && r.whyLost(o, p, confirmed) == noWindow:
+			case eligible && !o.ofDuplicate && r.wasReported(o) && r.whyLost(o, p, confirmed) == noWindow:
 				r.fail("the webhook of an opt-out of %s %s was not heeded", p.list, o.where)
 			}
 		}
@@ -73,6 +73,8 @@ func (r *reader) judgeOptOuts(p place, counts *tally) {
 			}
 		} else if o.where == byTopic && r.isToldUnclear(p, r.readLedger()) && !r.w.fake.WouldSend(o.contact, p.topic, "") {
 			counts.add(stoodAnImport)
+		} else if o.ofDuplicate {
+			counts.add(duplicateDeleted)
 		} else if why := r.whyLost(o, p, confirmed); why != noWindow {
 			counts.add(string(why))
 		} else {

@@ -14,18 +14,18 @@ type window string
 const (
 	noWindow window = ""
 
-	// An opt-out at Resend is lost.
-	overwritten        window = "lost: left before our opt-in landed, with no webhook and no event log"
-	repeatedUnanswered window = "lost: left while our opt-in was unanswered, with no webhook and no event log"
-	takenForOurOwn     window = "lost: left just after our own opt-out, and before our opt-in landed"
-	flaggedBeforeLift  window = "lost: flagged anew just before a lift, or while our own flag was on its way"
+	// An opt-out at Resend is lost. All need a lost webhook, and no event log.
+	overwritten        window = "lost: left before our opt-in landed"
+	repeatedUnanswered window = "lost: left while our opt-in was unanswered"
+	flaggedBeforeLift  window = "lost: flagged anew before a lift"
 	deletedEarly       window = "lost: deleted before the opt-in was complete"
-	takenBack          window = "lost: taken back at Resend, with no event that could be told from our own"
+	takenBack          window = "lost: taken back at Resend"
 	onSecondContact    window = "lost: made on one of two contacts, for which it holds"
 
 	// A confirmation is withdrawn.
 	reportedLate    window = "withdrawn: an earlier opt-out was first reported after it"
 	withinSeconds   window = "withdrawn: an opt-out fell within seconds of it"
+	ownEventAfter   window = "withdrawn: the event of our own opt-out may have come after it"
 	foundFlagged    window = "withdrawn: a contact under another spelling was found flagged"
 	optInUnanswered window = "withdrawn: its opt-in stayed unanswered"
 	liftUnanswered  window = "withdrawn: its lift, or the flag before it, stayed unanswered"
@@ -47,10 +47,9 @@ const (
 
 // whyLost finds the window for an opt-out at Resend that followed a confirmation of p, and has not withdrawn it.
 func (r *reader) whyLost(o *optOut, p place, confirmed time.Time) window {
-	unreported := !r.wasReported(o) || r.mayBeOurOwn(o)
 	deleted := slices.IndexFunc(r.optOuts, func(d *optOut) bool { return d.where == byDeletion && d.contact == o.contact && !d.at.Before(o.at) })
 	switch {
-	case o.where != byDeletion && !unreported:
+	case r.w.hasLog(), r.wasReported(o) && !r.mayBeOurOwn(o):
 		return noWindow
 	case r.hadTwoContacts && (deleted >= 0 || !r.w.fake.WouldSend(o.contact, p.topic, p.segment)):
 		return onSecondContact
@@ -78,10 +77,8 @@ func (r *reader) whyOverwritten(o *optOut, p place, confirmed time.Time) window 
 			first = cmp.Or(first, w)
 		case first != nil:
 			return when(!r.wasJoined(p, confirmed, w.sent) && w.sent.Sub(first.sent) <= repeatWithin, repeatedUnanswered)
-		case !r.wasReported(o):
-			return overwritten
 		default:
-			return takenForOurOwn
+			return overwritten
 		}
 	}
 	return noWindow
@@ -94,14 +91,13 @@ func when(open bool, w window) window {
 	return noWindow
 }
 
-// mayBeOurOwn reports whether an opt-out's webhook cannot be told from one that Assent caused, or from old news.
+// mayBeOurOwn reports whether a flag's webhook passes for old news, if that of the clear flag before it is lost.
 func (r *reader) mayBeOurOwn(o *optOut) bool {
-	if o.where == byFlag && r.awaitsLift(o.at.Add(-clockAllowance)) && r.wasClearedBefore(o) {
-		return true
+	if o.where != byFlag {
+		return false
 	}
-	return r.wrote(func(w *write) bool {
-		same := o.where == byTopic && w.setsTopic(placeOf(o.list).topic, false) || o.where == byFlag && (w.setsFlag(true) || r.hadTwoContacts)
-		return same && (o.reportedAt.IsZero() || !w.sent.After(o.reportedAt)) && !o.at.After(r.waitEnd(w))
+	return r.awaitsLift(o.at.Add(-clockAllowance)) && r.wasClearedBefore(o) || r.wrote(func(w *write) bool {
+		return (w.setsFlag(true) || r.hadTwoContacts) && (o.reportedAt.IsZero() || !w.sent.After(o.reportedAt)) && !o.at.After(r.waitEnd(w))
 	})
 }
 
@@ -173,17 +169,27 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 			return liftUnanswered
 		case (outcomeUnknown || w.landed.IsZero()) && w.setsFlag(true) && !w.sent.Before(onRecord) && withdrawal.Source == "resend:webhook" && global:
 			return liftUnanswered
-		case outcomeUnknown && w.setsFlag(true) && global && r.flaggedSince(onRecord):
+		case outcomeUnknown && w.setsFlag(true) && global && r.flaggedSince(onRecord.Add(-waitAfterNone)):
 			return liftUnanswered
 		case outcomeUnknown && w.setsTopic(p.topic, true) && !w.sent.Before(confirmed) && w.landed.IsZero() && withdrawal.OccurredAt.Sub(w.sent) > repeatWithin && !global:
 			return optInUnanswered
-		case w.setsTopic(p.topic, false) && w.setsTopic(foreignTopic, false) && w.sent.Sub(confirmed) <= nearby && confirmed.Sub(w.landed) <= nearby && !global:
-			return withinSeconds // our own, ahead of a lift
+		case w.setsTopic(p.topic, false) && !global && !w.sent.After(confirmed) && w.landed.Add(r.w.team.EventLag).After(confirmed):
+			return ownEventAfter
+		case w.setsFlag(true) && !w.sent.Before(onRecord) && w.sent.Before(withdrawal.OccurredAt) && r.wasUnderWay(w, confirmed):
+			return ownEventAfter
 		case w.setsFlag(false) && global && withdrawal.Source == "resend:webhook" && r.actedAtResendDuring(w):
 			return withinSeconds // The event of that change still shows the flag.
 		}
 	}
 	return when(r.hadTwoContacts && r.wrote(func(w *write) bool { return w.setsFlag(true) && w.sent.Before(withdrawal.OccurredAt) }), foundFlagged)
+}
+
+// wasUnderWay reports whether a flag's answer or event was still to come at some time. If an earlier write's
+// event shows a clear flag after this one was sent, the doubt lasts until a check.
+func (r *reader) wasUnderWay(w *write, at time.Time) bool {
+	lag := r.w.team.EventLag
+	overlaps := func(v *write) bool { return v.landed.Before(w.landed) && v.landed.Add(lag).After(w.sent) }
+	return !w.settled.Before(at) || w.landed.Add(lag).After(at) || at.Sub(w.landed) <= waitAfterNone && r.wrote(overlaps)
 }
 
 // actedAtResendDuring reports whether the reader changed anything there while a write was on its way.

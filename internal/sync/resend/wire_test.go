@@ -119,7 +119,7 @@ func errorReply(status int, name string) *http.Response {
 type exchange struct {
 	*world
 	request             *http.Request
-	ref                 string
+	ref, madeID         string
 	reader              *reader
 	write               *write
 	rows                []*write
@@ -218,6 +218,8 @@ func (x *exchange) arrive() *http.Response {
 			x.reader.fail("a contact that exists was created again")
 		}
 		x.findContacts(x.reader)
+		made, _ := x.fake.Contact(x.ref)
+		x.madeID = made.ID
 	}
 	return recorder.Result()
 }
@@ -228,27 +230,27 @@ func (x *exchange) answer(response *http.Response) {
 	switch status := response.StatusCode; {
 	case x.reader == nil:
 	case x.write == nil && status == http.StatusOK && strings.HasSuffix(x.request.URL.Path, "/topics"):
-		x.reader.sawTopics(response)
+		x.reader.sawTopics(x.ref, response)
 	case x.write == nil:
 		x.reader.notFound[x.ref] = status == http.StatusNotFound
 	case status < http.StatusInternalServerError:
 		x.write.settled = time.Now()
 		if x.write.creates {
-			x.reader.topicsSeen = map[string]bool{}
+			x.reader.topicsSeen[x.madeID] = map[string]bool{}
 		}
 	}
 }
 
 // sawTopics notes a read of the topics, and leaves its body to be read again.
-func (r *reader) sawTopics(response *http.Response) {
+func (r *reader) sawTopics(id string, response *http.Response) {
 	body, _ := io.ReadAll(response.Body) // It is in memory.
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	var read struct {
 		Data []struct{ ID, Subscription string }
 	}
 	r.w.check(json.Unmarshal(body, &read))
-	r.topicsSeen = map[string]bool{}
+	r.topicsSeen[id] = map[string]bool{}
 	for _, topic := range read.Data {
-		r.topicsSeen[topic.ID] = topic.Subscription == "opt_in"
+		r.topicsSeen[id][topic.ID] = topic.Subscription == "opt_in"
 	}
 }

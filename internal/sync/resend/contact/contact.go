@@ -105,6 +105,12 @@ func (s *Subscriber) spellings() []string {
 	return slices.Compact([]string{s.Address.Wire(), s.Address.Key})
 }
 
+func (c *State) setID(id string, now time.Time) {
+	if c.ID != id {
+		c.ID, c.IDSince = id, now
+	}
+}
+
 // readableAt is when reads show all of our writes.
 func (c *State) readableAt() time.Time { return later(c.StaleUntil, c.MayLandUntil) }
 

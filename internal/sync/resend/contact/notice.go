@@ -14,6 +14,10 @@ type Notice struct {
 	At        time.Time
 	ContactID string
 	Deleted   bool
+	// AfterErasure says that the address was once erased here, so a deletion may be our own.
+	AfterErasure bool
+	// AfterFirstLine says that a deletion is newer than the ledger's first line. An import's own dates are only claims.
+	AfterFirstLine bool
 	// Flagged is nil if the notice does not say.
 	Flagged *bool
 	// OptedIn has the topics that changed.
@@ -32,6 +36,12 @@ func (t Targets) HandleNotice(s *Subscriber, notice Notice, now time.Time) {
 	default:
 		needsCheck = s.noticeClearFlag(notice, now)
 	}
+	if notice.Flagged != nil && !notice.Deleted {
+		s.Contact.noteFlag(FlagReport{notice.ContactID, notice.At, *notice.Flagged})
+		if at := s.Contact.lastFlagged(notice.ContactID); s.confirmedAnyBefore(at) {
+			s.optOutByFlag(at, now)
+		}
+	}
 	for _, target := range t {
 		if in, changed := notice.OptedIn[target.Topic]; changed && target.Topic != "" {
 			needsCheck = s.noticeTopic(target.List, in, notice.At, now) || needsCheck
@@ -42,6 +52,16 @@ func (t Targets) HandleNotice(s *Subscriber, notice Notice, now time.Time) {
 	}
 }
 
+// confirmedBefore reports whether an opt-out with that date may be the reader's last word.
+// It then wins, even if our own write could explain it.
+func confirmedBefore(subscription *consent.Subscription, at time.Time) bool {
+	return subscription.Status == consent.Confirmed && !subscription.IsImported() && subscription.ConfirmedAt.Before(at)
+}
+
+func (s *Subscriber) confirmedAnyBefore(at time.Time) bool {
+	return slices.ContainsFunc(s.Subscriptions, func(sub *consent.Subscription) bool { return confirmedBefore(sub, at) })
+}
+
 func (s *Subscriber) noticeTopic(list string, in bool, at, now time.Time) (needsCheck bool) {
 	subscription, state := s.Subscription(list), s.Contact.Lists[list]
 	switch {
@@ -49,7 +69,7 @@ func (s *Subscriber) noticeTopic(list string, in bool, at, now time.Time) (needs
 		return false
 	case in:
 		return subscription.Status == consent.Unsubscribed || state.Stage == MayHaveLeft
-	case at.After(state.OwnOptOutUntil) && subscription.YieldsTo(at):
+	case confirmedBefore(subscription, at), at.After(state.OwnOptOutUntil) && subscription.YieldsTo(at):
 		s.optOut(list, SourceWebhook, now)
 	}
 	return subscription.Status == consent.Confirmed
@@ -59,15 +79,20 @@ func (t Targets) noticeFlag(s *Subscriber, notice Notice, now time.Time) (needsC
 	c := &s.Contact
 	// With no targets Assent never lifts or reads the flag, so it cannot know that it has stayed set.
 	ours := c.FlagKnown && len(t) > 0 || !notice.At.After(c.OwnFlagUntil)
-	if !ours {
-		for _, list := range s.ListsOlderThan(notice.At) {
-			s.optOut(list, SourceWebhook, now)
-			if list == "" {
-				c.FlagKnown, c.FlagKnownSince = true, now
-			}
-		}
+	// After a confirmation we write only to contacts whose IDs we have.
+	if !ours || !slices.Contains(s.Refs(), notice.ContactID) && s.confirmedAnyBefore(notice.At) {
+		s.optOutByFlag(notice.At, now)
 	}
 	return !s.Unsubscribed
+}
+
+func (s *Subscriber) optOutByFlag(at, now time.Time) {
+	for _, list := range s.ListsOlderThan(at) {
+		s.optOut(list, SourceWebhook, now)
+		if list == "" {
+			s.Contact.FlagKnown, s.Contact.FlagKnownSince = true, now
+		}
+	}
 }
 
 // noticeClearFlag forgets a flag that the reader has cleared at Resend.
@@ -84,16 +109,19 @@ func (s *Subscriber) noticeClearFlag(notice Notice, now time.Time) (needsCheck b
 }
 
 func (t Targets) noticeDeletion(s *Subscriber, notice Notice, now time.Time) (needsCheck bool) {
-	c := &s.Contact
-	// Another ID may be a contact that was erased before this subscriber came back.
-	if len(t) > 0 && c.ID != notice.ContactID {
-		isDeleted := func(id string) bool { return id == notice.ContactID }
-		c.OtherIDs = strings.Join(slices.DeleteFunc(strings.Fields(c.OtherIDs), isDeleted), " ")
-		return c.ID != ""
+	c, others := &s.Contact, strings.Fields(s.Contact.OtherIDs)
+	isStored := len(t) == 0 || c.ID == notice.ContactID
+	// Another ID may have been the reader's only contact, if we knew of none at the time.
+	wasOnly := (c.ID == "" || notice.At.Before(c.IDSince.Add(readLag))) && !slices.Contains(others, notice.ContactID)
+	wasImported := notice.AfterFirstLine && slices.ContainsFunc(s.Subscriptions, (*consent.Subscription).IsImported)
+	if isStored || wasOnly && !notice.AfterErasure && (wasImported || s.confirmedAnyBefore(notice.At)) {
+		for _, list := range s.ListsOlderThan(notice.At) {
+			s.optOut(list, SourceDeleted, now)
+		}
 	}
-	for _, list := range s.ListsOlderThan(notice.At) {
-		s.optOut(list, SourceDeleted, now)
+	if isStored {
+		t.handleDeletion(s, now)
 	}
-	t.handleDeletion(s, now)
-	return false
+	c.OtherIDs = strings.Join(slices.DeleteFunc(others, func(id string) bool { return id == notice.ContactID }), " ")
+	return c.ID != ""
 }

@@ -31,21 +31,42 @@ func TestALateGlobalOptOutTakesTheOlderListsAndLeadsToACheck(t *testing.T) {
 	expect(t, "the check", p.Contact.CheckAt, p.now.Add(5*time.Second))
 }
 
-func TestWhatMayBeOurOwnWebhookOnlyLeadsToACheck(t *testing.T) {
-	type write struct {
-		answer Result
-		lasts  time.Duration
-	}
-	each(t, map[string]write{"answered": {found, 5 * time.Second}, "unanswered": {noAnswer, 35 * time.Second}}, func(t *testing.T, c write) {
+func TestOurOwnOptOutExplainsOnlyAnEventFromBeforeTheNextConfirmation(t *testing.T) {
+	each(t, map[string]Result{"answered": found, "unanswered": noAnswer}, func(t *testing.T, answer Result) {
 		p := newMember(t)
 		p.leave("tips")
-		p.do(LeaveTopics, c.answer)
+		p.do(LeaveTopics, answer)
+		p.wait(time.Second)
 		p.confirm("tips")
-		p.notice(leftTips(p.now.Add(c.lasts)))
+		p.notice(leftTips(p.now))
 		p.wantWithdrawals()
 		expect(t, "the check", p.Contact.CheckAt, p.now.Add(5*time.Second))
-		p.notice(leftTips(p.now.Add(c.lasts + instant)))
+		p.notice(leftTips(p.now.Add(instant)))
 		p.wantWithdrawals("tips by " + SourceWebhook)
+	})
+}
+
+func TestADeletionCountsThoughTheContactsIDIsNotStored(t *testing.T) {
+	type story struct {
+		made, afterErasure, counts bool
+		after                      time.Duration
+	}
+	each(t, map[string]story{
+		"before any read":              {after: time.Second, counts: true},
+		"the contact was made again":   {after: time.Second, made: true, counts: true},
+		"before the confirmation":      {after: -time.Second},
+		"by an erasure of our own":     {after: time.Second, afterErasure: true},
+		"of a duplicate, made earlier": {after: time.Hour, made: true},
+	}, func(t *testing.T, c story) {
+		p := newPerson(t)
+		p.confirm("tips")
+		notice := Notice{At: p.now.Add(c.after), ContactID: "another", Deleted: true, AfterErasure: c.afterErasure}
+		if p.wait(time.Minute); c.made {
+			p.do(Read, missing)
+			p.do(Create, found)
+		}
+		p.notice(notice)
+		expect(t, "withdrawn", p.Unsubscribed, c.counts)
 	})
 }
 
@@ -72,8 +93,13 @@ func TestANoticeGrantsNoConsent(t *testing.T) {
 }
 
 func TestTheFlagThatASecondContactKeepsIsNoNewsWhenWeWriteToIt(t *testing.T) {
-	p := newReturner(t)
+	p := newMember(t)
 	p.see(Snapshot{ContactID: "second"})
+	p.leave(everything)
+	p.do(SetFlag, found)
+	p.do(LeaveTopics, found)
+	p.wait(time.Hour)
+	p.confirm("tips")
 	p.reachLift()
 	p.do(LiftFlag, found)
 	p.wait(time.Hour)

@@ -23,8 +23,12 @@ func (t Targets) finishRead(s *Subscriber, run *Run, step *Step, result Result, 
 			run.readAt, c.FlagKnown, c.FlagPending = step.began, false, false
 		}
 	case step.Action == Read:
-		c.ID, run.readAt, run.missed = result.ContactID, step.began, 0
+		c.setID(result.ContactID, now)
+		run.readAt, run.missed = step.began, 0
 		readFlag(s, result.Flagged, now)
+		if result.Flagged && s.Unsubscribed {
+			c.noteFlag(FlagReport{c.ID, step.began.Add(-readLag), true})
+		}
 		c.NamePending = c.NamePending || t.lacksName(s, result.FirstName)
 	default:
 		run.topicsRead = true

@@ -42,9 +42,10 @@ func (t Targets) Compare(s *Subscriber, seen Snapshot, now time.Time) Finding {
 	// A listing is the only way to find a contact under an unlikely spelling.
 	if seen.ContactID != "" && !slices.Contains(s.Refs(), seen.ContactID) {
 		if c.ID == "" {
-			c.ID = seen.ContactID
+			c.setID(seen.ContactID, now)
 		} else {
 			c.OtherIDs = strings.TrimSpace(c.OtherIDs + " " + seen.ContactID)
+			c.noteFlag(FlagReport{seen.ContactID, now.Add(-readLag), seen.Flagged})
 			s.rewriteOptOuts()
 			// No check reads this contact. Later, a flag on it may be ours.
 			if seen.Flagged && !s.Unsubscribed {

@@ -2,6 +2,7 @@ package contact
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,6 +13,8 @@ import (
 // State is what is known of a subscriber's contact at Resend. It is stored as JSON.
 type State struct {
 	ID string `json:"id,omitzero"`
+	// IDSince is when the contact was found or made.
+	IDSince time.Time `json:"id_since,omitzero"`
 	// OtherIDs, separated by spaces, are contacts under other spellings of the address. They only get opt-outs.
 	OtherIDs string `json:"other_ids,omitzero"`
 
@@ -24,6 +27,8 @@ type State struct {
 	FlagKnownSince time.Time `json:"flag_known_since,omitzero"`
 	// OwnFlagUntil is how long a webhook about a set flag may come from our own write.
 	OwnFlagUntil time.Time `json:"own_flag_until,omitzero"`
+	// FlagReports are the latest, oldest first.
+	FlagReports []FlagReport `json:"flag_reports,omitempty"`
 
 	// StaleUntil is how long reads may miss our last write.
 	StaleUntil time.Time `json:"stale_until,omitzero"`
@@ -169,6 +174,8 @@ func (s *Subscriber) correctTimes(now time.Time) {
 	correct(&c.MayLandUntil, landingTime, now.Add(landingTime))
 	correct(&c.FlagKnownSince, 0, time.Time{})
 	correct(&c.OwnFlagUntil, landingTime, time.Time{})
+	correct(&c.IDSince, 0, now)
+	c.FlagReports = slices.DeleteFunc(c.FlagReports, func(r FlagReport) bool { return consent.IsFuture(r.At, now) })
 	for _, state := range c.Lists {
 		correct(&state.OwnOptOutUntil, landingTime, time.Time{})
 		correct(&state.TriedAt, 0, longAgo(now))

@@ -21,6 +21,10 @@ func (t Targets) Begin(s *Subscriber, step *Step, now time.Time) {
 	t.expectOwnWebhooks(s, step, c.MayLandUntil)
 
 	switch step.Action {
+	case SetFlag:
+		if !c.FlagKnown { // The reader may get there first.
+			c.noteFlag(FlagReport{At: now.Add(-consent.ClockSlack)})
+		}
 	case Create:
 		for _, p := range t.covered(s, step) {
 			if p.unread() { // With no contact, there can be no opt-out.
@@ -83,6 +87,9 @@ func (t Targets) Finish(s *Subscriber, run *Run, step *Step, result Result, now 
 	// Even if the step must be repeated, a flag that we have set must not pass for the reader's.
 	if step.Action == SetFlag && result.Found {
 		c.FlagKnown, c.FlagKnownSince = true, now
+		if s.Unsubscribed { // Its own event may be lost, or be dated after the next confirmation.
+			c.noteFlag(FlagReport{At: step.began, Set: true})
+		}
 	}
 	if result.OutcomeUnknown {
 		return
@@ -123,7 +130,8 @@ func (t Targets) finishWrite(s *Subscriber, run *Run, step *Step, result Result,
 	case SetFlag:
 		s.Contact.FlagPending = false
 	case Create:
-		s.Contact.ID, run.created = result.ContactID, true
+		s.Contact.setID(result.ContactID, now)
+		run.created = true
 	case SetName:
 		s.Contact.NamePending = s.FirstName != step.FirstName
 	case SetFields:
