@@ -32,8 +32,8 @@ const (
 	// all its callers take turns, and LISTEN does not pass PgBouncer in transaction mode.
 	pollEvery = 100 * time.Millisecond
 	// checkUseEvery is how often a server whose functions nobody uses looks whether that has changed.
-	// With the agenda's age, the first request then waits a second at most.
-	checkUseEvery = time.Second - store.AgendaLife
+	// With the agenda's age, the first request then waits under two seconds.
+	checkUseEvery = 500 * time.Millisecond
 	// retryAfter is the wait after a failure that is not the request's fault.
 	retryAfter = 2 * time.Second
 	// longestDetail is in characters. A detail may quote the name of an unknown option.

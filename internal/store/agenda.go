@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// AgendaLife is how long an agenda is reused. Workers poll twice a second, so every second poll reads a new one.
-	AgendaLife = 750 * time.Millisecond
+	// AgendaLife is how long an agenda is reused. Workers poll twice a second, so every third poll reads a new one.
+	AgendaLife = 1250 * time.Millisecond
 	// AgendaJobsAhead is the length of a lease, since a job that another replica holds may be handed back at any moment.
 	AgendaJobsAhead = 10 * time.Second
 	// AgendaLookBack is how long a deadline stays on the agenda after it has passed.
