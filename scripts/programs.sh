@@ -3,7 +3,7 @@
 
 unpacked=${XDG_CACHE_HOME:-$HOME/.cache}/assent/debian
 
-# require_programs sets $postgres_bin, $pgbouncer, $nginx and $chromium, and exports $ASSENT_TEST_PEBBLE, or exits.
+# require_programs sets $postgres_bin, $pgbouncer, $nginx and $chromium, and exports the other programs, or exits.
 require_programs() {
   find_programs && return
   echo "scripts/test: installing ${missing[*]}" >&2
@@ -49,8 +49,12 @@ find_programs() {
   chromium=$(first_of "${ASSENT_TEST_CHROMIUM:-}" chromium chromium-browser google-chrome \
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" \
     "$unpacked/usr/lib/chromium/chromium") || missing+=(chromium)
+  # Chromium without its windows takes a third of the time. Debian has it, and the tests can do without.
+  headless=$(first_of "${ASSENT_TEST_CHROMIUM:-}" chromium-headless-shell \
+    "$unpacked/usr/lib/chromium/chromium-headless-shell" "$chromium") ||
+    ! grep -qsx ID=debian /etc/os-release || missing+=(chromium-headless-shell)
   postgres_bin=$(dirname "$initdb")
-  export ASSENT_TEST_PEBBLE=$pebble
+  export ASSENT_TEST_PEBBLE=$pebble ASSENT_TEST_HEADLESS_SHELL=$headless
 
   if [[ "$initdb $pgbouncer $nginx $pebble $chromium" == *"$unpacked"* ]]; then
     local libraries

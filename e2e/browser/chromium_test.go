@@ -44,5 +44,5 @@ func newBrowserWithoutCookies(t *testing.T) *tab {
 	profile := t.TempDir()
 	expect.NoError(t, os.Mkdir(filepath.Join(profile, "Default"), 0o700))
 	expect.NoError(t, os.WriteFile(filepath.Join(profile, "Default", "Preferences"), []byte(`{"profile": {"default_content_setting_values": {"cookies": 2}}}`), 0o600))
-	return newTab(t, chromium.Launch(t, noPageCache, chromedp.UserDataDir(profile)))
+	return newTab(t, chromium.Launch(t, noPageCache, chromium.WithProfiles(), chromedp.UserDataDir(profile)))
 }

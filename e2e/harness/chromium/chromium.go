@@ -21,19 +21,24 @@ const PlainHost = "plain.example"
 // Step is an action with no result.
 type Step = chromedp.Action[chromedp.Void]
 
+// WithProfiles picks the whole browser in place of the headless shell, which reads no profile.
+func WithProfiles() chromedp.ExecAllocatorOption {
+	return chromedp.ExecPath(os.Getenv("ASSENT_TEST_CHROMIUM"))
+}
+
 // Start leaves the sandbox on, unless chromedp finds that it runs as root.
 func Start(options ...chromedp.ExecAllocatorOption) (ctx context.Context, stop func(), err error) {
-	program := os.Getenv("ASSENT_TEST_CHROMIUM")
+	program := os.Getenv("ASSENT_TEST_HEADLESS_SHELL")
 	if program == "" {
-		return nil, nil, errors.New("ASSENT_TEST_CHROMIUM is not set: run this test with scripts/test, which takes go test's arguments")
+		return nil, nil, errors.New("ASSENT_TEST_HEADLESS_SHELL is not set: run this test with scripts/test, which takes go test's arguments")
 	}
-	options = slices.Concat(chromedp.DefaultExecAllocatorOptions[:], options, []chromedp.ExecAllocatorOption{
+	options = slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(program), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP "+PlainHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
-		// The inbox's frame stays in its page's process, so that its errors reach the page's log.
-		chromedp.Flag("disable-features", "Translate,IsolateSandboxedIframes"),
-	})
+		// The inbox's frame stays in its page's process, so that its errors reach the page's log. The rest saves time.
+		chromedp.Flag("disable-features", "IsolateSandboxedIframes,Translate,RenderDocument,SpareRendererForSitePerProcess"),
+	}, options)
 	ctx, cancel := chromedp.NewContext(context.Background(), chromedp.WithAllocatorOptions(options...))
 	if err := chromedp.Do(ctx); err != nil {
 		cancel()
