@@ -15,7 +15,7 @@ const (
 
 func deploy(t *testing.T, db harness.Database) *harness.Deployment {
 	t.Helper()
-	return harness.Deploy(t, db, harness.Options{Config: "[limits]\nip_per_minute = 0\nsurge_per_hour = 0\n"})
+	return harness.DeployEmpty(t, db, harness.Options{Config: "[limits]\nip_per_minute = 0\nsurge_per_hour = 0\n"})
 }
 
 func reader(number int) string { return fmt.Sprintf("reader%d@example.org", number) }

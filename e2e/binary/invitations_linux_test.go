@@ -25,7 +25,7 @@ type invitationRig struct {
 
 func startInvitationRig(t testing.TB, db harness.Database, readers int) *invitationRig {
 	r := &invitationRig{mails: map[string]int{}}
-	r.d = harness.Deploy(t, db, harness.Public(harness.NoIPLimit+"surge_per_hour = 0\n"+harness.Weekly))
+	r.d = harness.DeployEmpty(t, db, harness.Public(harness.NoIPLimit+"surge_per_hour = 0\n"+harness.Weekly))
 	for i := range readers {
 		r.readers = append(r.readers, reader(i))
 	}

@@ -51,7 +51,7 @@ func TestBadSettingIsRefusedByName(t *testing.T) {
 		"bad database URL":       {env: env{"ASSENT_DATABASE_URL": "postgres://news:" + password + "@127.0.0.1:port/news"}, cause: "ASSENT_DATABASE_URL"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := harness.Deploy(t, harness.SQLite, harness.Options{Config: c.config})
+			d := harness.DeployEmpty(t, harness.SQLite, harness.Options{Config: c.config})
 			maps.Copy(d.Env, c.env)
 			expectRefusal(t, d, c.cause)
 		})

@@ -182,7 +182,7 @@ func TestInitWritesNothingAfterABadAnswer(t *testing.T) {
 
 func TestInitKeepsADeploymentThatWasSetUpByHand(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
-		d, s := harness.Deploy(t, db, harness.Public("name = \"Mine\" # by hand\n"+harness.Weekly)), startEmpty(t)
+		d, s := harness.DeployEmpty(t, db, harness.Public("name = \"Mine\" # by hand\n"+harness.Weekly)), startEmpty(t)
 		for name, value := range d.Env {
 			s.env = append(s.env, name+"="+value)
 		}
@@ -208,7 +208,7 @@ func TestInitKeepsADeploymentThatWasSetUpByHand(t *testing.T) {
 
 func TestInitKeepsAListsTranslationsAndWelcome(t *testing.T) {
 	t.Parallel()
-	d, s := harness.Deploy(t, harness.SQLite, harness.Public("")), startEmpty(t)
+	d, s := harness.DeployEmpty(t, harness.SQLite, harness.Public("")), startEmpty(t)
 	for name, value := range d.Env {
 		s.env = append(s.env, name+"="+value)
 	}

@@ -19,7 +19,7 @@ import (
 // deploy uses the package's own assent.toml.
 func deploy(t *testing.T, db harness.Database, origin, limits string) *harness.Deployment {
 	t.Helper()
-	return harness.Deploy(t, db, harness.Options{
+	return harness.DeployEmpty(t, db, harness.Options{
 		Config: read(t, checkout+"/deploy/debian/assent.toml") + "[limits]\nsurge_per_hour = 0\nchallenge = \"off\"\n" + limits,
 		Env:    map[string]string{"ASSENT_ORIGIN": origin},
 	})

@@ -20,7 +20,7 @@ import (
 
 func deployWithTLS(t *testing.T, authority *pebble) *harness.Deployment {
 	t.Helper()
-	return harness.Deploy(t, harness.SQLite, harness.Public(harness.Weekly).With("ASSENT_TLS", "auto").
+	return harness.DeployEmpty(t, harness.SQLite, harness.Public(harness.Weekly).With("ASSENT_TLS", "auto").
 		With("ASSENT_ACME_URL", authority.directory).With("SSL_CERT_FILE", authority.ownCertificate))
 }
 

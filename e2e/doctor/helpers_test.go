@@ -81,7 +81,7 @@ func answering(status int, body string) http.RoundTripper {
 // deploySound is a public deployment that sends and syncs through Resend, with nothing wrong.
 func deploySound(t *testing.T, options resendtest.Options) *harness.Deployment {
 	t.Helper()
-	d := harness.Deploy(t, harness.SQLite, harness.Local(proxied+syncedList).With("ASSENT_ORIGIN", publicOrigin))
+	d := harness.DeployEmpty(t, harness.SQLite, harness.Local(proxied+syncedList).With("ASSENT_ORIGIN", publicOrigin))
 	options.SendOnlyKey, options.Domains = sendingKey, []string{"example.org"}
 	fake := d.MailThroughResend(t, options)
 	fake.CreateTopic(resendtest.Topic{ID: "topic"})

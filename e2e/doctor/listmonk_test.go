@@ -12,7 +12,7 @@ import (
 
 func TestListmonksSettingsAreChecked(t *testing.T) {
 	t.Parallel()
-	d := harness.Deploy(t, harness.SQLite, harness.Local(""))
+	d := harness.DeployEmpty(t, harness.SQLite, harness.Local(""))
 	site := d.AddListmonk(t)
 	private, public := site.CreateList("double"), site.CreatePublicList()
 	moved := httptest.NewServer(http.RedirectHandler(site.Options.URL+"/api/profile", http.StatusMovedPermanently))

@@ -16,7 +16,7 @@ const impatient = 200 * time.Millisecond
 
 func TestSMTPIsTriedWithoutSending(t *testing.T) {
 	t.Parallel()
-	d := harness.Deploy(t, harness.SQLite, harness.Options{Config: proxied + list, Env: map[string]string{"ASSENT_ORIGIN": publicOrigin}})
+	d := harness.DeployEmpty(t, harness.SQLite, harness.Options{Config: proxied + list, Env: map[string]string{"ASSENT_ORIGIN": publicOrigin}})
 	relay := smtptest.Start(t, smtptest.Options{Username: "assent", Password: password})
 	untrusted := smtptest.Start(t, smtptest.Options{Mode: smtptest.StartTLS})
 	expect := func(url string, want ...string) {
@@ -63,7 +63,7 @@ func TestChecksThatHangRunOutOfTime(t *testing.T) {
 
 func TestSendToSendsOneMailBySMTP(t *testing.T) {
 	t.Parallel()
-	d := harness.Deploy(t, harness.SQLite, harness.Options{})
+	d := harness.DeployEmpty(t, harness.SQLite, harness.Options{})
 	expectFindings(t, command(t, d.Env, "--send-to", reader), `ok test_mail: "250 2.0.0 OK: queued"`)
 	mail := d.SMTP.Wait(t, reader)
 	if d.SMTP.Count() != 1 || !strings.Contains(mail.Text, "a test") || strings.Contains(mail.Text+mail.HTML, "://") || mail.Code != "" {

@@ -189,7 +189,7 @@ func TestTheTrialIsMadeOnlyWhenAskedForAndWithAFullKey(t *testing.T) {
 	t.Parallel()
 	origin := httptest.NewServer(http.NotFoundHandler())
 	defer origin.Close()
-	s := harness.Deploy(t, harness.SQLite, harness.Local(list).With("ASSENT_ORIGIN", origin.URL))
+	s := harness.DeployEmpty(t, harness.SQLite, harness.Local(list).With("ASSENT_ORIGIN", origin.URL))
 	expectTrial := func(want string, args ...string) {
 		t.Helper()
 		var got string

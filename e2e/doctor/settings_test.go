@@ -10,7 +10,7 @@ import (
 
 func TestEachProblemInTheSettingsIsAFailureWithItsFix(t *testing.T) {
 	t.Parallel()
-	d := harness.Deploy(t, harness.SQLite, harness.Options{Config: "nmae = 'Notes'"})
+	d := harness.DeployEmpty(t, harness.SQLite, harness.Options{Config: "nmae = 'Notes'"})
 	expectTrouble(t, command(t, d.Env), "failed settings: did you mean name?")
 	d.Env["ASSENT_FROM"], d.Env["ASSENT_RESEND_WEBHOOK_SECRET"] = "", password
 	expectTrouble(t, command(t, d.Env), "failed settings: did you mean name?", "failed settings: ASSENT_FROM", "failed settings: must be whsec_")
@@ -39,7 +39,7 @@ func TestUnwiseSettings(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			variables := env{"ASSENT_ORIGIN": publicOrigin}
 			maps.Copy(variables, c.env)
-			d := harness.Deploy(t, harness.SQLite, harness.Options{Config: c.config, Env: variables})
+			d := harness.DeployEmpty(t, harness.SQLite, harness.Options{Config: c.config, Env: variables})
 			expectTrouble(t, inProcess(t, d.Env).Run(t.Context()), c.want...)
 		})
 	}
@@ -47,7 +47,7 @@ func TestUnwiseSettings(t *testing.T) {
 
 func TestAnOriginThatIsNotAssentOnlyWarns(t *testing.T) {
 	t.Parallel()
-	d := harness.Deploy(t, harness.SQLite, harness.Options{Config: proxied + list, Env: map[string]string{"ASSENT_ORIGIN": publicOrigin + "/assent"}})
+	d := harness.DeployEmpty(t, harness.SQLite, harness.Options{Config: proxied + list, Env: map[string]string{"ASSENT_ORIGIN": publicOrigin + "/assent"}})
 	examiner := inProcess(t, d.Env)
 	for words, transport := range map[string]http.RoundTripper{
 		"HTTP 502":     answering(http.StatusBadGateway, ""),

@@ -56,7 +56,7 @@ func TestBeforeTheFirstStartItSaysSoAndMakesNothing(t *testing.T) {
 		t.Errorf("it made %v", made)
 	}
 
-	d := harness.Deploy(t, harness.Postgres, captured)
+	d := harness.DeployEmpty(t, harness.Postgres, captured)
 	expectTrouble(t, command(t, d.Env), "warning migrations: none of Assent's tables")
 	if n := d.Count(t, `pg_tables WHERE schemaname IN ('public', 'assent')`); n != 0 {
 		t.Errorf("it made %d tables", n)
@@ -149,7 +149,7 @@ func dropLaterTables(t *testing.T, d *harness.Deployment) {
 
 func TestADatabaseThatCannotBeUsedFailsAndHidesNoOtherCheck(t *testing.T) {
 	t.Parallel()
-	d := harness.Deploy(t, harness.Postgres, harness.Options{})
+	d := harness.DeployEmpty(t, harness.Postgres, harness.Options{})
 	good := d.Env["ASSENT_DATABASE_URL"]
 	_, powerless := pgtest.NewUser(t, good)
 	changed := func(change func(*url.URL)) string {
@@ -179,7 +179,7 @@ func TestADatabaseThatCannotBeUsedFailsAndHidesNoOtherCheck(t *testing.T) {
 
 func TestADatabaseThatHangsRunsOutOfTime(t *testing.T) {
 	t.Parallel()
-	d := harness.Deploy(t, harness.SQLite, captured)
+	d := harness.DeployEmpty(t, harness.SQLite, captured)
 	d.SMTP.Silence() // a port that accepts and says nothing
 	d.Env["ASSENT_DATABASE_URL"] = "postgres://assent:" + password + "@" + d.SMTP.Address() + "/assent"
 	examiner := inProcess(t, d.Env)

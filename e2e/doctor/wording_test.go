@@ -10,7 +10,7 @@ import (
 func TestATextThatChangedUnderTheSameFormVersionIsFoundAndNothingIsWritten(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		const original = list + "[lists.translations.de]\nname = \"Notizen\"\nconsent_text = \"Ja, bitte.\"\n"
-		d := harness.Deploy(t, db, captured)
+		d := harness.DeployEmpty(t, db, captured)
 		d.Configure(t, original)
 		d.Start(t).Stop()
 		expectTrouble(t, command(t, d.Env))

@@ -89,8 +89,19 @@ type Deployment struct {
 	advanced time.Duration
 }
 
-// Deploy prepares a deployment, and starts nothing but its SMTP server.
+// Deploy prepares a deployment, and starts nothing but its SMTP server. To save time, PostgreSQL has its tables already.
 func Deploy(t testing.TB, db Database, options Options) *Deployment {
+	t.Helper()
+	return deploy(t, db, options, migratedPostgres.NewDatabase)
+}
+
+// DeployEmpty is Deploy for a test of what happens before the tables are made.
+func DeployEmpty(t testing.TB, db Database, options Options) *Deployment {
+	t.Helper()
+	return deploy(t, db, options, pgtest.NewDatabase)
+}
+
+func deploy(t testing.TB, db Database, options Options, newPostgres func(testing.TB) string) *Deployment {
 	t.Helper()
 	folder := t.TempDir()
 	d := &Deployment{Database: db, SMTP: smtptest.Start(t, smtptest.Options{}), Clock: &Clock{}, Logs: &Logs{}}
@@ -104,7 +115,7 @@ func Deploy(t testing.TB, db Database, options Options) *Deployment {
 		"ASSENT_SMTP_URL":   d.SMTP.URL(),
 	}
 	if db == Postgres {
-		d.Env["ASSENT_DATABASE_URL"] = pgtest.NewDatabase(t)
+		d.Env["ASSENT_DATABASE_URL"] = newPostgres(t)
 	}
 	maps.Copy(d.Env, options.Env)
 	d.Configure(t, options.Config)

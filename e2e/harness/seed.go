@@ -12,6 +12,7 @@ import (
 	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/server"
+	"github.com/assent-mail/assent/internal/store/postgres/pgtest"
 )
 
 // seedSQLite gives a new deployment a copy of an empty, migrated database. Running the
@@ -34,16 +35,26 @@ var migratedSQLite = sync.OnceValues(func() ([]byte, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(folder)
-	cfg, err := config.Load(map[string]string{"ASSENT_DATA_DIR": folder})
-	if err != nil {
-		return nil, err
-	}
-	db, err := server.OpenStore(context.Background(), cfg)
-	if err != nil {
-		return nil, err
-	}
-	if err := db.Close(); err != nil {
+	if err := migrate(map[string]string{"ASSENT_DATA_DIR": folder}); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(folder, "assent.db"))
 })
+
+var migratedPostgres = &pgtest.Template{Fill: func(databaseURL string) error {
+	return migrate(map[string]string{
+		"ASSENT_DATABASE_URL": databaseURL, "ASSENT_SECRET_KEY": SecretKey, "ASSENT_API_KEY": APIKey,
+	})
+}}
+
+func migrate(env map[string]string) error {
+	cfg, err := config.Load(env)
+	if err != nil {
+		return err
+	}
+	db, err := server.OpenStore(context.Background(), cfg)
+	if err != nil {
+		return err
+	}
+	return db.Close()
+}

@@ -38,7 +38,7 @@ func settings(synced bool) string {
 // deploy has the lists weekly and offers, and starts no server. On SQLite its secret key is generated.
 func deploy(t *testing.T, db harness.Database) *harness.Replica {
 	t.Helper()
-	d := harness.Deploy(t, db, harness.Local(settings(false)).With("ASSENT_DATA_DIR", filepath.Join(t.TempDir(), "assent-data")))
+	d := harness.DeployEmpty(t, db, harness.Local(settings(false)).With("ASSENT_DATA_DIR", filepath.Join(t.TempDir(), "assent-data")))
 	if db == harness.SQLite {
 		delete(d.Env, "ASSENT_SECRET_KEY")
 	}

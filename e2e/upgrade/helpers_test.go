@@ -59,7 +59,7 @@ func fixture(t *testing.T, name string) string {
 // fromBackup puts the release's backup in place, and nothing more.
 func fromBackup(t *testing.T, db harness.Database) *oldRelease {
 	t.Helper()
-	d := harness.Deploy(t, db, harness.Options{Env: map[string]string{"ASSENT_ORIGIN": harness.Origin, "ASSENT_SMTP_URL": ""}})
+	d := harness.DeployEmpty(t, db, harness.Options{Env: map[string]string{"ASSENT_ORIGIN": harness.Origin, "ASSENT_SMTP_URL": ""}})
 	s := &oldRelease{Replica: d.Stopped(), t: t, webhooks: &harness.Logs{}}
 	expect.NoError(t, json.Unmarshal([]byte(fixture(t, string(db)+".json")), &s.facts))
 	s.startResend()

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -24,11 +25,44 @@ const patience = time.Minute
 // The database is dropped at clean-up, even if connections to it are still open.
 func NewDatabase(t testing.TB) string {
 	t.Helper()
+	return newDatabaseFrom(t, "template1")
+}
+
+// Template is a database that is filled once, and then copied for each test.
+// It is never dropped: it goes with the server, which scripts/test throws away.
+type Template struct {
+	Fill func(databaseURL string) error
+
+	once sync.Once
+	name string
+	err  error
+}
+
+// NewDatabase makes a copy for this test alone, and returns its URL.
+func (p *Template) NewDatabase(t testing.TB) string {
+	t.Helper()
+	serverURL := requireEnv(t, "ASSENT_TEST_DATABASE_URL")
+	database := parseURL(t, serverURL)
+	p.once.Do(func() {
+		p.name = "assent_template_" + strings.ToLower(rand.Text())
+		database.Path = "/" + p.name
+		if p.err = execute(serverURL, "CREATE DATABASE "+p.name); p.err == nil {
+			p.err = p.Fill(database.String())
+		}
+	})
+	if p.err != nil {
+		t.Fatalf("make a template database: %v", p.err)
+	}
+	return newDatabaseFrom(t, p.name)
+}
+
+func newDatabaseFrom(t testing.TB, template string) string {
+	t.Helper()
 	serverURL := requireEnv(t, "ASSENT_TEST_DATABASE_URL")
 	database := parseURL(t, serverURL)
 
 	name := "assent_test_" + strings.ToLower(rand.Text())
-	if err := execute(serverURL, "CREATE DATABASE "+name); err != nil {
+	if err := execute(serverURL, "CREATE DATABASE "+name+" TEMPLATE "+template); err != nil {
 		t.Fatalf("create a test database: %v", err)
 	}
 	t.Cleanup(func() {
