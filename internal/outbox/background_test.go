@@ -29,3 +29,20 @@ func TestBackgroundJobsLeaveATurnFreeAndAllRun(t *testing.T) {
 		}
 	})
 }
+
+func TestSlowClaimsReachTheLastSource(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.claimTakes = time.Second
+		// These keep their kind on the agenda, as a steady trickle of mail does.
+		for i := range 10 {
+			r.add(urgent, 1)
+			r.jobs[i].RunAt = time.Now().Add(time.Duration(i+1) * 5 * time.Second)
+		}
+		last := r.add(bulk, 1)[0]
+		r.start()
+		pass(10 * time.Second)
+		if !slices.ContainsFunc(r.called(), func(c call) bool { return c.job == last }) {
+			t.Error("the background job has not run, though the worker has room")
+		}
+	})
+}

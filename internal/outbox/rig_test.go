@@ -35,6 +35,8 @@ type rig struct {
 	senderOf func(job uuid.UUID) string
 	// prepareTakes is how long it takes to turn the first claim into tasks.
 	prepareTakes time.Duration
+	// claimTakes is how long each claim takes.
+	claimTakes time.Duration
 	// settleLingers is how long after its commit a settle returns.
 	settleLingers time.Duration
 
@@ -153,6 +155,7 @@ func (r *rig) Agenda(_ context.Context, now time.Time, _ ...string) *store.Agend
 }
 
 func (r *rig) Claim(_ context.Context, claim store.Claim) (claimed []*store.Job, err error) {
+	time.Sleep(r.claimTakes)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.away {

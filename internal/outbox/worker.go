@@ -127,16 +127,23 @@ func (w *Worker) claimUntilDone(ctx, finishing context.Context) {
 	defer poll.Stop()
 	everything := slices.Repeat([]cursor{{mayHaveJobs: true}}, len(w.Sources))
 	cursors := slices.Clone(everything)
+	// After a source that has no more jobs, the next gets its turn before any poll.
+	// With slow claims, polls would otherwise keep starting over, and the last sources would never be reached.
+	movingOn := false
 	for ctx.Err() == nil {
-		select {
-		case <-poll.C:
-			w.poll(ctx, cursors)
-		default:
-			if w.handedBack.Swap(false) {
-				copy(cursors, everything)
+		if !movingOn {
+			select {
+			case <-poll.C:
+				w.poll(ctx, cursors)
+			default:
+				if w.handedBack.Swap(false) {
+					copy(cursors, everything)
+				}
 			}
 		}
-		if w.claimNext(ctx, finishing, cursors) {
+		next := slices.IndexFunc(cursors, func(c cursor) bool { return c.mayHaveJobs })
+		tried := w.claimNext(ctx, finishing, cursors, next)
+		if movingOn = tried && next >= 0 && !cursors[next].mayHaveJobs; tried {
 			continue
 		}
 		select {
@@ -162,9 +169,8 @@ func (w *Worker) poll(ctx context.Context, cursors []cursor) {
 	}
 }
 
-// claimNext claims from the first source that may have jobs, and reports whether it tried.
-func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor) bool {
-	next := slices.IndexFunc(cursors, func(c cursor) bool { return c.mayHaveJobs })
+// claimNext claims from the first source that may have jobs, which is -1 if none may. It reports whether it tried.
+func (w *Worker) claimNext(ctx, finishing context.Context, cursors []cursor, next int) bool {
 	open, probing := w.gate.state(time.Now())
 	inHand := w.leases.tasks()
 	if open && inHand < w.InHand && w.probes.Load() == 0 {
