@@ -114,6 +114,36 @@ func TestMailThatAFastClockDatedGoesSoon(t *testing.T) {
 	})
 }
 
+func TestNoJobWaitsForAClockThatWentBackALittle(t *testing.T) {
+	s := harness.Start(t, harness.SQLite, harness.Public(usual))
+	signUpWith(t, s, ana, nil) // The server sees the time before the jump.
+	// No worker takes this kind, and its wait could be a back-off.
+	job := &store.Job{ID: uuid.New(), Kind: "other", State: store.Ready, CreatedAt: s.Store.Now(), RunAt: s.Store.Now().Add(time.Minute)}
+	expect.NoError(t, s.Store.Transact(t.Context(), &store.Scope{}, func(state *store.State) error {
+		state.Jobs[job.ID] = job
+		return nil
+	}))
+	pass(t, s, -50*time.Second)
+	harness.Eventually(t, "the job is due", func() bool {
+		stored, err := s.Store.Job(t.Context(), job.ID)
+		return err == nil && stored.RunAt.Before(job.RunAt)
+	})
+}
+
+func TestAReminderDoesNotWaitForAFastClocksDate(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		const config = harness.Weekly + "remind_after = \"1h\"\n"
+		s := harness.Start(t, db, harness.Public(config))
+		pass(t, s, skew)
+		signUpWith(t, s, ana, nil)
+		s.Drain(t)
+		s = setClockRight(t, s, config)
+		s.AwaitRows(t, "subscriptions WHERE remind_at < mailed_at", 1)
+		pass(t, s, time.Hour+time.Minute)
+		expect.Text(t, s.NextMail(t, ana).Subject, "Reminder")
+	})
+}
+
 func TestOnlyJobsThatNoBackOffExplainsAreBroughtForward(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := harness.Start(t, db, harness.Public(usual))

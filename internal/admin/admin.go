@@ -21,6 +21,7 @@ type Store interface {
 	Jobs(ctx context.Context, filter store.JobFilter, page store.Page) ([]*store.Job, error)
 	LiveKeys(ctx context.Context, digests [][]byte) ([]*access.Key, error)
 	EntriesUnder(ctx context.Context, prefix string) ([]*store.Entry, error)
+	MakeJobsDue(ctx context.Context, now time.Time) error
 	Redate(ctx context.Context, limits store.Redating) error
 	RevokeKey(ctx context.Context, id uuid.UUID, now time.Time) error
 	Stats(ctx context.Context, since time.Time) ([]*store.Stat, error)

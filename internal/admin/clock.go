@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/events"
+	"github.com/assent-mail/assent/internal/lists"
 	"github.com/assent-mail/assent/internal/maintenance"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/store"
@@ -21,6 +22,7 @@ import (
 type Clock struct {
 	Store     Store
 	Commits   *txn.Runner
+	Lists     *lists.Catalog
 	Providers sync.Providers
 	Log       *slog.Logger
 
@@ -48,7 +50,7 @@ func CorrectTimes(tx *txn.Tx) {
 
 // RepairTimes corrects what is dated in the future. A repeat does nothing.
 func (s *Clock) RepairTimes(ctx context.Context) error {
-	// Only a transaction reads the database's own clock. Between them, this machine's stands in for it.
+	// Only a transaction's time is read from the database at that very moment.
 	now, err := txn.Run(ctx, s.Commits, txn.Scope{}, func(tx *txn.Tx) (time.Time, error) { return tx.Now, nil })
 	if err != nil || !now.After(consent.EarliestClock) {
 		return err
@@ -57,9 +59,13 @@ func (s *Clock) RepairTimes(ctx context.Context) error {
 	if err := s.correctSubscribers(ctx, latest); err != nil {
 		return err
 	}
+	var slowestReminder time.Duration
+	for _, list := range s.Lists.Current().All {
+		slowestReminder = max(slowestReminder, list.RemindAfter)
+	}
 	return s.Store.Redate(ctx, store.Redating{
 		Now: now, LatestMade: latest, LatestDue: latest.Add(longestRetry), LeaseEnd: now.Add(outbox.LeaseTime),
-		SlowKind: store.WebhookJob, LatestSlowDue: latest.Add(events.SlowestWebhookRetry),
+		SlowKind: store.WebhookJob, LatestSlowDue: latest.Add(events.SlowestWebhookRetry), LatestReminder: latest.Add(slowestReminder),
 	})
 }
 
@@ -96,30 +102,40 @@ func (s *Clock) correctSubscribers(ctx context.Context, latest time.Time) error 
 // It repairs at the start too, as the clock may have been set while no server ran.
 func (s *Clock) RepairAfterClockChange(ctx context.Context, _ *maintenance.Position) (more bool, err error) {
 	clock := &s.watch
-	clock.observe(s.Commits.Now())
+	clock.observe(s.Commits.Now)
 	if clock.repaired.Swap(true) {
 		return false, nil
 	}
-	if err = s.RepairTimes(ctx); err != nil {
+	err = s.RepairTimes(ctx)
+	// After a jump of a few minutes, a job's time may as well be a back-off. Trying early does no harm.
+	if err == nil && clock.wentBack.Load() {
+		err = s.Store.MakeJobsDue(ctx, s.Commits.Now())
+	}
+	if err != nil {
 		clock.repaired.Store(false)
 	}
 	return false, err
 }
 
+// harmlessJump holds mail up no longer than a lease does, and is well within what the polls of providers overlap.
+const harmlessJump = 10 * time.Second
+
 // clockWatch notices when the clock goes back.
 type clockWatch struct {
 	mu     stdsync.Mutex
 	latest time.Time
-	// repaired is false until RepairTimes has run since then.
-	repaired atomic.Bool
+	// repaired is false until RepairTimes has run since then. wentBack tells that from the repair at the start.
+	repaired, wentBack atomic.Bool
 }
 
-func (w *clockWatch) observe(now time.Time) {
+// observe reads the clock in its turn, as a reading that was held up would look like a jump.
+func (w *clockWatch) observe(clock func() time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	now = now.Round(0) // Go would otherwise compare by its monotonic clock, which never goes back.
-	if consent.IsFuture(w.latest, now) {
+	now := clock().Round(0) // Go would otherwise compare by its monotonic clock, which never goes back.
+	if w.latest.Sub(now) > harmlessJump {
 		w.latest = now
+		w.wentBack.Store(true)
 		w.repaired.Store(false)
 	} else if now.After(w.latest) {
 		w.latest = now
@@ -127,4 +143,4 @@ func (w *clockWatch) observe(now time.Time) {
 }
 
 // Watch is a hook that notices when the database's clock goes back.
-func (s *Clock) Watch(changes *txn.Changes) { s.watch.observe(changes.Tx.Now) }
+func (s *Clock) Watch(*txn.Changes) { s.watch.observe(s.Commits.Now) }

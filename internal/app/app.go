@@ -221,5 +221,5 @@ func (b *builder) addAdmin() {
 	b.SignIns = &admin.SignIns{Store: b.db, Commits: b.Commits, Log: b.log}
 	b.Statistics = &admin.Statistics{Store: b.db, Observe: b.settings.Observe}
 	b.Repairs = &admin.Repairs{Store: b.db, Commits: b.Commits, IsDamagedJob: b.Contacts.IsDamaged}
-	b.Clock = &admin.Clock{Store: b.db, Commits: b.Commits, Providers: b.Providers, Log: b.log}
+	b.Clock = &admin.Clock{Store: b.db, Commits: b.Commits, Lists: b.Lists, Providers: b.Providers, Log: b.log}
 }

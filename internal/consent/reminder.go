@@ -38,7 +38,11 @@ func (s *Subscriber) ReminderTime(signup *attempt.Attempt, after time.Duration, 
 	if !signup.IsWanted() || s.Suppressed != "" || s.HasConfirmedAll(s.StillOpen(signup)) {
 		return time.Time{}
 	}
-	switch due := signup.Mail.HandedOverAt.Add(after); signup.Mail.Delivery {
+	sent := signup.Mail.HandedOverAt
+	if IsFuture(sent, now) {
+		sent = signup.CreatedAt
+	}
+	switch due := sent.Add(after); signup.Mail.Delivery {
 	case attempt.Queued, attempt.Paused:
 		return now.Add(min(after, reminderRecheck))
 	case attempt.Sent, attempt.Delivered:

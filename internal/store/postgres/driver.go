@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,10 +29,9 @@ const planAndLimitWaits = planByIndex + `,
 	set_config('idle_in_transaction_session_timeout', '3s', true), set_config('lock_timeout', '5s', true)`
 
 type driver struct {
-	pool   *pgxpool.Pool
-	schema *schema
-	// clockAhead is how far the database's clock was ahead of ours in the latest transaction.
-	clockAhead atomic.Int64
+	pool       *pgxpool.Pool
+	schema     *schema
+	clock      clock
 	statements sync.Map // *sqlstore.Shape → string
 }
 
@@ -48,9 +46,7 @@ func (d *driver) Dialect() sqlstore.Dialect {
 	}
 }
 
-func (d *driver) Now() time.Time {
-	return time.Now().Add(time.Duration(d.clockAhead.Load())).UTC()
-}
+func (d *driver) Now() time.Time { return d.clock.now() }
 
 // Scrub leaves it to the server's own vacuum.
 func (d *driver) Scrub(context.Context) error { return nil }
@@ -70,6 +66,9 @@ func (d *driver) Write(ctx context.Context, query sqlstore.Query) error {
 	var batch pgx.Batch
 	batch.Queue(planByIndex)
 	d.queue(&batch, query)
+	if d.clock.isStale() {
+		d.clock.queueReading(&batch)
+	}
 	return classify(d.pool.SendBatch(ctx, &batch).Close())
 }
 
@@ -88,7 +87,6 @@ func (d *driver) Transact(
 		conn.Release()
 	}()
 
-	var now time.Time
 	var reads pgx.Batch
 	// At this level each statement sees all that committed before it, so the loads see the last holder's work.
 	reads.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
@@ -97,11 +95,10 @@ func (d *driver) Transact(
 	for _, load := range loads {
 		d.queue(&reads, load)
 	}
-	reads.Queue(`SELECT clock_timestamp()`).QueryRow(func(row pgx.Row) error { return row.Scan(&now) })
+	now := d.clock.queueReading(&reads)
 	if err := conn.SendBatch(ctx, &reads).Close(); err != nil {
 		return classify(err)
 	}
-	d.clockAhead.Store(int64(time.Until(now)))
 
 	changes, err := decide(now.UTC())
 	if err != nil {

@@ -38,6 +38,10 @@ func (s *Store) Redate(ctx context.Context, r store.Redating) error {
 	if err != nil {
 		return err
 	}
+	err = s.driver.Write(ctx, Query{SQL: `UPDATE subscriptions SET remind_at = $2 WHERE remind_at > $1`, Args: []any{r.LatestReminder, r.Now}})
+	if err != nil {
+		return err
+	}
 	return s.updateInGroups(ctx, `jobs`,
 		`created_at > $1 OR state = 'ready' AND run_at > $2 AND (run_at > $3 OR kind NOT LIKE $4)`,
 		[]any{r.LatestMade, r.LatestDue, r.LatestSlowDue, string(r.SlowKind) + "%"},
@@ -45,24 +49,37 @@ func (s *Store) Redate(ctx context.Context, r store.Redating) error {
 			run_at = CASE WHEN run_at < $5 THEN run_at WHEN lease IS NULL THEN $5 ELSE $6 END`, r.Now, r.LeaseEnd)
 }
 
-// updateInGroups goes on until no row meets the condition, so the assignments must end that. Their parameters
-// follow the condition's. Locked rows are left for the next round, so it cannot deadlock with a transaction.
+// MakeJobsDue implements store.Redater. It makes one round, as workers keep putting jobs off meanwhile.
+func (s *Store) MakeJobsDue(ctx context.Context, now time.Time) error {
+	_, err := s.updateRound(ctx, `jobs`, `state = 'ready' AND lease IS NULL AND run_at > $1`, []any{now}, `run_at = $1`)
+	return err
+}
+
+// updateInGroups goes on until no row meets the condition, so the assignments must end that.
 func (s *Store) updateInGroups(ctx context.Context, table, where string, whereArgs []any, set string, setArgs ...any) error {
+	for {
+		if found, err := s.updateRound(ctx, table, where, whereArgs, set, setArgs...); err != nil || !found {
+			return err
+		}
+	}
+}
+
+// updateRound leaves out locked rows, so it cannot deadlock with a transaction. The assignments' parameters follow the condition's.
+func (s *Store) updateRound(ctx context.Context, table, where string, whereArgs []any, set string, setArgs ...any) (found bool, err error) {
 	d, args := s.driver.Dialect(), slices.Concat(whereArgs, setArgs)
 	matching := `SELECT id FROM ` + table + ` WHERE (` + where + `)`
 	inGroup := matching + ` AND id ` + fmt.Sprintf(d.InBytes, fmt.Sprint("$", len(args)+1)) + ` ` + d.SkipLocked
 	update := `UPDATE ` + table + ` SET ` + set + ` WHERE id ` + fmt.Sprintf(d.InQuery, inGroup)
-	for {
-		ids, err := s.readIDs(ctx, matching, whereArgs...)
-		if err != nil || len(ids) == 0 {
-			return err
-		}
-		for group := range slices.Chunk(ids, redateGroup) {
-			if err := s.driver.Write(ctx, Query{SQL: update, Args: append(slices.Clip(args), group)}); err != nil {
-				return err
-			}
+	ids, err := s.readIDs(ctx, matching, whereArgs...)
+	if err != nil {
+		return false, err
+	}
+	for group := range slices.Chunk(ids, redateGroup) {
+		if err := s.driver.Write(ctx, Query{SQL: update, Args: append(slices.Clip(args), group)}); err != nil {
+			return false, err
 		}
 	}
+	return len(ids) > 0, nil
 }
 
 func (s *Store) readIDs(ctx context.Context, sql string, args ...any) (ids []uuid.UUID, err error) {
