@@ -18,6 +18,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/assent-mail/assent/faults/plant"
 	"github.com/assent-mail/assent/faults/rig"
 	"github.com/assent-mail/assent/faults/storm"
 )
@@ -77,9 +78,12 @@ type runCommand struct {
 	Storm   int           `default:"8" help:"How many faults come together."`
 	Longest time.Duration `default:"6s" help:"How long a fault may last. A freeze lasts ten seconds more."`
 
-	Basic       bool   `help:"Leave out listmonk, refusals of the account, and the people who mix all features."`
+	Basic       bool   `help:"Leave out listmonk, refusals of the account, clocks that jump, and the people who mix all features."`
 	UpgradeFrom string `type:"existingfile" placeholder:"PROGRAM" help:"Start with this earlier release, and upgrade after a third of the operations."`
 	SignupsOnly bool   `help:"Have nobody open their mail, so that every SMTP double is sent."`
+
+	Flood         bool `help:"Keep the default allowance for signups, and have one network flood the form."`
+	DatabaseClock bool `help:"Have the database's clock jump too, and leave out the checks that read its times."`
 }
 
 // secondsPerFault is about what storms and their recoveries take. The operations are spread over that time.
@@ -89,11 +93,27 @@ func (c runCommand) Validate() error {
 	if min(c.Ops, c.Faults, c.Storm) < 1 || c.Longest < time.Second || c.Longest > time.Minute {
 		return errors.New("--ops, --faults and --storm must be at least 1, and --longest from 1s to 1m")
 	}
+	if c.DatabaseClock && (!c.mixes() || c.Flood || c.UpgradeFrom != "") {
+		return errors.New("--database-clock goes with none of --basic, --signups-only, --flood and --upgrade-from")
+	}
 	return nil
 }
 
+func (c runCommand) mixes() bool { return !c.Basic && !c.SignupsOnly }
+
+func (c runCommand) build(ctx context.Context, w work) (program string, err error) {
+	if !c.mixes() {
+		return w.build(ctx)
+	}
+	overlay, err := plant.ClockOverlay(ctx, string(w))
+	if err != nil {
+		return "", err
+	}
+	return w.build(ctx, overlay)
+}
+
 func (c runCommand) Run(ctx context.Context, w work) error {
-	program, err := w.build(ctx)
+	program, err := c.build(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -107,7 +127,7 @@ func (c runCommand) Run(ctx context.Context, w work) error {
 			rate: float64(c.Ops) / float64(c.Faults) / secondsPerFault, only: c.Only, storm: c.Storm, longest: c.Longest,
 			signupsOnly: c.SignupsOnly, promise: promise, progress: func(text string) { log.Print(text) },
 		}
-		p.setup.Mixed, p.setup.Earlier = !c.Basic && !c.SignupsOnly, c.UpgradeFrom
+		p.setup.Mixed, p.setup.Earlier, p.setup.Flooded, p.setup.WrongTimes = c.mixes(), c.UpgradeFrom, c.Flood, c.DatabaseClock
 		running.Go(func() { outcomes[i], errs[i] = p.run(ctx, program, string(w)) })
 	}
 	running.Wait()

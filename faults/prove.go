@@ -67,7 +67,7 @@ func (c proveCommand) prove(ctx context.Context, bug plant.Bug, w work) error {
 		setup: rig.Setups[slices.Index(setupNames(), bug.Setup)], seed: c.Seed, ops: 3000, faults: 6, rate: 300,
 		only: bug.Faults, storm: 6, longest: 2 * time.Second, promise: promise,
 	}
-	p.setup.Mixed = bug.Mixed
+	p.setup.Mixed, p.setup.Flooded, p.setup.WrongTimes = bug.Mixed, bug.Flooded, bug.WrongTimes
 	if bug.Mixed { // Reminders and invitations take some seconds to fall due.
 		p.ops, p.rate = 2000, 100
 	}
@@ -88,7 +88,7 @@ func (c proveCommand) prove(ctx context.Context, bug plant.Bug, w work) error {
 		return v.Rule == bug.Breaks && strings.Contains(v.What, bug.Says)
 	})
 	if i < 0 {
-		return fmt.Errorf("NOT CAUGHT as %q; broken were %v", bug.Breaks, o.Broken)
+		return fmt.Errorf("NOT CAUGHT as %q; broken were %v, and judged were %v", bug.Breaks, o.Broken, o.Counts)
 	}
 	fmt.Printf("caught %s, %d times, as %q\n  %.200s\n", bug.Name, o.Broken[bug.Breaks], bug.Breaks, o.Examples[i].What)
 	if c.Story {

@@ -74,7 +74,7 @@ func (p plan) run(ctx context.Context, program, work string) (*outcome, error) {
 		o.faults[fault.Name]++
 	}
 	o.Verdict, err = check.Judge(ctx, check.Evidence{
-		History: h, DB: r.DB, SMTP: r.SMTP, Postgres: r.Postgres, Mixed: r.Mixed,
+		History: h, DB: r.DB, SMTP: r.SMTP, Postgres: r.Postgres, Mixed: r.Mixed, WrongTimes: r.WrongTimes,
 		Logs: r.Logs(), Secrets: r.Secrets(), Promise: p.promise,
 	})
 	if err == nil && r.Postgres {
@@ -101,6 +101,9 @@ func (p plan) play(ctx context.Context, r *rig.Rig, crowd *clients.Crowd, weathe
 	if r.Mixed {
 		err = errors.Join(err, r.CreateReadKey(ctx))
 		playing.Go(func() { crowd.Operate(ctx, leaving) })
+	}
+	if r.Flooded {
+		playing.Go(func() { crowd.Flood(ctx, leaving, p.seed) })
 	}
 	if err == nil {
 		err = p.dealFaults(ctx, r, crowd, weather)
@@ -148,6 +151,11 @@ func settle(ctx context.Context, r *rig.Rig, crowd *clients.Crowd) error {
 	r.Resend.SetLatency(0) // a reconciliation asks about one subscriber after another
 	// A pass over the event log must not change anybody while their standing is noted. The reconciliation reads the rest.
 	r.Resend.LogDown.Store(true)
+	if r.WrongTimes { // A webhook waits by its age, so one that a slow clock dated may wait for up to an hour.
+		if err := r.Command(ctx, "outbox", "retry", "--state", "ready", "--kind", "webhook"); err != nil {
+			return err
+		}
+	}
 	standings := func(keep func(*history.Person, map[string]history.Standing)) func(context.Context) error {
 		return func(ctx context.Context) error { return crowd.Standings(ctx, keep) }
 	}

@@ -39,6 +39,7 @@ var documentedForMixed = map[history.Kind][]string{
 	history.LeaveAtListmonk:  {"200"},
 	history.Learnt:           {"200"},
 	history.UseReadKey:       {"200", "403", "404"},
+	history.Renew:            {"303 check-inbox", "303 invalid", "303 confirmed"},
 	history.MoveAway:         {"200"},
 	history.ReadReport:       {"200", "404"},
 	history.Erase:            {"200"},
@@ -55,6 +56,8 @@ func (p *person) judgeAnswer(op *history.Op) {
 	switch {
 	case op.Detail == history.Unclear:
 		allowed = []string{"422"}
+	case p.WrongTimes && op.Answer == "confirm": // The session has ended early, and the page asks again.
+		return
 	case p.IsMixed():
 		allowed = slices.Concat(allowed, documentedForMixed[op.Kind])
 	}

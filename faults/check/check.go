@@ -34,6 +34,8 @@ const (
 	Unasked  Rule = "a welcome, an invitation or a reminder goes once, and only if due"
 	ReadOnly Rule = "a key that only reads can change nothing"
 	BySQL    Rule = "a request by SQL counts if and only if it commits"
+	Promised Rule = "a page promises a mail only where one is due"
+	Flood    Rule = "a flood delays nobody else, and its held mail is not sent"
 )
 
 // Evidence is a run that has ended.
@@ -44,6 +46,8 @@ type Evidence struct {
 	SMTP bool
 	// Postgres says that DB is that, and Mixed that some people mixed all features.
 	Postgres, Mixed bool
+	// WrongTimes says that the database's clock has jumped, so that no time in it can be compared with another.
+	WrongTimes bool
 	// Logs are files, and Secrets the keys that must not be in them.
 	Logs, Secrets []string
 	// Promise is how long mail may wait while there is no fault.
@@ -106,12 +110,18 @@ func Judge(ctx context.Context, evidence Evidence) (*Verdict, error) {
 			p.judgeMixed()
 			continue
 		}
+		if p.IsVictim() {
+			p.judgeVictim()
+			continue
+		}
+		p.judgeHolds()
 		p.judgeRequests()
 		p.judgeMail()
 		p.judgeAnswers()
 		p.judgeLedger()
 		p.judgeResend()
 	}
+	j.judgeFlood()
 	j.judgeFeed()
 	j.judgeWordings()
 	return j.Verdict, j.judgeLogs()

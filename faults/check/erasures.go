@@ -40,7 +40,7 @@ func (p *person) judgeErasures() {
 		return
 	}
 	for _, a := range p.attempts {
-		if a.created.Before(last.Sent()) {
+		if a.created.Before(last.Sent()) && !p.WrongTimes {
 			p.fail(Erased, "attempt %s has outlasted the erasure at %s", a.id, p.clock(last.Sent()))
 		}
 	}

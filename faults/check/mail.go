@@ -63,6 +63,8 @@ func (p *person) judgeDelivery(a *attempt, arrived bool) {
 	switch {
 	case p.wasSuppressed() && a.cause != "" && !a.listed:
 		p.count("mails: bounced, or not sent to a suppressed address")
+	case a.origin == "invitation" && a.cause == "its invitations were stopped" && (!arrived || a.delivery == "unknown"):
+		p.count("no mail: the invitations were stopped first")
 	case a.listed && !givenUp:
 		p.fail(Mailed, "the mail of attempt %s is listed as dead, and shows as %s", a.id, a.delivery)
 	case givenUp && stillWanted && !a.listed:
@@ -92,16 +94,32 @@ func (p *person) judgeWait(a *attempt, mail *history.Mail) {
 	if a.origin == "reminder" {
 		waited.from = a.created.Time
 	}
+	if p.WrongTimes {
+		if mail == nil || a.origin == "reminder" || a.origin == "invitation" {
+			return
+		}
+		waited.from = p.lastAskedBefore(mail.At)
+	}
 	if mail != nil {
 		waited.to = mail.At
 	} else if p.Unreachable || a.status == "pending" { // judgeDelivery has the word on those
 		return
 	}
-	if !a.ended.IsZero() {
+	if !a.ended.IsZero() && !p.WrongTimes {
 		waited.to = earlier(waited.to, a.ended.Time)
 	}
 	wait := p.longestCalm(waited)
 	if p.LongestWait = max(p.LongestWait, wait); wait > p.Promise {
 		p.fail(Prompt, "the mail of attempt %s waited %s with no fault", a.id, wait.Round(100*time.Millisecond))
 	}
+}
+
+// lastAskedBefore is the latest that a mail which arrived then can have been asked for.
+func (p *person) lastAskedBefore(arrival time.Time) (asked time.Time) {
+	for _, op := range p.ops(history.SignUp, history.Renew, history.Verify, history.VerifyBySQL) {
+		if op.Sent().Before(arrival) {
+			asked = later(asked, op.Sent())
+		}
+	}
+	return asked
 }

@@ -63,6 +63,7 @@ func (p *person) judgeMixed() {
 	p.count("people who mixed all features")
 	slices.SortStableFunc(p.Ops, func(a, b *history.Op) int { return a.Last().Ended.Compare(b.Last().Ended) })
 	var e expected
+	signups := 0
 	for i, op := range p.Ops {
 		p.judgeAnswer(op)
 		if op.Answer == "confirmed" && slices.ContainsFunc(p.Ops[:i], func(earlier *history.Op) bool { return endsLink(earlier, op.Mail) }) && !e.subscribed {
@@ -72,7 +73,10 @@ func (p *person) judgeMixed() {
 			p.judgeAllowed(e, op.Answer == "[true]", "at "+p.clock(op.Last().Ended))
 		}
 		if op.Kind == history.SignUp && !e.suppressed && p.sinceErasure(op) {
-			p.judgeSignup(op)
+			signups++
+			if !p.WrongTimes {
+				p.judgeSignup(op)
+			}
 		}
 		if op.Kind == history.UseReadKey {
 			p.judgeReadKey(op)
@@ -82,6 +86,10 @@ func (p *person) judgeMixed() {
 		}
 		e.apply(op)
 	}
+	if signups > p.attemptsFrom("signup")+len(p.skips) {
+		p.fail(Kept, "of %d signups, some have neither an attempt nor a reason for none", signups)
+	}
+	p.judgeRenewals()
 	p.judgeErasures()
 	p.judgeMail()
 	p.judgeWelcomes()
@@ -89,6 +97,28 @@ func (p *person) judgeMixed() {
 	p.judgeSQL()
 	if p.Final != nil {
 		p.judgeEndOfMixed(e)
+	}
+}
+
+func (p *person) attemptsFrom(origin string) int {
+	return len(slices.DeleteFunc(slices.Clone(p.attempts), func(a *attempt) bool { return a.origin != origin }))
+}
+
+// judgeRenewals wants an attempt for each "Check your inbox", and for no other answer. Its mail is judged with it.
+// Whoever renews a link has shown that the mailbox is theirs, so there is nothing to hide from them.
+func (p *person) judgeRenewals() {
+	promised, unanswered := 0, 0
+	for _, op := range p.ops(history.Renew) {
+		p.count("renewals: " + map[bool]string{true: "promised a mail", false: "promised none"}[op.Answer == history.CheckInbox])
+		if !p.sinceErasure(op) {
+			continue
+		}
+		if unanswered += len(op.Tries) - 1; op.Answer == history.CheckInbox {
+			promised++
+		}
+	}
+	if issued := p.attemptsFrom("renewal"); issued < promised || issued > promised+unanswered {
+		p.fail(Promised, "%d renewals were promised a mail, and %d have one", promised, issued)
 	}
 }
 
@@ -109,6 +139,8 @@ func (p *person) judgeAllowed(e expected, allowed bool, when string) {
 	case e.withdrawn && (p.erasure() != nil || slices.ContainsFunc(p.ledger, line.isFromProvider)):
 		// An erasure takes away the line that would show it.
 		p.count("window: a confirmation gave way to Assent's own earlier opt-out at a provider")
+	case p.WrongTimes && slices.ContainsFunc(p.ledger, line.isFromProvider):
+		p.count("wrong clock: a confirmation gave way to what was read at a provider")
 	default:
 		p.fail(Kept, "they are not mailable %s", when)
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/assent-mail/assent/faults/history"
 )
 
-// Clients, servers and the database all read one machine's clock, so their times can be compared.
+// Clients, servers and the database all read one machine's clock, so their times can be compared, unless Evidence has WrongTimes.
 
 // span includes both ends.
 type span struct{ from, to time.Time }

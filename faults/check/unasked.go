@@ -10,10 +10,13 @@ import (
 
 // judgeWelcomes wants one for each time that somebody joins, unless they have left again before it could go.
 func (p *person) judgeWelcomes() {
-	joins := slices.DeleteFunc(slices.Clone(p.ledger), func(l line) bool {
+	var joins []int // in the ledger
+	for i, l := range p.ledger {
 		a := find(p.attempts, func(a *attempt) bool { return a.id == l.attempt.UUID })
-		return !l.optIn || a == nil || a.moves || !p.ledger.before(l.at.Time).confirmed(l.list).IsZero()
-	})
+		if l.optIn && a != nil && !a.moves && p.ledger[:i].confirmed(l.list).IsZero() {
+			joins = append(joins, i)
+		}
+	}
 	ids := map[string]bool{}
 	for _, welcome := range p.Welcomes {
 		if ids[welcome.MessageID] && !p.SMTP {
@@ -30,9 +33,10 @@ func (p *person) judgeWelcomes() {
 	if len(joins) == 0 || p.wasSuppressed() {
 		return
 	}
-	joined := joins[len(joins)-1].at.Time
-	welcomed := slices.ContainsFunc(p.Welcomes, func(welcome *history.Mail) bool { return welcome.At.After(joined) })
-	if !welcomed && p.ledger.left(history.Letters).Before(joined) {
+	since := p.ledger[joins[len(joins)-1]:]
+	joined := since[0].at.Time
+	welcomed := slices.ContainsFunc(p.Welcomes, func(welcome *history.Mail) bool { return welcome.At.After(joined) || p.WrongTimes })
+	if !welcomed && since.left(history.Letters).IsZero() {
 		p.fail(Mailed, "the confirmation at %s had no welcome", p.clock(joined))
 	}
 }
@@ -50,14 +54,15 @@ func (p *person) judgeInvitations() {
 			past := p.ledger.before(a.created.Time)
 			if mailed && invited[a.policy] {
 				p.fail(Unasked, "attempt %s is their second invitation under policy %s", a.id, a.policy)
-			} else if len(past) > 0 && !past[len(past)-1].optIn {
+			} else if len(past) > 0 && !past[len(past)-1].optIn && !p.WrongTimes {
 				p.fail(Unasked, "attempt %s invites them after an opt-out", a.id)
 			}
 			invited[a.policy] = invited[a.policy] || mailed
 			p.count("attempts: invitations")
 		case "reminder":
-			if previous == nil || previous.status == "consumed" || previous.origin == "reminder" || previous.origin == "invitation" ||
-				p.ledger.before(a.created.Time).left(a.list).After(previous.created.Time) {
+			isOpen := previous != nil && previous.status != "consumed" && previous.origin != "reminder" && previous.origin != "invitation" &&
+				!p.ledger.before(a.created.Time).left(a.list).After(previous.created.Time)
+			if !isOpen && !p.WrongTimes {
 				p.fail(Unasked, "attempt %s reminds them of no signup that is open", a.id)
 			}
 			p.count("attempts: reminders")

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -29,6 +30,7 @@ type request struct {
 	// body is a form if it is url.Values, a file if it is csv, and otherwise JSON.
 	body        any
 	cookie, key string
+	header      http.Header
 	// impatient requests give up soon, and so may take effect after their retry.
 	impatient bool
 	// onlyReads sends the key that can do no more.
@@ -107,6 +109,7 @@ func (c *client) try(ctx context.Context, address string, asked request) reply {
 
 	var body []byte
 	header := http.Header{}
+	maps.Copy(header, asked.header)
 	if form, isForm := asked.body.(url.Values); isForm {
 		body, header["Content-Type"] = []byte(form.Encode()), []string{"application/x-www-form-urlencoded"}
 	} else if file, isFile := asked.body.(csv); isFile {

@@ -18,7 +18,8 @@ import (
 const (
 	// opsPerPerson is about the mean.
 	opsPerPerson = 10
-	// Nobody new comes while so many wait for an answer or a mail. A slow machine thus makes a run longer, and not an overload.
+	// Nobody new comes while so many wait for an answer or a mail, or the outbox is behind.
+	// A slow machine thus makes a run longer, and not an overload.
 	mostWaiting = 300
 )
 
@@ -50,7 +51,7 @@ func (c *Crowd) Play(ctx context.Context, leaving <-chan struct{}, seed uint64, 
 	}
 	for n := uint64(0); ; n++ {
 		rig.Sleep(ctx, time.Until(began.Add(time.Duration(n)*apart)))
-		for c.waiting.Load() >= mostWaiting && rig.Sleep(ctx, 10*time.Millisecond) {
+		for (c.waiting.Load() >= mostWaiting || c.rig.Behind.Load()) && rig.Sleep(ctx, 10*time.Millisecond) {
 		}
 		select {
 		case <-leaving:
@@ -58,8 +59,10 @@ func (c *Crowd) Play(ctx context.Context, leaving <-chan struct{}, seed uint64, 
 		default:
 		}
 		name := "person"
-		if c.mixing.Load() && n%2 == 0 {
+		if c.mixing.Load() && (n%2 == 0 || c.rig.WrongTimes) {
 			name = history.MixedPrefix
+		} else if c.rig.WrongTimes { // Only the mixed people can be judged without the database's times.
+			continue
 		}
 		p := &person{
 			Crowd: c, ctx: ctx, leaving: leaving, dice: rand.New(rand.NewPCG(seed, n)),

@@ -27,7 +27,7 @@ func (p *mixed) live() {
 	steps := []func(){
 		p.subscribe, p.subscribe, p.subscribe, p.subscribe, p.signUpOnly, p.readMail, p.readMail,
 		p.optOut, p.optOut, p.beImported, p.beImported, p.beImported, p.suppress, p.move, p.beVerified, p.beVerified,
-		p.erase, p.erase, p.useReadKey,
+		p.erase, p.erase, p.useReadKey, p.renew, p.renew,
 	}
 	for range 2 + p.dice.IntN(7) {
 		p.steps++
@@ -70,6 +70,28 @@ func (p *mixed) readMail() {
 	}
 }
 
+// renew ends a link by signing up again, and then asks its page for a new one. A cooldown or a bounce may stand in the way.
+func (p *mixed) renew() {
+	p.signUp(history.Letters)
+	mail := p.nextMail(4 * time.Second)
+	if mail == nil || strings.Contains(mail.Path, "verif") || !p.pause() {
+		return
+	}
+	if p.signUp(history.Letters); p.chance(40) {
+		p.suppressFor(history.Bounce)
+		defer p.liftSuppression()
+	}
+	opened := p.do(history.Op{Kind: history.OpenLink, Mail: mail}, get(mail.Path+"?token="+mail.Token))
+	_, id, renewable := strings.Cut(opened.header.Get("Location"), "&id=")
+	if !renewable || !p.pause() {
+		return
+	}
+	press := post("/api/newsletter/renew", url.Values{"attempt": {id}})
+	press.header = http.Header{"Sec-Fetch-Mode": {"navigate"}}
+	press.cookie, _, _ = strings.Cut(opened.header.Get("Set-Cookie"), ";")
+	p.do(history.Op{Kind: history.Renew, List: history.Letters, Mail: mail}, press)
+}
+
 func (p *mixed) beVerified() {
 	key := fmt.Sprint("create-", p.steps)
 	if p.rig.Postgres && p.chance(60) {
@@ -107,11 +129,17 @@ func (p *mixed) cause() string {
 }
 
 func (p *mixed) suppress() {
-	cause := p.cause()
-	p.do(history.Op{Kind: history.Suppress, Detail: cause}, post("/v1/suppressions", object{"email": p.Address, "reason": cause}))
-	if p.chance(60) && p.pause() {
-		p.do(history.Op{Kind: history.LiftSuppression}, post("/v1/suppressions/lift", object{"email": p.Address, "reason": "It works again."}))
+	if p.suppressFor(p.cause()); p.chance(60) && p.pause() {
+		p.liftSuppression()
 	}
+}
+
+func (p *mixed) suppressFor(cause string) {
+	p.do(history.Op{Kind: history.Suppress, Detail: cause}, post("/v1/suppressions", object{"email": p.Address, "reason": cause}))
+}
+
+func (p *mixed) liftSuppression() {
+	p.do(history.Op{Kind: history.LiftSuppression}, post("/v1/suppressions/lift", object{"email": p.Address, "reason": "It works again."}))
 }
 
 // move has a subscriber confirm a new address, which then leads a life of its own.

@@ -44,7 +44,7 @@ func (p *person) join(list string) bool {
 		patience = time.Second
 	}
 	p.signUp(list)
-	if p.chance(20) && p.pause() {
+	if p.chance(20) && !p.rig.Flooded && p.pause() {
 		p.do(history.Op{Kind: history.Resend, List: list}, post("/api/newsletter/resend", object{"email": p.Address, "list": list}))
 	}
 	for mail := p.nextMail(patience); mail != nil; mail = p.nextMail(2 * time.Second) {
@@ -64,7 +64,7 @@ func (p *person) join(list string) bool {
 
 func (p *person) signUp(list string) {
 	route := "/api/newsletter/subscribe"
-	if p.chance(25) {
+	if p.chance(25) || p.rig.Flooded { // The crowd would be a flood itself, and the API's signups are never held.
 		route = "/v1/subscriptions"
 	}
 	p.do(history.Op{Kind: history.SignUp, List: list}, post(route, object{"email": p.Address, "list": list, "consent": true}))

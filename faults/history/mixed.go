@@ -25,6 +25,8 @@ const (
 	MoveAway Kind = "move away"
 	// ReadReport's Answer has the message IDs in the access report.
 	ReadReport Kind = "read access report"
+	// Renew asks for a new link on the page of one that has ended. Its Answer is CheckInbox if that promises a mail.
+	Renew Kind = "renew link"
 	// UseReadKey's Answer is ShownLink if the key was shown a link that changes something.
 	UseReadKey Kind = "use a key that only reads"
 	// Erase's Detail is what it keeps.
@@ -47,7 +49,8 @@ const (
 
 	KeepNothing = "nothing"
 
-	ShownLink = "shown a link"
+	ShownLink  = "shown a link"
+	CheckInbox = "check-inbox"
 
 	Commit   = "commit"
 	Rollback = "rollback"

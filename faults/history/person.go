@@ -28,6 +28,15 @@ type Person struct {
 // IsMixed reports whether they use all features, on the list Letters.
 func (p *Person) IsMixed() bool { return strings.HasPrefix(p.Address, MixedPrefix) }
 
+// VictimPrefix starts the address of each person whom a flood signs up.
+const VictimPrefix = "victim"
+
+// Held is the Answer to a signup whose mail waits out a flood.
+const Held = "held"
+
+// IsVictim reports whether a flood has signed them up.
+func (p *Person) IsVictim() bool { return strings.HasPrefix(p.Address, VictimPrefix) }
+
 // Change is for any use of the fields during the run.
 func (p *Person) Change(change func()) {
 	p.mu.Lock()

@@ -7,7 +7,7 @@ import (
 )
 
 // Bugs are mistakes that a programmer could make. Each comes with faults that bring it out.
-var Bugs = slices.Concat(basicBugs, withMixedPeople(mixedBugs))
+var Bugs = slices.Concat(basicBugs, withMixedPeople(mixedBugs), floodBugs)
 
 var basicBugs = []Bug{
 	{

@@ -89,6 +89,24 @@ var mixedBugs = []Bug{
 		New:  `err == nil {`,
 	},
 	{
+		Name: "renewal-always-promises-a-mail", Breaks: check.Promised, Says: "renewals",
+		File: "internal/pages/invalid.go",
+		Old:  `case !isNotSent:`,
+		New:  `case !isNotSent || notSent.Reason != "":`,
+	},
+	{
+		Name: "replica-goes-by-its-own-clock", Breaks: check.Answers, Says: "was live", Setup: "postgres-smtp", Faults: []string{"replica-clock"},
+		File: "internal/store/postgres/driver.go",
+		Old:  `return d.clock.now()`,
+		New:  `return time.Now().UTC()`,
+	},
+	{
+		Name: "clock-set-back-is-not-noticed", Breaks: check.Running, Says: "does not drain", Faults: []string{"database-clock", "smtp-down"}, WrongTimes: true,
+		File: "internal/admin/clock.go",
+		Old:  `w.latest.Sub(now) > harmlessJump`,
+		New:  `false`,
+	},
+	{
 		Name: "sql-request-of-a-long-transaction-lost", Breaks: check.BySQL, Setup: "postgres-smtp",
 		File: "internal/sqlapi/worker.go",
 		Old:  `	err := w.carryOut(txn.ForRequest(ctx, request), request)`,
@@ -102,8 +120,10 @@ var mixedBugs = []Bug{
 // withMixedPeople gives bugs that need no fault the cheapest run that has those people.
 func withMixedPeople(bugs []Bug) []Bug {
 	for i := range bugs {
-		bugs[i].Mixed, bugs[i].Faults = true, []string{"webhooks-twice"}
-		bugs[i].Setup = cmp.Or(bugs[i].Setup, "sqlite-smtp")
+		bugs[i].Mixed, bugs[i].Setup = true, cmp.Or(bugs[i].Setup, "sqlite-smtp")
+		if bugs[i].Faults == nil {
+			bugs[i].Faults = []string{"webhooks-twice"}
+		}
 	}
 	return bugs
 }

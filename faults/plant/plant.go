@@ -5,11 +5,11 @@ package plant
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/assent-mail/assent/faults/check"
@@ -30,6 +30,8 @@ type Bug struct {
 	AtOnset bool
 	// Mixed bugs need the people who mix all features, and Upgrade bugs an earlier release.
 	Mixed, Upgrade bool
+	// Flooded and WrongTimes are as in the rig's Setup.
+	Flooded, WrongTimes bool
 
 	File, Old, New string
 }
@@ -37,20 +39,51 @@ type Bug struct {
 // Overlay writes the changed file to a folder, and returns the flag for go build.
 // It fails unless the old text is in the file exactly once.
 func (b Bug) Overlay(ctx context.Context, folder string) (flag string, err error) {
-	module, err := exec.CommandContext(ctx, "go", "env", "GOMOD").Output()
+	edits := []edit{{root: "GOMOD", file: b.File, old: b.Old, new: b.New}}
+	if b.WrongTimes || slices.Contains(b.Faults, "replica-clock") {
+		edits = append(edits, movableClock...)
+	}
+	if flag, err = overlay(ctx, folder, edits); err != nil {
+		return "", fmt.Errorf("the bug %s: %w", b.Name, err)
+	}
+	return flag, nil
+}
+
+// edit replaces a piece of a file, or adds a file if old is empty. root is the variable of "go env" that says where.
+type edit struct{ root, file, old, new string }
+
+func overlay(ctx context.Context, folder string, edits []edit) (flag string, err error) {
+	replace := map[string]string{}
+	for i, e := range edits {
+		original, text, err := e.apply(ctx)
+		if err != nil {
+			return "", err
+		}
+		replace[original] = filepath.Join(folder, fmt.Sprintf("changed-%d.go", i))
+		if err := os.WriteFile(replace[original], []byte(text), 0o600); err != nil {
+			return "", err
+		}
+	}
+	path := filepath.Join(folder, "overlay.json")
+	mapping, _ := json.Marshal(map[string]map[string]string{"Replace": replace}) // strings always encode
+	return "-overlay=" + path, os.WriteFile(path, mapping, 0o600)
+}
+
+func (e edit) apply(ctx context.Context) (path, text string, err error) {
+	root, err := exec.CommandContext(ctx, "go", "env", e.root).Output()
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	original := filepath.Join(filepath.Dir(strings.TrimSpace(string(module))), b.File)
-	source, err := os.ReadFile(original)
+	path = filepath.Join(strings.TrimSuffix(strings.TrimSpace(string(root)), "go.mod"), e.file)
+	if e.old == "" {
+		return path, e.new, nil
+	}
+	source, err := os.ReadFile(path)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	if found := strings.Count(string(source), b.Old); found != 1 {
-		return "", fmt.Errorf("the bug %s no longer fits, so mend it in faults/plant: %s has this %d times:\n%s", b.Name, b.File, found, b.Old)
+	if found := strings.Count(string(source), e.old); found != 1 {
+		return "", "", fmt.Errorf("an edit no longer fits, so mend it in faults/plant: %s has this %d times:\n%s", e.file, found, e.old)
 	}
-	changed, overlay := filepath.Join(folder, "changed.go"), filepath.Join(folder, "overlay.json")
-	mapping, err := json.Marshal(map[string]map[string]string{"Replace": {original: changed}})
-	return "-overlay=" + overlay, errors.Join(err,
-		os.WriteFile(changed, []byte(strings.Replace(string(source), b.Old, b.New, 1)), 0o600), os.WriteFile(overlay, mapping, 0o600))
+	return path, strings.Replace(string(source), e.old, e.new, 1), nil
 }

@@ -31,8 +31,10 @@ func (r *Rig) startEndpoint() error {
 		switch {
 		case err != nil || r.Endpoint.Down.Load():
 			w.WriteHeader(http.StatusServiceUnavailable)
-		case verifier.Verify(body, request.Header) != nil:
+		case verifier.VerifyIgnoringTimestamp(body, request.Header) != nil:
 			r.History.Incident("an outgoing webhook has a wrong signature")
+		case verifier.Verify(body, request.Header) != nil: // The replica's clock is wrong.
+			w.WriteHeader(http.StatusUnauthorized)
 		default:
 			r.History.Change(func() { r.History.Posted[request.Header.Get(standardwebhooks.HeaderWebhookID)] = true })
 			if r.Endpoint.Mute.Load() {

@@ -117,8 +117,10 @@ func (n *Notices) post(ctx context.Context, webhook resendtest.Webhook) bool {
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body) // the status is the answer
-	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusServiceUnavailable {
+	// A replica whose clock is wrong refuses the signature. One that always did would never come to rest.
+	again := response.StatusCode == http.StatusServiceUnavailable || response.StatusCode == http.StatusUnauthorized
+	if response.StatusCode != http.StatusOK && !again {
 		n.rig.History.Incident(fmt.Sprintf("a %s webhook was answered %s: %s", webhook.Type, response.Status, body))
 	}
-	return response.StatusCode != http.StatusServiceUnavailable
+	return !again
 }

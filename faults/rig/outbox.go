@@ -11,11 +11,27 @@ const longestDrain = 3 * time.Minute
 
 // AwaitMail returns once no mail that was asked for before some time is waiting.
 func (r *Rig) AwaitMail(ctx context.Context, before time.Time) error {
-	var limit any = before
-	if !r.Postgres {
-		limit = before.UnixMicro()
+	return Await(ctx, longestDrain, func() error { return r.noJobs(ctx, `kind = 'mail' AND created_at < $1`, r.stored(before)) })
+}
+
+// longestLag is how long a job may be overdue before the rig counts as Behind.
+const longestLag = 5 * time.Second
+
+// watchBacklog is for the work that no client waits for: syncs, welcomes and invitations.
+func (r *Rig) watchBacklog(ctx context.Context) {
+	var behind bool
+	// The answer stays false while the database is down.
+	_ = r.DB.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM jobs WHERE state = 'ready' AND run_at < $1)`,
+		r.stored(time.Now().Add(-longestLag))).Scan(&behind)
+	r.Behind.Store(behind)
+}
+
+// stored is a time as the database keeps it.
+func (r *Rig) stored(t time.Time) any {
+	if r.Postgres {
+		return t
 	}
-	return Await(ctx, longestDrain, func() error { return r.noJobs(ctx, `kind = 'mail' AND created_at < $1`, limit) })
+	return t.UnixMicro()
 }
 
 // AwaitRest returns once the outbox has nothing left to do, and no webhook is on its way.
@@ -42,7 +58,7 @@ func (r *Rig) AwaitRest(ctx context.Context) error {
 func (r *Rig) noJobs(ctx context.Context, condition string, args ...any) error {
 	var count int
 	var kind, problem string
-	err := r.DB.QueryRowContext(ctx, `SELECT count(*), coalesce(min(kind), ''), coalesce(max(problem), '') FROM jobs WHERE state <> 'dead' AND `+condition, args...).
+	err := r.DB.QueryRowContext(ctx, `SELECT count(*), coalesce(min(kind), ''), coalesce(max(problem), '') FROM jobs WHERE state NOT IN ('dead', 'held', 'unsolved') AND `+condition, args...).
 		Scan(&count, &kind, &problem)
 	if err == nil && count > 0 {
 		err = fmt.Errorf("the outbox does not drain: %d jobs are left, such as %s; a problem: %q", count, kind, problem)

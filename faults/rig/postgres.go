@@ -45,6 +45,11 @@ func (r *Rig) startPostgres() (err error) {
 	if err := c.Start(context.Background()); err != nil {
 		return err
 	}
+	if r.WrongTimes {
+		if _, err := r.DB.Exec(replaceClock); err != nil {
+			return err
+		}
+	}
 	if err := r.startProxy(address); err != nil {
 		return err
 	}

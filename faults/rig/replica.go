@@ -21,6 +21,7 @@ type Replica struct {
 	Address string
 	rig     *Rig
 	logPath string
+	clock   *wallClock
 
 	mu        sync.Mutex
 	process   *process
@@ -37,6 +38,9 @@ func (r *Rig) startReplicas() error {
 			return err
 		}
 		replica := &Replica{Address: address, rig: r, logPath: filepath.Join(r.folder, fmt.Sprintf("replica-%d.log", i+1))}
+		if replica.clock, err = r.newWallClock(filepath.Join(r.folder, fmt.Sprintf("replica-%d.clock", i+1))); err != nil {
+			return err
+		}
 		r.Replicas = append(r.Replicas, replica)
 		r.onClose(func() {
 			if p := replica.current(); p != nil {
@@ -91,7 +95,7 @@ func (r *Replica) Start(ctx context.Context) error {
 func (r *Replica) launch() (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	program, env := r.rig.program, append([]string{"ASSENT_LISTEN=" + r.Address}, r.rig.env...)
+	program, env := r.rig.program, append([]string{"ASSENT_LISTEN=" + r.Address, "FAULTS_CLOCK=" + r.clock.path}, r.rig.env...)
 	if r.rig.Outdated.Load() {
 		program = r.rig.Earlier
 		env = slices.DeleteFunc(env, func(setting string) bool { return strings.HasPrefix(setting, "ASSENT_LISTMONK_") })

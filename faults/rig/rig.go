@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the driver "pgx"
 	_ "modernc.org/sqlite"             // the driver "sqlite"
@@ -28,6 +29,10 @@ type Setup struct {
 	Replicas       int
 	// Mixed adds listmonk, and the people who mix all features.
 	Mixed bool
+	// Flooded keeps the default allowance for signups, and has one network flood the form.
+	Flooded bool
+	// WrongTimes lets the database's clock jump. It needs Mixed.
+	WrongTimes bool
 	// Earlier is the program of an earlier release, which runs until the upgrade.
 	Earlier string
 }
@@ -61,6 +66,8 @@ type Rig struct {
 	Endpoint *Endpoint
 	// Refusing says that the next new address should be unreachable.
 	Refusing atomic.Bool
+	// Behind says that the outbox has overdue work. Only a Mixed set-up looks.
+	Behind atomic.Bool
 	// Outdated says that the earlier release is still running.
 	Outdated atomic.Bool
 
@@ -96,6 +103,9 @@ func Start(program, folder string, setup Setup) (_ *Rig, err error) {
 		}
 	}
 	r.startNotices()
+	if r.Mixed {
+		r.every(time.Second, r.watchBacklog)
+	}
 	return r, nil
 }
 

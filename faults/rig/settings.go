@@ -25,14 +25,15 @@ const (
 	endpointSecret = "whsec_ZmF1bHRzLWVuZHBvaW50LXNpZ25pbmcta2V5"
 )
 
-// All load has one IP address and one mail domain, so the limits are raised.
+// The crowd has one IP address and one mail domain, so the limits are raised.
 const generalSettings = `name = "Faults"
+trusted_proxies = ["127.0.0.0/8"]
 
 [limits]
 ip_per_minute = 100_000_000
 cooldown = %q
 mailbox_per_day = 1_000_000
-surge_per_hour = 100_000_000
+%s
 
 [verification]
 link_lifetime = %q
@@ -57,7 +58,11 @@ resend_segment_id = %q
 
 func (r *Rig) configure() error {
 	events, _ := json.Marshal(history.PostedTypes) // strings always encode
-	settings := fmt.Sprintf(generalSettings, history.Cooldown, history.VerificationLife, r.Endpoint.url, endpointSecret, events)
+	allowance := "surge_per_hour = 100_000_000"
+	if r.Flooded {
+		allowance = ""
+	}
+	settings := fmt.Sprintf(generalSettings, history.Cooldown, allowance, history.VerificationLife, r.Endpoint.url, endpointSecret, events)
 	lives := map[string]time.Duration{history.Weekly: 30 * time.Minute, history.Brief: history.BriefLife}
 	for _, list := range history.Lists {
 		settings += fmt.Sprintf(listSettings, list, history.Wording, lives[list], r.Resend.topics[list], r.Resend.segments[list])

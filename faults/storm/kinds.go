@@ -28,6 +28,8 @@ const (
 	notices     part = "notices"
 	endpoint    part = "endpoint"
 	listmonk    part = "listmonk"
+	ownClock    part = "replica's clock"
+	theClock    part = "database's clock"
 	// The accounts are those that send the mail.
 	resendAccount part = "account at resend"
 	relayAccount  part = "account at the relay"
@@ -45,6 +47,10 @@ func (p part) isIn(setup rig.Setup) bool {
 		return !setup.SMTP
 	case listmonk:
 		return setup.Mixed
+	case ownClock: // On SQLite it is the database's.
+		return setup.Mixed && setup.Postgres
+	case theClock:
+		return setup.WrongTimes
 	case resendAccount:
 		return setup.Mixed && !setup.SMTP
 	case relayAccount:
@@ -86,6 +92,11 @@ var kinds = []kind{
 	{"commit-held-up", theNetwork, 1, trouble(rig.Trouble{HoldCommit: 300 * time.Millisecond})},
 	{"network-hang", theNetwork, 1, trouble(rig.Trouble{Hang: true})},
 	{"disk-full", theDisk, 3, fillDisk},
+
+	{"replica-clock", ownClock, 3, while(
+		func(b *blow) { b.replica.SetClock(b.jump(20*time.Second, 3*time.Hour, 400*24*time.Hour)) },
+		func(b *blow) { b.replica.SetClock(0) })},
+	{"database-clock", theClock, 10, setDatabaseClock},
 
 	{"resend-down", resend, 1, func(b *blow) error {
 		b.Resend.Refuse()
@@ -171,6 +182,19 @@ func freeze(b *blow) error {
 	err := b.replica.Freeze()
 	rig.Sleep(b.ctx, lease+b.length)
 	return errors.Join(err, b.replica.Wake())
+}
+
+// jump is one of these, forwards or backwards.
+func (b *blow) jump(sizes ...time.Duration) time.Duration {
+	pick := int(b.luck * float64(2*len(sizes)))
+	return sizes[pick/2] * time.Duration(1-pick%2*2)
+}
+
+// setDatabaseClock jumps by less than Assent notices, by less than it repairs, or by more than a link lives.
+func setDatabaseClock(b *blow) error {
+	err := b.SetDatabaseClock(b.ctx, b.jump(5*time.Second, 20*time.Second, 3*time.Hour))
+	b.wait()
+	return errors.Join(err, b.SetDatabaseClock(b.ctx, 0))
 }
 
 func crashPostgres(b *blow) error {

@@ -140,7 +140,7 @@ func (w *Weather) upTo(d time.Duration) time.Duration { return time.Duration(w.d
 func (b *blow) deal(k kind) {
 	fault := history.Fault{
 		Name: k.name, From: time.Now(), RefusesAccount: k.part == resendAccount,
-		Harmless: slices.Contains([]part{notices, endpoint, recipients, listmonk}, k.part),
+		Harmless: slices.Contains([]part{notices, endpoint, recipients, listmonk, ownClock}, k.part),
 	}
 	if err := k.strike(b); err != nil {
 		b.History.Incident(k.name + ": " + err.Error())

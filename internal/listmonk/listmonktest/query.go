@@ -19,10 +19,10 @@ func (f *Fake) querySubscribers(r *request) (int, any) {
 	if matches == nil {
 		return http.StatusBadRequest, "The fake does not know this query."
 	}
-	// Without the permission, listmonk leaves everybody out and reports no error.
-	found := slices.DeleteFunc(slices.Clone(f.subscribers), func(s *subscriber) bool {
-		return !r.may("subscribers:get_all") || !matches(s)
-	})
+	var found []*subscriber
+	if r.may("subscribers:get_all") { // Without it, listmonk leaves everybody out and reports no error.
+		found = f.subscribersWhere(matches)
+	}
 	if r.FormValue("order") != "asc" {
 		slices.Reverse(found)
 	}
@@ -38,71 +38,80 @@ func number(digits string) int {
 	return n
 }
 
+type filter = func(*subscriber) bool
+
 // conditions recognise Assent's SQL by its telling parts. The first that matches counts.
 var conditions = []struct {
 	pattern *regexp.Regexp
-	holds   func(f *Fake, s *subscriber, parts []string) bool
+	parse   func(f *Fake, parts []string) filter
 }{
-	{regexp.MustCompile(`^TRUE$`), func(*Fake, *subscriber, []string) bool { return true }},
-	{regexp.MustCompile(`^subscribers.id <= (\d+)$`), func(_ *Fake, s *subscriber, parts []string) bool {
-		return s.ID <= number(parts[1])
+	{regexp.MustCompile(`^TRUE$`), func(*Fake, []string) filter { return func(*subscriber) bool { return true } }},
+	{regexp.MustCompile(`^subscribers.id <= (\d+)$`), func(_ *Fake, parts []string) filter {
+		last := number(parts[1])
+		return func(s *subscriber) bool { return s.ID <= last }
 	}},
 	{
 		regexp.MustCompile(`^lower\(subscribers.email\) = ANY.*decode\('([0-9a-f]+)'`),
-		func(_ *Fake, s *subscriber, parts []string) bool {
-			emails, _ := hex.DecodeString(parts[1])
-			return slices.Contains(strings.Split(string(emails), " "), s.Email)
+		func(_ *Fake, parts []string) filter {
+			decoded, _ := hex.DecodeString(parts[1])
+			emails := strings.Split(string(decoded), " ")
+			return func(s *subscriber) bool { return slices.Contains(emails, s.Email) }
 		},
 	},
 	{
 		regexp.MustCompile(`^subscribers.id = (\d+)( AND subscribers.status <> 'blocklisted')?$`),
-		func(_ *Fake, s *subscriber, parts []string) bool {
-			return s.ID == number(parts[1]) && (parts[2] == "" || s.Status != blocklisted)
+		func(_ *Fake, parts []string) filter {
+			id := number(parts[1])
+			return func(s *subscriber) bool { return s.ID == id && (parts[2] == "" || s.Status != blocklisted) }
 		},
 	},
 	{
 		regexp.MustCompile(`subscriber_id = (\d+) AND list_id = (\d+) AND updated_at = '(.*)'`),
-		func(_ *Fake, s *subscriber, parts []string) bool {
+		func(_ *Fake, parts []string) filter {
+			id, list := number(parts[1]), number(parts[2])
 			at, _ := time.Parse(time.RFC3339Nano, parts[3])
-			on := s.subscriptions[number(parts[2])]
-			return s.ID == number(parts[1]) && on != nil && on.updatedAt.Equal(at)
+			return func(s *subscriber) bool {
+				return s.ID == id && s.subscriptions[list] != nil && s.subscriptions[list].updatedAt.Equal(at)
+			}
 		},
 	},
 	{
 		regexp.MustCompile(`FROM bounces WHERE subscriber_id = (\d+) AND type = '(\w+)' AND created_at > '(.*)'`),
-		func(_ *Fake, s *subscriber, parts []string) bool {
+		func(_ *Fake, parts []string) filter {
+			id := number(parts[1])
 			since, _ := time.Parse(time.RFC3339Nano, parts[3])
-			return s.ID == number(parts[1]) && s.bouncedAt[parts[2]].After(since)
+			return func(s *subscriber) bool { return s.ID == id && s.bouncedAt[parts[2]].After(since) }
 		},
 	},
 	{
 		regexp.MustCompile(`updated_at > now\(\) - interval '(\d+) seconds'`),
-		func(f *Fake, s *subscriber, parts []string) bool {
-			return s.lastDated().After(f.now().Add(-time.Duration(number(parts[1])) * time.Second))
+		func(f *Fake, parts []string) filter {
+			since := f.now().Add(-time.Duration(number(parts[1])) * time.Second)
+			return func(s *subscriber) bool { return s.lastDated().After(since) }
 		},
 	},
-	{regexp.MustCompile(`^\(SELECT coalesce\(sum.* <> (\d+)$`), func(f *Fake, _ *subscriber, parts []string) bool {
-		return f.checksum() != number(parts[1])
+	{regexp.MustCompile(`^\(SELECT coalesce\(sum.* <> (\d+)$`), func(f *Fake, parts []string) filter {
+		differs := f.checksum() != number(parts[1])
+		return func(*subscriber) bool { return differs }
 	}},
 	{
 		regexp.MustCompile(`^\(subscribers.status = 'blocklisted' OR .* FROM bounces\)\)$`),
-		func(_ *Fake, s *subscriber, _ []string) bool {
-			return s.isBlockedOrBounced()
-		},
+		func(*Fake, []string) filter { return (*subscriber).isBlockedOrBounced },
 	},
 }
 
 var paged = regexp.MustCompile(`^subscribers.id > (\d+) AND (.*)$`)
 
 // parse returns nil for a condition that it does not know.
-func (f *Fake) parse(query string) func(*subscriber) bool {
+func (f *Fake) parse(query string) filter {
 	afterID := 0
 	if parts := paged.FindStringSubmatch(query); parts != nil {
 		afterID, query = number(parts[1]), parts[2]
 	}
 	for _, condition := range conditions {
 		if parts := condition.pattern.FindStringSubmatch(query); parts != nil {
-			return func(s *subscriber) bool { return s.ID > afterID && condition.holds(f, s, parts) }
+			holds := condition.parse(f, parts)
+			return func(s *subscriber) bool { return s.ID > afterID && holds(s) }
 		}
 	}
 	return nil

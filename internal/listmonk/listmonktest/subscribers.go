@@ -16,6 +16,15 @@ func (f *Fake) subscriberWhere(matches func(*subscriber) bool) *subscriber {
 	return nil
 }
 
+func (f *Fake) subscribersWhere(matches filter) (found []*subscriber) {
+	for _, s := range f.subscribers {
+		if matches(s) {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
 func (f *Fake) subscriberWithID(id int) *subscriber {
 	return f.subscriberWhere(func(s *subscriber) bool { return s.ID == id })
 }
@@ -119,7 +128,7 @@ func (f *Fake) changeListsByQuery(r *request) (int, any) {
 }
 
 func (f *Fake) changeLists(form listsForm, matches func(*subscriber) bool, overwrites bool) (int, any) {
-	for _, s := range slices.DeleteFunc(slices.Clone(f.subscribers), func(s *subscriber) bool { return !matches(s) }) {
+	for _, s := range f.subscribersWhere(matches) {
 		for _, id := range form.Lists {
 			switch on := s.subscriptions[id]; {
 			case form.Action == "remove":
