@@ -28,6 +28,8 @@ const (
 	logPatience = 10 * time.Second
 	// logFreshFor is how long after a pass an opt-in needs no other.
 	logFreshFor = 5 * time.Second
+	// throttledTries is how often in a row a pass may meet the rate limit before it gives up.
+	throttledTries = 10
 )
 
 // fetchedTypes are the events that are worth a request each. The others only report on our own mail.
@@ -198,13 +200,22 @@ func (l *eventLog) readBackTo(ctx context.Context, since time.Time) *outbox.Fail
 	if err != nil {
 		return sync.OwnFailure(err)
 	}
-	endpoint, failure := turn.LoggingEndpoint(ctx)
+	var endpoint string
+	failure := retryThrottled(func() (failure *outbox.Failure) {
+		endpoint, failure = turn.LoggingEndpoint(ctx)
+		return failure
+	})
 	if endpoint == "" { // Where there is no webhook, doctor says so.
 		return failure
 	}
 	var newest time.Time
 	for after := ""; ; {
-		page, more, failure := turn.LoggedEvents(ctx, endpoint, after)
+		var page []resend.LoggedEvent
+		var more bool
+		failure := retryThrottled(func() (failure *outbox.Failure) {
+			page, more, failure = turn.LoggedEvents(ctx, endpoint, after)
+			return failure
+		})
 		if failure == nil {
 			failure = l.handleMissed(ctx, turn, endpoint, page, since)
 		}
@@ -240,7 +251,11 @@ func (l *eventLog) handleMissed(
 		return sync.OwnFailure(err)
 	}
 	for _, id := range ids {
-		event, failure := turn.LoggedEvent(ctx, endpoint, id)
+		var event *resend.Event
+		failure := retryThrottled(func() (failure *outbox.Failure) {
+			event, failure = turn.LoggedEvent(ctx, endpoint, id)
+			return failure
+		})
 		if event != nil {
 			failure = sync.OwnFailure(l.contacts.handleEvent(ctx, event))
 		} else if failure == nil {
@@ -255,4 +270,14 @@ func (l *eventLog) handleMissed(
 		l.log.Info("read events from Resend's log that no webhook had stored", "events", len(ids))
 	}
 	return nil
+}
+
+// retryThrottled keeps a pass going where others share the team's rate limit. The client waits before each new try.
+func retryThrottled(call func() *outbox.Failure) (failure *outbox.Failure) {
+	for range throttledTries {
+		if failure = call(); failure == nil || failure.Verdict != outbox.Throttled {
+			break
+		}
+	}
+	return failure
 }

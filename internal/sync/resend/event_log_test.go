@@ -142,6 +142,22 @@ func TestTheEventLogIsReadFromWhereItWasLeftAfterADayOff(t *testing.T) {
 	})
 }
 
+func TestAPassOverTheEventLogOutlastsTheRateLimit(t *testing.T) {
+	t.Parallel()
+	withRig(t, resendtest.Options{}, func(r *rig) {
+		r.join(ana, news.list)
+		r.settle()
+		r.fake.LeaveTopic(ana, news.topic)
+		r.loseWebhooks()
+		throttle := resendtest.Error(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests.")
+		for _, path := range []string{"/webhooks", "/webhooks/*/events", "/webhooks/*/events/*"} {
+			r.fake.Script(throttle.On(http.MethodGet, path))
+		}
+		r.wait(logReadWithin)
+		r.wantEligibility(ana, consent.LeftTheList)
+	})
+}
+
 func TestALostBounceIsFoundThoughNoListIsSynced(t *testing.T) {
 	t.Parallel()
 	withRig(t, resendtest.Options{}, func(r *rig) {

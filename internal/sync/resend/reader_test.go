@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/assent-mail/assent/internal/attempt"
@@ -31,11 +32,13 @@ type reader struct {
 	ledger []*consent.Event
 	// notFound has the addresses whose latest read was answered 404.
 	notFound map[string]bool
-	// topicsSeen is what the latest read or create has shown of each contact's topics, until an opt-in has relied on it.
-	topicsSeen map[string]map[string]bool
-	trace      []string
-	failures   []string
+	// seenOut is when a read or create last showed a contact to be out of a topic, until an opt-in has relied on it.
+	seenOut  map[contactTopic]time.Time
+	trace    []string
+	failures []string
 }
+
+type contactTopic struct{ id, topic string }
 
 // link is a mail that the reader got.
 type link struct {
@@ -55,8 +58,8 @@ func (w *world) newReader(key string, mayHaveContact bool) *reader {
 	whim := rand.New(rand.NewPCG(w.random.Uint64(), 0))
 	r := &reader{
 		w: w, whim: whim, luck: rand.New(rand.NewPCG(w.random.Uint64(), 0)), notFound: map[string]bool{},
-		topicsSeen: map[string]map[string]bool{},
-		key:        key, typed: pick(whim, spellingsOf(key)[:2]...), deedsLeft: whim.IntN(12), actsAt: time.Now().Add(upTo(whim, 20*time.Second)),
+		seenOut: map[contactTopic]time.Time{},
+		key:     key, typed: pick(whim, spellingsOf(key)[:2]...), deedsLeft: whim.IntN(12), actsAt: time.Now().Add(upTo(whim, 20*time.Second)),
 		likes: pick(whim, []place{news, tips}, []place{news, offers}, []place{cats, dogs}, []place{tips}, []place{offers, cats, dogs}),
 	}
 	w.owners[key], r.jinxed = r, whim.IntN(10) == 0
@@ -228,7 +231,7 @@ func (r *reader) optOutBehind(webhook resendtest.Webhook) *optOut {
 
 // sees checks a write as it leaves.
 func (r *reader) sees(change *write, ref string) {
-	r.writes = append(r.writes, change)
+	r.writes, change.byAddress = append(r.writes, change), strings.Contains(ref, "@")
 	if change.creates && !r.notFound[ref] {
 		r.fail("a contact is created without a 404 just before")
 	}
@@ -253,11 +256,11 @@ func (r *reader) sees(change *write, ref string) {
 		if change.topics[p.topic] && !r.mayConsentTo(p) {
 			r.fail("an opt-in to %s is written without consent", p.list)
 		}
-		if change.topics[p.topic] && !change.inFile && (r.topicsSeen[ref] == nil || r.topicsSeen[ref][p.topic]) {
+		if change.topics[p.topic] && !change.inFile && time.Since(r.seenOut[contactTopic{ref, p.topic}]) > readLifetime {
 			r.fail("an opt-in to %s is written blind, or changes nothing", p.list)
 		}
 	}
 	if change.optsIn() && !change.inFile {
-		clear(r.topicsSeen)
+		clear(r.seenOut)
 	}
 }

@@ -39,6 +39,7 @@ const (
 	waitAfterAnswer = 5 * time.Second
 	waitAfterNone   = 35 * time.Second
 	repeatWithin    = 120 * time.Second
+	readLifetime    = 30 * time.Second
 	logReadWithin   = 65 * time.Second
 	clockAllowance  = 2 * time.Second
 	// nearby adds the lag of Resend's events and reads.
@@ -177,6 +178,8 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 			return ownEventAfter
 		case w.setsFlag(true) && !w.sent.Before(onRecord) && w.sent.Before(withdrawal.OccurredAt) && r.wasUnderWay(w, confirmed):
 			return ownEventAfter
+		case w.byAddress && !w.creates && !onRecord.IsZero() && w.landed.After(confirmed) && w.landed.Before(withdrawal.OccurredAt):
+			return ownEventAfter // It shows the flag, of a contact whose ID is not known yet.
 		case w.setsFlag(false) && global && withdrawal.Source == "resend:webhook" && r.actedAtResendDuring(w):
 			return withinSeconds // The event of that change still shows the flag.
 		}

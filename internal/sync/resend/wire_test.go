@@ -22,9 +22,9 @@ const (
 
 // write is a request that would change a contact, as seen between the workers and the fake.
 type write struct {
-	creates, inFile bool
-	flag            *bool
-	topics          map[string]bool
+	creates, inFile, byAddress bool
+	flag                       *bool
+	topics                     map[string]bool
 	// joins and leaves are segments.
 	joins  []string
 	leaves string
@@ -236,7 +236,7 @@ func (x *exchange) answer(response *http.Response) {
 	case status < http.StatusInternalServerError:
 		x.write.settled = time.Now()
 		if x.write.creates {
-			x.reader.topicsSeen[x.madeID] = map[string]bool{}
+			x.reader.sawOut(x.madeID, nil)
 		}
 	}
 }
@@ -249,8 +249,17 @@ func (r *reader) sawTopics(id string, response *http.Response) {
 		Data []struct{ ID, Subscription string }
 	}
 	r.w.check(json.Unmarshal(body, &read))
-	r.topicsSeen[id] = map[string]bool{}
+	optedIn := map[string]bool{}
 	for _, topic := range read.Data {
-		r.topicsSeen[id][topic.ID] = topic.Subscription == "opt_in"
+		optedIn[topic.ID] = topic.Subscription == "opt_in"
+	}
+	r.sawOut(id, optedIn)
+}
+
+func (r *reader) sawOut(id string, optedIn map[string]bool) {
+	for _, p := range places {
+		if !optedIn[p.topic] {
+			r.seenOut[contactTopic{id, p.topic}] = time.Now()
+		}
 	}
 }

@@ -79,7 +79,7 @@ func (t Targets) noticeFlag(s *Subscriber, notice Notice, now time.Time) (needsC
 	c := &s.Contact
 	// With no targets Assent never lifts or reads the flag, so it cannot know that it has stayed set.
 	ours := c.FlagKnown && len(t) > 0 || !notice.At.After(c.OwnFlagUntil)
-	// After a confirmation we write only to contacts whose IDs we have.
+	// The flag that we know of may be another contact's.
 	if !ours || !slices.Contains(s.Refs(), notice.ContactID) && s.confirmedAnyBefore(notice.At) {
 		s.optOutByFlag(notice.At, now)
 	}
