@@ -165,6 +165,9 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 	}
 	for _, w := range r.writes {
 		outcomeUnknown := w.settled.IsZero() && w.sent.Before(withdrawal.OccurredAt)
+		eventAfter := w.landed.Add(r.w.team.EventLag).After(confirmed) && w.landed.Before(withdrawal.OccurredAt.Add(time.Millisecond))
+		// One step may write to several spellings or contacts in turn.
+		begunBefore := !w.sent.After(confirmed) || w.byAddress || r.hadTwoContacts
 		switch {
 		case outcomeUnknown && w.setsFlag(false) && w.sent.After(onRecord) && (w.landed.IsZero() || w.landed.Sub(w.sent) > clockAllowance):
 			return liftUnanswered
@@ -174,11 +177,11 @@ func (r *reader) whyWithdrawn(withdrawal *consent.Event, p place, confirmed time
 			return liftUnanswered
 		case outcomeUnknown && w.setsTopic(p.topic, true) && !w.sent.Before(confirmed) && w.landed.IsZero() && withdrawal.OccurredAt.Sub(w.sent) > repeatWithin && !global:
 			return optInUnanswered
-		case w.setsTopic(p.topic, false) && !global && !w.sent.After(confirmed) && w.landed.Add(r.w.team.EventLag).After(confirmed):
+		case w.setsTopic(p.topic, false) && !global && begunBefore && eventAfter:
 			return ownEventAfter
 		case w.setsFlag(true) && !w.sent.Before(onRecord) && w.sent.Before(withdrawal.OccurredAt) && r.wasUnderWay(w, confirmed):
 			return ownEventAfter
-		case w.byAddress && !w.creates && !onRecord.IsZero() && w.landed.After(confirmed) && w.landed.Before(withdrawal.OccurredAt):
+		case w.byAddress && !w.creates && !onRecord.IsZero() && eventAfter:
 			return ownEventAfter // It shows the flag, of a contact whose ID is not known yet.
 		case w.setsFlag(false) && global && withdrawal.Source == "resend:webhook" && r.actedAtResendDuring(w):
 			return withinSeconds // The event of that change still shows the flag.
