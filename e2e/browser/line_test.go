@@ -34,8 +34,10 @@ const (
 // throttle slows only the page's thread, and WebCrypto runs on others.
 func (b *tab) slowAsAPhone() *tab {
 	b.T.Helper()
-	b.Do(chromium.Command(emulation.SetCPUThrottlingRate, emulation.SetCPUThrottlingRateParams{Rate: 4}),
-		chromium.Command(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: `{
+	if *fullFlood { // The throttle works by keeping a core busy, which the other tests need.
+		b.Do(chromium.Command(emulation.SetCPUThrottlingRate, emulation.SetCPUThrottlingRateParams{Rate: 4}))
+	}
+	b.Do(chromium.Command(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: `{
 			const derive = crypto.subtle.deriveBits.bind(crypto.subtle)
 			let free = 0
 			crypto.subtle.deriveBits = async (...parameters) => {
