@@ -53,12 +53,16 @@ func TestTheDjangoApp(t *testing.T) {
 	}
 	click := func(action string) { b.do(chromedp.Click(chromedp.CSS(`form[action="` + action + `"] button`))) }
 
-	b.open(app).shows("Sign up")
-	for field, text := range map[string]string{"username": "ana", "password1": "a long secret", "password2": "a long secret"} {
-		b.do(chromedp.SendKeys(chromedp.CSS(`[name="`+field+`"]`), text))
+	signUp := func(name, email string, tick bool) {
+		b.open(app).shows("Sign up")
+		for field, text := range map[string]string{"username": name, "password1": "a long secret", "password2": "a long secret"} {
+			b.do(chromedp.SendKeys(chromedp.CSS(`[name="`+field+`"]`), text))
+		}
+		b.submit("form", email, tick)
+		says("Check your inbox")
 	}
-	b.submit("form", ana, true)
-	says("Check your inbox")
+
+	signUp("ana", ana, true)
 	first := s.NextMail(t, ana)
 	click("/send-again")
 	s.AwaitRows(t, `verifications WHERE reason = 'cooldown'`, 1)
@@ -88,5 +92,17 @@ func TestTheDjangoApp(t *testing.T) {
 	s.ExpectMailed(t, ana, ana, ben)
 	for _, table := range []string{"verifications", "verified_addresses", "subscribers"} {
 		expect.Equal(t, table, s.Count(t, table), 0)
+	}
+
+	// Only the address's owner learns that it is subscribed, and in any spelling.
+	for reader, typed := range map[string]string{"cy@example.org": "cy@example.org", "dee@example.org": "Dee@example.org"} {
+		s.Join(t, reader, "weekly")
+		signUp(typed, typed, false)
+		says(typed + " is not verified.")
+		s.OpenLink(t, s.NextMail(t, typed).Link).Press()
+		b.open(app)
+		says(typed + " is verified, and gets The Weekly")
+		click("/delete")
+		b.shows("Sign up")
 	}
 }

@@ -23,7 +23,9 @@ def is_verified(user):
 
 
 def is_subscribed(user):
-    return bool(select("SELECT 1 FROM assent.mailable_subscribers WHERE list = 'weekly' AND email = %s", user.email))
+    # The key matches any spelling. Going by a verified address keeps a stranger from learning who is subscribed.
+    return bool(select("""SELECT 1 FROM assent.mailable_subscribers WHERE list = 'weekly' AND address_key =
+        (SELECT address_key FROM assent.verified_addresses WHERE user_id = %s AND email = %s)""", str(user.pk), user.email))
 
 
 def latest_request(user):

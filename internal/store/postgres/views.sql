@@ -20,16 +20,17 @@ WHERE (kind = 'verification' OR reason IS NOT NULL)
         WHERE attempts.user_id = request.user_id AND attempts.idempotency_key = request.idempotency_key));
 
 CREATE OR REPLACE VIEW verified_addresses WITH (security_barrier) AS
-SELECT user_id, email, verified_at FROM user_addresses
+SELECT user_id, email, verified_at, address_key FROM user_addresses
 UNION ALL
 -- The users of a test run have only their attempts. The range is a prefix search, as ";" follows ":".
-SELECT user_id, email, max(ended_at) FROM attempts
+-- PostgreSQL ignores security_barrier on a UNION ALL. OFFSET 0 keeps a caller's conditions away from the other attempts.
+(SELECT user_id, email, max(ended_at), address_key FROM attempts
 WHERE user_id >= 'test-run:' AND user_id < 'test-run;' AND status = 'consumed'
-GROUP BY user_id, email;
+GROUP BY user_id, email, address_key OFFSET 0);
 
 -- This repeats consent.Subscriber.EligibilityFor, and a test compares the two.
 CREATE OR REPLACE VIEW mailable_subscribers WITH (security_barrier) AS
-SELECT list, email, first_name
+SELECT list, email, first_name, address_key
 FROM subscriptions JOIN subscribers ON subscribers.id = subscriber_id
 WHERE status = 'confirmed' AND NOT unsubscribed AND suppressed IS NULL
     -- This is store.FirstTestID.

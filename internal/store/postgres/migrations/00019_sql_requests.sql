@@ -51,6 +51,9 @@ BEGIN
             'erasure', %1$I.checked_argument('user_id', request_erasure.user_id, 255))$body$, current_schema));
 END $$;
 
+-- Applications look one address up in mailable_subscribers. Every signup writes to this, and a hash index costs it least.
+CREATE INDEX subscribers_by_email ON subscribers USING hash (email);
+
 -- views.sql defines these. Creating them here fails if a name is somebody else's, whose view must not be replaced.
 CREATE VIEW verifications AS SELECT;
 CREATE VIEW verified_addresses AS SELECT;
