@@ -69,7 +69,10 @@ func TestThereIsNoInboxWithARealSender(t *testing.T) {
 		s.SignUp(t, ana)
 		expect.Equal(t, "the sign-in link", s.InboxLink, "")
 		s.Read(t, "/inbox").Expect(t, http.StatusNotFound)
-		s.Call(t, waitPath, object{"email": ana}).ExpectProblem(t, http.StatusNotFound, "not_found")
+		refusal := s.Call(t, waitPath, object{"email": ana})
+		refusal.ExpectProblem(t, http.StatusNotFound, "not_found")
+		expect.Text(t, refusal.Body, "ASSENT_MAIL=capture")
+		expect.Text(t, s.Read(t, "/v1/inbox").Body, "no such route")
 		expect.Equal(t, "captured mails", s.Count(t, "inbox"), 0)
 	})
 }

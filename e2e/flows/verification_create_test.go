@@ -98,6 +98,7 @@ func TestBodiesAreComparedAfterParsing(t *testing.T) {
 			for _, userID := range []string{`42.0`, `4.2e1`, `42.5`, `true`, `null`, `[42]`, `""`} {
 				expectBadField(t, userID, createRaw(t, s, "key", `{"user_id": `+userID+`, "email": "ana@example.org"}`), "user_id")
 			}
+			expect.Text(t, createRaw(t, s, "key", `{"user_id": null, "email": "ana@example.org"}`).Body, "a string or an integer")
 		})
 
 		// A key is one user's, and no digit is lost to floating point.

@@ -99,6 +99,8 @@ func newAPI(mux *http.ServeMux, options Options) *api {
 	a.registerMetrics()
 	if a.Capturing {
 		a.registerInbox()
+	} else {
+		mux.HandleFunc("POST /v1/inbox/wait", explainNoInbox)
 	}
 	return a
 }

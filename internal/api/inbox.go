@@ -22,6 +22,12 @@ func (a *api) registerInbox() {
 		"Wait for the next captured mail to an address", a.waitForMail, a.longPoll, notAudited)
 }
 
+// explainNoInbox keeps a test that has the wrong server from taking the 404 for a mail that did not come.
+func explainNoInbox(w http.ResponseWriter, _ *http.Request) {
+	httperror.New(http.StatusNotFound, "not_found",
+		"This server sends its mail, so it has no inbox. Use a test run, or a server with ASSENT_MAIL=capture.").Write(w)
+}
+
 // CapturedMail is what a test needs of a mail.
 type CapturedMail struct {
 	Link      string `json:"link" doc:"Empty in a mail that has only a code."`

@@ -43,6 +43,9 @@ func fieldProblem(detail *huma.ErrorDetail) *httperror.Problem {
 	if !named {
 		return httperror.InvalidBody("The body must be a JSON object with fields of the right types.")
 	}
+	if field == "user_id" && strings.Contains(detail.Message, "exactly one schema") {
+		return httperror.InvalidField(field, "user_id must be a string or an integer.")
+	}
 	if strings.Contains(field, "@") { // an unknown name is the caller's own text
 		field = "a field with an @"
 	}
