@@ -13,8 +13,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/chromium"
@@ -129,7 +131,13 @@ func TestTheNextJSApp(t *testing.T) {
 	a.lists(b, ana+" yes yes", ben+" yes no")
 
 	stop()
-	a.useBusyAssent()
+	a.useAssent("cooldown = \"2s\"")
+	stop = start()
+	a.correctATypo(b)
+
+	// This challenges every signup, and has room for one mail before it holds them.
+	stop()
+	a.useAssent("challenge = \"always\"\nsurge_per_hour = 1")
 	start()
 	a.signUpInAFlood(b)
 
@@ -140,11 +148,40 @@ func TestTheNextJSApp(t *testing.T) {
 	expect.Equal(t, "verifications", a.assent.Count(t, "attempts WHERE email = 'cat@example.org'"), 1)
 }
 
-// useBusyAssent swaps in a server that challenges every signup, and has room for one mail before it holds them.
-func (a *app) useBusyAssent() {
-	settings := `allowed_origins = ["` + a.url + `"]` + sdkSettings + "[limits]\nchallenge = \"always\"\nsurge_per_hour = 1\n"
+// useAssent swaps in a new server with these limits.
+func (a *app) useAssent(limits string) {
+	settings := strings.Replace(sdkSettings, "https://app.example.org", a.url, 1) + "[limits]\n" + limits
 	a.assent = harness.Start(a.t, harness.SQLite, harness.Options{Config: settings})
 	a.environ = append(a.environ, "ASSENT_URL="+a.assent.URL, "ASSENT_API_KEY="+harness.APIKey)
+}
+
+// correctATypo takes the SDK's React form through the hint, "Wrong address?", a resend and the code.
+func (a *app) correctATypo(b *browser) {
+	const typo, meant = "ana@gmial.com", "ana@gmail.com"
+	in := func(selector string) chromedp.CSS { return chromedp.CSS("#subscribe " + selector) }
+	says := func(words string) {
+		a.t.Helper()
+		harness.Eventually(a.t, "the form says "+words, func() bool { return strings.Contains(b.text("#subscribe"), words) })
+	}
+	b.open(a.url).waitFor("#subscribe").do(chromedp.SendKeys(in("[name=email]"), typo), chromedp.Click(in("[type=checkbox]")))
+	says("Did you mean gmail.com?")
+	b.do(chromedp.Click(in("button")))
+	says(typo + " Wrong address? Did you mean gmail.com?")
+
+	// The box is still ticked, and the address has the focus.
+	b.do(chromedp.Click(in("[type=button]"))).waitFor("#subscribe:has([name=email]:focus)")
+	b.do(chromedp.SetValue(in("[name=email]"), meant), chromedp.Click(in("button")))
+	says("Open Gmail")
+	says("You can ask again in")
+	first := a.assent.SMTP.Wait(a.t, meant)
+	a.assent.Drain(a.t)
+	a.assent.Clock.Advance(time.Minute)
+	b.waitFor("[name=resend]:enabled").do(chromedp.Click(in("[name=resend]"))).waitFor("[name=resend]:disabled")
+	code := a.assent.SMTP.Wait(a.t, meant).Code
+
+	b.do(chromedp.SendKeys(in("[name=code]"), first.Code+kb.Enter))
+	says("That didn’t work")
+	b.do(chromedp.SetValue(in("[name=code]"), code), chromedp.KeyEvent(kb.Enter)).shows("Your subscription is confirmed")
 }
 
 // signUpInAFlood takes the SDK's React form through a refusal, the challenge and the waiting line.
@@ -166,6 +203,6 @@ func (a *app) signUpInAFlood(b *browser) {
 		chromium.Run(a.t, b.ctx, chromedp.Evaluate[int]("posts")), 2)
 	a.assent.SMTP.Wait(a.t, ana)
 
-	submit(ben).waitFor("[data-status=in_line] [role=status]").waitFor("[data-status=sent] [role=status]")
+	submit(ben).waitFor("[data-status=in_line] [role=status]:last-child").waitFor("[data-status=sent] [role=status]")
 	b.open(a.assent.SMTP.Wait(a.t, ben).Link).press().shows("Your subscription is confirmed")
 }

@@ -1,8 +1,13 @@
 "use client"
 
 import { type ReactNode, useEffect, useId, useRef, useState } from "react"
-import { describeForm, type Outcome, sendSignup } from "./signup.js"
+import { useRequest, useScript } from "./hooks.js"
+import { CheckInbox, type CheckInboxProps } from "./inbox.js"
+import { describeForm, fill } from "./signup.js"
 import type { Schemas } from "./types.js"
+
+export type { SignupState } from "./hooks.js"
+export { CheckInbox, type CheckInboxProps }
 
 export interface SignupOptions {
   /** Where the browser reaches Assent. */
@@ -16,14 +21,15 @@ export interface SignupOptions {
   source?: string
 }
 
-export type SignupState = Outcome & { status: "idle" | "sending" | "in_line" | "sent" | "failed" }
-
-/** Is for a form with your own markup. `submit` takes its data, with the names that SignupForm uses. */
+/**
+ * Is for a form with your own markup. `submit` takes its data, with the names that SignupForm uses.
+ * After a signup, `inbox` has the props for CheckInbox.
+ */
 export function useSignup({ url, list = [], locale = "", offer = "", source = "react" }: SignupOptions) {
   const [loaded, setLoaded] = useState<{ form?: Schemas["SignupForm"]; loadError?: Error }>({})
-  const [state, setState] = useState<SignupState>({ status: "idle" })
-  // State changes only with the next render, which a double click does not wait for.
-  const isBusy = useRef(false)
+  const { form } = loaded
+  const { state, setState, run } = useRequest(url, "subscribe", form?.text.failed)
+  const [sent, setSent] = useState<{ email: string; lists: string[] }>()
   const lists = [list].flat().map(key => ["list", key])
   const query = String(new URLSearchParams([["locale", locale], ["offer", offer], ...lists]))
 
@@ -40,8 +46,7 @@ export function useSignup({ url, list = [], locale = "", offer = "", source = "r
   }, [url, query])
 
   async function submit(data: FormData) {
-    const { form } = loaded
-    if (!form || isBusy.current) return
+    if (!form) return
     const ticked = form.lists.filter(({ key }) => data.getAll("list").includes(key))
     if (ticked.length === 0) return setState({ status: "failed", detail: form.text.no_list })
     const typed = (name: string) => String(data.get(name) ?? "")
@@ -51,19 +56,16 @@ export function useSignup({ url, list = [], locale = "", offer = "", source = "r
       consent: true, lists: ticked.map(({ key }) => key), wordings: ticked.map(({ wording }) => wording),
       locale: form.locale, offer: form.offer?.key, source,
     }
-    isBusy.current = true
-    setState({ status: "sending" })
-    const outcome = await sendSignup(url, signup, () => setState({ status: "in_line" })).catch(console.error)
-    isBusy.current = false
-    if (!outcome?.message) {
-      return setState({ status: "failed", detail: outcome?.detail ?? form.text.failed, field: outcome?.field })
-    }
-    setState({ status: "sent", message: outcome.message })
+    if (!await run(signup)) return
+    setSent({ email: signup.email.trim(), lists: signup.lists })
     const ownPage = ticked.find(list => list.pending_url)?.pending_url
     if (ownPage) location.assign(ownPage)
   }
 
-  return { ...loaded, ...state, submit }
+  const inbox: CheckInboxProps | undefined = form && sent && state.status === "sent"
+    ? { ...sent, url, form, message: state.message, onWrongAddress: () => setState({ status: "idle" }) }
+    : undefined
+  return { ...loaded, ...state, submit, inbox }
 }
 
 export interface SignupFormProps extends SignupOptions {
@@ -75,8 +77,21 @@ export interface SignupFormProps extends SignupOptions {
 
 /** A newsletter's signup form, in the words of Assent's settings. It has no styles of its own. */
 export function SignupForm({ id, className, fallback, ...options }: SignupFormProps) {
-  const { form, loadError, status, message, detail, field, submit } = useSignup(options)
+  const { form, loadError, status, detail, field, submit, inbox } = useSignup(options)
   const problemId = useId()
+  const hintId = useId()
+  const email = useRef<HTMLInputElement>(null)
+  const hint = useRef<HTMLDivElement>(null)
+  const lastStatus = useRef(status)
+
+  useScript(options.url, "assets/hint.js", form, ({ offerHint }) => {
+    if (form && email.current && hint.current) offerHint(email.current, hint.current, form.text.hint, form.providers)
+  })
+  useEffect(() => {
+    const isCorrecting = lastStatus.current === "sent" && status === "idle"
+    if (isCorrecting || field === "email") email.current?.focus()
+    lastStatus.current = status
+  }, [status, field])
   if (!form) return loadError ? <>{fallback}</> : null
 
   const { text, lists } = form
@@ -91,9 +106,11 @@ export function SignupForm({ id, className, fallback, ...options }: SignupFormPr
       {list.policy_url && <a href={list.policy_url} target="_blank" rel="noopener" title={text.new_tab}>{text.policy}</a>}
     </div>
   ))
-  return (
+  // The form is hidden rather than removed, so that it keeps what was typed for "Wrong address?".
+  const fields = (
     <form
-      id={id} className={className} lang={form.locale} aria-busy={isBusy} data-status={status}
+      id={inbox ? undefined : id} className={className} lang={form.locale} aria-busy={isBusy} data-status={inbox ? undefined : status}
+      style={inbox && { display: "none" }}
       aria-label={lists.map(list => list.name).join(", ")}
       onSubmit={event => {
         event.preventDefault()
@@ -113,19 +130,19 @@ export function SignupForm({ id, className, fallback, ...options }: SignupFormPr
         {text.email}{" "}
         {/* Browsers refuse a non-ASCII address in type="email". */}
         <input
-          name="email" inputMode="email" autoComplete="email" autoCapitalize="none" spellCheck={false} required
-          readOnly={isBusy} aria-invalid={field === "email"} aria-describedby={problemId}
+          ref={email} name="email" inputMode="email" autoComplete="email" autoCapitalize="none" spellCheck={false} required
+          readOnly={isBusy} aria-invalid={field === "email"} aria-describedby={`${hintId} ${problemId}`}
         />
       </label>
+      {/* Its room is kept free, or the hint would move the checkbox from under a finger. */}
+      <div ref={hint} id={hintId} role="status" style={{ minHeight: "1.5em" }} />
       {/* Only bots fill this in. */}
       <input name="website" tabIndex={-1} autoComplete="off" style={{ display: "none" }} />
       {lists.length > 1 ? <fieldset><legend>{text.choose}</legend>{choices}</fieldset> : choices}
       <button>{isBusy ? text.sending : text.subscribe}</button>
       <div id={problemId} role="alert">{detail}</div>
-      <div role="status">{status === "in_line" ? text.in_line : message}</div>
+      <div role="status">{status === "in_line" && text.in_line}</div>
     </form>
   )
+  return <>{fields}{inbox && <CheckInbox {...inbox} id={id} className={className} />}</>
 }
-
-// A function keeps "$&" in a label from being read as a pattern.
-const fill = (sentence: string, value: string) => sentence.replace("%s", () => value)

@@ -1,4 +1,5 @@
 // Counts down to the moment when another mail can be asked for.
+// Apps load this through the SDK's React form, so countDown must keep its parameters.
 
 /**
  * @param {HTMLElement} output

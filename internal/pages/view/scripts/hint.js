@@ -1,4 +1,5 @@
 // "Did you mean gmail.com?" It only ever says so: the address goes as it was typed.
+// Apps load this through the SDK's React form, so offerHint must keep its parameters.
 
 /**
  * @param {HTMLInputElement} input
