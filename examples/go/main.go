@@ -78,7 +78,7 @@ func fail(w http.ResponseWriter, err error) {
 	switch refused, _ := errors.AsType[*client.Error](err); {
 	case errors.Is(err, client.ErrAlreadyConsumed):
 		show(w, http.StatusOK, "message", "That link has been used")
-	case errors.Is(err, client.ErrExpired), errors.Is(err, client.ErrNotFound):
+	case errors.Is(err, client.ErrExpired), errors.Is(err, client.ErrNotFound), refused != nil && refused.Field == "token":
 		show(w, http.StatusGone, "message", "That link no longer works")
 	case errors.Is(err, client.ErrInvalidField) && refused.Field == "email":
 		show(w, http.StatusUnprocessableEntity, "message", "That is not an email address")

@@ -29,7 +29,7 @@ function failure(error: unknown): Outcome {
   if (!(error instanceof AssentError)) throw error
   if (error.code === "cooldown") return "sent" // a mail went out less than a minute ago
   if (error.code === "already_consumed") return "used"
-  if (error.code === "expired" || error.code === "not_found") return "ended"
+  if (error.code === "expired" || error.code === "not_found" || error.field === "token") return "ended"
   if (error.field === "email") return "mistyped"
   console.error("Assent:", error)
   return "failed"
