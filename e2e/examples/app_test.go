@@ -131,6 +131,7 @@ func (a *app) verifyAna(b *browser) {
 	a.lists(b, ana+" yes yes")
 	b.open(link).press().shows("That link has been used")
 	b.open(link + "x").press().shows("That link no longer works")
+	b.open(a.url + "/verify").press().shows("That link no longer works")
 	expectShownWordingInLedger(a.t, a.assent, b.open(a.url).text("#signup"), 1)
 }
 
