@@ -143,3 +143,29 @@ func TestLeavingByLinkBeatsAnOlderMailAndAnOpenSession(t *testing.T) {
 		expectLedger(t, s, ana, "opt_out weekly one-click", "opt_out - preferences")
 	})
 }
+
+func TestTheLinkOfSomeoneWhoNeverConfirmedWorksAfterRetention(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		const left, leftAll, back, erased = ana, ben, "back@example.org", "erased@example.org"
+		s := harness.Start(t, db, harness.Public(usual))
+		s.ImportAs(t, "weekly", "pending", left, leftAll, back, erased)
+		links := map[string]string{leftAll: unsubscribeURL(t, s, leftAll, "")}
+		for _, email := range []string{left, back, erased} {
+			links[email] = unsubscribeURL(t, s, email, "weekly")
+		}
+		expect.Text(t, s.Read(t, "/v1/exports/subscribers").Body, links[left])
+		s.Browser(t).Open(links[left]).Says(http.StatusOK, "we won’t add you")
+		s.Erase(t, object{"email": erased})
+		s.Clock.Advance(40 * 24 * time.Hour)
+		s.AwaitRows(t, "subscribers", 0)
+
+		s.Browser(t).Open(links[erased]).Says(http.StatusOK, "nothing to unsubscribe from")
+		s.Browser(t).Open(links[left]).Says(http.StatusOK, "we won’t add you").Press().Says(http.StatusOK, "You’re unsubscribed")
+		s.Browser(t).Open(links[leftAll]).Press().Says(http.StatusOK, "unsubscribed from everything")
+		s.ImportAs(t, "weekly", "confirmed", left, leftAll, back)
+		s.LookUp(t, left).Expect(t, http.StatusNotFound)
+		s.LookUp(t, leftAll).Expect(t, http.StatusNotFound)
+		oneClick(t, s, links[back]).Expect(t, http.StatusOK)
+		s.ExpectEligibility(t, "weekly", map[string]string{back: "unsubscribed"})
+	})
+}

@@ -155,6 +155,15 @@ func (s *Subscriber) Clone() *Subscriber {
 	return &clone
 }
 
+// IsOnlyPending reports whether the subscription to a list is pending, or all are if list is empty. Retention may delete those.
+func (s *Subscriber) IsOnlyPending(list string) bool {
+	if list != "" {
+		held := s.Subscription(list)
+		return held != nil && held.Status == Pending
+	}
+	return len(s.Subscriptions) > 0 && !slices.ContainsFunc(s.Subscriptions, func(sub *Subscription) bool { return sub.Status != Pending })
+}
+
 // Forget drops the subscriptions that were never confirmed and have no signup
 // that is still kept, unless they were imported after the cutoff. It returns them,
 // and whether nothing is left worth keeping.

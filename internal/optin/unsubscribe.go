@@ -7,6 +7,7 @@ import (
 	"github.com/assent-mail/assent/internal/address"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/input"
+	"github.com/assent-mail/assent/internal/secret"
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/txn"
 )
@@ -32,10 +33,10 @@ func (s *Subscribers) UnsubscribeByLink(
 }
 
 type optOut struct {
-	leaver       address.Address
-	list, source string
-	wasKnown     bool
-	wasInvited   bool
+	leaver        address.Address
+	list, source  string
+	wasKnown      bool
+	byAddressLink bool
 }
 
 func (s *Subscribers) unsubscribe(ctx context.Context, o optOut) (*consent.Subscriber, error) {
@@ -43,7 +44,7 @@ func (s *Subscribers) unsubscribe(ctx context.Context, o optOut) (*consent.Subsc
 	scope := txn.Join(txn.Consent(o.leaver), txn.Erasures(fingerprint), storingScope(o.leaver))
 	after, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (*consent.Subscriber, error) {
 		known := tx.Subscriber(o.leaver.Key)
-		if known == nil && o.wasInvited {
+		if known == nil && o.byAddressLink {
 			if !tx.WasErased(fingerprint) {
 				s.keepOutOfImports(tx, o.leaver)
 				tx.AnnounceKeptOptOut(fingerprint)
@@ -78,6 +79,9 @@ func (s *Subscribers) unsubscribe(ctx context.Context, o optOut) (*consent.Subsc
 
 // UnsubscribePath is where, under the origin, a reader leaves a list, or all lists if that is empty.
 func (s *Subscribers) UnsubscribePath(subscriber *consent.Subscriber, list string) string {
+	if subscriber.IsOnlyPending(list) && !store.IsTestID(subscriber.ID) {
+		return "/u/" + s.Keys.SealAddressLink(secret.UnconfirmedLink, subscriber.ID, list, subscriber.Address.Key)
+	}
 	return "/u/" + s.Keys.SignUnsubscribe(subscriber.ID, list)
 }
 
@@ -86,15 +90,15 @@ type UnsubscribeLink struct {
 	// Subscriber is nil once they have been erased, or deleted by retention.
 	Subscriber *consent.Subscriber
 	List       string
-	// Invitee is set for an invitation's link, until an erasure.
-	Invitee *Invitee
+	// Recipient is set for a link that holds an address, until an erasure.
+	Recipient *Recipient
 }
 
 // OpenUnsubscribeLink is ErrNotFound if the link is not ours.
 func (s *Subscribers) OpenUnsubscribeLink(ctx context.Context, signed string) (UnsubscribeLink, error) {
 	id, list, err := s.Keys.OpenUnsubscribe(signed)
 	if err != nil {
-		return s.openInvitationLink(ctx, signed)
+		return s.openAddressLink(ctx, signed)
 	}
 	subscriber, err := s.Store.SubscriberByID(ctx, id)
 	return UnsubscribeLink{Subscriber: subscriber, List: list}, store.UnlessNotFound(err)

@@ -23,13 +23,13 @@ var errBadUnsubscribeLink = refuse(http.StatusNotFound, "not_found", "error.brok
 type reader struct {
 	*consent.Subscriber
 	path, list string
-	invitee    *optin.Invitee
+	recipient  *optin.Recipient
 }
 
 func (v *visit) openUnsubscribeLink() (who reader, err error) {
 	signed := secretIn(v.r.PathValue("signed"))
 	link, err := v.Subscribers.OpenUnsubscribeLink(v.r.Context(), signed)
-	who = reader{Subscriber: link.Subscriber, path: "/u/" + signed, list: link.List, invitee: link.Invitee}
+	who = reader{Subscriber: link.Subscriber, path: "/u/" + signed, list: link.List, recipient: link.Recipient}
 	if errors.Is(err, store.ErrNotFound) {
 		err = errBadUnsubscribeLink
 	}
@@ -90,7 +90,7 @@ func (v *visit) changePreferences() error {
 func (v *visit) preferencesAfter(who reader, query url.Values) view.Page {
 	page := v.preferences(who)
 	if who.Subscriber == nil {
-		if page.Forgotten && !page.Invited && view.Change(query.Get("done")) == view.Leave {
+		if page.Forgotten && !page.Unconfirmed && view.Change(query.Get("done")) == view.Leave {
 			page.Done, page.DoneList = view.Leave, page.Own
 		}
 		return page
@@ -115,8 +115,8 @@ func (v *visit) change(who *reader, change view.Change, list, source string) (er
 	case !slices.Contains([]view.Change{view.Leave, view.LeaveAll, view.Join}, change) ||
 		(list == "") != (change == view.LeaveAll):
 		return httperror.InvalidBody("To unsubscribe, post the form field List-Unsubscribe=One-Click.")
-	case who.invitee != nil && change != view.Join:
-		if err := v.Subscribers.UnsubscribeInvitee(v.r.Context(), who.invitee, list, source); err != nil {
+	case who.recipient != nil && change != view.Join:
+		if err := v.Subscribers.UnsubscribeRecipient(v.r.Context(), who.recipient, list, source); err != nil {
 			return err
 		}
 		*who, err = v.openUnsubscribeLink() // now with the opt-out
@@ -144,17 +144,20 @@ func (v *visit) change(who *reader, change view.Change, list, source string) (er
 func (v *visit) preferences(who reader) view.Preferences {
 	page := view.Preferences{Path: who.path}
 	if who.Subscriber == nil {
-		if who.invitee != nil {
-			page.Email, page.Own = mask(who.invitee.Address.Typed), v.namedList(who.list)
-			page.Forgotten, page.Invited = true, !who.invitee.IsKeptOut
+		if who.recipient != nil {
+			page.Email, page.Own = mask(who.recipient.Address.Typed), v.namedList(who.list)
+			page.Forgotten, page.Invited, page.Unconfirmed = true, who.recipient.WasInvited, !who.recipient.IsKeptOut
+			page.LeftAll = who.list == "" && who.recipient.IsKeptOut
 		}
 		return page
 	}
+	page.Invited = who.recipient != nil && who.recipient.WasInvited
 	if own := who.Subscription(who.list); own == nil { // Retention deletes one that was never confirmed.
-		page.Invited = who.invitee != nil
-	} else {
-		page.Invited = own.Status == consent.Pending && (own.Invited || who.invitee != nil)
+		page.Unconfirmed = who.recipient != nil
+	} else if own.Status == consent.Pending {
+		page.Unconfirmed, page.Invited = true, page.Invited || own.Invited
 	}
+	page.Invited = page.Invited && page.Unconfirmed
 	page.Email, page.LeftAll, page.Own = mask(who.Address.Typed), who.Unsubscribed, v.namedList(who.list)
 	for _, held := range who.Subscriptions {
 		if held.Status == consent.Confirmed {

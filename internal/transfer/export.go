@@ -113,7 +113,9 @@ func (s *Exporter) exportSubscribers(ctx context.Context, out *Writer, options *
 		}
 		var link []string
 		if options.LinkOrigin != "" {
-			link = []string{options.LinkOrigin + s.Subscribers.UnsubscribePath(&row.Subscriber, row.Subscription.List)}
+			who := row.Subscriber
+			who.Subscriptions = []*consent.Subscription{&row.Subscription}
+			link = []string{options.LinkOrigin + s.Subscribers.UnsubscribePath(&who, row.Subscription.List)}
 		}
 		return out.WriteSubscription(&row.Subscriber, &row.Subscription, row.LeftAllAt, link...)
 	}, func() { options.Progress(out.Rows()) })

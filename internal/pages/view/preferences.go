@@ -12,9 +12,9 @@ type Preferences struct {
 	Own List
 	// Subscribed lists can be left, and Open ones joined.
 	Subscribed, Open []List
-	// Invited says that the reader is not on that list, and has been invited to it.
-	Invited bool
-	// Forgotten says that retention has deleted the invited reader, who can now only decline.
+	// Unconfirmed says that the reader is not on that list, and has not declined it. Invited says that they were invited.
+	Unconfirmed, Invited bool
+	// Forgotten says that retention has deleted the unconfirmed reader, who can now only decline.
 	Forgotten bool
 	// LeftAll is the global opt-out.
 	LeftAll bool
@@ -49,7 +49,7 @@ func (p Preferences) Topic() string {
 		return "left"
 	case p.Own.Key == "":
 		return "leave all?"
-	case p.Invited || includes(p.Subscribed, p.Own):
+	case p.Unconfirmed || includes(p.Subscribed, p.Own):
 		return "leave?"
 	default:
 		return "had left"

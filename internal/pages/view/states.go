@@ -132,8 +132,8 @@ func preferenceStates(several []List) []State {
 	}
 	return []State{
 		state("unsubscribe", Preferences{Own: own, Subscribed: several}),
-		state("decline-an-invitation", Preferences{Own: own, Open: several, Invited: true}),
-		state("decline-an-old-invitation", Preferences{Own: own, Invited: true, Forgotten: true}),
+		state("decline-an-invitation", Preferences{Own: own, Open: several, Unconfirmed: true, Invited: true}),
+		state("decline-an-old-invitation", Preferences{Own: own, Unconfirmed: true, Invited: true, Forgotten: true}),
 		state("unsubscribe-from-all", Preferences{Subscribed: one, Open: others}),
 		state("unsubscribed", Preferences{Own: own, Subscribed: others, Open: one, Done: Leave, DoneList: own}),
 		state("unsubscribed-from-all", Preferences{Own: own, Open: several, LeftAll: true, Done: LeaveAll}),

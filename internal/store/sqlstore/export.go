@@ -23,12 +23,12 @@ func (s *Store) ExportSubscribers(
 	passes := unindexed(allOf(append(c.ofSubscription(filter), c.ofSubscriber(filter)...)...), `TRUE`)
 	var row store.ExportedSubscription
 	who, on := &row.Subscriber, &row.Subscription
-	cells := cellsOf(&who.ID, &who.Address.Typed, &who.FirstName, (*string)(&who.Fields),
+	cells := cellsOf(&who.ID, &who.Address.Typed, &who.Address.Key, &who.FirstName, (*string)(&who.Fields),
 		&who.Unsubscribed, (*string)(&who.Suppressed), &who.CreatedAt,
 		&on.List, (*string)(&on.Status), &on.Basis, &on.Evidence, &on.ConfirmedAt, &on.OptedOutAt,
 		&on.OptOutUndated, &row.PassesFilter, &row.LeftAllAt)
 	return s.driver.Read(ctx, Query{
-		SQL: `SELECT id, email, first_name, fields, unsubscribed, suppressed, created_at,
+		SQL: `SELECT id, email, address_key, first_name, fields, unsubscribed, suppressed, created_at,
 				list, status, basis, evidence, confirmed_at, opted_out_at,
 				opt_out_undated, ` + passes + `,
 				CASE WHEN unsubscribed THEN (SELECT ` + dateOfOptOut + ` ` + globalOptOuts + ` ORDER BY position DESC LIMIT 1) END
