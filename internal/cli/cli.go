@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/assent-mail/assent/internal/setup"
 )
 
 // Process is what a command gets from the operating system.
@@ -74,6 +76,9 @@ func Run(ctx context.Context, process Process) int {
 	command.BindTo(beginAudit(ctx, &process, command), (*context.Context)(nil))
 	if err := command.Run(); err != nil {
 		fmt.Fprintf(process.Stderr, "assent: %v\n", err)
+		if hint := setup.PackageHint(process.Environ, err); hint != "" {
+			fmt.Fprintf(process.Stderr, "\n%s\n", hint)
+		}
 		return 1
 	}
 	return 0

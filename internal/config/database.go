@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"cmp"
 	"os"
 	"path/filepath"
@@ -45,7 +46,11 @@ func (l *loader) readDatabase() {
 }
 
 func (l *loader) requireDatabase() {
-	if _, err := os.Stat(l.config.SQLitePath()); err != nil && !l.env.hasSecret(varDatabaseURL) {
+	switch _, err := os.Stat(l.config.SQLitePath()); {
+	case err == nil || l.env.hasSecret(varDatabaseURL):
+	case errors.Is(err, os.ErrPermission):
+		l.refuse("ASSENT_DATA_DIR", "cannot reach the database at %s (permission denied)", l.config.SQLitePath())
+	default:
 		l.refuse("ASSENT_DATA_DIR", "there is no database at %s; run this with the server's settings, in the server's folder",
 			l.config.SQLitePath())
 	}

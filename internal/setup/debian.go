@@ -27,6 +27,27 @@ func isForService(environ map[string]string) bool {
 		cmp.Or(environ["ASSENT_CONFIG"], packageConfig) == packageConfig
 }
 
+// PackageHint says how to get past a command's failure that comes from how the Debian package runs it. It may be empty.
+func PackageHint(environ map[string]string, failure error) string {
+	if binary, _ := os.Executable(); binary != packageBinary { // If it is unknown, it is not the package's.
+		return ""
+	}
+	return packageHint(environ, failure.Error())
+}
+
+// packageHint goes by the words, because the problems of the settings arrive as text.
+func packageHint(environ map[string]string, failure string) string {
+	switch dataDir := environ["ASSENT_DATA_DIR"]; {
+	case dataDir == "" && strings.Contains(failure, "there is no database"):
+		return "To use the service's settings and data, write sudo assentctl in place of assent."
+	case dataDir == packageData && strings.Contains(failure, "permission denied"):
+		return "assentctl runs as the user " + packageUser + ", who can write only in " + packageData + " and " + packageBackups +
+			", and cannot read your private files. If you have put files into those folders, hand them over first:\n\n" +
+			"  sudo chown -R " + packageUser + ": " + packageData + " " + packageBackups
+	}
+	return ""
+}
+
 // readServiceSettings takes the variables that the unit has. The service will not see this process's own, so those
 // that its file lacks are added to it.
 func readServiceSettings(environ map[string]string) (*settings, error) {
