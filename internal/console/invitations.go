@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent-mail/assent/internal/access"
 	"github.com/assent-mail/assent/internal/audit"
+	"github.com/assent-mail/assent/internal/httplimit"
 	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/invite"
 	"github.com/assent-mail/assent/internal/lists"
@@ -40,19 +41,19 @@ func (p invitationsPage) IsRunning() bool {
 	return slices.ContainsFunc(p.Runs, func(run invite.Progress) bool { return run.State == invite.Running })
 }
 
-func (p *invitationPages) showInvitations(v *visit) (err error) {
+func (p *invitationPages) showInvitations(v *visit) error {
 	current := p.Lists.Current()
-	page := invitationsPage{Lists: current.Active, List: current.Get(v.query("list"))}
+	page := &invitationsPage{Lists: current.Active, List: current.Get(v.query("list"))}
 	if page.List == nil && len(page.Lists) > 0 {
 		page.List = page.Lists[0]
 	}
-	if page.List != nil {
+	if page.List == nil {
+		return p.show(v, "invitations", page)
+	}
+	return p.showAfterCounting(v, "invitations", page, func() (err error) {
 		page.Overview, err = p.Invitations.Overview(v.ctx, page.List.Key)
-	}
-	if err != nil {
 		return err
-	}
-	return p.show(v, "invitations", page)
+	})
 }
 
 // stoppedInvitations warns, for a week, of each run that stopped by itself.
@@ -70,17 +71,15 @@ func (s *shell) stoppedInvitations(ctx context.Context) (found []statement, err 
 
 // askToStart shows the count, before anything is sent or changed.
 func (p *invitationPages) askToStart(v *visit) error {
-	page := struct {
+	page := &struct {
 		List  string
 		Kind  invite.Kind
 		Count int
 	}{List: v.query("list"), Kind: invite.Kind(v.query("kind"))}
-	count, err := p.Invitations.Count(v.ctx, page.List, page.Kind)
-	if err != nil || count == 0 {
-		return p.explainNoRun(v, page.List, page.Kind, err)
-	}
-	page.Count = count
-	return p.show(v, "invite", page)
+	return p.showAfterCounting(v, "invite", page, func() (err error) {
+		page.Count, err = p.Invitations.Count(v.ctx, page.List, page.Kind)
+		return err
+	})
 }
 
 func (p *invitationPages) startRun(v *visit) error {
@@ -92,6 +91,7 @@ func (p *invitationPages) startRun(v *visit) error {
 	}
 	v.describe(action+p.listName(list), uuid.Nil)
 	count, err := p.Invitations.Start(v.ctx, list, kind)
+	httplimit.NewTransfer(v.w, v.r).ExpectAnswer()
 	if err != nil || count == 0 {
 		return p.explainNoRun(v, list, kind, err)
 	}
