@@ -70,6 +70,8 @@ func (p *erasePages) erase(v *visit) error {
 
 type erasePage struct {
 	person
+	// Earlier are the addresses that this erasure leaves.
+	Earlier []statement
 	// Problem is with the further address of a user.
 	Problem string
 	Keep    store.Keep
@@ -81,7 +83,8 @@ func (p *erasePages) personToErase(v *visit, target erasureTarget) (erasePage, e
 		if err != nil {
 			return erasePage{}, err
 		}
-		return erasePage{person: personOf(v, h)}, nil
+		earlier, err := p.earlierAddresses(v.ctx, h)
+		return erasePage{person: personOf(v, h), Earlier: earlier}, err
 	}
 	page, err := p.pageOfUser(v.ctx, target.UserID)
 	who := person{Email: target.Email, UserID: target.UserID, Back: cmp.Or(page, "/search"), Unknown: page == ""}

@@ -1,14 +1,19 @@
 package console
 
 import (
+	"context"
 	"errors"
 	"net/http"
 
+	"github.com/google/uuid"
+
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/attempt"
 	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/httpreq"
 	"github.com/assent-mail/assent/internal/input"
 	"github.com/assent-mail/assent/internal/optin"
+	"github.com/assent-mail/assent/internal/privacy"
 	"github.com/assent-mail/assent/internal/signupform"
 	"github.com/assent-mail/assent/internal/store"
 )
@@ -43,6 +48,26 @@ func (p *movePages) open(v *visit) (*movePage, error) {
 		names = append(names, p.listName(key))
 	}
 	return &movePage{Reader: reader, Lists: and(names)}, nil
+}
+
+// earlierAddresses names the records that a reader has moved from. Nothing else leads to them, and an erasure leaves them.
+func (s *shell) earlierAddresses(ctx context.Context, h *privacy.History) (found []statement, err error) {
+	var ids []uuid.UUID
+	for _, a := range h.Attempts {
+		if a.IsMove() && a.Status == attempt.Consumed {
+			ids = append(ids, a.MovedFrom)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	earlier, err := s.Subscribers.ByIDs(ctx, ids)
+	for _, old := range earlier {
+		note := say(neutral, "They had the address "+old.Address.Typed+" before",
+			"It has a record of its own, which is downloaded and erased separately.")
+		found = append(found, note.see("/readers/"+old.ID.String(), "Open that record"))
+	}
+	return found, err
 }
 
 func (p *movePages) askForAddress(v *visit) error {

@@ -155,6 +155,10 @@ func (c *Console) showHistory(v *visit, h *privacy.History) error {
 	if err != nil {
 		return err
 	}
+	earlier, err := c.earlierAddresses(v.ctx, h)
+	if err != nil {
+		return err
+	}
 	page := &readerPage{
 		Address: h.Address, Subscriber: h.Subscriber, Erasures: h.Erasures, Suppressed: h.Suppression(),
 		Known: h.ID() != uuid.Nil, Memberships: c.memberships(h), MayResend: len(c.openLists(h)) > 0,
@@ -165,7 +169,7 @@ func (c *Console) showHistory(v *visit, h *privacy.History) error {
 	page.Users, page.MoreUsers = firstRelatives(page.Users)
 	t := timeline{Console: c}
 	t.addHistory(h)
-	page.Status = append(mailBlockers, c.addressStatus(h)...)
+	page.Status = slices.Concat(mailBlockers, c.addressStatus(h), earlier)
 	page.Timeline, page.Shortened = t.newestFirst()
 	return c.show(v, "reader", page)
 }
