@@ -39,6 +39,6 @@ func TestTheFormToCopyAsksOnlyForFieldsThatHaveALabel(t *testing.T) {
 	const fields = `fields = [{ key = "city", label = "City" }, { key = "tags" }]` + "\n"
 	o := newOperator(t, harness.Start(t, harness.SQLite, harness.Local(weekly+fields)))
 	form := harness.TextOf(harness.Elements(o.open("/console/lists").Root, "pre")[1])
-	expect.Text(t, form, `name="fields.city"`)
+	expect.Text(t, form, `name="fields.city"`, `accept-charset="utf-8"`)
 	expect.NoText(t, form, "fields.tags")
 }

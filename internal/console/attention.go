@@ -37,7 +37,7 @@ func say(t tone, title string, sentences ...string) statement {
 const (
 	askServer = "Pass this on to whoever looks after the server."
 	restoring = "The records were brought back from a backup, which may not know who has unsubscribed since. " +
-		"Whoever looks after the server finishes this with “assent restore”."
+		"Whoever looks after the server finishes this with “assent restore finish”."
 )
 
 // attention finds what the operator should act on, worst first. rows cover at least a week.

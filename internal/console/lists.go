@@ -77,7 +77,7 @@ func htmlForm(origin string, list *lists.List) string {
 		}
 		fmt.Fprintf(&form, format+"\n", texts...)
 	}
-	line(`<form method="post" action="%s/api/newsletter/subscribe">`, origin)
+	line(`<form method="post" action="%s/api/newsletter/subscribe" accept-charset="utf-8">`, origin)
 	line(`  <input type="hidden" name="list" value="%s">`, list.Key)
 	line(`  <input type="hidden" name="form_version" value="%s">`, list.FormVersion)
 	line(`  <input type="hidden" name="locale" value="%s">`, list.Wording.Locale)

@@ -37,7 +37,7 @@ func (d Doctor) domains(ctx context.Context) (report Report) {
 }
 
 func verification(domain resend.Domain) Finding {
-	const fix = "Set the DNS records on the domain's page at Resend, and have it verified there."
+	const fix = "The domain's page at Resend lists DNS records. Add them at your DNS provider, then have Resend verify them."
 	switch {
 	case domain.Capabilities.Sending == "disabled":
 		return CheckDomain.Fail("Sending is turned off for %s.", domain.Name).
