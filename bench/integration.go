@@ -16,6 +16,7 @@ func (r *run) timeIntegration(s *stopwatch, calls int) {
 		"form":        {method: "GET", uri: "/api/newsletter/form?list=" + list},
 		"embed_js":    {method: "GET", uri: "/embed.js"},
 		"solver_js":   {method: "GET", uri: "/solver.js"},
+		"line_js":     {method: "GET", uri: "/assets/line.js"},
 		"openapi":     {method: "GET", uri: "/openapi.json"},
 		"docs":        {method: "GET", uri: "/docs"},
 		"metrics":     s.get("/metrics"),

@@ -52,6 +52,9 @@ func (r *run) measureRoutes() *report {
 
 	watch := newStopwatch(a)
 	r.timeIntegration(watch, timedCalls)
+	r.timeOperator(watch, timedCalls)
+	r.timeBounces(watch, timedCalls)
+	r.timeMoves(watch, toChange)
 	for _, route := range append(r.readingRoutes(a, toRead), r.writingRoutes(a, toChange)...) {
 		for _, who := range route.readers {
 			watch.time(route.name, route.call(who), http.StatusOK, nil)
@@ -99,11 +102,22 @@ func (r *run) readingRoutes(a api, readers []reader) []route {
 		// Nobody matches these two, which is the slowest case without an index.
 		{"listing_pending", readers, page(list + "&status=pending")},
 		{"listing_pending_on_any_list", readers, page("&status=pending")},
+		{"listing_newest", readers, page("&order=newest")},
+		{"listing_to_mail", readers, page(list + "&status=confirmed&suppressed=false")},
+		{"listing_by_source", readers, page("&source=nowhere")},
+		{"listing_by_policy", readers, page("&policy_version=none")},
+		{"listing_by_date", readers, page("&since=2020-01-01")},
+		{"access_report", readers, func(who reader) call { return a.post("/v1/access-reports", object{"email": who.Email}) }},
+		{"verification_lookup", readers, func(who reader) call {
+			return a.post(verificationsPath+"/lookup", object{"email": who.Email})
+		}},
 		{"events", readers, below("/events")},
 		{"signups", readers, below("/signups")},
 		{"proof", readers, below("/proof")},
 		{"proof_page", readers, below("/proof?format=html")},
 		{"preference_page", readers, func(who reader) call { return call{method: "GET", uri: who.unsubscribePath} }},
+		{"move_page", readers, func(who reader) call { return call{method: "GET", uri: who.unsubscribePath + "/move"} }},
+		{"own_data_page", readers, func(who reader) call { return call{method: "GET", uri: who.unsubscribePath + "/data"} }},
 	}
 }
 
@@ -118,6 +132,14 @@ func (r *run) writingRoutes(a api, readers []reader) []route {
 		}},
 		{"webhook", readers[2*timedCalls : 3*timedCalls], optOutWebhook},
 		{"erasure", readers[3*timedCalls:], func(who reader) call { return a.post("/v1/erasures", object{"email": who.Email}) }},
+	}
+}
+
+// timeMoves starts changes of address that nobody confirms. Their mails count as strays.
+func (r *run) timeMoves(s *stopwatch, readers []reader) {
+	for i, who := range readers[:timedCalls] {
+		signup := object{"email": r.opts.address(r.name+"m", i), "consent": true, "list": r.opts.assentList(), "replaces": who.Email}
+		s.time("move", s.post("/v1/subscriptions", signup), http.StatusAccepted, nil)
 	}
 }
 
