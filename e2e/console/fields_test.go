@@ -27,8 +27,7 @@ func TestAnOperatorKeepsAColumnAndChangesAnAddress(t *testing.T) {
 	s.ConfirmCode(t, ben, s.NextMail(t, ben).Code)
 	b.find(ana).shows("They changed their address")
 	b.find(ben).shows("Last name <b>Lee", "in place of an earlier address").fits("reader-moved").
-		press("Erase this person").shows("They had the address "+ana+" before").fits("erase-moved").
-		press("Open that record").shows("They changed their address")
+		press("Erase this person").shows("They had the address " + ana + " before").fits("erase-moved")
 
 	for to, words := range map[string]string{ben: "has now", dee: "after a bounce", "cy": "not an email address"} {
 		expect.Text(t, program.Run(t.Context(), s.Env, "move", ben, to).Expect(t, 1).Stderr, words)

@@ -12,7 +12,7 @@ func TestTheOperatorInvitesFollowsAndUnsubscribesInABrowser(t *testing.T) {
 	s := harness.Start(t, harness.SQLite, harness.Local(weekly+offers))
 	s.ImportAs(t, "weekly", "confirmed", ana, ben)
 	b := newTab(t, s).open("/console/invitations")
-	b.press("Invite the unconfirmed").shows("nobody to invite").press("Back to the invitations")
+	b.press("Invite the unconfirmed").shows("nobody to invite").fits("invite-nobody").open("/console/invitations")
 	b.press("Ask readers to agree again").shows("Invite 2 readers to The Weekly?").fits("invite")
 	b.press("Send the invitations").shows("Inviting 2 readers")
 	s.AwaitRuns(t, "weekly")

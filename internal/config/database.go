@@ -1,8 +1,8 @@
 package config
 
 import (
-	"errors"
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
