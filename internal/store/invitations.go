@@ -26,7 +26,7 @@ type Invitations interface {
 	InvitationBacklog(ctx context.Context, dueBy time.Time) (int, error)
 	// InvitationCounts reads all invitations.
 	InvitationCounts(ctx context.Context, list, policyVersion string, now time.Time) ([]InvitationCount, error)
-	// VersionCounts reads all subscriptions. It leaves out test runs and suppressed addresses.
+	// VersionCounts counts all of a list's subscriptions. It leaves out test runs and suppressed addresses.
 	VersionCounts(ctx context.Context, list string) ([]VersionCount, error)
 	// SubscribersToRemind have a subscription whose RemindAt has come.
 	SubscribersToRemind(ctx context.Context, now time.Time, limit int) ([]*consent.Subscriber, error)

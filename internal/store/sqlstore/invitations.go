@@ -122,21 +122,37 @@ func (s *Store) InvitationCounts(
 	return counts, err
 }
 
-// VersionCounts implements store.Invitations.
+// VersionCounts implements store.Invitations. To count from the indexes alone, it takes all readers for imported ones,
+// moves those who have a version, and then takes off the suppressed.
 func (s *Store) VersionCounts(ctx context.Context, list string) (counts []store.VersionCount, err error) {
+	const onList = `FROM subscriptions WHERE list = $1 AND status <> '' AND subscriber_id < $2 AND `
+	sums := map[store.VersionCount]int{}
 	err = s.driver.Read(ctx, Query{
-		SQL: `SELECT status, policy_version, count(*) FROM subscriptions
-			WHERE list = $1 AND subscriber_id < $2 AND (status = 'confirmed' OR imported_at IS NOT NULL)
-			AND NOT EXISTS (SELECT 1 FROM subscribers WHERE id = subscriber_id AND suppressed IS NOT NULL)
-			GROUP BY 1, 2`,
+		SQL: `SELECT 'confirmed', NULL, count(*), FALSE ` + onList + `status = 'confirmed'
+			UNION ALL SELECT 'pending', NULL, count(*), FALSE ` + onList + `status = 'pending' AND imported_at IS NOT NULL
+			UNION ALL SELECT 'confirmed', policy_version, count(*), TRUE ` + onList + `status = 'confirmed'
+				AND policy_version IS NOT NULL GROUP BY policy_version
+			UNION ALL SELECT status, policy_version, -count(*), FALSE
+				FROM (SELECT id FROM subscribers WHERE suppressed IS NOT NULL AND id < $2) AS subscribers ` +
+			fmt.Sprintf(s.driver.Dialect().LeftJoin, `subscriptions`, `subscriber_id = subscribers.id AND list = $1`) + `
+				WHERE ` + unindexed(`status = 'confirmed' OR status = 'pending' AND imported_at IS NOT NULL`, `TRUE`) + ` GROUP BY 1, 2`,
 		Args: []any{list, store.FirstTestID},
 		Row: func(scan Scan) error {
-			var c store.VersionCount
-			err := scan((*string)(&c.Status), &cell{&c.PolicyVersion}, &c.Count)
-			counts = append(counts, c)
+			var of store.VersionCount
+			var count int
+			var moves bool
+			err := scan((*string)(&of.Status), &cell{&of.PolicyVersion}, &count, &cell{&moves})
+			if sums[of] += count; moves {
+				sums[store.VersionCount{Status: of.Status}] -= count
+			}
 			return err
 		},
 	})
+	for of, sum := range sums {
+		if of.Count = sum; sum > 0 {
+			counts = append(counts, of)
+		}
+	}
 	return counts, err
 }
 

@@ -32,6 +32,9 @@ func variedSubscribers(random *rand.Rand) (all []*consent.Subscriber) {
 				held.Source, held.PolicyVersion = pick("", "form", consent.SourceImport), pick("", "1", "2")
 				at := noon.Add(time.Duration(random.IntN(3)) * time.Hour)
 				held.MailedAt, held.ConfirmedAt, held.OptedOutAt, held.OptOutUndated = at, at, at, random.IntN(2) == 0
+				if held.Status == consent.Pending && i%80 == 0 {
+					held.ImportedAt, held.PolicyVersion = noon, ""
+				}
 			}
 		}
 		all = append(all, s)
@@ -56,6 +59,8 @@ func filtersPickTheSameInEveryListingAndInTheExport(t *testing.T, d Database) {
 		records[i] = s
 	}
 	insert(t, db, records...)
+	wantVersionCounts(t, db, everyone, "big")
+	wantVersionCounts(t, db, everyone, "small")
 
 	for _, filter := range []store.SubscriberFilter{
 		{Text: "émile"}, {Text: "MCDON"}, {Text: "ОЛЬ"}, {Text: "A_B"}, {Text: "0%"}, {Text: `^[A]\*`}, {Text: "*"}, {Text: "."},
@@ -91,6 +96,23 @@ func filtersPickTheSameInEveryListingAndInTheExport(t *testing.T, d Database) {
 		wantSubscribers(t, db, filter, slices.Compact(subscribers))
 		wantLatest(t, db, filter, subscriptions)
 	}
+}
+
+func wantVersionCounts(t *testing.T, db store.Store, everyone []*consent.Subscriber, list string) {
+	t.Helper()
+	got, want := map[string]int{}, map[string]int{}
+	for _, s := range everyone {
+		held := s.Subscription(list)
+		if held != nil && s.Suppressed == "" && (held.Status == consent.Confirmed || !held.ImportedAt.IsZero()) {
+			want[string(held.Status)+" "+held.PolicyVersion]++
+		}
+	}
+	counts, err := db.VersionCounts(t.Context(), list)
+	check(t, err)
+	for _, each := range counts {
+		got[string(each.Status)+" "+each.PolicyVersion] = each.Count
+	}
+	wantEqual(t, "the readers by version on "+list, got, want)
 }
 
 // pageLength is short, so that pages end between entries of the same time. Only the first few pages are compared.
