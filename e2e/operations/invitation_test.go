@@ -50,7 +50,9 @@ func TestReadersAgreeAgainAfterThePolicyChangesAndTheRestCanBeUnsubscribed(t *te
 
 		again := s.SignUp(t, ana)
 		expect.Text(t, again.Text, "You stay subscribed")
-		s.OpenLink(t, again.Link).Says(http.StatusOK, "keep getting").Press().ExpectAt("/newsletter/confirmed")
+		asked := s.OpenLink(t, again.Link).Says(http.StatusOK, "keep getting")
+		expect.NoText(t, asked.Body, "Just close the page")
+		asked.Press().ExpectAt("/newsletter/confirmed")
 		s.Subscribe(t, ana).Expect(t, http.StatusAccepted)
 		expect.Equal(t, "ana's versions", harness.Column(s.Ledger(t, ana), "policy_version"), []any{"old", "new"})
 		before := s.ReadObject(t, "/v1/invitations?list=weekly")
