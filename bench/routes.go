@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,16 +9,20 @@ import (
 	"github.com/assent-mail/assent/internal/resend/resendtest"
 )
 
-// timedErasures are few, as each one clears SQLite's files of the address.
-const timedErasures = 10
+const (
+	// timedErasures are few, as each one clears SQLite's files of the address.
+	timedErasures = 10
+	timedWalks    = 20
+)
 
-// reader is a confirmed subscriber, as the API shows one.
+// reader is a subscriber, as the API shows one.
 type reader struct {
-	ID, Email     string
-	Subscriptions []struct {
+	ID, Email      string
+	UnsubscribeURL string `json:"unsubscribe_url"`
+	Subscriptions  []struct {
 		UnsubscribeURL string `json:"unsubscribe_url"`
 	}
-	// unsubscribePath is that of the first list.
+	// unsubscribePath is that of the first list, or of all for someone who was imported as bounced.
 	unsubscribePath string
 }
 
@@ -73,9 +76,13 @@ func (r *run) lookUp(a api, emails []string) []reader {
 	readers := make([]reader, len(emails))
 	for i := 0; i < len(emails) && !r.failed(); i++ {
 		who := &readers[i]
-		if _, err := a.time(a.post("/v1/subscribers/lookup", object{"email": emails[i]}), http.StatusOK, who); err != nil || len(who.Subscriptions) == 0 {
-			r.fail(cmp.Or(err, fmt.Errorf("%s has no subscription", emails[i])))
-		} else if link, err := url.Parse(who.Subscriptions[0].UnsubscribeURL); err != nil {
+		_, err := a.time(a.post("/v1/subscribers/lookup", object{"email": emails[i]}), http.StatusOK, who)
+		if len(who.Subscriptions) > 0 {
+			who.UnsubscribeURL = who.Subscriptions[0].UnsubscribeURL
+		}
+		if err != nil {
+			r.fail(err)
+		} else if link, err := url.Parse(who.UnsubscribeURL); err != nil {
 			r.fail(err)
 		} else {
 			who.unsubscribePath = link.Path
@@ -99,9 +106,9 @@ func (r *run) readingRoutes(a api, readers []reader) []route {
 		{"listing", readers, page("")},
 		{"listing_by_list", readers, page(list)},
 		{"listing_confirmed", readers, page(list + "&status=confirmed")},
-		// Nobody matches these two, which is the slowest case without an index.
-		{"listing_pending", readers, page(list + "&status=pending")},
-		{"listing_pending_on_any_list", readers, page("&status=pending")},
+		// If thousands are pending, these two walk past all the seeded, so they get few calls.
+		{"listing_pending", readers[:timedWalks], page(list + "&status=pending")},
+		{"listing_pending_on_any_list", readers[:timedWalks], page("&status=pending")},
 		{"listing_newest", readers, page("&order=newest")},
 		{"listing_to_mail", readers, page(list + "&status=confirmed&suppressed=false")},
 		{"listing_by_source", readers, page("&source=nowhere")},
