@@ -66,7 +66,7 @@ func (rt *router) route(w *answer, r *http.Request) {
 		w.Header().Set("Allow", allowed)
 		rt.fail(w, r, httperror.New(http.StatusMethodNotAllowed, "method_not_allowed", "This address takes only "+allowed+"."))
 	} else if strings.HasPrefix(r.URL.Path, "/v1/") {
-		rt.fail(w, r, httperror.New(http.StatusNotFound, "not_found", "This server has no such route. Its /docs lists those that it has."))
+		httperror.New(http.StatusNotFound, "not_found", "This server has no such route. Its /docs lists those that it has.").Write(w)
 	} else {
 		rt.fail(w, r, httperror.New(http.StatusNotFound, "not_found",
 			"There is nothing at this address. If it came in a mail, the link may have been cut off."))
