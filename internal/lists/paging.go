@@ -3,8 +3,8 @@ package lists
 // A subscriber comes with all its subscriptions, and an attempt with the wording of all its lists. With hundreds
 // of lists, a thousand of either would fill the memory, so they are read a few at a time and a page ends early.
 
-// entriesPerPage bounds the subscriptions and wordings on a page. They make under a megabyte of JSON.
-const entriesPerPage = 5000
+// entriesPerPage bounds the subscriptions and wordings on a page. They make about a megabyte of JSON.
+const entriesPerPage = 3500
 
 // RecordsPerRead is how many subscribers or attempts fit on a page, if each has every list.
 func (c *Catalog) RecordsPerRead() int { return max(entriesPerPage/max(len(c.Current().All), 1), 1) }
