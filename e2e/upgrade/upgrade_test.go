@@ -94,13 +94,14 @@ func TestAnUpgradeKeepsEveryValue(t *testing.T) {
 }
 
 // expectWithin lets an answer gain fields, and a list gain entries at its end.
-func expectWithin(t *testing.T, path string, got, want any) {
+func (s *oldRelease) expectWithin(path string, got, want any) {
+	t := s.t
 	t.Helper()
 	switch want := want.(type) {
 	case object:
 		fields, _ := got.(object)
 		for name, value := range want {
-			expectWithin(t, path+"."+name, fields[name], value)
+			s.expectWithin(path+"."+name, fields[name], value)
 		}
 	case []any:
 		entries, _ := got.([]any)
@@ -108,9 +109,16 @@ func expectWithin(t *testing.T, path string, got, want any) {
 			t.Fatalf("%s has %d entries, want %d", path, len(entries), len(want))
 		}
 		for i, value := range want {
-			expectWithin(t, fmt.Sprintf("%s[%d]", path, i), entries[i], value)
+			s.expectWithin(fmt.Sprintf("%s[%d]", path, i), entries[i], value)
 		}
 	default:
+		// An unconfirmed reader has a new kind of link, beside the old one.
+		if strings.HasSuffix(path, ".unsubscribe_url") && got != want {
+			for _, link := range []any{want, got} {
+				expect.Text(t, s.Do(t, http.MethodGet, fmt.Sprint(link), "").Expect(t, http.StatusOK).Body, "@example.org")
+			}
+			return
+		}
 		expect.Equal(t, path, got, want)
 	}
 }
@@ -122,7 +130,7 @@ func TestLinksCodesKeysAndFeedPositionsWorkAfterAnUpgrade(t *testing.T) {
 		s.Env["ASSENT_RESEND_API_KEY"], s.Env["ASSENT_SMTP_URL"] = "", s.SMTP.URL()
 		s.Restart(t)
 		for path, want := range s.Answers {
-			expectWithin(t, path, s.ReadObject(t, path), want)
+			s.expectWithin(path, s.ReadObject(t, path), want)
 		}
 
 		s.Confirm(t, s.Secrets["signup link"])
