@@ -37,6 +37,8 @@ var (
 	cats   = place{"cats", "cats-topic", "pets-segment"}
 	dogs   = place{"dogs", "dogs-topic", "pets-segment"}
 	places = []place{news, tips, offers, cats, dogs}
+	// elsewhere is mailed with another tool.
+	elsewhere = place{list: "elsewhere"}
 )
 
 // The team has these for something other than Assent.
@@ -116,7 +118,7 @@ func (r *rig) check(err error) {
 
 func (r *rig) startService() {
 	settings := app.Settings{File: lists.File{NamesLists: true}}
-	for _, p := range places {
+	for _, p := range append([]place{elsewhere}, places...) {
 		given := lists.Settings{Key: p.list, ConsentText: "Send me " + p.list, LinkLifetime: "24h"}
 		if !r.unsynced {
 			given.ResendTopicID, given.ResendSegmentID = p.topic, p.segment

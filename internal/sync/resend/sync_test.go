@@ -185,3 +185,24 @@ func TestAReaderWhoLeavesAndComesBackKeepsTheConfirmation(t *testing.T) {
 		}
 	})
 }
+
+func TestAFlagThatAnOutageHeldUpWithdrawsNoLaterConfirmationOfAListElsewhere(t *testing.T) {
+	t.Parallel()
+	withRig(t, resendtest.Options{}, func(r *rig) {
+		r.join(ana, news.list)
+		r.settle()
+		r.crash()
+		r.leave(ana, everything)
+		r.wait(time.Hour)
+		r.join(ana, elsewhere.list)
+		r.wait(time.Hour)
+		r.settle()
+		r.wantOnly(ana)
+		if got := r.eligibility(ana, elsewhere.list); got != consent.Eligible {
+			r.Errorf("the ledger says %s of the list that was confirmed last", got)
+		}
+		if r.fake.WouldSend(ana, foreignDefaultTopic, "") {
+			r.Error("the global opt-out has not reached the team's other topics")
+		}
+	})
+}

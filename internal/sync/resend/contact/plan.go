@@ -94,10 +94,11 @@ func (t Targets) isLifting(s *Subscriber) bool {
 
 // isFlagOvertaken reports whether the reader has confirmed again before we had set the flag. Setting it only to
 // clear it would overwrite a flag that the reader has set meanwhile, so the contact just leaves all else.
+// The list need not be at Resend: the event of a flag that we set now would withdraw any confirmation.
 // A second contact gets no opt-ins, and needs its flag.
 func (t Targets) isFlagOvertaken(s *Subscriber) bool {
 	c := &s.Contact
-	return c.FlagPending && !c.FlagKnown && c.OtherIDs == "" && t.hasConfirmed(s)
+	return c.FlagPending && !c.FlagKnown && c.OtherIDs == "" && !s.Unsubscribed
 }
 
 func (t Targets) hasConfirmed(s *Subscriber) bool {
