@@ -169,3 +169,22 @@ func TestTheLinkOfSomeoneWhoNeverConfirmedWorksAfterRetention(t *testing.T) {
 		s.ExpectEligibility(t, "weekly", map[string]string{back: "unsubscribed"})
 	})
 }
+
+// An erasure that keeps nothing looks like retention, so the link still keeps its reader out of imports.
+func TestTheLinkOfSomeoneWhoNeverConfirmedStoresNoAddressAfterAnErasure(t *testing.T) {
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		s := harness.Start(t, db, harness.Public(usual))
+		s.ImportAs(t, "weekly", "pending", ana)
+		link := unsubscribeURL(t, s, ana, "weekly")
+		s.Erase(t, object{"email": ana, "keep": "nothing"})
+
+		expectNoChange(t, s, func() {
+			expect.NoText(t, s.Do(t, http.MethodGet, link, "").Expect(t, http.StatusOK).Body, ana)
+			s.Do(t, http.MethodPost, link, "action=join&list=weekly&consent=1", "Content-Type", harness.FormType)
+		})
+		expect.Equal(t, "fingerprints before the opt-out", s.Count(t, "erasures"), 0)
+		oneClick(t, s, link).Expect(t, http.StatusOK)
+		expect.Equal(t, "fingerprints after it", s.Count(t, "erasures"), 1)
+		expectNotStored(t, s, ana)
+	})
+}

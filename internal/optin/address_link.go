@@ -29,6 +29,7 @@ func (s *Subscribers) InvitationOptOutPath(subscriber *consent.Subscriber, list 
 }
 
 // openAddressLink goes by the address once the link's own subscriber is gone, unless an erasure has ended the link.
+// An erasure that keeps nothing ends only an invitation's link. For the other kind it looks like retention.
 func (s *Subscribers) openAddressLink(ctx context.Context, sealed string) (UnsubscribeLink, error) {
 	id, list, key, err := s.Keys.OpenAddressLink(secret.InvitationLink, sealed)
 	wasInvited := err == nil
