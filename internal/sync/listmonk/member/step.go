@@ -31,7 +31,7 @@ const (
 // IsRequest reports whether the action writes to listmonk.
 func (a Action) IsRequest() bool { return a >= Blocklist }
 
-// IsOptOut reports whether the action can lead to no mail.
+// IsOptOut reports whether the action is a step in stopping mail. No campaign reaches anybody because of it.
 func (a Action) IsOptOut() bool { return Blocklist <= a && a <= AddUnconfirmed }
 
 // Step is an action with all that its request needs.

@@ -26,7 +26,8 @@ type goal string
 const (
 	mailed       goal = "mailed"
 	unsubscribed goal = "unsubscribed"
-	// withheld is for a suppressed address. It is taken off the list, since it has not unsubscribed and may come back.
+	// withheld is for a suppressed address, which has not unsubscribed and may come back.
+	// It is unconfirmed on a double opt-in list, and taken off a single opt-in one.
 	withheld goal = "withheld"
 )
 
