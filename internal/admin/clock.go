@@ -107,7 +107,8 @@ func (s *Clock) RepairAfterClockChange(ctx context.Context, _ *maintenance.Posit
 		return false, nil
 	}
 	err = s.RepairTimes(ctx)
-	// After a jump of a few minutes, a job's time may as well be a back-off. Trying early does no harm.
+	// After a jump of a few minutes, RepairTimes cannot tell a misdated job from one that is backing off.
+	// So all are made due: trying early does no harm.
 	if err == nil && clock.wentBack.Load() {
 		err = s.Store.MakeJobsDue(ctx, s.Commits.Now())
 	}
@@ -128,7 +129,7 @@ type clockWatch struct {
 	repaired, wentBack atomic.Bool
 }
 
-// observe reads the clock in its turn, as a reading that was held up would look like a jump.
+// observe reads the clock under the lock. A reading taken before the wait for it could be old, and look like a jump back.
 func (w *clockWatch) observe(clock func() time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

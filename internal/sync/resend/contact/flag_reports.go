@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// Every event of a contact shows its flag, so our own writes ahead of a lift report a set flag too, after the
-// confirmation. But the reader can only set a flag that is clear. So the reports are kept in the order of their
-// dates, and one of a set flag that follows one of a clear flag is an opt-out, in whatever order the two arrive.
+// When a reader who left everything confirms again, we write to their contact several times before we clear its flag.
+// The event of each write shows the flag as set, and must not count as a new opt-out. A real one changes the flag from
+// clear to set. So we keep the reports sorted by date, as they arrive in any order, and look for that change.
 
 // keptFlagReports is more than a global opt-out and its lift bring about.
 const keptFlagReports = 24

@@ -16,7 +16,8 @@ type Notice struct {
 	Deleted   bool
 	// AfterErasure says that the address was once erased here, so a deletion may be our own.
 	AfterErasure bool
-	// AfterFirstLine says that a deletion is newer than the ledger's first line. An import's own dates are only claims.
+	// AfterFirstLine says that a deletion is newer than the subscriber's first ledger line. For an imported reader
+	// that line shows when the import ran, while their ConfirmedAt is only what the file said.
 	AfterFirstLine bool
 	// Flagged is nil if the notice does not say.
 	Flagged *bool

@@ -22,7 +22,8 @@ func (t Targets) Begin(s *Subscriber, step *Step, now time.Time) {
 
 	switch step.Action {
 	case SetFlag:
-		if !c.FlagKnown { // The reader may get there first.
+		// Assume that the flag was clear, so that the first report of a set one counts: it may be the reader's own.
+		if !c.FlagKnown {
 			c.noteFlag(FlagReport{At: now.Add(-consent.ClockSlack)})
 		}
 	case Create:
