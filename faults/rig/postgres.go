@@ -109,7 +109,9 @@ func (c *Cluster) command(name string, args ...string) *exec.Cmd {
 // Start returns once the server has recovered and answers.
 func (c *Cluster) Start(ctx context.Context) (err error) {
 	logPath := filepath.Join(c.rig.folder, "postgres.log")
-	if c.process, err = launch(c.command("postgres", "-h", c.host, "-p", c.port, "-k", ""), logPath); err != nil {
+	// A checkpoint's sizes often have six digits, which the checker would take for a mailed code.
+	server := c.command("postgres", "-h", c.host, "-p", c.port, "-k", "", "-c", "log_checkpoints=off")
+	if c.process, err = launch(server, logPath); err != nil {
 		return err
 	}
 	if err := Await(ctx, patience, func() error { return c.rig.DB.PingContext(ctx) }); err != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/assent-mail/assent/internal/input"
 )
 
-// webhookMemory is far longer than a provider retries a webhook.
-const webhookMemory = 30 * 24 * time.Hour
+// WebhookMemory is far longer than a provider retries a webhook.
+const WebhookMemory = 30 * 24 * time.Hour
 
 const webhookPrefix = "webhook "
 
@@ -26,7 +26,7 @@ func (r *Runner) HandleWebhookOnce(ctx context.Context, id string, scope Scope, 
 		}
 		known := apply(tx)
 		if known {
-			tx.MarkSeen(id, tx.Now.Add(webhookMemory))
+			tx.MarkSeen(id, tx.Now.Add(WebhookMemory))
 		}
 	})
 }

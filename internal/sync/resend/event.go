@@ -36,7 +36,7 @@ func (c *Contacts) handleEvent(ctx context.Context, event *resend.Event) error {
 	case resend.SuppressionAdded:
 		return c.Subscribers.HandleMailReport(ctx, event.ID, suppressionReport(about, event.SuppressionID, event.Cause, event.At))
 	case resend.SuppressionRemoved:
-		return c.Subscribers.HandleSuppressionRemoval(ctx, event.ID, suppressionRemoval(about, event.At))
+		return c.handleRemoval(ctx, event, about)
 	}
 	notice := contact.Notice{
 		At: event.At, ContactID: event.ContactID, Deleted: event.Type == resend.ContactDeleted,

@@ -7,7 +7,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/address"
-	"github.com/assent-mail/assent/internal/consent"
 	"github.com/assent-mail/assent/internal/outbox"
 	"github.com/assent-mail/assent/internal/resend"
 	"github.com/assent-mail/assent/internal/store"
@@ -74,18 +73,38 @@ func (s *Syncer) removeSuppression(ctx context.Context, job *store.Job) *outbox.
 	}
 	return once(ctx, s.client, resend.ForOptIn, func(turn *resend.Turn) *outbox.Failure {
 		entry, failure := turn.Suppression(ctx, strings.ToLower(email))
-		if entry == nil || entry.CreatedAt.After(job.CreatedAt.Add(consent.ClockSlack)) {
+		if entry == nil || entry.CreatedAt.After(job.CreatedAt) {
 			return failure
 		}
-		scope := txn.Join(txn.Subscriber(of), txn.Suppressions(c.Keys.Fingerprint(of.Key))).DryRun()
+		scope := txn.Join(txn.Subscriber(of), txn.Suppressions(c.Keys.Fingerprint(of.Key)), txn.Once(ownRemoval(entry.ID)))
 		again, err := txn.Run(ctx, c.Commits, scope, func(tx *txn.Tx) (bool, error) {
-			return c.Subscribers.IsSuppressed(tx, of), nil
+			if c.Subscribers.IsSuppressed(tx, of) {
+				return true, nil
+			}
+			tx.MarkSeen(ownRemoval(entry.ID), tx.Now.Add(txn.WebhookMemory))
+			return false, nil
 		})
 		if err != nil || again {
 			return sync.OwnFailure(err)
 		}
 		return turn.RemoveSuppression(ctx, entry.ID)
 	})
+}
+
+// ownRemoval names the record that Assent itself has removed an entry from Resend's list.
+func ownRemoval(entryID string) string { return "removed suppression " + entryID }
+
+// handleRemoval ignores Resend's report of Assent's own removal. That is dated later than the lift
+// that caused it, and so would also lift a bounce that came between the two.
+func (c *Contacts) handleRemoval(ctx context.Context, event *resend.Event, of address.Address) error {
+	record := ownRemoval(event.SuppressionID)
+	isOwn, err := txn.Run(ctx, c.Commits, txn.Once(record).DryRun(), func(tx *txn.Tx) (bool, error) {
+		return tx.WasSeen(record), nil
+	})
+	if err != nil || isOwn {
+		return err
+	}
+	return c.Subscribers.HandleSuppressionRemoval(ctx, event.ID, suppressionRemoval(of, event.At))
 }
 
 // keyOnlySends is false if Resend cannot be asked, so that the job is kept.

@@ -134,6 +134,32 @@ func TestALiftReachesResendAfterAnOutageUnlessTheAddressWasSuppressedAgain(t *te
 	})
 }
 
+func TestABounceBetweenALiftAndItsRemovalAtResendStands(t *testing.T) {
+	t.Parallel()
+	const bo = "bo@reader.test"
+	withRig(t, resendtest.Options{Unknowns: resendtest.Unknowns{NoEventLog: true}}, func(r *rig) {
+		r.join(ana, news.list)
+		r.join(bo, news.list)
+		r.check(r.app.Subscribers.ReportSuppression(r.Context(), ana, consent.Bounce, ""))
+		r.fake.Bounce(bo, true)
+		r.settle()
+		r.crash()
+		r.lift(ana)
+		r.lift(bo)
+		r.wait(50 * time.Millisecond)
+		r.fake.Bounce(ana, true) // Resend makes a new entry for her,
+		r.fake.Bounce(bo, true)  // and keeps the old one for him.
+		late := r.fake.TakeWebhooks()
+		r.settle()
+		for _, webhook := range late {
+			r.deliver(webhook)
+		}
+		r.reconcile()
+		r.wantEligibility(ana, consent.AddressSuppressed)
+		r.wantEligibility(bo, consent.AddressSuppressed)
+	})
+}
+
 func TestAnErasedAddressFollowsTheSuppressionListAndLeavesNoLiftBehind(t *testing.T) {
 	t.Parallel()
 	const bo = "bo@reader.test"
