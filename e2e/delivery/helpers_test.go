@@ -41,7 +41,14 @@ func subscribeAcross(t *testing.T, replicas []*harness.Replica, emails []string)
 	for client := range clients {
 		all.Go(func() {
 			for i := client; i < len(emails); i += clients {
-				if reply := replicas[i%len(replicas)].Subscribe(t, emails[i]); reply.Status != http.StatusAccepted {
+				replica := replicas[i%len(replicas)]
+				reply := replica.Subscribe(t, emails[i])
+				// On a busy machine a transaction may time out, and the answer then asks for a retry.
+				for tries := 0; reply.Status == http.StatusServiceUnavailable && tries < 30; tries++ {
+					time.Sleep(time.Second)
+					reply = replica.Subscribe(t, emails[i])
+				}
+				if reply.Status != http.StatusAccepted {
 					t.Errorf("a signup got %d: %s", reply.Status, reply.Body)
 				}
 			}

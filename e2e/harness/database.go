@@ -27,19 +27,35 @@ func (d *Deployment) SQL(t testing.TB) *sql.DB {
 	return db
 }
 
+// borrowSQL is SQL for a moment. A connection to PostgreSQL is kept for the test's next call, since each
+// new one costs a process. SQLite's is closed, since the test may go on to replace the file.
+func (d *Deployment) borrowSQL(t testing.TB) (db *sql.DB, done func()) {
+	t.Helper()
+	if d.Database == SQLite {
+		db = d.SQL(t)
+		return db, func() { _ = db.Close() }
+	}
+	key := [...]any{t, d.Env["ASSENT_DATABASE_URL"], d.Env["ASSENT_DATABASE_SCHEMA"]}
+	kept, isKept := d.connections.Load(key)
+	if !isKept {
+		kept, _ = d.connections.LoadOrStore(key, d.SQL(t))
+	}
+	return kept.(*sql.DB), func() {}
+}
+
 // Count counts the rows of "table" or "table WHERE ...".
 func (d *Deployment) Count(t testing.TB, from string) int {
 	t.Helper()
-	db := d.SQL(t)
-	defer db.Close()
+	db, done := d.borrowSQL(t)
+	defer done()
 	return CountRows(t, db, from)
 }
 
 // Exec runs a statement, and returns how many rows changed.
 func (d *Deployment) Exec(t testing.TB, statement string, args ...any) int64 {
 	t.Helper()
-	db := d.SQL(t)
-	defer db.Close()
+	db, done := d.borrowSQL(t)
+	defer done()
 	result, err := db.Exec(statement, args...)
 	if err != nil {
 		t.Fatalf("%s: %v", statement, err)
@@ -87,8 +103,8 @@ func Rows(t testing.TB, db *sql.DB, query string) (all [][]any) {
 // each expired attempt is stored as such, and leaves out the progress of maintenance tasks.
 func (d *Deployment) Dump(t testing.TB) (lines []string) {
 	t.Helper()
-	db := d.SQL(t)
-	defer db.Close()
+	db, done := d.borrowSQL(t)
+	defer done()
 	Eventually(t, "no attempt is overdue", func() bool {
 		now := d.Clock.Now()
 		return CountRows(t, db, `attempts WHERE status = 'pending' AND expires_at <= `+

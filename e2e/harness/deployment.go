@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"sync"
 	"testing"
 	"time"
 
@@ -87,6 +88,8 @@ type Deployment struct {
 
 	// advanced is the sum of all calls of Advance.
 	advanced time.Duration
+	// connections are those that borrowSQL keeps.
+	connections sync.Map
 }
 
 // Deploy prepares a deployment, and starts nothing but its SMTP server. To save time, PostgreSQL has its tables already.

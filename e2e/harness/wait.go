@@ -12,18 +12,21 @@ import (
 // Eventually waits until something is so. Its time limit only ends a test that has failed.
 func Eventually(t testing.TB, what string, isSo func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(60 * time.Second); !isSo(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for began := time.Now(); !isSo(); {
+		waited := time.Since(began)
+		if waited > time.Minute {
 			t.Fatalf("gave up waiting until %s", what)
 		}
+		// Asking ever less often leaves the cores to the work that is awaited.
+		time.Sleep(min(10*time.Millisecond+waited/4, 250*time.Millisecond))
 	}
 }
 
 // AwaitRows waits until "table" or "table WHERE ..." has so many rows.
 func (d *Deployment) AwaitRows(t testing.TB, from string, want int) {
 	t.Helper()
-	db := d.SQL(t)
-	defer db.Close()
+	db, done := d.borrowSQL(t)
+	defer done()
 	Eventually(t, fmt.Sprint("there are ", want, " ", from), func() bool { return CountRows(t, db, from) == want })
 }
 

@@ -77,7 +77,7 @@ func (c *Cluster) create(password string) (err error) {
 			return err
 		}
 	}
-	initdb := c.command("initdb", "--username=assent", "--pwfile=password", "--auth=password", "--encoding=UTF8", "--no-sync")
+	initdb := c.command("initdb", "--username=assent", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-sync")
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, output)
 	}

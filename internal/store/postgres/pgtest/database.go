@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"net/url"
 	"os"
 	"strings"
@@ -14,12 +15,15 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
 // patience is long because many packages' tests share one server and few cores.
 const patience = time.Minute
+
+const syntaxError = "42601"
 
 // NewDatabase makes an empty database for this test alone and returns its URL.
 // The database is dropped at clean-up, even if connections to it are still open.
@@ -62,7 +66,12 @@ func newDatabaseFrom(t testing.TB, template string) string {
 	database := parseURL(t, serverURL)
 
 	name := "assent_test_" + strings.ToLower(rand.Text())
-	if err := execute(serverURL, "CREATE DATABASE "+name+" TEMPLATE "+template); err != nil {
+	create := "CREATE DATABASE " + name + " TEMPLATE " + template
+	err := execute(serverURL, create+" STRATEGY FILE_COPY")
+	if failure, _ := errors.AsType[*pgconn.PgError](err); failure != nil && failure.Code == syntaxError {
+		err = execute(serverURL, create) // Before version 15, this quicker way was the only one, and had no name.
+	}
+	if err != nil {
 		t.Fatalf("create a test database: %v", err)
 	}
 	t.Cleanup(func() {
