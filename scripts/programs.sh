@@ -3,6 +3,11 @@
 
 unpacked=${XDG_CACHE_HOME:-$HOME/.cache}/assent/debian
 
+# collect_less_often saves Go's compiler and linters about a fifth of their time.
+collect_less_often() {
+  export GOGC=${GOGC:-400} GOMEMLIMIT=${GOMEMLIMIT:-3GiB}
+}
+
 # require_programs sets $postgres_bin, $pgbouncer, $nginx and $chromium, and exports the other programs, or exits.
 require_programs() {
   find_programs && return

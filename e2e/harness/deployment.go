@@ -89,7 +89,7 @@ type Deployment struct {
 	// advanced is the sum of all calls of Advance.
 	advanced time.Duration
 	// connections are those that borrowSQL keeps.
-	connections sync.Map
+	connections *sync.Map
 }
 
 // Deploy prepares a deployment, and starts nothing but its SMTP server. To save time, PostgreSQL has its tables already.
@@ -107,7 +107,7 @@ func DeployEmpty(t testing.TB, db Database, options Options) *Deployment {
 func deploy(t testing.TB, db Database, options Options, newPostgres func(testing.TB) string) *Deployment {
 	t.Helper()
 	folder := t.TempDir()
-	d := &Deployment{Database: db, SMTP: smtptest.Start(t, smtptest.Options{}), Clock: &Clock{}, Logs: &Logs{}}
+	d := &Deployment{Database: db, SMTP: smtptest.Start(t, smtptest.Options{}), Clock: &Clock{}, Logs: &Logs{}, connections: &sync.Map{}}
 	d.Env = map[string]string{
 		"ASSENT_LISTEN":     "127.0.0.1:0",
 		"ASSENT_DATA_DIR":   filepath.Join(folder, "data"),
