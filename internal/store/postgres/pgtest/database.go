@@ -50,7 +50,7 @@ func (p *Template) NewDatabase(t testing.TB) string {
 	p.once.Do(func() {
 		p.name = "assent_template_" + strings.ToLower(rand.Text())
 		database.Path = "/" + p.name
-		if p.err = execute(serverURL, "CREATE DATABASE "+p.name); p.err == nil {
+		if p.err = administer("CREATE DATABASE "+p.name); p.err == nil {
 			p.err = p.Fill(database.String())
 		}
 	})
@@ -67,15 +67,15 @@ func newDatabaseFrom(t testing.TB, template string) string {
 
 	name := "assent_test_" + strings.ToLower(rand.Text())
 	create := "CREATE DATABASE " + name + " TEMPLATE " + template
-	err := execute(serverURL, create+" STRATEGY FILE_COPY")
+	err := administer(create+" STRATEGY FILE_COPY")
 	if failure, _ := errors.AsType[*pgconn.PgError](err); failure != nil && failure.Code == syntaxError {
-		err = execute(serverURL, create) // Before version 15, this quicker way was the only one, and had no name.
+		err = administer(create) // Before version 15, this quicker way was the only one, and had no name.
 	}
 	if err != nil {
 		t.Fatalf("create a test database: %v", err)
 	}
 	t.Cleanup(func() {
-		if err := execute(serverURL, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)"); err != nil {
+		if err := administer("DROP DATABASE IF EXISTS "+name+" WITH (FORCE)"); err != nil {
 			t.Errorf("drop the test database: %v", err)
 		}
 	})
@@ -131,6 +131,23 @@ func parseURL(t testing.TB, databaseURL string) *url.URL {
 		t.Fatal("the database URL must look like postgres://user:password@host:port/name")
 	}
 	return parsed
+}
+
+// server keeps its connections, since each new one costs PostgreSQL a process.
+var server = sync.OnceValues(func() (*pgxpool.Pool, error) {
+	return pgxpool.New(context.Background(), os.Getenv("ASSENT_TEST_DATABASE_URL"))
+})
+
+// administer runs one statement outside the tests' databases.
+func administer(statement string) error {
+	pool, err := server()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	_, err = pool.Exec(ctx, statement)
+	return err
 }
 
 // execute runs one statement on a connection of its own.
