@@ -82,6 +82,8 @@ func (p *person) judgeDelivery(a *attempt, arrived bool) {
 		p.count("no mail: the attempt ran out, visibly")
 	case a.reason == "timeout" && (p.successor(a) != nil || p.ledger.speaksOf(a.list, span{a.created.Time, p.Ended})):
 		p.count("no mail: the attempt ran out, and another or an opt-out followed")
+	case a.reason == "timeout" && p.WrongTimes && p.wasSuppressed():
+		p.count("no mail: a jump of the clock ended the link, and a suppression kept it from being renewed")
 	default:
 		p.fail(Mailed, "the mail of attempt %s was given up for no good reason: %s", a.id, a.cause)
 	}

@@ -56,7 +56,7 @@ func (s *Clock) RepairTimes(ctx context.Context) error {
 		return err
 	}
 	latest := now.Add(consent.ClockTolerance)
-	if err := s.correctSubscribers(ctx, latest); err != nil {
+	if err := s.correctSubscribers(ctx, now); err != nil {
 		return err
 	}
 	var slowestReminder time.Duration
@@ -69,8 +69,10 @@ func (s *Clock) RepairTimes(ctx context.Context) error {
 	})
 }
 
-func (s *Clock) correctSubscribers(ctx context.Context, latest time.Time) error {
-	ids, err := s.Store.SubscribersDatedAfter(ctx, latest)
+// correctSubscribers goes by the same time as the rest of the repair, even if the clock moves again meanwhile.
+// Otherwise their confirmations would look newer than the jobs and imports that have that time.
+func (s *Clock) correctSubscribers(ctx context.Context, now time.Time) error {
+	ids, err := s.Store.SubscribersDatedAfter(ctx, now.Add(consent.ClockTolerance))
 	if err != nil || len(ids) == 0 {
 		return err
 	}
@@ -85,10 +87,10 @@ func (s *Clock) correctSubscribers(ctx context.Context, latest time.Time) error 
 		for _, subscriber := range subscribers {
 			scope.Add(txn.Consent(subscriber.Address))
 		}
-		// Loading corrects the subscribers, and each provider corrects its own state when it looks at it.
 		err = s.Commits.Do(ctx, scope, func(tx *txn.Tx) {
 			for _, subscriber := range tx.Subscribers() {
-				s.Providers.Queue(tx, subscriber)
+				subscriber.CorrectTimes(now)
+				s.Providers.Queue(tx, subscriber) // Each provider corrects its own state when it looks at it.
 			}
 		})
 		if err != nil {
