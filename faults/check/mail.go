@@ -92,12 +92,15 @@ func (p *person) judgeDelivery(a *attempt, arrived bool) {
 // judgeWait checks that mail goes soon after a recovery.
 // A signup that was issued anew has waited since its first request.
 func (p *person) judgeWait(a *attempt, mail *history.Mail) {
+	if a.origin == "invitation" { // It goes behind all live mail, so no time is promised.
+		return
+	}
 	waited := span{a.requested.Time, p.Ended}
 	if a.origin == "reminder" {
 		waited.from = a.created.Time
 	}
 	if p.WrongTimes {
-		if mail == nil || a.origin == "reminder" || a.origin == "invitation" {
+		if mail == nil || a.origin == "reminder" {
 			return
 		}
 		waited.from = p.lastAskedBefore(mail.At)

@@ -162,6 +162,8 @@ func (p *person) judgeEndOfMixed(e expected) {
 		p.count("stood: " + string(e.atProvider.Kind))
 	case e.atProvider.Kind == history.LeaveAtListmonk && p.withdrewShortlyBefore(e.atProvider):
 		p.count("window: " + string(e.atProvider.Kind) + " so soon after Assent's own opt-out that it passed for that")
+	case e.atProvider.Answer == history.JustDeleted && p.erasure() != nil:
+		p.count("window: " + string(e.atProvider.Kind) + " between an erasure's last read and its deletion")
 	default:
 		p.fail(Consent, "%s at %s was lost", e.atProvider.Kind, p.clock(e.atProvider.Sent()))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/assent-mail/assent/faults/history"
 	"github.com/assent-mail/assent/faults/rig"
+	"github.com/assent-mail/assent/internal/listmonk/listmonktest"
 )
 
 // mixed is a person who uses every feature in random order, because faults lie where two features meet.
@@ -211,12 +212,22 @@ func (p *mixed) leaveAtProvider() bool {
 		return false
 	case way == 2:
 		listmonk.Blocklist(reader, listmonk.List)
-		p.noteDeed(history.Op{Kind: history.LeaveAtListmonk}, began)
+		p.noteLeavingListmonk(reader, "", began)
 	default:
 		listmonk.Unsubscribe(reader, listmonk.List)
-		p.noteDeed(history.Op{Kind: history.LeaveAtListmonk, List: history.Letters}, began)
+		p.noteLeavingListmonk(reader, history.Letters, began)
 	}
 	return true
+}
+
+// noteLeavingListmonk also notes whether the subscriber was just being deleted, so that Assent's last read came too early.
+func (p *mixed) noteLeavingListmonk(reader *listmonktest.Reader, list string, began time.Time) {
+	op := history.Op{Kind: history.LeaveAtListmonk, List: list}
+	rig.Sleep(p.ctx, time.Second/2)
+	if after := p.rig.Listmonk.Reader(p.Address); after == nil || after.ID != reader.ID {
+		op.Answer = history.JustDeleted
+	}
+	p.noteDeed(op, began)
 }
 
 // awaitOptOut reports whether Assent has learnt of it before they give up.

@@ -52,6 +52,8 @@ const (
 	ShownLink  = "shown a link"
 	CheckInbox = "check-inbox"
 
+	JustDeleted = "and was deleted within half a second"
+
 	Commit   = "commit"
 	Rollback = "rollback"
 )

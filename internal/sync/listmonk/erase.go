@@ -111,7 +111,8 @@ func (s *Syncer) delete(ctx context.Context, of address.Address) *outbox.Failure
 	if failure == nil && len(found[of.Key]) == 0 { // An API user who may not see everybody finds nobody either.
 		_, failure = s.catalog.read(ctx)
 	}
-	if failure == nil && len(found[of.Key]) > 0 {
+	// An unsubscribe between the read and the deletion is lost, so no needless transaction may come between them.
+	if failure == nil && found[of.Key].HasUnsubscribes() {
 		failure = sync.OwnFailure(s.keepOptOuts(ctx, of, found[of.Key]))
 	}
 	for _, remote := range found[of.Key] {

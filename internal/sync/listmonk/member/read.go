@@ -34,6 +34,18 @@ func (seen Snapshot) first() (remote Remote, exists bool) {
 	return seen[0], true
 }
 
+// HasUnsubscribes reports whether any of the subscribers has left any list.
+func (seen Snapshot) HasUnsubscribes() bool {
+	for _, remote := range seen {
+		for _, there := range remote.Subscriptions {
+			if there.Unsubscribed {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // ShowsDeletion reports whether a reader who was getting campaigns is gone.
 // They may have wiped their data on listmonk's page, so they are not added again without new consent.
 func (t Targets) ShowsDeletion(s *Subscriber, seen Snapshot) bool {
