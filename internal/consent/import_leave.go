@@ -16,9 +16,14 @@ func (im *importing) leftBy(c *Claim) time.Time {
 }
 
 // cameBack reports whether the reader's own confirmation is later than a claim.
-// An imported date never outweighs an opt-out.
+// An imported date never outweighs an opt-out. Nor does a time that is still to come, as after a small step of the clock.
 func (im *importing) cameBack(sub *Subscription, c *Claim) bool {
-	return sub != nil && sub.Basis == DoubleOptIn && sub.ConfirmedAfter(im.leftBy(c))
+	return sub != nil && sub.Basis == DoubleOptIn && sub.ConfirmedAfter(im.leftBy(c)) && !sub.ConfirmedAt.After(im.Now)
+}
+
+// signedUpAgain is cameBack for the latest signup.
+func (im *importing) signedUpAgain(sub *Subscription, c *Claim) bool {
+	return sub.MailedAfter(im.leftBy(c)) && !sub.MailedAt.After(im.Now)
 }
 
 func (im *importing) cameBackToAny(c *Claim) bool {
@@ -53,7 +58,7 @@ func (im *importing) leaveAll(c *Claim, _ []Claim) Outcome {
 	}
 	// The global opt-out does not change, but confirmations and signups older than the claim must still go.
 	for _, sub := range im.Subscriptions {
-		isOlder := sub.Status == Confirmed && !im.cameBack(sub, c) || sub.IsOpen() && !sub.MailedAfter(im.leftBy(c))
+		isOlder := sub.Status == Confirmed && !im.cameBack(sub, c) || sub.IsOpen() && !im.signedUpAgain(sub, c)
 		if !isOlder {
 			continue
 		}
@@ -80,14 +85,14 @@ func (im *importing) suppress(c *Claim, _ []Claim) Outcome {
 func (im *importing) optOut(list string, claimedAt time.Time, c *Claim) Outcome {
 	before := im.Clone()
 	for _, sub := range im.Subscriptions {
-		if sub.MailedAfter(im.leftBy(c)) {
+		if im.signedUpAgain(sub, c) {
 			sub.OpenSignup = uuid.Nil
 		}
 	}
 	events, cancelled := im.OptOut(list, SourceImport, im.Now)
 	for _, sub := range im.Subscriptions {
 		was := before.Subscription(sub.List)
-		if was != nil && sub.MailedAfter(im.leftBy(c)) {
+		if was != nil && im.signedUpAgain(sub, c) {
 			sub.OpenSignup = was.OpenSignup
 		}
 		// Links are judged by OptedOutAt, so it is put back only where that revives none.

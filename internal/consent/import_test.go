@@ -76,6 +76,21 @@ func TestImportAndOpenSignups(t *testing.T) {
 	expect(t, "a link that is newer", r.press(signup), true)
 }
 
+func TestAnImportedOptOutWinsWhenTheClockHasGoneBackALittle(t *testing.T) {
+	everyList := Claim{LeftAll: true}
+	for _, row := range []Claim{leftRow, everyList} {
+		confirmed, waiting := newReader(), newReader()
+		confirmed.press(confirmed.signUp("weekly"))
+		signup := waiting.signUp("weekly")
+		for _, r := range []*reader{confirmed, waiting} {
+			r.now = r.now.Add(-20 * time.Second)
+			r.runImport(r.now, row)
+		}
+		expect(t, "statuses", confirmed.statuses(), statuses{"weekly": Unsubscribed})
+		expect(t, "a link from before the import", waiting.press(signup), false)
+	}
+}
+
 func TestImportInAnyHistory(t *testing.T) {
 	otherList, oldComplaint := activeRow, complaintRow
 	otherList.List, oldComplaint.LeftBy = "offers", longAgo
