@@ -18,9 +18,7 @@ func IsKnownAfter(stored, other, now time.Time) bool {
 // CorrectTimes keeps times that a fast clock stored from outweighing later events. A confirmation's time is evidence,
 // so it is flagged and not changed. The flag still holds when the real time has passed the wrong one.
 func (s *Subscriber) CorrectTimes(now time.Time) {
-	if IsFuture(s.SuppressionLiftedAt, now) {
-		s.SuppressionLiftedAt = time.Time{}
-	}
+	s.SuppressionLiftedAt = correctLift(s.SuppressionLiftedAt, now)
 	if IsFuture(s.SuppressedAt, now) {
 		s.SuppressedAt = now
 	}
@@ -45,10 +43,18 @@ func (s *Subscription) ReturnedAfter(at time.Time) bool {
 func (s *Subscription) MailedAfter(at time.Time) bool { return !s.Misdated && s.MailedAt.After(at) }
 
 // CorrectTimes keeps a lift that a fast clock dated from outweighing a later bounce or complaint.
-func (k *KeptSuppression) CorrectTimes(now time.Time) {
-	if IsFuture(k.LiftedAt, now) {
-		k.LiftedAt = time.Time{}
+func (k *KeptSuppression) CorrectTimes(now time.Time) { k.LiftedAt = correctLift(k.LiftedAt, now) }
+
+// correctLift forgets a lift's time that is far ahead. One that is a little ahead moves to just
+// before now, so that a bounce or complaint that comes now outweighs it.
+func correctLift(at, now time.Time) time.Time {
+	switch {
+	case IsFuture(at, now):
+		return time.Time{}
+	case at.After(now):
+		return now.Add(-time.Microsecond)
 	}
+	return at
 }
 
 // EarliestClock is before Assent was written. A clock that shows less has been reset,
