@@ -50,7 +50,7 @@ func (p *Template) NewDatabase(t testing.TB) string {
 	p.once.Do(func() {
 		p.name = "assent_template_" + strings.ToLower(rand.Text())
 		database.Path = "/" + p.name
-		if p.err = administer("CREATE DATABASE "+p.name); p.err == nil {
+		if p.err = administer("CREATE DATABASE " + p.name); p.err == nil {
 			p.err = p.Fill(database.String())
 		}
 	})
@@ -67,7 +67,7 @@ func newDatabaseFrom(t testing.TB, template string) string {
 
 	name := "assent_test_" + strings.ToLower(rand.Text())
 	create := "CREATE DATABASE " + name + " TEMPLATE " + template
-	err := administer(create+" STRATEGY FILE_COPY")
+	err := administer(create + " STRATEGY FILE_COPY")
 	if failure, _ := errors.AsType[*pgconn.PgError](err); failure != nil && failure.Code == syntaxError {
 		err = administer(create) // Before version 15, this quicker way was the only one, and had no name.
 	}
@@ -75,7 +75,7 @@ func newDatabaseFrom(t testing.TB, template string) string {
 		t.Fatalf("create a test database: %v", err)
 	}
 	t.Cleanup(func() {
-		if err := administer("DROP DATABASE IF EXISTS "+name+" WITH (FORCE)"); err != nil {
+		if err := administer("DROP DATABASE IF EXISTS " + name + " WITH (FORCE)"); err != nil {
 			t.Errorf("drop the test database: %v", err)
 		}
 	})
