@@ -50,15 +50,18 @@ func CorrectTimes(tx *txn.Tx) {
 
 // RepairTimes corrects what is dated in the future. A repeat does nothing.
 func (s *Clock) RepairTimes(ctx context.Context) error {
-	// Only a transaction's time is read from the database at that very moment.
-	now, err := txn.Run(ctx, s.Commits, txn.Scope{}, func(tx *txn.Tx) (time.Time, error) { return tx.Now, nil })
+	now, err := s.readClock(ctx)
 	if err != nil || !now.After(consent.EarliestClock) {
 		return err
 	}
-	latest := now.Add(consent.ClockTolerance)
 	if err := s.correctSubscribers(ctx, now); err != nil {
 		return err
 	}
+	// That can take long. If a slow clock has come right meanwhile, its time would make new links and jobs old.
+	if now, err = s.readClock(ctx); err != nil || !now.After(consent.EarliestClock) {
+		return err
+	}
+	latest := now.Add(consent.ClockTolerance)
 	var slowestReminder time.Duration
 	for _, list := range s.Lists.Current().All {
 		slowestReminder = max(slowestReminder, list.RemindAfter)
@@ -69,8 +72,13 @@ func (s *Clock) RepairTimes(ctx context.Context) error {
 	})
 }
 
-// correctSubscribers goes by the same time as the rest of the repair, even if the clock moves again meanwhile.
-// Otherwise their confirmations would look newer than the jobs and imports that have that time.
+// readClock uses a transaction, whose time alone is read from the database at that very moment.
+func (s *Clock) readClock(ctx context.Context) (time.Time, error) {
+	return txn.Run(ctx, s.Commits, txn.Scope{}, func(tx *txn.Tx) (time.Time, error) { return tx.Now, nil })
+}
+
+// correctSubscribers keeps to the given time, even if the clock moves again meanwhile.
+// Otherwise their confirmations would look newer than an import that has that time.
 func (s *Clock) correctSubscribers(ctx context.Context, now time.Time) error {
 	ids, err := s.Store.SubscribersDatedAfter(ctx, now.Add(consent.ClockTolerance))
 	if err != nil || len(ids) == 0 {

@@ -40,7 +40,7 @@ func (s *brieflySlow) SubscribersDatedAfter(ctx context.Context, latest time.Tim
 	return s.Store.SubscribersDatedAfter(ctx, latest)
 }
 
-func TestARepairFlagsConfirmationsThoughTheClockMovesAgainMeanwhile(t *testing.T) {
+func TestARepairDoesNoHarmIfTheClockComesRightMeanwhile(t *testing.T) {
 	ctx := t.Context()
 	check := func(err error) {
 		t.Helper()
@@ -74,5 +74,10 @@ func TestARepairFlagsConfirmationsThoughTheClockMovesAgainMeanwhile(t *testing.T
 	check(err)
 	if found[ana.Key].Subscription("weekly").ConfirmedAfter(time.Now().Add(-time.Hour)) {
 		t.Error("the confirmation would outweigh an opt-out that the slow clock dated")
+	}
+	jobs, err := db.Jobs(ctx, store.JobFilter{State: store.Ready}, store.Page{Limit: 1})
+	check(err)
+	if age := time.Since(jobs[0].CreatedAt); age > time.Hour {
+		t.Errorf("a new job is now %s old", age)
 	}
 }
