@@ -23,6 +23,9 @@ import (
 // patience is long because many packages' tests share one server and few cores.
 const patience = time.Minute
 
+const serverVariable = "ASSENT_TEST_DATABASE_URL"
+
+// syntaxError is PostgreSQL's code for a statement that it cannot parse.
 const syntaxError = "42601"
 
 // NewDatabase makes an empty database for this test alone and returns its URL.
@@ -45,8 +48,7 @@ type Template struct {
 // NewDatabase makes a copy for this test alone, and returns its URL.
 func (p *Template) NewDatabase(t testing.TB) string {
 	t.Helper()
-	serverURL := requireEnv(t, "ASSENT_TEST_DATABASE_URL")
-	database := parseURL(t, serverURL)
+	database := parseURL(t, requireEnv(t, serverVariable))
 	p.once.Do(func() {
 		p.name = "assent_template_" + strings.ToLower(rand.Text())
 		database.Path = "/" + p.name
@@ -62,8 +64,7 @@ func (p *Template) NewDatabase(t testing.TB) string {
 
 func newDatabaseFrom(t testing.TB, template string) string {
 	t.Helper()
-	serverURL := requireEnv(t, "ASSENT_TEST_DATABASE_URL")
-	database := parseURL(t, serverURL)
+	database := parseURL(t, requireEnv(t, serverVariable))
 
 	name := "assent_test_" + strings.ToLower(rand.Text())
 	create := "CREATE DATABASE " + name + " TEMPLATE " + template
@@ -135,7 +136,7 @@ func parseURL(t testing.TB, databaseURL string) *url.URL {
 
 // server keeps its connections, since each new one costs PostgreSQL a process.
 var server = sync.OnceValues(func() (*pgxpool.Pool, error) {
-	return pgxpool.New(context.Background(), os.Getenv("ASSENT_TEST_DATABASE_URL"))
+	return pgxpool.New(context.Background(), os.Getenv(serverVariable))
 })
 
 // administer runs one statement outside the tests' databases.
