@@ -101,7 +101,7 @@ type shared struct {
 // New starts the flows. Close them before the store.
 func New(options Options) *Flows {
 	s := &shared{Options: options}
-	s.signups, s.allowance, s.links, s.subscribers = &Signups{s}, &Allowance{s}, &Links{shared: s}, &Subscribers{s}
+	s.signups, s.allowance, s.links, s.subscribers = &Signups{s}, &Allowance{shared: s}, &Links{shared: s}, &Subscribers{s}
 	s.attempts = &Attempts{shared: s, lookups: startLookups(options.Store)}
 	return &Flows{s.signups, s.allowance, &Verifications{s}, s.links, s.subscribers, s.attempts}
 }

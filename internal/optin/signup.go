@@ -105,19 +105,20 @@ func (s *Signups) requestMail(ctx context.Context, asked *mailRequest) (*Hold, e
 	defer timer.finish()
 
 	to, draft := asked.Address, s.attempts.newDraft()
-	scope := txn.Join(s.attempts.mailingScope(to), s.allowance.gateScope(asked.visitor, to))
+	counted := s.allowance.beginCount(asked.visitor, to, draft.id)
+	scope := txn.Join(s.attempts.mailingScope(to), s.allowance.gateScope(asked.visitor, to, counted))
 	if asked.renews != nil {
 		scope.Add(txn.Attempts(asked.renews))
 	}
 	asked.KeyName = audit.AuthorOf(ctx).KeyName
-	counted := s.allowance.surgeRequest(asked.visitor, to, draft.id)
 	result, err := txn.Run(ctx, s.Commits, scope, func(tx *txn.Tx) (outcome, error) {
 		admitted, err := s.allowance.gate(tx, asked.visitor, to, counted)
 		if err != nil {
-			return outcome{}, err
+			return outcome{admitted: admitted}, err
 		}
 		return s.issueOrSkip(tx, asked, draft, admitted)
 	})
+	s.allowance.endCount(counted, result.admitted)
 	timer.wasCostly = result.issued != nil
 
 	switch {

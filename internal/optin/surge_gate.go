@@ -16,7 +16,10 @@ import (
 )
 
 // Allowance limits the mail that anonymous signups can cause, and releases what it has held.
-type Allowance struct{ *shared }
+type Allowance struct {
+	*shared
+	leases leaseHolder
+}
 
 // ChallengePolicy says when an anonymous visitor must bring a proof of work.
 type ChallengePolicy string
@@ -73,8 +76,8 @@ func (v Visitor) isLimited(to address.Address) bool {
 
 func solutionID(v Visitor) string { return "solution " + v.Solution }
 
-func (s *Allowance) gateScope(v Visitor, to address.Address) (scope txn.Scope) {
-	if v.isLimited(to) && s.SurgePerHour > 0 {
+func (s *Allowance) gateScope(v Visitor, to address.Address, c *countedRequest) (scope txn.Scope) {
+	if v.isLimited(to) && s.SurgePerHour > 0 && !c.isLeased {
 		scope = txn.Entries(meterEntry)
 	}
 	if v.Solution != "" {
@@ -92,9 +95,11 @@ type admitted struct {
 	// replaces and ticketKind go into the Ticket, if the mail is held.
 	replaces   uuid.UUID
 	ticketKind ticketKind
+	// nextLease is part of the result, so that it is used only once its transaction has committed.
+	nextLease *surge.Lease
 }
 
-// surgeRequest hashes the keys, which is best done before the transaction. The ID is the new attempt's.
+// surgeRequest hashes the keys, which is best done before the transaction.
 func (s *Allowance) surgeRequest(v Visitor, to address.Address, id uuid.UUID) surge.Request {
 	if !v.isLimited(to) || s.SurgePerHour == 0 {
 		return surge.Request{}
@@ -116,13 +121,15 @@ func (s *Allowance) keyedHash(text string) uint64 {
 }
 
 // gate counts a request against the allowance. It reads nothing of the address, so its answer reveals nothing.
-func (s *Allowance) gate(tx *txn.Tx, v Visitor, to address.Address, request surge.Request) (admitted, error) {
-	if !v.isLimited(to) {
-		return admitted{state: store.Ready}, nil
+func (s *Allowance) gate(tx *txn.Tx, v Visitor, to address.Address, c *countedRequest) (admitted, error) {
+	if !v.isLimited(to) || c.isLeased {
+		return admitted{state: store.Ready, admission: c.admission}, nil
 	}
+	request := c.Request
 	var meter *surge.Meter
 	if s.SurgePerHour > 0 {
 		meter = s.meterIn(tx)
+		meter.Settle(c.endedLease)
 		if !meter.HasRoom(surge.Request{Network: request.Network}) {
 			meter.NoteFlood()
 		}
@@ -131,6 +138,9 @@ func (s *Allowance) gate(tx *txn.Tx, v Visitor, to address.Address, request surg
 	entered, err := s.enter(meter, request, v.Waits)
 	if request.Solved {
 		tx.MarkSeen(solutionID(v), tx.Now.Add(SolutionLife))
+	}
+	if c.renews {
+		entered.nextLease = meter.Lease(c.ID)
 	}
 	return entered, err
 }

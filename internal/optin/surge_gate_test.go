@@ -21,7 +21,7 @@ func BenchmarkCountingASignup(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	s := &Allowance{&shared{Options: Options{Keys: keys, SurgePerHour: perHour}}}
+	s := &Allowance{shared: &shared{Options: Options{Keys: keys, SurgePerHour: perHour}}}
 	addresses := make([]address.Address, 1000)
 	for i := range addresses {
 		addresses[i], _ = address.Parse(fmt.Sprintf("reader%d@example.org", i))

@@ -3,6 +3,8 @@ package surge
 import (
 	"math"
 	"time"
+
+	"github.com/google/uuid"
 )
 
 // share is a token bucket's size and its refill in an hour, as parts of the hour's allowance.
@@ -41,6 +43,8 @@ type Meter struct {
 	Rush     Rush    `json:"rush,omitzero"`
 	// Floods are the latest times in which requests found no room, oldest first.
 	Floods []flood `json:"floods,omitempty"`
+	// Leases has the end of each lease that is not settled, in seconds since 1970.
+	Leases map[uuid.UUID]int64 `json:"leases,omitempty"`
 
 	firstFormat
 
@@ -66,6 +70,7 @@ func (m *Meter) Advance(perHour int, now time.Time) *Meter {
 	case elapsed > 0:
 		m.At = now.Unix()
 		m.refill(elapsed.Hours() * float64(perHour))
+		m.expireLeases()
 	}
 	return m
 }
@@ -98,7 +103,11 @@ func (m *Meter) bucket(pool Pool) *bucket {
 
 func (m *Meter) room(pool Pool) int {
 	b := m.bucket(pool)
-	return b.Earned + int(max(m.size(shares[pool])-b.Used, 0))
+	room := b.Earned + int(max(m.size(shares[pool])-b.Used, 0))
+	if pool == Open {
+		return max(room-m.leased(), 0)
+	}
+	return room
 }
 
 func (m *Meter) spend(pool Pool) {

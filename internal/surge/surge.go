@@ -93,8 +93,10 @@ func (m *Meter) poolFor(r Request) Pool {
 }
 
 // Admit counts a request, and says whether its mail goes now or is held.
-func (m *Meter) Admit(r Request) Admission {
-	a := Admission{Pool: m.poolFor(r), Network: r.Network}
+func (m *Meter) Admit(r Request) Admission { return m.count(r, m.poolFor(r)) }
+
+func (m *Meter) count(r Request, pool Pool) Admission {
+	a := Admission{Pool: pool, Network: r.Network}
 	// A mailbox past its share gets no more mail anyway, because of the daily cap. Its requests
 	// are free rather than refused, as a refusal would reveal what others have asked for that address.
 	free := m.countMailbox(r.Mailbox)
