@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -31,7 +32,9 @@ func (r *importRun) importPerson(tx *txn.Tx, person *importee, report *ImportRep
 	of, erased := person.Claims[0].Address, tx.WasErased(person.fingerprint)
 	known := tx.Subscriber(of.Key) != nil
 	rules := consent.Import{
-		Source: r.options.ConsentSource, FirstRun: r.firstRun, Barred: erased || person.onceLeftAll, Now: tx.Now,
+		Source: r.options.ConsentSource, Barred: erased || person.onceLeftAll, Now: tx.Now,
+		// In a first run, all that is stored came before the opt-out, however the clock has moved since the run began.
+		FirstRun: cmp.Or(r.earlierRun, tx.Now),
 	}
 	if erased && !known {
 		report.Erased += person.Rows

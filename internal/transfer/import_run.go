@@ -27,11 +27,12 @@ const (
 // importRun is one import, once its files have been read.
 type importRun struct {
 	*Importer
-	options  ImportOptions
-	report   *ImportReport
-	firstRun time.Time
-	done     int
-	rested   time.Time
+	options ImportOptions
+	report  *ImportReport
+	// earlierRun is when the same opt-outs were first imported, or zero if this is that run.
+	earlierRun time.Time
+	done       int
+	rested     time.Time
 	// synced are those of its lists that go to a provider.
 	synced []string
 }
@@ -46,7 +47,7 @@ type importee struct {
 func (p *importee) key() string { return p.Claims[0].Address.Key }
 
 func (r *importRun) all(ctx context.Context, batch *Batch) (err error) {
-	if r.firstRun, err = r.firstRunOf(ctx, batch); err != nil {
+	if r.earlierRun, err = r.earlierRunOf(ctx, batch); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -78,9 +79,8 @@ func (r *importRun) all(ctx context.Context, batch *Batch) (err error) {
 	return readErr
 }
 
-// firstRunOf remembers when the batch's opt-outs were first seen, under a keyed digest of them all.
-func (r *importRun) firstRunOf(ctx context.Context, batch *Batch) (first time.Time, err error) {
-	first = r.Commits.Now()
+// earlierRunOf remembers when the batch's opt-outs were first seen, under a keyed digest of them all.
+func (r *importRun) earlierRunOf(ctx context.Context, batch *Batch) (first time.Time, err error) {
 	if batch.Withdrawals == 0 {
 		return first, nil
 	}
@@ -93,6 +93,7 @@ func (r *importRun) firstRunOf(ctx context.Context, batch *Batch) (first time.Ti
 		stored := txn.Entry[time.Time](tx, name)
 		if stored.IsZero() {
 			*stored = tx.Now
+			return time.Time{}, nil
 		}
 		return *stored, nil
 	})
