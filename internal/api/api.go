@@ -136,7 +136,7 @@ func route[In, Out any](
 			err = a.finishAudit(ctx, &operation)
 		}
 		if err != nil {
-			return nil, httperror.Of(ctx, a.Log, err)
+			return nil, httperror.Of(ctx, a.Log, nameMissingRecord(path, err))
 		}
 		return out, nil
 	})

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -41,6 +42,8 @@ func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
 		ctx = huma.WithContext(ctx, withUnsubscribeURLs(ctx.Context()))
 	}
 	switch {
+	case errors.Is(err, access.ErrUnauthorized):
+		a.refuse(ctx, unauthorized(presented))
 	case err != nil:
 		a.refuse(ctx, err)
 	case key.Allows(scope):
@@ -51,6 +54,15 @@ func (a *api) authorise(ctx huma.Context, next func(huma.Context)) {
 		a.refuse(ctx, httperror.New(http.StatusForbidden, "insufficient_scope",
 			"This needs a key with the scope "+string(scope)+"."))
 	}
+}
+
+// unauthorized tells a missing key from a bad one. It does not tell whether a bad key once worked.
+func unauthorized(presented string) *httperror.Problem {
+	detail := "The API key is wrong or revoked."
+	if presented == "" {
+		detail = "The request has no API key. Send it as Authorization: Bearer KEY."
+	}
+	return httperror.New(http.StatusUnauthorized, "unauthorized", detail)
 }
 
 type unsubscribeURLsKey struct{}
