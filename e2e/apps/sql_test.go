@@ -147,6 +147,7 @@ func TestARefusedSQLRequestShowsInTheViewAndTheFeed(t *testing.T) {
 		"e refused invalid_field", "f refused idempotency_key_required", "g refused invalid_field", "h refused invalid_field",
 		"i pending ana@example.org", "i refused cooldown", "i refused idempotency_key_reused", "j pending ben@example.org")
 	a.expectRows("detail", "verifications WHERE user_id = 'c'", "colour: unexpected property.")
+	a.expectRows("detail", "verifications WHERE user_id = 'f'", "idempotency_key must not be empty.")
 	expect.Equal(t, "addresses kept", a.Count(t, "sql_requests WHERE email IS NOT NULL OR options IS NOT NULL"), 0)
 
 	var refusals []string

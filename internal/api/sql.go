@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"net/http"
 	"reflect"
 	"sync"
 
@@ -58,6 +59,9 @@ func ParseSQLRequest(request *store.Request) (none optin.VerificationRequest, _ 
 		}
 	}
 
+	if request.IdempotencyKey == "" { // the API's own words would ask for a header
+		return none, httperror.New(http.StatusBadRequest, "idempotency_key_required", "idempotency_key must not be empty.")
+	}
 	in := createVerificationInput{Keyed: Keyed{request.IdempotencyKey}}
 	if err := json.Unmarshal([]byte(request.Options), &in.Body); err != nil {
 		return none, httperror.InvalidBody("options has a value of the wrong type.")
