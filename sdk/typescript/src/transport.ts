@@ -56,6 +56,8 @@ export class Transport {
       throw new TypeError("Assent's url must be like https://assent.example.org, with no user, query or fragment.")
     }
     if (!apiKey?.trim()) throw new TypeError("Assent's apiKey is empty.")
+    // Headers would refuse this too, but with the key in its message.
+    if (/[\r\n]/.test(apiKey.trim())) throw new TypeError("Assent's apiKey has a line break in it.")
     if (!Number.isInteger(tries) || tries < 1) throw new TypeError("The option tries must be a whole number from 1.")
     this.#url = url.replace(/\/+$/, "")
     this.#apiKey = apiKey.trim()
@@ -83,9 +85,7 @@ export class Transport {
         return await read(response)
       } catch (cause) {
         input.signal?.throwIfAborted()
-        const error = cause instanceof AssentError
-          ? cause
-          : new AssentError("no_answer", `Assent did not answer ${route}.`, { cause })
+        const error = cause instanceof AssentError ? cause : noAnswer(route, cause, signal?.aborted)
         const pause = Math.max(backOff(tried), 1000 * (error.retryAfter ?? 0))
         if (tried === this.#tries || pause > longestPauseMilliseconds || !mayRetry(error, isSafe)) throw error
         await sleep(pause, input.signal)
@@ -94,6 +94,13 @@ export class Transport {
       }
     }
   }
+}
+
+/** Node's fetch says only "fetch failed", and keeps a code such as ECONNREFUSED in its own cause. */
+function noAnswer(route: Route, cause: unknown, timedOut?: boolean) {
+  const code = (cause as { cause?: { code?: unknown } } | undefined)?.cause?.code
+  const why = timedOut ? ` within ${tryMilliseconds / 1000} seconds` : typeof code === "string" ? ` (${code})` : ""
+  return new AssentError("no_answer", `Assent did not answer ${route}${why}.`, { cause })
 }
 
 /** AbortSignal.any would do this, but Next.js's edge runtime lacks it. */

@@ -13,12 +13,20 @@ export function verifyWebhook(
 ): FeedEvent {
   if (!secret) throw new TypeError("The secret for Assent's webhooks is empty.")
   if (typeof body !== "string") throw new TypeError("A webhook's body must be the text as it came, not parsed.")
-  const webhook = new Webhook(secret)
+  const webhook = verifierOf(secret)
   const plain = Symbol.iterator in headers ? Object.fromEntries(headers) : headers
   try {
     return webhook.verify(body, plain as Record<string, string>) as FeedEvent
   } catch (cause) {
     throw new AssentError("bad_signature", "The webhook's signature is missing, wrong or too old.", { cause })
+  }
+}
+
+function verifierOf(secret: string) {
+  try {
+    return new Webhook(secret)
+  } catch {
+    throw new TypeError("The secret for Assent's webhooks must be whsec_ and then base64.")
   }
 }
 

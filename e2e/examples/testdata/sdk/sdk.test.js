@@ -117,7 +117,19 @@ test("a try that hangs ends at its time limit, or by the caller's signal", async
   const [expire, milliseconds] = timers.mock.calls[0].arguments
   assert.equal(milliseconds, 15_000)
   expire()
-  await assert.rejects(late, { code: "no_answer" })
+  await assert.rejects(late, { code: "no_answer", message: /within 15 seconds/ })
+})
+
+test("a connection that fails says why", async () => {
+  const client = new Assent({ ...options, url: options.url?.replace("http:", "https:"), tries: 1 })
+  await assert.rejects(client.call("GET /v1/lists"), { code: "no_answer", message: /GET \/v1\/lists \(E[A-Z_]+\)/ })
+})
+
+test("a malformed key or secret is named, and not quoted", () => {
+  assert.throws(() => new Assent({ ...options, apiKey: "Keep this key now\nassent_123" }),
+    { message: "Assent's apiKey has a line break in it." })
+  assert.throws(() => verifyWebhook("my secret!", "{}", {}),
+    { name: "TypeError", message: "The secret for Assent's webhooks must be whsec_ and then base64." })
 })
 
 test("errors name their cause", async () => {
