@@ -34,7 +34,7 @@ func TestAnUnclearReaderIsCountedUntilTheySignUpAndConfirm(t *testing.T) {
 		later(t, s)
 		expectMetrics(t, s, `assent_outbox_jobs{kind="sync-unclear",state="dead"} 2`)
 		for _, kind := range importKinds {
-			expect.Equal(t, "a job of kind "+kind, program.Output(t, s.Env, "outbox", "list", "--kind", kind) != "There is no such job.\n", kind == "sync-unclear")
+			expect.Equal(t, "a job of kind "+kind, program.Output(t, s.Env, "outbox", "list", "--kind", kind) != "No jobs match.\n", kind == "sync-unclear")
 		}
 		expect.Equal(t, "a retry of all that is dead", program.Output(t, s.Env, "outbox", "retry", "--state", "dead"), "Jobs retried: 0.\n")
 		expect.Equal(t, "a retry of their kind", program.Output(t, s.Env, "outbox", "retry", "--state", "dead", "--kind", "sync-unclear"), "Jobs retried: 2.\n")

@@ -16,8 +16,8 @@ const anonymousTries = 3
 
 // Why an attempt was not consumed.
 var (
-	ErrAlreadyConsumed = errors.New("it has been used already")
-	ErrExpired         = errors.New("it has expired")
+	ErrAlreadyConsumed = errors.New("the verification has been used")
+	ErrExpired         = errors.New("the verification has run out, or was replaced or cancelled")
 	ErrWrongCode       = errors.New("the code is wrong")
 	ErrTooManyTries    = errors.New("too many wrong codes were tried, so the code no longer works")
 	ErrCodeRequired    = errors.New("this link works only together with the code from the same mail")

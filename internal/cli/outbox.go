@@ -108,7 +108,7 @@ func (c listJobsCommand) Run(ctx context.Context, root *commands, process *Proce
 				})
 			}
 		}
-		return root.print(process, shown, columns(rows, "There is no such job."))
+		return root.print(process, shown, columns(rows, "No jobs match."))
 	})
 }
 
