@@ -25,7 +25,10 @@ type Body<O> = O extends { requestBody?: never }
     : { body: Blob }
 
 export interface CallOptions {
-  /** Give your own when the whole call may run twice, as after a double click. Otherwise one is made. */
+  /**
+   * Give your own when the whole call may run twice, as after a double click. Otherwise one is made.
+   * Characters outside ASCII are percent-encoded.
+   */
   idempotencyKey?: string
   signal?: AbortSignal
 }
