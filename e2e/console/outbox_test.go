@@ -129,4 +129,6 @@ func TestAPendingRestoreIsExplained(t *testing.T) {
 	o.open("/console").shows("until the restore is finished")
 	o.find(ana).shows("until the restore is finished")
 	o.open("/console/export").press("Download").has(http.StatusServiceUnavailable).shows("brought back from a backup")
+	o.open("/console/checkup").press("Run the check-up")
+	o.await("/console/checkup", "The check-up ran").shows("1 fault", "Restore Fault", "nothing is sent")
 }

@@ -53,6 +53,7 @@ var checkNames = map[doctor.Check]string{
 	doctor.CheckClickTracking: "Click tracking", doctor.CheckTopic: "Topic at Resend", doctor.CheckSegment: "Segment at Resend",
 	doctor.CheckListmonk: "Access to listmonk", doctor.CheckListmonkList: "List at listmonk",
 	doctor.CheckWebhook: "Reports from Resend", doctor.CheckBackups: "Backups", doctor.CheckForm: "Signup form",
+	doctor.CheckRestore: "Restore",
 }
 
 var verdicts = map[doctor.Status]finding{

@@ -49,7 +49,7 @@ type Doctor struct {
 func (d Doctor) Run(ctx context.Context) Report {
 	d.snapshot = d.readLists(ctx)
 	return together(ctx, d.settingWarnings, d.origin, d.health, d.proxies, d.wording, d.versionsOfServer, d.sender, d.account, d.listmonk,
-		d.signupForms, d.backups)
+		d.signupForms, d.backups, d.restoreOfServer)
 }
 
 type examination func(context.Context) Report

@@ -1,6 +1,8 @@
 package doctor
 
 import (
+	"context"
+
 	"github.com/assent-mail/assent/internal/store"
 	"github.com/assent-mail/assent/internal/store/sqlstore"
 )
@@ -16,8 +18,28 @@ func restore(found sqlstore.Inspection) Finding {
 		return CheckRestore.Fail("A copy into this database did not finish, and no server starts on it.").
 			WithFix("Unset ASSENT_DATABASE_URL, and run `assent copy` again.")
 	case found.Restored():
-		return CheckRestore.Fail("A restore is pending, so nothing is sent or synced.").
-			WithFix("`assent restore` says how to finish it.")
+		return restorePending()
 	}
 	return CheckRestore.Pass("No restore is pending.")
+}
+
+// restoreOfServer repeats that check for a running server, because a server may start before its restore is finished.
+func (d Doctor) restoreOfServer(ctx context.Context) Report {
+	if d.Entries == nil {
+		return nil
+	}
+	ctx, cancel := d.bounded(ctx)
+	defer cancel()
+	switch restored, err := store.RestoredAs(ctx, d.Entries); {
+	case err != nil:
+		return Report{CheckRestore.Skip("The database cannot be read: %v", err)}
+	case restored != "":
+		return Report{restorePending()}
+	}
+	return nil
+}
+
+func restorePending() Finding {
+	return CheckRestore.Fail("A restore is pending, so nothing is sent or synced.").
+		WithFix("`assent restore` says how to finish it.")
 }
