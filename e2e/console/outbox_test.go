@@ -98,7 +98,7 @@ func TestAPausedProviderAndAFailingWebhookNeedAttention(t *testing.T) {
 	s.SMTP.RefuseSender("550 5.7.1 Sender not allowed")
 	s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
 	o := newOperator(t, s)
-	o.await("/console", "Your mail service is refusing mail").shows("Sender not allowed", "ASSENT_FROM")
+	o.await("/console", "Your mail service is refusing mail").shows("Sender not allowed", "ASSENT_FROM", "once it takes them again")
 	o.find(ana).shows("your mail service is taking none")
 	o.await("/console/outbox", "Message to your app")
 	s.Clock.Advance(11 * time.Minute)

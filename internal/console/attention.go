@@ -92,7 +92,7 @@ func (c *Console) mailBlockers(ctx context.Context) (found []statement, err erro
 	} else if err != nil {
 		return nil, err
 	}
-	const goesByItself = "Mails wait, and go by themselves once the allowance is back or the setting is fixed."
+	const goesByItself = "Mails wait, and go by themselves once it takes them again."
 	mailer := c.Attempts.MailerStatus()
 	if mailer.Pause != "" {
 		found = append(found, say(bad, "Your mail service is taking no mail", sentence(mailer.Pause), goesByItself).
