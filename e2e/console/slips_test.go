@@ -25,6 +25,15 @@ func TestAnOperatorsSlipsAreCaught(t *testing.T) {
 	o.open("/console/keys").press("Make the key", "name", "Desk", "scope", "read").lacks("nobody can sign in with it")
 }
 
+func TestASiteMayBeTypedAsAHostName(t *testing.T) {
+	t.Parallel()
+	s := harness.Start(t, harness.SQLite, harness.Local(weekly))
+	o := newOperator(t, s)
+	o.open("/console/publisher").save("allowed_origins", "*.example.org").has(http.StatusUnprocessableEntity).shows("has a wildcard").
+		save("allowed_origins", "www.example.org\r\nlocalhost:3000\r\nhttp://old.example.org").shows("Saved.")
+	o.open("/console/lists").shows("It works on https://www.example.org, http://localhost:3000, http://old.example.org.")
+}
+
 func TestImportedReadersAreExplainedAndLeaveAsTheyCame(t *testing.T) {
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		s := harness.Start(t, db, harness.Local(weekly))

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/assent-mail/assent/internal/access"
+	"github.com/assent-mail/assent/internal/config"
 	"github.com/assent-mail/assent/internal/lists"
 )
 
@@ -65,10 +66,26 @@ func (p *publisherPages) showPublisher(v *visit) error {
 	return p.show(v, "publisher", form)
 }
 
+// typedSites reads a bare host name as `assent init` does: as https, or as http if it is a loopback host.
+func typedSites(text string) []string {
+	sites := strings.Fields(text)
+	for i, site := range sites {
+		bare, err := url.Parse("//" + site)
+		if err != nil || strings.Contains(site, "://") {
+			continue
+		}
+		sites[i] = "https://" + site
+		if config.IsLoopback(bare.Hostname()) {
+			sites[i] = "http://" + site
+		}
+	}
+	return sites
+}
+
 func (p *publisherPages) savePublisher(v *visit) error {
 	typed := lists.Publisher{
 		Name: v.field("name"), LogoURL: v.field("logo_url"), Color: v.field("color"),
-		AllowedOrigins: strings.Fields(v.field("allowed_origins")),
+		AllowedOrigins: typedSites(v.field("allowed_origins")),
 	}
 	v.describe("Save the publisher’s name, look and sites", uuid.Nil)
 	err := p.ListEditor.SavePublisher(v.ctx, typed, new(v.revision()))
