@@ -174,7 +174,7 @@ func TestResendsWebhook(t *testing.T) {
 			also: want("ok webhook"),
 		},
 		"the wrong secret": {arrange: set("ASSENT_RESEND_WEBHOOK_SECRET", "whsec_b2xkLXNlY3JldA=="), trouble: want("warning webhook: not the webhook's secret")},
-		"no secret":        {arrange: set("ASSENT_RESEND_WEBHOOK_SECRET", ""), trouble: want("warning settings: not set", "warning webhook: not set")},
+		"no secret":        {arrange: set("ASSENT_RESEND_WEBHOOK_SECRET", ""), trouble: want("warning settings: Set ASSENT_RESEND_WEBHOOK_SECRET.", "warning webhook: not set")},
 		"the secret withheld": {
 			arrange: failing("/webhooks/*", resendtest.Raw(http.StatusOK, "application/json", `{"object":"webhook"}`)),
 			also:    want("skipped webhook"),

@@ -40,8 +40,11 @@ func (d Doctor) settingWarnings(context.Context) (report Report) {
 func aboutSetting(status Status, text string) Finding {
 	message, fix, hasFix := strings.Cut(text, "; ")
 	if !hasFix {
-		setting, _, _ := strings.Cut(text, ": ")
+		setting, problem, _ := strings.Cut(text, ": ")
 		fix = "Change " + setting + "."
+		if strings.HasPrefix(problem, "not set") {
+			fix = "Set " + setting + "."
+		}
 	}
 	return CheckSettings.finding(status, "%s", []any{message}).WithFix("%s", fix)
 }
