@@ -48,7 +48,7 @@ func TestBeforeTheFirstStartItSaysSoAndMakesNothing(t *testing.T) {
 	env := map[string]string{"ASSENT_LISTEN": "127.0.0.1:0", "ASSENT_DATA_DIR": filepath.Join(folder, "data")}
 	report := command(t, env)
 	expectTrouble(t, report, "warning database: no database at")
-	expectFindings(t, report, "skipped secret_key", "ok mail: local inbox")
+	expectFindings(t, report, "warning database: sudo assentctl doctor", "skipped secret_key", "ok mail: local inbox")
 	if exit, text, _ := run(t, env); exit != 0 || !strings.Contains(text, "Fix: `assent serve` makes it") || !strings.HasSuffix(text, "Failed: 0. Warnings: 1.\n") {
 		t.Errorf("exit code %d and\n%s", exit, text)
 	}

@@ -66,7 +66,8 @@ func (d Doctor) inspectSQLite(ctx context.Context) (Finding, *sqlstore.Inspectio
 				path, folder).WithFix(folderFix), nil
 		}
 		return CheckDatabase.Warn("There is no database at %s yet.", path).
-			WithFix("`assent serve` makes it. If a server has run already, run this with its settings, in its folder."), nil
+			WithFix("`assent serve` makes it. If a server has run already, run this with its settings, in its folder. " +
+				"With the Debian package, run `sudo assentctl doctor`."), nil
 	}
 	found, err := sqlite.Inspect(ctx, path)
 	if err != nil {
