@@ -101,9 +101,9 @@ func TestTheEmbedLeadsToTheSitesOwnPendingPage(t *testing.T) {
 func TestTheEmbedSaysInTheConsoleWhatIsWrong(t *testing.T) {
 	t.Parallel()
 	for want, c := range map[string]struct{ config, attributes string }{
-		"to allowed_origins in assent.toml": {weekly, ""},
-		"no such list":                      {allowSite + weekly, `data-list="weekyl"`},
-		"exists in data-target":             {allowSite + weekly, `data-target="#nowhere"`},
+		"/console/publisher":    {weekly, ""},
+		"no such list":          {allowSite + weekly, `data-list="weekyl"`},
+		"exists in data-target": {allowSite + weekly, `data-target="#nowhere"`},
 	} {
 		_, b := embed(t, c.config, c.attributes)
 		harness.Eventually(t, "the console says "+want, func() bool { return strings.Contains(b.Console(), want) })

@@ -17,7 +17,7 @@
   const query = new URLSearchParams([["locale", locale], ["offer", script.dataset.offer ?? ""], ...list.split(/[\s,]+/).map(key => ["list", key])])
   const described = await fetch(at("api/newsletter/form?" + query)).catch(() => null)
   if (!described) {
-    return console.error(`Assent: add "${location.origin}" to allowed_origins in assent.toml, and restart. ` +
+    return console.error(`Assent: add "${location.origin}" at ${at("console/publisher")} or to allowed_origins. ` +
       `If it is there, check that this site's content policy has ${new URL(script.src).origin} in connect-src.`)
   }
   if (!described.ok) return console.error(`Assent: no form for data-list="${list}": ${described.status === 404 ? "no such list" : described.status}.`)
