@@ -98,7 +98,7 @@ func TestAPausedProviderAndAFailingWebhookNeedAttention(t *testing.T) {
 	s.SMTP.RefuseSender("550 5.7.1 Sender not allowed")
 	s.Subscribe(t, ana, "weekly").Expect(t, http.StatusAccepted)
 	o := newOperator(t, s)
-	o.await("/console", "Your mail service is refusing mail").shows("Sender not allowed", "ASSENT_FROM")
+	o.await("/console", "Your mail service is refusing mail").shows("Sender not allowed", "ASSENT_FROM", "once it takes them again")
 	o.find(ana).shows("your mail service is taking none")
 	o.await("/console/outbox", "Message to your app")
 	s.Clock.Advance(11 * time.Minute)
@@ -129,4 +129,6 @@ func TestAPendingRestoreIsExplained(t *testing.T) {
 	o.open("/console").shows("until the restore is finished")
 	o.find(ana).shows("until the restore is finished")
 	o.open("/console/export").press("Download").has(http.StatusServiceUnavailable).shows("brought back from a backup")
+	o.open("/console/checkup").press("Run the check-up")
+	o.await("/console/checkup", "The check-up ran").shows("1 fault", "Restore Fault", "nothing is sent")
 }
