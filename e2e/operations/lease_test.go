@@ -1,6 +1,7 @@
 package operations_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -9,6 +10,7 @@ import (
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
 	"github.com/assent-mail/assent/internal/optin"
+	"github.com/assent-mail/assent/internal/surge"
 	"github.com/assent-mail/assent/internal/txn"
 )
 
@@ -23,6 +25,22 @@ func TestReplicasDoNotTakeTurnsAtAHighAllowance(t *testing.T) {
 	})
 	expect.Equal(t, "the other replica's error", err, nil)
 	s.expectMailed(ana, ben)
+}
+
+func TestVisitorsWhoHangUpCostNoLease(t *testing.T) {
+	s := startRig(t, harness.SQLite, limits(leasing, "off"))
+	gone, hangUp := context.WithCancel(t.Context())
+	hangUp()
+	for i := range 300 {
+		ctx := gone
+		if i%2 == 1 {
+			ctx = t.Context()
+		}
+		_, _ = s.app.Signups.ResendConfirmation(ctx, ana, nil, optin.Visitor{})
+	}
+	var meter surge.Meter
+	expect.Equal(t, "error", s.app.Commits.LoadEntry(t.Context(), "surge", &meter), nil)
+	expect.Equal(t, "leases", len(meter.Leases), 1)
 }
 
 func TestLeasedSharesAddUpToTheAllowance(t *testing.T) {

@@ -1,6 +1,7 @@
 package optin
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -40,9 +41,10 @@ func (s *Allowance) endCount(c *countedRequest, entered admitted) {
 // leaseHolder keeps this replica's lease on the allowance. The first request that the lease
 // does not admit settles it and takes the next, in the transaction that it needs anyway.
 type leaseHolder struct {
-	mu       sync.Mutex
-	lease    *surge.Lease
-	renewing bool
+	mu sync.Mutex
+	// ended is kept until there is a newer one, since the transaction that was to settle it may have failed.
+	lease, ended *surge.Lease
+	renewing     bool
 }
 
 // admit either admits the request, or may have it renew the lease. Then it must end with a call of renewed.
@@ -51,8 +53,8 @@ func (h *leaseHolder) admit(c *countedRequest, now time.Time) {
 	defer h.mu.Unlock()
 	c.admission, c.isLeased = h.lease.Admit(c.Request, now)
 	if !c.isLeased && !h.renewing {
-		c.renews, c.endedLease = true, h.lease
-		h.renewing, h.lease = true, nil
+		h.renewing, h.lease, h.ended = true, nil, cmp.Or(h.lease, h.ended)
+		c.renews, c.endedLease = true, h.ended
 	}
 }
 

@@ -51,9 +51,10 @@ func (l *Lease) Admit(r Request, now time.Time) (Admission, bool) {
 	return Admission{Pool: Open, Network: r.Network}, true
 }
 
-// Settle counts the requests that a lease has admitted, and frees the rest of its share. The lease must not be used again.
+// Settle counts the requests that a lease has admitted, and frees the rest of its share. A repeat does nothing.
+// The lease must not admit any more.
 func (m *Meter) Settle(l *Lease) {
-	if l == nil {
+	if l == nil || m.Leases[l.id] == 0 {
 		return
 	}
 	delete(m.Leases, l.id)

@@ -70,6 +70,18 @@ func TestTheLeaseOfACrashedReplicaCountsAsSpent(t *testing.T) {
 	}
 }
 
+func TestALeaseIsSettledOnce(t *testing.T) {
+	m := (&Meter{}).Advance(highPerHour, noon)
+	before := m.Room()
+	lease := m.Lease(uuid.New())
+	lease.Admit(Request{}, noon)
+	m.Settle(lease)
+	m.Settle(lease)
+	if spent := before - m.Room(); spent != 1 {
+		t.Errorf("one request has spent %d", spent)
+	}
+}
+
 func TestALeaseKeepsANetworkToItsShare(t *testing.T) {
 	m, p, went := (&Meter{}).Advance(highPerHour, noon), &replica{}, 0
 	for p.admits(m, Request{Network: 7}) {
