@@ -61,6 +61,9 @@ func (s *Clock) RepairTimes(ctx context.Context) error {
 	if now, err = s.readClock(ctx); err != nil || !now.After(consent.EarliestClock) {
 		return err
 	}
+	if err := s.redateImports(ctx, now); err != nil {
+		return err
+	}
 	latest := now.Add(consent.ClockTolerance)
 	var slowestReminder time.Duration
 	for _, list := range s.Lists.Current().All {
@@ -103,6 +106,24 @@ func (s *Clock) correctSubscribers(ctx context.Context, now time.Time) error {
 		})
 		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// redateImports keeps a repeat of an import from unsubscribing a reader who comes back from now on.
+func (s *Clock) redateImports(ctx context.Context, now time.Time) error {
+	entries, err := s.Store.EntriesUnder(ctx, store.ImportEntryPrefix)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		var firstRun time.Time
+		// A damaged entry is left for "assent doctor" to find.
+		if txn.DecodeEntry(entry, &firstRun) == nil && consent.IsFuture(firstRun, now) {
+			if err := s.Commits.SaveEntry(ctx, entry.Name, now); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

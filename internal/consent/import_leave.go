@@ -15,15 +15,21 @@ func (im *importing) leftBy(c *Claim) time.Time {
 	return c.LeftBy
 }
 
-// cameBack reports whether the reader's own confirmation is later than a claim.
-// An imported date never outweighs an opt-out. Nor does a time that is still to come, as after a small step of the clock.
+// isAfter reports whether a stored time is later than a claim. One that is still to come,
+// as after a small step of the clock, is later only than a claim from well before that step.
+func (im *importing) isAfter(stored time.Time, c *Claim) bool {
+	left := im.leftBy(c)
+	return stored.After(left) && (!stored.After(im.Now) || im.Now.Sub(left) > ClockTolerance)
+}
+
+// cameBack reports whether the reader's own confirmation is later than a claim. An imported date never outweighs an opt-out.
 func (im *importing) cameBack(sub *Subscription, c *Claim) bool {
-	return sub != nil && sub.Basis == DoubleOptIn && sub.ConfirmedAfter(im.leftBy(c)) && !sub.ConfirmedAt.After(im.Now)
+	return sub != nil && sub.Basis == DoubleOptIn && !sub.Misdated && im.isAfter(sub.ConfirmedAt, c)
 }
 
 // signedUpAgain is cameBack for the latest signup.
 func (im *importing) signedUpAgain(sub *Subscription, c *Claim) bool {
-	return sub.MailedAfter(im.leftBy(c)) && !sub.MailedAt.After(im.Now)
+	return !sub.Misdated && im.isAfter(sub.MailedAt, c)
 }
 
 func (im *importing) cameBackToAny(c *Claim) bool {

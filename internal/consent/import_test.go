@@ -91,6 +91,15 @@ func TestAnImportedOptOutWinsWhenTheClockHasGoneBackALittle(t *testing.T) {
 	}
 }
 
+func TestAnOldOptOutStillYieldsWhenTheClockHasGoneBackALittle(t *testing.T) {
+	r, row := newReader(), leftRow
+	row.LeftBy = r.now.Add(-time.Hour)
+	r.press(r.signUp("weekly"))
+	r.now = r.now.Add(-20 * time.Second)
+	r.runImport(r.now, row)
+	expect(t, "statuses", r.statuses(), statuses{"weekly": Confirmed})
+}
+
 func TestImportInAnyHistory(t *testing.T) {
 	otherList, oldComplaint := activeRow, complaintRow
 	otherList.List, oldComplaint.LeftBy = "offers", longAgo

@@ -116,6 +116,9 @@ const WordingsEntry = "wordings"
 // ListsEntry holds the lists and their publisher, as JSON.
 const ListsEntry = "lists"
 
+// ImportEntryPrefix starts the name of an entry with the time when a set of opt-outs was first imported.
+const ImportEntryPrefix = "import "
+
 // HomeEntry is set by the first migration.
 const HomeEntry = "home"
 

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-
 	// On SQLite, a writer in another process does not queue: it polls, at most 25 ms apart
 	// for its first 100 ms. So an import rests for longer than that, before that time is up.
 	importStint = 80 * time.Millisecond
@@ -20,8 +19,6 @@ const (
 
 	importTries   = 10
 	importBackOff = 200 * time.Millisecond
-
-	importEntryPrefix = "import "
 )
 
 // importRun is one import, once its files have been read.
@@ -84,7 +81,7 @@ func (r *importRun) earlierRunOf(ctx context.Context, batch *Batch) (first time.
 	if batch.Withdrawals == 0 {
 		return first, nil
 	}
-	name := importEntryPrefix + r.Keys.Fingerprint("@import "+batch.WithdrawalsDigest())
+	name := store.ImportEntryPrefix + r.Keys.Fingerprint("@import "+batch.WithdrawalsDigest())
 	if r.options.DryRun {
 		err = r.Commits.LoadEntry(ctx, name, &first)
 		return first, err
