@@ -222,9 +222,10 @@ func (p *mixed) leaveAtProvider() bool {
 
 // noteLeavingListmonk also notes whether the subscriber was just being deleted, so that Assent's last read came too early.
 func (p *mixed) noteLeavingListmonk(reader *listmonktest.Reader, list string, began time.Time) {
-	op := history.Op{Kind: history.LeaveAtListmonk, List: list}
+	op, left := history.Op{Kind: history.LeaveAtListmonk, List: list}, time.Now()
 	rig.Sleep(p.ctx, time.Second/2)
-	if after := p.rig.Listmonk.Reader(p.Address); after == nil || after.ID != reader.ID {
+	after := p.rig.Listmonk.Reader(p.Address)
+	if (after == nil || after.ID != reader.ID) && !p.rig.Listmonk.WasReadSince(reader, left) {
 		op.Answer = history.JustDeleted
 	}
 	p.noteDeed(op, began)

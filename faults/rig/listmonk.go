@@ -2,10 +2,12 @@ package rig
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -31,6 +33,8 @@ type Listmonk struct {
 	*listmonktest.Site
 	List    listmonktest.List
 	trouble atomic.Int32
+	// lastRead has, by subscriber ID, when the latest request of Assent's began that returned the subscriber.
+	lastRead sync.Map
 }
 
 func (r *Rig) startListmonk() error {
@@ -66,6 +70,7 @@ func (l *Listmonk) serve(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(time.Second)
 	case ListmonkWell, ListmonkLosesReplies:
 	}
+	began := time.Now()
 	reply, err := l.Options.Transport.RoundTrip(r.WithContext(context.WithoutCancel(r.Context())))
 	if err != nil {
 		panic(http.ErrAbortHandler)
@@ -74,9 +79,25 @@ func (l *Listmonk) serve(w http.ResponseWriter, r *http.Request) {
 	if trouble == ListmonkLosesReplies && r.Method != http.MethodGet {
 		panic(http.ErrAbortHandler)
 	}
+	body, _ := io.ReadAll(reply.Body) // it is in memory
+	var page struct {
+		Data struct{ Results []struct{ ID int } }
+	}
+	_ = json.Unmarshal(body, &page) // any other reply has no results
+	for _, subscriber := range page.Data.Results {
+		if r.URL.Path == "/api/subscribers" {
+			l.lastRead.Store(subscriber.ID, began)
+		}
+	}
 	w.Header().Set("Content-Type", reply.Header.Get("Content-Type"))
 	w.WriteHeader(reply.StatusCode)
-	_, _ = io.Copy(w, reply.Body) // the client may have gone
+	_, _ = w.Write(body) // the client may have gone
+}
+
+// WasReadSince reports whether Assent has read a subscriber since some time.
+func (l *Listmonk) WasReadSince(reader *listmonktest.Reader, since time.Time) bool {
+	at, read := l.lastRead.Load(reader.ID)
+	return read && at.(time.Time).After(since)
 }
 
 // siteOwner stands in for a test. It has only the methods that a Site calls.
