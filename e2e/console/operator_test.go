@@ -107,7 +107,7 @@ func (o *operator) makeKey(name string, scopes ...string) string {
 	for _, scope := range scopes {
 		fields = append(fields, "scope", scope)
 	}
-	return harness.TextOf(harness.Elements(o.open("/console/keys").press("Make the key", fields...).shows("shown only this once").Root, "pre")[0])
+	return harness.TextOf(harness.Elements(o.open("/console/keys").press("Make the key", fields...).shows("cannot look it up later").Root, "pre")[0])
 }
 
 // form is what the first button whose label starts so would send.
