@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	stdsync "sync"
@@ -48,8 +49,18 @@ func CorrectTimes(tx *txn.Tx) {
 	}
 }
 
+var errClockMovedOn = errors.New("the clock has moved on")
+
 // RepairTimes corrects what is dated in the future. A repeat does nothing.
 func (s *Clock) RepairTimes(ctx context.Context) error {
+	for {
+		if err := s.repairOnce(ctx); !errors.Is(err, errClockMovedOn) {
+			return err
+		}
+	}
+}
+
+func (s *Clock) repairOnce(ctx context.Context) error {
 	now, err := s.readClock(ctx)
 	if err != nil || !now.After(consent.EarliestClock) {
 		return err
@@ -72,6 +83,14 @@ func (s *Clock) RepairTimes(ctx context.Context) error {
 	return s.Store.Redate(ctx, store.Redating{
 		Now: now, LatestMade: latest, LatestDue: latest.Add(longestRetry), LeaseEnd: now.Add(outbox.LeaseTime),
 		SlowKind: store.WebhookJob, LatestSlowDue: latest.Add(events.SlowestWebhookRetry), LatestReminder: latest.Add(slowestReminder),
+		// If the clock has come right since, the rows that were found are simply new.
+		Check: func() error {
+			reading, err := s.readClock(ctx)
+			if reading.After(latest) {
+				return errClockMovedOn
+			}
+			return err
+		},
 	})
 }
 

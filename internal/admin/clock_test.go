@@ -20,9 +20,10 @@ import (
 	"github.com/assent-mail/assent/internal/store/sqlite"
 )
 
-// brieflySlow is a database whose clock, once slow, comes right as soon as a repair has found the subscribers.
+// brieflySlow is a database whose clock, once slow, comes right as a repair calls the named method.
 type brieflySlow struct {
 	store.Store
+	until  string
 	isSlow atomic.Bool
 }
 
@@ -36,11 +37,22 @@ func (s *brieflySlow) Transact(ctx context.Context, scope *store.Scope, decide f
 }
 
 func (s *brieflySlow) SubscribersDatedAfter(ctx context.Context, latest time.Time) ([]uuid.UUID, error) {
-	s.isSlow.Store(false)
+	s.isSlow.CompareAndSwap(s.until == "SubscribersDatedAfter", false)
 	return s.Store.SubscribersDatedAfter(ctx, latest)
 }
 
+func (s *brieflySlow) Redate(ctx context.Context, limits store.Redating) error {
+	s.isSlow.Store(false)
+	return s.Store.Redate(ctx, limits)
+}
+
 func TestARepairDoesNoHarmIfTheClockComesRightMeanwhile(t *testing.T) {
+	for _, until := range []string{"SubscribersDatedAfter", "Redate"} {
+		t.Run(until, func(t *testing.T) { repairWhileSlow(t, until) })
+	}
+}
+
+func repairWhileSlow(t *testing.T, until string) {
 	ctx := t.Context()
 	check := func(err error) {
 		t.Helper()
@@ -51,7 +63,7 @@ func TestARepairDoesNoHarmIfTheClockComesRightMeanwhile(t *testing.T) {
 	file, err := sqlite.Open(ctx, filepath.Join(t.TempDir(), "assent.db"))
 	check(err)
 	defer file.Close()
-	db := &brieflySlow{Store: file}
+	db := &brieflySlow{Store: file, until: until}
 	keys, _, err := secret.OpenDataKey(secret.NewDataKey("key"), []string{"key"})
 	check(err)
 	list, _ := lists.Parse(lists.Settings{Key: "weekly", ConsentText: "Send me the weekly"}, "")

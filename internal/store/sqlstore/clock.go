@@ -30,19 +30,19 @@ func (s *Store) Redate(ctx context.Context, r store.Redating) error {
 	if err != nil {
 		return err
 	}
+	err = s.driver.Write(ctx, Query{SQL: `UPDATE subscriptions SET remind_at = $2 WHERE remind_at > $1`, Args: []any{r.LatestReminder, r.Now}})
+	if err != nil {
+		return err
+	}
 	// The condition on expires_at follows from the one on created_at, and has an index.
-	err = s.updateInGroups(ctx, `attempts`,
+	err = s.updateInGroups(ctx, r.Check, `attempts`,
 		`expires_at > $1 AND created_at > $1 AND `+outside(attempt.Evidence), []any{r.LatestMade},
 		`requested_at = requested_at - (created_at - $2), expires_at = expires_at - (created_at - $2),
 			created_at = created_at - (created_at - $2)`, r.Now)
 	if err != nil {
 		return err
 	}
-	err = s.driver.Write(ctx, Query{SQL: `UPDATE subscriptions SET remind_at = $2 WHERE remind_at > $1`, Args: []any{r.LatestReminder, r.Now}})
-	if err != nil {
-		return err
-	}
-	return s.updateInGroups(ctx, `jobs`,
+	return s.updateInGroups(ctx, r.Check, `jobs`,
 		`created_at > $1 OR state = 'ready' AND run_at > $2 AND (run_at > $3 OR kind NOT LIKE $4)`,
 		[]any{r.LatestMade, r.LatestDue, r.LatestSlowDue, string(r.SlowKind) + "%"},
 		`created_at = CASE WHEN created_at < $5 THEN created_at ELSE $5 END,
@@ -51,35 +51,45 @@ func (s *Store) Redate(ctx context.Context, r store.Redating) error {
 
 // MakeJobsDue implements store.Redater. It makes one round, as workers keep putting jobs off meanwhile.
 func (s *Store) MakeJobsDue(ctx context.Context, now time.Time) error {
-	_, err := s.updateRound(ctx, `jobs`, `state = 'ready' AND lease IS NULL AND run_at > $1`, []any{now}, `run_at = $1`)
-	return err
+	const waiting = `state = 'ready' AND lease IS NULL AND run_at > $1`
+	ids, err := s.readIDs(ctx, `SELECT id FROM jobs WHERE `+waiting, now)
+	if err != nil {
+		return err
+	}
+	return s.updateUnlocked(ctx, `jobs`, ids, waiting, `run_at = $1`, []any{now})
 }
 
 // updateInGroups goes on until no row meets the condition, so the assignments must end that.
-func (s *Store) updateInGroups(ctx context.Context, table, where string, whereArgs []any, set string, setArgs ...any) error {
+// Their parameters follow the condition's.
+func (s *Store) updateInGroups(
+	ctx context.Context, check func() error, table, where string, whereArgs []any, set string, setArgs ...any,
+) error {
 	for {
-		if found, err := s.updateRound(ctx, table, where, whereArgs, set, setArgs...); err != nil || !found {
+		ids, err := s.readIDs(ctx, `SELECT id FROM `+table+` WHERE `+where, whereArgs...)
+		if err != nil || len(ids) == 0 {
+			return err
+		}
+		if err := check(); err != nil {
+			return err
+		}
+		if err := s.updateUnlocked(ctx, table, ids, where, set, slices.Concat(whereArgs, setArgs)); err != nil {
 			return err
 		}
 	}
 }
 
-// updateRound leaves out locked rows, so it cannot deadlock with a transaction. The assignments' parameters follow the condition's.
-func (s *Store) updateRound(ctx context.Context, table, where string, whereArgs []any, set string, setArgs ...any) (found bool, err error) {
-	d, args := s.driver.Dialect(), slices.Concat(whereArgs, setArgs)
-	matching := `SELECT id FROM ` + table + ` WHERE (` + where + `)`
-	inGroup := matching + ` AND id ` + fmt.Sprintf(d.InBytes, fmt.Sprint("$", len(args)+1)) + ` ` + d.SkipLocked
+// updateUnlocked leaves out locked rows, so it cannot deadlock with a transaction.
+func (s *Store) updateUnlocked(ctx context.Context, table string, ids []uuid.UUID, where, set string, args []any) error {
+	d := s.driver.Dialect()
+	inGroup := `SELECT id FROM ` + table + ` WHERE (` + where + `) AND id ` +
+		fmt.Sprintf(d.InBytes, fmt.Sprint("$", len(args)+1)) + ` ` + d.SkipLocked
 	update := `UPDATE ` + table + ` SET ` + set + ` WHERE id ` + fmt.Sprintf(d.InQuery, inGroup)
-	ids, err := s.readIDs(ctx, matching, whereArgs...)
-	if err != nil {
-		return false, err
-	}
 	for group := range slices.Chunk(ids, redateGroup) {
 		if err := s.driver.Write(ctx, Query{SQL: update, Args: append(slices.Clip(args), group)}); err != nil {
-			return false, err
+			return err
 		}
 	}
-	return len(ids) > 0, nil
+	return nil
 }
 
 func (s *Store) readIDs(ctx context.Context, sql string, args ...any) (ids []uuid.UUID, err error) {
