@@ -82,11 +82,17 @@ func (p *person) judgeDelivery(a *attempt, arrived bool) {
 		p.count("no mail: the attempt ran out, visibly")
 	case a.reason == "timeout" && (p.successor(a) != nil || p.ledger.speaksOf(a.list, span{a.created.Time, p.Ended})):
 		p.count("no mail: the attempt ran out, and another or an opt-out followed")
-	case a.reason == "timeout" && p.WrongTimes && p.wasSuppressed():
-		p.count("no mail: a jump of the clock ended the link, and a suppression kept it from being renewed")
+	case a.reason == "timeout" && p.WrongTimes && p.hasAnyReasonNotToMail(a):
+		p.count("no mail: a jump of the clock ended the link, and there is a new one, an opt-out or a suppression")
 	default:
 		p.fail(Mailed, "the mail of attempt %s was given up for no good reason: %s", a.id, a.cause)
 	}
+}
+
+// hasAnyReasonNotToMail does not ask whether the reason came after the attempt, as wrong times cannot tell.
+func (p *person) hasAnyReasonNotToMail(a *attempt) bool {
+	reissued := slices.ContainsFunc(p.attempts, func(b *attempt) bool { return b != a && b.origin == "reissue" && b.list == a.list })
+	return reissued || p.wasSuppressed() || !p.ledger.left(a.list).IsZero()
 }
 
 // judgeWait checks that mail goes soon after a recovery.
