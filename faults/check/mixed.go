@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/assent-mail/assent/faults/history"
 )
@@ -164,6 +165,8 @@ func (p *person) judgeEndOfMixed(e expected) {
 		p.count("window: " + string(e.atProvider.Kind) + " so soon after Assent's own opt-out that it passed for that")
 	case e.atProvider.Answer == history.JustDeleted && p.erasure() != nil:
 		p.count("window: " + string(e.atProvider.Kind) + " between an erasure's last read and its deletion")
+	case p.WrongTimes && p.ledger.confirmed(history.Letters).After(e.atProvider.Sent().Add(2*time.Second)):
+		p.count("wrong clock: " + string(e.atProvider.Kind) + " lost to an earlier confirmation that was dated after it")
 	default:
 		p.fail(Consent, "%s at %s was lost", e.atProvider.Kind, p.clock(e.atProvider.Sent()))
 	}
