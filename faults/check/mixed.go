@@ -86,6 +86,7 @@ func (p *person) judgeMixed() {
 			p.count("stood: " + string(e.atProvider.Kind))
 		}
 		e.apply(op)
+		e.subscribed = e.subscribed || p.confirmedUnseen(op)
 	}
 	if signups > p.attemptsFrom("signup")+len(p.skips) {
 		p.fail(Kept, "of %d signups, some have neither an attempt nor a reason for none", signups)
@@ -99,6 +100,15 @@ func (p *person) judgeMixed() {
 	if p.Final != nil {
 		p.judgeEndOfMixed(e)
 	}
+}
+
+// confirmedUnseen is for a press whose answer was lost, and whose session a jump of the clock ended before the next try.
+func (p *person) confirmedUnseen(op *history.Op) bool {
+	if !p.WrongTimes || op.Kind != history.Press || len(op.Tries) == 1 || op.Answer == "confirmed" {
+		return false
+	}
+	a := p.attemptOf(op.Mail)
+	return a != nil && a.status == "consumed" && !a.verifies
 }
 
 func (p *person) attemptsFrom(origin string) int {
