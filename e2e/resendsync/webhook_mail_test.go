@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/assent-mail/assent/e2e/harness"
 	"github.com/assent-mail/assent/e2e/harness/expect"
@@ -136,5 +137,38 @@ func TestADeliveryEventThatBeatsTheSendsReplyIsKept(t *testing.T) {
 		join(t, s, ben, weekly)
 		settle(t, s)
 		expectOnly(t, s, ben, weekly)
+	})
+}
+
+func TestAMailInDoubtThatResendReportsAsSentIsNeitherListedNorReplaced(t *testing.T) {
+	cases := map[string]struct{ isSignup, reportedLate bool }{
+		"a verification": {}, "a signup": {isSignup: true}, "reported after it was given up": {reportedLate: true},
+	}
+	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
+		for name, c := range cases {
+			t.Run(name, func(t *testing.T) {
+				s := launchAndReconcile(t, mailThroughResend(deploySynced(t, db, resendtest.Options{})))
+				s.Resend.StartOutage(resendtest.Drop().AfterEffect())
+				reports := webhooksOf(t, s, func() {
+					if c.isSignup {
+						s.Subscribe(t, ana, weekly.key).Expect(t, http.StatusAccepted)
+					} else {
+						s.Verify(t, "1", "first", ana).Expect(t, http.StatusCreated)
+					}
+					s.AwaitRows(t, `jobs WHERE kind = 'batch' AND problem <> ''`, 1)
+				})
+				if !c.reportedLate {
+					s.DeliverWebhooks(t, reports...)
+				}
+				s.Clock.Advance(time.Hour) // The link runs out while Resend's answers are still lost.
+				s.Resend.EndOutage()
+				s.AwaitRows(t, `jobs WHERE kind IN ('mail', 'batch') AND state <> 'dead'`, 0)
+				if c.reportedLate {
+					expect.Equal(t, "mails listed before the report", s.Count(t, `jobs WHERE kind = 'mail'`), 1)
+					s.DeliverWebhooks(t, reports...)
+				}
+				expect.Equal(t, "mails listed, and sent", []int{s.Count(t, `jobs WHERE kind = 'mail'`), len(s.Resend.MailsTo(ana))}, []int{0, 1})
+			})
+		}
 	})
 }

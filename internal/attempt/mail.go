@@ -130,6 +130,9 @@ func (a *Attempt) markDelivery(delivery Delivery, problem string, handedOver boo
 	}
 }
 
+// IsReportedSent reports whether the provider has said that the mail went, even if its answer to the request was lost.
+func (a *Attempt) IsReportedSent() bool { return a.Mail.Reported && a.MayHaveArrived() }
+
 // MayHaveArrived reports whether a reader could hold the mail.
 func (a *Attempt) MayHaveArrived() bool {
 	return !a.Mail.HandedOverAt.IsZero() && a.Mail.Delivery != Bounced && a.Mail.Delivery != Failed

@@ -103,6 +103,8 @@ func (s *Jobs) retire(ctx context.Context, stale []*txn.Mail) error {
 func (s *Jobs) reissueOrGiveUp(tx *txn.Tx, a *attempt.Attempt, job *store.Job) {
 	problem, subscriber := withLastProblem("its link ended before it could be sent", job), tx.SubscriberOf(a)
 	switch {
+	case a.IsReportedSent():
+		tx.DeleteJob(job.ID)
 	case a.NextStep(job.OutcomeUnknown, tx.Now) == attempt.Reissue && subscriber.MayReissue(a):
 		tx.DeleteJob(job.ID)
 		s.Attempts.Reissue(tx, a, subscriber.StillOpen(a))
@@ -185,9 +187,9 @@ func release(tx *txn.Tx, job *store.Job, outcome outbox.Outcome) {
 	if a == nil || outcome.Untried {
 		return
 	}
-	// The operator need not see a mail that nobody waits for, or one to an address that they have blocked.
+	// The operator need not see a mail that nobody waits for, one that went after all, or one to an address that they have blocked.
 	blocked := outcome.DecidedLocally && outcome.Is(outbox.Refused)
-	if blocked || job.IsDead() && !a.IsWanted() {
+	if blocked || job.IsDead() && (!a.IsWanted() || a.IsReportedSent()) {
 		tx.DeleteJob(job.ID)
 	}
 	switch outcome.Failure.Verdict {

@@ -44,6 +44,11 @@ func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, re
 	}
 	fingerprint := s.Keys.Fingerprint(report.To.Key)
 	scope := txn.Join(txn.Attempts(attempts...), txn.Subscriber(report.To), txn.Erasures(fingerprint))
+	for _, a := range attempts {
+		if report.isAbout(a) {
+			scope.Add(txn.Jobs(a.Mail.EventID))
+		}
+	}
 	if report.Suppress != "" {
 		suppressing, err := s.SuppressionScope(ctx, report.To)
 		if err != nil {
@@ -61,6 +66,7 @@ func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, re
 				a.Report(report.Delivery, report.Problem, report.At)
 			}
 		}
+		unlistSent(tx, attempts, &report)
 		keepsFingerprint := report.KeepIfUnknown || tx.WasErased(fingerprint) || s.keptSuppression(tx, report.To) != nil
 		switch {
 		case report.Suppress == "":
@@ -71,6 +77,18 @@ func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, re
 		}
 		return known || keepsFingerprint
 	})
+}
+
+// unlistSent deletes the job of a mail that was given up, if the report shows that it went after all.
+func unlistSent(tx *txn.Tx, attempts []*attempt.Attempt, report *MailReport) {
+	for _, read := range attempts {
+		if !report.isAbout(read) {
+			continue
+		}
+		if a, job := tx.Attempt(read.ID), tx.Job(read.Mail.EventID); a != nil && job != nil && job.IsDead() && a.IsReportedSent() {
+			tx.DeleteJob(job.ID)
+		}
+	}
 }
 
 func (s *Subscribers) handleOnce(ctx context.Context, webhookID string, scope txn.Scope, apply func(*txn.Tx) bool) error {
