@@ -141,13 +141,23 @@ func TestADeliveryEventThatBeatsTheSendsReplyIsKept(t *testing.T) {
 }
 
 func TestAMailInDoubtThatResendReportsAsSentIsNeitherListedNorReplaced(t *testing.T) {
-	cases := map[string]struct{ isSignup, reportedLate bool }{
-		"a verification": {}, "a signup": {isSignup: true}, "reported after it was given up": {reportedLate: true},
+	cases := map[string]struct {
+		isSignup, reportedLate bool
+		outage                 time.Duration
+	}{
+		"a verification whose link runs out": {outage: time.Hour},
+		"a signup whose link runs out":       {outage: time.Hour, isSignup: true},
+		"reported after it was given up":     {outage: time.Hour, reportedLate: true},
+		"a link that outlives Resend's key":  {outage: 25 * time.Hour},
 	}
 	harness.OnBoth(t, func(t *testing.T, db harness.Database) {
 		for name, c := range cases {
 			t.Run(name, func(t *testing.T) {
-				s := launchAndReconcile(t, mailThroughResend(deploySynced(t, db, resendtest.Options{})))
+				s := mailThroughResend(deploySynced(t, db, resendtest.Options{}))
+				if c.outage > time.Hour {
+					s.Configure(t, "[verification]\nlink_lifetime = \"72h\"\n")
+				}
+				launch(t, s)
 				s.Resend.StartOutage(resendtest.Drop().AfterEffect())
 				reports := webhooksOf(t, s, func() {
 					if c.isSignup {
@@ -160,7 +170,8 @@ func TestAMailInDoubtThatResendReportsAsSentIsNeitherListedNorReplaced(t *testin
 				if !c.reportedLate {
 					s.DeliverWebhooks(t, reports...)
 				}
-				s.Clock.Advance(time.Hour) // The link runs out while Resend's answers are still lost.
+				s.Resend.ForgetKeys(0)
+				s.Clock.Advance(c.outage)
 				s.Resend.EndOutage()
 				s.AwaitRows(t, `jobs WHERE kind IN ('mail', 'batch') AND state <> 'dead'`, 0)
 				if c.reportedLate {

@@ -3,6 +3,7 @@ package delivery
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -33,7 +34,7 @@ func (s *Jobs) triageMail(ctx context.Context, jobs []*store.Job) (due []*txn.Ma
 	var stale []*txn.Mail
 	for _, job := range jobs {
 		mail := &txn.Mail{Job: job, Attempt: attempts[job.SubjectID], OptOutPath: optOuts[job.SubjectID]}
-		if mail.Attempt == nil || mail.Attempt.NextStep(job.OutcomeUnknown, s.Commits.Now()) != attempt.Send {
+		if !isToSend(mail.Attempt, job, s.Commits.Now()) {
 			stale = append(stale, mail)
 			continue
 		}
@@ -52,6 +53,11 @@ func (s *Jobs) triageMail(ctx context.Context, jobs []*store.Job) (due []*txn.Ma
 	return due, s.retire(ctx, stale)
 }
 
+// isToSend reports whether a mail should go as it is. The attempt may be nil.
+func isToSend(a *attempt.Attempt, job *store.Job, now time.Time) bool {
+	return a != nil && !a.IsReportedSent() && a.NextStep(job.OutcomeUnknown, now) == attempt.Send
+}
+
 func (s *Jobs) openMail(mail *txn.Mail) *outbox.Failure {
 	if s.Blocked.Blocks(mail.Attempt.Address) { // It may have been blocked after the mail was queued.
 		return &outbox.Failure{Verdict: outbox.Refused, Reason: optin.ErrBlocked.Error()}
@@ -64,7 +70,7 @@ func (s *Jobs) openMail(mail *txn.Mail) *outbox.Failure {
 	return nil
 }
 
-// retire ends mail jobs whose links have ended or will expire soon.
+// retire ends mail jobs whose links have ended or will expire soon, or whose mail went after all.
 func (s *Jobs) retire(ctx context.Context, stale []*txn.Mail) error {
 	var scope txn.Scope
 	for _, mail := range stale {
@@ -81,7 +87,7 @@ func (s *Jobs) retire(ctx context.Context, stale []*txn.Mail) error {
 			}
 			a := tx.AttemptOf(job)
 			// The first check ran without locks and on another reading of the clock, so this one decides.
-			if a != nil && a.NextStep(job.OutcomeUnknown, tx.Now) == attempt.Send {
+			if isToSend(a, job, tx.Now) {
 				release(tx, job, outbox.Outcome{Untried: true})
 				continue
 			}

@@ -18,6 +18,7 @@ type NotSent string
 const (
 	notSentVerification NotSent = "the verification's link cannot be sent any more, and only your app can ask for a new one"
 	notSentConfirmed    NotSent = "the reader has confirmed since"
+	notSentAgain        NotSent = "the provider reports that it was sent"
 	notSentLeft         NotSent = "the reader has unsubscribed since"
 	notSentReplaced     NotSent = "a newer mail has taken its place"
 	notSentSuppressed   NotSent = "mail to the address was stopped after a bounce or a spam report"
@@ -79,6 +80,8 @@ func (s *Jobs) retryMail(tx *txn.Tx, job *store.Job) NotSent {
 		return notSentSuppressed
 	case a.Status == attempt.Consumed:
 		return notSentConfirmed
+	case a.IsReportedSent():
+		return notSentAgain
 	case isSendable && (!job.IsDead() || a.Flow == attempt.Verification):
 		makeDue(tx, job)
 		return ""

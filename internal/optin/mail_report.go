@@ -44,11 +44,6 @@ func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, re
 	}
 	fingerprint := s.Keys.Fingerprint(report.To.Key)
 	scope := txn.Join(txn.Attempts(attempts...), txn.Subscriber(report.To), txn.Erasures(fingerprint))
-	for _, a := range attempts {
-		if report.isAbout(a) {
-			scope.Add(txn.Jobs(a.Mail.EventID))
-		}
-	}
 	if report.Suppress != "" {
 		suppressing, err := s.SuppressionScope(ctx, report.To)
 		if err != nil {
@@ -63,10 +58,9 @@ func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, re
 		for _, a := range tx.AttemptsOfAddress(report.To) {
 			known = true
 			if report.isAbout(a) {
-				a.Report(report.Delivery, report.Problem, report.At)
+				report.applyTo(tx, a)
 			}
 		}
-		unlistSent(tx, attempts, &report)
 		keepsFingerprint := report.KeepIfUnknown || tx.WasErased(fingerprint) || s.keptSuppression(tx, report.To) != nil
 		switch {
 		case report.Suppress == "":
@@ -79,15 +73,12 @@ func (s *Subscribers) HandleMailReport(ctx context.Context, webhookID string, re
 	})
 }
 
-// unlistSent deletes the job of a mail that was given up, if the report shows that it went after all.
-func unlistSent(tx *txn.Tx, attempts []*attempt.Attempt, report *MailReport) {
-	for _, read := range attempts {
-		if !report.isAbout(read) {
-			continue
-		}
-		if a, job := tx.Attempt(read.ID), tx.Job(read.Mail.EventID); a != nil && job != nil && job.IsDead() && a.IsReportedSent() {
-			tx.DeleteJob(job.ID)
-		}
+// applyTo also deletes the job of a mail that was given up, if the report shows that it went after all.
+func (r *MailReport) applyTo(tx *txn.Tx, a *attempt.Attempt) {
+	wasGivenUp := a.Mail.Delivery == attempt.Unknown || a.Mail.Delivery == attempt.Failed
+	a.Report(r.Delivery, r.Problem, r.At)
+	if wasGivenUp && a.IsReportedSent() {
+		tx.DeleteJob(a.Mail.EventID)
 	}
 }
 
