@@ -31,6 +31,6 @@ type Redating struct {
 	LatestReminder time.Time
 	// LeaseEnd is given to a leased job in place of Now, since its worker may still be running it.
 	LeaseEnd time.Time
-	// Check is called between finding rows and changing them. Its error ends the work.
+	// Check is called before rows are changed. Its error ends the work.
 	Check func() error
 }

@@ -30,15 +30,19 @@ func (s *Store) Redate(ctx context.Context, r store.Redating) error {
 	if err != nil {
 		return err
 	}
-	err = s.driver.Write(ctx, Query{SQL: `UPDATE subscriptions SET remind_at = $2 WHERE remind_at > $1`, Args: []any{r.LatestReminder, r.Now}})
-	if err != nil {
-		return err
-	}
 	// The condition on expires_at follows from the one on created_at, and has an index.
 	err = s.updateInGroups(ctx, r.Check, `attempts`,
 		`expires_at > $1 AND created_at > $1 AND `+outside(attempt.Evidence), []any{r.LatestMade},
 		`requested_at = requested_at - (created_at - $2), expires_at = expires_at - (created_at - $2),
 			created_at = created_at - (created_at - $2)`, r.Now)
+	if err != nil {
+		return err
+	}
+	if err := r.Check(); err != nil {
+		return err
+	}
+	// Reminders come after the attempts, or one that is due would be put off again by its attempt's wrong time.
+	err = s.driver.Write(ctx, Query{SQL: `UPDATE subscriptions SET remind_at = $2 WHERE remind_at > $1`, Args: []any{r.LatestReminder, r.Now}})
 	if err != nil {
 		return err
 	}
