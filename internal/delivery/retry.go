@@ -72,7 +72,7 @@ func (s *Jobs) retryMail(tx *txn.Tx, job *store.Job) NotSent {
 		return notSentErased
 	}
 	_, _, damage := s.Attempts.OpenPayload(job)
-	isSendable := damage == nil && a.NextStep(job.OutcomeUnknown, tx.Now) == attempt.Send
+	isSendable := damage == nil && isToSend(a, job, tx.Now)
 	switch {
 	case s.Blocked.Blocks(a.Address):
 		return notSentBlocked
