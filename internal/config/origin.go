@@ -81,6 +81,17 @@ func isWildcard(host string) bool {
 	return host == "" || ip.IsUnspecified()
 }
 
+// WithScheme takes a bare host name for https, or for http if it is this machine's own.
+func WithScheme(site string) string {
+	if strings.Contains(site, "://") {
+		return site
+	}
+	if parsed, err := input.ParseBaseURL("https://" + site); err == nil && IsLoopback(parsed.Hostname()) {
+		return "http://" + site
+	}
+	return "https://" + site
+}
+
 // IsLoopback includes the names under localhost (RFC 6761, section 6.3).
 func IsLoopback(host string) bool {
 	ip, _ := netip.ParseAddr(host)

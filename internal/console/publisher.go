@@ -66,18 +66,10 @@ func (p *publisherPages) showPublisher(v *visit) error {
 	return p.show(v, "publisher", form)
 }
 
-// typedSites reads a bare host name as `assent init` does: as https, or as http if it is a loopback host.
 func typedSites(text string) []string {
 	sites := strings.Fields(text)
 	for i, site := range sites {
-		bare, err := url.Parse("//" + site)
-		if err != nil || strings.Contains(site, "://") {
-			continue
-		}
-		sites[i] = "https://" + site
-		if config.IsLoopback(bare.Hostname()) {
-			sites[i] = "http://" + site
-		}
+		sites[i] = config.WithScheme(site)
 	}
 	return sites
 }

@@ -266,18 +266,10 @@ func (r *run) askSite(ctx context.Context) {
 	}
 }
 
-// parseSite takes a bare host name for https, or for http if it is this machine's own.
 func parseSite(text string) (string, error) {
-	isBare := !strings.Contains(text, "://")
-	if isBare {
-		text = "https://" + text
-	}
-	site, err := input.ParseBaseURL(text)
+	site, err := input.ParseBaseURL(config.WithScheme(text))
 	if err != nil {
 		return "", errors.New("must be a host name or a plain URL, such as example.org or https://example.org")
-	}
-	if isBare && config.IsLoopback(site.Hostname()) {
-		site.Scheme = "http"
 	}
 	return site.String(), nil
 }
